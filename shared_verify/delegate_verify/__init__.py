@@ -1,0 +1,1 @@
+"""Checks what a subagent reports against what it really did."""

@@ -1,0 +1,1 @@
+"""The contract held against the evidence."""

@@ -1,0 +1,1 @@
+"""What the child is asked to do: load, inherit, brief."""

@@ -1,0 +1,166 @@
+"""The one place where files that people and models wrote become values, within stated limits."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import math
+import os
+import re
+import stat
+from pathlib import Path
+from typing import Any, NoReturn
+
+from delegate_verify import limits
+from delegate_verify.errors import InputError
+from delegate_verify.text import shorten, well_formed
+
+_BYTE_ORDER_MARKS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, the encoding that a byte order mark names, or else the Windows code page. Line ends become LF."""
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+    head = data[:64]
+    if encoding == "utf-8" and len(head) >= 4 and head.strip(b"\0"):
+        if not head[1::2].strip(b"\0"):
+            encoding = "utf-16-le"
+        elif not head[::2].strip(b"\0"):
+            encoding = "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        cut_inside_a_character = error.reason == "unexpected end of data"
+        text = data.decode(encoding if encoding != "utf-8" or cut_inside_a_character else "cp1252", "replace")
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int = limits.DOCUMENT_BYTES) -> str:
+    try:
+        # Without O_NONBLOCK, opening a named pipe waits for a writer.
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+                raise InputError(f"{path} is not a regular file")
+            with open(descriptor, "rb", closefd=False) as file:
+                data = file.read(limit + 1)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise InputError(f"{path} is over the limit of {limit // limits.MIB} MiB")
+    return decode(data)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def _finite(literal: str) -> float:
+    number = float(literal)
+    if not math.isfinite(number):
+        raise ValueError(f"the number {shorten(literal, 30)} is too large")
+    return number
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite, strict=False)
+
+
+def parse_json(text: str) -> Any:
+    try:
+        value = _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    if text.count("[") + text.count("{") > limits.NESTING or _SURROGATE_ESCAPE.search(text):
+        return plain(value, most_values=len(text), most_characters=len(text))
+    return value
+
+
+def parse_yaml(text: str, *, most_values: int = limits.DOCUMENT_VALUES) -> Any:
+    """YAML or JSON, as plain JSON values."""
+    try:
+        return plain(parse_json(text), most_values=most_values)
+    except InputError:
+        documents = parse_yaml_documents(text, most_values=most_values)
+    documents = [document for document in documents if document is not None]
+    if len(documents) > 1:
+        raise InputError(f"holds {len(documents)} YAML documents; keep one")
+    return documents[0] if documents else None
+
+
+def parse_yaml_documents(text: str, *, most_values: int = limits.DOCUMENT_VALUES) -> list[Any]:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+    try:
+        _measure_yaml(YAML(typ="safe", pure=True).parse(text), most_values)
+        documents = list(YAML(typ="safe", pure=True).load_all(text))
+    except MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"not valid YAML{line}: {shorten(str(error.problem))}") from None
+    except InputError:
+        raise
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"not valid YAML: {shorten(str(error))}") from None
+    return [plain(document, most_values=most_values) for document in documents]
+
+
+def _measure_yaml(events: Any, most_values: int) -> None:
+    """Counts what the aliases stand for before anything is built, since merge keys grow while they load."""
+    from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
+
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = 0
+    for event in events:
+        if isinstance(event, CollectionStartEvent):
+            opened.append((event.anchor, total))
+        elif isinstance(event, CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = total - start
+        if isinstance(event, AliasEvent):
+            total += sizes.get(event.anchor, 1)
+        elif isinstance(event, ScalarEvent | CollectionStartEvent):
+            total += 1
+        if len(opened) > limits.NESTING:
+            raise InputError(_TOO_DEEP)
+        if total > most_values:
+            raise InputError(f"holds more than {most_values:,} values, with aliases expanded")
+
+
+def plain(value: Any, *, most_values: int = limits.DOCUMENT_VALUES, most_characters: int = 4 * limits.MIB) -> Any:
+    """A copy made of JSON's types alone, with well-formed strings."""
+    values = characters = 0
+
+    def copy(item: Any, depth: int) -> Any:
+        nonlocal values, characters
+        values += 1
+        if values > most_values:
+            raise InputError(f"holds more than {most_values:,} values, with aliases expanded")
+        if depth > limits.NESTING:
+            raise InputError(_TOO_DEEP)
+        if isinstance(item, dict):
+            return {copy(str(key), depth): copy(inner, depth + 1) for key, inner in item.items()}
+        if isinstance(item, list | tuple | set):
+            return [copy(inner, depth + 1) for inner in item]
+        if item is None or isinstance(item, int) or (isinstance(item, float) and math.isfinite(item)):
+            return item
+        text = well_formed(str(item))
+        characters += len(text)
+        if characters > most_characters:
+            raise InputError(f"holds more than {most_characters:,} characters, with aliases expanded")
+        return text
+
+    return copy(value, 0)

@@ -1,0 +1,1 @@
+"""What the parent gets in place of the bare report."""

@@ -1,0 +1,69 @@
+"""The envelope's shape, which is a public format."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+
+from delegate_verify.outcome import Status
+from delegate_verify.text import shorten
+
+Action = Literal["accept", "review", "steer", "respawn", "ask_user"]
+Basis = Literal["contract", "claims", "none"]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Result(_Part):
+    summary: str = ""
+    data: Any = Field(None, description="The payload. Present whenever there is one, even an empty list or null.")
+    files_changed: list[str] = Field(default_factory=list, description="Observed, not claimed.")
+    first_report: str | None = Field(None, description="What the child said before it was sent back.")
+    full_report: str | None = Field(None, description="The path of the whole text, when it was cut or withheld.")
+
+    @model_serializer(mode="wrap")
+    def _leave_out_what_is_absent(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields: dict[str, Any] = serialize(self)
+        has_data = "data" in self.model_fields_set
+        return {key: value for key, value in fields.items() if value is not None or (key == "data" and has_data)}
+
+
+class Verification(_Part):
+    assertions_checked: int = 0
+    assertions_passed: int = 0
+    assertions_failed: list[str] = Field(default_factory=list, description="Only what accuses the child.")
+    unverified: list[str] = Field(default_factory=list)
+    basis: Basis = "none"
+
+
+class Next(_Part):
+    action: Action
+    message: str = ""
+
+
+class Envelope(_Part):
+    status: Status
+    errors: list[str] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+    result: Result = Field(default_factory=Result)
+    verification: Verification = Field(default_factory=Verification)
+    next: Next
+    id: str
+    version: int = 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def to_json(self) -> str:
+        """Compact, because the parent pays for every token."""
+        return json.dumps(self.to_dict(), ensure_ascii=False, separators=(",", ":"))
+
+    def verdict_line(self) -> str:
+        """One line for the user."""
+        reason = f": {shorten(self.errors[0])}" if self.errors else ""
+        more = f" (and {len(self.errors) - 1} more)" if len(self.errors) > 1 else ""
+        return f"delegate-verify: {self.status}{reason}{more} [{self.id}]"

@@ -1,0 +1,189 @@
+"""A child's last message, taken apart into prose, payload and report block."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from delegate_verify import limits
+from delegate_verify.documents import parse_json
+from delegate_verify.errors import InputError
+
+_BLOCK_KEYS = frozenset({"files_changed", "commands_run", "test_result", "blockers"})
+_BLOCK_EXTRAS = frozenset({"status", "summary", "notes"})
+_OWN_STATUSES = ("success", "partial", "failure", "failed", "blocked")
+_FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`\n]*")
+_TOKEN = re.compile(r'[\[\]{}"]')
+_STRING_REST = re.compile(r'(?:[^"\\\n]|\\.)*+"')
+_JSON_LANGUAGES = ("", "json", "jsonc", "json5", "jsonl", "ndjson")
+
+
+@dataclass(frozen=True)
+class Report:
+    text: str
+    prose: str
+    """The text without the payload and the report block."""
+    has_payload: bool = False
+    payload: Any = None
+    block: dict[str, Any] | None = None
+    """The small JSON block in which the child lists what it changed and ran."""
+    problem: str = ""
+    """Why text that looks like a payload is not one."""
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    start: int
+    end: int
+    value: Any
+    set_apart: bool
+    """In a fence or on lines of its own, and so meant as data."""
+
+
+def read_report(text: str, fits: Callable[[Any], bool] | None = None) -> Report:
+    """`fits` says whether a value has the wanted shape. With it, even JSON inside a sentence can be the payload."""
+    problems: list[str] = []
+    found = _candidates(text[: limits.REPORT_CHARS], problems)
+    wanted = [candidate for candidate in found[-100:] if fits and fits(candidate.value)]
+    blocks = [candidate for candidate in found if _is_block(candidate.value)]
+    others = [candidate for candidate in found if not _is_block(candidate.value)]
+    apart = [candidate for candidate in others if candidate.set_apart]
+    structured = [candidate for candidate in others if not _is_aside(candidate.value)]
+    if fits is None:
+        ranked = [apart, [candidate for candidate in structured if _ends_or_follows_colon(text, candidate)]]
+    else:
+        # A fenced answer that breaks the schema must not be rescued by a stray `[]` in a sentence.
+        fitting = {id(candidate) for candidate in wanted}
+        ranked = [
+            [candidate for candidate in apart if id(candidate) in fitting],
+            [candidate for candidate in structured if id(candidate) in fitting and not apart],
+            [candidate for candidate in blocks if id(candidate) in fitting],
+            apart,
+            structured,
+            [candidate for candidate in others if id(candidate) in fitting and not problems],
+            blocks,
+        ]
+    payload = next((group[-1] for group in ranked if group), None)
+    block = blocks[-1] if blocks else None
+    prose = text
+    for taken in sorted({c.start: c for c in (payload, block) if c and c.set_apart}.values(), key=lambda c: -c.start):
+        prose = f"{prose[: taken.start].rstrip()}\n\n{prose[taken.end :].lstrip()}"
+    return Report(
+        text=text,
+        prose=prose.strip(),
+        has_payload=payload is not None,
+        payload=payload.value if payload else None,
+        block=block.value if block else None,
+        problem=problems[-1] if problems else "",
+    )
+
+
+def _is_block(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    known = len(_BLOCK_KEYS & value.keys())
+    if "status" not in value:
+        return known >= 2 or (known == 1 and len(value) == 1)
+    return known >= 1 or (value.keys() <= _BLOCK_EXTRAS and value["status"] in _OWN_STATUSES)
+
+
+def _is_aside(value: Any) -> bool:
+    """A citation such as [1], or an empty pair of brackets in a sentence."""
+    return not value or (isinstance(value, list) and len(value) == 1 and isinstance(value[0], int))
+
+
+def _ends_or_follows_colon(text: str, candidate: _Candidate) -> bool:
+    before, after = text[max(0, candidate.start - 8) : candidate.start], text[candidate.end : candidate.end + 8]
+    return before.rstrip(" `").endswith((":", "：")) or not after.strip(" `.\n")
+
+
+def _candidates(text: str, problems: list[str]) -> list[_Candidate]:
+    try:
+        return [_Candidate(0, len(text), parse_json(text.lstrip("\ufeff")), set_apart=True)]
+    except InputError:
+        pass
+    found: list[_Candidate] = []
+    position = 0
+    for start, end, language, body in _fences(text):
+        found += _among_prose(text, position, start, problems)
+        position = end
+        if language.lower() in _JSON_LANGUAGES:
+            try:
+                value = _parse_lines(body) if language.lower() in ("jsonl", "ndjson") else parse_json(body)
+            except InputError as error:
+                if language or body.lstrip().startswith(("{", "[")):
+                    problems.append(str(error))
+                continue
+            found.append(_Candidate(start, end, value, set_apart=bool(language) or isinstance(value, dict | list)))
+    return found + _among_prose(text, position, len(text), problems)
+
+
+def _parse_lines(body: str) -> list[Any]:
+    return [parse_json(line) for line in body.split("\n") if line.strip()]
+
+
+def _fences(text: str) -> Iterator[tuple[int, int, str, str]]:
+    """Each fenced block's start, end, language and body. An unclosed fence runs to the end, as in CommonMark."""
+    opening: re.Match[str] | None = None
+    start = body_start = position = 0
+    for line in text.split("\n"):
+        following = position + len(line) + 1
+        if opening is None and (opening := _FENCE.fullmatch(line)):
+            start, body_start = position, following
+        elif opening and line.strip(" \t\r>").startswith(opening[1]) and not line.strip(" \t\r>`~"):
+            yield start, following - 1, opening[2], text[body_start:position]
+            opening = None
+        position = following
+    if opening:
+        yield start, len(text), opening[2], text[body_start:]
+
+
+def _among_prose(text: str, start: int, end: int, problems: list[str]) -> list[_Candidate]:
+    found: list[_Candidate] = []
+    for first, last, closed in _bracketed(text, start, end):
+        opens_line = not text[max(0, first - 80) : first].rpartition("\n")[2].strip()
+        try:
+            value = parse_json(text[first:last])
+        except InputError as error:
+            if (opens_line or not closed) and _starts_like_json(text, first):
+                problems.append(str(error))
+            continue
+        alone = opens_line and not text[last : last + 80].partition("\n")[0].strip()
+        found.append(_Candidate(first, last, value, set_apart=alone))
+    return found
+
+
+_JSON_START = re.compile(r'(?:\[\s*){0,8}(?:\{\s*"[^"\n]{0,200}"\s*:|\[\s*(?:"[^"\n]{0,200}"|-?\d[\d.]{0,30})\s*,|\[{8})')
+
+
+def _starts_like_json(text: str, position: int) -> bool:
+    return _JSON_START.match(text, position) is not None
+
+
+def _bracketed(text: str, start: int, end: int) -> list[tuple[int, int, bool]]:
+    """The outermost bracketed spans, in one pass, so that thousands of unclosed braces cost no more than prose."""
+    spans: list[tuple[int, int, bool]] = []
+    opened: list[int] = []
+    position = no_string_before = start
+    while token := _TOKEN.search(text, position, end):
+        position = token.end()
+        if token[0] == '"':
+            if opened and position >= no_string_before:
+                if rest := _STRING_REST.match(text, position, end):
+                    position = rest.end()
+                else:
+                    no_string_before = text.find("\n", position, end) + 1 or end
+        elif token[0] in "[{":
+            opened.append(token.start())
+        elif opened:
+            first = opened.pop()
+            while spans and spans[-1][0] > first:
+                spans.pop()
+            spans.append((first, position, True))
+    # The whole records inside a document that was cut off are not the answer.
+    cut_off = next((first for first in opened if _starts_like_json(text, first)), None)
+    if cut_off is None:
+        return spans
+    return [*(span for span in spans if span[0] < cut_off), (cut_off, end, False)]

@@ -1,0 +1,85 @@
+"""Check types, runners and hosts all register here, the built-in ones exactly as third-party ones do."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    from delegate_verify.checks.base import Check
+    from delegate_verify.evidence.runners import Runner
+    from delegate_verify.hosts import Host
+
+GROUP = "delegate_verify"
+hookimpl = pluggy.HookimplMarker(GROUP)
+_hookspec = pluggy.HookspecMarker(GROUP)
+_log = logging.getLogger(GROUP)
+
+_BUILT_IN = [
+    *(f"checks.{name}" for name in ("file", "count", "covers", "command", "http", "git", "process")),
+    "evidence.runners.builtin",
+]
+
+
+class Hooks:
+    @_hookspec
+    def delegate_verify_checks(self) -> Iterable[type[Check]]:
+        """The check types that a contract's `verify` list may use."""
+        raise NotImplementedError
+
+    @_hookspec
+    def delegate_verify_runners(self) -> Iterable[Runner]:
+        """Readers for the output of test runners, linters, type checkers and builds."""
+        raise NotImplementedError
+
+    @_hookspec
+    def delegate_verify_hosts(self) -> Iterable[Host]:
+        """The hosts that `install`, `doctor` and `audit` can work on."""
+        raise NotImplementedError
+
+
+@cache
+def manager() -> pluggy.PluginManager:
+    from importlib.metadata import entry_points
+
+    plugins = pluggy.PluginManager(GROUP)
+    plugins.add_hookspecs(Hooks)
+    sources = {name: lambda name=name: import_module(f"{GROUP}.{name}") for name in _BUILT_IN}
+    loaders: dict[str, Any] = {**sources, **{entry.value: entry.load for entry in entry_points(group=GROUP)}}
+    for name, load in loaders.items():
+        # pluggy's own loader stops at the first plugin that raises.
+        try:
+            plugins.register(load(), name)
+        except Exception as error:
+            _log.warning("delegate-verify could not load its plugin %s: %r", name, error)
+    return plugins
+
+
+def _collect(hook: str) -> list[Any]:
+    """Later plugins come first, so that a third party can stand in for a built-in."""
+    items: list[Any] = []
+    for implementation in reversed(getattr(manager().hook, hook).get_hookimpls()):
+        try:
+            items += implementation.function()
+        except Exception as error:
+            _log.warning("the delegate-verify plugin %s failed: %r", implementation.plugin_name, error)
+    return items
+
+
+@cache
+def check_types() -> dict[str, type[Check]]:
+    return {check.model_fields["type"].default: check for check in reversed(_collect("delegate_verify_checks"))}
+
+
+@cache
+def runners() -> list[Runner]:
+    return _collect("delegate_verify_runners")
+
+
+def hosts() -> dict[str, Host]:
+    return {host.name: host for host in reversed(_collect("delegate_verify_hosts"))}

@@ -1,0 +1,38 @@
+"""Small helpers for text that models wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+def well_formed(text: str) -> str:
+    """JSON can carry a lone surrogate, which UTF-8, SQLite and terminals cannot."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def count_tokens(text: str) -> int:
+    return -(-len(text.encode("utf-8", "replace")) // 4)
+
+
+def shorten(text: str, limit: int = 200) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text[: limit * 20].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def cut_middle(text: str, limit: int) -> str:
+    """Keeps both ends, since a runner prints its summary last."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half} characters cut ...]\n{text[-half:]}"
+
+
+def listed(items: Iterable[object], limit: int = 10) -> str:
+    names = [shorten(str(item), 120) for item in items]
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -1,0 +1,79 @@
+"""The interface between checks and the machine on which a child works."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from delegate_verify import limits
+from delegate_verify.errors import UndecidableError
+
+
+@dataclass(frozen=True)
+class Completed:
+    exit_code: int | None
+    """None after a timeout; 127 when the program is not there."""
+    stdout: bytes = b""
+    stderr: bytes = b""
+    cut: bool = False
+
+    @property
+    def text(self) -> str:
+        return (self.stdout + self.stderr).decode("utf-8", "replace")
+
+
+@dataclass(frozen=True)
+class FileInfo:
+    real_path: str
+    """With every symlink resolved, as far as the path exists."""
+    kind: Literal["file", "directory", "other", "missing"]
+    size: int = 0
+    changed_at: float = 0.0
+    """The inode's change time, which `touch`, `mv` and `cp -p` cannot set back."""
+
+
+class Workspace(ABC):
+    """Paths are absolute and POSIX. A machine that cannot be reached raises `UndecidableError`.
+
+    Methods that take several items let a remote workspace answer in one round trip.
+    """
+
+    cwd: str
+    home: str = ""
+    temp_folders: Sequence[str] = ("/tmp", "/var/tmp", "/private/tmp")
+    is_local: bool = False
+
+    @abstractmethod
+    def run(
+        self, argv: Sequence[str], *, cwd: str, timeout: float, output_limit: int = limits.COMMAND_OUTPUT_BYTES
+    ) -> Completed:
+        """Run a program with no shell and no input. Past the timeout, end it and all that it started."""
+
+    @abstractmethod
+    def stat(self, paths: Sequence[str]) -> list[FileInfo]: ...
+
+    @abstractmethod
+    def read(self, path: str, limit: int) -> bytes:
+        """The first `limit` bytes of a regular file."""
+
+    @abstractmethod
+    def digests(self, paths: Sequence[str]) -> list[str | None]:
+        """A hash of each regular file's content, and None for anything else."""
+
+    @abstractmethod
+    def now(self) -> float:
+        """The time on the clock that stamps this machine's files."""
+
+    def run_all(self, programs: Sequence[Sequence[str]], *, cwd: str, timeout: float, output_limit: int) -> list[Completed]:
+        """Run programs that do not depend on one another."""
+        return [self.run(argv, cwd=cwd, timeout=timeout, output_limit=output_limit) for argv in programs]
+
+    def run_approved(self, argv: Sequence[str], *, cwd: str, timeout: float) -> Completed:
+        """Run a command that a person approved, in the child's own environment."""
+        return self.run(argv, cwd=cwd, timeout=timeout)
+
+    def store(self, name: str, text: str) -> str:
+        """Save text for the owner alone, where the parent's tools can open it, and give its path."""
+        raise UndecidableError("this workspace cannot store files")
