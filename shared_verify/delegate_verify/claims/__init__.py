@@ -1,0 +1,1 @@
+"""What a report claims and a goal demands, held against the evidence."""
