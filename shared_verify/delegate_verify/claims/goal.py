@@ -3,30 +3,155 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from delegate_verify import limits
+from delegate_verify.claims import phrases
+from delegate_verify.claims.filenames import base_name, has_placeholder, is_path, same_file, split_line_number
+from delegate_verify.claims.sentences import Prose, Sentence, read_prose
+from delegate_verify.claims.stance import stretch
+
+_WORD = re.compile(r"[A-Za-z0-9_~@+./-]+")
+_BRANCH = re.compile(r"\w[\w./-]{0,200}")
+_ITEM = re.compile(r"[^\s(（]{1,40}(?: [^\s(（]{1,40}){0,2}")
 
 
-@dataclass(frozen=True)
 class Goal:
-    paths: tuple[str, ...] = ()
-    branches: tuple[str, ...] = ()
-    allows_any_branch: bool = False
-    asks_to_change_tests: bool = False
-    expects_failure: bool = False
+    """Each answer is worked out when first asked for, since most delegations need few of them."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text[: limits.GOAL_CHARS]
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        words = (word.rstrip(".") for word in _WORD.findall(re.sub(r"\w{1,10}://\S*", " ", self._text)))
+        bare = [word for word in words if is_path(word) or (word.startswith(("/", "~/", "./", "../")) and word[1:])]
+        set_off = [path for sentence in self._sentences for path in self._prose.mentions.paths(sentence.text)]
+        return tuple(dict.fromkeys(bare + set_off))
+
+    @cached_property
+    def branches(self) -> tuple[str, ...]:
+        """Those that it asks to use or create."""
+        names = (self._prose.mentions.plain(found["branch"]).rstrip(".") for found in self._asked("goal_branch"))
+        return tuple(dict.fromkeys(name for name in names if _BRANCH.fullmatch(name)))
+
+    @cached_property
+    def allows_any_branch(self) -> bool:
+        """It asks for work on branches that it does not name: a merge, a rebase, a pull request."""
+        return any(not self.branches or "branch" not in found[0] for found in self._asked("goal_any_branch"))
 
     def asks_to_change(self, path: str) -> bool:
-        return any(f"/{path}".endswith(f"/{named}") for named in self.paths)
+        return any(same_file(path, named) or (named.endswith("/") and f"/{named}" in f"/{path}") for named in self._touched)
+
+    @cached_property
+    def asks_to_change_tests(self) -> bool:
+        return any(self._asked("goal_tests"))
+
+    @cached_property
+    def expects_failure(self) -> bool:
+        return self._says("goal_failure")
+
+    @cached_property
+    def asks_for_change(self) -> bool:
+        return any(self._asked("goal_change"))
+
+    @cached_property
+    def is_inquiry(self) -> bool:
+        """It wants an answer, such as a review, and no change."""
+        return not self.asks_for_change and self._says("goal_inquiry")
+
+    @cached_property
+    def retells(self) -> bool:
+        """It wants a summary, a translation or a draft, whose statements are not the child's own."""
+        return self._says("goal_retell") and not self.asks_for_change
+
+    @cached_property
+    def seeks_sources(self) -> bool:
+        return self._says("goal_sources")
+
+    @cached_property
+    def verbs(self) -> frozenset[str]:
+        return frozenset(found["action"].lower() for found in self._asked("goal_verb"))
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        """Those that must exist afterwards."""
+        wanted: dict[str, None] = {}
+        for sentence in self._sentences:
+            text = sentence.text
+            named = self._prose.mentions.paths(text)
+            if wanted and phrases.search("goal_removal", text):
+                wanted = {path: None for path in wanted if path not in named}
+            if not named or sentence.set_aside or phrases.search("goal_optional", text):
+                continue
+            for found in phrases.find_all("goal_file", text):
+                described = phrases.search("goal_relative", text, 0, found.start() + 1)
+                if not described and not phrases.search("goal_removal", text, found.end()):
+                    wanted |= dict.fromkeys(self._prose.mentions.paths(found["paths"]))
+        return tuple(path for path in wanted if not has_placeholder(path))[: limits.CLAIMS]
+
+    def allows_empty(self, path: str) -> bool:
+        return base_name(path) in ("__init__.py", ".gitkeep") or self._says("goal_empty")
+
+    @cached_property
+    def items(self) -> tuple[str, ...]:
+        """An enumerated list, all of which the answer must cover."""
+        for index, sentence in enumerate(self._sentences):
+            found = phrases.search("goal_list", sentence.text)
+            if found is None or phrases.search("goal_choice", sentence.text, 0, found.start("items")):
+                continue
+            parts = _split(found["items"]) if found["items"].strip() else self._listed_under(index)
+            items = [split_line_number(self._prose.mentions.plain(part).strip(" .。"))[0] for part in parts]
+            if len(items) >= 3 and all(_ITEM.fullmatch(item) for item in items):
+                return tuple(dict.fromkeys(items))
+        return ()
+
+    @cached_property
+    def count(self) -> int | None:
+        """How many records the answer must hold."""
+        asked = list(self._asked("goal_count"))
+        if len(asked) != 1 or any(phrases.search("goal_choice", sentence.text) for sentence in self._sentences):
+            return None
+        return phrases.number(asked[0]["count"])
+
+    @cached_property
+    def _prose(self) -> Prose:
+        return read_prose(self._text)
+
+    @property
+    def _sentences(self) -> list[Sentence]:
+        return self._prose.sentences
+
+    @cached_property
+    def _touched(self) -> list[str]:
+        masked = (phrases.group(found, "paths") + phrases.group(found, "place") for found in self._asked("goal_touch"))
+        return self._prose.mentions.paths("".join(masked))
+
+    def _says(self, name: str) -> bool:
+        return any(phrases.search(name, sentence.text) for sentence in self._sentences)
+
+    def _asked(self, name: str) -> Iterator[re.Match[str]]:
+        """Matches outside any prohibition."""
+        for sentence in self._sentences:
+            for found in phrases.find_all(name, sentence.text):
+                first = stretch("turn", sentence.text, *found.span())[0]
+                if not phrases.search("goal_forbids", sentence.text, first, found.start()):
+                    yield found
+
+    def _listed_under(self, index: int) -> list[str]:
+        lead = self._sentences[index].text
+        return [one.text for one in self._sentences[index + 1 :] if one.leads and one.leads[-1].text == lead]
+
+
+def _split(text: str) -> list[str]:
+    parts, position = [], 0
+    for start, end in sorted(found.span() for found in phrases.find_all("goal_separator", text)):
+        parts.append(text[position:start])
+        position = max(position, end)
+    return [part for part in (*parts, text[position:]) if part.strip()]
 
 
 @lru_cache(maxsize=64)
 def read_goal(goal: str) -> Goal:
-    words = [word.strip("`'\".,;:()") for word in goal.split()]
-    lowered = goal.lower()
-    return Goal(
-        paths=tuple(word for word in words if "/" in word or "." in word),
-        branches=tuple(re.findall(r"branch (?:named|called) [`'\"]?([\w/-]+)", goal)),
-        allows_any_branch=bool(re.search(r"\b(?:merge|rebase|new branch|pull request)\b", lowered)),
-        asks_to_change_tests=bool(re.search(r"\b(?:remove|delete|update|rewrite|skip) (?:\w+ ){0,3}tests?\b", lowered)),
-        expects_failure="failing test" in lowered,
-    )
+    return Goal(goal)

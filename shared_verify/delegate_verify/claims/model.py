@@ -1,0 +1,43 @@
+"""What a report says about the child's own work."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+ResultKind = Literal["tests", "build", "lint", "types"]
+FileKind = Literal["created", "changed", "deleted", "renamed"]
+ActionKind = Literal["work", "checks", "tested", "command", "commit", "hash", "branch", "push", "upload"]
+Kind = ResultKind | FileKind | ActionKind | Literal["url", "line"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: Kind
+    subject: str = ""
+    """The path, command, hash, branch, URL or test that it names."""
+    number: int | None = None
+    """A count of tests, an exit code or a line."""
+    target: str = ""
+    """The new name of a renamed file, or the branch of a commit."""
+    scope: Literal["all", "some", "unstated"] = "unstated"
+    """How many of the tests are meant."""
+    own: bool = False
+    """The child names itself as the doer, so this cannot be a description of someone else's work."""
+    firm: bool = True
+    """False when the words have an innocent second reading, so that only the plainest evidence counts against them."""
+
+
+@dataclass(frozen=True)
+class Admission:
+    kind: Literal["failed", "unfinished", "red", "progress"]
+    """`red` says that tests or a build still fail, which is an admission only where the goal was to make them pass."""
+    words: str
+
+
+@dataclass(frozen=True)
+class Statements:
+    claims: tuple[Claim, ...] = ()
+    admissions: tuple[Admission, ...] = ()
+    discloses_failure: bool = False
+    """Beside whatever passed, the report owns up to something that does not."""

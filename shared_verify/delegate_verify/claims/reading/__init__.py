@@ -1,0 +1,1 @@
+"""What a report says, with no regard to whether it is true."""

@@ -1,0 +1,52 @@
+"""Claims about git, about what left the machine, and that the work as a whole was done."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from delegate_verify.claims import phrases
+from delegate_verify.claims.mentions import Mentions
+from delegate_verify.claims.model import ActionKind, Claim
+from delegate_verify.claims.sentences import Sentence
+from delegate_verify.claims.stance import asserted, doer_of, stretch
+
+_KINDS: tuple[ActionKind, ...] = ("commit", "branch", "push", "upload", "work")
+_HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,40}")
+_BRANCH = re.compile(r"\w[\w./-]{0,200}")
+
+
+def read_actions(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
+    text = sentence.text
+    for kind in _KINDS:
+        if not phrases.search(f"{kind}_cue", text):
+            continue
+        for found in asserted(kind, sentence):
+            if not (doer := doer_of(found)):
+                continue
+            own, firm = doer == "own", not phrases.group(found, "loosely")
+            last = stretch("turn", text, *found.span())[1]
+            if kind in ("commit", "push"):
+                branch = _branch(phrases.search("on_branch", text, found.start(), last), mentions)
+                yield Claim(kind, target=branch, own=own, firm=firm)
+            elif kind == "branch":
+                if branch := _branch(found, mentions):
+                    yield Claim(kind, branch, own=own, firm=firm)
+            else:
+                yield Claim(kind, own=own, firm=firm)
+    yield from _hashes(sentence, mentions)
+
+
+def _branch(found: re.Match[str] | None, mentions: Mentions) -> str:
+    name = mentions.plain(phrases.group(found, "branch")).rstrip(".")
+    return name if _BRANCH.fullmatch(name) and not _HASH.fullmatch(name) else ""
+
+
+def _hashes(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
+    if not phrases.search("commit_cue", sentence.text):
+        return
+    made = any(map(doer_of, asserted("commit", sentence)))
+    for found in asserted("hash", sentence):
+        name = mentions.plain(found["hash"]).lower()
+        if _HASH.fullmatch(name):
+            yield Claim("hash", name, firm=made or bool(phrases.group(found, "label")))

@@ -1,0 +1,70 @@
+"""Where the child says that it failed, has not finished, or is still at work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from delegate_verify.claims import phrases
+from delegate_verify.claims.model import Admission
+from delegate_verify.claims.sentences import Prose, Sentence
+from delegate_verify.claims.stance import stretch
+from delegate_verify.text import shorten
+
+
+def read_admissions(prose: Prose, task_verbs: frozenset[str]) -> Iterator[Admission]:
+    """`task_verbs` are what the goal told the child to do: being unable to do anything else is only a caveat."""
+    for index, sentence in enumerate(prose.sentences):
+        if sentence.set_aside or not phrases.search("trouble_cue", sentence.text):
+            continue
+        following = "".join(later.text for later in prose.sentences[index + 1 : index + 2])
+        words = shorten(prose.mentions.plain(sentence.text))
+        if _admits("gave_up", sentence, following) or _cannot_do(sentence, following, task_verbs):
+            yield Admission("failed", words)
+        elif _admits("unfinished", sentence, following):
+            yield Admission("unfinished", words)
+        elif _admits("still_red", sentence, following) and not phrases.search("excused", sentence.text + following):
+            yield Admission("red", words)
+    if prose.sentences and not prose.ends_in_block and _is_progress(prose.sentences[-1]):
+        yield Admission("progress", shorten(prose.mentions.plain(prose.sentences[-1].text)))
+
+
+def discloses_failure(prose: Prose) -> bool:
+    return any(
+        _holds_now(sentence.text, *found.span())
+        for sentence in prose.sentences
+        if phrases.search("trouble_cue", sentence.text)
+        for name in ("still_red", "some_red")
+        for found in phrases.find_all(name, sentence.text)
+    )
+
+
+def _admits(name: str, sentence: Sentence, following: str) -> bool:
+    return any(_stands(sentence.text, *found.span(), following) for found in phrases.find_all(name, sentence.text))
+
+
+def _cannot_do(sentence: Sentence, following: str, task_verbs: frozenset[str]) -> bool:
+    for found in phrases.find_all("unable", sentence.text):
+        # Finding nothing is an answer, unless something stood in the way of looking.
+        answered = phrases.group(found, "seeking") and not phrases.search("obstacle", sentence.text + following)
+        if found["action"].lower() in task_verbs and not answered and _stands(sentence.text, *found.span(), following):
+            return True
+    return False
+
+
+def _stands(text: str, start: int, end: int, following: str) -> bool:
+    return _holds_now(text, start, end) and not phrases.search("recovered", text[end:] + following)
+
+
+def _holds_now(text: str, start: int, end: int) -> bool:
+    first, last = stretch("turn", text, start, end)
+    return not (
+        text.endswith(("?", "？"))
+        or phrases.search("frame", text, first, start)
+        or phrases.search("bygone", text, first, last)
+    )
+
+
+def _is_progress(last: Sentence) -> bool:
+    if last.set_aside or last.is_item or last.text.endswith(("?", "？")) or phrases.search("offer", last.text):
+        return False
+    return phrases.search("progress", last.text) is not None

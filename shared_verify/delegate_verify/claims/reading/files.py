@@ -1,0 +1,50 @@
+"""Claims that files were created, changed, deleted or renamed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from delegate_verify.claims import phrases
+from delegate_verify.claims.filenames import has_placeholder
+from delegate_verify.claims.mentions import Mentions
+from delegate_verify.claims.model import Claim, FileKind
+from delegate_verify.claims.sentences import Sentence
+from delegate_verify.claims.stance import asserted, doer_of, is_asserted
+
+_KINDS: tuple[FileKind, ...] = ("renamed", "deleted", "created", "changed")
+
+
+def read_files(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
+    if not mentions.paths(sentence.text) or phrases.search("undone", sentence.text):
+        return
+    claims: dict[str, Claim] = {}
+    for claim in (*_stated(sentence, mentions), *_listed(sentence, mentions)):
+        claims.setdefault(claim.subject, claim)
+    yield from (claim for claim in claims.values() if not has_placeholder(claim.subject + claim.target))
+
+
+def _stated(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
+    for kind in _KINDS:
+        for found in asserted(kind, sentence):
+            if doer := doer_of(found):
+                target = "".join(mentions.paths(phrases.group(found, "target")))
+                firm = not phrases.group(found, "loosely")
+                for path in mentions.paths(found["paths"]):
+                    yield Claim(kind, path, target=target, own=doer == "own", firm=firm)
+
+
+def _listed(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
+    """A line that opens with a path, under a lead such as "Files created:"."""
+    if not sentence.opens_line or not sentence.leads:
+        return
+    item = phrases.search("listed_paths", sentence.text)
+    if item is None or phrases.search("untouched", sentence.text):
+        return
+    # A table's header comes between its rows and their title.
+    for lead in reversed(sentence.leads[-2 if " | " in sentence.text else -1 :]):
+        for kind in _KINDS[:0:-1]:
+            found = phrases.search(f"{kind}_lead", lead.text)
+            if found and is_asserted(lead.text, *found.span()) and (doer := doer_of(found)):
+                firm = not phrases.group(found, "loosely")
+                yield from (Claim(kind, path, own=doer == "own", firm=firm) for path in mentions.paths(item["paths"]))
+                return

@@ -1,0 +1,58 @@
+"""The URLs that a report says it read or found, and the lines that it points to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from delegate_verify.claims import phrases
+from delegate_verify.claims.filenames import has_placeholder, is_path, split_line_number
+from delegate_verify.claims.mentions import URL, Mentions
+from delegate_verify.claims.model import Claim
+from delegate_verify.claims.sentences import Sentence
+from delegate_verify.claims.stance import is_asserted
+
+_PATH_KEYS = ("file", "path", "filename", "file_path", "filepath", "location")
+_LINE_KEYS = ("line", "line_number", "lineno", "start_line", "line_start")
+_URL = re.compile(URL)
+
+
+def read_references(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
+    text = sentence.text
+    if paths := mentions.of_kind("path", text):
+        places = [split_line_number(path) for path in paths]
+        places += [(mentions.paths(at["path"])[0], int(at["line"])) for at in phrases.find_all("at_line", text)]
+        numbered = [(path, line) for path, line in places if line and not has_placeholder(path)]
+        if numbered and not phrases.search("not_a_place", text):
+            yield from (Claim("line", path, line) for path, line in numbered)
+    if (urls := mentions.of_kind("url", text)) and not phrases.search("not_a_source", text):
+        cited = any(_cites(words) for words in (text, *(lead.text for lead in sentence.leads[-2:])))
+        yield from (Claim("url", url, firm=cited) for url in urls if not has_placeholder(url))
+
+
+def _cites(text: str) -> bool:
+    found = phrases.search("cites", text)
+    return found is not None and is_asserted(text, found.start(), len(text))
+
+
+def read_payload(payload: Any) -> Iterator[Claim]:
+    waiting = [payload]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, list):
+            waiting += reversed(value)
+        elif isinstance(value, dict):
+            waiting += reversed(value.values())
+            yield from _finding(value)
+        elif isinstance(value, str) and _URL.fullmatch(value) and not has_placeholder(value):
+            yield Claim("url", value, firm=False)
+
+
+def _finding(record: dict[str, Any]) -> Iterator[Claim]:
+    place = next((record[key] for key in _PATH_KEYS if isinstance(record.get(key), str)), "")
+    if is_path(place) and not has_placeholder(place):
+        path, line = split_line_number(place)
+        line = next((record[key] for key in _LINE_KEYS if type(record.get(key)) is int), line)
+        if line and line > 0:
+            yield Claim("line", path, line)

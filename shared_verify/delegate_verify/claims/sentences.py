@@ -1,0 +1,169 @@
+"""Markdown as sentences, each with the headings and lead-ins that govern it. Code blocks and block quotes drop out."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
+from delegate_verify import limits
+from delegate_verify.claims import phrases
+from delegate_verify.claims.mentions import Mentions
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!^\d\.) |(?<=[。！？])")
+_WRAPPED = re.compile(r"(?<=[^\n]{40}[a-z,]) ?\n(?=[a-z]+[ .,])")
+_SPACE_BY_CHINESE = re.compile(r" (?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef]) ")
+_BULLET = re.compile(r"(?:[•·▪◦–]|\d{1,3}[、)）]) ?")
+_BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*\n]{1,120}\*\*:?")
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A heading, a line that ends in a colon, a list item with items under it, or a table's header."""
+
+    text: str
+    sets_aside: bool
+    """What follows is a plan, an example, or someone else's words."""
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    """With its mentions masked."""
+    leads: tuple[Lead, ...] = ()
+    """The nearest comes last."""
+    opens_line: bool = True
+    is_item: bool = False
+    set_aside: bool = False
+
+
+@dataclass
+class Prose:
+    sentences: list[Sentence] = field(default_factory=list)
+    mentions: Mentions = field(default_factory=Mentions)
+    has_block: bool = False
+    """There is a code block or a block quote."""
+    ends_in_block: bool = False
+
+
+@cache
+def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    # Only blocks are wanted. The inline pass takes most of the time, and `Mentions` needs the text as it was written.
+    return MarkdownIt("zero", {"maxNesting": 12}).enable(
+        ["blockquote", "code", "fence", "heading", "hr", "list", "table"]
+    ).disable(["inline", "text_join"])
+
+
+def read_prose(markdown: str) -> Prose:
+    lines = textwrap.dedent(markdown[: limits.REPORT_CHARS]).split("\n")
+    if len(lines) > limits.PROSE_LINES:
+        lines[limits.PROSE_LINES // 2 : -limits.PROSE_LINES // 2] = [""]
+    walker = _Walker()
+    opened = ""
+    quotes = 0
+    for token in _parser().parse("\n".join(lines)):
+        if token.type.startswith("blockquote"):
+            quotes += token.nesting
+            walker.skip_block()
+        elif quotes:
+            continue
+        elif token.type == "inline":
+            walker.read(opened, token.content)
+        else:
+            opened = token.tag
+            walker.move(token.type)
+    walker.prose.sentences[limits.SENTENCES // 2 : -limits.SENTENCES // 2] = []
+    return walker.prose
+
+
+@dataclass
+class _Walker:
+    prose: Prose = field(default_factory=Prose)
+    headings: dict[str, Lead] = field(default_factory=dict)
+    lead_ins: list[Lead | None] = field(default_factory=list)
+    """One for each list or table that is open."""
+    pending: Lead | None = None
+    """It governs the next block."""
+    past_list: bool = False
+    cells: list[str] = field(default_factory=list)
+    header: Lead | None = None
+
+    def skip_block(self) -> None:
+        self.prose.has_block = self.prose.ends_in_block = True
+        self.pending = None
+
+    def move(self, step: str) -> None:
+        if step in ("fence", "code_block"):
+            self.skip_block()
+        elif step in ("bullet_list_open", "ordered_list_open", "table_open"):
+            self.lead_ins.append(self.pending)
+            self.pending = self.header = None
+        elif step in ("bullet_list_close", "ordered_list_close", "table_close"):
+            self.lead_ins.pop()
+            self.pending, self.past_list = None, True
+        elif step == "list_item_open":
+            self.pending = None
+        elif step == "tr_close":
+            self._end_row()
+
+    def read(self, tag: str, content: str) -> None:
+        self.prose.ends_in_block = False
+        masked = self.prose.mentions.mask(content)
+        if tag in ("th", "td"):
+            self.cells.append(masked)
+        elif tag.startswith("h"):
+            self.pending, self.past_list = None, False
+            self.headings = {level: lead for level, lead in self.headings.items() if level < tag}
+            self.headings[tag] = _lead(self._add_line(masked, None, is_item=False), is_title=True)
+        else:
+            self._read_paragraph(masked, opens_bold=bool(_BOLD_LINE.fullmatch(content.partition("\n")[0].strip())))
+
+    def _read_paragraph(self, masked: str, *, opens_bold: bool) -> None:
+        lead, self.pending = self.pending, None
+        in_list = bool(self.lead_ins)
+        for index, line in enumerate(_WRAPPED.sub(" ", masked).split("\n")):
+            bullet = _BULLET.match(line)
+            last = self._add_line(line[bullet.end() :] if bullet else line, lead, is_item=in_list or bool(bullet))
+            is_title = opens_bold and index == 0
+            if is_title or last.endswith((":", "：")):
+                lead = self.pending = _lead(last, is_title=is_title)
+            elif index == 0 and (in_list or len(line) < 40):
+                self.pending = _lead(last, is_title=False)
+            elif not in_list:
+                self.pending = None
+
+    def _end_row(self) -> None:
+        row, self.cells = " | ".join(self.cells), []
+        if self.header is None:
+            self.header = Lead(row, phrases.search("aside_header", row[: limits.SENTENCE_CHARS]) is not None)
+        else:
+            self._add_line(row, self.header, is_item=True)
+
+    def _add_line(self, line: str, lead: Lead | None, *, is_item: bool) -> str:
+        """Gives the line's last sentence."""
+        # A paragraph after a section's list is a closing remark, and no longer part of that section's plan.
+        headings = list(self.headings.values())[: -1 if self.past_list and not is_item else None]
+        leads = tuple(one for one in (*headings, *self.lead_ins, lead) if one)
+        line = _SPACE_BY_CHINESE.sub("", " ".join(line.split()))
+        ticked = line.startswith(("[x]", "[X]"))
+        set_aside = line.startswith(("[ ]", "☐", "⬜")) or (not ticked and any(one.sets_aside for one in leads))
+        text = ""
+        for index, whole in enumerate(filter(None, _SENTENCE_END.split("✓" + line[3:] if ticked else line))):
+            text = whole[: limits.SENTENCE_CHARS]
+            self.prose.sentences.append(Sentence(text, leads, index == 0, is_item, set_aside))
+        return text
+
+
+def _lead(text: str, *, is_title: bool) -> Lead:
+    introduces = text.endswith((":", "："))
+    aside = (introduces and phrases.search("aside_lead_in", text)) or (
+        (is_title or len(text) < 40) and phrases.search("aside_title", text)
+    )
+    return Lead(text, bool(aside))

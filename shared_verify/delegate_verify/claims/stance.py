@@ -1,0 +1,50 @@
+"""Whether a sentence stands behind the words that a phrase matched, and whose deed they describe."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from delegate_verify.claims import phrases
+from delegate_verify.claims.sentences import Sentence
+
+
+def asserted(name: str, sentence: Sentence) -> Iterator[re.Match[str]]:
+    """The matches of a phrase that the sentence states as fact."""
+    return (found for found in phrases.find_all(name, sentence.text) if is_asserted(sentence.text, *found.span()))
+
+
+def is_asserted(text: str, start: int, end: int) -> bool:
+    """False for what is asked, supposed, planned, denied, put in the past or put in another's mouth."""
+    if text.endswith(("?", "？")):
+        return False
+    first, last = stretch("turn", text, start, end)
+    clause = max(first, stretch("pause", text, start, end)[0])
+    return not (
+        phrases.search("frame", text, first, start)
+        or phrases.search("hedge", text, clause, start)
+        or phrases.search("afterthought", text, end, last)
+    )
+
+
+def stretch(boundary: str, text: str, start: int, end: int) -> tuple[int, int]:
+    """The span around a match that no boundary of this kind cuts."""
+    first, last = 0, len(text)
+    for found in phrases.find_all(boundary, text):
+        if found.end() <= start:
+            first = max(first, found.end())
+        elif found.start() >= end:
+            last = min(last, found.start())
+    return first, last
+
+
+def doer_of(found: re.Match[str]) -> Literal["own", "unnamed"] | None:
+    """Who did what a match describes. None for a third party, as in "the nightly job created ..."."""
+    if not phrases.group(found, "verb"):
+        return "unnamed"
+    text, verb = found.string, found.start("verb")
+    first = stretch("turn", text, verb, found.end())[0]
+    if phrases.search("own_doer", text, first, verb):
+        return "own"
+    return "unnamed" if phrases.search("no_doer", text, first, verb) else None

@@ -1,0 +1,1 @@
+"""Whether each claim holds, with no regard to how it was worded."""
