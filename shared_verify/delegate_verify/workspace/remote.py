@@ -1,0 +1,201 @@
+"""A workspace on another machine or in a sandbox, of which nothing is needed but a POSIX shell and its usual tools."""
+
+from __future__ import annotations
+
+import math
+import os
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from delegate_verify import limits
+from delegate_verify.errors import UndecidableError
+from delegate_verify.workspace.base import Completed, FileInfo, Workspace
+from delegate_verify.workspace.channel import Channel, Shell, new_name, temp_path
+
+# A line becomes one argument of a program, quoted twice more on the way, and Linux limits that to 128 KiB.
+_LINE_CHARS = 16_000
+_KINDS: dict[bytes, Literal["file", "directory", "other"]] = {b"f": "file", b"d": "directory", b"o": "other"}
+_NOT_UTF8 = re.compile("([\udc80-\udcff]+)")
+
+_GREETING = r"""pwd -P; printf '%s\n' "$HOME"; (cd -P "${TMPDIR:-/tmp}" && pwd) || echo /tmp"""
+
+# GNU, BusyBox, BSD. Only the first has fractions of a second.
+_MEASURE = r"""
+case $(stat -c %.9Z / 2>/dev/null) in
+  *[0-9][.,][0-9]*) measure() { stat -L -c '%s %.9Z' "$1"; } ;;
+  '') measure() { stat -L -f '%z %c' "$1"; } ;;
+  *) measure() { stat -L -c '%s %Z' "$1"; } ;;
+esac"""
+
+# `realpath -m` is GNU's alone.
+_STAT = r"""
+each() {
+  if [ -f "$1" ]; then kind=f; elif [ -d "$1" ]; then kind=d; elif [ -e "$1" ]; then kind=o; else kind=m; fi
+  place=$1 rest= links=0
+  until cd -P "${place:-/}" 2>/dev/null; do
+    if [ -L "$place" ] && [ $links -lt 40 ]; then
+      links=$((links + 1)) target=$(readlink "$place"; echo .)
+      case $target in /*) place=${target%??} ;; *) place=${place%/*}/${target%??} ;; esac
+    else
+      [ -n "$place" ] || exit
+      rest=/${place##*/}$rest place=${place%/*}
+    fi
+  done
+  printf '%s\000%s\000' $kind "${PWD%/}${rest:-/}"
+  [ $kind = m ] || measure "$1"
+  printf '\000'
+}"""
+
+_DIGEST = r"""
+for sum in sha256sum shasum md5sum cksum; do command -v $sum >/dev/null && break; done
+$sum >/dev/null || exit
+each() { [ -f "$1" ] && $sum <"$1" || echo; }"""
+
+# `timeout` leads a process group, which is ended afterwards so that nothing left running holds the pipes open.
+_RUN = r"""
+timeout -k 1 1 true 2>/dev/null && limited="timeout -k 2 $seconds" || limited=
+each() {
+  began=$(date +%s); : >"$d/group"
+  { {
+    (
+      [ -r /proc/self/stat ] && read -r own _ </proc/self/stat && echo "$own" >"$d/group"
+      cd "$folder" && command -v "$1" >/dev/null || exit 127
+      exec $limited "$@"
+    ) 2>&3 3>&-
+    echo $? >"$d/code"
+    read -r group <"$d/group" && [ -n "$limited" ] && kill -s KILL -- "-$group" 2>/dev/null
+  } | tail -c $keep >"$d/out"; } 3>&1 | tail -c $keep >"$d/err"
+  echo $(cat "$d/code") $(($(date +%s) - began)) $(wc -c <"$d/out") $(wc -c <"$d/err")
+  cat "$d/out" "$d/err"
+}"""
+
+
+class RemoteWorkspace(Workspace):
+    """Each method takes one round trip, unless its question or its answer is long. So does making one."""
+
+    def __init__(self, shell: Shell, cwd: str | None = None) -> None:
+        self._channel = Channel(shell)
+        move = f"cd {_word(cwd)} || exit; " if cwd else ""
+        greeting = os.fsdecode(self._channel.greet(move + _GREETING)).split("\n")
+        if len(greeting) != 3 or not greeting[0].startswith("/"):
+            raise UndecidableError("the workspace's shell did not name its directory")
+        self.cwd, self.home, temp = greeting
+        self.temp_folders = tuple(dict.fromkeys([temp, *Workspace.temp_folders]))
+
+    def run(
+        self, argv: Sequence[str], *, cwd: str, timeout: float, output_limit: int = limits.COMMAND_OUTPUT_BYTES
+    ) -> Completed:
+        return self.run_all([argv], cwd=cwd, timeout=timeout, output_limit=output_limit)[0]
+
+    def run_all(
+        self, programs: Sequence[Sequence[str]], *, cwd: str, timeout: float, output_limit: int
+    ) -> list[Completed]:
+        """Past the limit, the end of an output is kept, since a runner prints its summary last."""
+        seconds = math.ceil(timeout)
+        script = f"folder={_word(cwd)} seconds={seconds} keep={output_limit + 1}{_RUN}"
+        results: list[Completed] = []
+        for calls in _calls(programs):
+            answer = self._channel.ask("\n".join([script, *calls]), seconds * len(calls) + limits.REMOTE_SECONDS)
+            for _ in calls:
+                header, _newline, answer = answer.partition(b"\n")
+                code, elapsed, out, err = _numbers(header, 4)
+                stdout, stderr, answer = answer[: int(out)], answer[int(out) : int(out + err)], answer[int(out + err) :]
+                timed_out = code in (124, 137, 143) and elapsed >= seconds
+                cut = max(out, err) > output_limit
+                results.append(
+                    Completed(None if timed_out else int(code), stdout[-output_limit:], stderr[-output_limit:], cut)
+                )
+        return results
+
+    def stat(self, paths: Sequence[str]) -> list[FileInfo]:
+        fields = self._for_each(_MEASURE + _STAT, paths).split(b"\0")
+        infos = []
+        for kind, path, measures in zip(fields[0:-1:3], fields[1::3], fields[2::3], strict=True):
+            real_path = posixpath.normpath(os.fsdecode(path))
+            if kind in _KINDS and measures:
+                size, changed_at = _numbers(measures, 2)
+                infos.append(FileInfo(real_path, _KINDS[kind], int(size), changed_at))
+            elif kind in _KINDS:
+                raise UndecidableError(f"`stat` does not work on {real_path}")
+            else:
+                infos.append(FileInfo(real_path, "missing"))
+        return infos
+
+    def read(self, path: str, limit: int) -> bytes:
+        word = _word(self._absolute(path))
+        try:
+            return self._channel.ask(
+                f"[ -f {word} ] || {{ echo not a regular file >&2; exit 1; }}; head -c {limit} <{word}"
+            )
+        except UndecidableError as error:
+            raise UndecidableError(f"cannot read {path}: {error}") from None
+
+    def digests(self, paths: Sequence[str]) -> list[str | None]:
+        lines = self._for_each(_DIGEST, paths).decode("ascii", "replace").splitlines()
+        return [line.strip(" *-") or None for line in lines]
+
+    def now(self) -> float:
+        return _numbers(self._channel.ask(f'{_MEASURE}\n: >"$d/now"; measure "$d/now"'), 2)[1]
+
+    def store(self, name: str, text: str) -> str:
+        """In a new temp folder, which the machine's own housekeeping removes."""
+        data, folder = text.encode("utf-8", "replace"), temp_path(new_name())
+        file = f"{folder}/{_word(posixpath.basename(name))}"
+        # Escapes keep the text from being read as shell code, here or by the backend.
+        pieces = (data[start : start + 500] for start in range(0, len(data), 500))
+        steps = [f"mkdir {folder} && : >{file} || exit"]
+        steps += [f"printf '{_escaped(piece)}' >>{file}" for piece in pieces]
+        steps.append(f"[ $(($(wc -c <{file}))) = {len(data)} ] && printf %s {file}")
+        answers = [self._channel.ask("\n".join(["umask 077", *group])) for group in _grouped(steps)]
+        return posixpath.normpath(os.fsdecode(answers[-1]))
+
+    def _absolute(self, path: str) -> str:
+        return posixpath.join(self.cwd, path)
+
+    def _for_each(self, definition: str, paths: Sequence[str]) -> bytes:
+        groups = _calls([[self._absolute(path)] for path in paths])
+        return b"".join(self._channel.ask("\n".join([definition, *calls])) for calls in groups)
+
+
+def _calls(arguments: Sequence[Sequence[str]]) -> Iterator[list[str]]:
+    return _grouped([" ".join(["each", *map(_word, words)]) for words in arguments])
+
+
+def _grouped(lines: Sequence[str]) -> Iterator[list[str]]:
+    group: list[str] = []
+    length = 0
+    for line in lines:
+        if group and length + len(line) > _LINE_CHARS:
+            yield group
+            group, length = [], 0
+        group.append(line)
+        length += len(line)
+    if group:
+        yield group
+
+
+def _word(text: str) -> str:
+    """One shell word. Bytes of a file name that are not UTF-8 cannot travel as they are."""
+    if "\0" in text:
+        raise UndecidableError("a path or an argument holds a NUL character")
+    pieces = enumerate(_NOT_UTF8.split(text))
+    words = (f"\"$(printf '{_escaped(os.fsencode(piece))}')\"" if n % 2 else shlex.quote(piece) for n, piece in pieces)
+    return "".join(words)
+
+
+def _escaped(data: bytes) -> str:
+    return "".join(chr(byte) if bytes([byte]).isalnum() else f"\\{byte:03o}" for byte in data)
+
+
+def _numbers(line: bytes, count: int) -> list[float]:
+    try:
+        # In some locales `stat` writes a decimal comma.
+        numbers = [float(word.replace(b",", b".")) for word in line.split()]
+    except ValueError:
+        numbers = []
+    if len(numbers) != count:
+        raise UndecidableError("the workspace's tools gave an answer in an unknown form")
+    return numbers
