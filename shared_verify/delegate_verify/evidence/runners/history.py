@@ -1,0 +1,123 @@
+"""The runs in a child's events, with results that came later, from a log or a poll of a background process."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from delegate_verify import plugins
+from delegate_verify.evidence.events import Event
+from delegate_verify.evidence.runners.line import Finding, Line, as_seen, read_with
+from delegate_verify.evidence.runners.model import Reading, ToolRun, combined
+from delegate_verify.evidence.runners.output import View, clean, log_file, view_through, viewer_of
+from delegate_verify.evidence.runners.recognise import has_any
+from delegate_verify.evidence.shell import parse
+from delegate_verify.evidence.shell.words import locate
+from delegate_verify.text import shorten
+
+_FAILURES_KEPT = 50
+_AWAITED = 8
+_TASK_FILTERS = (
+    "-k",
+    "-t",
+    "-run",
+    "--grep",
+    "--filter",
+    "--deselect",
+    "--testNamePattern",
+    "--testPathIgnorePatterns",
+)
+
+
+@dataclass(slots=True)
+class _Awaited:
+    index: int
+    finding: Finding
+    log: str | None
+    in_background: bool
+
+
+def runs_in(events: Sequence[Event]) -> list[ToolRun]:
+    runs: list[ToolRun] = []
+    awaited: list[_Awaited] = []
+    for index, event in enumerate(events):
+        if event.blocked:
+            continue
+        for waiting in awaited[::-1] if event.output else ():
+            if reading := _late_result(waiting, event):
+                runs[waiting.index] = _with_reading(runs[waiting.index], reading)
+                awaited.remove(waiting)
+                break
+        if event.kind != "command":
+            continue
+        line = Line(event)
+        for finding in line.findings():
+            command = finding.job.command
+            log, in_background = log_file(command), event.background or command.background
+            awaited = [each for each in awaited if not log or each.log != log or each.finding.job is finding.job]
+            if finding.reading.result == "unclear" and (log or in_background):
+                awaited = [*awaited[-_AWAITED:], _Awaited(len(runs), finding, log, in_background)]
+            runs.append(_run(index, line, finding))
+    return runs
+
+
+def _run(index: int, line: Line, finding: Finding) -> ToolRun:
+    job, runner = finding.job, finding.runner
+    command = job.command
+    filters = runner.filters if runner and job.role == "runner" else _TASK_FILTERS
+    run = ToolRun(
+        event=index,
+        kind=finding.kind,
+        command=command.text,
+        directory=command.directory and locate(line.event.cwd or ".", command.directory),
+        result="unclear",
+        filtered=finding.kind == "tests" and has_any(command.argv, filters),
+        runner=runner.name if runner else "task" if job.role == "task" else "script",
+        position=line.script.commands.index(command),
+    )
+    return _with_reading(run, finding.reading)
+
+
+def _with_reading(run: ToolRun, reading: Reading) -> ToolRun:
+    return replace(
+        run,
+        result=reading.result,
+        passed=reading.passed,
+        failed=reading.failed,
+        skipped=reading.skipped,
+        failures=reading.failures[:_FAILURES_KEPT],
+        summary=shorten(reading.summary),
+    )
+
+
+def _late_result(waiting: _Awaited, event: Event) -> Reading | None:
+    seen = _sight_of(waiting, event)
+    if seen is None:
+        return None
+    finding, output = waiting.finding, clean(event.output)
+    candidates = finding.job.runners or [runner for runner in plugins.runners() if runner.distinctive]
+    # A process that is still running may yet fail in a later package.
+    seen = "filtered" if waiting.in_background and event.kind == "command" else seen
+    readings = [
+        as_seen(runner, reading, seen)
+        for runner in candidates
+        if runner.kind == finding.kind
+        for reading in read_with(runner, output)
+    ]
+    return combined(readings) if any(reading.result != "unclear" for reading in readings) else None
+
+
+def _sight_of(waiting: _Awaited, event: Event) -> View | None:
+    """How much of the awaited output an event shows, if any."""
+    if event.kind == "read":
+        return "end" if event.path.rpartition("/")[2] == waiting.log else None
+    if event.kind == "other":
+        is_poll = any(word in event.tool.lower() for word in ("process", "output", "poll", "wait"))
+        return "end" if waiting.in_background and is_poll else None
+    if event.kind != "command" or not waiting.log or waiting.log not in event.command:
+        return None
+    commands = parse(event.command).commands
+    viewer = viewer_of(waiting.log, commands)
+    if viewer is None or any(log_file(command) == waiting.log for command in commands):
+        return None
+    return view_through((viewer, *viewer.piped_to), event.output)

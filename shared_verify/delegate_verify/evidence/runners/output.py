@@ -1,0 +1,78 @@
+"""A command's output made fit to read, and how much of it the line let through."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from delegate_verify import limits
+from delegate_verify.evidence.shell import Script, SimpleCommand
+from delegate_verify.evidence.shell.exits import echoed_text
+
+View = Literal["whole", "end", "filtered", "hidden"]
+
+_COLOUR = re.compile(r"\x1b(?:\[[0-9;?]{0,40}+[A-Za-z]|\][^\x07\x1b]{0,500}+(?:\x07|\x1b\\)|\([A-Z])")
+# mise, turbo, pnpm and docker compose put the task's name before each line of it.
+_TASK_PREFIX = re.compile(
+    r"^(?:\[(?!warn\]|error\])[a-z][\w:.-]*+\] |[\w@/.-]++:(?:test|lint|build|typecheck)[\w-]*+: "
+    r"|[\w./-]++ (?:test|lint|build|typecheck): |[\w.-]++ ++\| )",
+    re.MULTILINE,
+)
+_CUT = re.compile(r"characters cut \.\.\.\]|\btruncated\b|\b(?:lines|chars|characters|bytes) omitted", re.IGNORECASE)
+_LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?([0-9]{1,9})")
+
+
+def clean(output: str) -> str:
+    """No colour, one kind of line end, and lines short enough that no pattern can take long."""
+    text = _COLOUR.sub("", output) if "\x1b" in output else output
+    text = "\n".join(line[: limits.OUTPUT_LINE_CHARS].rstrip() for line in text.splitlines())
+    return _TASK_PREFIX.sub("", text)
+
+
+def without_echoes(output: str, script: Script) -> str:
+    """What the line printed by itself is no tool's word."""
+    echoes = (echoed_text(command) for command in script.commands if not command.redirects)
+    typed = [text for text in echoes if text]
+    typed += [command.heredoc for command in script.commands if command.argv[0] == "cat" and not command.redirects]
+    own = {line.strip() for text in typed for line in text.splitlines()}
+    return "\n".join(line for line in output.split("\n") if line.strip() not in own) if own else output
+
+
+def log_file(command: SimpleCommand) -> str | None:
+    """The name of the file that keeps its output."""
+    targets = [
+        redirect.target
+        for each in (command, *command.piped_to)
+        for redirect in each.redirects
+        if "1" in redirect.streams
+    ]
+    targets += [each.argv[-1] for each in command.piped_to if each.argv[0] == "tee"]
+    return next((target.rpartition("/")[2] for target in targets if not target.startswith("/dev/")), None)
+
+
+def viewer_of(log: str | None, commands: tuple[SimpleCommand, ...]) -> SimpleCommand | None:
+    viewers = (command for command in commands if command.argv[0] in ("cat", "tail", "head", "grep", "rg"))
+    return next((each for each in viewers if any(word.rpartition("/")[2] == log for word in each.argv[1:])), None)
+
+
+def view(command: SimpleCommand, script: Script, output: str) -> View:
+    stages = (command, *command.piped_to)
+    if any("1" in redirect.streams for stage in stages for redirect in stage.redirects):
+        viewer = viewer_of(log_file(command), script.commands)
+        return view_through((viewer, *viewer.piped_to), output) if viewer else "hidden"
+    return "filtered" if command.captured else view_through(command.piped_to, output)
+
+
+def view_through(filters: tuple[SimpleCommand, ...], output: str) -> View:
+    seen: View = "end" if _CUT.search(output) else "whole"
+    for name, *words in (stage.argv for stage in filters):
+        if name in ("head", "tail"):
+            count = next((int(match[1]) for match in map(_LINE_COUNT.fullmatch, words) if match), 10)
+            if "-c" not in words and output.count("\n") + bool(output) < count:
+                continue
+            if name == "head":
+                return "filtered"
+            seen = "end"
+        elif name not in ("cat", "tee"):
+            return "filtered"
+    return seen

@@ -1,0 +1,83 @@
+"""What output says when no reader knows it: a tool that never started, or a script's own verdict."""
+
+from __future__ import annotations
+
+import re
+
+from delegate_verify.evidence.runners.model import Reading, counts
+from delegate_verify.evidence.runners.patterns import lines, sign, tally
+from delegate_verify.evidence.shell import SimpleCommand
+
+_NO_SUCH_TASK = (
+    r"npm (?:error|ERR!) (?:Missing script|could not determine executable|enoent)|Error: no test specified"
+    r"|g?make: \*\*\* No (?:rule to make target '[^'\n]*+'\.|targets specified)|mise ERROR no task"
+    r"|error: (?:Justfile does not contain recipe|Script not found|Failed to spawn)|error Command \"[^\"\n]*+\" not found"
+    r"|ERR_PNPM_NO_SCRIPT|Don't know how to build task|task: Task \"[^\"\n]*+\" does not exist"
+)
+_NO_SUCH_PROGRAM = r"[^\n]*(?:: (?:command )?not found$|command not found: )"
+_TASK_FAILED = (
+    r"g?make(?:\[[0-9]++\])?: \*\*\* \[|npm (?:error|ERR!) (?:Lifecycle script|Test failed|code ELIFECYCLE)|ELIFECYCLE "
+    r"|error Command failed with exit code|error: Recipe `\S++ failed|(?:mise )?ERROR task failed|rake aborted!"
+    r"|task: Failed to run task|evaluation failed :\("
+)
+_DECORATION = r"[^\w\n]*+"
+_SUBJECT = r"(?:[\w-]++ ){0,3}?(?:tests?|checks?|assertions?|cases?|specs?)"
+_PASS_MESSAGE = (
+    rf"(?i:{_DECORATION}(?:\w++: )?(?:all {_SUBJECT} (?:have |are |were )?"
+    r"(?:pass(?:ed|ing)?|ok|succeeded|successful|completed successfully)\b"
+    rf"|(?:all|tests?) (?:pass(?:ed)?|ok){_DECORATION}$))|[^\n]{{0,20}}(?:所有|全部)[^\n未不没]{{0,12}}通过"
+)
+_LOOSE_PASS = (
+    rf"(?i:{_DECORATION}(?:ok|pass(?:ed)?|success){_DECORATION}$|[^\n]*\b(?:tests?|checks?) passed{_DECORATION}$)"
+)
+_FAIL_MESSAGE = (
+    rf"(?i:{_DECORATION}(?:some |[1-9][0-9]*+ )?{_SUBJECT} failed{_DECORATION}$)|{_DECORATION}测试(?:失败|未通过)"
+)
+_LOOSE_FAIL = rf"{_DECORATION}(?:FAIL(?:ED|URE)?\b(?!: 0)|AssertionError\b)"
+_CRASH = r"Traceback \(most recent call last\)|error\[E[0-9]++\]|BUILD FAILED in |\[INFO\] BUILD FAILURE|[^\n]*: error CS[0-9]"
+_COUNTED = r"(?:[^\w\n]|[A-Za-z ]++:)*+(?:[0-9]++ [a-z]++, )?[0-9]++ (?:tests? )?(?:passed|failed)[,;| ]++[0-9]++ (?:passed|failed)"
+_RATIO = r"(?i:(?:[^\w\n]|[a-z ]++:)*+([0-9]{1,9})/([0-9]{1,9}) (?:tests?|checks?|cases?) passed)"
+
+
+def never_started(command: SimpleCommand, output: str, *, is_task: bool) -> list[Reading]:
+    """The complaint of the shell, an interpreter or a task runner that what it was to run is not there."""
+    wanted = {word.rpartition("/")[2] for word in command.words[: len(command.words) - len(command.argv) + 2]}
+    missing = rf"{_NO_SUCH_PROGRAM}|\S++: No module named |\S++: can't open file |Could not open input file"
+    refused = r"(?:\S*sh|env|timeout|sudo): [^\n]*: (?:No such file or directory|Permission denied)$"
+    for match in lines(f"{missing}|{refused}", output):
+        mentioned = {word.rpartition("/")[2] for word in re.findall(r"[\w./+-]++", match[0])}
+        if (wanted - {"bash", "sh", "env"}) & mentioned or ": cd: " in match[0]:
+            return [Reading("not_run", match[0].strip())]
+    return sign("not_run", _NO_SUCH_TASK, output) if is_task or command.words[0] in ("npx", "uv") else []
+
+
+def does_nothing(output: str) -> list[Reading]:
+    """npm shows the script that it runs, and so gives away one that only prints."""
+    scripts = lines(r"> \S*@\S++ \S++\n> ([^\n]++)", output)
+    idle = [re.fullmatch(r"true|:|exit 0|echo [^&|;]*+(?:&& exit 0)?", script[1]) for script in scripts]
+    return [Reading("not_run", f"the script is only `{scripts[-1][1]}`")] if idle and all(idle) else []
+
+
+def task_failed(output: str) -> list[Reading]:
+    return sign("failed", _TASK_FAILED, output)
+
+
+def crashed(output: str) -> list[Reading]:
+    return sign("failed", _CRASH, output)
+
+
+def own_verdict(output: str, *, loose: bool) -> list[Reading]:
+    """A script's pass or fail message. A bare `OK` counts only if `loose`, for a script that is known to test."""
+    if found := lines(_COUNTED, output):
+        seen = tally(re.sub(r" tests? ", " ", found[-1][0]))
+        return [counts(found[-1][0], seen["passed"], seen["failed"], seen["skipped"])]
+    if found := lines(_RATIO, output):
+        passed, total = map(int, found[-1].groups())
+        return [counts(found[-1][0], passed, max(total - passed, 0))]
+    failed = sign("failed", _FAIL_MESSAGE, output)
+    passed_all = sign("passed", _PASS_MESSAGE, output)
+    if failed and passed_all:
+        return [Reading("unclear", "the output has both a pass and a fail message")]
+    if failed or passed_all or not loose:
+        return failed or passed_all
+    return sign("failed", _LOOSE_FAIL, output) or sign("passed", _LOOSE_PASS, output)
