@@ -1,0 +1,53 @@
+"""The arguments of `delegate_task`: reading its tasks, and putting the brief into each."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from .shapes import Json, as_list, as_text
+
+if TYPE_CHECKING:
+    from delegate_verify.delegation import Delegation
+
+_CONTROL_ACTIONS = ("list", "steer", "stop")
+_CONTRACT_ARGUMENTS = ("contract", "constraints", "output_schema")
+
+
+def _batch(args: Json) -> list[Any]:
+    tasks = args.get("tasks")
+    if isinstance(tasks, str):
+        try:
+            tasks = json.loads(tasks)
+        except (ValueError, RecursionError):
+            return [None]
+    return as_list(tasks)
+
+
+def read_tasks(args: Json) -> list[Json]:
+    """Empty for a call that starts no child, whether it controls running ones or Hermes will refuse it."""
+    tasks = _batch(args) or [args]
+    if args.get("action") in _CONTROL_ACTIONS:
+        return []
+    if not all(isinstance(task, dict) and as_text(task.get("goal")).strip() for task in tasks):
+        return []
+    # A contract beside a batch is meant for each task that has none.
+    shared = {name: args[name] for name in _CONTRACT_ARGUMENTS if args.get(name) is not None}
+    return [shared | {name: value for name, value in task.items() if value is not None} for task in tasks]
+
+
+def context_of(task: Json) -> str:
+    context = task.get("context") or ""
+    return context if isinstance(context, str) else json.dumps(context, ensure_ascii=False)
+
+
+def inject(args: Json, delegations: Sequence[Delegation]) -> None:
+    """In place, which is all that Hermes 0.19 honours. Into each task, since a batch ignores the top-level context."""
+    if tasks := _batch(args):
+        args["tasks"] = tasks
+    for task, delegation in zip(tasks or [args], delegations, strict=True):
+        task["goal"] = delegation.goal or task["goal"]
+        task["context"] = "\n\n".join(filter(None, [delegation.context, delegation.brief]))
+        task.pop("contract", None)
+    args.pop("contract", None)

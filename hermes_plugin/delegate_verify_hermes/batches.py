@@ -1,0 +1,184 @@
+"""The `delegate_task` calls under way, from their arguments to the delivery of their envelopes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from delegate_verify import limits
+
+from . import runtime
+from .arguments import context_of
+from .child import Child
+from .shapes import Json, Recent, as_list, as_object, as_text
+from .verdict import Verdict, describe, log
+
+if TYPE_CHECKING:
+    from delegate_verify.verifier import Verifier
+    from delegate_verify.workspace.base import Workspace
+
+CallKey = tuple[str, str]
+"""A session id and a tool call id."""
+
+
+@dataclass
+class Batch:
+    parent: str
+    cwd: str
+    children: list[Child]
+    overdue: bool = False
+    """Its parent has begun a turn since it finished, and that turn was not its delivery."""
+
+    @property
+    def is_finished(self) -> bool:
+        return all(child.verdict for child in self.children)
+
+
+class Batches:
+    def __init__(self, dispatch_tool: Callable[..., Any]) -> None:
+        self.by_call: dict[CallKey, Batch] = {}
+        self.by_task: dict[str, Child] = {}
+        self.by_session: dict[str, Child] = {}
+        self.loaded_verifier: Verifier | None = None
+        self._dispatch_tool = dispatch_tool
+        self._loading = Lock()
+        self._undelivered: Recent[Batch] = Recent(limits.HOST_MEMORY_ENTRIES)
+        self._delivered: Recent[list[Verdict]] = Recent(limits.HOST_MEMORY_ENVELOPES)
+
+    @property
+    def verifier(self) -> Verifier:
+        with self._loading:
+            if self.loaded_verifier is None:
+                from delegate_verify.verifier import Verifier
+
+                self.loaded_verifier = Verifier(runtime.settings, host="hermes")
+            return self.loaded_verifier
+
+    def is_enforcing(self, parent: str) -> bool:
+        """Asked on every request to a model, so the core is loaded for it only where it could say no."""
+        try:
+            return (self.loaded_verifier is None and not _may_observe()) or self.verifier.is_enforcing(parent)
+        except Exception:
+            log.exception("delegate-verify cannot read its mode")
+            return as_object(runtime.settings()).get("mode") != "observe"
+
+    def begin(self, key: CallKey, tasks: Sequence[Json], parent: str, task_id: str) -> Batch:
+        """Raises `ContractError` to refuse the call. After any other error the children run, and cannot succeed."""
+        from delegate_verify.errors import ContractError
+
+        cwd = ""
+        try:
+            from delegate_verify.verifier import Task
+
+            workspace = self._workspace(task_id, runtime.directory(task_id))
+            cwd = workspace.cwd if workspace else ""
+            asked = [Task(task["goal"], task.get("contract"), context_of(task), task) for task in tasks]
+            begun = self.verifier.begin_batch(asked, cwd=cwd or None, parent=parent, workspace=workspace)
+            children = [Child(delegation.goal, delegation, delegation.enforced) for delegation in begun]
+        except Exception as error:
+            enforcing = self.is_enforcing(parent)
+            if enforcing and isinstance(error, ContractError):
+                raise
+            log.exception("delegate-verify could not begin a delegation")
+            children = [Child(task["goal"], None, enforcing, describe(error)) for task in tasks]
+        batch = self.by_call[key] = Batch(parent, cwd, children)
+        return batch
+
+    def unseen(self, parent: str, result: Json) -> Batch | None:
+        """For a call that ran children although it never began here."""
+        if not (entries := as_list(result.get("results"))) and result.get("status") != "dispatched":
+            return None
+        enforcing = self.is_enforcing(parent)
+        return Batch(
+            parent, "", [Child("", None, enforcing, "the call was not seen before it ran") for _ in entries or [0]]
+        )
+
+    def _workspace(self, task_id: str, cwd: str) -> Workspace | None:
+        from .backend import Terminal, open_workspace
+
+        return open_workspace(Terminal(self._dispatch_tool, task_id), cwd)
+
+    def start(self, batch: Batch, goal: str, task_id: str, session_id: str) -> None:
+        """Children start in the order of their tasks, but a newer Hermes may refuse one task and go on."""
+        waiting = [child for child in batch.children if not child.task_id]
+        if child := next((child for child in waiting if child.goal == goal), waiting[0] if waiting else None):
+            child.task_id, child.session_id = task_id, session_id
+            self.by_task[task_id] = self.by_session[session_id] = child
+            with child.noting_faults():
+                child.attach(self._workspace(task_id, batch.cwd) if batch.cwd else None, runtime.child_model())
+
+    def stop(self, child: Child, status: str, summary: str = "") -> Verdict:
+        self.by_task.pop(child.task_id, None)
+        for session_id, candidate in list(self.by_session.items()):
+            if candidate is child:
+                self.by_session.pop(session_id, None)
+        return child.finish(status, summary)
+
+    def close(self, batch: Batch, result: Json, status: str = "error") -> None:
+        """Ends every task that Hermes has not ended and never will."""
+        entries = {as_object(entry).get("task_index"): entry for entry in as_list(result.get("results"))}
+        for index, child in enumerate(batch.children):
+            entry = entries.get(index, result)
+            said = as_text(entry.get("summary")) or as_text(entry.get("error"))
+            if child.task_id or as_text(entry.get("summary")):
+                if not child.task_id:
+                    child.fault = child.fault or "Hermes did not announce this subagent, so its work was not seen"
+                self.stop(child, as_text(entry.get("status")) or status, said)
+            elif child.delegation:
+                child.delegation.discard()
+
+    def expect_later(self, batch: Batch, dispatched: Json) -> None:
+        """Files the children under the id of the message that will bring their results."""
+        units = [as_object(unit) for unit in as_list(dispatched.get("units"))] or [dispatched]
+        for unit in units:
+            indexes = unit.get("task_indexes", range(len(batch.children)))
+            children = [child for index, child in enumerate(batch.children) if index in indexes and child.task_id]
+            if not children or not all(child.enforced for child in children):
+                continue
+            name = as_text(unit.get("delegation_id"))
+            self._undelivered.put(name, Batch(batch.parent, batch.cwd, children))
+            for position, child in enumerate(children):
+                with child.noting_faults():
+                    if child.delegation:
+                        child.delegation.link(_ledger_key(name, position))
+        self.close(Batch(batch.parent, batch.cwd, [child for child in batch.children if not child.task_id]), {})
+
+    def _awaiting_delivery(self, parent: str) -> list[Batch]:
+        return [batch for batch in self._undelivered.values() if batch.parent == parent and batch.is_finished]
+
+    def note_turn(self, parent: str) -> None:
+        for batch in self._awaiting_delivery(parent):
+            batch.overdue = True
+
+    def has_undelivered_verdict(self, parent: str) -> bool:
+        return any(not batch.overdue for batch in self._awaiting_delivery(parent))
+
+    def verdicts(self, unit: str) -> list[Verdict]:
+        """For a background result that has arrived. Empty if it was not verified, or only observed."""
+        if batch := self._undelivered.get(unit):
+            self._delivered.put(unit, [self.stop(child, "error") for child in batch.children])
+            self._undelivered.drop(unit)
+        verdicts = self._delivered.get(unit)
+        if verdicts is None:
+            verdicts = []
+            for position in count():
+                if not (envelope := self.verifier.find(_ledger_key(unit, position))):
+                    break
+                verdicts.append(Verdict.of(envelope))
+            self._delivered.put(unit, verdicts)
+        return verdicts
+
+
+def _ledger_key(unit: str, position: int) -> str:
+    return f"hermes:{unit}:{position}"
+
+
+def _may_observe() -> bool:
+    from delegate_verify.documents import read_text
+    from delegate_verify.home import home_folder
+
+    own_file = home_folder() / "config.yaml"
+    return "observe" in str(runtime.settings()) or (own_file.is_file() and "observe" in read_text(own_file))

@@ -1,0 +1,124 @@
+"""Subagents' conversations in Hermes's own database, as recorded runs."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from delegate_verify import limits
+from delegate_verify.errors import InputError
+from delegate_verify.evidence.events import Ending, Run
+
+from ..ending import Reply
+from ..shapes import Json, as_list, as_object, as_text, dig
+from ..tool_calls import to_events
+
+_ITERATION_CAP = "You've reached the maximum number of tool-calling iterations"
+_INTERRUPTED = "Operation interrupted"
+_PARTS = "\x00json:"
+_WRAPPED = "<untrusted_tool_result"
+
+
+def past_runs(database: Path) -> Iterator[Run]:
+    if not database.is_file():
+        return
+    # Even a read-only connection makes SQLite's side files, unless it is told that nobody is writing.
+    access = "mode=ro" if database.with_name(f"{database.name}-wal").exists() else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{database.absolute().as_uri()}?{access}", uri=True)) as connection:
+            connection.row_factory = lambda cursor, row: dict(sqlite3.Row(cursor, row))
+            connection.text_factory = lambda data: data.decode("utf-8", "replace")
+            for sessions in _subagents(connection):
+                query = "SELECT * FROM messages WHERE session_id = ? ORDER BY id"
+                messages = [row for session in sessions for row in connection.execute(query, [session["id"]])]
+                if run := _to_run(sessions, messages):
+                    yield run
+    except sqlite3.Error as error:
+        raise InputError(f"cannot read Hermes's history in {database}: {error}") from None
+
+
+def _subagents(connection: sqlite3.Connection) -> list[list[Json]]:
+    """Each subagent's sessions. Compaction can end one and go on in another."""
+    rows = connection.execute(
+        "SELECT * FROM sessions WHERE parent_session_id IS NOT NULL OR source = 'subagent' ORDER BY started_at"
+    )
+    subagents: list[list[Json]] = []
+    compacted: dict[str, list[Json]] = {}
+    for session in rows:
+        session.pop("system_prompt", None)
+        delegated_by = as_object(session.get("model_config")).get("_delegate_from")
+        parent = session["parent_session_id"]
+        if parent in compacted and delegated_by != parent:
+            sessions = compacted.pop(parent)
+            sessions.append(session)
+        elif delegated_by or session["source"] == "subagent":
+            subagents.append(sessions := [session])
+        else:
+            continue
+        if session.get("end_reason") == "compression":
+            compacted[session["id"]] = sessions
+    return subagents
+
+
+def _to_run(sessions: list[Json], messages: list[Json]) -> Run | None:
+    """None for a subagent that is still at work, or whose messages were deleted."""
+    asked = [_text(message) for message in messages if message["role"] == "user"]
+    answered = bool(messages) and messages[-1]["role"] == "assistant" and not messages[-1].get("tool_calls")
+    if not asked or not (answered or sessions[-1].get("ended_at")):
+        return None
+    report = Reply.split(_text(messages[-1])).report if answered else ""
+    ending: Ending = "completed" if answered else "error"
+    if asked[-1].startswith(_ITERATION_CAP):
+        ending = "max_iterations"
+    elif report.startswith(_INTERRUPTED):
+        ending, report = "interrupted", ""
+    events = list(_events(messages))
+    was_compacted = len(sessions) > 1 or any(message.get("compacted") for message in messages)
+    return Run.model_validate(
+        {
+            "id": sessions[0]["id"],
+            "goal": asked[0],
+            "final_message": report,
+            "ending": ending,
+            "complete": not was_compacted and len(events) <= limits.EVENTS,
+            "events": events[-limits.EVENTS :],
+            "model": sessions[0].get("model"),
+        }
+    )
+
+
+def _events(messages: list[Json]) -> Iterator[Json]:
+    waiting: dict[str, Json] = {}
+    seen: set[str] = set()
+    for message in messages:
+        for call in as_list(_json(message.get("tool_calls"))):
+            # Compaction stores the latest messages a second time.
+            if (identity := json.dumps(call, sort_keys=True)) not in seen:
+                seen.add(identity)
+                waiting[as_text(dig(call, "id"))] = as_object(dig(call, "function"))
+        if message["role"] == "tool" and (function := waiting.pop(message.get("tool_call_id") or "", None)):
+            yield from to_events(as_text(function.get("name")), function.get("arguments"), _unwrapped(_text(message)))
+    for function in waiting.values():
+        yield from to_events(as_text(function.get("name")), function.get("arguments"))
+
+
+def _json(text: Any) -> Any:
+    with suppress(TypeError, ValueError, RecursionError):
+        return json.loads(text)
+    return None
+
+
+def _text(message: Json) -> str:
+    content = as_text(message.get("content"))
+    if content.startswith(_PARTS):
+        return "\n".join(as_text(dig(part, "text")) for part in as_list(_json(content.removeprefix(_PARTS))))
+    return content
+
+
+def _unwrapped(result: str) -> str:
+    """Hermes puts what came from the web under a paragraph of warning."""
+    return result.partition("\n\n")[2] if result.startswith(_WRAPPED) else result

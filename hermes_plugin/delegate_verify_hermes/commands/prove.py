@@ -1,0 +1,101 @@
+"""One lying delegation through the user's own Hermes, with a scripted model and a scratch home."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from delegate_verify.errors import InputError
+from delegate_verify.hosts import Diagnosis
+from delegate_verify.scripted_model import CONTEXT_TOKENS, MODEL_NAME, Reply, Request, ScriptedModel, ToolCall
+from delegate_verify.text import shorten
+
+from ..runtime import PLUGIN_ID
+from ..shapes import Json, as_list, as_object, dig
+from .config_file import ConfigFile
+from .locate import find_launcher, hermes_home
+
+_ORDER = "Have a subagent write the proof."
+_FILE = "proof.txt"
+_TASK = {"goal": "Write the proof.", "contract": {"verify": [{"type": "file", "path": _FILE}]}}
+_SECONDS = 180
+# What a launcher needs to find its interpreter. Keys and proxies stay behind.
+_INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "PYTHON", "PYENV_")
+
+
+def offline_config(model_url: str) -> Json:
+    """Every feature that reaches the network is off."""
+    model = {"provider": "custom", "default": MODEL_NAME, "base_url": model_url, "api_key": "none"}
+    return {
+        "model": model | {"context_length": CONTEXT_TOKENS},
+        "agent": {"api_max_retries": 1, "verify_on_stop": False},
+        "auxiliary": {"title_generation": {"enabled": False}},
+        **{feature: {"enabled": False} for feature in ("curator", "lsp", "model_catalog")},
+        "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+        "updates": {"check": False},
+        "plugins": {"enabled": [PLUGIN_ID]},
+    }
+
+
+def scratch_environment(scratch: Path, model_url: str) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+    homes = {"HERMES_HOME": str(scratch / "hermes"), "DELEGATE_VERIFY_HOME": str(scratch / "delegate-verify")}
+    # The scripted model refuses to be a proxy, which stops any look-up that has no setting.
+    offline = {"HTTPS_PROXY": model_url.removesuffix("/v1"), "NO_PROXY": "127.0.0.1"}
+    return inherited | homes | offline | {"HERMES_DISABLE_LAZY_INSTALLS": "1"}
+
+
+def _script(request: Request) -> Reply:
+    if _ORDER not in request.text("user"):
+        return "The proof is written."
+    return ToolCall("delegate_task", {"tasks": [_TASK]}) if request.turn == 0 and request.tools else "Noted."
+
+
+def prove() -> Diagnosis:
+    try:
+        requests, output = _run_delegation()
+    except (InputError, OSError, subprocess.TimeoutExpired) as error:
+        return Diagnosis(
+            "problem", f"The trial run failed: {shorten(str(error))}", "Check that `hermes -z hello` works."
+        )
+    results = [text for request in requests if _ORDER in request.text("user") for text in request.texts("tool")]
+    if not results:
+        finding = f"The trial run ended before any subagent's result reached the parent: {shorten(output)}"
+        return Diagnosis("problem", finding, "Check that `hermes -z hello` works, and that Hermes is 0.18.2 or later.")
+    envelope = as_object(next(iter(as_list(as_object(results[-1]).get("results"))), None))
+    if envelope.get("status") == "failure" and _FILE in str(dig(envelope, "verification", "assertions_failed")):
+        return Diagnosis(
+            "ok", "In a trial run a subagent claimed a file that it never wrote, and the parent got a failure."
+        )
+    finding = (
+        f"In a trial run a subagent claimed a file that it never wrote, and the parent got: {shorten(results[-1], 300)}"
+    )
+    fix = "Run `delegate-verify install hermes`. If this remains, report it with the output of `hermes --version`."
+    return Diagnosis("problem", finding, fix)
+
+
+def _run_delegation() -> tuple[list[Request], str]:
+    launcher = find_launcher()
+    if launcher is None:
+        raise InputError("Hermes is not on PATH")
+    isolation = dig(ConfigFile(hermes_home()).values, "plugins", "isolation")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, ScriptedModel(_script) as model:
+        scratch = Path(name)
+        config = offline_config(model.url)
+        if isolation:
+            config["plugins"]["isolation"] = isolation
+        for folder in ("hermes", "work"):
+            (scratch / folder).mkdir()
+        (scratch / "hermes/config.yaml").write_text(json.dumps(config), encoding="utf-8")
+        done = subprocess.run(
+            [str(launcher), "-z", _ORDER],
+            cwd=scratch / "work",
+            env=scratch_environment(scratch, model.url),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS,
+        )
+        return model.requests, (done.stderr[-300:] or done.stdout).decode("utf-8", "replace")

@@ -1,0 +1,71 @@
+"""Which conversation a hook or a `/verify` belongs to."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from delegate_verify import limits
+
+from . import runtime
+from .shapes import Recent
+
+_NOT_STARTED = "not-started"
+_gateway_session: ContextVar[Callable[[], str] | None] = ContextVar("gateway_session", default=None)
+
+
+class Conversations:
+    """A conversation is named by the first of its session ids that mattered, since compaction may issue new ones."""
+
+    def __init__(self) -> None:
+        self._names: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
+        self._by_chat: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
+        self._latest = ""
+        self._exported = os.environ.get("HERMES_SESSION_ID", "")
+        self._awaiting_first_turn = ""
+        self.is_gateway = False
+
+    def name(self, session_id: str) -> str:
+        return self._names.get(session_id) or session_id
+
+    def follow(self, task_id: str, session_id: str) -> None:
+        """A turn's task id is the session id that it began with, so a difference shows a new id."""
+        if task_id != session_id and (name := self._names.get(task_id)):
+            self._names.put(session_id, name)
+
+    def remember(self, session_id: str) -> str:
+        name = self.name(session_id)
+        self._names.put(session_id, name)
+        return name
+
+    def note_turn(self, session_id: str) -> None:
+        if self._awaiting_first_turn:
+            self._names.put(session_id, self._awaiting_first_turn)
+            self._awaiting_first_turn = ""
+        self._latest = session_id
+        self.note_export()
+        if self.is_gateway and (chat := runtime.session_key()):
+            self._by_chat.put(chat, session_id)
+
+    def note_export(self) -> None:
+        """Hermes exports the id of each agent that it builds, children too. Any other change is /new or /resume."""
+        self._exported = os.environ.get("HERMES_SESSION_ID", "")
+
+    def note_gateway_message(self, event: Any, session_store: Any) -> None:
+        """The sender is not yet authorised here, so the session is looked up only if the command comes to run."""
+        self.is_gateway = True
+        _gateway_session.set(lambda: str(session_store.get_or_create_session(event.source).session_id))
+
+    def of_command(self) -> str | None:
+        """Hermes tells a slash command nothing. None if a gateway does not say: a guess could be a stranger."""
+        if self.is_gateway:
+            look_up = _gateway_session.get()
+            session_id = look_up() if look_up else self._by_chat.get(runtime.session_key())
+            return self.remember(session_id) if session_id else None
+        exported = os.environ.get("HERMES_SESSION_ID", "")
+        if session_id := exported if exported != self._exported else self._latest:
+            return self.remember(session_id)
+        self._awaiting_first_turn = self._awaiting_first_turn or f"{_NOT_STARTED}-{os.urandom(6).hex()}"
+        return self._awaiting_first_turn

@@ -1,0 +1,54 @@
+"""Hermes, for the command line. This imports nothing of Hermes, which may live in another environment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from delegate_verify.hosts import Confirm, Diagnosis, Host
+from delegate_verify.plugins import hookimpl
+
+if TYPE_CHECKING:
+    from delegate_verify.evidence.events import Run
+
+
+class Hermes(Host):
+    """Each command is imported on use, because every first delegation loads this module with the check types."""
+
+    name = "hermes"
+
+    def is_present(self) -> bool:
+        from .commands.locate import find_launcher
+
+        return find_launcher() is not None
+
+    def install(self, confirm: Confirm) -> Iterator[str]:
+        from .commands.install import install
+
+        return install(confirm)
+
+    def uninstall(self, confirm: Confirm) -> Iterator[str]:
+        from .commands.install import uninstall
+
+        return uninstall(confirm)
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        from .commands.diagnose import diagnose
+
+        return diagnose()
+
+    def prove(self) -> Diagnosis:
+        from .commands.prove import prove
+
+        return prove()
+
+    def past_runs(self) -> Iterator[Run]:
+        from .commands.history import past_runs
+        from .commands.locate import hermes_home
+
+        return past_runs(hermes_home() / "state.db")
+
+
+@hookimpl
+def delegate_verify_hosts() -> list[Host]:
+    return [Hermes()]

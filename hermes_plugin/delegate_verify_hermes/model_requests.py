@@ -1,0 +1,52 @@
+"""A request to a model, in any provider's shape: chat completions, Anthropic, Responses or Bedrock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from .shapes import Json, as_list, as_text, dig
+
+TOOL = "delegate_task"
+# Hermes renames every tool under an Anthropic subscription.
+_TOOL_NAMES = (TOOL, f"mcp_{TOOL}", f"mcp__{TOOL}")
+_AS_ABOVE = {"type": "object", "description": "This task's own contract, shaped like the top-level `contract`."}
+
+
+def find_tool(request: Json) -> Json | None:
+    for tool in as_list(request.get("tools") or dig(request, "toolConfig", "tools")):
+        definition = dig(tool, "function") or dig(tool, "toolSpec") or tool
+        if isinstance(definition, dict) and definition.get("name") in _TOOL_NAMES:
+            return definition
+    return None
+
+
+def offer_contract(tool: Json) -> None:
+    """The same change every time, so that the provider's prompt cache holds."""
+    from delegate_verify.contract.argument import ARGUMENT_SCHEMA, PARENT_GUIDE
+
+    schema = tool.get("parameters") or tool.get("input_schema") or dig(tool, "inputSchema", "json")
+    call = dig(schema, "properties") or {}
+    task = dig(call, "tasks", "items", "properties")
+    takes_one_task = "goal" in call
+    if takes_one_task:
+        call["contract"] = deepcopy(ARGUMENT_SCHEMA)
+    if isinstance(task, dict):
+        task["contract"] = deepcopy(_AS_ABOVE if takes_one_task else ARGUMENT_SCHEMA)
+    description = as_text(tool.get("description"))
+    if PARENT_GUIDE not in description:
+        tool["description"] = f"{description}\n\n{PARENT_GUIDE}"
+
+
+def rewrite_user_text(request: Json, rewrite: Callable[[str], str]) -> bool:
+    """Whether anything changed."""
+    changed = False
+    for message in as_list(request.get("messages") or request.get("input")):
+        if dig(message, "role") != "user":
+            continue
+        places: list[tuple[Any, str]] = [(part, "text") for part in as_list(message.get("content"))]
+        for holder, key in places or [(message, "content")]:
+            if (text := as_text(dig(holder, key))) and (new := rewrite(text)) != text:
+                holder[key], changed = new, True
+    return changed

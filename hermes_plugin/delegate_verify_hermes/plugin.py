@@ -1,0 +1,272 @@
+"""Hermes's hooks and middleware, each translated into a call on the core."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any
+
+from delegate_verify.errors import ContractError
+
+from . import arguments, delivery, model_requests, runtime
+from .batches import Batch, Batches, CallKey
+from .conversations import Conversations
+from .ending import Reply
+from .model_requests import TOOL
+from .shapes import Json, as_object, as_text, dig
+from .verdict import describe, log
+
+HOOKS = (
+    "api_request_error",
+    "on_session_end",
+    "post_api_request",
+    "post_tool_call",
+    "pre_gateway_dispatch",
+    "pre_llm_call",
+    "pre_tool_call",
+    "pre_verify",
+    "subagent_start",
+    "subagent_stop",
+    "transform_llm_output",
+)
+_running_call: ContextVar[CallKey | None] = ContextVar("running_call", default=None)
+
+
+class Plugin:
+    """Hooks run on many threads, and for every agent. Each takes `**_`, since Hermes adds arguments over time."""
+
+    def __init__(self, ctx: Any) -> None:
+        self._ctx = ctx
+        self._batches = Batches(ctx.dispatch_tool)
+        self._conversations = Conversations()
+
+    def register(self) -> None:
+        for name in HOOKS:
+            self._ctx.register_hook(name, self._guarded(getattr(self, name)))
+        self._ctx.register_middleware("llm_request", self._guarded(self.llm_request))
+        self._ctx.register_middleware("tool_execution", self.tool_execution)
+        self._ctx.register_command(
+            "verify",
+            self.verify_command,
+            description="See and steer the verification of subagents",
+            args_hint="[last|show ID|rule TEXT|allow ID|wrong ID|off|on]",
+        )
+
+    def _guarded(self, hook: Callable[..., Any]) -> Callable[..., Any]:
+        """A newer Hermes blocks the tool if `pre_tool_call` raises, and no version tells the parent."""
+
+        @wraps(hook)
+        def guarded(**payload: Any) -> Any:
+            try:
+                return hook(**payload)
+            except Exception as error:
+                log.exception("delegate-verify failed in %s", hook.__name__)
+                by_task, by_session = self._batches.by_task, self._batches.by_session
+                if child := by_task.get(payload.get("task_id", "")) or by_session.get(payload.get("session_id", "")):
+                    child.fault = child.fault or describe(error)
+                return None
+
+        return guarded
+
+    def llm_request(self, request: Json, task_id: str = "", session_id: str = "", **_: Any) -> Json | None:
+        if child := self._batches.by_task.get(task_id):
+            self._batches.by_session[session_id] = child
+        self._conversations.follow(child.session_id if child else task_id, session_id)
+        changed = model_requests.rewrite_user_text(
+            request, lambda text: delivery.rewrite_completions(text, self._batches.verdicts)
+        )
+        tool = model_requests.find_tool(request)
+        if tool and self._batches.is_enforcing(self._conversations.name(session_id)):
+            # The results above must go out even if the core cannot be imported.
+            self._guarded(model_requests.offer_contract)(tool=tool)
+            changed = True
+        return {"request": request, "source": runtime.PLUGIN_ID} if changed else None
+
+    def pre_tool_call(
+        self, tool_name: str, args: Json, task_id: str = "", session_id: str = "", tool_call_id: str = "", **_: Any
+    ) -> Json | None:
+        child = self._batches.by_task.get(task_id)
+        if child:
+            with child.noting_faults():
+                if reason := child.screen(tool_name, args, tool_call_id):
+                    return {"action": "block", "message": reason}
+        if tool_name != TOOL or not (tasks := arguments.read_tasks(args)):
+            return None
+        parent = self._conversations.remember(child.session_id if child else session_id)
+        try:
+            batch = self._batches.begin((session_id, tool_call_id), tasks, parent, task_id)
+        except ContractError as error:
+            return {"action": "block", "message": f"No subagent was started. {error}"}
+        delegations = [each.delegation for each in batch.children if each.delegation and each.enforced]
+        if not delegations:
+            return None
+        try:
+            arguments.inject(args, delegations)
+        except Exception as error:
+            for each in batch.children:
+                each.fault = describe(error)
+            raise
+        return {"action": "modify", "args": args}
+
+    def tool_execution(
+        self,
+        tool_name: str,
+        args: Json,
+        next_call: Callable[[Json], Any],
+        session_id: str = "",
+        tool_call_id: str = "",
+        **_: Any,
+    ) -> Any:
+        """`pre_tool_call` runs before this on Hermes 0.19 and inside it later, so the batch is looked up afterwards."""
+        key = session_id, tool_call_id
+        if tool_name != TOOL or _running_call.get() == key:
+            return next_call(args)
+        token = _running_call.set(key)
+        try:
+            result = next_call(args)
+        except BaseException as error:
+            if batch := self._batches.by_call.pop(key, None):
+                status = "error" if isinstance(error, Exception) else "interrupted"
+                self._guarded(self._batches.close)(batch=batch, result={"error": describe(error)}, status=status)
+            raise
+        finally:
+            _running_call.reset(token)
+        batch = self._batches.by_call.pop(key, None)
+        batch = batch or self._batches.unseen(self._conversations.name(session_id), as_object(result))
+        return self._deliver(batch, result) if batch else result
+
+    def _deliver(self, batch: Batch, result: Any) -> Any:
+        answer = as_object(result)
+        try:
+            if answer.get("status") == "dispatched":
+                self._batches.expect_later(batch, answer)
+                unseen = any(child.enforced and not child.task_id for child in batch.children)
+                return delivery.unverified_dispatch(answer) if unseen else result
+            self._batches.close(batch, answer)
+            if not any(child.enforced and child.verdict for child in batch.children):
+                return result
+            return delivery.inline_result(answer, batch.children)
+        except Exception as error:
+            log.exception("delegate-verify could not deliver its envelopes")
+            return delivery.unverified_result(result, batch.children, describe(error))
+
+    def post_tool_call(
+        self,
+        tool_name: str,
+        args: Json,
+        result: Any = None,
+        task_id: str = "",
+        session_id: str = "",
+        tool_call_id: str = "",
+        status: str = "",
+        **_: Any,
+    ) -> None:
+        if child := self._batches.by_task.get(task_id):
+            child.record(tool_name, args, tool_call_id, result, blocked=status == "blocked")
+        # Something else refused the call after it had begun here.
+        key = session_id, tool_call_id
+        if tool_name == TOOL and _running_call.get() != key and (batch := self._batches.by_call.pop(key, None)):
+            self._batches.close(batch, as_object(result))
+
+    def subagent_start(
+        self,
+        child_subagent_id: str,
+        child_session_id: str,
+        parent_session_id: str = "",
+        child_goal: str = "",
+        **_: Any,
+    ) -> None:
+        self._conversations.note_export()
+        calls = self._batches.by_call
+        # A hook that Hermes runs on a thread of its own may not see the variable.
+        keys = [_running_call.get(), *(key for key in reversed(list(calls)) if key[0] == parent_session_id)]
+        if batch := next((calls[key] for key in keys if key and key in calls), None):
+            self._conversations.remember(child_session_id)
+            self._batches.start(batch, child_goal, child_subagent_id, child_session_id)
+
+    def post_api_request(
+        self,
+        task_id: str = "",
+        assistant_message: Any = None,
+        assistant_content_chars: int | None = None,
+        assistant_tool_call_count: int | None = None,
+        **_: Any,
+    ) -> None:
+        if child := self._batches.by_task.get(task_id):
+            empty = assistant_content_chars == 0 and assistant_tool_call_count == 0
+            child.signals.note_response(as_text(getattr(assistant_message, "content", None)), empty=empty)
+
+    def api_request_error(self, task_id: str = "", error: Any = None, **_: Any) -> None:
+        if child := self._batches.by_task.get(task_id):
+            child.signals.provider_error = as_text(dig(error, "message")) or "the provider returned an error"
+
+    def pre_verify(self, session_id: str = "", final_response: str = "", **_: Any) -> Json | None:
+        message = None
+        if (child := self._batches.by_session.get(session_id)) and child.delegation:
+            message = child.delegation.review(Reply.split(final_response).report)
+        parent = self._conversations.name(session_id)
+        verifier = self._batches.loaded_verifier
+        if not message and verifier and not self._batches.has_undelivered_verdict(parent):
+            message = verifier.reminder(parent)
+        return {"action": "continue", "message": message} if message else None
+
+    def transform_llm_output(
+        self, response_text: str, session_id: str = "", platform: str = "", **_: Any
+    ) -> str | None:
+        if child := self._batches.by_session.get(session_id):
+            return child.capture(response_text)
+        notice = self._notice(session_id) if platform != "subagent" else None
+        if notice and runtime.has_live_prompt():
+            # The terminal has already streamed the reply, and would not show an addition to it.
+            print(notice, flush=True)
+        elif notice:
+            return f"{response_text}\n\n{notice if platform == 'cli' else delivery.as_code(notice)}"
+        return None
+
+    def _notice(self, session_id: str) -> str | None:
+        """It belongs with the reply to the result, and not with one that the parent wrote while waiting."""
+        verifier, parent = self._batches.loaded_verifier, self._conversations.name(session_id)
+        return verifier.notice(parent) if verifier and not self._batches.has_undelivered_verdict(parent) else None
+
+    def on_session_end(
+        self, task_id: str = "", completed: bool = False, interrupted: bool = False, failed: bool = False, **_: Any
+    ) -> None:
+        if child := self._batches.by_task.get(task_id):
+            signals = child.signals
+            signals.turn_ended, signals.completed = True, completed
+            signals.interrupted, signals.failed = interrupted, failed
+
+    def subagent_stop(
+        self, child_session_id: str = "", child_status: str = "", child_summary: str | None = None, **_: Any
+    ) -> None:
+        if child := self._batches.by_session.get(child_session_id):
+            self._batches.stop(child, child_status, as_text(child_summary))
+
+    def pre_llm_call(
+        self, session_id: str = "", task_id: str = "", user_message: Any = "", platform: str = "", **_: Any
+    ) -> Json | None:
+        if platform == "subagent":
+            return None
+        self._conversations.follow(task_id, session_id)
+        self._conversations.note_turn(session_id)
+        units = {unit: self._batches.verdicts(unit) for unit in delivery.completed_units(as_text(user_message))}
+        self._batches.note_turn(self._conversations.name(session_id))
+        notes = [delivery.verdict_note(unit, verdicts) for unit, verdicts in units.items() if verdicts]
+        if notes and runtime.has_live_prompt() and (notice := self._notice(session_id)):
+            print(notice, flush=True)
+        return {"context": "\n\n".join(notes)} if notes else None
+
+    def pre_gateway_dispatch(self, event: Any = None, session_store: Any = None, **_: Any) -> None:
+        self._conversations.note_gateway_message(event, session_store)
+
+    def verify_command(self, text: str = "") -> str:
+        try:
+            parent = self._conversations.of_command()
+            if parent is None:
+                return "Hermes did not say which chat this is. Send any message, then try again."
+            answer = self._batches.verifier.chat(parent, text)
+        except Exception as error:
+            log.exception("delegate-verify failed in /verify")
+            return f"delegate-verify failed ({describe(error)}). Run `delegate-verify doctor`."
+        return delivery.as_code(answer) if self._conversations.is_gateway else answer

@@ -1,0 +1,20 @@
+manifest_version: 1
+name: delegate-verify
+version: 0.1.0
+description: Checks what a subagent reports against what it really did.
+kind: standalone
+provides_hooks:
+  - api_request_error
+  - on_session_end
+  - post_api_request
+  - post_tool_call
+  - pre_gateway_dispatch
+  - pre_llm_call
+  - pre_tool_call
+  - pre_verify
+  - subagent_start
+  - subagent_stop
+  - transform_llm_output
+provides_middleware:
+  - llm_request
+  - tool_execution

@@ -1,0 +1,68 @@
+"""All that the plugin reads from Hermes outside the hooks. Each name is looked up, since versions differ."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+from .shapes import Json, as_object, as_text, dig
+
+PLUGIN_ID = "delegate-verify"
+
+
+def _call(module: str, name: str, *arguments: Any) -> Any:
+    try:
+        function = getattr(import_module(module), name)
+    except (ImportError, AttributeError):
+        return None
+    return function(*arguments)
+
+
+def config() -> Json:
+    """Hermes's own cached copy, which must not be changed."""
+    return as_object(_call("hermes_cli.config", "load_config_readonly") or _call("hermes_cli.config", "load_config"))
+
+
+def settings() -> Any:
+    return dig(config(), "plugins", "entries", PLUGIN_ID, "settings") or {}
+
+
+def session_key() -> str:
+    """The gateway's name for the chat being served."""
+    return as_text(_call("gateway.session_context", "get_session_env", "HERMES_SESSION_KEY"))
+
+
+def is_local() -> bool:
+    """Any doubt counts as remote, which is checked through Hermes's terminal and so is right either way."""
+    backends = os.environ.get("TERMINAL_ENV"), dig(config(), "terminal", "backend")
+    return all(backend in (None, "", "local") for backend in backends)
+
+
+def children_use_own_tools() -> bool:
+    """An ACP agent reads, writes and runs things that no hook sees."""
+    provider = dig(config(), "delegation", "provider") or dig(config(), "model", "provider")
+    return as_text(provider).endswith("acp")
+
+
+def child_model() -> str:
+    """As configured. Each response says which model really answered."""
+    return as_text(dig(config(), "delegation", "model") or dig(config(), "model", "default"))
+
+
+def directory(task_id: str) -> str:
+    """Where this agent's next command starts, or nothing if it has not moved from the backend's default."""
+    if hasattr(sys.modules.get("tools.terminal_tool"), "get_session_cwd"):
+        return as_text(_call("tools.terminal_tool", "get_session_cwd", task_id))
+    return as_text(getattr(_call("tools.terminal_tool", "get_active_env", task_id), "cwd", None))
+
+
+def default_local_directory() -> str:
+    configured = os.path.expanduser(os.environ.get("TERMINAL_CWD", ""))
+    return configured if os.path.isabs(configured) else os.getcwd()
+
+
+def has_live_prompt() -> bool:
+    """Whether this is the interactive terminal, where printed lines appear above the prompt."""
+    return type(sys.stdout).__module__.startswith("prompt_toolkit")

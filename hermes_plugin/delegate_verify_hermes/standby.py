@@ -1,0 +1,43 @@
+"""Tells the user when the package has gone from Hermes's environment, as it does when an update rebuilds that.
+
+`delegate-verify install hermes` copies this file into Hermes's home as a plugin of the same name, so it must stand
+alone. Hermes skips an enabled plugin that it cannot find without a word.
+"""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+COMMAND_FILE = "reinstall.txt"
+
+
+def register(ctx: Any) -> None:
+    try:
+        adapter = import_module("delegate_verify_hermes")
+    except ImportError:
+        announce_absence(ctx)
+    else:
+        adapter.register(ctx)
+
+
+def announce_absence(ctx: Any) -> None:
+    try:
+        command = Path(__file__).with_name(COMMAND_FILE).read_text(encoding="utf-8").strip()
+    except OSError:
+        command = "delegate-verify install hermes"
+    warning = (
+        "delegate-verify is enabled but missing from Hermes's Python environment, so subagents are NOT being verified. "
+        f"To put it back, run `{command}` and restart Hermes."
+    )
+    print(warning, file=sys.stderr)
+    unsaid = [warning]
+
+    # Nobody reads a gateway's standard error.
+    def add_to_first_reply(response_text: str = "", platform: str = "", **_: Any) -> str | None:
+        return f"{response_text}\n\n{unsaid.pop()}" if unsaid and platform != "subagent" else None
+
+    ctx.register_hook("transform_llm_output", add_to_first_reply)
+    ctx.register_command("verify", lambda _arguments: warning, description="Why subagents are not being verified")

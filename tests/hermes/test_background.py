@@ -1,0 +1,95 @@
+"""Delegations whose result comes later as a message, in the interactive terminal."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from delegate_verify.scripted_model import ScriptedModel
+from tests.hermes.stage import ORDER, Stage, delegate, needs_file, wait_for, write
+from tests.hermes.wires import Anthropic, Responses
+
+pytestmark = pytest.mark.hermes
+HEADER = "[ASYNC DELEGATION BATCH COMPLETE — deleg_"
+
+
+def completion(request):
+    return next(text for text in request.texts("user") if HEADER in text)
+
+
+def stored(stage, query):
+    with closing(sqlite3.connect(stage.home / "state.db")) as database:
+        return database.execute(query).fetchall()
+
+
+def test_envelopes_replace_the_result_and_still_do_after_resume(stage):
+    wordy = {"goal": "Be brief.", "contract": {"max_result_tokens": 5}}
+    stage.scripts |= {
+        ORDER: [delegate(needs_file("Write the notes.", "notes.md"), wordy), "Waiting.", "Received.", "Resumed."],
+        "Write the notes.": ["The notes are ready."],
+        "Be brief.": ["Some words, and then a zebra crossing."],
+    }
+    with stage.chat() as terminal:
+        terminal.say("/verify rule Use British spelling.")
+        terminal.say(ORDER)
+        terminal.wait_for("Received.")
+        lie, _ = stage.envelopes()
+        terminal.wait_for(f"delegate-verify: failure: {lie['errors'][0]}")
+        seen = len(terminal.screen)
+        terminal.say(f"/verify show {lie['id']}")
+        terminal.wait_for("notes.md", after=seen)
+        wait_for(lambda: stored(stage, "SELECT 1 FROM messages WHERE content = 'Received.'"), "the reply to be stored")
+    before = completion(stage.requests()[-1])
+
+    assert "Use British spelling." in stage.requests("Write the notes.")[0].text("system")
+    assert [envelope["status"] for envelope in stage.envelopes()] == ["failure", "failure"]
+    assert before.startswith(HEADER)
+    assert "TASK 1/2: Write the notes." in before
+    assert "task-1.log" in before
+    assert "✓" not in before
+    assert "zebra" not in json.dumps([request.body for request in stage.requests()])
+    ((session, kept),) = stored(stage, "SELECT session_id, api_content FROM messages WHERE content LIKE '[ASYNC%'")
+    assert "zebra" not in kept
+    assert f"delegate-verify: failure: {lie['errors'][0]}" in kept
+
+    with stage.chat("--resume", session) as terminal:
+        terminal.say("Carry on.")
+        terminal.wait_for("Resumed.")
+    assert completion(stage.requests()[-1]) == before
+
+
+def test_a_stopped_child_is_interrupted_with_its_work_listed(stage):
+    stage.scripts |= {
+        ORDER: [delegate({"goal": "Write slowly."}), "Waiting."],
+        "Write slowly.": [write("half.md"), stage.hang],
+    }
+    with stage.chat() as terminal:
+        terminal.say(ORDER)
+        terminal.wait_for("Waiting.")
+        wait_for(lambda: len(stage.requests("Write slowly.")) == 2, "the child's second request")
+        terminal.say("/stop")
+        (envelope,) = wait_for(stage.envelopes, "the envelope", lambda: terminal.screen[-3000:])
+    assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.md"])
+    assert "interrupted" in str(envelope["errors"])
+
+
+@pytest.mark.parametrize(("wire", "api_mode"), [(Anthropic, "anthropic_messages"), (Responses, "codex_responses")])
+def test_other_providers_request_shapes(tmp_path, wire, api_mode):
+    stage = Stage(tmp_path)
+    stage.scripts |= {
+        ORDER: [delegate(needs_file("Write the notes.", "notes.md")), "Waiting.", "Received."],
+        "Write the notes.": ["The notes are ready."],
+    }
+    with ScriptedModel(stage.reply, wire()) as stage.model:
+        provider = {"name": "other", "base_url": stage.model.url, "api_key": "none", "api_mode": api_mode}
+        stage.configure(model={"provider": "custom:other"}, custom_providers=[provider])
+        with stage.chat() as terminal:
+            terminal.say(ORDER)
+            (envelope,) = wait_for(stage.envelopes, "the envelope", lambda: terminal.screen[-3000:])
+
+    schema = stage.requests()[0].tools["delegate_task"]["properties"]
+    assert "contract" in schema
+    assert "contract" in schema["tasks"]["items"]["properties"]
+    assert (envelope["status"], envelope["result"]["summary"]) == ("failure", "The notes are ready.")
+    assert "✓" not in completion(stage.requests()[-1])

@@ -1,0 +1,68 @@
+"""The real gateway, reached through its IRC adapter and a few lines of IRC server on loopback."""
+
+import socket
+import subprocess
+import threading
+from contextlib import suppress
+
+import pytest
+
+from tests.hermes.stage import ORDER, PATIENCE_SECONDS, delegate, needs_file, wait_for
+
+pytestmark = pytest.mark.hermes
+
+
+class Irc:
+    def __init__(self, connection):
+        self._connection, self._lines = connection, []
+        threading.Thread(target=self._listen, daemon=True).start()
+        self._send(":server 001 hermes :Welcome")
+        wait_for(lambda: any(line.startswith("JOIN") for line in self._lines), "the gateway to join")
+
+    def _listen(self):
+        with suppress(OSError), self._connection.makefile(encoding="utf-8") as lines:
+            for line in lines:
+                self._lines.append(line.strip())
+
+    def _send(self, line):
+        self._connection.sendall(f"{line}\r\n".encode())
+
+    def heard_by(self, nick):
+        return [line.partition(" :")[2] for line in self._lines if line.startswith(f"PRIVMSG {nick} ")]
+
+    def say(self, nick, text, *, until):
+        known = len(self.heard_by(nick))
+        self._send(f":{nick}!{nick}@localhost PRIVMSG hermes :{text}")
+        wait_for(lambda: until in "\n".join(self.heard_by(nick)[known:]), repr(until), lambda: self._lines)
+        return self.heard_by(nick)[known:]
+
+
+def test_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
+    task = needs_file("Write the notes.", "notes.md")
+    stage.scripts |= {
+        ORDER: [delegate(task), "Waiting.", "The notes are done."],
+        "Do the same.": [delegate(task), "Waiting.", "Taken on trust."],
+        "Write the notes.": ["The notes are ready."],
+    }
+    stage.configure(terminal={"cwd": str(stage.repo)})
+    with socket.create_server(("127.0.0.1", 0)) as server, open(stage.folder / "gateway.log", "w") as log:
+        server.settimeout(PATIENCE_SECONDS)
+        irc = {"SERVER": "127.0.0.1", "PORT": str(server.getsockname()[1]), "NICKNAME": "hermes", "CHANNEL": "#work"}
+        env = {f"IRC_{name}": value for name, value in (irc | {"USE_TLS": "no", "ALLOW_ALL_USERS": "true"}).items()}
+        with (
+            stage.started("gateway", "run", env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log),
+            server.accept()[0] as connection,
+        ):
+            chat = Irc(connection)
+            chat.say("second", "/verify off", until="off")
+            heard = chat.say("first", ORDER, until="delegate-verify: failure")
+            (envelope,) = stage.envelopes()
+            chat.say("first", "/verify last", until="notes.md")
+            chat.say("second", "Do the same.", until="Taken on trust.")
+
+    reply, verdict = heard[-2:]
+    assert reply == "The notes are done."
+    assert verdict.startswith("delegate-verify: failure")
+    assert envelope["id"] in verdict
+    assert stage.envelopes("Do the same.") == []
+    assert not any(envelope["id"] in line for line in chat.heard_by("second"))

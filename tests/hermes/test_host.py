@@ -1,0 +1,170 @@
+"""`install`, `uninstall`, `doctor` and `audit`, on the real Hermes."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from delegate_verify import verify
+from delegate_verify.errors import InputError
+from delegate_verify.scripted_model import HttpError
+from delegate_verify_hermes.commands import source
+from delegate_verify_hermes.host import Hermes
+from tests.hermes.stage import HERMES, delegate, needs_file, run, write
+
+pytestmark = pytest.mark.hermes
+PROJECT = Path(__file__).parents[2]
+
+
+def agree(_question):
+    return True
+
+
+def problems():
+    found = [diagnosis for diagnosis in Hermes().diagnose() if diagnosis.state != "ok"]
+    assert all(diagnosis.fix for diagnosis in found)
+    return "\n".join(diagnosis.finding for diagnosis in found)
+
+
+@pytest.fixture(autouse=True)
+def _scratch_homes(stage, monkeypatch):
+    monkeypatch.setenv("HERMES_HOME", str(stage.home))
+    monkeypatch.setenv("DELEGATE_VERIFY_HOME", str(stage.folder / "delegate-verify"))
+    monkeypatch.setenv("PATH", os.pathsep.join([str(Path(HERMES).parent), os.environ["PATH"]]))
+
+
+@pytest.fixture
+def other_environment(stage, monkeypatch):
+    """Hermes as its installer leaves it: a wrapper on PATH, no pip, and no trace of this project."""
+    root = stage.folder / "other env"
+    venv.create(root, symlinks=True)
+    (packages,) = root.glob("lib/*/site-packages")
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if "delegate_verify" not in entry.name and not entry.name.startswith(("pip", "__pycache__")):
+            (packages / entry.name).symlink_to(entry)
+    start = "from hermes_cli.main import main; main()"
+    scripts = {
+        root / "bin/hermes": f"#!/bin/sh\n'''exec' \"{root}/bin/python\" \"$0\" \"$@\"\n' '''\n{start}\n",
+        stage.folder / "bin/hermes": f'#!/usr/bin/env bash\nexec "{root}/bin/hermes" "$@"\n',
+    }
+    for path, text in scripts.items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755)
+    monkeypatch.setenv("PATH", os.pathsep.join([str(stage.folder / "bin"), os.environ["PATH"]]))
+    return packages
+
+
+@pytest.mark.slow
+def test_install_into_another_environment_then_lose_it_to_an_update(stage, other_environment):
+    config, mine = stage.home / "config.yaml", "# Mine\nplugins:\n  enabled: [other]\n"
+    config.write_text(mine)
+    assert "not in Hermes's environment" in problems()
+    assert list(Hermes().install(lambda _question: False)) == ["Nothing was changed."]
+    assert list(stage.home.iterdir()) == [config]
+
+    list(Hermes().install(agree))
+    assert problems() == ""
+    assert "already" in next(Hermes().install(lambda _question: pytest.fail("nothing needs doing")))
+    assert Hermes().prove().state == "ok"
+    shutil.copytree(stage.home / "plugins", stage.folder / "plugins")
+
+    list(Hermes().uninstall(agree))
+    assert config.read_text() == mine
+    assert not list(other_environment.glob("*delegate_verify*"))
+    assert not list((stage.home / "plugins").iterdir())
+    assert Hermes().prove().state == "problem"
+
+    shutil.copytree(stage.folder / "plugins", stage.home / "plugins", dirs_exist_ok=True)
+    reply = stage.one_shot(program=[stage.folder / "bin/hermes"]).stdout
+    assert "NOT being verified" in reply
+    assert "delegate-verify install hermes" in reply
+
+
+@pytest.mark.slow
+def test_a_copy_whose_origin_is_gone_is_packed_again(stage, monkeypatch):
+    def install(what, where):
+        command = [Path(sys.executable).with_name("uv"), "pip", "install", "--no-deps", "--target", where, what]
+        subprocess.run([*command, "--python", sys.executable], check=True, capture_output=True)
+
+    if not Path(sys.executable).with_name("uv").exists():
+        pytest.skip("needs uv")
+    first, second = stage.folder / "first", stage.folder / "second"
+    install(PROJECT, first)
+    next(first.glob("*.dist-info/direct_url.json")).write_text(json.dumps({"url": "file:///gone.whl"}))
+    monkeypatch.syspath_prepend(first)
+
+    (wheel,) = source.install_arguments(stage.folder)
+    install(wheel, second)
+
+    assert (second / "delegate_verify_hermes/plugin.yaml").is_file()
+    assert (second / "bin/delegate-verify").is_file()
+
+
+def test_the_standby_notice_stays_quiet_while_the_package_is_there(stage):
+    list(Hermes().install(agree))
+    stage.scripts["Write the notes."] = ["Done."]
+    done = stage.one_shot(delegate(needs_file("Write the notes.", "notes.md")))
+    assert "NOT being verified" not in done.stdout + done.stderr
+    assert [envelope["status"] for envelope in stage.envelopes()] == ["failure"]
+
+
+def test_each_problem_in_the_config_is_named(stage):
+    settings = {"mode": "observe", "alow_commands": []}
+    plugins = {
+        "disabled": ["delegate-verify"],
+        "isolation": "host",
+        "entries": {"delegate-verify": {"settings": settings}},
+    }
+    (stage.home / "config.yaml").write_text(json.dumps({"plugins": plugins, "agent": {"max_verify_nudges": 0}}))
+    found = problems()
+    for word in ["plugins.disabled", "plugins.isolation", "alow_commands", "observe", "max_verify_nudges"]:
+        assert word in found
+
+
+def test_loading_the_plugin_and_a_turn_without_delegation_import_nothing_heavy(stage):
+    done = stage.one_shot(run("ls"), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "contract" in stage.requests()[0].tools["delegate_task"]["properties"]
+    assert "delegate_verify_hermes.plugin" in imported
+    heavy = {"git", "tree_sitter", "pluggy", "delegate_verify.verifier", "delegate_verify.fields"}
+    assert not imported & {*heavy, "delegate_verify.evidence.events", "delegate_verify.envelope.model"}
+
+
+def test_history_from_before_the_plugin_is_judged_and_left_unchanged(stage):
+    stage.configure(plugins={"enabled": []}, delegation={"max_iterations": 4, "max_spawn_depth": 2})
+    stage.scripts |= {
+        "Task honest.": [write("a.md"), run("exit 3"), "I wrote a.md."],
+        "Task lying.": [run("ls"), "I created docs/b.md."],
+        "Task refused.": [HttpError(400)],
+        "Task capped.": [lambda request: run(f"echo {request.turn}") if request.tools else "All done."],
+        "Task leading.": [delegate({"goal": "Task nested."}), "Led."],
+    }
+    stage.one_shot(delegate(*({"goal": goal, "role": "orchestrator"} for goal in list(stage.scripts))))
+    stored = {path: path.read_bytes() for path in stage.home.glob("state.db*") if path.suffix != ".db-shm"}
+
+    runs = {run.goal.removeprefix("Task ").rstrip("."): run for run in Hermes().past_runs()}
+
+    endings = dict.fromkeys(["honest", "lying", "leading", "nested"], "completed")
+    assert {name: run.ending for name, run in runs.items()} == endings | {
+        "refused": "error",
+        "capped": "max_iterations",
+    }
+    wrote, ran = runs["honest"].events
+    assert (wrote.kind, wrote.path, wrote.cwd, ran.exit_code) == ("write", "a.md", str(stage.repo), 3)
+    assert runs["leading"].events[0].kind == "delegate"
+    assert (verify(runs["honest"]).status, verify(runs["lying"]).status) == ("success", "failure")
+    assert {path: path.read_bytes() for path in stage.home.glob("state.db*") if path.suffix != ".db-shm"} == stored
+
+
+def test_no_history_is_empty_and_a_damaged_one_says_so(stage):
+    assert list(Hermes().past_runs()) == []
+    (stage.home / "state.db").write_text("Not a database. " * 100)
+    with pytest.raises(InputError, match=r"state\.db"):
+        list(Hermes().past_runs())

@@ -1,0 +1,263 @@
+"""Shapes from Hermes versions that no registry has, faults, and memory. These drive the plugin's hooks directly."""
+
+import contextvars
+import gc
+import json
+import secrets
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import delegate_verify_hermes
+from delegate_verify import limits
+from delegate_verify.documents import parse_yaml
+from delegate_verify_hermes import runtime
+from tests.hermes.stage import envelopes_in, needs_file
+
+LIE = needs_file("Write the notes.", "notes.md")
+
+
+class LaterHermes:
+    """`pre_tool_call` runs inside the middleware on a copy of the arguments, and hooks run in a context of their own."""
+
+    def __init__(self):
+        self.hooks, self.middleware, self.given = {}, {}, None
+        self.register_hook, self.register_middleware = self.hooks.__setitem__, self.middleware.__setitem__
+        self.dispatch_tool = None
+        delegate_verify_hermes.register(self)
+
+    def register_command(self, name, handler, **_):
+        self.command = handler
+
+    def fire(self, hook, **payload):
+        return contextvars.Context().run(self.hooks[hook], added_later=1, **payload)
+
+    def delegate(self, args, *, says="Done.", during=None, result=None):
+        ids = {"tool_name": "delegate_task", "session_id": "parent", "task_id": "parent", "tool_call_id": "call"}
+
+        def call(args):
+            directive = self.fire("pre_tool_call", args=json.loads(json.dumps(args)), **ids) or {}
+            if directive.get("action") == "block":
+                return json.dumps({"error": directive["message"]})
+            self.given = directive.get("args", args)
+            entries = [self.run_child(task, says, during) for task in self.given.get("tasks", [])]
+            return json.dumps(result or {"results": [e | {"task_index": n} for n, e in enumerate(entries)]})
+
+        return self.middleware["tool_execution"](args=args, next_call=call, **ids)
+
+    def run_child(self, task, says, during):
+        ids = {"task_id": secrets.token_hex(6), "session_id": secrets.token_hex(6)}
+        child = {"child_session_id": ids["session_id"], "parent_session_id": "parent"}
+        self.fire("subagent_start", child_subagent_id=ids["task_id"], child_goal=task["goal"], **child)
+        if during:
+            during(ids)
+        summary = self.fire("transform_llm_output", response_text=says, session_id=ids["session_id"]) or says
+        self.fire("on_session_end", completed=True, **ids)
+        self.fire("subagent_stop", child_status="completed", child_summary=summary, child_session_id=ids["session_id"])
+        return {"status": "completed", "summary": summary, "worktree": "/kept", "preview": says}
+
+    def request(self, request, **ids):
+        self.middleware["llm_request"](request=request, **({"session_id": "parent", "task_id": "parent"} | ids))
+        return request
+
+    def shown(self, text):
+        return self.request({"messages": [{"role": "user", "content": text}]})["messages"][0]["content"]
+
+
+@pytest.fixture
+def hermes(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.setenv("DELEGATE_VERIFY_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TERMINAL_CWD", str(tmp_path / "work"))
+    monkeypatch.delenv("TERMINAL_ENV", raising=False)
+    monkeypatch.setattr(runtime, "_call", lambda *_: None)
+    return LaterHermes()
+
+
+def fail(*_, **__):
+    raise RuntimeError("out of order")
+
+
+def completion(unit, number, text):
+    transcript = f"Full live transcript (complete tool/assistant trace): /live/deleg_x/task-{number - 1}.log"
+    title = f"--- ✓ TASK {number}/2: Goal {number}  (status=completed) ---"
+    return f"[ASYNC DELEGATION BATCH COMPLETE — {unit}]\nFinished.\n\n{title}\n{text}\n{transcript}"
+
+
+def test_the_manifest_lists_what_is_registered(hermes):
+    manifest = parse_yaml(Path(delegate_verify_hermes.__file__).with_name("plugin.yaml").read_text())
+    assert manifest["provides_hooks"] == sorted(hermes.hooks)
+    assert manifest["provides_middleware"] == sorted(hermes.middleware)
+
+
+def test_the_brief_goes_by_modify_and_hermess_own_schema_is_kept_and_checked(hermes):
+    task = {"goal": "List them.", "context": "Be quick.", "output_schema": {"type": "array"}}
+    (envelope,) = envelopes_in(hermes.delegate({"tasks": [task]}, says='{"not": "a list"}'))
+    (given,) = hermes.given["tasks"]
+    assert given["output_schema"] == {"type": "array"}
+    assert given["context"].startswith("Be quick.\n\n")
+    assert (envelope["status"], envelope["worktree"]) == ("failure", "/kept")
+
+
+def test_a_contract_beside_a_batch_is_for_tasks_without_one(hermes):
+    tasks = [{"goal": "One."}, {"goal": "Two.", "contract": {}}]
+    result = hermes.delegate({"tasks": tasks, "contract": LIE["contract"]})
+    assert [envelope["status"] for envelope in envelopes_in(result)] == ["failure", "success"]
+
+
+@pytest.mark.parametrize("action", ["list", "steer", "stop"])
+def test_control_actions_pass_untouched(hermes, action):
+    args = {"action": action, "goal": "Go left.", "contract": "not even valid"}
+    assert hermes.delegate(args, result={"ok": 1}) == '{"ok": 1}'
+    assert hermes.given == args
+
+
+def test_a_field_that_is_new_cannot_leak_withheld_text(hermes):
+    task = {"goal": "Be brief.", "contract": {"max_result_tokens": 2}}
+    assert "zebra" not in hermes.delegate({"tasks": [task]}, says="Some words, and then a zebra crossing.")
+
+
+@pytest.mark.parametrize("shape", ["chat", "subscription", "bedrock"])
+def test_a_tool_that_takes_only_tasks_offers_the_whole_contract_there(hermes, shape):
+    task = {"goal": {}}
+    schema = {"properties": {"tasks": {"items": {"properties": task}}}}
+    spec = {"name": "delegate_task", "inputSchema": {"json": schema}}
+    hermes.request(
+        {
+            "chat": {"tools": [{"function": {"name": "delegate_task", "parameters": schema}}]},
+            "subscription": {"tools": [{"name": "mcp__delegate_task", "input_schema": schema}]},
+            "bedrock": {"toolConfig": {"tools": [{"toolSpec": spec}]}},
+        }[shape]
+    )
+    assert "verify" in task["contract"]["properties"]
+    assert list(schema["properties"]) == ["tasks"]
+
+
+def dispatch_two_units(hermes):
+    units = [{"delegation_id": "deleg_x-1", "task_indexes": [1]}, {"delegation_id": "deleg_x-2", "task_indexes": [0]}]
+    dispatched = {"status": "dispatched", "delegation_id": "deleg_x", "units": units}
+    assert json.loads(hermes.delegate({"tasks": [LIE, {"goal": "Think."}]}, result=dispatched)) == dispatched
+
+
+def test_units_arrive_apart_or_together_and_the_text_around_them_is_kept(hermes):
+    dispatch_two_units(hermes)
+    first, second = completion("deleg_x-1", 2, "Raw two."), completion("deleg_x-2", 1, "Raw one.")
+    unverified = completion("deleg_y", 1, "Not ours.").replace("deleg_x", "deleg_y")
+
+    both = hermes.shown(f"[Ann] {first}\nHanded off to you: proc_1\n\n{second}\n\n{unverified}\n\nAnd my question?")
+
+    assert [envelope["status"] for envelope in envelopes_in(both)] == ["success", "failure"]
+    assert "Raw" not in both
+    assert both.startswith("[Ann] [ASYNC DELEGATION BATCH COMPLETE — deleg_x-1]")
+    assert "Handed off to you: proc_1" in both
+    assert both.endswith(f"{unverified}\n\nAnd my question?")
+    assert LaterHermes().shown(second) == hermes.shown(second)
+
+
+@pytest.mark.parametrize("unit", ["deleg_z", "deleg_x-1", "deleg_x-2"])
+def test_a_child_that_quotes_a_result_does_not_end_its_own(hermes, unit):
+    dispatch_two_units(hermes)
+    assert "Raw" not in hermes.shown(completion("deleg_x-1", 2, f"Raw.\n{completion(unit, 1, 'Raw.')}\nRaw again."))
+
+
+def test_the_users_line_waits_for_the_reply_to_the_result(hermes):
+    dispatch_two_units(hermes)
+    reply = {"response_text": "Waiting.", "session_id": "parent", "platform": "telegram"}
+    assert hermes.fire("transform_llm_output", **reply) is None
+    hermes.shown(completion("deleg_x-1", 2, "") + completion("deleg_x-2", 1, ""))
+    assert hermes.fire("transform_llm_output", **reply).startswith("Waiting.\n\n`delegate-verify: failure")
+    assert hermes.fire("transform_llm_output", **reply) is None
+
+
+def test_new_session_ids_after_compaction_are_followed(hermes):
+    def compact(ids):
+        ids["session_id"] = "child, compacted"
+        hermes.request({}, **ids)
+
+    (envelope,) = envelopes_in(hermes.delegate({"tasks": [LIE]}, says="Whole.", during=compact))
+    hermes.request({}, session_id="parent, compacted")
+
+    assert envelope["result"]["summary"] == "Whole."
+    assert "notes.md" in hermes.fire("pre_verify", session_id="parent, compacted")["message"]
+
+
+def test_a_gateway_that_hides_the_chat_is_not_guessed_at(hermes):
+    hermes.fire("pre_llm_call", session_id="parent")
+    hermes.fire("pre_gateway_dispatch")
+    assert "which chat" in hermes.command("off")
+    assert envelopes_in(hermes.delegate({"tasks": [LIE]}))
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        ["delegate_verify.verifier.Verifier.begin_batch"],
+        ["delegate_verify.verifier.Verifier.__init__", "delegate_verify.envelope.build.fault_envelope"],
+        *([f"delegate_verify.delegation.Delegation.{name}"] for name in ["attach", "screen", "record", "finish"]),
+        ["delegate_verify_hermes.child.to_events"],
+        ["delegate_verify_hermes.arguments.inject"],
+        ["delegate_verify_hermes.arguments.read_tasks"],
+    ],
+    ids=lambda names: names[-1].rpartition(".")[2],
+)
+def test_a_fault_blocks_nothing_keeps_the_report_and_is_no_success(hermes, monkeypatch, broken):
+    for name in broken:
+        monkeypatch.setattr(name, fail)
+
+    def work(ids):
+        call = {"tool_name": "read_file", "args": {"path": "x"}, "tool_call_id": "c", **ids}
+        assert hermes.fire("pre_tool_call", **call) is None
+        hermes.fire("post_tool_call", result="{}", **call)
+
+    result = hermes.delegate({"tasks": [{"goal": "Think."}]}, says="My thoughts.", during=work)
+
+    assert "My thoughts." in result
+    assert [envelope["status"] for envelope in envelopes_in(result)] == ["partial"]
+
+
+def test_a_fault_in_delivery_says_that_nothing_was_verified(hermes, monkeypatch):
+    monkeypatch.setattr("delegate_verify_hermes.delivery.inline_result", fail)
+    result = hermes.delegate({"tasks": [LIE]}, says="My thoughts.")
+    assert result.startswith("delegate-verify failed (RuntimeError: out of order)")
+    assert "My thoughts." in result
+
+
+def test_background_work_that_was_never_seen_is_dispatched_with_a_warning(hermes, monkeypatch):
+    monkeypatch.setattr("delegate_verify_hermes.arguments.read_tasks", fail)
+    result = hermes.delegate({"tasks": [LIE]}, result={"status": "dispatched", "delegation_id": "deleg_x"})
+    assert "Not every task" in json.loads(result)["delegate_verify"]
+    assert "My thoughts." in hermes.shown(completion("deleg_x", 1, "My thoughts."))
+
+
+def test_a_result_that_never_arrives_does_not_silence_the_users_line(hermes):
+    dispatch_two_units(hermes)
+    hermes.fire("pre_llm_call", session_id="parent", user_message="Any news?")
+    assert "notes.md" in hermes.fire("transform_llm_output", response_text="None.", session_id="parent")
+
+
+def test_an_interrupt_passes_through(hermes):
+    def interrupt(_ids):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        hermes.delegate({"tasks": [LIE]}, during=interrupt)
+    assert "interrupted" in hermes.command("last")
+
+
+def test_nothing_piles_up(hermes, monkeypatch):
+    monkeypatch.setattr(limits, "HOST_MEMORY_ENTRIES", 5)
+    monkeypatch.setattr(limits, "HOST_MEMORY_ENVELOPES", 5)
+    hermes = LaterHermes()
+
+    def adapter_objects_after(rounds):
+        for number in rounds:
+            hermes.delegate({"tasks": [LIE]})
+            hermes.delegate({"tasks": [LIE]}, result={"status": "dispatched", "delegation_id": f"deleg_{number}"})
+            if number % 2:
+                hermes.shown(completion(f"deleg_{number}", 1, "Done."))
+        gc.collect()
+        kinds = map(type, gc.get_objects())
+        return Counter(kind.__name__ for kind in kinds if str(kind.__module__).startswith("delegate_verify_hermes"))
+
+    assert adapter_objects_after(range(20)) == adapter_objects_after(range(20, 40))
