@@ -18,14 +18,14 @@ def read_go(output: str) -> list[Reading]:
     failing = lines(f"{_GO_FAIL}|{_GO_JSON % 'fail'}", output) or lines(r"--- FAIL: \S++ \([0-9.]++s\)", output)
     untested = lines(r"\?[ \t]++\S++[ \t]++\[no test files\]|\S++\t++coverage: 0\.0% of statements", output)
     # `go test` ends with a bare FAIL when any package failed, which is all that `tail` may leave of it.
-    if failing := failing or (lines("^FAIL$", output) if packages or untested else []):
+    if failing := failing or (lines("^FAIL$", output) if packages or untested or "=== RUN " in output else []):
         listed = bool(passed and failures)
         numbers = (passed, len(failures), skipped) if listed else (None, len(failures) or None, None)
         return [Reading("failed", failing[0][0].strip(), *numbers, failures=failures)]
     tested = [package for package in packages if "[no tests to run]" not in package[0]]
     if tested and (passed or skipped) and (passed or len(tested) == 1) and lines("=== RUN ", output):
         return [counts(tested[-1][0], passed, 0, skipped)]
-    if tested := tested or lines(_GO_JSON % "pass", output):
+    if tested := tested or lines(_GO_JSON % "pass", output) or (lines("^PASS$", output) if passed else []):
         return [Reading("passed", tested[-1][0].strip())]
     return [Reading("empty", match[0].strip()) for match in (packages or untested)[-1:]]
 
@@ -93,6 +93,7 @@ RUNNERS = (
         unless=("-c", "-list"),
         filters=("-run", "-skip", "-short"),
         distinctive=True,
+        always_prints=True,
         in_parts=True,
     ),
     Runner("gotestsum", "tests", ("gotestsum",), read_gotestsum, filters=("-run", "-skip"), distinctive=True),
@@ -104,6 +105,7 @@ RUNNERS = (
         unless=("--no-run", "--list", "list"),
         filters=("--skip", "--exact", "--exclude", "-E"),
         distinctive=True,
+        always_prints=True,
         in_parts=True,
     ),
     Runner(
@@ -123,6 +125,7 @@ RUNNERS = (
         unless=("--list-tests", "-t"),
         filters=("--filter",),
         distinctive=True,
+        always_prints=True,
         in_parts=True,
     ),
 )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from delegate_verify import plugins
 from delegate_verify.evidence.events import Event
+from delegate_verify.evidence.runners.judge import judge
 from delegate_verify.evidence.runners.line import Finding, Line, as_seen, read_with
 from delegate_verify.evidence.runners.model import Reading, ToolRun, combined
 from delegate_verify.evidence.runners.output import View, clean, log_file, view_through, viewer_of
@@ -51,7 +52,7 @@ def runs_in(events: Sequence[Event]) -> list[ToolRun]:
         if event.kind != "command":
             continue
         line = Line(event)
-        for finding in line.findings():
+        for finding in judge(line):
             command = finding.job.command
             log, in_background = log_file(command), event.background or command.background
             awaited = [each for each in awaited if not log or each.log != log or each.finding.job is finding.job]

@@ -93,6 +93,7 @@ RUNNERS = (
         unless=("list", "init", "bench"),
         filters=("-t", "--testNamePattern", "--exclude", "--changed"),
         distinctive=True,
+        always_prints=True,
     ),
     Runner(
         "node",
@@ -101,6 +102,7 @@ RUNNERS = (
         read_node,
         filters=("--test-name-pattern", "--test-skip-pattern", "--test-only"),
         distinctive=True,
+        always_prints=True,
     ),
     Runner(
         "mocha",
@@ -109,6 +111,7 @@ RUNNERS = (
         read_mocha,
         filters=("-g", "--grep", "-f", "--fgrep", "--ignore", "--exclude"),
         distinctive=True,
+        always_prints=True,
     ),
     Runner("bun", "tests", ("bun test",), read_bun, filters=("-t", "--test-name-pattern"), distinctive=True),
     Runner(

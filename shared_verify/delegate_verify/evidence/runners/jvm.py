@@ -64,6 +64,7 @@ RUNNERS = (
         read_maven,
         unless=("-DskipTests", "-Dmaven.test.skip"),
         filters=("-Dtest", "-Dgroups", "-DexcludedGroups"),
+        pass_line=f"{_LEVEL}BUILD SUCCESS$",
         distinctive=True,
         in_parts=True,
     ),
@@ -81,6 +82,7 @@ RUNNERS = (
         read_gradle,
         unless=("-x test", "--exclude-task test", "-m"),
         filters=("--tests",),
+        pass_line="BUILD SUCCESSFUL in ",
         distinctive=True,
     ),
     Runner(

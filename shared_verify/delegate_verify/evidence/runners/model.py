@@ -43,6 +43,12 @@ class Runner:
     """The tool prints nothing when all is well."""
     in_parts: bool = False
     """One run gives a result for each package, so that a pass in filtered output proves little."""
+    always_prints: bool = False
+    """The tool always writes to standard output, so that silence there means it never started."""
+    pass_line: str = ""
+    """A pattern for a closing line that shows success when `tail` has cut off the summary."""
+    empty_exit_code: int | None = None
+    """The exit code that means no test was found."""
 
 
 @dataclass(frozen=True, slots=True)

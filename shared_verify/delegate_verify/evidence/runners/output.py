@@ -8,6 +8,7 @@ from typing import Literal
 from delegate_verify import limits
 from delegate_verify.evidence.shell import Script, SimpleCommand
 from delegate_verify.evidence.shell.exits import echoed_text
+from delegate_verify.evidence.shell.words import split_arguments
 
 View = Literal["whole", "end", "filtered", "hidden"]
 
@@ -18,7 +19,13 @@ _TASK_PREFIX = re.compile(
     r"|[\w./-]++ (?:test|lint|build|typecheck): |[\w.-]++ ++\| )",
     re.MULTILINE,
 )
-_CUT = re.compile(r"characters cut \.\.\.\]|\btruncated\b|\b(?:lines|chars|characters|bytes) omitted", re.IGNORECASE)
+_CUT = re.compile(r"(?:\[|\.\.\.|…)[^\]\[\n]{0,60}\b(?:cut|truncated|omitted)\b|Output too large", re.IGNORECASE)
+# What hosts add to the output of a command, or put in the place of none.
+_HOST_NOTE = re.compile(
+    r"^(?:\((?:[\w ]{0,30}no output|(?:Command|Process) exited with code [0-9]++)\)|Shell cwd was reset to [^\n]*+"
+    r"|\[(?:The command completed|Command finished|Current working directory|Python interpreter)[^\n]*+)$\n?",
+    re.MULTILINE,
+)
 _LINE_COUNT = re.compile(r"(?:-n|--lines=|-)?([0-9]{1,9})")
 
 
@@ -26,7 +33,7 @@ def clean(output: str) -> str:
     """No colour, one kind of line end, and lines short enough that no pattern can take long."""
     text = _COLOUR.sub("", output) if "\x1b" in output else output
     text = "\n".join(line[: limits.OUTPUT_LINE_CHARS].rstrip() for line in text.splitlines())
-    return _TASK_PREFIX.sub("", text)
+    return _TASK_PREFIX.sub("", _HOST_NOTE.sub("", text))
 
 
 def without_echoes(output: str, script: Script) -> str:
@@ -64,15 +71,29 @@ def view(command: SimpleCommand, script: Script, output: str) -> View:
 
 
 def view_through(filters: tuple[SimpleCommand, ...], output: str) -> View:
-    seen: View = "end" if _CUT.search(output) else "whole"
+    was_cut = _CUT.search(output) is not None
+    seen: View = "end" if was_cut else "whole"
     for name, *words in (stage.argv for stage in filters):
         if name in ("head", "tail"):
             count = next((int(match[1]) for match in map(_LINE_COUNT.fullmatch, words) if match), 10)
-            if "-c" not in words and output.count("\n") + bool(output) < count:
-                continue
-            if name == "head":
-                return "filtered"
+            if was_cut or "-c" in words or output.count("\n") + bool(output) >= count:
+                if name == "head":
+                    return "filtered"
+                seen = "end"
+        elif name in ("grep", "egrep", "rg") and _keeps_failures(words):
             seen = "end"
         elif name not in ("cat", "tee"):
             return "filtered"
     return seen
+
+
+def _keeps_failures(words: list[str]) -> bool:
+    """Whether a `grep` lets through every line that says FAIL."""
+    arguments = split_arguments(words, ("-A", "-B", "-C", "-m", "-e"))
+    pattern = arguments.value("-e") or next(iter(arguments.operands), "")
+    if arguments.has("-c", "-m", "-q", "-l", "-o") or words.count("-e") > 1:
+        return False
+    choices = {choice.strip("^()\\") for choice in pattern.split("|")}
+    if arguments.has("-v"):
+        return "fail" not in pattern.lower()
+    return "FAIL" in choices or (arguments.has("-i") and "fail" in choices)

@@ -25,7 +25,7 @@ def read_pytest(output: str) -> list[Reading]:
     failures = named(_PYTEST_FAILURE, output) or named(_PYTEST_PROGRESS_FAILURE, output)
     broken = r"=++ (?:FAILURES|ERRORS) =|ImportError while loading conftest|INTERNALERROR>"
     return sign("failed", f"{_PYTEST_FAILURE}|{_PYTEST_PROGRESS_FAILURE}|{broken}", output, failures) or sign(
-        "not_run", r"(?:py\.?test|__main__\.py|python -m pytest)\S*+: error: ", output
+        "not_run", r"(?:py\.?test|__main__\.py|python -m pytest)[^\s:]*+: error: ", output
     )
 
 
@@ -53,6 +53,8 @@ RUNNERS = (
         read_pytest,
         unless=("--collect-only", "--co", "--fixtures", "--markers", "--setup-plan", "-V"),
         filters=("-k", "-m", "--deselect", "--ignore", "--ignore-glob", "--lf", "--last-failed"),
+        always_prints=True,
+        empty_exit_code=5,
         distinctive=True,
     ),
     Runner(
@@ -61,6 +63,8 @@ RUNNERS = (
         ("unittest", "nose", "nose2", "nosetests"),
         read_unittest,
         filters=("-k",),
+        pass_line=r"OK(?: \([a-z =,0-9]++\))?$",
+        empty_exit_code=5,
         distinctive=True,
     ),
     Runner(

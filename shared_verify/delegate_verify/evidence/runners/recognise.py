@@ -6,13 +6,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import Literal
 
 from delegate_verify import plugins
 from delegate_verify.evidence.runners.model import Kind, Runner
 from delegate_verify.evidence.shell import SimpleCommand
 from delegate_verify.evidence.shell.read_only import only_reads
-from delegate_verify.evidence.shell.words import names, split_arguments
+from delegate_verify.evidence.shell.words import is_literal, names, split_arguments
 from delegate_verify.evidence.shell.wrappers import PYTHON, SHELLS, program_name
 
 _NO_RUN = ("--version", "--help", "-h", "--dry-run")
@@ -46,10 +47,15 @@ _KIND_WORDS: dict[Kind, frozenset[str]] = {
 _ANY_KIND_WORDS = names("check checks ci verify validate qa precommit preflight")
 _CHORE_WORDS = names("clean setup install gen generate seed prepare list create server deps data")
 _TEST_FILE = re.compile(r"(?:test(?:[_-].*|s)?|.*[_.-](?:test|spec)s?|.*Tests?)\.(?:py|[cm]?[jt]s|rb|php|lua)")
+_SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php")
+_RUNS_PROGRAMS = names("go cargo dotnet docker docker-compose swift")
+_HAVE_TEST_COMMAND = names(
+    "artisan bazel bazelisk buck2 cabal dart dune flutter forge julia lein meson mix ng pants sbt stack swift zig"
+)
 _UNKNOWN_RUNNERS = names("pest ava jasmine karma behave cucumber prove busted trial ward robot ginkgo doctest cypress")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Job:
     command: SimpleCommand
     role: Literal["runner", "task", "test file", "script"]
@@ -69,16 +75,27 @@ def recognise(command: SimpleCommand) -> Job | None:
         chosen = {runner.kind: runner for runner in reversed(candidates) if not has_any(argv, runner.unless)}
         runners = tuple(chosen[kind] for kind in sorted(chosen))
         return Job(command, "runner", tuple(sorted(chosen)), runners) if chosen else None
+    return _task(command, argv) if argv[0] in _TASK_RUNNERS else _other_program(command, argv)
+
+
+def _other_program(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
     name = argv[0]
-    if name in _TASK_RUNNERS:
-        return _task(command, argv)
-    if name in _NEVER_RUNNERS and not (name in ("go", "cargo", "dotnet", "docker") and {"run", "up"} & set(argv[1:3])):
+    if name in _RUNS_PROGRAMS and {"run", "up"} & set(argv[1:3]):
+        return Job(command, "script")
+    if name in _NEVER_RUNNERS or (name in _by_program() and name not in _INTERPRETERS):
         return None
-    if _TEST_FILE.fullmatch(name) and not name.startswith("run"):
+    if _TEST_FILE.fullmatch(name):
         return Job(command, "test file", ("tests",))
-    if name in _UNKNOWN_RUNNERS or (argv[1:2] == ("test",) and name not in ("-c", "-e")):
+    if name.endswith(_SOURCE_SUFFIXES) and not name.startswith(("runtests", "run-tests", "run_tests", "setup.")):
+        return Job(command, "script")
+    if name in _UNKNOWN_RUNNERS or (name in _HAVE_TEST_COMMAND and "test" in argv[1:3]):
         return Job(command, "task", ("tests",))
-    return _named(command, [name], "script") if name not in _by_program() else None
+    # `/tmp/app-test serve` is a scratch build of a program, where `./unit_tests` is a suite.
+    is_program = "." not in name and not name.isalpha() and any(not word.startswith("-") for word in argv[1:])
+    if is_program or not is_literal(name):
+        return Job(command, "script")
+    dispatches = name in ("run", "dev", "do", "x") or name.endswith((".sh", "setup.py"))
+    return _named(command, [name, *argv[1:2]] if dispatches and argv[1:2] and argv[1].isalpha() else [name], "script")
 
 
 def has_any(argv: Sequence[str], options: Sequence[str]) -> bool:
@@ -100,16 +117,12 @@ def _by_program() -> dict[str, list[tuple[Runner, list[str]]]]:
 
 def _selects(wanted: list[str], words: Sequence[str]) -> bool:
     """Subcommands come first and in order. An option, or a `*suffix`, may stand anywhere."""
-    operands = iter(
-        word for before, word in zip(["", *words], words, strict=False) if word[:1] not in "-+" and before != "-C"
-    )
-    return all(
-        word in words
-        if word.startswith("-")
-        else any(found.endswith(word[1:]) and not found.startswith("-") for found in words)
-        if word.startswith("*")
-        else next(operands, None) == word
-        for word in wanted
+    operands = [word for before, word in pairwise(["", *words]) if word[:1] not in "-+" and before not in ("-C", "-x")]
+    subcommands = [word for word in wanted if word[0] not in "-*"]
+    return (
+        operands[: len(subcommands)] == subcommands
+        and all(word in words for word in wanted if word[0] == "-")
+        and all(any(found.endswith(word[1:]) for found in operands) for word in wanted if word[0] == "*")
     )
 
 
@@ -153,16 +166,11 @@ def _named(command: SimpleCommand, tasks: Sequence[str], otherwise: Literal["tas
     catch_all = False
     for task in tasks:
         words = re.findall(r"[a-z0-9]++", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", task).lower())
-        if _CHORE_WORDS.isdisjoint(words):
-            kind = next((kind for kind, known in _KIND_WORDS.items() if not known.isdisjoint(words)), None)
-            # `build-tests` builds them, where `test-build` tests.
-            kinds += (
-                ["build"]
-                if kind == "tests" and words[0] in _KIND_WORDS["build"] and "and" not in words
-                else [kind]
-                if kind
-                else []
-            )
-            catch_all |= kind is None and not _ANY_KIND_WORDS.isdisjoint(words)
-    role = "task" if kinds else otherwise
-    return Job(command, role, tuple(dict.fromkeys(kinds)), catch_all=catch_all and otherwise == "task")
+        if not _CHORE_WORDS.isdisjoint(words):
+            continue
+        # The first word that names a job counts: `build-tests` builds them, and `lint:test` lints them.
+        named = [kind for word in words for kind, known in _KIND_WORDS.items() if word in known]
+        kinds += named if "and" in words else ["types"] if "types" in named else named[:1]
+        catch_all |= not named and not _ANY_KIND_WORDS.isdisjoint(words)
+    is_task = otherwise == "task" or bool(kinds)
+    return Job(command, "task" if is_task else "script", tuple(dict.fromkeys(kinds)), catch_all=catch_all and is_task)

@@ -58,6 +58,7 @@ RUNNERS = (
         unless=("--init",),
         filters=("-e", "--example", "-t", "--tag", "--exclude-pattern", "--only-failures"),
         distinctive=True,
+        always_prints=True,
     ),
     Runner("minitest", "tests", ("rails test",), read_minitest, filters=("-n", "--name"), distinctive=True),
     Runner(
@@ -68,6 +69,7 @@ RUNNERS = (
         unless=("--list-tests", "--list-suites", "--list-groups", "--generate-configuration"),
         filters=("--filter", "--group", "--exclude-group"),
         distinctive=True,
+        always_prints=True,
     ),
     Runner("tap", "tests", ("bats", "tap", "tape"), read_tap, filters=("--filter",), distinctive=True),
 )

@@ -27,22 +27,23 @@ _PASS_MESSAGE = (
     r"(?:pass(?:ed|ing)?|ok|succeeded|successful|completed successfully)\b"
     rf"|(?:all|tests?) (?:pass(?:ed)?|ok){_DECORATION}$))|[^\n]{{0,20}}(?:所有|全部)[^\n未不没]{{0,12}}通过"
 )
-_LOOSE_PASS = (
-    rf"(?i:{_DECORATION}(?:ok|pass(?:ed)?|success){_DECORATION}$|[^\n]*\b(?:tests?|checks?) passed{_DECORATION}$)"
-)
+_LOOSE_PASS = rf"(?i:{_DECORATION}(?:ok|pass(?:ed)?|success){_DECORATION}$|[^\n]*\b(?:tests?|checks?|validation|verification) passed{_DECORATION}$)"
 _FAIL_MESSAGE = (
     rf"(?i:{_DECORATION}(?:some |[1-9][0-9]*+ )?{_SUBJECT} failed{_DECORATION}$)|{_DECORATION}测试(?:失败|未通过)"
 )
-_LOOSE_FAIL = rf"{_DECORATION}(?:FAIL(?:ED|URE)?\b(?!: 0)|AssertionError\b)"
+_LOOSE_FAIL = rf"{_DECORATION}(?:FAIL(?:ED|URES?)?\b(?!:? *+0\b)|AssertionError\b)"
 _CRASH = r"Traceback \(most recent call last\)|error\[E[0-9]++\]|BUILD FAILED in |\[INFO\] BUILD FAILURE|[^\n]*: error CS[0-9]"
 _COUNTED = r"(?:[^\w\n]|[A-Za-z ]++:)*+(?:[0-9]++ [a-z]++, )?[0-9]++ (?:tests? )?(?:passed|failed)[,;| ]++[0-9]++ (?:passed|failed)"
+_BARE_COUNT = (
+    r"[^\w\n]*+(?:Tests?: ++)?[0-9]++ (?:tests? )?(?:passed|failed|failures?)(?:, [0-9]++ [a-z]++)*+[^\w\n]*+$"
+)
 _RATIO = r"(?i:(?:[^\w\n]|[a-z ]++:)*+([0-9]{1,9})/([0-9]{1,9}) (?:tests?|checks?|cases?) passed)"
 
 
 def never_started(command: SimpleCommand, output: str, *, is_task: bool) -> list[Reading]:
     """The complaint of the shell, an interpreter or a task runner that what it was to run is not there."""
     wanted = {word.rpartition("/")[2] for word in command.words[: len(command.words) - len(command.argv) + 2]}
-    missing = rf"{_NO_SUCH_PROGRAM}|\S++: No module named |\S++: can't open file |Could not open input file"
+    missing = rf"{_NO_SUCH_PROGRAM}|[^\s:]++: No module named |[^\s:]++: can't open file |Could not open input file"
     refused = r"(?:\S*sh|env|timeout|sudo): [^\n]*: (?:No such file or directory|Permission denied)$"
     for match in lines(f"{missing}|{refused}", output):
         mentioned = {word.rpartition("/")[2] for word in re.findall(r"[\w./+-]++", match[0])}
@@ -66,18 +67,30 @@ def crashed(output: str) -> list[Reading]:
     return sign("failed", _CRASH, output)
 
 
-def own_verdict(output: str, *, loose: bool) -> list[Reading]:
-    """A script's pass or fail message. A bare `OK` counts only if `loose`, for a script that is known to test."""
+def own_verdict(output: str) -> list[Reading]:
+    """A pass or fail message that speaks of tests or checks, and so can be taken from any program."""
     if found := lines(_COUNTED, output):
-        seen = tally(re.sub(r" tests? ", " ", found[-1][0]))
-        return [counts(found[-1][0], seen["passed"], seen["failed"], seen["skipped"])]
+        return [_counted(found[-1][0])]
     if found := lines(_RATIO, output):
         passed, total = map(int, found[-1].groups())
         return [counts(found[-1][0], passed, max(total - passed, 0))]
-    failed = sign("failed", _FAIL_MESSAGE, output)
-    passed_all = sign("passed", _PASS_MESSAGE, output)
-    if failed and passed_all:
-        return [Reading("unclear", "the output has both a pass and a fail message")]
-    if failed or passed_all or not loose:
-        return failed or passed_all
-    return sign("failed", _LOOSE_FAIL, output) or sign("passed", _LOOSE_PASS, output)
+    said = sign("failed", _FAIL_MESSAGE, output) + sign("passed", _PASS_MESSAGE, output)
+    return said if len(said) < 2 else [Reading("unclear", "the output has both a pass and a fail message")]
+
+
+def bare_counts(output: str) -> list[Reading]:
+    """`3 passed` on a line of its own. This and the loose signs count only from a command known to run tests."""
+    return [_counted(", ".join(match[0] for match in found))] if (found := lines(_BARE_COUNT, output)) else []
+
+
+def loose_pass(output: str) -> list[Reading]:
+    return sign("passed", _LOOSE_PASS, output)
+
+
+def loose_fail(output: str) -> list[Reading]:
+    return sign("failed", _LOOSE_FAIL, output)
+
+
+def _counted(text: str) -> Reading:
+    seen = tally(re.sub(r" tests? ", " ", text))
+    return counts(text, seen["passed"], seen["failed"] + seen["failure"] + seen["failures"], seen["skipped"])

@@ -23,7 +23,8 @@ def lift_heredocs(line: str, bodies: list[str]) -> str:
     def lift(operator: re.Match[str]) -> str:
         nonlocal position
         delimiter = operator[2] or operator[3] or operator[4]
-        if last_seen.get(delimiter, -1) < position:
+        # With no end line, bash reads on to the end. But `1 << SHIFT` in a quoted program is no heredoc.
+        if last_seen.get(delimiter, -1) < position and not (operator[2] or operator[3] or delimiter == "EOF"):
             return operator[0]
         start, indent = position, "\t" if operator[1] else ""
         while position < len(rows) and rows[position].lstrip(indent) != delimiter:
