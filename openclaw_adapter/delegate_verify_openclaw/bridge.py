@@ -1,0 +1,163 @@
+"""The methods that the plugin calls. `child` is always the plugin's handle for one delegation."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from delegate_verify.contract.argument import ARGUMENT_SCHEMA, PARENT_GUIDE
+from delegate_verify.delegation import Delegation
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.errors import ContractError
+from delegate_verify.evidence.events import Ending
+from delegate_verify.verifier import Verifier
+from delegate_verify_openclaw.rpc import Json, RpcError
+from delegate_verify_openclaw.tool_calls import Call, Translator
+from delegate_verify_openclaw.workspace import GatewayWorkspace
+
+UNKNOWN_CHILD = -32000
+LOST = "the checker was restarted or down while the subagent worked, so the result is unverified"
+GUIDE = (
+    f"{PARENT_GUIDE} `sessions_spawn` also takes an optional `contract` argument, which its own schema does not list: "
+    + json.dumps(ARGUMENT_SCHEMA, separators=(",", ":"))
+)
+
+
+@dataclass
+class _Child:
+    delegation: Delegation
+    translator: Translator
+    is_attached: bool = False
+
+
+def _verdict(envelope: Envelope) -> Json:
+    return {"id": envelope.id, "json": envelope.to_json(), "line": envelope.verdict_line()}
+
+
+def _absolute(path: str) -> str:
+    # Like OpenClaw, against the gateway's directory, which this process shares.
+    return os.path.abspath(os.path.expanduser(path))
+
+
+class Bridge:
+    def __init__(self) -> None:
+        self._settings: Json = {}
+        self._verifier = Verifier(lambda: self._settings, host="openclaw")
+        self._children: dict[str, _Child] = {}
+
+    def methods(self) -> dict[str, Callable[..., Any]]:
+        own = [self.configure, self.guide, self.recall, self.begin, self.recover, self.attach, self.screen, self.record]
+        own += [self.note_fault, self.self_check, self.review, self.finish, self.forget]
+        return {method.__name__: method for method in own} | {
+            "reminder": lambda parent: self._verifier.reminder(parent),
+            "notice": lambda parent: self._verifier.notice(parent),
+            "chat": lambda parent, text: self._verifier.chat(parent, text),
+        }
+
+    def configure(self, settings: Json) -> None:
+        self._settings = settings
+
+    def guide(self, parent: str) -> Json:
+        """What to tell this parent, and whether a parent with no `/verify off` is told anything."""
+        text = GUIDE if self._verifier.is_enforcing(parent) else None
+        return {"text": text, "usual": GUIDE if self._verifier.is_enforcing(None) else ""}
+
+    def recall(self, session: str, parent: str) -> Json:
+        envelope = self._verifier.find(session)
+        return {"enforced": self._verifier.is_enforcing(parent), "verdict": envelope and _verdict(envelope)}
+
+    def begin(self, child: str, parent: str, params: Json, cwd: str) -> Json:
+        try:
+            entry = self._begin(child, parent, params, cwd)
+        except ContractError as error:
+            return {"refusal": f"delegate-verify refused this spawn: {error}"}
+        delegation = entry.delegation
+        task = delegation.goal if delegation.enforced else params["task"]
+        if params.get("runtime") == "acp":
+            # An external harness fires no hook before it starts, and takes no system prompt.
+            self.attach(child, None, "", {"cwd": cwd})
+            task = f"{task}\n\n{delegation.brief}" if delegation.brief else task
+        return {"enforced": delegation.enforced, "task": task}
+
+    def recover(
+        self, child: str, parent: str, params: Json, cwd: str | None = None, session: str | None = None
+    ) -> None:
+        """Take up a child that started without this process. A baseline taken now would hide its work."""
+        if child not in self._children:
+            entry = self._begin(child, parent, params, cwd)
+            entry.delegation.attach(None, session=session, complete=False)
+            entry.delegation.note_fault(LOST)
+            entry.is_attached = True
+
+    def _begin(self, child: str, parent: str, params: Json, cwd: str | None) -> _Child:
+        arguments = dict(params)
+        if "outputSchema" in arguments:
+            arguments.setdefault("output_schema", arguments["outputSchema"])
+        cwd = _absolute(cwd) if cwd else None
+        delegation = self._verifier.begin(
+            params["task"], params.get("contract"), cwd=cwd, parent=parent, arguments=arguments
+        )
+        self._children[child] = entry = _Child(delegation, Translator(cwd or ""))
+        return entry
+
+    def attach(self, child: str, session: str | None, model: str, place: Json) -> str:
+        entry = self._child(child)
+        if not entry.is_attached:
+            entry.is_attached = True
+            cwd = place.get("cwd")
+            is_here = cwd and not place.get("is_remote")
+            workspace = GatewayWorkspace(_absolute(cwd), place.get("path_prepend", ())) if cwd and is_here else None
+            entry.translator.cwd = workspace.cwd if workspace else ""
+            entry.delegation.attach(workspace, session=session, model=model)
+        return entry.delegation.brief
+
+    def screen(self, child: str, call: Json) -> str | None:
+        entry = self._child(child)
+        return next(filter(None, map(entry.delegation.screen, entry.translator.before(Call.read(call)))), None)
+
+    def record(self, child: str, call: Json) -> None:
+        entry = self._child(child)
+        for event in entry.translator.after(Call.read(call)):
+            entry.delegation.record(event)
+
+    def note_fault(self, child: str, reason: str) -> None:
+        self._child(child).delegation.note_fault(reason)
+
+    def self_check(self, child: str, draft: Any = "") -> str:
+        entry = self._child(child)
+        return entry.delegation.self_check(entry.translator.whole_report(draft if isinstance(draft, str) else ""))
+
+    def review(self, child: str, report: str, complete: bool) -> str | None:
+        entry = self._ready(child, complete)
+        return entry.delegation.review(entry.translator.whole_report(report))
+
+    def finish(
+        self, child: str, report: str, ending: Ending, detail: str, complete: bool, session: str | None = None
+    ) -> Json:
+        entry = self._ready(child, complete)
+        if session:
+            entry.delegation.link(session)
+        return _verdict(entry.delegation.finish(entry.translator.whole_report(report), ending, detail=detail))
+
+    def forget(self, child: str) -> None:
+        entry = self._children.pop(child, None)
+        if entry and entry.delegation.envelope is None:
+            entry.delegation.discard()
+
+    def _ready(self, child: str, complete: bool) -> _Child:
+        entry = self._child(child)
+        if not entry.is_attached:
+            entry.is_attached = True
+            entry.delegation.attach(None, complete=False)
+        elif not complete:
+            entry.delegation.note_gap()
+        return entry
+
+    def _child(self, child: str) -> _Child:
+        try:
+            return self._children[child]
+        except KeyError:
+            raise RpcError(UNKNOWN_CHILD, "this process has not seen that child") from None

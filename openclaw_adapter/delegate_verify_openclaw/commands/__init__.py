@@ -1,0 +1,1 @@
+"""What the command line does for OpenClaw. None of it runs inside the gateway."""

@@ -1,0 +1,126 @@
+"""OpenClaw's config file: what it says about the plugin, and the edits that turn the plugin on and off."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import json5
+
+from delegate_verify.errors import InputError
+from delegate_verify_openclaw.commands import json5_edit
+from delegate_verify_openclaw.commands.places import PLUGIN_ID
+
+ENTRY = ("plugins", "entries", PLUGIN_ID)
+ALLOW = ("plugins", "allow")
+DENY = ("plugins", "deny")
+_MOST_INCLUDE_LEVELS = 10
+
+
+def _read(path: Path) -> tuple[str, Any]:
+    try:
+        # Bytes, so that line ends come back as they were.
+        text = path.read_bytes().decode()
+        try:
+            return text, json.loads(text)
+        except ValueError:
+            return text, json5.loads(text) if text.strip() else {}
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON5 in UTF-8 ({error}); `openclaw doctor` can help") from None
+
+
+def _merged(first: Any, second: Any) -> Any:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first | {key: _merged(first.get(key), value) for key, value in second.items()}
+    return first + second if isinstance(first, list) and isinstance(second, list) else second
+
+
+def _with_includes(value: Any, path: Path, level: int = 0) -> Any:
+    if not isinstance(value, dict):
+        return value
+    own = {key: _with_includes(inner, path, level) for key, inner in value.items() if key != "$include"}
+    names = value.get("$include", [])
+    if names and level == _MOST_INCLUDE_LEVELS:
+        raise InputError(f"{path} includes itself, or its includes nest too deeply")
+    included: Any = {}
+    for name in names if isinstance(names, list) else [names]:
+        file = path.parent / str(name)
+        included = _merged(included, _with_includes(_read(file)[1], file, level + 1))
+    return _merged(included, own) if own else included
+
+
+def _at(value: Any, path: Sequence[str]) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+@dataclass(frozen=True)
+class Config:
+    """`values` has the included files merged in, as OpenClaw does it: lists add up, and the including file wins."""
+
+    path: Path
+    text: str
+    values: dict[str, Any]
+
+    @classmethod
+    def load(cls, path: Path) -> Config:
+        text, values = _read(path) if path.exists() else ("", {})
+        if not isinstance(values, dict):
+            raise InputError(f"{path} should hold an object; `openclaw doctor` can help")
+        return cls(path, text if text.strip() else "{\n}\n", _with_includes(values, path))
+
+    def get(self, *path: str) -> Any:
+        return _at(self.values, path)
+
+    def lists_plugin(self, path: Sequence[str]) -> bool:
+        return isinstance(names := self.get(*path), list) and PLUGIN_ID in names
+
+    def switches_off(self) -> list[tuple[str, ...]]:
+        """The settings that have to be true and are not."""
+        needed = [(*ENTRY, "hooks", "allowConversationAccess"), (*ENTRY, "enabled")]
+        injection = (*ENTRY, "hooks", "allowPromptInjection")
+        return [path for path in needed if self.get(*path) is not True] + [injection] * (self.get(*injection) is False)
+
+    def is_left_out(self) -> bool:
+        """An empty allow list admits every plugin."""
+        return bool(self.get(*ALLOW)) and not self.lists_plugin(ALLOW)
+
+    def with_plugin(self) -> str:
+        text = json5_edit.remove_item(self.text, DENY, PLUGIN_ID)
+        for path in self.switches_off():
+            text = json5_edit.put(text, path, True)
+        return json5_edit.add_item(text, ALLOW, PLUGIN_ID) if self.is_left_out() else text
+
+    def without_plugin(self) -> str:
+        """The user's own settings for the plugin stay."""
+        text = self.text
+        # Emptying the list would let every other plugin in.
+        if self.get(*ALLOW) != [PLUGIN_ID]:
+            text = json5_edit.remove_item(text, ALLOW, PLUGIN_ID)
+        for key in ("hooks", "enabled"):
+            text = json5_edit.remove(text, (*ENTRY, key))
+        return text
+
+    def save(self, text: str) -> None:
+        """A running gateway watches the file, so it must never see a part of it."""
+        json5.loads(text)
+        target = self.path.resolve()
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".delegate-verify-")
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(text.encode())
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+        finally:
+            Path(draft).unlink(missing_ok=True)

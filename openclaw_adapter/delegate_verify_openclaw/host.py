@@ -1,0 +1,58 @@
+"""OpenClaw, for the command line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from delegate_verify.hosts import Confirm, Diagnosis, Host
+from delegate_verify.plugins import hookimpl
+
+if TYPE_CHECKING:
+    from delegate_verify.evidence.events import Run
+
+
+class OpenClaw(Host):
+    """Commands are imported on use, since this module is loaded with every other plugin."""
+
+    name = "openclaw"
+
+    def is_present(self) -> bool:
+        from delegate_verify_openclaw.commands.places import Places, find_program
+
+        return find_program() is not None or Places.current().config.is_file()
+
+    def install(self, confirm: Confirm) -> Iterator[str]:
+        from delegate_verify_openclaw.commands.install import install
+        from delegate_verify_openclaw.commands.places import Places
+
+        return install(Places.current(), confirm)
+
+    def uninstall(self, confirm: Confirm) -> Iterator[str]:
+        from delegate_verify_openclaw.commands.install import uninstall
+        from delegate_verify_openclaw.commands.places import Places
+
+        return uninstall(Places.current(), confirm)
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        from delegate_verify_openclaw.commands.diagnose import diagnose
+        from delegate_verify_openclaw.commands.places import Places
+
+        return diagnose(Places.current())
+
+    def prove(self) -> Diagnosis:
+        from delegate_verify_openclaw.commands.places import Places
+        from delegate_verify_openclaw.commands.prove import prove
+
+        return prove(Places.current())
+
+    def past_runs(self) -> Iterator[Run]:
+        from delegate_verify_openclaw.commands.history import past_runs
+        from delegate_verify_openclaw.commands.places import Places
+
+        return past_runs(Places.current().state)
+
+
+@hookimpl
+def delegate_verify_hosts() -> list[Host]:
+    return [OpenClaw()]

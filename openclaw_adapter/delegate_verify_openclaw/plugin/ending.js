@@ -1,0 +1,87 @@
+// How a child's turn ends, and the verdict on it.
+import { CHECK_MS, keepReport } from "./child.js";
+import { appendAnswer, ENDINGS, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
+import { awaitsChildren, childAt, servingChildAt, warn } from "./state.js";
+import { tagSafe, tell, unverified } from "./verifier.js";
+
+/** @typedef {import("./state.js").Child} Child */
+/** @typedef {import("./state.js").Ending} Ending */
+
+/**
+ * The child has answered, and OpenClaw waits for this before it announces anything.
+ * @param {Child} child
+ * @param {{lastAssistantMessage?: string, messages?: unknown[]}} event
+ * @param {import("./host.js").Run} run
+ * @param {boolean} canRevise
+ * @returns {Promise<string | undefined>} text that sends the child back
+ */
+export async function finalize(child, { lastAssistantMessage: answer = "", messages = [] }, run, canRevise) {
+  const { turn } = child;
+  keepReport(child, answer);
+  if (awaitsChildren(child.session)) return undefined;
+  const deadline = Date.now() + CHECK_MS;
+  if (child.enforced && canRevise) {
+    const params = { report: turn.report, complete: Boolean(child.isEmbedded) };
+    const findings = await tell(child, "review", params, CHECK_MS).catch(warn);
+    if (findings) return findings;
+  }
+  await inOrder(child, async () => {
+    await judge(child, "completed", Math.max(deadline - Date.now(), 10_000));
+    // After a silent answer OpenClaw announces nothing from the transcript.
+    if (!child.enforced || !child.verdict || isSilent(answer)) return;
+    child.isAnnounced = await appendAnswer(run, child.verdict.json, messages.findLast(isAnswer));
+    if (child.isAnnounced) child.exposed = undefined;
+  });
+  return undefined;
+}
+
+/**
+ * Fires for every attempt, so OpenClaw may yet retry, and `success` is true even after a provider's error.
+ * @param {{messages: any[], success: boolean, error?: string}} event @param {{sessionKey?: string}} context
+ */
+export function noteAttemptEnd({ messages, success, error }, { sessionKey }) {
+  const child = servingChildAt(sessionKey);
+  if (!child) return;
+  const last = messages.at(-1);
+  if (isAnswer(last) && !child.turn.judgedAs) keepReport(child, textOf(last));
+  const ending = ENDINGS[last?.stopReason] ?? (success ? "completed" : error ? "error" : "interrupted");
+  Object.assign(child.turn, { isIdle: true, ending, detail: last?.errorMessage ?? error ?? "" });
+}
+
+/** @param {string} session @param {string | undefined} outcome @param {string} [error] */
+export async function noteRunEnd(session, outcome, error) {
+  const child = childAt(session);
+  const ending = ENDINGS[outcome ?? ""];
+  // A finished child's session is reset or deleted in the course of things.
+  if (!child || (ending === "interrupted" && child.turn.judgedAs && child.turn.isIdle)) return;
+  child.turn.detail ||= error ?? "";
+  await settle(child, ending);
+}
+
+/** Makes sure of a verdict on a turn that is over, however it ended. @param {Child} child @param {Ending} [known] */
+export function settle(child, known) {
+  return inOrder(child, async () => {
+    const { turn, session } = child;
+    const ending = known ?? turn.ending;
+    const isNews = !turn.judgedAs || (turn.judgedAs === "completed" && known !== undefined);
+    if (turn.isAside || !isNews) return;
+    if (!turn.runId && session) keepReport(child, (await lastAnswerIn(session).catch(warn)) ?? "");
+    await judge(child, ending, CHECK_MS);
+  });
+}
+
+/** @param {Child} child @param {Ending} ending @param {number} deadlineMs */
+async function judge(child, ending, deadlineMs) {
+  const { turn } = child;
+  const { report, detail } = turn;
+  const params = { report, ending, detail, session: child.session, complete: Boolean(child.isEmbedded) };
+  const verdict = await tell(child, "finish", params, deadlineMs).catch((error) => {
+    warn(error);
+    return unverified(child, error);
+  });
+  turn.judgedAs = ending;
+  Object.assign(child, { verdict: tagSafe(verdict), isAnnounced: false, seenIn: undefined, exposed: turn.report });
+}
+
+/** @param {Child} child @param {() => Promise<void>} step */
+const inOrder = (child, step) => (child.judging = child.judging.then(step).catch(warn));

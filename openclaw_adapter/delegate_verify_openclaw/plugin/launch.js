@@ -1,0 +1,3 @@
+// `delegate-verify install openclaw` writes this file anew, with the Python that it ran on.
+/** @type {{python: string, env: Record<string, string>}} */
+export default {"python": "python3", "env": {}};

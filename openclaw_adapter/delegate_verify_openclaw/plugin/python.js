@@ -1,0 +1,140 @@
+// The one long-lived Python process, spoken to in JSON-RPC 2.0, one message a line.
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+
+const PING_EVERY_MS = 2_000;
+const HUNG_AFTER_MS = 20_000;
+const RETRY_START_AFTER_MS = 5_000;
+
+/** The process went away before it answered. */
+export const GONE = -32001;
+/** The process is alive, and the answer is late. */
+export const LATE = -32002;
+
+/** @param {number} code @param {string} message */
+const failure = (code, message) => Object.assign(new Error(message), { code });
+
+/** @typedef {{resolve(result: any): void, reject(error: Error): void}} Waiter */
+/** @typedef {{command: string[], env: Record<string, string>, warn(line: string): void}} Launch */
+
+class Connection {
+  /** @type {Map<number, Waiter>} */
+  waiters = new Map();
+  lastId = 0;
+  hasAnswered = false;
+  unansweredPings = 0;
+  lastWords = "";
+  /** @type {{at: number, error: Error} | undefined} */
+  closed;
+
+  /** @param {Launch} launch */
+  constructor({ command: [program = "", ...args], env, warn }) {
+    this.warn = warn;
+    this.process = spawn(program, args, { env: { ...env, ...process.env } });
+    this.process.on("error", (error) => this.close(`could not start: ${error.message}`));
+    this.process.on("close", (code, signal) => this.close(`exited (${signal ?? code}) ${this.lastWords}`.trim()));
+    // A broken pipe means that the process has gone, which "close" reports.
+    this.process.stdin.on("error", () => {});
+    createInterface({ input: this.process.stdout }).on("line", (line) => this.receive(line));
+    createInterface({ input: this.process.stderr }).on("line", (line) => warn((this.lastWords = line)));
+    // It ends when its stdin does, so it need not keep the gateway alive.
+    for (const handle of [this.process, ...this.process.stdio]) /** @type {any} */ (handle)?.unref?.();
+    this.watchdog = setInterval(() => this.watch(), PING_EVERY_MS).unref();
+  }
+
+  /** @param {string} method @param {object} params @param {number} deadlineMs @returns {Promise<any>} */
+  call(method, params, deadlineMs) {
+    if (this.closed) return Promise.reject(this.closed.error);
+    const id = ++this.lastId;
+    const { promise, resolve, reject } = Promise.withResolvers();
+    this.send({ id, method, params });
+    this.waiters.set(id, { resolve, reject });
+    const late = () => reject(failure(LATE, `the Python process took over ${deadlineMs / 1000} s for ${method}`));
+    const timer = setTimeout(late, deadlineMs);
+    return promise.finally(() => {
+      clearTimeout(timer);
+      this.waiters.delete(id);
+    });
+  }
+
+  /** @param {object} message */
+  send(message) {
+    this.process.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  }
+
+  /** @param {string} line */
+  receive(line) {
+    try {
+      const { id, result, error } = JSON.parse(line);
+      this.hasAnswered = true;
+      this.unansweredPings = 0;
+      if (error) this.waiters.get(id)?.reject(failure(error.code, error.message));
+      else this.waiters.get(id)?.resolve(result);
+    } catch {
+      this.warn(`the Python process wrote a line that is not JSON-RPC: ${line.slice(0, 200)}`);
+    }
+  }
+
+  // Pings are counted, not timed, so that a stalled gateway or a sleeping laptop is not taken for a hang.
+  watch() {
+    if (this.waiters.size === 0 && this.unansweredPings === 0) return;
+    if (++this.unansweredPings * PING_EVERY_MS > HUNG_AFTER_MS) this.close("stopped answering");
+    else this.send({ id: "ping", method: "ping" });
+  }
+
+  /** @param {string} [fault] absent for an orderly stop */
+  close(fault) {
+    if (this.closed) return;
+    const error = failure(GONE, `the Python process ${fault ?? "was stopped"}`);
+    this.closed = { at: Date.now(), error };
+    clearInterval(this.watchdog);
+    this.process.stdin.end();
+    if (fault) {
+      this.warn(error.message);
+      this.process.kill("SIGKILL");
+    }
+    for (const waiter of this.waiters.values()) waiter.reject(error);
+  }
+}
+
+export class Python {
+  /** @type {Connection | undefined} */
+  #connection;
+  #settings = {};
+
+  /** @param {Launch} launch */
+  constructor(launch) {
+    this.launch = launch;
+  }
+
+  /** @param {Record<string, unknown>} settings */
+  configure(settings) {
+    this.#settings = settings;
+    if (this.#connection && !this.#connection.closed) this.#sendSettings(this.#connection);
+  }
+
+  /** Starts the process if it is not running. @param {string} method @param {object} params */
+  async call(method, params, deadlineMs = 40_000) {
+    return this.#connect().call(method, params, deadlineMs);
+  }
+
+  stop() {
+    this.#connection?.close();
+    this.#connection = undefined;
+  }
+
+  #connect() {
+    const last = this.#connection;
+    if (last && !last.closed) return last;
+    // One that never got going would otherwise be started again for every tool call.
+    if (last?.closed && !last.hasAnswered && Date.now() - last.closed.at < RETRY_START_AFTER_MS) return last;
+    this.#connection = new Connection(this.launch);
+    this.#sendSettings(this.#connection);
+    return this.#connection;
+  }
+
+  /** @param {Connection} connection */
+  #sendSettings(connection) {
+    connection.send({ method: "configure", params: { settings: this.#settings } });
+  }
+}

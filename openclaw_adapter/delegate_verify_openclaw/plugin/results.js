@@ -1,0 +1,94 @@
+// Tool results that would show the parent a bare report get the envelope instead.
+import { HELD } from "./child.js";
+import { settle } from "./ending.js";
+import { childTasksOf, ENDINGS, textOf } from "./host.js";
+import { isOver, isOwed, present } from "./parent.js";
+import { childrenOf, state } from "./state.js";
+import { recall } from "./verifier.js";
+
+/** The fields in which each tool quotes a child. */
+const QUOTING = {
+  agents_wait: ["result"],
+  sessions_send: ["reply"],
+  subagents: ["progressSummary", "terminalSummary"],
+};
+
+/** @typedef {import("./state.js").Child} Child */
+/** @typedef {{toolName: string, args: Record<string, any>, result: {content: any[], details: any}}} Event */
+/** @typedef {{sessionKey?: string, runId?: string}} Run */
+
+/** Under Tool Search, middleware sees only the wrapper. @param {Event} event */
+export const toolOf = ({ toolName, args }) =>
+  toolName === "tool_call" ? (String(args.id ?? args.name).split(":").at(-1) ?? "") : toolName;
+
+/** @param {Event} event @param {Run} run */
+export async function withEnvelopes(event, run) {
+  const tool = toolOf(event);
+  const isQuoting = Object.hasOwn(QUOTING, tool);
+  const isHistory = tool === "sessions_history";
+  if (!isQuoting && !isHistory && !state().parents.has(run.sessionKey ?? "")) return undefined;
+  const replaced = isQuoting ? await replaceQuotes(event, /** @type {keyof QUOTING} */ (tool), run) : undefined;
+  const result = replaced ?? event.result;
+  // A script's own calls pass no middleware, so the envelopes of its collectors come with its result.
+  const isScript = tool === "tool_search_code" || tool === "wait" || (tool === "exec" && "code" in event.args);
+  const due = new Set(childrenOf(run.sessionKey).filter((child) => isOwed(child, isScript)));
+  const read = isHistory ? await childBehind(event) : undefined;
+  // History lacks the envelope after an abnormal ending, and cuts a long one.
+  if (read?.verdict && (!read.isAnnounced || read.verdict.json.length > 4000)) due.add(read);
+  if (due.size === 0) return replaced && { result };
+  return { result: { ...result, content: [...result.content, { type: "text", text: present([...due], run.runId) }] } };
+}
+
+/** @param {Event} event */
+async function childBehind({ toolName, args }) {
+  const session = (toolName === "tool_call" ? (args.args ?? args.input) : args)?.sessionKey;
+  const child = typeof session === "string" ? await recall(session) : undefined;
+  return child?.enforced ? child : undefined;
+}
+
+/** @param {Event} event @param {keyof QUOTING} tool @param {Run} run */
+async function replaceQuotes({ toolName, result }, tool, run) {
+  const isWrapped = toolName === "tool_call";
+  const shown = parsed(textOf(result)) ?? structuredClone(result.details);
+  const details = isWrapped ? shown?.result?.details : shown;
+  if (!details) return undefined;
+  const rows = tool === "sessions_send" ? [details] : (details[tool === "subagents" ? "tasks" : "completed"] ?? []);
+  const tasks = tool === "subagents" && rows.length > 0 ? await childTasksOf(run.sessionKey ?? "") : [];
+  let isChanged = false;
+  for (const row of rows) {
+    const session = row.sessionKey ?? tasks.find((task) => task.id === row.taskId)?.childSessionKey;
+    const child = session ? await recall(session) : undefined;
+    if (child && (await replaceInRow(row, child, tool, run))) isChanged = true;
+  }
+  if (!isChanged) return undefined;
+  const plain = { content: [{ type: "text", text: JSON.stringify(details, null, 2) }], details };
+  if (!isWrapped) return { ...result, ...plain };
+  // The wrapper shows both the text and the details of the inner result. Once is enough for an envelope.
+  const wrapped = { ...shown, result: { details } };
+  return { ...result, content: [{ type: "text", text: JSON.stringify(wrapped, null, 2) }], details: wrapped };
+}
+
+/** @param {Record<string, any>} row @param {Child} child @param {keyof QUOTING} tool @param {Run} run */
+async function replaceInRow(row, child, tool, run) {
+  const isEarlierTurn = tool === "sessions_send" && row.runId !== child.turn.runId && child.turn.runId !== undefined;
+  const isUnderWay = isEarlierTurn || ["accepted", "queued", "running", "forbidden"].includes(row.status);
+  const isOverNow = tool === "agents_wait" || row.status === "cancelled" || (!isUnderWay && isOver(child));
+  if (isOverNow) await settle(child, tool === "sessions_send" ? undefined : ENDINGS[row.status]);
+  if (!child.enforced || child.turn.isAside) return false;
+  const quoted = QUOTING[tool].filter((field) => row[field]);
+  const verdict = isOverNow ? child.verdict : undefined;
+  if (!verdict && quoted.length === 0) return false;
+  for (const field of quoted) delete row[field];
+  row[QUOTING[tool][0] ?? ""] = verdict?.json ?? HELD;
+  if (verdict) child.seenIn = run.runId;
+  return true;
+}
+
+/** @param {string} text @returns {any} */
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

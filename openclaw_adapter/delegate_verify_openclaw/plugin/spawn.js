@@ -1,0 +1,74 @@
+// From a `sessions_spawn` call to the session that serves it.
+import { setTimeout as delay } from "node:timers/promises";
+import { placeOf, workspaceOf } from "./host.js";
+import { addChild, bind, childAt, forget, seemsEnforcing, state, warn } from "./state.js";
+import { noteFault, tell } from "./verifier.js";
+
+const TASK_HEADING = "[Subagent Task]";
+const RECEIPT_POLLS = 200;
+const RECEIPT_POLL_MS = 50;
+
+/** @typedef {import("./state.js").Child} Child */
+
+/**
+ * @param {{params: Record<string, any>, toolCallId?: string}} call
+ * @param {{sessionKey?: string, agentId?: string}} caller
+ */
+export async function beginSpawn({ params, toolCallId }, { sessionKey: parent, agentId }) {
+  if (!parent || typeof params.task !== "string") return undefined;
+  const cwd = typeof params.cwd === "string" && params.cwd ? params.cwd : workspaceOf(params.agentId || agentId);
+  const child = addChild({ parent, params, cwd, enforced: seemsEnforcing() });
+  const begun = await state().python.call("begin", { child: child.handle, parent, params, cwd }).catch(warn);
+  if (begun?.refusal) {
+    forget(child);
+    return { block: true, blockReason: begun.refusal };
+  }
+  child.enforced = begun?.enforced ?? child.enforced;
+  child.task = begun?.task ?? params.task;
+  state().spawning.set(toolCallId ?? child.handle, child);
+  return child.task === params.task ? undefined : { params: { ...params, task: child.task } };
+}
+
+/** @param {{toolCallId?: string, result?: any}} call */
+export function noteReceipt({ toolCallId = "", result }) {
+  const child = state().spawning.get(toolCallId);
+  if (!child) return;
+  state().spawning.delete(toolCallId);
+  if (child.session) return;
+  const { status, childSessionKey: session } = result?.details ?? {};
+  if (status === "accepted" && session) bind(child, session);
+  else forget(child);
+}
+
+/**
+ * Finds the spawn behind a session whose first prompt came before the receipt. The task's text tells, so that
+ * nothing has to be added to it, even in observe mode.
+ * @param {string} session @param {string} prompt
+ */
+export async function claim(session, prompt) {
+  const task = taskIn(prompt);
+  if (task === undefined) return undefined;
+  const candidates = () =>
+    [...state().spawning.values()].filter((child) => !child.session && task.startsWith(child.task?.trim() ?? ""));
+  for (let polls = 0; polls < RECEIPT_POLLS && !childAt(session) && candidates().length > 1; polls++) {
+    await delay(RECEIPT_POLL_MS);
+  }
+  const [child] = candidates();
+  if (child && !childAt(session)) bind(child, session);
+  return childAt(session);
+}
+
+/** @param {string} prompt */
+export function taskIn(prompt) {
+  const start = prompt.indexOf(`${TASK_HEADING}\n`);
+  return start < 0 ? undefined : prompt.slice(start + TASK_HEADING.length).trim();
+}
+
+/** Takes the baseline, once. Gives the brief. @param {Child} child @param {string} session @param {string} [model] */
+export function attach(child, session, model = "") {
+  const take = async () => tell(child, "attach", { session, model, place: placeOf(child, session) });
+  return (child.brief ??= take().catch((error) => {
+    noteFault(child, error);
+    return "";
+  }));
+}

@@ -1,0 +1,145 @@
+// What the plugin remembers. OpenClaw evaluates these modules several times in one process, so it hangs on globalThis.
+import { randomUUID } from "node:crypto";
+import launch from "./launch.js";
+import { Python } from "./python.js";
+
+const MOST_FINISHED = 200;
+const MOST_CHILDREN = 5_000;
+
+/** @typedef {import("openclaw/plugin-sdk/plugin-entry").OpenClawPluginApi} Api */
+/** @typedef {"completed" | "error" | "timeout" | "interrupted"} Ending */
+/** @typedef {{id: string, json: string, line: string}} Verdict the envelope, and its one line for people */
+
+/**
+ * @typedef {object} Turn one run of a child, with all its attempts
+ * @property {string} [runId]
+ * @property {string} report
+ * @property {Ending} ending as far as the child's own hooks show it
+ * @property {string} detail
+ * @property {boolean} [isIdle] no attempt is under way
+ * @property {boolean} [isAside] it does not serve the parent, as when a person talks to the child
+ * @property {Ending} [judgedAs]
+ */
+
+/**
+ * @typedef {object} Child
+ * @property {string} handle its name in the Python process
+ * @property {string} parent
+ * @property {Record<string, any>} params of the `sessions_spawn` call
+ * @property {string} [cwd]
+ * @property {boolean} enforced
+ * @property {string} [task] as OpenClaw was given it
+ * @property {string} [session]
+ * @property {Promise<string>} [brief] settles once the baseline is taken
+ * @property {boolean} [isEmbedded] it runs on OpenClaw's own harness, which shows every tool call
+ * @property {string} [changedThingsIn] the last run in which it had a side effect
+ * @property {Turn} turn
+ * @property {Promise<unknown>} judging
+ * @property {Verdict} [verdict]
+ * @property {boolean} [isAnnounced] OpenClaw's own announcement carries the verdict
+ * @property {string} [seenIn] the parent's run that was shown the verdict
+ * @property {string} [exposed] a report that OpenClaw may still quote bare
+ */
+
+/** @typedef {{children: Set<Child>, changedThingsIn?: string}} Parent */
+
+/** @param {Api} api */
+function create(api) {
+  const command = [launch.python, "-P", "-m", "delegate_verify_openclaw"];
+  return {
+    api,
+    python: new Python({ command, env: launch.env, warn }),
+    /** What Python last said to tell a parent; empty in observe mode. @type {string | undefined} */
+    guide: undefined,
+    /** Oldest first. @type {Set<Child>} */
+    children: new Set(),
+    /** @type {Map<string, Child>} */
+    bySession: new Map(),
+    /** Spawn calls that have not returned, by tool call id. @type {Map<string, Child>} */
+    spawning: new Map(),
+    /** @type {Map<string, Parent>} */
+    parents: new Map(),
+    /** @type {NodeJS.Timeout | undefined} */
+    stopping: undefined,
+  };
+}
+
+const KEY = Symbol.for("delegate-verify.1");
+const shared = /** @type {Record<symbol, ReturnType<typeof create>>} */ (globalThis);
+
+export const state = () => /** @type {ReturnType<typeof create>} */ (shared[KEY]);
+
+/** Only the `full` registration has a working runtime. @param {Api} api */
+export function adopt(api) {
+  const isFirst = !shared[KEY];
+  const current = (shared[KEY] ??= create(api));
+  if (isFirst || api.registrationMode === "full") {
+    current.api = api;
+    current.python.configure(api.pluginConfig ?? {});
+  }
+}
+
+/** @param {unknown} problem */
+export function warn(problem) {
+  state().api.logger.warn(`delegate-verify: ${problem instanceof Error ? problem.message : problem}`);
+}
+
+/** The best guess for when Python cannot be asked. */
+export function seemsEnforcing() {
+  const { guide, api } = state();
+  return guide === undefined ? api.pluginConfig?.mode !== "observe" : guide !== "";
+}
+
+/** @param {string} [runId] @returns {Turn} */
+export const newTurn = (runId) => ({ runId, report: "", ending: "completed", detail: "" });
+
+/** @param {Pick<Child, "parent" | "params" | "cwd" | "enforced">} spawn */
+export function addChild(spawn) {
+  const { children, parents } = state();
+  /** @type {Child} */
+  const child = { ...spawn, handle: randomUUID(), turn: newTurn(), judging: Promise.resolve() };
+  const finished = [...children].filter((each) => each.turn.judgedAs || each.turn.isAside);
+  const oldest = finished.length >= MOST_FINISHED ? finished : children.size >= MOST_CHILDREN ? children : [];
+  const [first] = oldest;
+  if (first) forget(first);
+  children.add(child);
+  const parent = parents.get(child.parent) ?? { children: new Set() };
+  parents.set(child.parent, parent);
+  parent.children.add(child);
+  return child;
+}
+
+/** @param {Child} child @param {string} session */
+export function bind(child, session) {
+  child.session = session;
+  state().bySession.set(session, child);
+}
+
+/** @param {Child} child */
+export function forget(child) {
+  const { children, bySession, spawning, parents, python } = state();
+  children.delete(child);
+  if (child.session && bySession.get(child.session) === child) bySession.delete(child.session);
+  for (const [callId, each] of spawning) if (each === child) spawning.delete(callId);
+  const siblings = parents.get(child.parent)?.children;
+  if (siblings?.delete(child) && siblings.size === 0) parents.delete(child.parent);
+  python.call("forget", { child: child.handle }).catch(() => {});
+}
+
+/** @param {string | undefined} session */
+export const childAt = (session) => state().bySession.get(session ?? "");
+
+/** The child in this session, unless its turn is none of the parent's business. @param {string | undefined} session */
+export function servingChildAt(session) {
+  const child = childAt(session);
+  return child?.turn.isAside ? undefined : child;
+}
+
+/** @param {string | undefined} session */
+export const childrenOf = (session) => [...(state().parents.get(session ?? "")?.children ?? [])];
+
+/** Collectors and fire-and-forget children send their parent no message. @param {Child} child */
+export const announces = ({ params }) => params.collect !== true && params.expectsCompletionMessage !== false;
+
+/** @param {string | undefined} session */
+export const awaitsChildren = (session) => childrenOf(session).some((child) => announces(child) && !child.verdict);

@@ -1,0 +1,153 @@
+"""OpenClaw's tool calls as events, whether they are live or read from its history."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from delegate_verify.evidence.events import Event
+
+Json = dict[str, Any]
+
+# Either their inner calls are reported on their own, or they do no work.
+_NO_EVIDENCE = {"tool_call", "tool_search", "tool_describe", "tool_search_code", "wait", "verify_my_work"}
+_DELEGATING = {"sessions_spawn", "sessions_send", "spawn_agent"}
+_PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
+_FETCH_STATUS = re.compile(r"Web fetch failed \((\d{3})\)")
+
+
+def _string(values: Json, *names: str) -> str:
+    return next((values[name] for name in names if isinstance(values.get(name), str)), "")
+
+
+def _integer(value: Any) -> int | None:
+    return value if type(value) is int else None
+
+
+def as_object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+@dataclass(frozen=True)
+class Call:
+    """`text`, `details` and `error` are its result. `kind` is set for a Code Mode script, which is also named exec."""
+
+    id: str
+    tool: str
+    params: Json
+    kind: str = ""
+    text: str = ""
+    details: Json = field(default_factory=dict)
+    error: str = ""
+
+    @classmethod
+    def read(cls, raw: Json) -> Call:
+        texts = {name: _string(raw, name) for name in ("id", "tool", "kind", "text", "error")}
+        return cls(params=as_object(raw.get("params")), details=as_object(raw.get("details")), **texts)
+
+
+class Translator:
+    """For one child's calls, in order."""
+
+    def __init__(self, cwd: str = "") -> None:
+        self.cwd = cwd
+        self._scripts: set[str] = set()
+        self._running: dict[str, Json] = {}
+        self._structured = ""
+
+    def before(self, call: Call) -> list[Event]:
+        if call.kind == "code_mode_exec":
+            self._scripts.add(call.id)
+        return [Event(**fields) for fields in self._intents(call)]
+
+    def after(self, call: Call) -> list[Event]:
+        events = [Event(**fields | self._result(call, fields)) for fields in self._intents(call)]
+        self._scripts.discard(call.id)
+        if call.tool == "structured_output" and call.details.get("status") == "recorded":
+            self._structured = json.dumps(call.params.get("result"), ensure_ascii=False)
+        return events
+
+    def whole_report(self, text: str) -> str:
+        """A collector hands in its payload through a tool."""
+        return f"{text}\n\n```json\n{self._structured}\n```".strip() if self._structured else text
+
+    def _intents(self, call: Call) -> list[Json]:
+        tool, params = call.tool, call.params
+        if tool in _NO_EVIDENCE or call.id in self._scripts or (tool == "exec" and "code" in params):
+            return []
+        base = {"id": call.id, "tool": tool, "cwd": self.cwd}
+        if tool == "apply_patch" and (writes := _patched_files(_string(params, "input", "patch", "command"))):
+            return [base | write | {"id": f"{call.id}#{number}"} for number, write in enumerate(writes)]
+        return [base | self._intent(tool, params)]
+
+    def _intent(self, tool: str, params: Json) -> Json:
+        path = _string(params, "path", "file_path", "filePath")
+        url = _string(params, "url", "targetUrl")
+        if tool in ("exec", "bash"):
+            workdir = _string(params, "workdir")
+            cwd = posixpath.join(self.cwd, workdir) if workdir and not workdir.startswith("~") else workdir or self.cwd
+            return {"kind": "command", "command": _string(params, "command", "cmd"), "cwd": cwd}
+        if tool == "read":
+            return {"kind": "read", "path": path}
+        if tool == "write":
+            return {"kind": "write", "path": path, "new_text": _string(params, "content")}
+        if tool == "edit":
+            edits = [as_object(edit) for edit in params["edits"]] if isinstance(params.get("edits"), list) else [params]
+            old = "\n".join(_string(edit, "oldText", "old_string") for edit in edits)
+            new = "\n".join(_string(edit, "newText", "new_string") for edit in edits)
+            return {"kind": "write", "path": path, "old_text": old, "new_text": new}
+        if url and tool in ("web_fetch", "browser"):
+            return {"kind": "fetch", "url": url}
+        return {"kind": "delegate" if tool in _DELEGATING else "other", "path": path}
+
+    def _result(self, call: Call, intent: Json) -> Json:
+        details = call.details
+        status = details.get("status")
+        result = {"ok": not call.error and status not in ("error", "blocked"), "output": call.text or call.error}
+        if intent["kind"] == "command":
+            return result | self._command_result(call, intent)
+        if call.tool == "process" and status != "running" and "exitCode" in details:
+            # A background command's exit code comes only with a later poll.
+            launch = self._running.pop(_string(details, "sessionId") or _string(call.params, "sessionId"), None)
+            return result | (launch | self._command_result(call, launch) if launch else {})
+        if intent["kind"] == "fetch":
+            refusal = _FETCH_STATUS.search(call.error or ("" if result["ok"] else call.text))
+            return result | {"status": int(refusal[1]) if refusal else _integer(status)}
+        return result
+
+    def _command_result(self, call: Call, intent: Json) -> Json:
+        details = call.details
+        cwd = _string(details, "cwd") or intent["cwd"]
+        result: Json = {"cwd": cwd, "output": _string(details, "aggregated") or call.text or call.error}
+        exit_code = _integer(details.get("exitCode"))
+        if details.get("status") == "running":
+            self._running[_string(details, "sessionId")] = {"kind": "command", "command": intent["command"], "cwd": cwd}
+            return result | {"background": True}
+        # OpenClaw calls exit 127 and a timeout errors, though the line ran up to there.
+        if details.get("timedOut") or details.get("exitSignal") or details.get("status") == "approval-pending":
+            return result | {"ok": None}
+        return result if exit_code is None else result | {"ok": True, "exit_code": exit_code}
+
+
+def _patched_files(patch: str) -> list[Json]:
+    files: list[tuple[str, bool, list[str]]] = []
+    for line in patch.split("\n"):
+        if header := _PATCH_HEADER.fullmatch(line.strip() if line.startswith("*") else ""):
+            if header[1] == "Move to" and files:
+                files[-1] = (files[-1][0], True, [])
+            files.append((header[2].strip(), header[1] == "Delete File", []))
+        elif files:
+            files[-1][2].append(line)
+    return [
+        {
+            "kind": "write",
+            "path": path,
+            "deleted": deleted,
+            "old_text": "\n".join(line[1:] for line in lines if line.startswith("-")),
+            "new_text": "\n".join(line[1:] for line in lines if line.startswith("+")),
+        }
+        for path, deleted, lines in files
+    ]
