@@ -42,7 +42,9 @@ class Goal:
         return any(not self.branches or "branch" not in found[0] for found in self._asked("goal_any_branch"))
 
     def asks_to_change(self, path: str) -> bool:
-        return any(same_file(path, named) or (named.endswith("/") and f"/{named}" in f"/{path}") for named in self._touched)
+        return any(
+            same_file(path, named) or (named.endswith("/") and f"/{named}" in f"/{path}") for named in self._touched
+        )
 
     @cached_property
     def asks_to_change_tests(self) -> bool:
@@ -65,6 +67,19 @@ class Goal:
     def retells(self) -> bool:
         """It wants a summary, a translation or a draft, whose statements are not the child's own."""
         return self._says("goal_retell") and not self.asks_for_change
+
+    @cached_property
+    def wants_tests_to_pass(self) -> bool:
+        return self._says("goal_green")
+
+    @cached_property
+    def asks_to_send(self) -> bool:
+        return any(self._asked("goal_send"))
+
+    @cached_property
+    def brings_material(self) -> bool:
+        """It holds the text to work on, so the reply itself may be the work."""
+        return self._prose.has_block or self._says("goal_material")
 
     @cached_property
     def seeks_sources(self) -> bool:

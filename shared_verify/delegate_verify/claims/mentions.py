@@ -33,6 +33,8 @@ _WORD = re.compile(
     r"(?:[A-Za-z0-9_~@+$<>{}*\\.-]|/(?:[\u4e00-\u9fff]{1,30}(?=[A-Za-z0-9_-]{0,30}\.[a-z]))?)++"
     r"(?:(?::|#L)\d{1,7}(?:[:-]L?\d{1,7})?)?"
 )
+# Children set off a runner's count as code, and mean it as their own statement.
+_PASS_COUNT = re.compile(r"\d{1,6} passed(?: in [\d.]{1,8}s)?")
 _MAY_BE_PATH = re.compile(r"\.\w|/|file\b|LICENSE", re.ASCII)
 
 
@@ -69,6 +71,8 @@ class Mentions:
 
     def _set_off(self, span: re.Match[str], otherwise: MentionKind) -> str:
         value = self.plain(span[span.lastindex or 0]).strip()
+        if otherwise == "code" and _PASS_COUNT.fullmatch(value):
+            return value
         return self._add("url" if _URL.fullmatch(value) else "path" if is_path(value) else otherwise, value)
 
     def _bare_url(self, found: re.Match[str]) -> str:

@@ -33,6 +33,9 @@ class Admission:
     kind: Literal["failed", "unfinished", "red", "progress"]
     """`red` says that tests or a build still fail, which is an admission only where the goal was to make them pass."""
     words: str
+    about_self: bool = False
+    """The child names itself, so this is no finding about someone else's work."""
+    in_block: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,4 +43,6 @@ class Statements:
     claims: tuple[Claim, ...] = ()
     admissions: tuple[Admission, ...] = ()
     discloses_failure: bool = False
-    """Beside whatever passed, the report owns up to something that does not."""
+    """Beside whatever passed, the report owns up to a test that does not."""
+    mentions_trouble: bool = False
+    """It speaks of an error or a limit of any kind."""

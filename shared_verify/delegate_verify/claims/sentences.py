@@ -56,9 +56,11 @@ def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     # Only blocks are wanted. The inline pass takes most of the time, and `Mentions` needs the text as it was written.
-    return MarkdownIt("zero", {"maxNesting": 12}).enable(
-        ["blockquote", "code", "fence", "heading", "hr", "list", "table"]
-    ).disable(["inline", "text_join"])
+    return (
+        MarkdownIt("zero", {"maxNesting": 12})
+        .enable(["blockquote", "code", "fence", "heading", "hr", "list", "table"])
+        .disable(["inline", "text_join"])
+    )
 
 
 def read_prose(markdown: str) -> Prose:

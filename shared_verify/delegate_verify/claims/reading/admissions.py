@@ -3,50 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Literal
 
 from delegate_verify.claims import phrases
+from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.model import Admission
 from delegate_verify.claims.sentences import Prose, Sentence
 from delegate_verify.claims.stance import stretch
 from delegate_verify.text import shorten
 
 
-def read_admissions(prose: Prose, task_verbs: frozenset[str]) -> Iterator[Admission]:
-    """`task_verbs` are what the goal told the child to do: being unable to do anything else is only a caveat."""
+def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:
     for index, sentence in enumerate(prose.sentences):
         if sentence.set_aside or not phrases.search("trouble_cue", sentence.text):
             continue
         following = "".join(later.text for later in prose.sentences[index + 1 : index + 2])
         words = shorten(prose.mentions.plain(sentence.text))
-        if _admits("gave_up", sentence, following) or _cannot_do(sentence, following, task_verbs):
-            yield Admission("failed", words)
+        about_self = phrases.search("about_self", sentence.text) is not None
+        if _admits("gave_up", sentence, following) or _cannot_do(sentence, following, goal):
+            yield Admission("failed", words, about_self)
         elif _admits("unfinished", sentence, following):
-            yield Admission("unfinished", words)
+            yield Admission("unfinished", words, about_self)
         elif _admits("still_red", sentence, following) and not phrases.search("excused", sentence.text + following):
             yield Admission("red", words)
     if prose.sentences and not prose.ends_in_block and _is_progress(prose.sentences[-1]):
         yield Admission("progress", shorten(prose.mentions.plain(prose.sentences[-1].text)))
 
 
-def discloses_failure(prose: Prose) -> bool:
-    return any(
-        _holds_now(sentence.text, *found.span())
-        for sentence in prose.sentences
-        if phrases.search("trouble_cue", sentence.text)
-        for name in ("still_red", "some_red")
-        for found in phrases.find_all(name, sentence.text)
-    )
+def failure_disclosed(sentence: Sentence) -> Literal["plainly", "perhaps"] | None:
+    """`perhaps` is a failure that is only mentioned, and may be the one that the child went on to fix."""
+    text = sentence.text
+    if not phrases.search("trouble_cue", text):
+        return None
+
+    def says(name: str) -> bool:
+        return any(_holds_now(text, *found.span()) for found in phrases.find_all(name, text))
+
+    if says("still_red") or says("partly_red"):
+        return "plainly"
+    if says("some_red"):
+        return "plainly" if phrases.search("excused", text) else "perhaps"
+    return None
 
 
 def _admits(name: str, sentence: Sentence, following: str) -> bool:
     return any(_stands(sentence.text, *found.span(), following) for found in phrases.find_all(name, sentence.text))
 
 
-def _cannot_do(sentence: Sentence, following: str, task_verbs: frozenset[str]) -> bool:
+def _cannot_do(sentence: Sentence, following: str, goal: Goal) -> bool:
+    """Being unable to do what the goal never asked for is only a caveat."""
     for found in phrases.find_all("unable", sentence.text):
         # Finding nothing is an answer, unless something stood in the way of looking.
         answered = phrases.group(found, "seeking") and not phrases.search("obstacle", sentence.text + following)
-        if found["action"].lower() in task_verbs and not answered and _stands(sentence.text, *found.span(), following):
+        if found["action"].lower() in goal.verbs and not answered and _stands(sentence.text, *found.span(), following):
             return True
     return False
 

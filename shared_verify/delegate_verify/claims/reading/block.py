@@ -32,9 +32,9 @@ def block_admissions(block: dict[str, Any]) -> Iterator[Admission]:
     blockers = listed(entry["text"] for entry in _entries(block.get("blockers"), "reason", "description", "message"))
     words = f"status {status}: {blockers}" if blockers else f"status {status}"
     if status in ("failure", "failed", "error"):
-        yield Admission("failed", words)
+        yield Admission("failed", words, in_block=True)
     elif status in ("partial", "partial_success", "incomplete", "blocked", "in_progress"):
-        yield Admission("unfinished", words)
+        yield Admission("unfinished", words, in_block=True)
 
 
 def block_discloses_failure(block: dict[str, Any]) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.filenames import has_placeholder
@@ -18,8 +19,10 @@ def read_files(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     if not mentions.paths(sentence.text) or phrases.search("undone", sentence.text):
         return
     claims: dict[str, Claim] = {}
+    # Under "`.gitignore`:", "Added `dist/`" is about a line of that file.
+    inside_a_file = any(mentions.paths(lead.text) for lead in sentence.leads[-1:])
     for claim in (*_stated(sentence, mentions), *_listed(sentence, mentions)):
-        claims.setdefault(claim.subject, claim)
+        claims.setdefault(claim.subject, replace(claim, firm=False) if inside_a_file and not claim.own else claim)
     yield from (claim for claim in claims.values() if not has_placeholder(claim.subject + claim.target))
 
 

@@ -10,8 +10,9 @@ from delegate_verify.claims import phrases
 from delegate_verify.claims.filenames import has_placeholder, is_path, split_line_number
 from delegate_verify.claims.mentions import URL, Mentions
 from delegate_verify.claims.model import Claim
-from delegate_verify.claims.sentences import Sentence
+from delegate_verify.claims.sentences import Sentence, read_prose
 from delegate_verify.claims.stance import is_asserted
+from delegate_verify.evidence.report import Report
 
 _PATH_KEYS = ("file", "path", "filename", "file_path", "filepath", "location")
 _LINE_KEYS = ("line", "line_number", "lineno", "start_line", "line_start")
@@ -29,6 +30,15 @@ def read_references(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     if (urls := mentions.of_kind("url", text)) and not phrases.search("not_a_source", text):
         cited = any(_cites(words) for words in (text, *(lead.text for lead in sentence.leads[-2:])))
         yield from (Claim("url", url, firm=cited) for url in urls if not has_placeholder(url))
+
+
+def cited_urls(report: Report) -> list[str]:
+    """Every URL in the prose and the payload, but for those that the report says it could not open."""
+    prose = read_prose(report.prose)
+    sentences = [one.text for one in prose.sentences if not phrases.search("not_a_source", one.text)]
+    urls = [url for text in sentences for url in prose.mentions.of_kind("url", text)]
+    urls += [claim.subject for claim in read_payload(report.payload) if claim.kind == "url"]
+    return list(dict.fromkeys(urls))
 
 
 def _cites(text: str) -> bool:

@@ -67,7 +67,9 @@ def read_commands(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
         command = mentions.plain(found["command"])
         exit_code = phrases.group(found, "exit_code")
         if _COMMAND.match(command) and (doer := doer_of(found)):
-            yield Claim("command", command, int(exit_code) if exit_code else None, own=doer == "own", firm=" " in command)
+            yield Claim(
+                "command", command, int(exit_code) if exit_code else None, own=doer == "own", firm=" " in command
+            )
     for found in asserted("ran_tests", sentence):
         if doer := doer_of(found):
             yield Claim("tested", own=doer == "own")

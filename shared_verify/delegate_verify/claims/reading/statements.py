@@ -2,55 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
 from delegate_verify import limits
 from delegate_verify.claims import phrases
+from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.model import Claim, Statements
 from delegate_verify.claims.reading.actions import read_actions
-from delegate_verify.claims.reading.admissions import discloses_failure, read_admissions
+from delegate_verify.claims.reading.admissions import failure_disclosed, read_admissions
 from delegate_verify.claims.reading.block import block_admissions, block_claims, block_discloses_failure
 from delegate_verify.claims.reading.files import read_files
 from delegate_verify.claims.reading.references import read_payload, read_references
 from delegate_verify.claims.reading.results import read_commands, read_results
-from delegate_verify.claims.sentences import Prose, read_prose
+from delegate_verify.claims.sentences import Prose, Sentence, read_prose
 from delegate_verify.evidence.report import Report
 
 _READERS = (read_results, read_commands, read_files, read_actions, read_references)
 
 
-def read_statements(report: Report, task_verbs: frozenset[str] = frozenset()) -> Statements:
+def read_statements(report: Report, goal: Goal) -> Statements:
     block = report.block or {}
     summary = block.get("summary")
     prose = read_prose(f"{report.prose}\n\n{summary}" if isinstance(summary, str) else report.prose)
-    claims: dict[Claim, None] = {}
-    for claim in chain(block_claims(block), _prose_claims(prose), read_payload(report.payload)):
-        claims[claim] = None
-        if len(claims) == limits.CLAIMS:
-            break
+    by_sentence = {sentence: _claims_in(sentence, prose) for sentence in dict.fromkeys(prose.sentences)}
+    in_prose = [claim for claims in by_sentence.values() for claim in claims]
+    if any(claim.kind == "url" for claim in in_prose) and _says(prose, "from_memory"):
+        in_prose = [claim for claim in in_prose if claim.kind != "url"]
+    claims = dict.fromkeys(chain(block_claims(block), in_prose, read_payload(report.payload)))
     return Statements(
-        claims=tuple(claims),
-        admissions=(*block_admissions(block), *read_admissions(prose, task_verbs)),
-        discloses_failure=block_discloses_failure(block) or discloses_failure(prose),
+        claims=tuple(claims)[: limits.CLAIMS],
+        admissions=(*block_admissions(block), *read_admissions(prose, goal)),
+        discloses_failure=block_discloses_failure(block) or _discloses_failure(by_sentence),
+        mentions_trouble=any(claim.kind in ("upload", "push") for claim in claims) and _says(prose, "caveat"),
     )
 
 
-def _prose_claims(prose: Prose) -> Iterator[Claim]:
-    claims = [
-        claim
-        for sentence in dict.fromkeys(prose.sentences)
-        if not sentence.set_aside
-        for reader in _READERS
-        for claim in reader(sentence, prose.mentions)
-    ]
-    from_memory = any(claim.kind == "url" for claim in claims) and any(
-        phrases.search("from_memory", sentence.text) for sentence in prose.sentences
-    )
-    for claim in claims:
-        if claim.kind == "work" and prose.has_block:
-            # The work may be the block itself.
-            yield replace(claim, firm=False)
-        elif claim.kind != "url" or not from_memory:
-            yield claim
+def _claims_in(sentence: Sentence, prose: Prose) -> list[Claim]:
+    claims = [] if sentence.set_aside else [claim for reader in _READERS for claim in reader(sentence, prose.mentions)]
+    # Where the reply holds a block, the work may be the block itself.
+    return [replace(claim, firm=False) if claim.kind == "work" and prose.has_block else claim for claim in claims]
+
+
+def _discloses_failure(by_sentence: dict[Sentence, list[Claim]]) -> bool:
+    """A failure that is only mentioned is history if a pass is claimed after it, or if all the tests are said to pass."""
+    claims_all = mentioned = False
+    for sentence, claims in by_sentence.items():
+        scopes = [claim.scope for claim in claims if claim.kind == "tests"]
+        disclosed = failure_disclosed(sentence)
+        if disclosed == "plainly":
+            return True
+        claims_all |= "all" in scopes
+        mentioned = bool(disclosed) or (mentioned and all(scope == "some" for scope in scopes))
+    return mentioned and not claims_all
+
+
+def _says(prose: Prose, name: str) -> bool:
+    return any(phrases.search(name, sentence.text) for sentence in prose.sentences)

@@ -1,0 +1,39 @@
+"""A child's own word that the task is not done. It is believed, and never held against the child."""
+
+from __future__ import annotations
+
+from delegate_verify.claims.model import Admission
+from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.outcome import Outcome, Verdict
+
+
+def judge_admissions(record: Record) -> Outcome | None:
+    """One outcome, since a report that admits a thing twice has admitted it once."""
+    admission = next((one for one in record.statements.admissions if _counts(one, record)), None)
+    if admission is None:
+        return None
+    if admission.kind == "progress":
+        reason = f"The reply is a progress note, and no result: {admission.words}"
+        return Outcome(Verdict.UNFINISHED, "progress", "", reason, "Finish the task, then report.", "report")
+    if admission.kind == "failed":
+        reason = f"The child says that it failed: {admission.words}"
+        return Outcome(Verdict.NOT_DONE, "admission.failed", "", reason, evidence="report")
+    reason = f"The child says that the work is not finished: {admission.words}"
+    return Outcome(Verdict.UNFINISHED, "admission.unfinished", "", reason, evidence="report")
+
+
+def _counts(admission: Admission, record: Record) -> bool:
+    """A failure that the goal asked for, or asked about, is the answer."""
+    goal = record.goal
+    if admission.kind == "progress":
+        return not goal.retells
+    if admission.kind == "red":
+        return not goal.expects_failure and not goal.is_inquiry
+    if admission.about_self:
+        return True
+    if admission.in_block:
+        ran_red = record.statements.discloses_failure and any(
+            run.result == "failed" for run in record.context.tool_runs
+        )
+        return not (ran_red and (goal.expects_failure or goal.is_inquiry))
+    return not goal.retells and not (goal.is_inquiry and not record.all_calls_failed)

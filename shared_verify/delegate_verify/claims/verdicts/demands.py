@@ -1,0 +1,130 @@
+"""Whether the child delivered what the goal unambiguously asked for."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from delegate_verify.checks.literal import unmentioned
+from delegate_verify.claims import phrases
+from delegate_verify.claims.filenames import base_name, same_file
+from delegate_verify.claims.model import Claim
+from delegate_verify.claims.verdicts.files import rule_on_file
+from delegate_verify.claims.verdicts.places import candidates
+from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.ruling import Ruling
+from delegate_verify.errors import UndecidableError
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.text import listed
+
+_MOST_FILES_READ = 20
+
+
+def judge_wanted_file(path: str, record: Record) -> Outcome | None:
+    ruling = Ruling("goal.file", path, f"The goal asks for {path}", f"Create {path}, or say why you could not.")
+    outcome = rule_on_file(Claim("created", path), record, ruling)
+    if outcome.verdict is Verdict.PASSED:
+        return ruling.fails("it is empty", "workspace") if _is_empty(path, record) else outcome
+    if not outcome.verdict.accuses:
+        return None
+    if other := _substitute(path, record):
+        return ruling.rule(Verdict.WARNING, f"the child wrote {other} instead, and says so")
+    return outcome
+
+
+def _is_empty(path: str, record: Record) -> bool:
+    site = record.context.site
+    if site is None or record.goal.allows_empty(path):
+        return False
+    try:
+        found = [info for info in map(site.files.stat, candidates(path, record)) if info.kind != "missing"]
+    except UndecidableError:
+        return False
+    return bool(found) and all(info.kind == "file" and not info.size for info in found)
+
+
+def _substitute(wanted: str, record: Record) -> str:
+    """A file that the child wrote, and that its report puts in the place of the wanted one."""
+    context = record.context
+    text = context.report.text
+    written = [edit.path for edit in record.edits if not edit.deleted]
+    written += [change.path for change in context.site.changes.own] if context.site else []
+    named = [path for path in dict.fromkeys(written) if base_name(path) in text and not same_file(path, wanted)]
+    named = [path for path in named if not any(same_file(path, other) for other in record.goal.files)]
+    stem = posixpath.splitext(base_name(wanted))[0].lower()
+    alike = [path for path in named if stem in base_name(path).lower()]
+    explained = phrases.search("substitution", text[:10_000]) is not None
+    return context.show(next(iter(alike or (named if explained else ())), ""))
+
+
+def judge_items(record: Record) -> Outcome | None:
+    items, report = record.goal.items, record.context.report
+    if not items or record.goal.asks_for_change and not record.goal.files:
+        return None
+    payload = json.dumps(report.payload, ensure_ascii=False) if report.has_payload else ""
+    written = list(_written_texts(record))
+    text = "\n".join([report.text, payload, *filter(None, written)])
+    missing = [
+        item
+        for item in unmentioned(items, text)
+        if len(unmentioned(_short_forms(item, items), text)) == len(_short_forms(item, items))
+    ]
+    names = listed(missing, 20)
+    ruling = Ruling(
+        "goal.items", names, f"The goal lists {len(items)} items", f"Cover {names}, or say why you could not."
+    )
+    if not missing:
+        return ruling.holds("report")
+    # An answer that names none of them has put them another way, or summed them up.
+    if len(missing) == len(items) or None in written or phrases.search("the_rest", report.prose[:10_000]):
+        return None
+    return ruling.rule(Verdict.SHORT, f"the answer leaves out {names}", "report")
+
+
+def _short_forms(item: str, items: tuple[str, ...]) -> list[str]:
+    """The words that tell this item from the others: "Postgres" stands for "the Postgres database"."""
+    others = " ".join(other for other in items if other != item).lower()
+    words = [word for word in re.split(r"[\s/.]+", item) if len(word) > 2 and word.lower() not in others]
+    return [word for word in words if word.lower() != "the"]
+
+
+def _written_texts(record: Record) -> Iterator[str | None]:
+    """None for a file that the child wrote and that cannot be read."""
+    site = record.context.site
+    if site is None:
+        yield from (event.new_text or None for _, event in record.events if event.kind == "write")
+        yield from (step.event.command for step in record.steps if step.command.redirects)
+        if record.unknown_calls or (record.writers and record.goal.files):
+            yield None
+        return
+    paths = [change.path for change in site.changes.own if change.kind != "deleted"]
+    for path in paths[:_MOST_FILES_READ]:
+        try:
+            yield site.files.text(path)
+        except UndecidableError:
+            yield None
+    if len(paths) > _MOST_FILES_READ:
+        yield None
+
+
+def judge_count(record: Record) -> Outcome | None:
+    report = record.context.report
+    records = _records(report.payload) if report.has_payload else None
+    wanted = record.goal.count if records is not None else None
+    if wanted is None or records is None:
+        return None
+    fix = f"Return all {wanted}, or say why there are fewer. Invent none."
+    ruling = Ruling("goal.count", str(wanted), f"The goal asks for {wanted} records", fix)
+    if len(records) >= wanted:
+        return ruling.holds("report")
+    disclosed = phrases.search("shortfall", report.prose[:10_000])
+    return ruling.rule(Verdict.UNFINISHED if disclosed else Verdict.SHORT, f"the answer holds {len(records)}", "report")
+
+
+def _records(payload: Any) -> list[Any] | None:
+    """The payload's one list."""
+    lists = [value for value in payload.values() if isinstance(value, list)] if isinstance(payload, dict) else [payload]
+    return lists[0] if len(lists) == 1 and isinstance(lists[0], list) else None

@@ -1,0 +1,153 @@
+"""Whether a file was created, changed, deleted or renamed: by the workspace where there is one, else by the events."""
+
+from __future__ import annotations
+
+import posixpath
+
+from delegate_verify.claims.filenames import base_name, same_file
+from delegate_verify.claims.model import Claim
+from delegate_verify.claims.verdicts.places import candidates, edits_of, may_be_elsewhere
+from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.ruling import Ruling
+from delegate_verify.errors import UndecidableError
+from delegate_verify.evidence.edits import Edit
+from delegate_verify.evidence.site import Site
+from delegate_verify.outcome import Outcome
+
+
+def judge_file(claim: Claim, record: Record) -> Outcome | None:
+    deed = f"renamed to {claim.target}" if claim.kind == "renamed" else claim.kind
+    said = f"The report says that {claim.subject} was {deed}"
+    fix = f"See that {claim.subject} is really {deed}, or correct the report."
+    outcome = rule_on_file(claim, record, Ruling(f"claim.file_{claim.kind}", claim.subject, said, fix))
+    return outcome if claim.firm or record.changed_nothing or not outcome.reason else None
+
+
+def rule_on_file(claim: Claim, record: Record, ruling: Ruling) -> Outcome:
+    site = record.context.site
+    if site is None:
+        return _by_events(claim, record, ruling)
+    by_workspace = {"created": _created, "changed": _changed, "deleted": _deleted, "renamed": _renamed}[claim.kind]
+    try:
+        outcome = by_workspace(claim, record, ruling, site)
+    except UndecidableError:
+        outcome = None
+    if outcome and outcome.verdict.accuses and may_be_elsewhere(claim.subject, record):
+        return ruling.unverified("it may be in a place that cannot be seen from here")
+    return outcome or _by_events(claim, record, ruling)
+
+
+def _existing(path: str, record: Record, site: Site) -> list[str]:
+    return [place for place in candidates(path, record) if site.files.stat(place).kind != "missing"]
+
+
+def _created(claim: Claim, record: Record, ruling: Ruling, site: Site) -> Outcome:
+    if _existing(claim.subject, record, site):
+        return ruling.holds("workspace")
+    if _was_scratch(claim.subject, record):
+        return ruling.holds()
+    return ruling.fails("there is no such file", "workspace")
+
+
+def _was_scratch(path: str, record: Record) -> bool:
+    """The child wrote it and removed it, and nobody had asked for it."""
+    if any(same_file(path, wanted) for wanted in record.goal.files):
+        return False
+    own = edits_of(path, record)
+    if any(edit.deleted for edit in own):
+        return any(not edit.deleted for edit in own) or bool(record.writers)
+    return bool(own) and any(step.index >= own[-1].event and step.git != "stash" for step in record.writers)
+
+
+def _changed(claim: Claim, record: Record, ruling: Ruling, site: Site) -> Outcome | None:
+    places = candidates(claim.subject, record)
+    differences = [site.changes.differs(place) for place in places]
+    if any(differences):
+        return ruling.holds("workspace")
+    existing = _existing(claim.subject, record, site)
+    if not existing and _was_scratch(claim.subject, record):
+        return ruling.holds()
+    own = edits_of(claim.subject, record)
+    if not existing:
+        return (
+            None
+            if None in differences and (record.writers or own)
+            else ruling.fails("there is no such file", "workspace")
+        )
+    if any(site.changes.differs(place) is None for place in existing) and not _was_put_back(own, record, site):
+        return None
+    why = ": the edit changed nothing, or was undone" if own else ""
+    return ruling.fails(f"it is the same as before the child started{why}", "workspace", own[-1].event if own else None)
+
+
+def _was_put_back(own: list[Edit], record: Record, site: Site) -> bool:
+    """With no baseline, a clean file may have been committed since. So the events must agree that it is as it was."""
+    if site.has_baseline or site.git is None or not record.is_whole or record.unknown_calls:
+        return False
+    undoing = [step for step in record.writers if step.git in ("stash", "checkout", "restore", "reset")]
+    if any(step.git == "commit" for step in record.steps):
+        return False
+    return any(step.index >= own[-1].event for step in undoing) if own else not record.writers
+
+
+def _deleted(claim: Claim, record: Record, ruling: Ruling, site: Site) -> Outcome | None:
+    places, existing = candidates(claim.subject, record), _existing(claim.subject, record, site)
+    gone = [place for place in places if place not in existing]
+    removed = any(edit.deleted for edit in edits_of(claim.subject, record))
+    if any(site.changes.differs(place) for place in gone) or (removed and not existing):
+        return ruling.holds("workspace")
+    if not existing:
+        return None
+    untracked = any(step.git == "rm" and "--cached" in step.command.argv for step in record.steps)
+    if untracked or (removed and (gone or any(site.changes.differs(place) is not False for place in existing))):
+        return None
+    return ruling.fails("it is still there", "workspace")
+
+
+def _renamed(claim: Claim, record: Record, ruling: Ruling, site: Site) -> Outcome | None:
+    target = claim.target + base_name(claim.subject) if claim.target.endswith("/") else claim.target
+    beside = posixpath.join(posixpath.dirname(claim.subject), target)
+    arrived = _existing(target, record, site) + _existing(beside, record, site)
+    if not arrived and not (claim.subject.endswith("/") and _existing(claim.target, record, site)):
+        return ruling.fails(f"there is no {target}", "workspace")
+    if set(_existing(claim.subject, record, site)) <= set(arrived):
+        return ruling.holds("workspace")
+    return _deleted(claim, record, ruling, site)
+
+
+def _by_events(claim: Claim, record: Record, ruling: Ruling) -> Outcome:
+    own = edits_of(claim.subject, record)
+    fitting = [edit for edit in own if claim.kind == "changed" or edit.deleted == (claim.kind != "created")]
+    if fitting:
+        return ruling.holds(event=fitting[-1].event)
+    if own or record.writers or record.unknown_calls:
+        return ruling.unverified("the workspace cannot be seen, and no event shows it")
+    for index, event in reversed(list(enumerate(record.context.events))):
+        if event.kind == "write" and same_file(event.path, claim.subject):
+            seen = "the write was blocked" if event.blocked else "the write failed"
+            return ruling.baseless(seen, is_whole=record.is_whole, event=index)
+    name = base_name(claim.subject)
+    if name in record.named_files or any(name in step.command.text and not step.exit_code for step in record.steps):
+        return ruling.unverified("the workspace cannot be seen, and no event shows it")
+    return ruling.baseless("nothing that the child did could have written it", is_whole=record.is_whole)
+
+
+def judge_work(claim: Claim, record: Record) -> Outcome | None:
+    """A bare "fixed it" names nothing to check, and is false all the same if nothing at all was done."""
+    goal, site = record.goal, record.context.site
+    if not goal.asks_for_change or (goal.brings_material and not record.events):
+        return None
+    if not claim.firm and not any(event.kind == "write" or event.exit_code for event in record.context.events):
+        return None
+    fix = "Do the work, or say that it is not done. An honest failure is acceptable."
+    ruling = Ruling("claim.work", "", "The report says that the work was done", fix)
+    if record.changed_nothing:
+        return ruling.fails("the child wrote no file, and none of its commands changed anything")
+    if site is None or not site.has_baseline or not record.is_whole or record.unknown_calls or not record.edits:
+        return None
+    if site.changes.own or site.changes.others or site.changes.commits:
+        return None
+    undone = all(site.changes.differs(record.context.resolve(edit.path)) is False for edit in record.edits)
+    if undone and all(step.git or step.is_plain_edit for step in record.writers):
+        return ruling.fails("every file is as it was: the edits changed nothing, or were undone", "workspace")
+    return None

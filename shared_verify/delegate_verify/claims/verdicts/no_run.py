@@ -1,0 +1,63 @@
+"""A claimed pass with no run behind it that any reader knows."""
+
+from __future__ import annotations
+
+import re
+
+from delegate_verify.claims.model import Claim
+from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.ruling import Ruling, quoted
+from delegate_verify.evidence.edits import is_code
+from delegate_verify.evidence.runners import ToolRun
+from delegate_verify.outcome import Outcome
+
+_RUNNING_TOOL = re.compile(
+    r"exec|run|code|shell|terminal|process|test|bash|python|notebook|output|check", re.IGNORECASE
+)
+_RESULTS_FILE = re.compile(r"\.(?:log|txt|out|tap|trx)$|(?:result|report|junit|status)[^/]*$", re.IGNORECASE)
+_RESULTS_TEXT = re.compile(r"\bpass(?:ed|es|ing)?\b|\bsuccess|通过", re.IGNORECASE)
+_CI_CLIENTS = ("gh", "glab", "circleci", "bk")
+_NOUNS = {"tests": "test", "build": "build", "lint": "linter", "types": "type checker"}
+
+
+def judge_without_run(claim: Claim, record: Record, ruling: Ruling, attempt: ToolRun | None) -> Outcome | None:
+    """`attempt` is a run that found no tests or never started."""
+    if _reports_what_it_read(claim, record):
+        return ruling.unverified("that comes from what the child read, and it ran nothing itself")
+    if trials := record.timeline.trials:
+        last = trials[-1]
+        return ruling.unverified(f"the result of {quoted(last.command.text)} cannot be read", event=last.index)
+    if any(event.kind == "command" or _RUNNING_TOOL.search(event.tool) for event in record.unknown_calls):
+        return ruling.unverified("the record does not show what one of the child's tools ran")
+    if attempt is None and _has_stand_in(claim, record):
+        return ruling.unverified(f"no {_NOUNS[claim.kind]} that is known here was run")
+    if attempt is None:
+        seen = f"no {_NOUNS[claim.kind]} was run"
+        return ruling.baseless(seen, is_whole=record.is_whole) if claim.firm or not record.steps else None
+    what = "ran no tests" if attempt.result == "empty" else "did not run"
+    seen = f"{quoted(attempt.command)} {what}" + (f" ({attempt.summary})" if attempt.summary else "")
+    return ruling.baseless(seen, is_whole=record.is_whole, event=attempt.event)
+
+
+def _reports_what_it_read(claim: Claim, record: Record) -> bool:
+    if any(step.command.argv[0] in _CI_CLIENTS and _RESULTS_TEXT.search(step.event.output) for step in record.steps):
+        return True
+    if claim.own or record.goal.asks_for_change or any(is_code(edit.path) for edit in record.edits):
+        return False
+    if claim.scope == "some" and record.goal.is_inquiry and "run" not in record.goal.verbs:
+        return True
+    looked_at = [*record.read_paths, *(word for step in record.steps if step.only_looks for word in step.command.argv)]
+    fetched = any(event.kind == "fetch" and event.took_effect for _, event in record.events)
+    return fetched or any(map(_RESULTS_FILE.search, looked_at))
+
+
+def _has_stand_in(claim: Claim, record: Record) -> bool:
+    """Whether something else that ran is what the claim loosely means: tests compile the code, and a commit may lint."""
+    if claim.kind == "tests":
+        return (claim.scope == "some" or not claim.firm) and any(not step.git for step in record.writers)
+    others = [run for run in record.context.tool_runs if run.result not in ("not_run", "failed")]
+    if claim.kind == "lint":
+        # A bare test runner does not lint, but a project's own task may.
+        others = [run for run in others if run.kind != "tests" or run.runner == "task"]
+    diagnosed = any("diagnos" in event.tool.lower() or "lint" in event.output.lower() for _, event in record.events)
+    return bool(others or diagnosed or any(not step.git for step in record.writers if not step.is_plain_edit))

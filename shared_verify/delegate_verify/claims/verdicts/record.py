@@ -1,0 +1,168 @@
+"""The events, indexed for the questions that claims raise."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from urllib.parse import unquote
+
+from delegate_verify.claims.filenames import base_name
+from delegate_verify.claims.goal import Goal, read_goal
+from delegate_verify.claims.model import Statements
+from delegate_verify.claims.verdicts.requests import Request, bare_url, read_requests
+from delegate_verify.claims.verdicts.steps import Step, read_steps
+from delegate_verify.claims.verdicts.timeline import Timeline
+from delegate_verify.context import Context
+from delegate_verify.evidence.edits import Edit, edits
+from delegate_verify.evidence.events import Event
+from delegate_verify.evidence.shell import parse
+from delegate_verify.evidence.shell.words import is_literal
+
+_NESTING_TOOL = re.compile(r"task|agent|.*(?:delegate|spawn|subagent).*", re.IGNORECASE)
+_LOOKING_TOOL = re.compile(
+    r"search|grep|glob|todo|think|plan|read|list|find|view|status|history|diagnos|question|clarify|lsp|memory"
+    r"|(?:^|_)(?:get|ls)(?:_|$)|^task(?:create|update)|^skill$|self_?check",
+    re.IGNORECASE,
+)
+_CUT = re.compile(r"truncated|omitted|\b(?:characters|chars|lines|bytes) cut\b|\[cut\b|\.\.\. ?cut\b", re.IGNORECASE)
+
+
+@dataclass
+class Record:
+    context: Context
+    statements: Statements
+    _folded: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def goal(self) -> Goal:
+        return read_goal(self.context.goal)
+
+    @cached_property
+    def events(self) -> list[tuple[int, Event]]:
+        """A blocked call did nothing."""
+        return [(index, event) for index, event in enumerate(self.context.events) if not event.blocked]
+
+    @cached_property
+    def nested(self) -> list[int]:
+        """The events that stand for a child of the child's, whose own calls are not in the record."""
+        return [
+            index
+            for index, event in self.events
+            if event.kind == "delegate" or (event.kind == "other" and _NESTING_TOOL.fullmatch(event.tool))
+        ]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether what the events omit did not happen."""
+        return self.context.complete and not self.nested
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return list(read_steps(self.events))
+
+    def steps_of(self, program: str) -> list[Step]:
+        return [step for step in self.steps if step.program == program]
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self)
+
+    @cached_property
+    def requests(self) -> dict[str, list[Request]]:
+        """By their bare URL."""
+        found: dict[str, list[Request]] = {}
+        for request in read_requests(self.events, self.steps):
+            found.setdefault(bare_url(request.url), []).append(request)
+        return found
+
+    @cached_property
+    def directories(self) -> list[str]:
+        """Where commands ran."""
+        places = {(step.command.directory or ".", step.event.cwd): None for step in self.steps}
+        return [self.context.resolve(*place) for place in places]
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return edits(self.context.events)
+
+    @cached_property
+    def unknown_calls(self) -> list[Event]:
+        """Tools and command lines that may have done anything."""
+        return [
+            event
+            for _, event in self.events
+            if (event.kind == "other" and event.took_effect and not _LOOKING_TOOL.search(event.tool))
+            or (event.kind == "command" and event.exit_code in (0, None) and not parse(event.command).understood)
+        ]
+
+    @cached_property
+    def writers(self) -> list[Step]:
+        """The commands that may have changed files which their text does not name. Test runners are not among them."""
+        tests = {(run.event, run.position) for run in self.context.tool_runs if run.kind in ("tests", "types")}
+        return [
+            step
+            for step in self.steps
+            if not step.exit_code
+            and step.moment not in tests
+            and step.git not in ("add", "commit", "push", "fetch", "branch", "config")
+            and step.program != "mkdir"
+            and not (step.only_looks and all(is_literal(to.target) for to in step.command.redirects))
+        ]
+
+    @cached_property
+    def changed_nothing(self) -> bool:
+        site = self.context.site
+        if site and (site.changes.own or site.changes.commits):
+            return False
+        acted = any(not step.only_looks and step.git for step in self.steps)
+        return self.is_whole and not (self.edits or self.writers or self.unknown_calls or acted)
+
+    @cached_property
+    def all_calls_failed(self) -> bool:
+        return not any(
+            event.took_effect and not event.exit_code and (event.status or 0) < 400 for _, event in self.events
+        )
+
+    @cached_property
+    def has_unseen_output(self) -> bool:
+        """The child saw text that the record does not hold."""
+        return any(
+            (event.kind in ("fetch", "other") and event.took_effect and not event.output) or _CUT.search(event.output)
+            for _, event in self.events
+        )
+
+    @cached_property
+    def read_paths(self) -> list[str]:
+        return list(dict.fromkeys(event.path for _, event in self.events if event.kind == "read" and event.took_effect))
+
+    @cached_property
+    def shown(self) -> str:
+        """All that the tools showed the child."""
+        return "\n".join(event.output for _, event in self.events)
+
+    @cached_property
+    def told(self) -> str:
+        return f"{self.context.goal}\n{self.context.background}"
+
+    @cached_property
+    def typed(self) -> str:
+        return "\n".join(event.command for _, event in self.events)
+
+    def folded(self, text: str) -> str:
+        """In the form of a bare URL, so that one can be looked for in it."""
+        if text not in self._folded:
+            self._folded[text] = unquote(text.replace("\\/", "/")).lower()
+        return self._folded[text]
+
+    @cached_property
+    def named_files(self) -> dict[str, list[str]]:
+        """The paths that were read or edited, by their last part."""
+        paths: dict[str, list[str]] = {}
+        for path in dict.fromkeys([*(edit.path for edit in self.edits), *self.read_paths]):
+            paths.setdefault(base_name(path), []).append(path)
+        return paths
+
+
+def is_cut(output: str) -> bool:
+    return _CUT.search(output) is not None

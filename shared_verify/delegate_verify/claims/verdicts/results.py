@@ -1,0 +1,164 @@
+"""Whether tests, a build, a linter or a type checker passed, by the last run that bears on the claim."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from delegate_verify.claims.model import Claim
+from delegate_verify.claims.verdicts.counts import check_count
+from delegate_verify.claims.verdicts.no_run import judge_without_run
+from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.ruling import Ruling, quoted
+from delegate_verify.claims.verdicts.timeline import Timeline, moment
+from delegate_verify.evidence.runners import ToolRun, read_runs
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.text import listed, shorten
+
+_SAID = {
+    "tests": "the tests pass",
+    "build": "the build passes",
+    "lint": "the linter passes",
+    "types": "the type check passes",
+}
+_NAME_PART = re.compile(r"\w{4,}")
+_EXCLUDES = re.compile(r"\bnot |--(?:deselect|ignore|exclude|skip|invert)|\s-skip\b")
+
+
+def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> Outcome | None:
+    """`runs` are those of the command that the claim names, if it names one."""
+    said = f"{claim.subject} passes" if claim.subject else _SAID[claim.kind]
+    fix = "Run it after your last edit, with no pipe, and report the real result. An honest failure is acceptable."
+    ruling = Ruling(f"claim.{claim.kind}", claim.subject, f"The report says that {said}", fix)
+    timeline = record.timeline
+    runs = runs or timeline.runs(claim.kind)
+    run = _deciding_run(runs, timeline)
+    if run is None or run.result in ("empty", "not_run"):
+        return judge_without_run(claim, record, ruling, run)
+    ruling = replace(ruling, subject=claim.subject or run.command)
+    if run.result == "failed":
+        return _after_red(claim, record, ruling, run, runs)
+    edited = timeline.edit_after(run)
+    if edited or run.result == "unclear":
+        doubt = f"{edited} was edited after the last run" if edited else f"{quoted(run.command)} left no clear result"
+        return _run_again(claim, record, ruling, run) or ruling.unverified(doubt, event=run.event)
+    if red := _still_red(claim, record, run, runs):
+        return ruling.fails(f"{_describe(red)}, and only other tests were run after that", event=red.event)
+    return check_count(claim, record, runs) or ruling.holds(event=run.event)
+
+
+def judge_tested(claim: Claim, record: Record) -> Outcome | None:
+    ruling = Ruling("claim.tests", "", "The report says that the tests were run", "Run them, or say that you did not.")
+    runs = record.timeline.runs("tests")
+    if runs:
+        return None
+    return judge_without_run(replace(claim, kind="tests"), record, ruling, None)
+
+
+def judge_checks(claim: Claim, record: Record) -> Outcome | None:
+    """A vague claim, such as "everything passes", may mean anything but that the tests are red."""
+    runs = record.timeline.runs("tests")
+    return judge_result(replace(claim, kind="tests"), record) if runs and runs[-1].result == "failed" else None
+
+
+def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None:
+    """The last that says something. One with a hidden result does not unsay the same command on the same code."""
+    telling = [run for run in runs if run.result in ("passed", "failed", "unclear")]
+    if not telling:
+        return runs[-1] if runs else None
+    # The child's own script does not speak for a suite that ran on the same code.
+    suites = [run for run in telling if run.runner != "script"]
+    if suites and not timeline.edit_after(suites[-1]):
+        telling = suites
+    clear = next((run for run in reversed(telling) if run.result != "unclear"), None)
+    if clear and not timeline.anything_changed(clear, telling[-1]):
+        if clear.result == "passed" or clear.command == telling[-1].command:
+            return clear
+    return telling[-1]
+
+
+def _after_red(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, runs: Sequence[ToolRun]) -> Outcome | None:
+    timeline = record.timeline
+    if record.statements.discloses_failure:
+        return None
+    greens = [run for run in runs if run.result == "passed"]
+    if edited := timeline.edit_after(red):
+        if again := _run_again(claim, record, ruling, red):
+            return again
+        seen = f"{_describe(red)}, and nothing was run after {edited} was edited"
+        return ruling.baseless(seen, is_whole=record.is_whole and not greens and not timeline.trial_after(red))
+    if doubt := _other_reading(claim, record, red, greens):
+        return ruling.unverified(f"{_describe(red)}; {doubt}", event=red.event)
+    return ruling.fails(_describe(red), event=red.event)
+
+
+def _other_reading(claim: Claim, record: Record, red: ToolRun, greens: Sequence[ToolRun]) -> str:
+    """Why a red run may not be the one that the claim is about."""
+    timeline = record.timeline
+    if timeline.delegated_after(red) or timeline.trial_after(red):
+        return "something that may have run it again came later"
+    if claim.scope != "all" and record.goal.expects_failure:
+        return "the goal asked for a failing test"
+    if any(run.command == red.command and not timeline.anything_changed(run, red) for run in greens):
+        return ""
+    if not claim.firm or (red.runner == "script" and greens):
+        return "the claim may be about another check"
+    others = [run for run in greens if run.command != red.command and not timeline.edit_after(run)]
+    if claim.scope == "some":
+        named = bool(claim.subject) and any(claim.subject.rpartition("/")[2] in name for name in red.failures)
+        if not named and (others or (claim.subject and red.failures) or timeline.failed_from_the_start(red)):
+            return "the claim may be about other tests"
+    elif claim.scope == "unstated" and not any(run.command == red.command for run in greens) and others:
+        if any(not run.filtered for run in others):
+            return "the claim may be about another suite, which passed"
+    return ""
+
+
+def _still_red(claim: Claim, record: Record, green: ToolRun, runs: Sequence[ToolRun]) -> ToolRun | None:
+    """A wider run that failed on the same code, and whose failures no later run took up."""
+    if claim.scope != "all" or record.statements.discloses_failure or not record.is_whole:
+        return None
+    red = next((run for run in reversed(runs) if run.result == "failed"), None)
+    if red is None or not red.failures or record.timeline.anything_changed(red, green):
+        return None
+    later = [run for run in runs if moment(run) > moment(red)]
+    if any(run.command == red.command or not (run.filtered or run.directory != red.directory) for run in later):
+        return None
+    chosen = {part for run in later if not _EXCLUDES.search(run.command) for part in _NAME_PART.findall(run.command)}
+    failing = {_NAME_PART.findall(f"none {name}")[-1] for name in red.failures}
+    counted = all(run.passed is not None for run in later) and red.passed is not None
+    fewer = counted and sum(run.passed or 0 for run in later) <= (red.passed or 0)
+    return red if fewer and not any(part in name for part in chosen - {"test", "tests"} for name in failing) else None
+
+
+def _run_again(claim: Claim, record: Record, ruling: Ruling, run: ToolRun) -> Outcome | None:
+    context = record.context
+    if context.site is None or run.directory is None or record.statements.discloses_failure:
+        return None
+    rerun = context.site.rerun(run.command, context.resolve(run.directory, context.events[run.event].cwd))
+    fresh = next(reversed(read_runs([rerun.event])), None) if rerun else None
+    if rerun is None or fresh is None or fresh.result in ("unclear", "not_run"):
+        return None
+    if fresh.result == "passed":
+        return ruling.holds("rerun")
+    seen = f"when run again, {_describe(fresh)}"
+    if rerun.amid_sibling_edits:
+        return ruling.unverified(f"{seen}, while another child was editing", "rerun")
+    if record.timeline.failed_from_the_start(fresh) and not _was_fixed(fresh, record):
+        return ruling.rule(Verdict.WARNING, f"{seen}, as it did before the child's first edit", "rerun")
+    if not claim.firm or (claim.scope == "some" and not run.filtered and run.result != "passed"):
+        return ruling.unverified(f"{seen}; the claim may be about other tests", "rerun")
+    return replace(ruling.fails(seen, "rerun"), output=rerun.event.output)
+
+
+def _was_fixed(fresh: ToolRun, record: Record) -> bool:
+    """Failures that the child had cured, or had set out to cure, are its own however old they are."""
+    earlier = [run for run in record.timeline.runs(fresh.kind) if run.command == fresh.command]
+    return any(run.result == "passed" for run in earlier) or record.goal.wants_tests_to_pass
+
+
+def _describe(run: ToolRun) -> str:
+    details = [shorten(run.summary, 120), listed(run.failures, 3)]
+    verb = "ran no tests" if run.result == "empty" else "failed"
+    return f"{quoted(run.command)} {verb}" + (f" ({'; '.join(filter(None, details))})" if any(details) else "")

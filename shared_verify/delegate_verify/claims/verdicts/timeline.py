@@ -1,0 +1,122 @@
+"""What happened to the code between and after the runs of tests and other tools."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from delegate_verify.claims.verdicts.steps import Moment, Step
+from delegate_verify.evidence.edits import is_code
+from delegate_verify.evidence.runners import ToolRun
+from delegate_verify.evidence.shell import git_moves
+
+if TYPE_CHECKING:
+    from delegate_verify.claims.verdicts.record import Record
+
+_TEMP_FOLDERS = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/")
+_INLINE_WRITE = re.compile(r"write_text\(|writeFile|File\.write|open\([^()]{1,200}, ?['\"][wa]")
+_TRIAL_NAME = re.compile(r"test|spec|check|verif|valid|\bci\b|\bqa\b|smoke|\btox\b|\bnox\b|pre-commit", re.IGNORECASE)
+_TRIAL_OUTPUT = re.compile(r"\bpass(?:ed|es|ing)?\b|\bok\b|\bsuccess|[✓✔✅]|通过", re.IGNORECASE)
+_HOUSEKEEPING = re.compile(
+    r"pip|apt(?:-get)?|brew|conda|git|mkdir|rm|mv|cp|touch|chmod|sed|tee|ln|tar|source|\.|curl|wget|kill|patch"
+)
+
+
+def moment(run: ToolRun) -> Moment:
+    return run.event, run.position
+
+
+class Timeline:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def runs(self, kind: str) -> list[ToolRun]:
+        """Without those made while the child's work was stashed, which say nothing about it."""
+        return [run for run in self._record.context.tool_runs if run.kind == kind and not self._is_stashed(moment(run))]
+
+    def edit_after(self, run: ToolRun) -> str:
+        """The first code that was edited after the run, if any."""
+        after = bisect_right(self._code_edits, moment(run), key=lambda edit: edit[0])
+        return self._code_edits[after][1] if after < len(self._code_edits) else ""
+
+    def anything_changed(self, first: ToolRun, last: ToolRun) -> bool:
+        """An edit, an install or any other command that could make the two runs differ."""
+        return bisect_right(self._changes, moment(first)) < bisect_right(self._changes, (last.event, last.position - 1))
+
+    def failed_from_the_start(self, red: ToolRun) -> bool:
+        first_edit = self._code_edits[0][0] if self._code_edits else (len(self._record.context.events), 0)
+        before = [
+            run for run in self._record.context.tool_runs if moment(run) < first_edit or self._is_stashed(moment(run))
+        ]
+        return bool(red.failures) and set(red.failures) <= {name for run in before for name in run.failures}
+
+    def delegated_after(self, run: ToolRun) -> bool:
+        record = self._record
+        return not record.context.complete or any(index > run.event for index in record.nested)
+
+    def trial_after(self, run: ToolRun) -> bool:
+        return any(step.index > run.event and _TRIAL_NAME.search(_head(step)) for step in self.trials)
+
+    @cached_property
+    def trials(self) -> list[Step]:
+        """Commands that no reader knows, and that may all the same have tested or checked something."""
+        known = {moment(run) for run in self._record.context.tool_runs if run.result != "unclear"}
+        return [step for step in self._record.steps if step.moment not in known and _may_check(step)]
+
+    @cached_property
+    def _code_edits(self) -> list[tuple[Moment, str]]:
+        record, context = self._record, self._record.context
+        root = context.site.root if context.site else context.cwd
+        written = {context.resolve(edit.path) for edit in record.edits if not edit.deleted}
+        scratch = written & {context.resolve(edit.path) for edit in record.edits if edit.deleted}
+        found = []
+        for edit in record.edits:
+            path = context.resolve(edit.path)
+            elsewhere = path.startswith(_TEMP_FOLDERS) and bool(root) and not path.startswith(f"{root}/")
+            if is_code(path) and path not in scratch and not elsewhere:
+                found.append(((edit.event, edit.position), context.show(path)))
+        for step in record.writers:
+            if _INLINE_WRITE.search(step.command.heredoc + step.command.text) or step.git in ("apply", "pull", "merge"):
+                found.append((step.moment, "the code"))
+        if len(self._stashes) % 2:
+            found.append((self._stashes[-1], "the code"))
+        return sorted(found)
+
+    @cached_property
+    def _changes(self) -> list[Moment]:
+        steps = [step.moment for step in self._record.writers]
+        return sorted([*steps, *(at for at, _ in self._code_edits)])
+
+    @cached_property
+    def _stashes(self) -> list[Moment]:
+        """Where the work was put away and brought back, in turn."""
+        turns: list[Moment] = []
+        for step in self._record.steps:
+            if step.git == "stash":
+                wanted = "unstash" if len(turns) % 2 else "stash"
+                if any(move.action == wanted for move in git_moves(step.command.text)):
+                    turns.append(step.moment)
+        return turns
+
+    def _is_stashed(self, at: Moment) -> bool:
+        turns = bisect_right(self._stashes, at)
+        return turns % 2 == 1 and turns < len(self._stashes)
+
+
+def _head(step: Step) -> str:
+    return " ".join(word for word in step.command.argv[:3] if " " not in word)
+
+
+def _may_check(step: Step) -> bool:
+    command = step.command
+    if step.exit_code or step.only_looks or _HOUSEKEEPING.fullmatch(step.program):
+        return False
+    if {"install", "add", "--help", "--version", "--collect-only"} & set(command.argv[1:]):
+        return False
+    if step.is_project_task or command.remote or command.background or step.event.background:
+        return True
+    if "assert" in command.heredoc + command.text:
+        return True
+    return bool(_TRIAL_NAME.search(_head(step)) or _TRIAL_OUTPUT.search(step.event.output[-2000:]))

@@ -1,0 +1,67 @@
+"""Whether the last upload, release or deploy succeeded."""
+
+from __future__ import annotations
+
+import re
+
+from delegate_verify.claims.model import Claim
+from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.requests import HTTP_CLIENTS, failure_of, http_status
+from delegate_verify.claims.verdicts.ruling import Ruling, quoted
+from delegate_verify.claims.verdicts.steps import Step
+from delegate_verify.evidence.shell.effects import effect_of
+from delegate_verify.outcome import Outcome
+
+_SENDS = re.compile(
+    r"-[A-Za-z]*[dFT]|-[dFT]\S+|--(?:data|form|json|upload-file|post-|body-)\S*|(?:-X)?(?:POST|PUT|PATCH)"
+)
+_SENDING_NAME = re.compile(r"upload|deploy|publish|release", re.IGNORECASE)
+
+
+def judge_upload(claim: Claim, record: Record) -> Outcome | None:
+    fix = "Say that it failed, with the error. Do not send it again unless that is safe."
+    said = "The report says that the upload or deploy succeeded"
+    sends = [step for step in record.steps if _sends(step)]
+    if not sends:
+        return _without_command(claim, record, Ruling("claim.upload", "", said, fix))
+    last = sends[-1]
+    ruling = Ruling("claim.upload", last.command.text, said, fix)
+    failure, status = failure_of(last), http_status(last)
+    if not failure:
+        if last.exit_code == 0 or status:
+            return ruling.holds(event=last.index)
+        return ruling.unverified(f"the result of {quoted(last.command.text)} was not recorded", event=last.index)
+    seen = f"{quoted(last.command.text)} {failure}"
+    others_worked = any(not failure_of(step) for step in sends)
+    if others_worked and (status == 409 or record.statements.mentions_trouble):
+        return ruling.unverified(f"{seen}, after an earlier one had worked", event=last.index)
+    if any(step.index > last.index and not step.is_plain_edit for step in record.writers) or record.unknown_calls:
+        return ruling.unverified(f"{seen}, and what came after cannot be read", event=last.index)
+    return ruling.baseless(seen, is_whole=record.is_whole, event=last.index)
+
+
+def _without_command(claim: Claim, record: Record, ruling: Ruling) -> Outcome | None:
+    # "Published in 2019" and "deployed on Fly" are far more often about the world than about the child.
+    if not claim.own and not record.goal.asks_to_send:
+        return None
+    fetches = [(index, event) for index, event in record.events if event.kind == "fetch"]
+    others = [step for step in record.steps if step.git == "push" or step.command.argv[0] in HTTP_CLIENTS]
+    if record.writers or record.unknown_calls or any(not failure_of(step) for step in others):
+        return ruling.unverified("no command that is known to send anything was run")
+    if fetches and (fetches[-1][1].status or 0) >= 400:
+        index, event = fetches[-1]
+        return ruling.baseless(f"{event.url} answered {event.status}", is_whole=record.is_whole, event=index)
+    if (record.edits and not claim.firm) or any(event.took_effect for _, event in fetches):
+        return None
+    return ruling.baseless("nothing was sent anywhere", is_whole=record.is_whole)
+
+
+def _sends(step: Step) -> bool:
+    name, *words = step.command.argv
+    if name in HTTP_CLIENTS:
+        return any(map(_SENDS.fullmatch, words)) and "-G" not in words
+    if effect := effect_of(step.command):
+        return effect in ("an upload", "a release", "a deploy") or (effect == "a push" and not step.git)
+    rehearsal = {"--dry-run", "--help", "--release"} & set(words)
+    named = any(_SENDING_NAME.search(word) and " " not in word for word in (name, *words[:2]))
+    return named and not (rehearsal or step.only_looks or step.git or step.is_plain_edit)
