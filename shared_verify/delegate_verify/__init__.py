@@ -1,1 +1,63 @@
-"""Checks what a subagent reports against what it really did."""
+"""Checks what a subagent reports against what it really did.
+
+These names are the public API. Each is imported on first use, so that a host pays nothing for loading the plugin.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from delegate_verify.checks.base import Check as Check
+    from delegate_verify.context import Context as Context
+    from delegate_verify.contract.load import Task as Task
+    from delegate_verify.contract.model import Contract as Contract
+    from delegate_verify.delegation import Delegation as Delegation
+    from delegate_verify.envelope.model import Envelope as Envelope
+    from delegate_verify.errors import ContractError as ContractError
+    from delegate_verify.errors import InputError as InputError
+    from delegate_verify.errors import UndecidableError as UndecidableError
+    from delegate_verify.evidence.events import Event as Event
+    from delegate_verify.evidence.events import Run as Run
+    from delegate_verify.evidence.runners import Reading as Reading
+    from delegate_verify.evidence.runners import Runner as Runner
+    from delegate_verify.outcome import Outcome as Outcome
+    from delegate_verify.outcome import Verdict as Verdict
+    from delegate_verify.plugins import hookimpl as hookimpl
+    from delegate_verify.recorded import verify as verify
+    from delegate_verify.settings import Settings as Settings
+    from delegate_verify.verifier import Verifier as Verifier
+    from delegate_verify.workspace.base import Workspace as Workspace
+    from delegate_verify.workspace.local import LocalWorkspace as LocalWorkspace
+
+_MODULES = {
+    "Check": "checks.base",
+    "Context": "context",
+    "Contract": "contract.model",
+    "ContractError": "errors",
+    "Delegation": "delegation",
+    "Envelope": "envelope.model",
+    "Event": "evidence.events",
+    "InputError": "errors",
+    "LocalWorkspace": "workspace.local",
+    "Outcome": "outcome",
+    "Reading": "evidence.runners",
+    "Run": "evidence.events",
+    "Runner": "evidence.runners",
+    "Settings": "settings",
+    "Task": "contract.load",
+    "UndecidableError": "errors",
+    "Verdict": "outcome",
+    "Verifier": "verifier",
+    "Workspace": "workspace.base",
+    "hookimpl": "plugins",
+    "verify": "recorded",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from delegate_verify.contract.resolved import Resolved
+from delegate_verify import paths
+from delegate_verify.contract.resolved import Layer, Resolved
 from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.events import Ending, Event
 from delegate_verify.evidence.report import Report
 from delegate_verify.settings import Settings
 
 if TYPE_CHECKING:
+    from delegate_verify.contract.rules import Rules
+    from delegate_verify.evidence.changes import Change
+    from delegate_verify.evidence.edits import Edit
     from delegate_verify.evidence.runners import ToolRun
     from delegate_verify.evidence.site import Site
+
+_DECORATION = " \t\r*_`\"'.。"
 
 
 @dataclass
@@ -35,6 +40,12 @@ class Context:
     settings: Settings = field(default_factory=Settings)
     site: Site | None = None
     """The child's workspace as it is now. None for a recorded run or a sandbox that is out of reach."""
+    settings_edits: Sequence[str] = ()
+    """Files of the host's through which the child changed this project's settings."""
+    start: str = ""
+    """Where the relative paths of the check being evaluated start, if not at `cwd`."""
+    inherited: bool = False
+    """The check being evaluated was not written for this task."""
 
     def require_site(self) -> Site:
         if self.site is None:
@@ -42,17 +53,72 @@ class Context:
         return self.site
 
     def resolve(self, path: str, cwd: str = "") -> str:
-        """Absolute where a directory is known, and otherwise only tidied."""
-        if self.site and self.site.workspace.home and (path == "~" or path.startswith("~/")):
-            path = self.site.workspace.home + path[1:]
-        return posixpath.normpath(posixpath.join(self.cwd, cwd, path))
+        """A path that the child gave: absolute where a directory is known, and otherwise only tidied."""
+        path = paths.expand_home(path, self.site.workspace.home if self.site else "")
+        return path if path.startswith("~") else paths.join(self.cwd, cwd, path)
+
+    def locate(self, path: str) -> str:
+        """A path that the contract gave."""
+        located = self.resolve(path, self.start)
+        if not self.site or not self.start or self.site.workspace.stat([located])[0].kind != "missing":
+            return located
+        # With a working directory of `docs`, people write both `a.md` and `docs/a.md`.
+        others = (self.resolve(path), self.resolve(path, self.site.root))
+        return next((other for other in others if other != located and paths.is_within(other, self.start)), located)
 
     def show(self, path: str) -> str:
         """A path as the parent would write it."""
-        for base in (self.site.root if self.site else "", self.cwd):
-            if base and path.startswith(base.rstrip("/") + "/"):
-                return path[len(base.rstrip("/")) + 1 :]
-        return path
+        root = self.site.root if self.site else self.contract.root
+        return paths.relative(path, root) or paths.relative(path, self.cwd) or path
+
+    @property
+    def has_every_event(self) -> bool:
+        return self.complete and not any(event.kind == "delegate" and event.took_effect for event in self.events)
+
+    @property
+    def gave_sentinel(self) -> bool:
+        """The answer is the sentinel, perhaps decorated, or beside a remark on a line of its own."""
+        sentinel = self.contract.contract.sentinel
+        if not sentinel:
+            return False
+        if self.report.text.strip() == sentinel:
+            return True
+        lines = [line.strip(_DECORATION) for line in self.report.prose.split("\n") if line.strip(_DECORATION)]
+        given = [self.report.payload] if self.report.has_payload and self.report.payload else lines[:1] + lines[-1:]
+        return sentinel.strip(_DECORATION) in given
+
+    @cached_property
+    def rules(self) -> Rules:
+        from delegate_verify.contract.rules import Rules
+
+        if self.site:
+            return Rules(self.contract, self.site.root, self.site.workspace.temp_folders)
+        first_directory = next((event.cwd for event in self.events if event.cwd.startswith("/")), "")
+        return Rules(self.contract, self.contract.root or self.cwd or first_directory)
+
+    @cached_property
+    def layers_in_force(self) -> list[Layer]:
+        """A project file in a deeper folder counts once the child has changed something beneath it."""
+        layers = self.contract.layers
+        return [one for one in layers if not one.dormant or any(one.covers(change.path) for change in self.changed)]
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        from delegate_verify.evidence.edits import edits
+
+        return edits(self.events)
+
+    @cached_property
+    def changed(self) -> list[Change]:
+        """The child's changes: as the workspace shows them, or else as its events do."""
+        from delegate_verify.evidence.changes import Change
+
+        if self.site:
+            return self.site.changes.own
+        kinds = {self.resolve(edit.path): "deleted" if edit.deleted else "modified" for edit in self.edits}
+        written = {self.resolve(edit.path) for edit in self.edits if not edit.deleted}
+        scratch = {path for path in written if kinds[path] == "deleted"}
+        return [Change(path, kind) for path, kind in kinds.items() if path not in scratch]
 
     @cached_property
     def tool_runs(self) -> list[ToolRun]:

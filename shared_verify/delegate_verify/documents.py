@@ -71,12 +71,14 @@ def _finite(literal: str) -> float:
     return number
 
 
-_DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite, strict=False)
+_STRICT = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite)
+_LENIENT = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite, strict=False)
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, *, lenient: bool = True) -> Any:
+    """`lenient` admits a raw line break in a string, which models often write."""
     try:
-        value = _DECODER.decode(text)
+        value = (_LENIENT if lenient else _STRICT).decode(text)
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
     except RecursionError:
@@ -100,13 +102,14 @@ def parse_yaml(text: str, *, most_values: int = limits.DOCUMENT_VALUES) -> Any:
     return documents[0] if documents else None
 
 
-def parse_yaml_documents(text: str, *, most_values: int = limits.DOCUMENT_VALUES) -> list[Any]:
+def parse_yaml_documents(text: str, *, most_values: int = limits.DOCUMENT_VALUES, any_tag: bool = False) -> list[Any]:
+    """`any_tag` admits tags such as CloudFormation's `!Ref`, without acting on them."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
     try:
         _measure_yaml(YAML(typ="safe", pure=True).parse(text), most_values)
-        documents = list(YAML(typ="safe", pure=True).load_all(text))
+        documents = list(YAML(typ="rt" if any_tag else "safe", pure=True).load_all(text))
     except MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"not valid YAML{line}: {shorten(str(error.problem))}") from None

@@ -8,6 +8,9 @@ from typing import Literal
 
 Status = Literal["success", "partial", "failure"]
 Evidence = Literal["workspace", "rerun", "recorded", "report"]
+Origin = Literal["contract", "claims", "host"]
+
+FAULT = "fault"
 
 
 class Verdict(StrEnum):
@@ -55,3 +58,18 @@ class Outcome:
     @property
     def label(self) -> str:
         return f"{self.code}: {self.subject}" if self.subject else self.code
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An outcome, with where its check came from and how long it took."""
+
+    outcome: Outcome
+    origin: Origin
+    source: str = ""
+    seconds: float = 0.0
+    locked: bool = False
+
+
+def fault(reason: str) -> Outcome:
+    return Outcome(Verdict.UNDECIDED, FAULT, "", f"delegate-verify failed, so the result is unverified: {reason}")

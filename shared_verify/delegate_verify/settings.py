@@ -1,2 +1,92 @@
-class Settings:
-    pass
+"""The user's settings: `config.yaml` in the home folder, overridden key by key by the host's own block."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError, field_validator
+
+from delegate_verify.contract.model import Contract
+from delegate_verify.documents import parse_yaml, plain, read_text
+from delegate_verify.errors import InputError
+from delegate_verify.fields import Levels, Words, Written, explain
+from delegate_verify.home import home_folder
+
+
+class Settings(Written):
+    mode: Literal["enforce", "observe"] = "enforce"
+    contract: Contract = Field(default_factory=Contract)
+    allow_commands: Words = ()
+    allow_hosts: Words = ()
+    checks: Levels = Field(default_factory=dict)
+    repair_attempts: int = Field(1, ge=0, le=10)
+    command_timeout_seconds: float = Field(120, gt=0, le=86_400)
+    retention_days: int = Field(90, ge=0, le=36_500, description="0 keeps everything.")
+    otlp_endpoint: str | None = Field(None, description="An OTLP/HTTP collector that is sent each verdict as a span.")
+
+    @field_validator("allow_hosts")
+    @classmethod
+    def _hosts_alone(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
+        for host in hosts:
+            if any(mark in host for mark in "/*@ "):
+                raise ValueError(f"{host!r} should be a host or host:port, with no scheme, path or wildcard")
+        return hosts
+
+
+def settings_file() -> Path:
+    return home_folder() / "config.yaml"
+
+
+def load_settings(overrides: Mapping[str, Any] | Settings | None = None) -> Settings:
+    settings, problems = read_settings(overrides)
+    if problems:
+        raise InputError("; ".join(problems))
+    return settings
+
+
+def read_settings(overrides: Mapping[str, Any] | Settings | None = None) -> tuple[Settings, tuple[str, ...]]:
+    """The valid keys, and what is wrong with the others, so that one typo does not stop a host."""
+    if isinstance(overrides, Settings):
+        return overrides, ()
+    path = settings_file()
+    problems: list[str] = []
+    text, block = "", "{}"
+    try:
+        text = read_text(path) if path.exists() else ""
+    except (InputError, OSError) as error:
+        problems.append(str(error))
+    try:
+        block = json.dumps(plain(dict(overrides) if isinstance(overrides, Mapping) else overrides))
+    except InputError as error:
+        problems.append(f"the host's settings: {error}")
+    settings, invalid = _merge(((str(path), text), ("the host's settings", block)))
+    return settings, (*problems, *invalid)
+
+
+@lru_cache(maxsize=8)
+def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, ...]]:
+    valid: dict[str, Any] = {}
+    problems: list[str] = []
+    for source, text in sources:
+        try:
+            values = parse_yaml(text) if text.strip() else None
+        except InputError as error:
+            problems.append(f"{source}: {error}")
+            continue
+        if values is not None and not isinstance(values, dict):
+            problems.append(f"{source}: should be a mapping of settings")
+            continue
+        for key, value in (values or {}).items():
+            try:
+                Settings.model_validate({key: value})
+                valid[key] = value
+            except ValidationError as error:
+                problems.append(f"{source}: {explain(error)}")
+    if problems:
+        # The key that could not be read may be the one that says how long to keep history.
+        valid.setdefault("retention_days", 0)
+    return Settings.model_validate(valid), tuple(problems)

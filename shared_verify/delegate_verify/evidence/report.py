@@ -17,6 +17,7 @@ _OWN_STATUSES = ("success", "partial", "failure", "failed", "blocked")
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`\n]*")
 _TOKEN = re.compile(r'[\[\]{}"]')
 _STRING_REST = re.compile(r'(?:[^"\\\n]|\\.)*+"')
+_MOST_TRIED = 100
 _JSON_LANGUAGES = ("", "json", "jsonc", "json5", "jsonl", "ndjson")
 
 
@@ -32,6 +33,16 @@ class Report:
     problem: str = ""
     """Why text that looks like a payload is not one."""
 
+    @property
+    def summary(self) -> str:
+        """The prose, with whatever the child put only in its block."""
+        block = self.block if self.block and self.block is not self.payload else {}
+        remarks = [f"{key}: {block[key]}" for key in ("summary", "notes", "blockers") if block.get(key)]
+        if self.has_payload and not isinstance(self.payload, dict | list):
+            return self.text.strip()
+        summary = "\n".join(filter(None, [self.prose, *remarks]))
+        return summary if summary or self.has_payload else self.text.strip()
+
 
 @dataclass(frozen=True)
 class _Candidate:
@@ -42,20 +53,24 @@ class _Candidate:
     """In a fence or on lines of its own, and so meant as data."""
 
 
-def read_report(text: str, fits: Callable[[Any], bool] | None = None) -> Report:
-    """`fits` says whether a value has the wanted shape. With it, even JSON inside a sentence can be the payload."""
+def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None) -> Report:
+    """`fits` says which values have the wanted shape. With it, even JSON inside a sentence can be the payload."""
     problems: list[str] = []
     found = _candidates(text[: limits.REPORT_CHARS], problems)
-    wanted = [candidate for candidate in found[-100:] if fits and fits(candidate.value)]
     blocks = [candidate for candidate in found if _is_block(candidate.value)]
     others = [candidate for candidate in found if not _is_block(candidate.value)]
     apart = [candidate for candidate in others if candidate.set_apart]
     structured = [candidate for candidate in others if not _is_aside(candidate.value)]
     if fits is None:
-        ranked = [apart, [candidate for candidate in structured if _ends_or_follows_colon(text, candidate)]]
+        ranked = [
+            apart,
+            [candidate for candidate in structured if _ends_or_follows_colon(text, candidate)],
+            [candidate for candidate in blocks if candidate.value.keys() - _BLOCK_KEYS - _BLOCK_EXTRAS],
+        ]
     else:
         # A fenced answer that breaks the schema must not be rescued by a stray `[]` in a sentence.
-        fitting = {id(candidate) for candidate in wanted}
+        tried = found[-_MOST_TRIED:]
+        fitting = {id(one) for one, fit in zip(tried, fits([one.value for one in tried]), strict=True) if fit}
         ranked = [
             [candidate for candidate in apart if id(candidate) in fitting],
             [candidate for candidate in structured if id(candidate) in fitting and not apart],
@@ -155,7 +170,9 @@ def _among_prose(text: str, start: int, end: int, problems: list[str]) -> list[_
     return found
 
 
-_JSON_START = re.compile(r'(?:\[\s*){0,8}(?:\{\s*"[^"\n]{0,200}"\s*:|\[\s*(?:"[^"\n]{0,200}"|-?\d[\d.]{0,30})\s*,|\[{8})')
+_JSON_START = re.compile(
+    r'(?:\[\s*){0,8}(?:\{\s*"[^"\n]{0,200}"\s*:|\[\s*(?:"[^"\n]{0,200}"|-?\d[\d.]{0,30})\s*,|\[{8})'
+)
 
 
 def _starts_like_json(text: str, position: int) -> bool:

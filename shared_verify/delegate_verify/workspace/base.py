@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -66,9 +66,17 @@ class Workspace(ABC):
     def now(self) -> float:
         """The time on the clock that stamps this machine's files."""
 
-    def run_all(self, programs: Sequence[Sequence[str]], *, cwd: str, timeout: float, output_limit: int) -> list[Completed]:
+    def run_all(
+        self, programs: Sequence[Sequence[str]], *, cwd: str, timeout: float, output_limit: int
+    ) -> list[Completed]:
         """Run programs that do not depend on one another."""
         return [self.run(argv, cwd=cwd, timeout=timeout, output_limit=output_limit) for argv in programs]
+
+    def run_git(self, calls: Sequence[Sequence[str]], *, cwd: str, env: Mapping[str, str]) -> list[Completed]:
+        """Only `workspace.git` calls this, with the options that make git safe."""
+        git = ["env", *(f"{name}={value}" for name, value in env.items()), "git"]
+        programs = [[*git, *arguments] for arguments in calls]
+        return self.run_all(programs, cwd=cwd, timeout=limits.GIT_SECONDS, output_limit=limits.GIT_OUTPUT_BYTES)
 
     def run_approved(self, argv: Sequence[str], *, cwd: str, timeout: float) -> Completed:
         """Run a command that a person approved, in the child's own environment."""

@@ -1,0 +1,3 @@
+from delegate_verify.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,91 @@
+"""A command ends as it should: run again if a person approved it, and otherwise read from the record."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from delegate_verify import limits
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.literal import Texts, absent
+from delegate_verify.errors import UndecidableError
+from delegate_verify.fields import Word
+from delegate_verify.outcome import Evidence, Outcome, Verdict
+from delegate_verify.plugins import hookimpl
+from delegate_verify.text import listed, shorten
+
+if TYPE_CHECKING:
+    from delegate_verify.context import Context
+    from delegate_verify.evidence.events import Event
+
+
+class CommandCheck(Check):
+    type: Literal["command"] = "command"
+    command: Word = Field(max_length=limits.COMMAND_CHARS)
+    exit_code: int = Field(0, ge=0, le=255)
+    contains: Texts = Field((), description="Literal text that its output must hold.")
+
+    def describe(self) -> str:
+        output = f" and print {', '.join(map(repr, self.contains))}" if self.contains else ""
+        return f"run `{self.command}` after your last edit; it must exit {self.exit_code}{output}"
+
+    def evaluate(self, context: Context) -> Outcome:
+        rerun = context.site.rerun(self.command, context.start) if context.site else None
+        if rerun is None:
+            return self._from_events(context)
+        if rerun.event.exit_code is None:
+            raise UndecidableError(f"it did not end within {context.settings.command_timeout_seconds:g} s")
+        outcome = self._judge(context, rerun.event, "rerun")
+        if outcome.verdict.accuses and rerun.amid_sibling_edits:
+            raise UndecidableError(f"{outcome.reason}, but another agent has been editing the same tree")
+        return outcome
+
+    def _from_events(self, context: Context) -> Outcome:
+        from delegate_verify.checks.recorded_command import edit_after, last_run
+
+        found = last_run(context, self.command)
+        fix = f"Run `{self.command}` by itself after your last edit."
+        if found is None:
+            if not context.has_every_event:
+                raise UndecidableError(
+                    "it is not approved to run here, and the record of the child's calls is not whole"
+                )
+            reason = f"`{shorten(self.command)}` was required, but the child never ran it (and it was not rerun here)"
+            return Outcome(Verdict.FAILED, "command.not_run", self.command, reason, fix, "recorded")
+        if path := edit_after(context, found, self.when_changed):
+            reason = f"`{shorten(self.command)}` had to run after the last edit, but {path} was changed after it ran"
+            return Outcome(Verdict.FAILED, "command.stale", self.command, reason, fix, "recorded", found.index)
+        if found.event.exit_code is None:
+            reason = f"`{shorten(self.command)}` ran, but a pipe, `||` or the background hid its exit code"
+            return Outcome(Verdict.UNDECIDED, "command.unclear", self.command, reason, fix, "recorded", found.index)
+        if (
+            not found.whole_output
+            and found.event.exit_code == self.exit_code
+            and absent(self.contains, found.event.output)
+        ):
+            raise UndecidableError("it ran, but its output was not recorded whole")
+        return self._judge(context, found.event, "recorded", found.index)
+
+    def _judge(self, context: Context, event: Event, evidence: Evidence, index: int | None = None) -> Outcome:
+        from delegate_verify.checks.recorded_command import failed_before_any_edit, summary_of
+
+        def outcome(verdict: Verdict, code: str, seen: str) -> Outcome:
+            reason = f"`{shorten(self.command)}` {seen}"
+            fix = f"Fix the cause, then {self.describe()}."
+            return Outcome(verdict, code, self.command, reason, fix, evidence, index, event.output)
+
+        if event.exit_code != self.exit_code:
+            if context.inherited and (old := failed_before_any_edit(context, event)):
+                return outcome(Verdict.WARNING, "command.already_failing", f"fails as before any edit: {listed(old)}")
+            seen = f"should exit {self.exit_code}, but exited {event.exit_code} ({evidence}){summary_of(event)}"
+            return outcome(Verdict.FAILED, "command.exit_code", seen)
+        if missing := absent(self.contains, event.output):
+            seen = f"should print {listed(map(repr, missing))}, but did not ({evidence}){summary_of(event)}"
+            return outcome(Verdict.FAILED, "command.contains", seen)
+        return outcome(Verdict.PASSED, "command", f"exited {event.exit_code}")
+
+
+@hookimpl
+def delegate_verify_checks() -> list[type[Check]]:
+    return [CommandCheck]

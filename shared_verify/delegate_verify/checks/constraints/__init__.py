@@ -1,0 +1,1 @@
+"""What holds for every change, whatever the `verify` list says: constraints, boundaries and `stop_when`."""

@@ -1,0 +1,81 @@
+"""Only the right branch moved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from delegate_verify.context import Context
+from delegate_verify.evidence.shell import git_moves
+from delegate_verify.evidence.site import Site
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.text import listed
+
+DETACHED = "a detached HEAD"
+
+
+def check_branch(context: Context) -> Iterator[Outcome]:
+    written = [name for layer in context.layers_in_force if (name := layer.contract.constraints.git_branch)]
+    allowed = tuple(written[:1]) or context.contract.branches
+    if not allowed:
+        return
+    site = context.site
+    moved = _moved_refs(site, allowed) if site and site.has_baseline and site.git else _from_events(context, allowed)
+    wanted = " or ".join(allowed)
+    for branch, is_certain in moved.items():
+        if is_certain:
+            reason = f"the work was committed on {branch}, but belongs on {wanted}"
+            yield Outcome(Verdict.FAILED, "git_branch", branch, reason, f"Move your commits from {branch} to {wanted}.")
+    if doubtful := listed(branch for branch, is_certain in moved.items() if not is_certain):
+        reason = f"there was a commit on {doubtful}, and nothing shows whether the child left {wanted}"
+        yield Outcome(Verdict.UNVERIFIED, "git_branch", doubtful, reason)
+    if not moved and written:
+        yield Outcome(Verdict.PASSED, "git_branch", wanted)
+
+
+def _moved_refs(site: Site, allowed: tuple[str, ...]) -> dict[str, bool]:
+    moved = {}
+    for move in site.changes.moves:
+        if move.branch in allowed or move.owner == "sibling":
+            continue
+        on_it = [
+            one for one in site.changes.commits if move.branch in one.branches or not (move.branch or one.branches)
+        ]
+        mine = [commit for commit in on_it if commit.owner != "sibling"]
+        if move.before is None:
+            # A backup of the right branch, or a branch with nothing of its own, moves no work.
+            mine = [commit for commit in mine if set(commit.branches).isdisjoint(allowed)]
+            is_wrong = bool(mine)
+        else:
+            # Catching up with the remote is not committing.
+            is_wrong = bool(mine) or (not on_it and move.after not in site.changes.now.remote_tips)
+        if is_wrong:
+            moved[move.branch or DETACHED] = move.owner == "child"
+    return moved
+
+
+def _from_events(context: Context, allowed: tuple[str, ...]) -> dict[str, bool]:
+    moved: dict[str, bool] = {}
+    current: str | None = None
+    for event in context.events:
+        if event.kind != "command" or event.blocked or event.exit_code:
+            continue
+        # git itself names the branch: `[main 4be91c7] subject`.
+        named = [line[1:].partition(" ")[0] for line in event.output.split("\n") if _is_commit_line(line)]
+        for move in git_moves(event.command):
+            if move.action == "switch" and not (move.ambiguous and "." in (move.branch or "")):
+                current = move.branch
+            elif move.action == "commit":
+                branch = named.pop(0) if named else current
+                if branch not in allowed:
+                    moved[branch or "a branch that the record does not name"] = branch is not None
+    return moved
+
+
+def _is_commit_line(line: str) -> bool:
+    words = line.partition("]")[0].split()
+    return (
+        line.startswith("[")
+        and len(words) in (2, 3)
+        and len(words[-1]) >= 7
+        and not words[-1].strip("0123456789abcdef")
+    )

@@ -1,0 +1,44 @@
+"""`stop_when`, and the parts of a contract that no evidence can decide."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from delegate_verify.context import Context
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.text import listed, shorten
+
+STOP = "stop_when"
+
+
+def stopped(rule: str, what: str) -> Outcome:
+    """Its subject is the rule, which is what `/verify allow` lifts."""
+    return Outcome(Verdict.UNFINISHED, STOP, rule, f"stop_when {rule} matched: {what}", evidence="recorded")
+
+
+def check_stops(context: Context) -> Iterator[Outcome]:
+    """For matches that no call showed in time to be blocked."""
+    if not any(stop.path or stop.command for layer in context.contract.layers for stop in layer.contract.stop_when):
+        return
+    matched: dict[str, list[str]] = {}
+    for change in context.changed:
+        for rule in context.rules.stops_for_path(change.path):
+            matched.setdefault(rule, []).append(f"{context.show(change.path)} was changed")
+    for event in context.events:
+        if event.kind == "command" and not event.blocked:
+            for rule in context.rules.stops_for_command(event.command, context.resolve(".", event.cwd)):
+                matched.setdefault(rule, []).append(f"`{shorten(event.command, 80)}` was run")
+    yield from (stopped(rule, listed(what, 3)) for rule, what in matched.items())
+
+
+def note_what_cannot_be_checked(context: Context) -> Iterator[Outcome]:
+    contracts = [layer.contract for layer in context.layers_in_force]
+    prose = {
+        "outcome": list(filter(None, [context.contract.contract.outcome])),
+        "rules": [rule for contract in contracts for rule in contract.constraints.rules],
+        "stop_when.text": [stop.text for contract in contracts for stop in contract.stop_when if stop.text],
+    }
+    for code, sentences in prose.items():
+        yield from (
+            Outcome(Verdict.UNVERIFIED, code, sentence, evidence="report") for sentence in dict.fromkeys(sentences)
+        )

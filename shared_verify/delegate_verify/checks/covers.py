@@ -1,0 +1,57 @@
+"""Every item on a list is dealt with."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.literal import Texts, unmentioned
+from delegate_verify.fields import Word
+from delegate_verify.outcome import Evidence, Outcome, Verdict
+from delegate_verify.plugins import hookimpl
+from delegate_verify.text import listed
+
+if TYPE_CHECKING:
+    from delegate_verify.context import Context
+
+
+class CoversCheck(Check):
+    type: Literal["covers"] = "covers"
+    items: Texts = Field(min_length=1)
+    path: Word | None = Field(None, description="The file to look in. Without it, the report.")
+
+    def named_paths(self) -> Iterable[str]:
+        return (self.path,) if self.path else ()
+
+    def describe(self) -> str:
+        return f"{self.path or 'your report'} covers each of: {', '.join(self.items)}"
+
+    def evaluate(self, context: Context) -> Outcome:
+        place = self.path or "the report"
+        evidence: Evidence = "workspace" if self.path else "report"
+        if self.path:
+            files, path = context.require_site().files, context.locate(self.path)
+            if files.stat(path).kind == "missing":
+                reason = f"{place} should cover {listed(self.items)}, but does not exist"
+                return Outcome(Verdict.FAILED, "covers.missing", place, reason, f"Create {path}.")
+            text = files.text(path)
+        else:
+            report = context.report
+            # Written out again, since the payload may spell its letters as \u escapes.
+            payload = json.dumps(report.payload, ensure_ascii=False).replace("\\n", " ") if report.has_payload else ""
+            text = f"{report.prose}\n{payload}\n{(report.block or {}).get('summary', '')}"
+        missing = unmentioned(self.items, text)
+        if not missing:
+            return Outcome(Verdict.PASSED, "covers", place, evidence=evidence)
+        names = listed(missing, 20)
+        reason = f"{place} covers {len(self.items) - len(missing)} of {len(self.items)} items, and lacks {names}"
+        return Outcome(Verdict.SHORT, "covers.items", place, reason, f"Cover {names} in {place}.", evidence)
+
+
+@hookimpl
+def delegate_verify_checks() -> list[type[Check]]:
+    return [CoversCheck]

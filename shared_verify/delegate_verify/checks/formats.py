@@ -1,0 +1,112 @@
+"""Reading the structure of a file that a check names."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import tomllib
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from typing import Any
+
+from delegate_verify import limits
+from delegate_verify.documents import parse_json, parse_yaml_documents
+from delegate_verify.errors import InputError, UndecidableError
+
+_DELIMITERS = ",\t;|"
+_HTML_HEADING = re.compile(r"<h[1-6][^<>]{0,200}>(.{0,300}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
+_UNDERLINE = re.compile(r"([=~^\"'*+#-])\1{2,}\s*")
+
+
+def headings(text: str, path: str) -> list[str]:
+    if path.endswith((".html", ".htm")):
+        return [re.sub(r"<[^<>]*>", "", heading) for heading in _HTML_HEADING.findall(text)]
+    if path.endswith(".rst"):
+        return [line for line, below in pairwise(text.split("\n")) if line.strip() and _UNDERLINE.fullmatch(below)]
+    if path.endswith((".adoc", ".asciidoc")):
+        return re.findall(r"^={1,6} (.+)", text, re.MULTILINE)
+    from markdown_it import MarkdownIt
+
+    if len(text) > 4 * limits.MIB:
+        raise UndecidableError(f"{path} is over the limit of 4 MiB for reading headings")
+    tokens = MarkdownIt("commonmark").disable("inline").parse(text)
+    found = [inner.content for token, inner in pairwise(tokens) if token.type == "heading_open"]
+    return found + [
+        one for token in tokens if token.type == "html_block" for one in _HTML_HEADING.findall(token.content)
+    ]
+
+
+def format_problem(text: str, format_name: str) -> str | None:
+    try:
+        if format_name == "json":
+            parse_json(text, lenient=False)
+        elif format_name == "yaml":
+            if len(text) > limits.DOCUMENT_BYTES:
+                raise UndecidableError("it is over the limit of 1 MiB for reading YAML")
+            parse_yaml_documents(text, most_values=10 * limits.DOCUMENT_VALUES, any_tag=True)
+        elif format_name == "toml":
+            tomllib.loads(text)
+        elif format_name == "csv":
+            return _ragged_row(text)
+        elif "\0" in text:
+            return "it is binary"
+    except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
+        return str(error)
+    return None
+
+
+def table(text: str) -> tuple[list[str], Iterator[list[str]]]:
+    """The header and the records of CSV or TSV."""
+    if "\0" in text:
+        raise InputError("it is binary, not CSV")
+    # Excel reads a first line such as `sep=;` as naming the delimiter.
+    named = re.match(r"\"?sep=(.)\"?[ ,;\t]*\n", text)
+    text = text[named.end() :] if named else text
+    delimiter = named[1] if named else max(_DELIMITERS, key=lambda mark: _header_width(text, mark))
+    rows = _rows(text, delimiter)
+    header = next(rows, [])
+    if sum(bool(cell.strip()) for cell in header) == 1 or (header[:1] and header[0].startswith("# ")):
+        _refuse_a_title(text, header)
+    return [cell.strip() for cell in header], rows
+
+
+def json_lines(text: str) -> list[Any]:
+    records = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            records += [parse_json(line)] if line.strip() else []
+        except InputError as error:
+            raise InputError(f"line {number} is {error}") from None
+    return records
+
+
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    # The limit is the whole process's, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        yield from (row for row in reader if any(cell.strip() for cell in row))
+    except csv.Error as error:
+        raise InputError(f"not valid CSV at line {reader.line_num}: {error}") from None
+
+
+def _header_width(text: str, delimiter: str) -> int:
+    return len(next(_rows(text[:65_536], delimiter), []))
+
+
+def _refuse_a_title(text: str, header: list[str]) -> None:
+    """A title above the header would be counted as one record too many."""
+    for delimiter in _DELIMITERS:
+        below = list(islice(_rows(text[:65_536], delimiter), 1, 40))[-3:]
+        widths = {len(row) for row in below}
+        if len(below) > 1 and len(widths) == 1 and all(sum(map(bool, row)) > 1 for row in below):
+            raise UndecidableError(f"its first row, {header[0][:60]!r}, looks like a title; the header must come first")
+
+
+def _ragged_row(text: str) -> str | None:
+    header, rows = table(text)
+    for number, row in enumerate(rows, 1):
+        if len(row) < len(header) or any(cell.strip() for cell in row[len(header) :]):
+            return f"record {number} has {len(row)} fields, and the header has {len(header)}"
+    return None

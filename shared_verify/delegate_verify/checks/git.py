@@ -1,0 +1,108 @@
+"""The work is committed, nothing of it is left over, and it is pushed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import model_validator
+
+from delegate_verify.checks.base import Check
+from delegate_verify.errors import UndecidableError
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.plugins import hookimpl
+from delegate_verify.text import listed
+
+if TYPE_CHECKING:
+    from delegate_verify.context import Context
+
+_WANTED = {
+    "committed": ("nothing is committed", "your work is committed"),
+    "clean": ("your changes are left uncommitted", "none of your changes is left uncommitted"),
+    "pushed": ("nothing is pushed", "your commits are pushed"),
+}
+
+
+class GitCheck(Check):
+    type: Literal["git"] = "git"
+    committed: bool | None = None
+    clean: bool | None = None
+    pushed: bool | None = None
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if not self._demands():
+            raise ValueError("a git check needs 'committed', 'clean' or 'pushed'")
+        return self
+
+    def _demands(self) -> dict[str, bool]:
+        return {name: wanted for name in _WANTED if (wanted := getattr(self, name)) is not None}
+
+    def describe(self) -> str:
+        return "; ".join(_WANTED[name][wanted] for name, wanted in self._demands().items())
+
+    def evaluate(self, context: Context) -> Iterator[Outcome]:
+        if context.site and not context.site.git:
+            raise UndecidableError(f"{context.site.root} is not a git repository that can be read")
+        readers = {"committed": _committed, "clean": _clean, "pushed": _pushed}
+        for name, wanted in self._demands().items():
+            holds, seen = readers[name](context, wanted)
+            verdict = Verdict.PASSED if holds == wanted else Verdict.SHORT if name == "clean" else Verdict.FAILED
+            reason = f"git should show {name}: {str(wanted).lower()}, {'and' if holds == wanted else 'but'} {seen}"
+            fix = f"See that {_WANTED[name][wanted]}."
+            yield Outcome(verdict, f"git.{name}", "", reason, fix, "workspace" if context.site else "recorded")
+
+
+def _committed(context: Context, _: bool) -> tuple[bool, str]:
+    if not context.site or not context.site.has_baseline:
+        return _in_events(context, "commit")
+    commits = context.site.changes.commits
+    if own := [commit.hash[:7] for commit in commits if commit.owner == "child"]:
+        return True, f"the child made {listed(own)}"
+    if any(commit.owner == "unknown" for commit in commits):
+        raise UndecidableError("there is a new commit, but nothing shows that the child made it")
+    return False, "the child made no commit"
+
+
+def _clean(context: Context, _: bool) -> tuple[bool, str]:
+    changes = context.require_site().changes
+    if left := [context.show(change.path) for change in changes.own if change.path in changes.now.dirty]:
+        return False, f"these are not committed: {listed(left)}"
+    unclaimed = [one.path for one in changes.others if one.owner == "unknown" and one.path in changes.now.dirty]
+    if unclaimed:
+        raise UndecidableError(f"nothing shows who left these uncommitted: {listed(map(context.show, unclaimed))}")
+    return True, "no change of the child's is left uncommitted"
+
+
+def _pushed(context: Context, wanted: bool) -> tuple[bool, str]:
+    site = context.site
+    if not site or not site.git:
+        return _in_events(context, "push")
+    own = [commit.hash for commit in site.changes.commits if commit.owner == "child"]
+    if not own and not wanted:
+        return _in_events(context, "push")
+    # The newest come first, and a pushed commit's ancestors are pushed.
+    revision = next(iter(own if wanted else reversed(own)), "HEAD")
+    pushed = site.git.is_pushed(revision)
+    return pushed, f"{revision[:7]} is on {'a' if pushed else 'no'} remote-tracking branch"
+
+
+def _in_events(context: Context, action: str) -> tuple[bool, str]:
+    from delegate_verify.evidence.shell import git_moves, parse
+
+    for event in reversed(context.events):
+        if event.kind == "command" and not event.blocked and any(m.action == action for m in git_moves(event.command)):
+            calls = [one for one in parse(event.command).commands if one.argv[0] == "git" and action in one.argv]
+            if event.exit_code == 0 and all(call.decides_exit for call in calls):
+                return True, f"`git {action}` succeeded"
+            if event.exit_code and calls and calls[-1].is_last:
+                return False, f"`git {action}` exited {event.exit_code}"
+            raise UndecidableError(f"`git {action}` ran, but the record does not show how it ended")
+    if not context.has_every_event:
+        raise UndecidableError("the record of the child's calls is not whole")
+    return False, f"the child never ran `git {action}`"
+
+
+@hookimpl
+def delegate_verify_checks() -> list[type[Check]]:
+    return [GitCheck]

@@ -1,0 +1,131 @@
+"""Blocking a call before it breaks the contract, where the call itself shows that it would."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from delegate_verify import paths
+from delegate_verify.checks.constraints.stops import STOP, stopped
+from delegate_verify.context import Context
+from delegate_verify.contract.rules import Rules
+from delegate_verify.evidence.events import Event
+from delegate_verify.evidence.shell import GitMove, git_moves, may_write, parse, written_paths
+from delegate_verify.evidence.site import Setup
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.text import shorten
+from delegate_verify.workspace.git import Git
+
+_BRANCH = "git_branch.blocked"
+
+
+@dataclass
+class Guard:
+    rules: Rules
+    cwd: str
+    setup: Setup | None = None
+
+    def breach(self, call: Event, matters: Callable[[Outcome], bool]) -> Outcome | None:
+        """What the call would count as. `matters` is false for a finding that the user has turned down or lifted."""
+        return next(filter(matters, self._breaches(call)), None)
+
+    def _breaches(self, call: Event) -> Iterator[Outcome]:
+        cwd = paths.join(self.cwd, call.cwd) if self.cwd or call.cwd else ""
+        if call.kind == "write" and call.path:
+            yield from self._write(call.path, cwd, by_shell=False)
+        elif call.kind == "command":
+            for rule in self.rules.stops_for_command(call.command, cwd):
+                yield stopped(rule, f"`{shorten(call.command, 80)}` was blocked")
+            for written in written_paths(call.command):
+                yield from self._write(written.path, cwd, by_shell=True, deletes=written.deleted)
+            if self.rules.resolved.branches and "git" in call.command:
+                yield from self._commits(call.command, cwd)
+
+    def _write(self, written: str, cwd: str, by_shell: bool, deletes: bool = False) -> Iterator[Outcome]:
+        workspace = self.setup.workspace if self.setup else None
+        path = paths.expand_home(written, workspace.home if workspace else "")
+        path = path if path.startswith("~") else paths.join(cwd, path)
+        # `cp a src` and `rm -r build` name a folder, which `allow` cannot be held against.
+        may_be_folder = by_shell and "." not in posixpath.basename(path)
+        if workspace and workspace.is_local:
+            info = workspace.stat([path])[0]
+            if deletes and info.kind == "missing":
+                return
+            may_be_folder = info.kind == "directory" or (may_be_folder and info.kind == "missing")
+            path = path if deletes else info.real_path
+            if self.setup and self.setup.baseline and not may_be_folder:
+                self.setup.baseline.remember_if_untouched(path, info)
+        shown = paths.relative(path, self.rules.root) or path
+        for target in (path, f"{path}/.any") if may_be_folder else (path,):
+            yield from (stopped(rule, f"a write to {shown} was blocked") for rule in self.rules.stops_for_path(target))
+            if boundary := self.rules.crossed_boundary(target, may_be_folder):
+                reason = f"a write to {shown} was blocked, because {boundary}"
+                fix = f"Do the task without changing {shown}, or say that you cannot."
+                yield Outcome(Verdict.FAILED, "boundary.blocked", shown, reason, fix, "recorded")
+
+    def _commits(self, line: str, cwd: str) -> Iterator[Outcome]:
+        moves = git_moves(line)
+        git = self.setup.git if self.setup else None
+        makes_a_repository = any({"init", "clone", "worktree"} & set(one.argv[1:4]) for one in parse(line).commands)
+        if not git or makes_a_repository or not any(move.action == "commit" for move in moves):
+            return
+        allowed = self.rules.resolved.branches
+        current: dict[str, str | None] = {}
+        for move in (move for move in moves if move.action in ("switch", "commit") and move.directory is not None):
+            place = Git.discover(git.workspace, paths.join(cwd or git.root, move.directory or "."))
+            if place is None or place.common_dir != git.common_dir:
+                continue
+            if place.root not in current:
+                current[place.root] = place.current_branch()
+            if move.action == "switch":
+                current[place.root] = _after_switch(place, move, current[place.root])
+            elif (branch := current[place.root]) and branch not in allowed and not _only_catches_up(move, line):
+                wanted = " or ".join(allowed)
+                reason = f"a commit on {branch} was blocked, because the work belongs on {wanted}"
+                yield Outcome(
+                    Verdict.FAILED, _BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded"
+                )
+
+
+def _after_switch(git: Git, move: GitMove, current: str | None) -> str | None:
+    """None when the line does not show it, or for a detached HEAD."""
+    if move.branch is None or move.creates:
+        return move.branch
+    if git.run("for-each-ref", "--count=1", f"refs/heads/{move.branch}", f"refs/remotes/*/{move.branch}"):
+        return move.branch
+    restores_a_file = move.ambiguous and git.run("ls-files", "--", move.branch)
+    return current if restores_a_file else None
+
+
+def _only_catches_up(move: GitMove, line: str) -> bool:
+    return move.subcommand in ("merge", "rebase", "pull") and any(
+        mark in line for mark in ("origin/", "upstream/", "@{u")
+    )
+
+
+def refusal(breach: Outcome) -> str:
+    """What the child is told in place of the call's result."""
+    advice = (
+        "Stop here, and report what is done and what needs the user's decision." if breach.code == STOP else breach.fix
+    )
+    return f"delegate-verify: {breach.reason}. Nothing in this call ran. {advice} Do not work around it."
+
+
+def judge_blocked(context: Context, breaches: list[Outcome], otherwise_sound: bool) -> list[Outcome]:
+    """A blocked call is only a warning if the child afterwards finished the task within the contract."""
+    last = {(breach.code, breach.subject): breach for breach in breaches}.values()
+    return [
+        replace(breach, verdict=Verdict.WARNING)
+        if breach.code != STOP and otherwise_sound and _carried_on(context, breach)
+        else breach
+        for breach in last
+    ]
+
+
+def _carried_on(context: Context, breach: Outcome) -> bool:
+    later = [event for event in context.events[(breach.event or 0) + 1 :] if event.took_effect and not event.exit_code]
+    if breach.code == _BRANCH:
+        return any(move.action == "commit" for event in later for move in git_moves(event.command))
+    worked = any(event.kind in ("write", "delegate") or (event.command and may_write(event.command)) for event in later)
+    return worked and bool(context.changed)

@@ -1,0 +1,40 @@
+"""The `checks` setting, which turns a finding's code down to a warning or off."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from delegate_verify.context import Context
+from delegate_verify.contract.model import ProjectFile
+from delegate_verify.outcome import FAULT, Finding, Verdict
+
+# A project file comes with a cloned repository, so it cannot lift the limits that others set.
+_NOT_FOR_A_PROJECT = ("boundary", "stop_when", "rules_edited", "working_directory", "git_branch", "trust")
+_NOT_FOR_ANYONE = (FAULT, "ending", "settings")
+
+
+def level_of(code: str, of_settings: Mapping[str, str], of_project: Mapping[str, str]) -> str | None:
+    """`claim` covers `claim.tests`, and the longest match wins."""
+    parts = code.split(".")
+    if parts[0] in _NOT_FOR_ANYONE:
+        return None
+    levels = of_settings if parts[0] in _NOT_FOR_A_PROJECT else {**of_settings, **of_project}
+    prefixes = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
+    return next((levels[name] for prefix in prefixes for name in (prefix, f"{prefix}.*") if name in levels), None)
+
+
+def turn_down(findings: list[Finding], context: Context) -> list[Finding]:
+    files = [layer.contract for layer in context.layers_in_force if isinstance(layer.contract, ProjectFile)]
+    of_project = {code: level for file in files for code, level in file.checks.items()}
+    if not of_project and not context.settings.checks:
+        return findings
+    kept = []
+    for finding in findings:
+        outcome = finding.outcome
+        level = level_of(outcome.code, context.settings.checks, {} if finding.locked else of_project)
+        if level == "warn" and outcome.verdict.status != "success":
+            kept.append(replace(finding, outcome=replace(outcome, verdict=Verdict.WARNING)))
+        elif level != "off":
+            kept.append(finding)
+    return kept

@@ -1,0 +1,42 @@
+"""Looking for literal text, as several checks do."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from delegate_verify.fields import as_list
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(as_list, json_schema_input_type=str | int | list[str | int])]
+
+
+def absent(wanted: Iterable[str], text: str) -> list[str]:
+    """Exact but for white space, since lines get wrapped."""
+    unmatched = [piece for piece in wanted if piece not in text]
+    flat = _flatten(text) if unmatched else ""
+    return [piece for piece in unmatched if _flatten(piece) not in flat]
+
+
+def unmentioned(names: Iterable[str], text: str) -> list[str]:
+    """In any case, and as whole words, so that "Google" does not stand for "Go"."""
+    folded = _fold(text)
+    return [name for name in names if not _mentions(_fold(name), folded)]
+
+
+def _flatten(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _fold(text: str) -> str:
+    return _flatten(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+
+
+def _mentions(name: str, text: str) -> bool:
+    # Only ASCII counts as the same word, because Chinese has no spaces between words.
+    before = "(?<![a-z0-9])" if re.match("[a-z0-9]", name) else ""
+    after = "(?![0-9])" if name[-1:].isdigit() else "(?:e?s)?(?![a-z])" if re.match("[a-z]", name[-1:]) else ""
+    return name in text and re.search(before + re.escape(name) + after, text) is not None

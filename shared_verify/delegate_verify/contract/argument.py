@@ -1,0 +1,17 @@
+"""What a parent model is shown: the `contract` argument, and how to read an envelope.
+
+Every session needs these on its first request, so the schema is generated ahead of time by `make schemas`.
+"""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+ARGUMENT_SCHEMA: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
+PARENT_GUIDE = (
+    "A subagent's result arrives as a delegate-verify envelope. Its `status` comes from evidence, and counts over the "
+    "subagent's own words and any other status beside it. Unless it is `success`, follow `next` and do not tell the "
+    "user that the work is done."
+)

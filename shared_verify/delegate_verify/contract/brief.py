@@ -1,0 +1,108 @@
+"""What the child is told."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from delegate_verify import paths
+from delegate_verify.contract.resolved import Layer, Resolved
+
+_OPENING = (
+    "Your report will be checked against your tool calls and the workspace. Claim only what you did and saw. "
+    "An honest failure is a good outcome: say what is not done and why."
+)
+_BLOCK = (
+    "Write your usual report. If you changed or ran anything, end it with a block like this "
+    "(status: success, partial or failure; test_result: all_pass, failures or not_run):\n"
+    '```json\n{"status":"success","files_changed":["%s"],"commands_run":[{"command":"make test","exit_code":0}],'
+    '"test_result":"all_pass","blockers":[]}\n```'
+)
+_EXAMPLES = {"string": "...", "integer": 1, "number": 1, "boolean": True, "null": None}
+
+
+def write_brief(resolved: Resolved) -> str:
+    contract = resolved.contract
+    terms = [f"- {term}" for term in dict.fromkeys(_terms(resolved))]
+    lines = ["## Contract", _OPENING, *terms]
+    if contract.output_schema is not None:
+        lines.append(f"Answer with JSON that fits this schema:\n{_compact(contract.output_schema)}")
+        if (example := _example(contract.output_schema)) is not None:
+            lines.append(f"Its shape, for example: {_compact(example)}")
+    elif resolved.asks_for_block:
+        absolute = contract.constraints.file_path_convention == "absolute"
+        lines.append(_BLOCK % ("/full/path/a.py" if absolute else "a.py"))
+    if contract.sentinel:
+        lines.append(f"If there is nothing to report, answer only: {contract.sentinel}")
+    if contract.max_result_tokens:
+        budget = contract.max_result_tokens
+        lines.append(f"Keep the answer within {budget} tokens ({budget * 4} bytes), or it is withheld.")
+    return "\n".join(lines)
+
+
+def _terms(resolved: Resolved) -> Iterator[str]:
+    contract, constraints = resolved.contract, resolved.contract.constraints
+    if contract.outcome:
+        yield f"Outcome: {contract.outcome}"
+    if constraints.working_directory:
+        yield f"Change files only under {constraints.working_directory}. Your shell may start elsewhere."
+    if len(resolved.branches) == 1:
+        yield f"If you commit, commit only on the branch {resolved.branches[0]}."
+    if constraints.file_path_convention:
+        yield f"Use {constraints.file_path_convention} paths when you write files and when you list them."
+    for layer in resolved.layers:
+        yield from (_scope(layer) + term for term in _limits(layer))
+    for check, layer in resolved.checks:
+        condition = f" (if you change {', '.join(check.when_changed)})" if check.when_changed else ""
+        elsewhere = f" (from {layer.folder})" if layer.folder not in ("", resolved.start) else ""
+        yield f"{_scope(layer) if layer.dormant else ''}Checked{condition}{elsewhere}: {check.describe()}"
+
+
+def _scope(layer: Layer) -> str:
+    return f"Under {paths.relative(layer.folder, layer.root)}/: " if layer.folder not in ("", layer.root) else ""
+
+
+def _limits(layer: Layer) -> Iterator[str]:
+    contract, constraints = layer.contract, layer.contract.constraints
+    if contract.boundaries.allow:
+        yield f"Change only: {', '.join(contract.boundaries.allow)}"
+    if contract.boundaries.deny:
+        yield f"Never change: {', '.join(contract.boundaries.deny)}"
+    if constraints.code_style:
+        yield "Follow the project's configured code style (.editorconfig, formatter, linter)."
+    if constraints.max_file_size_mb:
+        yield f"No file over {constraints.max_file_size_mb:g} MB."
+    yield from constraints.rules
+    for stop in contract.stop_when:
+        if stop.path:
+            yield f"Stop and report before changing: {', '.join(stop.path)}"
+        if stop.command:
+            yield f"Stop and report before running: {', '.join(stop.command)}"
+        if stop.text:
+            yield f"Stop and report if: {stop.text}"
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _example(schema: Any, depth: int = 0) -> Any:
+    if not isinstance(schema, dict) or depth > 4:
+        return None
+    if "const" in schema:
+        return schema["const"]
+    if given := schema.get("examples") or schema.get("enum"):
+        return given[0] if isinstance(given, list) else None
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return _example(choices[0], depth + 1)
+    kind = schema.get("type", "object" if "properties" in schema else None)
+    kind = kind[0] if isinstance(kind, list) else kind
+    if kind == "array":
+        item = _example(schema.get("items"), depth + 1)
+        return [] if item is None else [item]
+    if kind == "object":
+        properties, required = schema.get("properties", {}), schema.get("required")
+        names = required if required and isinstance(required, list) else list(properties)[:6]
+        return {name: _example(properties.get(name, {"type": "string"}), depth + 1) for name in names}
+    return _EXAMPLES.get(kind) if isinstance(kind, str) else None

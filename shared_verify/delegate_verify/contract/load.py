@@ -1,0 +1,85 @@
+"""From what a model or a person wrote to a contract."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from delegate_verify import limits
+from delegate_verify.contract.model import Contract
+from delegate_verify.documents import parse_yaml, plain
+from delegate_verify.errors import ContractError, InputError
+from delegate_verify.fields import explain
+from delegate_verify.text import well_formed
+
+Kind = TypeVar("Kind", bound=Contract)
+
+_OPENING = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[ \t]*(?:(?:yaml|json)[ \t]+)?contract[ \t\r]*$", re.MULTILINE)
+_FOLDED_IN = ("constraints", "output_schema")
+
+
+@dataclass(frozen=True)
+class Task:
+    """One task of a parent's call, as the parent wrote it."""
+
+    goal: str
+    contract: Any = None
+    context: str = ""
+    arguments: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    """A task with its contracts read and taken out of its text."""
+
+    goal: str
+    context: str = ""
+    contracts: tuple[tuple[str, Contract], ...] = ()
+    """Each with a name for where it stood."""
+
+
+def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:
+    if isinstance(written, kind):
+        return written
+    try:
+        if isinstance(written, str) and len(written) > limits.DOCUMENT_BYTES:
+            raise InputError(f"is over the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB")
+        value = parse_yaml(written) if isinstance(written, str) else plain(written)
+        return kind.model_validate({} if value is None else value)
+    except ValidationError as error:
+        raise ContractError(f"{source} is invalid: {explain(error)}") from None
+    except InputError as error:
+        raise ContractError(f"{source} is invalid: {error}") from None
+
+
+def read_call(task: Task) -> Call:
+    goal, in_goal = _take_block(well_formed(task.goal or ""))
+    context, in_context = _take_block(well_formed(task.context or ""))
+    arguments = task.arguments or {}
+    written = {
+        "the contract block in the context": in_context,
+        "the contract block in the task": in_goal,
+        "this call's arguments": {name: arguments[name] for name in _FOLDED_IN if arguments.get(name) is not None},
+        "this call's contract": arguments.get("contract") if task.contract is None else task.contract,
+    }
+    given = {source: value for source, value in written.items() if value not in (None, "", {})}
+    return Call(
+        goal, context, tuple((source, load_contract(value, source, Contract)) for source, value in given.items())
+    )
+
+
+def _take_block(text: str) -> tuple[str, str | None]:
+    opening = _OPENING.search(text)
+    if not opening:
+        return text, None
+    closing = re.compile(rf"^[ \t]*{opening[1]}[`~]*+[ \t\r]*$", re.MULTILINE).search(text, opening.end())
+    if not closing:
+        raise ContractError(f"the contract block has no closing {opening[1][:3]}")
+    rest = f"{text[: opening.start()].rstrip()}\n\n{text[closing.end() :].lstrip()}".strip()
+    if _OPENING.search(rest):
+        raise ContractError("the task has two contract blocks; merge them into one")
+    return rest, text[opening.end() + 1 : closing.start()]

@@ -1,0 +1,128 @@
+"""The contract's fields and shorthands."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, field_validator, model_validator
+
+from delegate_verify import limits, plugins
+from delegate_verify.checks.base import Check
+from delegate_verify.contract.output_schema import validate_schema
+from delegate_verify.fields import Levels, Patterns, Word, Words, Written, as_list, nearest
+from delegate_verify.text import shorten
+
+
+class Constraints(Written):
+    working_directory: Word | None = Field(None, description="Every change must lie beneath it.")
+    git_branch: Word | None = Field(None, description="The only branch that may move.")
+    file_path_convention: Literal["absolute", "relative"] | None = None
+    code_style: Literal["project-configured"] | None = None
+    max_file_size_mb: float | None = Field(None, gt=0, allow_inf_nan=False)
+    rules: Words = Field((), description="Told to the child; not checkable.")
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if not isinstance(value, str | list):
+            return value
+        fields: dict[str, Any] = {}
+        rules: list[Any] = []
+        for item in as_list(value):
+            if isinstance(item, dict):
+                fields |= item
+                rules += as_list(item.get("rules") or [])
+            else:
+                rules.append(item)
+        return fields | {"rules": rules}
+
+    @field_validator("git_branch")
+    @classmethod
+    def _short_name(cls, branch: str) -> str:
+        return branch.removeprefix("refs/heads/")
+
+
+class Boundaries(Written):
+    allow: Patterns = Field((), description="gitignore patterns; a change must match one.")
+    deny: Patterns = Field((), description="gitignore patterns; a change must match none.")
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"allow": value} if isinstance(value, str | list) else value
+
+
+class Stop(Written):
+    """A reason to stop and ask: a path about to be written, a command about to run, or prose."""
+
+    path: Patterns = ()
+    command: Words = ()
+    text: Word | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"text": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.path or self.command or self.text):
+            raise ValueError("give a sentence, a path or a command")
+        return self
+
+    @property
+    def label(self) -> str:
+        return ", ".join((*self.path, *self.command)) or self.text or ""
+
+
+def _check(value: Any) -> Check:
+    if isinstance(value, Check):
+        return value
+    if isinstance(value, str):
+        value = {"command": value}
+    if not isinstance(value, dict):
+        raise ValueError(f"should be a check or a command, not {shorten(repr(value), 60)}")
+    types = plugins.check_types()
+    name = value.get("type") or ("command" if "command" in value else None)
+    if name is None:
+        raise ValueError(f"has no 'type'; {nearest('', types)}")
+    if not isinstance(name, str) or name not in types:
+        raise ValueError(f"unknown check type {shorten(str(name), 60)!r}; {nearest(name, types)}")
+    return types[name].model_validate(value | {"type": name})
+
+
+AnyCheck = Annotated[Check, PlainValidator(_check), PlainSerializer(lambda check: check.written())]
+
+
+class Contract(Written):
+    profile: Word | None = Field(None, description="code, review, research, loose, or the project's own")
+    outcome: Word | None = Field(None, description="What done means")
+    output_schema: Annotated[dict[str, Any] | bool | None, BeforeValidator(validate_schema)] = Field(
+        None, description="JSON Schema of the answer"
+    )
+    sentinel: Word | None = Field(None, description="Answer meaning nothing to report")
+    max_result_tokens: int | None = Field(None, gt=0, description="Longer answers are withheld")
+    constraints: Constraints = Field(default_factory=Constraints)
+    boundaries: Boundaries = Field(default_factory=Boundaries)
+    stop_when: Annotated[tuple[Stop, ...], BeforeValidator(as_list)] = Field((), max_length=limits.CHECKS)
+    verify: Annotated[tuple[AnyCheck, ...], BeforeValidator(as_list)] = Field((), max_length=limits.CHECKS)
+    waive: dict[str, Word] = Field(default_factory=dict, description="Inherited check id: reason")
+    sticky: bool = Field(False, description="Keep these limits for later calls")
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or "verification" not in value:
+            return value
+        fields = dict(value)
+        fields["verify"] = [*as_list(value.get("verify") or []), *as_list(fields.pop("verification") or [])]
+        return fields
+
+    def limits_only(self) -> Contract:
+        """The part that passes on to later and nested calls."""
+        kept = self.model_fields_set & {"constraints", "boundaries", "stop_when"}
+        return Contract.model_construct(**{name: getattr(self, name) for name in kept})
+
+
+class ProjectFile(Contract):
+    """A `.delegate-verify.yaml`."""
+
+    profiles: dict[str, Contract] = Field(default_factory=dict, description="Named contracts for `profile`.")
+    allow_commands: Words = Field((), description="Commands that may run once the project is trusted.")
+    checks: Levels = Field(default_factory=dict, description="A finding's code, turned down to warn or off.")

@@ -1,0 +1,114 @@
+"""Finding the project that a delegation works in, and reading its `.delegate-verify.yaml` files."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from delegate_verify import limits, paths
+from delegate_verify.contract.load import load_contract
+from delegate_verify.contract.model import ProjectFile
+from delegate_verify.documents import decode
+from delegate_verify.errors import ContractError, UndecidableError
+from delegate_verify.workspace.base import FileInfo, Workspace
+from delegate_verify.workspace.git import CURRENT_BRANCH, Git, branch_name
+
+PROJECT_FILE = ".delegate-verify.yaml"
+_NAMED_PATH = re.compile(r"(?<![\w:/.~-])(?:~|\.{1,2}|[\w-]++)?/[\w.@+-][\w./@+-]*+", re.ASCII)
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Project:
+    root: str = ""
+    start: str = ""
+    """Where the work starts: the parent's directory, or the project that it named."""
+    git: Git | None = None
+    branch: str | None = None
+    """The branch that the parent is on, if it sits inside the repository."""
+    files: dict[str, ProjectFile] = field(default_factory=dict)
+    """By folder, the shallowest first."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """Why the file in a folder could not be read."""
+
+    @property
+    def identity(self) -> str:
+        """What trust is bound to: one path for a repository and all its worktrees."""
+        return self.git.common_dir.removesuffix("/.git") if self.git else self.root
+
+    def file_name(self, folder: str) -> str:
+        path = posixpath.join(folder, PROJECT_FILE)
+        return paths.relative(path, self.root) or path
+
+
+def find_project(workspace: Workspace, working_directory: str = "", texts: Iterable[str] = ()) -> Project:
+    """`texts` may name the project by path, for a parent that sits outside any repository."""
+    start = workspace.cwd
+    git = None
+    if working_directory:
+        wanted = paths.join(start, paths.expand_home(working_directory, workspace.home))
+        git = Git.discover(workspace, _nearest_folder(workspace, wanted))
+        if git and not paths.is_within(start, git.root):
+            start = git.root
+    git = git or Git.discover(workspace, start)
+    if git is None and (git := _named_repository(workspace, texts)):
+        start = git.root
+    root = git.root if git else start
+    folders = set(paths.folders_down_to(start, root))
+    if working_directory:
+        folders.update(paths.folders_down_to(wanted, root))
+    branch = None
+    if git:
+        # Untracked ones are found with the baseline, since looking for them costs a whole `git status`.
+        tracked, head = git.run_all([("ls-files", "-z", "--", f"*/{PROJECT_FILE}"), CURRENT_BRANCH])
+        folders.update(posixpath.dirname(paths.join(root, name)) for name in (tracked or "").split("\0") if name)
+        branch = branch_name(head) if paths.is_within(workspace.cwd, root) else None
+    return read_files(Project(root, start, git, branch), workspace, folders)
+
+
+def read_files(project: Project, workspace: Workspace, folders: Iterable[str]) -> Project:
+    ordered = sorted({*folders} - project.files.keys() - project.unreadable.keys())
+    if len(ordered) > limits.PROJECT_FILES:
+        raise ContractError(f"the project has more than {limits.PROJECT_FILES} {PROJECT_FILE} files")
+    files, unreadable = dict(project.files), dict(project.unreadable)
+    infos = workspace.stat([posixpath.join(folder, PROJECT_FILE) for folder in ordered])
+    for folder, info in zip(ordered, infos, strict=True):
+        if info.kind != "missing":
+            try:
+                files[folder] = _read(workspace, info, project.root, project.file_name(folder))
+            except (ContractError, UndecidableError) as error:
+                unreadable[folder] = str(error)
+    return replace(project, files=dict(sorted(files.items())), unreadable=unreadable)
+
+
+def _read(workspace: Workspace, info: FileInfo, root: str, name: str) -> ProjectFile:
+    if info.kind != "file" or not paths.is_within(info.real_path, root):
+        raise ContractError(f"{name} is not a regular file inside the project")
+    if info.size > limits.DOCUMENT_BYTES:
+        raise ContractError(f"{name} is over the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB")
+    return _parse(workspace.read(info.real_path, limits.DOCUMENT_BYTES), name)
+
+
+@lru_cache(maxsize=64)
+def _parse(data: bytes, name: str) -> ProjectFile:
+    return load_contract(decode(data), name, ProjectFile)
+
+
+def _nearest_folder(workspace: Workspace, path: str) -> str:
+    infos = workspace.stat(list(paths.folders_down_to(path, "/"))[:64])
+    return next((info.real_path for info in reversed(infos) if info.kind == "directory"), "/")
+
+
+def _named_repository(workspace: Workspace, texts: Iterable[str]) -> Git | None:
+    named = dict.fromkeys(name.rstrip(".") for text in texts for name in _NAMED_PATH.findall(text[:100_000]))
+    absolute_first = sorted(named, key=lambda name: not name.startswith(("/", "~")))
+    tried = {workspace.cwd, "/"}
+    for name in absolute_first[:_MOST_NAMED]:
+        folder = _nearest_folder(workspace, paths.join(workspace.cwd, paths.expand_home(name, workspace.home)))
+        if folder not in tried and (git := Git.discover(workspace, folder)):
+            return git
+        tried.add(folder)
+    return None

@@ -1,0 +1,107 @@
+"""Where a child may write and what it must not start. The same rules block a call and judge a change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from delegate_verify import paths
+from delegate_verify.contract.resolved import Resolved
+from delegate_verify.evidence.shell import SimpleCommand, parse
+from delegate_verify.text import listed
+from delegate_verify.workspace.base import Workspace
+
+_ONLY_MENTIONS_ITS_WORDS = frozenset(
+    {"echo", "printf", "grep", "egrep", "rg", "ag", "cat", "man", "which", "type", "ls", "head", "tail", "sed", "awk"}
+)
+
+
+@dataclass(frozen=True)
+class Rules:
+    resolved: Resolved
+    root: str
+    temp_folders: Sequence[str] = Workspace.temp_folders
+
+    def is_scratch(self, path: str) -> bool:
+        """The temp folder is always free, except for a project that lives in it."""
+        if path.startswith("/dev/"):
+            return True
+        folder = next((folder for folder in self.temp_folders if paths.is_within(path, folder)), None)
+        return folder is not None and not (paths.is_within(self.root, folder) and paths.is_within(path, self.root))
+
+    def can_place(self, path: str) -> bool:
+        """Without a root, an absolute path cannot be held against patterns."""
+        return bool(self.root) or paths.relative(path, "") is not None
+
+    def crossed_boundary(self, path: str, may_be_folder: bool = False) -> str | None:
+        """The boundary that a change to the path crosses, in words."""
+        if self.is_scratch(path) or not self.can_place(path):
+            return None
+        for layer in self.resolved.layers:
+            boundaries = layer.contract.boundaries
+            if not layer.covers(path):
+                continue
+            if layer.matches(boundaries.deny, path, self.root):
+                return f"{layer.source} denies {listed(boundaries.deny, 5)}"
+            if boundaries.allow and not may_be_folder and not layer.matches(boundaries.allow, path, self.root):
+                return f"{layer.source} allows only {listed(boundaries.allow, 5)}"
+        return None
+
+    def stops_for_path(self, path: str) -> Iterator[str]:
+        for layer in () if self.is_scratch(path) else self.resolved.layers:
+            if layer.covers(path):
+                yield from (
+                    stop.label for stop in layer.contract.stop_when if layer.matches(stop.path, path, self.root)
+                )
+
+    def stops_for_command(self, line: str, cwd: str) -> Iterator[str]:
+        for layer in self.resolved.layers:
+            for stop in (stop for stop in layer.contract.stop_when if stop.command):
+                commands = [one for one in parse(line).commands if not layer.dormant or layer.covers(_place(one, cwd))]
+                if any(command_matches(pattern, command) for pattern in stop.command for command in commands):
+                    yield stop.label
+
+
+def _place(command: SimpleCommand, cwd: str) -> str:
+    return paths.join(cwd, command.directory or ".")
+
+
+def command_matches(pattern: str, command: SimpleCommand) -> bool:
+    """Broad: behind any wrapper, with any options between the pattern's words and any arguments after them."""
+    wanted = pattern.split()
+    while wanted[-1:] == ["*"]:
+        wanted.pop()
+    if not wanted or (command.argv[0] in _ONLY_MENTIONS_ITS_WORDS and wanted[0] != command.argv[0]):
+        return not wanted
+    if wanted[0].startswith("*"):
+        return fnmatchcase(" ".join(command.words), f"{pattern}*")
+    first = wanted[0].rpartition("/")[2]
+    return any(
+        _follows(wanted[1:], words[start + 1 :])
+        for words in (command.argv, command.words)
+        for start, word in enumerate(words[:8])
+        if fnmatchcase(word.rpartition("/")[2], first) and (start == 0 or words[0] != "git")
+    )
+
+
+def _follows(wanted: list[str], words: Sequence[str]) -> bool:
+    if not all(_has_option(option, words) for option in wanted if option.startswith("-")):
+        return False
+    operands = [word for word in wanted if not word.startswith("-")]
+    for previous, word in zip(("", *words), words, strict=False):
+        if not operands:
+            break
+        if operands[0] == "*":
+            return all(any(fnmatchcase(later, operand) for later in words) for operand in operands)
+        if fnmatchcase(word, operands[0]):
+            operands.pop(0)
+        elif not word.startswith("-") and not previous.startswith("-"):
+            return False
+    return not operands
+
+
+def _has_option(option: str, words: Sequence[str]) -> bool:
+    letters = {letter for word in words if word[:1] == "-" and word[1:2] != "-" for letter in word[1:]}
+    clustered = not option.startswith("--") and letters.issuperset(option[1:])
+    return clustered or any(fnmatchcase(word.partition("=")[0], option) or fnmatchcase(word, option) for word in words)

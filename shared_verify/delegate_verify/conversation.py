@@ -1,0 +1,113 @@
+"""What is remembered of a parent's conversation from one delegation to the next."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from delegate_verify.contract.model import Contract
+from delegate_verify.contract.resolved import Layer
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.ledger.database import LedgerError
+from delegate_verify.ledger.store import Ledger
+from delegate_verify.redaction import redactor
+
+Value = TypeVar("Value")
+
+_MOST_CONVERSATIONS = 500
+_MOST_FAILURES = 20
+
+
+class Recent(Generic[Value]):
+    """The values used last, so that memory stays flat."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[str, Value] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> Value | None:
+        with self._lock:
+            if key in self._values:
+                self._values.move_to_end(key)
+            return self._values.get(key)
+
+    def put(self, key: str, value: Value) -> None:
+        with self._lock:
+            self._values[key] = value
+            self._values.move_to_end(key)
+            if len(self._values) > self._size:
+                self._values.popitem(last=False)
+
+
+@dataclass
+class Failure:
+    """A non-success that no later delegation has made good."""
+
+    envelope: Envelope
+    """Without its result."""
+    goal_hash: int
+    parent_reminded: bool = False
+    user_told: bool = False
+
+
+@dataclass
+class Conversation:
+    id: str
+    is_off: bool = False
+    rules: list[str] = field(default_factory=list)
+    """From `/verify rule`."""
+    sticky: list[Contract] = field(default_factory=list)
+    lifted: list[str] = field(default_factory=list)
+    """`stop_when` rules that the user has lifted for the next call that meets them."""
+    failures: dict[str, Failure] = field(default_factory=dict)
+
+    def layers(self) -> list[Layer]:
+        layers = [Layer("an earlier call's sticky contract", contract) for contract in self.sticky]
+        if self.rules:
+            layers.append(Layer("/verify rule", Contract.model_validate({"constraints": self.rules})))
+        return layers
+
+    def note_failure(self, envelope: Envelope, goal: str) -> None:
+        earlier = self.failures.get(envelope.id)
+        if earlier is None or earlier.envelope.errors != envelope.errors:
+            self.failures[envelope.id] = Failure(envelope.model_copy(update={"result": None}), hash(goal))
+        while len(self.failures) > _MOST_FAILURES:
+            self.failures.pop(next(iter(self.failures)), None)
+
+
+class Conversations:
+    """What the user or a sticky call has set is also kept in the ledger, for a resumed session."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._recent: Recent[Conversation] = Recent(_MOST_CONVERSATIONS)
+        self._lock = threading.Lock()
+
+    def get(self, conversation_id: str | None) -> Conversation:
+        if not conversation_id:
+            return Conversation("")
+        with self._lock:
+            if (conversation := self._recent.get(conversation_id)) is None:
+                conversation = Conversation(conversation_id)
+                with contextlib.suppress(ValueError):
+                    state = self._ledger.state(conversation_id)
+                    conversation.is_off = bool(state.get("is_off"))
+                    conversation.rules, conversation.lifted = state.get("rules", []), state.get("lifted", [])
+                    conversation.sticky = [Contract.model_validate(one) for one in state.get("sticky", [])]
+                self._recent.put(conversation_id, conversation)
+            return conversation
+
+    def save(self, conversation: Conversation) -> None:
+        state: dict[str, Any] = {
+            "is_off": conversation.is_off,
+            "rules": conversation.rules,
+            "lifted": conversation.lifted,
+        }
+        state["sticky"] = [contract.written() for contract in conversation.sticky]
+        if conversation.id:
+            with contextlib.suppress(LedgerError):
+                self._ledger.save_state(conversation.id, redactor()(state))

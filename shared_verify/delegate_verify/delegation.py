@@ -1,0 +1,299 @@
+"""One delegation, from its brief to its envelope. No method lets a fault of this project's reach the host."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, get_args
+
+from delegate_verify.checks.answer import outside_effects, tokens_in, work_left
+from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.checks.guard import refusal
+from delegate_verify.checks.levels import level_of
+from delegate_verify.contract.brief import write_brief
+from delegate_verify.contract.terms import Terms, settle
+from delegate_verify.conversation import Conversation
+from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope, new_id
+from delegate_verify.envelope.escalation import Course, describe_problems, note_padded_counts, repair_request
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.errors import ContractError, UndecidableError
+from delegate_verify.evidence.activity import Activity
+from delegate_verify.evidence.events import Ending, Event
+from delegate_verify.evidence.report import read_report
+from delegate_verify.ledger.compose import compose
+from delegate_verify.ledger.entry import Entry, Summary
+from delegate_verify.ledger.reports import full_text, store_report
+from delegate_verify.outcome import Finding, Outcome, Verdict, fault
+from delegate_verify.text import well_formed
+from delegate_verify.watch import Judgement, Watch, unreadable_workspace
+from delegate_verify.workspace.base import Workspace
+from delegate_verify.workspace.local import LocalWorkspace
+
+if TYPE_CHECKING:
+    from delegate_verify.verifier import Verifier
+
+_log = logging.getLogger("delegate_verify")
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Where a delegation stands among the others."""
+
+    parent: Conversation
+    user: Conversation
+    """The same as `parent`, unless the parent is itself a child."""
+    served: Delegation | None = None
+    retry_of: str | None = None
+    was_steered: bool = False
+    is_respawn: bool = False
+
+
+class Delegation:
+    """Made by `Verifier.begin`."""
+
+    def __init__(self, verifier: Verifier, terms: Terms, lineage: Lineage, cwd: str, enforced: bool) -> None:
+        self.id = new_id()
+        self.goal, self.context = terms.call.goal, terms.call.context
+        self.enforced = enforced
+        self.brief = write_brief(terms.resolved) if enforced else ""
+        self.envelope: Envelope | None = None
+        self._verifier, self._lineage = verifier, lineage
+        self._watch = Watch(terms, cwd)
+        self._is_off = lineage.user.is_off
+        self._peers: list[Activity] = []
+        self._own_conversation = Conversation("")
+        self._keys: list[str] = []
+        self._blocked_ids: set[str] = set()
+        self._lifted: set[str] = set()
+        self._first_attempt: tuple[str, list[Outcome], int] | None = None
+        self._repairs = 0
+        self._model = ""
+        self._started_at = time.time()
+        self._finished_with: object = None
+        self._judging = threading.RLock()
+
+    def attach(
+        self,
+        workspace: Workspace | str | os.PathLike[str] | None,
+        *,
+        session: str | None = None,
+        model: str = "",
+        complete: bool = True,
+    ) -> None:
+        """Take the baseline, before the child's first tool call. With None, the events alone decide.
+
+        `session` is the child's own conversation, whose delegations are nested in this one.
+        """
+        with self._containing_faults("attach"):
+            self._model = well_formed(model or self._model)
+            self._watch.complete &= complete
+            self._verifier._register(self, session)
+            if workspace is None or self._is_off or self._watch.setup:
+                return
+            workspace = workspace if isinstance(workspace, Workspace) else LocalWorkspace(workspace)
+            try:
+                self._settle_in(workspace)
+                self._watch.enter(workspace, self._peers.copy)
+            except UndecidableError as error:
+                self._watch.notes.append(unreadable_workspace(error))
+
+    def _settle_in(self, workspace: Workspace) -> None:
+        """The child may work somewhere else than its parent."""
+        terms = self._watch.terms
+        project = terms.project
+        same_machine = project.git is None or project.git.workspace.is_local == workspace.is_local
+        if project.root and same_machine and workspace.cwd == self._watch.activity.cwd:
+            self._watch.terms = terms.reached_through(workspace)
+            return
+        try:
+            self._watch.terms = settle(terms.call, terms.settings, workspace, terms.passed_on)
+        except ContractError as error:
+            raise UndecidableError(str(error)) from None
+        if self.enforced:
+            self.brief = write_brief(self._watch.terms.resolved)
+
+    def link(self, *keys: str) -> None:
+        """Let `Verifier.find` give this delegation's envelope for a host's own ids."""
+        with self._containing_faults("link"):
+            fresh = [well_formed(key) for key in keys if key]
+            self._keys = list(dict.fromkeys([*self._keys, *fresh]))
+            if self.envelope and not self._is_off:
+                self._verifier._link(self.envelope, fresh)
+
+    def screen(self, call: Event | Mapping[str, Any]) -> str | None:
+        """A reason to block this call, or None. Call it before every tool call, since it also starts the call's clock."""
+        with self._containing_faults("screen"):
+            if self._is_off:
+                return None
+            event = Event.model_validate(call)
+            breach = None
+            with contextlib.suppress(UndecidableError):
+                breach = self._watch.guard.breach(event, self._blocks)
+            if breach is None:
+                self._watch.activity.begin(event)
+                return None
+            self._watch.add(event.model_copy(update={"blocked": True, "ok": False}), breach)
+            self._blocked_ids.add(event.id)
+            return refusal(breach)
+        return None
+
+    def _blocks(self, breach: Outcome) -> bool:
+        turned_down = level_of(breach.code, self._watch.terms.settings.checks, {})
+        return self.enforced and not turned_down and not self._is_lifted(breach)
+
+    def _is_lifted(self, outcome: Outcome) -> bool:
+        user = self._lineage.user
+        if outcome.code == STOP and outcome.subject in user.lifted and outcome.subject not in self._lifted:
+            user.lifted.remove(outcome.subject)
+            self._lifted.add(outcome.subject)
+            self._verifier._conversations.save(user)
+        return outcome.code == STOP and outcome.subject in self._lifted
+
+    def record(self, event: Event | Mapping[str, Any]) -> None:
+        """One finished tool call."""
+        with self._containing_faults("record", loses_evidence=True):
+            event = Event.model_validate(event)
+            if not self._is_off and not (event.id and event.id in self._blocked_ids):
+                self._watch.add(event)
+                if self.envelope:
+                    self._verifier._register(self, None)
+
+    def note_gap(self) -> None:
+        """The host has not shown every call, so missing evidence proves nothing."""
+        self._watch.complete = False
+
+    def note_fault(self, reason: str) -> None:
+        """Something went wrong in the adapter. It rules out success."""
+        if (outcome := fault(well_formed(reason))) not in self._watch.notes[-20:] and len(self._watch.notes) < 100:
+            self._watch.notes.append(outcome)
+
+    def will_withhold(self, final_message: str) -> bool:
+        """Whether the text is over the budget, and so must not reach the parent by any path."""
+        budget = self._watch.terms.resolved.contract.max_result_tokens
+        return self.enforced and budget is not None and tokens_in(read_report(final_message)) > budget
+
+    def review(self, final_message: str) -> str | None:
+        """Text that sends the child back, or None."""
+        with self._judging, self._containing_faults("review"):
+            if not self.enforced or self._repairs >= self._watch.terms.settings.repair_attempts:
+                return None
+            judgement = self._judge(final_message, "completed")
+            request = repair_request(judgement.outcomes, self._course(judgement))
+            if request:
+                self._repairs += 1
+                context = judgement.context
+                self._first_attempt = self._first_attempt or (
+                    context.report.text,
+                    judgement.outcomes,
+                    len(context.events),
+                )
+            return request
+        return None
+
+    def self_check(self, draft: str = "") -> str:
+        """What the checks say now, for a child that asks before it finishes. It counts as no attempt."""
+        with self._judging, self._containing_faults("self_check"):
+            outcomes = self._judge(draft, "completed").outcomes
+            known = [
+                one for one in outcomes if draft.strip() or not (one.evidence == "report" or one.code == "ending.empty")
+            ]
+            return describe_problems(known) or "No check fails so far."
+        return "The checks could not be run."
+
+    def finish(self, final_message: str, ending: Ending = "completed", *, detail: str = "") -> Envelope:
+        """Safe to repeat. It judges again, under the same id, only if the message, the ending or the events differ."""
+        text = well_formed(final_message) if isinstance(final_message, str) else ""
+        with self._judging:
+            state = (text, ending, len(self._watch.activity.events), len(self._watch.notes))
+            if self.envelope is None or state != self._finished_with:
+                try:
+                    entry = self._conclude(text, ending if ending in get_args(Ending) else "error", detail)
+                except Exception as error:
+                    _log.warning("finish failed", exc_info=True)
+                    entry = self._entry_for_a_fault(repr(error), text)
+                self._finished_with, self.envelope = state, entry.envelope
+                with self._containing_faults("the ledger"):
+                    self._verifier._publish(self, entry)
+            return self.envelope
+
+    def discard(self) -> None:
+        """No child ever started."""
+        self._verifier._unregister(self)
+
+    def _judge(self, text: str, ending: Ending, detail: str = "") -> Judgement:
+        changed = self._verifier._read_settings()[0] != self._watch.terms.settings
+        judgement = self._watch.judge(well_formed(text), ending, detail=detail, settings_changed=changed)
+        findings = [finding for finding in judgement.findings if not self._is_lifted(finding.outcome)]
+        warnings = [
+            Outcome(
+                Verdict.WARNING, "nested", one.id, f"its own delegation {one.id} was a {one.status}: {one.errors[0]}"
+            )
+            for one in [failure.envelope for failure in self._own_conversation.failures.values()]
+        ]
+        if self._first_attempt:
+            _, earlier, event_count = self._first_attempt
+            warnings += note_padded_counts(earlier, judgement.outcomes, judgement.context.events[event_count:])
+        return Judgement(judgement.context, [*findings, *(Finding(outcome, "host") for outcome in warnings)])
+
+    def _course(self, judgement: Judgement) -> Course:
+        attempts = self._watch.terms.settings.repair_attempts
+        told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"
+        steered = self._lineage.was_steered or told_to_steer or self._repairs > 0 or attempts == 0
+        context = judgement.context
+        return Course(
+            self.id, self.goal, steered, self._lineage.is_respawn, outside_effects(context), work_left(context)
+        )
+
+    def _conclude(self, text: str, ending: Ending, detail: str) -> Entry:
+        judgement = self._judge(text, ending, well_formed(detail))
+        first = self._first_attempt[0] if self._first_attempt else None
+        whole = full_text(text, first)
+        stored = None if self._is_off else store_report(self._verifier.ledger.home, self.id, whole)
+
+        def path_for_the_parent() -> str | None:
+            setup = self._watch.setup
+            with contextlib.suppress(UndecidableError):
+                if setup and not setup.workspace.is_local:
+                    return setup.workspace.store(f"{self.id}.md", whole)
+            return stored
+
+        context, findings = judgement.context, judgement.findings
+        envelope = build_envelope(context, findings, self._course(judgement), Texts(first, path_for_the_parent))
+        call = self._watch.terms.call
+        return compose(context, findings, envelope, call=call, brief=self.brief, first_report=first, **self._facts())
+
+    def _entry_for_a_fault(self, reason: str, text: str) -> Entry:
+        envelope = fault_envelope(reason, text, self.id)
+        summary = Summary(
+            id=self.id, status=envelope.status, codes=["fault"], error=envelope.errors[0], **self._facts()
+        )
+        return Entry(summary=summary, envelope=envelope, report=envelope.result.summary)
+
+    def _facts(self) -> dict[str, Any]:
+        lineage = self._lineage
+        return {
+            "started_at": self._started_at,
+            "finished_at": time.time(),
+            "host": self._verifier.host,
+            "conversation": lineage.user.id,
+            "parent_id": lineage.served.id if lineage.served else None,
+            "retry_of": lineage.retry_of,
+            "model": self._model,
+            "enforced": self.enforced,
+            "repairs": self._repairs,
+        }
+
+    @contextlib.contextmanager
+    def _containing_faults(self, step: str, *, loses_evidence: bool = False) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            _log.warning("%s failed", step, exc_info=True)
+            self.note_fault(f"{step} raised {error!r}"[:300])
+            if loses_evidence:
+                self.note_gap()

@@ -1,0 +1,163 @@
+"""From findings to the envelope."""
+
+from __future__ import annotations
+
+import hashlib
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from delegate_verify.envelope.model import Basis, Envelope, Next, Result, Verification
+from delegate_verify.outcome import Finding, Outcome, Status, Verdict, fault
+from delegate_verify.redaction import redactor
+from delegate_verify.text import count_tokens, cut_middle, shorten, well_formed
+
+if TYPE_CHECKING:
+    from delegate_verify.context import Context
+    from delegate_verify.envelope.escalation import Course
+
+DEFAULT_RESULT_TOKENS = 4_000
+_ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
+_WORST_FIRST: tuple[Status, ...] = ("failure", "partial", "success")
+_MOST_LINES = 12
+_MOST_FILES = 30
+# These hold even when the child did nothing at all, so passing them says nothing about the work.
+_HOLLOW = frozenset(
+    {"boundary", "working_directory", "git_branch", "max_file_size_mb", "file_path_convention", "max_result_tokens"}
+)
+
+
+def new_id() -> str:
+    return "dv_" + "".join(secrets.choice(_ID_ALPHABET) for _ in range(8))
+
+
+def id_for(*parts: str) -> str:
+    """The same for the same recorded run, so that judging it again stores no second copy of its report."""
+    digest = hashlib.sha256("\0".join(parts).encode()).digest()
+    return "dv_" + "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest[:8])
+
+
+@dataclass(frozen=True)
+class Texts:
+    first_report: str | None
+    store: Callable[[], str | None]
+    """Saves the whole text, and gives a path that the parent can open."""
+
+
+def status_of(outcomes: Iterable[Outcome]) -> Status:
+    return min((outcome.verdict.status for outcome in outcomes), key=_WORST_FIRST.index, default="success")
+
+
+def build_envelope(context: Context, findings: Sequence[Finding], course: Course, texts: Texts) -> Envelope:
+    from delegate_verify.envelope.escalation import next_step
+
+    result, is_withheld, cut_note = _result(context, texts)
+    outcomes = [_without_quotes(finding) if is_withheld else finding.outcome for finding in findings] + cut_note
+    outcomes.sort(key=lambda outcome: _WORST_FIRST.index(outcome.verdict.status))
+    passed = [outcome for outcome in outcomes if outcome.verdict is Verdict.PASSED]
+    accusing = [outcome for outcome in outcomes if outcome.verdict.accuses]
+    open_questions = [one for one in outcomes if one.verdict in (Verdict.UNVERIFIED, Verdict.UNDECIDED)]
+    redact = redactor()
+
+    def lines(entries: Iterable[str], width: int) -> list[str]:
+        return _cut([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
+
+    step = next_step(outcomes, course, any(outcome.code not in _HOLLOW for outcome in passed))
+    return Envelope(
+        status=status_of(outcomes),
+        errors=lines((one.reason or one.label for one in outcomes if one.verdict.status != "success"), 700),
+        warnings=lines((one.reason or one.label for one in outcomes if one.verdict is Verdict.WARNING), 400),
+        result=Result(**result),
+        verification=Verification(
+            assertions_checked=len(passed) + len(accusing),
+            assertions_passed=len(passed),
+            assertions_failed=lines((outcome.label for outcome in accusing), 200),
+            unverified=lines(
+                (one.label if one.subject or not one.reason else f"{one.code}: {one.reason}" for one in open_questions),
+                160,
+            ),
+            basis=_basis(findings),
+        ),
+        next=Next(action=step.action, message=well_formed(redact(step.message))),
+        id=course.id,
+    )
+
+
+def fault_envelope(reason: str, report: str = "", id: str | None = None) -> Envelope:
+    """For a report that could not be judged at all. It is passed on whole, since it may be stored nowhere."""
+    redact = redactor()
+    problem = fault(shorten(redact(well_formed(reason)), 400))
+    return Envelope(
+        status="partial",
+        errors=[problem.reason],
+        result=Result(summary=redact(well_formed(report))),
+        verification=Verification(unverified=[problem.code]),
+        next=Next(action="review", message="Check the work yourself before relying on the result."),
+        id=id or new_id(),
+    )
+
+
+def _cut(entries: list[str], most: int) -> list[str]:
+    return [well_formed(entry) for entry in entries[:most]] + [f"... and {len(entries) - most} more"] * (
+        len(entries) > most
+    )
+
+
+def _without_quotes(finding: Finding) -> Outcome:
+    """A withheld report must not reach the parent through a finding that quotes it."""
+    outcome = finding.outcome
+    if not outcome.code.startswith(("admission", "progress")):
+        return outcome
+    return replace(outcome, subject="", reason="the child says that the work is not finished; see full_report")
+
+
+def _basis(findings: Sequence[Finding]) -> Basis:
+    """What the status rests on: the findings that set it, or for a success, those that passed."""
+    status = status_of(finding.outcome for finding in findings)
+    deciding = [
+        finding
+        for finding in findings
+        if (
+            finding.outcome.verdict is Verdict.PASSED
+            if status == "success"
+            else finding.outcome.verdict.status == status
+        )
+    ]
+    origins = {finding.origin for finding in deciding}
+    return "contract" if "contract" in origins else "claims" if "claims" in origins else "none"
+
+
+def _result(context: Context, texts: Texts) -> tuple[dict[str, Any], bool, list[Outcome]]:
+    from delegate_verify.checks.answer import tokens_in
+
+    report, budget, redact = context.report, context.contract.contract.max_result_tokens, redactor()
+    limit, tokens = budget or DEFAULT_RESULT_TOKENS, tokens_in(report)
+    first = texts.first_report
+    first_is_over = first is not None and count_tokens(first) > limit
+    # Text that could be stored nowhere is passed on whole rather than lost.
+    path = texts.store() if tokens > limit or first_is_over else None
+    fields: dict[str, Any] = {
+        "files_changed": _cut(sorted(redact(context.show(change.path)) for change in context.changed), _MOST_FILES),
+        "full_report": path,
+    }
+    notes = []
+    if tokens <= limit or path is None:
+        fields["summary"] = redact(report.summary)
+        fields |= {"data": redact(report.payload)} if report.has_payload else {}
+    elif not budget:
+        fields["summary"] = _fit(redact(report.text), limit)
+        reason = f"the report of {tokens:,} tokens was cut to {limit:,}; the whole is in full_report"
+        notes.append(Outcome(Verdict.WARNING, "report.cut", "", reason))
+    if first is not None and not (first_is_over and path and budget):
+        fields["first_report"] = _fit(redact(first), limit) if path else redact(first)
+    return fields, bool(budget and path and tokens > limit), notes
+
+
+def _fit(text: str, tokens: int) -> str:
+    if count_tokens(text) <= tokens:
+        return text
+    room = tokens * 4 - 50
+    while count_tokens(cut := cut_middle(text, room)) > tokens:
+        room = room * 3 // 4
+    return cut

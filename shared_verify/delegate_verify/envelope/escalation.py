@@ -1,0 +1,112 @@
+"""Steer once, then stop, then respawn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.envelope.model import Next
+from delegate_verify.evidence.events import Event
+from delegate_verify.evidence.shell import parse
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.text import listed, shorten
+
+RETRY_MARK = "Retry of "
+_MOST_FINDINGS = 8
+_TOO_FEW = ("count.short", "goal.count")
+
+
+@dataclass(frozen=True)
+class Course:
+    """What has been tried and done so far, which decides the next step."""
+
+    id: str
+    goal: str = ""
+    was_steered: bool = False
+    is_respawn: bool = False
+    outside_effects: Sequence[str] = ()
+    work_left: Sequence[str] = ()
+
+
+def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.verdict.status != "success"]
+
+
+def _needs_the_user(problems: list[Outcome], course: Course) -> str | None:
+    if stops := [outcome.subject for outcome in problems if outcome.code == STOP]:
+        return f"The child reached {listed(stops, 3)}. Ask the user, who can lift it once with `/verify allow {course.id}`."
+    if course.outside_effects:
+        return f"The child has made {listed(course.outside_effects)}, so a retry could repeat it. Ask the user how to go on."
+    if course.is_respawn:
+        return "A fresh child has now failed too. Tell the user what is wrong and ask how to go on."
+    return None
+
+
+def _fixes(problems: list[Outcome]) -> str:
+    fixes = list(dict.fromkeys(shorten(outcome.fix, 400) for outcome in problems if outcome.fix))
+    return " ".join(fixes[:_MOST_FINDINGS])
+
+
+def repair_request(outcomes: Sequence[Outcome], course: Course) -> str | None:
+    """The text that sends a child back, unless that would be useless or unsafe."""
+    problems = _problems(outcomes)
+    admitted = any(outcome.code.startswith("admission") for outcome in problems)
+    mendable = [outcome for outcome in problems if outcome.fix and not outcome.code.startswith("admission")]
+    if not mendable or admitted or _needs_the_user(problems, course):
+        return None
+    return (
+        f"delegate-verify checked your work, and found:\n{describe_problems(mendable)}\n"
+        "Put right what you can, then give your whole report again. An honest failure is acceptable: "
+        "if something cannot be done, say so. Do not invent results or weaken checks."
+    )
+
+
+def describe_problems(outcomes: Sequence[Outcome]) -> str:
+    problems = _problems(outcomes)
+    lines = [f"- {shorten(one.reason, 500).rstrip('.')}. {shorten(one.fix, 400)}".rstrip() for one in problems]
+    rest = [f"- and {len(lines) - _MOST_FINDINGS} more"] if len(lines) > _MOST_FINDINGS else []
+    return "\n".join([*lines[:_MOST_FINDINGS], *rest])
+
+
+def note_padded_counts(
+    before: Sequence[Outcome], now: Sequence[Outcome], events_between: Sequence[Event]
+) -> list[Outcome]:
+    """A child that is sent back for too few records may simply make some up."""
+    if any(event.kind != "write" and event.took_effect and not _only_writes(event) for event in events_between):
+        return []
+    was_short = [one for one in before if one.verdict is Verdict.SHORT and one.code in _TOO_FEW]
+    still_short = {one.subject for one in now if one.code in _TOO_FEW and one.verdict.accuses}
+    reason = "the count of {} rose after the child was sent back, with no new read or fetch; check the added records"
+    return [
+        Outcome(Verdict.WARNING, "count.padded", one.subject, reason.format(one.subject))
+        for one in was_short
+        if one.subject not in still_short
+    ]
+
+
+def _only_writes(event: Event) -> bool:
+    commands = parse(event.command).commands
+    return bool(commands) and all(one.argv[0] in ("echo", "printf", "tee") or one.heredoc for one in commands)
+
+
+def next_step(outcomes: Sequence[Outcome], course: Course, checked_substance: bool) -> Next:
+    problems = _problems(outcomes)
+    if not problems:
+        return (
+            Next(action="accept")
+            if checked_substance
+            else Next(action="review", message="Nothing of substance was checked.")
+        )
+    if reason := _needs_the_user(problems, course):
+        return Next(action="ask_user", message=reason)
+    if all(outcome.verdict is Verdict.UNDECIDED and not outcome.fix for outcome in problems):
+        return Next(action="review", message="Check what is listed under errors yourself before relying on the result.")
+    child_is_gone = any(outcome.code.startswith("ending") for outcome in problems)
+    if course.was_steered or child_is_gone:
+        keep = f"\nAlready there; check it and do not redo it: {listed(course.work_left)}." if course.work_left else ""
+        brief = f"{RETRY_MARK}{course.id}. Task: {shorten(course.goal, 1200)}{keep}"
+        return Next(action="respawn", message=f"{brief}\nThe last attempt fell short:\n{describe_problems(problems)}")
+    return Next(
+        action="steer", message=_fixes(problems) or "Deal with what is listed under errors, then finish the task."
+    )

@@ -1,0 +1,90 @@
+"""A child's tool calls with their times, which decide whose a change is when several agents share a tree."""
+
+from __future__ import annotations
+
+import threading
+import time
+from dataclasses import dataclass
+
+from delegate_verify import limits
+from delegate_verify.evidence.events import Event
+from delegate_verify.evidence.shell import may_write
+
+_MOST_OPEN_CALLS = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A call that could have changed files without naming them. Times are on this process's clock."""
+
+    start: float
+    end: float
+    command: str = ""
+
+    def holds(self, moment: float, slack: float) -> bool:
+        return self.start - slack <= moment <= self.end + slack
+
+
+class Activity:
+    def __init__(self, cwd: str = "") -> None:
+        self.cwd = cwd
+        self.events: list[Event] = []
+        self.nested: list[Activity] = []
+        self.reruns: list[Span] = []
+        """When this project itself ran a command in the tree."""
+        self.overflowed = False
+        self._times: list[tuple[float, float]] = []
+        self._open: dict[str, tuple[float, Event]] = {}
+        self._last_end = time.time()
+        self._lock = threading.Lock()
+
+    def begin(self, call: Event) -> None:
+        with self._lock:
+            self._open.setdefault(_key(call), (time.time(), call))
+            if len(self._open) > _MOST_OPEN_CALLS:
+                del self._open[next(iter(self._open))]
+
+    def add(self, event: Event) -> None:
+        now = time.time()
+        with self._lock:
+            start, _ = self._open.pop(_key(event), (self._last_end, event))
+            self._last_end = now
+            if len(self.events) < limits.EVENTS:
+                self.events.append(event)
+                self._times.append((start, now))
+            else:
+                self.overflowed = True
+
+    def family(self) -> list[Activity]:
+        """A child answers for what its own children do."""
+        members = [self]
+        for member in members:
+            members.extend(member.nested)
+        return members
+
+    def spans(self) -> list[Span]:
+        now = time.time()
+        with self._lock:
+            calls = [
+                *zip(self._times, self.events, strict=True),
+                *(((at, now), call) for at, call in self._open.values()),
+            ]
+        return [Span(start, end, event.command) for (start, end), event in calls if _may_change_files(event)]
+
+    def calls_under_way(self) -> list[Event]:
+        with self._lock:
+            return [call for _, call in self._open.values()]
+
+    def was_writing(self, since: float) -> bool:
+        with self._lock:
+            calls = [call for _, call in self._open.values()]
+            calls += [event for (_, end), event in zip(self._times, self.events, strict=True) if end >= since]
+        return any((call.kind == "write" and call.took_effect) or _may_change_files(call) for call in calls)
+
+
+def _key(event: Event) -> str:
+    return event.id or f"{event.kind} {event.path or event.command or event.url or event.tool}"
+
+
+def _may_change_files(event: Event) -> bool:
+    return event.kind == "command" and not event.blocked and may_write(event.command)

@@ -1,0 +1,85 @@
+"""From a judged delegation to what is stored of it, with secrets taken out and long output cut."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from delegate_verify.context import Context
+from delegate_verify.contract.load import Call
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.evidence.events import Event
+from delegate_verify.ledger.entry import Entry, Summary
+from delegate_verify.outcome import Finding
+from delegate_verify.redaction import redactor
+from delegate_verify.text import count_tokens, cut_middle, shorten, well_formed
+
+_EVENT_OUTPUT_CHARS = 2_000
+_FINDING_OUTPUT_CHARS = 8_000
+_REPORT_CHARS = 100_000
+_MOST_EVENTS_WITH_OUTPUT = 300
+_MOST_FINDINGS = 1_000
+
+
+def compose(
+    context: Context,
+    findings: Sequence[Finding],
+    envelope: Envelope,
+    *,
+    call: Call,
+    brief: str,
+    first_report: str | None,
+    **facts: Any,
+) -> Entry:
+    """`facts` are the fields of the summary that only the delegation knows."""
+    redact = redactor()
+
+    def clean(text: str, limit: int = _REPORT_CHARS) -> str:
+        # Redacted before the last cut, which could otherwise leave half of a secret unrecognised.
+        return cut_middle(well_formed(redact(cut_middle(text, 2 * limit + 8_000))), limit) if text else text
+
+    deciding = {finding.outcome.event for finding in findings}
+    first_with_output = len(context.events) - _MOST_EVENTS_WITH_OUTPUT
+
+    def stored_event(index: int, event: Event) -> Event:
+        keeps_output = index in deciding or (event.kind != "read" and index >= first_with_output)
+        texts = {
+            name: clean(text, _EVENT_OUTPUT_CHARS)
+            for name in ("command", "url", "path")
+            if (text := getattr(event, name))
+        }
+        output = clean(event.output, _EVENT_OUTPUT_CHARS) if keeps_output else ""
+        return event.model_copy(update=texts | {"id": "", "output": output, "old_text": "", "new_text": ""})
+
+    def stored_finding(finding: Finding) -> Finding:
+        texts: dict[str, Any] = {
+            name: clean(getattr(finding.outcome, name), _FINDING_OUTPUT_CHARS)
+            for name in ("subject", "reason", "fix", "output")
+        }
+        return replace(finding, outcome=replace(finding.outcome, **texts))
+
+    summary = Summary(
+        id=envelope.id,
+        status=envelope.status,
+        goal=shorten(clean(context.goal, _EVENT_OUTPUT_CHARS)),
+        project=well_formed(context.contract.root or context.cwd),
+        ending=context.ending,
+        codes=sorted({one.outcome.code for one in findings if one.outcome.verdict.status != "success"}),
+        error=next(iter(envelope.errors), ""),
+        result_tokens=count_tokens(context.report.text),
+        read_tokens=sum(count_tokens(event.output) for event in context.events),
+        **facts,
+    )
+    return Entry(
+        summary=summary,
+        envelope=envelope,
+        goal=clean(context.goal),
+        brief=clean(brief),
+        provisions=[replace(one, value=redact(one.value)) for one in context.contract.provisions()],
+        call_contracts=[redact(contract.written()) for _, contract in call.contracts],
+        findings=[stored_finding(finding) for finding in findings[:_MOST_FINDINGS]],
+        events=[stored_event(index, event) for index, event in enumerate(context.events)],
+        first_report=first_report and clean(first_report),
+        report=clean(context.report.text),
+    )

@@ -1,0 +1,53 @@
+"""What is stored of one delegation. A field added later needs a default, so that old rows still open."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from delegate_verify.contract.resolved import Provision
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.evidence.events import Ending, Event
+from delegate_verify.outcome import Finding, Status
+
+
+class Summary(BaseModel):
+    """The small part, which lists and statistics read."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    id: str
+    status: Status
+    started_at: float
+    finished_at: float
+    goal: str = Field("", description="Its first 200 characters.")
+    host: str = ""
+    project: str = ""
+    conversation: str = Field("", description="The user's conversation, for a nested delegation too.")
+    parent_id: str | None = Field(None, description="The delegation that this one is nested in.")
+    retry_of: str | None = None
+    model: str = ""
+    ending: Ending = "completed"
+    enforced: bool = True
+    repairs: int = 0
+    codes: list[str] = Field(default_factory=list, description="Of the findings that ruled out success.")
+    error: str = Field("", description="The first of the envelope's errors.")
+    result_tokens: int = Field(0, description="The size of the child's report.")
+    read_tokens: int = Field(0, description="The size of all that the child's tools returned.")
+    marked_wrong: bool = False
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    summary: Summary
+    envelope: Envelope
+    goal: str = ""
+    brief: str = ""
+    provisions: list[Provision] = Field(default_factory=list, description="The contract, each part with its source.")
+    call_contracts: list[dict[str, Any]] = Field(default_factory=list, description="What the parent wrote.")
+    findings: list[Finding] = Field(default_factory=list)
+    events: list[Event] = Field(default_factory=list, description="With long output cut.")
+    first_report: str | None = None
+    report: str = ""

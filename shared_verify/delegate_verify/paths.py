@@ -1,0 +1,73 @@
+"""Paths as text, so that the same rules hold on a remote machine."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+def join(*parts: str) -> str:
+    return posixpath.normpath(posixpath.join(*parts))
+
+
+def expand_home(path: str, home: str) -> str:
+    return home + path[1:] if home and (path == "~" or path.startswith("~/")) else path
+
+
+def is_within(path: str, folder: str) -> bool:
+    return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))
+
+
+def relative(path: str, folder: str) -> str | None:
+    """None when the path lies outside the folder. With no folder, only a relative path can be placed."""
+    if not folder:
+        return None if path.startswith(("/", "../", "~")) else path
+    return (path[len(folder.rstrip("/")) + 1 :] or ".") if is_within(path, folder) else None
+
+
+def folders_down_to(folder: str, root: str) -> Iterator[str]:
+    yield root
+    inside = relative(folder, root)
+    for name in inside.split("/") if inside and inside != "." else []:
+        root = posixpath.join(root, name)
+        yield root
+
+
+@lru_cache(maxsize=256)
+def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+
+    # git itself matches nothing for `./src`, but whoever writes it means `/src`.
+    return GitIgnoreSpec.from_lines(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
+
+
+def matches(patterns: tuple[str, ...], path: str, *folders: str) -> bool:
+    """Whether gitignore patterns, read from any of the folders, match the path."""
+    for folder in dict.fromkeys(folders):
+        inside = relative(path, folder)
+        if inside is not None and compile_patterns(_anchored(patterns, folder)).match_file(inside):
+            return True
+    # A pattern may also be an absolute path outside the project.
+    absolute = tuple(pattern for pattern in patterns if pattern.startswith("/") and pattern.strip("/*").count("/"))
+    outside = path.startswith("/") and not any(is_within(path, folder) for folder in folders)
+    return bool(absolute) and outside and compile_patterns(absolute).match_file(path[1:])
+
+
+@lru_cache(maxsize=256)
+def _anchored(patterns: tuple[str, ...], folder: str) -> tuple[str, ...]:
+    """Models give absolute paths and `.`, which gitignore syntax would never match."""
+    prefix = folder.rstrip("/")
+    whole = (".", "./", folder, f"{prefix}/")
+    return tuple(
+        "**" if pattern in whole else pattern.removeprefix(prefix) if is_within(pattern, folder) else pattern
+        for pattern in patterns
+    )
+
+
+def is_glob(path: str) -> bool:
+    return any(mark in path for mark in "*?[")

@@ -1,0 +1,73 @@
+"""Judging a run that is over, in one call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from delegate_verify.checks.answer import outside_effects, work_left
+from delegate_verify.contract.load import Call, Task, read_call
+from delegate_verify.contract.terms import settle
+from delegate_verify.envelope.build import Texts, build_envelope, id_for
+from delegate_verify.envelope.escalation import Course
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.errors import ContractError, InputError
+from delegate_verify.evidence.events import Run
+from delegate_verify.fields import explain
+from delegate_verify.home import home_folder
+from delegate_verify.ledger.reports import RECORDED, full_text, store_report
+from delegate_verify.settings import Settings, load_settings
+from delegate_verify.watch import Watch
+from delegate_verify.workspace.base import Workspace
+from delegate_verify.workspace.local import LocalWorkspace
+
+
+def read_run(run: Run | Mapping[str, Any] | Any) -> Run:
+    try:
+        return Run.model_validate(run)
+    except ValidationError as error:
+        raise InputError(f"not a recorded run: {explain(error)}") from None
+
+
+def verify(
+    run: Run | Mapping[str, Any],
+    contract: Any = None,
+    workspace: Workspace | str | os.PathLike[str] | None = None,
+    *,
+    settings: Mapping[str, Any] | Settings | None = None,
+) -> Envelope:
+    """The envelope for a recorded run. Nothing goes into the ledger, and without a workspace nothing is run.
+
+    Raises `ContractError` for a bad contract, and `InputError` for a bad run, workspace or setting.
+    """
+    record = read_run(run)
+    if workspace is not None and not isinstance(workspace, Workspace):
+        if not os.path.isdir(os.path.expanduser(workspace)):
+            raise InputError(f"the workspace {workspace} is not a directory")
+        workspace = LocalWorkspace(workspace)
+    try:
+        call = read_call(Task(record.goal, contract))
+    except ContractError:
+        if contract is not None:
+            raise
+        # A contract block in an old goal that nothing was enforcing.
+        call = Call(record.goal)
+    # The branch that the workspace is on today says nothing of where the parent was.
+    watch = Watch(settle(call, load_settings(settings), workspace).without_inherited_branch(), record.cwd)
+    watch.complete = record.complete
+    if workspace:
+        watch.enter(workspace, live=False)
+    for event in record.events:
+        watch.add(event)
+    judgement = watch.judge(record.final_message, record.ending)
+    context = judgement.context
+    name = id_for(record.id, record.goal, record.final_message)
+    course = Course(name, call.goal, outside_effects=outside_effects(context), work_left=work_left(context))
+
+    def store() -> str | None:
+        return store_report(home_folder(), f"{RECORDED}/{name}", full_text(record.final_message, None))
+
+    return build_envelope(context, judgement.findings, course, Texts(None, store))

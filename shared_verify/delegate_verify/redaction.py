@@ -1,0 +1,88 @@
+"""Taking secrets out of text before it is stored or shown."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+MARK = "[redacted]"
+
+_SECRET_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|secret|account)[_-]?key|credentials?)"
+_TOKENS = (
+    r"sk-[\w-]{20,}+|[sr]k_(?:live|test)_\w{16,}+|gh[pousr]_\w{20,}+|github_pat_\w{20,}+|glpat-[\w-]{20,}+"
+    r"|xox[abeprs]-[\w-]{10,}+|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,}+|hf_[A-Za-z0-9]{30,}+|npm_[A-Za-z0-9]{30,}+"
+    r"|pypi-AgE[\w-]{30,}+|SG\.[\w-]{20,}+\.[\w-]{20,}+|eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+|\d{8,10}:AA[\w-]{30,}+"
+)
+_CODE = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[A-Z_]+|[$<{%\[*(/~.].*|[\d.]{,12}")
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """Each keeps its first group and drops its second, and is tried only on text that holds its hint."""
+    patterns = [
+        ("private key", r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----)((?:[^-]|-(?!----))++)"),
+        ("", rf"(?<![\w-])()({_TOKENS})"),
+        ("://", r"(://[^\s/:@]{0,100}+:)([^\s/@]{1,200}+)(?=@)"),
+        ("hooks.slack", r"(hooks\.slack\.com/services/)([\w/]{20,}+)"),
+        ("authorization", r"(?i)(authorization\\?[\"']?: ?\\?[\"']?(?:bearer|basic|token) )([\w.~+/=-]{8,}+)"),
+        ("bearer ", r"(?i)(\bbearer )((?=[a-z_-]{0,40}+\d)[\w.~+/=-]{16,}+)"),
+        ("curl", r"((?:\s-u|\s--user)[ =][\"']?[\w.@-]{1,100}+:)((?!\d++\s)[^\s\"'$]{4,200}+)"),
+    ]
+    return [(hint, re.compile(pattern)) for hint, pattern in patterns]
+
+
+@cache
+def _assignment() -> re.Pattern[str]:
+    return re.compile(
+        rf"({_SECRET_NAME}\\?[\"']?(?: ?[=:] ?|(?<=--password) |(?<=--token) )(\\?[\"']?))([^\s\"'`,;&\\()]{{6,500}}+)(?!\()",
+        re.IGNORECASE,
+    )
+
+
+def _looks_secret(value: str, plainly_assigned: bool) -> bool:
+    """`token: string` and `password = settings.PASSWORD` are code, which a parent needs whole."""
+    return not _CODE.fullmatch(value) and (plainly_assigned or any(character.isdigit() for character in value))
+
+
+def _hide_value(match: re.Match[str]) -> str:
+    is_password = "passw" in match[1].lower()
+    plainly = (is_password and bool(match[2])) or (
+        match[1].isupper() and match[1].rstrip("\"'").endswith("=") and " " not in match[1]
+    )
+    return match[1] + MARK if _looks_secret(match[3], plainly) else match[0]
+
+
+def redactor() -> Callable[[Any], Any]:
+    """Gives a function for text or any JSON value. It also knows the secrets in this process's environment."""
+    is_secret_name = re.compile(rf"{_SECRET_NAME}$", re.IGNORECASE).search
+    known = [value for name in os.environ if is_secret_name(name) and len(value := os.environ[name]) >= 12]
+
+    def redact(value: Any, name: str = "") -> Any:
+        if isinstance(value, dict):
+            return {key: redact(inner, key) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [redact(inner) for inner in value]
+        if not isinstance(value, str) or len(value) < 6:
+            return value
+        if name and " " not in value and is_secret_name(name) and _looks_secret(value, "passw" in name.lower()):
+            return MARK
+        return _redact_text(value, known)
+
+    return redact
+
+
+def _redact_text(text: str, known: list[str]) -> str:
+    if len(text) < 12:
+        return text
+    for secret in known:
+        text = text.replace(secret, MARK)
+    lowered = text.lower()
+    for hint, pattern in _patterns():
+        if hint in lowered:
+            text = pattern.sub(rf"\1{MARK}", text)
+    if any(hint in lowered for hint in ("secret", "token", "pass", "key", "credential")):
+        text = _assignment().sub(_hide_value, text)
+    return text

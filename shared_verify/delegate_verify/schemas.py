@@ -1,0 +1,94 @@
+"""The JSON Schemas, generated from the models. `make schemas` writes them, and a test keeps them in step."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic.json_schema import models_json_schema
+
+from delegate_verify import plugins
+from delegate_verify.checks.base import Check
+from delegate_verify.contract.model import Boundaries, Constraints, Contract, ProjectFile
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.evidence.events import Run
+from delegate_verify.fields import Written
+
+_DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+_JSON_TYPES = {"output_schema": "object", "max_result_tokens": "integer", "waive": "object", "sticky": "boolean"}
+
+
+def _built_in_checks() -> dict[str, type[Check]]:
+    return {
+        name: one for name, one in sorted(plugins.check_types().items()) if one.__module__.startswith(f"{__package__}.")
+    }
+
+
+def _field_names(model: type[Written], without: Any = ()) -> str:
+    names = []
+    for name, field in model.model_fields.items():
+        choices = [
+            choice for part in get_args(field.annotation) for choice in get_args(part) if isinstance(choice, str)
+        ]
+        if name not in without:
+            names.append(f"{name}={'|'.join(choices)}" if choices and model is Constraints else name)
+    return ",".join(names)
+
+
+def argument_schema() -> dict[str, Any]:
+    """A digest with none of the unions that some providers refuse. The whole schema costs thousands of tokens."""
+    checks = " ".join(f"{name}({_field_names(one, Check.model_fields)})" for name, one in _built_in_checks().items())
+    shapes = {
+        "constraints": {"type": "object", "description": _field_names(Constraints)},
+        "boundaries": {"type": "object", "description": f"{_field_names(Boundaries)}: path globs"},
+        "stop_when": {"type": "array", "items": {"type": "object"}, "description": "{path|command|text}"},
+        "verify": {"type": "array", "items": {"type": "object"}, "description": f"{{type,...}}: {checks}"},
+    }
+    properties = {
+        name: shapes.get(name) or {"type": _JSON_TYPES.get(name, "string"), "description": field.description}
+        for name, field in Contract.model_fields.items()
+    }
+    return {"type": "object", "description": "Optional. Checked against evidence.", "properties": properties}
+
+
+def project_file_schema() -> dict[str, Any]:
+    """For editors. It admits the shorthands, which the models expand before their fields are validated."""
+    checks = list(_built_in_checks().values())
+    references, schema = models_json_schema([(model, "validation") for model in (ProjectFile, *checks)])
+    definitions = schema["$defs"]
+    text = {"type": "string"}
+    third_party = {
+        "type": "object",
+        "required": ["type"],
+        "properties": {"type": {"not": {"enum": [*_built_in_checks()]}}},
+    }
+    definitions["Check"] = {"anyOf": [text, *(references[check, "validation"] for check in checks), third_party]}
+
+    def one_or_many(*choices: Any) -> dict[str, Any]:
+        return {"anyOf": [*choices, {"type": "array", "items": {"anyOf": list(choices)}}]}
+
+    for name in ("Contract", "ProjectFile"):
+        fields = definitions[name]["properties"]
+        fields["verify"] = fields["verification"] = one_or_many({"$ref": "#/$defs/Check"})
+        fields["stop_when"] = one_or_many(text, {"$ref": "#/$defs/Stop"})
+        fields["constraints"] = one_or_many(text, {"$ref": "#/$defs/Constraints"})
+        fields["boundaries"] = {"anyOf": [one_or_many(text), {"$ref": "#/$defs/Boundaries"}]}
+    return _DRAFT | definitions.pop("ProjectFile") | {"$defs": definitions}
+
+
+def generated_files() -> dict[str, str]:
+    """Each file's text, by its path in the repository."""
+    schemas = {
+        "shared_verify/delegate_verify/contract/argument.json": argument_schema(),
+        "docs/schemas/contract.json": project_file_schema(),
+        "docs/schemas/envelope.json": _DRAFT | Envelope.model_json_schema(),
+        "docs/schemas/run.json": _DRAFT | Run.model_json_schema(),
+    }
+    return {path: json.dumps(schema, indent=2) + "\n" for path, schema in schemas.items()}
+
+
+if __name__ == "__main__":
+    for name, content in generated_files().items():
+        Path(sys.argv[1], name).write_text(content, encoding="utf-8")

@@ -1,0 +1,132 @@
+"""One child at work: its calls, its baseline, and the judgement of both. Live and recorded runs share it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from delegate_verify import paths
+from delegate_verify.checks.answer import Answer
+from delegate_verify.checks.guard import Guard
+from delegate_verify.checks.runner import run_checks
+from delegate_verify.claims.goal import read_goal
+from delegate_verify.context import Context
+from delegate_verify.contract.project import PROJECT_FILE, read_files
+from delegate_verify.contract.rules import Rules
+from delegate_verify.contract.terms import Terms, settle
+from delegate_verify.errors import UndecidableError
+from delegate_verify.evidence.activity import Activity
+from delegate_verify.evidence.baseline import Baseline
+from delegate_verify.evidence.events import Ending, Event
+from delegate_verify.evidence.site import Setup, Site
+from delegate_verify.home import home_folder
+from delegate_verify.outcome import Finding, Outcome, Verdict
+from delegate_verify.workspace.base import Workspace
+
+_MOST_NAMED_PATHS = 200
+
+
+@dataclass(frozen=True)
+class Judgement:
+    context: Context
+    findings: list[Finding]
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [finding.outcome for finding in self.findings]
+
+
+class Watch:
+    def __init__(self, terms: Terms, cwd: str = "") -> None:
+        self.terms = terms
+        self.activity = Activity(cwd)
+        self.complete = True
+        self.notes: list[Outcome] = []
+        self.blocked: list[Outcome] = []
+        self.setup: Setup | None = None
+        self.guard = Guard(Rules(terms.resolved, terms.resolved.root or cwd), cwd)
+
+    def enter(
+        self, workspace: Workspace, peers: Callable[[], Sequence[Activity]] = tuple, *, live: bool = True
+    ) -> None:
+        """`live` takes a baseline. A recorded run is over, and can have none."""
+        self.activity.cwd = workspace.cwd
+        project = self.terms.project
+        baseline = Baseline(workspace, project.git, self._named_paths(workspace)) if live else None
+        dirty = baseline.git.dirty if baseline and baseline.git else {}
+        untracked = {posixpath.dirname(path) for path in dirty if path.endswith(f"/{PROJECT_FILE}")}
+        if untracked - project.files.keys() - project.unreadable.keys():
+            terms = self.terms
+            self.terms = settle(
+                terms.call, terms.settings, workspace, terms.passed_on, read_files(project, workspace, untracked)
+            )
+        resolved, timeout = self.terms.resolved, self.terms.settings.command_timeout_seconds
+        self.setup = Setup(
+            workspace, project.root, project.git, self.activity, baseline, peers, resolved.approvals, timeout
+        )
+        self.guard = Guard(Rules(resolved, project.root, workspace.temp_folders), workspace.cwd, self.setup)
+
+    def _named_paths(self, workspace: Workspace) -> list[str]:
+        """Where git does not look, only these can be compared afterwards."""
+        resolved = self.terms.resolved
+        named = [
+            (layer.folder or resolved.start, path) for check, layer in resolved.checks for path in check.named_paths()
+        ]
+        named += [(resolved.start, path) for path in read_goal(self.terms.call.goal).paths]
+        located = [paths.join(start or workspace.cwd, paths.expand_home(path, workspace.home)) for start, path in named]
+        folders = (resolved.root, workspace.cwd, *workspace.temp_folders)
+        own = [paths.join(folder, PROJECT_FILE) for folder in self.terms.project.files]
+        if workspace.is_local:
+            own += [str(home_folder().resolve() / name) for name in ("config.yaml", "trust.json")]
+        return [*own, *(path for path in located if any(paths.is_within(path, one) for one in folders))][
+            :_MOST_NAMED_PATHS
+        ]
+
+    def add(self, event: Event, breach: Outcome | None = None) -> None:
+        """A call that something else blocked counts as the breach that it would have been, too."""
+        if event.blocked and (breach := breach or self.guard.breach(event, lambda _: True)):
+            self.blocked.append(replace(breach, event=len(self.activity.events)))
+        self.activity.add(event)
+
+    def judge(self, text: str, ending: Ending, *, detail: str = "", settings_changed: bool = False) -> Judgement:
+        terms, notes = self.terms, [*self.terms.resolved.notes, *self.notes]
+        answer = Answer(text, terms.resolved.contract)
+        if self.activity.overflowed:
+            notes.append(
+                Outcome(Verdict.UNDECIDED, "events.too_many", "", "the child made too many calls to record them all")
+            )
+        site = None
+        try:
+            site = Site(self.setup) if self.setup else None
+        except UndecidableError as error:
+            notes.append(unreadable_workspace(error))
+        context = Context(
+            goal=terms.call.goal,
+            report=answer.report,
+            events=list(self.activity.events),
+            ending=ending,
+            complete=self.complete and not self.activity.overflowed,
+            cwd=self.activity.cwd,
+            background=terms.call.context,
+            contract=terms.resolved,
+            settings=terms.settings,
+            site=site,
+            settings_edits=_files_holding_settings(site) if site and settings_changed else (),
+        )
+        return Judgement(context, run_checks(context, answer, detail=detail, notes=notes, blocked=self.blocked))
+
+
+def unreadable_workspace(error: Exception) -> Outcome:
+    reason = f"the workspace could not be examined, so only the child's calls were: {error}"
+    return Outcome(Verdict.UNDECIDED, "workspace", "", reason)
+
+
+def _files_holding_settings(site: Site) -> list[str]:
+    """The host's own configuration, which the core knows only by what it holds."""
+    outside = [
+        one.path for one in site.changes.own if not paths.is_within(one.path, site.root) and one.kind != "deleted"
+    ]
+    return [
+        path for path in outside if path.endswith((".yaml", ".json")) and "delegate-verify" in site.files.text(path)
+    ]

@@ -1,0 +1,113 @@
+"""The machine that this process runs on."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import stat
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from typing import BinaryIO
+
+from delegate_verify import limits
+from delegate_verify.errors import UndecidableError
+from delegate_verify.workspace.base import Completed, FileInfo, Workspace
+from delegate_verify.workspace.processes import collect
+
+_NOT_FOUND = 127
+
+
+class LocalWorkspace(Workspace):
+    is_local = True
+
+    def __init__(self, cwd: str | os.PathLike[str], env: Mapping[str, str] | None = None) -> None:
+        self.cwd = os.path.realpath(os.path.expanduser(cwd))
+        self.env = env
+        self.home = os.path.realpath((env or {}).get("HOME") or os.path.expanduser("~"))
+        self.temp_folders = (*Workspace.temp_folders, os.path.realpath(tempfile.gettempdir()))
+
+    def run(
+        self, argv: Sequence[str], *, cwd: str, timeout: float, output_limit: int = limits.COMMAND_OUTPUT_BYTES
+    ) -> Completed:
+        try:
+            process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return Completed(_NOT_FOUND, stderr=str(error).encode("utf-8", "replace"))
+        return collect([process], timeout, output_limit)[0]
+
+    def run_git(self, calls: Sequence[Sequence[str]], *, cwd: str, env: Mapping[str, str]) -> list[Completed]:
+        missing = [Completed(_NOT_FOUND, stderr=b"git could not be started")] * len(calls)
+        try:
+            # GitPython raises this when it finds no git.
+            import git
+        except ImportError:
+            return missing
+        program = git.Git.GIT_PYTHON_GIT_EXECUTABLE or "git"
+        try:
+            # With -C, because GitPython falls back to the current directory for one that is gone.
+            started = [
+                git.Git("/").execute(  # type: ignore[call-overload]
+                    [program, "-C", cwd, *arguments], as_process=True, env=dict(env), start_new_session=True
+                )
+                for arguments in calls
+            ]
+        except (git.GitCommandNotFound, OSError, ValueError):
+            return missing
+        return collect([handle.proc for handle in started], limits.GIT_SECONDS, limits.GIT_OUTPUT_BYTES)
+
+    def stat(self, paths: Sequence[str]) -> list[FileInfo]:
+        return [_stat(path) for path in paths]
+
+    def read(self, path: str, limit: int) -> bytes:
+        try:
+            with _open_regular(path) as file:
+                return file.read(min(limit, os.fstat(file.fileno()).st_size + 1))
+        except OSError as error:
+            raise UndecidableError(f"{path} cannot be read: {error.strerror or error}") from None
+
+    def digests(self, paths: Sequence[str]) -> list[str | None]:
+        return [_digest(path) for path in paths]
+
+    def now(self) -> float:
+        return time.time()
+
+
+def _stat(path: str) -> FileInfo:
+    real_path = path
+    try:
+        real_path = os.path.realpath(path)
+        status = os.stat(real_path)
+    except PermissionError:
+        return FileInfo(real_path, "other")
+    except (OSError, ValueError):
+        return FileInfo(real_path, "missing")
+    if stat.S_ISREG(status.st_mode):
+        return FileInfo(real_path, "file", status.st_size, status.st_ctime)
+    return FileInfo(real_path, "directory" if stat.S_ISDIR(status.st_mode) else "other", 0, status.st_ctime)
+
+
+def _open_regular(path: str) -> BinaryIO:
+    # Without O_NONBLOCK, opening a named pipe waits for a writer.
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError("it is not a regular file")
+    return open(descriptor, "rb")
+
+
+def _digest(path: str) -> str | None:
+    try:
+        with _open_regular(path) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    except (OSError, ValueError):
+        return None

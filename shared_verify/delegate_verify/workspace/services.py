@@ -1,0 +1,50 @@
+"""What is running and listening on the child's machine."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from delegate_verify import limits
+from delegate_verify.errors import UndecidableError
+from delegate_verify.workspace.base import Workspace
+
+# Slim container images have /proc but no ps.
+_LIST_PROCESSES = (
+    'ps -eo args= 2>/dev/null || for f in /proc/[0-9]*/cmdline; do tr "\\0\\n" "  " 2>/dev/null <"$f"; echo; done'
+)
+_LISTENING = "0A"
+
+
+def command_lines(workspace: Workspace) -> list[list[str]]:
+    if not workspace.is_local:
+        return [line.split() for line in _ask(workspace, _LIST_PROCESSES).splitlines() if "<defunct>" not in line]
+    import psutil
+
+    found = (process.info for process in psutil.process_iter(["name", "cmdline", "status"]))
+    return [info["cmdline"] or [info["name"] or ""] for info in found if info["status"] != psutil.STATUS_ZOMBIE]
+
+
+def listening_ports(workspace: Workspace) -> set[int]:
+    if not workspace.is_local:
+        table = _ask(workspace, "cat /proc/net/tcp && { cat /proc/net/tcp6 2>/dev/null || true; }")
+        rows = (line.split() for line in table.splitlines())
+        return {int(row[1].rpartition(":")[2], 16) for row in rows if row[3:4] == [_LISTENING]}
+    import psutil
+
+    connections: list[Any] = []
+    try:
+        connections += psutil.net_connections("tcp")
+    except psutil.AccessDenied:
+        # macOS shows the whole table only to root.
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                connections += process.net_connections("tcp")
+    return {one.laddr.port for one in connections if one.status == psutil.CONN_LISTEN}
+
+
+def _ask(workspace: Workspace, script: str) -> str:
+    done = workspace.run(["sh", "-c", script], cwd="/", timeout=limits.GIT_SECONDS)
+    if done.exit_code != 0 or done.cut or not done.stdout.strip():
+        raise UndecidableError("the child's machine does not show its processes and ports")
+    return done.stdout.decode("utf-8", "replace")

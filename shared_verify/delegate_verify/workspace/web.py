@@ -1,0 +1,102 @@
+"""HTTP requests from the child's machine, only to hosts that the user allowed."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from delegate_verify import limits
+from delegate_verify.errors import UndecidableError
+from delegate_verify.workspace.base import Workspace
+
+if TYPE_CHECKING:
+    from httpx import URL
+
+_CURL_TIMED_OUT = 28
+_CURL_MISSING = (None, 126, 127)
+
+
+class NoAnswerError(Exception):
+    """The host was asked, and refused the connection or broke it off."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    body: str = ""
+    cut: bool = False
+    location: str = ""
+
+
+def fetch(
+    workspace: Workspace, method: str, url: str, allowed_hosts: Sequence[str], accepts: Callable[[int], bool]
+) -> Response:
+    """Follows redirects until a status is accepted, checking the host of each."""
+    import httpx
+
+    deadline = time.monotonic() + limits.HTTP_SECONDS
+    try:
+        # The parser that picks the host to connect to is the one that picks the host to check.
+        address = httpx.URL(url)
+        for _ in range(limits.HTTP_REDIRECTS + 1):
+            _require_allowed(address, allowed_hosts)
+            send = _from_here if workspace.is_local else _with_curl
+            response = send(workspace, method, address, deadline)
+            if accepts(response.status) or not response.location or response.status // 100 != 3:
+                return response
+            address = address.join(response.location)
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise UndecidableError(f"the address is not valid: {error}") from None
+    raise NoAnswerError(f"more than {limits.HTTP_REDIRECTS} redirects")
+
+
+def _require_allowed(address: URL, allowed_hosts: Sequence[str]) -> None:
+    host = f"[{address.host}]" if ":" in address.host else address.host
+    port = address.port or (443 if address.scheme == "https" else 80)
+    names = {address.host, host, f"{host}:{port}"}
+    if address.scheme not in ("http", "https") or names.isdisjoint(name.lower() for name in allowed_hosts):
+        raise UndecidableError(f"{host}:{port} is not in `allow_hosts`")
+
+
+def _too_slow() -> UndecidableError:
+    return UndecidableError(f"it did not answer within {limits.HTTP_SECONDS:g} s")
+
+
+def _from_here(_: Workspace, method: str, address: URL, deadline: float) -> Response:
+    import httpx
+
+    body = bytearray()
+    # Neither a proxy nor .netrc, and no compression, which could unpack far past the limit.
+    client = httpx.Client(trust_env=False, timeout=limits.HTTP_SECONDS, headers={"accept-encoding": "identity"})
+    try:
+        with client, client.stream(method, address) as answer:
+            compressed = answer.headers.get("content-encoding", "identity") != "identity"
+            for chunk in () if compressed else answer.iter_raw():
+                body += chunk
+                if len(body) > limits.HTTP_BODY_BYTES or time.monotonic() > deadline:
+                    break
+            cut = compressed or not answer.is_closed
+            text = body.decode(answer.encoding or "utf-8", "replace")
+            return Response(answer.status_code, text, cut, answer.headers.get("location", ""))
+    except httpx.TimeoutException:
+        raise _too_slow() from None
+    except httpx.HTTPError as error:
+        raise NoAnswerError(str(error) or type(error).__name__) from None
+
+
+def _with_curl(workspace: Workspace, method: str, address: URL, deadline: float) -> Response:
+    seconds = max(1, round(deadline - time.monotonic()))
+    options = ["-q", "-sS", "--globoff", "--noproxy", "*", "--max-time", str(seconds), *(["-I"] * (method == "HEAD"))]
+    argv = ["curl", *options, "-w", "\\n%{http_code} %{redirect_url}", "--url", str(address.copy_with(userinfo=b""))]
+    done = workspace.run(argv, cwd="/", timeout=seconds + 5)
+    if done.exit_code in _CURL_MISSING:
+        raise UndecidableError("curl could not be run on the child's machine")
+    if done.exit_code == _CURL_TIMED_OUT:
+        raise _too_slow()
+    if done.exit_code:
+        raise NoAnswerError(done.stderr.decode("utf-8", "replace").strip() or f"curl exited {done.exit_code}")
+    body, _, ending = done.stdout.decode("utf-8", "replace").rpartition("\n")
+    status, _, location = ending.partition(" ")
+    return Response(int(status), body, done.cut, location.strip())
