@@ -6,11 +6,11 @@ import contextlib
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
-from delegate_verify.envelope.model import Envelope
+from delegate_verify.envelope.model import Envelope, Result
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.redaction import redactor
@@ -18,7 +18,7 @@ from delegate_verify.redaction import redactor
 Value = TypeVar("Value")
 
 _MOST_CONVERSATIONS = 500
-_MOST_FAILURES = 20
+_MOST_FAILURES = 50
 
 
 class Recent(Generic[Value]):
@@ -50,8 +50,7 @@ class Failure:
     envelope: Envelope
     """Without its result."""
     goal_hash: int
-    parent_reminded: bool = False
-    user_told: bool = False
+    told: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -64,6 +63,7 @@ class Conversation:
     lifted: list[str] = field(default_factory=list)
     """`stop_when` rules that the user has lifted for the next call that meets them."""
     failures: dict[str, Failure] = field(default_factory=dict)
+    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False, compare=False)
 
     def layers(self) -> list[Layer]:
         layers = [Layer("an earlier call's sticky contract", contract) for contract in self.sticky]
@@ -71,12 +71,24 @@ class Conversation:
             layers.append(Layer("/verify rule", Contract.model_validate({"constraints": self.rules})))
         return layers
 
-    def note_failure(self, envelope: Envelope, goal: str) -> None:
-        earlier = self.failures.get(envelope.id)
-        if earlier is None or earlier.envelope.errors != envelope.errors:
-            self.failures[envelope.id] = Failure(envelope.model_copy(update={"result": None}), hash(goal))
-        while len(self.failures) > _MOST_FAILURES:
-            self.failures.pop(next(iter(self.failures)), None)
+    def note(self, envelope: Envelope, goal: str, retry_of: str | None) -> None:
+        with self._lock:
+            # The retry's own verdict now stands for the task.
+            self.failures.pop(retry_of or "", None)
+            earlier = self.failures.get(envelope.id)
+            if envelope.status == "success":
+                self.failures.pop(envelope.id, None)
+            elif earlier is None or earlier.envelope.errors != envelope.errors:
+                self.failures[envelope.id] = Failure(envelope.model_copy(update={"result": Result()}), hash(goal))
+            while len(self.failures) > _MOST_FAILURES:
+                del self.failures[next(iter(self.failures))]
+
+    def take_untold(self, listener: Literal["parent", "user"]) -> list[Envelope]:
+        with self._lock:
+            due = [failure for failure in self.failures.values() if listener not in failure.told]
+            for failure in due:
+                failure.told.add(listener)
+        return [failure.envelope for failure in due]
 
 
 class Conversations:

@@ -8,66 +8,44 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from delegate_verify.checks.answer import outside_effects, tokens_in, work_left
 from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.checks.guard import refusal
 from delegate_verify.checks.levels import level_of
 from delegate_verify.contract.brief import write_brief
-from delegate_verify.contract.terms import Terms, settle
-from delegate_verify.conversation import Conversation
-from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope, new_id
+from delegate_verify.contract.terms import settle
+from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope
 from delegate_verify.envelope.escalation import Course, describe_problems, note_padded_counts, repair_request
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, UndecidableError
-from delegate_verify.evidence.activity import Activity
 from delegate_verify.evidence.events import Ending, Event
 from delegate_verify.evidence.report import read_report
 from delegate_verify.ledger.compose import compose
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import full_text, store_report
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
+from delegate_verify.registry import Case, Registry
 from delegate_verify.text import well_formed
-from delegate_verify.watch import Judgement, Watch, unreadable_workspace
+from delegate_verify.watch import Judgement, unreadable_workspace
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
 
-if TYPE_CHECKING:
-    from delegate_verify.verifier import Verifier
-
 _log = logging.getLogger("delegate_verify")
-
-
-@dataclass(frozen=True)
-class Lineage:
-    """Where a delegation stands among the others."""
-
-    parent: Conversation
-    user: Conversation
-    """The same as `parent`, unless the parent is itself a child."""
-    served: Delegation | None = None
-    retry_of: str | None = None
-    was_steered: bool = False
-    is_respawn: bool = False
 
 
 class Delegation:
     """Made by `Verifier.begin`."""
 
-    def __init__(self, verifier: Verifier, terms: Terms, lineage: Lineage, cwd: str, enforced: bool) -> None:
-        self.id = new_id()
+    def __init__(self, registry: Registry, case: Case) -> None:
+        terms = case.watch.terms
+        self.id, self.enforced = case.id, case.enforced
         self.goal, self.context = terms.call.goal, terms.call.context
-        self.enforced = enforced
-        self.brief = write_brief(terms.resolved) if enforced else ""
+        self.brief = write_brief(terms.resolved) if case.enforced else ""
         self.envelope: Envelope | None = None
-        self._verifier, self._lineage = verifier, lineage
-        self._watch = Watch(terms, cwd)
-        self._is_off = lineage.user.is_off
-        self._peers: list[Activity] = []
-        self._own_conversation = Conversation("")
-        self._keys: list[str] = []
+        self._registry, self._case = registry, case
+        self._watch, self._lineage = case.watch, case.lineage
         self._blocked_ids: set[str] = set()
         self._lifted: set[str] = set()
         self._first_attempt: tuple[str, list[Outcome], int] | None = None
@@ -92,13 +70,15 @@ class Delegation:
         with self._containing_faults("attach"):
             self._model = well_formed(model or self._model)
             self._watch.complete &= complete
-            self._verifier._register(self, session)
-            if workspace is None or self._is_off or self._watch.setup:
+            if session:
+                self._registry.name(self._case, session)
+            self._registry.enter(self._case)
+            if workspace is None or self._case.is_off or self._watch.setup:
                 return
             workspace = workspace if isinstance(workspace, Workspace) else LocalWorkspace(workspace)
             try:
                 self._settle_in(workspace)
-                self._watch.enter(workspace, self._peers.copy)
+                self._watch.enter(workspace, self._case.peers.copy)
             except UndecidableError as error:
                 self._watch.notes.append(unreadable_workspace(error))
 
@@ -121,14 +101,14 @@ class Delegation:
         """Let `Verifier.find` give this delegation's envelope for a host's own ids."""
         with self._containing_faults("link"):
             fresh = [well_formed(key) for key in keys if key]
-            self._keys = list(dict.fromkeys([*self._keys, *fresh]))
-            if self.envelope and not self._is_off:
-                self._verifier._link(self.envelope, fresh)
+            self._case.keys = list(dict.fromkeys([*self._case.keys, *fresh]))
+            if self.envelope and not self._case.is_off:
+                self._registry.link(self._case, fresh)
 
     def screen(self, call: Event | Mapping[str, Any]) -> str | None:
-        """A reason to block this call, or None. Call it before every tool call, since it also starts the call's clock."""
+        """A reason to block this call, or None. It also starts the call's clock, so give it every call."""
         with self._containing_faults("screen"):
-            if self._is_off:
+            if self._case.is_off:
                 return None
             event = Event.model_validate(call)
             breach = None
@@ -151,17 +131,17 @@ class Delegation:
         if outcome.code == STOP and outcome.subject in user.lifted and outcome.subject not in self._lifted:
             user.lifted.remove(outcome.subject)
             self._lifted.add(outcome.subject)
-            self._verifier._conversations.save(user)
+            self._registry.conversations.save(user)
         return outcome.code == STOP and outcome.subject in self._lifted
 
     def record(self, event: Event | Mapping[str, Any]) -> None:
         """One finished tool call."""
         with self._containing_faults("record", loses_evidence=True):
             event = Event.model_validate(event)
-            if not self._is_off and not (event.id and event.id in self._blocked_ids):
+            if not self._case.is_off and not (event.id and event.id in self._blocked_ids):
                 self._watch.add(event)
                 if self.envelope:
-                    self._verifier._register(self, None)
+                    self._registry.enter(self._case)
 
     def note_gap(self) -> None:
         """The host has not shown every call, so missing evidence proves nothing."""
@@ -218,22 +198,22 @@ class Delegation:
                     entry = self._entry_for_a_fault(repr(error), text)
                 self._finished_with, self.envelope = state, entry.envelope
                 with self._containing_faults("the ledger"):
-                    self._verifier._publish(self, entry)
+                    self._registry.publish(self._case, entry)
             return self.envelope
 
     def discard(self) -> None:
         """No child ever started."""
-        self._verifier._unregister(self)
+        self._registry.leave(self._case)
 
     def _judge(self, text: str, ending: Ending, detail: str = "") -> Judgement:
-        changed = self._verifier._read_settings()[0] != self._watch.terms.settings
+        changed = self._registry.read_settings()[0] != self._watch.terms.settings
         judgement = self._watch.judge(well_formed(text), ending, detail=detail, settings_changed=changed)
         findings = [finding for finding in judgement.findings if not self._is_lifted(finding.outcome)]
         warnings = [
             Outcome(
                 Verdict.WARNING, "nested", one.id, f"its own delegation {one.id} was a {one.status}: {one.errors[0]}"
             )
-            for one in [failure.envelope for failure in self._own_conversation.failures.values()]
+            for one in [failure.envelope for failure in self._case.conversation.failures.values()]
         ]
         if self._first_attempt:
             _, earlier, event_count = self._first_attempt
@@ -253,7 +233,7 @@ class Delegation:
         judgement = self._judge(text, ending, well_formed(detail))
         first = self._first_attempt[0] if self._first_attempt else None
         whole = full_text(text, first)
-        stored = None if self._is_off else store_report(self._verifier.ledger.home, self.id, whole)
+        stored = None if self._case.is_off else store_report(self._registry.ledger.home, self.id, whole)
 
         def path_for_the_parent() -> str | None:
             setup = self._watch.setup
@@ -279,7 +259,7 @@ class Delegation:
         return {
             "started_at": self._started_at,
             "finished_at": time.time(),
-            "host": self._verifier.host,
+            "host": self._registry.host,
             "conversation": lineage.user.id,
             "parent_id": lineage.served.id if lineage.served else None,
             "retry_of": lineage.retry_of,

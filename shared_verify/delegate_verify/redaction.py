@@ -37,7 +37,8 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
 @cache
 def _assignment() -> re.Pattern[str]:
     return re.compile(
-        rf"({_SECRET_NAME}\\?[\"']?(?: ?[=:] ?|(?<=--password) |(?<=--token) )(\\?[\"']?))([^\s\"'`,;&\\()]{{6,500}}+)(?!\()",
+        rf"({_SECRET_NAME}\\?[\"']?(?: ?[=:] ?|(?<=--password) |(?<=--token) )(\\?[\"']?))"
+        r"([^\s\"'`,;&\\()]{6,500}+)(?!\()",
         re.IGNORECASE,
     )
 

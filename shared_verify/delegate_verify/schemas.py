@@ -56,8 +56,9 @@ def argument_schema() -> dict[str, Any]:
 def project_file_schema() -> dict[str, Any]:
     """For editors. It admits the shorthands, which the models expand before their fields are validated."""
     checks = list(_built_in_checks().values())
-    references, schema = models_json_schema([(model, "validation") for model in (ProjectFile, *checks)])
-    definitions = schema["$defs"]
+    models: list[type[Written]] = [ProjectFile, *checks]
+    references, schema = models_json_schema([(model, "validation") for model in models])
+    definitions: dict[str, dict[str, Any]] = schema["$defs"]
     text = {"type": "string"}
     third_party = {
         "type": "object",

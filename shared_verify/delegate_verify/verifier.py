@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import os
 import re
-import threading
-import time
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,17 +14,17 @@ from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.contract.terms import settle
 from delegate_verify.contract.weak_brief import weak_points
-from delegate_verify.conversation import Conversation, Conversations, Recent
-from delegate_verify.delegation import Delegation, Lineage
+from delegate_verify.conversation import Conversation
+from delegate_verify.delegation import Delegation
 from delegate_verify.envelope.escalation import RETRY_MARK
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError
 from delegate_verify.ledger.database import LedgerError
-from delegate_verify.ledger.entry import Entry
-from delegate_verify.ledger.store import Ledger
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.registry import Case, Lineage, Registry
 from delegate_verify.settings import Settings, read_settings
 from delegate_verify.text import shorten, well_formed
+from delegate_verify.watch import Watch
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
 
@@ -36,26 +32,14 @@ __all__ = ["Task", "Verifier"]
 
 Overrides = Mapping[str, Any] | Settings | None
 
-_log = logging.getLogger("delegate_verify")
 _ID = re.compile(r"\bdv_[a-z0-9]{8}\b")
-_RECENT_ENVELOPES = 256
-_PRUNE_EVERY_SECONDS = 3_600
 
 
 class Verifier:
     """`settings` is the host's own block, or a function that gives it. It overrides config.yaml key by key."""
 
     def __init__(self, settings: Overrides | Callable[[], Overrides] = None, *, host: str = "api") -> None:
-        self.host = host
-        self.ledger = Ledger()
-        self._overrides = settings
-        self._conversations = Conversations(self.ledger)
-        self._envelopes: Recent[Envelope] = Recent(_RECENT_ENVELOPES)
-        self._links: Recent[str] = Recent(_RECENT_ENVELOPES)
-        self._at_work: weakref.WeakSet[Delegation] = weakref.WeakSet()
-        self._by_session: weakref.WeakValueDictionary[str, Delegation] = weakref.WeakValueDictionary()
-        self._lock = threading.RLock()
-        self._next_prune = 0.0
+        self._registry = Registry(host, lambda: read_settings(settings() if callable(settings) else settings))
 
     def begin(
         self,
@@ -82,87 +66,64 @@ class Verifier:
         workspace: Workspace | None = None,
     ) -> list[Delegation]:
         """One invalid contract refuses them all."""
-        settings, problems = self._read_settings()
+        settings, problems = self._registry.read_settings()
         workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
         lineage = self._lineage(parent)
-        enforced = settings.mode == "enforce" and not lineage.user.is_off
-        delegations = []
+        cases = []
         for number, task in enumerate(tasks, 1):
             try:
-                delegations.append(self._prepare(read_call(task), settings, workspace, lineage, enforced))
+                cases.append(self._open(read_call(task), settings, workspace, lineage))
             except ContractError as error:
-                if enforced:
+                if _enforces(settings, lineage):
                     raise ContractError(f"task {number}: {error}" if len(tasks) > 1 else str(error)) from None
-                call = Call(well_formed(task.goal or ""), well_formed(task.context or ""))
-                terms = settle(call, Settings(), None)
-                delegations.append(Delegation(self, replace(terms, settings=settings), lineage, "", enforced))
-                delegations[-1]._watch.notes.append(Outcome(Verdict.UNDECIDED, "contract.invalid", "", str(error)))
-        calls = [delegation._watch.terms.call for delegation in delegations]
+                cases.append(_observed_without_contract(task, settings, lineage, str(error)))
         invalid = [Outcome(Verdict.UNDECIDED, "settings", "", f"a setting was ignored: {one}") for one in problems]
-        for delegation, warnings in zip(delegations, weak_points(calls), strict=True):
-            delegation._watch.notes += [*invalid, *warnings]
-        self._keep_sticky(lineage.parent, delegations)
-        return delegations
+        for case, warnings in zip(cases, weak_points([case.watch.terms.call for case in cases]), strict=True):
+            case.watch.notes += [*invalid, *warnings]
+            self._registry.name(case, case.id)
+        self._keep_sticky(lineage.parent, cases)
+        return [Delegation(self._registry, case) for case in cases]
 
     def is_enforcing(self, parent: str | None = None) -> bool:
         """False in observe mode and after `/verify off`, when nothing that a model sees may change."""
-        return self._read_settings()[0].mode == "enforce" and not self._lineage(parent).user.is_off
+        return _enforces(self._registry.read_settings()[0], self._lineage(parent))
 
     def reminder(self, parent: str | Delegation | None) -> str | None:
         """Text for a parent about to finish over a failure, once for each."""
-        with self._lock:
-            due = [one for one in self._lineage(parent).parent.failures.values() if not one.parent_reminded]
-            for failure in due:
-                failure.parent_reminded = True
-        if not due:
+        lineage = self._lineage(parent)
+        if lineage.user.is_off or not (due := lineage.parent.take_untold("parent")):
             return None
-        lines = [
-            f"- {one.envelope.id} is a {one.envelope.status}: {shorten('; '.join(one.envelope.errors), 500)}"
-            for one in due
-        ]
+        lines = [f"- {one.id} is a {one.status}: {shorten('; '.join(one.errors), 500)}" for one in due]
         advice = "Follow each envelope's `next`, or tell the user plainly what is not done. Do not report it as done."
         return "\n".join(["delegate-verify: before you finish, note that delegated work fell short.", *lines, advice])
 
     def notice(self, parent: str | Delegation | None) -> str | None:
         """One line for the user about each non-success, once."""
-        with self._lock:
-            due = [one for one in self._lineage(parent).parent.failures.values() if not one.user_told]
-            for failure in due:
-                failure.user_told = True
-        return "\n".join(failure.envelope.verdict_line() for failure in due) or None
+        return "\n".join(one.verdict_line() for one in self._lineage(parent).parent.take_untold("user")) or None
 
     def find(self, key: str) -> Envelope | None:
         """By a delegation's id or a linked key, also from before a restart."""
-        envelope = self._envelopes.get(self._links.get(key) or key)
-        if envelope is None:
-            with contextlib.suppress(ValueError):
-                envelope = self.ledger.envelope(well_formed(key))
-        return envelope
+        return self._registry.find(key)
 
     def chat(self, parent: str | None, text: str) -> str:
         """The answer to `/verify TEXT`."""
         from delegate_verify.chat import answer
 
-        return answer(text, self._conversations.get(parent), self._conversations, self.ledger, self._read_settings())
-
-    def _read_settings(self) -> tuple[Settings, tuple[str, ...]]:
-        return read_settings(self._overrides() if callable(self._overrides) else self._overrides)
+        registry = self._registry
+        return answer(
+            text, self._lineage(parent).user, registry.conversations, registry.ledger, registry.read_settings()
+        )
 
     def _lineage(self, parent: str | Delegation | None) -> Lineage:
-        served = parent if isinstance(parent, Delegation) else self._by_session.get(parent or "")
-        if served:
-            return Lineage(served._own_conversation, served._lineage.user, served)
-        conversation = self._conversations.get(well_formed(str(parent or "")))
-        return Lineage(conversation, conversation)
+        return self._registry.lineage_under(parent.id if isinstance(parent, Delegation) else str(parent or ""))
 
-    def _prepare(
-        self, call: Call, settings: Settings, workspace: Workspace | None, lineage: Lineage, enforced: bool
-    ) -> Delegation:
+    def _open(self, call: Call, settings: Settings, workspace: Workspace | None, lineage: Lineage) -> Case:
         lineage = self._as_retry(call, lineage)
         if not call.contracts and lineage.retry_of and f"{RETRY_MARK}{lineage.retry_of}" in call.goal + call.context:
             call = replace(call, contracts=self._contracts_of(lineage.retry_of))
         terms = settle(call, settings, workspace, [*lineage.parent.layers(), *_limits_of(lineage.served)])
-        return Delegation(self, terms, lineage, workspace.cwd if workspace else "", enforced)
+        watch = Watch(terms, workspace.cwd if workspace else "")
+        return Case(watch, lineage, _enforces(settings, lineage), lineage.user.is_off)
 
     def _as_retry(self, call: Call, lineage: Lineage) -> Lineage:
         for cited in _ID.findall(f"{call.goal}\n{call.context}")[:5]:
@@ -178,70 +139,31 @@ class Verifier:
         """A respawn brief that is passed on alone is held to the contract that its forerunner failed."""
         source = f"the contract of {delegation_id}"
         with contextlib.suppress(LedgerError):
-            if entry := self.ledger.entry(delegation_id):
+            if entry := self._registry.ledger.entry(delegation_id):
                 return tuple((source, load_contract(written, source, Contract)) for written in entry.call_contracts)
         return ()
 
-    def _keep_sticky(self, conversation: Conversation, delegations: list[Delegation]) -> None:
-        layers = [layer for one in delegations for layer in one._watch.terms.resolved.layers]
+    def _keep_sticky(self, conversation: Conversation, cases: list[Case]) -> None:
+        layers = [layer for case in cases for layer in case.watch.terms.resolved.layers]
         fresh = [layer.contract.limits_only() for layer in layers if layer.is_call and layer.contract.sticky]
         if fresh := [contract for contract in fresh if contract not in conversation.sticky]:
             conversation.sticky += fresh
-            self._conversations.save(conversation)
-
-    def _register(self, delegation: Delegation, session: str | None) -> None:
-        with self._lock:
-            if session:
-                self._by_session[session] = delegation
-            if delegation in self._at_work:
-                return
-            activity, served = delegation._watch.activity, delegation._lineage.served
-            if served and activity not in served._watch.activity.nested:
-                served._watch.activity.nested.append(activity)
-            for other in self._at_work:
-                if activity not in other._peers:
-                    other._peers.append(activity)
-                    delegation._peers.append(other._watch.activity)
-            self._at_work.add(delegation)
-
-    def _unregister(self, delegation: Delegation) -> None:
-        with self._lock:
-            self._at_work.discard(delegation)
-
-    def _link(self, envelope: Envelope, keys: Sequence[str]) -> None:
-        for key in keys:
-            self._links.put(key, envelope.id)
-        with contextlib.suppress(LedgerError):
-            self.ledger.link(envelope.id, keys)
-
-    def _publish(self, delegation: Delegation, entry: Entry) -> None:
-        self._unregister(delegation)
-        if delegation._is_off:
-            return
-        envelope, lineage, settings = entry.envelope, delegation._lineage, delegation._watch.terms.settings
-        self._envelopes.put(envelope.id, envelope)
-        for key in delegation._keys:
-            self._links.put(key, envelope.id)
-        with self._lock:
-            if envelope.status == "success":
-                lineage.parent.failures.pop(envelope.id, None)
-            elif delegation.enforced:
-                lineage.parent.note_failure(envelope, delegation.goal)
-            # The retry's own verdict now stands for the task.
-            lineage.parent.failures.pop(lineage.retry_of or "", None)
-        try:
-            self.ledger.save(entry, delegation._keys)
-        except LedgerError as error:
-            _log.warning("%s", error)
-            envelope.warnings.append(f"this verdict is not in the ledger yet: {error}")
-            return
-        if settings.retention_days and time.time() >= self._next_prune:
-            self._next_prune = time.time() + _PRUNE_EVERY_SECONDS
-            with contextlib.suppress(LedgerError):
-                self.ledger.prune(self.host, settings.retention_days)
+            self._registry.conversations.save(conversation)
 
 
-def _limits_of(served: Delegation | None) -> list[Layer]:
+def _enforces(settings: Settings, lineage: Lineage) -> bool:
+    return settings.mode == "enforce" and not lineage.user.is_off
+
+
+def _observed_without_contract(task: Task, settings: Settings, lineage: Lineage, problem: str) -> Case:
+    """Observing refuses nothing, so what would have been a refusal goes on record instead."""
+    call = Call(well_formed(task.goal or ""), well_formed(task.context or ""))
+    watch = Watch(settle(call, settings.model_copy(update={"contract": Contract()}), None))
+    watch.notes.append(Outcome(Verdict.UNDECIDED, "contract.invalid", "", problem))
+    return Case(watch, lineage, enforced=False, is_off=lineage.user.is_off)
+
+
+def _limits_of(served: Case | None) -> list[Layer]:
     """The settings and the project's files are read afresh; the rest passes down."""
     if served is None:
         return []
@@ -252,5 +174,5 @@ def _limits_of(served: Delegation | None) -> list[Layer]:
             source=f"the contract of {served.id}" if layer.is_call else layer.source,
             is_call=False,
         )
-        for layer in served._watch.terms.resolved.layers
+        for layer in served.watch.terms.resolved.layers
     ]

@@ -35,9 +35,10 @@ def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 def _needs_the_user(problems: list[Outcome], course: Course) -> str | None:
     if stops := [outcome.subject for outcome in problems if outcome.code == STOP]:
-        return f"The child reached {listed(stops, 3)}. Ask the user, who can lift it once with `/verify allow {course.id}`."
+        lift = f"`/verify allow {course.id}`"
+        return f"The child reached stop_when {listed(stops, 3)}. Ask the user, who can lift it once with {lift}."
     if course.outside_effects:
-        return f"The child has made {listed(course.outside_effects)}, so a retry could repeat it. Ask the user how to go on."
+        return f"The child has made {listed(course.outside_effects)}, which a retry could repeat. Ask the user."
     if course.is_respawn:
         return "A fresh child has now failed too. Tell the user what is wrong and ask how to go on."
     return None

@@ -21,11 +21,12 @@ from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import prune_reports
 from delegate_verify.ledger.spool import Row, Spool
 
+_INDEXED = ("id", "finished_at", "host", "project", "conversation", "parent_id", "status")
 _COLUMNS = {
-    "delegations": ("id", "finished_at", "host", "project", "conversation", "parent_id", "status", "summary", "envelope", "evidence"),
+    "delegations": (*_INDEXED, "summary", "envelope", "evidence"),
     "links": ("id", "delegation_id"),
     "conversations": ("id", "state"),
-}  # fmt: skip
+}
 _PAGE = 500
 _DAY = 86_400
 _PAUSE_AFTER_A_LOCK = 10.0
@@ -71,7 +72,7 @@ class Ledger:
 
     def save(self, entry: Entry, keys: Sequence[str] = ()) -> None:
         summary = entry.summary
-        row = summary.model_dump(include=set(_COLUMNS["delegations"])) | {
+        row = summary.model_dump(include=set(_INDEXED)) | {
             "summary": summary.model_dump_json(),
             "envelope": entry.envelope.to_json(),
             "evidence": entry.model_dump_json(exclude={"summary", "envelope"}, exclude_defaults=True),
@@ -109,8 +110,8 @@ class Ledger:
         """The newest first, a page at a time, so that no read holds the database for long."""
         tests, values = (wanted or Filter()).sql()
         query = (
-            f"SELECT summary, marked_wrong, finished_at, id FROM delegations WHERE {tests} AND (finished_at, id) < (?, ?) "
-            f"ORDER BY finished_at DESC, id DESC LIMIT {_PAGE}"
+            "SELECT summary, marked_wrong, finished_at, id FROM delegations "
+            f"WHERE {tests} AND (finished_at, id) < (?, ?) ORDER BY finished_at DESC, id DESC LIMIT {_PAGE}"
         )
         last: Sequence[Any] = (float("inf"), "")
         while page := self._read(query, [*values, *last]):

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from typing import BinaryIO
+from io import BufferedReader
 
 from delegate_verify import limits
 from delegate_verify.errors import UndecidableError
@@ -56,14 +56,14 @@ class LocalWorkspace(Workspace):
         try:
             # With -C, because GitPython falls back to the current directory for one that is gone.
             started = [
-                git.Git("/").execute(  # type: ignore[call-overload]
+                git.Git("/").execute(
                     [program, "-C", cwd, *arguments], as_process=True, env=dict(env), start_new_session=True
                 )
                 for arguments in calls
             ]
         except (git.GitCommandNotFound, OSError, ValueError):
             return missing
-        return collect([handle.proc for handle in started], limits.GIT_SECONDS, limits.GIT_OUTPUT_BYTES)
+        return collect([handle.proc for handle in started if handle.proc], limits.GIT_SECONDS, limits.GIT_OUTPUT_BYTES)
 
     def stat(self, paths: Sequence[str]) -> list[FileInfo]:
         return [_stat(path) for path in paths]
@@ -96,7 +96,7 @@ def _stat(path: str) -> FileInfo:
     return FileInfo(real_path, "directory" if stat.S_ISDIR(status.st_mode) else "other", 0, status.st_ctime)
 
 
-def _open_regular(path: str) -> BinaryIO:
+def _open_regular(path: str) -> BufferedReader:
     # Without O_NONBLOCK, opening a named pipe waits for a writer.
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
@@ -108,6 +108,6 @@ def _open_regular(path: str) -> BinaryIO:
 def _digest(path: str) -> str | None:
     try:
         with _open_regular(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()
     except (OSError, ValueError):
         return None

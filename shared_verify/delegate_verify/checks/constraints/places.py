@@ -35,7 +35,7 @@ def check_boundaries(context: Context) -> Iterator[Outcome]:
             Verdict.FAILED, "boundary", names, f"{names} changed, but {boundary}", f"Undo your changes to {names}."
         )
     if unplaced := [change.path for change in context.changed if not context.rules.can_place(change.path)]:
-        reason = f"the record does not say where the project is, so {listed(unplaced, 3)} was not held against the boundaries"
+        reason = f"the project's root is unknown, so {listed(unplaced, 3)} was not held against the boundaries"
         yield Outcome(Verdict.UNDECIDED, "boundary", "", reason)
     elif not crossed:
         yield Outcome(Verdict.PASSED, "boundary", "")

@@ -1,0 +1,131 @@
+"""What all of a host's delegations share: who is at work beside whom, and how each has gone."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import threading
+import time
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from delegate_verify.conversation import Conversation, Conversations, Recent
+from delegate_verify.envelope.build import new_id
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.evidence.activity import Activity
+from delegate_verify.ledger.database import LedgerError
+from delegate_verify.ledger.entry import Entry
+from delegate_verify.ledger.store import Ledger
+from delegate_verify.settings import Settings
+from delegate_verify.text import well_formed
+from delegate_verify.watch import Watch
+
+_log = logging.getLogger("delegate_verify")
+_RECENT_ENVELOPES = 256
+_PRUNE_EVERY_SECONDS = 3_600
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Where a delegation stands among the others."""
+
+    parent: Conversation
+    user: Conversation
+    """The same as `parent`, unless the parent is itself a child."""
+    served: Case | None = None
+    retry_of: str | None = None
+    was_steered: bool = False
+    is_respawn: bool = False
+
+
+@dataclass(eq=False)
+class Case:
+    """The part of a delegation that the others can see."""
+
+    watch: Watch
+    lineage: Lineage
+    enforced: bool
+    is_off: bool
+    id: str = field(default_factory=new_id)
+    conversation: Conversation = field(default_factory=lambda: Conversation(""))
+    """The child's own, for when it delegates in turn."""
+    peers: list[Activity] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+
+
+class Registry:
+    """Cases are held weakly, so one that its host abandons costs nothing."""
+
+    def __init__(self, host: str, read_settings: Callable[[], tuple[Settings, tuple[str, ...]]]) -> None:
+        self.host, self.read_settings = host, read_settings
+        self.ledger = Ledger()
+        self.conversations = Conversations(self.ledger)
+        self._envelopes: Recent[Envelope] = Recent(_RECENT_ENVELOPES)
+        self._links: Recent[str] = Recent(_RECENT_ENVELOPES)
+        self._at_work: weakref.WeakSet[Case] = weakref.WeakSet()
+        self._by_session: weakref.WeakValueDictionary[str, Case] = weakref.WeakValueDictionary()
+        self._lock = threading.RLock()
+        self._next_prune = 0.0
+
+    def lineage_under(self, parent: str) -> Lineage:
+        if served := self._by_session.get(parent):
+            return Lineage(served.conversation, served.lineage.user, served)
+        conversation = self.conversations.get(well_formed(parent))
+        return Lineage(conversation, conversation)
+
+    def name(self, case: Case, session: str) -> None:
+        """From now on, a delegation whose parent is `session` is nested in this one."""
+        with self._lock:
+            self._by_session[session] = case
+
+    def enter(self, case: Case) -> None:
+        with self._lock:
+            if case in self._at_work:
+                return
+            activity, served = case.watch.activity, case.lineage.served
+            if served and activity not in served.watch.activity.nested:
+                served.watch.activity.nested.append(activity)
+            for other in self._at_work:
+                if activity not in other.peers:
+                    other.peers.append(activity)
+                    case.peers.append(other.watch.activity)
+            self._at_work.add(case)
+
+    def leave(self, case: Case) -> None:
+        with self._lock:
+            self._at_work.discard(case)
+
+    def find(self, key: str) -> Envelope | None:
+        envelope = self._envelopes.get(self._links.get(key) or key)
+        if envelope is None:
+            with contextlib.suppress(ValueError):
+                envelope = self.ledger.envelope(well_formed(key))
+        return envelope
+
+    def link(self, case: Case, keys: Sequence[str]) -> None:
+        for key in keys:
+            self._links.put(key, case.id)
+        with contextlib.suppress(LedgerError):
+            self.ledger.link(case.id, keys)
+
+    def publish(self, case: Case, entry: Entry) -> None:
+        self.leave(case)
+        if case.is_off:
+            return
+        envelope, settings = entry.envelope, case.watch.terms.settings
+        self._envelopes.put(case.id, envelope)
+        for key in case.keys:
+            self._links.put(key, case.id)
+        if case.enforced:
+            case.lineage.parent.note(envelope, case.watch.terms.call.goal, case.lineage.retry_of)
+        try:
+            self.ledger.save(entry, case.keys)
+        except LedgerError as error:
+            _log.warning("%s", error)
+            envelope.warnings.append(f"this verdict is not in the ledger: {error}")
+            return
+        if settings.retention_days and time.time() >= self._next_prune:
+            self._next_prune = time.time() + _PRUNE_EVERY_SECONDS
+            with contextlib.suppress(LedgerError):
+                self.ledger.prune(self.host, settings.retention_days)
