@@ -9,11 +9,12 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from delegate_verify import limits
+from delegate_verify.recent import Recent
 
 from . import runtime
 from .arguments import context_of
 from .child import Child
-from .shapes import Json, Recent, as_list, as_object, as_text
+from .shapes import Json, as_list, as_object, as_text
 from .verdict import Verdict, describe, log
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Batches:
 
         cwd = ""
         try:
-            from delegate_verify.verifier import Task
+            from delegate_verify.contract.load import Task
 
             workspace = self._workspace(task_id, runtime.directory(task_id))
             cwd = workspace.cwd if workspace else ""

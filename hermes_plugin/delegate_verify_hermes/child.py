@@ -62,8 +62,12 @@ class Child:
     def attach(self, workspace: Workspace | None, model: str) -> None:
         if self.delegation:
             self.start_directory = workspace.cwd if workspace else ""
-            complete = not runtime.children_use_own_tools()
-            self.delegation.attach(workspace, session=self.session_id, model=model, complete=complete)
+            self.delegation.attach(workspace, session=self.session_id, model=model)
+
+    def note_provider(self, provider: str) -> None:
+        """An ACP agent reads, writes and runs things that no hook sees."""
+        if self.delegation and provider.endswith("acp"):
+            self.delegation.note_gap()
 
     def screen(self, tool: str, args: Any, call_id: str) -> str | None:
         if not self.delegation:

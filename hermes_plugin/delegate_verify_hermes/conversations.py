@@ -8,9 +8,9 @@ from contextvars import ContextVar
 from typing import Any
 
 from delegate_verify import limits
+from delegate_verify.recent import Recent
 
 from . import runtime
-from .shapes import Recent
 
 _NOT_STARTED = "not-started"
 _gateway_session: ContextVar[Callable[[], str] | None] = ContextVar("gateway_session", default=None)

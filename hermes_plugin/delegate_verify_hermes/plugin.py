@@ -69,9 +69,12 @@ class Plugin:
 
         return guarded
 
-    def llm_request(self, request: Json, task_id: str = "", session_id: str = "", **_: Any) -> Json | None:
+    def llm_request(
+        self, request: Json, task_id: str = "", session_id: str = "", provider: Any = "", **_: Any
+    ) -> Json | None:
         if child := self._batches.by_task.get(task_id):
             self._batches.by_session[session_id] = child
+            child.note_provider(as_text(provider))
         self._conversations.follow(child.session_id if child else task_id, session_id)
         changed = model_requests.rewrite_user_text(
             request, lambda text: delivery.rewrite_completions(text, self._batches.verdicts)

@@ -40,14 +40,8 @@ def is_local() -> bool:
     return all(backend in (None, "", "local") for backend in backends)
 
 
-def children_use_own_tools() -> bool:
-    """An ACP agent reads, writes and runs things that no hook sees."""
-    provider = dig(config(), "delegation", "provider") or dig(config(), "model", "provider")
-    return as_text(provider).endswith("acp")
-
-
 def child_model() -> str:
-    """As configured. Each response says which model really answered."""
+    """As configured, since `subagent_start` does not say."""
     return as_text(dig(config(), "delegation", "model") or dig(config(), "model", "default"))
 
 

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections import OrderedDict
-from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 Json = dict[str, Any]
-Value = TypeVar("Value")
 
 
 def as_object(value: Any) -> Json:
@@ -33,33 +30,3 @@ def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-class Recent(Generic[Value]):
-    """A table that forgets what was used longest ago, so that a gateway's memory stays flat."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._items: OrderedDict[str, Value] = OrderedDict()
-        self._lock = Lock()
-
-    def get(self, key: str) -> Value | None:
-        with self._lock:
-            if key in self._items:
-                self._items.move_to_end(key)
-            return self._items.get(key)
-
-    def put(self, key: str, value: Value) -> None:
-        with self._lock:
-            self._items[key] = value
-            self._items.move_to_end(key)
-            if len(self._items) > self._size:
-                self._items.popitem(last=False)
-
-    def drop(self, key: str) -> None:
-        with self._lock:
-            self._items.pop(key, None)
-
-    def values(self) -> list[Value]:
-        with self._lock:
-            return list(self._items.values())
