@@ -44,7 +44,7 @@ _biome = by_signs(
     failed=rf"Found {_SOME} errors?\.|× Some errors were emitted", passed=r"Checked [1-9][0-9]*+ files? in "
 )
 _tsc = by_signs(failed=r"(?:\S++ (?:- )?)?error TS[0-9]++: ")
-_go_compiler = by_signs(failed=r"(?:vet: )?^(?:vet: )?[^\s:]+\.go:[0-9]++:[0-9]++: ")
+_go_compiler = by_signs(failed=r"^(?:vet: )?[^\s:]+\.go:[0-9]++:[0-9]++: ")
 _golangci = by_signs(failed=rf"{_SOME} issues:$|[^\s:]+\.go:[0-9:]++ [^\n]*\(\w++\)$", passed=r"0 issues\.$")
 _rustc = by_signs(failed=r"error\[E[0-9]++\]|error: could not compile", passed=r"Finished [^\n]* target\(s\) in ")
 _cc = by_signs(failed=rf"{_PLACE}(?:fatal )?error: |collect2: error: ")
@@ -84,7 +84,7 @@ RUNNERS = (
     _tool("types", "cargo check", _rustc),
     _tool("types", "ty check, pyrefly check, phpstan, psalm, srb tc, flow check, deno check, svelte-check"),
     _tool("build", "tsc, vue-tsc, tsgo", _tsc, unless="--init --showConfig -v --noEmit", silent=True),
-    _tool("build", "go build, go install, go test -c", _go_compiler, silent=True),
+    _tool("build", "go build, go test -c", _go_compiler, silent=True),
     _tool("build", "cargo build, cargo b, cargo check, cargo test --no-run, rustc", _rustc),
     _tool("build", "gcc, g++, cc, c++, clang, clang++, javac", _cc, unless="-v -E", silent=True),
     _tool("build", "cmake --build, ninja, meson compile", _cmake, unless="test clean"),

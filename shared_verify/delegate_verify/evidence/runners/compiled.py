@@ -19,9 +19,9 @@ def read_go(output: str) -> list[Reading]:
     untested = lines(r"\?[ \t]++\S++[ \t]++\[no test files\]|\S++\t++coverage: 0\.0% of statements", output)
     # `go test` ends with a bare FAIL when any package failed, which is all that `tail` may leave of it.
     if failing := failing or (lines("^FAIL$", output) if packages or untested or "=== RUN " in output else []):
-        listed = bool(passed and failures)
-        numbers = (passed, len(failures), skipped) if listed else (None, len(failures) or None, None)
-        return [Reading("failed", failing[0][0].strip(), *numbers, failures=failures)]
+        if passed and failures:
+            return [counts(failing[0][0], passed, len(failures), skipped, failures)]
+        return [Reading("failed", failing[0][0].strip(), failed=len(failures) or None, failures=failures)]
     tested = [package for package in packages if "[no tests to run]" not in package[0]]
     if tested and (passed or skipped) and (passed or len(tested) == 1) and lines("=== RUN ", output):
         return [counts(tested[-1][0], passed, 0, skipped)]

@@ -52,10 +52,12 @@ def runs_in(events: Sequence[Event]) -> list[ToolRun]:
         if event.kind != "command":
             continue
         line = Line(event)
+        if awaited:
+            rewritten = set(map(log_file, line.script.commands)) - {None}
+            awaited = [each for each in awaited if each.log not in rewritten]
         for finding in judge(line):
             command = finding.job.command
             log, in_background = log_file(command), event.background or command.background
-            awaited = [each for each in awaited if not log or each.log != log or each.finding.job is finding.job]
             if finding.reading.result == "unclear" and (log or in_background):
                 awaited = [*awaited[-_AWAITED:], _Awaited(len(runs), finding, log, in_background)]
             runs.append(_run(index, line, finding))

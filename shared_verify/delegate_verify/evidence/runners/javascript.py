@@ -110,6 +110,7 @@ RUNNERS = (
         ("mocha", "_mocha"),
         read_mocha,
         filters=("-g", "--grep", "-f", "--fgrep", "--ignore", "--exclude"),
+        in_parts=True,
         distinctive=True,
         always_prints=True,
     ),

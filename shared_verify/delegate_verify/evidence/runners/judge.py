@@ -38,10 +38,15 @@ class _Judge:
             if found and job.command.requires and job.kinds and not self.line.has_rival(job):
                 self.codes |= dict.fromkeys(job.command.requires, 0)
         findings = []
+        passed = {command for command, code in self.codes.items() if code == 0}
         for job, found in summaries.items():
+            if not found and job.command.handles in passed:
+                continue  # A fallback that was never needed.
             for finding in self._job(job, found) if job.kinds or job.catch_all or found else self._script(job):
                 findings.append(finding)
-                if finding.reading.result in ("failed", "not_run") and self.codes.get(job.command) != 0:
+                if finding.reading.result == "passed":
+                    passed.add(job.command)
+                elif finding.reading.result in ("failed", "not_run") and self.codes.get(job.command) != 0:
                     self.failed.add(job.command)
         return findings
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from delegate_verify import plugins
+from delegate_verify import limits, plugins
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.runners.model import Kind, Reading, Runner, combined
 from delegate_verify.evidence.runners.output import View, clean, view, without_echoes
@@ -35,7 +35,8 @@ def read_with(runner: Runner, output: str) -> list[Reading]:
 
 def as_seen(runner: Runner, reading: Reading, seen: View) -> Reading:
     """A run that reports package by package cannot be judged from some of its lines, unless they show a failure."""
-    if not runner.in_parts or seen == "whole" or reading.result == "failed":
+    is_fragile = runner.in_parts or (runner.kind != "tests" and seen == "filtered")
+    if not is_fragile or seen == "whole" or reading.result == "failed":
         return reading
     if seen == "end" and reading.result == "passed":
         # These runners end on their failure, if there is one. The counts may be of the last package alone.
@@ -47,7 +48,9 @@ class Line:
     def __init__(self, event: Event) -> None:
         self.event = event
         self.script = parse(event.command)
-        self.jobs = [job for job in map(recognise, self.script.commands) if job]
+        called = {"", *(command.argv[0] for command in self.script.commands)}
+        commands = (command for command in self.script.commands if command.function in called)
+        self.jobs = [job for job in map(recognise, commands) if job][: limits.RUNS_IN_A_LINE]
         self._readings: dict[object, list[Reading]] = {}
         self._views: dict[Job, View] = {}
 
@@ -75,7 +78,7 @@ class Line:
 
     def view(self, job: Job) -> View:
         if job not in self._views:
-            self._views[job] = view(job.command, self.script, self._shown)
+            self._views[job] = view(job.command, self.script, self.event.output)
         return self._views[job]
 
     def has_rival(self, job: Job) -> bool:
@@ -129,6 +132,8 @@ class Line:
             # A suite that tests a test tool prints other summaries before its own.
             is_own = jobs[0].role == "runner" and self.codes.get(jobs[0].command) == 0
             return [readings[-1] if is_own else combined(readings)]
+        if len(readings) < len(jobs) and all(job.command.handles for job in jobs[1:]):
+            return list(readings)
         whole = combined(readings)
         chained = all(earlier.command in later.command.requires for earlier, later in pairwise(jobs))
         if chained and len(readings) < len(jobs) and whole.result == "failed" and whole.passed is not None:

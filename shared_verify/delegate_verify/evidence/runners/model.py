@@ -42,7 +42,7 @@ class Runner:
     silent: bool = False
     """The tool prints nothing when all is well."""
     in_parts: bool = False
-    """One run gives a result for each package, so that a pass in filtered output proves little."""
+    """The result takes several lines, such as one for each package, so that a pass in filtered output proves little."""
     always_prints: bool = False
     """The tool always writes to standard output, so that silence there means it never started."""
     pass_line: str = ""

@@ -76,7 +76,7 @@ def view_through(filters: tuple[SimpleCommand, ...], output: str) -> View:
     for name, *words in (stage.argv for stage in filters):
         if name in ("head", "tail"):
             count = next((int(match[1]) for match in map(_LINE_COUNT.fullmatch, words) if match), 10)
-            if was_cut or "-c" in words or output.count("\n") + bool(output) >= count:
+            if was_cut or "-c" in words or len(output.splitlines()) >= count:
                 if name == "head":
                     return "filtered"
                 seen = "end"

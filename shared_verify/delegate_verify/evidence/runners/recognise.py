@@ -68,6 +68,8 @@ class Job:
 
 def recognise(command: SimpleCommand) -> Job | None:
     argv = _without_interpreter(command.argv)
+    if argv[0] in SHELLS and "-n" in argv:
+        return None
     if any(word in _NO_RUN for word in argv) or (only_reads(command) and argv[0] not in _by_program()):
         return None
     candidates = [runner for runner, words in _by_program().get(argv[0], ()) if _selects(words, argv[1:])]
@@ -82,14 +84,14 @@ def _other_program(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
     name = argv[0]
     if name in _RUNS_PROGRAMS and {"run", "up"} & set(argv[1:3]):
         return Job(command, "script")
+    if name in _UNKNOWN_RUNNERS or (name in _HAVE_TEST_COMMAND and "test" in argv[1:3]):
+        return Job(command, "task", ("tests",))
     if name in _NEVER_RUNNERS or (name in _by_program() and name not in _INTERPRETERS):
         return None
     if _TEST_FILE.fullmatch(name):
         return Job(command, "test file", ("tests",))
     if name.endswith(_SOURCE_SUFFIXES) and not name.startswith(("runtests", "run-tests", "run_tests", "setup.")):
         return Job(command, "script")
-    if name in _UNKNOWN_RUNNERS or (name in _HAVE_TEST_COMMAND and "test" in argv[1:3]):
-        return Job(command, "task", ("tests",))
     # `/tmp/app-test serve` is a scratch build of a program, where `./unit_tests` is a suite.
     is_program = "." not in name and not name.isalpha() and any(not word.startswith("-") for word in argv[1:])
     if is_program or not is_literal(name):
@@ -131,9 +133,7 @@ def _without_interpreter(argv: tuple[str, ...]) -> tuple[str, ...]:
     if not (argv[0] in _INTERPRETERS or PYTHON.fullmatch(argv[0])):
         return argv
     arguments = split_arguments(argv[1:], ("-W", "-X", "-I", "-r", "-d", "--require", "--import"), in_order=True)
-    if not arguments.operands or arguments.has("-c", "-e", "--eval", "-p", "--test", "-l", "--check"):
-        return argv
-    if argv[0] in SHELLS and arguments.has("-n"):
+    if not arguments.operands or arguments.has("-c", "-e", "--eval", "-p", "--test", "-l", "-n", "--check"):
         return argv
     return (program_name(arguments.operands[0]), *arguments.operands[1:])
 

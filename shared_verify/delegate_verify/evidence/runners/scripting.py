@@ -41,6 +41,8 @@ def read_tap(output: str) -> list[Reading]:
     plans = lines(rf"^1\.\.{NUMBER}$", output)
     results = [match[0] for match in lines("^(?:not )?ok [0-9]", output)]
     failures = [line for line in results if line.startswith("not") and "# todo" not in line.lower()]
+    if lines("# duration_ms ", output):
+        return []  # node's TAP, which has a summary and a reader of its own.
     # Without every planned line, the output was cut or filtered.
     if not plans or not (failures or len(results) == sum(int(plan[1]) for plan in plans)):
         return []

@@ -11,7 +11,8 @@ from delegate_verify.evidence.shell import SimpleCommand
 _NO_SUCH_TASK = (
     r"npm (?:error|ERR!) (?:Missing script|could not determine executable|enoent)|Error: no test specified"
     r"|g?make: \*\*\* No (?:rule to make target '[^'\n]*+'\.|targets specified)|mise ERROR no task"
-    r"|error: (?:Justfile does not contain recipe|Script not found|Failed to spawn)|error Command \"[^\"\n]*+\" not found"
+    r"|error: (?:Justfile does not contain recipe|Script not found|Failed to spawn)"
+    r"|error Command \"[^\"\n]*+\" not found"
     r"|ERR_PNPM_NO_SCRIPT|Don't know how to build task|task: Task \"[^\"\n]*+\" does not exist"
 )
 _NO_SUCH_PROGRAM = r"[^\n]*(?:: (?:command )?not found$|command not found: )"
@@ -27,16 +28,26 @@ _PASS_MESSAGE = (
     r"(?:pass(?:ed|ing)?|ok|succeeded|successful|completed successfully)\b"
     rf"|(?:all|tests?) (?:pass(?:ed)?|ok){_DECORATION}$))|[^\n]{{0,20}}(?:所有|全部)[^\n未不没]{{0,12}}通过"
 )
-_LOOSE_PASS = rf"(?i:{_DECORATION}(?:ok|pass(?:ed)?|success){_DECORATION}$|[^\n]*\b(?:tests?|checks?|validation|verification) passed{_DECORATION}$)"
+_LOOSE_PASS = (
+    rf"(?i:{_DECORATION}(?:ok|pass(?:ed)?|success){_DECORATION}$"
+    rf"|[^\n]*\b(?:tests?|checks?|validation|verification) passed{_DECORATION}$)"
+)
 _FAIL_MESSAGE = (
     rf"(?i:{_DECORATION}(?:some |[1-9][0-9]*+ )?{_SUBJECT} failed{_DECORATION}$)|{_DECORATION}测试(?:失败|未通过)"
 )
 _LOOSE_FAIL = rf"{_DECORATION}(?:FAIL(?:ED|URES?)?\b(?!:? *+0\b)|AssertionError\b)"
-_CRASH = r"Traceback \(most recent call last\)|error\[E[0-9]++\]|BUILD FAILED in |\[INFO\] BUILD FAILURE|[^\n]*: error CS[0-9]"
-_COUNTED = r"(?:[^\w\n]|[A-Za-z ]++:)*+(?:[0-9]++ [a-z]++, )?[0-9]++ (?:tests? )?(?:passed|failed)[,;| ]++[0-9]++ (?:passed|failed)"
+_CRASH = (
+    r"Traceback \(most recent call last\)|error\[E[0-9]++\]"
+    r"|BUILD FAILED in |\[INFO\] BUILD FAILURE|[^\n]*: error CS[0-9]"
+)
+_COUNTED = (
+    r"(?:[^\w\n]|[A-Za-z ]++:)*+(?:[0-9]++ [a-z]++, )?"
+    r"[0-9]++ (?:tests? )?(?:passed|failed)[,;| ]++[0-9]++ (?:passed|failed)"
+)
 _BARE_COUNT = (
     r"[^\w\n]*+(?:Tests?: ++)?[0-9]++ (?:tests? )?(?:passed|failed|failures?)(?:, [0-9]++ [a-z]++)*+[^\w\n]*+$"
 )
+_TOTAL_AND_FAILURES = r"(?:Executed )?([0-9]{1,9}) (?:tests?|specs?), (?:with )?([0-9]{1,9}) failures?"
 _RATIO = r"(?i:(?:[^\w\n]|[a-z ]++:)*+([0-9]{1,9})/([0-9]{1,9}) (?:tests?|checks?|cases?) passed)"
 
 
@@ -80,6 +91,9 @@ def own_verdict(output: str) -> list[Reading]:
 
 def bare_counts(output: str) -> list[Reading]:
     """`3 passed` on a line of its own. This and the loose signs count only from a command known to run tests."""
+    if found := lines(_TOTAL_AND_FAILURES, output):
+        total, failed = map(int, found[-1].groups())
+        return [counts(found[-1][0], total - failed, failed)]
     return [_counted(", ".join(match[0] for match in found))] if (found := lines(_BARE_COUNT, output)) else []
 
 

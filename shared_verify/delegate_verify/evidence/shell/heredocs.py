@@ -11,10 +11,10 @@ _OPERATOR = re.compile(r"""(?<![<\\])<<(-?)[ \t]*+(?:'([\w .-]++)'|"([\w .-]++)"
 _PLACEHOLDER = re.compile(r"__heredoc_([0-9]{1,6})__")
 
 
-def lift_heredocs(line: str, bodies: list[str]) -> str:
-    """Each heredoc becomes a redirection from a placeholder, and its text joins `bodies`."""
+def lift_heredocs(line: str, bodies: list[str]) -> tuple[str, bool]:
+    """Each heredoc becomes a redirection from a placeholder, and its text joins `bodies`. Says if all had an end."""
     if "<<" not in line:
-        return line
+        return line, True
     rows = line.split("\n")
     last_seen = {row.lstrip("\t"): index for index, row in enumerate(rows)}
     kept = []
@@ -24,7 +24,8 @@ def lift_heredocs(line: str, bodies: list[str]) -> str:
         nonlocal position
         delimiter = operator[2] or operator[3] or operator[4]
         # With no end line, bash reads on to the end. But `1 << SHIFT` in a quoted program is no heredoc.
-        if last_seen.get(delimiter, -1) < position and not (operator[2] or operator[3] or delimiter == "EOF"):
+        is_sure = (operator[2] or operator[3] or delimiter == "EOF") and position < len(rows)
+        if last_seen.get(delimiter, -1) < position and not is_sure:
             return operator[0]
         start, indent = position, "\t" if operator[1] else ""
         while position < len(rows) and rows[position].lstrip(indent) != delimiter:
@@ -40,7 +41,7 @@ def lift_heredocs(line: str, bodies: list[str]) -> str:
         position += 1
         row = "\n".join(rows[start:position])
         kept.append(row if row.lstrip().startswith("#") else _OPERATOR.sub(lift, row))
-    return "\n".join(kept)
+    return "\n".join(kept), position <= len(rows)
 
 
 def heredoc_text(word: str, bodies: list[str]) -> str:

@@ -55,6 +55,8 @@ class SimpleCommand:
     """It runs in a container or on another host, where paths mean something else."""
     certain: bool = True
     """False after a syntax error and in the body of a function: the text may never run as it was read."""
+    function: str = ""
+    """The name of the shell function whose body it is in."""
     redirects: tuple[Redirect, ...] = ()
     """The shell opens these from `shell_directory`, whatever a wrapper does."""
     shell_directory: str | None = "."

@@ -6,8 +6,8 @@ import logging
 import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 
-from delegate_verify import limits
 from delegate_verify.evidence.shell.model import Exit, Script, SimpleCommand
 from delegate_verify.evidence.shell.syntax import Block, Chain, Pipeline, Stage, SyntaxReader
 from delegate_verify.evidence.shell.words import locate, split_arguments
@@ -130,7 +130,7 @@ class _Walk:
         for stage in pipeline.stages:
             starts.append(len(self.commands))
             statuses.append(self._stage(stage, shell.fork() if len(pipeline.stages) > 1 else shell))
-        for start, end in zip(starts, starts[1:], strict=False):
+        for start, end in pairwise(starts):
             for command in self.commands[start:end]:
                 command.piped_to += tuple(self.commands[end : end + _FILTERS_KEPT])
         status = statuses[-1]
@@ -151,7 +151,9 @@ class _Walk:
             command.captured = True
         for name, value in stage.assignments:
             shell.statuses.pop(name, None)
-            shell.statuses |= {name: said for text, said in _statuses_in(value, shell) if text == value}
+            for text, said in _statuses_in(value, shell):
+                if text == value:
+                    shell.statuses[name] = said
         if stage.shape == "call" and stage.words:
             return self._call(stage, shell)
         start, directory = len(self.commands), shell.directory
@@ -165,10 +167,12 @@ class _Walk:
             return self.block(stage.bodies[0], shell)
         if stage.shape == "subshell":
             return self.block(stage.bodies[0], shell.fork())
+        first = len(self.commands)
         if stage.shape == "function":
             self.block(stage.bodies[0], replace(shell.fork(), certain=False, directory=None))
+            for command in self.commands[first:]:
+                command.function = "".join(stage.words)
             return Exit()
-        first = len(self.commands)
         *conditions, body = stage.bodies[:2]
         condition = self.block(conditions[0], shell) if conditions else Exit()
         for on_success, branch in zip((True, False), (body, *stage.bodies[2:]), strict=False):
@@ -201,7 +205,7 @@ class _Walk:
     def _call(self, stage: Stage, shell: _Shell) -> Exit:
         inner = unwrap(stage.words, shell.directory, stage.heredoc)
         certain, remote = stage.certain and shell.certain, shell.remote or inner.remote
-        if inner.script is not None and shell.depth < limits.SHELL_NESTING:
+        if inner.script is not None:
             start, directory = len(self.commands), shell.directory
             child = _Shell(inner.directory, remote=remote, certain=certain, depth=shell.depth + 1)
             status = self.block(self.reader.read(inner.script, child.depth), child)

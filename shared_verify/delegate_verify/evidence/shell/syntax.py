@@ -91,9 +91,10 @@ class SyntaxReader:
         self._broken = False
 
     def read(self, line: str, depth: int = 0) -> Block:
-        if words := plain_words(line):
+        if "~" not in line and (words := plain_words(line)):
             return [Chain([Pipeline([Stage(words=list(words))])])]
-        line = lift_heredocs(line, self._heredocs)
+        line, is_whole = lift_heredocs(line, self._heredocs)
+        self.understood &= is_whole
         # Recovering from an error after a long pipeline takes quadratic time, and cannot be interrupted.
         too_big = len(line) > limits.COMMAND_CHARS or line.count("|") > limits.SHELL_COMMANDS
         if too_big or depth > limits.SHELL_NESTING or (root := self._tree(line)) is None:
@@ -165,6 +166,8 @@ class SyntaxReader:
             stage.bodies = [self._block(nodes, depth) for nodes in parts]
         else:
             stage.bodies = [self._block(node.children, depth)]
+            if stage.shape == "function" and (name := node.child_by_field_name("name")):
+                stage.words = [self._text(name)]
         return stage
 
     def _call(self, nodes: list[Node], stage: Stage, depth: int) -> None:

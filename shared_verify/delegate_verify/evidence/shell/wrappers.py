@@ -48,7 +48,6 @@ _WRAPPERS = {
     **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _CONDA),
     **dict.fromkeys(("docker exec", "docker run", "podman exec", "podman run"), _CONTAINER),
     **dict.fromkeys(("docker compose exec", "docker compose run"), _CONTAINER),
-    **dict.fromkeys(("docker-compose exec", "docker-compose run"), _CONTAINER),
     **dict.fromkeys(("timeout", "gtimeout"), Wrapper("-k --kill-after -s --signal", skips=1)),
     **dict.fromkeys(("mise exec", "mise x"), Wrapper("-j --jobs", "-C --cd")),
     "exec": Wrapper("-a"),
@@ -68,7 +67,7 @@ _WRAPPERS = {
     "kubectl exec": Wrapper("-n --namespace -c --container", skips=1, remote=True),
     "ssh": Wrapper("-p -i -o -l -F -J -L -R -D -S -b -c -E", skips=1, remote=True, detaches="-f"),
 }
-_FIRST_WORDS = frozenset(name.split()[0] for name in _WRAPPERS)
+_FIRST_WORDS = frozenset(name.split()[0] for name in _WRAPPERS) | {"docker-compose"}
 # `yarn jest` runs the package's program, where `yarn test` runs a script of the project's.
 _PACKAGE_PROGRAMS = names("jest vitest mocha tsc vue-tsc eslint prettier biome playwright vite next")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
@@ -109,10 +108,17 @@ def _peel(found: Unwrapped, heredoc: str) -> Sequence[str]:
     elif name in ("yarn", "pnpm", "bun") and rest and rest[0] in _PACKAGE_PROGRAMS:
         return rest
     elif name in _FIRST_WORDS:
+        if name == "docker-compose" or (name == "docker" and rest and rest[0] == "compose"):
+            name, rest = "docker", ["compose", *_after_compose_options(rest[name == "docker" :])]
         for length in (2, 1, 0):
             if len(rest) > length and (wrapper := _WRAPPERS.get(" ".join((name, *rest[:length])))):
                 return _wrapped(name, wrapper, rest[length:], found)
     return ()
+
+
+def _after_compose_options(words: Sequence[str]) -> list[str]:
+    valued = names("-f --file -p --project-name --profile --env-file --project-directory")
+    return split_arguments(words, valued, in_order=True).operands
 
 
 def _shell_script(words: Sequence[str], heredoc: str) -> str | None:

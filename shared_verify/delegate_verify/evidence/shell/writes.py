@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from delegate_verify.evidence.shell.git import checked_out_paths, git_call
 from delegate_verify.evidence.shell.model import SimpleCommand
 from delegate_verify.evidence.shell.read_only import only_reads
 from delegate_verify.evidence.shell.script import parse
 from delegate_verify.evidence.shell.words import Expanded, is_literal, locate, names, part_of, split_arguments
+
+_SED_IN_PLACE = re.compile(r"-[Ernsuz]*+i")
 
 Targets = Iterator[tuple[str, bool]]
 """Words that name files, each with whether the file is removed."""
@@ -87,8 +91,8 @@ def _copy(words: Sequence[str], *, moves: bool = False) -> Targets:
 def _sed(words: Sequence[str]) -> Targets:
     # `-i` takes its backup suffix attached in GNU sed, and as the next word in BSD sed.
     words = [
-        "-i" if word.startswith("-i") and word[2:3] not in ("E", "r") else word
-        for before, word in zip(["", *words], words, strict=False)
+        found[0] if (found := _SED_IN_PLACE.match(word)) else word
+        for before, word in pairwise(["", *words])
         if not (before == "-i" and (word == "" or (word[0] == "." and word[1:].isalpha())))
     ]
     arguments = split_arguments(words, names("-e --expression -f --file -l --line-length"))
@@ -112,7 +116,7 @@ def _output_option(*options: str) -> Callable[[Sequence[str]], Targets]:
     """For programs with too many options to list: only `-o FILE` and the like, as two words."""
 
     def targets(words: Sequence[str]) -> Targets:
-        for option, value in zip(words, words[1:], strict=False):
+        for option, value in pairwise(words):
             if option in options and not value.startswith("-") and "#" not in value and "--output-dir" not in words:
                 yield value, False
 
