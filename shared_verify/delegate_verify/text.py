@@ -36,3 +36,9 @@ def listed(items: Iterable[object], limit: int = 10) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def visible(text: str, keep: str = "\n\t\u00a0\u200c\u200d\u202f\u3000") -> str:
+    """Escapes what could move a cursor, hide text or reverse it. `keep` is what ordinary prose needs."""
+    hidden = [character for character in set(text) if not character.isprintable() and character not in keep]
+    return text.translate({ord(character): ascii(character)[1:-1] for character in hidden}) if hidden else text

@@ -2,21 +2,56 @@
 
 from __future__ import annotations
 
-import json
+import io
+import os
+import signal
 import sys
-from pathlib import Path
+from collections.abc import Sequence
+from importlib import import_module
+
+from delegate_verify.cli.parser import PROGRAM, build_parser
+from delegate_verify.cli.terminal import note
+from delegate_verify.errors import InputError, UndecidableError
+
+_BAD_INPUT = 2
+_INTERNAL_FAULT = 70
+"""sysexits' EX_SOFTWARE. Python's own 1 would read as `check`'s verdict."""
 
 
-def main() -> int:
-    from delegate_verify import plugins
-    from delegate_verify.recorded import verify
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code = _dispatch(argv)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Or Python would complain when it flushes stdout at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        note("\nInterrupted.")
+        return 128 + signal.SIGINT
+    except (InputError, UndecidableError) as error:
+        note(f"{PROGRAM}: {error}")
+        return _BAD_INPUT
+    except OSError as error:
+        note(f"{PROGRAM}: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        return _BAD_INPUT
+    except Exception:
+        import traceback
 
-    if sys.argv[1] == "audit":
-        for line in Path(sys.argv[2]).read_text().split("\n"):
-            if line:
-                run = json.loads(line)
-                print(json.dumps({"id": run["id"], "envelope": verify(run).to_dict()}))
-    else:
-        for line in plugins.hosts()[sys.argv[2]].install(lambda _: True):
-            print(line)
-    return 0
+        note(f"{traceback.format_exc()}This is a fault in {PROGRAM}. Please report it with the lines above.")
+        return _INTERNAL_FAULT
+    return code
+
+
+def _dispatch(argv: Sequence[str] | None) -> int:
+    parser = build_parser()
+    try:
+        options = parser.parse_args(argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    if options.command is None:
+        parser.print_help()
+        return 0
+    return int(import_module(f"{__name__}.commands.{options.command}").run(options))

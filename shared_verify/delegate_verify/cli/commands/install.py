@@ -1,0 +1,41 @@
+"""`install`: put the plugin into a host."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+
+from delegate_verify.cli import terminal
+from delegate_verify.cli.hosts import choose_hosts, no_host_found
+from delegate_verify.errors import InputError
+from delegate_verify.hosts import Confirm, Host
+
+
+def run(options: Namespace) -> int:
+    if not change_hosts(options, lambda host, confirm: host.install(confirm)):
+        return 1
+    terminal.note("`delegate-verify doctor` proves that it works.")
+    return 0
+
+
+def change_hosts(options: Namespace, change: Callable[[Host, Confirm], Iterator[str]]) -> bool:
+    """False if the user said no. One host's trouble does not keep the change from the others."""
+    hosts = choose_hosts(options.host)
+    if not hosts:
+        raise InputError(no_host_found())
+    answers: list[bool] = []
+    problems: list[str] = []
+
+    def confirm(question: str) -> bool:
+        answers.append(options.yes or terminal.confirm(question))
+        return answers[-1]
+
+    for host in hosts:
+        try:
+            for line in change(host, confirm):
+                terminal.say(f"{host.name}: {line}" if len(hosts) > 1 else line)
+        except InputError as error:
+            problems.append(f"{host.name}: {error}")
+    if problems:
+        raise InputError("\n".join(problems))
+    return all(answers)

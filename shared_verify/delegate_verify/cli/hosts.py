@@ -1,0 +1,22 @@
+"""Choosing the hosts that a command works on."""
+
+from __future__ import annotations
+
+from delegate_verify import plugins
+from delegate_verify.errors import InputError
+from delegate_verify.fields import nearest
+from delegate_verify.hosts import Host
+
+
+def choose_hosts(name: str | None) -> list[Host]:
+    """The one named, or else every host that is on this machine."""
+    hosts = plugins.hosts()
+    if name is None:
+        return [host for _, host in sorted(hosts.items()) if host.is_present()]
+    if name.lower() not in hosts:
+        raise InputError(f"unknown host {name!r}; {nearest(name, sorted(hosts))}")
+    return [hosts[name.lower()]]
+
+
+def no_host_found() -> str:
+    return f"no host was found on PATH (looked for {' and '.join(sorted(plugins.hosts()))})"

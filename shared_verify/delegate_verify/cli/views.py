@@ -1,0 +1,62 @@
+"""How envelopes, contracts and counts look in a terminal."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from delegate_verify.cli import terminal
+from delegate_verify.cli.terminal import Piece
+from delegate_verify.text import listed, shorten
+
+if TYPE_CHECKING:
+    from delegate_verify.contract.resolved import Provision
+    from delegate_verify.envelope.model import Envelope
+
+
+def print_envelope(envelope: Envelope, *, indent: int = 0) -> None:
+    terminal.say(terminal.status(envelope.status), f"  {envelope.id}  ", (grounds(envelope), "dim"), indent=indent)
+    parts: dict[Piece, list[str]] = {
+        ("error", "red"): envelope.errors,
+        ("warning", "yellow"): envelope.warnings,
+        ("unverified", "dim"): envelope.verification.unverified,
+        ("changed", "dim"): [listed(envelope.result.files_changed, 31)],
+        ("full report", "dim"): [envelope.result.full_report or ""],
+        ("next", "dim"): [_next_step(envelope)],
+    }
+    terminal.table(([label, line] for label, lines in parts.items() for line in lines if line), indent=indent + 2)
+
+
+def _next_step(envelope: Envelope) -> str:
+    action, message = envelope.next.action, envelope.next.message
+    # A respawn's message is a whole brief, which repeats the errors above it.
+    return f"{action}: {shorten(message, 300)}" if message and action != "respawn" else action
+
+
+def grounds(envelope: Envelope) -> str:
+    verification = envelope.verification
+    if not verification.assertions_checked:
+        return "no assertion was checked"
+    passed, checked = verification.assertions_passed, verification.assertions_checked
+    return f"{passed} of {checked} assertions passed (basis: {verification.basis})"
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def print_provisions(provisions: Iterable[Provision]) -> None:
+    by_source: dict[str, list[list[Piece]]] = {}
+    for provision in provisions:
+        by_source.setdefault(provision.source, []).append([provision.field, as_text(provision.value)])
+    for source, rows in by_source.items():
+        terminal.say((f"From {source}", "dim"), indent=2)
+        terminal.table(rows, indent=4)
+    if not by_source:
+        terminal.say("Nothing is written, so the checks come from the goal and the subagent's own claims.", indent=2)
+
+
+def status_rows(counts: Mapping[str, int]) -> list[list[Piece]]:
+    total = sum(counts.values())
+    return [[terminal.status(name), f"{counts[name]:,}", f"{counts[name] / total:.0%}"] for name in terminal.STATUS_STYLES]
