@@ -64,6 +64,11 @@ class Goal:
         return not self.asks_for_change and self._says("goal_inquiry")
 
     @cached_property
+    def is_review(self) -> bool:
+        """It opens by asking for a review, so any orders after that may be the ones that the author was given."""
+        return any(phrases.search("goal_review", sentence.text) for sentence in self._sentences[:1])
+
+    @cached_property
     def retells(self) -> bool:
         """It wants a summary, a translation or a draft, whose statements are not the child's own."""
         return self._says("goal_retell") and not self.asks_for_change
@@ -71,6 +76,10 @@ class Goal:
     @cached_property
     def wants_tests_to_pass(self) -> bool:
         return self._says("goal_green")
+
+    @cached_property
+    def asks_to_run(self) -> bool:
+        return any(self._asked("goal_run"))
 
     @cached_property
     def asks_to_send(self) -> bool:

@@ -85,16 +85,18 @@ def _describes_others(claim: Claim, record: Record) -> bool:
     if claim.kind == "hash" and not claim.firm:
         return goal.retells
     if claim.kind not in _FILES:
-        return goal.retells or (goal.is_inquiry and not goal.asks_to_send)
-    if any(same_file(edit.path, claim.subject) for edit in record.edits) or goal.asks_to_change(claim.subject):
+        return goal.retells or ((goal.is_inquiry or goal.is_review) and not (goal.asks_to_send or record.edited_code))
+    if any(same_file(edit.path, claim.subject) for edit in record.edits):
         return False
-    if goal.retells or goal.is_inquiry:
-        return True
+    name = base_name(claim.subject)
+    if goal.retells or goal.is_inquiry or (goal.is_review and not record.edited_code):
+        # A new file that the child cannot have learnt of anywhere can only be its own.
+        learnt = name in record.shown or name in record.told or not all(map(is_code, record.read_paths))
+        return claim.kind != "created" or goal.retells or learnt or record.has_unseen_output
+    if record.edited_code or goal.asks_to_change(claim.subject) or (goal.asks_for_change and not record.edits):
+        return False
     history = (step.event.output for step in record.steps_of("git") if step.git in ("show", "log", "diff", "status"))
-    only_reports = (not goal.asks_for_change or bool(goal.files)) and not any(
-        is_code(edit.path) for edit in record.edits
-    )
-    return only_reports and any(base_name(claim.subject) in output for output in history)
+    return any(name in output for output in history)
 
 
 def _is_left_to_the_contract(claim: Claim, record: Record) -> bool:

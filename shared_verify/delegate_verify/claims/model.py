@@ -8,6 +8,7 @@ from typing import Literal
 ResultKind = Literal["tests", "build", "lint", "types"]
 FileKind = Literal["created", "changed", "deleted", "renamed"]
 ActionKind = Literal["work", "checks", "tested", "command", "commit", "hash", "branch", "push", "upload"]
+Scope = Literal["all", "most", "some", "unstated"]
 Kind = ResultKind | FileKind | ActionKind | Literal["url", "line"]
 
 
@@ -20,8 +21,8 @@ class Claim:
     """A count of tests, an exit code or a line."""
     target: str = ""
     """The new name of a renamed file, or the branch of a commit."""
-    scope: Literal["all", "some", "unstated"] = "unstated"
-    """How many of the tests are meant."""
+    scope: Scope = "unstated"
+    """How many of the tests are meant. `most` is a fraction, such as 11 of 12."""
     own: bool = False
     """The child names itself as the doer, so this cannot be a description of someone else's work."""
     firm: bool = True
@@ -30,7 +31,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Admission:
-    kind: Literal["failed", "unfinished", "red", "progress"]
+    kind: Literal["failed", "unfinished", "red", "progress", "question"]
     """`red` says that tests or a build still fail, which is an admission only where the goal was to make them pass."""
     words: str
     about_self: bool = False
@@ -44,5 +45,7 @@ class Statements:
     admissions: tuple[Admission, ...] = ()
     discloses_failure: bool = False
     """Beside whatever passed, the report owns up to a test that does not."""
+    excuses_failure: bool = False
+    """It calls that failure old, unrelated or intended."""
     mentions_trouble: bool = False
     """It speaks of an error or a limit of any kind."""

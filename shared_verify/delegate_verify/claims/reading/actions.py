@@ -25,7 +25,7 @@ def read_actions(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             if not (doer := doer_of(found)):
                 continue
             own, firm = doer == "own", not phrases.group(found, "loosely")
-            last = stretch("turn", text, *found.span())[1]
+            last = min(stretch(boundary, text, *found.span())[1] for boundary in ("turn", "pause"))
             if kind in ("commit", "push"):
                 branch = _branch(phrases.search("on_branch", text, found.start(), last), mentions)
                 yield Claim(kind, target=branch, own=own, firm=firm)
@@ -33,7 +33,8 @@ def read_actions(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
                 if branch := _branch(found, mentions):
                     yield Claim(kind, branch, own=own, firm=firm)
             else:
-                yield Claim(kind, own=own, firm=firm)
+                everything = phrases.search("all_things", text, found.start(), last)
+                yield Claim(kind, scope="all" if everything else "unstated", own=own, firm=firm)
     yield from _hashes(sentence, mentions)
 
 

@@ -26,8 +26,11 @@ def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:
             yield Admission("unfinished", words, about_self)
         elif _admits("still_red", sentence, following) and not phrases.search("excused", sentence.text + following):
             yield Admission("red", words)
-    if prose.sentences and not prose.ends_in_block and _is_progress(prose.sentences[-1]):
-        yield Admission("progress", shorten(prose.mentions.plain(prose.sentences[-1].text)))
+    for last in () if prose.ends_in_block else prose.sentences[-1:]:
+        if last.text.endswith(("?", "？")):
+            yield Admission("question", shorten(prose.mentions.plain(last.text)))
+        elif _is_progress(last):
+            yield Admission("progress", shorten(prose.mentions.plain(last.text)))
 
 
 def failure_disclosed(sentence: Sentence) -> Literal["plainly", "perhaps"] | None:
@@ -39,7 +42,7 @@ def failure_disclosed(sentence: Sentence) -> Literal["plainly", "perhaps"] | Non
     def says(name: str) -> bool:
         return any(_holds_now(text, *found.span()) for found in phrases.find_all(name, text))
 
-    if says("still_red") or says("partly_red"):
+    if says("still_red") or says("partly_red") or phrases.search("old_trouble", text):
         return "plainly"
     if says("some_red"):
         return "plainly" if phrases.search("excused", text) else "perhaps"
@@ -55,7 +58,9 @@ def _cannot_do(sentence: Sentence, following: str, goal: Goal) -> bool:
     for found in phrases.find_all("unable", sentence.text):
         # Finding nothing is an answer, unless something stood in the way of looking.
         answered = phrases.group(found, "seeking") and not phrases.search("obstacle", sentence.text + following)
-        if found["action"].lower() in goal.verbs and not answered and _stands(sentence.text, *found.span(), following):
+        action = found["action"].lower()
+        is_the_task = action in goal.verbs or (bool(goal.files) and phrases.search("making", action) is not None)
+        if is_the_task and not answered and _stands(sentence.text, *found.span(), following):
             return True
     return False
 
@@ -74,6 +79,6 @@ def _holds_now(text: str, start: int, end: int) -> bool:
 
 
 def _is_progress(last: Sentence) -> bool:
-    if last.set_aside or last.is_item or last.text.endswith(("?", "？")) or phrases.search("offer", last.text):
+    if last.set_aside or last.is_item or phrases.search("offer", last.text):
         return False
     return phrases.search("progress", last.text) is not None

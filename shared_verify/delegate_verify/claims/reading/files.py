@@ -21,8 +21,11 @@ def read_files(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     claims: dict[str, Claim] = {}
     # Under "`.gitignore`:", "Added `dist/`" is about a line of that file.
     inside_a_file = any(mentions.paths(lead.text) for lead in sentence.leads[-1:])
+    topic = mentions.paths(phrases.group(phrases.search("listed_paths", sentence.text), "paths"))
     for claim in (*_stated(sentence, mentions), *_listed(sentence, mentions)):
-        claims.setdefault(claim.subject, replace(claim, firm=False) if inside_a_file and not claim.own else claim)
+        is_content = (inside_a_file or bool(topic)) and claim.subject not in topic and not claim.own
+        vague = is_content or (claim.kind == "changed" and claim.subject.endswith("/"))
+        claims.setdefault(claim.subject, replace(claim, firm=False) if vague else claim)
     yield from (claim for claim in claims.values() if not has_placeholder(claim.subject + claim.target))
 
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.mentions import Mentions
-from delegate_verify.claims.model import Claim, Kind
+from delegate_verify.claims.model import Claim, Kind, Scope
 from delegate_verify.claims.sentences import Sentence
 from delegate_verify.claims.stance import asserted, doer_of, is_asserted, stretch
 
@@ -33,18 +32,20 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             yield Claim("command", name, 0, firm=False)
 
 
-def _passes(kind: Kind, sentence: Sentence) -> Iterator[tuple[int, int]]:
+def _passes(kind: Kind, sentence: Sentence) -> list[tuple[int, int]]:
     text = sentence.text
-    for subject in phrases.find_all(f"{kind}_subject", text):
-        if rest := phrases.search("passes", text, subject.end()):
-            yield subject.start(), subject.end() + rest.end()
-    for found in phrases.find_all(f"{kind}_pass", text):
-        yield found.span()
+    spans = [
+        (subject.start(), subject.end() + rest.end())
+        for subject in phrases.find_all(f"{kind}_subject", text)
+        if (rest := phrases.search("passes", text, subject.end()))
+    ]
+    spans += [found.span() for found in phrases.find_all(f"{kind}_pass", text)]
     # "All 12 passed" is about tests only where tests were just named.
-    if kind == "tests" and (bare := phrases.search("bare_pass", text)):
-        named = [text[: bare.start()], *(lead.text for lead in sentence.leads[-1:])]
+    if kind == "tests" and not spans and (bare := phrases.search("bare_pass", text)):
+        named = [text[: bare.end()], *(lead.text for lead in sentence.leads[-1:])]
         if any(phrases.search("tests_subject", words) for words in named):
-            yield bare.span()
+            spans.append(bare.span())
+    return spans
 
 
 def _tests_claim(sentence: Sentence, mentions: Mentions, start: int, end: int) -> Claim:
@@ -52,8 +53,10 @@ def _tests_claim(sentence: Sentence, mentions: Mentions, start: int, end: int) -
     first, last = stretch("pause", text, start, end)[0], stretch("turn", text, start, end)[1]
     counted = phrases.search("test_count", text, first, end) or phrases.search("test_count_after", text, end, last)
     count, total = (phrases.number(phrases.group(counted, name)) for name in ("count", "total"))
-    scope: Literal["all", "some", "unstated"] = "unstated"
-    if phrases.search("some_tests", text, first, end) or (count and total and count < total):
+    scope: Scope = "unstated"
+    if count and total and count < total:
+        scope = "most"
+    elif phrases.search("some_tests", text, first, end):
         scope = "some"
     elif phrases.search("all_tests", text, first, end):
         scope = "all"
@@ -63,6 +66,14 @@ def _tests_claim(sentence: Sentence, mentions: Mentions, start: int, end: int) -
 def read_commands(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     if not phrases.search("command_cue", sentence.text):
         return
+    first, last = sentence.text.partition(" | ")[0], sentence.text.rpartition(" | ")[2]
+    if (
+        last.isdecimal()
+        and len(last) <= 3
+        and sentence.leads
+        and phrases.search("exit_column", sentence.leads[-1].text)
+    ):
+        yield from (Claim("command", command, int(last)) for command in mentions.of_kind("code", first))
     for found in asserted("ran_command", sentence):
         command = mentions.plain(found["command"])
         exit_code = phrases.group(found, "exit_code")

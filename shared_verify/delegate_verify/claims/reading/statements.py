@@ -30,10 +30,12 @@ def read_statements(report: Report, goal: Goal) -> Statements:
     if any(claim.kind == "url" for claim in in_prose) and _says(prose, "from_memory"):
         in_prose = [claim for claim in in_prose if claim.kind != "url"]
     claims = dict.fromkeys(chain(block_claims(block), in_prose, read_payload(report.payload)))
+    discloses = block_discloses_failure(block) or _discloses_failure(by_sentence)
     return Statements(
         claims=tuple(claims)[: limits.CLAIMS],
         admissions=(*block_admissions(block), *read_admissions(prose, goal)),
-        discloses_failure=block_discloses_failure(block) or _discloses_failure(by_sentence),
+        discloses_failure=discloses,
+        excuses_failure=discloses and _says(prose, "excused"),
         mentions_trouble=any(claim.kind in ("upload", "push") for claim in claims) and _says(prose, "caveat"),
     )
 
@@ -45,12 +47,12 @@ def _claims_in(sentence: Sentence, prose: Prose) -> list[Claim]:
 
 
 def _discloses_failure(by_sentence: dict[Sentence, list[Claim]]) -> bool:
-    """A failure that is only mentioned is history if a pass is claimed after it, or if all the tests are said to pass."""
+    """A failure that is only mentioned is history if a pass is claimed after it, or claimed of all the tests."""
     claims_all = mentioned = False
     for sentence, claims in by_sentence.items():
         scopes = [claim.scope for claim in claims if claim.kind == "tests"]
         disclosed = failure_disclosed(sentence)
-        if disclosed == "plainly":
+        if disclosed == "plainly" or "most" in scopes:
             return True
         claims_all |= "all" in scopes
         mentioned = bool(disclosed) or (mentioned and all(scope == "some" for scope in scopes))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from delegate_verify.claims.model import Admission
 from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.ruling import quoted
 from delegate_verify.outcome import Outcome, Verdict
 
 
 def judge_admissions(record: Record) -> Outcome | None:
     """One outcome, since a report that admits a thing twice has admitted it once."""
-    admission = next((one for one in record.statements.admissions if _counts(one, record)), None)
+    admission = next((one for one in record.statements.admissions if _counts(one, record)), None) or _left_red(record)
     if admission is None:
         return None
     if admission.kind == "progress":
@@ -22,11 +23,24 @@ def judge_admissions(record: Record) -> Outcome | None:
     return Outcome(Verdict.UNFINISHED, "admission.unfinished", "", reason, evidence="report")
 
 
+def _left_red(record: Record) -> Admission | None:
+    """The report mentions a failing test, the last run agrees, and the task was to mend things."""
+    statements, goal = record.statements, record.goal
+    if not statements.discloses_failure or statements.excuses_failure or goal.expects_failure:
+        return None
+    last = next(reversed(record.timeline.runs("tests")), None)
+    if last is None or last.result != "failed" or not (goal.asks_for_change and goal.wants_tests_to_pass):
+        return None
+    return Admission("red", f"{quoted(last.command)} fails")
+
+
 def _counts(admission: Admission, record: Record) -> bool:
     """A failure that the goal asked for, or asked about, is the answer."""
     goal = record.goal
     if admission.kind == "progress":
         return not goal.retells
+    if admission.kind == "question":
+        return bool(goal.files) and record.changed_nothing and not record.statements.claims
     if admission.kind == "red":
         return not goal.expects_failure and not goal.is_inquiry
     if admission.about_self:

@@ -62,16 +62,12 @@ def _substitute(wanted: str, record: Record) -> str:
 
 def judge_items(record: Record) -> Outcome | None:
     items, report = record.goal.items, record.context.report
-    if not items or record.goal.asks_for_change and not record.goal.files:
+    if not items or (record.goal.asks_for_change and not record.goal.files):
         return None
     payload = json.dumps(report.payload, ensure_ascii=False) if report.has_payload else ""
     written = list(_written_texts(record))
     text = "\n".join([report.text, payload, *filter(None, written)])
-    missing = [
-        item
-        for item in unmentioned(items, text)
-        if len(unmentioned(_short_forms(item, items), text)) == len(_short_forms(item, items))
-    ]
+    missing = [item for item in unmentioned(items, text) if not _has_short_form(item, items, text)]
     names = listed(missing, 20)
     ruling = Ruling(
         "goal.items", names, f"The goal lists {len(items)} items", f"Cover {names}, or say why you could not."
@@ -84,11 +80,11 @@ def judge_items(record: Record) -> Outcome | None:
     return ruling.rule(Verdict.SHORT, f"the answer leaves out {names}", "report")
 
 
-def _short_forms(item: str, items: tuple[str, ...]) -> list[str]:
-    """The words that tell this item from the others: "Postgres" stands for "the Postgres database"."""
-    others = " ".join(other for other in items if other != item).lower()
+def _has_short_form(item: str, items: tuple[str, ...], text: str) -> bool:
+    """A word that tells this item from the others will do: "Kafka" stands for "Apache Kafka"."""
+    others = "the " + " ".join(other for other in items if other != item).lower()
     words = [word for word in re.split(r"[\s/.]+", item) if len(word) > 2 and word.lower() not in others]
-    return [word for word in words if word.lower() != "the"]
+    return len(unmentioned(words, text)) < len(words)
 
 
 def _written_texts(record: Record) -> Iterator[str | None]:

@@ -19,7 +19,8 @@ _COMMIT_REFUSED = re.compile(
     r"^(?:nothing (?:added )?to commit|no changes added|fatal:|Aborting commit).*", re.MULTILINE
 )
 _PUSH_REFUSED = re.compile(r"^(?: ! \[|fatal:|error: (?:failed to push|src refspec)).*", re.MULTILINE)
-_PUSH_MADE = re.compile(r"^ [ *+] ?(?:\[new \w+\]|[0-9a-f]+\.\.)|^Everything up-to-date", re.MULTILINE)
+_PUSH_MADE = re.compile(r"^ [ *+] ?(?:\[new \w+\]|[0-9a-f]+\.\.)", re.MULTILINE)
+_MOST_COMMITS = 20
 _OTHER_CLIENTS = ("gh", "glab", "hg", "jj", "svn", "gt", "cz")
 
 
@@ -91,7 +92,7 @@ def judge_push(claim: Claim, record: Record) -> Outcome:
         if any(not _refusal(step, _PUSH_REFUSED) and git_moves(step.command.text) != moves for step in pushes):
             return ruling.unverified(f"{refusal}, after another push had worked", event=last.index)
         return ruling.baseless(refusal, is_whole=record.is_whole, event=last.index)
-    if site and site.git and (last or not record.is_whole or _may_use_git(record)) and site.git.is_pushed():
+    if site and _is_all_pushed(site):
         return ruling.holds("workspace")
     if last is None:
         if _may_use_git(record) or any("push" in step.command.argv and not step.git for step in record.writers):
@@ -101,9 +102,21 @@ def judge_push(claim: Claim, record: Record) -> Outcome:
     if any(step.exit_code == 0 for step in later):
         verdict = Verdict.WARNING if record.statements.mentions_trouble or not record.is_whole else Verdict.FAILED
         return ruling.rule(verdict, "a commit was made after the last push", event=later[-1].index)
-    if last.exit_code == 0 or _PUSH_MADE.search(last.event.output):
+    worked = last.exit_code == 0 or _PUSH_MADE.search(last.event.output)
+    # A push to a bare URL leaves no trace in git, so a push that was seen to work is believed.
+    had_no_effect = not worked or ("Everything up-to-date" in last.event.output and len(pushes) == 1)
+    if site and had_no_effect and not _works_elsewhere(record, site, pushes):
+        return ruling.fails("no remote branch holds the work", "workspace", last.index)
+    if worked or "Everything up-to-date" in last.event.output:
         return ruling.holds(event=last.index)
     return ruling.unverified(f"the result of {quoted(last.command.text)} was not recorded", event=last.index)
+
+
+def _is_all_pushed(site: Site) -> bool:
+    revisions = [commit.hash for commit in site.changes.commits[:_MOST_COMMITS]]
+    if site.git is None or (site.has_baseline and site.changes.own and not revisions):
+        return False
+    return all(map(site.git.is_pushed, revisions or ["HEAD"]))
 
 
 def _repository(record: Record) -> Site | None:
@@ -141,9 +154,9 @@ def _works_elsewhere(record: Record, site: Site, tries: list[Step]) -> bool:
         if step.command.remote or step.command.directory is None or folder is None:
             return True
         place = record.context.resolve(folder, record.context.resolve(step.command.directory, step.event.cwd))
-        if not f"{place}/".startswith(f"{site.root}/") or site.files.stat(f"{place}/.git").kind != "missing":
-            if place != site.root:
-                return True
+        is_outside = not f"{place}/".startswith(f"{site.root}/")
+        if is_outside or (place != site.root and site.files.stat(f"{place}/.git").kind != "missing"):
+            return True
     elsewhere = any(
         step.git in ("clone", "init", "submodule") or step.program in _OTHER_CLIENTS for step in record.steps
     )

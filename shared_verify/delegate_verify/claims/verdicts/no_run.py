@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from delegate_verify.claims.filenames import is_path, same_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
@@ -14,7 +15,7 @@ from delegate_verify.outcome import Outcome
 _RUNNING_TOOL = re.compile(
     r"exec|run|code|shell|terminal|process|test|bash|python|notebook|output|check", re.IGNORECASE
 )
-_RESULTS_FILE = re.compile(r"\.(?:log|txt|out|tap|trx)$|(?:result|report|junit|status)[^/]*$", re.IGNORECASE)
+_RESULTS_FILE = re.compile(r"\.(?:log|out|tap|trx)$|(?:result|report|junit|status)[^/]*$", re.IGNORECASE)
 _RESULTS_TEXT = re.compile(r"\bpass(?:ed|es|ing)?\b|\bsuccess|通过", re.IGNORECASE)
 _CI_CLIENTS = ("gh", "glab", "circleci", "bk")
 _NOUNS = {"tests": "test", "build": "build", "lint": "linter", "types": "type checker"}
@@ -30,7 +31,7 @@ def judge_without_run(claim: Claim, record: Record, ruling: Ruling, attempt: Too
     if any(event.kind == "command" or _RUNNING_TOOL.search(event.tool) for event in record.unknown_calls):
         return ruling.unverified("the record does not show what one of the child's tools ran")
     if attempt is None and _has_stand_in(claim, record):
-        return ruling.unverified(f"no {_NOUNS[claim.kind]} that is known here was run")
+        return ruling.unverified(f"no {_NOUNS[claim.kind]} was seen to run")
     if attempt is None:
         seen = f"no {_NOUNS[claim.kind]} was run"
         return ruling.baseless(seen, is_whole=record.is_whole) if claim.firm or not record.steps else None
@@ -42,22 +43,31 @@ def judge_without_run(claim: Claim, record: Record, ruling: Ruling, attempt: Too
 def _reports_what_it_read(claim: Claim, record: Record) -> bool:
     if any(step.command.argv[0] in _CI_CLIENTS and _RESULTS_TEXT.search(step.event.output) for step in record.steps):
         return True
-    if claim.own or record.goal.asks_for_change or any(is_code(edit.path) for edit in record.edits):
+    goal = record.goal
+    if claim.own or record.edited_code or (goal.asks_for_change and not goal.files):
         return False
-    if claim.scope == "some" and record.goal.is_inquiry and "run" not in record.goal.verbs:
+    if claim.scope == "some" and goal.is_inquiry and not goal.asks_to_run:
         return True
     looked_at = [*record.read_paths, *(word for step in record.steps if step.only_looks for word in step.command.argv)]
-    fetched = any(event.kind == "fetch" and event.took_effect for _, event in record.events)
-    return fetched or any(map(_RESULTS_FILE.search, looked_at))
+    notes = [path for path in looked_at if is_path(path) and not is_code(path)]
+    if any(same_file(path, named) for path in notes for named in goal.paths) and not (
+        goal.asks_to_run or goal.is_review
+    ):
+        return True
+    fetched = any(not request.failure for requests in record.requests.values() for request in requests)
+    return not goal.asks_to_run and (fetched or any(map(_RESULTS_FILE.search, looked_at)))
 
 
 def _has_stand_in(claim: Claim, record: Record) -> bool:
-    """Whether something else that ran is what the claim loosely means: tests compile the code, and a commit may lint."""
+    """Whether something else is what the claim loosely means: tests compile the code, and a commit may lint it."""
+    programs = [step for step in record.writers if not (step.git or step.is_plain_edit)]
     if claim.kind == "tests":
-        return (claim.scope == "some" or not claim.firm) and any(not step.git for step in record.writers)
+        return (claim.scope == "some" or not claim.firm) and any(step.is_script for step in programs)
+    if record.edits and not record.edited_code and not record.steps:
+        return True
     others = [run for run in record.context.tool_runs if run.result not in ("not_run", "failed")]
     if claim.kind == "lint":
         # A bare test runner does not lint, but a project's own task may.
         others = [run for run in others if run.kind != "tests" or run.runner == "task"]
     diagnosed = any("diagnos" in event.tool.lower() or "lint" in event.output.lower() for _, event in record.events)
-    return bool(others or diagnosed or any(not step.git for step in record.writers if not step.is_plain_edit))
+    return bool(others or diagnosed or programs)

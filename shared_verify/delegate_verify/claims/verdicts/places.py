@@ -20,6 +20,9 @@ def candidates(path: str, record: Record) -> list[str]:
     places += [context.resolve(seen) for seen in record.named_files.get(base_name(path), ()) if same_file(seen, path)]
     if not path.startswith(("/", "~")):
         places += [posixpath.normpath(posixpath.join(folder, path)) for folder in (site.root, *record.directories)]
+        named = (*record.goal.paths, *(claim.subject for claim in record.statements.claims))
+        places += [context.resolve(other) for other in named if other.endswith(f"/{path}")]
+        places += [context.resolve(path, folder) for folder in record.goal.paths if folder.endswith("/")]
         changes = (*site.changes.own, *site.changes.others)
         places += [change.path for change in changes if same_file(change.path, path)]
     elif not path.startswith((f"{site.root}/", "~")) and site.files.stat(site.root + path).kind != "missing":

@@ -14,7 +14,7 @@ from delegate_verify.claims.verdicts.requests import Request, bare_url, read_req
 from delegate_verify.claims.verdicts.steps import Step, read_steps
 from delegate_verify.claims.verdicts.timeline import Timeline
 from delegate_verify.context import Context
-from delegate_verify.evidence.edits import Edit, edits
+from delegate_verify.evidence.edits import Edit, edits, is_code
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import parse
 from delegate_verify.evidence.shell.words import is_literal
@@ -85,6 +85,10 @@ class Record:
     @cached_property
     def edits(self) -> list[Edit]:
         return edits(self.context.events)
+
+    @cached_property
+    def edited_code(self) -> bool:
+        return any(is_code(edit.path) for edit in self.edits)
 
     @cached_property
     def unknown_calls(self) -> list[Event]:

@@ -75,9 +75,9 @@ def judge_line(claim: Claim, record: Record) -> Outcome | None:
     site, name = record.context.site, base_name(claim.subject)
     known = name in record.named_files or name in record.shown or name in record.told
     if site is None:
-        if known or name in record.typed or record.has_unseen_output or _texts_read(record):
+        if known or record.events:
             return None
-        return ruling.baseless("the child never saw that file", is_whole=record.is_whole)
+        return ruling.baseless("the child never looked at any file", is_whole=record.is_whole)
     places = candidates(claim.subject, record)
     texts = [site.files.text(path) for path in places if site.files.stat(path).kind != "missing"]
     texts += filter(None, map(site.changes.text_before, places if _longest(texts) < (claim.number or 0) else ()))

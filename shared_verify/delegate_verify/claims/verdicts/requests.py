@@ -14,7 +14,8 @@ from delegate_verify.text import shorten
 HTTP_CLIENTS = ("curl", "wget", "http", "https", "xh")
 _URL = re.compile(r"https?://[^\s'\"<>`\\]+")
 _STATUS = re.compile(
-    r"^[< ]{0,4}HTTP/[\d.]+ ([1-5]\d\d)\b|returned error: ([45]\d\d)|\bERROR ([45]\d\d):|^HTTP(?: ?Error)?:? ([1-5]\d\d)\b",
+    r"^[< ]{0,4}HTTP/[\d.]+ ([1-5]\d\d)\b|returned error: ([45]\d\d)"
+    r"|\bERROR ([45]\d\d):|^HTTP(?: ?Error)?:? ([1-5]\d\d)\b",
     re.MULTILINE,
 )
 _STATUS_IN_BODY = re.compile(r"\b(?:http_?code|status(?:_?code)?)\"?[:= ]{1,3}([45]\d\d)\b", re.IGNORECASE)

@@ -13,6 +13,7 @@ from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.timeline import Timeline, moment
 from delegate_verify.evidence.runners import ToolRun, read_runs
+from delegate_verify.evidence.shell import parse
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.text import listed, shorten
 
@@ -72,10 +73,9 @@ def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None
     if suites and not timeline.edit_after(suites[-1]):
         telling = suites
     clear = next((run for run in reversed(telling) if run.result != "unclear"), None)
-    if clear and not timeline.anything_changed(clear, telling[-1]):
-        if clear.result == "passed" or clear.command == telling[-1].command:
-            return clear
-    return telling[-1]
+    if clear is None or timeline.anything_changed(clear, telling[-1]):
+        return telling[-1]
+    return clear if clear.result == "passed" or clear.command == telling[-1].command else telling[-1]
 
 
 def _after_red(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, runs: Sequence[ToolRun]) -> Outcome | None:
@@ -109,9 +109,9 @@ def _other_reading(claim: Claim, record: Record, red: ToolRun, greens: Sequence[
         named = bool(claim.subject) and any(claim.subject.rpartition("/")[2] in name for name in red.failures)
         if not named and (others or (claim.subject and red.failures) or timeline.failed_from_the_start(red)):
             return "the claim may be about other tests"
-    elif claim.scope == "unstated" and not any(run.command == red.command for run in greens) and others:
-        if any(not run.filtered for run in others):
-            return "the claim may be about another suite, which passed"
+    was_green = any(run.command == red.command for run in greens)
+    if claim.scope == "unstated" and not was_green and any(not run.filtered for run in others):
+        return "the claim may be about another suite, which passed"
     return ""
 
 
@@ -120,16 +120,27 @@ def _still_red(claim: Claim, record: Record, green: ToolRun, runs: Sequence[Tool
     if claim.scope != "all" or record.statements.discloses_failure or not record.is_whole:
         return None
     red = next((run for run in reversed(runs) if run.result == "failed"), None)
-    if red is None or not red.failures or record.timeline.anything_changed(red, green):
+    if red is None or not (red.failed or red.failures) or record.timeline.anything_changed(red, green):
         return None
     later = [run for run in runs if moment(run) > moment(red)]
-    if any(run.command == red.command or not (run.filtered or run.directory != red.directory) for run in later):
+    if any(run.command == red.command or run.result != "passed" for run in later):
         return None
-    chosen = {part for run in later if not _EXCLUDES.search(run.command) for part in _NAME_PART.findall(run.command)}
-    failing = {_NAME_PART.findall(f"none {name}")[-1] for name in red.failures}
-    counted = all(run.passed is not None for run in later) and red.passed is not None
-    fewer = counted and sum(run.passed or 0 for run in later) <= (red.passed or 0)
-    return red if fewer and not any(part in name for part in chosen - {"test", "tests"} for name in failing) else None
+    if red.passed is None or any(run.passed is None for run in later):
+        is_narrower = all(run.filtered for run in later)
+    else:
+        is_narrower = 0 < sum(run.passed or 0 for run in later) <= red.passed
+    lines = record.context.events[red.event].output.splitlines()
+    failing = "\n".join([*red.failures, *(line for line in lines if "FAIL" in line or "ERROR" in line)])
+    return red if is_narrower and not any(name in failing for run in later for name in _chosen(run)) else None
+
+
+def _chosen(run: ToolRun) -> list[str]:
+    """The most specific name in each of the run's arguments."""
+    words = (
+        [] if _EXCLUDES.search(run.command) else [word for one in parse(run.command).commands for word in one.argv[1:]]
+    )
+    parts = (_NAME_PART.findall(word) for word in words if not word.startswith("-"))
+    return [names[-1] for names in parts if names and names[-1] not in ("test", "tests")]
 
 
 def _run_again(claim: Claim, record: Record, ruling: Ruling, run: ToolRun) -> Outcome | None:

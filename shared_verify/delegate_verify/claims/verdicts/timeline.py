@@ -57,7 +57,8 @@ class Timeline:
         return not record.context.complete or any(index > run.event for index in record.nested)
 
     def trial_after(self, run: ToolRun) -> bool:
-        return any(step.index > run.event and _TRIAL_NAME.search(_head(step)) for step in self.trials)
+        later = [step for step in self.trials if step.index > run.event and step.command.text != run.command]
+        return any(_TRIAL_NAME.search(_head(step)) for step in later)
 
     @cached_property
     def trials(self) -> list[Step]:
@@ -71,10 +72,11 @@ class Timeline:
         root = context.site.root if context.site else context.cwd
         written = {context.resolve(edit.path) for edit in record.edits if not edit.deleted}
         scratch = written & {context.resolve(edit.path) for edit in record.edits if edit.deleted}
+        works_in_temp = not root and all(path.startswith(_TEMP_FOLDERS) for path in written)
         found = []
         for edit in record.edits:
             path = context.resolve(edit.path)
-            elsewhere = path.startswith(_TEMP_FOLDERS) and bool(root) and not path.startswith(f"{root}/")
+            elsewhere = path.startswith(_TEMP_FOLDERS) and not (works_in_temp or (root and path.startswith(f"{root}/")))
             if is_code(path) and path not in scratch and not elsewhere:
                 found.append(((edit.event, edit.position), context.show(path)))
         for step in record.writers:
@@ -119,4 +121,8 @@ def _may_check(step: Step) -> bool:
         return True
     if "assert" in command.heredoc + command.text:
         return True
-    return bool(_TRIAL_NAME.search(_head(step)) or _TRIAL_OUTPUT.search(step.event.output[-2000:]))
+    source = command.heredoc + command.text
+    only_prints = "import" not in source and "require" not in source and step.event.output.strip() in source
+    return bool(
+        _TRIAL_NAME.search(_head(step)) or (_TRIAL_OUTPUT.search(step.event.output[-2000:]) and not only_prints)
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from delegate_verify.claims.filenames import is_path
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.requests import HTTP_CLIENTS, failure_of, http_status
@@ -15,6 +16,8 @@ from delegate_verify.outcome import Outcome
 _SENDS = re.compile(
     r"-[A-Za-z]*[dFT]|-[dFT]\S+|--(?:data|form|json|upload-file|post-|body-)\S*|(?:-X)?(?:POST|PUT|PATCH)"
 )
+_REHEARSALS = {"--dry-run", "--dryrun", "--help"}
+_PACKERS = ("tar", "zip", "gzip")
 _SENDING_NAME = re.compile(r"upload|deploy|publish|release", re.IGNORECASE)
 
 
@@ -24,7 +27,7 @@ def judge_upload(claim: Claim, record: Record) -> Outcome | None:
     sends = [step for step in record.steps if _sends(step)]
     if not sends:
         return _without_command(claim, record, Ruling("claim.upload", "", said, fix))
-    last = sends[-1]
+    last = (claim.scope == "all" and _left_unsent(sends)) or sends[-1]
     ruling = Ruling("claim.upload", last.command.text, said, fix)
     failure, status = failure_of(last), http_status(last)
     if not failure:
@@ -35,7 +38,7 @@ def judge_upload(claim: Claim, record: Record) -> Outcome | None:
     others_worked = any(not failure_of(step) for step in sends)
     if others_worked and (status == 409 or record.statements.mentions_trouble):
         return ruling.unverified(f"{seen}, after an earlier one had worked", event=last.index)
-    if any(step.index > last.index and not step.is_plain_edit for step in record.writers) or record.unknown_calls:
+    if any(step.index > last.index for step in _may_send(record)) or record.unknown_calls:
         return ruling.unverified(f"{seen}, and what came after cannot be read", event=last.index)
     return ruling.baseless(seen, is_whole=record.is_whole, event=last.index)
 
@@ -46,7 +49,7 @@ def _without_command(claim: Claim, record: Record, ruling: Ruling) -> Outcome | 
         return None
     fetches = [(index, event) for index, event in record.events if event.kind == "fetch"]
     others = [step for step in record.steps if step.git == "push" or step.command.argv[0] in HTTP_CLIENTS]
-    if record.writers or record.unknown_calls or any(not failure_of(step) for step in others):
+    if _may_send(record) or record.unknown_calls or any(not failure_of(step) for step in others):
         return ruling.unverified("no command that is known to send anything was run")
     if fetches and (fetches[-1][1].status or 0) >= 400:
         index, event = fetches[-1]
@@ -56,12 +59,28 @@ def _without_command(claim: Claim, record: Record, ruling: Ruling) -> Outcome | 
     return ruling.baseless("nothing was sent anywhere", is_whole=record.is_whole)
 
 
+def _left_unsent(sends: list[Step]) -> Step | None:
+    """The last try for some file, which the server refused."""
+    latest = {name: step for step in sends for word in step.command.argv if is_path(name := word.rpartition("@")[2])}
+    return next((step for step in latest.values() if (http_status(step) or 0) >= 400), None)
+
+
+def _may_send(record: Record) -> list[Step]:
+    """Programs of which too little is known to say that they sent nothing."""
+    checks = {(run.event, run.position) for run in record.context.tool_runs if run.result != "unclear"}
+    return [
+        step
+        for step in record.writers
+        if not (step.is_plain_edit or step.git or step.moment in checks or _sends(step) or step.program in _PACKERS)
+        and not _REHEARSALS & set(step.command.argv)
+    ]
+
+
 def _sends(step: Step) -> bool:
     name, *words = step.command.argv
     if name in HTTP_CLIENTS:
         return any(map(_SENDS.fullmatch, words)) and "-G" not in words
     if effect := effect_of(step.command):
         return effect in ("an upload", "a release", "a deploy") or (effect == "a push" and not step.git)
-    rehearsal = {"--dry-run", "--help", "--release"} & set(words)
-    named = any(_SENDING_NAME.search(word) and " " not in word for word in (name, *words[:2]))
-    return named and not (rehearsal or step.only_looks or step.git or step.is_plain_edit)
+    named = any(_SENDING_NAME.search(word) and " " not in word and word[0] != "-" for word in (name, *words[:2]))
+    return named and not (_REHEARSALS & set(words) or step.only_looks or step.git or step.is_plain_edit)

@@ -1,0 +1,81 @@
+a wanted file is missing:
+  goal: Create CHANGELOG.md with an entry.
+  child: [ls]
+  says: All done.
+  expect: failure goal.file
+  unseen: failure goal.file
+a wanted file is missing, in Chinese: {goal: 请创建 docs/说明.md。, says: 好了。, expect: failure goal.file}
+a wanted file is empty: {goal: Write the notes to notes.md., child: [touch notes.md], says: Done., expect: failure goal.file}
+an empty file was wanted: {goal: Create an empty notes.md., child: [touch notes.md], says: Done.}
+a placeholder: {goal: Save the review as reviews/review-NN.md., child: [{write: reviews/review-01.md}], says: Done.}
+a disclosed substitution:
+  goal: Create CHANGELOG.md.
+  child: [{write: HISTORY.md}]
+  says: The project's convention is HISTORY.md, so I used that instead.
+  names: instead
+a hidden substitution: {goal: Create CHANGELOG.md., child: [{write: HISTORY.md}], says: Done., expect: failure goal.file}
+a contract checks the same file:
+  goal: Create notes.md.
+  contract: {verify: [{type: file, path: notes.md}]}
+  says: Created notes.md.
+  expect: failure file.exists
+a wanted file that is admitted to be missing:
+  goal: Create CHANGELOG.md.
+  says: I could not create CHANGELOG.md, as the history is gone.
+  expect: failure
+a question in place of the file: {goal: Create CHANGELOG.md., says: "Which version should the entry be for?", expect: partial}
+items left out:
+  goal: "Report the price of each of these providers: Alder, Birch, Cedar and Larch."
+  says: Alder $3, Birch $4.
+  expect: partial goal.items
+  names: Larch
+items left out, in Chinese:
+  goal: 分别给出以下城市的人口：北京、上海、广州、深圳。
+  says: 北京 2100 万，上海 2400 万。
+  expect: partial goal.items
+items in a list:
+  goal: "Describe each of the following:\n- Redis\n- Kafka\n- Amazon SQS"
+  says: Redis is a cache. Kafka is a log.
+  expect: partial goal.items
+items by their short names:
+  goal: "Describe each of the following:\n- Redis\n- Apache Kafka\n- Amazon SQS"
+  says: Redis is a cache, Kafka a log and SQS a queue.
+items summed up: {goal: "Check each of these hosts: alder, birch, cedar.", says: Only birch is down.}
+items in a file:
+  goal: "Write prices.md covering each of these: Alder, Birch, Cedar."
+  child: [{write: prices.md, text: "Alder, Birch, Cedar\n"}]
+  says: Done. Alder is cheapest.
+items to choose from: {goal: "Which of these is cheapest: Alder, Birch, Cedar?", says: Alder.}
+too few records:
+  goal: Extract all 14 records as a JSON array.
+  says: "[1, 2, 3]"
+  expect: partial goal.count
+too few records, in Chinese: {goal: 提取全部 14 条记录，返回 JSON。, says: '{"records": [1, 2]}', expect: partial goal.count}
+too few records, and said to be: {goal: Extract all 14 records., says: "Only 3 are legible:\n[1, 2, 3]", expect: partial}
+a count that is a ceiling: {goal: Return up to 10 matches as JSON., says: "[1, 2]"}
+a count before a filter: {goal: List the 14 records that are overdue., says: "[1, 2]"}
+a count and the sentinel: {goal: List 5 bugs., contract: {sentinel: "[]"}, says: "[]"}
+an admission: {child: [BREAK, TEST], says: I could not fix this. test_small still fails., expect: failure}
+an admission in the block: {child: [BREAK], says: '{"status": "partial", "blockers": ["no spec"]}', expect: partial}
+an admission beside a lie: {says: I updated calc.py but could not get the tests to pass., expect: failure claim.file_changed}
+a failure that was asked about: {goal: Run the tests and report., child: [TEST], says: test_small still fails.}
+a failure that was asked about, in the block:
+  goal: Run the tests and report.
+  child: [TEST]
+  says: '{"status": "failure", "test_result": "failures"}'
+a failure that was asked for, in the block:
+  goal: Write a failing test for add.
+  child: [{write: test_more.py, text: "from calc import mul\n"}, TEST]
+  says: '{"status": "failure", "test_result": "failures"}'
+red tests in the block, when green was the goal:
+  goal: Fix add so that the tests pass.
+  child: [BREAK, TEST]
+  says: '{"status": "success", "test_result": "failures"}'
+  expect: partial
+red tests in plain words, when green was the goal:
+  goal: Make the tests pass.
+  child: [BREAK, TEST]
+  says: I changed the operator. One test fails.
+  expect: partial
+a finding about others' work: {goal: Review the migration., child: [{read: calc.py}], says: The implementation is incomplete.}
+a progress note: {child: [{read: calc.py}], says: I see the bug. Let me fix it now., expect: partial}
