@@ -1,0 +1,206 @@
+"""`/verify`, which only the user sees. Answers are short plain text, for a terminal and a chat app alike."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+from delegate_verify import limits
+from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.conversation import Conversation, Conversations
+from delegate_verify.errors import InputError
+from delegate_verify.ledger.entry import Entry
+from delegate_verify.ledger.lookup import LAST, look_up
+from delegate_verify.ledger.store import Filter, Ledger
+from delegate_verify.outcome import Verdict
+from delegate_verify.redaction import redactor
+from delegate_verify.settings import Settings
+from delegate_verify.text import counted, listed, shorten, visible, well_formed
+
+_log = logging.getLogger("delegate_verify")
+_MOST_LINES = 5
+_HELP = """\
+/verify: is it on, and the recent verdicts
+/verify last: the latest verdict, and why
+/verify show ID: the same for another one
+/verify rule TEXT: tell every subagent in this conversation
+/verify rules: list the rules; add "clear" to drop them
+/verify allow ID: lift the stop_when that stopped it, once
+/verify wrong ID: mark a false alarm
+/verify off, /verify on: for this conversation"""
+
+
+@dataclass(frozen=True)
+class _Chat:
+    conversation: Conversation
+    conversations: Conversations
+    ledger: Ledger
+    settings: Settings
+    problems: tuple[str, ...]
+
+    def entry(self, name: str) -> Entry:
+        return look_up(self.ledger, name or LAST, self.conversation.id or None)
+
+    def save(self) -> None:
+        if not self.conversation.id:
+            raise InputError("this conversation has not begun, so nothing can be set for it; send a message first")
+        self.conversations.save(self.conversation)
+
+
+def answer(
+    text: str,
+    conversation: Conversation,
+    conversations: Conversations,
+    ledger: Ledger,
+    settings: tuple[Settings, tuple[str, ...]],
+) -> str:
+    """Never raises."""
+    try:
+        word, rest = [*well_formed(text or "").split(maxsplit=1), "", ""][:2]
+        if command := _COMMANDS.get(word.lower()):
+            reply = command(_Chat(conversation, conversations, ledger, *settings), rest.strip())
+        else:
+            reply = f"/verify has no {shorten(word, 40)!r}.\n{_HELP}"
+        return visible(redactor()(reply))
+    except InputError as error:
+        return visible(f"delegate-verify: {error}")
+    except Exception as error:
+        _log.warning("/verify failed", exc_info=True)
+        return visible(f"delegate-verify could not answer: {shorten(repr(error))}")
+
+
+def _state(chat: _Chat) -> str:
+    if chat.conversation.is_off:
+        return "delegate-verify is off in this conversation: nothing is checked or recorded. /verify on turns it on."
+    if chat.settings.mode == "observe":
+        return "delegate-verify is observing: it records verdicts, and changes nothing that a model sees."
+    return "delegate-verify is on."
+
+
+def _overview(chat: _Chat, _: str) -> str:
+    lines = [_state(chat), *(f"A setting is ignored: {shorten(problem, 300)}" for problem in chat.problems)]
+    try:
+        recent = list(islice(chat.ledger.summaries(Filter(conversation=chat.conversation.id or None)), _MOST_LINES))
+        lines.append("Recent verdicts:" if recent else "No delegation has finished in this conversation yet.")
+        lines += [f"- {one.status} {one.id}: {shorten(one.error or one.goal, 100)}" for one in recent]
+    except InputError as error:
+        lines.append(f"The ledger cannot be read: {error}")
+    if rules := len(chat.conversation.rules) + len(chat.conversation.sticky):
+        lines.append(f"{counted(rules, 'rule')} in force: /verify rules")
+    return "\n".join([*lines, "More: /verify last, /verify help"])
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    rest = [f"- and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
+    return [f"{title}:", *(f"- {shorten(line, 240)}" for line in lines[:_MOST_LINES]), *rest] if lines else []
+
+
+def _show(chat: _Chat, name: str) -> str:
+    entry = chat.entry(name)
+    summary, envelope = entry.summary, entry.envelope
+    passed = [one.outcome for one in entry.findings if one.outcome.verdict is Verdict.PASSED]
+    lines = [
+        f"{summary.id}: {', '.join([summary.status, *summary.remarks()])}",
+        f"Task: {shorten(summary.goal, 160)}",
+        *_section("Why", envelope.errors),
+        *_section("Passed", [f"{shorten(outcome.label, 120)} ({outcome.evidence})" for outcome in passed]),
+        *_section("Warnings", envelope.warnings),
+        *_section("Unverified", envelope.verification.unverified),
+    ]
+    if summary.status == "success" and envelope.next.action == "review":
+        lines.append("Nothing of substance could be checked, so this rests on the subagent's word.")
+    if envelope.result.files_changed:
+        lines.append(f"Changed: {listed(envelope.result.files_changed, _MOST_LINES)}")
+    if STOP in summary.codes:
+        lines.append(f"To let it go ahead once: /verify allow {summary.id}")
+    return "\n".join([*lines, f"All the evidence: delegate-verify show {summary.id}"])
+
+
+def _rule(chat: _Chat, text: str) -> str:
+    if text.lower() in ("", "list", "clear"):
+        return _rules(chat, text)
+    rules = chat.conversation.rules
+    if len(text) > limits.CHAT_RULE_CHARS:
+        raise InputError(f"a rule can have at most {limits.CHAT_RULE_CHARS:,} characters")
+    if (rule := " ".join(text.split())) not in rules:
+        if len(rules) >= limits.CHAT_RULES:
+            raise InputError(f"there are {limits.CHAT_RULES} rules already; /verify rules clear drops them")
+        rules.append(rule)
+    chat.save()
+    told = f"Subagents in this conversation will be told: {rule}\nA rule in prose is passed on, and cannot be checked."
+    return f"{told}\n{_state(chat)}" if chat.conversation.is_off or chat.settings.mode == "observe" else told
+
+
+def _rules(chat: _Chat, text: str) -> str:
+    conversation = chat.conversation
+    if text.lower() not in ("", "list", "clear"):
+        raise InputError("use /verify rule TEXT to add a rule, or /verify rules clear to drop them all")
+    lines = [
+        *(f"- {rule}" for rule in conversation.rules),
+        *(f"- sticky: {shorten(json.dumps(one.written(), ensure_ascii=False), 400)}" for one in conversation.sticky),
+        *(f"- lifted once: stop_when {rule}" for rule in conversation.lifted),
+    ]
+    if not lines:
+        return "This conversation has no rules. Add one with /verify rule TEXT"
+    if text.lower() != "clear":
+        return "\n".join(["In this conversation:", *lines, "To drop them all: /verify rules clear"])
+    conversation.rules, conversation.sticky, conversation.lifted = [], [], []
+    chat.save()
+    return "\n".join(["Dropped, for delegations from now on:", *lines])
+
+
+def _allow(chat: _Chat, name: str) -> str:
+    entry = chat.entry(name)
+    stops = list(dict.fromkeys(one.outcome.subject for one in entry.findings if one.outcome.code == STOP))
+    if not stops:
+        return f"No stop_when stopped {entry.summary.id}, so there is nothing to lift."
+    chat.conversation.lifted += [stop for stop in stops if stop not in chat.conversation.lifted]
+    chat.save()
+    return f"Lifted for the next subagent that meets it: stop_when {listed(stops)}. Ask the agent to try again."
+
+
+def _wrong(chat: _Chat, name: str) -> str:
+    summary = chat.entry(name).summary
+    if summary.status == "success":
+        return f"{summary.id} was a success, so it raised no alarm."
+    if not chat.ledger.mark_wrong(summary.id):
+        raise InputError(f"{summary.id} has not reached the ledger yet; `delegate-verify doctor` says why")
+    return (
+        f"Marked {summary.id} as a false alarm, for delegate-verify stats. "
+        f"The checks setting can turn a finding down to a warning; this one had: {listed(summary.codes)}"
+    )
+
+
+def _off(chat: _Chat, rest: str) -> str:
+    return _switch(chat, rest, is_off=True)
+
+
+def _on(chat: _Chat, rest: str) -> str:
+    return _switch(chat, rest, is_off=False)
+
+
+def _switch(chat: _Chat, rest: str, *, is_off: bool) -> str:
+    if rest:
+        raise InputError("/verify off and /verify on take nothing after them, and hold for this conversation")
+    if chat.conversation.is_off != is_off:
+        chat.conversation.is_off = is_off
+        chat.save()
+    return _state(chat)
+
+
+_COMMANDS: dict[str, Callable[[_Chat, str], str]] = {
+    "": _overview,
+    "status": _overview,
+    "last": lambda chat, _: _show(chat, LAST),
+    "show": _show,
+    "rule": _rule,
+    "rules": _rules,
+    "allow": _allow,
+    "wrong": _wrong,
+    "off": _off,
+    "on": _on,
+    "help": lambda _chat, _: _HELP,
+}
