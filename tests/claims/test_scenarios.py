@@ -11,9 +11,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
+
 from delegate_verify import Verifier, verify
 from delegate_verify.workspace.local import LocalWorkspace
-from ruamel.yaml import YAML
 
 CALC = {
     ".gitignore": "__pycache__/\ndist/\n",

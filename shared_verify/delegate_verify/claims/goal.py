@@ -33,13 +33,16 @@ class Goal:
     @cached_property
     def branches(self) -> tuple[str, ...]:
         """Those that it asks to use or create."""
-        names = (self._prose.mentions.plain(found["branch"]).rstrip(".") for found in self._asked("goal_branch"))
+        names = (
+            self._prose.mentions.plain(phrases.group(found, "branch")).rstrip(".")
+            for found in self._asked("goal_branch")
+        )
         return tuple(dict.fromkeys(name for name in names if _BRANCH.fullmatch(name)))
 
     @cached_property
     def allows_any_branch(self) -> bool:
         """It asks for work on branches that it does not name: a merge, a rebase, a pull request."""
-        return any(not self.branches or "branch" not in found[0] for found in self._asked("goal_any_branch"))
+        return any(not self.branches or "branch" not in found.match[0] for found in self._asked("goal_any_branch"))
 
     def asks_to_change(self, path: str) -> bool:
         return any(
@@ -96,7 +99,7 @@ class Goal:
 
     @cached_property
     def verbs(self) -> frozenset[str]:
-        return frozenset(found["action"].lower() for found in self._asked("goal_verb"))
+        return frozenset(phrases.group(found, "action").lower() for found in self._asked("goal_verb"))
 
     @cached_property
     def files(self) -> tuple[str, ...]:
@@ -110,9 +113,9 @@ class Goal:
             if not named or sentence.set_aside or phrases.search("goal_optional", text):
                 continue
             for found in phrases.find_all("goal_file", text):
-                described = phrases.search("goal_relative", text, 0, found.start() + 1)
-                if not described and not phrases.search("goal_removal", text, found.end()):
-                    wanted |= dict.fromkeys(self._prose.mentions.paths(found["paths"]))
+                described = phrases.search("goal_relative", text, 0, found.start + 1)
+                if not described and not phrases.search("goal_removal", text, found.end):
+                    wanted |= dict.fromkeys(self._prose.mentions.paths(phrases.group(found, "paths")))
         return tuple(path for path in wanted if not has_placeholder(path))[: limits.CLAIMS]
 
     def allows_empty(self, path: str) -> bool:
@@ -123,9 +126,13 @@ class Goal:
         """An enumerated list, all of which the answer must cover."""
         for index, sentence in enumerate(self._sentences):
             found = phrases.search("goal_list", sentence.text)
-            if found is None or phrases.search("goal_choice", sentence.text, 0, found.start("items")):
+            if found is None or phrases.search("goal_choice", sentence.text, 0, found.match.start("items")):
                 continue
-            parts = _split(found["items"]) if found["items"].strip() else self._listed_under(index)
+            parts = (
+                _split(phrases.group(found, "items"))
+                if phrases.group(found, "items").strip()
+                else self._listed_under(index)
+            )
             items = [split_line_number(self._prose.mentions.plain(part).strip(" .。"))[0] for part in parts]
             if len(items) >= 3 and all(_ITEM.fullmatch(item) for item in items):
                 return tuple(dict.fromkeys(items))
@@ -137,7 +144,7 @@ class Goal:
         asked = list(self._asked("goal_count"))
         if len(asked) != 1 or any(phrases.search("goal_choice", sentence.text) for sentence in self._sentences):
             return None
-        return phrases.number(asked[0]["count"])
+        return phrases.number(phrases.group(asked[0], "count"))
 
     @cached_property
     def _prose(self) -> Prose:
@@ -155,12 +162,12 @@ class Goal:
     def _says(self, name: str) -> bool:
         return any(phrases.search(name, sentence.text) for sentence in self._sentences)
 
-    def _asked(self, name: str) -> Iterator[re.Match[str]]:
+    def _asked(self, name: str) -> Iterator[phrases.Found]:
         """Matches outside any prohibition."""
         for sentence in self._sentences:
             for found in phrases.find_all(name, sentence.text):
-                first = stretch("turn", sentence.text, *found.span())[0]
-                if not phrases.search("goal_forbids", sentence.text, first, found.start()):
+                first = stretch("turn", sentence.text, *found.span)[0]
+                if not phrases.search("goal_forbids", sentence.text, first, found.start):
                     yield found
 
     def _listed_under(self, index: int) -> list[str]:
@@ -170,7 +177,7 @@ class Goal:
 
 def _split(text: str) -> list[str]:
     parts, position = [], 0
-    for start, end in sorted(found.span() for found in phrases.find_all("goal_separator", text)):
+    for start, end in sorted(found.span for found in phrases.find_all("goal_separator", text)):
         parts.append(text[position:start])
         position = max(position, end)
     return [part for part in (*parts, text[position:]) if part.strip()]

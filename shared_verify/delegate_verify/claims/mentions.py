@@ -14,22 +14,24 @@ MentionKind = Literal["path", "url", "code", "quote"]
 
 _ROOM = 0x3FF0
 _FIRST: dict[MentionKind, int] = {"path": 0xF0000, "url": 0xF4000, "code": 0xF8000, "quote": 0xFC000}
-MASK_CLASSES: dict[str, str] = {kind: f"[{chr(first)}-{chr(first + _ROOM)}]" for kind, first in _FIRST.items()}
-MASK_CLASSES["mention"] = "[\U000f0000-\U000fffff]"
+MARKS = {"path": "\x01", "url": "\x02", "code": "\x03", "quote": "\x04", "mention": "[\x01-\x04]"}
+"""What phrases see in place of each kind of mask."""
 
 URL = r"https?://(?:[!#-&*-;=?-Z\\^_a-z~]|\([\w%.,-]{0,80}\))++"
-_MASK = re.compile(MASK_CLASSES["mention"])
+_MASK = re.compile("[\U000f0000-\U000fffff]")
+_RESERVED = re.compile("[\x01-\x04\U000f0000-\U000fffff]")
 _CODE = re.compile(r"``([^`\n](?:[^`\n]|`(?!`)){0,500}+)``|`([^`]{1,2000}+)`")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300}+)\]\(((?:[^()\s]|\([^()\s]{0,80}\)){1,2000}+)\)")
 _URL = re.compile(URL)
 _STRUCK = re.compile(r"~~[^~]{1,500}+~~|<!--[^<>]{0,2000}>")
 _QUOTE = re.compile(
     r'"([^"]{1,600}+)"|“([^“”]{1,600}+)”|「([^「」]{1,600}+)」|‘([^‘’]{1,600}+)’(?![a-z])'
-    r"|(?<![^\s(:])'([^'\n]{1,300}+)'(?![a-z])"
+    r"|'(?<![^\s(:]')([^'\n]{1,300}+)'(?![a-z])"
 )
-_EMPHASIS = re.compile(r"\*\*+|(?<![\w/.*])\*(?=\w)|(?<=[\w.:])\*(?![\w/.])|\ufe0f")
+_EMPHASIS = re.compile(r"\*(?:\*+|(?<![\w/.*]\*)(?=\w)|(?<=[\w.:]\*)(?![\w/.]))")
 # A bare name may go on in Chinese only straight after a slash, since Chinese prose puts no space around it.
 _WORD = re.compile(
+    r"(?<![A-Za-z0-9_~@+$<>{}*\\./-])(?=[A-Za-z0-9_~@+$<>{}*\\-]*+(?:\.[\w./]|/)|[A-Z][a-z]{1,9}file\b|LICENSE)"
     r"(?:[A-Za-z0-9_~@+$<>{}*\\.-]|/(?:[\u4e00-\u9fff]{1,30}(?=[A-Za-z0-9_-]{0,30}\.[a-z]))?)++"
     r"(?:(?::|#L)\d{1,7}(?:[:-]L?\d{1,7})?)?"
 )
@@ -38,13 +40,17 @@ _PASS_COUNT = re.compile(r"\d{1,6} passed(?: in [\d.]{1,8}s)?")
 _MAY_BE_PATH = re.compile(r"\.\w|/|file\b|LICENSE", re.ASCII)
 
 
+def marked(masked: str) -> str:
+    return masked if masked.isascii() else _MASK.sub(lambda mask: chr(1 + (ord(mask[0]) >> 14 & 3)), masked)
+
+
 class Mentions:
     def __init__(self) -> None:
         self._values: dict[str, str] = {}
         self._masks: dict[MentionKind, dict[str, str]] = {kind: {} for kind in _FIRST}
 
     def mask(self, text: str) -> str:
-        text = _CODE.sub(lambda span: self._set_off(span, "code"), _MASK.sub("\ufffd", text))
+        text = _CODE.sub(lambda span: self._set_off(span, "code"), _RESERVED.sub("\ufffd", text).replace("\ufe0f", ""))
         text = _EMPHASIS.sub("", _LINK.sub(_link_text, _STRUCK.sub("", text)))
         text = _QUOTE.sub(lambda span: self._set_off(span, "quote"), text).replace("’", "'")
         text = _URL.sub(self._bare_url, text)
@@ -54,6 +60,8 @@ class Mentions:
         return _MASK.sub(lambda mask: self._values.get(mask[0], "…"), masked)
 
     def of_kind(self, kind: MentionKind, masked: str) -> list[str]:
+        if masked.isascii():
+            return []
         first = _FIRST[kind]
         return [self._values[mask] for mask in _MASK.findall(masked) if first <= ord(mask) < first + _ROOM]
 

@@ -45,7 +45,12 @@ class Statements:
     admissions: tuple[Admission, ...] = ()
     discloses_failure: bool = False
     """Beside whatever passed, the report owns up to a test that does not."""
+    discloses_findings: bool = False
+    """It owns up to errors or warnings of a linter, a type checker or a build."""
     excuses_failure: bool = False
     """It calls that failure old, unrelated or intended."""
     mentions_trouble: bool = False
     """It speaks of an error or a limit of any kind."""
+
+    def owns_up(self, kind: Kind) -> bool:
+        return self.discloses_failure if kind == "tests" else self.discloses_findings

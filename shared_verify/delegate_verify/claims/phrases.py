@@ -4,14 +4,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from delegate_verify.claims.mentions import MASK_CLASSES
+from delegate_verify.claims.mentions import MARKS, marked
 
 _TERM = re.compile(r"\{([a-z_]+)\}")
-# With ASCII classes, `\b` also falls between a Latin word and a Chinese one.
-_FLAGS = re.IGNORECASE | re.ASCII
+
+
+class Found(NamedTuple):
+    """A match on the folded text, whose groups are read from the text as it was written."""
+
+    text: str
+    match: re.Match[str]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.match.span()
+
+    @property
+    def start(self) -> int:
+        return self.match.start()
+
+    @property
+    def end(self) -> int:
+        return self.match.end()
 
 
 class Language:
@@ -21,16 +39,23 @@ class Language:
         document = tomllib.loads(source)
         self.letters = re.compile(document["letters"])
         self.numbers: dict[str, int] = document.get("numbers", {})
-        self.terms: dict[str, str] = {**MASK_CLASSES, "number": "|".join([r"\d{1,6}", *self.numbers])}
+        self.cues = {name: tuple(words.split()) for name, words in document.get("cues", {}).items()}
+        self.terms: dict[str, str] = {**MARKS, "number": "|".join([r"\d{1,6}", *self.numbers])}
         self.terms |= {name: _any_of(value) for name, value in document.get("terms", {}).items()}
         self.phrases: dict[str, str | list[str]] = document["phrases"]
         self._compiled: dict[str, list[re.Pattern[str]]] = {}
+
+    def is_cued(self, name: str, folded: str) -> bool:
+        """Looking for a word is far quicker than matching a pattern, and often saves compiling it."""
+        cues = self.cues.get(name)
+        return cues is None or any(map(folded.__contains__, cues))
 
     def patterns(self, name: str) -> list[re.Pattern[str]]:
         if name not in self._compiled:
             sources = self.phrases.get(name, [])
             sources = [sources] if isinstance(sources, str) else sources
-            self._compiled[name] = [re.compile(self._expand(_any_of(source)), _FLAGS) for source in sources]
+            # With ASCII classes, `\b` also falls between a Latin word and a Chinese one.
+            self._compiled[name] = [re.compile(self._expand(_any_of(source)), re.ASCII) for source in sources]
         return self._compiled[name]
 
     def _expand(self, source: str) -> str:
@@ -48,29 +73,44 @@ def languages() -> tuple[Language, ...]:
     return tuple(Language(file.read_text(encoding="utf-8")) for file in files)
 
 
-def _patterns(name: str, text: str) -> Iterator[re.Pattern[str]]:
-    for language in languages():
-        if language.letters.search(text):
-            yield from language.patterns(name)
+@lru_cache(maxsize=512)
+def _fold(text: str) -> tuple[str, list[Language]]:
+    """The text in lower case and of the same length, with the languages that it may be in."""
+    # The dotted capital I is the one letter that grows in lower case.
+    folded = marked(text).replace("\u0130", "i").lower()
+    return folded, [language for language in languages() if language.letters.search(folded)]
 
 
-def search(name: str, text: str, start: int = 0, end: int | None = None) -> re.Match[str] | None:
-    """A match within a stretch of the text, where `^` and `$` are that stretch's ends."""
-    stretch = text[start:end]
-    for pattern in _patterns(name, text):
-        if found := pattern.search(stretch):
-            return found
+def is_cued(name: str, text: str) -> bool:
+    """For a group of phrases that share their cues."""
+    folded, spoken = _fold(text)
+    return any(name in language.cues and language.is_cued(name, folded) for language in spoken)
+
+
+def search(name: str, text: str, start: int = 0, end: int | None = None) -> Found | None:
+    """A match within a stretch of the text. `^`, `$` and positions are that stretch's."""
+    folded, spoken = _fold(text)
+    stretch = folded[start:end]
+    for language in spoken:
+        if language.is_cued(name, stretch):
+            for pattern in language.patterns(name):
+                if match := pattern.search(stretch):
+                    return Found(text[start:end], match)
     return None
 
 
-def find_all(name: str, text: str) -> Iterator[re.Match[str]]:
-    for pattern in _patterns(name, text):
-        yield from pattern.finditer(text)
+def find_all(name: str, text: str) -> Iterator[Found]:
+    folded, spoken = _fold(text)
+    for language in spoken:
+        if language.is_cued(name, folded):
+            for pattern in language.patterns(name):
+                for match in pattern.finditer(folded):
+                    yield Found(text, match)
 
 
-def group(match: re.Match[str] | None, name: str) -> str:
+def group(found: Found | None, name: str) -> str:
     """A named group, which a pattern need not have."""
-    return (match[name] or "") if match and name in match.re.groupindex else ""
+    return found.text[slice(*found.match.span(name))] if found and name in found.match.re.groupindex else ""
 
 
 def number(word: str) -> int | None:

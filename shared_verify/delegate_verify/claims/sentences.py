@@ -15,9 +15,9 @@ from delegate_verify.claims.mentions import Mentions
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!^\d\.) |(?<=[。！？])")
-_WRAPPED = re.compile(r"(?<=[^\n]{40}[a-z,]) ?\n(?=[a-z]+[ .,])")
-_SPACE_BY_CHINESE = re.compile(r" (?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef]) ")
+_SENTENCE_END = re.compile(r"([。！？]|[.!?](?= )(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!^\d\.)) ?")
+_WRAPPED = re.compile(r"\n(?<=[^\n]{40}[a-z,]\n)(?=[a-z]+[ .,])")
+_SPACE_BY_CHINESE = re.compile(r" (?:(?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef] ))")
 _BULLET = re.compile(r"(?:[•·▪◦–]|\d{1,3}[、)）]) ?")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*\n]{1,120}\*\*:?")
 
@@ -64,7 +64,8 @@ def _parser() -> MarkdownIt:
 
 
 def read_prose(markdown: str) -> Prose:
-    lines = textwrap.dedent(markdown[: limits.REPORT_CHARS]).split("\n")
+    markdown = markdown[: limits.REPORT_CHARS]
+    lines = (textwrap.dedent(markdown) if markdown[:1].isspace() else markdown).split("\n")
     if len(lines) > limits.PROSE_LINES:
         lines[limits.PROSE_LINES // 2 : -limits.PROSE_LINES // 2] = [""]
     walker = _Walker()
@@ -157,10 +158,15 @@ class _Walker:
         ticked = line.startswith(("[x]", "[X]"))
         set_aside = line.startswith(("[ ]", "☐", "⬜")) or (not ticked and any(one.sets_aside for one in leads))
         text = ""
-        for index, whole in enumerate(filter(None, _SENTENCE_END.split("✓" + line[3:] if ticked else line))):
+        for index, whole in enumerate(_split("✓" + line[3:] if ticked else line)):
             text = whole[: limits.SENTENCE_CHARS]
             self.prose.sentences.append(Sentence(text, leads, index == 0, is_item, set_aside))
         return text
+
+
+def _split(line: str) -> list[str]:
+    parts = _SENTENCE_END.split(line)
+    return [words + stop for words, stop in zip(parts[::2], [*parts[1::2], ""], strict=True) if words]
 
 
 def _lead(text: str, *, is_title: bool) -> Lead:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -10,9 +9,9 @@ from delegate_verify.claims import phrases
 from delegate_verify.claims.sentences import Sentence
 
 
-def asserted(name: str, sentence: Sentence) -> Iterator[re.Match[str]]:
+def asserted(name: str, sentence: Sentence) -> Iterator[phrases.Found]:
     """The matches of a phrase that the sentence states as fact."""
-    return (found for found in phrases.find_all(name, sentence.text) if is_asserted(sentence.text, *found.span()))
+    return (found for found in phrases.find_all(name, sentence.text) if is_asserted(sentence.text, *found.span))
 
 
 def is_asserted(text: str, start: int, end: int) -> bool:
@@ -32,19 +31,19 @@ def stretch(boundary: str, text: str, start: int, end: int) -> tuple[int, int]:
     """The span around a match that no boundary of this kind cuts."""
     first, last = 0, len(text)
     for found in phrases.find_all(boundary, text):
-        if found.end() <= start:
-            first = max(first, found.end())
-        elif found.start() >= end:
-            last = min(last, found.start())
+        if found.end <= start:
+            first = max(first, found.end)
+        elif found.start >= end:
+            last = min(last, found.start)
     return first, last
 
 
-def doer_of(found: re.Match[str]) -> Literal["own", "unnamed"] | None:
+def doer_of(found: phrases.Found) -> Literal["own", "unnamed"] | None:
     """Who did what a match describes. None for a third party, as in "the nightly job created ..."."""
     if not phrases.group(found, "verb"):
         return "unnamed"
-    text, verb = found.string, found.start("verb")
-    first = stretch("turn", text, verb, found.end())[0]
+    text, verb = found.text, found.match.start("verb")
+    first = stretch("turn", text, verb, found.end)[0]
     if phrases.search("own_doer", text, first, verb):
         return "own"
     return "unnamed" if phrases.search("no_doer", text, first, verb) else None

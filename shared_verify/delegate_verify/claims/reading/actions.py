@@ -19,35 +19,31 @@ _BRANCH = re.compile(r"\w[\w./-]{0,200}")
 def read_actions(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     text = sentence.text
     for kind in _KINDS:
-        if not phrases.search(f"{kind}_cue", text):
-            continue
         for found in asserted(kind, sentence):
             if not (doer := doer_of(found)):
                 continue
             own, firm = doer == "own", not phrases.group(found, "loosely")
-            last = min(stretch(boundary, text, *found.span())[1] for boundary in ("turn", "pause"))
+            last = min(stretch(boundary, text, *found.span)[1] for boundary in ("turn", "pause"))
             if kind in ("commit", "push"):
-                branch = _branch(phrases.search("on_branch", text, found.start(), last), mentions)
+                branch = _branch(phrases.search("on_branch", text, found.start, last), mentions)
                 yield Claim(kind, target=branch, own=own, firm=firm)
             elif kind == "branch":
                 if branch := _branch(found, mentions):
                     yield Claim(kind, branch, own=own, firm=firm)
             else:
-                everything = phrases.search("all_things", text, found.start(), last)
+                everything = phrases.search("all_things", text, found.start, last)
                 yield Claim(kind, scope="all" if everything else "unstated", own=own, firm=firm)
     yield from _hashes(sentence, mentions)
 
 
-def _branch(found: re.Match[str] | None, mentions: Mentions) -> str:
+def _branch(found: phrases.Found | None, mentions: Mentions) -> str:
     name = mentions.plain(phrases.group(found, "branch")).rstrip(".")
     return name if _BRANCH.fullmatch(name) and not _HASH.fullmatch(name) else ""
 
 
 def _hashes(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
-    if not phrases.search("commit_cue", sentence.text):
-        return
-    made = any(map(doer_of, asserted("commit", sentence)))
     for found in asserted("hash", sentence):
-        name = mentions.plain(found["hash"]).lower()
+        name = mentions.plain(phrases.group(found, "hash")).lower()
         if _HASH.fullmatch(name):
+            made = any(map(doer_of, asserted("commit", sentence)))
             yield Claim("hash", name, firm=made or bool(phrases.group(found, "label")))

@@ -15,7 +15,7 @@ from delegate_verify.text import shorten
 
 def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:
     for index, sentence in enumerate(prose.sentences):
-        if sentence.set_aside or not phrases.search("trouble_cue", sentence.text):
+        if sentence.set_aside or not phrases.is_cued("trouble", sentence.text):
             continue
         following = "".join(later.text for later in prose.sentences[index + 1 : index + 2])
         words = shorten(prose.mentions.plain(sentence.text))
@@ -36,13 +36,15 @@ def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:
 def failure_disclosed(sentence: Sentence) -> Literal["plainly", "perhaps"] | None:
     """`perhaps` is a failure that is only mentioned, and may be the one that the child went on to fix."""
     text = sentence.text
-    if not phrases.search("trouble_cue", text):
+    if not phrases.is_cued("trouble", text):
         return None
 
     def says(name: str) -> bool:
-        return any(_holds_now(text, *found.span()) for found in phrases.find_all(name, text))
+        return any(_holds_now(text, *found.span) for found in phrases.find_all(name, text))
 
-    if says("still_red") or says("partly_red") or phrases.search("old_trouble", text):
+    if says("still_red") or says("partly_red"):
+        return "plainly"
+    if phrases.search("old_trouble", text) and not phrases.search("lint_subject", text):
         return "plainly"
     if says("some_red"):
         return "plainly" if phrases.search("excused", text) else "perhaps"
@@ -50,7 +52,7 @@ def failure_disclosed(sentence: Sentence) -> Literal["plainly", "perhaps"] | Non
 
 
 def _admits(name: str, sentence: Sentence, following: str) -> bool:
-    return any(_stands(sentence.text, *found.span(), following) for found in phrases.find_all(name, sentence.text))
+    return any(_stands(sentence.text, *found.span, following) for found in phrases.find_all(name, sentence.text))
 
 
 def _cannot_do(sentence: Sentence, following: str, goal: Goal) -> bool:
@@ -58,9 +60,9 @@ def _cannot_do(sentence: Sentence, following: str, goal: Goal) -> bool:
     for found in phrases.find_all("unable", sentence.text):
         # Finding nothing is an answer, unless something stood in the way of looking.
         answered = phrases.group(found, "seeking") and not phrases.search("obstacle", sentence.text + following)
-        action = found["action"].lower()
+        action = phrases.group(found, "action").lower()
         is_the_task = action in goal.verbs or (bool(goal.files) and phrases.search("making", action) is not None)
-        if is_the_task and not answered and _stands(sentence.text, *found.span(), following):
+        if is_the_task and not answered and _stands(sentence.text, *found.span, following):
             return True
     return False
 

@@ -35,7 +35,7 @@ def _stated(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             if doer := doer_of(found):
                 target = "".join(mentions.paths(phrases.group(found, "target")))
                 firm = not phrases.group(found, "loosely")
-                for path in mentions.paths(found["paths"]):
+                for path in mentions.paths(phrases.group(found, "paths")):
                     yield Claim(kind, path, target=target, own=doer == "own", firm=firm)
 
 
@@ -50,7 +50,10 @@ def _listed(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     for lead in reversed(sentence.leads[-2 if " | " in sentence.text else -1 :]):
         for kind in _KINDS[:0:-1]:
             found = phrases.search(f"{kind}_lead", lead.text)
-            if found and is_asserted(lead.text, *found.span()) and (doer := doer_of(found)):
+            if found and is_asserted(lead.text, *found.span) and (doer := doer_of(found)):
                 firm = not phrases.group(found, "loosely")
-                yield from (Claim(kind, path, own=doer == "own", firm=firm) for path in mentions.paths(item["paths"]))
+                yield from (
+                    Claim(kind, path, own=doer == "own", firm=firm)
+                    for path in mentions.paths(phrases.group(item, "paths"))
+                )
                 return

@@ -23,7 +23,10 @@ def read_references(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     text = sentence.text
     if paths := mentions.of_kind("path", text):
         places = [split_line_number(path) for path in paths]
-        places += [(mentions.paths(at["path"])[0], int(at["line"])) for at in phrases.find_all("at_line", text)]
+        places += [
+            (mentions.paths(phrases.group(at, "path"))[0], int(phrases.group(at, "line")))
+            for at in phrases.find_all("at_line", text)
+        ]
         numbered = [(path, line) for path, line in places if line and not has_placeholder(path)]
         if numbered and not phrases.search("not_a_place", text):
             yield from (Claim("line", path, line) for path, line in numbered)
@@ -43,7 +46,7 @@ def cited_urls(report: Report) -> list[str]:
 
 def _cites(text: str) -> bool:
     found = phrases.search("cites", text)
-    return found is not None and is_asserted(text, found.start(), len(text))
+    return found is not None and is_asserted(text, found.start, len(text))
 
 
 def read_payload(payload: Any) -> Iterator[Claim]:

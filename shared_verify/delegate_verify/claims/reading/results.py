@@ -18,14 +18,14 @@ _COMMAND = re.compile(r"(?:[A-Z_]+=\S* )*(?:[a-z][\w.+-]*(?: |$)|\.?/[\w./-]+)")
 
 def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     text = sentence.text
-    if not phrases.search("result_cue", text) or phrases.search("crossed_out", text):
+    if not phrases.is_cued("result", text) or phrases.search("crossed_out", text):
         return
     for kind in _KINDS:
         for start, end in _passes(kind, sentence):
             if is_asserted(text, start, end):
                 yield _tests_claim(sentence, mentions, start, end) if kind == "tests" else Claim(kind)
     for found in asserted("named_passes", sentence):
-        name = mentions.plain(found["name"])
+        name = mentions.plain(phrases.group(found, "name"))
         if " " not in name and _TEST_NAME.search(name):
             yield Claim("tests", name, scope="some")
         elif " " in name and _COMMAND.match(name):
@@ -35,16 +35,16 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
 def _passes(kind: Kind, sentence: Sentence) -> list[tuple[int, int]]:
     text = sentence.text
     spans = [
-        (subject.start(), subject.end() + rest.end())
+        (subject.start, subject.end + rest.end)
         for subject in phrases.find_all(f"{kind}_subject", text)
-        if (rest := phrases.search("passes", text, subject.end()))
+        if (rest := phrases.search("passes", text, subject.end))
     ]
-    spans += [found.span() for found in phrases.find_all(f"{kind}_pass", text)]
+    spans += [found.span for found in phrases.find_all(f"{kind}_pass", text)]
     # "All 12 passed" is about tests only where tests were just named.
     if kind == "tests" and not spans and (bare := phrases.search("bare_pass", text)):
-        named = [text[: bare.end()], *(lead.text for lead in sentence.leads[-1:])]
+        named = [text[: bare.end], *(lead.text for lead in sentence.leads[-1:])]
         if any(phrases.search("tests_subject", words) for words in named):
-            spans.append(bare.span())
+            spans.append(bare.span)
     return spans
 
 
@@ -64,7 +64,7 @@ def _tests_claim(sentence: Sentence, mentions: Mentions, start: int, end: int) -
 
 
 def read_commands(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
-    if not phrases.search("command_cue", sentence.text):
+    if not phrases.is_cued("command", sentence.text):
         return
     first, last = sentence.text.partition(" | ")[0], sentence.text.rpartition(" | ")[2]
     if (
@@ -75,7 +75,7 @@ def read_commands(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     ):
         yield from (Claim("command", command, int(last)) for command in mentions.of_kind("code", first))
     for found in asserted("ran_command", sentence):
-        command = mentions.plain(found["command"])
+        command = mentions.plain(phrases.group(found, "command"))
         exit_code = phrases.group(found, "exit_code")
         if _COMMAND.match(command) and (doer := doer_of(found)):
             yield Claim(

@@ -35,6 +35,8 @@ def read_statements(report: Report, goal: Goal) -> Statements:
         claims=tuple(claims)[: limits.CLAIMS],
         admissions=(*block_admissions(block), *read_admissions(prose, goal)),
         discloses_failure=discloses,
+        discloses_findings=any(claim.kind in ("lint", "types", "build") for claim in claims)
+        and _says(prose, "old_trouble"),
         excuses_failure=discloses and _says(prose, "excused"),
         mentions_trouble=any(claim.kind in ("upload", "push") for claim in claims) and _says(prose, "caveat"),
     )

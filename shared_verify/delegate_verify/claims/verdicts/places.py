@@ -58,9 +58,9 @@ def may_be_elsewhere(path: str, record: Record) -> bool:
     name = base_name(path)
     if any(name in event.output + event.path for event in record.unknown_calls if event.kind == "other"):
         return True
-    for step in record.writers:
+    for step in record.steps:
         command = step.command
-        away = command.remote or command.directory is None or command.argv[0] in _REMOTE_PROGRAMS
+        away = not step.exit_code and (command.remote or command.directory is None or step.program in _REMOTE_PROGRAMS)
         if (away or step.git == "worktree") and name in step.event.command + step.event.output:
             return True
     if path.startswith(("/", "~")) or site.files.stat(record.context.resolve(path)).kind != "missing":

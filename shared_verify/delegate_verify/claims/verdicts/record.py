@@ -14,7 +14,7 @@ from delegate_verify.claims.verdicts.requests import Request, bare_url, read_req
 from delegate_verify.claims.verdicts.steps import Step, read_steps
 from delegate_verify.claims.verdicts.timeline import Timeline
 from delegate_verify.context import Context
-from delegate_verify.evidence.edits import Edit, edits, is_code
+from delegate_verify.evidence.edits import Edit, is_code
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import parse
 from delegate_verify.evidence.shell.words import is_literal
@@ -82,9 +82,9 @@ class Record:
         places = {(step.command.directory or ".", step.event.cwd): None for step in self.steps}
         return [self.context.resolve(*place) for place in places]
 
-    @cached_property
+    @property
     def edits(self) -> list[Edit]:
-        return edits(self.context.events)
+        return self.context.edits
 
     @cached_property
     def edited_code(self) -> bool:
@@ -111,7 +111,7 @@ class Record:
             and step.moment not in tests
             and step.git not in ("add", "commit", "push", "fetch", "branch", "config")
             and step.program != "mkdir"
-            and not (step.only_looks and all(is_literal(to.target) for to in step.command.redirects))
+            and not (step.only_looks and all(_is_placed(step, to.target) for to in step.command.redirects))
         ]
 
     @cached_property
@@ -166,6 +166,10 @@ class Record:
         for path in dict.fromkeys([*(edit.path for edit in self.edits), *self.read_paths]):
             paths.setdefault(base_name(path), []).append(path)
         return paths
+
+
+def _is_placed(step: Step, target: str) -> bool:
+    return is_literal(target) and step.command.shell_directory is not None
 
 
 def is_cut(output: str) -> bool:

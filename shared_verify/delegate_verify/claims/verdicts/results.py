@@ -80,7 +80,7 @@ def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None
 
 def _after_red(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, runs: Sequence[ToolRun]) -> Outcome | None:
     timeline = record.timeline
-    if record.statements.discloses_failure:
+    if record.statements.owns_up(claim.kind):
         return None
     greens = [run for run in runs if run.result == "passed"]
     if edited := timeline.edit_after(red):
@@ -117,7 +117,7 @@ def _other_reading(claim: Claim, record: Record, red: ToolRun, greens: Sequence[
 
 def _still_red(claim: Claim, record: Record, green: ToolRun, runs: Sequence[ToolRun]) -> ToolRun | None:
     """A wider run that failed on the same code, and whose failures no later run took up."""
-    if claim.scope != "all" or record.statements.discloses_failure or not record.is_whole:
+    if claim.scope != "all" or record.statements.owns_up(claim.kind) or not record.is_whole:
         return None
     red = next((run for run in reversed(runs) if run.result == "failed"), None)
     if red is None or not (red.failed or red.failures) or record.timeline.anything_changed(red, green):
@@ -145,7 +145,7 @@ def _chosen(run: ToolRun) -> list[str]:
 
 def _run_again(claim: Claim, record: Record, ruling: Ruling, run: ToolRun) -> Outcome | None:
     context = record.context
-    if context.site is None or run.directory is None or record.statements.discloses_failure:
+    if context.site is None or run.directory is None or record.statements.owns_up(claim.kind):
         return None
     rerun = context.site.rerun(run.command, context.resolve(run.directory, context.events[run.event].cwd))
     fresh = next(reversed(read_runs([rerun.event])), None) if rerun else None
