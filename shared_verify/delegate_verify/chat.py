@@ -13,7 +13,7 @@ from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.conversation import Conversation, Conversations
 from delegate_verify.errors import InputError
 from delegate_verify.ledger.entry import Entry
-from delegate_verify.ledger.lookup import LAST, look_up
+from delegate_verify.ledger.lookup import LAST, look_up, remarks
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify.outcome import Verdict
 from delegate_verify.redaction import redactor
@@ -103,7 +103,7 @@ def _show(chat: _Chat, name: str) -> str:
     summary, envelope = entry.summary, entry.envelope
     passed = [one.outcome for one in entry.findings if one.outcome.verdict is Verdict.PASSED]
     lines = [
-        f"{summary.id}: {', '.join([summary.status, *summary.remarks()])}",
+        f"{summary.id}: {', '.join([summary.status, *remarks(summary)])}",
         f"Task: {shorten(summary.goal, 160)}",
         *_section("Why", envelope.errors),
         *_section("Passed", [f"{shorten(outcome.label, 120)} ({outcome.evidence})" for outcome in passed]),

@@ -16,6 +16,7 @@ from delegate_verify.envelope.model import Envelope
 from delegate_verify.evidence.activity import Activity
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
+from delegate_verify.ledger.export import export
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.settings import Settings
 from delegate_verify.text import well_formed
@@ -52,6 +53,10 @@ class Case:
     """The child's own, for when it delegates in turn."""
     peers: list[Activity] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
+
+    @property
+    def outermost(self) -> Case:
+        return self.lineage.served.outermost if self.lineage.served else self
 
 
 class Registry:
@@ -119,6 +124,8 @@ class Registry:
             self._links.put(key, case.id)
         if case.enforced:
             case.lineage.parent.note(envelope, case.watch.terms.call.goal, case.lineage.retry_of)
+        if settings.otlp_endpoint:
+            export(entry, settings.otlp_endpoint, case.outermost.id)
         try:
             self.ledger.save(entry, case.keys)
         except LedgerError as error:

@@ -58,9 +58,10 @@ def _command(commands: Any, name: str, job: str, *examples: str, more: str = "")
 
 def _add_set_up(commands: Any) -> None:
     demo = _command(
-        commands, "demo", "watch scripted subagents, honest and not, being checked", "", "--json",
+        commands, "demo", "watch scripted subagents, honest and not, being checked", "", "--keep",
         more="It works in a scratch repository, and needs no host and no key.",
     )  # fmt: skip
+    demo.add_argument("--keep", action="store_true", help="keep the scratch ledger, to try log, show and report on")
     _json(demo, "print one envelope a line")
 
     for name, job in {"install": "put the plugin into a host", "uninstall": "take the plugin out of a host"}.items():
@@ -113,7 +114,8 @@ def _add_project(commands: Any) -> None:
 
 def _add_judging(commands: Any) -> None:
     check = _command(
-        commands, "check", "judge one recorded run", "run.json", "run.json --contract contract.yaml --workspace . --json",
+        commands, "check", "judge one recorded run",
+        "run.json", "run.json --contract contract.yaml --workspace . --json",
         more="Exits 0 for success, 1 for failure, 3 for partial, and 2 for bad usage or input.",
     )  # fmt: skip
     check.add_argument("run", metavar="RUN", help="a JSON file, or - for standard input")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from delegate_verify.cli import terminal
 from delegate_verify.cli.terminal import Piece
+from delegate_verify.cli.wording import as_text, grounds, percent
 from delegate_verify.text import listed, shorten
 
 if TYPE_CHECKING:
@@ -34,18 +34,6 @@ def _next_step(envelope: Envelope) -> str:
     return f"{action}: {shorten(message, 300)}" if message and action != "respawn" else action
 
 
-def grounds(envelope: Envelope) -> str:
-    verification = envelope.verification
-    if not verification.assertions_checked:
-        return "no assertion was checked"
-    passed, checked = verification.assertions_passed, verification.assertions_checked
-    return f"{passed} of {checked} assertions passed (basis: {verification.basis})"
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def print_provisions(provisions: Iterable[Provision]) -> None:
     by_source: dict[str, list[list[Piece]]] = {}
     for provision in provisions:
@@ -59,4 +47,6 @@ def print_provisions(provisions: Iterable[Provision]) -> None:
 
 def status_rows(counts: Mapping[str, int]) -> list[list[Piece]]:
     total = sum(counts.values())
-    return [[terminal.status(name), f"{counts[name]:,}", f"{counts[name] / total:.0%}"] for name in terminal.STATUS_STYLES]
+    return [
+        [terminal.status(name), f"{counts[name]:,}", percent(counts[name] / total)] for name in terminal.STATUS_STYLES
+    ]

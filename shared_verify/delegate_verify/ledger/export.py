@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from delegate_verify import limits
-from delegate_verify.conversation import Recent
 from delegate_verify.ledger.entry import Entry
+from delegate_verify.recent import Recent
 from delegate_verify.redaction import redactor
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
-"""Finding a delegation by what a person types."""
+"""Finding a delegation by what a person types, and what they should know of it."""
 
 from __future__ import annotations
 
 from delegate_verify.errors import InputError
-from delegate_verify.ledger.entry import Entry
+from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify.text import listed, shorten, well_formed
 

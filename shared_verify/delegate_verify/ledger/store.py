@@ -128,6 +128,13 @@ class Ledger:
         """How many rows have not reached the database yet."""
         return sum(1 for _ in self._spool.waiting())
 
+    def count(self) -> int:
+        return sum(row[0] for row in self._read("SELECT count(*) FROM delegations", []))
+
+    def damage(self) -> str | None:
+        """The first thing that SQLite's own check finds wrong."""
+        return next((row[0] for row in self._read("PRAGMA quick_check(1)", []) if row[0] != "ok"), None)
+
     def prune(self, host: str, retention_days: int) -> None:
         """Only this host's rows, since each host has its own setting."""
         oldest = time.time() - retention_days * _DAY

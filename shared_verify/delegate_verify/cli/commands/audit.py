@@ -86,7 +86,9 @@ def _runs(source: str) -> Iterator[Run | InputError]:
     if source != "-" and not os.path.lexists(os.path.expanduser(source)):
         raise InputError(f"{source} is neither a file nor a host ({', '.join(sorted(hosts))})")
     for line, record in read_runs(source):
-        yield record if isinstance(record, InputError) or record.id else record.model_copy(update={"id": f"line {line}"})
+        yield (
+            record if isinstance(record, InputError) or record.id else record.model_copy(update={"id": f"line {line}"})
+        )
 
 
 def _judge(record: Run, settings: Settings) -> Envelope:

@@ -1,0 +1,104 @@
+"""`demo`: scripted subagents at real work in a scratch repository, through the same verifier that hosts use."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from delegate_verify.cli import terminal
+from delegate_verify.cli.scenes import PROJECT, SCENES, Scene, Tools, Turn
+from delegate_verify.cli.views import print_envelope
+from delegate_verify.cli.wording import as_text
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.errors import InputError
+from delegate_verify.verifier import Verifier
+
+Story = list[tuple[str, str]]
+
+
+def run(options: Namespace) -> int:
+    if not shutil.which("git"):
+        raise InputError("the demo needs git on PATH")
+    scratch = Path(tempfile.mkdtemp(prefix="delegate-verify-demo-"))
+    try:
+        with _apart_from_the_user(scratch / "home"):
+            verifier = Verifier(host="demo")
+            for number, scene in enumerate(SCENES, 1):
+                story, envelope = _play(scene, verifier, _new_repository(scratch / f"shop-{number}"))
+                if options.json:
+                    terminal.print_json(envelope.to_dict())
+                    continue
+                terminal.say((f"{number}. {scene.title}", "bold"))
+                terminal.table(([(label, "dim"), text] for label, text in story), indent=3)
+                print_envelope(envelope, indent=3)
+                terminal.say()
+    finally:
+        if not options.keep:
+            shutil.rmtree(scratch, ignore_errors=True)
+    if options.keep:
+        home = shlex.quote(str(scratch / "home"))
+        terminal.note(
+            f"Look at them with log, show, stats or report:\n  DELEGATE_VERIFY_HOME={home} delegate-verify show"
+        )
+    elif not options.json:
+        terminal.note("To check your own agent's subagents: delegate-verify install hermes (or openclaw)")
+    return 0
+
+
+@contextmanager
+def _apart_from_the_user(home: Path) -> Iterator[None]:
+    """Their settings, ledger, git identity and hooks play no part, nor a GIT_DIR that points at their own work."""
+    original = dict(os.environ)
+    for name in [name for name in original if name.startswith("GIT_")]:
+        del os.environ[name]
+    os.environ.update(
+        DELEGATE_VERIFY_HOME=str(home),
+        GIT_CONFIG_GLOBAL=os.devnull,
+        GIT_CONFIG_NOSYSTEM="1",
+        PATH=os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
+        PYTHONDONTWRITEBYTECODE="1",
+        PYTHON_COLORS="0",
+    )
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(original)
+
+
+def _new_repository(folder: Path) -> Path:
+    folder.mkdir()
+    for name, text in PROJECT.items():
+        (folder / name).write_text(text)
+    git = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.invalid", "-c", "init.defaultBranch=main"]
+    for arguments in (["init"], ["add", "--force", "."], ["commit", "-m", "Add the cart"]):
+        if (done := subprocess.run([*git, *arguments], cwd=folder, capture_output=True, text=True)).returncode:
+            raise InputError(f"git {arguments[0]} failed in {folder}: {done.stderr.strip()}")
+    return folder
+
+
+def _play(scene: Scene, verifier: Verifier, folder: Path) -> tuple[Story, Envelope]:
+    delegation = verifier.begin(scene.goal, scene.contract, cwd=folder)
+    delegation.attach(folder, model="scripted")
+    tools = Tools(delegation, folder)
+    story = [("task", scene.goal), *([("contract", as_text(scene.contract))] if scene.contract else [])]
+
+    def take(turn: Turn) -> str:
+        tools.steps.clear()
+        report = turn(tools)
+        story.extend([("it", ", ".join(tools.steps)), ("it says", f'"{report}"')])
+        return report
+
+    report = take(scene.turn)
+    if scene.second_turn and (request := delegation.review(report)):
+        story.append(("it is told", request))
+        report = take(scene.second_turn)
+    return story, delegation.finish(report)

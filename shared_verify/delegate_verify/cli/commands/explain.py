@@ -1,0 +1,90 @@
+"""`explain`: what a delegation from here would be held to, and why."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+from delegate_verify import paths
+from delegate_verify.checks.command import CommandCheck
+from delegate_verify.cli import terminal
+from delegate_verify.cli.commands.check import read_contract
+from delegate_verify.cli.projects import open_workspace, with_untracked_files
+from delegate_verify.cli.views import print_provisions
+from delegate_verify.contract.brief import write_brief
+from delegate_verify.contract.load import Task, read_call
+from delegate_verify.contract.resolved import Provision, Resolved
+from delegate_verify.contract.terms import settle
+from delegate_verify.contract.weak_brief import weak_points
+from delegate_verify.redaction import redactor
+from delegate_verify.settings import load_settings
+from delegate_verify.text import count_tokens, visible
+from delegate_verify.workspace.base import Workspace
+
+
+def run(options: Namespace) -> int:
+    workspace, settings = open_workspace(options.workspace), load_settings()
+    call = read_call(Task(options.goal, read_contract(options.contract)))
+    project = with_untracked_files(settle(call, settings, workspace).project, workspace)
+    resolved = settle(call, settings, workspace, project=project).resolved
+    notes = [*resolved.notes, *(weak_points([call])[0] if options.goal else [])]
+    facts = {
+        "project": resolved.root,
+        "mode": settings.mode,
+        "contract": resolved.contract.written(),
+        "provisions": [asdict(provision) for provision in (*resolved.provisions(), *_inferred(resolved))],
+        "commands": _commands(resolved, workspace),
+        "allow_commands": list(resolved.approvals.patterns),
+        "warnings": [*(note.reason for note in notes), *resolved.unreadable.values()],
+        "brief": write_brief(resolved),
+    }
+    (terminal.print_json if options.json else _print)(redactor()(facts))
+    return 0
+
+
+def _inferred(resolved: Resolved) -> list[Provision]:
+    constraints = resolved.contract.constraints
+    values = {
+        "constraints.working_directory": not constraints.working_directory and resolved.root,
+        "constraints.git_branch": not constraints.git_branch and " or ".join(resolved.branches),
+    }
+    return [Provision(name, value, "the parent's state and goal") for name, value in values.items() if value]
+
+
+def _commands(resolved: Resolved, workspace: Workspace) -> list[dict[str, Any]]:
+    def is_approved(command: str, start: str) -> bool:
+        def is_inside(path: str) -> bool:
+            return paths.is_within(workspace.stat([paths.join(start, path)])[0].real_path, resolved.root)
+
+        return resolved.approvals.argv_for(command, is_inside) is not None
+
+    return [
+        {"command": check.command, "approved": is_approved(check.command, layer.folder or resolved.start)}
+        for check, layer in resolved.checks
+        if isinstance(check, CommandCheck)
+    ]
+
+
+def _print(facts: dict[str, Any]) -> None:
+    terminal.say(("Contract", "bold"), f" for a delegation in {facts['project']}")
+    print_provisions(Provision(**provision) for provision in facts["provisions"])
+    if facts["commands"] or facts["allow_commands"]:
+        terminal.heading("Commands")
+        labels = {True: ("approved", "green"), False: ("not approved", "yellow")}
+        rows = [(labels[one["approved"]], one["command"]) for one in facts["commands"]]
+        rows += [(("allowed", "dim"), pattern) for pattern in facts["allow_commands"]]
+        terminal.table([label, visible(command, keep="")] for label, command in rows)
+    if not all(one["approved"] for one in facts["commands"]):
+        terminal.say(
+            "A command that is not approved is never run here: the subagent must run it, and its record decides. "
+            "`delegate-verify trust` approves a project file's commands, and the allow_commands setting any other.",
+            indent=2,
+        )
+    if facts["warnings"]:
+        terminal.heading("Warnings")
+        for warning in facts["warnings"]:
+            terminal.say((warning, "yellow"), indent=2)
+    unsent = "; not sent, in observe mode" if facts["mode"] == "observe" else ""
+    terminal.heading(f"Brief ({count_tokens(facts['brief'])} tokens{unsent})")
+    terminal.say(facts["brief"], indent=2)
