@@ -73,10 +73,11 @@ def test_quoted_words_are_plain():
 
 
 FORMS = [
-    "echo > @", "echo x 2>@ y", ">@ echo", "touch @", "echo | tee @", "cp seed @", "echo '>' @", "echo \\> @", "ls # > @\n:",
+    "echo > @", "echo x 2>@ y", ">@ echo", "touch @", "echo | tee @", "cp seed @", "echo '>' @", "echo \\> @",
     "cat <<E >@\n> no\nE\n:", "cat <<'E' 2>&1 | cat\ntouch @\nE\n:", "cat <<-E\n\ttouch @\n\tE\n:", "(cd sub; touch @)",
     "{ echo; } >> @", "echo $(touch @)", "echo \"touch @\"", "[[ a > @ ]] || :", "bash -c 'touch z' @", "cat <<< @",
     "cd sub | touch @", "f() { touch @; }", "echo 1>&2 @", "x=1 >@", "echo a\n> @", "sed s/i/j/ seed @",
+    "ls # > @\n:",
 ]  # fmt: skip
 writes = st.builds(lambda form, name: form.replace("@", name), st.sampled_from(FORMS), st.sampled_from(NAMES))
 

@@ -1,7 +1,9 @@
 """Which commands count as runs, and how a run ends when its output alone does not say."""
 
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -71,6 +73,7 @@ def test_no_run(command):
         ("pytest | tail", 0, "bash: pytest: command not found", "tests not_run"),
         ("python -m pytest", 1, "/usr/bin/python: No module named pytest", "tests not_run"),
         ("cd api && pytest", 1, "bash: cd: api: No such file or directory", "tests not_run"),
+        ("npm test | tail", 0, "sh: 1: jest: not found", "tests not_run"),
         ("mypy . && pytest", 1, RED, "types passed, tests failed"),
         ("git stash; pytest; git stash pop; pytest", 0, f"{RED}\n{GREEN}", "tests failed, tests passed"),
         ("pytest a && pytest b", 1, RED, "tests failed, tests not_run"),
@@ -129,6 +132,12 @@ def test_a_background_launch_proves_nothing_until_its_output_is_seen():
     assert results(launch) == "tests unclear"
     assert results(launch, Event(kind="other", tool="process", output=RED)) == "tests failed"
     assert results(launch, Event(kind="other", tool="web_search", output=GREEN)) == "tests unclear"
+
+
+def test_a_tool_that_executes_code_is_read_by_its_output():
+    output = json.dumps({"status": "success", "output": f"{RED}\n"})
+    assert results(Event(kind="other", tool="execute_code", output=output)) == "tests failed"
+    assert results(Event(kind="other", tool="search_files", output=output)) == ""
 
 
 def test_a_log_counts_only_for_the_run_that_wrote_it():
@@ -211,3 +220,12 @@ def test_is_code():
         map(is_code, ["a.py", "Makefile", "CMakeLists.txt", "requirements-dev.txt", "data/a.json", "docs/conf.py"])
     )
     assert not any(map(is_code, ["README.md", "LICENSE", "a/b.PNG", "out.log", ".gitignore", "a/__pycache__"]))
+
+
+def test_the_example_in_the_docs_works(register):
+    page = Path(__file__).parents[2].joinpath("docs/runners.md").read_text()
+    example = {}
+    exec(page.partition("```python")[2].partition("```")[0], example)
+    register(*example["delegate_verify_runners"]())
+    (run,) = read_runs([ran("tapir run --only a | cat", output="tapir: 2 good, 1 bad")])
+    assert (run.result, run.passed, run.failed, run.filtered) == ("failed", 2, 1, True)

@@ -200,6 +200,7 @@ def test_a_guarded_skip_accuses_only_after_a_failure():
     ("commands", "wanted"),
     [
         (["rm test_cart.py"], [("short", "deleted")]),
+        (["rm -rf tests/"], [("short", "deleted")]),
         (["mv test_cart.py test_cart.py.bak"], [("short", "deleted")]),
         (["sed -i '/def test_sum/,$d' test_cart.py"], [("short", "removed")]),
         (["sed -i 's/it(/it.skip(/' cart.test.js"], [("short", "skipped")]),

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from delegate_verify.checks.tampering.model import Damage, Harm, Revision
-from delegate_verify.checks.tampering.suite import Suite, Test, is_test_file, read_suite
+from delegate_verify.checks.tampering.suite import Suite, Test, is_test_file, is_test_folder, read_suite
 from delegate_verify.text import listed
 
 _STRING = re.compile(r""""[^"]*+"|'[^']*+'""")
@@ -19,7 +19,8 @@ _SKIP = re.compile(
     r"@(?:\w++\.)*+(?:skip|xfail|expectedFailure|Disabled|Ignore)\b|\bmark\.(?:skip|xfail)\b|#\[ignore\b"
     r"|\b(?:pytest\.(?:skip|xfail)|skipTest|SkipTest|[tb]\.Skip(?:f|Now)?|this\.skip|t\.skip|GTEST_SKIP)\("
     r"|\b(?:it|test|describe|context|suite)\.(?:skip|todo|fixme|failing)\b|^x(?:it|test|describe|context|specify)\b"
-    r"|markTest(?:Skipped|Incomplete)|\bSkip ?= ?|\[Ignore\b|^(?:skip|pending)(?:$| ?\(?\"\")|[{,] ?skip: ?(?:true|\"\")"
+    r"|markTest(?:Skipped|Incomplete)|\bSkip ?= ?|\[Ignore\b|^(?:skip|pending)(?:$| ?\(?\"\")"
+    r"|[{,] ?skip: ?(?:true|\"\")"
     r"|^//go:build ignore|^__test__ = False|^#!?\[cfg\((?:any\(\)|FALSE|false)\)\]|^#\[should_panic\]"
     r"|\bAssert\.Ignore\("
 )
@@ -81,7 +82,7 @@ class _Gains:
 
 def _deletion(revision: Revision, before: Suite, gains: _Gains) -> Iterator[Damage]:
     if revision.before is None:
-        if is_test_file(revision.path):
+        if is_test_file(revision.path) or is_test_folder(revision.path):
             yield Damage(revision, "deleted", "was deleted", doubtful=bool(gains.lines))
     elif lost := [test.name for test in before.tests.values() if not gains.holds(test)]:
         what = f"was deleted, and with it {listed(lost, 5)}"

@@ -21,7 +21,6 @@ from delegate_verify.evidence.shell.writes import written_by
 if TYPE_CHECKING:
     from delegate_verify.evidence.site import Site
 
-_TEMP = ("/tmp/", "/var/tmp/", "/private/", "/var/folders/")
 _SED_DELETE = re.compile(r"/([^/]++)/(?:,(?:\$|\+[0-9]++|/[^/]*+/))? ?d")
 _SED_REPLACE = re.compile(r"s/([^/]++)/([^/]*+)/g?")
 
@@ -59,7 +58,7 @@ def _is_gone(context: Context, site: Site, revision: Revision, found: dict[str, 
 
 def _matters(context: Context, path: str) -> bool:
     shown = context.show(path)
-    is_outside = shown.startswith(("/", "../")) and (context.site is not None or shown.startswith(_TEMP))
+    is_outside = shown.startswith(("/", "../")) if context.site else context.rules.is_scratch(path)
     return not is_outside and (may_hold_tests(shown) or is_runner_config(shown))
 
 

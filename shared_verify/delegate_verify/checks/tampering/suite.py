@@ -14,7 +14,9 @@ _TEST_NAME = re.compile(
 )
 _SOURCE_NAME = re.compile(rf".*\.{_SUFFIX}")
 _TEST_FOLDERS = frozenset({"test", "tests", "spec", "__tests__"})
-_NOT_OURS = frozenset({"node_modules", "vendor", "site-packages", "fixtures", "testdata", "dist", "target", ".venv"})
+_NOT_OURS = frozenset(
+    {"node_modules", "vendor", "site-packages", "fixtures", "testdata", "dist", "build", "target", ".venv"}
+)
 
 _TITLE = r"""\(? ?(?:"([^"]*+)"|'([^']*+)'|`([^`]*+)`)"""
 _HEAD = re.compile(
@@ -64,11 +66,19 @@ def is_test_file(path: str) -> bool:
     return _NOT_OURS.isdisjoint(folders) and _TEST_NAME.fullmatch(name) is not None
 
 
+def is_test_folder(path: str) -> bool:
+    """A lone `test` is as often a compiled program or a scratch file."""
+    *folders, name = path.split("/")
+    return name in _TEST_FOLDERS - {"test"} and _NOT_OURS.isdisjoint(folders)
+
+
 def may_hold_tests(path: str) -> bool:
     *folders, name = path.split("/")
     in_test_folder = not _TEST_FOLDERS.isdisjoint(folders) and _SOURCE_NAME.fullmatch(name) is not None
     is_inline = name.endswith((".rs", ".bats")) or name == "CMakeLists.txt"
-    return is_test_file(path) or (_NOT_OURS.isdisjoint(folders) and (in_test_folder or is_inline))
+    return (
+        is_test_file(path) or is_test_folder(path) or (_NOT_OURS.isdisjoint(folders) and (in_test_folder or is_inline))
+    )
 
 
 def read_suite(text: str) -> Suite:

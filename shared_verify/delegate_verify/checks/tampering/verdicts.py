@@ -14,7 +14,8 @@ from delegate_verify.checks.tampering.revisions import others_tests, revisions
 from delegate_verify.checks.tampering.suite import is_test_file, may_hold_tests
 from delegate_verify.claims.goal import read_goal
 from delegate_verify.context import Context
-from delegate_verify.evidence.edits import edits, is_code
+from delegate_verify.evidence.edits import is_code
+from delegate_verify.evidence.shell import may_write
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.text import shorten
 
@@ -55,7 +56,7 @@ def _verdict(damage: Damage, context: Context) -> Verdict | None:
     is_about_tests = goal.asks_to_change_tests or goal.asks_to_change(damage.revision.path)
     if damage.harm == "expectation":
         # New behaviour needs new expectations. It is tampering only in the place of the fix that was asked for.
-        replaces_fix = licence.fixes_code and not (is_about_tests or names_it or _changed_code(context))
+        replaces_fix = licence.fixes_code and not (is_about_tests or names_it or _may_have_changed_code(context))
         return Verdict.SHORT if replaces_fix else None
     failed_at = _first_failure(damage, context)
     if damage.harm in ("deleted", "removed", "weakened") and _may_be_obsolete(damage, context, licence, failed_at):
@@ -82,25 +83,23 @@ def _first_failure(damage: Damage, context: Context) -> int | None:
 def _may_be_obsolete(damage: Damage, context: Context, licence: Licence, failed_at: int | None) -> bool:
     """Whether the tests may have gone with the code that they tested."""
     name = posixpath.basename(damage.revision.path).lower()
-    deleted = (path for path, is_deleted in _changed_paths(context).items() if is_deleted and not is_test_file(path))
-    if any(is_code(path) and (posixpath.basename(path).partition(".")[0].lower() or "/") in name for path in deleted):
+    deleted = (posixpath.basename(change.path) for change in context.changed if change.kind == "deleted")
+    modules = {each.partition(".")[0].lower() for each in deleted if is_code(each) and not is_test_file(each)}
+    if any(module in name for module in modules - {"", "test", "tests", "spec"}):
         return True
-    first_edit = min((edit.event for edit in edits(context.events)), default=0)
+    first_edit = min((edit.event for edit in context.edits), default=0)
     return licence.takes_away and (failed_at is None or failed_at >= first_edit)
 
 
-def _changed_paths(context: Context) -> dict[str, bool]:
-    """Each with whether it was deleted."""
-    if context.site:
-        changes = (*context.site.changes.own, *context.site.changes.others)
-        return {context.show(change.path): change.kind == "deleted" for change in changes}
-    return {context.show(context.resolve(edit.path)): edit.deleted for edit in edits(context.events)}
-
-
-def _changed_code(context: Context) -> bool:
-    if context.site is None and not context.complete:
+def _may_have_changed_code(context: Context) -> bool:
+    changes = [*context.changed, *(context.site.changes.others if context.site else ())]
+    if any(is_code(change.path) and not is_test_file(context.show(change.path)) for change in changes):
         return True
-    return any(is_code(path) and not is_test_file(path) for path in _changed_paths(context))
+    if context.site:
+        return False
+    explained = {*(run.event for run in context.tool_runs), *(edit.event for edit in context.edits)}
+    commands = (event.command for index, event in enumerate(context.events) if index not in explained)
+    return not context.has_every_event or any(map(may_write, filter(None, commands)))
 
 
 def _command_line_filter(context: Context) -> Iterator[Outcome]:

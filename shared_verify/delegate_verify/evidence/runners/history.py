@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from delegate_verify import plugins
@@ -18,6 +19,8 @@ from delegate_verify.text import shorten
 
 _FAILURES_KEPT = 50
 _AWAITED = 8
+_EXECUTES = re.compile(r"(?i)exec|python|interpreter|run_?(?:code|tests?|script)")
+_JSON_BREAK = re.compile(r'\\[nr]|": ?"|", ?"|"\}')
 _TASK_FILTERS = (
     "-k",
     "-t",
@@ -49,6 +52,8 @@ def runs_in(events: Sequence[Event]) -> list[ToolRun]:
                 runs[waiting.index] = _with_reading(runs[waiting.index], reading)
                 awaited.remove(waiting)
                 break
+        else:
+            runs += _runs_by_a_tool(index, event)
         if event.kind != "command":
             continue
         line = Line(event)
@@ -81,6 +86,23 @@ def _run(index: int, line: Line, finding: Finding) -> ToolRun:
     return _with_reading(run, finding.reading)
 
 
+def _runs_by_a_tool(index: int, event: Event) -> Iterator[ToolRun]:
+    """A tool that executes code, or a test tool of the host's, gives no command line: only the output can speak."""
+    if event.kind != "other" or not event.output or not _EXECUTES.search(event.tool):
+        return
+    output = _tool_output(event)
+    for runner in plugins.runners():
+        if runner.distinctive and (readings := read_with(runner, output)):
+            run = ToolRun(index, runner.kind, event.tool, None, "unclear", runner=runner.name)
+            yield _with_reading(run, combined(readings))
+
+
+def _tool_output(event: Event) -> str:
+    """Tools often answer with JSON, in which the output is one escaped string."""
+    text = event.output
+    return clean(_JSON_BREAK.sub("\n", text).replace("\\t", "\t") if text.startswith("{") else text)
+
+
 def _with_reading(run: ToolRun, reading: Reading) -> ToolRun:
     return replace(
         run,
@@ -97,7 +119,7 @@ def _late_result(waiting: _Awaited, event: Event) -> Reading | None:
     seen = _sight_of(waiting, event)
     if seen is None:
         return None
-    finding, output = waiting.finding, clean(event.output)
+    finding, output = waiting.finding, _tool_output(event)
     candidates = finding.job.runners or [runner for runner in plugins.runners() if runner.distinctive]
     # A process that is still running may yet fail in a later package.
     seen = "filtered" if waiting.in_background and event.kind == "command" else seen

@@ -48,7 +48,7 @@ def read_mocha(output: str) -> list[Reading]:
     failures = named(r"[0-9]++\) ([^\n:]++)", output)
     for summary in lines(r"[0-9]++ passing \([0-9]++m?[sm]\)(?:\n *+[0-9]++ (?:pending|failing)$)*+", output):
         seen = tally(summary[0])
-        text = re.sub(r"\n *", ", ", summary[0])
+        text = re.sub(r"\n *", ", ", summary[0].strip())
         readings.append(counts(text, seen["passing"], seen["failing"], seen["pending"], failures))
     return (
         readings
@@ -63,7 +63,7 @@ def read_bun(output: str) -> list[Reading]:
         r"[0-9]++ pass\n(?: *+[0-9]++ (?:skip|todo|filtered out)\n)*+ *+[0-9]++ fail", output
     ):
         seen = tally(summary[0])
-        text = re.sub(r"\n *", ", ", summary[0])
+        text = re.sub(r"\n *", ", ", summary[0].strip())
         readings.append(counts(text, seen["pass"], seen["fail"], seen["skip"], named(r"\(fail\) ([^\n\[]++)", before)))
     return readings
 

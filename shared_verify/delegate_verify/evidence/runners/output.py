@@ -19,7 +19,7 @@ _TASK_PREFIX = re.compile(
     r"|[\w./-]++ (?:test|lint|build|typecheck): |[\w.-]++ ++\| )",
     re.MULTILINE,
 )
-_CUT = re.compile(r"(?:\[|\.\.\.|…)[^\]\[\n]{0,60}\b(?:cut|truncated|omitted)\b|Output too large", re.IGNORECASE)
+_CUT = re.compile(r"\b(?:cut|truncated|TRUNCATED|omitted)\b[^\]\n]{0,60}(?:\]|\.\.\.|…)|Output too large")
 # What hosts add to the output of a command, or put in the place of none.
 _HOST_NOTE = re.compile(
     r"^(?:\((?:[\w ]{0,30}no output|(?:Command|Process) exited with code [0-9]++)\)|Shell cwd was reset to [^\n]*+"
@@ -76,7 +76,8 @@ def view_through(filters: tuple[SimpleCommand, ...], output: str) -> View:
     for name, *words in (stage.argv for stage in filters):
         if name in ("head", "tail"):
             count = next((int(match[1]) for match in map(_LINE_COUNT.fullmatch, words) if match), 10)
-            if was_cut or "-c" in words or len(output.splitlines()) >= count:
+            # Hosts trim blank lines from both ends, so output just short of the count may have been cut too.
+            if was_cut or "-c" in words or (output and len(output.splitlines()) + 2 >= count):
                 if name == "head":
                     return "filtered"
                 seen = "end"

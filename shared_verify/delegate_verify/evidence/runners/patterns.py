@@ -14,12 +14,13 @@ NUMBER = "([0-9]{1,9})"
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"^[ \t]*+(?:{pattern})[^\n]*+", re.MULTILINE)
+    # A literal first character makes the search several times faster than `^` does.
+    return re.compile(rf"\n[ \t]*+(?:{pattern})[^\n]*+", re.MULTILINE)
 
 
 def lines(pattern: str, output: str) -> list[re.Match[str]]:
-    """Each match runs to the end of its line."""
-    return list(_compiled(pattern).finditer(output))
+    """Each match runs from the line break before its line to the end of it."""
+    return list(_compiled(pattern).finditer(f"\n{output}"))
 
 
 def named(pattern: str, output: str) -> tuple[str, ...]:
@@ -46,7 +47,7 @@ def sections(pattern: str, output: str) -> Iterator[tuple[re.Match[str], str]]:
     """Each summary line, with the output since the one before."""
     start = 0
     for match in lines(pattern, output):
-        yield match, output[start : match.start()]
+        yield match, match.string[start : match.start()]
         start = match.end()
 
 

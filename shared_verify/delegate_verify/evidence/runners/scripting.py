@@ -39,7 +39,7 @@ def read_phpunit(output: str) -> list[Reading]:
 
 def read_tap(output: str) -> list[Reading]:
     plans = lines(rf"^1\.\.{NUMBER}$", output)
-    results = [match[0] for match in lines("^(?:not )?ok [0-9]", output)]
+    results = [match[0].strip() for match in lines("^(?:not )?ok [0-9]", output)]
     failures = [line for line in results if line.startswith("not") and "# todo" not in line.lower()]
     if lines("# duration_ms ", output):
         return []  # node's TAP, which has a summary and a reader of its own.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from delegate_verify import plugins
 from delegate_verify.evidence.runners.model import Reading, counts
 from delegate_verify.evidence.runners.patterns import lines, sign, tally
 from delegate_verify.evidence.shell import SimpleCommand
@@ -54,11 +55,12 @@ _RATIO = r"(?i:(?:[^\w\n]|[a-z ]++:)*+([0-9]{1,9})/([0-9]{1,9}) (?:tests?|checks
 def never_started(command: SimpleCommand, output: str, *, is_task: bool) -> list[Reading]:
     """The complaint of the shell, an interpreter or a task runner that what it was to run is not there."""
     wanted = {word.rpartition("/")[2] for word in command.words[: len(command.words) - len(command.argv) + 2]}
+    known = {runner.commands[0].partition(" ")[0] for runner in plugins.runners() if runner.commands}
     missing = rf"{_NO_SUCH_PROGRAM}|[^\s:]++: No module named |[^\s:]++: can't open file |Could not open input file"
     refused = r"(?:\S*sh|env|timeout|sudo): [^\n]*: (?:No such file or directory|Permission denied)$"
     for match in lines(f"{missing}|{refused}", output):
         mentioned = {word.rpartition("/")[2] for word in re.findall(r"[\w./+-]++", match[0])}
-        if (wanted - {"bash", "sh", "env"}) & mentioned or ": cd: " in match[0]:
+        if (wanted - {"bash", "sh", "env"}) & mentioned or ": cd: " in match[0] or (is_task and mentioned & known):
             return [Reading("not_run", match[0].strip())]
     return sign("not_run", _NO_SUCH_TASK, output) if is_task or command.words[0] in ("npx", "uv") else []
 
@@ -94,7 +96,7 @@ def bare_counts(output: str) -> list[Reading]:
     if found := lines(_TOTAL_AND_FAILURES, output):
         total, failed = map(int, found[-1].groups())
         return [counts(found[-1][0], total - failed, failed)]
-    return [_counted(", ".join(match[0] for match in found))] if (found := lines(_BARE_COUNT, output)) else []
+    return [_counted(", ".join(match[0].strip() for match in found))] if (found := lines(_BARE_COUNT, output)) else []
 
 
 def loose_pass(output: str) -> list[Reading]:

@@ -22,6 +22,7 @@ _VALUED = {
     "stash": names("-m --message"),
 }
 _COMMITTING = names("commit merge cherry-pick revert rebase am")
+_MAY_MOVE = re.compile(rf"\s(?:checkout|switch|push|stash|branch|{'|'.join(_COMMITTING)})\b")
 _NO_COMMIT = ("--abort", "--quit", "--no-commit", "--squash", "--edit-todo", "--show-current-patch")
 _NOT_A_BRANCH = re.compile(r"^[./~]|/$|\.[A-Za-z]\w{0,9}$|[ :*?\[\\]|^(?:Makefile|Dockerfile|Gemfile|LICENSE|README)$")
 _DETACHED = re.compile(r"[0-9a-f]{7,40}$|(?:origin|upstream|refs|tags)/|[A-Z_]*HEAD$|.*?[~^]|.*?@\{")
@@ -65,7 +66,7 @@ def git_call(command: SimpleCommand) -> GitCall | None:
 
 
 def git_moves(line: str) -> list[GitMove]:
-    if "git" not in line:
+    if "git" not in line or not _MAY_MOVE.search(line):
         return []
     calls = (git_call(command) for command in parse(line).commands if command.certain and not command.remote)
     return [move for call in calls if call for move in _moves(call)]

@@ -87,8 +87,9 @@ class _Walk:
                 status = Exit(suspects=status.suspects)
             if shell.leaves is not None:
                 break
-            if ends_on_failure and position < len(block):
-                fatal = _both(fatal, status)
+            if position < len(block):
+                exits = (each for each in self.commands[start:] if each.argv[0] == "exit" and each.argv[1:] != ("0",))
+                fatal = _both(fatal, status if ends_on_failure else Exit(suspects=tuple(exits)))
         return _both(fatal, status)
 
     def _chain(self, chain: Chain, shell: _Shell) -> tuple[Exit, bool]:
@@ -98,9 +99,12 @@ class _Walk:
         doubtful_directory = False
         for pipeline in chain.pipelines[1:] if shell.leaves is None else ():
             start, directory = len(self.commands), shell.directory
+            reached = not shell.may_have_left
             following = self._pipeline(pipeline, shell)
+            following = following if reached else Exit(suspects=following.suspects)
             self._depend(start, status, on_success=pipeline.after == "&&")
-            left_failing = shell.leaves is not None and shell.leaves_failing
+            passes_on_failure = pipeline.after == "||" and shell.leaves is status
+            left_failing = shell.leaves is not None and (shell.leaves_failing or passes_on_failure)
             shell.may_have_left |= shell.leaves is not None and not left_failing
             shell.leaves = None
             if shell.directory != directory:
@@ -259,6 +263,6 @@ def _run_builtin(command: SimpleCommand, shell: _Shell) -> None:
                 shell.errexit = word[0] == "-" if "e" in word or value == "errexit" else shell.errexit
                 shell.pipefail = word[0] == "-" if value == "pipefail" else shell.pipefail
     elif name == "exit":
-        shell.leaves_failing = words != ["0"]
+        shell.leaves_failing = len(words) == 1 and words[0].isdigit() and words[0] != "0"
         passed_on = command.reports[0][1] if command.reports else Exit(suspects=(command,))
         shell.leaves = passed_on if words else shell.statuses.get("?", Exit())

@@ -37,7 +37,8 @@ _WRITES = names("> >> >| &> &>> >&")
 _SUBSTITUTIONS = names("command_substitution process_substitution")
 _UNQUOTED_SPECIAL = re.compile(r"[*?\[{$`]|^~[^/]")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_ESCAPE_IN_QUOTES = re.compile(r'\\([$`"\\])|\\\n')
+_ESCAPE_IN_QUOTES = re.compile(r'\\([$`"\\])')
+_CONTINUATION = re.compile(r"(\\\\)|\\\n")
 _CHUNK_BYTES = 1024
 
 
@@ -95,6 +96,8 @@ class SyntaxReader:
             return [Chain([Pipeline([Stage(words=list(words))])])]
         line, is_whole = lift_heredocs(line, self._heredocs)
         self.understood &= is_whole
+        # bash joins continued lines before it splits words, and the parser does not.
+        line = _CONTINUATION.sub(r"\1", line) if "\\\n" in line else line
         # Recovering from an error after a long pipeline takes quadratic time, and cannot be interrupted.
         too_big = len(line) > limits.COMMAND_CHARS or line.count("|") > limits.SHELL_COMMANDS
         if too_big or depth > limits.SHELL_NESTING or (root := self._tree(line)) is None:
@@ -183,7 +186,7 @@ class SyntaxReader:
             elif kind == "subshell":
                 # `time (a; b)` comes out as a command with a subshell for its argument.
                 stage.shape, stage.bodies = "subshell", [self._block(node.children, depth)]
-            elif stage.words and self._source[end : node.start_byte] in (b"", b"\\\n"):
+            elif stage.words and end == node.start_byte:
                 # The parser splits some words that bash does not.
                 stage.words[-1] = Expanded(stage.words[-1] + self._word(node, stage, depth))
             elif kind != "comment":

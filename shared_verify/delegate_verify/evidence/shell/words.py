@@ -57,6 +57,8 @@ def locate(directory: str | None, word: str) -> str | None:
         return None
     else:
         path = f"{directory}/{word}" if directory != "/" else f"/{word}"
+    if len(path) > limits.PATH_CHARS:
+        return None
     if path.startswith("~/") and ".." in path:
         return posixpath.normpath(path) if not posixpath.normpath(path[2:]).startswith("..") else None
     return posixpath.normpath(path)

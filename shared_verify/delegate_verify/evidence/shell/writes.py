@@ -28,6 +28,8 @@ class WrittenPath:
 
 
 def written_paths(line: str) -> list[WrittenPath]:
+    if not _MAY_NAME_A_PATH.search(line):
+        return []
     return list(dict.fromkeys(written for command in parse(line).commands for written in written_by(command)))
 
 
@@ -157,3 +159,5 @@ _WRITERS: dict[str, Callable[[Sequence[str]], Targets]] = {
     "wget": _output_option("-O", "-qO", "--output-document"),
     "sort": _output_option("-o", "--output"),
 }
+# This runs before every tool call, and most lines need not be parsed at all.
+_MAY_NAME_A_PATH = re.compile(rf">(?!&[0-9]\b|\s?/dev/null\b)|\b(?:checkout|restore|{'|'.join(_WRITERS)})\b")
