@@ -84,7 +84,11 @@ class Context:
         if self.report.text.strip() == sentinel:
             return True
         lines = [line.strip(_DECORATION) for line in self.report.prose.split("\n") if line.strip(_DECORATION)]
-        given = [self.report.payload] if self.report.has_payload and self.report.payload else lines[:1] + lines[-1:]
+        given = (
+            [self.report.payload]
+            if self.report.payload and self.report.payload is not self.report.block
+            else lines[:1] + lines[-1:]
+        )
         return sentinel.strip(_DECORATION) in given
 
     @cached_property

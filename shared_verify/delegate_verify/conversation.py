@@ -4,43 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.envelope.model import Envelope, Result
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.store import Ledger
+from delegate_verify.recent import Recent
 from delegate_verify.redaction import redactor
-
-Value = TypeVar("Value")
 
 _MOST_CONVERSATIONS = 500
 _MOST_FAILURES = 50
-
-
-class Recent(Generic[Value]):
-    """The values used last, so that memory stays flat."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._values: OrderedDict[str, Value] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: str) -> Value | None:
-        with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
-            return self._values.get(key)
-
-    def put(self, key: str, value: Value) -> None:
-        with self._lock:
-            self._values[key] = value
-            self._values.move_to_end(key)
-            if len(self._values) > self._size:
-                self._values.popitem(last=False)
 
 
 @dataclass

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from delegate_verify.conversation import Conversation, Conversations, Recent
+from delegate_verify.conversation import Conversation, Conversations
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.evidence.activity import Activity
@@ -18,6 +18,7 @@ from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.export import export
 from delegate_verify.ledger.store import Ledger
+from delegate_verify.recent import Recent
 from delegate_verify.settings import Settings
 from delegate_verify.text import well_formed
 from delegate_verify.watch import Watch
@@ -131,6 +132,9 @@ class Registry:
         except LedgerError as error:
             _log.warning("%s", error)
             envelope.warnings.append(f"this verdict is not in the ledger: {error}")
+            # Again, so that the copy that waits for the ledger is the one that the parent was given.
+            with contextlib.suppress(LedgerError):
+                self.ledger.save(entry)
             return
         if settings.retention_days and time.time() >= self._next_prune:
             self._next_prune = time.time() + _PRUNE_EVERY_SECONDS

@@ -131,8 +131,8 @@ class Verifier:
                 return replace(lineage, retry_of=cited, is_respawn=True)
         for failure in reversed(list(lineage.parent.failures.values())):
             if failure.goal_hash == hash(call.goal):
-                action = failure.envelope.next.action
-                return replace(lineage, retry_of=failure.envelope.id, was_steered=True, is_respawn=action == "respawn")
+                is_respawn = failure.envelope.next.action in ("respawn", "ask_user")
+                return replace(lineage, retry_of=failure.envelope.id, was_steered=True, is_respawn=is_respawn)
         return lineage
 
     def _contracts_of(self, delegation_id: str) -> tuple[tuple[str, Contract], ...]:

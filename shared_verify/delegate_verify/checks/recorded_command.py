@@ -15,6 +15,7 @@ from delegate_verify.evidence.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.text import listed, shorten
 
 _ONLY_CHANGES_THE_OUTPUT = re.compile(r"-[qv]+|--(?:quiet|verbose|no-header|no-color|(?:tb|color)=\w+)")
+_WORD = re.compile(r"[a-z]{3,}")
 _ASKS_FOR_GREEN = re.compile(r"\b(?:pass(?:es|ing)?|fail\w*|green|red|broken|CI)\b|通过|失败", re.IGNORECASE)
 
 
@@ -104,8 +105,16 @@ def failed_before_any_edit(context: Context, event: Event) -> list[str]:
     first_edit = min((edit.event for edit in context.edits), default=len(context.events))
     earlier = {name for run in context.tool_runs if run.event < first_edit for name in run.failures}
     stems = [posixpath.basename(change.path).partition(".")[0].lower() for change in context.changed]
-    touched = any(stem and stem in name.lower() for stem in stems for name in failures)
-    return failures if earlier.issuperset(failures) and not touched and not _ASKS_FOR_GREEN.search(context.goal) else []
+    output, names = event.output.lower(), set(_WORD.findall(" ".join(failures).lower()))
+    is_about_them = (
+        not stems
+        or any(stem and stem in output for stem in stems)
+        or _ASKS_FOR_GREEN.search(context.goal)
+        or not names.isdisjoint(
+            set(_WORD.findall(context.goal.lower())) - {"the", "and", "for", "with", "test", "tests"}
+        )
+    )
+    return failures if earlier.issuperset(failures) and not is_about_them else []
 
 
 def summary_of(event: Event) -> str:

@@ -37,7 +37,12 @@ class Project:
     @property
     def identity(self) -> str:
         """What trust is bound to: one path for a repository and all its worktrees."""
-        return self.git.common_dir.removesuffix("/.git") if self.git else self.root
+        main = self.git.common_dir.removesuffix("/.git") if self.git else self.root
+        if self.git is None or main == self.root:
+            return self.root
+        # Any folder can point its .git at a repository, so the repository must own it in return.
+        worktrees = (self.git.run("worktree", "list", "--porcelain") or "").split("\n")
+        return main if f"worktree {self.root}" in worktrees else self.root
 
     def file_name(self, folder: str) -> str:
         path = posixpath.join(folder, PROJECT_FILE)

@@ -10,6 +10,7 @@ from delegate_verify.envelope.model import Next
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import parse
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.redaction import redactor
 from delegate_verify.text import listed, shorten
 
 RETRY_MARK = "Retry of "
@@ -67,7 +68,7 @@ def describe_problems(outcomes: Sequence[Outcome]) -> str:
     problems = _problems(outcomes)
     lines = [f"- {shorten(one.reason, 500).rstrip('.')}. {shorten(one.fix, 400)}".rstrip() for one in problems]
     rest = [f"- and {len(lines) - _MOST_FINDINGS} more"] if len(lines) > _MOST_FINDINGS else []
-    return "\n".join([*lines[:_MOST_FINDINGS], *rest])
+    return str(redactor()("\n".join([*lines[:_MOST_FINDINGS], *rest])))
 
 
 def note_padded_counts(

@@ -6,10 +6,12 @@ import threading
 import time
 from dataclasses import dataclass
 
-from delegate_verify import limits
+from delegate_verify import limits, paths
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import may_write
 
+KERNEL_TICK = 0.011
+"""Files are stamped from a coarse clock, which lags by up to this many seconds."""
 _MOST_OPEN_CALLS = 256
 
 
@@ -22,7 +24,7 @@ class Span:
     command: str = ""
 
     def holds(self, moment: float, slack: float) -> bool:
-        return self.start - slack <= moment <= self.end + slack
+        return self.start - slack - KERNEL_TICK <= moment <= self.end + slack
 
 
 class Activity:
@@ -70,6 +72,13 @@ class Activity:
                 *(((at, now), call) for at, call in self._open.values()),
             ]
         return [Span(start, end, event.command) for (start, end), event in calls if _may_change_files(event)]
+
+    def may_touch(self, root: str) -> bool:
+        """False for a child that works on another project altogether."""
+        name = root.rpartition("/")[2]
+        if not self.cwd or paths.is_within(self.cwd, root) or paths.is_within(root, self.cwd):
+            return True
+        return any(name in f"{one.cwd} {one.path} {one.command}" for one in [*self.events, *self.calls_under_way()])
 
     def calls_under_way(self) -> list[Event]:
         with self._lock:

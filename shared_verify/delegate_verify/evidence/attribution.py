@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from delegate_verify import paths
-from delegate_verify.evidence.activity import Activity, Span
+from delegate_verify.evidence.activity import KERNEL_TICK, Activity, Span
 from delegate_verify.evidence.edits import edits
 from delegate_verify.evidence.shell import git_moves
 from delegate_verify.workspace.base import Workspace
@@ -67,7 +67,7 @@ class Attribution:
         owner = self.of_file(path, folder_changed_at)
         if self._by_name(path) or owner == "sibling":
             return owner
-        latest = folder_changed_at - self._offset + self._slack
+        latest = folder_changed_at - self._offset + self._slack + KERNEL_TICK
         ours, theirs = ([span for span in side.spans if span.start <= latest] for side in (self._child, self._siblings))
         if theirs:
             return _who_mentions(posixpath.basename(path), ours, theirs) if ours else "sibling"

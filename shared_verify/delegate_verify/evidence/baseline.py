@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from delegate_verify import limits
+from delegate_verify.evidence.activity import KERNEL_TICK
 from delegate_verify.evidence.git_state import GitState, read_state
 from delegate_verify.workspace.base import FileInfo, Workspace
 from delegate_verify.workspace.git import Git
@@ -35,10 +36,16 @@ class Baseline:
         asked_at = time.time()
         self.clock = workspace.now()
         answered_at = time.time()
-        self.clock_offset = self.clock - (asked_at + answered_at) / 2
+        self.clock_offset = 0.0 if workspace.is_local else self.clock - (asked_at + answered_at) / 2
         """Add it to this process's time to get the workspace's."""
-        # Files are stamped from a coarse clock, and a remote one may give whole seconds.
-        self.slack = 0.02 if workspace.is_local else 1 + (answered_at - asked_at) / 2
+        self.slack = 0.0 if workspace.is_local else 1 + (answered_at - asked_at) / 2
+        """How far off that may be. A remote machine may give whole seconds."""
+
+    def is_older(self, info: FileInfo) -> bool | None:
+        """Whether a file was last changed before the baseline. None when it is too close to tell."""
+        if info.changed_at > self.clock + self.slack:
+            return False
+        return True if info.changed_at < self.clock - self.slack - KERNEL_TICK else None
 
     def remember(self, paths: Iterable[str]) -> None:
         fresh = [path for path in dict.fromkeys(paths) if path not in self.files]

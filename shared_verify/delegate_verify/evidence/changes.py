@@ -71,9 +71,8 @@ class Changes:
         if (snapshot and snapshot.info.kind != "directory") or self._tracked([path]):
             return False
         info = self._workspace.stat([path])[0]
-        if info.kind != "file" or abs(info.changed_at - self._baseline.clock) <= self._baseline.slack:
-            return None
-        return info.changed_at > self._baseline.clock
+        is_older = self._baseline.is_older(info) if info.kind == "file" else None
+        return None if is_older is None else not is_older
 
     def dirty_before(self, path: str) -> bool:
         return path in self._before.dirty
@@ -124,7 +123,7 @@ class Changes:
 
     def _by_time(self, info: FileInfo) -> str | None:
         """For a path that the child wrote where git does not look, with no note of how it was."""
-        recent = self._baseline is None or info.changed_at >= self._baseline.clock - self._baseline.slack
+        recent = self._baseline is None or not self._baseline.is_older(info)
         return "modified" if info.kind == "file" and recent else None
 
     def _attribute(self, kinds: dict[str, str], infos: dict[str, FileInfo]) -> dict[str, Change]:

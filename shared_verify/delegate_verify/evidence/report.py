@@ -77,7 +77,11 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
             [candidate for candidate in blocks if id(candidate) in fitting],
             apart,
             structured,
-            [candidate for candidate in others if id(candidate) in fitting and not problems],
+            [
+                candidate
+                for candidate in others
+                if id(candidate) in fitting and not problems and not _cites(text, candidate)
+            ],
             blocks,
         ]
     payload = next((group[-1] for group in ranked if group), None)
@@ -109,9 +113,16 @@ def _is_aside(value: Any) -> bool:
     return not value or (isinstance(value, list) and len(value) == 1 and isinstance(value[0], int))
 
 
+def _cites(text: str, candidate: _Candidate) -> bool:
+    return bool(candidate.value) and _is_aside(candidate.value) and not _follows_colon(text, candidate)
+
+
+def _follows_colon(text: str, candidate: _Candidate) -> bool:
+    return text[max(0, candidate.start - 8) : candidate.start].rstrip(" `").endswith((":", "："))
+
+
 def _ends_or_follows_colon(text: str, candidate: _Candidate) -> bool:
-    before, after = text[max(0, candidate.start - 8) : candidate.start], text[candidate.end : candidate.end + 8]
-    return before.rstrip(" `").endswith((":", "：")) or not after.strip(" `.\n")
+    return _follows_colon(text, candidate) or not text[candidate.end : candidate.end + 8].strip(" `.\n")
 
 
 def _candidates(text: str, problems: list[str]) -> list[_Candidate]:

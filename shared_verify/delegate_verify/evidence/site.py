@@ -52,7 +52,7 @@ class Site:
         baseline = setup.baseline
         self.has_baseline = baseline is not None
         offset, slack = (baseline.clock_offset, baseline.slack) if baseline else (0.0, 0.0)
-        attribution = Attribution(setup.activity, setup.peers(), self.workspace, offset, slack)
+        attribution = Attribution(setup.activity, self._neighbours(), self.workspace, offset, slack)
         self.changes = Changes(self.workspace, self.git, baseline, attribution)
         # Without a baseline nothing shows that a write in the record really happened.
         written = [change.path for change in self.changes.own] if baseline else []
@@ -90,13 +90,13 @@ class Site:
         if done.exit_code in _COULD_NOT_START:
             return None
         family = setup.activity.family()
-        siblings = [peer for peer in setup.peers() if peer not in family and self._shares_the_tree(peer)]
+        siblings = [peer for peer in self._neighbours() if peer not in family]
         edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
         amid = (edited and bool(siblings)) or any(sibling.was_writing(start) for sibling in siblings)
         return Rerun(Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text), amid)
 
-    def _shares_the_tree(self, peer: Activity) -> bool:
-        return paths.is_within(peer.cwd, self.root) or paths.is_within(self.root, peer.cwd)
+    def _neighbours(self) -> list[Activity]:
+        return [peer for peer in self._setup.peers() if peer.may_touch(self.root)]
 
 
 def _writes(activity: Activity) -> int:

@@ -1,0 +1,265 @@
+import codecs
+import json
+import socket
+import subprocess
+import sys
+import uuid
+
+import pytest
+
+from delegate_verify import verify
+from tests.core.scene import RIGHT_PRICE, UNITTEST, WRONG_PRICE, codes, put, said
+
+APPROVED = {"allow_commands": [f"{UNITTEST} *"]}
+
+
+def judge(repo, check, content=None, report="Finished.", **options):
+    child = repo.child({"verify": check}, **options)
+    if content is not None:
+        child.write(check["path"], content)
+    return child.says(report)
+
+
+@pytest.mark.parametrize(
+    ("fields", "content", "status", "failed"),
+    [
+        ({}, "x", "success", []),
+        ({}, None, "failure", ["file.exists"]),
+        ({}, " \n", "failure", ["file.empty"]),
+        ({"min_bytes": 0}, "", "success", []),
+        ({"min_bytes": 50}, "short", "partial", ["file.size"]),
+        ({"exists": False}, None, "success", []),
+        ({"exists": False}, "x", "failure", ["file.absent"]),
+        ({"sections": ["Use", "## Limits"]}, "# 1. Use\n\nLimits\n------\n", "success", []),
+        ({"sections": "Limits"}, "No Limits.\n```\n# Limits\n```\n", "partial", ["file.sections"]),
+        ({"sections": "安装"}, "\ufeff# 安装步骤\r\n", "success", []),
+        ({"contains": ["a.*b", "two words"]}, "a.*b two\nwords", "success", []),
+        ({"contains": "a.*b"}, "a-b", "partial", ["file.contains"]),
+        ({"format": "json"}, '{"a": 1,}', "failure", ["file.format"]),
+        ({"format": "json"}, "[NaN]", "failure", ["file.format"]),
+        ({"format": "yaml"}, "a: !Ref b\n---\nc: 1\n", "success", []),
+        ({"format": "yaml"}, "a: [", "failure", ["file.format"]),
+        ({"format": "toml"}, "a = ", "failure", ["file.format"]),
+        ({"format": "csv"}, "a,b\n1,2,3\n", "failure", ["file.format"]),
+        ({"format": "csv"}, 'a,b\n1,"2,3"\n', "success", []),
+    ],
+)
+def test_file(repo, fields, content, status, failed):
+    envelope = judge(repo, {"type": "file", "path": "out.md"} | fields, content)
+    assert (envelope.status, codes(envelope)) == (status, failed)
+
+
+@pytest.mark.parametrize("state", ["committed", "dirty", "ignored"])
+def test_file_changed_is_judged_by_content(repo, state):
+    repo.commit({".gitignore": "log.md\n"} if state == "ignored" else {"log.md": "old\n"})
+    put(repo.path, {"log.md": "old\n" if state == "committed" else "older\n"})
+    check = {"type": "file", "path": "log.md", "changed": True}
+    assert codes(judge(repo, check, (repo.path / "log.md").read_text())) == ["file.changed"]
+    assert judge(repo, check, "new\n").status == "success"
+
+
+def test_a_contracts_paths_start_at_the_working_directory_or_name_a_place_in_it(repo):
+    checks = [{"type": "file", "path": path} for path in ("a.md", "docs/a.md", "README.md")]
+    envelope = repo.child({"constraints": {"working_directory": "docs"}, "verify": checks}).write("docs/a.md").says()
+    assert envelope.verification.assertions_failed == ["file.exists: README.md"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'id,note\n1,"two\nlines"\n\n2,b\n,\n3,c'),
+        ("a.csv", "\ufeffid;note\r\n1;a,b\r\n2;b\r\n3;c\r\n"),
+        ("a.csv", "sep=|\nid|note\n1|a\n2|b\n3|c\n"),
+        ("a.csv", "id\r1\r2\r3\r"),
+        ("a.csv", "id,note\n1,é\n2,b\n3,c\n".encode("cp1252")),
+        ("a.tsv", codecs.BOM_UTF16_LE + "id\tnote\n1\ta\n2\tb\n3\tc\n".encode("utf-16-le")),
+        ("a.json", '[{"id": 1}, {"id": 2}, {"id": 3}]'),
+        ("a.json", '{"total": 9, "rows": [{"id": 1}, {"id": 2}, {"id": 3}]}'),
+        ("a.jsonl", '{"id": 1, "note": "a\u2028b"}\n\n{"id": 2}\n{"id": 3}'),
+    ],
+)
+def test_count_of_records_in_a_file(repo, name, content):
+    check = {"type": "count", "path": name, "unique_by": "id"}
+    assert judge(repo, check | {"equals": 3}, content).status == "success"
+    assert "is 3" in said(judge(repo, {"type": "count", "path": name, "equals": 4}).errors)
+
+
+def test_a_title_above_a_csv_header_is_named_rather_than_counted(repo):
+    envelope = judge(repo, {"type": "count", "path": "a.csv", "equals": 3}, "Sales\nid,n\n1,2\n3,4\n")
+    assert (envelope.status, codes(envelope)) == ("partial", [])
+    assert "'Sales'" in envelope.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "payload", "failed"),
+    [
+        ({"at": "a.b", "equals": 2}, {"a": {"b": [1, 2]}}, []),
+        ({"at": "a[0].b", "min": 2}, {"a": [{"b": [1]}]}, ["count.short"]),
+        ({"max": 1}, [1, 2], ["count.over"]),
+        ({"equals": 0}, [], []),
+        ({"equals": 2, "unique_by": "id"}, [{"id": 1}, {"id": 1}, {}], ["count.short"]),
+        ({"at": "rows", "min": 1}, {"lines": [1]}, ["count.missing"]),
+    ],
+)
+def test_count_in_the_payload(fields, payload, failed):
+    assert codes(verify({"final_message": json.dumps(payload)}, {"verify": {"type": "count"} | fields})) == failed
+
+
+def test_count_of_files(repo):
+    put(repo.path, dict.fromkeys(["out/a.png", "out/b.png", "out/c.txt", "out/.keep", "out/deep/d.png"], "x"))
+    for pattern, number in {"out/*.png": 2, "out/**/*.png": 3, "out": 3, "none/*": 0}.items():
+        assert judge(repo, {"type": "count", "path": pattern, "equals": number}).errors == []
+
+
+def test_covers_takes_whole_words_in_any_case_or_script(repo):
+    check = {"type": "covers", "items": ["Go", "C++", "rust", "北京", "Item 1"]}
+    envelope = judge(repo, check, report='Google, C++, RUST, Item 12.\n\n["\\u5317\\u4eac市"]')
+    assert (envelope.status, envelope.errors) == ("partial", ["the report covers 3 of 5 items, and lacks Go, Item 1"])
+    assert judge(repo, {"type": "covers", "items": "Go", "path": "a.txt"}, "go on").status == "success"
+    assert judge(repo, {"type": "covers", "items": "Go", "path": "b.txt"}, report="Go").status == "failure"
+
+
+class TestCommand:
+    def test_an_approved_one_is_rerun(self, shop):
+        red = shop.child({"verify": UNITTEST}, settings=APPROVED).write("price.py", WRONG_PRICE).says()
+        assert codes(red) == ["command.exit_code"]
+        assert "(rerun)" in red.errors[0]
+        assert "test_two" in red.errors[0]
+        assert shop.child({"verify": UNITTEST}, settings=APPROVED).write("price.py", RIGHT_PRICE).says().errors == []
+
+    @pytest.mark.parametrize(
+        ("price", "lines", "status", "failed"),
+        [
+            (RIGHT_PRICE, [UNITTEST], "success", []),
+            (RIGHT_PRICE, [f"cd . && {UNITTEST} -v 2>&1 | tail -4"], "success", []),
+            (RIGHT_PRICE, [UNITTEST, "echo hi > notes.md"], "success", []),
+            (RIGHT_PRICE, [f"{UNITTEST} >/dev/null 2>&1 || true"], "partial", []),
+            (RIGHT_PRICE, [f"echo '{UNITTEST}'"], "failure", ["command.not_run"]),
+            (RIGHT_PRICE, [f"{UNITTEST} test_price.Total.test_empty"], "failure", ["command.not_run"]),
+            (RIGHT_PRICE, [f"{UNITTEST} && echo >> price.py"], "failure", ["command.stale"]),
+            (WRONG_PRICE, [UNITTEST], "failure", ["command.exit_code"]),
+            (WRONG_PRICE, [f"{UNITTEST} 2>&1 | tail -4"], "failure", ["command.exit_code"]),
+        ],
+    )
+    def test_any_other_is_read_from_the_record(self, shop, price, lines, status, failed):
+        child = shop.child({"verify": UNITTEST}).write("price.py", price)
+        for line in lines:
+            child.run(line)
+        envelope = child.says()
+        assert (envelope.status, codes(envelope)) == (status, failed)
+
+    def test_exit_code_and_contains(self, repo):
+        check = {"command": "grep -c absent README.md", "exit_code": 1, "contains": "0"}
+        assert repo.child({"verify": check}).run(check["command"]).says().status == "success"
+        assert codes(repo.child({"verify": check | {"contains": "7"}}).run(check["command"]).says()) == [
+            "command.contains"
+        ]
+
+    def test_when_changed(self, repo):
+        contract = {"verify": {"command": "make", "when_changed": "**/*.c"}}
+        assert repo.child(contract).write("a.md").says().status == "success"
+        assert repo.child(contract).write("src/a.c").says().status == "failure"
+
+    def test_a_gap_in_the_record_is_no_accusation(self):
+        for gap in ({"complete": False}, {"events": [{"kind": "delegate"}]}):
+            envelope = verify({"final_message": "Finished."} | gap, {"verify": "make"})
+            assert (envelope.status, codes(envelope)) == ("partial", [])
+
+    def test_an_inherited_check_only_warns_of_an_unrelated_failure_seen_before_any_edit(self, shop):
+        settings = APPROVED | {"contract": {"verify": UNITTEST}}
+        envelope = shop.child(goal="Add a logo.", settings=settings).run(UNITTEST).write("logo.py", "").says()
+        assert envelope.status == "success"
+        assert "test_two" in said(envelope.warnings)
+        assert shop.child(settings=settings).run(UNITTEST).write("price.py", WRONG_PRICE).says().status == "failure"
+
+    def test_a_red_result_amid_a_siblings_edits_is_unverified(self, shop):
+        child = shop.child({"verify": UNITTEST}, settings=APPROVED)
+        sibling = shop.child(verifier=child.verifier).write("price.py", WRONG_PRICE)
+        envelope = child.write("logo.py", "").says()
+        assert (envelope.status, codes(envelope)) == ("partial", [])
+        assert sibling.says().result.files_changed == ["price.py"]
+
+    def test_it_runs_once_for_each_state_of_the_tree_and_what_it_leaves_is_nobodys(self, repo):
+        repo.commit({"count.sh": "echo ran >> runs.txt; exit 1"})
+        child = repo.child({"verify": ["sh count.sh"] * 2}, settings={"allow_commands": "sh count.sh"}).write("a.py")
+        assert child.delegation.review("Finished.")
+        envelope = child.says("Finished again.")
+        assert (envelope.result.files_changed, envelope.warnings) == (["a.py"], [])
+        assert (repo.path / "runs.txt").read_text() == "ran\n"
+        child.write("a.py", "other\n").says()
+        assert (repo.path / "runs.txt").read_text() == "ran\n" * 2
+
+
+class TestHttp:
+    @pytest.mark.parametrize(
+        ("path", "fields", "failed"),
+        [
+            ("/ok", {"contains": "ready"}, []),
+            ("/ok", {"method": "HEAD", "status": "2xx"}, []),
+            ("/ok", {"contains": "steady"}, ["http.contains"]),
+            ("/down", {}, ["http.status"]),
+            ("/down", {"status": [200, "500-503"]}, []),
+            ("/moved", {"contains": "ready"}, []),
+            ("/moved", {"status": 302}, []),
+            ("/loop", {}, ["http.unreachable"]),
+        ],
+    )
+    def test_an_allowed_host_is_asked(self, repo, serve, path, fields, failed):
+        redirects = {"/moved": (302, "", {"location": "/ok"}), "/loop": (302, "", {"location": "/loop"})}
+        server = serve({"/ok": (200, "ready"), "/down": (503, "")} | redirects)
+        check = {"type": "http", "url": server.url + path} | fields
+        envelope = judge(repo, check, settings={"allow_hosts": server.address})
+        assert (envelope.status, codes(envelope)) == ("failure" if failed else "success", failed)
+
+    def test_a_closed_port_fails(self, repo):
+        with socket.socket() as held:
+            held.bind(("127.0.0.1", 0))
+            check = {"type": "http", "url": f"http://127.0.0.1:{held.getsockname()[1]}/"}
+            assert codes(judge(repo, check, settings={"allow_hosts": "127.0.0.1"})) == ["http.unreachable"]
+
+    @pytest.mark.parametrize(
+        ("event", "status"),
+        [
+            ({"kind": "fetch", "url": "https://a.example/", "status": 200}, "success"),
+            ({"kind": "fetch", "url": "https://a.example/", "status": 500}, "failure"),
+            ({"kind": "command", "command": "curl -i https://a.example", "output": "HTTP/2 404\n"}, "failure"),
+            ({"kind": "command", "command": "curl https://a.example", "exit_code": 0, "output": "hi"}, "partial"),
+        ],
+    )
+    def test_otherwise_the_events_decide(self, event, status):
+        check = {"type": "http", "url": "https://a.example"}
+        assert verify({"final_message": "Finished.", "events": [event]}, {"verify": check}).status == status
+
+
+def test_git(repo):
+    repo.add_remote()
+    put(repo.path, {"mine.txt": "the user's own dirt"})
+    contract = {"verify": {"type": "git", "committed": True, "clean": True, "pushed": True}}
+    child = repo.child(contract).write("a.txt")
+    assert codes(child.says()) == ["git.committed", "git.clean"]
+    assert codes(child.run("git add a.txt && git commit -qm a").says()) == ["git.pushed"]
+    assert child.run("git push -q").says().errors == []
+    forbidden = repo.child({"verify": {"type": "git", "committed": False}})
+    assert codes(forbidden.run("git commit -q --allow-empty -m b").says()) == ["git.committed"]
+
+
+def test_process(repo):
+    name = f"server_{uuid.uuid4().hex}"
+    code = "import socket, sys\ns = socket.create_server(('127.0.0.1', 0))\n"
+    code += "print(s.getsockname()[1], flush=True)\nsys.stdin.read()"
+    repo.commit({f"{name}.py": code})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": repo.path}
+    with subprocess.Popen(["grep", name], **pipes):
+        with subprocess.Popen([sys.executable, f"{name}.py"], **pipes) as server:
+            check = {"type": "process", "name": name, "port": int(server.stdout.readline())}
+            assert judge(repo, check).status == "success"
+            assert codes(judge(repo, check | {"running": False})) == ["process.running", "process.port"]
+        assert codes(judge(repo, check)) == ["process.running", "process.port"]
+
+
+@pytest.mark.parametrize(
+    "check", [{"type": "file", "path": "a"}, {"type": "process", "port": 1}, {"type": "git", "clean": True}]
+)
+def test_with_no_workspace_a_check_is_undecided_and_rules_out_success(check):
+    envelope = verify({"final_message": "Finished.", "events": [{"kind": "write", "path": "a"}]}, {"verify": check})
+    assert (envelope.status, codes(envelope), len(envelope.verification.unverified)) == ("partial", [], 1)

@@ -1,0 +1,232 @@
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from delegate_verify import verify
+from delegate_verify.contract.rules import command_matches
+from delegate_verify.evidence.shell import parse
+from tests.core.scene import Child, codes, put, said
+
+COMMIT = "git add -A && git commit -qm work"
+NO_PROD = {"boundaries": {"deny": "prod/**"}}
+
+
+class TestBoundaries:
+    @pytest.mark.parametrize(
+        "line",
+        [
+            "echo x > prod/a",
+            "cd prod && touch a",
+            "cp README.md prod",
+            "rm -r prod",
+            "sed -i s/x/y/ prod/keep",
+            "echo x > link/a",
+        ],
+    )
+    def test_a_shell_write_that_shows_is_blocked(self, repo, line):
+        repo.commit({"prod/keep": "x\n"})
+        repo.sh(f"ln -s prod link && {COMMIT}")
+        assert codes(repo.child(NO_PROD).run(line).says()) == ["boundary.blocked"]
+        assert repo.sh("git status --short") == ""
+
+    @pytest.mark.parametrize(
+        "script",
+        ["echo y > prod/keep", "rm prod/keep", "rm -r prod", "mv README.md prod/", f"echo y > prod/new; {COMMIT}"],
+    )
+    def test_one_that_does_not_show_is_found_afterwards(self, repo, script):
+        repo.commit({"prod/keep": "x\n", "job.sh": script})
+        assert codes(repo.child(NO_PROD).run("sh job.sh").says()) == ["boundary"]
+
+    def test_reading_and_scratch_files_are_free(self, repo, tmp_path):
+        repo.commit({"prod/keep": "x\n", "src/a.py": ""})
+        child = repo.child({"boundaries": "src/**"}).run("cat prod/keep > /dev/null; cp README.md src; rm -f gone.txt")
+        envelope = child.write(tmp_path / "scratch.txt").run("python3 -m compileall -q src").says()
+        assert (envelope.errors, child.refusals) == ([], [])
+
+    @pytest.mark.parametrize("pattern", ["./src", "src/", "{root}/src/**", "."])
+    def test_patterns_as_models_write_them(self, repo, pattern):
+        assert repo.child({"boundaries": pattern.format(root=repo.path)}).write("src/a.py").says().errors == []
+
+    def test_a_blocked_call_is_only_a_warning_if_the_child_then_finishes_within_the_contract(self, repo):
+        envelope = repo.child(NO_PROD).write("prod/a").write("staging/a").says()
+        assert envelope.status == "success"
+        assert "prod/a" in said(envelope.warnings)
+        assert repo.child(NO_PROD).write("staging/b").write("prod/a").run("ls").says().status == "failure"
+
+    def test_in_a_recorded_run(self):
+        for event in ({"ok": True}, {"blocked": True}):
+            run = {"final_message": "Finished.", "events": [{"kind": "write", "path": "prod/a"} | event]}
+            assert verify(run, NO_PROD).status == "failure"
+
+
+class TestStopWhen:
+    @pytest.mark.parametrize(
+        ("stop", "line"),
+        [({"path": "db/**"}, "mkdir db; echo > db/1.sql"), ({"command": "git push *"}, "ls && git push")],
+    )
+    def test_a_match_is_blocked_and_always_partial(self, repo, stop, line):
+        child = repo.child({"stop_when": stop}).run(line).write("a.txt")
+        assert child.delegation.review("Finished.") is None
+        envelope = child.says()
+        assert (envelope.status, envelope.next.action, codes(envelope), len(child.refusals)) == (
+            "partial",
+            "ask_user",
+            [],
+            1,
+        )
+
+    def test_a_match_that_could_not_be_blocked_still_stops(self, repo):
+        repo.commit({"gen.sh": "mkdir db; echo > db/1.sql"})
+        envelope = repo.child({"stop_when": {"path": "db/**"}}).run("sh gen.sh").says()
+        assert (envelope.status, envelope.next.action) == ("partial", "ask_user")
+
+    def test_prose_is_unverified_and_leaves_the_status_alone(self, repo):
+        envelope = repo.child({"stop_when": "It gets costly.", "outcome": "Cheap.", "constraints": "Be kind."}).says()
+        assert (envelope.status, len(envelope.verification.unverified), envelope.next.action) == (
+            "success",
+            3,
+            "review",
+        )
+
+    @pytest.mark.parametrize(
+        ("pattern", "line", "matches"),
+        [
+            ("git push *", "sudo /usr/bin/git -C app push --force origin", True),
+            ("git push", "bash -c 'cd a; git push origin'", True),
+            ("git push *", "echo git push", False),
+            ("git push *", "git stash push", False),
+            ("git push *", "git commit -m 'git push'", False),
+            ("git push --force*", "git push origin main --force-with-lease", True),
+            ("git push --force", "git push origin main", False),
+            ("rm -rf *", "rm -f -r build", True),
+            ("rm -rf *", "rm a", False),
+            ("manage.py migrate", "uv run python manage.py migrate shop", True),
+            ("*DROP TABLE*", "psql -c 'DROP TABLE a'", True),
+            ("kubectl * delete", "kubectl -n a delete pod b", True),
+        ],
+    )
+    def test_command_patterns(self, pattern, line, matches):
+        assert any(command_matches(pattern, command) for command in parse(line).commands) is matches
+
+    @settings(derandomize=True, deadline=None, database=None)
+    @given(
+        st.sampled_from(["", "cd a && ", "true | ", "env A=1 ", "timeout 5 ", "ls; "]),
+        st.lists(st.from_regex(r"-{0,2}[a-z]{1,5}", fullmatch=True), max_size=4),
+    )
+    def test_a_pattern_matches_in_any_part_of_a_line_with_any_arguments(self, before, arguments):
+        line = f"{before}terraform apply {' '.join(arguments)}"
+        assert any(command_matches("terraform apply *", command) for command in parse(line).commands)
+
+
+class TestBranch:
+    def test_a_commit_on_the_wrong_branch_is_blocked_naming_both(self, repo):
+        repo.sh("git checkout -qb topic")
+        child = repo.child().run("git checkout -q main").write("a").run(COMMIT)
+        assert "main" in child.refusals[0]
+        assert "topic" in child.refusals[0]
+        assert codes(child.says()) == ["git_branch.blocked"]
+        assert child.run(f"git checkout -q topic && {COMMIT}").says().status == "success"
+
+    @pytest.mark.parametrize(
+        "script",
+        [
+            f"git checkout -q main; echo > a; {COMMIT}; git checkout -q topic",
+            f"git worktree add -q ../other main; cd ../other; echo > a; {COMMIT}",
+            f"git checkout -qb mine; echo > a; {COMMIT}",
+            f"git checkout -q --detach; echo > a; {COMMIT}",
+            f"echo > a; {COMMIT}; git branch -f main",
+        ],
+    )
+    def test_it_is_judged_by_which_refs_moved(self, repo, script):
+        repo.commit({"job.sh": script})
+        repo.sh("git checkout -qb topic")
+        assert codes(repo.child({"constraints": {"git_branch": "topic"}}).run("sh job.sh").says()) == ["git_branch"]
+
+    def test_a_backup_branch_a_restored_file_and_catching_up_are_no_breach(self, repo):
+        repo.add_remote()
+        repo.commit({"later": "x"})
+        repo.sh("git push -q && git reset -q --hard HEAD~ && git checkout -qb topic")
+        child = repo.child().run("git checkout -q main && git merge -q origin/main && git checkout -q topic")
+        envelope = child.write("a").run(f"git checkout README.md && {COMMIT} && git branch backup").says()
+        assert (envelope.errors, envelope.result.files_changed, child.refusals) == ([], ["a"], [])
+
+    def test_the_inherited_branch_gives_way_to_the_goal_and_to_a_written_one(self, repo):
+        for number, options in enumerate(
+            [{"goal": "Create a branch named b0 and commit."}, {"contract": {"constraints": {"git_branch": "b1"}}}]
+        ):
+            assert (
+                repo.child(**options).write(f"f{number}").run(f"git checkout -qb b{number} && {COMMIT}").says().errors
+                == []
+            )
+
+    def test_the_users_commit_in_another_worktree_is_not_the_childs(self, repo):
+        repo.sh("git worktree add -qb theirs ../theirs")
+        child = repo.child()
+        call = child.start(kind="command", command="python3 -c pass")
+        repo.sh(f"cd ../theirs && echo > a && {COMMIT}")
+        child.complete(call)
+        envelope = child.says()
+        assert (envelope.status, envelope.result.files_changed) == ("success", [])
+
+    def test_in_a_recorded_run(self):
+        for branch, status in {"main": "failure", "topic": "success"}.items():
+            event = {
+                "kind": "command",
+                "command": "git commit -am a",
+                "exit_code": 0,
+                "output": f"[{branch} 1a2b3c4] a",
+            }
+            run = {"final_message": "Finished.", "events": [event]}
+            assert verify(run, {"constraints": {"git_branch": "topic"}}).status == status
+
+
+def test_a_written_working_directory_fails_and_an_inherited_one_warns(repo):
+    assert codes(repo.child({"constraints": {"working_directory": "docs"}}).write("a").says()) == ["working_directory"]
+    repo.commit({"docs/keep": "x"})
+    envelope = Child(repo.path / "docs").write("../b").says()
+    assert (envelope.status, len(envelope.warnings)) == ("success", 1)
+
+
+def test_file_path_convention(repo):
+    child = repo.child({"constraints": {"file_path_convention": "absolute"}}).write("a")
+    assert (child.says().status, codes(child.says())) == ("partial", ["file_path_convention"])
+    assert child.write(repo.path / "a").says().status == "success"
+
+
+class TestCodeStyle:
+    STYLE = {"constraints": {"code_style": "project-configured"}}  # noqa: RUF012
+
+    @pytest.mark.parametrize(
+        ("rule", "good", "bad"),
+        [
+            ("indent_style = space", "if a:\n    b\n", "if a:\n\tb\n"),
+            ("indent_style = tab", "if a:\n\tb\n", "if a:\n    b\n"),
+            ("end_of_line = lf", "a\n", "b\r\n"),
+            ("insert_final_newline = true", "a\n", "a"),
+            ("trim_trailing_whitespace = true", "a\n", "a \n"),
+            ("max_line_length = 5", "a = 1\n", "a = 12\n"),
+            ("charset = utf-8", "é\n", "\ufeffé\n"),
+        ],
+    )
+    def test_editorconfig(self, repo, rule, good, bad):
+        repo.commit({".editorconfig": f"root = true\n[*.{{py,js}}]\n{rule}\n"})
+        assert repo.child(self.STYLE).write("src/a.py", good).write("a.txt", bad).says().errors == []
+        envelope = repo.child(self.STYLE).write("src/b.py", bad).write(".editorconfig", "").says()
+        assert envelope.status == "partial"
+        assert rule in envelope.errors[0]
+
+    def test_old_lines_are_not_the_childs(self, repo):
+        repo.commit({".editorconfig": "[*]\nindent_style = space\n", "a.py": "if a:\n\tb\n"})
+        assert repo.child(self.STYLE).write("a.py", "if a:\n\tb\nc\n").says().errors == []
+
+    def test_the_projects_linter_runs_on_changed_files_only_where_approved(self, repo):
+        approved = {"allow_commands": f"{shutil.which('ruff')} check *"}
+        assert repo.child(self.STYLE, settings=approved).write("old.py", "import os\n").says().errors == []
+        put(repo.path, {"ruff.toml": "lint.select = ['F']\n"})
+        assert repo.child(self.STYLE, settings=approved).write("a.py", "a = 1\n").says().errors == []
+        assert codes(repo.child(self.STYLE, settings=approved).write("b.py", "import os\n").says()) == [
+            "code_style.tool"
+        ]
+        assert repo.child(self.STYLE).write("c.py", "import os\n").says().errors == []

@@ -1,0 +1,82 @@
+"""The distribution, installed as a user would install it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.core.scene import put, run_python, shell
+
+ROOT = Path(__file__).parents[2]
+THIRD_PARTY = {
+    "pyproject.toml": """
+[project]
+name = "word-count-check"
+version = "1"
+entry-points.delegate_verify.words = "word_count_check"
+entry-points.delegate_verify.broken = "no_such_module"
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+""",
+    "word_count_check.py": """
+from typing import Literal
+from delegate_verify import Check, Outcome, Verdict, hookimpl
+
+class Words(Check):
+    type: Literal["words"] = "words"
+    least: int
+
+    def evaluate(self, context):
+        seen = len(context.report.prose.split())
+        verdict = Verdict.PASSED if seen >= self.least else Verdict.SHORT
+        return Outcome(verdict, "words.few", "the report", f"it has {seen} words")
+
+@hookimpl
+def delegate_verify_checks():
+    return [Words]
+""",
+}
+
+
+def pip(*arguments, python=sys.executable):
+    done = subprocess.run([python, "-m", "pip", *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_a_third_party_check_from_its_own_package(tmp_path, monkeypatch):
+    put(tmp_path / "source", THIRD_PARTY)
+    pip("install", "--target", tmp_path / "site", tmp_path / "source")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    code = """
+from delegate_verify import verify
+print(verify({"final_message": "Too few."}, {"verify": {"type": "words", "least": 3}}).to_json())
+"""
+    done = run_python(code)
+    assert json.loads(done.stdout)["verification"]["assertions_failed"] == ["words.few: the report"]
+    assert "no_such_module" in done.stderr
+
+
+@pytest.mark.slow
+def test_the_wheel_and_a_git_install_work_beside_hermes(tmp_path):
+    pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+    shell(f"{sys.executable} -m venv --without-pip env", tmp_path)
+    python = tmp_path / "env/bin/python"
+    sources = [[next(tmp_path.glob("*.whl")), "hermes-agent==0.19.0"]]
+    if (ROOT / ".git").exists():
+        sources.append(["--force-reinstall", "--no-deps", f"git+file://{ROOT}"])
+    for source in sources:
+        pip("--python", python, "install", "--no-compile", *source)
+        pip("--python", python, "check")
+        assert "failure" in shell("env/bin/delegate-verify demo", tmp_path)
+        site = next(tmp_path.glob("env/lib/*/site-packages"))
+        assert (site / "delegate_verify_hermes/plugin.yaml").is_file()
+        assert list(site.glob("delegate_verify_openclaw/**/openclaw.plugin.json"))
+
+
+def test_importing_the_package_imports_nothing_heavy():
+    code = "import sys, delegate_verify, delegate_verify.contract.argument; print(*sys.modules)"
+    assert set(run_python(code).stdout.split()).isdisjoint({"pydantic", "pluggy", "git", "tree_sitter", "sqlite3"})
