@@ -32,6 +32,7 @@ def command(line, name="pytest"):
         ("pytest || { echo red; exit; }; ls", False, False),
         ("pytest || exit; echo done", True, True),
         ("grep -q a b && exit 1; pytest", True, False),
+        ("{ ls || exit 1; } || pytest", False, False),
         ("true || pytest", False, True),
         ("pytest; true", False, False),
         ("pytest &", False, False),

@@ -88,12 +88,12 @@ class _Walk:
             if shell.leaves is not None:
                 break
             if position < len(block):
-                exits = (each for each in self.commands[start:] if each.argv[0] == "exit" and each.argv[1:] != ("0",))
-                fatal = _both(fatal, status if ends_on_failure else Exit(suspects=tuple(exits)))
+                fatal = _both(fatal, status if ends_on_failure else Exit(suspects=self._failing_exits(start)))
         return _both(fatal, status)
 
     def _chain(self, chain: Chain, shell: _Shell) -> tuple[Exit, bool]:
         """The chain's status, and whether a failure of it ends the shell."""
+        first = len(self.commands)
         status = self._pipeline(chain.pipelines[0], shell)
         ends_on_failure = shell.errexit and len(chain.pipelines) == 1 and not chain.pipelines[0].negated
         doubtful_directory = False
@@ -115,11 +115,15 @@ class _Walk:
             elif left_failing:
                 ends_on_failure = True
             elif [command.argv[0] for command in following.suspects] != ["false"]:
-                status = Exit(suspects=following.suspects)
+                status = Exit(suspects=following.suspects + self._failing_exits(first))
             shell.statuses["?"] = status
         if doubtful_directory:
             shell.directory = None
         return status, ends_on_failure
+
+    def _failing_exits(self, start: int) -> tuple[SimpleCommand, ...]:
+        """Any of these may have ended the line before a later command had its turn."""
+        return tuple(each for each in self.commands[start:] if each.argv[0] == "exit" and each.argv[1:] != ("0",))
 
     def _depend(self, start: int, status: Exit, *, on_success: bool) -> None:
         culprit = None if on_success else status.culprit
