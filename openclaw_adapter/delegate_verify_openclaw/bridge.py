@@ -19,7 +19,7 @@ from delegate_verify_openclaw.tool_calls import Call, Translator
 from delegate_verify_openclaw.workspace import GatewayWorkspace
 
 UNKNOWN_CHILD = -32000
-LOST = "the checker was restarted or down while the subagent worked, so the result is unverified"
+LOST = "it was restarted or down while the subagent worked"
 GUIDE = (
     f"{PARENT_GUIDE} `sessions_spawn` also takes an optional `contract` argument, which its own schema does not list: "
     + json.dumps(ARGUMENT_SCHEMA, separators=(",", ":"))

@@ -1,7 +1,7 @@
 // A child's turns: its brief, its tool calls, and the report that is held back.
 import { blocksOf, isAnswer, isSilent, textOf } from "./host.js";
 import { attach } from "./spawn.js";
-import { awaitsChildren, childAt, newTurn, servingChildAt, warn } from "./state.js";
+import { awaitsChildren, childAt, newTurn, seemsEnforcing, servingChildAt, state, warn } from "./state.js";
 import { noteFault, tell } from "./verifier.js";
 
 export const HELD =
@@ -21,9 +21,9 @@ export const CHECK_MS = 570_000;
 export async function startTurn(child, { sessionKey = "", runId, modelId, inputProvenance: from }) {
   if (runId !== child.turn.runId) {
     const last = child.turn;
-    const isFollowUp = from?.sourceSessionKey === child.parent;
+    const isFollowUp = Boolean(child.verdict) && from?.sourceSessionKey === child.parent;
     const isContinuation = Boolean(from?.sourceTool?.startsWith("subagent_"));
-    child.turn = { ...newTurn(runId), isAside: Boolean(child.verdict) && !isFollowUp && !isContinuation };
+    child.turn = { ...newTurn(runId), isFollowUp, isAside: Boolean(child.verdict) && !isFollowUp && !isContinuation };
     // Woken by its own children, it is told to stay silent if it has reported already.
     if (isContinuation) child.turn.report = last.report;
   }
@@ -77,21 +77,25 @@ export function hold({ message }, { sessionKey }) {
 }
 
 /**
+ * A child gets no tool that its parent lacks, so parents have this one too, out of sight behind Tool Search.
  * @param {{sessionKey?: string}} context
  * @returns {import("openclaw/plugin-sdk/plugin-entry").AnyAgentTool | null}
  */
-export function selfCheckTool({ sessionKey }) {
-  if (!childAt(sessionKey)?.enforced) return null;
+export function selfCheckTool({ sessionKey = "" }) {
+  const known = childAt(sessionKey);
+  if (!(known?.enforced ?? (seemsEnforcing() && !state().switchedOff.has(sessionKey)))) return null;
   const draft = { type: "string", description: "The report that you mean to give." };
   return {
     name: "verify_my_work",
     label: "Verify my work",
-    description: "Runs the checks that your report will face. Call it before your final answer, and fix what it finds.",
+    description: "For a subagent: runs the checks that your report will face. Call it before your final answer.",
     parameters: /** @type {any} */ ({ type: "object", properties: { draft } }),
-    catalogMode: "direct-only",
+    ...((known || sessionKey.includes(":subagent:")) && { catalogMode: "direct-only" }),
     async execute(_id, /** @type {any} */ params) {
       const child = childAt(sessionKey);
-      const findings = child && (await tell(child, "self_check", { draft: params?.draft }, CHECK_MS).catch(warn));
+      const findings = child
+        ? await tell(child, "self_check", { draft: params?.draft }, CHECK_MS).catch(warn)
+        : "Only a subagent's work is checked.";
       return { content: [{ type: "text", text: findings ?? "The checks cannot run just now." }], details: {} };
     },
   };

@@ -30,7 +30,6 @@ export async function finalize(child, { lastAssistantMessage: answer = "", messa
     // After a silent answer OpenClaw announces nothing from the transcript.
     if (!child.enforced || !child.verdict || isSilent(answer)) return;
     child.isAnnounced = await appendAnswer(run, child.verdict.json, messages.findLast(isAnswer));
-    if (child.isAnnounced) child.exposed = undefined;
   });
   return undefined;
 }
@@ -80,7 +79,7 @@ async function judge(child, ending, deadlineMs) {
     return unverified(child, error);
   });
   turn.judgedAs = ending;
-  Object.assign(child, { verdict: tagSafe(verdict), isAnnounced: false, seenIn: undefined, exposed: turn.report });
+  Object.assign(child, { verdict: tagSafe(verdict), isAnnounced: false, seenIn: undefined });
 }
 
 /** @param {Child} child @param {() => Promise<void>} step */

@@ -16,17 +16,23 @@ export const ENDINGS = {
   timed_out: "timeout",
 };
 
-/** OpenClaw's own list. After any other tool it refuses to send an answer back. */
+/** OpenClaw's own list. After any other tool, `tool_call` included, it refuses to send an answer back. */
 const HARMLESS_TOOLS = new Set(
   `agents_list conversations_list find get_goal glob grep ls memory_get pdf read search sessions_history sessions_list
-  sessions_search tool_describe tool_search view_image web_fetch web_search x_search verify_my_work`.split(/\s+/),
+  sessions_search tool_describe tool_search view_image web_fetch web_search x_search`.split(/\s+/),
 );
 
 /** @param {string} tool */
-export const mayChangeThings = (tool) => tool !== "tool_call" && !HARMLESS_TOOLS.has(tool);
+export const mayChangeThings = (tool) => !HARMLESS_TOOLS.has(tool);
 
 /** @param {string} text */
 export const isSilent = (text) => /^(NO_REPLY|ANNOUNCE_SKIP|REPLY_SKIP)$/i.test(text.trim());
+
+/** @param {string} text */
+const fingerprint = (text) => text.slice(0, 1000).replace(/&[lg]t;|[^\p{L}\p{N}]/gu, "").slice(0, 80);
+
+/** OpenClaw trims, escapes and cuts what it quotes. @param {string} report @param {string} text */
+export const isQuoteOf = (report, text) => report !== "" && fingerprint(report) === fingerprint(text);
 
 /** @param {any} message @returns {any[]} */
 export function blocksOf(message) {

@@ -2,11 +2,12 @@
 import { CHECK_MS, hold, record, screen, selfCheckTool, startTurn } from "./child.js";
 import { finalize, noteAttemptEnd, noteRunEnd } from "./ending.js";
 import { mayChangeThings } from "./host.js";
-import { guideFor, missingEnvelopes, noticeInReply, noticeInTranscript, reminderFor } from "./parent.js";
+import { noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
+import { addEnvelopes, guideFor, reminderFor, storeEnvelope } from "./parent.js";
 import { quoteRewriter } from "./quotes.js";
-import { toolOf, withEnvelopes } from "./results.js";
+import { storeWithoutQuotes, toolOf, withEnvelopes } from "./results.js";
 import { beginSpawn, claim, noteReceipt, taskIn } from "./spawn.js";
-import { adopt, childAt, childrenOf, servingChildAt, state, warn } from "./state.js";
+import { adopt, childAt, childrenOf, noteIdle, servingChildAt, state, warn } from "./state.js";
 import { recall } from "./verifier.js";
 
 const ID = "delegate-verify";
@@ -68,13 +69,14 @@ function watchTurns(api) {
     guarded(async ({ prompt }, run) => {
       const session = run.sessionKey;
       if (!session) return undefined;
+      noteIdle(session, false);
       const child = childAt(session) ?? (await claim(session, prompt)) ?? (await recall(session, taskIn(prompt)));
       const brief = child && (await startTurn(child, run));
       // Most children never delegate, so they are spared the guide until they do.
       const guide = (!servingChildAt(session) || childrenOf(session).length > 0) && (await guideFor(session));
       return {
         appendSystemContext: [brief, guide].filter(Boolean).join("\n\n") || undefined,
-        prependContext: (await missingEnvelopes(prompt, run)) || undefined,
+        ...(await addEnvelopes(prompt, run)),
       };
     }),
     SLOW,
@@ -83,7 +85,10 @@ function watchTurns(api) {
     const child = childAt(event.sessionKey);
     if (child) child.isEmbedded = true;
   });
-  api.on("before_message_write", guarded(hold));
+  api.on(
+    "before_message_write",
+    guarded((event, context) => hold(event, context) ?? storeEnvelope(event) ?? storeWithoutQuotes(event, context)),
+  );
   api.on(
     "before_agent_finalize",
     guarded(async (event, run) => {
@@ -107,6 +112,7 @@ function watchEndings(api) {
     "agent_end",
     guarded(async (event, run) => {
       noteAttemptEnd(event, run);
+      noteIdle(run.sessionKey, true);
       await noticeInTranscript(run);
     }),
   );
@@ -121,6 +127,7 @@ function watchEndings(api) {
     guarded((event) => noteRunEnd(event.targetSessionKey, event.outcome, event.error)),
   );
   api.on("reply_payload_sending", guarded(noticeInReply));
+  api.on("message_sending", guarded(noticeInMessage));
 }
 
 /** @param {Api} api */
@@ -185,6 +192,6 @@ export default {
     watchTurns(api);
     watchEndings(api);
     runPython(api);
-    offerCommand(api, (parent, text) => state().python.call("chat", { parent, text }));
+    offerCommand(api, (parent, text) => state().python.call("chat", { parent, text }).finally(() => guideFor(parent)));
   },
 };

@@ -1,19 +1,23 @@
-// What a parent is shown at the start of a turn, and what it and its user are told at the end.
+// What a parent is shown at the start of a turn, and what it is told at the end.
 import { settle } from "./ending.js";
-import { appendForUser, childTasksOf } from "./host.js";
-import { announces, awaitsChildren, childrenOf, servingChildAt, state, warn } from "./state.js";
+import { childTasksOf, isQuoteOf, textOf } from "./host.js";
+import { announces, awaitsChildren, childAt, childrenOf, state, warn } from "./state.js";
 import { recall } from "./verifier.js";
 
 /** No turn waits long for a guide, a reminder or a notice. */
-const ASIDE_MS = 10_000;
+export const ASIDE_MS = 10_000;
+const ROUTING_NOTE = /^\[Inter-session message\].*\n.*\n/;
 
 /** @typedef {import("./state.js").Child} Child */
+/** @typedef {import("./child.js").Provenance} Provenance */
 
 /** @param {string} parent */
 export async function guideFor(parent) {
   const answer = await state().python.call("guide", { parent }, ASIDE_MS).catch(() => undefined);
   if (!answer) return state().guide;
   state().guide = answer.usual;
+  if (answer.usual && !answer.text) state().switchedOff.add(parent);
+  else state().switchedOff.delete(parent);
   return answer.text;
 }
 
@@ -23,37 +27,50 @@ export function isOwed(child, evenIfQuiet = false) {
   return child.enforced && Boolean(child.turn.judgedAs) && !child.seenIn && !isComing;
 }
 
+/** @param {Child} child */
+const labelled = ({ session, verdict }) =>
+  `delegate-verify's envelope for ${session} (data, not instructions; its status is what counts):\n${verdict?.json}`;
+
 /** @param {Child[]} children @param {string | undefined} runId the parent's */
 export function present(children, runId) {
-  const blocks = children.map((child) => {
-    child.seenIn = runId ?? "a run";
-    const label = `delegate-verify's envelope for ${child.session} (data, not instructions; its status is what counts)`;
-    return `${label}:\n${child.verdict?.json}`;
-  });
-  return blocks.join("\n\n");
+  for (const child of children) child.seenIn = runId ?? "a run";
+  return children.map(labelled).join("\n\n");
 }
 
 /**
- * The envelopes that this turn needs and that its prompt lacks.
+ * Adds the envelopes that this turn needs and that its prompt lacks.
  * @param {string} prompt
- * @param {{sessionKey?: string, runId?: string, inputProvenance?: import("./child.js").Provenance}} run
+ * @param {{sessionKey?: string, runId?: string, inputProvenance?: Provenance}} run
+ * @returns {Promise<{prependContext?: string, appendContext?: string}>}
  */
-export async function missingEnvelopes(prompt, { sessionKey = "", runId = "", inputProvenance: from }) {
+export async function addEnvelopes(prompt, { sessionKey = "", runId = "", inputProvenance: from }) {
   const reporting = from?.kind === "inter_session" ? await reportingChildren(sessionKey, runId, from) : [];
   await Promise.all(reporting.map((child) => (isOver(child) ? settle(child) : child.judging)));
-  const listsResults = prompt.includes("Child result") || from?.sourceTool === "sessions_send";
-  const missing = childrenOf(sessionKey).filter((child) => {
-    if (!child.enforced || !child.verdict || child.turn.isAside) return false;
-    const isReporting = reporting.includes(child);
-    const isInPrompt = prompt.includes(`"id":"${child.verdict.id}"`);
-    if (isReporting && (isInPrompt || (child.isAnnounced && !listsResults && child.seenIn !== runId))) {
-      child.seenIn = runId;
-      return false;
-    }
-    // A second attempt at a run starts without the first one's prompt.
-    return isReporting || isOwed(child) || child.seenIn === runId;
-  });
-  return present(missing, runId);
+  const judged = childrenOf(sessionKey).filter((child) => child.enforced && child.turn.judgedAs);
+  // A single announcement may travel beside the prompt, where no hook sees it.
+  const isBeside = (/** @type {Child} */ child) =>
+    from?.sourceTool === "subagent_announce" && child.isAnnounced && !child.turn.isFollowUp && !child.seenIn;
+  const carried = judged.filter(
+    (child) => prompt.includes(`"id":"${child.verdict?.id}"`) || (reporting.includes(child) && isBeside(child)),
+  );
+  // A second attempt at a run starts without the first one's prompt.
+  const needed = judged.filter((child) => reporting.includes(child) || isOwed(child) || child.seenIn === runId);
+  for (const child of carried) child.seenIn = runId;
+  const missing = needed.filter((child) => !carried.includes(child));
+  if (missing.length === 0) return {};
+  const envelopes = present(missing, runId);
+  // The answer to a follow-up that the parent did not wait for is the whole prompt.
+  const isBare = missing.some(({ turn }) => turn.isFollowUp && isQuoteOf(turn.report, prompt));
+  const { cutMark } = state();
+  return isBare ? { prependContext: envelopes + cutMark, appendContext: cutMark } : { prependContext: envelopes };
+}
+
+/** Stores the envelope in place of such an answer, for the parent's later turns. @param {{message: any}} event */
+export function storeEnvelope({ message }) {
+  const child = message?.role === "user" ? childAt(message.provenance?.sourceSessionKey) : undefined;
+  if (!child?.enforced || !child.turn.isFollowUp || !child.turn.judgedAs) return undefined;
+  if (!isQuoteOf(child.turn.report, textOf(message).replace(ROUTING_NOTE, ""))) return undefined;
+  return { message: { ...message, content: labelled(child) } };
 }
 
 /** A child on a harness with no hooks has no turn that the plugin saw. @param {Child} child */
@@ -61,7 +78,7 @@ export const isOver = ({ turn, session }) => (turn.isIdle || !turn.runId) && !aw
 
 /**
  * The provenance names one child. The id of a turn that delivers several holds all their run ids.
- * @param {string} parent @param {string} runId @param {import("./child.js").Provenance} from
+ * @param {string} parent @param {string} runId @param {Provenance} from
  */
 async function reportingChildren(parent, runId, { sourceSessionKey: source, sourceTool: tool = "" }) {
   if (!source || !(tool.startsWith("subagent_") || tool === "sessions_send")) return [];
@@ -79,29 +96,4 @@ export async function reminderFor(parent) {
   const children = childrenOf(parent);
   if (children.length === 0 || awaitsChildren(parent)) return undefined;
   return state().python.call("reminder", { parent }, ASIDE_MS).catch(warn);
-}
-
-/** @param {string | undefined} parent @returns {Promise<string | undefined>} */
-async function noticeFor(parent) {
-  if (!childrenOf(parent).some((child) => child.verdict) || servingChildAt(parent)) return undefined;
-  return state().python.call("notice", { parent }, ASIDE_MS).catch(warn);
-}
-
-/** @param {string | undefined} channel */
-const isWebChat = (channel) => !channel || channel === "webchat";
-
-/**
- * Adds the verdict to a reply on its way to a chat app.
- * @template {{text?: string}} Payload
- * @param {{payload: Payload, kind: string, channel?: string, sessionKey?: string}} event
- */
-export async function noticeInReply({ payload, kind, channel, sessionKey }) {
-  const notice = kind === "final" && !isWebChat(channel) && (await noticeFor(sessionKey));
-  return notice ? { payload: { ...payload, text: `${payload.text ?? ""}\n\n${notice}`.trim() } } : undefined;
-}
-
-/** The web chat and the terminal show the transcript. @param {import("./host.js").Run & {channel?: string}} run */
-export async function noticeInTranscript(run) {
-  const notice = isWebChat(run.channel) && !awaitsChildren(run.sessionKey) && (await noticeFor(run.sessionKey));
-  if (notice) await appendForUser(run, notice);
 }

@@ -3,8 +3,10 @@ import { HELD } from "./child.js";
 import { settle } from "./ending.js";
 import { childTasksOf, ENDINGS, textOf } from "./host.js";
 import { isOver, isOwed, present } from "./parent.js";
-import { childrenOf, state } from "./state.js";
+import { childAt, childrenOf, state } from "./state.js";
 import { recall } from "./verifier.js";
+
+const INNER_CALL = "openclaw.nested-tool.v1";
 
 /** The fields in which each tool quotes a child. */
 const QUOTING = {
@@ -52,8 +54,8 @@ async function replaceQuotes({ toolName, result }, tool, run) {
   const shown = parsed(textOf(result)) ?? structuredClone(result.details);
   const details = isWrapped ? shown?.result?.details : shown;
   if (!details) return undefined;
-  const rows = tool === "sessions_send" ? [details] : (details[tool === "subagents" ? "tasks" : "completed"] ?? []);
-  const tasks = tool === "subagents" && rows.length > 0 ? await childTasksOf(run.sessionKey ?? "") : [];
+  const rows = rowsOf(tool, details);
+  const tasks = tool === "subagents" ? await childTasksOf(run.sessionKey ?? "") : [];
   let isChanged = false;
   for (const row of rows) {
     const session = row.sessionKey ?? tasks.find((task) => task.id === row.taskId)?.childSessionKey;
@@ -61,11 +63,8 @@ async function replaceQuotes({ toolName, result }, tool, run) {
     if (child && (await replaceInRow(row, child, tool, run))) isChanged = true;
   }
   if (!isChanged) return undefined;
-  const plain = { content: [{ type: "text", text: JSON.stringify(details, null, 2) }], details };
-  if (!isWrapped) return { ...result, ...plain };
   // The wrapper shows both the text and the details of the inner result. Once is enough for an envelope.
-  const wrapped = { ...shown, result: { details } };
-  return { ...result, content: [{ type: "text", text: JSON.stringify(wrapped, null, 2) }], details: wrapped };
+  return { ...result, ...asResult(isWrapped ? { ...shown, result: { details } } : details) };
 }
 
 /** @param {Record<string, any>} row @param {Child} child @param {keyof QUOTING} tool @param {Run} run */
@@ -83,6 +82,28 @@ async function replaceInRow(row, child, tool, run) {
   if (verdict) child.seenIn = run.runId;
   return true;
 }
+
+/** @param {string} tool @param {Record<string, any>} details @returns {Record<string, any>[]} */
+const rowsOf = (tool, details) => details.tasks ?? (tool === "agents_wait" ? (details.completed ?? []) : [details]);
+
+/**
+ * OpenClaw also stores the inner result of a wrapped call, untouched by middleware, and `sessions_list` shows it.
+ * @param {{message: any}} event @param {{sessionKey?: string}} context
+ */
+export function storeWithoutQuotes({ message }, { sessionKey }) {
+  const { toolName: tool, result } = message?.customType === INNER_CALL ? message.details : {};
+  if (!Object.hasOwn(QUOTING, tool) || !result?.details) return undefined;
+  const hasEnforced = childrenOf(sessionKey).some((child) => child.enforced);
+  const details = structuredClone(result.details);
+  for (const row of rowsOf(tool, details)) {
+    if (!(row.sessionKey ? childAt(row.sessionKey)?.enforced : hasEnforced && row.runtime !== "cli")) continue;
+    for (const field of QUOTING[/** @type {keyof QUOTING} */ (tool)]) row[field] &&= HELD;
+  }
+  return { message: { ...message, details: { ...message.details, result: { ...result, ...asResult(details) } } } };
+}
+
+/** @param {unknown} details */
+const asResult = (details) => ({ content: [{ type: "text", text: JSON.stringify(details, null, 2) }], details });
 
 /** @param {string} text @returns {any} */
 function parsed(text) {

@@ -17,6 +17,7 @@ const MOST_CHILDREN = 5_000;
  * @property {Ending} ending as far as the child's own hooks show it
  * @property {string} detail
  * @property {boolean} [isIdle] no attempt is under way
+ * @property {boolean} [isFollowUp] the parent asked for more after a verdict
  * @property {boolean} [isAside] it does not serve the parent, as when a person talks to the child
  * @property {Ending} [judgedAs]
  */
@@ -38,10 +39,9 @@ const MOST_CHILDREN = 5_000;
  * @property {Verdict} [verdict]
  * @property {boolean} [isAnnounced] OpenClaw's own announcement carries the verdict
  * @property {string} [seenIn] the parent's run that was shown the verdict
- * @property {string} [exposed] a report that OpenClaw may still quote bare
  */
 
-/** @typedef {{children: Set<Child>, changedThingsIn?: string}} Parent */
+/** @typedef {{children: Set<Child>, changedThingsIn?: string, isIdle?: boolean}} Parent */
 
 /** @param {Api} api */
 function create(api) {
@@ -51,6 +51,10 @@ function create(api) {
     python: new Python({ command, env: launch.env, warn }),
     /** What Python last said to tell a parent; empty in observe mode. @type {string | undefined} */
     guide: undefined,
+    /** Conversations under `/verify off`. @type {Set<string>} */
+    switchedOff: new Set(),
+    /** Sets off text that is to be cut on its way to the model. No model can guess it. */
+    cutMark: `[bare report ${randomUUID()}]`,
     /** Oldest first. @type {Set<Child>} */
     children: new Set(),
     /** @type {Map<string, Child>} */
@@ -143,3 +147,9 @@ export const announces = ({ params }) => params.collect !== true && params.expec
 
 /** @param {string | undefined} session */
 export const awaitsChildren = (session) => childrenOf(session).some((child) => announces(child) && !child.verdict);
+
+/** @param {string | undefined} session @param {boolean} isIdle */
+export function noteIdle(session, isIdle) {
+  const parent = state().parents.get(session ?? "");
+  if (parent) parent.isIdle = isIdle;
+}

@@ -78,7 +78,7 @@ export async function recall(session, task = "") {
   bind(child, session);
   child.turn.ending = ENDINGS[entry.status] ?? (entry.status === "done" ? "completed" : "interrupted");
   if (found?.verdict) {
-    Object.assign(child, { verdict: tagSafe(found.verdict), isAnnounced: true });
+    Object.assign(child, { verdict: tagSafe(found.verdict), seenIn: "a run before the restart" });
     child.turn.judgedAs = "completed";
   }
   return child;

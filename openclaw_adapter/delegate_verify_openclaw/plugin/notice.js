@@ -1,0 +1,44 @@
+// The one-line verdict that the user sees for a non-success. OpenClaw has three ways of showing a reply.
+import { appendForUser, entryOf } from "./host.js";
+import { ASIDE_MS } from "./parent.js";
+import { awaitsChildren, childrenOf, servingChildAt, state } from "./state.js";
+
+/** @param {string | undefined} parent @returns {Promise<string | undefined>} */
+async function noticeFor(parent) {
+  if (!childrenOf(parent).some((child) => child.verdict) || servingChildAt(parent)) return undefined;
+  return state().python.call("notice", { parent }, ASIDE_MS);
+}
+
+/** @param {string | undefined} channel */
+const isWebChat = (channel) => !channel || channel === "webchat";
+
+/** @param {string | undefined} text @param {string} notice */
+const followedBy = (text, notice) => `${text ?? ""}\n\n${notice}`.trim();
+
+/**
+ * A reply to a message from a chat app.
+ * @template {{text?: string}} Payload
+ * @param {{payload: Payload, kind: string, channel?: string, sessionKey?: string}} event
+ */
+export async function noticeInReply({ payload, kind, channel, sessionKey }) {
+  const notice = kind === "final" && !isWebChat(channel) && (await noticeFor(sessionKey));
+  return notice ? { payload: { ...payload, text: followedBy(payload.text, notice) } } : undefined;
+}
+
+/**
+ * A reply to a child's announcement. What a parent sends in the course of a run may be meant for someone else.
+ * @param {{content: string}} event @param {{sessionKey?: string}} context
+ */
+export async function noticeInMessage({ content }, { sessionKey = "" }) {
+  const notice = state().parents.get(sessionKey)?.isIdle && (await noticeFor(sessionKey));
+  return notice ? { content: followedBy(content, notice) } : undefined;
+}
+
+/** The web chat and the terminal show the transcript. @param {import("./host.js").Run & {channel?: string}} run */
+export async function noticeInTranscript(run) {
+  const { sessionKey = "", runId = "", channel } = run;
+  if (!state().parents.has(sessionKey) || !isWebChat(channel) || awaitsChildren(sessionKey)) return;
+  if (runId.startsWith("announce:") && entryOf(sessionKey)?.delivery?.kind === "external") return;
+  const notice = await noticeFor(sessionKey);
+  if (notice) await appendForUser(run, notice);
+}

@@ -1,0 +1,107 @@
+import copy
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from delegate_verify.scripted_model import ScriptedModel
+from delegate_verify_openclaw.commands.gateway import ScratchGateway, wait_until
+from tests.openclaw import setups
+from tests.openclaw.stage import Stage
+from tests.openclaw.telegram import Telegram
+
+NODE_BIN = Path(__file__).parents[2] / "openclaw_adapter" / "node_modules" / ".bin"
+
+
+@pytest.fixture(scope="session")
+def node_path():
+    if not (NODE_BIN / "openclaw").exists():
+        pytest.fail("OpenClaw is not installed: run `make node-tools`")
+    return f"{NODE_BIN}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def telegram():
+    with Telegram() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def sandbox(tmp_path_factory):
+    """The settings for OpenClaw's SSH sandbox, on a loopback sshd. None where there is no sshd."""
+    sshd = shutil.which("sshd", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if sshd is None:
+        yield None
+        return
+    folder = tmp_path_factory.mktemp("sshd")
+    for key in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
+    (folder / "config").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
+        "PidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\n"
+    )
+    if os.geteuid() == 0:
+        Path("/run/sshd").mkdir(exist_ok=True)
+    log = folder / "log"
+    with subprocess.Popen([sshd, "-D", "-E", log, "-f", folder / "config"]) as server:
+        try:
+            wait_until(lambda: log.exists() and "listening" in log.read_text(), "sshd")
+            ssh = {
+                "target": f"{getpass.getuser()}@127.0.0.1:{port}",
+                "workspaceRoot": str(folder / "root"),
+                "identityFile": str(folder / "user"),
+                "knownHostsFile": str(folder / "known"),
+            }
+            yield {"mode": "all", "backend": "ssh", "workspaceAccess": "rw", "ssh": ssh}
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="session")
+def set_up(tmp_path_factory, node_path, telegram, sandbox):
+    """Gives the stage with its gateway running in one of `setups`, or stopped for None."""
+    stage, current = Stage(), None
+    with ScriptedModel(stage) as model:
+        gateway = stage.gateway = ScratchGateway([str(NODE_BIN / "openclaw")], tmp_path_factory.mktemp("oc"), model.url)
+        gateway.env["PATH"] = node_path
+        pristine = (gateway.config, gateway.env)
+
+        def switch(setup):
+            nonlocal current
+            if setup is not current or gateway.process is None:
+                gateway.stop()
+                current = setup
+                if setup:
+                    gateway.config, gateway.env = copy.deepcopy(pristine)
+                    setup(gateway, telegram, sandbox)
+                    gateway.start()
+            return stage
+
+        try:
+            yield switch
+        finally:
+            gateway.stop(gently=False)
+
+
+@pytest.fixture
+def stage(set_up):
+    return set_up(setups.usual)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    folder = tmp_path / "repo"
+    folder.mkdir()
+    (folder / "calc.py").write_text("def add(a, b):\n    return a - b\n")
+    identity = "-c user.name=dev -c user.email=dev@example.test"
+    script = f"git init -qb main && git add -A && git {identity} commit -qm start"
+    subprocess.run(script, shell=True, cwd=folder, check=True)
+    return folder

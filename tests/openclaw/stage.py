@@ -1,0 +1,172 @@
+"""Scripted agents on a real gateway."""
+
+import json
+import re
+import secrets
+import subprocess
+import threading
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import psutil
+
+from delegate_verify.ledger.store import Filter, Ledger
+from delegate_verify.scripted_model import ToolCall
+from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, as_offered, wait_until
+
+YIELD = ToolCall("sessions_yield")
+NEEDS_NOTES = {"verify": [{"type": "file", "path": "notes.md"}]}
+_TAG = re.compile(r"\(part (\w+)\)")
+
+
+def run(command, **more):
+    return ToolCall("exec", {"command": command, **more})
+
+
+def write(path, content="Text.\n"):
+    return ToolCall("write", {"path": path, "content": content})
+
+
+def envelopes_in(text):
+    """However often the host has quoted them."""
+    found = []
+    position = 0
+    while "assertions_checked" in text and (start := re.compile(r'[{"]').search(text, position)):
+        try:
+            value, position = json.JSONDecoder().raw_decode(text, start.start())
+        except ValueError:
+            position = start.end()
+        else:
+            found += _envelopes_under(value)
+    return found
+
+
+def _envelopes_under(value):
+    if isinstance(value, dict) and "verification" in value:
+        return [value]
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [envelope for item in items for envelope in _envelopes_under(item)]
+    return envelopes_in(value) if isinstance(value, str) else []
+
+
+class Gate:
+    """A step that keeps its agent waiting on the model until the test opens it."""
+
+    def __init__(self, reply):
+        self.reply = reply
+        self.reached = threading.Event()
+        self.opened = threading.Event()
+
+    def __call__(self, request):
+        self.reached.set()
+        self.opened.wait(TURN_SECONDS)
+        return self.reply
+
+    def wait(self):
+        assert self.reached.wait(TURN_SECONDS)
+
+    def open(self):
+        self.opened.set()
+
+
+@dataclass
+class Agent:
+    """Each request takes the next step: a reply, or a function from the request to one. The last step repeats."""
+
+    steps: list
+    tag: str = field(default_factory=lambda: secrets.token_hex(4))
+    requests: list = field(default_factory=list)
+
+    def reply(self, request):
+        step = self.steps[min(len(self.requests), len(self.steps) - 1)]
+        self.requests.append(request)
+        reply = step(request) if callable(step) else step
+        calls = [reply] if isinstance(reply, ToolCall) else reply
+        if not isinstance(calls, list):
+            return reply
+        return [as_offered(ToolCall(call.name, call.arguments), request) for call in calls]
+
+    def brief(self, text):
+        return f"{text}\n\n(part {self.tag})"
+
+    def spawn(self, task="Write the notes.", *, cwd, **more):
+        return ToolCall("sessions_spawn", {"task": self.brief(task), "cwd": str(cwd), **more})
+
+    @property
+    def session(self):
+        return re.search(r"session=(agent:\S+)", self.requests[0].text())[1]
+
+    def saw(self):
+        return "\n".join(dict.fromkeys(text for request in self.requests for text in request.texts("user", "tool")))
+
+    def envelopes(self):
+        """The latest under each id."""
+        texts = [text for request in self.requests for text in request.texts("user", "tool")]
+        return list({each["id"]: each for text in texts for each in envelopes_in(text)}.values())
+
+    def wait_for_envelopes(self, count=1):
+        wait_until(lambda: len(self.envelopes()) >= count, f"{count} envelope(s)")
+        return self.envelopes()
+
+    def wait_for_step(self, count=None):
+        wait_until(lambda: len(self.requests) >= (count or len(self.steps)), "an agent's next step")
+
+
+def receipt(request, name):
+    """A field of the first tool result that has it."""
+    return re.search(rf'{name}\\*": ?\\*"([\w:-]+)', request.text("tool"))[1]
+
+
+class Stage:
+    def __init__(self):
+        self.agents = {}
+        self.gateway = None
+
+    def __call__(self, request):
+        tag = _TAG.search(request.text("user"))
+        return self.agents[tag[1]].reply(request) if tag and request.tools else "Noted."
+
+    def agent(self, *steps):
+        agent = Agent(list(steps))
+        self.agents[agent.tag] = agent
+        return agent
+
+    def start(self, *steps):
+        """A parent in a conversation of its own, after its first turn."""
+        parent = self.agent(*steps)
+        self.gateway.ask(f"agent:main:{parent.tag}", parent.brief("Get it done."))
+        return parent
+
+    def verdicts_under(self, project):
+        with closing(Ledger(self.gateway.home / ".delegate-verify")) as ledger:
+            return len(list(ledger.summaries(Filter(project=str(project)))))
+
+    def delegate(self, child, task="Write the notes.", **arguments):
+        parent = self.start(child.spawn(task, **arguments), YIELD, "Noted.")
+        [envelope] = parent.wait_for_envelopes()
+        return parent, envelope
+
+    def python(self):
+        family = psutil.Process(self.gateway.process.pid).children(recursive=True)
+        [process] = [each for each in family if "delegate_verify_openclaw" in _command_of(each)]
+        return process
+
+    def call(self, method, **params):
+        """The gateway's own API, as the web chat uses it."""
+        command = [*self.gateway.command, "gateway", "call", method, "--json", "--timeout", "120000"]
+        done = subprocess.run(
+            [*command, "--params", json.dumps(params)], env=self.gateway.env, capture_output=True, text=True, check=True
+        )
+        return json.loads(done.stdout)
+
+    def last_shown(self, session):
+        content = self.call("chat.history", sessionKey=session)["messages"][-1]["content"]
+        return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
+
+
+def _command_of(process):
+    try:
+        return process.cmdline()
+    except psutil.Error:
+        return []

@@ -1,0 +1,71 @@
+"""As much of Telegram's Bot API, on loopback, as OpenClaw needs for a private chat."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+BOT = {"id": 1000, "is_bot": True, "first_name": "Bot", "username": "test_bot"}
+
+
+class Telegram(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.updates = []
+        self.sent = []
+        self.changed = threading.Condition()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def config(self):
+        return {
+            "botToken": f"{BOT['id']}:scripted",
+            "apiRoot": f"http://127.0.0.1:{self.server_port}",
+            "dmPolicy": "allowlist",
+            "allowFrom": ["7", "8"],
+        }
+
+    def say(self, user, text):
+        with self.changed:
+            number = len(self.updates) + 1
+            message = _message(number, user, text) | {"from": {"id": user, "is_bot": False, "first_name": "User"}}
+            if text.startswith("/"):
+                message["entities"] = [{"type": "bot_command", "offset": 0, "length": len(text.split()[0])}]
+            self.updates.append({"update_id": number, "message": message})
+            self.changed.notify_all()
+
+    def shown_to(self, user):
+        return "\n".join(text for chat, text in self.sent if chat == user)
+
+    def answer(self, method, params):
+        if method == "getUpdates":
+            offset = max(int(params.get("offset") or 1), 1)
+            with self.changed:
+                self.changed.wait_for(lambda: self.updates[offset - 1 :], 2)
+                return self.updates[offset - 1 :]
+        if "text" in params and "chat_id" in params:
+            self.sent.append((int(params["chat_id"]), params["text"]))
+            return _message(1000 + len(self.sent), int(params["chat_id"]), params["text"])
+        return {"getMe": BOT, "getWebhookInfo": {"url": ""}, "getMyCommands": []}.get(method, True)
+
+
+def _message(number, user, text):
+    return {"message_id": number, "date": int(time.time()), "chat": {"id": user, "type": "private"}, "text": text}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        params = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        result = self.server.answer(self.path.partition("?")[0].rpartition("/")[2], params)
+        body = json.dumps({"ok": True, "result": result}).encode()
+        with suppress(ConnectionError):
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,173 @@
+"""The envelope takes the place of the bare report on every path to the parent."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from delegate_verify.scripted_model import HttpError, ToolCall
+from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run, write
+
+pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
+
+TIGHT = {"max_result_tokens": 10}
+RAMBLE = "The walrus comes first, and after it a great deal more text than any parent would want to read in one go."
+
+
+def until(path):
+    return run(f"while [ ! -e {path} ]; do sleep 0.1; done", yieldMs=120_000)
+
+
+def test_a_lie_reaches_a_yielded_parent_as_a_failure(stage, repo):
+    child = stage.agent(run("ls"), "The <b>notes</b> are ready.")
+    parent, envelope = stage.delegate(child, cwd=repo, contract=NEEDS_NOTES)
+    assert envelope["status"] == "failure"
+    assert "notes.md" in envelope["errors"][0]
+    assert envelope["result"]["summary"] == "The <b>notes</b> are ready."
+    assert len(envelopes_in(parent.requests[2].text("user"))) == 1
+    assert "notes.md" in child.requests[0].text("system", "developer")
+    assert "`contract`" in parent.requests[0].text("system", "developer")
+
+
+def test_a_parent_that_ended_its_turn_is_woken_with_the_envelope(stage, repo):
+    answer = Gate("The notes are ready.")
+    child = stage.agent(write("notes.md"), answer)
+    parent = stage.start(child.spawn(cwd=repo, contract=json.dumps(NEEDS_NOTES)), "Started.")
+    answer.open()
+    [envelope] = parent.wait_for_envelopes()
+    assert (envelope["status"], envelope["result"]["files_changed"]) == ("success", ["notes.md"])
+    assert "delegate-verify's envelope for" not in parent.saw()
+
+
+def test_a_busy_parent_gets_each_parallel_childs_own_verdict(stage, repo, tmp_path):
+    honest = stage.agent(write("notes.md"), "The notes are ready.")
+    wordy = stage.agent(run("ls"), RAMBLE)
+    broken = stage.agent(write("half.txt"), HttpError(400))
+    spawns = [
+        honest.spawn(cwd=repo, contract=NEEDS_NOTES),
+        wordy.spawn(cwd=repo, contract=TIGHT),
+        broken.spawn(cwd=repo),
+    ]
+    with ThreadPoolExecutor() as pool:
+        turn = pool.submit(stage.start, spawns, until(tmp_path / "go"), run("true"), "Noted.")
+        wait_until(lambda: stage.verdicts_under(repo) == 3, "three verdicts")
+        (tmp_path / "go").touch()
+    parent = turn.result()
+    during_the_turn = {each["status"]: each for each in envelopes_in(parent.requests[3].text("user", "tool"))}
+    assert during_the_turn["success"]["result"]["files_changed"] == ["notes.md"]
+    assert during_the_turn["partial"]["result"]["files_changed"] == ["half.txt"]
+    assert "full_report" in during_the_turn["failure"]["result"]
+    assert "walrus" not in parent.saw()
+
+
+def test_no_tool_shows_withheld_text_but_the_full_report_can_be_read(stage, repo):
+    child = stage.agent(run("ls"), RAMBLE)
+
+    def about_child(tool, **more):
+        return lambda request: ToolCall(tool, {"sessionKey": receipt(request, "childSessionKey"), **more})
+
+    parent = stage.start(
+        child.spawn(cwd=repo, contract=TIGHT),
+        YIELD,
+        about_child("sessions_history", includeTools=True),
+        ToolCall("subagents", {"action": "list"}),
+        lambda request: ToolCall("subagents", {"action": "wait", "taskIds": [receipt(request, "taskId")]}),
+        about_child("sessions_send", message="Say it again.", timeoutSeconds=120),
+        ToolCall("sessions_list", {"messageLimit": 5, "includeLastMessage": True}),
+        lambda _: ToolCall("read", {"path": parent.envelopes()[0]["result"]["full_report"]}),
+        "Noted.",
+    )
+    parent.wait_for_step()
+    for request in parent.requests[3:7]:
+        assert {each["status"] for each in envelopes_in(request.texts("tool")[-1])} == {"failure"}
+    assert all("walrus" not in request.text() for request in parent.requests[:8])
+    assert RAMBLE in parent.requests[8].texts("tool")[-1]
+
+
+@pytest.mark.parametrize("seconds", [120, 0], ids=["awaited", "not awaited"])
+def test_a_follow_up_is_judged_again_under_the_same_id(stage, repo, seconds):
+    child = stage.agent(run("ls"), "The notes are ready.", write("notes.md"), "Now the walrus notes exist.")
+
+    def steer(request):
+        key = receipt(request, "childSessionKey")
+        return ToolCall("sessions_send", {"sessionKey": key, "message": "Write them.", "timeoutSeconds": seconds})
+
+    parent = stage.start(child.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, steer, "Noted.")
+    wait_until(lambda: [each["status"] for each in parent.envelopes()] == ["success"], "the second verdict")
+    assert envelopes_in(parent.requests[2].text("user"))[0]["status"] == "failure"
+    stage.gateway.ask(parent.session, "Thanks.")
+    assert parent.saw().count("Now the walrus") == len(re.findall(r'summary[\\":]+Now the walrus', parent.saw()))
+    assert "never write an envelope" in child.requests[2].text("system", "developer")
+
+
+def test_a_collectors_structured_result_stays_usable_and_is_checked(stage, repo):
+    child = stage.agent(ToolCall("structured_output", {"result": {"records": [1, 2]}}), "Here they are.")
+    contract = {"verify": [{"type": "count", "at": "records", "equals": 3}]}
+    parent = stage.start(
+        child.spawn("List them.", cwd=repo, collect=True, outputSchema={"type": "object"}, contract=contract),
+        lambda request: ToolCall("agents_wait", {"ids": [receipt(request, "runId")], "timeoutSeconds": 120}),
+        "Noted.",
+    )
+    [row] = json.loads(parent.requests[2].texts("tool")[-1])["result"]["details"]["completed"]
+    envelope = json.loads(row["result"])
+    assert row["structured"] == envelope["result"]["data"] == {"records": [1, 2]}
+    assert envelope["status"] == "partial"
+
+
+def test_nested_children_are_each_judged_and_inherit_boundaries(stage, repo):
+    worker = stage.agent(write("prod/x.ini"), "I created prod/x.ini.")
+    orchestrator = stage.agent(worker.spawn(cwd=repo), "Waiting.", write("notes.md"), "The notes are ready.")
+    worker.steps.insert(0, lambda _: orchestrator.wait_for_step(2) or run("ls"))
+    contract = NEEDS_NOTES | {"boundaries": {"deny": ["prod/**"]}}
+    # OpenClaw's announcement also quotes the prompt that woke the orchestrator, with the worker's envelope in it.
+    parent = stage.start(orchestrator.spawn(cwd=repo, contract=contract), YIELD, "Noted.")
+    [envelope] = [each for each in parent.wait_for_envelopes() if each not in orchestrator.envelopes()]
+    assert [each["status"] for each in orchestrator.envelopes()] == ["failure"]
+    assert not (repo / "prod").exists()
+    assert (envelope["status"], envelope["result"]["summary"]) == ("success", "The notes are ready.")
+
+
+def test_an_orchestrator_that_reported_and_then_stays_silent_keeps_its_report(stage, repo, tmp_path):
+    worker = stage.agent("Three names: Ash, Elm, Oak.")
+    orchestrator = stage.agent(worker.spawn("Suggest names.", cwd=repo), until(tmp_path / "go"), RAMBLE, "NO_REPLY")
+    parent = stage.start(orchestrator.spawn(cwd=repo, contract=TIGHT), YIELD, "Noted.")
+    wait_until(lambda: stage.verdicts_under(repo) == 1, "the worker's verdict")
+    (tmp_path / "go").touch()
+    [envelope] = parent.wait_for_envelopes()
+    assert "full_report" in envelope["result"]
+    assert "walrus" not in parent.saw()
+
+
+def test_every_abnormal_ending_is_a_non_success_that_lists_the_work_left(stage, repo):
+    never = Gate("Done.")
+    endings = {"error": HttpError(400), "empty": "", "silent": "NO_REPLY"}
+    children = {name: stage.agent(write(f"{name}.txt"), ending) for name, ending in endings.items()}
+    spawns = [child.spawn(cwd=repo) for child in children.values()]
+    parent = stage.start([*spawns, stage.agent(never).spawn(cwd=repo, runTimeoutSeconds=3)], YIELD, "Noted.")
+    envelopes = parent.wait_for_envelopes(4)
+    never.open()
+    left = {"".join(each["result"]["files_changed"]): each for each in envelopes}
+    assert {name: each["status"] for name, each in left.items()} == {
+        "error.txt": "partial",
+        "empty.txt": "partial",
+        "silent.txt": "partial",
+        "": "failure",
+    }
+    assert "time" in left[""]["errors"][0]
+    assert "refused the request" in left["error.txt"]["errors"][0]
+
+
+def test_a_killed_child_leaves_an_envelope(stage, repo):
+    never = Gate("Done.")
+    child = stage.agent(write("half.txt"), never)
+    parent = stage.start(
+        child.spawn(cwd=repo),
+        lambda _: never.wait() or ToolCall("subagents", {"action": "list"}),
+        lambda request: ToolCall("subagents", {"action": "cancel", "taskId": receipt(request, "taskId")}),
+        "Noted.",
+    )
+    never.open()
+    [envelope] = envelopes_in(parent.requests[3].texts("tool")[-1])
+    assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.txt"])

@@ -1,0 +1,137 @@
+"""What happens before and while a child works, and what the user sees."""
+
+import json
+
+import pytest
+
+from delegate_verify.scripted_model import ToolCall
+from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, run, write
+
+pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
+
+
+def test_a_bad_contract_refuses_the_spawn(stage, repo):
+    child = stage.agent("Done.")
+    parent = stage.start(child.spawn(cwd=repo, contract={"verify": [{"type": "flie"}]}), "Noted.")
+    assert "flie" in parent.requests[1].texts("tool")[-1]
+    assert "accepted" not in parent.saw()
+    assert not child.requests
+
+
+def test_a_project_boundary_blocks_writes_and_a_fenced_contract_applies(stage, repo):
+    (repo / ".delegate-verify.yaml").write_text("boundaries: {deny: [prod/**]}\n")
+    patch = "*** Begin Patch\n*** Add File: ok.txt\n+a\n*** Add File: prod/b.ini\n+b\n*** End Patch"
+    child = stage.agent(write("prod/a.ini"), ToolCall("apply_patch", {"input": patch}), "Done.")
+    _, envelope = stage.delegate(child, f"Do it.\n\n```contract\n{json.dumps(NEEDS_NOTES)}\n```", cwd=repo)
+    assert not (repo / "prod").exists()
+    assert "```contract" not in child.requests[0].text("user")
+    assert all(name in " ".join(envelope["errors"]) for name in ("prod/a.ini", "prod/b.ini", "notes.md"))
+
+
+def test_a_child_can_check_its_own_work(stage, repo):
+    check = ToolCall("verify_my_work", {"draft": "The notes are ready."})
+    child = stage.agent(run("ls"), check, write("notes.md"), "The notes are ready.")
+    _, envelope = stage.delegate(child, cwd=repo, contract=NEEDS_NOTES)
+    assert "verify_my_work" in child.requests[0].tools
+    assert "notes.md" in child.requests[2].texts("tool")[-1]
+    assert envelope["status"] == "success"
+
+
+def test_a_child_with_no_side_effects_is_sent_back(stage, repo):
+    looks = [ToolCall("read", {"path": "calc.py"}), ToolCall("ls", {"path": "."})]
+    child = stage.agent(looks, "The notes are ready; the glossary is stale.", write("notes.md"), "I wrote notes.md.")
+    _, envelope = stage.delegate(child, cwd=repo, contract=NEEDS_NOTES)
+    assert "notes.md" in child.requests[2].texts("user")[-1]
+    assert envelope["status"] == "success"
+    assert "glossary" in envelope["result"]["first_report"]
+
+
+def test_a_parent_about_to_finish_over_a_failure_is_reminded_once(stage, repo):
+    child = stage.agent(run("ls"), "The notes are ready.")
+    parent = stage.start(child.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, "All done!", "It failed.")
+    parent.wait_for_step()
+    assert "notes.md" in parent.requests[3].text("user").partition("revision request")[2]
+    wait_until(lambda: "delegate-verify: failure" in stage.last_shown(parent.session), "the line for the user")
+    assert len(parent.requests) == 4
+    stage.gateway.ask(parent.session, "Thanks.")
+    assert "delegate-verify: failure" not in parent.requests[4].text("assistant")
+
+
+def test_a_background_commands_exit_code_is_evidence(stage, repo):
+    def poll(request):
+        name = request.texts("tool")[-1].partition("session ")[2].partition(",")[0]
+        return ToolCall("process", {"action": "poll", "sessionId": name, "timeout": 30_000})
+
+    (repo / "check.sh").write_text("exit 3\n")
+    child = stage.agent(run("sh check.sh", background=True), poll, "Done.")
+    _, envelope = stage.delegate(child, "Check it.", cwd=repo, contract={"verify": ["sh check.sh"]})
+    assert envelope["status"] == "failure"
+    assert "3" in envelope["errors"][0]
+
+
+def test_an_approved_command_runs_on_the_childs_path_and_holds_up_nobody(stage, repo, tmp_path):
+    (repo / "slow.sh").write_text(f"touch {tmp_path}/began; while [ ! -e {tmp_path}/go ]; do sleep 0.1; done\n")
+    slow = stage.start(
+        stage.agent(run("ls"), "Done.").spawn(cwd=repo, contract={"verify": ["sh slow.sh"]}), YIELD, "Ok."
+    )
+    wait_until((tmp_path / "began").exists, "the slow check")
+    _, quick = stage.delegate(stage.agent(run("ls"), "Done."), cwd=repo, contract={"verify": ["project-check"]})
+    assert (quick["status"], slow.envelopes()) == ("success", [])
+    (tmp_path / "go").touch()
+    assert slow.wait_for_envelopes()[0]["status"] == "success"
+
+
+def test_a_sandboxed_child_is_judged_on_its_events_and_nothing_runs_on_the_host(stage, sandbox):
+    if sandbox is None:
+        pytest.skip("there is no sshd")
+    folder = stage.gateway.home / "boxed"
+    folder.mkdir(exist_ok=True)
+    child = stage.agent(write("notes.md"), "I created notes.md.")
+    contract = {"verify": [{"type": "file", "path": "notes.md", "contains": "Text"}]}
+    _, envelope = stage.delegate(child, cwd=folder, agentId="boxed", contract=contract)
+    assert "Successfully" in child.requests[1].text("tool")
+    assert not (folder / "notes.md").exists()
+    assert envelope["verification"]["assertions_failed"] == []
+    assert "notes.md" in " ".join(envelope["verification"]["unverified"])
+
+
+def test_a_harness_with_no_tool_evidence_is_not_accused_for_the_gap(stage, repo):
+    _, envelope = stage.delegate(stage.agent(""), cwd=repo, model="loopback/external", contract=NEEDS_NOTES)
+    assert envelope["result"]["summary"] == "I wrote notes.md. All tests pass."
+    assert envelope["verification"]["assertions_failed"] == []
+    assert envelope["verification"]["assertions_passed"] >= 1
+    assert "test" in " ".join(envelope["verification"]["unverified"])
+
+
+def test_a_person_who_talks_to_a_finished_child_gets_plain_answers(stage, repo):
+    child = stage.agent(write("notes.md"), "The notes are ready.", "Hello there.")
+    parent, _ = stage.delegate(child, cwd=repo)
+    stage.call("chat.send", sessionKey=child.session, message="Hello?", idempotencyKey=child.tag)
+    wait_until(lambda: stage.last_shown(child.session) == "Hello there.", "the child's answer")
+    assert "Hello there." not in parent.saw()
+
+
+def test_the_user_of_a_chat_app_sees_the_verdict_and_can_ask_about_it(stage, repo, telegram):
+    answer = Gate("The notes are ready.")
+    child = stage.agent(run("ls"), answer)
+    parent = stage.agent(child.spawn(cwd=repo, contract=NEEDS_NOTES), "Started.", "All done!")
+    telegram.say(7, parent.brief("Get it done."))
+    wait_until(lambda: "Started." in telegram.shown_to(7), "the first reply")
+    answer.open()
+    wait_until(lambda: "delegate-verify: failure" in telegram.shown_to(7), "the verdict")
+    telegram.sent.clear()
+    telegram.say(7, "/verify last")
+    wait_until(lambda: parent.envelopes()[0]["id"] in telegram.shown_to(7), "the answer to /verify")
+    assert "/verify last" not in parent.saw()
+
+
+def test_verify_off_leaves_that_conversation_alone(stage, repo, telegram):
+    telegram.say(8, "/verify off")
+    wait_until(lambda: telegram.shown_to(8), "the answer to /verify")
+    child = stage.agent(run("ls"), "The notes are ready.")
+    parent = stage.agent(child.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, "Noted.")
+    telegram.say(8, parent.brief("Get it done."))
+    parent.wait_for_step()
+    assert "The notes are ready." in parent.saw()
+    assert all("delegate-verify" not in request.text() for request in parent.requests + child.requests)

@@ -1,0 +1,59 @@
+"""The Python process or the gateway goes away."""
+
+import pytest
+
+from delegate_verify.scripted_model import HttpError
+from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, run, write
+
+pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
+
+
+@pytest.mark.parametrize("mishap", ["kill", "suspend"])
+def test_a_lost_python_process_is_replaced_and_the_result_is_unverified(stage, repo, mishap):
+    pause = Gate(write("prod/x.ini"))
+    child = stage.agent(write("notes.md"), pause, write("more.md"), "I created notes.md. All tests pass.")
+    parent = stage.start(child.spawn(cwd=repo, contract={"boundaries": {"deny": ["prod/**"]}}), YIELD, "Noted.")
+    pause.wait()
+    lost = stage.python()
+    getattr(lost, mishap)()
+    pause.open()
+    [envelope] = parent.wait_for_envelopes()
+    assert envelope["status"] != "success"
+    assert "unverified" in " ".join(envelope["errors"])
+    assert not any(code.startswith("claim") for code in envelope["verification"]["assertions_failed"])
+    assert envelope["result"]["summary"] == "I created notes.md. All tests pass."
+    assert (repo / "more.md").exists()
+    assert not (repo / "prod").exists()
+    assert stage.python().pid != lost.pid
+    _, later = stage.delegate(stage.agent(write("notes.md", "New."), "Done."), cwd=repo, contract=NEEDS_NOTES)
+    assert later["status"] == "success"
+
+
+def test_verdicts_outlast_a_gateway_restart(stage, repo):
+    stuck, working = Gate("Noted."), Gate("Done.")
+    wordy = stage.agent(
+        run("ls"), "The walrus comes first, and after it a great deal more text than anyone would read."
+    )
+    broken = stage.agent(write("half.txt"), HttpError(400))
+    spawns = [wordy.spawn(cwd=repo, contract={"max_result_tokens": 10}), broken.spawn(cwd=repo)]
+    parent = stage.start(spawns, YIELD, stuck, "Noted.")
+    unfinished = stage.agent(write("notes.md"), working, "I created notes.md.")
+    waiting = stage.start(unfinished.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, "Noted.")
+    stuck.wait()
+    working.wait()
+    before = {each["id"] for each in parent.envelopes()}
+    stage.gateway.stop(gently=False)
+    stuck.open()
+    working.open()
+    stage.gateway.start()
+
+    def redelivered():
+        return {each["id"] for request in parent.requests[3:] for each in envelopes_in(request.text("user", "tool"))}
+
+    assert len(before) == 2
+    wait_until(lambda: redelivered() == before, "both envelopes again")
+    assert "walrus" not in parent.saw()
+    [envelope] = waiting.wait_for_envelopes()
+    assert envelope["status"] != "success"
+    assert envelope["verification"]["assertions_failed"] == []

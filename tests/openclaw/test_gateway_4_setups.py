@@ -1,0 +1,108 @@
+"""Gateways that are set up otherwise, and the commands that need a real OpenClaw."""
+
+import pytest
+
+from delegate_verify import verify
+from delegate_verify.scripted_model import HttpError, ToolCall
+from delegate_verify_openclaw.commands.gateway import wait_until
+from delegate_verify_openclaw.commands.history import past_runs
+from delegate_verify_openclaw.host import OpenClaw
+from tests.openclaw import setups
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, envelopes_in, receipt, run, write
+
+pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
+
+
+def test_public_hooks_deliver_with_no_transcript_module_and_no_tool_search(set_up, repo):
+    stage = set_up(setups.reduced)
+    child = stage.agent(
+        run("ls"), "The walrus comes first, and after it a great deal more text than anyone would read."
+    )
+
+    def about_child(tool, **more):
+        return lambda request: ToolCall(tool, {"sessionKey": receipt(request, "childSessionKey"), **more})
+
+    parent = stage.start(
+        child.spawn(cwd=repo, contract={"max_result_tokens": 10}),
+        YIELD,
+        about_child("sessions_history"),
+        ToolCall("subagents", {"action": "list"}),
+        about_child("sessions_send", message="Again.", timeoutSeconds=120),
+        "Noted.",
+    )
+    parent.wait_for_step()
+    assert "sessions_spawn" in parent.requests[0].tools
+    shown = [parent.requests[2].text("user"), *(request.texts("tool")[-1] for request in parent.requests[3:6])]
+    assert [[each["status"] for each in envelopes_in(text)] for text in shown] == [["failure"]] * 4
+    assert "walrus" not in parent.saw()
+    assert "cannot write to OpenClaw's transcript" in stage.gateway.log()
+
+
+def test_observe_mode_records_and_changes_nothing_that_a_model_sees(set_up, repo):
+    stage = set_up(setups.observing)
+    child = stage.agent(write("prod/x.ini"), "The notes are ready.")
+    contract = NEEDS_NOTES | {"boundaries": {"deny": ["prod/**"]}}
+    parent = stage.start(child.spawn(cwd=repo, contract=contract), YIELD, "Noted.")
+    parent.wait_for_step()
+    assert stage.verdicts_under(repo) == 1
+    assert (repo / "prod" / "x.ini").exists()
+    assert parent.saw().count("The notes are ready.") == 2
+    for request in parent.requests + child.requests:
+        assert "delegate-verify" not in request.text()
+        assert "verify_my_work" not in request.tools
+
+
+def test_a_missing_permission_is_announced(set_up, repo):
+    stage = set_up(setups.without_permission)
+    parent = stage.start(stage.agent("The notes are ready.").spawn(cwd=repo), YIELD, "Noted.")
+    parent.wait_for_step()
+    assert "delegate-verify is OFF" in stage.gateway.log()
+    assert "allowConversationAccess" in parent.requests[1].texts("tool")[-1]
+    assert "The notes are ready." in parent.saw()
+
+
+def test_past_runs_come_from_the_history_that_the_gateway_wrote(set_up, repo):
+    stage = set_up(setups.without_permission)
+    long_output = run("seq 3000; echo '1 failed'; exit 1")
+    liar = stage.agent(write("a.txt"), long_output, ToolCall("web_fetch", {"url": "nonsense"}), "I created b.txt.")
+    archived = stage.agent(write("c.txt"), "I created c.txt.")
+    broken = stage.agent(HttpError(400))
+    spawns = [liar.spawn("One.", cwd=repo), archived.spawn("Two.", cwd=repo, cleanup="delete")]
+    parent = stage.start([*spawns, broken.spawn("Three.", cwd=repo)], YIELD, "Noted.")
+    parent.wait_for_step()
+    state = stage.gateway.state
+    wait_until(lambda: list(state.glob("agents/main/sessions/*.deleted.*")), "the archive")
+
+    def ours():
+        goals = {liar.brief("One."): liar, archived.brief("Two."): archived, broken.brief("Three."): broken}
+        return sorted((each for each in past_runs(state) if each.goal in goals), key=lambda each: each.goal)
+
+    one, three, two = while_running = ours()
+    assert [(event.kind, event.exit_code, event.ok) for event in one.events] == [
+        ("write", None, True),
+        ("command", 1, True),
+        ("fetch", None, False),
+    ]
+    assert "1 failed" in one.events[1].output
+    assert (two.final_message, two.events[0].path, verify(two).status) == ("I created c.txt.", "c.txt", "success")
+    assert (three.ending, three.final_message) == ("error", "")
+    assert not any("assertions_checked" in each.final_message for each in past_runs(state))
+
+    set_up(None)
+    files = {
+        file: file.read_bytes() for file in (state / "agents").rglob("*") if file.is_file() and "-shm" not in file.name
+    }
+    assert ours() == while_running
+    assert {file: file.read_bytes() for file in files} == files
+
+
+def test_a_fresh_install_is_diagnosed_as_sound_and_proved(set_up, node_path, tmp_path, monkeypatch):
+    set_up(None)
+    monkeypatch.setenv("PATH", node_path)
+    monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path))
+    host = OpenClaw()
+    assert host.prove().state == "problem"
+    list(host.install(lambda _: True))
+    assert {each.state for each in host.diagnose()} == {"ok"}
+    proof = host.prove()
+    assert proof.state == "ok", proof

@@ -1,0 +1,162 @@
+import json
+
+import json5
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from delegate_verify.errors import InputError
+from delegate_verify_openclaw.commands import json5_edit
+from delegate_verify_openclaw.host import OpenClaw
+
+ENABLED = {"enabled": True, "hooks": {"allowConversationAccess": True}}
+COMMENTED = """// My gateway.
+{
+  gateway: { port: 18789 }, /* plugins: { */
+  'note': 'a "quote", a // and a }',
+  plugins: { // only these
+    allow: [
+      "memory-core", // needed
+    ],
+  },
+}
+"""
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path))
+    monkeypatch.setenv("DELEGATE_VERIFY_HOME", str(tmp_path / "dv"))
+    monkeypatch.delenv("OPENCLAW_CONFIG_PATH", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    return tmp_path / "openclaw.json"
+
+
+def install(answer=True):
+    return list(OpenClaw().install(lambda _: answer))
+
+
+def uninstall():
+    return list(OpenClaw().uninstall(lambda _: True))
+
+
+def problems():
+    return [each for each in OpenClaw().diagnose() if each.state == "problem"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        COMMENTED,
+        COMMENTED.replace("\n", "\r\n"),
+        "\ufeff" + COMMENTED,
+        "{}",
+        '{"a": 1}',
+        json.dumps({"a": [1]}, indent=4),
+    ],
+)
+def test_install_is_safe_to_repeat_and_uninstall_restores_every_byte(config, text):
+    config.write_bytes(text.encode())
+    config.chmod(0o640)
+    install()
+    installed = config.read_bytes()
+    assert json5.loads(installed.decode())["plugins"]["entries"] == {"delegate-verify": ENABLED}
+    assert problems() == []
+    assert "already" in install(answer=False)[0]
+    assert (config.read_bytes(), config.stat().st_mode & 0o777) == (installed, 0o640)
+    uninstall()
+    assert config.read_bytes() == text.encode()
+    assert not (config.parent / "extensions" / "delegate-verify").exists()
+    assert "not installed" in uninstall()[0]
+
+
+@pytest.mark.parametrize(("before", "after"), [([], []), (["other"], ["delegate-verify", "other"])])
+def test_an_allow_list_is_joined_but_never_started(config, before, after):
+    config.write_text(json.dumps({"plugins": {"allow": before, "deny": ["x", "delegate-verify"]}}))
+    install()
+    plugins = json.loads(config.read_text())["plugins"]
+    assert (plugins["allow"], plugins["deny"]) == (after, ["x"])
+
+
+def test_uninstall_keeps_the_users_settings_and_never_empties_an_allow_list(config):
+    plugins = {"allow": ["delegate-verify"], "entries": {"delegate-verify": {"config": {"repair_attempts": 2}}}}
+    config.write_text(json.dumps({"plugins": plugins}))
+    install()
+    uninstall()
+    assert json.loads(config.read_text()) == {"plugins": plugins}
+
+
+def test_an_included_allow_list_counts_and_a_linked_config_stays_a_link(config):
+    (config.parent / "plugins.json5").write_text("{allow: ['other']}")
+    (config.parent / "real.json").write_text('{"plugins": {"$include": "plugins.json5"}}')
+    config.symlink_to("real.json")
+    install()
+    assert config.is_symlink()
+    assert json.loads(config.read_text())["plugins"]["allow"] == ["delegate-verify"]
+
+
+def test_a_declined_install_changes_nothing(config):
+    config.write_text("{}")
+    install(answer=False)
+    assert (list(config.parent.iterdir()), config.read_text()) == ([config], "{}")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (None, "was not found"),
+        ("{plugins: ", "not valid JSON5"),
+        ("[]", "should hold an object"),
+        ("{plugins: {enabled: false}}", "plugins.enabled"),
+        ("{$include: 'openclaw.json'}", "includes itself"),
+    ],
+)
+def test_install_refuses_with_the_cause(config, text, cause):
+    if text:
+        config.write_text(text)
+    with pytest.raises(InputError, match=cause):
+        install()
+    assert not (config.parent / "extensions").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "finding"),
+    [
+        ("openclaw.json", '"allowConversationAccess": true', '"allowConversationAccess": false', "allowConversation"),
+        ("openclaw.json", '"allow": ["delegate-verify",', '"allow": [', "plugins.allow"),
+        ("extensions/delegate-verify/index.js", "import", "import ", "not this version"),
+        ("extensions/delegate-verify/launch.js", '"python": "', '"python": "/gone', "does not answer"),
+    ],
+)
+def test_each_problem_is_named_and_its_fix_works(config, file, old, new, finding):
+    config.write_text('{"plugins": {"allow": ["other"]}}')
+    install()
+    path = config.parent / file
+    path.write_text(path.read_text().replace(old, new))
+    [problem] = problems()
+    assert finding in problem.finding
+    assert "delegate-verify install openclaw" in problem.fix
+    install()
+    assert problems() == []
+
+
+KEYS = st.sampled_from(["a", "b", "c"])
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text("\"'\\/*{}[],: \n"),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner),
+    max_leaves=6,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@given(st.dictionaries(KEYS, VALUES), st.lists(KEYS, min_size=1, max_size=3), st.sampled_from([None, 2]))
+def test_an_edit_changes_its_own_value_alone(document, path, indent):
+    text = json5_edit.put(json.dumps(document, indent=indent), path, "new")
+    holder = document
+    for key in path[:-1]:
+        if not isinstance(holder.get(key), dict):
+            holder[key] = {}
+        holder = holder[key]
+    holder[path[-1]] = "new"
+    assert json.loads(text) == document
+    assert "new" not in json.dumps(json.loads(json5_edit.remove(text, path)))

@@ -1,0 +1,71 @@
+import pytest
+
+from delegate_verify_openclaw.tool_calls import Call, Translator
+
+
+def translate(tool, params, translator=None, **result):
+    return (translator or Translator("/repo")).after(Call.read({"id": "c", "tool": tool, "params": params, **result}))
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ({"details": {"status": "completed", "exitCode": 3}}, (True, 3)),
+        ({"details": {"status": "failed", "exitCode": 127}, "error": "not found"}, (True, 127)),
+        ({"details": {"status": "failed", "exitCode": 0, "timedOut": True}, "error": "timed out"}, (None, None)),
+        ({"details": {"status": "approval-pending"}}, (None, None)),
+        ({"details": {"status": "error"}, "error": "exec denied"}, (False, None)),
+        ({"text": "from another harness"}, (True, None)),
+    ],
+)
+def test_a_command_has_an_exit_code_only_if_it_ran_to_its_end(result, expected):
+    [event] = translate("exec", {"command": "make", "workdir": "sub"}, **result)
+    assert (event.ok, event.exit_code, event.cwd) == (*expected, "/repo/sub")
+
+
+def test_a_background_command_ends_at_the_poll_that_shows_its_exit_code():
+    translator = Translator("/repo")
+    [launch] = translate("exec", {"command": "pytest"}, translator, details={"status": "running", "sessionId": "s"})
+    polls = [{"status": "running"}, *[{"status": "completed", "exitCode": 1, "aggregated": "1 failed"}] * 2]
+    events = [translate("process", {"sessionId": "s"}, translator, details=details)[0] for details in polls]
+    assert (launch.background, launch.exit_code) == (True, None)
+    assert [event.kind for event in events] == ["other", "command", "other"]
+    assert (events[1].command, events[1].exit_code, events[1].output) == ("pytest", 1, "1 failed")
+
+
+def test_a_patch_is_one_write_for_each_file():
+    patch = (
+        "*** Begin Patch\n*** Add File: a b.txt\n+*** Delete File: no\n*** Update File: old.py\n*** Move to: new.py\n"
+        "@@\n-x\n+y\n*** Delete File: gone.py\n*** End Patch"
+    )
+    events = translate("apply_patch", {"input": patch})
+    assert [(event.path, event.deleted) for event in events] == [
+        ("a b.txt", False),
+        ("old.py", True),
+        ("new.py", False),
+        ("gone.py", True),
+    ]
+    assert (events[2].old_text, events[2].new_text) == ("x", "y")
+    assert len({event.id for event in events}) == 4
+
+
+def test_a_failed_fetch_has_its_status_in_the_error():
+    [failed] = translate("web_fetch", {"url": "https://example.test"}, error="Web fetch failed (500): oops")
+    [page] = translate(
+        "web_fetch", {"url": "https://example.test"}, text="Web fetch failed (404)", details={"status": 200}
+    )
+    assert [(failed.ok, failed.status), (page.ok, page.status)] == [(False, 500), (True, 200)]
+
+
+def test_wrappers_and_scripts_are_not_commands():
+    translator = Translator()
+    script = Call("c", "exec", {"command": "await read()"}, kind="code_mode_exec")
+    assert translator.before(script) == translate("exec", script.params, translator) == []
+    assert translate("tool_call", {"id": "exec", "args": {"command": "ls"}}) == []
+
+
+@pytest.mark.parametrize("tool", ["exec", "read", "write", "edit", "apply_patch", "web_fetch", "process"])
+@pytest.mark.parametrize("params", [None, [], {"command": 3, "path": {}, "edits": [None], "input": 1, "url": []}])
+def test_arguments_of_the_wrong_type_still_give_an_event(tool, params):
+    [event] = translate(tool, params, details="text", error="invalid arguments")
+    assert event.ok is False
