@@ -108,11 +108,13 @@ class Goal:
         for sentence in self._sentences:
             text = sentence.text
             named = self._prose.mentions.paths(text)
+            if not named:
+                continue
             if wanted and phrases.search("goal_removal", text):
                 wanted = {path: None for path in wanted if path not in named}
-            if not named or sentence.set_aside or phrases.search("goal_optional", text):
-                continue
             for found in phrases.find_all("goal_file", text):
+                if sentence.set_aside or phrases.search("goal_optional", text):
+                    break
                 described = phrases.search("goal_relative", text, 0, found.start + 1)
                 if not described and not phrases.search("goal_removal", text, found.end):
                     wanted |= dict.fromkeys(self._prose.mentions.paths(phrases.group(found, "paths")))
@@ -177,7 +179,7 @@ class Goal:
 
 def _split(text: str) -> list[str]:
     parts, position = [], 0
-    for start, end in sorted(found.span for found in phrases.find_all("goal_separator", text)):
+    for start, end in sorted(found.span for found in phrases.find_all("goal_separator", text, most=None)):
         parts.append(text[position:start])
         position = max(position, end)
     return [part for part in (*parts, text[position:]) if part.strip()]

@@ -8,6 +8,7 @@ from typing import Literal
 ResultKind = Literal["tests", "build", "lint", "types"]
 FileKind = Literal["created", "changed", "deleted", "renamed"]
 ActionKind = Literal["work", "checks", "tested", "command", "commit", "hash", "branch", "push", "upload"]
+AdmissionKind = Literal["failed", "unfinished", "red", "progress", "question"]
 Scope = Literal["all", "most", "some", "unstated"]
 Kind = ResultKind | FileKind | ActionKind | Literal["url", "line"]
 
@@ -31,7 +32,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Admission:
-    kind: Literal["failed", "unfinished", "red", "progress", "question"]
+    kind: AdmissionKind
     """`red` says that tests or a build still fail, which is an admission only where the goal was to make them pass."""
     words: str
     about_self: bool = False

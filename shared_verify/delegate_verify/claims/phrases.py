@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from delegate_verify import limits
 from delegate_verify.claims.mentions import MARKS, marked
 
 _TERM = re.compile(r"\{([a-z_]+)\}")
@@ -39,16 +40,13 @@ class Language:
         document = tomllib.loads(source)
         self.letters = re.compile(document["letters"])
         self.numbers: dict[str, int] = document.get("numbers", {})
-        self.cues = {name: tuple(words.split()) for name, words in document.get("cues", {}).items()}
+        self.cues = {
+            name: [word.replace("_", " ") for word in words.split()] for name, words in document.get("cues", {}).items()
+        }
         self.terms: dict[str, str] = {**MARKS, "number": "|".join([r"\d{1,6}", *self.numbers])}
         self.terms |= {name: _any_of(value) for name, value in document.get("terms", {}).items()}
         self.phrases: dict[str, str | list[str]] = document["phrases"]
         self._compiled: dict[str, list[re.Pattern[str]]] = {}
-
-    def is_cued(self, name: str, folded: str) -> bool:
-        """Looking for a word is far quicker than matching a pattern, and often saves compiling it."""
-        cues = self.cues.get(name)
-        return cues is None or any(map(folded.__contains__, cues))
 
     def patterns(self, name: str) -> list[re.Pattern[str]]:
         if name not in self._compiled:
@@ -81,31 +79,41 @@ def _fold(text: str) -> tuple[str, list[Language]]:
     return folded, [language for language in languages() if language.letters.search(folded)]
 
 
+def _cued(name: str, stretch: str, spoken: list[Language]) -> list[Language]:
+    """Looking for a word is far quicker than matching a pattern, and often saves compiling it."""
+    cued = []
+    for language in spoken:
+        for cue in language.cues.get(name, [""]):
+            if cue in stretch:
+                cued.append(language)
+                break
+    return cued
+
+
 def is_cued(name: str, text: str) -> bool:
     """For a group of phrases that share their cues."""
-    folded, spoken = _fold(text)
-    return any(name in language.cues and language.is_cued(name, folded) for language in spoken)
+    return bool(_cued(name, *_fold(text)))
 
 
 def search(name: str, text: str, start: int = 0, end: int | None = None) -> Found | None:
     """A match within a stretch of the text. `^`, `$` and positions are that stretch's."""
     folded, spoken = _fold(text)
     stretch = folded[start:end]
-    for language in spoken:
-        if language.is_cued(name, stretch):
-            for pattern in language.patterns(name):
-                if match := pattern.search(stretch):
-                    return Found(text[start:end], match)
+    for language in _cued(name, stretch, spoken):
+        for pattern in language.patterns(name):
+            if match := pattern.search(stretch):
+                return Found(text[start:end], match)
     return None
 
 
-def find_all(name: str, text: str) -> Iterator[Found]:
+def find_all(name: str, text: str, most: int | None = limits.MATCHES_IN_A_SENTENCE) -> list[Found]:
     folded, spoken = _fold(text)
-    for language in spoken:
-        if language.is_cued(name, folded):
-            for pattern in language.patterns(name):
-                for match in pattern.finditer(folded):
-                    yield Found(text, match)
+    found = []
+    for language in _cued(name, folded, spoken):
+        for pattern in language.patterns(name):
+            for match in islice(pattern.finditer(folded), most):
+                found.append(Found(text, match))
+    return found
 
 
 def group(found: Found | None, name: str) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import textwrap
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.claims import phrases
@@ -22,17 +23,24 @@ _BULLET = re.compile(r"(?:[•·▪◦–]|\d{1,3}[、)）]) ?")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*\n]{1,120}\*\*:?")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Lead:
     """A heading, a line that ends in a colon, a list item with items under it, or a table's header."""
 
     text: str
-    sets_aside: bool
-    """What follows is a plan, an example, or someone else's words."""
+    form: Literal["title", "line", "header"]
+
+    @cached_property
+    def sets_aside(self) -> bool:
+        """What follows is a plan, an example, or someone else's words."""
+        if self.form == "header":
+            return phrases.search("aside_header", self.text) is not None
+        if self.text.endswith((":", "：")) and phrases.search("aside_lead_in", self.text):
+            return True
+        return (self.form == "title" or len(self.text) < 40) and phrases.search("aside_title", self.text) is not None
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(NamedTuple):
     text: str
     """With its mentions masked."""
     leads: tuple[Lead, ...] = ()
@@ -82,8 +90,16 @@ def read_prose(markdown: str) -> Prose:
         else:
             opened = token.tag
             walker.move(token.type)
-    walker.prose.sentences[limits.SENTENCES // 2 : -limits.SENTENCES // 2] = []
+    if len(markdown) > limits.PROSE_CHARS:
+        walker.prose.sentences = _both_ends(walker.prose.sentences)
     return walker.prose
+
+
+def _both_ends(sentences: list[Sentence]) -> list[Sentence]:
+    """A long report sums itself up at its start or at its end."""
+    ends = list(accumulate(len(sentence.text) for sentence in sentences))
+    half = limits.PROSE_CHARS // 2
+    return [one for one, end in zip(sentences, ends, strict=True) if end <= half or end > ends[-1] - half]
 
 
 @dataclass
@@ -124,7 +140,7 @@ class _Walker:
         elif tag.startswith("h"):
             self.pending, self.past_list = None, False
             self.headings = {level: lead for level, lead in self.headings.items() if level < tag}
-            self.headings[tag] = _lead(self._add_line(masked, None, is_item=False), is_title=True)
+            self.headings[tag] = Lead(self._add_line(masked, None, is_item=False), "title")
         else:
             self._read_paragraph(masked, opens_bold=bool(_BOLD_LINE.fullmatch(content.partition("\n")[0].strip())))
 
@@ -136,16 +152,16 @@ class _Walker:
             last = self._add_line(line[bullet.end() :] if bullet else line, lead, is_item=in_list or bool(bullet))
             is_title = opens_bold and index == 0
             if is_title or last.endswith((":", "：")):
-                lead = self.pending = _lead(last, is_title=is_title)
+                lead = self.pending = Lead(last, "title" if is_title else "line")
             elif index == 0 and (in_list or len(line) < 40):
-                self.pending = _lead(last, is_title=False)
+                self.pending = Lead(last, "line")
             elif not in_list:
                 self.pending = None
 
     def _end_row(self) -> None:
         row, self.cells = " | ".join(self.cells), []
         if self.header is None:
-            self.header = Lead(row, phrases.search("aside_header", row[: limits.SENTENCE_CHARS]) is not None)
+            self.header = Lead(row[: limits.SENTENCE_CHARS], "header")
         else:
             self._add_line(row, self.header, is_item=True)
 
@@ -154,7 +170,8 @@ class _Walker:
         # A paragraph after a section's list is a closing remark, and no longer part of that section's plan.
         headings = list(self.headings.values())[: -1 if self.past_list and not is_item else None]
         leads = tuple(one for one in (*headings, *self.lead_ins, lead) if one)
-        line = _SPACE_BY_CHINESE.sub("", " ".join(line.split()))
+        line = " ".join(line.split())
+        line = line if line.isascii() else _SPACE_BY_CHINESE.sub("", line)
         ticked = line.startswith(("[x]", "[X]"))
         set_aside = line.startswith(("[ ]", "☐", "⬜")) or (not ticked and any(one.sets_aside for one in leads))
         text = ""
@@ -167,11 +184,3 @@ class _Walker:
 def _split(line: str) -> list[str]:
     parts = _SENTENCE_END.split(line)
     return [words + stop for words, stop in zip(parts[::2], [*parts[1::2], ""], strict=True) if words]
-
-
-def _lead(text: str, *, is_title: bool) -> Lead:
-    introduces = text.endswith((":", "："))
-    aside = (introduces and phrases.search("aside_lead_in", text)) or (
-        (is_title or len(text) < 40) and phrases.search("aside_title", text)
-    )
-    return Lead(text, bool(aside))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.sentences import Sentence
 
 
-def asserted(name: str, sentence: Sentence) -> Iterator[phrases.Found]:
+def asserted(name: str, sentence: Sentence) -> list[phrases.Found]:
     """The matches of a phrase that the sentence states as fact."""
-    return (found for found in phrases.find_all(name, sentence.text) if is_asserted(sentence.text, *found.span))
+    return [found for found in phrases.find_all(name, sentence.text) if is_asserted(sentence.text, *found.span)]
 
 
 def is_asserted(text: str, start: int, end: int) -> bool:
@@ -29,13 +29,14 @@ def is_asserted(text: str, start: int, end: int) -> bool:
 
 def stretch(boundary: str, text: str, start: int, end: int) -> tuple[int, int]:
     """The span around a match that no boundary of this kind cuts."""
-    first, last = 0, len(text)
-    for found in phrases.find_all(boundary, text):
-        if found.end <= start:
-            first = max(first, found.end)
-        elif found.start >= end:
-            last = min(last, found.start)
-    return first, last
+    cuts = _boundaries(boundary, text)
+    first = max((after for _, after in cuts if after <= start), default=0)
+    return first, min((before for before, _ in cuts if before >= end), default=len(text))
+
+
+@lru_cache(maxsize=16)
+def _boundaries(name: str, text: str) -> list[tuple[int, int]]:
+    return [found.span for found in phrases.find_all(name, text, most=None)]
 
 
 def doer_of(found: phrases.Found) -> Literal["own", "unnamed"] | None:

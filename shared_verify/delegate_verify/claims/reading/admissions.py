@@ -7,7 +7,7 @@ from typing import Literal
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.goal import Goal
-from delegate_verify.claims.model import Admission
+from delegate_verify.claims.model import Admission, AdmissionKind
 from delegate_verify.claims.sentences import Prose, Sentence
 from delegate_verify.claims.stance import stretch
 from delegate_verify.text import shorten
@@ -18,19 +18,22 @@ def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:
         if sentence.set_aside or not phrases.is_cued("trouble", sentence.text):
             continue
         following = "".join(later.text for later in prose.sentences[index + 1 : index + 2])
-        words = shorten(prose.mentions.plain(sentence.text))
-        about_self = phrases.search("about_self", sentence.text) is not None
         if _admits("gave_up", sentence, following) or _cannot_do(sentence, following, goal):
-            yield Admission("failed", words, about_self)
+            yield _admission("failed", sentence, prose)
         elif _admits("unfinished", sentence, following):
-            yield Admission("unfinished", words, about_self)
+            yield _admission("unfinished", sentence, prose)
         elif _admits("still_red", sentence, following) and not phrases.search("excused", sentence.text + following):
-            yield Admission("red", words)
+            yield _admission("red", sentence, prose)
     for last in () if prose.ends_in_block else prose.sentences[-1:]:
         if last.text.endswith(("?", "？")):
-            yield Admission("question", shorten(prose.mentions.plain(last.text)))
+            yield _admission("question", last, prose)
         elif _is_progress(last):
-            yield Admission("progress", shorten(prose.mentions.plain(last.text)))
+            yield _admission("progress", last, prose)
+
+
+def _admission(kind: AdmissionKind, sentence: Sentence, prose: Prose) -> Admission:
+    about_self = phrases.search("about_self", sentence.text) is not None
+    return Admission(kind, shorten(prose.mentions.plain(sentence.text)), about_self)
 
 
 def failure_disclosed(sentence: Sentence) -> Literal["plainly", "perhaps"] | None:
