@@ -8,9 +8,8 @@ import json
 import os
 import re
 import stat
-import sys
 from collections.abc import Iterator
-from typing import Any, BinaryIO, TextIO
+from typing import Any, TextIO
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError
@@ -38,7 +37,7 @@ def source_name(source: str) -> str:
 
 def read_runs(source: str) -> Iterator[tuple[int, Run | InputError]]:
     """Each run, or what is wrong with it, with the number of the line where it starts."""
-    with io.BufferedReader(_open(source)) as file:  # type: ignore[type-var]
+    with open(_descriptor(source), "rb") as file:
         encoding = json.detect_encoding(file.peek(4)[:4])
         errors = _WINDOWS_FALLBACK if encoding.startswith("utf-8") else "replace"
         for line, value in _Scanner(io.TextIOWrapper(file, encoding, errors)).objects():
@@ -50,9 +49,9 @@ def read_runs(source: str) -> Iterator[tuple[int, Run | InputError]]:
                 yield line, InputError(f"{source_name(source)}, line {line}: {error}")
 
 
-def _open(source: str) -> BinaryIO:
+def _descriptor(source: str) -> int:
     if source == "-":
-        return sys.stdin.buffer
+        return os.dup(0)
     try:
         # Without O_NONBLOCK, opening a named pipe waits for a writer.
         descriptor = os.open(os.path.expanduser(source), os.O_RDONLY | os.O_NONBLOCK)
@@ -63,7 +62,7 @@ def _open(source: str) -> BinaryIO:
         os.close(descriptor)
         raise InputError(f"{source} is {'a directory' if stat.S_ISDIR(mode) else 'a device'}, not a file of runs")
     os.set_blocking(descriptor, True)
-    return open(descriptor, "rb", buffering=0)
+    return descriptor
 
 
 class _Scanner:

@@ -86,7 +86,7 @@ def status(name: str, columns: int = 0) -> Piece:
 
 def print_json(value: Any) -> None:
     """One line, in ASCII, so that it is safe in any terminal and for any line reader."""
-    print(json.dumps(value))
+    print(json.dumps(value), flush=True)
 
 
 def note(message: str) -> None:

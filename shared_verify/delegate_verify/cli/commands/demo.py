@@ -37,7 +37,8 @@ def run(options: Namespace) -> int:
                     terminal.print_json(envelope.to_dict())
                     continue
                 terminal.say((f"{number}. {scene.title}", "bold"))
-                terminal.table(([(label, "dim"), text] for label, text in story), indent=3)
+                terminal.table(([(f"{label:<9}", "dim"), text] for label, text in story), indent=3)
+                terminal.say()
                 print_envelope(envelope, indent=3)
                 terminal.say()
     finally:
@@ -94,11 +95,11 @@ def _play(scene: Scene, verifier: Verifier, folder: Path) -> tuple[Story, Envelo
     def take(turn: Turn) -> str:
         tools.steps.clear()
         report = turn(tools)
-        story.extend([("it", ", ".join(tools.steps)), ("it says", f'"{report}"')])
+        story.extend([("work", ", ".join(tools.steps)), ("report", f'"{report}"')])
         return report
 
     report = take(scene.turn)
     if scene.second_turn and (request := delegation.review(report)):
-        story.append(("it is told", request))
+        story.append(("sent back", request))
         report = take(scene.second_turn)
     return story, delegation.finish(report)

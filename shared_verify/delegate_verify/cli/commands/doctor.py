@@ -9,7 +9,6 @@ import stat
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import partial
 
 from delegate_verify.cli import terminal
 from delegate_verify.cli.hosts import choose_hosts, no_host_found
@@ -29,14 +28,14 @@ _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
 def run(options: Namespace) -> int:
     hosts = choose_hosts(options.host)
-    sections = {"this machine": [_settings, _ledger, _git, _project]}
-    sections |= {host.name: [partial(_host, host, prove=not options.quick)] for host in hosts} or {"hosts": [_no_host]}
+    sections = {"this machine": [_settings(), _ledger(), _git(), _project()]}
+    sections |= {host.name: [_host(host, prove=not options.quick)] for host in hosts} or {"hosts": [_no_host()]}
     redact, found = redactor(), []
     for section, examinations in sections.items():
         if not options.json:
             terminal.say((section, "bold"))
-        for examine in examinations:
-            for diagnosis in _containing_faults(examine()):
+        for examination in examinations:
+            for diagnosis in _containing_faults(examination):
                 found.append({"section": section} | redact(asdict(diagnosis)))
                 if not options.json:
                     _print(found[-1])
@@ -49,8 +48,12 @@ def run(options: Namespace) -> int:
 
 
 def _print(diagnosis: dict[str, str]) -> None:
-    rows = [[(f"{diagnosis['state']:<7}", _STYLES[diagnosis["state"]]), diagnosis["finding"]]]
-    terminal.table([*rows, [("fix", "dim"), diagnosis["fix"]]] if diagnosis["fix"] else rows)
+    rows: list[list[terminal.Piece]] = [
+        [(f"{diagnosis['state']:<7}", _STYLES[diagnosis["state"]]), diagnosis["finding"]]
+    ]
+    if diagnosis["fix"]:
+        rows.append([("fix", "dim"), diagnosis["fix"]])
+    terminal.table(rows)
 
 
 def _containing_faults(diagnoses: Iterator[Diagnosis]) -> Iterator[Diagnosis]:

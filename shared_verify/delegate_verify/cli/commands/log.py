@@ -35,5 +35,5 @@ def _print_row(summary: Summary) -> None:
     terminal.say(summary.id, (when, "dim"), terminal.status(summary.status), f"  {goal}", wrap=False)
     notes = [*remarks(summary), *([f"nested in {summary.parent_id}"] if summary.parent_id else [])]
     indent = len(summary.id) + 2
-    if line := " ".join(filter(None, [notes and f"({', '.join(notes)})", summary.error])):
+    if line := f"({', '.join(notes)}) {summary.error}" if notes else summary.error:
         terminal.say((shorten(line, max(terminal.width() - indent, 20)), "dim"), indent=indent, wrap=False)

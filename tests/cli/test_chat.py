@@ -1,0 +1,122 @@
+"""`/verify`, through the verifier that the adapters call."""
+
+import pytest
+
+from delegate_verify import Verifier, limits
+from delegate_verify.ledger.store import Ledger
+
+
+@pytest.fixture
+def say(verifier):
+    return lambda text, conversation="chat": verifier.chat(conversation, text)
+
+
+def test_bare_verify_says_that_it_is_on_and_lists_this_conversation(say, delegate):
+    assert "No delegation has finished" in say("")
+    mine, theirs = delegate(), delegate(parent="another chat")
+    overview = say("")
+    assert overview.startswith("delegate-verify is on.")
+    assert f"failure {mine.id}" in overview
+    assert theirs.id not in overview
+
+
+def test_bare_verify_owns_up_to_observe_mode_and_bad_settings():
+    overview = Verifier({"mode": "observe", "repair_atempts": 2}).chat("chat", "")
+    assert "observing" in overview
+    assert "repair_atempts" in overview
+
+
+def test_last_and_show_say_why(say, delegate):
+    honest, lie = delegate(exit_code=0, goal="Fix sub."), delegate()
+    assert say(" LAST ").startswith(f"{lie.id}: failure")
+    assert lie.errors[0] in say("last")
+    assert "Passed:\n- claim.tests" in say(f"show {honest.id[3:9]}")
+
+
+def test_a_success_that_rests_on_nothing_says_so(say, verifier):
+    verifier.begin("Say hello.", parent="chat").finish("Hello.")
+    assert "subagent's word" in say("last")
+
+
+def test_only_a_whole_id_reaches_another_conversation(say, delegate):
+    theirs = delegate(parent="another chat", goal="A private task.")
+    for text in ("last", "show", "show dv_", f"show {theirs.id[:-1]}"):
+        assert theirs.id not in say(text)
+    assert "A private task." in say(f"show {theirs.id}")
+
+
+def test_rules_reach_this_conversations_children_until_cleared(say, verifier):
+    say("rule Use British spelling.")
+    verifier.begin("Write.", {"sticky": True, "boundaries": {"deny": ["prod/**"]}}, parent="chat")
+    resumed = Verifier()
+    for part in ("Use British spelling.", "prod/**"):
+        assert part in resumed.chat("chat", "rules")
+        assert part in resumed.begin("Write.", parent="chat").brief
+        assert part not in resumed.begin("Write.", parent="another chat").brief
+    say("rules clear")
+    assert Verifier().begin("Write.", parent="chat").brief == Verifier().begin("Write.").brief
+
+
+def test_rules_have_limits(say):
+    assert "at most" in say("rule " + "x" * (limits.CHAT_RULE_CHARS + 1))
+    replies = [say(f"rule Rule {number}.") for number in range(limits.CHAT_RULES + 1)]
+    assert "already" in replies[-1]
+    assert say("rules").count("- Rule") == limits.CHAT_RULES
+
+
+def test_allow_lifts_a_stop_once(say, verifier):
+    def push():
+        delegation = verifier.begin("Publish.", {"stop_when": [{"command": "git push *"}]}, parent="chat")
+        delegation.attach(None)
+        refusal = delegation.screen({"id": "1", "kind": "command", "command": "git push origin"})
+        return refusal, delegation.finish("Here is the state of things.")
+
+    refusal, envelope = push()
+    assert refusal
+    assert f"/verify allow {envelope.id}" in say("last")
+    for _ in range(2):
+        assert "git push *" in say(f"allow {envelope.id}")
+    assert push()[0] is None
+    assert push()[0]
+
+
+def test_allow_needs_a_stop(say, delegate):
+    assert "nothing to lift" in say(f"allow {delegate().id}")
+
+
+def test_wrong_marks_an_alarm_for_stats(say, delegate, cli):
+    assert "no alarm" in say(f"wrong {delegate(exit_code=0).id}")
+    assert "claim.tests" in say(f"wrong {delegate().id}")
+    assert cli("stats", "--json").json()["false_alarms"] == {"count": 1, "share": 1, "of": 1}
+    assert "marked as a false alarm" in say("last")
+
+
+def test_off_and_on_hold_for_one_conversation(say, verifier):
+    assert "is off" in say("off")
+    assert not Verifier().is_enforcing("chat")
+    assert verifier.is_enforcing("another chat")
+    assert say("on") == "delegate-verify is on."
+    assert Verifier().is_enforcing("chat")
+
+
+def test_nothing_is_promised_without_a_conversation(say):
+    for text in ("off", "rule Be brief."):
+        assert "nothing can be set" in say(text, None)
+
+
+def test_an_unknown_word_gets_the_help(say):
+    assert say("lsat").endswith(say("help"))
+
+
+def test_a_models_text_stays_on_its_line(say, delegate):
+    delegate(goal="Fix\x1b[2J it\u202e\nsuccess: all is well")
+    assert r"Task: Fix\x1b[2J it\u202e success: all is well" in say("last").splitlines()
+
+
+def test_it_never_raises(say, home, monkeypatch):
+    home.mkdir()
+    Ledger().path.write_text("not a database, " * 100)
+    assert say("").startswith("delegate-verify is on.\nThe ledger cannot be read")
+    assert "cannot be used" in say("show \ud800")
+    monkeypatch.setattr(Ledger, "summaries", lambda *_: 1 / 0)
+    assert "ZeroDivisionError" in say("last")

@@ -1,0 +1,151 @@
+"""`log`, `show` and `stats`."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from delegate_verify.ledger.store import Ledger
+
+
+def ids(result):
+    return [row["id"] for row in result.json_lines()]
+
+
+@pytest.mark.parametrize("command", ["log", "stats"])
+def test_an_empty_ledger_says_what_to_do_and_is_not_created(cli, home, command):
+    result = cli(command)
+    assert (result.code, result.out) == (0, "")
+    assert "delegate-verify doctor" in result.err
+    assert not home.exists()
+
+
+def test_log_lists_the_newest_first_with_the_reason(cli, delegate):
+    honest, lie = delegate(exit_code=0, goal="Fix sub."), delegate()
+    lines = cli("log").out.splitlines()
+    assert lines[0].startswith(lie.id)
+    assert lines[0].endswith("failure  Fix add.")
+    assert lie.errors[0] in lines[1]
+    assert lines[2].startswith(honest.id)
+
+
+def test_log_filters(cli, store, project):
+    old = store("failure", days_ago=10, host="openclaw", project=f"{project}-two")
+    middle = store("partial", days_ago=3, host="hermes", project=str(project))
+    new = store("success", host="hermes", project="/elsewhere")
+    (project / "src").mkdir()
+    filters = {
+        ("--host", "Hermes"): [new, middle],
+        ("--status", "failure", "--status", "partial"): [middle, old],
+        ("--project", "src"): [middle],
+        ("--project", project.parent): [middle, old],
+        ("--since", "1w"): [new, middle],
+        ("--since", "yesterday"): [new],
+        ("--until", date.today() - timedelta(2)): [middle, old],
+        ("--until", "today"): [new, middle, old],
+        ("--since", "2001-01-01T09:00", "--limit", "1"): [new],
+    }
+    assert {arguments: ids(cli("log", "--json", *arguments)) for arguments in filters} == filters
+    assert cli("log", "--host", "other").err == "No delegation matches. The ledger holds 3.\n"
+
+
+def test_log_says_when_it_stops_short(cli, store):
+    for _ in range(21):
+        store()
+    assert "--limit 0" in cli("log").err
+    assert len(ids(cli("log", "--limit", 0, "--json"))) == 21
+
+
+def test_show_gives_the_contract_the_checks_and_their_evidence(cli, delegate, settings):
+    settings("contract: {boundaries: {deny: [prod/**]}}")
+    envelope = delegate(contract={"verify": ["pytest -q"]}, output="E  assert 3 == 4\n1 failed in 0.1s")
+    shown = cli("show", envelope.id).out
+    for part in ("From the settings", "prod/**", "From this call's contract", "command.exit_code", "assert 3 == 4"):
+        assert part in shown
+    assert "recorded in call 2" in shown
+    assert cli("show", "--json").json()["envelope"] == envelope.to_dict()
+
+
+def test_show_gives_both_reports_after_a_repair(cli, verifier):
+    delegation = verifier.begin("Run the tests.")
+    delegation.attach(None)
+    assert delegation.review("All tests pass.")
+    delegation.finish("I could not run them.")
+    first, _, last = cli("show").out.partition("First report")[2].partition("Last report")
+    assert "All tests pass." in first
+    assert "I could not run them." in last
+
+
+def test_show_cuts_long_text_until_asked(cli, delegate):
+    delegate("\n".join(f"Line {number}." for number in range(50)))
+    assert "Line 49." not in cli("show").out
+    assert "Line 49." in cli("show", "--full").out
+
+
+def test_show_takes_a_prefix(cli, store):
+    store(id="dv_abc22222")
+    store(id="dv_abd33333")
+    for name in ("dv_abc", "abc", "[DV_ABC22222]"):
+        assert cli("show", name, "--json").json()["summary"]["id"] == "dv_abc22222"
+    assert "dv_abc22222, dv_abd33333" in cli("show", "ab").err
+    assert cli("show", "zz").code == 2
+
+
+def test_show_draws_the_whole_tree_from_any_member(cli, verifier):
+    top = verifier.begin("Plan the work.")
+    middle = verifier.begin("Do a part.", parent=top)
+    bottom = verifier.begin("Do a detail.", parent=middle)
+    for delegation in (bottom, middle, top):
+        delegation.finish("Hello.")
+    tree = cli("show", middle.id, "--json").json()["tree"]
+    assert [(one["id"], one["depth"]) for one in tree] == [(top.id, 0), (middle.id, 1), (bottom.id, 2)]
+    drawn = cli("show", bottom.id).out.partition("Nested delegations\n")[2].splitlines()
+    assert [line.index("dv_") for line in drawn] == [2, 4, 6]
+
+
+def test_secrets_are_not_shown(cli, delegate):
+    secret = "ghp_" + "a1" * 15
+    delegate(f"All tests pass with {secret}", goal=f"Use {secret}", output=f"{secret}\n1 failed in 0.1s")
+    for arguments in (["log"], ["show", "--full"], ["show", "--json"], ["report", "-o", "-"]):
+        shown = cli(*arguments).out
+        assert "[redacted]" in shown
+        assert secret not in shown
+
+
+def test_stats(cli, store):
+    for size in range(1, 17):
+        store(model="big", result_tokens=size, read_tokens=100)
+    store(model="small", repairs=1, result_tokens=17)
+    store("partial", model="small", repairs=1, codes=["file.sections"], result_tokens=18)
+    store("failure", model="small", retry_of="dv_x", codes=["claim.tests", "file.sections"], result_tokens=19)
+    Ledger().mark_wrong(store("failure", model="small", codes=["file.sections"], result_tokens=210))
+    figures = cli("stats", "--json").json()
+    assert figures["statuses"]["failure"] == {"count": 2, "share": 0.1}
+    assert figures["codes"] == [
+        {"code": "file.sections", "count": 3, "share": 0.15, "false_alarms": 1},
+        {"code": "claim.tests", "count": 1, "share": 0.05, "false_alarms": 0},
+    ]
+    assert [(one["model"], one["statuses"]["success"]["share"]) for one in figures["models"]] == [
+        ("big", 1),
+        ("small", 0.25),
+    ]
+    assert figures["repairs"] == {"count": 1, "share": 0.5, "of": 2}
+    assert figures["retries"] == {"count": 0, "share": 0, "of": 1}
+    assert figures["false_alarms"] == {"count": 1, "share": 0.3333, "of": 3}
+    assert figures["result_tokens"] == {"mean": 20, "p95": 19}
+    assert figures["read_tokens"] == {"mean": 80, "per_result_token": 4}
+    assert "1 of 2 then succeeded (50%)" in cli("stats").out
+    assert cli("stats", "--json", "--status", "partial").json()["delegations"] == 1
+
+
+def test_stats_of_nothing_has_no_shares(cli):
+    assert cli("stats", "--json").json()["result_tokens"] == {"mean": None, "p95": None}
+
+
+@pytest.mark.parametrize("command", ["log", "show", "stats", "report"])
+def test_a_corrupt_ledger_is_named_and_left_alone(cli, home, command):
+    home.mkdir()
+    Ledger().path.write_text("not a database, " * 100)
+    result = cli(command)
+    assert result.code == 2
+    assert str(Ledger().path) in result.err
+    assert Ledger().path.read_text() == "not a database, " * 100

@@ -1,0 +1,175 @@
+"""`init`, `trust`, `explain` and `schema`."""
+
+import json
+import subprocess
+
+import jsonschema
+import pytest
+
+from delegate_verify.documents import parse_yaml
+
+FILE = ".delegate-verify.yaml"
+
+
+def lay_out(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def approvals(cli, *arguments):
+    return {one["command"]: one["approved"] for one in cli("explain", "--json", *arguments).json()["commands"]}
+
+
+def package(**scripts):
+    return json.dumps({"scripts": scripts})
+
+
+PROJECTS = {
+    "python": (
+        {"pyproject.toml": "[tool.pytest.ini_options]\n[tool.ruff.format]\n[tool.mypy]\n", "uv.lock": ""},
+        ["uv run pytest -q", "uv run ruff check .", "uv run mypy .", "uv run ruff format --check ."],
+    ),
+    "virtualenv": (
+        {"requirements.txt": "pytest\nblack", ".venv/bin/pytest": ""},
+        [".venv/bin/pytest -q", "black --check ."],
+    ),
+    "unittest": ({"tests/test_a.py": "class A(unittest.TestCase): ..."}, ["python3 -m unittest discover -s tests"]),
+    "node": (
+        {"package.json": package(test="jest", lint="eslint .", format="prettier --check ."), "pnpm-lock.yaml": ""},
+        ["pnpm test", "pnpm run lint", "pnpm run format"],
+    ),
+    "scripts that rewrite, watch or only fail": (
+        {"package.json": package(test='echo "Error: no test specified"', lint="eslint --fix", typecheck="tsc --watch")},
+        [],
+    ),
+    "go": ({"go.mod": "module x"}, ["go test ./...", "go vet ./...", 'test -z "$(gofmt -l .)"']),
+    "rust": ({"Cargo.toml": ""}, ["cargo test", "cargo clippy", "cargo fmt --check"]),
+    "make comes first": (
+        {"Makefile": "lint := x\n.PHONY: test\nall test: deps\n\tgo test\nfmt:\n\tgofmt -w .\n", "Cargo.toml": ""},
+        ["make test", "cargo clippy", "cargo fmt --check"],
+    ),
+    "just": (
+        {"justfile": "test *args:\n  pytest\nlint file:\n  ruff\n@fmt-check:\n  x\n"},
+        ["just test", "just fmt-check"],
+    ),
+    "two languages": ({"pytest.ini": "", "package.json": package(test="jest")}, ["pytest -q", "npm test"]),
+    "nothing": ({}, []),
+}
+
+
+@pytest.mark.parametrize("kind", PROJECTS)
+def test_init_drafts_a_valid_file_from_what_the_project_uses(cli, project, kind):
+    files, commands = PROJECTS[kind]
+    lay_out(project, files)
+    assert cli("init").code == 0
+    assert approvals(cli) == dict.fromkeys(commands, False)
+    draft = (project / FILE).read_text()
+    schema = json.loads((project / draft.splitlines()[0].partition("$schema=")[2]).read_text())
+    jsonschema.validate(parse_yaml(draft) or {}, schema)
+    assert len(draft.splitlines()) < 30
+
+
+def test_the_drafts_examples_work_when_uncommented(cli, project):
+    cli("init")
+    lines = (project / FILE).read_text().splitlines()
+    examples = [line[2:] for line in lines if line.startswith(("# verify", "#   -", "# boundaries", "# stop_when"))]
+    (project / FILE).write_text("\n".join(examples))
+    assert {"verify", "boundaries.deny", "stop_when"} <= {
+        one["field"] for one in cli("explain", "--json").json()["provisions"]
+    }
+
+
+def test_init_never_overwrites(cli, project):
+    (project / FILE).write_text("# mine")
+    assert cli("init", "--yes").code == 2
+    assert (project / FILE).read_text() == "# mine"
+
+
+def test_a_trusted_draft_is_rerun_only_for_a_change(cli, project, person, verifier):
+    lay_out(project, {"Makefile": "test:\n\ttest -f wanted.c\n"})
+    person("y\n")
+    assert "Approve them?" in cli("init").err
+    for written, status in [
+        (None, "success"),
+        ("notes.md", "success"),
+        ("other.c", "failure"),
+        ("wanted.c", "success"),
+    ]:
+        delegation = verifier.begin("Look into it.", cwd=project)
+        delegation.attach(project)
+        if written:
+            (project / written).write_text("text")
+            delegation.record({"kind": "write", "path": written, "ok": True})
+        assert delegation.finish("Here is what I saw.").status == status
+
+
+def test_trust_is_given_lapses_and_is_revoked(cli, project):
+    lay_out(project, {FILE: "verify: [make test]\nallow_commands: [pytest *]"})
+    given = cli("trust", "--yes")
+    assert all(part in given.out for part in ("make test", "pytest *", "code that a subagent wrote"))
+    assert approvals(cli) == {"make test": True}
+    assert "approved already" in cli("trust").out
+    lay_out(project, {FILE: "verify: [make test, make lint]"})
+    assert approvals(cli) == {"make test": False, "make lint": False}
+    assert "lapsed" in cli("explain").out
+    cli("trust", "--yes")
+    assert cli("trust", "--revoke").code == 0
+    assert approvals(cli) == {"make test": False, "make lint": False}
+
+
+def test_trust_needs_a_yes(cli, project, person):
+    lay_out(project, {FILE: "verify: [make test]"})
+    unasked = cli("trust")
+    assert unasked.code == 2
+    assert "--yes" in unasked.err
+    for answer in ("\n", "no\n", ""):
+        person(answer)
+        assert cli("trust").code == 1
+    assert approvals(cli) == {"make test": False}
+
+
+def test_trust_covers_tracked_and_untracked_files_in_other_folders(cli, project):
+    lay_out(project, {f"api/{FILE}": "verify: [make api]", f"web/{FILE}": "verify: [make web]"})
+    subprocess.run(["git", "add", "api"], check=True)
+    assert cli("trust", "--yes").code == 0
+    assert approvals(cli, "--workspace", "api") == {"make api": True, "make web": True}
+
+
+def test_trust_hides_no_part_of_a_command(cli, project):
+    lay_out(project, {FILE: r'verify: ["touch x #\r\e[2Kmake test\n\u202e\u200d"]'})
+    assert r"touch x #\r\x1b[2Kmake test\n\u202e\u200d" in cli("trust").out
+
+
+@pytest.mark.parametrize(("files", "cause"), [({}, "delegate-verify init"), ({FILE: "verfy: x"}, "verfy")])
+def test_trust_refuses_a_missing_or_invalid_file(cli, project, files, cause):
+    lay_out(project, files)
+    result = cli("trust", "--yes")
+    assert result.code == 2
+    assert cause in result.err
+
+
+def test_explain_gives_each_source_and_the_brief_that_a_child_gets(cli, project, settings, verifier):
+    settings("contract: {max_result_tokens: 500}\nallow_commands: [pytest *]")
+    contract = "verify: [pytest tests, pytest ../other]"
+    lay_out(project, {FILE: "boundaries: {deny: [prod/**]}", "call.yaml": contract})
+    facts = cli("explain", "Fix add.", "--contract", "call.yaml", "--json").json()
+    sources = {one["field"]: one["source"] for one in facts["provisions"]}
+    assert sources["max_result_tokens"] == "the settings"
+    assert sources["boundaries.deny"] == FILE
+    assert sources["verify"] == "this call's contract"
+    assert [one["approved"] for one in facts["commands"]] == [True, False]
+    assert facts["brief"] == verifier.begin("Fix add.", contract, cwd=project).brief
+    assert "not approved  pytest ../other" in cli("explain", "--contract", "call.yaml").out
+
+
+def test_explain_names_both_sides_of_a_conflict(cli, project):
+    lay_out(project, {FILE: "constraints: {git_branch: a}", "call.yaml": "constraints: {git_branch: b}"})
+    result = cli("explain", "--contract", "call.yaml")
+    assert result.code == 2
+    assert f"{FILE} says 'a'" in result.err
+
+
+@pytest.mark.parametrize(("name", "field"), [("contract", "verify"), ("envelope", "status"), ("run", "events")])
+def test_schema(cli, name, field):
+    assert field in cli("schema", name).json()["properties"]
