@@ -222,7 +222,7 @@ class Plugin:
         notice = self._notice(session_id) if platform != "subagent" else None
         if notice and runtime.has_live_prompt():
             # The terminal has already streamed the reply, and would not show an addition to it.
-            print(notice, flush=True)
+            runtime.print_above_prompt(notice)
         elif notice:
             return f"{response_text}\n\n{notice if platform == 'cli' else delivery.as_code(notice)}"
         return None
@@ -257,7 +257,7 @@ class Plugin:
         self._batches.note_turn(self._conversations.name(session_id))
         notes = [delivery.verdict_note(unit, verdicts) for unit, verdicts in units.items() if verdicts]
         if notes and runtime.has_live_prompt() and (notice := self._notice(session_id)):
-            print(notice, flush=True)
+            runtime.print_above_prompt(notice)
         return {"context": "\n\n".join(notes)} if notes else None
 
     def pre_gateway_dispatch(self, event: Any = None, session_store: Any = None, **_: Any) -> None:

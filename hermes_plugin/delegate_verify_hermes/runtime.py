@@ -58,5 +58,9 @@ def default_local_directory() -> str:
 
 
 def has_live_prompt() -> bool:
-    """Whether this is the interactive terminal, where printed lines appear above the prompt."""
-    return type(sys.stdout).__module__.startswith("prompt_toolkit")
+    """Whether this is the interactive terminal."""
+    return "prompt_toolkit" in sys.modules and _call("prompt_toolkit.application", "get_app_or_none") is not None
+
+
+def print_above_prompt(text: str) -> None:
+    _call("prompt_toolkit", "print_formatted_text", text)

@@ -19,7 +19,7 @@ LIE = needs_file("Write the notes.", "notes.md")
 
 
 class LaterHermes:
-    """`pre_tool_call` runs inside the middleware on a copy of the arguments, and hooks run in a context of their own."""
+    """`pre_tool_call` runs inside the middleware on a copy of the arguments, and each hook in its own context."""
 
     def __init__(self):
         self.hooks, self.middleware, self.given = {}, {}, None

@@ -23,7 +23,18 @@ _FILE = "proof.txt"
 _TASK = {"goal": "Write the proof.", "contract": {"verify": [{"type": "file", "path": _FILE}]}}
 _SECONDS = 180
 # What a launcher needs to find its interpreter. Keys and proxies stay behind.
-_INHERITED = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "PYTHON", "PYENV_")
+_INHERITED = (
+    "PATH",
+    "HOME",
+    "USER",
+    "LANG",
+    "LC_ALL",
+    "TMPDIR",
+    "LD_LIBRARY_PATH",
+    "PYTHONPATH",
+    "PYTHONUSERBASE",
+    "PYENV_",
+)
 
 
 def offline_config(model_url: str) -> Json:
