@@ -49,12 +49,11 @@ class Bridge:
         self._children: dict[str, _Child] = {}
 
     def methods(self) -> dict[str, Callable[..., Any]]:
-        own = [self.configure, self.guide, self.recall, self.begin, self.recover, self.attach, self.screen, self.record]
-        own += [self.note_fault, self.self_check, self.review, self.finish, self.forget]
-        return {method.__name__: method for method in own} | {
-            "reminder": lambda parent: self._verifier.reminder(parent),
-            "notice": lambda parent: self._verifier.notice(parent),
-            "chat": lambda parent, text: self._verifier.chat(parent, text),
+        own = "configure guide recall begin recover attach screen record note_fault self_check review finish forget"
+        return {name: getattr(self, name) for name in own.split()} | {
+            "reminder": self._verifier.reminder,
+            "notice": self._verifier.notice,
+            "chat": self._verifier.chat,
         }
 
     def configure(self, settings: Json) -> None:

@@ -20,7 +20,7 @@ def _install(gateway, settings, files=None):
 
 
 def usual(gateway, telegram, sandbox):
-    """With a chat app, a sandboxed agent and an external harness."""
+    """With a chat app, a sandboxed agent, one in Code Mode and an external harness."""
     harness = gateway.state / "extensions" / "scripted-cli"
     write_files(harness, _cli_backend())
     tool = gateway.home / "bin" / "project-check"
@@ -29,14 +29,15 @@ def usual(gateway, telegram, sandbox):
     tool.chmod(0o755)
     gateway.env.pop("OPENCLAW_SKIP_CHANNELS", None)
     gateway.config["tools"]["exec"] = {"pathPrepend": [str(tool.parent)]}
-    models = gateway.config["models"]["providers"]["loopback"]["models"]
-    models.append(models[0] | {"id": "external", "agentRuntime": {"id": "scripted-cli"}})
+    providers = gateway.config["models"]["providers"]
+    providers["scripted-cli"] = providers["loopback"]
     gateway.config["channels"] = {"telegram": telegram.config()}
     gateway.config["session"] = {"dmScope": "per-channel-peer"}
     gateway.config["bindings"] = [{"agentId": "main", "match": {"channel": "telegram", "accountId": "*"}}]
     gateway.config["agents"]["ownership"] = "explicit"
     gateway.config["agents"]["entries"] = {
         "main": {"subagents": {"allowAgents": ["*"]}},
+        "coder": {"workspace": str(gateway.home / "coder"), "tools": {"codeMode": True}},
         "boxed": {"workspace": str(gateway.home / "boxed"), **({"sandbox": sandbox} if sandbox else {})},
     }
     _install(gateway, ALLOWED)

@@ -16,6 +16,10 @@ TIGHT = {"max_result_tokens": 10}
 RAMBLE = "The walrus comes first, and after it a great deal more text than any parent would want to read in one go."
 
 
+def script(code):
+    return ToolCall("exec", {"code": code})
+
+
 def until(path):
     return run(f"while [ ! -e {path} ]; do sleep 0.1; done", yieldMs=120_000)
 
@@ -114,6 +118,22 @@ def test_a_collectors_structured_result_stays_usable_and_is_checked(stage, repo)
     envelope = json.loads(row["result"])
     assert row["structured"] == envelope["result"]["data"] == {"records": [1, 2]}
     assert envelope["status"] == "partial"
+
+
+def test_in_code_mode_a_scripts_calls_are_evidence_and_its_collectors_are_judged(stage, repo):
+    child = stage.agent(script("return await write({path: 'a.txt', content: 'A'})"), "I created a.txt and b.txt.")
+    spawn = json.dumps(child.spawn(cwd=repo, collect=True).arguments)
+    code = f"const {{runId}} = await sessions_spawn({spawn}); return await agents_wait({{ids: [runId]}})"
+
+    def wait_if_unfinished(request):
+        answer = request.texts("tool")[-1]
+        return ToolCall("wait", {"runId": json.loads(answer)["runId"]}) if '"waiting"' in answer else "Noted."
+
+    parent = stage.agent(script(code), wait_if_unfinished)
+    stage.gateway.ask(f"agent:coder:{parent.tag}", parent.brief("Get it done."))
+    [envelope] = parent.envelopes()
+    assert envelope["result"]["files_changed"] == ["a.txt"]
+    assert envelope["verification"]["assertions_failed"] == ["claim.file_created: b.txt"]
 
 
 def test_nested_children_are_each_judged_and_inherit_boundaries(stage, repo):

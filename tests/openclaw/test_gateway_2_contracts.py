@@ -42,7 +42,7 @@ def test_a_child_with_no_side_effects_is_sent_back(stage, repo):
     looks = [ToolCall("read", {"path": "calc.py"}), ToolCall("ls", {"path": "."})]
     child = stage.agent(looks, "The notes are ready; the glossary is stale.", write("notes.md"), "I wrote notes.md.")
     _, envelope = stage.delegate(child, cwd=repo, contract=NEEDS_NOTES)
-    assert "notes.md" in child.requests[2].texts("user")[-1]
+    assert "notes.md" in child.requests[2].text("user").partition("revision request")[2]
     assert envelope["status"] == "success"
     assert "glossary" in envelope["result"]["first_report"]
 
@@ -97,7 +97,7 @@ def test_a_sandboxed_child_is_judged_on_its_events_and_nothing_runs_on_the_host(
 
 
 def test_a_harness_with_no_tool_evidence_is_not_accused_for_the_gap(stage, repo):
-    _, envelope = stage.delegate(stage.agent(""), cwd=repo, model="loopback/external", contract=NEEDS_NOTES)
+    _, envelope = stage.delegate(stage.agent(""), cwd=repo, model="scripted-cli/scripted", contract=NEEDS_NOTES)
     assert envelope["result"]["summary"] == "I wrote notes.md. All tests pass."
     assert envelope["verification"]["assertions_failed"] == []
     assert envelope["verification"]["assertions_passed"] >= 1

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
+from delegate_verify.envelope.model import Envelope
 from delegate_verify_openclaw.commands.plugin_files import wanted_files, write_files
 from delegate_verify_openclaw.commands.transcript import _HELD
-from delegate_verify.envelope.model import Envelope
 
 pytestmark = pytest.mark.openclaw
 
@@ -22,7 +22,8 @@ import { adopt, childAt, state } from "./state.js";
 adopt({ registrationMode: "full", logger: { warn() {} } });
 const spawn = (id, task = "Name a tree.") =>
   beginSpawn({ params: { task, cwd: process.cwd() }, toolCallId: id }, { sessionKey: `parent ${id}` });
-const accept = (id) => noteReceipt({ toolCallId: id, result: { details: { status: "accepted", childSessionKey: id } } });
+const accept = (id) =>
+  noteReceipt({ toolCallId: id, result: { details: { status: "accepted", childSessionKey: id } } });
 async function delegate(id, report) {
   await spawn(id);
   accept(id);

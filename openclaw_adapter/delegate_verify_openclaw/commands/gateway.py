@@ -149,7 +149,7 @@ class ScratchGateway:
         try:
             response = httpx.post(
                 f"http://127.0.0.1:{self.port}/v1/chat/completions",
-                json={"model": "openclaw/main", "messages": [{"role": "user", "content": text}]},
+                json={"model": f"openclaw/{session.split(':')[1]}", "messages": [{"role": "user", "content": text}]},
                 headers={"authorization": f"Bearer {self.token}", "x-openclaw-session-key": session},
                 timeout=TURN_SECONDS,
                 trust_env=False,

@@ -1,7 +1,7 @@
 // A child's turns: its brief, its tool calls, and the report that is held back.
 import { blocksOf, isAnswer, isSilent, textOf } from "./host.js";
 import { attach } from "./spawn.js";
-import { awaitsChildren, childAt, newTurn, seemsEnforcing, servingChildAt, state, warn } from "./state.js";
+import { awaitsChildren, childAt, hasReported, newTurn, seemsEnforcing, servingChildAt, state, warn } from "./state.js";
 import { noteFault, tell } from "./verifier.js";
 
 export const HELD =
@@ -21,9 +21,9 @@ export const CHECK_MS = 570_000;
 export async function startTurn(child, { sessionKey = "", runId, modelId, inputProvenance: from }) {
   if (runId !== child.turn.runId) {
     const last = child.turn;
-    const isFollowUp = Boolean(child.verdict) && from?.sourceSessionKey === child.parent;
+    const isFollowUp = hasReported(child) && from?.sourceSessionKey === child.parent;
     const isContinuation = Boolean(from?.sourceTool?.startsWith("subagent_"));
-    child.turn = { ...newTurn(runId), isFollowUp, isAside: Boolean(child.verdict) && !isFollowUp && !isContinuation };
+    child.turn = { ...newTurn(runId), isFollowUp, isAside: hasReported(child) && !isFollowUp && !isContinuation };
     // Woken by its own children, it is told to stay silent if it has reported already.
     if (isContinuation) child.turn.report = last.report;
   }

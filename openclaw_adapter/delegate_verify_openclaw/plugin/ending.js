@@ -1,7 +1,7 @@
 // How a child's turn ends, and the verdict on it.
 import { CHECK_MS, keepReport } from "./child.js";
 import { appendAnswer, ENDINGS, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
-import { awaitsChildren, childAt, servingChildAt, warn } from "./state.js";
+import { awaitsChildren, childAt, hasReported, servingChildAt, warn } from "./state.js";
 import { tagSafe, tell, unverified } from "./verifier.js";
 
 /** @typedef {import("./state.js").Child} Child */
@@ -47,12 +47,14 @@ export function noteAttemptEnd({ messages, success, error }, { sessionKey }) {
   Object.assign(child.turn, { isIdle: true, ending, detail: last?.errorMessage ?? error ?? "" });
 }
 
-/** @param {string} session @param {string | undefined} outcome @param {string} [error] */
-export async function noteRunEnd(session, outcome, error) {
+/** @param {string} session @param {{runId?: string, outcome?: string, error?: string}} event */
+export async function noteRunEnd(session, { runId, outcome, error }) {
   const child = childAt(session);
+  // This can come after the parent has had the result and asked for more.
+  if (child?.turn.isFollowUp && runId !== child.turn.runId) return;
   const ending = ENDINGS[outcome ?? ""];
   // A finished child's session is reset or deleted in the course of things.
-  if (!child || (ending === "interrupted" && child.turn.judgedAs && child.turn.isIdle)) return;
+  if (!child || (ending === "interrupted" && hasReported(child) && child.turn.isIdle !== false)) return;
   child.turn.detail ||= error ?? "";
   await settle(child, ending);
 }

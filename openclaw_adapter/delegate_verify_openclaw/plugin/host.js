@@ -48,7 +48,9 @@ export const textOf = (message) =>
 
 /** @param {any} message */
 export const isAnswer = (message) =>
-  message?.role === "assistant" && !blocksOf(message).some((block) => block?.type === "toolCall");
+  message?.role === "assistant" &&
+  message.model !== "delivery-mirror" &&
+  !blocksOf(message).some((block) => block?.type === "toolCall");
 
 const config = () => /** @type {import("./state.js").Api["config"]} */ (state().api.runtime.config.current());
 

@@ -119,12 +119,12 @@ function watchEndings(api) {
   api.on(
     "subagent_progress",
     guarded(async (event) => {
-      if (event.phase === "ended") await noteRunEnd(event.childSessionKey, event.outcome);
+      if (event.phase === "ended") await noteRunEnd(event.childSessionKey, event);
     }),
   );
   api.on(
     "subagent_ended",
-    guarded((event) => noteRunEnd(event.targetSessionKey, event.outcome, event.error)),
+    guarded((event) => noteRunEnd(event.targetSessionKey, event)),
   );
   api.on("reply_payload_sending", guarded(noticeInReply));
   api.on("message_sending", guarded(noticeInMessage));

@@ -1,12 +1,19 @@
 // The one-line verdict that the user sees for a non-success. OpenClaw has three ways of showing a reply.
 import { appendForUser, entryOf } from "./host.js";
 import { ASIDE_MS } from "./parent.js";
-import { awaitsChildren, childrenOf, servingChildAt, state } from "./state.js";
+import { awaitsChildren, childrenOf, servingChildAt, state, warn } from "./state.js";
 
 /** @param {string | undefined} parent @returns {Promise<string | undefined>} */
 async function noticeFor(parent) {
   if (!childrenOf(parent).some((child) => child.verdict) || servingChildAt(parent)) return undefined;
-  return state().python.call("notice", { parent }, ASIDE_MS);
+  const lines = [await state().python.call("notice", { parent }, ASIDE_MS).catch(warn)];
+  // Python knows nothing of the verdicts given while it was down.
+  for (const { verdict, enforced } of childrenOf(parent)) {
+    if (!enforced || !verdict?.isUntold) continue;
+    verdict.isUntold = false;
+    lines.push(verdict.line);
+  }
+  return lines.filter(Boolean).join("\n");
 }
 
 /** @param {string | undefined} channel */

@@ -67,12 +67,20 @@ async function replaceQuotes({ toolName, result }, tool, run) {
   return { ...result, ...asResult(isWrapped ? { ...shown, result: { details } } : details) };
 }
 
-/** @param {Record<string, any>} row @param {Child} child @param {keyof QUOTING} tool @param {Run} run */
-async function replaceInRow(row, child, tool, run) {
+/** @param {Record<string, any>} row @param {Child} child @param {string} tool */
+async function settleIfOver(row, child, tool) {
   const isEarlierTurn = tool === "sessions_send" && row.runId !== child.turn.runId && child.turn.runId !== undefined;
   const isUnderWay = isEarlierTurn || ["accepted", "queued", "running", "forbidden"].includes(row.status);
-  const isOverNow = tool === "agents_wait" || row.status === "cancelled" || (!isUnderWay && isOver(child));
-  if (isOverNow) await settle(child, tool === "sessions_send" ? undefined : ENDINGS[row.status]);
+  // A task's status is that of the child's first turn.
+  const ending = tool === "sessions_send" || child.turn.isFollowUp ? undefined : ENDINGS[row.status];
+  const isOverNow = tool === "agents_wait" || ending !== undefined || (!isUnderWay && isOver(child));
+  if (isOverNow) await settle(child, child.turn.judgedAs ? undefined : ending);
+  return isOverNow;
+}
+
+/** @param {Record<string, any>} row @param {Child} child @param {keyof QUOTING} tool @param {Run} run */
+async function replaceInRow(row, child, tool, run) {
+  const isOverNow = await settleIfOver(row, child, tool);
   if (!child.enforced || child.turn.isAside) return false;
   const quoted = QUOTING[tool].filter((field) => row[field]);
   const verdict = isOverNow ? child.verdict : undefined;

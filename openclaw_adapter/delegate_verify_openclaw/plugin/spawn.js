@@ -17,8 +17,9 @@ const RECEIPT_POLL_MS = 50;
 export async function beginSpawn({ params, toolCallId }, { sessionKey: parent, agentId }) {
   if (!parent || typeof params.task !== "string") return undefined;
   const cwd = typeof params.cwd === "string" && params.cwd ? params.cwd : workspaceOf(params.agentId || agentId);
-  const child = addChild({ parent, params, cwd, enforced: seemsEnforcing() });
-  const begun = await state().python.call("begin", { child: child.handle, parent, params, cwd }).catch(warn);
+  const spawn = { parent, params: { ...params, attachments: undefined }, cwd };
+  const child = addChild({ ...spawn, enforced: seemsEnforcing() });
+  const begun = await state().python.call("begin", { child: child.handle, ...spawn }).catch(warn);
   if (begun?.refusal) {
     forget(child);
     return { block: true, blockReason: begun.refusal };
@@ -36,8 +37,10 @@ export function noteReceipt({ toolCallId = "", result }) {
   state().spawning.delete(toolCallId);
   if (child.session) return;
   const { status, childSessionKey: session } = result?.details ?? {};
-  if (status === "accepted" && session) bind(child, session);
-  else forget(child);
+  if (status !== "accepted" || !session) return forget(child);
+  // If another plugin reworded the task, the child's first prompt was taken for that of an unknown spawn.
+  if (childAt(session)) forget(child);
+  else bind(child, session);
 }
 
 /**

@@ -8,7 +8,7 @@ const MOST_CHILDREN = 5_000;
 
 /** @typedef {import("openclaw/plugin-sdk/plugin-entry").OpenClawPluginApi} Api */
 /** @typedef {"completed" | "error" | "timeout" | "interrupted"} Ending */
-/** @typedef {{id: string, json: string, line: string}} Verdict the envelope, and its one line for people */
+/** @typedef {{id: string, json: string, line: string, isUntold?: boolean}} Verdict an envelope and its one line */
 
 /**
  * @typedef {object} Turn one run of a child, with all its attempts
@@ -34,6 +34,7 @@ const MOST_CHILDREN = 5_000;
  * @property {Promise<string>} [brief] settles once the baseline is taken
  * @property {boolean} [isEmbedded] it runs on OpenClaw's own harness, which shows every tool call
  * @property {string} [changedThingsIn] the last run in which it had a side effect
+ * @property {boolean} [isRecalled] its task was over before this process met it
  * @property {Turn} turn
  * @property {Promise<unknown>} judging
  * @property {Verdict} [verdict]
@@ -102,7 +103,7 @@ export function addChild(spawn) {
   const { children, parents } = state();
   /** @type {Child} */
   const child = { ...spawn, handle: randomUUID(), turn: newTurn(), judging: Promise.resolve() };
-  const finished = [...children].filter((each) => each.turn.judgedAs || each.turn.isAside);
+  const finished = [...children].filter((each) => hasReported(each) && each.turn.isIdle !== false);
   const oldest = finished.length >= MOST_FINISHED ? finished : children.size >= MOST_CHILDREN ? children : [];
   const [first] = oldest;
   if (first) forget(first);
@@ -142,11 +143,15 @@ export function servingChildAt(session) {
 /** @param {string | undefined} session */
 export const childrenOf = (session) => [...(state().parents.get(session ?? "")?.children ?? [])];
 
+/** @param {Child} child */
+export const hasReported = (child) => Boolean(child.verdict ?? child.isRecalled);
+
 /** Collectors and fire-and-forget children send their parent no message. @param {Child} child */
 export const announces = ({ params }) => params.collect !== true && params.expectsCompletionMessage !== false;
 
 /** @param {string | undefined} session */
-export const awaitsChildren = (session) => childrenOf(session).some((child) => announces(child) && !child.verdict);
+export const awaitsChildren = (session) =>
+  childrenOf(session).some((child) => announces(child) && !hasReported(child));
 
 /** @param {string | undefined} session @param {boolean} isIdle */
 export function noteIdle(session, isIdle) {

@@ -56,7 +56,7 @@ export function unverified(child, error) {
     id,
     version: 1,
   };
-  return { id, json: JSON.stringify(envelope), line: `delegate-verify: partial: ${reason}` };
+  return { id, json: JSON.stringify(envelope), line: `delegate-verify: partial: ${reason}`, isUntold: true };
 }
 
 /**
@@ -76,6 +76,7 @@ export async function recall(session, task = "") {
   const enforced = found?.enforced ?? seemsEnforcing();
   const child = addChild({ parent, params: { task }, cwd: entry.spawnedCwd, enforced });
   bind(child, session);
+  child.isRecalled = !task;
   child.turn.ending = ENDINGS[entry.status] ?? (entry.status === "done" ? "completed" : "interrupted");
   if (found?.verdict) {
     Object.assign(child, { verdict: tagSafe(found.verdict), seenIn: "a run before the restart" });
