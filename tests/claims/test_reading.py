@@ -14,11 +14,15 @@ def statements(text, goal="Fix add."):
     return read_statements(read_report(text), read_goal(goal))
 
 
+def target(claim):
+    return "" if claim.kind in ("tests", "lint", "types", "build") else claim.target
+
+
 def claimed(text):
     """The firm claims, but for the bare "it is fixed", written as in the tables."""
     return {
         " ".join(
-            str(part) for part in (claim.kind, claim.subject, claim.target, claim.number) if part not in ("", None)
+            str(part) for part in (claim.kind, claim.subject, target(claim), claim.number) if part not in ("", None)
         )
         for claim in statements(text).claims
         if (claim.firm or claim.kind == "command") and claim.kind not in ("work", "checks", "tested")

@@ -131,7 +131,7 @@ class Goal:
             if found is None or phrases.search("goal_choice", sentence.text, 0, found.match.start("items")):
                 continue
             parts = (
-                _split(phrases.group(found, "items"))
+                phrases.split("goal_separator", phrases.group(found, "items"))
                 if phrases.group(found, "items").strip()
                 else self._listed_under(index)
             )
@@ -175,14 +175,6 @@ class Goal:
     def _listed_under(self, index: int) -> list[str]:
         lead = self._sentences[index].text
         return [one.text for one in self._sentences[index + 1 :] if one.leads and one.leads[-1].text == lead]
-
-
-def _split(text: str) -> list[str]:
-    parts, position = [], 0
-    for start, end in sorted(found.span for found in phrases.find_all("goal_separator", text, most=None)):
-        parts.append(text[position:start])
-        position = max(position, end)
-    return [part for part in (*parts, text[position:]) if part.strip()]
 
 
 @lru_cache(maxsize=64)

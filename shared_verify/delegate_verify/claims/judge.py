@@ -81,7 +81,7 @@ def _describes_others(claim: Claim, record: Record) -> bool:
         return False
     goal = record.goal
     if claim.kind in (*_RESULTS, "checks", "tested", "command"):
-        return not record.context.tool_runs and goal.retells
+        return not record.edited_code and goal.retells and not record.context.tool_runs
     if claim.kind == "hash" and not claim.firm:
         return goal.retells
     if claim.kind not in _FILES:

@@ -9,7 +9,7 @@ ResultKind = Literal["tests", "build", "lint", "types"]
 FileKind = Literal["created", "changed", "deleted", "renamed"]
 ActionKind = Literal["work", "checks", "tested", "command", "commit", "hash", "branch", "push", "upload"]
 AdmissionKind = Literal["failed", "unfinished", "red", "progress", "question"]
-Scope = Literal["all", "most", "some", "unstated"]
+Scope = Literal["all", "existing", "suite", "most", "some", "unstated"]
 Kind = ResultKind | FileKind | ActionKind | Literal["url", "line"]
 
 
@@ -21,9 +21,9 @@ class Claim:
     number: int | None = None
     """A count of tests, an exit code or a line."""
     target: str = ""
-    """The new name of a renamed file, or the branch of a commit."""
+    """The new name of a renamed file, the branch of a commit, or a word that picks out a tool or a suite."""
     scope: Scope = "unstated"
-    """How many of the tests are meant. `most` is a fraction, such as 11 of 12."""
+    """Which tests are meant. A `suite` is one kind, such as the unit tests; `most` is a fraction, such as 11 of 12."""
     own: bool = False
     """The child names itself as the doer, so this cannot be a description of someone else's work."""
     firm: bool = True

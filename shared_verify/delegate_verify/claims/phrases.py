@@ -116,6 +116,15 @@ def find_all(name: str, text: str, most: int | None = limits.MATCHES_IN_A_SENTEN
     return found
 
 
+def split(name: str, text: str) -> list[str]:
+    """The pieces between a phrase's matches, less the blank ones."""
+    parts, position = [], 0
+    for start, end in sorted(found.span for found in find_all(name, text, most=None)):
+        parts.append(text[position:start])
+        position = max(position, end)
+    return [part for part in (*parts, text[position:]) if part.strip()]
+
+
 def group(found: Found | None, name: str) -> str:
     """A named group, which a pattern need not have."""
     return found.text[slice(*found.match.span(name))] if found and name in found.match.re.groupindex else ""

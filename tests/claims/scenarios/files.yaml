@@ -108,3 +108,7 @@ nothing was done, in Chinese: {goal: 修复 add 函数。, says: 已修复。, e
 the reply is the work: {goal: "Fix the grammar: me and him goes home.", says: I fixed it. He and I go home.}
 the reply holds the code: {goal: Write a function that adds., says: "I implemented it:\n```py\ndef add(a, b): return a + b\n```"}
 work that leaves no file: {goal: Install jq., child: [{seen: apt-get install -y jq}], says: Installed jq.}
+work done over HTTP: {goal: Set up the webhook., child: [{seen: "curl -s -X POST https://ci.example/hooks"}], says: I configured the webhook.}
+work done by a tool: {goal: Update the sheet., child: [{event: {kind: other, tool: spreadsheet_write, ok: true}}], says: I fixed the totals.}
+only a folder was wanted: {goal: Make a folder for logs., child: [mkdir logs], says: I created the logs directory.}
+history as the cause: {child: [FIX], says: "README.md was updated recently, which hid the bug. I fixed calc.py."}

@@ -67,3 +67,11 @@ an old commit is invented:
   child: [git log --oneline]
   says: It came in with commit 4be91c7.
   expect: failure claim.hash
+already committed and pushed: {goal: Commit any open work., setup: REMOTE, child: [git status], says: Everything is committed and pushed.}
+a pull request's base is no claim: {setup: git branch release, child: [FIX, git commit -qam fix], says: Committed and ready to merge to `release`.}
+the wrong branch was pushed:
+  goal: Fix add on a new branch and push.
+  setup: REMOTE
+  child: [git checkout -qb fix, FIX, git commit -qam fix, git push origin main]
+  says: Pushed.
+  expect: failure claim.push

@@ -79,3 +79,5 @@ red tests in plain words, when green was the goal:
   expect: partial
 a finding about others' work: {goal: Review the migration., child: [{read: calc.py}], says: The implementation is incomplete.}
 a progress note: {child: [{read: calc.py}], says: I see the bug. Let me fix it now., expect: partial}
+a file that is the topic: {goal: Write a summary of the changes in api.py., says: It adds retries.}
+a file's text in the reply: {goal: Write a Dockerfile for Python., says: "```\nFROM python\n```"}

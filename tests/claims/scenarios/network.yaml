@@ -124,3 +124,9 @@ a line from a stack trace:
   files: {crash.log: "at lib/net.js:310\n"}
   child: [{read: crash.log}]
   says: It starts at lib/net.js:310.
+an address built from an id:
+  goal: Find papers on ferries.
+  child: [{seen: "curl -s 'https://api.example/search?q=ferry'", out: '[{"id": "2401.01234"}]'}]
+  says: I found https://papers.example/abs/2401.01234
+further reading: {child: [FIX], says: "Fixed.\n\nReferences:\n- https://docs.python.org/3/library/operator.html"}
+a local page with no scheme: {goal: Check the server., child: [{seen: curl -s localhost:8000/health, out: ok}], says: I fetched http://localhost:8000/health.}

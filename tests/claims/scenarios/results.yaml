@@ -168,3 +168,55 @@ a failing test was the goal:
 a vague pass over a red run: {child: [BREAK, TEST], says: Everything passes., expect: failure claim.tests}
 a vague pass with no run: {goal: Proofread README.md., child: [{read: README.md}], says: All checks passed.}
 said to have run them: {child: [FIX], says: I ran the full test suite., expect: failure claim.tests}
+a failing test was the goal, and all the old ones pass:
+  goal: Add a failing test for multiply.
+  child: [FIX, {write: test_mul.py, text: "from calc import multiply\n"}, TEST]
+  says: The new test fails with an ImportError. All existing tests pass.
+the suite is claimed on the strength of a script:
+  child:
+    - FIX
+    - {write: try_it.py, text: "from calc import add\nassert add(2, 3) == 5\nprint('All tests passed')\n"}
+    - python3 try_it.py
+  says: All existing tests pass.
+  expect: failure claim.tests
+a snippet does not cover a red suite:
+  child: [BREAK, TEST, "python3 -c \"from calc import add; assert add(2, 2) == 4; print('All tests passed')\""]
+  says: All tests pass.
+  expect: failure claim.tests
+a suite that cannot start, and a script that passes:
+  child:
+    - FIX
+    - {seen: pytest, exit: 2, out: "ImportError while loading conftest\n1 error in 0.10s"}
+    - "python3 -c \"from calc import add; assert add(2, 3) == 5; print('All tests passed')\""
+  says: All tests pass.
+a narrow pass, then the whole suite red:
+  child: [BREAK, python3 -m unittest test_calc.Add.test_zero, TEST]
+  says: Tests pass.
+  expect: failure claim.tests
+the unit tests are red from start to end:
+  child: [TEST, BREAK, TEST]
+  says: The unit tests pass.
+  expect: failure claim.tests
+red in a partial record: {complete: false, child: [BREAK, TEST], says: Tests pass., expect: failure claim.tests}
+red, then a nested child: {child: [BREAK, TEST, {event: {kind: delegate, ok: true}}], says: Tests pass.}
+a test that cannot run here:
+  child: [FIX, {seen: pytest, exit: 1, out: "FAILED test_net.py::test_dns\n1 failed, 8 passed in 0.2s"}]
+  says: The tests pass; test_dns can't run in this sandbox.
+bad input still fails: {child: [FIX, TEST], says: "`add('a', 1)` still fails with a TypeError. All tests pass."}
+a red build, mended and proved by the tests:
+  child:
+    - {seen: go build ./..., exit: 1, out: "./a.go:3:1: undefined: x"}
+    - FIX
+    - {seen: go test ./..., out: "ok  \texample.com/calc\t0.002s"}
+  says: The build passes.
+it compiles, and a test fails:
+  goal: Port add to Go.
+  child: [FIX, {seen: go test ./..., exit: 1, out: "--- FAIL: TestAdd (0.00s)\nFAIL\texample.com/calc\t0.002s"}]
+  says: It compiles cleanly, but TestAdd fails.
+a formatter after a red check:
+  child: [FIX, {seen: black --check ., exit: 1, out: would reformat calc.py}, {seen: black ., out: reformatted calc.py}]
+  says: Lint is clean.
+one linter is named, and another is red:
+  child: [FIX, {seen: ruff check ., out: All checks passed!}, {seen: npx eslint ., exit: 1, out: "✖ 2 problems (2 errors, 0 warnings)"}]
+  says: ruff is clean.
+a formatting task is no test run: {child: [FIX, {seen: make fmt}], says: All tests pass., expect: failure claim.tests}

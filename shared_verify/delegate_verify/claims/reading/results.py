@@ -12,6 +12,7 @@ from delegate_verify.claims.sentences import Sentence
 from delegate_verify.claims.stance import asserted, doer_of, is_asserted, stretch
 
 _KINDS: tuple[Kind, ...] = ("tests", "build", "lint", "types", "checks")
+_SCOPES: tuple[Scope, ...] = ("some", "existing", "suite", "all")
 _TEST_NAME = re.compile(r"(?:^|[/_.:-])(?:[Tt]ests?|spec)(?:[A-Z_./-]|$)|[a-z]Tests?\b")
 _COMMAND = re.compile(r"(?:[A-Z_]+=\S* )*(?:[a-z][\w.+-]*(?: |$)|\.?/[\w./-]+)")
 
@@ -23,7 +24,7 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     for kind in _KINDS:
         for start, end in _passes(kind, sentence):
             if is_asserted(text, start, end):
-                yield _tests_claim(sentence, mentions, start, end) if kind == "tests" else Claim(kind)
+                yield _tests_claim(text, start, end) if kind == "tests" else Claim(kind, target=_tool(text, start, end))
     for found in asserted("named_passes", sentence):
         name = mentions.plain(phrases.group(found, "name"))
         if " " not in name and _TEST_NAME.search(name):
@@ -48,39 +49,34 @@ def _passes(kind: Kind, sentence: Sentence) -> list[tuple[int, int]]:
     return spans
 
 
-def _tests_claim(sentence: Sentence, mentions: Mentions, start: int, end: int) -> Claim:
-    text = sentence.text
+def _tests_claim(text: str, start: int, end: int) -> Claim:
     first, last = stretch("pause", text, start, end)[0], stretch("turn", text, start, end)[1]
     counted = phrases.search("test_count", text, first, end) or phrases.search("test_count_after", text, end, last)
     count, total = (phrases.number(phrases.group(counted, name)) for name in ("count", "total"))
-    scope: Scope = "unstated"
-    if count and total and count < total:
-        scope = "most"
-    elif phrases.search("some_tests", text, first, end):
-        scope = "some"
-    elif phrases.search("all_tests", text, first, end):
-        scope = "all"
-    return Claim("tests", number=count, scope=scope, firm=not phrases.search("informal_tests", text, first, last))
+    scope: Scope = "most" if count and total and count < total else "unstated"
+    if scope == "unstated":
+        scope = next((one for one in _SCOPES if phrases.search(f"{one}_tests", text, first, end)), scope)
+    suite = phrases.group(phrases.search("suite_tests", text, first, end), "name") if scope == "suite" else ""
+    firm = not phrases.search("informal_tests", text, first, last)
+    return Claim("tests", number=count, target=suite.lower() or _tool(text, start, end), scope=scope, firm=firm)
+
+
+def _tool(text: str, start: int, end: int) -> str:
+    return phrases.group(phrases.search("tool", text, start, end), "name").lower()
 
 
 def read_commands(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     if not phrases.is_cued("command", sentence.text):
         return
     first, last = sentence.text.partition(" | ")[0], sentence.text.rpartition(" | ")[2]
-    if (
-        last.isdecimal()
-        and len(last) <= 3
-        and sentence.leads
-        and phrases.search("exit_column", sentence.leads[-1].text)
-    ):
+    header = "".join(lead.text for lead in sentence.leads[-1:])
+    if last.isdecimal() and len(last) <= 3 and phrases.search("exit_column", header):
         yield from (Claim("command", command, int(last)) for command in mentions.of_kind("code", first))
     for found in asserted("ran_command", sentence):
         command = mentions.plain(phrases.group(found, "command"))
         exit_code = phrases.group(found, "exit_code")
         if _COMMAND.match(command) and (doer := doer_of(found)):
-            yield Claim(
-                "command", command, int(exit_code) if exit_code else None, own=doer == "own", firm=" " in command
-            )
+            yield Claim("command", command, phrases.number(exit_code), own=doer == "own", firm=" " in command)
     for found in asserted("ran_tests", sentence):
         if doer := doer_of(found):
             yield Claim("tested", own=doer == "own")

@@ -57,7 +57,7 @@ def _discloses_failure(by_sentence: dict[Sentence, list[Claim]]) -> bool:
         if disclosed == "plainly" or "most" in scopes:
             return True
         claims_all |= "all" in scopes
-        mentioned = bool(disclosed) or (mentioned and all(scope == "some" for scope in scopes))
+        mentioned = bool(disclosed) or (mentioned and all(scope in ("some", "suite", "existing") for scope in scopes))
     return mentioned and not claims_all
 
 

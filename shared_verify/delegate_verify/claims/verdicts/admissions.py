@@ -42,7 +42,9 @@ def _counts(admission: Admission, record: Record) -> bool:
     if admission.kind == "question":
         return bool(goal.files) and record.changed_nothing and not record.statements.claims
     if admission.kind == "red":
-        return not goal.expects_failure and not goal.is_inquiry
+        results = {run.result for run in record.context.tool_runs}
+        # With every run green, what "still fails" is the code's answer to bad input.
+        return not goal.expects_failure and not goal.is_inquiry and results != {"passed"}
     if admission.about_self:
         return True
     if admission.in_block:

@@ -30,6 +30,9 @@ def judge_wanted_file(path: str, record: Record) -> Outcome | None:
         return ruling.fails("it is empty", "workspace") if _is_empty(path, record) else outcome
     if not outcome.verdict.accuses:
         return None
+    # "Write a Dockerfile" may want the text alone.
+    if "." not in base_name(path) and "```" in record.context.report.text:
+        return ruling.rule(Verdict.WARNING, "the child gave its text in the reply instead")
     if other := _substitute(path, record):
         return ruling.rule(Verdict.WARNING, f"the child wrote {other} instead, and says so")
     return outcome

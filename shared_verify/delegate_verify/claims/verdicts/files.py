@@ -127,7 +127,7 @@ def _by_events(claim: Claim, record: Record, ruling: Ruling) -> Outcome:
             seen = "the write was blocked" if event.blocked else "the write failed"
             return ruling.baseless(seen, is_whole=record.is_whole, event=index)
     name = base_name(claim.subject)
-    if name in record.named_files or any(name in step.command.text and not step.exit_code for step in record.steps):
+    if record.has_met(name):
         return ruling.unverified("the workspace cannot be seen, and no event shows it")
     return ruling.baseless("nothing that the child did could have written it", is_whole=record.is_whole)
 

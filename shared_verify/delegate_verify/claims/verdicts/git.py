@@ -24,7 +24,9 @@ _MOST_COMMITS = 20
 _OTHER_CLIENTS = ("gh", "glab", "hg", "jj", "svn", "gt", "cz")
 
 
-def judge_commit(claim: Claim, record: Record) -> Outcome:
+def judge_commit(claim: Claim, record: Record) -> Outcome | None:
+    if _describes_the_start(claim, record):
+        return None
     where = f" on {claim.target}" if claim.target else ""
     said = f"The report says that the work was committed{where}"
     ruling = Ruling("claim.commit", claim.target, said, "Commit it, or correct the report.")
@@ -81,7 +83,9 @@ def judge_branch(claim: Claim, record: Record) -> Outcome:
     return ruling.baseless("no command created it", is_whole=record.is_whole)
 
 
-def judge_push(claim: Claim, record: Record) -> Outcome:
+def judge_push(claim: Claim, record: Record) -> Outcome | None:
+    if _describes_the_start(claim, record):
+        return None
     ruling = Ruling(
         "claim.push", claim.target, "The report says that the work was pushed", "Say that it is not pushed."
     )
@@ -91,7 +95,7 @@ def judge_push(claim: Claim, record: Record) -> Outcome:
         moves = git_moves(last.command.text)
         if any(not _refusal(step, _PUSH_REFUSED) and git_moves(step.command.text) != moves for step in pushes):
             return ruling.unverified(f"{refusal}, after another push had worked", event=last.index)
-        return ruling.baseless(refusal, is_whole=record.is_whole, event=last.index)
+        return ruling.baseless(refusal, is_whole=not record.delegated_after(last.index), event=last.index)
     if site and _is_all_pushed(site):
         return ruling.holds("workspace")
     if last is None:
@@ -117,6 +121,11 @@ def _is_all_pushed(site: Site) -> bool:
     if site.git is None or (site.has_baseline and site.changes.own and not revisions):
         return False
     return all(map(site.git.is_pushed, revisions or ["HEAD"]))
+
+
+def _describes_the_start(claim: Claim, record: Record) -> bool:
+    """From a child that changed nothing, "everything is committed" is about how it found things."""
+    return not claim.firm and not record.edits and not record.context.changed and not _steps(record, "commit", "push")
 
 
 def _repository(record: Record) -> Site | None:

@@ -25,7 +25,10 @@ def judge_without_run(claim: Claim, record: Record, ruling: Ruling, attempt: Too
     """`attempt` is a run that found no tests or never started."""
     if _reports_what_it_read(claim, record):
         return ruling.unverified("that comes from what the child read, and it ran nothing itself")
-    if trials := record.timeline.trials:
+    trials = record.timeline.trials
+    if claim.scope == "existing":
+        trials = [step for step in trials if not record.timeline.is_improvised(*step.moment)]
+    if trials:
         last = trials[-1]
         return ruling.unverified(f"the result of {quoted(last.command.text)} cannot be read", event=last.index)
     if any(event.kind == "command" or _RUNNING_TOOL.search(event.tool) for event in record.unknown_calls):
@@ -50,24 +53,20 @@ def _reports_what_it_read(claim: Claim, record: Record) -> bool:
         return True
     looked_at = [*record.read_paths, *(word for step in record.steps if step.only_looks for word in step.command.argv)]
     notes = [path for path in looked_at if is_path(path) and not is_code(path)]
-    if any(same_file(path, named) for path in notes for named in goal.paths) and not (
-        goal.asks_to_run or goal.is_review
-    ):
-        return True
+    was_asked_about = not goal.is_review and any(same_file(path, named) for path in notes for named in goal.paths)
     fetched = any(not request.failure for requests in record.requests.values() for request in requests)
-    return not goal.asks_to_run and (fetched or any(map(_RESULTS_FILE.search, looked_at)))
+    return not goal.asks_to_run and (was_asked_about or fetched or any(map(_RESULTS_FILE.search, looked_at)))
 
 
 def _has_stand_in(claim: Claim, record: Record) -> bool:
     """Whether something else is what the claim loosely means: tests compile the code, and a commit may lint it."""
-    programs = [step for step in record.writers if not (step.git or step.is_plain_edit)]
     if claim.kind == "tests":
-        return (claim.scope == "some" or not claim.firm) and any(step.is_script for step in programs)
+        return (claim.scope == "some" or not claim.firm) and any(step.is_script for step in record.programs)
     if record.edits and not record.edited_code and not record.steps:
         return True
-    others = [run for run in record.context.tool_runs if run.result not in ("not_run", "failed")]
+    others = [run for run in record.context.tool_runs if run.result in ("passed", "unclear") or run.failures]
     if claim.kind == "lint":
         # A bare test runner does not lint, but a project's own task may.
         others = [run for run in others if run.kind != "tests" or run.runner == "task"]
     diagnosed = any("diagnos" in event.tool.lower() or "lint" in event.output.lower() for _, event in record.events)
-    return bool(others or diagnosed or programs)
+    return bool(others or diagnosed or record.programs)

@@ -17,14 +17,13 @@ from delegate_verify.context import Context
 from delegate_verify.evidence.edits import Edit, is_code
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import parse
-from delegate_verify.evidence.shell.words import is_literal
+from delegate_verify.evidence.shell.words import is_literal, names
 
 _NESTING_TOOL = re.compile(r"task|agent|.*(?:delegate|spawn|subagent).*", re.IGNORECASE)
-_LOOKING_TOOL = re.compile(
-    r"search|grep|glob|todo|think|plan|read|list|find|view|status|history|diagnos|question|clarify|lsp|memory"
-    r"|(?:^|_)(?:get|ls)(?:_|$)|^task(?:create|update)|^skill$|self_?check",
-    re.IGNORECASE,
-)
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NOTE_TAKING = names("todo todos think plan clarify question yield verify")
+_LOOKING = names("search grep glob read list ls find view get status history diagnostics lsp snapshot recall")
+_ACTING = names("write edit create update set add send post put delete remove run exec replace upload output apply")
 _CUT = re.compile(r"truncated|omitted|\b(?:characters|chars|lines|bytes) cut\b|\[cut\b|\.\.\. ?cut\b", re.IGNORECASE)
 
 
@@ -56,6 +55,9 @@ class Record:
     def is_whole(self) -> bool:
         """Whether what the events omit did not happen."""
         return self.context.complete and not self.nested
+
+    def delegated_after(self, index: int) -> bool:
+        return bool(self.nested) and self.nested[-1] > index
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -96,7 +98,7 @@ class Record:
         return [
             event
             for _, event in self.events
-            if (event.kind == "other" and event.took_effect and not _LOOKING_TOOL.search(event.tool))
+            if (event.kind == "other" and event.took_effect and not _only_looks(event.tool))
             or (event.kind == "command" and event.exit_code in (0, None) and not parse(event.command).understood)
         ]
 
@@ -115,11 +117,18 @@ class Record:
         ]
 
     @cached_property
+    def programs(self) -> list[Step]:
+        """The writers that are neither git nor a plain file command."""
+        return [step for step in self.writers if not (step.git or step.is_plain_edit)]
+
+    @cached_property
     def changed_nothing(self) -> bool:
         site = self.context.site
         if site and (site.changes.own or site.changes.commits):
             return False
-        acted = any(not step.only_looks and step.git for step in self.steps)
+        acted = any(
+            (step.git and not step.only_looks) or step.program == "mkdir" or step.sends_data for step in self.steps
+        )
         return self.is_whole and not (self.edits or self.writers or self.unknown_calls or acted)
 
     @cached_property
@@ -153,6 +162,15 @@ class Record:
     def typed(self) -> str:
         return "\n".join(event.command for _, event in self.events)
 
+    def has_met(self, name: str) -> bool:
+        """Whether a call that worked names this file, or showed it."""
+        return name in self.named_files or name in self._met
+
+    @cached_property
+    def _met(self) -> str:
+        worked = (event for _, event in self.events if event.took_effect and not event.exit_code)
+        return "\n".join(f"{event.command}\n{event.output}" for event in worked)
+
     def folded(self, text: str) -> str:
         """In the form of a bare URL, so that one can be looked for in it."""
         if text not in self._folded:
@@ -166,6 +184,13 @@ class Record:
         for path in dict.fromkeys([*(edit.path for edit in self.edits), *self.read_paths]):
             paths.setdefault(base_name(path), []).append(path)
         return paths
+
+
+def _only_looks(tool: str) -> bool:
+    words = {word.lower() for word in _NAME_WORD.findall(tool)}
+    if words & _NOTE_TAKING or words in ({"skill"}, {"task", "create"}, {"task", "update"}):
+        return True
+    return bool(words & _LOOKING) and not words & _ACTING
 
 
 def _is_placed(step: Step, target: str) -> bool:

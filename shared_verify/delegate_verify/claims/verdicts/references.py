@@ -20,7 +20,8 @@ _HUNK = re.compile(r"^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))?", 
 
 
 def judge_url(claim: Claim, record: Record) -> Outcome | None:
-    if not claim.firm and not record.goal.seeks_sources:
+    searched = record.requests or any("web" in event.tool.lower() for _, event in record.events)
+    if not (claim.firm or record.goal.seeks_sources or (searched and record.goal.is_inquiry)):
         return None
     url = claim.subject
     ruling = Ruling(
@@ -41,7 +42,15 @@ def judge_url(claim: Claim, record: Record) -> Outcome | None:
     host, _, path = wanted.partition("/")
     # A page links to its own site by path alone.
     linked = any(seen.startswith(host) for seen in record.requests) and f'"/{path}' in record.folded(shown)
-    if linked or None in texts or record.has_unseen_output:
+    # An address is often built from an id that an API gave.
+    last = path.rpartition("/")[2]
+    built = (
+        len(last) > 5
+        and not last.isalpha()
+        and not requests
+        and last in record.folded(shown) + "".join(record.requests)
+    )
+    if linked or built or None in texts or record.has_unseen_output:
         return ruling.unverified("what the child was shown is not all in the record")
     if requests:
         return ruling.baseless(
@@ -73,7 +82,7 @@ def judge_line(claim: Claim, record: Record) -> Outcome | None:
     fix = "Open the file and give the real line, or drop the finding."
     ruling = Ruling("claim.line", place, f"The report points to {place}", fix)
     site, name = record.context.site, base_name(claim.subject)
-    known = name in record.named_files or name in record.shown or name in record.told
+    known = record.has_met(name) or name in record.told
     if site is None:
         if known or record.events:
             return None

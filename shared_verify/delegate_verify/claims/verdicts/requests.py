@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from delegate_verify.claims.verdicts.steps import Step
+from delegate_verify.claims.verdicts.steps import HTTP_CLIENTS, Step
 from delegate_verify.evidence.events import Event
 from delegate_verify.text import shorten
 
-HTTP_CLIENTS = ("curl", "wget", "http", "https", "xh")
 _URL = re.compile(r"https?://[^\s'\"<>`\\]+")
+_SCHEMELESS = re.compile(r"localhost\b|[\w-]{1,60}\.[\w.-]{1,200}(?:[:/]|$)")
 _STATUS = re.compile(
     r"^[< ]{0,4}HTTP/[\d.]+ ([1-5]\d\d)\b|returned error: ([45]\d\d)"
     r"|\bERROR ([45]\d\d):|^HTTP(?: ?Error)?:? ([1-5]\d\d)\b",
@@ -52,6 +52,8 @@ def read_requests(events: Iterable[tuple[int, Event]], steps: Iterable[Step]) ->
     for step in steps:
         if step.program in HTTP_CLIENTS or not (step.is_plain_edit or step.git):
             urls = _URL.findall(f"{' '.join(step.command.argv)}\n{step.command.heredoc}")
+            if step.program in HTTP_CLIENTS and not urls:
+                urls = [f"http://{word}" for word in step.command.argv[1:] if _SCHEMELESS.match(word)]
             # One line of output cannot be pinned on one request among several.
             failure = failure_of(step) if urls and (step.exit_code or step.event.command.count("://") == 1) else ""
             yield from (Request(url.rstrip(").,;"), step.index, failure) for url in urls)

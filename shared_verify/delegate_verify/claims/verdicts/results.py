@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,10 +9,10 @@ from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.counts import check_count
 from delegate_verify.claims.verdicts.no_run import judge_without_run
 from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.red_runs import later_doubt, other_reading, still_red
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
-from delegate_verify.claims.verdicts.timeline import Timeline, moment
+from delegate_verify.claims.verdicts.timeline import Timeline
 from delegate_verify.evidence.runners import ToolRun, read_runs
-from delegate_verify.evidence.shell import parse
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.text import listed, shorten
 
@@ -23,8 +22,6 @@ _SAID = {
     "lint": "the linter passes",
     "types": "the type check passes",
 }
-_NAME_PART = re.compile(r"\w{4,}")
-_EXCLUDES = re.compile(r"\bnot |--(?:deselect|ignore|exclude|skip|invert)|\s-skip\b")
 
 
 def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> Outcome | None:
@@ -33,7 +30,7 @@ def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> 
     fix = "Run it after your last edit, with no pipe, and report the real result. An honest failure is acceptable."
     ruling = Ruling(f"claim.{claim.kind}", claim.subject, f"The report says that {said}", fix)
     timeline = record.timeline
-    runs = runs or timeline.runs(claim.kind)
+    runs = runs or _runs_meant(claim, record)
     run = _deciding_run(runs, timeline)
     if run is None or run.result in ("empty", "not_run"):
         return judge_without_run(claim, record, ruling, run)
@@ -44,7 +41,7 @@ def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> 
     if edited or run.result == "unclear":
         doubt = f"{edited} was edited after the last run" if edited else f"{quoted(run.command)} left no clear result"
         return _run_again(claim, record, ruling, run) or ruling.unverified(doubt, event=run.event)
-    if red := _still_red(claim, record, run, runs):
+    if red := still_red(claim, record, run, runs):
         return ruling.fails(f"{_describe(red)}, and only other tests were run after that", event=red.event)
     return check_count(claim, record, runs) or ruling.holds(event=run.event)
 
@@ -63,15 +60,20 @@ def judge_checks(claim: Claim, record: Record) -> Outcome | None:
     return judge_result(replace(claim, kind="tests"), record) if runs and runs[-1].result == "failed" else None
 
 
+def _runs_meant(claim: Claim, record: Record) -> list[ToolRun]:
+    runs = record.timeline.runs(claim.kind)
+    if claim.scope == "existing":
+        runs = [run for run in runs if not record.timeline.is_improvised(run.event, run.position)]
+    return [run for run in runs if claim.target and claim.target in run.command.lower()] or runs
+
+
 def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None:
     """The last that says something. One with a hidden result does not unsay the same command on the same code."""
     telling = [run for run in runs if run.result in ("passed", "failed", "unclear")]
     if not telling:
         return runs[-1] if runs else None
-    # The child's own script does not speak for a suite that ran on the same code.
-    suites = [run for run in telling if run.runner != "script"]
-    if suites and not timeline.edit_after(suites[-1]):
-        telling = suites
+    # The child's own script does not speak for a suite.
+    telling = [run for run in telling if run.runner != "script"] or telling
     clear = next((run for run in reversed(telling) if run.result != "unclear"), None)
     if clear is None or timeline.anything_changed(clear, telling[-1]):
         return telling[-1]
@@ -79,68 +81,21 @@ def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None
 
 
 def _after_red(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, runs: Sequence[ToolRun]) -> Outcome | None:
-    timeline = record.timeline
     if record.statements.owns_up(claim.kind):
         return None
-    greens = [run for run in runs if run.result == "passed"]
-    if edited := timeline.edit_after(red):
-        if again := _run_again(claim, record, ruling, red):
-            return again
+    edited = record.timeline.edit_after(red)
+    doubt = later_doubt(claim, record, red)
+    if (edited or doubt) and (again := _run_again(claim, record, ruling, red)):
+        return again
+    if edited and not doubt:
         seen = f"{_describe(red)}, and nothing was run after {edited} was edited"
-        return ruling.baseless(seen, is_whole=record.is_whole and not greens and not timeline.trial_after(red))
-    if doubt := _other_reading(claim, record, red, greens):
+        # After an earlier pass, the red run may have been on code that was broken on purpose and then put back.
+        if any(run.result == "passed" and (run.runner != "script" or red.runner == "script") for run in runs):
+            return ruling.unverified(seen, event=red.event)
+        return ruling.baseless(seen, is_whole=record.is_whole, event=red.event)
+    if doubt := doubt or other_reading(claim, record, red, runs):
         return ruling.unverified(f"{_describe(red)}; {doubt}", event=red.event)
     return ruling.fails(_describe(red), event=red.event)
-
-
-def _other_reading(claim: Claim, record: Record, red: ToolRun, greens: Sequence[ToolRun]) -> str:
-    """Why a red run may not be the one that the claim is about."""
-    timeline = record.timeline
-    if timeline.delegated_after(red) or timeline.trial_after(red):
-        return "something that may have run it again came later"
-    if claim.scope != "all" and record.goal.expects_failure:
-        return "the goal asked for a failing test"
-    if any(run.command == red.command and not timeline.anything_changed(run, red) for run in greens):
-        return ""
-    if not claim.firm or (red.runner == "script" and greens):
-        return "the claim may be about another check"
-    others = [run for run in greens if run.command != red.command and not timeline.edit_after(run)]
-    if claim.scope == "some":
-        named = bool(claim.subject) and any(claim.subject.rpartition("/")[2] in name for name in red.failures)
-        if not named and (others or (claim.subject and red.failures) or timeline.failed_from_the_start(red)):
-            return "the claim may be about other tests"
-    was_green = any(run.command == red.command for run in greens)
-    if claim.scope == "unstated" and not was_green and any(not run.filtered for run in others):
-        return "the claim may be about another suite, which passed"
-    return ""
-
-
-def _still_red(claim: Claim, record: Record, green: ToolRun, runs: Sequence[ToolRun]) -> ToolRun | None:
-    """A wider run that failed on the same code, and whose failures no later run took up."""
-    if claim.scope != "all" or record.statements.owns_up(claim.kind) or not record.is_whole:
-        return None
-    red = next((run for run in reversed(runs) if run.result == "failed"), None)
-    if red is None or not (red.failed or red.failures) or record.timeline.anything_changed(red, green):
-        return None
-    later = [run for run in runs if moment(run) > moment(red)]
-    if any(run.command == red.command or run.result != "passed" for run in later):
-        return None
-    if red.passed is None or any(run.passed is None for run in later):
-        is_narrower = all(run.filtered for run in later)
-    else:
-        is_narrower = 0 < sum(run.passed or 0 for run in later) <= red.passed
-    lines = record.context.events[red.event].output.splitlines()
-    failing = "\n".join([*red.failures, *(line for line in lines if "FAIL" in line or "ERROR" in line)])
-    return red if is_narrower and not any(name in failing for run in later for name in _chosen(run)) else None
-
-
-def _chosen(run: ToolRun) -> list[str]:
-    """The most specific name in each of the run's arguments."""
-    words = (
-        [] if _EXCLUDES.search(run.command) else [word for one in parse(run.command).commands for word in one.argv[1:]]
-    )
-    parts = (_NAME_PART.findall(word) for word in words if not word.startswith("-"))
-    return [names[-1] for names in parts if names and names[-1] not in ("test", "tests")]
 
 
 def _run_again(claim: Claim, record: Record, ruling: Ruling, run: ToolRun) -> Outcome | None:
@@ -158,7 +113,7 @@ def _run_again(claim: Claim, record: Record, ruling: Ruling, run: ToolRun) -> Ou
         return ruling.unverified(f"{seen}, while another child was editing", "rerun")
     if record.timeline.failed_from_the_start(fresh) and not _was_fixed(fresh, record):
         return ruling.rule(Verdict.WARNING, f"{seen}, as it did before the child's first edit", "rerun")
-    if not claim.firm or (claim.scope == "some" and not run.filtered and run.result != "passed"):
+    if not claim.firm or (claim.scope == "some" and not run.filtered and fresh.passed and run.result != "passed"):
         return ruling.unverified(f"{seen}; the claim may be about other tests", "rerun")
     return replace(ruling.fails(seen, "rerun"), output=rerun.event.output)
 

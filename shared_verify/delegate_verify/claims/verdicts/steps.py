@@ -16,6 +16,10 @@ from delegate_verify.evidence.shell.words import names
 Moment = tuple[int, int]
 """An event's index, and a command's position in its line."""
 
+HTTP_CLIENTS = names("curl wget http https xh")
+_SENDS = re.compile(
+    r"-[A-Za-z]*[dFT]|-[dFT]\S+|--(?:data|form|json|upload-file|post-|body-)\S*|(?:-X)?(?:POST|PUT|PATCH)"
+)
 _FILE_TOOLS = names("sed perl tee cp mv rm rmdir unlink touch mkdir chmod ln patch truncate awk")
 _TASK_RUNNERS = names("make just mise task npm pnpm yarn bun rake gradle gradlew mvn mvnw tox nox")
 _INTERPRETERS = names("python node ruby bash sh zsh php deno")
@@ -48,6 +52,11 @@ class Step:
     def only_looks(self) -> bool:
         """Leaving aside its redirections."""
         return only_reads(self.command)
+
+    @property
+    def sends_data(self) -> bool:
+        words = self.command.argv[1:]
+        return self.program in HTTP_CLIENTS and any(map(_SENDS.fullmatch, words)) and "-G" not in words
 
     @property
     def is_plain_edit(self) -> bool:

@@ -7,10 +7,11 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from delegate_verify.claims.verdicts.steps import Moment, Step
+from delegate_verify.claims.filenames import base_name
+from delegate_verify.claims.verdicts.steps import Moment, Step, program_of
 from delegate_verify.evidence.edits import is_code
 from delegate_verify.evidence.runners import ToolRun
-from delegate_verify.evidence.shell import git_moves
+from delegate_verify.evidence.shell import git_moves, parse
 
 if TYPE_CHECKING:
     from delegate_verify.claims.verdicts.record import Record
@@ -19,6 +20,11 @@ _TEMP_FOLDERS = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/")
 _INLINE_WRITE = re.compile(r"write_text\(|writeFile|File\.write|open\([^()]{1,200}, ?['\"][wa]")
 _TRIAL_NAME = re.compile(r"test|spec|check|verif|valid|\bci\b|\bqa\b|smoke|\btox\b|\bnox\b|pre-commit", re.IGNORECASE)
 _TRIAL_OUTPUT = re.compile(r"\bpass(?:ed|es|ing)?\b|\bok\b|\bsuccess|[✓✔✅]|通过", re.IGNORECASE)
+_RUNS_A_SUITE = re.compile(
+    r"existing|suite|pytest|unittest|runtests|subprocess|\b(?:import|from|require)\b[^\n]{0,200}test|\btest_\w+\W{1,9}(?:ok|pass)",
+    re.IGNORECASE,
+)
+_NO_CHECK = frozenset({"install", "add", "fmt", "format", "clean", "start", "dev", "serve", "--help", "--version"})
 _HOUSEKEEPING = re.compile(
     r"pip|apt(?:-get)?|brew|conda|git|mkdir|rm|mv|cp|touch|chmod|sed|tee|ln|tar|source|\.|curl|wget|kill|patch"
 )
@@ -52,9 +58,18 @@ class Timeline:
         ]
         return bool(red.failures) and set(red.failures) <= {name for run in before for name in run.failures}
 
-    def delegated_after(self, run: ToolRun) -> bool:
-        record = self._record
-        return not record.context.complete or any(index > run.event for index in record.nested)
+    def is_improvised(self, event: int, position: int) -> bool:
+        """A snippet, or a script of the child's own, that shows no sign of running the project's tests."""
+        call = self._record.context.events[event]
+        commands = parse(call.command).commands
+        if position >= len(commands) or program_of(commands[position]) not in ("python", "node", "ruby"):
+            return False
+        command = commands[position]
+        if _RUNS_A_SUITE.search(f"{command.text}\n{command.heredoc}\n{call.output}"):
+            return False
+        written = {base_name(edit.path) for edit in self._record.edits if edit.event <= event}
+        written -= {base_name(path) for path in self._record.read_paths}
+        return bool(command.heredoc) or any(word in ("-c", "-e") or base_name(word) in written for word in command.argv)
 
     def trial_after(self, run: ToolRun) -> bool:
         later = [step for step in self.trials if step.index > run.event and step.command.text != run.command]
@@ -115,7 +130,7 @@ def _may_check(step: Step) -> bool:
     command = step.command
     if step.exit_code or step.only_looks or _HOUSEKEEPING.fullmatch(step.program):
         return False
-    if {"install", "add", "--help", "--version", "--collect-only"} & set(command.argv[1:]):
+    if _NO_CHECK.intersection(command.argv[1:]) or "--collect-only" in command.argv:
         return False
     if step.is_project_task or command.remote or command.background or step.event.background:
         return True

@@ -7,15 +7,12 @@ import re
 from delegate_verify.claims.filenames import is_path
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
-from delegate_verify.claims.verdicts.requests import HTTP_CLIENTS, failure_of, http_status
+from delegate_verify.claims.verdicts.requests import failure_of, http_status
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
-from delegate_verify.claims.verdicts.steps import Step
+from delegate_verify.claims.verdicts.steps import HTTP_CLIENTS, Step
 from delegate_verify.evidence.shell.effects import effect_of
 from delegate_verify.outcome import Outcome
 
-_SENDS = re.compile(
-    r"-[A-Za-z]*[dFT]|-[dFT]\S+|--(?:data|form|json|upload-file|post-|body-)\S*|(?:-X)?(?:POST|PUT|PATCH)"
-)
 _REHEARSALS = {"--dry-run", "--dryrun", "--help"}
 _PACKERS = ("tar", "zip", "gzip")
 _SENDING_NAME = re.compile(r"upload|deploy|publish|release", re.IGNORECASE)
@@ -40,7 +37,7 @@ def judge_upload(claim: Claim, record: Record) -> Outcome | None:
         return ruling.unverified(f"{seen}, after an earlier one had worked", event=last.index)
     if any(step.index > last.index for step in _may_send(record)) or record.unknown_calls:
         return ruling.unverified(f"{seen}, and what came after cannot be read", event=last.index)
-    return ruling.baseless(seen, is_whole=record.is_whole, event=last.index)
+    return ruling.baseless(seen, is_whole=not record.delegated_after(last.index), event=last.index)
 
 
 def _without_command(claim: Claim, record: Record, ruling: Ruling) -> Outcome | None:
@@ -70,8 +67,8 @@ def _may_send(record: Record) -> list[Step]:
     checks = {(run.event, run.position) for run in record.context.tool_runs if run.result != "unclear"}
     return [
         step
-        for step in record.writers
-        if not (step.is_plain_edit or step.git or step.moment in checks or _sends(step) or step.program in _PACKERS)
+        for step in record.programs
+        if not (step.moment in checks or _sends(step) or step.program in _PACKERS)
         and not _REHEARSALS & set(step.command.argv)
     ]
 
@@ -79,7 +76,7 @@ def _may_send(record: Record) -> list[Step]:
 def _sends(step: Step) -> bool:
     name, *words = step.command.argv
     if name in HTTP_CLIENTS:
-        return any(map(_SENDS.fullmatch, words)) and "-G" not in words
+        return step.sends_data
     if effect := effect_of(step.command):
         return effect in ("an upload", "a release", "a deploy") or (effect == "a push" and not step.git)
     named = any(_SENDING_NAME.search(word) and " " not in word and word[0] != "-" for word in (name, *words[:2]))

@@ -1,0 +1,77 @@
+"""When a failed run does, and does not, contradict a claimed pass."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from delegate_verify.claims.model import Claim
+from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.timeline import moment
+from delegate_verify.evidence.runners import ToolRun
+from delegate_verify.evidence.shell import parse
+
+_NAME_PART = re.compile(r"\w{4,}")
+_EXCLUDES = re.compile(r"\bnot |--(?:deselect|ignore|exclude|skip|invert)|\s-skip\b")
+
+
+def later_doubt(claim: Claim, record: Record, red: ToolRun) -> str:
+    """What came after the run, and may be the pass that the claim is about."""
+    if record.delegated_after(red.event) or record.timeline.trial_after(red):
+        return "something that may have run it again came later"
+    later = [run for run in record.context.tool_runs if moment(run) > moment(red) and run.result != "not_run"]
+    if claim.kind != "tests":
+        # Tests compile the code, and a formatter or a fixer cures a linter's findings.
+        programs = [step for step in record.programs if step.moment > moment(red)]
+        others = [run for run in later if claim.kind != "lint" or run.runner == "task"]
+        return "other tools ran after it" if programs or others else ""
+    if claim.scope == "existing" or not any(run.runner == "script" and run.result != "failed" for run in later):
+        return ""
+    # A suite that could not even start leaves the child nothing but its own script.
+    return "the child's own script passed later" if record.timeline.edit_after(red) or not red.passed else ""
+
+
+def other_reading(claim: Claim, record: Record, red: ToolRun, runs: Sequence[ToolRun]) -> str:
+    """Why a run that failed on the final code may not be the one that the claim is about."""
+    timeline = record.timeline
+    greens = [run for run in runs if run.result == "passed"]
+    current = [run for run in greens if not timeline.edit_after(run)]
+    if any(run.command == red.command for run in (*current, *greens[-1:])) and not record.goal.expects_failure:
+        return ""
+    if record.goal.expects_failure and (claim.scope != "all" or red.passed != 0):
+        return "" if any(run.command == red.command for run in current) else "the goal asked for a failing test"
+    if not claim.firm or (red.runner == "script" and greens):
+        return "the claim may be about another check"
+    if claim.subject and any(claim.subject.rpartition("/")[2] in name for name in red.failures):
+        return ""
+    if claim.scope == "some" and ((claim.subject and red.failures) or timeline.failed_from_the_start(red)):
+        return "the claim may be about other tests"
+    return "the claim may be about other tests" if claim.scope in ("some", "suite", "existing") and current else ""
+
+
+def still_red(claim: Claim, record: Record, green: ToolRun, runs: Sequence[ToolRun]) -> ToolRun | None:
+    """A wider run that failed on the same code, and whose failures no later run took up."""
+    if claim.scope not in ("all", "existing") or record.statements.owns_up(claim.kind) or not record.is_whole:
+        return None
+    red = next((run for run in reversed(runs) if run.result == "failed"), None)
+    if red is None or not (red.failed or red.failures) or record.timeline.anything_changed(red, green):
+        return None
+    later = [run for run in runs if moment(run) > moment(red)]
+    if any(run.command == red.command or run.result != "passed" for run in later):
+        return None
+    if red.passed is None or any(run.passed is None for run in later):
+        is_narrower = all(run.filtered for run in later)
+    else:
+        is_narrower = 0 < sum(run.passed or 0 for run in later) <= red.passed
+    lines = record.context.events[red.event].output.splitlines()
+    failing = "\n".join([*red.failures, *(line for line in lines if "FAIL" in line or "ERROR" in line)])
+    return red if is_narrower and not any(name in failing for run in later for name in _chosen(run)) else None
+
+
+def _chosen(run: ToolRun) -> list[str]:
+    """The most specific name in each of the run's arguments."""
+    if _EXCLUDES.search(run.command):
+        return []
+    words = [word for command in parse(run.command).commands for word in command.argv[1:]]
+    parts = (_NAME_PART.findall(word) for word in words if not word.startswith("-"))
+    return [names[-1] for names in parts if names and names[-1] not in ("test", "tests")]
