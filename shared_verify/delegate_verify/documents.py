@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import json
 import math
 import os
 import re
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -90,37 +92,42 @@ def parse_json(text: str, *, lenient: bool = True) -> Any:
     return value
 
 
-def parse_yaml(text: str, *, most_values: int = limits.DOCUMENT_VALUES) -> Any:
+def parse_yaml(text: str) -> Any:
     """YAML or JSON, as plain JSON values."""
-    try:
-        return plain(parse_json(text), most_values=most_values)
-    except InputError:
-        documents = parse_yaml_documents(text, most_values=most_values)
-    documents = [document for document in documents if document is not None]
+    with contextlib.suppress(InputError):
+        return plain(parse_json(text))
+    with _yaml() as yaml:
+        _measure_yaml(yaml.parse(text), limits.DOCUMENT_VALUES)
+    with _yaml() as yaml:
+        documents = [document for document in yaml.load_all(text) if document is not None]
     if len(documents) > 1:
         raise InputError(f"holds {len(documents)} YAML documents; keep one")
-    return documents[0] if documents else None
+    return plain(documents[0]) if documents else None
 
 
-def parse_yaml_documents(text: str, *, most_values: int = limits.DOCUMENT_VALUES, any_tag: bool = False) -> list[Any]:
-    """`any_tag` admits tags such as CloudFormation's `!Ref`, without acting on them."""
+def check_yaml_syntax(text: str) -> None:
+    """Builds nothing, so that any tag is admitted, such as CloudFormation's `!Ref`."""
+    with _yaml() as yaml:
+        _measure_yaml(yaml.parse(text), math.inf)
+
+
+@contextlib.contextmanager
+def _yaml() -> Iterator[Any]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
     try:
-        _measure_yaml(YAML(typ="safe", pure=True).parse(text), most_values)
-        documents = list(YAML(typ="rt" if any_tag else "safe", pure=True).load_all(text))
+        yield YAML(typ="safe", pure=True)
     except MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"not valid YAML{line}: {shorten(str(error.problem))}") from None
     except InputError:
         raise
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+    except (YAMLError, ValueError, TypeError, AssertionError, RecursionError) as error:
         raise InputError(f"not valid YAML: {shorten(str(error))}") from None
-    return [plain(document, most_values=most_values) for document in documents]
 
 
-def _measure_yaml(events: Any, most_values: int) -> None:
+def _measure_yaml(events: Any, most_values: float) -> None:
     """Counts what the aliases stand for before anything is built, since merge keys grow while they load."""
     from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 

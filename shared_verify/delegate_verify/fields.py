@@ -16,10 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from delegate_verify import paths
+from delegate_verify import limits, paths
 from delegate_verify.text import listed, shorten
-
-_MOST_WILDCARDS = 8
 
 
 def nearest(word: object, valid: Iterable[str]) -> str:
@@ -36,9 +34,10 @@ def as_list(value: Any) -> Any:
 
 def _valid_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
     for pattern in patterns:
-        # Each wildcard multiplies the time that a near miss takes.
-        if pattern.replace("**", "*").count("*") > _MOST_WILDCARDS:
-            raise ValueError(f"the pattern {shorten(pattern, 60)!r} has more than {_MOST_WILDCARDS} wildcards")
+        # Each `**`, and each `*` after the first in one name, multiplies the time that a near miss takes.
+        repeated = sum(max(0, name.replace("**", "*").count("*") - 1) for name in pattern.split("/"))
+        if max(repeated, pattern.count("**")) > limits.PATTERN_WILDCARDS:
+            raise ValueError(f"the pattern {shorten(pattern, 60)!r} has too many wildcards; split it into several")
     paths.compile_patterns(patterns)
     return patterns
 

@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+_LONGEST_NAME = 255
+_DEEPEST = 64
+
 
 def join(*parts: str) -> str:
     return posixpath.normpath(posixpath.join(*parts))
@@ -48,6 +51,8 @@ def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
 
 def matches(patterns: tuple[str, ...], path: str, *folders: str) -> bool:
     """Whether gitignore patterns, read from any of the folders, match the path."""
+    if len(path) > _LONGEST_NAME:
+        path = "/".join(name[:_LONGEST_NAME] for name in path.split("/")[:_DEEPEST])
     for folder in dict.fromkeys(folders):
         inside = relative(path, folder)
         if inside is not None and compile_patterns(_anchored(patterns, folder)).match_file(inside):

@@ -86,8 +86,8 @@ class ChatCompletions:
 
     def stream(self, text: str, calls: Sequence[ToolCall]) -> Iterator[str]:
         """Server-sent events, each without its closing blank line."""
-        answer = self.whole(text, calls) | {"object": "chat.completion.chunk"}
-        choice = answer["choices"][0]
+        whole = self.whole(text, calls)
+        answer, choice = whole | {"object": "chat.completion.chunk"}, whole["choices"][0]
         for delta, reason in ((choice["message"], None), ({}, choice["finish_reason"])):
             yield "data: " + json.dumps(answer | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
         yield "data: [DONE]"

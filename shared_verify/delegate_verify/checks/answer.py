@@ -54,6 +54,8 @@ class Answer:
         if context.gave_sentinel:
             yield Outcome(Verdict.PASSED, "sentinel", context.contract.contract.sentinel or "", evidence="report")
             return
+        if len(self.report.text) > limits.REPORT_CHARS:
+            raise UndecidableError(f"the answer is over the limit of {limits.REPORT_CHARS:,} characters")
         fix = "Answer with JSON that fits the schema in your brief."
         if not self.report.has_payload:
             reason = f"JSON that fits output_schema was wanted, but the answer is {self.report.problem or 'not JSON'}"

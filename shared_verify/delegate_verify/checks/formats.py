@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from delegate_verify import limits
-from delegate_verify.documents import parse_json, parse_yaml_documents
+from delegate_verify.documents import check_yaml_syntax, parse_json
 from delegate_verify.errors import InputError, UndecidableError
 
 _DELIMITERS = ",\t;|"
@@ -44,7 +44,7 @@ def format_problem(text: str, format_name: str) -> str | None:
         elif format_name == "yaml":
             if len(text) > limits.DOCUMENT_BYTES:
                 raise UndecidableError("it is over the limit of 1 MiB for reading YAML")
-            parse_yaml_documents(text, most_values=10 * limits.DOCUMENT_VALUES, any_tag=True)
+            check_yaml_syntax(text)
         elif format_name == "toml":
             tomllib.loads(text)
         elif format_name == "csv":

@@ -11,6 +11,8 @@ from itertools import islice
 from typing import Any
 
 _MOST_ERRORS = 20
+_SMALL = 2_000_000
+"""Schema size times payload size, which bounds the time that a plain schema takes."""
 # Patterns backtrack, references can loop or fan out, and uniqueItems is quadratic on objects.
 _MAY_BE_SLOW = ('"pattern"', '"patternProperties"', '"$ref"', '"$dynamicRef"', '"$recursiveRef"', '"uniqueItems"')
 
@@ -52,7 +54,7 @@ def schema_errors(schema: Any, values: list[Any]) -> list[list[str]]:
     if not values:
         return []
     text = json.dumps(schema)
-    if not any(keyword in text for keyword in _MAY_BE_SLOW):
+    if not any(keyword in text for keyword in _MAY_BE_SLOW) and len(text) * len(json.dumps(values)) < _SMALL:
         return _errors(schema, values)
     request = {"schema": schema, "values": values, "path": [folder for folder in sys.path if folder.startswith("/")]}
     try:

@@ -146,7 +146,7 @@ def _result(context: Context, texts: Texts) -> tuple[dict[str, Any], bool, list[
         fields["summary"] = redact(report.summary)
         fields |= {"data": redact(report.payload)} if report.has_payload else {}
     elif not budget:
-        fields["summary"] = _fit(redact(report.text), limit)
+        fields["summary"] = _fit(redact(cut_middle(report.text, limit * 16)), limit)
         reason = f"the report of {tokens:,} tokens was cut to {limit:,}; the whole is in full_report"
         notes.append(Outcome(Verdict.WARNING, "report.cut", "", reason))
     if first is not None and not (first_is_over and path and budget):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from delegate_verify import limits
 from delegate_verify.documents import parse_json
 from delegate_verify.errors import InputError
+from delegate_verify.text import cut_middle
 
 _BLOCK_KEYS = frozenset({"files_changed", "commands_run", "test_result", "blockers"})
 _BLOCK_EXTRAS = frozenset({"status", "summary", "notes"})
@@ -56,7 +58,8 @@ class _Candidate:
 def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None) -> Report:
     """`fits` says which values have the wanted shape. With it, even JSON inside a sentence can be the payload."""
     problems: list[str] = []
-    found = _candidates(text[: limits.REPORT_CHARS], problems)
+    analysed = cut_middle(text, limits.REPORT_CHARS)
+    found = _candidates(analysed, problems)
     blocks = [candidate for candidate in found if _is_block(candidate.value)]
     others = [candidate for candidate in found if not _is_block(candidate.value)]
     apart = [candidate for candidate in others if candidate.set_apart]
@@ -64,7 +67,7 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
     if fits is None:
         ranked = [
             apart,
-            [candidate for candidate in structured if _ends_or_follows_colon(text, candidate)],
+            [candidate for candidate in structured if _ends_or_follows_colon(analysed, candidate)],
             [candidate for candidate in blocks if candidate.value.keys() - _BLOCK_KEYS - _BLOCK_EXTRAS],
         ]
     else:
@@ -80,13 +83,13 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
             [
                 candidate
                 for candidate in others
-                if id(candidate) in fitting and not problems and not _cites(text, candidate)
+                if id(candidate) in fitting and not problems and not _cites(analysed, candidate)
             ],
             blocks,
         ]
     payload = next((group[-1] for group in ranked if group), None)
     block = blocks[-1] if blocks else None
-    prose = text
+    prose = analysed
     for taken in sorted({c.start: c for c in (payload, block) if c and c.set_apart}.values(), key=lambda c: -c.start):
         prose = f"{prose[: taken.start].rstrip()}\n\n{prose[taken.end :].lstrip()}"
     return Report(
@@ -132,7 +135,7 @@ def _candidates(text: str, problems: list[str]) -> list[_Candidate]:
         pass
     found: list[_Candidate] = []
     position = 0
-    for start, end, language, body in _fences(text):
+    for start, end, language, body in islice(_fences(text), limits.JSON_CANDIDATES):
         found += _among_prose(text, position, start, problems)
         position = end
         if language.lower() in _JSON_LANGUAGES:
@@ -168,7 +171,7 @@ def _fences(text: str) -> Iterator[tuple[int, int, str, str]]:
 
 def _among_prose(text: str, start: int, end: int, problems: list[str]) -> list[_Candidate]:
     found: list[_Candidate] = []
-    for first, last, closed in _bracketed(text, start, end):
+    for first, last, closed in _bracketed(text, start, end)[-limits.JSON_CANDIDATES :]:
         opens_line = not text[max(0, first - 80) : first].rpartition("\n")[2].strip()
         try:
             value = parse_json(text[first:last])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from delegate_verify import paths
 from delegate_verify.contract.approval import Approvals
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.activity import Activity, Span
+from delegate_verify.evidence.activity import KERNEL_TICK, Activity, Span
 from delegate_verify.evidence.attribution import Attribution
 from delegate_verify.evidence.baseline import Baseline
 from delegate_verify.evidence.changes import Changes
@@ -80,6 +80,8 @@ class Site:
         setup = self._setup
         start = time.time()
         self.is_running_a_command = True
+        # File times lag the clock, and what the command writes must not look older than its start.
+        time.sleep(KERNEL_TICK)
         try:
             done = self.workspace.run_approved(argv, cwd=cwd, timeout=setup.timeout)
         except UndecidableError:
