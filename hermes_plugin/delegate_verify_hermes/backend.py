@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from delegate_verify.errors import UndecidableError
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 from delegate_verify.workspace.base import Completed, Workspace
 from delegate_verify.workspace.local import LocalWorkspace
 

@@ -9,7 +9,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from delegate_verify import limits
-from delegate_verify.recent import Recent
+from delegate_verify.support.recent import Recent
 
 from . import runtime
 from .arguments import context_of
@@ -18,7 +18,7 @@ from .shapes import Json, as_list, as_object, as_text
 from .verdict import Verdict, describe, log
 
 if TYPE_CHECKING:
-    from delegate_verify.verifier import Verifier
+    from delegate_verify.lifecycle.verifier import Verifier
     from delegate_verify.workspace.base import Workspace
 
 CallKey = tuple[str, str]
@@ -53,7 +53,7 @@ class Batches:
     def verifier(self) -> Verifier:
         with self._loading:
             if self.loaded_verifier is None:
-                from delegate_verify.verifier import Verifier
+                from delegate_verify.lifecycle.verifier import Verifier
 
                 self.loaded_verifier = Verifier(runtime.settings, host="hermes")
             return self.loaded_verifier
@@ -178,8 +178,8 @@ def _ledger_key(unit: str, position: int) -> str:
 
 
 def _may_observe() -> bool:
-    from delegate_verify.documents import read_text
     from delegate_verify.home import home_folder
+    from delegate_verify.support.documents import read_text
 
     own_file = home_folder() / "config.yaml"
     return "observe" in str(runtime.settings()) or (own_file.is_file() and "observe" in read_text(own_file))

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from delegate_verify import limits
-from delegate_verify.recent import Recent
+from delegate_verify.support.recent import Recent
 
 from . import runtime
 

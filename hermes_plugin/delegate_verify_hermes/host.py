@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from delegate_verify.hosts import Confirm, Diagnosis, Host
+from delegate_verify.hosts.base import Confirm, Diagnosis, Host
 from delegate_verify.plugins import hookimpl
 
 if TYPE_CHECKING:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from delegate_verify.context import Context as Context
     from delegate_verify.contract.load import Task as Task
     from delegate_verify.contract.model import Contract as Contract
-    from delegate_verify.delegation import Delegation as Delegation
     from delegate_verify.envelope.model import Envelope as Envelope
     from delegate_verify.errors import ContractError as ContractError
     from delegate_verify.errors import InputError as InputError
@@ -22,12 +21,13 @@ if TYPE_CHECKING:
     from delegate_verify.evidence.events import Run as Run
     from delegate_verify.evidence.runners import Reading as Reading
     from delegate_verify.evidence.runners import Runner as Runner
+    from delegate_verify.lifecycle.delegation import Delegation as Delegation
+    from delegate_verify.lifecycle.recorded import verify as verify
+    from delegate_verify.lifecycle.verifier import Verifier as Verifier
     from delegate_verify.outcome import Outcome as Outcome
     from delegate_verify.outcome import Verdict as Verdict
     from delegate_verify.plugins import hookimpl as hookimpl
-    from delegate_verify.recorded import verify as verify
     from delegate_verify.settings import Settings as Settings
-    from delegate_verify.verifier import Verifier as Verifier
     from delegate_verify.workspace.base import Workspace as Workspace
     from delegate_verify.workspace.local import LocalWorkspace as LocalWorkspace
 
@@ -36,7 +36,7 @@ _MODULES = {
     "Context": "context",
     "Contract": "contract.model",
     "ContractError": "errors",
-    "Delegation": "delegation",
+    "Delegation": "lifecycle.delegation",
     "Envelope": "envelope.model",
     "Event": "evidence.events",
     "InputError": "errors",
@@ -49,10 +49,10 @@ _MODULES = {
     "Task": "contract.load",
     "UndecidableError": "errors",
     "Verdict": "outcome",
-    "Verifier": "verifier",
+    "Verifier": "lifecycle.verifier",
     "Workspace": "workspace.base",
     "hookimpl": "plugins",
-    "verify": "recorded",
+    "verify": "lifecycle.recorded",
 }
 __all__ = list(_MODULES)
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from delegate_verify import paths
 from delegate_verify.contract.resolved import Layer, Resolved
 from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.events import Ending, Event
 from delegate_verify.evidence.report import Report
 from delegate_verify.settings import Settings
+from delegate_verify.support import paths
 
 if TYPE_CHECKING:
     from delegate_verify.contract.rules import Rules

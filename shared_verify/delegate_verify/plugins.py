@@ -13,7 +13,7 @@ import pluggy
 if TYPE_CHECKING:
     from delegate_verify.checks.base import Check
     from delegate_verify.evidence.runners import Runner
-    from delegate_verify.hosts import Host
+    from delegate_verify.hosts.base import Host
 
 GROUP = "delegate_verify"
 hookimpl = pluggy.HookimplMarker(GROUP)

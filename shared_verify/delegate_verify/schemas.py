@@ -14,7 +14,7 @@ from delegate_verify.checks.base import Check
 from delegate_verify.contract.model import Boundaries, Constraints, Contract, ProjectFile
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.evidence.events import Run
-from delegate_verify.fields import Written
+from delegate_verify.support.fields import Written
 
 _DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 _JSON_TYPES = {"output_schema": "object", "max_result_tokens": "integer", "waive": "object", "sticky": "boolean"}

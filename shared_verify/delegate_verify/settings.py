@@ -11,10 +11,10 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, field_validator
 
 from delegate_verify.contract.model import Contract
-from delegate_verify.documents import parse_yaml, plain, read_text
 from delegate_verify.errors import InputError
-from delegate_verify.fields import Levels, Words, Written, explain
 from delegate_verify.home import home_folder
+from delegate_verify.support.documents import parse_yaml, plain, read_text
+from delegate_verify.support.fields import Levels, Words, Written, explain
 
 
 class Settings(Written):

@@ -10,7 +10,7 @@ import pytest
 from delegate_verify import Verifier, plugins
 from delegate_verify.cli import main, terminal
 from delegate_verify.envelope.model import Envelope, Next
-from delegate_verify.hosts import Diagnosis, Host
+from delegate_verify.hosts.base import Diagnosis, Host
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.store import Ledger
 

@@ -6,7 +6,7 @@ import subprocess
 import jsonschema
 import pytest
 
-from delegate_verify.documents import parse_yaml
+from delegate_verify.support.documents import parse_yaml
 
 FILE = ".delegate-verify.yaml"
 

@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 from delegate_verify import InputError
-from delegate_verify.hosts import Diagnosis
+from delegate_verify.hosts.base import Diagnosis
 from delegate_verify.ledger.store import Ledger
 
 

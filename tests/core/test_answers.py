@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from delegate_verify import Verifier, verify
 from delegate_verify.evidence.report import read_report
-from delegate_verify.text import count_tokens
+from delegate_verify.support.text import count_tokens
 from tests.core.scene import codes
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=150)

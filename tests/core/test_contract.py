@@ -7,7 +7,7 @@ import pytest
 from delegate_verify import Contract, ContractError, Task, Verifier, verify
 from delegate_verify.contract.argument import ARGUMENT_SCHEMA
 from delegate_verify.schemas import generated_files, project_file_schema
-from delegate_verify.text import count_tokens
+from delegate_verify.support.text import count_tokens
 from tests.core.scene import codes, said
 
 EVERY_FIELD = {

@@ -40,7 +40,7 @@ def test_a_fault_in_this_project_keeps_the_report_and_says_why(repo, monkeypatch
     def fail(*_, **__):
         raise RuntimeError("a bug")
 
-    monkeypatch.setattr(f"delegate_verify.{target}", fail)
+    monkeypatch.setattr(f"delegate_verify.lifecycle.{target}", fail)
     child = repo.child().write("a")
     child.delegation.review("Finished.")
     envelope = child.says()

@@ -14,7 +14,7 @@ from delegate_verify.contract import trust
 from delegate_verify.contract.approval import Approvals
 from delegate_verify.contract.project import find_project
 from delegate_verify.ledger.store import Ledger
-from delegate_verify.redaction import redactor
+from delegate_verify.support.redaction import redactor
 from tests.core.scene import Child, codes, put, said
 
 FILE = ".delegate-verify.yaml"

@@ -1,6 +1,6 @@
 import pytest
 
-from delegate_verify.scripted_model import ScriptedModel
+from delegate_verify.hosts.scripted_model import ScriptedModel
 from tests.hermes.stage import Stage
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from delegate_verify.scripted_model import ToolCall
+from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_hermes.commands.prove import offline_config, scratch_environment
 
 HERMES = str(Path(sys.executable).with_name("hermes"))

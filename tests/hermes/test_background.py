@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from delegate_verify.scripted_model import ScriptedModel
+from delegate_verify.hosts.scripted_model import ScriptedModel
 from tests.hermes.stage import ORDER, Stage, delegate, needs_file, wait_for, write
 from tests.hermes.wires import Anthropic, Responses
 

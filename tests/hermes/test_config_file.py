@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from delegate_verify.documents import parse_yaml
 from delegate_verify.errors import InputError
 from delegate_verify.settings import Settings
+from delegate_verify.support.documents import parse_yaml
 from delegate_verify_hermes.commands.config_file import ConfigFile
 from delegate_verify_hermes.commands.source import origin
 

@@ -13,7 +13,7 @@ import pytest
 
 from delegate_verify import verify
 from delegate_verify.errors import InputError
-from delegate_verify.scripted_model import HttpError
+from delegate_verify.hosts.scripted_model import HttpError
 from delegate_verify_hermes.commands import source
 from delegate_verify_hermes.host import Hermes
 from tests.hermes.stage import HERMES, delegate, needs_file, run, write
@@ -133,7 +133,7 @@ def test_loading_the_plugin_and_a_turn_without_delegation_import_nothing_heavy(s
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "contract" in stage.requests()[0].tools["delegate_task"]["properties"]
     assert "delegate_verify_hermes.plugin" in imported
-    heavy = {"git", "tree_sitter", "pluggy", "delegate_verify.verifier", "delegate_verify.fields"}
+    heavy = {"git", "tree_sitter", "pluggy", "delegate_verify.lifecycle.verifier", "delegate_verify.support.fields"}
     assert not imported & {*heavy, "delegate_verify.evidence.events", "delegate_verify.envelope.model"}
 
 

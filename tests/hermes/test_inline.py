@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from delegate_verify.scripted_model import HttpError, ToolCall
+from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from tests.hermes.stage import ORDER, delegate, needs_file, run, write
 
 pytestmark = pytest.mark.hermes

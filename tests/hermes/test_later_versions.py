@@ -11,7 +11,7 @@ import pytest
 
 import delegate_verify_hermes
 from delegate_verify import limits
-from delegate_verify.documents import parse_yaml
+from delegate_verify.support.documents import parse_yaml
 from delegate_verify_hermes import runtime
 from tests.hermes.stage import envelopes_in, needs_file
 
@@ -192,9 +192,12 @@ def test_a_gateway_that_hides_the_chat_is_not_guessed_at(hermes):
 @pytest.mark.parametrize(
     "broken",
     [
-        ["delegate_verify.verifier.Verifier.begin_batch"],
-        ["delegate_verify.verifier.Verifier.__init__", "delegate_verify.envelope.build.fault_envelope"],
-        *([f"delegate_verify.delegation.Delegation.{name}"] for name in ["attach", "screen", "record", "finish"]),
+        ["delegate_verify.lifecycle.verifier.Verifier.begin_batch"],
+        ["delegate_verify.lifecycle.verifier.Verifier.__init__", "delegate_verify.envelope.build.fault_envelope"],
+        *(
+            [f"delegate_verify.lifecycle.delegation.Delegation.{name}"]
+            for name in ["attach", "screen", "record", "finish"]
+        ),
         ["delegate_verify_hermes.child.to_events"],
         ["delegate_verify_hermes.arguments.inject"],
         ["delegate_verify_hermes.arguments.read_tasks"],

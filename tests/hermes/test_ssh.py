@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from delegate_verify.scripted_model import ToolCall
+from delegate_verify.hosts.scripted_model import ToolCall
 from tests.hermes.stage import delegate, envelopes_in, needs_file, run, wait_for, write
 
 pytestmark = [pytest.mark.hermes, pytest.mark.slow]

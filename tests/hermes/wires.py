@@ -2,7 +2,7 @@
 
 import json
 
-from delegate_verify.scripted_model import MODEL_NAME, ChatCompletions, Request
+from delegate_verify.hosts.scripted_model import MODEL_NAME, ChatCompletions, Request
 
 
 def _event(kind, **fields):

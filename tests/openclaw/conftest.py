@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from delegate_verify.scripted_model import ScriptedModel
+from delegate_verify.hosts.scripted_model import ScriptedModel
 from delegate_verify_openclaw.commands.gateway import ScratchGateway, wait_until
 from tests.openclaw import setups
 from tests.openclaw.stage import Stage

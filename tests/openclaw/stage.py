@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 import psutil
 
+from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify.ledger.store import Filter, Ledger
-from delegate_verify.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, as_offered, wait_until
 
 YIELD = ToolCall("sessions_yield")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from delegate_verify.scripted_model import ToolCall
+from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, run, write
 

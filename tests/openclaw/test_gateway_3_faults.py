@@ -2,7 +2,7 @@
 
 import pytest
 
-from delegate_verify.scripted_model import HttpError
+from delegate_verify.hosts.scripted_model import HttpError
 from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, run, write
 

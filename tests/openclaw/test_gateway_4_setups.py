@@ -3,7 +3,7 @@
 import pytest
 
 from delegate_verify import verify
-from delegate_verify.scripted_model import HttpError, ToolCall
+from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from delegate_verify_openclaw.commands.history import past_runs
 from delegate_verify_openclaw.host import OpenClaw

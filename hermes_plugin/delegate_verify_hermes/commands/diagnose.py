@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from delegate_verify.errors import InputError
-from delegate_verify.hosts import Diagnosis
+from delegate_verify.hosts.base import Diagnosis
 from delegate_verify.settings import read_settings
 
 from ..runtime import PLUGIN_ID

@@ -13,8 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from delegate_verify.errors import InputError
-from delegate_verify.hosts import Confirm
-from delegate_verify.text import cut_middle
+from delegate_verify.hosts.base import Confirm
+from delegate_verify.support.text import cut_middle
 
 from .. import standby
 from ..runtime import PLUGIN_ID

@@ -31,7 +31,12 @@ def fingerprint() -> str:
 
 def _import_error() -> str:
     try:
-        for name in ("delegate_verify.verifier", "delegate_verify_hermes.plugin", "tree_sitter_bash", "jsonschema"):
+        for name in (
+            "delegate_verify.lifecycle.verifier",
+            "delegate_verify_hermes.plugin",
+            "tree_sitter_bash",
+            "jsonschema",
+        ):
             import_module(name)
     except Exception as error:
         return f"{type(error).__name__}: {error}"

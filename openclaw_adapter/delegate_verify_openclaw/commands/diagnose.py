@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from delegate_verify.errors import InputError
-from delegate_verify.hosts import Diagnosis
+from delegate_verify.hosts.base import Diagnosis
 from delegate_verify.settings import read_settings
 from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
 from delegate_verify_openclaw.commands.places import Places, find_program

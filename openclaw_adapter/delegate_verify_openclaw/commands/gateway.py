@@ -16,7 +16,7 @@ from typing import Any
 import httpx
 import psutil
 
-from delegate_verify.scripted_model import CONTEXT_TOKENS, MODEL_NAME, Request, ToolCall
+from delegate_verify.hosts.scripted_model import CONTEXT_TOKENS, MODEL_NAME, Request, ToolCall
 
 START_SECONDS = 300
 TURN_SECONDS = 180

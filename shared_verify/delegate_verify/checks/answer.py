@@ -14,7 +14,7 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.report import Report, read_report
 from delegate_verify.evidence.shell import outside_effect
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import count_tokens, listed, shorten
+from delegate_verify.support.text import count_tokens, listed, shorten
 
 BUDGET = "max_result_tokens"
 _ENDINGS = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from delegate_verify.fields import Patterns, Word, Written
+from delegate_verify.support.fields import Patterns, Word, Written
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context

@@ -10,10 +10,10 @@ from delegate_verify import limits
 from delegate_verify.checks.base import Check
 from delegate_verify.checks.literal import Texts, absent
 from delegate_verify.errors import UndecidableError
-from delegate_verify.fields import Word
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
-from delegate_verify.text import listed, shorten
+from delegate_verify.support.fields import Word
+from delegate_verify.support.text import listed, shorten
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context

@@ -10,12 +10,12 @@ from pydantic import Field, model_validator
 
 from delegate_verify.checks.base import Check
 from delegate_verify.checks.formats import json_lines, table
-from delegate_verify.documents import parse_json
 from delegate_verify.errors import InputError
-from delegate_verify.fields import Word
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.paths import is_glob
 from delegate_verify.plugins import hookimpl
+from delegate_verify.support.documents import parse_json
+from delegate_verify.support.fields import Word
+from delegate_verify.support.paths import is_glob
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context

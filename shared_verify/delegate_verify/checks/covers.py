@@ -10,10 +10,10 @@ from pydantic import Field
 
 from delegate_verify.checks.base import Check
 from delegate_verify.checks.literal import Texts, unmentioned
-from delegate_verify.fields import Word
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
-from delegate_verify.text import listed
+from delegate_verify.support.fields import Word
+from delegate_verify.support.text import listed
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context

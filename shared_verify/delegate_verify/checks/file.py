@@ -11,10 +11,10 @@ from delegate_verify.checks.base import Check
 from delegate_verify.checks.formats import format_problem, headings
 from delegate_verify.checks.literal import Texts, absent, unmentioned
 from delegate_verify.errors import UndecidableError
-from delegate_verify.fields import Word, Words
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
-from delegate_verify.text import counted, listed
+from delegate_verify.support.fields import Word, Words
+from delegate_verify.support.text import counted, listed
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context

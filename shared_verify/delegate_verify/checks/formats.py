@@ -11,8 +11,8 @@ from itertools import islice, pairwise
 from typing import Any
 
 from delegate_verify import limits
-from delegate_verify.documents import check_yaml_syntax, parse_json
 from delegate_verify.errors import InputError, UndecidableError
+from delegate_verify.support.documents import check_yaml_syntax, parse_json
 
 _DELIMITERS = ",\t;|"
 _HTML_HEADING = re.compile(r"<h[1-6][^<>]{0,200}>(.{0,300}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)

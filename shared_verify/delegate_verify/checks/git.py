@@ -11,7 +11,7 @@ from delegate_verify.checks.base import Check
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
-from delegate_verify.text import listed
+from delegate_verify.support.text import listed
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context

@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from delegate_verify import paths
 from delegate_verify.checks.constraints.stops import STOP, stopped
 from delegate_verify.context import Context
 from delegate_verify.contract.rules import Rules
@@ -14,7 +13,8 @@ from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import GitMove, git_moves, may_write, parse, written_paths
 from delegate_verify.evidence.site import Setup
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import shorten
+from delegate_verify.support import paths
+from delegate_verify.support.text import shorten
 from delegate_verify.workspace.git import Git
 
 _BRANCH = "git_branch.blocked"

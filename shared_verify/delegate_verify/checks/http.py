@@ -11,10 +11,10 @@ from pydantic import BeforeValidator, Field, field_validator
 from delegate_verify.checks.base import Check
 from delegate_verify.checks.literal import Texts, absent
 from delegate_verify.errors import UndecidableError
-from delegate_verify.fields import Word, as_list
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
-from delegate_verify.text import listed, shorten
+from delegate_verify.support.fields import Word, as_list
+from delegate_verify.support.text import listed, shorten
 from delegate_verify.workspace.web import NoAnswerError, Response, fetch
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from delegate_verify.fields import as_list
+from delegate_verify.support.fields import as_list
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(as_list, json_schema_input_type=str | int | list[str | int])]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from delegate_verify.checks.base import Check
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed, shorten
+from delegate_verify.support.text import listed, shorten
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context

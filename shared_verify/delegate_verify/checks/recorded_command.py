@@ -6,13 +6,13 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from delegate_verify import paths
 from delegate_verify.context import Context
 from delegate_verify.evidence.edits import is_code
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.runners import read_runs
 from delegate_verify.evidence.shell import SimpleCommand, exit_codes, parse
-from delegate_verify.text import listed, shorten
+from delegate_verify.support import paths
+from delegate_verify.support.text import listed, shorten
 
 _ONLY_CHANGES_THE_OUTPUT = re.compile(r"-[qv]+|--(?:quiet|verbose|no-header|no-color|(?:tb|color)=\w+)")
 _WORD = re.compile(r"[a-z]{3,}")

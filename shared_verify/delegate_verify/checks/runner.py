@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from delegate_verify import limits, paths
+from delegate_verify import limits
 from delegate_verify.checks.answer import Answer, check_budget, check_ending
 from delegate_verify.checks.base import Check
 from delegate_verify.checks.constraints import branch, files, places, stops, style
@@ -23,7 +23,8 @@ from delegate_verify.context import Context
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Finding, Origin, Outcome, Verdict, fault
-from delegate_verify.text import shorten
+from delegate_verify.support import paths
+from delegate_verify.support.text import shorten
 
 Step = Callable[[Context], Outcome | Iterable[Outcome]]
 

@@ -10,7 +10,7 @@ from datetime import date, datetime, time, timedelta
 from delegate_verify.cli import terminal
 from delegate_verify.errors import InputError
 from delegate_verify.ledger.store import Filter, Ledger
-from delegate_verify.text import counted, well_formed
+from delegate_verify.support.text import counted, well_formed
 from delegate_verify.workspace.git import Git
 from delegate_verify.workspace.local import LocalWorkspace
 

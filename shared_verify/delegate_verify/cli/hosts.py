@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from delegate_verify import plugins
 from delegate_verify.errors import InputError
-from delegate_verify.fields import nearest
-from delegate_verify.hosts import Host
+from delegate_verify.hosts.base import Host
+from delegate_verify.support.fields import nearest
 
 
 def choose_hosts(name: str | None) -> list[Host]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any, NoReturn
 
-from delegate_verify.text import visible
+from delegate_verify.support.text import visible
 
 PROGRAM = "delegate-verify"
 _ABOUT = "Checks what a subagent reports against what it really did."

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import posixpath
 
-from delegate_verify import paths
 from delegate_verify.contract.project import PROJECT_FILE, Project, find_project, read_files
 from delegate_verify.errors import InputError
+from delegate_verify.support import paths
 from delegate_verify.workspace.local import LocalWorkspace
 
 

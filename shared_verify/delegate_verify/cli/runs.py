@@ -14,8 +14,8 @@ from typing import Any, TextIO
 from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.evidence.events import Run
-from delegate_verify.recorded import read_run
-from delegate_verify.text import shorten
+from delegate_verify.lifecycle.recorded import read_run
+from delegate_verify.support.text import shorten
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_RUNS = re.compile(r"[\s,\ufeff\x1a\x1e]*+")

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from delegate_verify.delegation import Delegation
+from delegate_verify.lifecycle.delegation import Delegation
 
 _TESTS = """\
 import unittest

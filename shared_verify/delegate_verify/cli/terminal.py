@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TextIO
 
 from delegate_verify.errors import InputError
-from delegate_verify.text import visible
+from delegate_verify.support.text import visible
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from delegate_verify.documents import parse_json, read_text
 from delegate_verify.errors import InputError
+from delegate_verify.support.documents import parse_json, read_text
 
 # A plain `format` or `fmt` rewrites files, which a check must never do.
 _TASK_NAMES = {

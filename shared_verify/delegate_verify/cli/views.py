@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from delegate_verify.cli import terminal
 from delegate_verify.cli.terminal import Piece
 from delegate_verify.cli.wording import as_text, grounds, percent
-from delegate_verify.text import listed, shorten
+from delegate_verify.support.text import listed, shorten
 
 if TYPE_CHECKING:
     from delegate_verify.contract.resolved import Provision

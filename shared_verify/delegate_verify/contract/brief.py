@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from delegate_verify import paths
 from delegate_verify.contract.resolved import Layer, Resolved
+from delegate_verify.support import paths
 
 _OPENING = (
     "Your report will be checked against your tool calls and the workspace. Claim only what you did and saw. "

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from delegate_verify import paths
 from delegate_verify.checks.base import Check
 from delegate_verify.contract.approval import Approvals
 from delegate_verify.contract.model import Constraints, Contract
@@ -15,9 +14,10 @@ from delegate_verify.contract.project import Project
 from delegate_verify.contract.resolved import LAST_WINS, Layer, Resolved
 from delegate_verify.contract.trust import Trust, check_commands, command_patterns, trust_in
 from delegate_verify.errors import ContractError, InputError
-from delegate_verify.fields import nearest
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.settings import Settings
+from delegate_verify.support import paths
+from delegate_verify.support.fields import nearest
 from delegate_verify.workspace.base import Workspace
 
 

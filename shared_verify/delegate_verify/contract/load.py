@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from delegate_verify import limits
 from delegate_verify.contract.model import Contract
-from delegate_verify.documents import parse_yaml, plain
 from delegate_verify.errors import ContractError, InputError
-from delegate_verify.fields import explain
-from delegate_verify.text import well_formed
+from delegate_verify.support.documents import parse_yaml, plain
+from delegate_verify.support.fields import explain
+from delegate_verify.support.text import well_formed
 
 Kind = TypeVar("Kind", bound=Contract)
 

@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, fi
 from delegate_verify import limits, plugins
 from delegate_verify.checks.base import Check
 from delegate_verify.contract.output_schema import validate_schema
-from delegate_verify.fields import Levels, Patterns, Word, Words, Written, as_list, nearest
-from delegate_verify.text import shorten
+from delegate_verify.support.fields import Levels, Patterns, Word, Words, Written, as_list, nearest
+from delegate_verify.support.text import shorten
 
 
 class Constraints(Written):

@@ -26,8 +26,8 @@ def _validator_class(schema: Any) -> Any:
 def validate_schema(schema: Any) -> Any:
     from jsonschema import SchemaError
 
-    from delegate_verify.documents import parse_json
-    from delegate_verify.text import shorten
+    from delegate_verify.support.documents import parse_json
+    from delegate_verify.support.text import shorten
 
     if isinstance(schema, str):
         schema = parse_json(schema)

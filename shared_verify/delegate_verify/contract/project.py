@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from delegate_verify import limits, paths
+from delegate_verify import limits
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import ProjectFile
-from delegate_verify.documents import decode
 from delegate_verify.errors import ContractError, UndecidableError
+from delegate_verify.support import paths
+from delegate_verify.support.documents import decode
 from delegate_verify.workspace.base import FileInfo, Workspace
 from delegate_verify.workspace.git import CURRENT_BRANCH, Git, branch_name
 

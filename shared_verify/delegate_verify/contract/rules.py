@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from delegate_verify import paths
 from delegate_verify.contract.resolved import Resolved
 from delegate_verify.evidence.shell import SimpleCommand, parse
-from delegate_verify.text import listed
+from delegate_verify.support import paths
+from delegate_verify.support.text import listed
 from delegate_verify.workspace.base import Workspace
 
 _ONLY_MENTIONS_ITS_WORDS = frozenset(

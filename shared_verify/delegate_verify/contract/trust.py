@@ -10,9 +10,9 @@ from typing import Any
 
 from delegate_verify.checks.command import CommandCheck
 from delegate_verify.contract.project import Project
-from delegate_verify.documents import parse_json, read_text
 from delegate_verify.errors import InputError
 from delegate_verify.home import home_folder, make_private_folder, write_private
+from delegate_verify.support.documents import parse_json, read_text
 
 FORMAT = 1
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from delegate_verify.envelope.model import Basis, Envelope, Next, Result, Verification
 from delegate_verify.outcome import Finding, Outcome, Status, Verdict, fault
-from delegate_verify.redaction import redactor
-from delegate_verify.text import count_tokens, cut_middle, shorten, well_formed
+from delegate_verify.support.redaction import redactor
+from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context

@@ -10,8 +10,8 @@ from delegate_verify.envelope.model import Next
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import parse
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.redaction import redactor
-from delegate_verify.text import listed, shorten
+from delegate_verify.support.redaction import redactor
+from delegate_verify.support.text import listed, shorten
 
 RETRY_MARK = "Retry of "
 _MOST_FINDINGS = 8

@@ -6,9 +6,10 @@ import threading
 import time
 from dataclasses import dataclass
 
-from delegate_verify import limits, paths
+from delegate_verify import limits
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import may_write
+from delegate_verify.support import paths
 
 KERNEL_TICK = 0.011
 """Files are stamped from a coarse clock, which lags by up to this many seconds."""

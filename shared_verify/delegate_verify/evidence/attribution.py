@@ -7,10 +7,10 @@ import time
 from collections.abc import Sequence
 from typing import Literal
 
-from delegate_verify import paths
 from delegate_verify.evidence.activity import KERNEL_TICK, Activity, Span
 from delegate_verify.evidence.edits import edits
 from delegate_verify.evidence.shell import git_moves
+from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
 
 Owner = Literal["child", "sibling", "unknown"]

@@ -6,12 +6,13 @@ import os
 import posixpath
 from dataclasses import dataclass
 
-from delegate_verify import limits, paths
-from delegate_verify.documents import decode
+from delegate_verify import limits
 from delegate_verify.evidence.attribution import Attribution, Owner
 from delegate_verify.evidence.baseline import Baseline, Snapshot
 from delegate_verify.evidence.git_state import GitState, read_state
 from delegate_verify.evidence.history import History, read_history
+from delegate_verify.support import paths
+from delegate_verify.support.documents import decode
 from delegate_verify.workspace.base import FileInfo, Workspace
 from delegate_verify.workspace.git import Git
 

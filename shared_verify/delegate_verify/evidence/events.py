@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from delegate_verify import limits
-from delegate_verify.text import cut_middle, well_formed
+from delegate_verify.support.text import cut_middle, well_formed
 
 Ending = Literal["completed", "error", "timeout", "max_iterations", "interrupted"]
 

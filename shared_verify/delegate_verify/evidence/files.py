@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from delegate_verify import limits, paths
-from delegate_verify.documents import decode
+from delegate_verify import limits
 from delegate_verify.errors import UndecidableError
+from delegate_verify.support import paths
+from delegate_verify.support.documents import decode
 from delegate_verify.workspace.base import FileInfo, Workspace
 from delegate_verify.workspace.git import Git
 

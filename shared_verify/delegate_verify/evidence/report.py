@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any
 
 from delegate_verify import limits
-from delegate_verify.documents import parse_json
 from delegate_verify.errors import InputError
-from delegate_verify.text import cut_middle
+from delegate_verify.support.documents import parse_json
+from delegate_verify.support.text import cut_middle
 
 _BLOCK_KEYS = frozenset({"files_changed", "commands_run", "test_result", "blockers"})
 _BLOCK_EXTRAS = frozenset({"status", "summary", "notes"})

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from delegate_verify import paths
 from delegate_verify.contract.approval import Approvals
 from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.activity import KERNEL_TICK, Activity, Span
@@ -16,6 +15,7 @@ from delegate_verify.evidence.changes import Changes
 from delegate_verify.evidence.edits import is_code
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.files import Files
+from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.git import Git
 

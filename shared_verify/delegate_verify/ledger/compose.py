@@ -12,8 +12,8 @@ from delegate_verify.envelope.model import Envelope
 from delegate_verify.evidence.events import Event
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.outcome import Finding
-from delegate_verify.redaction import redactor
-from delegate_verify.text import count_tokens, cut_middle, shorten, well_formed
+from delegate_verify.support.redaction import redactor
+from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
 
 _EVENT_OUTPUT_CHARS = 2_000
 _FINDING_OUTPUT_CHARS = 8_000

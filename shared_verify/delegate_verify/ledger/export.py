@@ -19,8 +19,8 @@ from urllib.parse import urlsplit
 
 from delegate_verify import limits
 from delegate_verify.ledger.entry import Entry
-from delegate_verify.recent import Recent
-from delegate_verify.redaction import redactor
+from delegate_verify.support.recent import Recent
+from delegate_verify.support.redaction import redactor
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import ReadableSpan

@@ -5,7 +5,7 @@ from __future__ import annotations
 from delegate_verify.errors import InputError
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.store import Filter, Ledger
-from delegate_verify.text import listed, shorten, well_formed
+from delegate_verify.support.text import listed, shorten, well_formed
 
 LAST = "last"
 _PREFIX = "dv_"

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from delegate_verify.home import write_private
-from delegate_verify.redaction import redactor
+from delegate_verify.support.redaction import redactor
 
 RECORDED = "recorded"
 """The folder for reports of recorded runs, which have no row in the ledger."""

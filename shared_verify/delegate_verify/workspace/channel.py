@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from delegate_verify import limits
 from delegate_verify.errors import UndecidableError
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 Shell = Callable[[str, float], tuple[int | None, str]]
 """Runs a POSIX shell line within a number of seconds, and gives its exit code (None after a timeout) and output."""

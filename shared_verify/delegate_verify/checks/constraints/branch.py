@@ -8,7 +8,7 @@ from delegate_verify.context import Context
 from delegate_verify.evidence.shell import git_moves
 from delegate_verify.evidence.site import Site
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed
+from delegate_verify.support.text import listed
 
 DETACHED = "a detached HEAD"
 

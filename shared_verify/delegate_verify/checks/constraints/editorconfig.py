@@ -8,10 +8,10 @@ import contextlib
 import posixpath
 from collections.abc import Iterator
 
-from delegate_verify import paths
-from delegate_verify.documents import decode
 from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.site import Site
+from delegate_verify.support import paths
+from delegate_verify.support.documents import decode
 
 _PREAMBLE = "\0preamble"
 _LINE_ENDS = {"lf": b"\n", "crlf": b"\r\n", "cr": b"\r"}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from delegate_verify import limits
 from delegate_verify.context import Context
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed
+from delegate_verify.support.text import listed
 
 
 def check_sizes(context: Context) -> Iterator[Outcome]:

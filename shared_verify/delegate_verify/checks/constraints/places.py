@@ -7,13 +7,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from delegate_verify import paths
 from delegate_verify.claims.goal import read_goal
 from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE
 from delegate_verify.home import home_folder
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed
+from delegate_verify.support import paths
+from delegate_verify.support.text import listed
 
 _ASKS_TO_CONFIGURE = re.compile(
     r"(?:^|[.;\n] *|\band |\bplease )(?:set up|configure|add|create|update|change|edit|write)\b.{0,80}delegate-verify"

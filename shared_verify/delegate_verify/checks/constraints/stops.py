@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from delegate_verify.context import Context
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed, shorten
+from delegate_verify.support.text import listed, shorten
 
 STOP = "stop_when"
 

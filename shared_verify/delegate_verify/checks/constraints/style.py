@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from delegate_verify import paths
 from delegate_verify.checks.constraints.editorconfig import EditorConfig
 from delegate_verify.checks.recorded_command import summary_of
 from delegate_verify.context import Context
@@ -14,7 +13,8 @@ from delegate_verify.contract.approval import pattern_words
 from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.site import Site
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed
+from delegate_verify.support import paths
+from delegate_verify.support.text import listed
 
 _MOST_FILES = 200
 _WEB = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx")

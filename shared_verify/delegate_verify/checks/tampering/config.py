@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from delegate_verify import limits
 from delegate_verify.checks.tampering.model import Damage, Revision
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 _RUNS_TESTS = (
     r"\b(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|node --test"

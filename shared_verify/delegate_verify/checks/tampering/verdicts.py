@@ -17,7 +17,7 @@ from delegate_verify.context import Context
 from delegate_verify.evidence.edits import is_code
 from delegate_verify.evidence.shell import may_write
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 _LEAVES_OUT = re.compile(r" (?:--deselect|--?skip|--ignore|--exclude|--testPathIgnore|--grep-invert|-k '?not )")
 _NAME_PARTS = re.compile(r"::|#| [›>] |[\[.]")

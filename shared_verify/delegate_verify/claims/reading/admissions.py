@@ -10,7 +10,7 @@ from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.model import Admission, AdmissionKind
 from delegate_verify.claims.sentences import Prose, Sentence
 from delegate_verify.claims.stance import stretch
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 
 def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from delegate_verify.claims.filenames import has_placeholder, is_path
 from delegate_verify.claims.model import Admission, Claim
-from delegate_verify.text import listed
+from delegate_verify.support.text import listed
 
 _PASSING = ("all_pass", "all_passed", "pass", "passed")
 _EXIT_CODE = re.compile(r"-?[0-9]{1,4}")

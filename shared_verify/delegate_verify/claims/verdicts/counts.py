@@ -10,7 +10,7 @@ from delegate_verify.claims.verdicts.record import Record, is_cut
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.evidence.runners import ToolRun
 from delegate_verify.outcome import Outcome
-from delegate_verify.text import counted
+from delegate_verify.support.text import counted
 
 
 def check_count(claim: Claim, record: Record, runs: Sequence[ToolRun]) -> Outcome | None:

@@ -18,7 +18,7 @@ from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed
+from delegate_verify.support.text import listed
 
 _MOST_FILES_READ = 20
 

@@ -11,7 +11,7 @@ from delegate_verify.claims.verdicts.steps import Step
 from delegate_verify.evidence.shell import git_moves
 from delegate_verify.evidence.site import Site
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed, shorten
+from delegate_verify.support.text import listed, shorten
 
 _COMMITTING = ("commit", "merge", "cherry-pick", "revert", "rebase", "am")
 _COMMIT_MADE = re.compile(r"^\[(\S{1,200})(?: \(root-commit\))? [0-9a-f]{7,40}\]", re.MULTILINE)

@@ -13,7 +13,7 @@ from delegate_verify.claims.verdicts.ruling import Ruling
 from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.site import Site
 from delegate_verify.outcome import Outcome
-from delegate_verify.text import counted
+from delegate_verify.support.text import counted
 
 _MOST_FILES_READ = 50
 _HUNK = re.compile(r"^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))?", re.MULTILINE)

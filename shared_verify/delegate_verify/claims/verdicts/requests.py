@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from delegate_verify.claims.verdicts.steps import HTTP_CLIENTS, Step
 from delegate_verify.evidence.events import Event
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 _URL = re.compile(r"https?://[^\s'\"<>`\\]+")
 _SCHEMELESS = re.compile(r"localhost\b|[\w-]{1,60}\.[\w.-]{1,200}(?:[:/]|$)")

@@ -14,7 +14,7 @@ from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.timeline import Timeline
 from delegate_verify.evidence.runners import ToolRun, read_runs
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.text import listed, shorten
+from delegate_verify.support.text import listed, shorten
 
 _SAID = {
     "tests": "the tests pass",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from delegate_verify.outcome import Evidence, Outcome, Verdict
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ from delegate_verify.envelope.build import fault_envelope
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import InputError
 from delegate_verify.evidence.events import Run
-from delegate_verify.recorded import verify
-from delegate_verify.redaction import redactor
+from delegate_verify.lifecycle.recorded import verify
 from delegate_verify.settings import Settings, load_settings
-from delegate_verify.text import counted, shorten
+from delegate_verify.support.redaction import redactor
+from delegate_verify.support.text import counted, shorten
 
 _WORST_CASES = 5
 

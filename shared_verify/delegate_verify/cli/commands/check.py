@@ -11,10 +11,10 @@ from delegate_verify.cli.runs import read_runs, source_name
 from delegate_verify.cli.views import print_envelope
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import Contract
-from delegate_verify.documents import read_text
 from delegate_verify.errors import InputError
 from delegate_verify.evidence.events import Run
-from delegate_verify.recorded import verify
+from delegate_verify.lifecycle.recorded import verify
+from delegate_verify.support.documents import read_text
 
 _EXIT_CODES = {"success": 0, "failure": 1, "partial": 3}
 

@@ -19,7 +19,7 @@ from delegate_verify.cli.views import print_envelope
 from delegate_verify.cli.wording import as_text
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import InputError
-from delegate_verify.verifier import Verifier
+from delegate_verify.lifecycle.verifier import Verifier
 
 Story = list[tuple[str, str]]
 

@@ -6,7 +6,6 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from delegate_verify import paths
 from delegate_verify.checks.command import CommandCheck
 from delegate_verify.cli import terminal
 from delegate_verify.cli.commands.check import read_contract
@@ -17,9 +16,10 @@ from delegate_verify.contract.load import Task, read_call
 from delegate_verify.contract.resolved import Provision, Resolved
 from delegate_verify.contract.terms import settle
 from delegate_verify.contract.weak_brief import weak_points
-from delegate_verify.redaction import redactor
 from delegate_verify.settings import load_settings
-from delegate_verify.text import count_tokens, visible
+from delegate_verify.support import paths
+from delegate_verify.support.redaction import redactor
+from delegate_verify.support.text import count_tokens, visible
 from delegate_verify.workspace.base import Workspace
 
 

@@ -15,7 +15,7 @@ from delegate_verify.cli.projects import open_workspace, project_at
 from delegate_verify.cli.toolchains import Toolchain, find_toolchains
 from delegate_verify.contract.project import PROJECT_FILE
 from delegate_verify.errors import InputError
-from delegate_verify.text import listed
+from delegate_verify.support.text import listed
 
 _SCHEMA_FILE = ".delegate-verify.schema.json"
 _OPENING = f"""\

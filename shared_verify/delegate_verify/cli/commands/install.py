@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from delegate_verify.cli import terminal
 from delegate_verify.cli.hosts import choose_hosts, no_host_found
 from delegate_verify.errors import InputError
-from delegate_verify.hosts import Confirm, Host
+from delegate_verify.hosts.base import Confirm, Host
 
 
 def run(options: Namespace) -> int:

@@ -10,7 +10,7 @@ from delegate_verify.cli.filters import note_gaps, read_filter
 from delegate_verify.ledger.entry import Summary
 from delegate_verify.ledger.lookup import remarks
 from delegate_verify.ledger.store import Ledger
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 
 def run(options: Namespace) -> int:

@@ -14,7 +14,7 @@ from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.lookup import look_up, remarks
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify.outcome import Finding
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 _STYLES = {"passed": "green", "failed": "red", "short": "yellow", "open": "dim"}
 _MOST_LINES = 12

@@ -12,7 +12,7 @@ from delegate_verify.cli.views import status_rows
 from delegate_verify.cli.wording import percent
 from delegate_verify.ledger.statistics import STATUSES, Statistics
 from delegate_verify.ledger.store import Ledger
-from delegate_verify.text import counted, shorten
+from delegate_verify.support.text import counted, shorten
 
 
 def run(options: Namespace) -> int:

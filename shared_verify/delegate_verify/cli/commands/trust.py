@@ -10,7 +10,7 @@ from delegate_verify.cli.projects import project_at
 from delegate_verify.contract.project import PROJECT_FILE, Project
 from delegate_verify.contract.trust import Trust, commands_of, grant, revoke, trust_in
 from delegate_verify.errors import InputError
-from delegate_verify.text import visible
+from delegate_verify.support.text import visible
 
 _RISK = (
     "Checks will run these on this machine without asking. "

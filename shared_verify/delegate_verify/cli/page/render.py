@@ -18,7 +18,7 @@ from delegate_verify.cli.page.trend import trend_of
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.lookup import remarks
 from delegate_verify.ledger.statistics import STATUSES, Statistics
-from delegate_verify.text import counted, cut_middle, shorten, visible
+from delegate_verify.support.text import counted, cut_middle, shorten, visible
 
 _PACKAGE = "delegate_verify.cli.page"
 

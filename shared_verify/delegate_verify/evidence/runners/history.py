@@ -15,7 +15,7 @@ from delegate_verify.evidence.runners.output import View, clean, log_file, view_
 from delegate_verify.evidence.runners.recognise import has_any
 from delegate_verify.evidence.shell import parse
 from delegate_verify.evidence.shell.words import locate
-from delegate_verify.text import shorten
+from delegate_verify.support.text import shorten
 
 _FAILURES_KEPT = 50
 _AWAITED = 8

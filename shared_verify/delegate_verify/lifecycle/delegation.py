@@ -25,10 +25,10 @@ from delegate_verify.evidence.report import read_report
 from delegate_verify.ledger.compose import compose
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import full_text, store_report
+from delegate_verify.lifecycle.registry import Case, Registry
+from delegate_verify.lifecycle.watch import Judgement, unreadable_workspace
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
-from delegate_verify.registry import Case, Registry
-from delegate_verify.text import well_formed
-from delegate_verify.watch import Judgement, unreadable_workspace
+from delegate_verify.support.text import well_formed
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
 

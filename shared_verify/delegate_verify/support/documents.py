@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError
-from delegate_verify.text import shorten, well_formed
+from delegate_verify.support.text import shorten, well_formed
 
 _BYTE_ORDER_MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -10,7 +10,6 @@ import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from delegate_verify.conversation import Conversation, Conversations
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.evidence.activity import Activity
@@ -18,10 +17,11 @@ from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.export import export
 from delegate_verify.ledger.store import Ledger
-from delegate_verify.recent import Recent
+from delegate_verify.lifecycle.conversation import Conversation, Conversations
+from delegate_verify.lifecycle.watch import Watch
 from delegate_verify.settings import Settings
-from delegate_verify.text import well_formed
-from delegate_verify.watch import Watch
+from delegate_verify.support.recent import Recent
+from delegate_verify.support.text import well_formed
 
 _log = logging.getLogger("delegate_verify")
 _RECENT_ENVELOPES = 256

@@ -12,8 +12,8 @@ from delegate_verify.contract.resolved import Layer
 from delegate_verify.envelope.model import Envelope, Result
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.store import Ledger
-from delegate_verify.recent import Recent
-from delegate_verify.redaction import redactor
+from delegate_verify.support.recent import Recent
+from delegate_verify.support.redaction import redactor
 
 _MOST_CONVERSATIONS = 500
 _MOST_FAILURES = 50

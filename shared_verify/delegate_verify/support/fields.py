@@ -16,8 +16,9 @@ from pydantic import (
     model_validator,
 )
 
-from delegate_verify import limits, paths
-from delegate_verify.text import listed, shorten
+from delegate_verify import limits
+from delegate_verify.support import paths
+from delegate_verify.support.text import listed, shorten
 
 
 def nearest(word: object, valid: Iterable[str]) -> str:

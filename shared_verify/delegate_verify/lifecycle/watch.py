@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from delegate_verify import paths
 from delegate_verify.checks.answer import Answer
 from delegate_verify.checks.guard import Guard
 from delegate_verify.checks.runner import run_checks
@@ -22,6 +21,7 @@ from delegate_verify.evidence.events import Ending, Event
 from delegate_verify.evidence.site import Setup, Site
 from delegate_verify.home import home_folder
 from delegate_verify.outcome import Finding, Outcome, Verdict
+from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
 
 _MOST_NAMED_PATHS = 200

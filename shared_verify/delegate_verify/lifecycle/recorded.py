@@ -16,11 +16,11 @@ from delegate_verify.envelope.escalation import Course
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.evidence.events import Run
-from delegate_verify.fields import explain
 from delegate_verify.home import home_folder
 from delegate_verify.ledger.reports import RECORDED, full_text, store_report
+from delegate_verify.lifecycle.watch import Watch
 from delegate_verify.settings import Settings, load_settings
-from delegate_verify.watch import Watch
+from delegate_verify.support.fields import explain
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
 

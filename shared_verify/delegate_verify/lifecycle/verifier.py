@@ -14,17 +14,17 @@ from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.contract.terms import settle
 from delegate_verify.contract.weak_brief import weak_points
-from delegate_verify.conversation import Conversation
-from delegate_verify.delegation import Delegation
 from delegate_verify.envelope.escalation import RETRY_MARK
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError
 from delegate_verify.ledger.database import LedgerError
+from delegate_verify.lifecycle.conversation import Conversation
+from delegate_verify.lifecycle.delegation import Delegation
+from delegate_verify.lifecycle.registry import Case, Lineage, Registry
+from delegate_verify.lifecycle.watch import Watch
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.registry import Case, Lineage, Registry
 from delegate_verify.settings import Settings, read_settings
-from delegate_verify.text import shorten, well_formed
-from delegate_verify.watch import Watch
+from delegate_verify.support.text import shorten, well_formed
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
 
@@ -107,7 +107,7 @@ class Verifier:
 
     def chat(self, parent: str | None, text: str) -> str:
         """The answer to `/verify TEXT`."""
-        from delegate_verify.chat import answer
+        from delegate_verify.lifecycle.chat import answer
 
         registry = self._registry
         return answer(

@@ -1,0 +1,59 @@
+"""Ten times the input may cost twelve times the time, and memory may not grow."""
+
+from __future__ import annotations
+
+import gc
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from benchmarks.common import REPORT, Figure, events, medians
+from delegate_verify import Verifier, verify
+from delegate_verify.ledger.statistics import Statistics
+from delegate_verify.ledger.store import Ledger
+
+_salts = itertools.count()
+
+
+def with_events(count: int) -> None:
+    verify({"final_message": REPORT, "events": events(count, next(_salts))})
+
+
+def with_paragraphs(count: int) -> None:
+    salt = next(_salts)
+    paragraph = "Step {}: I read the module, which parses prices. I changed `src/d0/f0.py`, and all tests pass.\n\n"
+    verify({"final_message": "".join(paragraph.format(f"{salt}.{n}") for n in range(count)), "events": events(15)})
+
+
+def tenfold(name: str, work: Callable[[int], object], size: int) -> Figure:
+    small, large = medians(partial(work, size), partial(work, size * 10), rounds=7)
+    return Figure(f"ten times the {name}", large / small, 12, "x the time", f"{size:,} to {size * 10:,}")
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    yield tenfold("events", with_events, 1_000)
+    yield tenfold("report's paragraphs", with_paragraphs, 200)
+    verifier, resident = Verifier(), {}
+    for number in range(1, 11_001):
+        delegation = verifier.begin(f"Fix ticket {number}.", parent=f"chat{number}")
+        delegation.attach(None, session=f"child{number}")
+        delegation.link(f"key{number}")
+        for event in events(5 if number % 2 else 1, number):
+            delegation.record(event)
+        delegation.finish(f"{REPORT} Ticket {number}.")
+        if number in (1_000, 11_000):
+            gc.collect()
+            resident[number] = psutil.Process().memory_info().rss / 1e6
+    detail = f"{resident[1_000]:.1f} MB to {resident[11_000]:.1f} MB"
+    yield Figure("memory over 10,000 delegations", resident[11_000] / resident[1_000], 1.05, "x", detail)
+    ledgers = {10_000: Ledger(), 1_000: Ledger(scratch / "small")}
+    for summary in itertools.islice(ledgers[10_000].summaries(), 1_100):
+        if entry := ledgers[10_000].entry(summary.id):
+            ledgers[1_000].save(entry)
+    small, large = medians(
+        *(lambda size=size: Statistics(ledgers[size].summaries()).to_dict() for size in (1_000, 10_000)), rounds=7
+    )
+    yield Figure("ten times the ledger's rows, for stats", large / small, 12, "x the time", "1,100 to 11,000")

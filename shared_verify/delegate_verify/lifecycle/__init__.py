@@ -1,0 +1,1 @@
+"""Takes a delegation through the stages: contract, evidence, claims, checks, envelope and ledger."""

@@ -1,0 +1,1 @@
+"""Small tools that every stage uses, and that know nothing of delegations."""
