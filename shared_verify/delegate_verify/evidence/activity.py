@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from delegate_verify import limits
 from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.shell import may_write
+from delegate_verify.evidence.shell import Script, may_write, parse
 from delegate_verify.support import paths
 
 KERNEL_TICK = 0.011
@@ -37,6 +37,8 @@ class Activity:
         """When this project itself ran a command in the tree."""
         self.overflowed = False
         self._times: list[tuple[float, float]] = []
+        self._scripts: list[Script] = []
+        """Held so that each line is parsed once, however long the run."""
         self._open: dict[str, tuple[float, Event]] = {}
         self._last_end = time.time()
         self._lock = threading.Lock()
@@ -49,12 +51,14 @@ class Activity:
 
     def add(self, event: Event) -> None:
         now = time.time()
+        scripts = [parse(event.command)] if event.command else []
         with self._lock:
             start, _ = self._open.pop(_key(event), (self._last_end, event))
             self._last_end = now
             if len(self.events) < limits.EVENTS:
                 self.events.append(event)
                 self._times.append((start, now))
+                self._scripts += scripts
             else:
                 self.overflowed = True
 

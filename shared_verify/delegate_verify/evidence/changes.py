@@ -69,9 +69,11 @@ class Changes:
         if self._baseline is None:
             return True if path in self.now.dirty else None
         snapshot = self._snapshots.get(path)
-        if (snapshot and snapshot.info.kind != "directory") or self._tracked([path]):
+        if snapshot and snapshot.info.kind != "directory":
             return False
         info = self._workspace.stat([path])[0]
+        if info.kind != "missing" and self._tracked([path]):
+            return False
         is_older = self._baseline.is_older(info) if info.kind == "file" else None
         return None if is_older is None else not is_older
 
