@@ -1,0 +1,67 @@
+"""The examples and links in the manual."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from delegate_verify import Envelope, verify
+from delegate_verify.contract.load import load_contract
+from delegate_verify.contract.model import ProjectFile
+from delegate_verify.settings import Settings, load_settings
+from delegate_verify.support.documents import parse_yaml
+from tests.core.scene import run_python
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(language, *pages):
+    texts = [(ROOT / page).read_text() for page in pages]
+    return [block for text in texts for block in re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("example", examples("yaml", "README.md", "docs/contract.md", "docs/checks.md"))
+def test_a_contract_example_is_valid(example):
+    assert load_contract(example, "the example", ProjectFile).verify
+
+
+@pytest.mark.parametrize("example", examples("yaml", "docs/settings.md", "docs/ledger.md"))
+def test_a_settings_example_is_valid(example):
+    assert load_settings(parse_yaml(example)) != Settings()
+
+
+def test_every_setting_is_documented():
+    assert re.findall(r"^\| `(\w+)`", (ROOT / "docs/settings.md").read_text(), re.M) == list(Settings.model_fields)
+
+
+@pytest.mark.parametrize("example", examples("python", "docs/architecture.md", "docs/checks.md"))
+def test_a_python_example_runs(example, tmp_path):
+    done = run_python(example, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_example_envelope_is_whole():
+    (example,) = map(json.loads, examples("json", "docs/envelope.md"))
+    assert Envelope.model_validate(example).to_dict() == example
+
+
+def test_the_readme_shows_the_real_verdict_on_the_example_run():
+    run, shown = map(json.loads, examples("json", "docs/commands.md", "README.md"))
+    envelope = verify(run).to_dict()
+    assert envelope["next"]["action"] == shown.pop("next")["action"]
+    assert {key: envelope[key] for key in shown} == shown
