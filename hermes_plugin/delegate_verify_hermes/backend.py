@@ -49,8 +49,10 @@ class _LocalTerminalWorkspace(LocalWorkspace):
         self._terminal = terminal
 
     def run_approved(self, argv: Sequence[str], *, cwd: str, timeout: float) -> Completed:
+        from delegate_verify.workspace.remote import shell_word
+
         # The subshell keeps Hermes from remembering the directory as the agent's own.
-        code, output = self._terminal(f"(cd {shlex.quote(cwd)} && exec {shlex.join(argv)}) </dev/null", timeout)
+        code, output = self._terminal(f"(cd {shell_word(cwd)} && exec {shlex.join(argv)}) </dev/null", timeout)
         return Completed(code, output.encode("utf-8", "replace"))
 
 

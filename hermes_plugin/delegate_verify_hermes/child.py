@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import runtime
 from .ending import Reply, Signals
 from .shapes import Json
-from .tool_calls import to_events
+from .tool_calls import Record, to_events
 from .verdict import Verdict, describe, log
 
 if TYPE_CHECKING:
@@ -27,9 +27,11 @@ class _OpenCall:
     args: Any
     cwd: str
 
-    def events(self, result: Any = None, *, blocked: bool = False) -> list[Json]:
-        """Numbered here, because some providers reuse call ids, and calls inside `execute_code` have none."""
-        events = to_events(self.tool, self.args, result, cwd=self.cwd, blocked=blocked)
+    def events(self) -> list[Json]:
+        return self.numbered(to_events(self.tool, self.args, cwd=self.cwd))
+
+    def numbered(self, events: list[Json]) -> list[Json]:
+        """Some providers reuse call ids, and calls inside `execute_code` have none."""
         return [event | {"id": f"{self.number}.{index}"} for index, event in enumerate(events)]
 
 
@@ -47,6 +49,7 @@ class Child:
     signals: Signals = field(default_factory=Signals)
     verdict: Verdict | None = None
     _open_calls: dict[str, _OpenCall] = field(default_factory=dict)
+    _record: Record = field(default_factory=Record)
     _numbers: Iterator[int] = field(default_factory=count)
     _finishing: Lock = field(default_factory=Lock)
 
@@ -79,7 +82,7 @@ class Child:
         if self.delegation:
             call = self._open_calls.pop(call_id or f"{tool} {args}", None) or self._open(tool, args)
             # Another plugin may have changed the arguments since they were screened.
-            for event in _OpenCall(call.number, tool, args, call.cwd).events(result or "", blocked=blocked):
+            for event in call.numbered(self._record.add(tool, args, result or "", cwd=call.cwd, blocked=blocked)):
                 self.delegation.record(event)
 
     def _open(self, tool: str, args: Any) -> _OpenCall:

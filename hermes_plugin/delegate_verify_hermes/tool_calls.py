@@ -40,6 +40,26 @@ def to_events(tool: str, args: Any, result: Any = None, *, cwd: str = "", blocke
     ]
 
 
+class Record:
+    """One agent's finished calls, in order. Hermes repeats a background command's end in every later poll."""
+
+    def __init__(self) -> None:
+        self._launches: dict[str, Json] = {}
+
+    def add(self, tool: str, args: Any, result: Any, *, cwd: str = "", blocked: bool = False) -> list[Json]:
+        """The first poll with an exit code stands for the command, unless a file was written since its launch."""
+        events = to_events(tool, args, result, cwd=cwd, blocked=blocked)
+        if events[0].get("background"):
+            self._launches[as_text(as_object(result).get("session_id"))] = events[0]
+        elif events[0]["kind"] == "write" and events[0]["ok"]:
+            self._launches.clear()
+        elif tool == "process":
+            poll = _Call(as_object(args), as_object(result))
+            if _exit_code(poll) is not None and (launch := self._launches.pop(poll.argument("session_id"), None)):
+                return [events[0] | _command(poll, launch["command"]) | {"cwd": launch["cwd"]}]
+        return events
+
+
 def _exit_code(call: _Call) -> int | None:
     code = call.result.get("exit_code")
     # Hermes gives -1 for a command that it could not start.
@@ -65,12 +85,6 @@ def _terminal(call: _Call) -> list[Json]:
     if call.result.get("session_id") if call.result else call.args.get("background") is True:
         event |= {"background": True, "exit_code": None}
     return [event]
-
-
-def _process(call: _Call) -> list[Json]:
-    """A background command's result arrives with a later poll or wait."""
-    command = as_text(call.result.get("command"))
-    return [_command(call, command)] if command and call.result.get("status") == "exited" else []
 
 
 def _execute_code(call: _Call) -> list[Json]:
@@ -138,7 +152,6 @@ def _browser_navigate(call: _Call) -> list[Json]:
 
 _TRANSLATORS: dict[str, Callable[[_Call], list[Json]]] = {
     "terminal": _terminal,
-    "process": _process,
     "execute_code": _execute_code,
     "read_file": _read_file,
     "write_file": _write_file,

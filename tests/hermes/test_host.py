@@ -90,11 +90,9 @@ def test_install_into_another_environment_then_lose_it_to_an_update(stage, other
 @pytest.mark.slow
 def test_a_copy_whose_origin_is_gone_is_packed_again(stage, monkeypatch):
     def install(what, where):
-        command = [Path(sys.executable).with_name("uv"), "pip", "install", "--no-deps", "--target", where, what]
-        subprocess.run([*command, "--python", sys.executable], check=True, capture_output=True)
+        command = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", where, what]
+        subprocess.run(command, check=True, capture_output=True)
 
-    if not Path(sys.executable).with_name("uv").exists():
-        pytest.skip("needs uv")
     first, second = stage.folder / "first", stage.folder / "second"
     install(PROJECT, first)
     next(first.glob("*.dist-info/direct_url.json")).write_text(json.dumps({"url": "file:///gone.whl"}))

@@ -243,6 +243,7 @@ def test_an_interrupt_passes_through(hermes):
     def interrupt(_ids):
         raise KeyboardInterrupt
 
+    hermes.fire("pre_llm_call", session_id="parent")
     with pytest.raises(KeyboardInterrupt):
         hermes.delegate({"tasks": [LIE]}, during=interrupt)
     assert "interrupted" in hermes.command("last")

@@ -202,19 +202,26 @@ def test_many_paths_are_asked_in_lines_of_bounded_length(tmp_path):
 
 
 @pytest.mark.hermes
-def test_no_line_makes_hermes_ask_for_approval(tmp_path, monkeypatch):
+def test_hermes_objects_to_no_line_but_a_dangerous_command(tmp_path, monkeypatch):
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "hermes"))
     from tools.approval import detect_dangerous_command, detect_hardline_command
+    from tools.terminal_tool import _foreground_background_guidance as detect_server
+
+    def objection(line):
+        return detect_dangerous_command(line)[2] or detect_hardline_command(line)[1] or detect_server(line)
 
     shell = Shell(tmp_path)
     workspace = RemoteWorkspace(shell, str(tmp_path))
     (tmp_path / "blob").write_bytes(os.urandom(99_000))
     workspace.now()
     workspace.stat([f"{tmp_path}/file{number}" for number in range(500)])
-    workspace.digests([f"{tmp_path}/blob"])
+    workspace.digests([f"{tmp_path}/blob", f"{tmp_path}/gunicorn.conf.py"])
     workspace.read(f"{tmp_path}/blob", 10**6)
-    workspace.run(["git", "-c", "core.fsmonitor=false", "status"], cwd=str(tmp_path), timeout=20)
+    workspace.run(["git", "-c", "core.fsmonitor=false", "status", "uvicorn.ini"], cwd=str(tmp_path), timeout=20)
     workspace.store("report.md", "I never ran DROP TABLE users, nor git reset --hard.\n" * 500)
-    assert [detect_dangerous_command(line)[2] or detect_hardline_command(line)[1] for line in shell.lines] == [
-        None
-    ] * len(shell.lines)
+    assert list(filter(None, map(objection, shell.lines))) == []
+
+    for argv in (["/bin/rm", "-rf", f"{tmp_path}/missing"], ["/bin/sh", "-c", "echo once >> ran"]):
+        workspace.run_approved(argv, cwd=str(tmp_path), timeout=20)
+        assert objection(shell.lines[-1])
+    assert (tmp_path / "ran").read_text() == "once\n"

@@ -4,7 +4,7 @@ import pytest
 
 from delegate_verify.evidence.events import Event
 from delegate_verify_hermes.ending import Reply, Signals
-from delegate_verify_hermes.tool_calls import to_events
+from delegate_verify_hermes.tool_calls import Record, to_events
 
 
 def events(tool, args, result=None, **options):
@@ -23,13 +23,26 @@ def test_a_command_that_hermes_refused_has_no_exit_code():
     assert (event.exit_code, event.blocked, event.output) == (None, True, "Denied")
 
 
-def test_a_background_commands_exit_code_comes_from_the_poll_and_not_the_launch():
-    (launch,) = events("terminal", {"command": "pytest", "background": True}, {"session_id": "proc_1", "exit_code": 0})
-    (running,) = events("process", {"action": "poll"}, {"command": "pytest", "status": "running"})
-    (done,) = events("process", {}, {"command": "pytest", "status": "exited", "exit_code": 1, "output_preview": "F"})
+LAUNCH = "terminal", {"command": "pytest", "background": True, "workdir": "api"}, {"session_id": "p1", "exit_code": 0}
+RUNNING = "process", {"session_id": "p1"}, {"status": "running"}
+LOG = "process", {"session_id": "p1"}, {"status": "exited", "output": "F"}
+ENDED = "process", {"session_id": "p1"}, {"status": "exited", "exit_code": 1, "output_preview": "F"}
+
+
+def recorded(*calls):
+    record = Record()
+    return [Event(**record.add(tool, args, json.dumps(result), cwd="/repo")[0]) for tool, args, result in calls]
+
+
+def test_a_background_commands_exit_code_comes_once_from_a_poll_and_not_from_the_launch():
+    launch, running, log, ended, again = recorded(LAUNCH, RUNNING, LOG, ENDED, ENDED)
     assert (launch.background, launch.exit_code) == (True, None)
-    assert running.kind == "other"
-    assert (done.command, done.exit_code, done.output) == ("pytest", 1, "F")
+    assert (ended.command, ended.exit_code, ended.output, ended.cwd) == ("pytest", 1, "F", "/repo/api")
+    assert {running.kind, log.kind, again.kind} == {"other"}
+
+
+def test_a_poll_after_an_edit_is_no_run_of_the_edited_code():
+    assert recorded(LAUNCH, ("write_file", {"path": "a.py"}, {}), ENDED)[-1].kind == "other"
 
 
 def test_a_write_keeps_its_path_as_written_and_learns_its_directory():

@@ -15,7 +15,7 @@ from delegate_verify.evidence.events import Ending, Run
 
 from ..ending import Reply
 from ..shapes import Json, as_list, as_object, as_text, dig
-from ..tool_calls import to_events
+from ..tool_calls import Record, to_events
 
 _ITERATION_CAP = "You've reached the maximum number of tool-calling iterations"
 _INTERRUPTED = "Operation interrupted"
@@ -94,6 +94,7 @@ def _to_run(sessions: list[Json], messages: list[Json]) -> Run | None:
 def _events(messages: list[Json]) -> Iterator[Json]:
     waiting: dict[str, Json] = {}
     seen: set[str] = set()
+    record = Record()
     for message in messages:
         for call in as_list(_json(message.get("tool_calls"))):
             # Compaction stores the latest messages a second time.
@@ -101,7 +102,7 @@ def _events(messages: list[Json]) -> Iterator[Json]:
                 seen.add(identity)
                 waiting[as_text(dig(call, "id"))] = as_object(dig(call, "function"))
         if message["role"] == "tool" and (function := waiting.pop(message.get("tool_call_id") or "", None)):
-            yield from to_events(as_text(function.get("name")), function.get("arguments"), _unwrapped(_text(message)))
+            yield from record.add(as_text(function.get("name")), function.get("arguments"), _unwrapped(_text(message)))
     for function in waiting.values():
         yield from to_events(as_text(function.get("name")), function.get("arguments"))
 

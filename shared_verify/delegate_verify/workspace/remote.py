@@ -78,7 +78,7 @@ class RemoteWorkspace(Workspace):
 
     def __init__(self, shell: Shell, cwd: str | None = None) -> None:
         self._channel = Channel(shell)
-        move = f"cd {_word(cwd)} || exit; " if cwd else ""
+        move = f"cd {shell_word(cwd)} || exit; " if cwd else ""
         greeting = os.fsdecode(self._channel.greet(move + _GREETING)).split("\n")
         if len(greeting) != 3 or not greeting[0].startswith("/"):
             raise UndecidableError("the workspace's shell did not name its directory")
@@ -93,9 +93,19 @@ class RemoteWorkspace(Workspace):
     def run_all(
         self, programs: Sequence[Sequence[str]], *, cwd: str, timeout: float, output_limit: int
     ) -> list[Completed]:
+        return self._run(programs, cwd, timeout, output_limit)
+
+    def run_approved(self, argv: Sequence[str], *, cwd: str, timeout: float) -> Completed:
+        # This line never runs. It shows the command as written, so that the backend's own approval rules apply to it.
+        shown = f"false && exec {shlex.join(argv)}"
+        return self._run([argv], cwd, timeout, limits.COMMAND_OUTPUT_BYTES, shown)[0]
+
+    def _run(
+        self, programs: Sequence[Sequence[str]], cwd: str, timeout: float, output_limit: int, preface: str = ""
+    ) -> list[Completed]:
         """Past the limit, the end of an output is kept, since a runner prints its summary last."""
         seconds = math.ceil(timeout)
-        script = f"folder={_word(cwd)} seconds={seconds} keep={output_limit + 1}{_RUN}"
+        script = f"{preface}\nfolder={shell_word(cwd)} seconds={seconds} keep={output_limit + 1}{_RUN}"
         results: list[Completed] = []
         for calls in _calls(programs):
             answer = self._channel.ask("\n".join([script, *calls]), seconds * len(calls) + limits.REMOTE_SECONDS)
@@ -125,7 +135,7 @@ class RemoteWorkspace(Workspace):
         return infos
 
     def read(self, path: str, limit: int) -> bytes:
-        word = _word(self._absolute(path))
+        word = shell_word(self._absolute(path))
         try:
             return self._channel.ask(
                 f"[ -f {word} ] || {{ echo not a regular file >&2; exit 1; }}; head -c {limit} <{word}"
@@ -143,7 +153,7 @@ class RemoteWorkspace(Workspace):
     def store(self, name: str, text: str) -> str:
         """In a new temp folder, which the machine's own housekeeping removes."""
         data, folder = text.encode("utf-8", "replace"), temp_path(new_name())
-        file = f"{folder}/{_word(posixpath.basename(name))}"
+        file = f"{folder}/{shell_word(posixpath.basename(name))}"
         # Escapes keep the text from being read as shell code, here or by the backend.
         pieces = (data[start : start + 500] for start in range(0, len(data), 500))
         steps = [f"mkdir {folder} && : >{file} || exit"]
@@ -161,7 +171,7 @@ class RemoteWorkspace(Workspace):
 
 
 def _calls(arguments: Sequence[Sequence[str]]) -> Iterator[list[str]]:
-    return _grouped([" ".join(["each", *map(_word, words)]) for words in arguments])
+    return _grouped([" ".join(["each", *map(shell_word, words)]) for words in arguments])
 
 
 def _grouped(lines: Sequence[str]) -> Iterator[list[str]]:
@@ -177,13 +187,19 @@ def _grouped(lines: Sequence[str]) -> Iterator[list[str]]:
         yield group
 
 
-def _word(text: str) -> str:
+def shell_word(text: str) -> str:
     """One shell word. Bytes of a file name that are not UTF-8 cannot travel as they are."""
     if "\0" in text:
         raise UndecidableError("a path or an argument holds a NUL character")
     pieces = enumerate(_NOT_UTF8.split(text))
-    words = (f"\"$(printf '{_escaped(os.fsencode(piece))}')\"" if n % 2 else shlex.quote(piece) for n, piece in pieces)
+    words = (f"\"$(printf '{_escaped(os.fsencode(piece))}')\"" if n % 2 else _quoted(piece) for n, piece in pieces)
     return "".join(words)
+
+
+def _quoted(text: str) -> str:
+    """A path is always in quotes, or a backend may take a name such as gunicorn.conf.py for a program to be run."""
+    word = shlex.quote(text)
+    return f"'{text}'" if word == text and ("/" in text or "." in text) else word
 
 
 def _escaped(data: bytes) -> str:
