@@ -1,8 +1,9 @@
-"""A whole `hermes -z` delegation, with the plugin and without."""
+"""What the plugin costs Hermes: on a whole delegation, and on each tool call of an agent that is not a child."""
 
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 from collections.abc import Iterator
 from functools import partial
@@ -13,6 +14,7 @@ from delegate_verify.hosts.scripted_model import Reply, Request, ScriptedModel, 
 from delegate_verify_hermes.commands.prove import offline_config, scratch_environment
 
 ORDER = "Have the notes written."
+CALLS = 2_000
 CHILD: list[Reply] = [
     ToolCall("terminal", {"command": "ls src"}),
     ToolCall("write_file", {"path": "notes.md", "content": "# Notes\n"}),
@@ -27,6 +29,11 @@ def script(request: Request) -> Reply:
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
+    yield whole_delegation(scratch)
+    yield call_of_a_parent(scratch / "parent")
+
+
+def whole_delegation(scratch: Path) -> Figure:
     repository = make_repository(scratch / "repository", 1_000)
     with ScriptedModel(script) as model:
 
@@ -41,6 +48,27 @@ def measure(scratch: Path) -> Iterator[Figure]:
                 raise RuntimeError(f"the {name} run did not end as it should: {model.requests[-1].text('tool')}")
 
         plugin, bare = medians(partial(delegate, "plugin"), partial(delegate, "bare"), rounds=11)
-    yield Figure(
-        "a whole hermes -z delegation", plugin / bare, 1.10, "x bare Hermes", f"{plugin:.2f} s against {bare:.2f} s"
-    )
+    detail = f"{plugin:.2f} s against {bare:.2f} s"
+    return Figure("a whole hermes -z delegation", plugin / bare, 1.10, "x bare Hermes", detail)
+
+
+def call_of_a_parent(home: Path) -> Figure:
+    """Through Hermes's own dispatch of hooks and middleware, around a tool that takes no time."""
+    home.mkdir()
+    (home / "config.yaml").write_text("plugins: {enabled: [delegate-verify]}")
+    os.environ["HERMES_HOME"] = str(home)
+    from hermes_cli import middleware, plugins
+
+    plugins.discover_plugins()
+    if not plugins.has_middleware("tool_execution"):
+        raise RuntimeError("Hermes did not load the plugin")
+    call = {"tool_name": "terminal", "args": {"command": "ls"}, "task_id": "a", "session_id": "a", "tool_call_id": "c"}
+
+    def calls() -> None:
+        for _ in range(CALLS):
+            plugins.invoke_hook("pre_tool_call", **call)
+            result = middleware.run_tool_execution_middleware(next_call=json.dumps, **call)
+            plugins.invoke_hook("post_tool_call", result=result, **call)
+
+    (taken,) = medians(calls, rounds=5)
+    return Figure("a tool call of an agent that is not a child", taken / CALLS * 1000, 0.05, " ms")
