@@ -46,12 +46,14 @@ class Plugin:
             self._ctx.register_hook(name, self._guarded(getattr(self, name)))
         self._ctx.register_middleware("llm_request", self._guarded(self.llm_request))
         self._ctx.register_middleware("tool_execution", self.tool_execution)
-        self._ctx.register_command(
-            "verify",
-            self.verify_command,
-            description="See and steer the verification of subagents",
-            args_hint="[last|show ID|rule TEXT|allow ID|wrong ID|off|on]",
-        )
+        # Registering a command makes Hermes import its whole terminal interface.
+        if not runtime.is_one_shot():
+            self._ctx.register_command(
+                "verify",
+                self.verify_command,
+                description="See and steer the verification of subagents",
+                args_hint="[last|show ID|rule TEXT|allow ID|wrong ID|off|on]",
+            )
 
     def _guarded(self, hook: Callable[..., Any]) -> Callable[..., Any]:
         """A newer Hermes blocks the tool if `pre_tool_call` raises, and no version tells the parent."""

@@ -57,6 +57,11 @@ def default_local_directory() -> str:
     return configured if os.path.isabs(configured) else os.getcwd()
 
 
+def is_one_shot() -> bool:
+    """Whether this is `hermes -z`, which takes no slash commands."""
+    return "-z" in sys.argv or "--oneshot" in sys.argv
+
+
 def has_live_prompt() -> bool:
     """Whether this is the interactive terminal."""
     return "prompt_toolkit" in sys.modules and _call("prompt_toolkit.application", "get_app_or_none") is not None

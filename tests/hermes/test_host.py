@@ -132,7 +132,8 @@ def test_loading_the_plugin_and_a_turn_without_delegation_import_nothing_heavy(s
     assert "contract" in stage.requests()[0].tools["delegate_task"]["properties"]
     assert "delegate_verify_hermes.plugin" in imported
     heavy = {"git", "tree_sitter", "pluggy", "delegate_verify.lifecycle.verifier", "delegate_verify.support.fields"}
-    assert not imported & {*heavy, "delegate_verify.evidence.events", "delegate_verify.envelope.model"}
+    heavy |= {"prompt_toolkit", "delegate_verify.evidence.events", "delegate_verify.envelope.model"}
+    assert not imported & heavy
 
 
 def test_history_from_before_the_plugin_is_judged_and_left_unchanged(stage):
