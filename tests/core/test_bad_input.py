@@ -31,6 +31,12 @@ CYCLE["outcome"] = CYCLE
         ({"verify": {"type": "file", "path": "a\0b"}}, "NUL"),
         ("!!python/object/apply:os.getcwd []", "YAML"),
         ("outcome: a\noutcome: b", "duplicate key"),
+        ("outcome:\xa0a\nsentinel: b", "no-break space"),
+        ("sticky: !!bool maybe", "not valid YAML"),
+        ('outcome: "\\U99999999"', "not valid YAML"),
+        ("max_result_tokens: 0x" + "f" * 5_000, "too large"),
+        ("boundaries: [*.py]", "put quotes"),
+        ("```yaml\noutcome: a\n```", "Markdown fence"),
     ],
     ids=lambda value: str(value)[:12],
 )

@@ -24,6 +24,7 @@ _BYTE_ORDER_MARKS = [
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_LONGEST_PRINTABLE_BITS = 14_000
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
 
 
@@ -96,9 +97,9 @@ def parse_yaml(text: str) -> Any:
     """YAML or JSON, as plain JSON values."""
     with contextlib.suppress(InputError):
         return plain(parse_json(text))
-    with _yaml() as yaml:
+    with _yaml(text) as yaml:
         _measure_yaml(yaml.parse(text), limits.DOCUMENT_VALUES)
-    with _yaml() as yaml:
+    with _yaml(text) as yaml:
         documents = [document for document in yaml.load_all(text) if document is not None]
     if len(documents) > 1:
         raise InputError(f"holds {len(documents)} YAML documents; keep one")
@@ -107,24 +108,36 @@ def parse_yaml(text: str) -> Any:
 
 def check_yaml_syntax(text: str) -> None:
     """Builds nothing, so that any tag is admitted, such as CloudFormation's `!Ref`."""
-    with _yaml() as yaml:
+    with _yaml(text) as yaml:
         _measure_yaml(yaml.parse(text), math.inf)
 
 
 @contextlib.contextmanager
-def _yaml() -> Iterator[Any]:
+def _yaml(text: str) -> Iterator[Any]:
     from ruamel.yaml import YAML
-    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+    from ruamel.yaml.error import MarkedYAMLError
 
     try:
         yield YAML(typ="safe", pure=True)
     except MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"not valid YAML{line}: {shorten(str(error.problem))}") from None
+        raise InputError(f"not valid YAML{line}: {shorten(str(error.problem))}{_likely_cause(text, error)}") from None
     except InputError:
         raise
-    except (YAMLError, ValueError, TypeError, AssertionError, RecursionError) as error:
+    except Exception as error:
+        # A bad tag or escape comes out of ruamel.yaml as whatever Python raised.
         raise InputError(f"not valid YAML: {shorten(str(error))}") from None
+
+
+def _likely_cause(text: str, error: Any) -> str:
+    """For the slips that the parser's own words do not point at."""
+    line = error.problem_mark.line if error.problem_mark else 0
+    nearby = "\n".join(text.split("\n")[max(0, line - 1) : line + 1])
+    if "\xa0" in nearby:
+        return "; replace the no-break space near there with a plain one"
+    if "alias" in f"{error.context} {error.problem}":
+        return "; put quotes around a pattern that starts with *"
+    return "; remove the Markdown fence" if "```" in nearby else ""
 
 
 def _measure_yaml(events: Any, most_values: float) -> None:
@@ -162,9 +175,11 @@ def plain(value: Any, *, most_values: int = limits.DOCUMENT_VALUES, most_charact
         if depth > limits.NESTING:
             raise InputError(_TOO_DEEP)
         if isinstance(item, dict):
-            return {copy(str(key), depth): copy(inner, depth + 1) for key, inner in item.items()}
+            return {str(copy(key, depth)): copy(inner, depth + 1) for key, inner in item.items()}
         if isinstance(item, list | tuple | set):
             return [copy(inner, depth + 1) for inner in item]
+        if isinstance(item, int) and item.bit_length() > _LONGEST_PRINTABLE_BITS:
+            raise InputError("holds a number that is too large")
         if item is None or isinstance(item, int) or (isinstance(item, float) and math.isfinite(item)):
             return item
         text = well_formed(str(item))
