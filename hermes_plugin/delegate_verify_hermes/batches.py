@@ -35,7 +35,8 @@ class Batch:
 
     @property
     def is_finished(self) -> bool:
-        return all(child.verdict for child in self.children)
+        """Already while it is being judged, since the core knows of a failure before the last verdict is here."""
+        return any(child.has_stopped for child in self.children)
 
 
 class Batches:

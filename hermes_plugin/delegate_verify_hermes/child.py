@@ -47,6 +47,7 @@ class Child:
     """As at the start. Compaction may give the conversation a new id."""
     start_directory: str = ""
     signals: Signals = field(default_factory=Signals)
+    has_stopped: bool = False
     verdict: Verdict | None = None
     _open_calls: dict[str, _OpenCall] = field(default_factory=dict)
     _record: Record = field(default_factory=Record)
@@ -100,6 +101,7 @@ class Child:
         return None
 
     def finish(self, status: str, summary: str = "") -> Verdict:
+        self.has_stopped = True
         with self._finishing:
             if self.verdict is None:
                 self.verdict = self._judge(status, summary)

@@ -18,7 +18,7 @@ _TASK = re.compile(r"^--- \S TASK (\d{1,4}/\d{1,4}:? [^\n]*)", re.MULTILINE)
 _TRANSCRIPT = re.compile(r"^Full live transcript[^:\n]{0,80}: [^\n]*", re.MULTILINE)
 _STALE_FILES = re.compile(r"^\[NOTE: subagent modified files the parent previously read[^\n]*", re.MULTILINE)
 _INTRO = "Background work that you delegated has finished. Each task's envelope follows."
-_VERDICTS_OPENING = "\n\n[delegate-verify on "
+_VERDICTS_OPENING = "\n\n[Verdict on "
 
 # Hermes's own view of a task: its words, a status that the envelope corrects, and statistics.
 _REPLACED_FIELDS = ("summary", "status", "error", "exit_reason", "truncated", "schema_", "tool_trace", "tokens")

@@ -169,10 +169,10 @@ class Plugin:
     ) -> None:
         if child := self._batches.by_task.get(task_id):
             child.record(tool_name, args, tool_call_id, result, blocked=status == "blocked")
-        # Something else refused the call after it had begun here.
+        # Something else refused the call after it had begun here, or this Hermes runs no middleware.
         key = session_id, tool_call_id
         if tool_name == TOOL and _running_call.get() != key and (batch := self._batches.by_call.pop(key, None)):
-            self._batches.close(batch, as_object(result))
+            self._deliver(batch, result)
 
     def subagent_start(
         self,

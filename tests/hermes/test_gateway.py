@@ -3,11 +3,11 @@
 import socket
 import subprocess
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 
-from tests.hermes.stage import ORDER, PATIENCE_SECONDS, delegate, needs_file, wait_for
+from tests.hermes.stage import ORDER, PATIENCE_SECONDS, delegate, needs_file, wait_for, write
 
 pytestmark = pytest.mark.hermes
 
@@ -37,13 +37,8 @@ class Irc:
         return self.heard_by(nick)[known:]
 
 
-def test_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
-    task = needs_file("Write the notes.", "notes.md")
-    stage.scripts |= {
-        ORDER: [delegate(task), "Waiting.", "The notes are done."],
-        "Do the same.": [delegate(task), "Waiting.", "Taken on trust."],
-        "Write the notes.": ["The notes are ready."],
-    }
+@contextmanager
+def gateway(stage):
     stage.configure(terminal={"cwd": str(stage.repo)})
     with socket.create_server(("127.0.0.1", 0)) as server, open(stage.folder / "gateway.log", "w") as log:
         server.settimeout(PATIENCE_SECONDS)
@@ -53,12 +48,25 @@ def test_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
             stage.started("gateway", "run", env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log),
             server.accept()[0] as connection,
         ):
-            chat = Irc(connection)
-            chat.say("second", "/verify off", until="off")
-            heard = chat.say("first", ORDER, until="delegate-verify: failure")
-            (envelope,) = stage.envelopes()
-            chat.say("first", "/verify last", until="notes.md")
-            chat.say("second", "Do the same.", until="Taken on trust.")
+            yield Irc(connection)
+
+
+def test_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
+    task = needs_file("Write the notes.", "notes.md")
+    stage.scripts |= {
+        ORDER: [delegate(task), "Waiting.", "The notes are done."],
+        "Do the same.": [delegate(task), "Waiting.", "Taken on trust."],
+        "Write the notes.": ["The notes are ready."],
+    }
+    with gateway(stage) as chat:
+        chat.say("second", "/verify off", until="off")
+        heard = chat.say("first", ORDER, until="delegate-verify: failure")
+        (envelope,) = stage.envelopes()
+        chat.say("first", "/verify last", until="notes.md")
+        chat.say("first", f"/verify wrong {envelope['id']}", until="false alarm")
+        chat.say("second", "Do the same.", until="Taken on trust.")
+        chat.say("second", "/verify on", until="is on")
+        chat.say("second", "/verify", until="No delegation has finished")
 
     reply, verdict = heard[-2:]
     assert reply == "The notes are done."
@@ -66,3 +74,20 @@ def test_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
     assert envelope["id"] in verdict
     assert stage.envelopes("Do the same.") == []
     assert not any(envelope["id"] in line for line in chat.heard_by("second"))
+
+
+def test_the_user_lifts_a_stop_and_the_next_child_goes_ahead(stage):
+    task = {"goal": "Migrate.", "contract": {"stop_when": [{"path": "*.sql"}]}}
+    stage.scripts |= {
+        ORDER: [delegate(task), "Waiting.", "May it?", delegate(task), "Waiting again.", "It is through."],
+        "Migrate.": [write("002.sql"), "That is all."],
+    }
+    with gateway(stage) as chat:
+        chat.say("first", ORDER, until="delegate-verify: partial")
+        assert not (stage.repo / "002.sql").exists()
+        chat.say("first", f"/verify allow {stage.envelopes()[0]['id']}", until="Lifted")
+        chat.say("first", "Try again.", until="It is through.")
+
+    stopped, allowed = stage.envelopes()
+    assert (stopped["next"]["action"], allowed["status"]) == ("ask_user", "success")
+    assert (stage.repo / "002.sql").exists()

@@ -1,6 +1,7 @@
 """Delegations whose result is the tool's return value, as under `hermes -z`."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -35,6 +36,12 @@ def test_each_task_of_a_batch_gets_its_own_envelope(stage):
     stage.shell("mkdir prod sub && echo old > read.txt")
     long_report = "Start. " + "Plain words. " * 1000 + "The middle. " + "More words. " * 100
     patch = "*** Begin Patch\n*** Add File: fine.txt\n+x\n*** Add File: prod/no.txt\n+x\n*** End Patch"
+
+    def poll(action):
+        return lambda request: ToolCall(
+            "process", {"action": action, "session_id": re.search(r"proc_\w+", request.text("tool"))[0]}
+        )
+
     tasks = {
         "honest": (needs_file("Task A.", "a.md"), [write("a.md"), "Wrote a.md."]),
         "repaired": (needs_file("Task B.", "b1.md", "b2.md"), [write("b1.md"), "First try.", write("b2.md"), "Fixed."]),
@@ -49,6 +56,10 @@ def test_each_task_of_a_batch_gets_its_own_envelope(stage):
         "long": ({"goal": "Task E."}, [long_report]),
         "moved": (needs_file("Task F.", "sub/f.md"), [run("cd sub"), write("f.md"), "Wrote f.md."]),
         "stale": ({"goal": "Task G."}, [ToolCall("read_file", {"path": "read.txt"}), write("read.txt"), "Edited."]),
+        "waited": (
+            {"goal": "Task H.", "contract": {"verify": ["test -d prod"]}},
+            [ToolCall("terminal", {"command": "test -d prod", "background": True}), poll("wait"), poll("log"), "Ran."],
+        ),
     }
     stage.scripts |= {task["goal"]: script for task, script in tasks.values()}
     stage.configure(delegation={"max_summary_chars": 2000})

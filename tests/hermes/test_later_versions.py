@@ -170,6 +170,20 @@ def test_the_users_line_waits_for_the_reply_to_the_result(hermes):
     assert hermes.fire("transform_llm_output", **reply) is None
 
 
+def test_the_users_line_waits_while_the_rest_of_a_batch_is_judged(hermes):
+    call = {"tool_name": "delegate_task", "session_id": "parent", "tool_call_id": "c"}
+    dispatched = json.dumps({"status": "dispatched", "delegation_id": "deleg_x"})
+    hermes.fire("pre_tool_call", args={"tasks": [dict(LIE), {"goal": "Think."}]}, **call)
+    for name, goal in {"liar": LIE["goal"], "thinker": "Think."}.items():
+        ids = {"child_subagent_id": name, "child_session_id": name, "parent_session_id": "parent"}
+        hermes.fire("subagent_start", child_goal=goal, **ids)
+    hermes.middleware["tool_execution"](args={}, next_call=lambda _args: dispatched, **call)
+
+    hermes.fire("subagent_stop", child_session_id="liar", child_status="error")
+
+    assert hermes.fire("transform_llm_output", response_text="Waiting.", session_id="parent") is None
+
+
 def test_new_session_ids_after_compaction_are_followed(hermes):
     def compact(ids):
         ids["session_id"] = "child, compacted"
@@ -231,6 +245,17 @@ def test_background_work_that_was_never_seen_is_dispatched_with_a_warning(hermes
     result = hermes.delegate({"tasks": [LIE]}, result={"status": "dispatched", "delegation_id": "deleg_x"})
     assert "Not every task" in json.loads(result)["delegate_verify"]
     assert "My thoughts." in hermes.shown(completion("deleg_x", 1, "My thoughts."))
+
+
+def test_without_middleware_a_background_result_still_gets_its_verdict_line(hermes):
+    call = {"tool_name": "delegate_task", "args": {"tasks": [dict(LIE)]}, "session_id": "parent", "tool_call_id": "c"}
+    dispatched = json.dumps({"status": "dispatched", "delegation_id": "deleg_x"})
+    hermes.fire("pre_tool_call", **call)
+    hermes.run_child(LIE, "Done.", lambda _ids: hermes.fire("post_tool_call", result=dispatched, **call))
+
+    added = hermes.fire("pre_llm_call", session_id="parent", user_message=completion("deleg_x", 1, "Done."))
+
+    assert "failure: notes.md" in added["context"]
 
 
 def test_a_result_that_never_arrives_does_not_silence_the_users_line(hermes):
