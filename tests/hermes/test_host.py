@@ -88,19 +88,19 @@ def test_install_into_another_environment_then_lose_it_to_an_update(stage, other
 
 
 @pytest.mark.slow
-def test_a_copy_whose_origin_is_gone_is_packed_again(stage, monkeypatch):
+def test_an_installed_copy_is_packed_again(stage, monkeypatch):
     def install(what, where):
         command = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", where, what]
         subprocess.run(command, check=True, capture_output=True)
 
     first, second = stage.folder / "first", stage.folder / "second"
     install(PROJECT, first)
-    next(first.glob("*.dist-info/direct_url.json")).write_text(json.dumps({"url": "file:///gone.whl"}))
     monkeypatch.syspath_prepend(first)
 
     (wheel,) = source.install_arguments(stage.folder)
     install(wheel, second)
 
+    assert Path(wheel).parent == stage.folder
     assert (second / "delegate_verify_hermes/plugin.yaml").is_file()
     assert (second / "bin/delegate-verify").is_file()
 

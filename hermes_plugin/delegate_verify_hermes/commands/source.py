@@ -1,4 +1,4 @@
-"""Where this copy of the project can be installed from again. Never a bare name: a package index does not have it."""
+"""This very build, in a form that an installer takes. Never a bare name: a package index does not have it."""
 
 from __future__ import annotations
 
@@ -18,28 +18,16 @@ DISTRIBUTION = "delegate-verify"
 _WRITTEN_BY_INSTALLERS = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json", "uv_cache.json", "uv_build.json")
 
 
-def origin(record: str) -> list[str]:
-    """Installer arguments for a `direct_url.json`. Empty if there is none, or what it names is gone."""
-    origin = as_object(record)
-    url, vcs = as_text(origin.get("url")), as_object(origin.get("vcs_info"))
-    path = Path(url2pathname(urlsplit(url).path)) if url.startswith("file:") else None
-    if not url or (path and not path.exists()):
-        return []
-    subdirectory = as_text(origin.get("subdirectory"))
-    if path and not vcs:
-        return ["--editable"] * bool(dig(origin, "dir_info", "editable")) + [str(path / subdirectory)]
-    if vcs:
-        url = f"{vcs.get('vcs')}+{url}@{vcs.get('commit_id')}"
-    return [f"{DISTRIBUTION} @ {url}" + (f"#subdirectory={subdirectory}" if subdirectory else "")]
-
-
 def install_arguments(spare_folder: Path) -> list[str]:
-    """With no origin left, the installed files are packed into a wheel in `spare_folder`."""
+    """The installed files as a wheel in `spare_folder`, since their origin may have changed or gone."""
     try:
         distribution = metadata.distribution(DISTRIBUTION)
     except metadata.PackageNotFoundError:
         raise InputError(f"{DISTRIBUTION} is running without being installed. Install it with pip first.") from None
-    return origin(distribution.read_text("direct_url.json") or "") or [str(_repack(distribution, spare_folder))]
+    origin = as_object(distribution.read_text("direct_url.json"))
+    if dig(origin, "dir_info", "editable"):
+        return ["--editable", url2pathname(urlsplit(as_text(origin.get("url"))).path)]
+    return [str(_repack(distribution, spare_folder))]
 
 
 def _repack(distribution: metadata.Distribution, folder: Path) -> Path:
