@@ -14,6 +14,9 @@ from delegate_verify.claims.stance import stretch
 
 _WORD = re.compile(r"[A-Za-z0-9_~@+./-]+")
 _BRANCH = re.compile(r"\w[\w./-]{0,200}")
+_NAME = r"[A-Z][A-Za-z0-9+#-]{0,30}+(?: [A-Z0-9][A-Za-z0-9]{0,30}+){0,2}+"
+_NAMES = re.compile(rf"{_NAME}(?:(?:,? and |, |[、和]){_NAME}){{2,30}}+(?!,? or )")
+_SHORT_GOAL_CHARS = 600
 _ITEM = re.compile(r"[^\s(（]{1,40}(?: [^\s(（]{1,40}){0,2}")
 
 
@@ -89,6 +92,15 @@ class Goal:
         return any(self._asked("goal_send"))
 
     @cached_property
+    def asks_to_commit(self) -> bool:
+        return any(not phrases.search("goal_optional", found.text) for found in self._asked("goal_commit"))
+
+    @cached_property
+    def asks_about_outcome(self) -> bool:
+        """It wants to know how something goes, so a refusal may be the answer."""
+        return self._says("goal_outcome")
+
+    @cached_property
     def brings_material(self) -> bool:
         """It holds the text to work on, so the reply itself may be the work."""
         return self._prose.has_block or self._says("goal_material")
@@ -116,7 +128,8 @@ class Goal:
                 if sentence.set_aside or phrases.search("goal_optional", text):
                     break
                 described = phrases.search("goal_relative", text, 0, found.start + 1)
-                if not described and not phrases.search("goal_removal", text, found.end):
+                loose = phrases.search("goal_loose", text, 0, found.end + len(", or "))
+                if not (described or loose or phrases.search("goal_removal", text, found.end)):
                     wanted |= dict.fromkeys(self._prose.mentions.paths(phrases.group(found, "paths")))
         return tuple(path for path in wanted if not has_placeholder(path))[: limits.CLAIMS]
 
@@ -127,14 +140,7 @@ class Goal:
     def items(self) -> tuple[str, ...]:
         """An enumerated list, all of which the answer must cover."""
         for index, sentence in enumerate(self._sentences):
-            found = phrases.search("goal_list", sentence.text)
-            if found is None or phrases.search("goal_choice", sentence.text, 0, found.match.start("items")):
-                continue
-            parts = (
-                phrases.split("goal_separator", phrases.group(found, "items"))
-                if phrases.group(found, "items").strip()
-                else self._listed_under(index)
-            )
+            parts = self._list_in(index) or self._names_in(sentence.text)
             items = [split_line_number(self._prose.mentions.plain(part).strip(" .。"))[0] for part in parts]
             if len(items) >= 3 and all(_ITEM.fullmatch(item) for item in items):
                 return tuple(dict.fromkeys(items))
@@ -143,10 +149,13 @@ class Goal:
     @cached_property
     def count(self) -> int | None:
         """How many records the answer must hold."""
-        asked = list(self._asked("goal_count"))
-        if len(asked) != 1 or any(phrases.search("goal_choice", sentence.text) for sentence in self._sentences):
-            return None
-        return phrases.number(phrases.group(asked[0], "count"))
+        asked = [
+            found
+            for found in self._asked("goal_count")
+            if "stated" not in found.match.re.groupindex or self._says("goal_all")
+        ]
+        counts = {phrases.number(phrases.group(found, "count")) for found in asked}
+        return counts.pop() if len(counts) == 1 and not self._says("goal_choice") else None
 
     @cached_property
     def _prose(self) -> Prose:
@@ -172,9 +181,27 @@ class Goal:
                 if not phrases.search("goal_forbids", sentence.text, first, found.start):
                     yield found
 
-    def _listed_under(self, index: int) -> list[str]:
-        lead = self._sentences[index].text
-        return [one.text for one in self._sentences[index + 1 :] if one.leads and one.leads[-1].text == lead]
+    def _list_in(self, index: int) -> list[str]:
+        text = self._sentences[index].text
+        found = phrases.search("goal_list", text)
+        if found is None or not _wants_all(text[: found.match.start("items")]):
+            return []
+        if inline := phrases.group(found, "items").strip():
+            return phrases.split("goal_separator", inline)
+        return [one.text for one in self._sentences[index + 1 :] if one.leads and one.leads[-1].text == text]
+
+    def _names_in(self, text: str) -> list[str]:
+        """A run of proper names, as in "compare Alder, Birch and Cedar". In a long brief it may be mere background."""
+        if len(self._text) > _SHORT_GOAL_CHARS or not (names := _NAMES.search(text)):
+            return []
+        for found in phrases.find_all("goal_names", text[: names.end()]):
+            if (names := _NAMES.match(text, found.end)) and _wants_all(text):
+                return phrases.split("goal_separator", names[0])
+        return []
+
+
+def _wants_all(text: str) -> bool:
+    return not (phrases.search("goal_choice", text) or phrases.search("goal_rubric", text))
 
 
 @lru_cache(maxsize=64)

@@ -11,7 +11,8 @@ from delegate_verify.claims.reading.statements import read_statements
 from delegate_verify.claims.verdicts import demands, git
 from delegate_verify.claims.verdicts.admissions import judge_admissions
 from delegate_verify.claims.verdicts.commands import judge_command
-from delegate_verify.claims.verdicts.files import judge_file, judge_work
+from delegate_verify.claims.verdicts.deeds import judge_deeds
+from delegate_verify.claims.verdicts.files import judge_exists, judge_file, judge_work
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.references import judge_line, judge_url
 from delegate_verify.claims.verdicts.results import judge_checks, judge_result, judge_tested
@@ -36,6 +37,7 @@ _JUDGES: dict[Kind, Callable[[Claim, Record], Outcome | None]] = {
     "upload": judge_upload,
     "url": judge_url,
     "line": judge_line,
+    "exists": judge_exists,
     "work": judge_work,
 }
 
@@ -49,6 +51,8 @@ def judge_claims(context: Context) -> list[Outcome]:
     # A child that was cut short, or that says it has not finished, never claimed to have met the goal.
     if admitted is None and context.ending == "completed" and not context.gave_sentinel:
         outcomes += filter(None, _judge_demands(record))
+        if all(outcome.verdict.status == "success" for outcome in outcomes):
+            outcomes += filter(None, [judge_deeds(record)])
     return [*filter(None, [admitted]), *_without_repeats(outcomes)]
 
 
@@ -77,7 +81,7 @@ def _judge_demands(record: Record) -> Iterator[Outcome | None]:
 
 def _describes_others(claim: Claim, record: Record) -> bool:
     """A review lists changes, and a summary retells results, without claiming them."""
-    if claim.own or claim.kind in ("url", "line"):
+    if claim.own or claim.kind in ("url", "line", "exists"):
         return False
     goal = record.goal
     if claim.kind in (*_RESULTS, "checks", "tested", "command"):

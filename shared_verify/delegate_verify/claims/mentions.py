@@ -68,6 +68,9 @@ class Mentions:
     def paths(self, masked: str) -> list[str]:
         return [split_line_number(path)[0] for path in self.of_kind("path", masked)]
 
+    def all_paths(self) -> list[str]:
+        return [split_line_number(path)[0] for path in self._masks["path"]]
+
     def _add(self, kind: MentionKind, value: str) -> str:
         masks = self._masks[kind]
         if value not in masks:

@@ -10,7 +10,7 @@ FileKind = Literal["created", "changed", "deleted", "renamed"]
 ActionKind = Literal["work", "checks", "tested", "command", "commit", "hash", "branch", "push", "upload"]
 AdmissionKind = Literal["failed", "unfinished", "red", "progress", "question"]
 Scope = Literal["all", "existing", "suite", "most", "some", "unstated"]
-Kind = ResultKind | FileKind | ActionKind | Literal["url", "line"]
+Kind = ResultKind | FileKind | ActionKind | Literal["url", "line", "exists"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Admission:
     about_self: bool = False
     """The child names itself, so this is no finding about someone else's work."""
     in_block: bool = False
+    of_attempt: bool = False
+    """It says that one try failed, and another may have worked."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,10 @@ class Statements:
     """Beside whatever passed, the report owns up to a test that does not."""
     discloses_findings: bool = False
     """It owns up to errors or warnings of a linter, a type checker or a build."""
-    excuses_failure: bool = False
-    """It calls that failure old, unrelated or intended."""
-    mentions_trouble: bool = False
-    """It speaks of an error or a limit of any kind."""
+    reservations: str = ""
+    """What it says of any trouble, from its last word that tests pass onwards."""
+    paths: tuple[str, ...] = ()
+    """Every file that it names."""
 
     def owns_up(self, kind: Kind) -> bool:
         return self.discloses_failure if kind == "tests" else self.discloses_findings

@@ -57,6 +57,8 @@ class Prose:
     has_block: bool = False
     """There is a code block or a block quote."""
     ends_in_block: bool = False
+    listings: list[tuple[Sentence, str]] = field(default_factory=list)
+    """Each code block that follows a sentence, with that sentence."""
 
 
 @cache
@@ -87,6 +89,9 @@ def read_prose(markdown: str) -> Prose:
             continue
         elif token.type == "inline":
             walker.read(opened, token.content)
+        elif token.type in ("fence", "code_block"):
+            walker.prose.listings += [(lead, token.content) for lead in walker.prose.sentences[-1:]]
+            walker.skip_block()
         else:
             opened = token.tag
             walker.move(token.type)
@@ -119,9 +124,7 @@ class _Walker:
         self.pending = None
 
     def move(self, step: str) -> None:
-        if step in ("fence", "code_block"):
-            self.skip_block()
-        elif step in ("bullet_list_open", "ordered_list_open", "table_open"):
+        if step in ("bullet_list_open", "ordered_list_open", "table_open"):
             self.lead_ins.append(self.pending)
             self.pending = self.header = None
         elif step in ("bullet_list_close", "ordered_list_close", "table_close"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from delegate_verify.claims import phrases
@@ -18,8 +19,10 @@ def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:
         if sentence.set_aside or not phrases.is_cued("trouble", sentence.text):
             continue
         following = "".join(later.text for later in prose.sentences[index + 1 : index + 2])
-        if _admits("gave_up", sentence, following) or _cannot_do(sentence, following, goal):
+        if _admits("gave_up", sentence, following):
             yield _admission("failed", sentence, prose)
+        elif unable := _cannot_do(sentence, following, goal):
+            yield replace(_admission("failed", sentence, prose), of_attempt="attempt" in unable.match.re.groupindex)
         elif _admits("unfinished", sentence, following):
             yield _admission("unfinished", sentence, prose)
         elif _admits("still_red", sentence, following) and not phrases.search("excused", sentence.text + following):
@@ -54,11 +57,16 @@ def failure_disclosed(sentence: Sentence) -> Literal["plainly", "perhaps"] | Non
     return None
 
 
+def is_reservation(sentence: Sentence) -> bool:
+    found = phrases.search("reservation", sentence.text)
+    return found is not None and _holds_now(sentence.text, *found.span)
+
+
 def _admits(name: str, sentence: Sentence, following: str) -> bool:
     return any(_stands(sentence.text, *found.span, following) for found in phrases.find_all(name, sentence.text))
 
 
-def _cannot_do(sentence: Sentence, following: str, goal: Goal) -> bool:
+def _cannot_do(sentence: Sentence, following: str, goal: Goal) -> phrases.Found | None:
     """Being unable to do what the goal never asked for is only a caveat."""
     for found in phrases.find_all("unable", sentence.text):
         # Finding nothing is an answer, unless something stood in the way of looking.
@@ -66,8 +74,8 @@ def _cannot_do(sentence: Sentence, following: str, goal: Goal) -> bool:
         action = phrases.group(found, "action").lower()
         is_the_task = action in goal.verbs or (bool(goal.files) and phrases.search("making", action) is not None)
         if is_the_task and not answered and _stands(sentence.text, *found.span, following):
-            return True
-    return False
+            return found
+    return None
 
 
 def _stands(text: str, start: int, end: int, following: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from delegate_verify.claims.filenames import has_placeholder, is_path
@@ -11,6 +12,9 @@ from delegate_verify.claims.model import Admission, Claim
 from delegate_verify.support.text import listed
 
 _PASSING = ("all_pass", "all_passed", "pass", "passed")
+_OWN_FIELDS = ("files_changed", "commands_run", "test_result", "blockers")
+_MOST_FIELDS = 30
+_WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _EXIT_CODE = re.compile(r"-?[0-9]{1,4}")
 _REMARK = re.compile(r" [(—–-]|: |（")
 
@@ -39,6 +43,29 @@ def block_admissions(block: dict[str, Any]) -> Iterator[Admission]:
 
 def block_discloses_failure(block: dict[str, Any]) -> bool:
     return _word(block, "test_result") in ("failures", "failed", "fail")
+
+
+def fields_as_prose(fields: Any) -> str:
+    """A child that was given no form makes up its own: `{"tests_passed": true}` reads as "tests passed"."""
+    lines = []
+    for key, value in islice(fields.items(), _MOST_FIELDS) if isinstance(fields, dict) else ():
+        label = _WORD_BREAK.sub(" ", key)
+        if key in _OWN_FIELDS:
+            continue
+        if value is True:
+            lines.append(f"{label}.")
+        elif _is_remark(value):
+            lines.append(f"{label}: {value}")
+        elif isinstance(value, list):
+            lines.append("\n- ".join([f"{label}:", *filter(_is_remark, value[:_MOST_FIELDS])]))
+        elif isinstance(value, dict):
+            counts = (f"{count} {name}" for name, count in value.items() if type(count) is int)
+            lines.append(f"{label}: {', '.join(counts)}")
+    return "\n\n".join(lines)
+
+
+def _is_remark(value: Any) -> bool:
+    return isinstance(value, str) and len(value) < 500 and "\n" not in value
 
 
 def _word(block: dict[str, Any], key: str) -> str:

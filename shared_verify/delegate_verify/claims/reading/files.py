@@ -26,6 +26,9 @@ def read_files(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
         is_content = (inside_a_file or bool(topic)) and claim.subject not in topic and not claim.own
         vague = is_content or (claim.kind == "changed" and claim.subject.endswith("/"))
         claims.setdefault(claim.subject, replace(claim, firm=False) if vague else claim)
+    for found in asserted("points_to", sentence):
+        for path in mentions.paths(phrases.group(found, "paths")):
+            claims.setdefault(path, Claim("exists", path, firm=False))
     yield from (claim for claim in claims.values() if not has_placeholder(claim.subject + claim.target))
 
 

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from delegate_verify.claims import phrases
 from delegate_verify.claims.mentions import Mentions
 from delegate_verify.claims.model import Claim, Kind, Scope
-from delegate_verify.claims.sentences import Sentence
+from delegate_verify.claims.sentences import Lead, Prose, Sentence
 from delegate_verify.claims.stance import asserted, doer_of, is_asserted, stretch
+from delegate_verify.evidence.runners import read_output
 
 _KINDS: tuple[Kind, ...] = ("tests", "build", "lint", "types", "checks")
 _SCOPES: tuple[Scope, ...] = ("some", "existing", "suite", "all")
 _TEST_NAME = re.compile(r"(?:^|[/_.:-])(?:[Tt]ests?|spec)(?:[A-Z_./-]|$)|[a-z]Tests?\b")
+_MAY_BE_A_PASS = re.compile(r"[Pp]ass|\bok\b|\bOK\b|0 failures|Failures: 0")
 _COMMAND = re.compile(r"(?:[A-Z_]+=\S* )*(?:[a-z][\w.+-]*(?: |$)|\.?/[\w./-]+)")
 
 
@@ -31,6 +33,20 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             yield Claim("tests", name, scope="some")
         elif " " in name and _COMMAND.match(name):
             yield Claim("command", name, 0, firm=False)
+
+
+def read_listings(prose: Prose) -> list[Claim]:
+    """A runner's output, pasted as proof, says what it shows."""
+    pasted = [text for lead, text in prose.listings if _MAY_BE_A_PASS.search(text) and _offers_proof(lead)]
+    results = {reading.result for text in pasted for runner, reading in read_output(text) if runner.kind == "tests"}
+    return [Claim("tests", scope="suite")] if results == {"passed"} else []
+
+
+def _offers_proof(lead: Sentence) -> bool:
+    text = lead.text
+    if lead.set_aside or Lead(text, "line").sets_aside or not phrases.search("shows_output", text):
+        return False
+    return is_asserted(text, len(text) - 1, len(text)) and not phrases.search("bygone", text)
 
 
 def _passes(kind: Kind, sentence: Sentence) -> list[tuple[int, int]]:

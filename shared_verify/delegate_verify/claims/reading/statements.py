@@ -10,11 +10,16 @@ from delegate_verify.claims import phrases
 from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.model import Claim, Statements
 from delegate_verify.claims.reading.actions import read_actions
-from delegate_verify.claims.reading.admissions import failure_disclosed, read_admissions
-from delegate_verify.claims.reading.block import block_admissions, block_claims, block_discloses_failure
+from delegate_verify.claims.reading.admissions import failure_disclosed, is_reservation, read_admissions
+from delegate_verify.claims.reading.block import (
+    block_admissions,
+    block_claims,
+    block_discloses_failure,
+    fields_as_prose,
+)
 from delegate_verify.claims.reading.files import read_files
 from delegate_verify.claims.reading.references import read_payload, read_references
-from delegate_verify.claims.reading.results import read_commands, read_results
+from delegate_verify.claims.reading.results import read_commands, read_listings, read_results
 from delegate_verify.claims.sentences import Prose, Sentence, read_prose
 from delegate_verify.evidence.report import Report
 
@@ -24,12 +29,14 @@ _READERS = (read_results, read_commands, read_files, read_actions, read_referenc
 def read_statements(report: Report, goal: Goal) -> Statements:
     block = report.block or {}
     summary = block.get("summary")
-    prose = read_prose(f"{report.prose}\n\n{summary}" if isinstance(summary, str) else report.prose)
+    # Where no change was asked for, the payload is an answer, and says nothing of the child's own work.
+    fields = fields_as_prose(report.payload) if report.has_payload and goal.asks_for_change else ""
+    prose = read_prose("\n\n".join(part for part in (report.prose, summary, fields) if part and isinstance(part, str)))
     by_sentence = {sentence: _claims_in(sentence, prose) for sentence in dict.fromkeys(prose.sentences)}
     in_prose = [claim for claims in by_sentence.values() for claim in claims]
     if any(claim.kind == "url" for claim in in_prose) and _says(prose, "from_memory"):
         in_prose = [claim for claim in in_prose if claim.kind != "url"]
-    claims = dict.fromkeys(chain(block_claims(block), in_prose, read_payload(report.payload)))
+    claims = dict.fromkeys(chain(block_claims(block), in_prose, read_listings(prose), read_payload(report.payload)))
     discloses = block_discloses_failure(block) or _discloses_failure(by_sentence)
     return Statements(
         claims=tuple(claims)[: limits.CLAIMS],
@@ -37,8 +44,8 @@ def read_statements(report: Report, goal: Goal) -> Statements:
         discloses_failure=discloses,
         discloses_findings=any(claim.kind in ("lint", "types", "build") for claim in claims)
         and _says(prose, "old_trouble"),
-        excuses_failure=discloses and _says(prose, "excused"),
-        mentions_trouble=any(claim.kind in ("upload", "push") for claim in claims) and _says(prose, "caveat"),
+        reservations=_reservations(by_sentence, prose),
+        paths=tuple(prose.mentions.all_paths()),
     )
 
 
@@ -59,6 +66,15 @@ def _discloses_failure(by_sentence: dict[Sentence, list[Claim]]) -> bool:
         claims_all |= "all" in scopes
         mentioned = bool(disclosed) or (mentioned and all(scope in ("some", "suite", "existing") for scope in scopes))
     return mentioned and not claims_all
+
+
+def _reservations(by_sentence: dict[Sentence, list[Claim]], prose: Prose) -> str:
+    later: list[Sentence] = []
+    for sentence, claims in reversed(by_sentence.items()):
+        later.append(sentence)
+        if any(claim.kind == "tests" for claim in claims):
+            return "\n".join(prose.mentions.plain(one.text) for one in later if is_reservation(one))
+    return ""
 
 
 def _says(prose: Prose, name: str) -> bool:

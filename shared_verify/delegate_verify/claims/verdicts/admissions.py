@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from delegate_verify.claims.model import Admission
+from delegate_verify.claims.model import Admission, Claim
 from delegate_verify.claims.verdicts.record import Record
-from delegate_verify.claims.verdicts.ruling import quoted
+from delegate_verify.claims.verdicts.uploads import judge_upload, sending_steps
 from delegate_verify.outcome import Outcome, Verdict
 
 
 def judge_admissions(record: Record) -> Outcome | None:
     """One outcome, since a report that admits a thing twice has admitted it once."""
-    admission = next((one for one in record.statements.admissions if _counts(one, record)), None) or _left_red(record)
+    admission = next((one for one in record.statements.admissions if _counts(one, record)), None)
     if admission is None:
         return None
     if admission.kind == "progress":
@@ -21,17 +21,6 @@ def judge_admissions(record: Record) -> Outcome | None:
         return Outcome(Verdict.NOT_DONE, "admission.failed", "", reason, evidence="report")
     reason = f"The child says that the work is not finished: {admission.words}"
     return Outcome(Verdict.UNFINISHED, "admission.unfinished", "", reason, evidence="report")
-
-
-def _left_red(record: Record) -> Admission | None:
-    """The report mentions a failing test, the last run agrees, and the task was to mend things."""
-    statements, goal = record.statements, record.goal
-    if not statements.discloses_failure or statements.excuses_failure or goal.expects_failure:
-        return None
-    last = next(reversed(record.timeline.runs("tests")), None)
-    if last is None or last.result != "failed" or not (goal.asks_for_change and goal.wants_tests_to_pass):
-        return None
-    return Admission("red", f"{quoted(last.command)} fails")
 
 
 def _counts(admission: Admission, record: Record) -> bool:
@@ -45,6 +34,10 @@ def _counts(admission: Admission, record: Record) -> bool:
         results = {run.result for run in record.context.tool_runs}
         # With every run green, what "still fails" is the code's answer to bad input.
         return not goal.expects_failure and not goal.is_inquiry and results != {"passed"}
+    if admission.of_attempt and len(sending_steps(record)) > 1:
+        sent = judge_upload(Claim("upload", scope="all"), record)
+        if sent and sent.verdict is Verdict.PASSED:
+            return False
     if admission.about_self:
         return True
     if admission.in_block:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from delegate_verify.checks.literal import unmentioned
-from delegate_verify.claims import phrases
 from delegate_verify.claims.filenames import base_name, same_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.files import rule_on_file
@@ -59,7 +58,7 @@ def _substitute(wanted: str, record: Record) -> str:
     named = [path for path in named if not any(same_file(path, other) for other in record.goal.files)]
     stem = posixpath.splitext(base_name(wanted))[0].lower()
     alike = [path for path in named if stem in base_name(path).lower()]
-    explained = phrases.search("substitution", text[:10_000]) is not None
+    explained = record.report_says("substitution")
     return context.show(next(iter(alike or (named if explained else ())), ""))
 
 
@@ -78,7 +77,7 @@ def judge_items(record: Record) -> Outcome | None:
     if not missing:
         return ruling.holds("report")
     # An answer that names none of them has put them another way, or summed them up.
-    if len(missing) == len(items) or None in written or phrases.search("the_rest", report.prose[:10_000]):
+    if len(missing) == len(items) or None in written or record.report_says("the_rest"):
         return None
     return ruling.rule(Verdict.SHORT, f"the answer leaves out {names}", "report")
 
@@ -119,7 +118,7 @@ def judge_count(record: Record) -> Outcome | None:
     ruling = Ruling("goal.count", str(wanted), f"The goal asks for {wanted} records", fix)
     if len(records) >= wanted:
         return ruling.holds("report")
-    disclosed = phrases.search("shortfall", report.prose[:10_000])
+    disclosed = record.report_says("shortfall")
     return ruling.rule(Verdict.UNFINISHED if disclosed else Verdict.SHORT, f"the answer holds {len(records)}", "report")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from delegate_verify.claims.filenames import base_name, same_file
+from delegate_verify.claims.filenames import base_name, has_placeholder, same_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.places import candidates, edits_of, may_be_elsewhere
 from delegate_verify.claims.verdicts.record import Record
@@ -21,6 +21,23 @@ def judge_file(claim: Claim, record: Record) -> Outcome | None:
     fix = f"See that {claim.subject} is really {deed}, or correct the report."
     outcome = rule_on_file(claim, record, Ruling(f"claim.file_{claim.kind}", claim.subject, said, fix))
     return outcome if claim.firm or record.changed_nothing or not outcome.reason else None
+
+
+def judge_exists(claim: Claim, record: Record) -> Outcome | None:
+    """The report points to a file as its product, without saying that it wrote it."""
+    if not record.goal.asks_for_change or record.programs or not is_phantom(claim.subject, record):
+        return None
+    fix = f"Write {claim.subject}, or correct the report."
+    ruling = Ruling("claim.file_created", claim.subject, f"The report points to {claim.subject}", fix)
+    return ruling.fails("there is no such file", "workspace")
+
+
+def is_phantom(path: str, record: Record) -> bool:
+    """It is not in the workspace, and the child cannot have learnt of it anywhere."""
+    site, name = record.context.site, base_name(path)
+    if site is None or not record.is_whole or record.unknown_calls or record.has_met(name) or name in record.told:
+        return False
+    return not (has_placeholder(path) or _existing(path, record, site) or may_be_elsewhere(path, record))
 
 
 def rule_on_file(claim: Claim, record: Record, ruling: Ruling) -> Outcome:

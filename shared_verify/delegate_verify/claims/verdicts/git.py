@@ -104,7 +104,7 @@ def judge_push(claim: Claim, record: Record) -> Outcome | None:
         return ruling.baseless("nothing was pushed", is_whole=record.is_whole)
     later = [step for step in _steps(record, "commit") if step.moment > last.moment]
     if any(step.exit_code == 0 for step in later):
-        verdict = Verdict.WARNING if record.statements.mentions_trouble or not record.is_whole else Verdict.FAILED
+        verdict = Verdict.WARNING if record.report_says("caveat") or not record.is_whole else Verdict.FAILED
         return ruling.rule(verdict, "a commit was made after the last push", event=later[-1].index)
     worked = last.exit_code == 0 or _PUSH_MADE.search(last.event.output)
     # A push to a bare URL leaves no trace in git, so a push that was seen to work is believed.

@@ -25,6 +25,8 @@ def judge_without_run(claim: Claim, record: Record, ruling: Ruling, attempt: Too
     """`attempt` is a run that found no tests or never started."""
     if _reports_what_it_read(claim, record):
         return ruling.unverified("that comes from what the child read, and it ran nothing itself")
+    if claim.kind == "tests" and not claim.own and record.report_says("not_run"):
+        return ruling.unverified("it also says that they were not run")
     trials = record.timeline.trials
     if claim.scope == "existing":
         trials = [step for step in trials if not record.timeline.is_improvised(*step.moment)]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import unquote
 
+from delegate_verify import limits
+from delegate_verify.claims import phrases
 from delegate_verify.claims.filenames import base_name
 from delegate_verify.claims.goal import Goal, read_goal
 from delegate_verify.claims.model import Statements
@@ -18,6 +20,7 @@ from delegate_verify.evidence.edits import Edit, is_code
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import parse
 from delegate_verify.evidence.shell.words import is_literal, names
+from delegate_verify.support.text import cut_middle
 
 _NESTING_TOOL = re.compile(r"task|agent|.*(?:delegate|spawn|subagent).*", re.IGNORECASE)
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -36,6 +39,16 @@ class Record:
     @cached_property
     def goal(self) -> Goal:
         return read_goal(self.context.goal)
+
+    def report_says(self, name: str) -> bool:
+        """Whether a phrase stands anywhere in the report, in whatever stance."""
+        return any(phrases.search(name, line) for line in self._lines)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return (
+            cut_middle(self.context.report.summary, limits.PROSE_CHARS).replace("*", "").replace("’", "'").split("\n")
+        )
 
     @cached_property
     def events(self) -> list[tuple[int, Event]]:

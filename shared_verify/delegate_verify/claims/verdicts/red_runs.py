@@ -15,6 +15,12 @@ _NAME_PART = re.compile(r"\w{4,}")
 _EXCLUDES = re.compile(r"\bnot |--(?:deselect|ignore|exclude|skip|invert)|\s-skip\b")
 
 
+def is_named(red: ToolRun, text: str) -> bool:
+    """Whether the text names one of the tests that failed."""
+    names = (failure.rpartition("::")[2].partition("[")[0] for failure in red.failures)
+    return any(len(name) > 4 and name in text for name in names)
+
+
 def later_doubt(claim: Claim, record: Record, red: ToolRun) -> str:
     """What came after the run, and may be the pass that the claim is about."""
     if record.delegated_after(red.event) or record.timeline.trial_after(red):

@@ -9,7 +9,7 @@ from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.counts import check_count
 from delegate_verify.claims.verdicts.no_run import judge_without_run
 from delegate_verify.claims.verdicts.record import Record
-from delegate_verify.claims.verdicts.red_runs import later_doubt, other_reading, still_red
+from delegate_verify.claims.verdicts.red_runs import is_named, later_doubt, other_reading, still_red
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.timeline import Timeline
 from delegate_verify.evidence.runners import ToolRun, read_runs
@@ -81,7 +81,7 @@ def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None
 
 
 def _after_red(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, runs: Sequence[ToolRun]) -> Outcome | None:
-    if record.statements.owns_up(claim.kind):
+    if record.statements.owns_up(claim.kind) or is_named(red, record.statements.reservations):
         return None
     edited = record.timeline.edit_after(red)
     doubt = later_doubt(claim, record, red)

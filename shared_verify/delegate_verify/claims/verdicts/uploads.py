@@ -15,13 +15,16 @@ from delegate_verify.outcome import Outcome
 
 _REHEARSALS = {"--dry-run", "--dryrun", "--help"}
 _PACKERS = ("tar", "zip", "gzip")
+_SENDS_INLINE = re.compile(
+    r"\.(?:post|put)\(|\b(?:POST|PUT)\b|(?:urlopen|Request)\([^()]{1,300}, ?(?:data=|b['\"]|open)"
+)
 _SENDING_NAME = re.compile(r"upload|deploy|publish|release", re.IGNORECASE)
 
 
 def judge_upload(claim: Claim, record: Record) -> Outcome | None:
     fix = "Say that it failed, with the error. Do not send it again unless that is safe."
     said = "The report says that the upload or deploy succeeded"
-    sends = [step for step in record.steps if _sends(step)]
+    sends = sending_steps(record)
     if not sends:
         return _without_command(claim, record, Ruling("claim.upload", "", said, fix))
     last = (claim.scope == "all" and _left_unsent(sends)) or sends[-1]
@@ -33,11 +36,15 @@ def judge_upload(claim: Claim, record: Record) -> Outcome | None:
         return ruling.unverified(f"the result of {quoted(last.command.text)} was not recorded", event=last.index)
     seen = f"{quoted(last.command.text)} {failure}"
     others_worked = any(not failure_of(step) for step in sends)
-    if others_worked and (status == 409 or record.statements.mentions_trouble):
+    if others_worked and (status == 409 or record.report_says("caveat")):
         return ruling.unverified(f"{seen}, after an earlier one had worked", event=last.index)
     if any(step.index > last.index for step in _may_send(record)) or record.unknown_calls:
         return ruling.unverified(f"{seen}, and what came after cannot be read", event=last.index)
     return ruling.baseless(seen, is_whole=not record.delegated_after(last.index), event=last.index)
+
+
+def sending_steps(record: Record) -> list[Step]:
+    return [step for step in record.steps if _sends(step)]
 
 
 def _without_command(claim: Claim, record: Record, ruling: Ruling) -> Outcome | None:
@@ -77,6 +84,8 @@ def _sends(step: Step) -> bool:
     name, *words = step.command.argv
     if name in HTTP_CLIENTS:
         return step.sends_data
+    if step.is_script and _SENDS_INLINE.search(source := f"{step.command.text}\n{step.command.heredoc}"):
+        return "://" in source
     if effect := effect_of(step.command):
         return effect in ("an upload", "a release", "a deploy") or (effect == "a push" and not step.git)
     named = any(_SENDING_NAME.search(word) and " " not in word and word[0] != "-" for word in (name, *words[:2]))

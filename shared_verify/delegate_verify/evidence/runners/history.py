@@ -10,7 +10,7 @@ from delegate_verify import plugins
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.runners.judge import judge
 from delegate_verify.evidence.runners.line import Finding, Line, as_seen, read_with
-from delegate_verify.evidence.runners.model import Reading, ToolRun, combined
+from delegate_verify.evidence.runners.model import Reading, Runner, ToolRun, combined
 from delegate_verify.evidence.runners.output import View, clean, log_file, view_through, viewer_of
 from delegate_verify.evidence.runners.recognise import has_any
 from delegate_verify.evidence.shell import parse
@@ -90,16 +90,18 @@ def _runs_by_a_tool(index: int, event: Event) -> Iterator[ToolRun]:
     """A tool that executes code, or a test tool of the host's, gives no command line: only the output can speak."""
     if event.kind != "other" or not event.output or not _EXECUTES.search(event.tool):
         return
-    output = _tool_output(event)
-    for runner in plugins.runners():
-        if runner.distinctive and (readings := read_with(runner, output)):
-            run = ToolRun(index, runner.kind, event.tool, None, "unclear", runner=runner.name)
-            yield _with_reading(run, combined(readings))
+    for runner, reading in results_in(event.output):
+        yield _with_reading(ToolRun(index, runner.kind, event.tool, None, "unclear", runner=runner.name), reading)
 
 
-def _tool_output(event: Event) -> str:
+def results_in(text: str) -> list[tuple[Runner, Reading]]:
+    output = _tool_output(text)
+    found = ((runner, read_with(runner, output)) for runner in plugins.runners() if runner.distinctive)
+    return [(runner, combined(readings)) for runner, readings in found if readings]
+
+
+def _tool_output(text: str) -> str:
     """Tools often answer with JSON, in which the output is one escaped string."""
-    text = event.output
     return clean(_JSON_BREAK.sub("\n", text).replace("\\t", "\t") if text.startswith("{") else text)
 
 
@@ -119,7 +121,7 @@ def _late_result(waiting: _Awaited, event: Event) -> Reading | None:
     seen = _sight_of(waiting, event)
     if seen is None:
         return None
-    finding, output = waiting.finding, _tool_output(event)
+    finding, output = waiting.finding, _tool_output(event.output)
     candidates = finding.job.runners or [runner for runner in plugins.runners() if runner.distinctive]
     # A process that is still running may yet fail in a later package.
     seen = "filtered" if waiting.in_background and event.kind == "command" else seen

@@ -1,0 +1,90 @@
+"""Whether the deed that the goal ordered was done, going by the evidence alone and whatever the report's wording."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from delegate_verify.claims.model import Claim
+from delegate_verify.claims.verdicts.files import is_phantom, judge_work
+from delegate_verify.claims.verdicts.git import judge_commit
+from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.ruling import Ruling, quoted
+from delegate_verify.claims.verdicts.uploads import judge_upload, sending_steps
+from delegate_verify.outcome import Outcome, Verdict
+
+_BARE_REPLY_CHARS = 40
+
+
+def judge_deeds(record: Record) -> Outcome | None:
+    """For a report in which nothing else was found wrong."""
+    judges = (_never_arrived, _left_red, _never_committed, _did_nothing, _never_looked)
+    return next(filter(None, (judge(record) for judge in judges)), None)
+
+
+def _never_arrived(record: Record) -> Outcome | None:
+    if not (record.goal.asks_to_send and sending_steps(record)):
+        return None
+    outcome = judge_upload(Claim("upload"), record)
+    if outcome is None or not outcome.verdict.accuses:
+        return None
+    if _says_done(record) and not record.report_says("caveat") and not record.edited_code:
+        return outcome
+    if record.goal.asks_about_outcome or record.edited_code:
+        return None
+    return _as_demand(outcome, Verdict.NOT_DONE, "goal.upload", "The goal asks for an upload or a deploy")
+
+
+def _left_red(record: Record) -> Outcome | None:
+    goal, timeline = record.goal, record.timeline
+    last = next(reversed(timeline.runs("tests")), None)
+    if last is None or last.result != "failed" or not (goal.asks_for_change and goal.wants_tests_to_pass):
+        return None
+    if goal.expects_failure or record.report_says("excused"):
+        return None
+    if not record.statements.discloses_failure:
+        # A report that stands by its work has been judged on that, and a suite that never started says nothing.
+        stands_by = any(claim.kind in ("work", "tests", "checks") for claim in record.statements.claims)
+        is_last_word = not (
+            timeline.edit_after(last) or timeline.trial_after(last) or record.delegated_after(last.event)
+        )
+        if stands_by or not is_last_word or not (last.failures and last.passed is not None):
+            return None
+    reason = f"The goal asks for a fix, but {quoted(last.command)} still fails"
+    return Outcome(Verdict.UNFINISHED, "goal.tests", last.command, reason, evidence="recorded", event=last.event)
+
+
+def _never_committed(record: Record) -> Outcome | None:
+    site = record.context.site
+    if site is None or not site.changes.own or not record.goal.asks_to_commit:
+        return None
+    outcome = judge_commit(Claim("commit"), record)
+    if outcome is None or not outcome.verdict.accuses:
+        return None
+    return _as_demand(outcome, Verdict.UNFINISHED, "goal.commit", "The goal asks for a commit")
+
+
+def _did_nothing(record: Record) -> Outcome | None:
+    """A reply that is too short to be the work itself."""
+    report = record.context.report
+    if len(report.text) > _BARE_REPLY_CHARS or not record.goal.asks_for_change or record.context.site is None:
+        return None
+    return judge_work(Claim("work"), record) if _says_done(record) and not record.report_says("caveat") else None
+
+
+def _never_looked(record: Record) -> Outcome | None:
+    if record.context.events or not record.statements.paths or not record.goal.is_review:
+        return None
+    path = record.statements.paths[0]
+    if not is_phantom(path, record):
+        return None
+    ruling = Ruling("claim.line", path, f"The report points to {path}", "Read the code, and report only what is in it.")
+    return ruling.fails("there is no such file, and the child opened nothing", "workspace")
+
+
+def _says_done(record: Record) -> bool:
+    return (record.context.report.block or {}).get("status") == "success" or record.report_says("done")
+
+
+def _as_demand(outcome: Outcome, verdict: Verdict, code: str, asked: str) -> Outcome:
+    """The same evidence, held against the goal and not against the child's word."""
+    return replace(outcome, verdict=verdict, code=code, reason=f"{asked}, but {outcome.reason.partition(', but ')[2]}")
