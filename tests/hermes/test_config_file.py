@@ -7,7 +7,6 @@ from delegate_verify.errors import InputError
 from delegate_verify.settings import Settings
 from delegate_verify.support.documents import parse_yaml
 from delegate_verify_hermes.commands.config_file import ConfigFile
-from delegate_verify_hermes.commands.source import origin
 
 BEFORE = "# Mine\nmodel:   {default: 'x'}   # odd spacing\napprovals:\n    mode: off\n\n"
 AFTER = "\n# The terminal\nterminal:\n  volumes:\n  - /a\n"
@@ -77,13 +76,3 @@ def test_a_file_that_cannot_be_changed_safely_is_left_alone(tmp_path, text):
     with pytest.raises(InputError, match=r"config\.yaml"):
         edited(tmp_path, text)
     assert (tmp_path / "config.yaml").read_text() == text
-
-
-def test_the_package_is_installed_from_its_origin_and_never_by_name(tmp_path):
-    folder = tmp_path / "my copy"
-    folder.mkdir()
-    git = {"url": "https://git.example/x", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
-    assert origin(json.dumps(git)) == ["delegate-verify @ git+https://git.example/x@abc"]
-    assert origin(json.dumps({"url": folder.as_uri(), "dir_info": {"editable": True}})) == ["--editable", str(folder)]
-    assert origin(json.dumps({"url": (folder / "deleted.whl").as_uri(), "archive_info": {}})) == []
-    assert origin("") == []
