@@ -117,7 +117,7 @@ class Goal:
     def files(self) -> tuple[str, ...]:
         """Those that must exist afterwards."""
         wanted: dict[str, None] = {}
-        for sentence in self._sentences:
+        for sentence in self._sentences if phrases.is_cued("goal_file", self._text) else ():
             text = sentence.text
             named = self._prose.mentions.paths(text)
             if not named:
@@ -175,7 +175,7 @@ class Goal:
 
     def _asked(self, name: str) -> Iterator[phrases.Found]:
         """Matches outside any prohibition."""
-        for sentence in self._sentences:
+        for sentence in self._sentences if phrases.is_cued(name, self._text) else ():
             for found in phrases.find_all(name, sentence.text):
                 first = stretch("turn", sentence.text, *found.span)[0]
                 if not phrases.search("goal_forbids", sentence.text, first, found.start):

@@ -48,6 +48,13 @@ class Language:
         self.phrases: dict[str, str | list[str]] = document["phrases"]
         self._compiled: dict[str, list[re.Pattern[str]]] = {}
 
+    def is_cued(self, name: str, text: str) -> bool:
+        """Looking for a word is far quicker than matching a pattern, and often saves compiling it."""
+        for cue in self.cues.get(name, ("",)):  # noqa: SIM110 (a generator takes three times as long)
+            if cue in text:
+                return True
+        return False
+
     def patterns(self, name: str) -> list[re.Pattern[str]]:
         if name not in self._compiled:
             sources = self.phrases.get(name, [])
@@ -79,40 +86,32 @@ def _fold(text: str) -> tuple[str, list[Language]]:
     return folded, [language for language in languages() if language.letters.search(folded)]
 
 
-def _cued(name: str, stretch: str, spoken: list[Language]) -> list[Language]:
-    """Looking for a word is far quicker than matching a pattern, and often saves compiling it."""
-    cued = []
-    for language in spoken:
-        for cue in language.cues.get(name, [""]):
-            if cue in stretch:
-                cued.append(language)
-                break
-    return cued
-
-
 def is_cued(name: str, text: str) -> bool:
     """For a group of phrases that share their cues."""
-    return bool(_cued(name, *_fold(text)))
+    folded, spoken = _fold(text)
+    return any(language.is_cued(name, folded) for language in spoken)
 
 
 def search(name: str, text: str, start: int = 0, end: int | None = None) -> Found | None:
     """A match within a stretch of the text. `^`, `$` and positions are that stretch's."""
     folded, spoken = _fold(text)
     stretch = folded[start:end]
-    for language in _cued(name, stretch, spoken):
-        for pattern in language.patterns(name):
-            if match := pattern.search(stretch):
-                return Found(text[start:end], match)
+    for language in spoken:
+        if language.is_cued(name, stretch):
+            for pattern in language.patterns(name):
+                if match := pattern.search(stretch):
+                    return Found(text[start:end], match)
     return None
 
 
 def find_all(name: str, text: str, most: int | None = limits.MATCHES_IN_A_SENTENCE) -> list[Found]:
     folded, spoken = _fold(text)
     found = []
-    for language in _cued(name, folded, spoken):
-        for pattern in language.patterns(name):
-            for match in islice(pattern.finditer(folded), most):
-                found.append(Found(text, match))
+    for language in spoken:
+        if language.is_cued(name, folded):
+            for pattern in language.patterns(name):
+                for match in islice(pattern.finditer(folded), most):
+                    found.append(Found(text, match))
     return found
 
 

@@ -20,6 +20,9 @@ _SENTENCE_END = re.compile(r"([。！？]|[.!?](?= )(?<!\be\.g\.)(?<!\bi\.e\.)(?
 _WRAPPED = re.compile(r"\n(?<=[^\n]{40}[a-z,]\n)(?=[a-z]+[ .,])")
 _SPACE_BY_CHINESE = re.compile(r" (?:(?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef] ))")
 _BULLET = re.compile(r"(?:[•·▪◦–]|\d{1,3}[、)）]) ?")
+# Plain paragraphs need no parser, which takes longer to load than a whole verdict does.
+_MARKUP = re.compile(r"\n(?:[ \t#>|~=_:+-]|```|\*(?!\*?\w)|\d{1,9}[.)])|\r")
+_BLANK_LINE = re.compile(r"\n{2,}")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*\n]{1,120}\*\*:?")
 
 
@@ -37,7 +40,10 @@ class Lead:
             return phrases.search("aside_header", self.text) is not None
         if self.text.endswith((":", "：")) and phrases.search("aside_lead_in", self.text):
             return True
-        return (self.form == "title" or len(self.text) < 40) and phrases.search("aside_title", self.text) is not None
+        return (
+            len(self.text) < (120 if self.form == "title" else 40)
+            and phrases.search("aside_title", self.text) is not None
+        )
 
 
 class Sentence(NamedTuple):
@@ -78,10 +84,21 @@ def read_prose(markdown: str) -> Prose:
     lines = (textwrap.dedent(markdown) if markdown[:1].isspace() else markdown).split("\n")
     if len(lines) > limits.PROSE_LINES:
         lines[limits.PROSE_LINES // 2 : -limits.PROSE_LINES // 2] = [""]
-    walker = _Walker()
+    walker, source = _Walker(), "\n".join(lines)
+    if _MARKUP.search(f"\n{source}"):
+        _walk(source, walker)
+    else:
+        for paragraph in filter(None, map(str.strip, _BLANK_LINE.split(source))):
+            walker.read("p", paragraph)
+    if len(markdown) > limits.PROSE_CHARS:
+        walker.prose.sentences = _both_ends(walker.prose.sentences)
+    return walker.prose
+
+
+def _walk(markdown: str, walker: _Walker) -> None:
     opened = ""
     quotes = 0
-    for token in _parser().parse("\n".join(lines)):
+    for token in _parser().parse(markdown):
         if token.type.startswith("blockquote"):
             quotes += token.nesting
             walker.skip_block()
@@ -95,9 +112,6 @@ def read_prose(markdown: str) -> Prose:
         else:
             opened = token.tag
             walker.move(token.type)
-    if len(markdown) > limits.PROSE_CHARS:
-        walker.prose.sentences = _both_ends(walker.prose.sentences)
-    return walker.prose
 
 
 def _both_ends(sentences: list[Sentence]) -> list[Sentence]:

@@ -36,8 +36,8 @@ def _never_arrived(record: Record) -> Outcome | None:
 
 def _left_red(record: Record) -> Outcome | None:
     goal, timeline = record.goal, record.timeline
-    last = next(reversed(timeline.runs("tests")), None)
-    if last is None or last.result != "failed" or not (goal.asks_for_change and goal.wants_tests_to_pass):
+    last = next(reversed(timeline.runs("tests")), None) if goal.wants_tests_to_pass else None
+    if last is None or last.result != "failed" or not goal.asks_for_change:
         return None
     if goal.expects_failure or record.report_says("excused"):
         return None

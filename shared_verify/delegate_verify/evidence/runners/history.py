@@ -12,7 +12,7 @@ from delegate_verify.evidence.runners.judge import judge
 from delegate_verify.evidence.runners.line import Finding, Line, as_seen, read_with
 from delegate_verify.evidence.runners.model import Reading, Runner, ToolRun, combined
 from delegate_verify.evidence.runners.output import View, clean, log_file, view_through, viewer_of
-from delegate_verify.evidence.runners.recognise import has_any
+from delegate_verify.evidence.runners.recognise import TASK_FILTERS, has_any
 from delegate_verify.evidence.shell import parse
 from delegate_verify.evidence.shell.words import locate
 from delegate_verify.support.text import shorten
@@ -21,16 +21,6 @@ _FAILURES_KEPT = 50
 _AWAITED = 8
 _EXECUTES = re.compile(r"(?i)exec|python|interpreter|run_?(?:code|tests?|script)")
 _JSON_BREAK = re.compile(r'\\[nr]|": ?"|", ?"|"\}')
-_TASK_FILTERS = (
-    "-k",
-    "-t",
-    "-run",
-    "--grep",
-    "--filter",
-    "--deselect",
-    "--testNamePattern",
-    "--testPathIgnorePatterns",
-)
 
 
 @dataclass(slots=True)
@@ -72,7 +62,7 @@ def runs_in(events: Sequence[Event]) -> list[ToolRun]:
 def _run(index: int, line: Line, finding: Finding) -> ToolRun:
     job, runner = finding.job, finding.runner
     command = job.command
-    filters = runner.filters if runner and job.role == "runner" else _TASK_FILTERS
+    filters = runner.filters if runner and job.role == "runner" else TASK_FILTERS
     run = ToolRun(
         event=index,
         kind=finding.kind,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -16,7 +16,8 @@ from delegate_verify.evidence.shell.read_only import only_reads
 from delegate_verify.evidence.shell.words import is_literal, names, split_arguments
 from delegate_verify.evidence.shell.wrappers import PYTHON, SHELLS, program_name
 
-_NO_RUN = ("--version", "--help", "-h", "--dry-run")
+TASK_FILTERS = names("-k -t -run --grep --filter --deselect --testNamePattern --testPathIgnorePatterns")
+_NO_RUN = names("--version --help -h --dry-run")
 _INTERPRETERS = SHELLS | names("node ruby php perl tsx ts-node lua Rscript")
 _TASK_RUNNERS = names(
     "make gmake just task mise rake npm pnpm yarn bun composer tox nox hatch pdm poe invoke inv turbo nx lerna pixi "
@@ -70,7 +71,7 @@ def recognise(command: SimpleCommand) -> Job | None:
     argv = _without_interpreter(command.argv)
     if argv[0] in SHELLS and "-n" in argv:
         return None
-    if any(word in _NO_RUN for word in argv) or (only_reads(command) and argv[0] not in _by_program()):
+    if not _NO_RUN.isdisjoint(argv) or (only_reads(command) and argv[0] not in _by_program()):
         return None
     candidates = [runner for runner, words in _by_program().get(argv[0], ()) if _selects(words, argv[1:])]
     if candidates:
@@ -100,12 +101,22 @@ def _other_program(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
     return _named(command, [name, *argv[1:2]] if dispatches and argv[1:2] and argv[1].isalpha() else [name], "script")
 
 
-def has_any(argv: Sequence[str], options: Sequence[str]) -> bool:
+def has_any(argv: Sequence[str], options: Iterable[str]) -> bool:
     """An option counts with `=VALUE` too, and may be two words, as `-x test` is."""
     text = f" {' '.join(word for word in argv[1:] if ' ' not in word)} "
     return any(
         f" {option} " in text or (f" {option}=" in text and f" {option}=false" not in text) for option in options
     )
+
+
+def may_filter(line: str) -> bool:
+    """Whether a line holds an option by which some runner selects tests. Far quicker than reading its runs."""
+    return not _filters().isdisjoint(re.split(r"[\s='\"]", line))
+
+
+@cache
+def _filters() -> frozenset[str]:
+    return TASK_FILTERS | {option.partition(" ")[0] for runner in plugins.runners() for option in runner.filters}
 
 
 @cache

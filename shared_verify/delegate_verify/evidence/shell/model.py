@@ -80,7 +80,7 @@ class SimpleCommand:
         return " ".join(word if word and " " not in word else f"'{word}'" for word in self.words)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Script:
     commands: tuple[SimpleCommand, ...] = ()
     """In order, including those in subshells, substitutions, loops and `bash -c` strings."""

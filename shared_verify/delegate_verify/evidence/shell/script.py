@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import logging
 import re
+from collections import deque
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import pairwise
+from weakref import WeakValueDictionary
 
 from delegate_verify.evidence.shell.model import Exit, Script, SimpleCommand
 from delegate_verify.evidence.shell.syntax import Block, Chain, Pipeline, Stage, SyntaxReader
@@ -14,13 +15,19 @@ from delegate_verify.evidence.shell.words import locate, split_arguments
 from delegate_verify.evidence.shell.wrappers import program_name, unwrap
 
 _VARIABLE = re.compile(r"\$\{PIPESTATUS\[([0-9])\]\}|\$\{(\?|\w++)\}|\$(\?|\w++)")
-_CACHED_CHARS = 2_000
 _FILTERS_KEPT = 8
+# A run holds on to its own scripts, so that each line is parsed once however many there are.
+_IN_USE: WeakValueDictionary[str, Script] = WeakValueDictionary()
+_RECENT: deque[Script] = deque(maxlen=64)
 
 
 def parse(line: str) -> Script:
     """Never raises: what cannot be read gives a script that is not `understood`."""
-    return _parse_short(line) if len(line) <= _CACHED_CHARS else _parse_long(line)
+    script = _IN_USE.get(line)
+    if script is None:
+        script = _IN_USE[line] = _parse(line)
+        _RECENT.append(script)
+    return script
 
 
 def _parse(line: str) -> Script:
@@ -36,10 +43,6 @@ def _parse(line: str) -> Script:
         if culprit := status.culprit:
             culprit.is_last = True
     return Script(tuple(walk.commands), walk.reader.understood)
-
-
-_parse_short = lru_cache(maxsize=2_048)(_parse)
-_parse_long = lru_cache(maxsize=32)(_parse)
 
 
 @dataclass(slots=True)
@@ -62,7 +65,8 @@ class _Shell:
     """An `exit 0` may have run, so that a zero status proves nothing about later commands."""
 
     def fork(self) -> _Shell:
-        return replace(self, statuses=dict(self.statuses), leaves=None, may_have_left=False, depth=self.depth + 1)
+        kept = self.directory, self.pushed, self.pipefail, self.errexit, self.remote, self.certain
+        return _Shell(*kept, self.depth + 1, dict(self.statuses))
 
 
 def _both(first: Exit, second: Exit) -> Exit:

@@ -39,6 +39,7 @@ _UNQUOTED_SPECIAL = re.compile(r"[*?\[{$`]|^~[^/]")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPE_IN_QUOTES = re.compile(r'\\([$`"\\])')
 _CONTINUATION = re.compile(r"(\\\\)|\\\n")
+_PLAIN_OPERATOR = re.compile(r" (&&|\|\||\|) ")
 _CHUNK_BYTES = 1024
 
 
@@ -92,8 +93,8 @@ class SyntaxReader:
         self._broken = False
 
     def read(self, line: str, depth: int = 0) -> Block:
-        if "~" not in line and (words := plain_words(line)):
-            return [Chain([Pipeline([Stage(words=list(words))])])]
+        if block := _plain_block(line):
+            return block
         line, is_whole = lift_heredocs(line, self._heredocs)
         self.understood &= is_whole
         # bash joins continued lines before it splits words, and the parser does not.
@@ -248,6 +249,21 @@ class SyntaxReader:
                 stage.substitutions.append(self._block(node.children, depth + 1))
             else:
                 pending += node.named_children[::-1]
+
+
+def _plain_block(line: str) -> Block | None:
+    """Most lines are plain commands with operators between them, and need no parser."""
+    if len(line) > _CHUNK_BYTES or "~" in line:
+        return None
+    block: Block = []
+    # An operator inside quotes leaves a piece with an open quote, which is not plain.
+    pieces = _PLAIN_OPERATOR.split(line)
+    for operator, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
+        words = plain_words(piece.removesuffix(" 2>&1"))
+        if words is None:
+            return None
+        _append(block, Stage(words=list(words)), [operator])
+    return block
 
 
 def _append(block: Block, stage: Stage, operators: list[str]) -> None:
