@@ -30,6 +30,8 @@ class Task:
     contract: Any = None
     context: str = ""
     arguments: Mapping[str, Any] | None = None
+    shared: Any = None
+    """A contract for the whole batch, which the task's own adds to."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def read_call(task: Task) -> Call:
     context, in_context = _take_block(well_formed(task.context or ""))
     arguments = task.arguments or {}
     written = {
+        "the contract beside the batch": task.shared,
         "the contract block in the context": in_context,
         "the contract block in the task": in_goal,
         "this call's arguments": {name: arguments[name] for name in _FOLDED_IN if arguments.get(name) is not None},

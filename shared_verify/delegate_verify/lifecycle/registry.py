@@ -15,7 +15,6 @@ from delegate_verify.envelope.model import Envelope
 from delegate_verify.evidence.activity import Activity
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
-from delegate_verify.ledger.export import export
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.lifecycle.conversation import Conversation, Conversations
 from delegate_verify.lifecycle.watch import Watch
@@ -126,6 +125,8 @@ class Registry:
         if case.enforced:
             case.lineage.parent.note(envelope, case.watch.terms.call.goal, case.lineage.retry_of)
         if settings.otlp_endpoint:
+            from delegate_verify.ledger.export import export
+
             export(entry, settings.otlp_endpoint, case.outermost.id)
         try:
             self.ledger.save(entry, case.keys)
