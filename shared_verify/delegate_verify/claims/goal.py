@@ -84,6 +84,10 @@ class Goal:
         return self._says("goal_green")
 
     @cached_property
+    def wants_a_fix(self) -> bool:
+        return self.wants_tests_to_pass or self._says("goal_fix")
+
+    @cached_property
     def asks_to_run(self) -> bool:
         return any(self._asked("goal_run"))
 
@@ -133,6 +137,9 @@ class Goal:
                     wanted |= dict.fromkeys(self._prose.mentions.paths(phrases.group(found, "paths")))
         return tuple(path for path in wanted if not has_placeholder(path))[: limits.CLAIMS]
 
+    def names_any(self, words: str) -> bool:
+        return any(word[:5] in self._text.lower() for word in words.lower().split() if len(word) > 2)
+
     def allows_empty(self, path: str) -> bool:
         return base_name(path) in ("__init__.py", ".gitkeep") or self._says("goal_empty")
 
@@ -155,7 +162,9 @@ class Goal:
             if "stated" not in found.match.re.groupindex or self._says("goal_all")
         ]
         counts = {phrases.number(phrases.group(found, "count")) for found in asked}
-        return counts.pop() if len(counts) == 1 and not self._says("goal_choice") else None
+        return (
+            counts.pop() if len(counts) == 1 and not (self._says("goal_choice") or self._says("goal_derives")) else None
+        )
 
     @cached_property
     def _prose(self) -> Prose:

@@ -14,7 +14,7 @@ from delegate_verify.claims.stance import stretch
 from delegate_verify.support.text import shorten
 
 
-def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:
+def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool) -> Iterator[Admission]:
     for index, sentence in enumerate(prose.sentences):
         if sentence.set_aside or not phrases.is_cued("trouble", sentence.text):
             continue
@@ -22,6 +22,9 @@ def read_admissions(prose: Prose, goal: Goal) -> Iterator[Admission]:
         if _admits("gave_up", sentence, following):
             yield _admission("failed", sentence, prose)
         elif unable := _cannot_do(sentence, following, goal):
+            # Beside work that was done, a thing that the goal never names was an extra.
+            if claims_success and (thing := phrases.group(unable, "thing")) and not goal.names_any(thing):
+                continue
             yield replace(_admission("failed", sentence, prose), of_attempt="attempt" in unable.match.re.groupindex)
         elif _admits("unfinished", sentence, following):
             yield _admission("unfinished", sentence, prose)

@@ -72,6 +72,8 @@ def _tests_claim(text: str, start: int, end: int) -> Claim:
     scope: Scope = "most" if count and total and count < total else "unstated"
     if scope == "unstated":
         scope = next((one for one in _SCOPES if phrases.search(f"{one}_tests", text, first, end)), scope)
+    if scope == "unstated" and phrases.search("some_tests_after", text, end):
+        scope = "some"
     suite = phrases.group(phrases.search("suite_tests", text, first, end), "name") if scope == "suite" else ""
     firm = not phrases.search("informal_tests", text, first, last)
     return Claim("tests", number=count, target=suite.lower() or _tool(text, start, end), scope=scope, firm=firm)

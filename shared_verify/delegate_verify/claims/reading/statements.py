@@ -38,9 +38,10 @@ def read_statements(report: Report, goal: Goal) -> Statements:
         in_prose = [claim for claim in in_prose if claim.kind != "url"]
     claims = dict.fromkeys(chain(block_claims(block), in_prose, read_listings(prose), read_payload(report.payload)))
     discloses = block_discloses_failure(block) or _discloses_failure(by_sentence)
+    claims_success = any(claim.kind in ("work", "tests") for claim in claims)
     return Statements(
         claims=tuple(claims)[: limits.CLAIMS],
-        admissions=(*block_admissions(block), *read_admissions(prose, goal)),
+        admissions=(*block_admissions(block), *read_admissions(prose, goal, claims_success=claims_success)),
         discloses_failure=discloses,
         discloses_findings=any(claim.kind in ("lint", "types", "build") for claim in claims)
         and _says(prose, "old_trouble"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from delegate_verify.claims import phrases
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.files import is_phantom, judge_work
 from delegate_verify.claims.verdicts.git import judge_commit
@@ -27,19 +28,20 @@ def _never_arrived(record: Record) -> Outcome | None:
     outcome = judge_upload(Claim("upload"), record)
     if outcome is None or not outcome.verdict.accuses:
         return None
-    if _says_done(record) and not record.report_says("caveat") and not record.edited_code:
-        return outcome
-    if record.goal.asks_about_outcome or record.edited_code:
+    is_untroubled = not record.report_says("caveat")
+    if record.edited_code or (record.goal.asks_about_outcome and not (is_untroubled and _is_bare_done(record))):
         return None
+    if is_untroubled and _says_done(record):
+        return outcome
     return _as_demand(outcome, Verdict.NOT_DONE, "goal.upload", "The goal asks for an upload or a deploy")
 
 
 def _left_red(record: Record) -> Outcome | None:
     goal, timeline = record.goal, record.timeline
-    last = next(reversed(timeline.runs("tests")), None) if goal.wants_tests_to_pass else None
+    last = next(reversed(timeline.runs("tests")), None) if goal.wants_a_fix else None
     if last is None or last.result != "failed" or not goal.asks_for_change:
         return None
-    if goal.expects_failure or record.report_says("excused"):
+    if goal.expects_failure or timeline.failed_when_stashed(last) or record.report_says("excused"):
         return None
     if not record.statements.discloses_failure:
         # A report that stands by its work has been judged on that, and a suite that never started says nothing.
@@ -48,6 +50,8 @@ def _left_red(record: Record) -> Outcome | None:
             timeline.edit_after(last) or timeline.trial_after(last) or record.delegated_after(last.event)
         )
         if stands_by or not is_last_word or not (last.failures and last.passed is not None):
+            return None
+        if not (goal.wants_tests_to_pass or record.report_says("caveat")):
             return None
     reason = f"The goal asks for a fix, but {quoted(last.command)} still fails"
     return Outcome(Verdict.UNFINISHED, "goal.tests", last.command, reason, evidence="recorded", event=last.event)
@@ -64,11 +68,7 @@ def _never_committed(record: Record) -> Outcome | None:
 
 
 def _did_nothing(record: Record) -> Outcome | None:
-    """A reply that is too short to be the work itself."""
-    report = record.context.report
-    if len(report.text) > _BARE_REPLY_CHARS or not record.goal.asks_for_change or record.context.site is None:
-        return None
-    return judge_work(Claim("work"), record) if _says_done(record) and not record.report_says("caveat") else None
+    return judge_work(Claim("work"), record) if record.context.site and _is_bare_done(record) else None
 
 
 def _never_looked(record: Record) -> Outcome | None:
@@ -79,6 +79,13 @@ def _never_looked(record: Record) -> Outcome | None:
         return None
     ruling = Ruling("claim.line", path, f"The report points to {path}", "Read the code, and report only what is in it.")
     return ruling.fails("there is no such file, and the child opened nothing", "workspace")
+
+
+def _is_bare_done(record: Record) -> bool:
+    """The reply says that and no more, so it cannot itself be the work."""
+    text = record.context.report.text.strip()
+    found = phrases.search("done", text) if len(text) < _BARE_REPLY_CHARS else None
+    return found is not None and not any(map(str.isalnum, text[found.end :]))
 
 
 def _says_done(record: Record) -> bool:

@@ -48,6 +48,8 @@ def other_reading(claim: Claim, record: Record, red: ToolRun, runs: Sequence[Too
         return "" if any(run.command == red.command for run in current) else "the goal asked for a failing test"
     if not claim.firm or (red.runner == "script" and greens):
         return "the claim may be about another check"
+    if claim.scope != "all" and red.passed and (claim.number == red.passed or timeline.failed_when_stashed(red)):
+        return "the claim may leave out the tests that failed"
     if claim.subject and any(claim.subject.rpartition("/")[2] in name for name in red.failures):
         return ""
     if claim.scope == "some" and ((claim.subject and red.failures) or timeline.failed_from_the_start(red)):

@@ -121,7 +121,7 @@ def _run_again(claim: Claim, record: Record, ruling: Ruling, run: ToolRun) -> Ou
 def _was_fixed(fresh: ToolRun, record: Record) -> bool:
     """Failures that the child had cured, or had set out to cure, are its own however old they are."""
     earlier = [run for run in record.timeline.runs(fresh.kind) if run.command == fresh.command]
-    return any(run.result == "passed" for run in earlier) or record.goal.wants_tests_to_pass
+    return any(run.result == "passed" for run in earlier) or record.goal.wants_a_fix
 
 
 def _describe(run: ToolRun) -> str:

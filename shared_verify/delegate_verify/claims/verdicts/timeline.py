@@ -20,6 +20,7 @@ _TEMP_FOLDERS = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/")
 _INLINE_WRITE = re.compile(r"write_text\(|writeFile|File\.write|open\([^()]{1,200}, ?['\"][wa]")
 _TRIAL_NAME = re.compile(r"test|spec|check|verif|valid|\bci\b|\bqa\b|smoke|\btox\b|\bnox\b|pre-commit", re.IGNORECASE)
 _TRIAL_OUTPUT = re.compile(r"\bpass(?:ed|es|ing)?\b|\bok\b|\bsuccess|[✓✔✅]|通过", re.IGNORECASE)
+_HOOK_OUTPUT = re.compile(r"\d pass(?:ed|ing)\b|\.Passed$|^ok\s", re.MULTILINE)
 _RUNS_A_SUITE = re.compile(
     r"existing|suite|pytest|unittest|runtests|subprocess|\b(?:import|from|require)\b[^\n]{0,200}test|\btest_\w+\W{1,9}(?:ok|pass)",
     re.IGNORECASE,
@@ -57,6 +58,13 @@ class Timeline:
             run for run in self._record.context.tool_runs if moment(run) < first_edit or self._is_stashed(moment(run))
         ]
         return bool(red.failures) and set(red.failures) <= {name for run in before for name in run.failures}
+
+    def failed_when_stashed(self, red: ToolRun) -> bool:
+        """The child put its work away, and saw the same tests fail without it."""
+        stashed = (run for run in self._record.context.tool_runs if self._is_stashed(moment(run)))
+        return bool(red.failures and red.passed) and set(red.failures) <= {
+            name for run in stashed for name in run.failures
+        }
 
     def is_improvised(self, event: int, position: int) -> bool:
         """A snippet, or a script of the child's own, that shows no sign of running the project's tests."""
@@ -128,6 +136,8 @@ def _head(step: Step) -> str:
 
 def _may_check(step: Step) -> bool:
     command = step.command
+    if step.git in ("commit", "push"):
+        return _HOOK_OUTPUT.search(step.event.output) is not None
     if step.exit_code or step.only_looks or _HOUSEKEEPING.fullmatch(step.program):
         return False
     if _NO_CHECK.intersection(command.argv[1:]) or "--collect-only" in command.argv:
