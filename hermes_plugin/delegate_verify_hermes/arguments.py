@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from delegate_verify.lifecycle.delegation import Delegation
 
 _CONTROL_ACTIONS = ("list", "steer", "stop")
-_CONTRACT_ARGUMENTS = ("contract", "constraints", "output_schema")
+_SIBLING_ARGUMENTS = ("constraints", "output_schema")
 
 
 def _batch(args: Json) -> list[Any]:
@@ -32,9 +32,13 @@ def read_tasks(args: Json) -> list[Json]:
         return []
     if not all(isinstance(task, dict) and as_text(task.get("goal")).strip() for task in tasks):
         return []
-    # A contract beside a batch is meant for each task that has none.
-    shared = {name: args[name] for name in _CONTRACT_ARGUMENTS if args.get(name) is not None}
-    return [shared | {name: value for name, value in task.items() if value is not None} for task in tasks]
+    beside = {name: args[name] for name in _SIBLING_ARGUMENTS if args.get(name) is not None}
+    return [beside | {name: value for name, value in task.items() if value is not None} for task in tasks]
+
+
+def shared_contract(args: Json) -> Any:
+    """The one beside a batch, which holds for each of its tasks."""
+    return args.get("contract") if _batch(args) else None
 
 
 def context_of(task: Json) -> str:

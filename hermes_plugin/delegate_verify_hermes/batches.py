@@ -67,7 +67,7 @@ class Batches:
             log.exception("delegate-verify cannot read its mode")
             return as_object(runtime.settings()).get("mode") != "observe"
 
-    def begin(self, key: CallKey, tasks: Sequence[Json], parent: str, task_id: str) -> Batch:
+    def begin(self, key: CallKey, tasks: Sequence[Json], shared: Any, parent: str, task_id: str) -> Batch:
         """Raises `ContractError` to refuse the call. After any other error the children run, and cannot succeed."""
         from delegate_verify.errors import ContractError
 
@@ -77,7 +77,7 @@ class Batches:
 
             workspace = self._workspace(task_id, runtime.directory(task_id))
             cwd = workspace.cwd if workspace else ""
-            asked = [Task(task["goal"], task.get("contract"), context_of(task), task) for task in tasks]
+            asked = [Task(task["goal"], task.get("contract"), context_of(task), task, shared=shared) for task in tasks]
             begun = self.verifier.begin_batch(asked, cwd=cwd or None, parent=parent, workspace=workspace)
             children = [Child(delegation.goal, delegation, delegation.enforced) for delegation in begun]
         except Exception as error:

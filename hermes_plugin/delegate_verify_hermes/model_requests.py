@@ -11,7 +11,7 @@ from .shapes import Json, as_list, as_text, dig
 TOOL = "delegate_task"
 # Hermes renames every tool under an Anthropic subscription.
 _TOOL_NAMES = (TOOL, f"mcp_{TOOL}", f"mcp__{TOOL}")
-_AS_ABOVE = {"type": "object", "description": "This task's own contract, shaped like the top-level `contract`."}
+_AS_ABOVE = {"type": "object", "description": "Added to the top-level `contract`, and shaped like it."}
 
 
 def find_tool(request: Json) -> Json | None:

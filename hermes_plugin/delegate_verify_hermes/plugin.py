@@ -100,7 +100,9 @@ class Plugin:
             return None
         parent = self._conversations.remember(child.session_id if child else session_id)
         try:
-            batch = self._batches.begin((session_id, tool_call_id), tasks, parent, task_id)
+            batch = self._batches.begin(
+                (session_id, tool_call_id), tasks, arguments.shared_contract(args), parent, task_id
+            )
         except ContractError as error:
             return {"action": "block", "message": f"No subagent was started. {error}"}
         delegations = [each.delegation for each in batch.children if each.delegation and each.enforced]

@@ -100,10 +100,11 @@ def test_the_brief_goes_by_modify_and_hermess_own_schema_is_kept_and_checked(her
     assert (envelope["status"], envelope["worktree"]) == ("failure", "/kept")
 
 
-def test_a_contract_beside_a_batch_is_for_tasks_without_one(hermes):
-    tasks = [{"goal": "One."}, {"goal": "Two.", "contract": {}}]
-    result = hermes.delegate({"tasks": tasks, "contract": LIE["contract"]})
-    assert [envelope["status"] for envelope in envelopes_in(result)] == ["failure", "success"]
+def test_a_contract_beside_a_batch_adds_to_each_tasks_own(hermes):
+    tasks = [{"goal": "One."}, needs_file("Two.", "own.md")]
+    one, two = envelopes_in(hermes.delegate({"tasks": tasks, "contract": LIE["contract"]}))
+    assert [error.split()[0] for error in one["errors"]] == ["notes.md"]
+    assert [error.split()[0] for error in two["errors"]] == ["notes.md", "own.md"]
 
 
 @pytest.mark.parametrize("action", ["list", "steer", "stop"])
