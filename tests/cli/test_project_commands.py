@@ -54,6 +54,9 @@ PROJECTS = {
         ["just test", "just fmt-check"],
     ),
     "two languages": ({"pytest.ini": "", "package.json": package(test="jest")}, ["pytest -q", "npm test"]),
+    "django": ({"manage.py": "", "requirements.txt": "django"}, ["python3 manage.py test"]),
+    "autotools": ({"Makefile": "check: all\n\t./run\n"}, ["make check"]),
+    "a script for CI": ({"package.json": package(test="jest --watch", **{"test:ci": "jest"})}, ["npm run test:ci"]),
     "nothing": ({}, []),
 }
 
@@ -68,6 +71,11 @@ def test_init_drafts_a_valid_file_from_what_the_project_uses(cli, project, kind)
     schema = json.loads((project / draft.splitlines()[0].partition("$schema=")[2]).read_text())
     jsonschema.validate(parse_yaml(draft) or {}, schema)
     assert len(draft.splitlines()) < 30
+
+
+def test_explain_points_out_a_misnamed_project_file(cli, project):
+    lay_out(project, {".delegate-verify.yml": "{}"})
+    assert f"name it {FILE}" in cli("explain", "--json").json()["warnings"][0]
 
 
 def test_the_drafts_examples_work_when_uncommented(cli, project):

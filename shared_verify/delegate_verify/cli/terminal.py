@@ -22,6 +22,8 @@ Piece = str | tuple[str, str]
 
 STATUS_STYLES = {"success": "green", "partial": "yellow", "failure": "red"}
 _UNWRAPPED = 100_000
+_NARROWEST_FIGURES = 64
+"""Any narrower, and a column of figures would be folded digit by digit."""
 
 
 @lru_cache(maxsize=2)
@@ -75,7 +77,7 @@ def table(rows: Iterable[Sequence[Piece]], *, numbers: Sequence[int] = (), inden
     for index, column in enumerate(grid.columns):
         column.overflow, column.justify = "fold", "right" if index in numbers else "left"
         column.no_wrap = index < len(grid.columns) - 1 and max(len(str(cell)) for cell in column.cells) < 30
-    options = console.options.update_width(width())
+    options = console.options.update_width(max(width(), _NARROWEST_FIGURES if numbers else 0))
     for line in console.render_lines(Padding(grid, (0, 0, 0, indent), expand=False), options, pad=False):
         say(*((segment.text, str(segment.style or "")) for segment in line), wrap=False)
 

@@ -13,7 +13,7 @@ from delegate_verify.support.documents import parse_json, read_text
 
 # A plain `format` or `fmt` rewrites files, which a check must never do.
 _TASK_NAMES = {
-    "tests": ("test", "tests"),
+    "tests": ("test", "tests", "test:ci", "test:unit"),
     "lint": ("lint",),
     "types": ("typecheck", "type-check", "check-types", "mypy"),
     "format": ("format:check", "fmt:check", "format-check", "fmt-check", "check-format", "check-fmt"),
@@ -56,7 +56,9 @@ def _tasks(runner: str, bodies: dict[str, str]) -> dict[str, str]:
 
 def _make(folder: Path) -> Toolchain:
     rules = _MAKE_RULE.findall(_text(folder, "GNUmakefile", "Makefile", "makefile"))
-    return Toolchain("make", _tasks("make", {target: body for targets, body in rules for target in targets.split()}))
+    bodies = {target: body for targets, body in rules for target in targets.split()}
+    # In the GNU tradition, the tests are `make check`.
+    return Toolchain("make", ({"tests": "make check"} if "check" in bodies else {}) | _tasks("make", bodies))
 
 
 def _just(folder: Path) -> Toolchain:
@@ -78,7 +80,10 @@ def _python(folder: Path) -> Toolchain | None:
         return bool(re.search(rf"\b{name}\b", settings)) or _has(folder, *own_files)
 
     commands, allowed = {}, []
-    if uses("pytest", "pytest.ini", "conftest.py", "tests/conftest.py") or (has_tests and not _uses_unittest(folder)):
+    names_pytest = uses("pytest", "pytest.ini", "conftest.py", "tests/conftest.py")
+    if _has(folder, "manage.py") and not names_pytest:
+        commands["tests"] = f"{program('python3')} manage.py test"
+    elif names_pytest or (has_tests and not _uses_unittest(folder)):
         commands["tests"] = f"{program('pytest')} -q"
         allowed = [f"{program('pytest')} *", f"{commands['tests']} *"]
     elif has_tests:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import heapq
 import os
 import sys
@@ -9,9 +10,11 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from delegate_verify import plugins
 from delegate_verify.cli import terminal
+from delegate_verify.cli.parallel import in_order
 from delegate_verify.cli.runs import read_runs, source_name
 from delegate_verify.cli.views import status_rows
 from delegate_verify.contract.model import Contract
@@ -25,14 +28,14 @@ from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import counted, shorten
 
 _WORST_CASES = 5
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
-@dataclass(order=True)
+@dataclass(frozen=True)
 class _Case:
-    badness: tuple[bool, bool, int, int]
-    id: str = field(compare=False)
-    goal: str = field(compare=False)
-    envelope: Envelope = field(compare=False)
+    id: str
+    goal: str
+    envelope: Envelope
 
 
 @dataclass
@@ -40,33 +43,35 @@ class _Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     codes: Counter[str] = field(default_factory=Counter)
     unchecked: int = 0
-    worst: list[_Case] = field(default_factory=list)
+    worst: list[tuple[tuple[bool, bool, int, int], _Case]] = field(default_factory=list)
 
-    def add(self, record: Run, envelope: Envelope) -> None:
+    def add(self, case: _Case) -> None:
+        envelope = case.envelope
         failed = envelope.verification.assertions_failed
         self.statuses[envelope.status] += 1
         self.codes.update({label.partition(":")[0] for label in failed if not label.startswith("...")})
         self.unchecked += envelope.status == "success" and envelope.next.action == "review"
         if envelope.status != "success":
             badness = (bool(failed), envelope.status == "failure", len(failed), self.statuses.total())
-            case = _Case(badness, record.id, record.goal[:2_000], envelope)
-            (heapq.heappush if len(self.worst) < _WORST_CASES else heapq.heappushpop)(self.worst, case)
+            (heapq.heappush if len(self.worst) < _WORST_CASES else heapq.heappushpop)(self.worst, (badness, case))
 
 
 def run(options: Namespace) -> int:
     # Past children were never told today's contract, so they are not held to it.
     settings = load_settings().model_copy(update={"contract": Contract()})
     tally, unreadable = _Tally(), 0
+    # Whoever writes to standard input may wait for each answer.
+    each = map if options.source == "-" else in_order
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     with terminal.progress("Reading", wanted=not (options.json and sys.stdout.isatty())) as spinner:
-        for record in _runs(options.source):
-            if isinstance(record, InputError):
-                terminal.note(f"delegate-verify: {record}")
+        for case in each(partial(_judge, settings), _runs(options.source)):
+            if isinstance(case, InputError):
+                terminal.note(f"delegate-verify: {case}")
                 unreadable += 1
                 continue
-            envelope = _judge(record, settings)
-            tally.add(record, envelope)
+            tally.add(case)
             if options.json:
-                terminal.print_json({"id": record.id, "envelope": envelope.to_dict()})
+                terminal.print_json({"id": case.id, "envelope": case.envelope.to_dict()})
             if spinner:
                 spinner.update(f"Judged {tally.statuses.total():,}, of which {tally.statuses['failure']:,} failed")
     if tally.statuses and not options.json:
@@ -91,11 +96,14 @@ def _runs(source: str) -> Iterator[Run | InputError]:
         )
 
 
-def _judge(record: Run, settings: Settings) -> Envelope:
+def _judge(settings: Settings, record: Run | InputError) -> _Case | InputError:
+    if isinstance(record, InputError):
+        return record
     try:
-        return verify(record, settings=settings)
+        envelope = verify(record, settings=settings)
     except Exception as error:
-        return fault_envelope(repr(error), record.final_message)
+        envelope = fault_envelope(repr(error), record.final_message)
+    return _Case(record.id, record.goal[:2_000], envelope)
 
 
 def _summarise(tally: _Tally) -> None:
@@ -109,7 +117,7 @@ def _summarise(tally: _Tally) -> None:
         terminal.table(([code, f"{count:,}"] for code, count in tally.codes.most_common(8)), numbers=(1,))
     if tally.worst:
         terminal.heading("Worst cases")
-    for case in sorted(tally.worst, reverse=True):
+    for _, case in sorted(tally.worst, reverse=True):
         terminal.say(terminal.status(case.envelope.status), f"  {shorten(case.id, 100)}", indent=2)
         terminal.say(("Task: " + shorten(redact(case.goal), 110), "dim"), indent=4)
         for error in case.envelope.errors[:3]:

@@ -52,10 +52,11 @@ def run(options: Namespace) -> int:
     terminal.say(f"Wrote {path}, and its schema for editors beside it.")
     if not checks:
         terminal.say("No test or lint command was found, so it has only examples.")
+        terminal.note("For a project in a folder beneath this one, run `delegate-verify init FOLDER`.")
     elif options.yes or terminal.can_ask():
         offer_trust(project_at(str(folder)), agreed=options.yes)
     else:
-        terminal.say(f"It checks: {listed(command for command, _ in checks.values())}.")
+        terminal.say(f"It checks {listed(f'`{command}`' for command, _ in checks.values())}.")
         terminal.note("Read it, then approve its commands with `delegate-verify trust`.")
     return 0
 
