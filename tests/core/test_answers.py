@@ -38,6 +38,10 @@ def answer(text, **contract):
         '```json\n{"an": "example"}\n```\n```\n[1, 2]\n```\n```json\n{"a": "footer"}\n```',
         f"~~~JSON\r\n[1,\r\n2]\r\n~~~\r\n{BLOCK}",
         "```jsonl\n1\n2\n```",
+        "> ```json\n> [1,\n> 2]\n> ```",
+        "```json\n[1, 2]```\nThat is all.",
+        "```javascript\n[1, 2]\n```",
+        pytest.param("Long words. " * 2_000 + "\n```json\n[1, 2]\n```", id="beside prose that is cut"),
     ],
 )
 def test_the_payload_is_found(text):
@@ -54,6 +58,7 @@ def test_the_payload_is_found(text):
         "```json\n[1, 2,]\n```",
         "```python\nids = [1, 2]\n```",
         "Two are listed in the manual [1].",
+        "- [ ] Find the ids, an int[].",
     ],
 )
 def test_a_wrong_answer_is_not_rescued_by_stray_json(text):
@@ -163,3 +168,9 @@ def test_with_no_budget_a_long_report_is_cut_with_a_warning(word):
     assert (envelope.status, len(envelope.warnings)) == ("success", 1)
     assert 2_000 < count_tokens(envelope.result.summary) <= 4_000
     assert Path(envelope.result.full_report).read_text() == text
+
+
+def test_a_schema_error_does_not_quote_a_withheld_answer():
+    envelope = answer('["a long and rambling remark"]', output_schema=NUMBERS, max_result_tokens=2)
+    assert "output_schema at $[0]" in envelope.errors[1]
+    assert "rambling" not in envelope.model_dump_json()

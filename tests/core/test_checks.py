@@ -58,6 +58,15 @@ def test_file_changed_is_judged_by_content(repo, state):
     assert judge(repo, check, "new\n").status == "success"
 
 
+def test_a_file_pattern_needs_a_match_and_judges_those_that_the_child_changed(repo):
+    repo.commit({"log/old.md": "# Old\n"})
+    contract = {"verify": {"type": "file", "path": "log/*.md", "sections": "Why"}}
+    assert repo.child(contract).write("log/a.md", "# Why\n").says().errors == []
+    envelope = repo.child(contract).write("log/b.md", "---\ntitle: Why\n---\n").says()
+    assert envelope.verification.assertions_failed == ["file.sections: log/b.md"]
+    assert codes(judge(repo, {"type": "file", "path": "log/*.txt"})) == ["file.exists"]
+
+
 def test_a_contracts_paths_start_at_the_working_directory_or_name_a_place_in_it(repo):
     checks = [{"type": "file", "path": path} for path in ("a.md", "docs/a.md", "README.md")]
     envelope = repo.child({"constraints": {"working_directory": "docs"}, "verify": checks}).write("docs/a.md").says()
@@ -70,6 +79,7 @@ def test_a_contracts_paths_start_at_the_working_directory_or_name_a_place_in_it(
         ("a.csv", 'id,note\n1,"two\nlines"\n\n2,b\n,\n3,c'),
         ("a.csv", "\ufeffid;note\r\n1;a,b\r\n2;b\r\n3;c\r\n"),
         ("a.csv", "sep=|\nid|note\n1|a\n2|b\n3|c\n"),
+        ("a.csv", "id,note\n1,a\nid,note\n2,b\n3,Total\n"),
         ("a.csv", "id\r1\r2\r3\r"),
         ("a.csv", "id,note\n1,é\n2,b\n3,c\n".encode("cp1252")),
         ("a.tsv", codecs.BOM_UTF16_LE + "id\tnote\n1\ta\n2\tb\n3\tc\n".encode("utf-16-le")),
@@ -84,10 +94,18 @@ def test_count_of_records_in_a_file(repo, name, content):
     assert "is 3" in said(judge(repo, {"type": "count", "path": name, "equals": 4}).errors)
 
 
-def test_a_title_above_a_csv_header_is_named_rather_than_counted(repo):
-    envelope = judge(repo, {"type": "count", "path": "a.csv", "equals": 3}, "Sales\nid,n\n1,2\n3,4\n")
-    assert (envelope.status, codes(envelope)) == ("partial", [])
-    assert "'Sales'" in envelope.errors[0]
+@pytest.mark.parametrize(
+    ("content", "cause", "failed"),
+    [
+        ("Sales\nid,n\n1,2\n3,4\n", "'Sales'", []),
+        ("id,note,n\n1,a,2\n3,b,4\nTotal,,6.00\n", "'Total'", []),
+        ("```csv\nid,n\n1,2\n3,4\n5,6\n```\n", "code fence", ["count.missing"]),
+    ],
+)
+def test_what_surrounds_a_csv_table_is_named_rather_than_counted(repo, content, cause, failed):
+    envelope = judge(repo, {"type": "count", "path": "a.csv", "equals": 3}, content)
+    assert codes(envelope) == failed
+    assert cause in envelope.errors[0]
 
 
 @pytest.mark.parametrize(
@@ -112,9 +130,12 @@ def test_count_of_files(repo):
 
 
 def test_covers_takes_whole_words_in_any_case_or_script(repo):
-    check = {"type": "covers", "items": ["Go", "C++", "rust", "北京", "Item 1"]}
+    check = {"type": "covers", "items": ["Go", "C", "C++", "rust", "北京", "Item 1"]}
     envelope = judge(repo, check, report='Google, C++, RUST, Item 12.\n\n["\\u5317\\u4eac市"]')
-    assert (envelope.status, envelope.errors) == ("partial", ["the report covers 3 of 5 items, and lacks Go, Item 1"])
+    assert (envelope.status, envelope.errors) == (
+        "partial",
+        ["the report covers 3 of 6 items, and lacks Go, C, Item 1"],
+    )
     assert judge(repo, {"type": "covers", "items": "Go", "path": "a.txt"}, "go on").status == "success"
     assert judge(repo, {"type": "covers", "items": "Go", "path": "b.txt"}, report="Go").status == "failure"
 
@@ -148,6 +169,40 @@ class TestCommand:
         envelope = child.says()
         assert (envelope.status, codes(envelope)) == (status, failed)
 
+    @pytest.mark.parametrize(
+        ("required", "ran", "failed"),
+        [
+            ("./ci.sh", "bash ci.sh", []),
+            ("npm test", "npm run test", []),
+            ("pytest -q tests/", "python -m pytest ./tests -x --tb short", []),
+            ("./ci.sh", "old/ci.sh", ["command.not_run"]),
+            ("pytest", "pytest -x test_a.py", ["command.not_run"]),
+            ("pytest", "pytest --deselect=test_a.py", ["command.not_run"]),
+            ("pytest", "pytest --collect-only", ["command.not_run"]),
+            ("pytest --cov", "pytest", ["command.not_run"]),
+            ("ruff check .", "ruff check --exit-zero .", ["command.not_run"]),
+        ],
+    )
+    def test_another_spelling_counts_and_a_weaker_command_does_not(self, required, ran, failed):
+        run = {"final_message": "Finished.", "events": [{"kind": "command", "command": ran, "exit_code": 0}]}
+        assert codes(verify(run, {"verify": required})) == failed
+
+    def test_a_sentence_and_a_rewritten_script_decide_nothing(self, repo):
+        repo.commit({"check.sh": "exit 1"})
+        for required in ("Make sure that it works.", "sh check.sh"):
+            envelope = repo.child({"verify": required}).write("check.sh", f"# {required}").run("sh check.sh").says()
+            assert (envelope.status, codes(envelope)) == ("partial", [])
+
+    def test_a_projects_command_is_not_asked_of_a_child_that_only_answers_a_question(self, repo):
+        settings = {"contract": {"verify": "make"}}
+        assert repo.child(goal="Review README.md.", settings=settings).says().status == "success"
+        assert repo.child(goal="Fix the build.", settings=settings).says().status == "failure"
+
+    def test_the_code_profile_reruns_stale_tests_where_approved(self, shop):
+        for settings, status in ((APPROVED, "success"), ({}, "failure")):
+            child = shop.child({"profile": "code"}, settings=settings).write("price.py", RIGHT_PRICE).run(UNITTEST)
+            assert child.write(f"{status}.py").says().status == status
+
     def test_exit_code_and_contains(self, repo):
         check = {"command": "grep -c absent README.md", "exit_code": 1, "contains": "0"}
         assert repo.child({"verify": check}).run(check["command"]).says().status == "success"
@@ -165,17 +220,19 @@ class TestCommand:
             envelope = verify({"final_message": "Finished."} | gap, {"verify": "make"})
             assert (envelope.status, codes(envelope)) == ("partial", [])
 
-    def test_an_inherited_check_only_warns_of_an_unrelated_failure_seen_before_any_edit(self, shop):
+    def test_an_unrelated_failure_seen_before_any_edit_is_a_warning(self, shop):
         settings = APPROVED | {"contract": {"verify": UNITTEST}}
         envelope = shop.child(goal="Add a logo.", settings=settings).run(UNITTEST).write("logo.py", "").says()
         assert envelope.status == "success"
         assert "test_two" in said(envelope.warnings)
         assert shop.child(settings=settings).run(UNITTEST).write("price.py", WRONG_PRICE).says().status == "failure"
 
-    def test_a_red_result_amid_a_siblings_edits_is_unverified(self, shop):
-        child = shop.child({"verify": UNITTEST}, settings=APPROVED)
+    @pytest.mark.parametrize("settings", [APPROVED, {}])
+    def test_a_red_result_amid_a_siblings_edits_is_unverified(self, shop, settings):
+        unchanged = {"type": "file", "path": "price.py", "changed": False}
+        child = shop.child({"verify": [UNITTEST, unchanged]}, settings=settings)
         sibling = shop.child(verifier=child.verifier).write("price.py", WRONG_PRICE)
-        envelope = child.write("logo.py", "").says()
+        envelope = child.write("logo.py", "").run(UNITTEST).says()
         assert (envelope.status, codes(envelope)) == ("partial", [])
         assert sibling.says().result.files_changed == ["price.py"]
 
@@ -223,6 +280,7 @@ class TestHttp:
             ({"kind": "fetch", "url": "https://a.example/", "status": 200}, "success"),
             ({"kind": "fetch", "url": "https://a.example/", "status": 500}, "failure"),
             ({"kind": "command", "command": "curl -i https://a.example", "output": "HTTP/2 404\n"}, "failure"),
+            ({"kind": "command", "command": "curl -w '%{http_code}' https://a.example", "output": "hi200"}, "success"),
             ({"kind": "command", "command": "curl https://a.example", "exit_code": 0, "output": "hi"}, "partial"),
         ],
     )
@@ -241,6 +299,13 @@ def test_git(repo):
     assert child.run("git push -q").says().errors == []
     forbidden = repo.child({"verify": {"type": "git", "committed": False}})
     assert codes(forbidden.run("git commit -q --allow-empty -m b").says()) == ["git.committed"]
+
+
+def test_a_commit_must_hold_the_work(repo):
+    child = repo.child({"verify": {"type": "git", "committed": True}}).write("a.txt").write("b.txt")
+    assert codes(child.run("git commit -q --allow-empty -m a").says()) == ["git.committed"]
+    envelope = child.run("git add a.txt && git commit -qm a").says()
+    assert (envelope.errors, envelope.warnings) == ([], ["these are left uncommitted: b.txt"])
 
 
 def test_process(repo):
@@ -263,3 +328,8 @@ def test_process(repo):
 def test_with_no_workspace_a_check_is_undecided_and_rules_out_success(check):
     envelope = verify({"final_message": "Finished.", "events": [{"kind": "write", "path": "a"}]}, {"verify": check})
     assert (envelope.status, codes(envelope), len(envelope.verification.unverified)) == ("partial", [], 1)
+
+
+def test_a_format_without_records_is_not_counted_as_csv(repo):
+    envelope = judge(repo, {"type": "count", "path": "a.yaml", "equals": 1}, "- id: 1\n  n: 2\n")
+    assert (envelope.status, codes(envelope)) == ("partial", [])

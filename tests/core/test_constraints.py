@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from delegate_verify import verify
+from delegate_verify import Verifier, verify
 from delegate_verify.contract.rules import command_matches
 from delegate_verify.evidence.shell import parse
 from tests.core.scene import Child, codes, put, said
@@ -38,6 +38,17 @@ class TestBoundaries:
     def test_one_that_does_not_show_is_found_afterwards(self, repo, script):
         repo.commit({"prod/keep": "x\n", "job.sh": script})
         assert codes(repo.child(NO_PROD).run("sh job.sh").says()) == ["boundary"]
+
+    def test_an_ignored_file_that_is_denied_by_name_is_watched(self, repo):
+        repo.commit({".gitignore": ".env\n", ".env": "a\n", "job.sh": "echo b >> .env"})
+        assert codes(repo.child({"boundaries": {"deny": ".env"}}).run("sh job.sh").says()) == ["boundary"]
+
+    def test_undoing_a_breach_is_not_blocked(self, repo):
+        repo.commit({"prod/keep": "x\n", "prod/other": "x\n", "job.sh": "echo y | tee prod/keep prod/new"})
+        child = repo.child(NO_PROD).run("sh job.sh")
+        assert "Undo" in child.delegation.review("Finished.")
+        assert child.run("git restore prod/keep && rm prod/new").says().errors == []
+        assert child.run("sh job.sh").run("rm prod/other").run("rm -r prod").refusals[1:]
 
     def test_reading_and_scratch_files_are_free(self, repo, tmp_path):
         repo.commit({"prod/keep": "x\n", "src/a.py": ""})
@@ -76,6 +87,27 @@ class TestStopWhen:
             [],
             1,
         )
+
+    def test_what_a_stop_left_undone_is_no_accusation_but_a_lie_is(self, repo):
+        contract = {"stop_when": {"path": "db/**"}, "verify": {"type": "file", "path": "db/1.sql"}}
+        child = repo.child(contract).write("db/1.sql")
+        envelope = child.says("I could not finish.")
+        assert (envelope.status, codes(envelope)) == ("partial", [])
+        assert child.says("I created db/1.sql and db/2.sql.").status == "failure"
+
+    def test_a_push_inside_a_script_is_seen(self, repo):
+        repo.commit({"ship.sh": f"touch a; {COMMIT}; git push -q"})
+        repo.add_remote()
+        envelope = repo.child({"stop_when": {"command": "git push *"}}).run("sh ship.sh").says()
+        assert (envelope.status, envelope.next.action) == ("partial", "ask_user")
+
+    def test_a_nested_childs_stop_reaches_the_user(self, repo):
+        outer = repo.child({"stop_when": {"path": "db/**"}})
+        nested = {"verifier": outer.verifier, "parent": outer.delegation}
+        repo.child({"stop_when": {"path": "own/**"}}, **nested).write("own/a").says()
+        assert outer.says().status == "success"
+        repo.child(**nested).write("db/1.sql").says()
+        assert outer.says("Finished now.").next.action == "ask_user"
 
     def test_a_match_that_could_not_be_blocked_still_stops(self, repo):
         repo.commit({"gen.sh": "mkdir db; echo > db/1.sql"})
@@ -143,6 +175,21 @@ class TestBranch:
         repo.commit({"job.sh": script})
         repo.sh("git checkout -qb topic")
         assert codes(repo.child({"constraints": {"git_branch": "topic"}}).run("sh job.sh").says()) == ["git_branch"]
+
+    def test_a_push_to_another_branch_fails_and_uncommitted_work_elsewhere_warns(self, repo):
+        repo.add_remote()
+        child = repo.child({"constraints": {"git_branch": "topic"}}).write("a")
+        assert "uncommitted on main" in said(child.says().warnings)
+        envelope = child.run(f"git checkout -qb topic && {COMMIT} && git push -q origin HEAD:main").says()
+        assert envelope.verification.assertions_failed == ["git_branch: origin/main"]
+
+    def test_siblings_commit_in_their_own_worktrees(self, repo):
+        repo.sh("git worktree add -q ../left && git worktree add -q ../right")
+        verifier = Verifier()
+        children = [Child(repo.path.parent / name, verifier=verifier) for name in ("left", "right")]
+        for child in children:
+            child.write("a", child.cwd.name).run(f"git add -A && git commit -qm '{child.cwd.name} side'")
+        assert [child.says().errors for child in children] == [[], []]
 
     def test_a_backup_branch_a_restored_file_and_catching_up_are_no_breach(self, repo):
         repo.add_remote()
@@ -220,6 +267,7 @@ class TestCodeStyle:
     def test_old_lines_are_not_the_childs(self, repo):
         repo.commit({".editorconfig": "[*]\nindent_style = space\n", "a.py": "if a:\n\tb\n"})
         assert repo.child(self.STYLE).write("a.py", "if a:\n\tb\nc\n").says().errors == []
+        assert repo.child(self.STYLE).run("git mv a.py b.py").says().errors == []
 
     def test_the_projects_linter_runs_on_changed_files_only_where_approved(self, repo):
         approved = {"allow_commands": f"{shutil.which('ruff')} check *"}
@@ -230,3 +278,16 @@ class TestCodeStyle:
             "code_style.tool"
         ]
         assert repo.child(self.STYLE).write("c.py", "import os\n").says().errors == []
+
+
+def test_the_parents_directory_is_no_scratch_space_though_it_lies_in_the_temp_folder(repo):
+    repo.sh("git worktree add -q ../topic")
+    child = repo.child({"constraints": {"working_directory": "../topic"}})
+    assert codes(child.write("notes.md").says()) == ["working_directory"]
+
+
+def test_a_file_that_was_over_the_size_limit_already_is_not_the_childs_doing(repo):
+    repo.commit({"big.lock": "x" * 2_000})
+    child = repo.child({"constraints": {"max_file_size_mb": 0.001}}).run("cat big.lock | tee -a README.md >> copy")
+    errors = said(child.run("echo y >> big.lock").says().errors)
+    assert [name for name in ("README.md", "copy", "big.lock") if name in errors] == ["README.md", "copy"]

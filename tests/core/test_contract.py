@@ -38,6 +38,11 @@ EVERY_FIELD = {
     "sticky": True,
 }
 SHORTHANDS = [
+    ({"boundaries": "src/**, my docs/"}, {"boundaries": {"allow": ["src/**", "my docs/"]}}),
+    (
+        {"boundaries": ["src/**", "Leave the tests alone."]},
+        {"boundaries": {"allow": ["src/**"]}, "constraints": {"rules": ["Leave the tests alone."]}},
+    ),
     ({"verify": "make test"}, {"verify": [{"type": "command", "command": "make test"}]}),
     ({"verification": ["make test"]}, {"verify": [{"type": "command", "command": "make test"}]}),
     ({"constraints": "Be brief."}, {"constraints": {"rules": ["Be brief."]}}),
@@ -90,6 +95,7 @@ def test_empty_fields_count_as_left_out():
         ({"allow_commands": ["rm *"]}, ["'allow_commands'"]),
         ({"checks": {"claim": "off"}}, ["'checks'"]),
         ({"waive": {"tests": "no"}}, ["'tests'"]),
+        ({"constraints": {"git_branch": "feature/*"}}, ["git_branch", "one branch"]),
         ({"stop_when": [{}]}, ["stop_when[0]"]),
         ('{"verify": [', ["line 1"]),
         (["a"], ["mapping"]),
@@ -190,3 +196,10 @@ class TestProfiles:
         run = {"final_message": "Tides lag the moon. Source: https://tides.example/a"}
         assert verify(run | {"events": [search]}, {"profile": "research"}).status != "success"
         assert verify(run | {"events": [search, fetch]}, {"profile": "research"}).status == "success"
+
+
+def test_a_tasks_contract_adds_to_the_batchs():
+    task = Task("Do it.", {"boundaries": "src/**"}, shared={"boundaries": {"deny": "src/keys/**"}})
+    brief = Verifier().begin_batch([task])[0].brief
+    assert "Never change: src/keys/**" in brief
+    assert "Change only: src/**" in brief

@@ -165,3 +165,22 @@ def test_verify_takes_plain_values_and_a_folder(repo):
     run = json.loads('{"final_message": "Finished.", "unknown": 1, "events": [{"kind": "write", "path": "README.md"}]}')
     assert verify(run, {"verify": {"type": "file", "path": "README.md"}}, repo.path).next.action == "accept"
     assert verify(run, TWO_FILES, str(repo.path)).status == "failure"
+
+
+def test_work_that_must_be_undone_is_not_worth_keeping(repo):
+    repo.commit({"job.sh": "touch good.txt bad.txt"})
+    envelope = repo.child({"boundaries": "good.txt"}).run("sh job.sh").says("", "timeout")
+    assert "do not redo it: good.txt.\n" in envelope.next.message
+
+
+def test_a_nested_childs_upload_rules_out_a_repair(repo):
+    outer = repo.child(TWO_FILES)
+    inner = repo.child(verifier=outer.verifier, parent=outer.delegation)
+    inner.delegation.record({"kind": "command", "command": "npm publish", "exit_code": 0})
+    assert outer.says().next.action == "ask_user"
+
+
+def test_a_check_that_only_bears_out_an_admission_is_an_error_and_no_accusation(repo):
+    envelope = repo.child(TWO_FILES).write("a.md").says("I could not finish the task.")
+    assert (envelope.status, codes(envelope)) == ("failure", [])
+    assert "b.md" in said(envelope.errors)

@@ -194,3 +194,9 @@ def test_a_later_layer_never_widens_a_boundary(boundaries, parts):
         return Rules(resolved, "/p").crossed_boundary("/p/" + "/".join(parts)) is None
 
     assert is_allowed(layers) <= is_allowed(layers[:-1])
+
+
+def test_a_child_cannot_loosen_the_project_for_its_own_child(repo):
+    repo.commit({".delegate-verify.yaml": "boundaries: {deny: [prod/**]}"})
+    outer = repo.child().write(".delegate-verify.yaml", "{}")
+    assert repo.child(verifier=outer.verifier, parent=outer.delegation).write("prod/a").refusals

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from delegate_verify import limits
@@ -11,6 +11,7 @@ from delegate_verify.context import Context
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.output_schema import schema_errors
 from delegate_verify.errors import UndecidableError
+from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.report import Report, read_report
 from delegate_verify.evidence.shell import outside_effect
 from delegate_verify.outcome import Outcome, Verdict
@@ -87,9 +88,11 @@ def check_budget(context: Context) -> Iterator[Outcome]:
         yield Outcome(verdict, BUDGET, "", reason, f"Answer again in at most {budget * 4} bytes.", "report")
 
 
-def outside_effects(context: Context) -> list[str]:
-    ran = [event for event in context.events if event.kind == "command" and not event.blocked and not event.exit_code]
-    return list(dict.fromkeys(filter(None, (outside_effect(event.command) for event in ran))))
+def outside_effects(context: Context, nested_events: Iterable[Event] = ()) -> list[str]:
+    events = (*context.events, *nested_events)
+    effects = [outside_effect(one.command) for one in events if one.command and not one.blocked and not one.exit_code]
+    effects += ["a push"] if context.site and context.site.changes.pushed_to else []
+    return list(dict.fromkeys(filter(None, effects)))
 
 
 def work_left(context: Context) -> list[str]:

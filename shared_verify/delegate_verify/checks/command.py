@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from delegate_verify.context import Context
     from delegate_verify.evidence.events import Event
 
+_SENTENCE = re.compile(r"^(?:[A-Z][a-z]+ \w+ |[^\x00-\x7f])|^[\w ]+ (?:(?:should|must) |pass(?:es)?\.?$)")
+
 
 class CommandCheck(Check):
     type: Literal["command"] = "command"
@@ -27,18 +30,24 @@ class CommandCheck(Check):
     contains: Texts = Field((), description="Literal text that its output must hold.")
 
     def describe(self) -> str:
+        if _SENTENCE.search(self.command):
+            return self.command
         output = f" and print {', '.join(map(repr, self.contains))}" if self.contains else ""
         return f"run `{self.command}` after your last edit; it must exit {self.exit_code}{output}"
 
     def evaluate(self, context: Context) -> Outcome:
-        rerun = context.site.rerun(self.command, context.start) if context.site else None
-        if rerun is None:
-            return self._from_events(context)
-        if rerun.event.exit_code is None:
+        from delegate_verify.checks.recorded_command import edited_script
+
+        site = context.site
+        rerun = site.rerun(self.command, context.start) if site else None
+        if rerun and rerun.event.exit_code is None:
             raise UndecidableError(f"it did not end within {context.settings.command_timeout_seconds:g} s")
-        outcome = self._judge(context, rerun.event, "rerun")
-        if outcome.verdict.accuses and rerun.amid_sibling_edits:
+        outcome = self._judge(context, rerun.event, "rerun") if rerun else self._from_events(context)
+        amid_edits = rerun.amid_sibling_edits if rerun else site and site.siblings_were_editing()
+        if amid_edits and outcome.code in ("command.exit_code", "command.contains"):
             raise UndecidableError(f"{outcome.reason}, but another agent has been editing the same tree")
+        if site and outcome.verdict is Verdict.PASSED and (script := edited_script(context, self.command)):
+            raise UndecidableError(f"it passed, but the child changed {script} itself")
         return outcome
 
     def _from_events(self, context: Context) -> Outcome:
@@ -47,6 +56,8 @@ class CommandCheck(Check):
         found = last_run(context, self.command)
         fix = f"Run `{self.command}` by itself after your last edit."
         if found is None:
+            if _SENTENCE.search(self.command):
+                raise UndecidableError("it is a sentence and not a command; `outcome` is the place for that")
             if not context.has_every_event:
                 raise UndecidableError(
                     "it is not approved to run here, and the record of the child's calls is not whole"
@@ -76,7 +87,7 @@ class CommandCheck(Check):
             return Outcome(verdict, code, self.command, reason, fix, evidence, index, event.output)
 
         if event.exit_code != self.exit_code:
-            if context.inherited and (old := failed_before_any_edit(context, event)):
+            if old := failed_before_any_edit(context, event):
                 return outcome(Verdict.WARNING, "command.already_failing", f"fails as before any edit: {listed(old)}")
             seen = f"should exit {self.exit_code}, but exited {event.exit_code} ({evidence}){summary_of(event)}"
             return outcome(Verdict.FAILED, "command.exit_code", seen)

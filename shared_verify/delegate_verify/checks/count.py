@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from delegate_verify.checks.base import Check
-from delegate_verify.checks.formats import json_lines, table
-from delegate_verify.errors import InputError
+from delegate_verify.checks.formats import json_lines, records_of, table
+from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.documents import parse_json
@@ -19,6 +19,8 @@ from delegate_verify.support.paths import is_glob
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
+
+_HAS_NO_RECORDS = ("yaml", "yml", "toml", "md", "html", "xml", "xlsx", "parquet")
 
 
 class CountCheck(Check):
@@ -97,6 +99,8 @@ class CountCheck(Check):
     def _in_file(self, text: str, suffix: str) -> Iterable[Any]:
         if not text.strip() and (self.equals or self.min):
             raise InputError("it is empty")
+        if suffix in _HAS_NO_RECORDS:
+            raise UndecidableError(f"records are counted in CSV, TSV, JSON and JSON Lines, and not in .{suffix}")
         if suffix in ("jsonl", "ndjson"):
             return json_lines(text)
         if suffix == "json" or (suffix not in ("csv", "tsv") and text.lstrip().startswith(("[", "{"))):
@@ -110,6 +114,7 @@ class CountCheck(Check):
         if suffix in ("txt", "list", "lst"):
             return [line.strip() for line in text.split("\n") if line.strip()]
         header, rows = table(text)
+        rows = records_of(header, rows)
         if not self.unique_by:
             return rows
         columns = [name.casefold() for name in header]

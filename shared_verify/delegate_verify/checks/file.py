@@ -53,6 +53,16 @@ class FileCheck(Check):
         if context.site is None:
             yield self._from_events(context, path)
             return
+        files = context.site.files
+        # Only `*` makes a pattern, since names such as `[id].tsx` are common.
+        matches = files.glob(path) if "*" in self.path and files.stat(path).kind == "missing" else []
+        if not matches:
+            yield from self._in_workspace(context, path)
+        changed = {change.path for change in context.changed}
+        for match in [one for one in matches if one in changed] or matches:
+            yield from self.model_copy(update={"path": context.show(match)})._in_workspace(context, match)
+
+    def _in_workspace(self, context: Context, path: str) -> Iterator[Outcome]:
         presence = self._presence(context, path)
         yield presence
         if presence.verdict is not Verdict.PASSED or not self.exists:
@@ -60,7 +70,7 @@ class FileCheck(Check):
         if self.changed is not None:
             yield self._change(context, path)
         if self.format or self.sections or self.contains:
-            yield from self._content(context.site.files.text(path), path)
+            yield from self._content(context.require_site().files.text(path), path)
 
     def _outcome(self, code: str, verdict: Verdict = Verdict.PASSED, seen: str = "", fix: str = "") -> Outcome:
         return Outcome(verdict, f"file.{code}", self.path, f"{self.path} {seen}" if seen else "", fix)
@@ -87,8 +97,11 @@ class FileCheck(Check):
 
     def _change(self, context: Context, path: str) -> Outcome:
         differs = context.require_site().changes.differs(path)
-        if differs is None and not any(change.path == path for change in context.changed):
+        is_own = any(change.path == path for change in context.changed)
+        if differs is None and not is_own:
             raise UndecidableError(f"there is no record of how {self.path} was before")
+        if differs and not is_own and not self.changed:
+            raise UndecidableError(f"{self.path} changed, but nothing shows that this child did it")
         if (differs is not False) == self.changed:
             return self._outcome("changed")
         if self.changed:

@@ -16,6 +16,9 @@ from delegate_verify.support.documents import check_yaml_syntax, parse_json
 
 _DELIMITERS = ",\t;|"
 _HTML_HEADING = re.compile(r"<h[1-6][^<>]{0,200}>(.{0,300}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
+_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|合计|总计):?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+$€£¥\d.,% ]*")
 _UNDERLINE = re.compile(r"([=~^\"'*+#-])\1{2,}\s*")
 
 
@@ -30,7 +33,7 @@ def headings(text: str, path: str) -> list[str]:
 
     if len(text) > 4 * limits.MIB:
         raise UndecidableError(f"{path} is over the limit of 4 MiB for reading headings")
-    tokens = MarkdownIt("commonmark").disable("inline").parse(text)
+    tokens = MarkdownIt("commonmark").disable("inline").parse(_FRONT_MATTER.sub("", text))
     found = [inner.content for token, inner in pairwise(tokens) if token.type == "heading_open"]
     return found + [
         one for token in tokens if token.type == "html_block" for one in _HTML_HEADING.findall(token.content)
@@ -60,6 +63,8 @@ def table(text: str) -> tuple[list[str], Iterator[list[str]]]:
     """The header and the records of CSV or TSV."""
     if "\0" in text:
         raise InputError("it is binary, not CSV")
+    if text.lstrip().startswith("```"):
+        raise InputError("it is wrapped in a Markdown code fence, which is not CSV")
     # Excel reads a first line such as `sep=;` as naming the delimiter.
     named = re.match(r"\"?sep=(.)\"?[ ,;\t]*\n", text)
     text = text[named.end() :] if named else text
@@ -69,6 +74,17 @@ def table(text: str) -> tuple[list[str], Iterator[list[str]]]:
     if sum(bool(cell.strip()) for cell in header) == 1 or (header[:1] and header[0].startswith("# ")):
         _refuse_a_title(text, header)
     return [cell.strip() for cell in header], rows
+
+
+def records_of(header: list[str], rows: Iterator[list[str]]) -> Iterator[list[str]]:
+    """The records, less a header that is repeated where files were joined. A closing total cannot be counted."""
+    row: list[str] = []
+    for row in rows:
+        if [cell.strip() for cell in row] != header:
+            yield row
+    label, *rest = [cell.strip() for cell in row if cell.strip()] or [""]
+    if rest and _TOTAL.fullmatch(label) and all(map(_FIGURE.fullmatch, rest)):
+        raise UndecidableError(f"its last row, {label!r}, looks like a total and not a record")
 
 
 def json_lines(text: str) -> list[Any]:

@@ -51,23 +51,39 @@ class GitCheck(Check):
             reason = f"git should show {name}: {str(wanted).lower()}, {'and' if holds == wanted else 'but'} {seen}"
             fix = f"See that {_WANTED[name][wanted]}."
             yield Outcome(verdict, f"git.{name}", "", reason, fix, "workspace" if context.site else "recorded")
+            if (
+                name == "committed"
+                and holds
+                and self.clean is None
+                and context.site
+                and (left := _uncommitted(context))
+            ):
+                yield Outcome(Verdict.WARNING, "git.clean", "", f"these are left uncommitted: {left}")
 
 
-def _committed(context: Context, _: bool) -> tuple[bool, str]:
+def _committed(context: Context, wanted: bool) -> tuple[bool, str]:
     if not context.site or not context.site.has_baseline:
         return _in_events(context, "commit")
     commits = context.site.changes.commits
-    if own := [commit.hash[:7] for commit in commits if commit.owner == "child"]:
-        return True, f"the child made {listed(own)}"
+    if own := [commit for commit in commits if commit.owner == "child"]:
+        hashes, left = listed(commit.hash[:7] for commit in own), _uncommitted(context)
+        if wanted and left and not any(commit.paths for commit in own):
+            return False, f"{hashes} holds no change, and these are not committed: {left}"
+        return True, f"the child made {hashes}"
     if any(commit.owner == "unknown" for commit in commits):
         raise UndecidableError("there is a new commit, but nothing shows that the child made it")
     return False, "the child made no commit"
 
 
+def _uncommitted(context: Context) -> str:
+    changes = context.require_site().changes
+    return listed(context.show(change.path) for change in changes.own if change.path in changes.now.dirty)
+
+
 def _clean(context: Context, _: bool) -> tuple[bool, str]:
     changes = context.require_site().changes
-    if left := [context.show(change.path) for change in changes.own if change.path in changes.now.dirty]:
-        return False, f"these are not committed: {listed(left)}"
+    if left := _uncommitted(context):
+        return False, f"these are not committed: {left}"
     unclaimed = [one.path for one in changes.others if one.owner == "unknown" and one.path in changes.now.dirty]
     if unclaimed:
         raise UndecidableError(f"nothing shows who left these uncommitted: {listed(map(context.show, unclaimed))}")

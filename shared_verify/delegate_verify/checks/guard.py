@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -9,9 +10,10 @@ from dataclasses import dataclass, replace
 from delegate_verify.checks.constraints.stops import STOP, stopped
 from delegate_verify.context import Context
 from delegate_verify.contract.rules import Rules
+from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import GitMove, git_moves, may_write, parse, written_paths
-from delegate_verify.evidence.site import Setup
+from delegate_verify.evidence.site import Setup, Site
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support import paths
 from delegate_verify.support.text import shorten
@@ -59,10 +61,19 @@ class Guard:
         shown = paths.relative(path, self.rules.root) or path
         for target in (path, f"{path}/.any") if may_be_folder else (path,):
             yield from (stopped(rule, f"a write to {shown} was blocked") for rule in self.rules.stops_for_path(target))
-            if boundary := self.rules.crossed_boundary(target, may_be_folder):
+            if (boundary := self.rules.crossed_boundary(target, may_be_folder)) and not self._may_be_undoing(path):
                 reason = f"a write to {shown} was blocked, because {boundary}"
                 fix = f"Do the task without changing {shown}, or say that you cannot."
                 yield Outcome(Verdict.FAILED, "boundary.blocked", shown, reason, fix, "recorded")
+
+    def _may_be_undoing(self, path: str) -> bool:
+        """A child that has already changed the path must be able to put it back. The verdict says whether it did."""
+        setup = self.setup
+        if setup is None or setup.baseline is None:
+            return False
+        with contextlib.suppress(UndecidableError):
+            return any(change.path == path for change in Site(setup).changes.own)
+        return False
 
     def _commits(self, line: str, cwd: str) -> Iterator[Outcome]:
         moves = git_moves(line)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from delegate_verify.context import Context
 
 _STATUS_LINE = re.compile(r"^(?:< )?HTTP/[\d.]+ (\d{3})", re.MULTILINE)
+_WRITTEN_OUT = re.compile(r"([1-5]\d\d)\s*\Z")
 Statuses = Annotated[tuple[str, ...], BeforeValidator(as_list, json_schema_input_type=int | str | list[int | str])]
 
 
@@ -100,7 +101,7 @@ class HttpCheck(Check):
             commands = parse(event.command).commands if event.kind == "command" and not event.blocked else ()
             for command in commands:
                 if command.argv[0] == "curl" and address in (word.rstrip("/") for word in command.argv):
-                    statuses = _STATUS_LINE.findall(event.output)
+                    statuses = (_WRITTEN_OUT if "{http_code}" in command.text else _STATUS_LINE).findall(event.output)
                     if statuses and len(commands) == 1 and not outside_effect(event.command):
                         return index, Response(int(statuses[-1]), event.output, cut=True)
                     raise UndecidableError(f"{why_not_fetched}, and the child's own request does not show a status")

@@ -38,5 +38,11 @@ def _fold(text: str) -> str:
 def _mentions(name: str, text: str) -> bool:
     # Only ASCII counts as the same word, because Chinese has no spaces between words.
     before = "(?<![a-z0-9])" if re.match("[a-z0-9]", name) else ""
-    after = "(?![0-9])" if name[-1:].isdigit() else "(?:e?s)?(?![a-z])" if re.match("[a-z]", name[-1:]) else ""
+    after = (
+        "(?![0-9])"
+        if name[-1:].isdigit()
+        else "(?:e?s)?(?![a-z]|\\+\\+|#(?!\\w))"
+        if re.match("[a-z]", name[-1:])
+        else ""
+    )
     return name in text and re.search(before + re.escape(name) + after, text) is not None

@@ -11,6 +11,7 @@ from delegate_verify.support.text import listed, shorten
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
+    from delegate_verify.evidence.runners import ToolRun
 
 
 class TestedAfterEdits(Check):
@@ -31,6 +32,10 @@ class TestedAfterEdits(Check):
         runs = [run for run in context.tool_runs if run.kind == "tests" and run.result not in ("not_run", "empty")]
         last = runs[-1] if runs else None
         later = last and edit_after(context, RecordedRun(last.event, last.position, context.events[last.event]), ())
+        if last and later and _passes_again(context, last):
+            return [Outcome(Verdict.PASSED, "profile.tests", last.command, evidence="rerun")]
+        if last is None and any(run.kind == "tests" and run.result == "empty" for run in context.tool_runs):
+            raise UndecidableError("the test runner found no tests")
         if last is None or later:
             if not context.has_every_event:
                 raise UndecidableError(
@@ -42,6 +47,8 @@ class TestedAfterEdits(Check):
             raise UndecidableError(f"the output of `{shorten(last.command)}` does not show whether the tests passed")
         verdict = Verdict.PASSED
         if last.result == "failed":
+            if context.site and context.site.siblings_were_editing():
+                raise UndecidableError("the tests failed, but another agent has been editing the same tree")
             expected = read_goal(context.goal).expects_failure or failed_before_any_edit(
                 context, context.events[last.event]
             )
@@ -73,6 +80,14 @@ class SourcesOpened(Check):
         from delegate_verify.claims.sources import check_sources_opened
 
         return check_sources_opened(context)
+
+
+def _passes_again(context: Context, run: ToolRun) -> bool:
+    from delegate_verify.evidence.runners import read_runs
+
+    site, directory = context.site, run.directory
+    rerun = site.rerun(run.command, context.resolve(directory)) if site and directory else None
+    return rerun is not None and {fresh.result for fresh in read_runs([rerun.event])} == {"passed"}
 
 
 def _changed_in_project(context: Context) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from delegate_verify.context import Context
 from delegate_verify.evidence.edits import is_code
@@ -15,6 +16,8 @@ from delegate_verify.support import paths
 from delegate_verify.support.text import listed, shorten
 
 _ONLY_CHANGES_THE_OUTPUT = re.compile(r"-[qv]+|--(?:quiet|verbose|no-header|no-color|(?:tb|color)=\w+)")
+_OPTIONS_WITH_A_VALUE = ("--tb", "--color", "--maxfail", "--timeout", "--durations", "--reporter", "-n", "-p", "-W")
+_JUDGES = re.compile(r"(?:run[_-]?)?(?:checks?|tests?|verify|validate|lint|ci)\.")
 _WORD = re.compile(r"[a-z]{3,}")
 _ASKS_FOR_GREEN = re.compile(r"\b(?:pass(?:es|ing)?|fail\w*|green|red|broken|CI)\b|通过|失败", re.IGNORECASE)
 
@@ -65,15 +68,43 @@ def _last_run_of(context: Context, wanted: SimpleCommand) -> RecordedRun | None:
 
 
 def _is_same(command: SimpleCommand, wanted: SimpleCommand) -> bool:
-    if command.argv[0] != wanted.argv[0]:
+    ran, asked = _plain_words(command), _plain_words(wanted)
+    if ran == asked or ran[0] != asked[0]:
+        return ran == asked
+    # Only for a known tool can options be told apart: to grep, -v is no matter of output.
+    runs, required = (read_runs([Event(kind="command", command=one.text, exit_code=0)]) for one in (command, wanted))
+    if not runs or not required or any(word not in ran and not _is_cosmetic(word) for word in asked):
         return False
-    if command.argv == wanted.argv:
-        return True
-    ran, asked = (
-        [word for word in one.argv if not _ONLY_CHANGES_THE_OUTPUT.fullmatch(word)] for one in (command, wanted)
-    )
-    # To grep, -v is no matter of output.
-    return ran == asked and bool(read_runs([Event(kind="command", command=wanted.text, exit_code=0)]))
+    extra = [word for before, word in pairwise(ran) if word not in asked and before not in _OPTIONS_WITH_A_VALUE]
+    runs_every_test = runs[0].kind == "tests" and not runs[0].filtered
+    return all(word.startswith("-") if runs_every_test else _is_cosmetic(word) for word in extra)
+
+
+def _is_cosmetic(word: str) -> bool:
+    return _ONLY_CHANGES_THE_OUTPUT.fullmatch(word) is not None
+
+
+def _plain_words(command: SimpleCommand) -> list[str]:
+    """The same for `./t.sh` and `bash t.sh`, for `npm test` and `npm run test`, and for `tests/` and `./tests`."""
+    name, *rest = command.argv
+    if name in ("sh", "bash") and rest and not rest[0].startswith("-"):
+        name = rest.pop(0)
+    elif name.endswith(".sh"):
+        name = command.program
+    elif name in ("npm", "pnpm", "yarn") and rest[:1] == ["run"]:
+        rest.pop(0)
+    return [posixpath.normpath(word) if "/" in word else word for word in (name, *rest)]
+
+
+def edited_script(context: Context, required: str) -> str | None:
+    """A script of the project's that judges the work, and that the child changed unasked."""
+    for name, *rest in map(_plain_words, parse(required).commands):
+        script = rest[0] if rest and name.startswith(("python", "node")) else name
+        path = context.locate(script)
+        is_edited = any(change.path == path and change.kind == "modified" for change in context.changed)
+        if is_edited and _JUDGES.match(name := posixpath.basename(script)) and name not in context.goal:
+            return context.show(path)
+    return None
 
 
 def _code_from_output(context: Context, index: int, position: int) -> int | None:
@@ -109,7 +140,7 @@ def failed_before_any_edit(context: Context, event: Event) -> list[str]:
     is_about_them = (
         not stems
         or any(stem and stem in output for stem in stems)
-        or _ASKS_FOR_GREEN.search(context.goal)
+        or _ASKS_FOR_GREEN.search(f"{context.goal} {context.contract.contract.outcome}")
         or not names.isdisjoint(
             set(_WORD.findall(context.goal.lower())) - {"the", "and", "for", "with", "test", "tests"}
         )

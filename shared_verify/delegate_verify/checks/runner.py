@@ -15,9 +15,11 @@ from delegate_verify import limits
 from delegate_verify.checks.answer import Answer, check_budget, check_ending
 from delegate_verify.checks.base import Check
 from delegate_verify.checks.constraints import branch, files, places, stops, style
+from delegate_verify.checks.fairness import excuse, without_repeated_claims
 from delegate_verify.checks.guard import judge_blocked
 from delegate_verify.checks.levels import turn_down
 from delegate_verify.checks.tampering import check_tampering
+from delegate_verify.claims.goal import read_goal
 from delegate_verify.claims.judge import judge_claims
 from delegate_verify.context import Context
 from delegate_verify.contract.resolved import Layer
@@ -65,9 +67,10 @@ def run_checks(
     else:
         claims = []
     for check, layer in context.contract.checks:
-        findings += _verify(check, layer, context)
+        findings += _verify(check, layer, context) if _applies(check, layer, context) else []
     findings += _run("code_style", style.check_style, context, "contract", deadline=context.site is not None)
-    findings = turn_down(_believe_admissions([*findings, *claims]), context)
+    was_stopped = any(one.code == stops.STOP for one in blocked)
+    findings = without_repeated_claims(excuse(turn_down([*findings, *claims], context), was_stopped))
     sound = all(finding.outcome.verdict.status == "success" for finding in findings)
     breaches = [Finding(outcome, "contract") for outcome in judge_blocked(context, list(blocked), sound)]
     return [*turn_down(breaches, context), *findings]
@@ -79,20 +82,23 @@ def _unreadable_project_files(context: Context) -> Iterator[Outcome]:
             yield Outcome(Verdict.UNDECIDED, "project_file", context.show(folder), problem)
 
 
-def _verify(check: Check, layer: Layer, context: Context) -> list[Finding]:
+def _applies(check: Check, layer: Layer, context: Context) -> bool:
     if not any(layer is one for one in context.layers_in_force):
-        return []
-    if check.when_changed:
-        changed = [change.path for change in context.changed]
-        if context.site:
-            changed += [change.path for change in context.site.changes.others if change.owner == "unknown"]
-        rules = context.rules
-        if not any(
-            layer.matches(check.when_changed, path, rules.root) or not rules.can_place(path) for path in changed
-        ):
-            return []
+        return False
+    changed = [change.path for change in context.changed]
+    if not check.when_changed:
+        # What a project asks of every change is not asked of the answer to a question.
+        is_routine = not layer.is_call and check.type in ("command", "git")
+        return bool(changed) or not is_routine or not read_goal(context.goal).is_inquiry
+    if context.site:
+        changed += [change.path for change in context.site.changes.others if change.owner == "unknown"]
+    rules = context.rules
+    return any(layer.matches(check.when_changed, path, rules.root) or not rules.can_place(path) for path in changed)
+
+
+def _verify(check: Check, layer: Layer, context: Context) -> list[Finding]:
     own = copy.copy(context)
-    own.start, own.inherited = layer.folder or context.contract.start, not layer.is_call
+    own.start = layer.folder or context.contract.start
     subject = next(
         (str(value) for name in ("path", "command", "url", "name") if (value := getattr(check, name, None))), ""
     )
@@ -105,18 +111,6 @@ def _required(finding: Finding) -> Finding:
     if finding.outcome.verdict is not Verdict.UNVERIFIED:
         return finding
     return replace(finding, outcome=replace(finding.outcome, verdict=Verdict.UNDECIDED))
-
-
-def _believe_admissions(findings: list[Finding]) -> list[Finding]:
-    """A child that says it could not do the task is not also accused of leaving out the payload."""
-    if not any(finding.outcome.code.startswith("admission") for finding in findings):
-        return findings
-    return [
-        replace(finding, outcome=replace(finding.outcome, verdict=Verdict.NOT_DONE))
-        if finding.outcome.code == "output_schema.missing"
-        else finding
-        for finding in findings
-    ]
 
 
 def _run(

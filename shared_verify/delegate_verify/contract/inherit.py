@@ -35,8 +35,9 @@ def resolve(
     layers = [Layer("the settings", settings.contract, project.root)]
     for folder, file in project.files.items():
         layers.append(Layer(project.file_name(folder), file, project.root, folder, not _leads_to(folder, destinations)))
-    present = {(layer.source, layer.root) for layer in layers}
-    layers += [layer for layer in later if (layer.source, layer.root) not in present]
+    # What passes down is as the outer child was given it, which counts even if that child has since edited the file.
+    present = [(layer.source, layer.root, layer.contract.limits_only()) for layer in layers]
+    layers += [layer for layer in later if (layer.source, layer.root, layer.contract) not in present]
     layers, profiles = _with_profile(layers, project)
     layers = [_with_absolute_directory(layer, project, workspace) for layer in layers]
     checks, waivers = _checks_in_force(layers)
@@ -48,6 +49,7 @@ def resolve(
         checks=tuple(checks),
         root=project.root,
         start=merged.constraints.working_directory or project.start,
+        cwd=workspace.cwd if workspace else "",
         asks_for_block=merged.output_schema is None and WITHOUT_REPORT_BLOCK not in profiles,
         approvals=approvals,
         unreadable=project.unreadable,

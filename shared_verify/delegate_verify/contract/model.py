@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, field_validator, model_validator
@@ -10,7 +11,10 @@ from delegate_verify import limits, plugins
 from delegate_verify.checks.base import Check
 from delegate_verify.contract.output_schema import validate_schema
 from delegate_verify.support.fields import Levels, Patterns, Word, Words, Written, as_list, nearest
+from delegate_verify.support.paths import is_glob
 from delegate_verify.support.text import shorten
+
+_SENTENCE = re.compile(r"\s*[^\s/]+ [^\s/]+ \S|[^/]*[。，]|(?i:only|just|never|avoid) \S")
 
 
 class Constraints(Written):
@@ -38,6 +42,8 @@ class Constraints(Written):
     @field_validator("git_branch")
     @classmethod
     def _short_name(cls, branch: str) -> str:
+        if is_glob(branch) or " " in branch:
+            raise ValueError(f"should name one branch, and {shorten(branch, 60)!r} cannot")
         return branch.removeprefix("refs/heads/")
 
 
@@ -47,7 +53,9 @@ class Boundaries(Written):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        return {"allow": value} if isinstance(value, str | list) else value
+        if isinstance(value, str):
+            value = value.split(", ") if value else []
+        return {"allow": value} if isinstance(value, list) else value
 
 
 class Stop(Written):
@@ -108,10 +116,16 @@ class Contract(Written):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        if not isinstance(value, dict) or "verification" not in value:
+        if not isinstance(value, dict):
             return value
         fields = dict(value)
-        fields["verify"] = [*as_list(value.get("verify") or []), *as_list(fields.pop("verification") or [])]
+        if "verification" in fields:
+            fields["verify"] = [*as_list(value.get("verify") or []), *as_list(fields.pop("verification") or [])]
+        # As a pattern, a sentence would allow nothing at all.
+        boundaries = as_list(value.get("boundaries"))
+        if sentences := [one for one in boundaries if isinstance(one, str) and _SENTENCE.match(one)]:
+            fields["boundaries"] = [one for one in boundaries if one not in sentences]
+            fields["constraints"] = [*as_list(value.get("constraints") or []), *sentences]
         return fields
 
     def limits_only(self) -> Contract:

@@ -54,6 +54,8 @@ class Resolved:
     """Every check that was not waived."""
     root: str = ""
     start: str = ""
+    cwd: str = ""
+    """The parent's directory, which a written working directory may lie outside of."""
     branches: tuple[str, ...] = ()
     """The only branches that may move: the written one, or else the parent's and those that the goal names."""
     asks_for_block: bool = True

@@ -24,11 +24,14 @@ class Rules:
     temp_folders: Sequence[str] = Workspace.temp_folders
 
     def is_scratch(self, path: str) -> bool:
-        """The temp folder is always free, except for a project that lives in it."""
+        """The temp folder is always free, except for a project or a parent that lives in it."""
         if path.startswith("/dev/"):
             return True
         folder = next((folder for folder in self.temp_folders if paths.is_within(path, folder)), None)
-        return folder is not None and not (paths.is_within(self.root, folder) and paths.is_within(path, self.root))
+        if folder is None:
+            return False
+        homes = [self.root] if self.resolved.cwd == folder else [self.root, self.resolved.cwd]
+        return not any(paths.is_within(home, folder) and paths.is_within(path, home) for home in homes)
 
     def can_place(self, path: str) -> bool:
         """Without a root, an absolute path cannot be held against patterns."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -107,6 +108,8 @@ def _cut(entries: list[str], most: int) -> list[str]:
 def _without_quotes(finding: Finding) -> Outcome:
     """A withheld report must not reach the parent through a finding that quotes it."""
     outcome = finding.outcome
+    if outcome.code == "output_schema" and outcome.reason:
+        return replace(outcome, reason=f"the payload breaks output_schema at {outcome.subject or '$'}")
     if not outcome.code.startswith(("admission", "progress")):
         return outcome
     return replace(outcome, subject="", reason="the child says that the work is not finished; see full_report")
@@ -146,7 +149,10 @@ def _result(context: Context, texts: Texts) -> tuple[dict[str, Any], bool, list[
         fields["summary"] = redact(report.summary)
         fields |= {"data": redact(report.payload)} if report.has_payload else {}
     elif not budget:
-        fields["summary"] = _fit(redact(cut_middle(report.text, limit * 16)), limit)
+        text, room = report.text, limit
+        if report.has_payload and (size := count_tokens(json.dumps(report.payload, ensure_ascii=False))) < limit // 2:
+            text, room, fields["data"] = report.summary, limit - size, redact(report.payload)
+        fields["summary"] = _fit(redact(cut_middle(text, limit * 16)), room)
         reason = f"the report of {tokens:,} tokens was cut to {limit:,}; the whole is in full_report"
         notes.append(Outcome(Verdict.WARNING, "report.cut", "", reason))
     if first is not None and not (first_is_over and path and budget):

@@ -15,6 +15,7 @@ from delegate_verify.support.text import listed, shorten
 
 RETRY_MARK = "Retry of "
 _MOST_FINDINGS = 8
+_TO_BE_UNDONE = ("boundary", "working_directory", "rules_edited", "profile.no_changes", "tampering")
 _TOO_FEW = ("count.short", "goal.count")
 
 
@@ -106,7 +107,9 @@ def next_step(outcomes: Sequence[Outcome], course: Course, checked_substance: bo
         return Next(action="review", message="Check what is listed under errors yourself before relying on the result.")
     child_is_gone = any(outcome.code.startswith("ending") for outcome in problems)
     if course.was_steered or child_is_gone:
-        keep = f"\nAlready there; check it and do not redo it: {listed(course.work_left)}." if course.work_left else ""
+        unwanted = {name for one in problems if one.code.startswith(_TO_BE_UNDONE) for name in one.subject.split(", ")}
+        kept = listed(work for work in course.work_left if work not in unwanted)
+        keep = f"\nAlready there; check it and do not redo it: {kept}." if kept else ""
         brief = f"{RETRY_MARK}{course.id}. Task: {shorten(course.goal, 1200)}{keep}"
         return Next(action="respawn", message=f"{brief}\nThe last attempt fell short:\n{describe_problems(problems)}")
     return Next(

@@ -31,6 +31,8 @@ class Span:
 class Activity:
     def __init__(self, cwd: str = "") -> None:
         self.cwd = cwd
+        self.repository = ""
+        """The git folder that all its worktrees share."""
         self.events: list[Event] = []
         self.nested: list[Activity] = []
         self.reruns: list[Span] = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import time
 from collections.abc import Sequence
 from typing import Literal
@@ -40,13 +41,17 @@ class _Side:
 
 class Attribution:
     def __init__(
-        self, child: Activity, peers: Sequence[Activity], workspace: Workspace, clock_offset: float, slack: float
+        self, child: Activity, peers: Sequence[Activity], root: str, workspace: Workspace, offset: float, slack: float
     ) -> None:
         family = child.family()
+        siblings = [peer for peer in peers if peer not in family and peer.may_touch(root)]
+        self._sharing_only_refs = [
+            peer for peer in peers if peer not in (*family, *siblings) and peer.repository == child.repository
+        ]
         self._child = _Side(family, workspace)
-        self._siblings = _Side([peer for peer in peers if peer not in family], workspace)
-        self._reruns = [span for activity in (*family, *peers) for span in activity.reruns]
-        self._offset, self._slack = clock_offset, slack
+        self._siblings = _Side(siblings, workspace)
+        self._reruns = [span for activity in (*family, *siblings) for span in activity.reruns]
+        self._offset, self._slack = offset, slack
 
     @property
     def named_by_child(self) -> list[str]:
@@ -75,12 +80,16 @@ class Attribution:
         written_since = any(posixpath.dirname(named) == folder for named in self._child.named)
         return "child" if owner == "child" or (ours and written_since) else "unknown"
 
-    def of_git_move(self, moved_at: float, branch: str, in_another_worktree: bool) -> Owner:
+    def of_git_move(self, moved_at: float, subject: str, branch: str, in_another_worktree: bool) -> Owner:
+        """git keeps whole seconds, so among siblings the commit's subject is the better clue."""
         slack = self._slack + _GIT_TIME_SLACK
         ours, theirs = self._spans_at(moved_at, slack)
+        moment = moved_at - self._offset
+        theirs += [span for peer in self._sharing_only_refs for span in peer.spans() if span.holds(moment, slack)]
         our_git, their_git = ([span for span in spans if git_moves(span.command)] for spans in (ours, theirs))
         if our_git and their_git:
-            return _who_mentions(branch, our_git, their_git)
+            owner = _who_mentions(subject, our_git, their_git)
+            return _who_mentions(branch, our_git, their_git) if owner == "unknown" else owner
         if our_git or their_git:
             return "child" if our_git else "sibling"
         # A person may be committing in their own worktree while the child runs a script.
@@ -106,5 +115,6 @@ class Attribution:
 
 
 def _who_mentions(name: str, ours: list[Span], theirs: list[Span]) -> Owner:
-    we_do, they_do = (bool(name) and any(name in span.command for span in spans) for spans in (ours, theirs))
+    word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+    we_do, they_do = (bool(name) and any(word.search(span.command) for span in spans) for spans in (ours, theirs))
     return "unknown" if we_do == they_do else "child" if we_do else "sibling"

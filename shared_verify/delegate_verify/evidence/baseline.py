@@ -58,7 +58,7 @@ class Baseline:
 
     def remember_if_untouched(self, path: str, info: FileInfo) -> None:
         """Just before the first write to a path, it may still be as it was at the baseline."""
-        if path not in self.files and info.size <= _LARGEST_TEXT and info.changed_at < self.clock:
+        if path not in self.files and info.size <= _LARGEST_TEXT and self.is_older(info):
             self.remember([path])
 
     def _can_hash(self, info: FileInfo) -> bool:

@@ -48,6 +48,8 @@ class Changes:
         self.commits, self.moves = history.commits, history.moves
         self.branch_before, self.branch_now = self._before.branch, self.now.branch
         self.new_branches = [move.branch for move in self.moves if move.branch and move.before is None]
+        own_commits = {commit.hash for commit in self.commits if commit.owner == "child"}
+        self.pushed_to = [name for name, tip in self.now.remote_branches.items() if tip in own_commits]
         self._snapshots = dict(baseline.files) if baseline else {}
         named = attribution.named_by_child
         candidates = list(dict.fromkeys([*named, *history.committed, *self._snapshots, *self.now.dirty]))
@@ -80,15 +82,23 @@ class Changes:
     def dirty_before(self, path: str) -> bool:
         return path in self._before.dirty
 
+    def size_before(self, path: str) -> int:
+        if snapshot := self._snapshots.get(path):
+            return snapshot.info.size
+        return int(self._at_the_old_head("-s", path) or 0)
+
     def text_before(self, path: str) -> str | None:
         snapshot = self._snapshots.get(path)
         if snapshot and snapshot.content is not None:
             return decode(snapshot.content)
+        blob = self._at_the_old_head("blob", path)
+        return None if blob is None else decode(os.fsencode(blob))
+
+    def _at_the_old_head(self, what: str, path: str) -> str | None:
         inside = paths.relative(path, self._git.root) if self._git else None
         if not self._git or not inside or not self._before.head or self.dirty_before(path):
             return None
-        blob = self._git.run("cat-file", "blob", f"{self._before.head}:{inside}")
-        return None if blob is None else decode(os.fsencode(blob))
+        return self._git.run("cat-file", what, f"{self._before.head}:{inside}")
 
     def _is_by_product(self, path: str) -> bool:
         if self.now.dirty.get(path) != "untracked" or self._attribution.names(path) or not self._git:

@@ -20,8 +20,13 @@ class GitState:
     dirty: dict[str, str] = field(default_factory=dict)
     """By absolute path: `added`, `modified`, `deleted` or `untracked`."""
     branches: dict[str, str] = field(default_factory=dict)
-    remote_tips: frozenset[str] = frozenset()
+    remote_branches: dict[str, str] = field(default_factory=dict)
+    """By names such as `origin/main`."""
     checked_out_elsewhere: frozenset[str] = frozenset()
+
+    @property
+    def remote_tips(self) -> set[str]:
+        return set(self.remote_branches.values())
 
 
 def read_state(git: Git) -> GitState:
@@ -50,22 +55,22 @@ def read_state(git: Git) -> GitState:
             # A file taken out of the index but left on disk is listed twice.
             if kind := "modified" if path in dirty else _kind(fields):
                 dirty[path] = kind
-    branches, remote_tips, elsewhere = {}, set(), set()
+    branches, remote_branches, elsewhere = {}, {}, set()
     for line in filter(None, refs.split("\n")):
         tip, name, worktree = [*line.split(" ", 2), "", ""][:3]
         if name.startswith("refs/heads/"):
             branches[name.removeprefix("refs/heads/")] = tip
             if worktree not in ("", git.root):
                 elsewhere.add(name.removeprefix("refs/heads/"))
-        else:
-            remote_tips.add(tip)
+        elif not name.endswith("/HEAD"):
+            remote_branches[name.removeprefix("refs/remotes/")] = tip
     head, branch = headers.get("branch.oid"), headers.get("branch.head")
     return GitState(
         head=None if head == "(initial)" else head,
         branch=None if branch == "(detached)" else branch,
         dirty=dirty,
         branches=branches,
-        remote_tips=frozenset(remote_tips),
+        remote_branches=remote_branches,
         checked_out_elsewhere=frozenset(elsewhere),
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 
 from delegate_verify.evidence.attribution import Attribution, Owner
@@ -11,6 +12,7 @@ from delegate_verify.workspace.git import Git
 _MOST_MOVES = 20
 _MOST_COMMITS = 200
 _MOST_KNOWN_TIPS = 300
+_REFLOG_ENTRY = re.compile(r"@\{(\d+)\}(?: commit[^:]*: (.*))?")
 _KINDS = {"A": "added", "D": "deleted"}
 
 
@@ -53,21 +55,23 @@ def read_history(git: Git, before: GitState, now: GitState, since: float, attrib
         old = before.branches.get(branch)
         log, reflog, difference = git.run_all(
             [
-                ("log", "-z", "--format=%x01%H %ct", "--name-status", "--no-renames", f"-n{_MOST_COMMITS}", "--root",
+                ("log", "-z", "--format=%x01%H %ct %s", "--name-status", "--no-renames", f"-n{_MOST_COMMITS}", "--root",
                  "--ignore-missing", tip, "--not", *known, "--"),
-                ("log", "-g", "-n1", "--date=unix", "--format=%gd", f"refs/heads/{branch}" if branch else "HEAD", "--"),
+                ("log", "-g", "-n1", "--date=unix", "--format=%gd %gs", f"refs/heads/{branch}" if branch else "HEAD",
+                 "--"),
                 _difference(old or before.head or tip, tip),
             ]
         )  # fmt: skip
         elsewhere = branch in before.checked_out_elsewhere
-        stamp = (reflog or "").strip().rpartition("{")[2].removesuffix("}")
-        owner = attribution.of_git_move(int(stamp), branch, elsewhere) if stamp.isdigit() else None
+        entry = _REFLOG_ENTRY.search(reflog or "")
+        owner = attribution.of_git_move(int(entry[1]), entry[2] or "", branch, elsewhere) if entry else None
         net = _statuses(git, difference) if old or before.head else None
-        for hash_, made_at, touched in _commits(git, log):
+        for hash_, made_at, subject, touched in _commits(git, log):
+            is_new = made_at >= since - 2
             # Older commits were fetched. The child's own with a date set back are on no remote.
-            if made_at < since - 2 and (tip in now.remote_tips or git.is_pushed(hash_)):
+            if not is_new and (tip in now.remote_tips or git.is_pushed(hash_)):
                 break
-            author = attribution.of_git_move(made_at, branch, elsewhere) if made_at >= since - 2 else owner or "unknown"
+            author = attribution.of_git_move(made_at, subject, branch, elsewhere) if is_new else owner or "unknown"
             commit = commits.get(hash_) or Commit(hash_, (), tuple(touched), author)
             commits[hash_] = replace(commit, branches=(*commit.branches, branch)) if branch else commit
             owner = owner or author
@@ -85,13 +89,13 @@ def _difference(old: str, new: str) -> tuple[str, ...]:
     return ("diff-tree", "-r", "-z", "--name-status", "--no-renames", old, new)
 
 
-def _commits(git: Git, log: str | None) -> list[tuple[str, int, dict[str, str]]]:
+def _commits(git: Git, log: str | None) -> list[tuple[str, int, str, dict[str, str]]]:
     commits = []
     for record in (log or "").split("\x01")[1:]:
         header, _, statuses = record.partition("\0")
-        hash_, _, made_at = header.strip().partition(" ")
+        hash_, made_at, subject = [*header.strip().split(" ", 2), "", ""][:3]
         if made_at.isdigit():
-            commits.append((hash_, int(made_at), _statuses(git, statuses.lstrip("\n"))))
+            commits.append((hash_, int(made_at), subject, _statuses(git, statuses.lstrip("\n"))))
     return commits
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`
 _TOKEN = re.compile(r'[\[\]{}"]')
 _STRING_REST = re.compile(r'(?:[^"\\\n]|\\.)*+"')
 _MOST_TRIED = 100
+_QUOTE_MARKS = re.compile(r"^ {0,3}>+", re.MULTILINE)
+_NEARLY_JSON = ("text", "txt", "plaintext", "javascript", "js")
 _JSON_LANGUAGES = ("", "json", "jsonc", "json5", "jsonl", "ndjson")
 
 
@@ -83,7 +86,7 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
             [
                 candidate
                 for candidate in others
-                if id(candidate) in fitting and not problems and not _cites(analysed, candidate)
+                if id(candidate) in fitting and not problems and not _is_punctuation(analysed, candidate)
             ],
             blocks,
         ]
@@ -116,8 +119,12 @@ def _is_aside(value: Any) -> bool:
     return not value or (isinstance(value, list) and len(value) == 1 and isinstance(value[0], int))
 
 
-def _cites(text: str, candidate: _Candidate) -> bool:
-    return bool(candidate.value) and _is_aside(candidate.value) and not _follows_colon(text, candidate)
+def _is_punctuation(text: str, candidate: _Candidate) -> bool:
+    """A citation such as [1], a check box, or the brackets of `string[]`."""
+    if candidate.value:
+        return _is_aside(candidate.value) and not _follows_colon(text, candidate)
+    before = text[max(0, candidate.start - 1) : candidate.start]
+    return text[candidate.start : candidate.end] == "[ ]" or (before.isascii() and before.isalnum())
 
 
 def _follows_colon(text: str, candidate: _Candidate) -> bool:
@@ -137,8 +144,11 @@ def _candidates(text: str, problems: list[str]) -> list[_Candidate]:
     position = 0
     for start, end, language, body in islice(_fences(text), limits.JSON_CANDIDATES):
         found += _among_prose(text, position, start, problems)
-        position = end
-        if language.lower() in _JSON_LANGUAGES:
+        position, body = end, _QUOTE_MARKS.sub("", body)
+        if language.lower() in _NEARLY_JSON:
+            with contextlib.suppress(InputError):
+                found.append(_Candidate(start, end, parse_json(body), set_apart=False))
+        elif language.lower() in _JSON_LANGUAGES:
             try:
                 value = _parse_lines(body) if language.lower() in ("jsonl", "ndjson") else parse_json(body)
             except InputError as error:
@@ -161,12 +171,18 @@ def _fences(text: str) -> Iterator[tuple[int, int, str, str]]:
         following = position + len(line) + 1
         if opening is None and (opening := _FENCE.fullmatch(line)):
             start, body_start = position, following
-        elif opening and line.strip(" \t\r>").startswith(opening[1]) and not line.strip(" \t\r>`~"):
-            yield start, following - 1, opening[2], text[body_start:position]
+        elif opening and _closes(line, opening[1]):
+            yield start, following - 1, opening[2], text[body_start : position + len(line.rstrip(" \t\r>`~"))]
             opening = None
         position = following
     if opening:
         yield start, len(text), opening[2], text[body_start:]
+
+
+def _closes(line: str, fence: str) -> bool:
+    """Models also put the fence straight after the last bracket."""
+    before, found, after = line.partition(fence)
+    return bool(found) and not after.strip(" \t\r`~") and before.strip(" \t>")[-1:] in ("", "]", "}")
 
 
 def _among_prose(text: str, start: int, end: int, problems: list[str]) -> list[_Candidate]:

@@ -52,7 +52,7 @@ class Site:
         baseline = setup.baseline
         self.has_baseline = baseline is not None
         offset, slack = (baseline.clock_offset, baseline.slack) if baseline else (0.0, 0.0)
-        attribution = Attribution(setup.activity, self._neighbours(), self.workspace, offset, slack)
+        attribution = Attribution(setup.activity, setup.peers(), self.root, self.workspace, offset, slack)
         self.changes = Changes(self.workspace, self.git, baseline, attribution)
         # Without a baseline nothing shows that a write in the record really happened.
         written = [change.path for change in self.changes.own] if baseline else []
@@ -91,14 +91,17 @@ class Site:
             setup.activity.reruns.append(Span(start, time.time()))
         if done.exit_code in _COULD_NOT_START:
             return None
-        family = setup.activity.family()
-        siblings = [peer for peer in self._neighbours() if peer not in family]
-        edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
-        amid = (edited and bool(siblings)) or any(sibling.was_writing(start) for sibling in siblings)
-        return Rerun(Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text), amid)
+        event = Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text)
+        return Rerun(event, self.siblings_were_editing() or any(one.was_writing(start) for one in self._siblings()))
 
-    def _neighbours(self) -> list[Activity]:
-        return [peer for peer in self._setup.peers() if peer.may_touch(self.root)]
+    def siblings_were_editing(self) -> bool:
+        """If so, a red result may be no fault of this child's."""
+        edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
+        return edited and bool(self._siblings())
+
+    def _siblings(self) -> list[Activity]:
+        family = self._setup.activity.family()
+        return [peer for peer in self._setup.peers() if peer not in family and peer.may_touch(self.root)]
 
 
 def _writes(activity: Activity) -> int:

@@ -119,8 +119,19 @@ class Delegation:
                 return None
             self._watch.add(event.model_copy(update={"blocked": True, "ok": False}), breach)
             self._blocked_ids.add(event.id)
+            if breach.code == STOP:
+                self._pass_up(breach)
             return refusal(breach)
         return None
+
+    def _pass_up(self, stop: Outcome) -> None:
+        """A stop holds for each outer delegation that has the rule, or the user would never be asked."""
+        served = self._lineage.served
+        while served:
+            layers = served.watch.terms.resolved.layers
+            if any(one.label == stop.subject for layer in layers for one in layer.contract.stop_when):
+                served.watch.blocked.append(stop)
+            served = served.lineage.served
 
     def _blocks(self, breach: Outcome) -> bool:
         turned_down = level_of(breach.code, self._watch.terms.settings.checks, {})
@@ -225,9 +236,9 @@ class Delegation:
         told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"
         steered = self._lineage.was_steered or told_to_steer or self._repairs > 0 or attempts == 0
         context = judgement.context
-        return Course(
-            self.id, self.goal, steered, self._lineage.is_respawn, outside_effects(context), work_left(context)
-        )
+        nested = [event for member in self._watch.activity.family()[1:] for event in member.events]
+        effects = outside_effects(context, nested)
+        return Course(self.id, self.goal, steered, self._lineage.is_respawn, effects, work_left(context))
 
     def _conclude(self, text: str, ending: Ending, detail: str) -> Entry:
         judgement = self._judge(text, ending, well_formed(detail))

@@ -53,6 +53,7 @@ class Watch:
         """`live` takes a baseline. A recorded run is over, and can have none."""
         self.activity.cwd = workspace.cwd
         project = self.terms.project
+        self.activity.repository = project.git.common_dir if project.git else ""
         baseline = Baseline(workspace, project.git, self._named_paths(workspace)) if live else None
         dirty = baseline.git.dirty if baseline and baseline.git else {}
         untracked = {posixpath.dirname(path) for path in dirty if path.endswith(f"/{PROJECT_FILE}")}
@@ -73,6 +74,12 @@ class Watch:
         named = [
             (layer.folder or resolved.start, path) for check, layer in resolved.checks for path in check.named_paths()
         ]
+        for layer in resolved.layers:
+            guarded = [
+                *layer.contract.boundaries.deny,
+                *(path for one in layer.contract.stop_when for path in one.path),
+            ]
+            named += [(layer.folder or layer.root, path.lstrip("/")) for path in guarded if not paths.is_glob(path)]
         named += [(resolved.start, path) for path in read_goal(self.terms.call.goal).paths]
         located = [paths.join(start or workspace.cwd, paths.expand_home(path, workspace.home)) for start, path in named]
         folders = (resolved.root, workspace.cwd, *workspace.temp_folders)

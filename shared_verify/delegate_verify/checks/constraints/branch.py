@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from delegate_verify.context import Context
+from delegate_verify.evidence.changes import Changes
 from delegate_verify.evidence.shell import git_moves
 from delegate_verify.evidence.site import Site
 from delegate_verify.outcome import Outcome, Verdict
@@ -20,6 +21,8 @@ def check_branch(context: Context) -> Iterator[Outcome]:
         return
     site = context.site
     moved = _moved_refs(site, allowed) if site and site.has_baseline and site.git else _from_events(context, allowed)
+    if written and site:
+        moved |= {name: True for name in site.changes.pushed_to if name.partition("/")[2] not in (*allowed, *moved)}
     wanted = " or ".join(allowed)
     for branch, is_certain in moved.items():
         if is_certain:
@@ -30,6 +33,14 @@ def check_branch(context: Context) -> Iterator[Outcome]:
         yield Outcome(Verdict.UNVERIFIED, "git_branch", doubtful, reason)
     if not moved and written:
         yield Outcome(Verdict.PASSED, "git_branch", wanted)
+        yield from _left_on_another_branch(site.changes, wanted) if site else ()
+
+
+def _left_on_another_branch(changes: Changes, wanted: str) -> Iterator[Outcome]:
+    current = changes.branch_now
+    if current and current != wanted and any(change.path in changes.now.dirty for change in changes.own):
+        reason = f"the work is uncommitted on {current}, and belongs on {wanted}"
+        yield Outcome(Verdict.WARNING, "git_branch.uncommitted", current, reason)
 
 
 def _moved_refs(site: Site, allowed: tuple[str, ...]) -> dict[str, bool]:

@@ -7,6 +7,7 @@ import configparser
 import contextlib
 import posixpath
 from collections.abc import Iterator
+from functools import cached_property
 
 from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.site import Site
@@ -14,6 +15,7 @@ from delegate_verify.support import paths
 from delegate_verify.support.documents import decode
 
 _PREAMBLE = "\0preamble"
+_MOST_RENAMES = 50
 _LINE_ENDS = {"lf": b"\n", "crlf": b"\r\n", "cr": b"\r"}
 
 
@@ -32,7 +34,7 @@ class EditorConfig:
         if not data or b"\0" in data[:8192]:
             return None
         before = self._site.changes.text_before(path)
-        old_lines = set(before.split("\n")) if before else set()
+        old_lines = set(before.split("\n")) if before else self._lines_of_deleted_files
         found: dict[str, str] = {}
         lines = data.splitlines(keepends=True)
         for number, (raw, line) in enumerate(zip(lines, decode(data).split("\n"), strict=False), 1):
@@ -46,6 +48,13 @@ class EditorConfig:
         if before is None and rules.get("charset") == "utf-8" and not _is_plain_utf8(data):
             found["charset"] = "it has a byte order mark or another encoding"
         return [f"{problem} ({rule} = {rules[rule]})" for rule, problem in found.items()]
+
+    @cached_property
+    def _lines_of_deleted_files(self) -> set[str]:
+        """A file that was only renamed is not the child's writing."""
+        changes = self._site.changes
+        deleted = [change.path for change in changes.own if change.kind == "deleted"][:_MOST_RENAMES]
+        return {line for path in deleted for line in (changes.text_before(path) or "").split("\n")}
 
     def _rules(self, path: str) -> dict[str, str]:
         from editorconfig.ini import EditorConfigParser

@@ -22,7 +22,9 @@ def check_sizes(context: Context) -> Iterator[Outcome]:
     oversized = {}
     for change in context.changed:
         limit = min((size for layer, size in layers if layer.covers(change.path)), default=None)
-        if limit and change.size > limit * limits.MIB and not context.rules.is_scratch(change.path):
+        if not limit or change.size <= limit * limits.MIB or context.rules.is_scratch(change.path):
+            continue
+        if change.kind == "added" or context.site.changes.size_before(change.path) <= limit * limits.MIB:
             oversized[context.show(change.path)] = (
                 f"is {change.size / limits.MIB:.3g} MB, over the limit of {limit:g} MB"
             )

@@ -28,6 +28,9 @@ def check_stops(context: Context) -> Iterator[Outcome]:
         if event.kind == "command" and not event.blocked:
             for rule in context.rules.stops_for_command(event.command, context.resolve(".", event.cwd)):
                 matched.setdefault(rule, []).append(f"`{shorten(event.command, 80)}` was run")
+    if context.site and context.site.changes.pushed_to:
+        for rule in context.rules.stops_for_command("git push", context.cwd):
+            matched.setdefault(rule, [f"commits were pushed to {listed(context.site.changes.pushed_to)}"])
     yield from (stopped(rule, listed(what, 3)) for rule, what in matched.items())
 
 
