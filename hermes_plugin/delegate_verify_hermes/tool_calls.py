@@ -81,6 +81,8 @@ def _terminal(call: _Call) -> list[Json]:
     event = _command(call, call.argument("command"))
     if workdir := call.argument("workdir"):
         event["cwd"] = workdir
+    if call.result.get("error") and event["exit_code"] is None and not call.result.get("output"):
+        return [event | {"blocked": True}]
     # The exit code of a background launch is always 0.
     if call.result.get("session_id") if call.result else call.args.get("background") is True:
         event |= {"background": True, "exit_code": None}

@@ -18,8 +18,9 @@ def test_a_failing_command_still_ran_and_starts_in_its_workdir():
     assert event.took_effect
 
 
-def test_a_command_that_hermes_refused_has_no_exit_code():
-    (event,) = events("terminal", {"command": "make"}, {"exit_code": -1, "error": "Denied", "status": "blocked"})
+@pytest.mark.parametrize("result", [{"exit_code": -1, "status": "blocked"}, {"exit_code": -1, "status": "error"}, {}])
+def test_a_command_that_hermes_refused_never_ran(result):
+    (event,) = events("terminal", {"command": "make"}, result | {"error": "Denied"})
     assert (event.exit_code, event.blocked, event.output) == (None, True, "Denied")
 
 
