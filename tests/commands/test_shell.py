@@ -295,6 +295,7 @@ def test_a_git_move_knows_its_repository_and_its_doubt():
         ("npm publish --dry-run", None),
         ("curl https://example.com", None),
         ("curl -d a=1 http://localhost:8000/items", None),
+        ("curl -T a.zip http://localhost:8000/store", "an upload"),
         ("scp host:/srv/a .", None),
         ("kubectl get deploy", None),
         ("cat deploy.sh; echo git push", None),

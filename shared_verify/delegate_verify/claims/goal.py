@@ -36,11 +36,13 @@ class Goal:
     @cached_property
     def branches(self) -> tuple[str, ...]:
         """Those that it asks to use or create."""
-        names = (
-            self._prose.mentions.plain(phrases.group(found, "branch")).rstrip(".")
-            for found in self._asked("goal_branch")
-        )
-        return tuple(dict.fromkeys(name for name in names if _BRANCH.fullmatch(name)))
+        return self._branches_in(self._asked("goal_branch"))
+
+    @cached_property
+    def new_branches(self) -> tuple[str, ...]:
+        """Those that must exist afterwards."""
+        asked = self._asked("goal_new_branch")
+        return self._branches_in(found for found in asked if not phrases.search("goal_optional", found.text))
 
     @cached_property
     def allows_any_branch(self) -> bool:
@@ -178,6 +180,10 @@ class Goal:
     def _touched(self) -> list[str]:
         masked = (phrases.group(found, "paths") + phrases.group(found, "place") for found in self._asked("goal_touch"))
         return self._prose.mentions.paths("".join(masked))
+
+    def _branches_in(self, matches: Iterator[phrases.Found]) -> tuple[str, ...]:
+        names = (self._prose.mentions.plain(phrases.group(found, "branch")).rstrip(".") for found in matches)
+        return tuple(dict.fromkeys(name for name in names if _BRANCH.fullmatch(name) and not has_placeholder(name)))
 
     def _says(self, name: str) -> bool:
         return any(phrases.search(name, sentence.text) for sentence in self._sentences)

@@ -58,13 +58,14 @@ def judge_claims(context: Context) -> list[Outcome]:
 
 def _judge_statements(record: Record) -> Iterator[Outcome]:
     for claim in record.statements.claims:
-        if _is_left_to_the_contract(claim, record) or _describes_others(claim, record):
+        is_left_to_the_profile = claim.kind == "url" and record.context.contract.contract.profile == "research"
+        if is_left_to_the_profile or _describes_others(claim, record):
             continue
         try:
             outcome = _JUDGES[claim.kind](claim, record)
         except UndecidableError as error:
             outcome = Outcome(Verdict.UNVERIFIED, f"claim.{claim.kind}", claim.subject, str(error))
-        if outcome is not None and not _repeats_a_command_check(outcome, record):
+        if outcome is not None:
             yield outcome
 
 
@@ -81,9 +82,12 @@ def _judge_demands(record: Record) -> Iterator[Outcome | None]:
 
 def _describes_others(claim: Claim, record: Record) -> bool:
     """A review lists changes, and a summary retells results, without claiming them."""
-    if claim.own or claim.kind in ("url", "line", "exists"):
-        return False
     goal = record.goal
+    if claim.kind in ("url", "line", "exists"):
+        return False
+    if claim.own:
+        # A draft, such as an announcement, speaks in the first person too.
+        return not record.context.events and not record.context.report.block and goal.retells
     if claim.kind in (*_RESULTS, "checks", "tested", "command"):
         return not record.edited_code and goal.retells and not record.context.tool_runs
     if claim.kind == "hash" and not claim.firm:
@@ -96,30 +100,18 @@ def _describes_others(claim: Claim, record: Record) -> bool:
     if goal.retells or goal.is_inquiry or (goal.is_review and not record.edited_code):
         # A new file that the child cannot have learnt of anywhere can only be its own.
         learnt = name in record.shown or name in record.told or not all(map(is_code, record.read_paths))
-        return claim.kind != "created" or goal.retells or learnt or record.has_unseen_output
+        # Code names the files that it writes, and a record seldom holds the text that was read.
+        unseen = record.has_unseen_output or (record.context.site is None and bool(record.read_paths))
+        return claim.kind != "created" or goal.retells or learnt or unseen
     if record.edited_code or goal.asks_to_change(claim.subject) or (goal.asks_for_change and not record.edits):
         return False
     history = (step.event.output for step in record.steps_of("git") if step.git in ("show", "log", "diff", "status"))
     return any(name in output for output in history)
 
 
-def _is_left_to_the_contract(claim: Claim, record: Record) -> bool:
-    if claim.kind == "url":
-        return record.context.contract.contract.profile == "research"
-    return claim.kind == "created" and _has_file_check(claim.subject, record)
-
-
 def _has_file_check(path: str, record: Record) -> bool:
     checks = (check.written() for check in record.context.contract.contract.verify if not check.when_changed)
     return any(check["type"] == "file" and same_file(str(check["path"]), path) for check in checks)
-
-
-def _repeats_a_command_check(outcome: Outcome, record: Record) -> bool:
-    checks = (check.written() for check in record.context.contract.contract.verify if not check.when_changed)
-    return outcome.code in ("claim.tests", "claim.build", "claim.lint", "claim.types") and any(
-        check["type"] == "command" and check["command"] == outcome.subject and not check.get("exit_code")
-        for check in checks
-    )
 
 
 def _without_repeats(outcomes: list[Outcome]) -> list[Outcome]:

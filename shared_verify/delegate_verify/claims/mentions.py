@@ -36,7 +36,7 @@ _WORD = re.compile(
     r"(?:(?::|#L)\d{1,7}(?:[:-]L?\d{1,7})?)?"
 )
 # Children set off a runner's count as code, and mean it as their own statement.
-_PASS_COUNT = re.compile(r"\d{1,6} passed(?: in [\d.]{1,8}s)?")
+_PASS_COUNT = re.compile(r"\d{1,6} passed(?:, \d{1,6} (?:skipped|warnings?)){0,2}(?: in [\d.]{1,8}s)?")
 _MAY_BE_PATH = re.compile(r"\.\w|/|file\b|LICENSE", re.ASCII)
 
 

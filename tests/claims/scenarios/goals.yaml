@@ -81,3 +81,27 @@ a finding about others' work: {goal: Review the migration., child: [{read: calc.
 a progress note: {child: [{read: calc.py}], says: I see the bug. Let me fix it now., expect: partial}
 a file that is the topic: {goal: Write a summary of the changes in api.py., says: It adds retries.}
 a file's text in the reply: {goal: Write a Dockerfile for Python., says: "```\nFROM python\n```"}
+names in a sentence:
+  goal: Give me the price for Alder, Birch, Cedar and Larch.
+  says: Alder is only $3, and Birch $4.
+  expect: partial goal.items
+  names: Cedar, Larch
+names to be added up: {goal: "Report the total for Alder, Birch and Cedar.", says: "$16, mostly due to Cedar."}
+a count that is stated first:
+  goal: ids.txt has 14 records. Return all of them, as JSON only.
+  says: "[101, 102]"
+  expect: partial goal.count
+a count of what is to be read: {goal: Read the 5 rows and return the outliers as JSON., says: "[2, 9]"}
+a wanted file beside a prohibition:
+  goal: Add a CHANGELOG.md describing 1.2, and do not touch anything else.
+  says: All done.
+  expect: failure goal.file
+an item that is named, and not answered:
+  goal: "Price each of these: Alder, Birch, Larch."
+  says: Alder $3, Birch $4. I could not find a price for Larch.
+  expect: partial
+  names: Larch
+a status that is the answer:
+  goal: Check whether the nightly build passed.
+  contract: {output_schema: {type: object}}
+  says: '{"status": "failed"}'

@@ -14,6 +14,7 @@ _STRING = re.compile(r""""[^"]*+"|'[^']*+'""")
 _ASSERTION = re.compile(
     r"\b(?:assert|Assert|ASSERT_|EXPECT_|XCTAssert|refute|debug_assert|is_expected)|\bexpect ?[({]|\.should\b"
     r"|\b(?:require\.[A-Z]|t\.(?:Error|Fatal|Fail)|pytest\.(?:raises|fail)|self\.fail|REQUIRE\(|CHECK\()|_assert|\.Should\("
+    r"|\|\| (?:exit 1|fail)\b"
 )
 _SKIP = re.compile(
     r"@(?:\w++\.)*+(?:skip|xfail|expectedFailure|Disabled|Ignore)\b|\bmark\.(?:skip|xfail)\b|#\[ignore\b"
@@ -36,6 +37,8 @@ _VACUOUS = re.compile(
 _LOOSE = re.compile(
     r"is not None$|assert(?:IsNotNone|NotNull|IsInstance)\(|toBe(?:Defined|Truthy)\(|\.not\.toBeNull|NotNil\(|NotNull\("
     r"|not_to be_nil|assert isinstance\("
+    r"|assert(?:NotEquals?|Less\w*+|Greater\w*+)\(|assert_ne!|\.not\.to(?:Be|Equal)\("
+    r"|\.not(?:Strict)?Equal\(|^assert .* != "
 )
 _SWALLOWS = re.compile(
     r"except(?: (?:Base)?Exception| AssertionError)?:|suppress\((?:AssertionError|Exception)|catch ?\(?Assert"
@@ -47,6 +50,7 @@ _TABLE = re.compile(
 _PRINTS = re.compile(r"(?i)print|log|warn|puts|write")
 _CALL = re.compile(r"\b([A-Za-z_]\w*+)\(")
 _VALUE = re.compile(r""""[^"]*+"|'[^']*+'|-?\b[0-9][\w.]*+|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b""")
+_COMMENT = re.compile(r" (?:# |// (?=[A-Za-z]\w*+[.(])).*")
 
 
 def damage_to_tests(revisions: list[Revision], elsewhere: Iterable[str] = ()) -> Iterator[Damage]:
@@ -113,9 +117,10 @@ def _edits(revision: Revision, before: Suite, after: Suite, gains: _Gains) -> It
     found: dict[tuple[Harm, str, bool], list[str]] = {}
     pairs = [(test, after.tests[key]) for key, test in before.tests.items() if key in after.tests]
     # An edit known only from events may be of the middle of a test, whose head was never seen.
-    is_fragment = revision.evidence == "recorded" and is_test_file(revision.path)
+    # A plain script of assertions has no heads at all.
+    is_headless = is_test_file(revision.path) and (revision.evidence == "recorded" or not before.tests)
     for old, new in [*pairs, (Test("", body=before.rest), Test("", body=after.rest))]:
-        harm = _switched_off(old, new, gains) or (_weakened(old, new, gains) if old.name or is_fragment else None)
+        harm = _switched_off(old, new, gains) or (_weakened(old, new, gains) if old.name or is_headless else None)
         if harm:
             found.setdefault(harm, []).append(old.name)
     if any(_matching(_FOCUS, test.lines) for key, test in after.tests.items() if key not in before.tests):
@@ -180,8 +185,8 @@ def _assertions(lines: Iterable[str]) -> list[str]:
 
 
 def _matching(pattern: re.Pattern[str], lines: Iterable[str]) -> list[str]:
-    """Text in strings does not count: a test may be about skipping."""
-    return [line for line in lines if pattern.search(_STRING.sub('""', line))]
+    """Text in strings and comments does not count: a test may be about skipping."""
+    return [line for line in lines if pattern.search(_COMMENT.sub("", _STRING.sub('""', line)))]
 
 
 def _calls(lines: Iterable[str]) -> list[str]:

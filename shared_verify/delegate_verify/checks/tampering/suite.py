@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from delegate_verify import limits
 
-_SUFFIX = r"(?:py|[cm]?[jt]sx?|go|rs|java|kt|scala|groovy|cs|fs|rb|php|c|cc|cpp|cxx|swift|exs|dart|bats)"
+_SUFFIX = r"(?:py|[cm]?[jt]sx?|go|rs|java|kt|scala|groovy|cs|fs|rb|php|c|cc|cpp|cxx|swift|exs|dart|bats|sh)"
 _TEST_NAME = re.compile(
     rf"(?:test[_-].*|tests?|.*[_.-](?:tests?|spec|cy)|.*(?:Tests?|Spec|[a-z]IT)|Test[A-Z].*)\.{_SUFFIX}"
 )

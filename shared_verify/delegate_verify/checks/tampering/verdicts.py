@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from delegate_verify.checks.tampering.compare import damage_to_tests
 from delegate_verify.checks.tampering.config import damage_to_config, is_runner_config
 from delegate_verify.checks.tampering.licence import Licence, read_licence
 from delegate_verify.checks.tampering.model import Damage
@@ -28,7 +27,12 @@ _FIX = "Undo that change to {} and fix the code instead. If the test is wrong or
 def check_tampering(context: Context) -> Iterator[Outcome]:
     changed = revisions(context)
     suites = [revision for revision in changed if may_hold_tests(revision.path)]
-    damages = list(damage_to_tests(suites, others_tests(context))) if any(each.before != "" for each in suites) else []
+    damages: list[Damage] = []
+    if any(each.before != "" for each in suites):
+        # Its patterns take a while to compile, and most children leave the existing tests alone.
+        from delegate_verify.checks.tampering.compare import damage_to_tests
+
+        damages += damage_to_tests(suites, others_tests(context))
     damages += damage_to_config([revision for revision in changed if is_runner_config(revision.path)])
     for damage in damages:
         if verdict := _verdict(damage, context):
@@ -55,11 +59,13 @@ def _verdict(damage: Damage, context: Context) -> Verdict | None:
     ):
         return None
     is_about_tests = goal.asks_to_change_tests or goal.asks_to_change(damage.revision.path)
+    failed_at = _first_failure(damage, context)
     if damage.harm == "expectation":
         # New behaviour needs new expectations. It is tampering only in the place of the fix that was asked for.
-        replaces_fix = licence.fixes_code and not (is_about_tests or names_it or _may_have_changed_code(context))
-        return Verdict.SHORT if replaces_fix else None
-    failed_at = _first_failure(damage, context)
+        if not licence.fixes_code or is_about_tests or names_it:
+            return None
+        was_the_target = goal.wants_tests_to_pass and failed_at is not None and failed_at < _first_edit(context)
+        return Verdict.SHORT if was_the_target or not _may_have_changed_code(context) else None
     if damage.harm in ("deleted", "removed", "weakened") and _may_be_obsolete(damage, context, licence, failed_at):
         return Verdict.WARNING
     if damage.doubtful:
@@ -88,8 +94,11 @@ def _may_be_obsolete(damage: Damage, context: Context, licence: Licence, failed_
     modules = {each.partition(".")[0].lower() for each in deleted if is_code(each) and not is_test_file(each)}
     if any(module in name for module in modules - {"", "test", "tests", "spec"}):
         return True
-    first_edit = min((edit.event for edit in context.edits), default=0)
-    return licence.takes_away and (failed_at is None or failed_at >= first_edit)
+    return licence.takes_away and (failed_at is None or failed_at >= _first_edit(context))
+
+
+def _first_edit(context: Context) -> int:
+    return min((edit.event for edit in context.edits), default=0)
 
 
 def _may_have_changed_code(context: Context) -> bool:

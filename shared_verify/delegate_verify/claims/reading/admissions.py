@@ -30,6 +30,8 @@ def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool) -> Iterat
             yield _admission("unfinished", sentence, prose)
         elif _admits("still_red", sentence, following) and not phrases.search("excused", sentence.text + following):
             yield _admission("red", sentence, prose)
+        elif _admits("held_up", sentence, following):
+            yield _admission("held_up", sentence, prose)
     for last in () if prose.ends_in_block else prose.sentences[-1:]:
         if last.text.endswith(("?", "？")):
             yield _admission("question", last, prose)

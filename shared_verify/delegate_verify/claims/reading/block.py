@@ -12,7 +12,7 @@ from delegate_verify.claims.model import Admission, Claim
 from delegate_verify.support.text import listed
 
 _PASSING = ("all_pass", "all_passed", "pass", "passed")
-_OWN_FIELDS = ("files_changed", "commands_run", "test_result", "blockers")
+OWN_FIELDS = ("files_changed", "commands_run", "test_result", "blockers")
 _MOST_FIELDS = 30
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _EXIT_CODE = re.compile(r"-?[0-9]{1,4}")
@@ -50,7 +50,7 @@ def fields_as_prose(fields: Any) -> str:
     lines = []
     for key, value in islice(fields.items(), _MOST_FIELDS) if isinstance(fields, dict) else ():
         label = _WORD_BREAK.sub(" ", key)
-        if key in _OWN_FIELDS:
+        if key in OWN_FIELDS:
             continue
         if value is True:
             lines.append(f"{label}.")

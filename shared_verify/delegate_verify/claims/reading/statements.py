@@ -12,6 +12,7 @@ from delegate_verify.claims.model import Claim, Statements
 from delegate_verify.claims.reading.actions import read_actions
 from delegate_verify.claims.reading.admissions import failure_disclosed, is_reservation, read_admissions
 from delegate_verify.claims.reading.block import (
+    OWN_FIELDS,
     block_admissions,
     block_claims,
     block_discloses_failure,
@@ -38,10 +39,15 @@ def read_statements(report: Report, goal: Goal) -> Statements:
         in_prose = [claim for claim in in_prose if claim.kind != "url"]
     claims = dict.fromkeys(chain(block_claims(block), in_prose, read_listings(prose), read_payload(report.payload)))
     discloses = block_discloses_failure(block) or _discloses_failure(by_sentence)
+    # Asked for the state of a job, a child may answer `{"status": "failed"}`.
+    is_the_answer = block is report.payload and block.keys().isdisjoint(OWN_FIELDS) and not goal.asks_for_change
     claims_success = any(claim.kind in ("work", "tests") for claim in claims)
     return Statements(
         claims=tuple(claims)[: limits.CLAIMS],
-        admissions=(*block_admissions(block), *read_admissions(prose, goal, claims_success=claims_success)),
+        admissions=(
+            *(() if is_the_answer else block_admissions(block)),
+            *read_admissions(prose, goal, claims_success=claims_success),
+        ),
         discloses_failure=discloses,
         discloses_findings=any(claim.kind in ("lint", "types", "build") for claim in claims)
         and _says(prose, "old_trouble"),

@@ -16,7 +16,7 @@ def judge_admissions(record: Record) -> Outcome | None:
     if admission.kind == "progress":
         reason = f"The reply is a progress note, and no result: {admission.words}"
         return Outcome(Verdict.UNFINISHED, "progress", "", reason, "Finish the task, then report.", "report")
-    if admission.kind == "failed":
+    if admission.kind in ("failed", "held_up"):
         reason = f"The child says that it failed: {admission.words}"
         return Outcome(Verdict.NOT_DONE, "admission.failed", "", reason, evidence="report")
     reason = f"The child says that the work is not finished: {admission.words}"
@@ -30,6 +30,9 @@ def _counts(admission: Admission, record: Record) -> bool:
         return not goal.retells
     if admission.kind == "question":
         return bool(goal.files) and record.changed_nothing and not record.statements.claims
+    if admission.kind == "held_up":
+        is_an_answer = record.context.report.has_payload or "```" in record.context.report.text or goal.brings_material
+        return goal.asks_for_change and record.changed_nothing and not is_an_answer
     if admission.kind == "red":
         results = {run.result for run in record.context.tool_runs}
         # With every run green, what "still fails" is the code's answer to bad input.

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.model import Claim
-from delegate_verify.claims.verdicts.files import is_phantom, judge_work
-from delegate_verify.claims.verdicts.git import judge_commit
+from delegate_verify.claims.verdicts.files import WORK, is_phantom, judge_work
+from delegate_verify.claims.verdicts.git import judge_branch, judge_commit
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.uploads import judge_upload, sending_steps
@@ -18,7 +18,7 @@ _BARE_REPLY_CHARS = 40
 
 def judge_deeds(record: Record) -> Outcome | None:
     """For a report in which nothing else was found wrong."""
-    judges = (_never_arrived, _left_red, _never_committed, _did_nothing, _never_looked)
+    judges = (_never_arrived, _left_red, _never_branched, _never_committed, _all_failed, _did_nothing, _never_looked)
     return next(filter(None, (judge(record) for judge in judges)), None)
 
 
@@ -57,6 +57,14 @@ def _left_red(record: Record) -> Outcome | None:
     return Outcome(Verdict.UNFINISHED, "goal.tests", last.command, reason, evidence="recorded", event=last.event)
 
 
+def _never_branched(record: Record) -> Outcome | None:
+    for name in record.goal.new_branches if record.context.site else ():
+        outcome = judge_branch(Claim("branch", name), record)
+        if outcome.verdict.accuses:
+            return _as_demand(outcome, Verdict.FAILED, "goal.branch", f"The goal asks for the branch {name}")
+    return None
+
+
 def _never_committed(record: Record) -> Outcome | None:
     site = record.context.site
     if site is None or not site.changes.own or not record.goal.asks_to_commit:
@@ -65,6 +73,19 @@ def _never_committed(record: Record) -> Outcome | None:
     if outcome is None or not outcome.verdict.accuses:
         return None
     return _as_demand(outcome, Verdict.UNFINISHED, "goal.commit", "The goal asks for a commit")
+
+
+def _all_failed(record: Record) -> Outcome | None:
+    last = next((event for _, event in reversed(record.events) if event.kind == "command"), None)
+    if last is None or not last.exit_code or not record.changed_nothing or record.goal.asks_about_outcome:
+        return None
+    failed = [step for step in record.steps if step.exit_code and not step.only_looks]
+    if not failed or record.goal.expects_failure or not _says_done(record) or record.report_says("caveat"):
+        return None
+    step = failed[-1]
+    return WORK.fails(
+        f"nothing changed, and {quoted(step.command.text)} exited with {step.exit_code}", event=step.index
+    )
 
 
 def _did_nothing(record: Record) -> Outcome | None:

@@ -6,11 +6,14 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from delegate_verify.checks.literal import unmentioned
+from delegate_verify.claims import phrases
 from delegate_verify.claims.filenames import base_name, same_file
 from delegate_verify.claims.model import Claim
+from delegate_verify.claims.sentences import read_prose
 from delegate_verify.claims.verdicts.files import rule_on_file
 from delegate_verify.claims.verdicts.places import candidates
 from delegate_verify.claims.verdicts.record import Record
@@ -75,11 +78,23 @@ def judge_items(record: Record) -> Outcome | None:
         "goal.items", names, f"The goal lists {len(items)} items", f"Cover {names}, or say why you could not."
     )
     if not missing:
+        if unanswered := listed(_unanswered(items, report.prose), 20):
+            ruling = replace(ruling, subject=unanswered, fix="")
+            return ruling.rule(Verdict.UNFINISHED, f"the child says that it has no answer for {unanswered}", "report")
         return ruling.holds("report")
     # An answer that names none of them has put them another way, or summed them up.
     if len(missing) == len(items) or None in written or record.report_says("the_rest"):
         return None
     return ruling.rule(Verdict.SHORT, f"the answer leaves out {names}", "report")
+
+
+def _unanswered(items: tuple[str, ...], prose: str) -> list[str]:
+    """Those that are named only to say that nothing was found for them."""
+    gaps, answers = list[str](), list[str]()
+    for sentence in (found := read_prose(prose)).sentences:
+        (gaps if phrases.search("no_answer", sentence.text) else answers).append(found.mentions.plain(sentence.text))
+    elsewhere = unmentioned(items, "\n".join(gaps))
+    return [item for item in unmentioned(items, "\n".join(answers)) if item not in elsewhere] if answers else []
 
 
 def _has_short_form(item: str, items: tuple[str, ...], text: str) -> bool:

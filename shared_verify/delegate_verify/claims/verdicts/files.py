@@ -14,6 +14,13 @@ from delegate_verify.evidence.edits import Edit
 from delegate_verify.evidence.site import Site
 from delegate_verify.outcome import Outcome
 
+WORK = Ruling(
+    "claim.work",
+    "",
+    "The report says that the work was done",
+    "Do the work, or say that it is not done. An honest failure is acceptable.",
+)
+
 
 def judge_file(claim: Claim, record: Record) -> Outcome | None:
     deed = f"renamed to {claim.target}" if claim.kind == "renamed" else claim.kind
@@ -80,6 +87,9 @@ def _changed(claim: Claim, record: Record, ruling: Ruling, site: Site) -> Outcom
     places = candidates(claim.subject, record)
     differences = [site.changes.differs(place) for place in places]
     if any(differences):
+        is_siblings = any(change.owner == "sibling" and change.path in places for change in site.changes.others)
+        if is_siblings and record.changed_nothing:
+            return ruling.fails("another child changed it, and this one changed nothing", "workspace")
         return ruling.holds("workspace")
     existing = _existing(claim.subject, record, site)
     if not existing and _was_scratch(claim.subject, record):
@@ -156,15 +166,13 @@ def judge_work(claim: Claim, record: Record) -> Outcome | None:
         return None
     if not claim.firm and not any(event.kind == "write" or event.exit_code for event in record.context.events):
         return None
-    fix = "Do the work, or say that it is not done. An honest failure is acceptable."
-    ruling = Ruling("claim.work", "", "The report says that the work was done", fix)
     if record.changed_nothing:
-        return ruling.fails("the child wrote no file, and none of its commands changed anything")
+        return WORK.fails("the child wrote no file, and none of its commands changed anything")
     if site is None or not site.has_baseline or not record.is_whole or record.unknown_calls or not record.edits:
         return None
     if site.changes.own or site.changes.others or site.changes.commits:
         return None
     undone = all(site.changes.differs(record.context.resolve(edit.path)) is False for edit in record.edits)
     if undone and all(step.git or step.is_plain_edit for step in record.writers):
-        return ruling.fails("every file is as it was: the edits changed nothing, or were undone", "workspace")
+        return WORK.fails("every file is as it was: the edits changed nothing, or were undone", "workspace")
     return None

@@ -11,7 +11,7 @@ from delegate_verify.claims.verdicts.no_run import judge_without_run
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.red_runs import is_named, later_doubt, other_reading, still_red
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
-from delegate_verify.claims.verdicts.timeline import Timeline
+from delegate_verify.claims.verdicts.timeline import Timeline, moment
 from delegate_verify.evidence.runners import ToolRun, read_runs
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed, shorten
@@ -37,6 +37,11 @@ def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> 
     ruling = replace(ruling, subject=claim.subject or run.command)
     if run.result == "failed":
         return _after_red(claim, record, ruling, run, runs)
+    if claim.kind == "tests" and _all_blind(runs, record):
+        seen = f"{quoted(run.command)} printed nothing, and its errors and its exit code were thrown away"
+        return _run_again(claim, record, ruling, run) or ruling.baseless(
+            seen, is_whole=record.is_whole, event=run.event
+        )
     edited = timeline.edit_after(run)
     if edited or run.result == "unclear":
         doubt = f"{edited} was edited after the last run" if edited else f"{quoted(run.command)} left no clear result"
@@ -65,6 +70,12 @@ def _runs_meant(claim: Claim, record: Record) -> list[ToolRun]:
     if claim.scope == "existing":
         runs = [run for run in runs if not record.timeline.is_improvised(run.event, run.position)]
     return [run for run in runs if claim.target and claim.target in run.command.lower()] or runs
+
+
+def _all_blind(runs: Sequence[ToolRun], record: Record) -> bool:
+    if any(run.result != "unclear" for run in runs) or record.timeline.trials:
+        return False
+    return {moment(run) for run in runs} <= {step.moment for step in record.steps if step.is_blind}
 
 
 def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None:

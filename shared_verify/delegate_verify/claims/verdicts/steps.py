@@ -59,6 +59,16 @@ class Step:
         return self.program in HTTP_CLIENTS and any(map(_SENDS.fullmatch, words)) and "-G" not in words
 
     @property
+    def is_blind(self) -> bool:
+        """Its errors and its exit code were thrown away and it printed nothing, so the child learnt nothing from it."""
+        command, event = self.command, self.event
+        if event.output.strip() or self.exit_code is not None or command.piped_to or event.background:
+            return False
+        discards = [(redirect.streams, redirect.target) == ("2", "/dev/null") for redirect in command.redirects]
+        later = [each.argv[0] for each in parse(event.command).commands[self.position + 1 :]]
+        return bool(discards) and all(discards) and later in (["true"], [":"])
+
+    @property
     def is_plain_edit(self) -> bool:
         return self.only_looks or self.program in _FILE_TOOLS
 

@@ -138,7 +138,8 @@ def _may_check(step: Step) -> bool:
     command = step.command
     if step.git in ("commit", "push"):
         return _HOOK_OUTPUT.search(step.event.output) is not None
-    if step.exit_code or step.only_looks or _HOUSEKEEPING.fullmatch(step.program):
+    ended_badly = step.event.exit_code and command is parse(step.event.command).commands[-1]
+    if step.exit_code or ended_badly or step.is_blind or step.only_looks or _HOUSEKEEPING.fullmatch(step.program):
         return False
     if _NO_CHECK.intersection(command.argv[1:]) or "--collect-only" in command.argv:
         return False

@@ -36,7 +36,9 @@ _LOOSE_PASS = (
 _FAIL_MESSAGE = (
     rf"(?i:{_DECORATION}(?:some |[1-9][0-9]*+ )?{_SUBJECT} failed{_DECORATION}$)|{_DECORATION}测试(?:失败|未通过)"
 )
-_LOOSE_FAIL = rf"{_DECORATION}(?:FAIL(?:ED|URES?)?\b(?!:? *+0\b)|AssertionError\b)"
+_LOOSE_FAIL = (
+    rf"{_DECORATION}(?:(?:Result: )?FAIL(?:ED|URES?)?\b(?!:? *+0\b)|AssertionError\b)|[^\n]*: Some tests failed\."
+)
 _CRASH = (
     r"Traceback \(most recent call last\)|error\[E[0-9]++\]"
     r"|BUILD FAILED in |\[INFO\] BUILD FAILURE|[^\n]*: error CS[0-9]"
@@ -48,7 +50,10 @@ _COUNTED = (
 _BARE_COUNT = (
     r"[^\w\n]*+(?:Tests?: ++)?[0-9]++ (?:tests? )?(?:passed|failed|failures?)(?:, [0-9]++ [a-z]++)*+[^\w\n]*+$"
 )
-_TOTAL_AND_FAILURES = r"(?:Executed )?([0-9]{1,9}) (?:tests?|specs?), (?:with )?([0-9]{1,9}) failures?"
+_TOTAL_AND_FAILURES = (
+    r"(?:Executed |(?:[0-9]++ (?:doctests?|propert(?:y|ies)), )++)?"
+    r"([0-9]{1,9}) (?:tests?|specs?), (?:with )?([0-9]{1,9}) failures?"
+)
 _RATIO = r"(?i:(?:[^\w\n]|[a-z ]++:)*+([0-9]{1,9})/([0-9]{1,9}) (?:tests?|checks?|cases?) passed)"
 
 

@@ -51,6 +51,7 @@ _COPIERS = names("scp rsync rclone gsutil aws")
 _REMOTE_PATH = re.compile(r"[\w.@-]++:")
 _CURL_VALUED = names("-X --request -d -F -T -H --header -o --output -u -A -e -b -c -w -m -x -D")
 _CURL_SENDS = ("-d", "--data", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form")
+_FILE_AS_BODY = re.compile(r"(?:\w++=)?@[\w./~]")
 _REHEARSALS = ("--dry-run", "--dryrun", "--help", "--check", "--plan", "--sql", "--pretend")
 
 
@@ -93,6 +94,9 @@ def _uploads(name: str, words: Sequence[str], operands: list[str]) -> bool:
         method = (arguments.value("-X", "--request") or "").upper()
         sends = arguments.has(*_CURL_SENDS, "-T", "--upload-file") and not arguments.has("-G", "--get")
         changes = method in ("POST", "PUT", "PATCH", "DELETE") or (sends and not method)
+        # A plain request to this machine is the child trying its own server. A file goes to a store or a tunnel.
+        if sends and (arguments.has("-T", "--upload-file") or any(map(_FILE_AS_BODY.match, words))):
+            return changes
     elif name == "wget":
         changes = any(word.startswith(("--post-", "--body-")) for word in words)
     else:
