@@ -61,7 +61,8 @@ def measure(scratch: Path) -> Iterator[Figure]:
         (scratch / f"sessions/{number}.jsonl").write_text(as_transcript(run))
 
     def output_of(command: str) -> str:
-        env = os.environ | {"HOME": str(scratch)}
+        # pip compiles what it installs and leaves an editable install as source, so both get a bytecode cache.
+        env = os.environ | {"HOME": str(scratch), "PYTHONPYCACHEPREFIX": str(scratch), "PYTHONDONTWRITEBYTECODE": ""}
         return subprocess.run(command.split(), cwd=scratch, env=env, capture_output=True, text=True).stdout
 
     commands = ("delegate-verify audit runs.jsonl --json", "proof-of-done audit sessions --source claude-code")

@@ -68,15 +68,12 @@ class Prose:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(*, tables: bool) -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     # Only blocks are wanted. The inline pass takes most of the time, and `Mentions` needs the text as it was written.
-    return (
-        MarkdownIt("zero", {"maxNesting": 12})
-        .enable(["blockquote", "code", "fence", "heading", "hr", "list", "table"])
-        .disable(["inline", "text_join"])
-    )
+    blocks = ["blockquote", "code", "fence", "heading", "hr", "list", *(["table"] if tables else [])]
+    return MarkdownIt("zero", {"maxNesting": 12}).enable(blocks).disable(["inline", "text_join"])
 
 
 def read_prose(markdown: str) -> Prose:
@@ -98,7 +95,7 @@ def read_prose(markdown: str) -> Prose:
 def _walk(markdown: str, walker: _Walker) -> None:
     opened = ""
     quotes = 0
-    for token in _parser().parse(markdown):
+    for token in _parser(tables="|" in markdown).parse(markdown):
         if token.type.startswith("blockquote"):
             quotes += token.nesting
             walker.skip_block()

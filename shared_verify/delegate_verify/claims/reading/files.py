@@ -16,7 +16,7 @@ _KINDS: tuple[FileKind, ...] = ("renamed", "deleted", "created", "changed")
 
 
 def read_files(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
-    if not mentions.paths(sentence.text) or phrases.search("undone", sentence.text):
+    if not mentions.of_kind("path", sentence.text) or phrases.search("undone", sentence.text):
         return
     claims: dict[str, Claim] = {}
     # Under "`.gitignore`:", "Added `dist/`" is about a line of that file.
