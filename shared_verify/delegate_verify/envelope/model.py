@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
+from delegate_verify.lazy_model import LazyModel
 from delegate_verify.outcome import Status
 from delegate_verify.support.text import shorten
 
@@ -14,11 +15,7 @@ Action = Literal["accept", "review", "steer", "respawn", "ask_user"]
 Basis = Literal["contract", "claims", "none"]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-
-class Result(_Part):
+class Result(LazyModel):
     summary: str = ""
     data: Any = Field(None, description="The payload. Present whenever there is one, even an empty list or null.")
     files_changed: list[str] = Field(default_factory=list, description="Observed, not claimed.")
@@ -32,7 +29,7 @@ class Result(_Part):
         return {key: value for key, value in fields.items() if value is not None or (key == "data" and has_data)}
 
 
-class Verification(_Part):
+class Verification(LazyModel):
     assertions_checked: int = 0
     assertions_passed: int = 0
     assertions_failed: list[str] = Field(default_factory=list, description="Only what accuses the child.")
@@ -40,12 +37,12 @@ class Verification(_Part):
     basis: Basis = "none"
 
 
-class Next(_Part):
+class Next(LazyModel):
     action: Action
     message: str = ""
 
 
-class Envelope(_Part):
+class Envelope(LazyModel):
     status: Status
     errors: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)

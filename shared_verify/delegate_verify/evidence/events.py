@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from delegate_verify import limits
+from delegate_verify.lazy_model import LazyModel
 from delegate_verify.support.text import cut_middle, well_formed
 
 Ending = Literal["completed", "error", "timeout", "max_iterations", "interrupted"]
@@ -24,10 +25,10 @@ Text = Annotated[str, BeforeValidator(_text)]
 Output = Annotated[str, BeforeValidator(_output)]
 
 
-class Event(BaseModel):
+class Event(LazyModel):
     """One tool call. Before it has run, the fields for its result are left out."""
 
-    model_config = ConfigDict(frozen=True, extra="ignore", defer_build=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
 
     kind: Literal["read", "write", "command", "fetch", "delegate", "other"]
     id: Text = Field("", description="The host's id for the call, which pairs `screen` with `record`.")
@@ -51,10 +52,10 @@ class Event(BaseModel):
         return not self.blocked and self.ok is not False
 
 
-class Run(BaseModel):
+class Run(LazyModel):
     """A recorded delegation."""
 
-    model_config = ConfigDict(frozen=True, extra="ignore", defer_build=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
 
     id: Text = ""
     goal: Text = ""

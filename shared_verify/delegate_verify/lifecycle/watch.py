@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from delegate_verify.checks.answer import Answer
 from delegate_verify.checks.guard import Guard
-from delegate_verify.checks.runner import run_checks
 from delegate_verify.claims.goal import read_goal
 from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE, read_files
@@ -97,6 +96,8 @@ class Watch:
         self.activity.add(event)
 
     def judge(self, text: str, ending: Ending, *, detail: str = "", settings_changed: bool = False) -> Judgement:
+        from delegate_verify.checks.runner import run_checks
+
         terms, notes = self.terms, [*self.terms.resolved.notes, *self.notes]
         answer = Answer(text, terms.resolved.contract)
         if self.activity.overflowed:
