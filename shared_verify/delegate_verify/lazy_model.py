@@ -16,5 +16,6 @@ class LazyModel(BaseModel):
     @classmethod
     def model_rebuild(cls, **options: Any) -> bool | None:
         """A model is built on first use, which a batch's children reach together, and pydantic takes no lock."""
+        options["_parent_namespace_depth"] = 0
         with _building:
-            return super().model_rebuild(**options | {"_parent_namespace_depth": 0})
+            return super().model_rebuild(**options)

@@ -187,6 +187,12 @@ class TestCommand:
         run = {"final_message": "Finished.", "events": [{"kind": "command", "command": ran, "exit_code": 0}]}
         assert codes(verify(run, {"verify": required})) == failed
 
+    @pytest.mark.parametrize(("script", "failed"), [("edit.sh", ["command.stale"]), ("format.sh", [])])
+    def test_a_later_edit_inside_a_script_makes_it_stale(self, shop, script, failed):
+        shop.commit({script: "sleep 0.02; echo >> price.py"})
+        child = shop.child({"verify": UNITTEST}).write("price.py", RIGHT_PRICE).run(UNITTEST)
+        assert codes(child.run(f"sh {script}").says()) == failed
+
     def test_a_sentence_and_a_rewritten_script_decide_nothing(self, repo):
         repo.commit({"check.sh": "exit 1"})
         for required in ("Make sure that it works.", "sh check.sh"):

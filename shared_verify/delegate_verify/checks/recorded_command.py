@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,6 +19,8 @@ from delegate_verify.support.text import listed, shorten
 _ONLY_CHANGES_THE_OUTPUT = re.compile(r"-[qv]+|--(?:quiet|verbose|no-header|no-color|(?:tb|color)=\w+)")
 _OPTIONS_WITH_A_VALUE = ("--tb", "--color", "--maxfail", "--timeout", "--durations", "--reporter", "-n", "-p", "-W")
 _JUDGES = re.compile(r"(?:run[_-]?)?(?:checks?|tests?|verify|validate|lint|ci)\.")
+# A formatter or git rewrites files without editing the code.
+_MAY_ONLY_TIDY = re.compile(r"fmt|format|lint|black|isort|prettier|ruff|pre-commit|--fix|--write|\bgit\b")
 _WORD = re.compile(r"[a-z]{3,}")
 _ASKS_FOR_GREEN = re.compile(r"\b(?:pass(?:es|ing)?|fail\w*|green|red|broken|CI)\b|通过|失败", re.IGNORECASE)
 
@@ -115,12 +118,8 @@ def _code_from_output(context: Context, index: int, position: int) -> int | None
 def edit_after(context: Context, run: RecordedRun, relevant: tuple[str, ...]) -> str | None:
     """A file that matters to the command and was changed after it ran."""
     root = context.site.root if context.site else context.cwd
-    still_changed = {change.path for change in context.changed}
-    for edit in context.edits:
-        path = context.resolve(edit.path)
-        if (edit.event, edit.position) <= (run.index, run.position) or (root and not paths.is_within(path, root)):
-            continue
-        if edit.deleted and path not in still_changed:
+    for path in _edited_after(context, run):
+        if root and not paths.is_within(path, root):
             continue
         if relevant:
             if paths.matches(relevant, path, context.start or root, root):
@@ -128,6 +127,17 @@ def edit_after(context: Context, run: RecordedRun, relevant: tuple[str, ...]) ->
         elif is_code(path) or posixpath.basename(path) in run.event.command:
             return context.show(path)
     return None
+
+
+def _edited_after(context: Context, run: RecordedRun) -> Iterator[str]:
+    still_changed = {change.path for change in context.changed}
+    for edit in context.edits:
+        path = context.resolve(edit.path)
+        if (edit.event, edit.position) > (run.index, run.position) and (not edit.deleted or path in still_changed):
+            yield path
+    later = [event.command for event in context.events[run.index + 1 :] if event.command]
+    if context.site and later and not any(map(_MAY_ONLY_TIDY.search, later)):
+        yield from context.site.modified_after(run.event.command)
 
 
 def failed_before_any_edit(context: Context, event: Event) -> list[str]:

@@ -94,6 +94,17 @@ class Site:
         event = Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text)
         return Rerun(event, self.siblings_were_editing() or any(one.was_writing(start) for one in self._siblings()))
 
+    def modified_after(self, line: str) -> list[str]:
+        """The child's edits to existing files since it last ran this line, also those that no call names."""
+        baseline = self._setup.baseline
+        ends = [span.end for span in self._setup.activity.spans() if span.command == line]
+        modified = [change.path for change in self.changes.own if change.kind == "modified"]
+        if not baseline or not ends or not modified:
+            return []
+        since = max(ends) + baseline.clock_offset + baseline.slack
+        infos = self.workspace.stat(modified)
+        return [path for path, info in zip(modified, infos, strict=True) if info.changed_at > since]
+
     def siblings_were_editing(self) -> bool:
         """If so, a red result may be no fault of this child's."""
         edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
