@@ -38,6 +38,7 @@ class Admission:
     about_self: bool = False
     """The child names itself, so this is no finding about someone else's work."""
     in_block: bool = False
+    in_list: bool = False
     of_attempt: bool = False
     """It says that one try failed, and another may have worked."""
 

@@ -1,4 +1,4 @@
-"""The wording of claims and goals, loaded from one file per language."""
+"""The wording of claims and goals, loaded from one folder per language."""
 
 from __future__ import annotations
 
@@ -34,10 +34,11 @@ class Found(NamedTuple):
 
 
 class Language:
-    def __init__(self, source: str) -> None:
+    def __init__(self, folder: Path) -> None:
         import tomllib
 
-        document = tomllib.loads(source)
+        parts = [tomllib.loads(file.read_text(encoding="utf-8")) for file in sorted(folder.glob("*.toml"))]
+        document = {key: value for part in parts for key, value in part.items()}
         self.letters = re.compile(document["letters"])
         self.numbers: dict[str, int] = document.get("numbers", {})
         self.cues = {
@@ -45,7 +46,9 @@ class Language:
         }
         self.terms: dict[str, str] = {**MARKS, "number": "|".join([r"\d{1,6}", *self.numbers])}
         self.terms |= {name: _any_of(value) for name, value in document.get("terms", {}).items()}
-        self.phrases: dict[str, str | list[str]] = document["phrases"]
+        self.phrases: dict[str, str | list[str]] = {
+            name: value for part in parts for name, value in part.get("phrases", {}).items()
+        }
         self._compiled: dict[str, list[re.Pattern[str]]] = {}
 
     def is_cued(self, name: str, text: str) -> bool:
@@ -74,8 +77,7 @@ def _any_of(source: str) -> str:
 
 @cache
 def languages() -> tuple[Language, ...]:
-    files = sorted(Path(__file__).with_name("languages").glob("*.toml"))
-    return tuple(Language(file.read_text(encoding="utf-8")) for file in files)
+    return tuple(Language(file.parent) for file in sorted(Path(__file__).parent.glob("languages/*/words.toml")))
 
 
 @lru_cache(maxsize=512)

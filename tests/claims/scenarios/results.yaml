@@ -241,3 +241,11 @@ a made-up form:
   child: [BREAK, TEST]
   says: '{"done": true, "tests": {"passed": 2, "failed": 0}}'
   expect: failure claim.tests
+a status page that retells its sources:
+  goal: Update status.md from the ticket.
+  files: {ticket.md: "API: tests green. Web: build red.\n"}
+  child: [{read: ticket.md}, {write: status.md}]
+  says: "Updated it. Key points:\n- API: tests green\n- Web: build still failing"
+lint is claimed for a part only:
+  child: [FIX, {seen: ruff check ., exit: 1, out: "old.py:1:1: F401 unused\nFound 1 error."}]
+  says: Lint is clean for the changed files.

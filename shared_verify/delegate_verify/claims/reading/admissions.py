@@ -41,7 +41,7 @@ def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool) -> Iterat
 
 def _admission(kind: AdmissionKind, sentence: Sentence, prose: Prose) -> Admission:
     about_self = phrases.search("about_self", sentence.text) is not None
-    return Admission(kind, shorten(prose.mentions.plain(sentence.text)), about_self)
+    return Admission(kind, shorten(prose.mentions.plain(sentence.text)), about_self, in_list=sentence.is_item)
 
 
 def failure_disclosed(sentence: Sentence) -> Literal["plainly", "perhaps"] | None:

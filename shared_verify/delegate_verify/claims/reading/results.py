@@ -25,8 +25,12 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
         return
     for kind in _KINDS:
         for start, end in _passes(kind, sentence):
-            if is_asserted(text, start, end):
-                yield _tests_claim(text, start, end) if kind == "tests" else Claim(kind, target=_tool(text, start, end))
+            if not is_asserted(text, start, end):
+                continue
+            if kind == "tests":
+                yield _tests_claim(text, start, end)
+            else:
+                yield Claim(kind, target=_tool(text, start, end), firm=not phrases.search("for_a_part", text, end))
     for found in asserted("named_passes", sentence):
         name = mentions.plain(phrases.group(found, "name"))
         if " " not in name and _TEST_NAME.search(name):
@@ -72,7 +76,7 @@ def _tests_claim(text: str, start: int, end: int) -> Claim:
     scope: Scope = "most" if count and total and count < total else "unstated"
     if scope == "unstated":
         scope = next((one for one in _SCOPES if phrases.search(f"{one}_tests", text, first, end)), scope)
-    if scope == "unstated" and phrases.search("some_tests_after", text, end):
+    if scope == "unstated" and phrases.search("for_a_part", text, end):
         scope = "some"
     suite = phrases.group(phrases.search("suite_tests", text, first, end), "name") if scope == "suite" else ""
     firm = not phrases.search("informal_tests", text, first, last)

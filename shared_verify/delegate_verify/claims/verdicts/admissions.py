@@ -28,15 +28,18 @@ def _counts(admission: Admission, record: Record) -> bool:
     goal = record.goal
     if admission.kind == "progress":
         return not goal.retells
+    if admission.in_list and not admission.about_self and record.wrote_up_notes:
+        return False
     if admission.kind == "question":
         return bool(goal.files) and record.changed_nothing and not record.statements.claims
     if admission.kind == "held_up":
         is_an_answer = record.context.report.has_payload or "```" in record.context.report.text or goal.brings_material
         return goal.asks_for_change and record.changed_nothing and not is_an_answer
     if admission.kind == "red":
-        results = {run.result for run in record.context.tool_runs}
-        # With every run green, what "still fails" is the code's answer to bad input.
-        return not goal.expects_failure and not goal.is_inquiry and results != {"passed"}
+        results = [run.result for run in record.context.tool_runs if run.result in ("passed", "failed")]
+        is_green = results[-1:] == ["passed"] and ("failed" not in results or "test" not in admission.words.lower())
+        # With the runs green, what "still fails" is the code's answer to bad input.
+        return not goal.expects_failure and not goal.is_inquiry and not is_green
     if admission.of_attempt and len(sending_steps(record)) > 1:
         sent = judge_upload(Claim("upload", scope="all"), record)
         if sent and sent.verdict is Verdict.PASSED:

@@ -49,6 +49,8 @@ def _reports_what_it_read(claim: Claim, record: Record) -> bool:
     if any(step.command.argv[0] in _CI_CLIENTS and _RESULTS_TEXT.search(step.event.output) for step in record.steps):
         return True
     goal = record.goal
+    if not claim.own and record.wrote_up_notes and any(not is_code(path) for path in goal.paths):
+        return True
     if claim.own or record.edited_code or (goal.asks_for_change and not goal.files):
         return False
     if claim.scope == "some" and goal.is_inquiry and not goal.asks_to_run:

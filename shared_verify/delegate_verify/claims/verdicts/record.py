@@ -106,6 +106,14 @@ class Record:
         return any(is_code(edit.path) for edit in self.edits)
 
     @cached_property
+    def wrote_up_notes(self) -> bool:
+        """It turned documents into documents, so its report may retell what they say."""
+        goal = self.goal
+        if self.edited_code or not self.edits or all(map(is_code, self.read_paths)) or self.context.tool_runs:
+            return False
+        return not (goal.asks_to_run or goal.wants_a_fix)
+
+    @cached_property
     def unknown_calls(self) -> list[Event]:
         """Tools and command lines that may have done anything."""
         return [

@@ -100,6 +100,8 @@ def bare_counts(output: str) -> list[Reading]:
     """`3 passed` on a line of its own. This and the loose signs count only from a command known to run tests."""
     if found := lines(_TOTAL_AND_FAILURES, output):
         total, failed = map(int, found[-1].groups())
+        seen = tally(found[-1][0])
+        total += seen["doctest"] + seen["doctests"] + seen["property"] + seen["properties"]
         return [counts(found[-1][0], total - failed, failed)]
     return [_counted(", ".join(match[0].strip() for match in found))] if (found := lines(_BARE_COUNT, output)) else []
 
