@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 MARK = "[redacted]"
@@ -43,6 +43,11 @@ def _assignment() -> re.Pattern[str]:
     )
 
 
+@lru_cache(maxsize=1_024)
+def _is_secret_name(name: str) -> bool:
+    return re.search(rf"{_SECRET_NAME}$", name, re.IGNORECASE) is not None
+
+
 def _looks_secret(value: str, plainly_assigned: bool) -> bool:
     """`token: string` and `password = settings.PASSWORD` are code, which a parent needs whole."""
     return not _CODE.fullmatch(value) and (plainly_assigned or any(character.isdigit() for character in value))
@@ -58,8 +63,7 @@ def _hide_value(match: re.Match[str]) -> str:
 
 def redactor() -> Callable[[Any], Any]:
     """Gives a function for text or any JSON value. It also knows the secrets in this process's environment."""
-    is_secret_name = re.compile(rf"{_SECRET_NAME}$", re.IGNORECASE).search
-    known = [value for name in os.environ if is_secret_name(name) and len(value := os.environ[name]) >= 12]
+    known = [value for name in filter(_is_secret_name, os.environ) if len(value := os.environ[name]) >= 12]
 
     def redact(value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
@@ -68,7 +72,7 @@ def redactor() -> Callable[[Any], Any]:
             return [redact(inner) for inner in value]
         if not isinstance(value, str) or len(value) < 6:
             return value
-        if name and " " not in value and is_secret_name(name) and _looks_secret(value, "passw" in name.lower()):
+        if name and " " not in value and _is_secret_name(name) and _looks_secret(value, "passw" in name.lower()):
             return MARK
         return _redact_text(value, known)
 
