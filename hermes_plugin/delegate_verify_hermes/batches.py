@@ -16,7 +16,6 @@ from .arguments import context_of
 from .child import Child
 from .shapes import Json, as_list, as_object, as_text
 from .verdict import Verdict, describe, log
-from .warm_up import warm_up
 
 if TYPE_CHECKING:
     from delegate_verify.lifecycle.verifier import Verifier
@@ -112,7 +111,6 @@ class Batches:
             self.by_task[task_id] = self.by_session[session_id] = child
             with child.noting_faults():
                 child.attach(self._workspace(task_id, batch.cwd) if batch.cwd else None, runtime.child_model())
-                warm_up()
 
     def stop(self, child: Child, status: str, summary: str = "") -> Verdict:
         self.by_task.pop(child.task_id, None)

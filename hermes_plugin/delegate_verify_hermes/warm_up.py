@@ -1,4 +1,4 @@
-"""A first verdict imports the checks and compiles their patterns, which can be done while the child waits."""
+"""A first verdict imports the checks and compiles their patterns, which can be done while a child's tool runs."""
 
 from __future__ import annotations
 
