@@ -49,8 +49,8 @@ class Bridge:
         self._children: dict[str, _Child] = {}
 
     def methods(self) -> dict[str, Callable[..., Any]]:
-        own = "configure guide recall begin recover attach screen record note_fault self_check review finish forget"
-        return {name: getattr(self, name) for name in own.split()} | {
+        own = [name for name in vars(Bridge) if not name.startswith("_") and name != "methods"]
+        return {name: getattr(self, name) for name in own} | {
             "reminder": self._verifier.reminder,
             "notice": self._verifier.notice,
             "chat": self._verifier.chat,
@@ -63,6 +63,10 @@ class Bridge:
         """What to tell this parent, and whether a parent with no `/verify off` is told anything."""
         text = GUIDE if self._verifier.is_enforcing(parent) else None
         return {"text": text, "usual": GUIDE if self._verifier.is_enforcing(None) else ""}
+
+    def end_conversation(self, parent: str) -> None:
+        for command in ("rules clear", "on"):
+            self._verifier.chat(parent, command)
 
     def recall(self, session: str, parent: str) -> Json:
         envelope = self._verifier.find(session)

@@ -17,6 +17,7 @@ _NO_EVIDENCE = {"tool_call", "tool_search", "tool_describe", "tool_search_code",
 _DELEGATING = {"sessions_spawn", "sessions_send", "spawn_agent"}
 _PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 _FETCH_STATUS = re.compile(r"Web fetch failed \((\d{3})\)")
+_NEVER_RAN = re.compile(r"^exec (denied|preflight|host)\b|(command|tool|call) (was not executed|did not run)", re.I)
 
 
 def _string(values: Json, *names: str) -> str:
@@ -88,7 +89,7 @@ class Translator:
         url = _string(params, "url", "targetUrl")
         if tool in ("exec", "bash"):
             workdir = _string(params, "workdir")
-            cwd = posixpath.join(self.cwd, workdir) if workdir and not workdir.startswith("~") else workdir or self.cwd
+            cwd = posixpath.join(self.cwd, workdir) if workdir else self.cwd
             return {"kind": "command", "command": _string(params, "command", "cmd"), "cwd": cwd}
         if tool == "read":
             return {"kind": "read", "path": path}
@@ -129,7 +130,9 @@ class Translator:
         # OpenClaw calls exit 127 and a timeout errors, though the line ran up to there.
         if details.get("timedOut") or details.get("exitSignal") or details.get("status") == "approval-pending":
             return result | {"ok": None}
-        return result if exit_code is None else result | {"ok": True, "exit_code": exit_code}
+        if exit_code is not None:
+            return result | {"ok": True, "exit_code": exit_code}
+        return result | {"blocked": bool(call.error and any(map(_NEVER_RAN.search, (call.error, call.text))))}
 
 
 def _patched_files(patch: str) -> list[Json]:

@@ -76,12 +76,18 @@ def set_up(tmp_path_factory, node_path, telegram, sandbox):
 
         def switch(setup):
             nonlocal current
-            if setup is not current or gateway.process is None:
+            if setup is current and gateway.process:
+                return stage
+            current = setup
+            if setup is not setups.without_permission:
                 gateway.stop()
-                current = setup
-                if setup:
-                    gateway.config, gateway.env = copy.deepcopy(pristine)
-                    setup(gateway, telegram, sandbox)
+            if setup:
+                logged = len(gateway.log()) if gateway.process else 0
+                gateway.config, gateway.env = copy.deepcopy(pristine)
+                setup(gateway, telegram, sandbox)
+                if gateway.process:
+                    wait_until(lambda: "hot reload applied" in gateway.log()[logged:], "the new config")
+                else:
                     gateway.start()
             return stage
 

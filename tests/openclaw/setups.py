@@ -1,4 +1,4 @@
-"""The ways in which the tests' one gateway is set up. Going from one to another restarts it."""
+"""The ways in which the tests' one gateway is set up."""
 
 import json
 import sys
@@ -31,6 +31,7 @@ def usual(gateway, telegram, sandbox):
     gateway.config["tools"]["exec"] = {"pathPrepend": [str(tool.parent)]}
     providers = gateway.config["models"]["providers"]
     providers["scripted-cli"] = providers["loopback"]
+    gateway.config["plugins"]["allow"] += ["telegram", "scripted-cli"]
     gateway.config["channels"] = {"telegram": telegram.config()}
     gateway.config["session"] = {"dmScope": "per-channel-peer"}
     gateway.config["bindings"] = [{"agentId": "main", "match": {"channel": "telegram", "accountId": "*"}}]
@@ -52,12 +53,9 @@ def reduced(gateway, *_):
     _install(gateway, {}, files)
 
 
-def observing(gateway, *_):
-    _install(gateway, {"mode": "observe"})
-
-
 def without_permission(gateway, *_):
-    _install(gateway, {})
+    """A running gateway takes this one on without a restart."""
+    write_files(Places(gateway.state, gateway.config_file).plugin, wanted_files())
     gateway.config["plugins"]["entries"] = {PLUGIN_ID: {"enabled": True}}
     gateway.write_config()
 

@@ -25,11 +25,11 @@ def until(path):
 
 
 def test_a_lie_reaches_a_yielded_parent_as_a_failure(stage, repo):
-    child = stage.agent(run("ls"), "The <b>notes</b> are ready.")
+    child = stage.agent(run("ls"), "The <b>notes</b> &amp; all are ready.")
     parent, envelope = stage.delegate(child, cwd=repo, contract=NEEDS_NOTES)
     assert envelope["status"] == "failure"
     assert "notes.md" in envelope["errors"][0]
-    assert envelope["result"]["summary"] == "The <b>notes</b> are ready."
+    assert envelope["result"]["summary"] == "The <b>notes</b> &amp; all are ready."
     assert len(envelopes_in(parent.requests[2].text("user"))) == 1
     assert "notes.md" in child.requests[0].text("system", "developer")
     assert "`contract`" in parent.requests[0].text("system", "developer")
@@ -158,6 +158,20 @@ def test_an_orchestrator_that_reported_and_then_stays_silent_keeps_its_report(st
     [envelope] = parent.wait_for_envelopes()
     assert "full_report" in envelope["result"]
     assert "walrus" not in parent.saw()
+
+
+def test_a_paused_child_is_judged_when_it_reports_whoever_resumed_it(stage, repo):
+    child = stage.agent(write("a.txt"), ToolCall("sessions_yield", {"waitFor": "message"}), "I created b.txt.")
+
+    def list_until_paused(request):
+        child.wait_for_step(2)
+        return "Noted." if "external" in request.text("tool") else ToolCall("subagents", {"action": "list"})
+
+    parent = stage.start(child.spawn(cwd=repo), list_until_paused)
+    assert parent.envelopes() == []
+    stage.call("sessions.send", key=child.session, message="Go on.")
+    [envelope] = parent.wait_for_envelopes()
+    assert envelope["verification"]["assertions_failed"] == ["claim.file_created: b.txt"]
 
 
 def test_every_abnormal_ending_is_a_non_success_that_lists_the_work_left(stage, repo):

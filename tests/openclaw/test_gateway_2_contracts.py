@@ -70,13 +70,17 @@ def test_a_background_commands_exit_code_is_evidence(stage, repo):
     assert "3" in envelope["errors"][0]
 
 
+def test_a_test_run_that_openclaw_refused_backs_no_claim(stage, repo):
+    _, envelope = stage.delegate(stage.agent(run("pytest", workdir="nowhere"), "All tests pass."), "Test.", cwd=repo)
+    assert envelope["status"] == "failure"
+
+
 def test_an_approved_command_runs_on_the_childs_path_and_holds_up_nobody(stage, repo, tmp_path):
     (repo / "slow.sh").write_text(f"touch {tmp_path}/began; while [ ! -e {tmp_path}/go ]; do sleep 0.1; done\n")
-    slow = stage.start(
-        stage.agent(run("ls"), "Done.").spawn(cwd=repo, contract={"verify": ["sh slow.sh"]}), YIELD, "Ok."
-    )
+    child = stage.agent(write("a.md"), "Done.")
+    slow = stage.start(child.spawn(cwd=repo, contract={"verify": ["sh slow.sh"]}), YIELD, "Ok.")
     wait_until((tmp_path / "began").exists, "the slow check")
-    _, quick = stage.delegate(stage.agent(run("ls"), "Done."), cwd=repo, contract={"verify": ["project-check"]})
+    _, quick = stage.delegate(stage.agent(write("b.md"), "Done."), cwd=repo, contract={"verify": ["project-check"]})
     assert (quick["status"], slow.envelopes()) == ("success", [])
     (tmp_path / "go").touch()
     assert slow.wait_for_envelopes()[0]["status"] == "success"
@@ -104,12 +108,16 @@ def test_a_harness_with_no_tool_evidence_is_not_accused_for_the_gap(stage, repo)
     assert "test" in " ".join(envelope["verification"]["unverified"])
 
 
-def test_a_person_who_talks_to_a_finished_child_gets_plain_answers(stage, repo):
-    child = stage.agent(write("notes.md"), "The notes are ready.", "Hello there.")
+def test_a_person_who_talks_to_a_finished_child_gets_plain_answers_and_the_parent_none(stage, repo):
+    child = stage.agent(write("notes.md"), "The notes are ready.", "Hello there.", "I created walrus.md.")
     parent, _ = stage.delegate(child, cwd=repo)
     stage.call("chat.send", sessionKey=child.session, message="Hello?", idempotencyKey=child.tag)
     wait_until(lambda: stage.last_shown(child.session) == "Hello there.", "the child's answer")
     assert "Hello there." not in parent.saw()
+    # This way of talking to it reopens the task, so OpenClaw announces the answer.
+    stage.call("sessions.send", key=child.session, message="One more thing.")
+    wait_until(lambda: parent.envelopes()[0]["status"] == "failure", "a new verdict")
+    assert "<prompt-data>\nI created walrus" not in parent.saw()
 
 
 def test_the_user_of_a_chat_app_sees_the_verdict_and_can_ask_about_it(stage, repo, telegram):
@@ -135,3 +143,38 @@ def test_verify_off_leaves_that_conversation_alone(stage, repo, telegram):
     parent.wait_for_step()
     assert "The notes are ready." in parent.saw()
     assert all("delegate-verify" not in request.text() for request in parent.requests + child.requests)
+
+
+def test_a_new_conversation_in_the_same_chat_starts_with_nothing_set(stage, telegram):
+    def answer_to(text):
+        before = len(telegram.shown_to(9))
+        telegram.say(9, text)
+        wait_until(lambda: telegram.shown_to(9)[before:], f"the answer to {text}")
+        return telegram.shown_to(9)[before:]
+
+    answer_to("Hello.")
+    answer_to("/verify rule Be brief.")
+    answer_to("/verify off")
+    assert "1 rule" in answer_to("/verify")
+    answer_to("/new")
+    wait_until(lambda: "is on" in answer_to("/verify"), "the reset")
+    assert "no rules" in answer_to("/verify rules")
+
+
+def test_observe_mode_records_and_changes_nothing_that_a_model_sees(stage, repo, request):
+    settings = stage.gateway.home / ".delegate-verify" / "config.yaml"
+    settings.parent.mkdir(exist_ok=True)
+    settings.write_text("mode: observe\n")
+    # OpenClaw settles a turn's tools before the plugin can look at the settings.
+    request.addfinalizer(lambda: (settings.unlink(), stage.start("Noted.")))
+    stage.start("Noted.")
+    child = stage.agent(write("prod/x.ini"), "The notes are ready.")
+    contract = NEEDS_NOTES | {"boundaries": {"deny": ["prod/**"]}}
+    parent = stage.start(child.spawn(cwd=repo, contract=contract), YIELD, "Noted.")
+    parent.wait_for_step()
+    assert stage.verdicts_under(repo) == 1
+    assert (repo / "prod" / "x.ini").exists()
+    assert parent.saw().count("The notes are ready.") == 2
+    for each in parent.requests + child.requests:
+        assert "delegate-verify" not in each.text()
+        assert "verify_my_work" not in each.tools

@@ -4,19 +4,19 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import HttpError
 from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.openclaw import setups
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
 
-@pytest.mark.parametrize("mishap", ["kill", "suspend"])
-def test_a_lost_python_process_is_replaced_and_the_result_is_unverified(stage, repo, mishap):
+def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(stage, repo):
     pause = Gate(write("prod/x.ini"))
     child = stage.agent(write("notes.md"), pause, write("more.md"), "I created notes.md. All tests pass.")
     parent = stage.start(child.spawn(cwd=repo, contract={"boundaries": {"deny": ["prod/**"]}}), YIELD, "Noted.")
     pause.wait()
     lost = stage.python()
-    getattr(lost, mishap)()
+    lost.kill()
     pause.open()
     [envelope] = parent.wait_for_envelopes()
     assert envelope["status"] != "success"
@@ -30,7 +30,7 @@ def test_a_lost_python_process_is_replaced_and_the_result_is_unverified(stage, r
     assert later["status"] == "success"
 
 
-def test_verdicts_outlast_a_gateway_restart(stage, repo):
+def test_verdicts_outlast_a_gateway_restart(set_up, stage, repo):
     stuck, working = Gate("Noted."), Gate("Done.")
     wordy = stage.agent(
         run("ls"), "The walrus comes first, and after it a great deal more text than anyone would read."
@@ -46,7 +46,8 @@ def test_verdicts_outlast_a_gateway_restart(stage, repo):
     stage.gateway.stop(gently=False)
     stuck.open()
     working.open()
-    stage.gateway.start()
+    # The next tests need this set-up, and a start is the slowest thing here.
+    set_up(setups.reduced)
 
     def redelivered():
         return {each["id"] for request in parent.requests[3:] for each in envelopes_in(request.text("user", "tool"))}

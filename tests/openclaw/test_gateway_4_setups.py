@@ -8,7 +8,7 @@ from delegate_verify_openclaw.commands.gateway import wait_until
 from delegate_verify_openclaw.commands.history import past_runs
 from delegate_verify_openclaw.host import OpenClaw
 from tests.openclaw import setups
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, envelopes_in, receipt, run, write
+from tests.openclaw.stage import YIELD, envelopes_in, receipt, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -38,18 +38,12 @@ def test_public_hooks_deliver_with_no_transcript_module_and_no_tool_search(set_u
     assert "cannot write to OpenClaw's transcript" in stage.gateway.log()
 
 
-def test_observe_mode_records_and_changes_nothing_that_a_model_sees(set_up, repo):
-    stage = set_up(setups.observing)
-    child = stage.agent(write("prod/x.ini"), "The notes are ready.")
-    contract = NEEDS_NOTES | {"boundaries": {"deny": ["prod/**"]}}
-    parent = stage.start(child.spawn(cwd=repo, contract=contract), YIELD, "Noted.")
-    parent.wait_for_step()
-    assert stage.verdicts_under(repo) == 1
-    assert (repo / "prod" / "x.ini").exists()
-    assert parent.saw().count("The notes are ready.") == 2
-    for request in parent.requests + child.requests:
-        assert "delegate-verify" not in request.text()
-        assert "verify_my_work" not in request.tools
+def test_an_audit_leaves_out_what_was_verified_however_it_ended(set_up, repo, monkeypatch):
+    stage = set_up(setups.reduced)
+    monkeypatch.setenv("DELEGATE_VERIFY_HOME", stage.gateway.env["DELEGATE_VERIFY_HOME"])
+    silent = stage.agent(run("ls"), "NO_REPLY")
+    stage.delegate(silent, cwd=repo)
+    assert [each.goal for each in past_runs(stage.gateway.state) if silent.tag in each.goal] == []
 
 
 def test_a_missing_permission_is_announced(set_up, repo):

@@ -23,6 +23,20 @@ def test_a_command_has_an_exit_code_only_if_it_ran_to_its_end(result, expected):
     assert (event.ok, event.exit_code, event.cwd) == (*expected, "/repo/sub")
 
 
+@pytest.mark.parametrize(
+    ("result", "never_ran"),
+    [
+        ({"error": "exec denied: allowlist miss"}, True),
+        ({"error": "failed", "text": 'workdir "x" is unavailable: command was not executed.'}, True),
+        ({"error": "aborted"}, False),
+        ({"error": "exec denied", "details": {"exitCode": 126}}, False),
+    ],
+)
+def test_a_command_that_openclaw_refused_is_no_run(result, never_ran):
+    [event] = translate("exec", {"command": "pytest"}, **result)
+    assert event.blocked is never_ran
+
+
 def test_a_background_command_ends_at_the_poll_that_shows_its_exit_code():
     translator = Translator("/repo")
     [launch] = translate("exec", {"command": "pytest"}, translator, details={"status": "running", "sessionId": "s"})

@@ -17,6 +17,7 @@ import httpx
 import psutil
 
 from delegate_verify.hosts.scripted_model import CONTEXT_TOKENS, MODEL_NAME, Request, ToolCall
+from delegate_verify_openclaw.commands.places import PLUGIN_ID
 
 START_SECONDS = 300
 TURN_SECONDS = 180
@@ -90,7 +91,7 @@ class ScratchGateway:
             "models": {"mode": "replace", "providers": {"loopback": provider}, "catalogRefresh": {"enabled": False}},
             "agents": {"defaults": agent},
             "tools": {"profile": "coding"},
-            "plugins": {"slots": {"memory": "none"}},
+            "plugins": {"allow": [PLUGIN_ID], "slots": {"memory": "none"}},
             "logging": {"file": str(self.home / "openclaw.log")},
             "update": {"checkOnStart": False, "auto": {"enabled": False}},
             "discovery": {"mdns": {"mode": "off"}},

@@ -15,6 +15,7 @@ import zstandard
 from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.evidence.events import Run
+from delegate_verify.lifecycle.verifier import Verifier
 from delegate_verify_openclaw.commands.transcript import Session, read_run
 
 _ZSTD_MARK = b"\x28\xb5\x2f\xfd"
@@ -25,11 +26,15 @@ def past_runs(state: Path) -> Iterator[Run]:
     agents = sorted(folder for folder in state.glob("agents/*") if folder.is_dir())
     if not agents:
         raise InputError(f"OpenClaw has no history in {state}; set OPENCLAW_STATE_DIR if it is elsewhere")
+    verifier = Verifier()
     for agent in agents:
         seen: set[str] = set()
         for source in (_stored(agent / "agent" / "openclaw-agent.sqlite"), _files(agent / "sessions", seen)):
             for session, chunks in source:
                 seen.add(session.id)
+                # A child that ended with no report leaves no sign of the plugin in its transcript.
+                if session.key and verifier.find(session.key):
+                    continue
                 try:
                     run = read_run(session, _entries(chunks))
                 except (OSError, ValueError, zstandard.ZstdError) as error:

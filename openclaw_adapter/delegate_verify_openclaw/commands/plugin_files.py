@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,8 @@ def wanted_files() -> dict[str, bytes]:
     # A gateway that runs as a service has neither the user's PATH nor their variables.
     env = {"DELEGATE_VERIFY_HOME": str(home_folder())} if os.environ.get("DELEGATE_VERIFY_HOME") else {}
     head = files[LAUNCH].decode().partition(_EXPORT)[0]
-    return files | {LAUNCH: f"{head}{_EXPORT}{json.dumps({'python': sys.executable, 'env': env})};\n".encode()}
+    launch = {"python": sys.executable, "version": version("delegate-verify"), "env": env}
+    return files | {LAUNCH: f"{head}{_EXPORT}{json.dumps(launch)};\n".encode()}
 
 
 def launch_of(files: dict[str, bytes]) -> dict[str, Any]:

@@ -1,7 +1,17 @@
 // A child's turns: its brief, its tool calls, and the report that is held back.
 import { blocksOf, isAnswer, isSilent, textOf } from "./host.js";
 import { attach } from "./spawn.js";
-import { awaitsChildren, childAt, hasReported, newTurn, seemsEnforcing, servingChildAt, state, warn } from "./state.js";
+import {
+  announces,
+  awaitsChildren,
+  childAt,
+  hasReported,
+  newTurn,
+  seemsEnforcing,
+  servingChildAt,
+  state,
+  warn,
+} from "./state.js";
 import { noteFault, tell } from "./verifier.js";
 
 export const HELD =
@@ -23,7 +33,8 @@ export async function startTurn(child, { sessionKey = "", runId, modelId, inputP
     const last = child.turn;
     const isFollowUp = hasReported(child) && from?.sourceSessionKey === child.parent;
     const isContinuation = Boolean(from?.sourceTool?.startsWith("subagent_"));
-    child.turn = { ...newTurn(runId), isFollowUp, isAside: hasReported(child) && !isFollowUp && !isContinuation };
+    const isAside = hasReported(child) && !isFollowUp && !isContinuation;
+    child.turn = { ...newTurn(runId), isFollowUp, isAside };
     // Woken by its own children, it is told to stay silent if it has reported already.
     if (isContinuation) child.turn.report = last.report;
   }
@@ -46,9 +57,12 @@ export async function screen(child, { toolName: tool, params, toolCallId: id, to
 
 /**
  * @param {Child} child
- * @param {{toolName: string, params: object, toolCallId?: string, result?: any, error?: string}} call
+ * @param {{toolName: string, params: Record<string, any>, toolCallId?: string, result?: any, error?: string}} call
  */
 export function record(child, { toolName: tool, params, toolCallId: id, result, error }) {
+  if (tool === "sessions_yield" && result?.details?.status === "yielded") {
+    child.turn.isPaused = params.waitFor === "message" && announces(child) && !awaitsChildren(child.session);
+  }
   // Images stay behind.
   const text = typeof result === "string" ? result : textOf(result);
   const call = { id, tool, params, text, details: result?.details, error };

@@ -1,7 +1,7 @@
 // How a child's turn ends, and the verdict on it.
 import { CHECK_MS, keepReport } from "./child.js";
 import { appendAnswer, ENDINGS, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
-import { awaitsChildren, childAt, hasReported, servingChildAt, warn } from "./state.js";
+import { awaitsChildren, childAt, hasReported, newTurn, servingChildAt, warn } from "./state.js";
 import { tagSafe, tell, unverified } from "./verifier.js";
 
 /** @typedef {import("./state.js").Child} Child */
@@ -50,6 +50,7 @@ export function noteAttemptEnd({ messages, success, error }, { sessionKey }) {
 /** @param {string} session @param {{runId?: string, outcome?: string, error?: string}} event */
 export async function noteRunEnd(session, { runId, outcome, error }) {
   const child = childAt(session);
+  if (child) noteAnnounced(child, runId);
   // This can come after the parent has had the result and asked for more.
   if (child?.turn.isFollowUp && runId !== child.turn.runId) return;
   const ending = ENDINGS[outcome ?? ""];
@@ -59,13 +60,22 @@ export async function noteRunEnd(session, { runId, outcome, error }) {
   await settle(child, ending);
 }
 
+/**
+ * OpenClaw can hand the parent a turn that a person began. It is judged then, with none of its calls on record.
+ * @param {Child} child @param {string} [runIds] text that holds the id of each run that is announced
+ */
+export function noteAnnounced(child, runIds = "") {
+  const { isAside, runId } = child.turn;
+  if (isAside && runId && runIds.includes(runId)) Object.assign(child, { turn: newTurn(), isEmbedded: false });
+}
+
 /** Makes sure of a verdict on a turn that is over, however it ended. @param {Child} child @param {Ending} [known] */
 export function settle(child, known) {
   return inOrder(child, async () => {
     const { turn, session } = child;
     const ending = known ?? turn.ending;
     const isNews = !turn.judgedAs || (turn.judgedAs === "completed" && known !== undefined);
-    if (turn.isAside || !isNews) return;
+    if (turn.isAside || !isNews || (turn.isPaused && !known)) return;
     if (!turn.runId && session) keepReport(child, (await lastAnswerIn(session).catch(warn)) ?? "");
     await judge(child, ending, CHECK_MS);
   });

@@ -85,8 +85,13 @@ export function placeOf(child, session) {
 
 /** OpenClaw's own record of a parent's children, which outlasts a restart. @param {string} parent */
 export async function childTasksOf(parent) {
-  const tasks = await state().api.runtime.tasks.async.runs.bindSession({ sessionKey: parent }).list();
-  return tasks.filter((task) => task.runtime === "subagent" || task.runtime === "acp");
+  try {
+    const tasks = await state().api.runtime.tasks.async.runs.bindSession({ sessionKey: parent }).list();
+    return tasks.filter((task) => task.runtime === "subagent" || task.runtime === "acp");
+  } catch (error) {
+    warn(error);
+    return [];
+  }
 }
 
 /** For a harness that fires none of the child's own hooks. @param {string} session */

@@ -3,7 +3,7 @@ import { CHECK_MS, hold, record, screen, selfCheckTool, startTurn } from "./chil
 import { finalize, noteAttemptEnd, noteRunEnd } from "./ending.js";
 import { mayChangeThings } from "./host.js";
 import { noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
-import { addEnvelopes, guideFor, reminderFor, storeEnvelope } from "./parent.js";
+import { addEnvelopes, endConversation, guideFor, reminderFor, storeEnvelope } from "./parent.js";
 import { quoteRewriter } from "./quotes.js";
 import { storeWithoutQuotes, toolOf, withEnvelopes } from "./results.js";
 import { beginSpawn, claim, noteReceipt, taskIn } from "./spawn.js";
@@ -13,8 +13,8 @@ import { recall } from "./verifier.js";
 const ID = "delegate-verify";
 const RELOAD_MS = 30_000;
 // Above every deadline of the plugin's own: a tool hook that OpenClaw has to time out blocks the tool.
-const QUICK = { timeoutMs: 300_000 };
-const SLOW = { timeoutMs: CHECK_MS + 30_000 };
+const TOOL_HOOK = { timeoutMs: 300_000 };
+const TURN_HOOK = { timeoutMs: CHECK_MS + 30_000 };
 
 /** @typedef {import("./state.js").Api} Api */
 
@@ -48,7 +48,7 @@ function watchTools(api) {
       const spawn = () => (event.toolName === "sessions_spawn" ? beginSpawn(event, context) : undefined);
       return child ? screen(child, event).then((block) => block ?? spawn()) : spawn();
     }),
-    QUICK,
+    TOOL_HOOK,
   );
   api.on(
     "after_tool_call",
@@ -79,7 +79,7 @@ function watchTurns(api) {
         ...(await addEnvelopes(prompt, run)),
       };
     }),
-    SLOW,
+    TURN_HOOK,
   );
   api.on("model_call_started", (event) => {
     const child = childAt(event.sessionKey);
@@ -101,7 +101,7 @@ function watchTurns(api) {
       // OpenClaw's own wording tells the model to use no tools unless asked.
       return { action: /** @type {const} */ ("revise"), reason: `${reason}\nUse tools as needed.` };
     }),
-    SLOW,
+    TURN_HOOK,
   );
   api.registerTextTransforms({ input: [quoteRewriter] });
 }
@@ -126,6 +126,7 @@ function watchEndings(api) {
     "subagent_ended",
     guarded((event) => noteRunEnd(event.targetSessionKey, event)),
   );
+  api.on("session_end", guarded(endConversation));
   api.on("reply_payload_sending", guarded(noticeInReply));
   api.on("message_sending", guarded(noticeInMessage));
 }
@@ -140,6 +141,7 @@ function runPython(api) {
     },
     // A change of config stops the plugin and starts it again, and running children must keep their evidence.
     stop() {
+      clearTimeout(state().stopping);
       state().stopping = setTimeout(() => state().python.stop(), RELOAD_MS).unref();
     },
   });

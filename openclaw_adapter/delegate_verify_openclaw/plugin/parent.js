@@ -1,5 +1,5 @@
 // What a parent is shown at the start of a turn, and what it is told at the end.
-import { settle } from "./ending.js";
+import { noteAnnounced, settle } from "./ending.js";
 import { childTasksOf, isQuoteOf, textOf } from "./host.js";
 import { announces, awaitsChildren, childAt, childrenOf, state, warn } from "./state.js";
 import { recall } from "./verifier.js";
@@ -7,6 +7,7 @@ import { recall } from "./verifier.js";
 /** No turn waits long for a guide, a reminder or a notice. */
 export const ASIDE_MS = 10_000;
 const ROUTING_NOTE = /^\[Inter-session message\].*\n.*\n/;
+const FRESH_STARTS = ["new", "reset", "idle", "daily"];
 
 /** @typedef {import("./state.js").Child} Child */
 /** @typedef {import("./child.js").Provenance} Provenance */
@@ -19,6 +20,16 @@ export async function guideFor(parent) {
   if (answer.usual && !answer.text) state().switchedOff.add(parent);
   else state().switchedOff.delete(parent);
   return answer.text;
+}
+
+/**
+ * A chat keeps its session key for good, so what was set for one conversation would hold for all after it.
+ * @param {{sessionKey?: string, nextSessionKey?: string, reason?: string}} event
+ */
+export async function endConversation({ sessionKey: parent, nextSessionKey: next = parent, reason = "" }) {
+  if (!parent || next !== parent || childAt(parent) || !FRESH_STARTS.includes(reason)) return;
+  state().switchedOff.delete(parent);
+  await state().python.call("end_conversation", { parent });
 }
 
 /** It has a verdict that nothing of OpenClaw's will bring to the parent. @param {Child} child */
@@ -45,6 +56,7 @@ export function present(children, runId) {
  */
 export async function addEnvelopes(prompt, { sessionKey = "", runId = "", inputProvenance: from }) {
   const reporting = from?.kind === "inter_session" ? await reportingChildren(sessionKey, runId, from) : [];
+  for (const child of reporting) noteAnnounced(child, runId);
   await Promise.all(reporting.map((child) => (isOver(child) ? settle(child) : child.judging)));
   const judged = childrenOf(sessionKey).filter((child) => child.enforced && child.turn.judgedAs);
   // A single announcement may travel beside the prompt, where no hook sees it.
@@ -74,7 +86,8 @@ export function storeEnvelope({ message }) {
 }
 
 /** A child on a harness with no hooks has no turn that the plugin saw. @param {Child} child */
-export const isOver = ({ turn, session }) => (turn.isIdle || !turn.runId) && !awaitsChildren(session);
+export const isOver = ({ turn, session }) =>
+  (turn.isIdle || !turn.runId) && !turn.isPaused && !awaitsChildren(session);
 
 /**
  * The provenance names one child. The id of a turn that delivers several holds all their run ids.
@@ -82,7 +95,7 @@ export const isOver = ({ turn, session }) => (turn.isIdle || !turn.runId) && !aw
  */
 async function reportingChildren(parent, runId, { sourceSessionKey: source, sourceTool: tool = "" }) {
   if (!source || !(tool.startsWith("subagent_") || tool === "sessions_send")) return [];
-  const tasks = tool === "subagent_settle" ? ((await childTasksOf(parent).catch(warn)) ?? []) : [];
+  const tasks = tool === "subagent_settle" ? await childTasksOf(parent) : [];
   const named = tasks.filter((task) => task.runId && runId.includes(task.runId));
   const sessions = new Set([source, ...named.map((task) => task.childSessionKey ?? "")]);
   await Promise.all([...sessions].map((session) => recall(session)));

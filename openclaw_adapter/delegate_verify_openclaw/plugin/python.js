@@ -33,12 +33,15 @@ class Connection {
     this.process = spawn(program, args, { env: { ...env, ...process.env } });
     this.process.on("error", (error) => this.close(`could not start: ${error.message}`));
     this.process.on("close", (code, signal) => this.close(`exited (${signal ?? code}) ${this.lastWords}`.trim()));
-    // A broken pipe means that the process has gone, which "close" reports.
-    this.process.stdin.on("error", () => {});
-    createInterface({ input: this.process.stdout }).on("line", (line) => this.receive(line));
-    createInterface({ input: this.process.stderr }).on("line", (line) => warn((this.lastWords = line)));
+    // With no file descriptor to spare there are no pipes, and "error" follows.
+    const { stdin, stdout, stderr } = this.process;
+    if (!stdin) return;
+    const answers = createInterface({ input: stdout }).on("line", (line) => this.receive(line));
+    const remarks = createInterface({ input: stderr }).on("line", (line) => warn((this.lastWords = line)));
+    // An error that nobody hears ends the gateway. A broken pipe means that the process has gone, as "close" reports.
+    for (const pipe of [stdin, answers, remarks]) pipe.on("error", () => {});
     // It ends when its stdin does, so it need not keep the gateway alive.
-    for (const handle of [this.process, ...this.process.stdio]) /** @type {any} */ (handle)?.unref?.();
+    for (const handle of [this.process, stdin, stdout, stderr]) /** @type {any} */ (handle).unref();
     this.watchdog = setInterval(() => this.watch(), PING_EVERY_MS).unref();
   }
 
@@ -59,7 +62,7 @@ class Connection {
 
   /** @param {object} message */
   send(message) {
-    this.process.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+    this.process.stdin?.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   }
 
   /** @param {string} line */
@@ -88,7 +91,7 @@ class Connection {
     const error = failure(GONE, `the Python process ${fault ?? "was stopped"}`);
     this.closed = { at: Date.now(), error };
     clearInterval(this.watchdog);
-    this.process.stdin.end();
+    this.process.stdin?.end();
     if (fault) {
       this.warn(error.message);
       this.process.kill("SIGKILL");

@@ -25,8 +25,11 @@ function withoutPendingResult(line) {
   });
 }
 
-/** @param {string} result */
-const isEnvelope = (result) => result.startsWith('{"status":') && result.includes('"assertions_checked":');
+/** A report can look like one too, as when an orchestrator relays its worker's. @param {string} result */
+const looksLikeEnvelope = (result) => result.startsWith('{"status":') && result.includes('"assertions_checked":');
+
+/** @param {import("./state.js").Child} child @param {string} result */
+const isBareReport = ({ enforced, turn }, result) => enforced && isQuoteOf(turn.report, result);
 
 /** @param {string} heading of a completion event */
 function childNamedIn(heading) {
@@ -38,7 +41,9 @@ function childNamedIn(heading) {
 function withoutEventResult(event) {
   const start = event.indexOf("\n\n") + 2;
   const child = childNamedIn(event.slice(0, start));
-  if (!child?.enforced || !child.turn.report || isEnvelope(event.slice(start))) return event;
+  const result = event.slice(start);
+  if (!child?.enforced || !child.turn.report) return event;
+  if (looksLikeEnvelope(result) && !isBareReport(child, result)) return event;
   return event.slice(0, start) + (child.verdict?.line ?? HELD);
 }
 
@@ -57,15 +62,15 @@ function rewriteLine(line) {
 
 /** @param {string} result @param {string} heading the text since the last block */
 function rewriteResult(result, heading) {
-  if (isEnvelope(result)) return result;
   const child = childNamedIn(heading);
-  if (child?.enforced && child.verdict) {
+  // A batch of results does not say whose each one is.
+  const suspects = child ? [child] : [...state().children].filter((each) => !each.isAnnounced);
+  const isBare = suspects.some((each) => isBareReport(each, result));
+  if (child?.enforced && child.verdict && (isBare || !looksLikeEnvelope(result))) {
     child.seenIn ??= "a busy run";
     return child.verdict.json;
   }
-  // A batch of results does not say whose each one is.
-  const suspects = child ? [child] : [...state().children].filter((each) => !each.isAnnounced);
-  return suspects.some(({ enforced, turn }) => enforced && isQuoteOf(turn.report, result)) ? HELD : result;
+  return isBare ? HELD : result;
 }
 
 /** @param {string} text */

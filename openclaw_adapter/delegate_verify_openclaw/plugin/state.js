@@ -17,6 +17,7 @@ const MOST_CHILDREN = 5_000;
  * @property {Ending} ending as far as the child's own hooks show it
  * @property {string} detail
  * @property {boolean} [isIdle] no attempt is under way
+ * @property {boolean} [isPaused] it yielded to wait for a message, and its report will come in a later turn
  * @property {boolean} [isFollowUp] the parent asked for more after a verdict
  * @property {boolean} [isAside] it does not serve the parent, as when a person talks to the child
  * @property {Ending} [judgedAs]
@@ -69,7 +70,8 @@ function create(api) {
   };
 }
 
-const KEY = Symbol.for("delegate-verify.1");
+// A gateway can restart within its process, and must not go on with the Python of an earlier install.
+const KEY = Symbol.for(`delegate-verify ${launch.version} ${launch.python}`);
 const shared = /** @type {Record<symbol, ReturnType<typeof create>>} */ (globalThis);
 
 export const state = () => /** @type {ReturnType<typeof create>} */ (shared[KEY]);
@@ -149,9 +151,11 @@ export const hasReported = (child) => Boolean(child.verdict ?? child.isRecalled)
 /** Collectors and fire-and-forget children send their parent no message. @param {Child} child */
 export const announces = ({ params }) => params.collect !== true && params.expectsCompletionMessage !== false;
 
+/** OpenClaw waits neither for a spawn that got no session nor for a paused child. @param {Child} child */
+const isAwaited = (child) => child.session && announces(child) && !hasReported(child) && !child.turn.isPaused;
+
 /** @param {string | undefined} session */
-export const awaitsChildren = (session) =>
-  childrenOf(session).some((child) => announces(child) && !hasReported(child));
+export const awaitsChildren = (session) => childrenOf(session).some(isAwaited);
 
 /** @param {string | undefined} session @param {boolean} isIdle */
 export function noteIdle(session, isIdle) {

@@ -30,10 +30,13 @@ export function noteFault(child, error) {
   tell(child, "note_fault", { reason }).catch(() => {});
 }
 
-/** OpenClaw strips or escapes what looks like a tag; as JSON escapes, they survive. @param {Verdict} verdict */
+/**
+ * OpenClaw strips a tag or turns it into entities, which would pass for the report's own. JSON escapes survive.
+ * @param {Verdict} verdict
+ */
 export const tagSafe = (verdict) => ({
   ...verdict,
-  json: verdict.json.replaceAll("<", "\\u003c").replaceAll(">", "\\u003e"),
+  json: verdict.json.replace(/[<>]|&(?=#|quot|\w+;)/gi, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`),
 });
 
 /** All that can be said with no Python. @param {Child} child @param {unknown} error @returns {Verdict} */
