@@ -44,8 +44,6 @@ class Context:
     """Files of the host's through which the child changed this project's settings."""
     start: str = ""
     """Where the relative paths of the check being evaluated start, if not at `cwd`."""
-    inherited: bool = False
-    """The check being evaluated was not written for this task."""
 
     def require_site(self) -> Site:
         if self.site is None:

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
-from delegate_verify.lazy_model import LazyModel
 from delegate_verify.outcome import Status
+from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten
 
 Action = Literal["accept", "review", "steer", "respawn", "ask_user"]

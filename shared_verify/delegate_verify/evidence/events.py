@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from delegate_verify import limits
-from delegate_verify.lazy_model import LazyModel
+from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import cut_middle, well_formed
 
 Ending = Literal["completed", "error", "timeout", "max_iterations", "interrupted"]

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from delegate_verify.contract.resolved import Provision
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.evidence.events import Ending, Event
 from delegate_verify.outcome import Finding, Status
+from delegate_verify.support.lazy_model import LazyModel
 
 
-class Summary(BaseModel):
+class Summary(LazyModel):
     """The small part, which lists and statistics read."""
-
-    model_config = ConfigDict(defer_build=True)
 
     id: str
     status: Status
@@ -38,9 +37,7 @@ class Summary(BaseModel):
     marked_wrong: bool = False
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class Entry(LazyModel):
     summary: Summary
     envelope: Envelope
     goal: str = ""

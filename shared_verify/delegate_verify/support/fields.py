@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     StringConstraints,
@@ -18,6 +17,7 @@ from pydantic import (
 
 from delegate_verify import limits
 from delegate_verify.support import paths
+from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import listed, shorten
 
 
@@ -60,10 +60,10 @@ Patterns = Annotated[Words, AfterValidator(_valid_patterns)]
 Levels = dict[str, Annotated[Literal["warn", "off"], BeforeValidator(_level)]]
 
 
-class Written(BaseModel):
+class Written(LazyModel):
     """Something that a person or a model wrote. An empty field counts as left out."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     @classmethod
     def expand(cls, value: Any) -> Any:
