@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pydantic_core import core_schema
 
-from delegate_verify.lazy_model import LazyModel
+from delegate_verify.support.lazy_model import LazyModel
 
 
 def test_threads_that_first_use_a_model_together_build_it_once():
