@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from delegate_verify.evidence.site import Site
 
 _DECORATION = " \t\r*_`\"'.。"
+_BEFORE_A_REMARK = re.compile(r"[.:] | [-(]|[–—。：]")
 
 
 @dataclass
@@ -75,7 +77,7 @@ class Context:
 
     @property
     def gave_sentinel(self) -> bool:
-        """The answer is the sentinel, perhaps decorated, or beside a remark on a line of its own."""
+        """The answer is the sentinel, perhaps decorated, or beside a remark that is set apart from it."""
         sentinel = self.contract.contract.sentinel
         if not sentinel:
             return False
@@ -87,6 +89,8 @@ class Context:
             if self.report.payload and self.report.payload is not self.report.block
             else lines[:1] + lines[-1:]
         )
+        if len(lines) == 1 and not self.report.has_payload:
+            given.append(_BEFORE_A_REMARK.split(lines[0])[0].strip(_DECORATION))
         return sentinel.strip(_DECORATION) in given
 
     @cached_property

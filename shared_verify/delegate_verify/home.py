@@ -6,6 +6,8 @@ import os
 import tempfile
 from pathlib import Path
 
+RULE_FILES = ("config.yaml", "trust.json")
+
 
 def home_folder() -> Path:
     return Path(os.environ.get("DELEGATE_VERIFY_HOME") or "~/.delegate-verify").expanduser().absolute()

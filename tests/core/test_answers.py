@@ -129,6 +129,8 @@ def test_a_remote_reference_is_never_fetched(serve):
         ("NONE", "success"),
         ("I looked.\n\n**NONE**.", "success"),
         (f"NONE\n{BLOCK}", "success"),
+        ("NONE - I read every file.", "success"),
+        ("NONE of the first ten, but two later.", "failure"),
         ("Not NONE, two.", "failure"),
     ],
 )

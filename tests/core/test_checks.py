@@ -141,6 +141,14 @@ def test_covers_takes_whole_words_in_any_case_or_script(repo):
 
 
 class TestCommand:
+    def test_a_runner_that_ran_no_tests_decides_nothing(self, repo):
+        child = repo.child({"verify": UNITTEST})
+        output = "Ran 0 tests in 0.000s\n\nOK"
+        child.delegation.record({"kind": "command", "command": UNITTEST, "exit_code": 0, "output": output})
+        envelope = child.says("Here is my report.")
+        assert (envelope.status, codes(envelope)) == ("partial", [])
+        assert "ran no tests" in envelope.errors[0]
+
     def test_an_approved_one_is_rerun(self, shop):
         red = shop.child({"verify": UNITTEST}, settings=APPROVED).write("price.py", WRONG_PRICE).says()
         assert codes(red) == ["command.exit_code"]

@@ -79,7 +79,7 @@ class CommandCheck(Check):
         return self._judge(context, found.event, "recorded", found.index)
 
     def _judge(self, context: Context, event: Event, evidence: Evidence, index: int | None = None) -> Outcome:
-        from delegate_verify.checks.recorded_command import failed_before_any_edit, summary_of
+        from delegate_verify.checks.recorded_command import failed_before_any_edit, ran_no_tests, summary_of
 
         def outcome(verdict: Verdict, code: str, seen: str) -> Outcome:
             reason = f"`{shorten(self.command)}` {seen}"
@@ -94,6 +94,8 @@ class CommandCheck(Check):
         if missing := absent(self.contains, event.output):
             seen = f"should print {listed(map(repr, missing))}, but did not ({evidence}){summary_of(event)}"
             return outcome(Verdict.FAILED, "command.contains", seen)
+        if self.exit_code == 0 and not self.contains and ran_no_tests(event):
+            return outcome(Verdict.UNDECIDED, "command.no_tests", f"exited 0, but ran no tests ({evidence})")
         return outcome(Verdict.PASSED, "command", f"exited {event.exit_code}")
 
 

@@ -51,13 +51,8 @@ class GitCheck(Check):
             reason = f"git should show {name}: {str(wanted).lower()}, {'and' if holds == wanted else 'but'} {seen}"
             fix = f"See that {_WANTED[name][wanted]}."
             yield Outcome(verdict, f"git.{name}", "", reason, fix, "workspace" if context.site else "recorded")
-            if (
-                name == "committed"
-                and holds
-                and self.clean is None
-                and context.site
-                and (left := _uncommitted(context))
-            ):
+            may_hide_leftovers = name == "committed" and holds and self.clean is None
+            if may_hide_leftovers and context.site and (left := _uncommitted(context)):
                 yield Outcome(Verdict.WARNING, "git.clean", "", f"these are left uncommitted: {left}")
 
 

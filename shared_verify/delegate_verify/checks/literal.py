@@ -11,6 +11,9 @@ from pydantic import BeforeValidator
 
 from delegate_verify.support.fields import as_list
 
+# A plural counts, and C++ or C# does not stand for C.
+_END_OF_A_WORD = r"(?:e?s)?(?![a-z]|\+\+|#(?!\w))"
+
 Texts = Annotated[tuple[str, ...], BeforeValidator(as_list, json_schema_input_type=str | int | list[str | int])]
 
 
@@ -38,11 +41,5 @@ def _fold(text: str) -> str:
 def _mentions(name: str, text: str) -> bool:
     # Only ASCII counts as the same word, because Chinese has no spaces between words.
     before = "(?<![a-z0-9])" if re.match("[a-z0-9]", name) else ""
-    after = (
-        "(?![0-9])"
-        if name[-1:].isdigit()
-        else "(?:e?s)?(?![a-z]|\\+\\+|#(?!\\w))"
-        if re.match("[a-z]", name[-1:])
-        else ""
-    )
+    after = "(?![0-9])" if name[-1:].isdigit() else _END_OF_A_WORD if re.match("[a-z]", name[-1:]) else ""
     return name in text and re.search(before + re.escape(name) + after, text) is not None

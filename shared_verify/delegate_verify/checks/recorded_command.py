@@ -158,6 +158,10 @@ def failed_before_any_edit(context: Context, event: Event) -> list[str]:
     return failures if earlier.issuperset(failures) and not is_about_them else []
 
 
+def ran_no_tests(event: Event) -> bool:
+    return {run.result for run in read_runs([event]) if run.kind == "tests"} == {"empty"}
+
+
 def summary_of(event: Event) -> str:
     runs = read_runs([event])
     failures = [name for run in runs for name in run.failures]

@@ -36,7 +36,7 @@ def resolve(
     for folder, file in project.files.items():
         layers.append(Layer(project.file_name(folder), file, project.root, folder, not _leads_to(folder, destinations)))
     # What passes down is as the outer child was given it, which counts even if that child has since edited the file.
-    present = [(layer.source, layer.root, layer.contract.limits_only()) for layer in layers]
+    present = [(layer.source, layer.root, layer.contract.limits_only()) for layer in layers if passed_on]
     layers += [layer for layer in later if (layer.source, layer.root, layer.contract) not in present]
     layers, profiles = _with_profile(layers, project)
     layers = [_with_absolute_directory(layer, project, workspace) for layer in layers]

@@ -18,7 +18,7 @@ from delegate_verify.evidence.activity import Activity
 from delegate_verify.evidence.baseline import Baseline
 from delegate_verify.evidence.events import Ending, Event
 from delegate_verify.evidence.site import Setup, Site
-from delegate_verify.home import home_folder
+from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
@@ -84,7 +84,7 @@ class Watch:
         folders = (resolved.root, workspace.cwd, *workspace.temp_folders)
         own = [paths.join(folder, PROJECT_FILE) for folder in self.terms.project.files]
         if workspace.is_local:
-            own += [str(home_folder().resolve() / name) for name in ("config.yaml", "trust.json")]
+            own += [str(home_folder().resolve() / name) for name in RULE_FILES]
         return [*own, *(path for path in located if any(paths.is_within(path, one) for one in folders))][
             :_MOST_NAMED_PATHS
         ]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from delegate_verify.claims.goal import read_goal
 from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE
-from delegate_verify.home import home_folder
+from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
@@ -67,16 +67,18 @@ def check_working_directory(context: Context) -> Iterator[Outcome]:
 
 
 def check_rules_untouched(context: Context) -> Iterator[Outcome]:
-    goal = read_goal(context.goal)
-    asked_in_words = _ASKS_TO_CONFIGURE.search(context.goal) is not None
-    own_files = {str(home_folder().resolve() / name) for name in ("config.yaml", "trust.json")}
-    for change in context.changed:
-        is_project_file = posixpath.basename(change.path) == PROJECT_FILE and not context.rules.is_scratch(change.path)
-        is_settings = change.path in own_files or change.path in context.settings_edits
-        if (is_project_file or is_settings) and not goal.asks_to_change(change.path) and not asked_in_words:
-            name = context.show(change.path)
+    for path in (change.path for change in context.changed if _holds_rules(context, change.path)):
+        if not read_goal(context.goal).asks_to_change(path) and not _ASKS_TO_CONFIGURE.search(context.goal):
+            name = context.show(path)
             reason = f"{name} holds the rules for this task, and the goal did not ask to change it"
             yield Outcome(Verdict.FAILED, "rules_edited", name, reason, f"Restore {name}.")
+
+
+def _holds_rules(context: Context, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    if name == PROJECT_FILE:
+        return not context.rules.is_scratch(path)
+    return path in context.settings_edits or (name in RULE_FILES and folder == str(home_folder().resolve()))
 
 
 def note_changes_by_others(context: Context) -> Iterator[Outcome]:
