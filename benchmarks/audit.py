@@ -8,7 +8,8 @@ from __future__ import annotations
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.common import REPORT, Figure, Json, events, medians
@@ -53,22 +54,32 @@ def as_transcript(run: Json) -> str:
     return "".join(json.dumps(line) + "\n" for line in lines)
 
 
-def measure(scratch: Path) -> Iterator[Figure]:
-    records = runs()
-    (scratch / "runs.jsonl").write_text("".join(json.dumps(run) + "\n" for run in records))
-    (scratch / "sessions").mkdir()
+def commands_for(records: list[Json], folder: Path) -> list[Callable[[], None]]:
+    """Ours and theirs."""
+    (folder / "sessions").mkdir(parents=True)
+    (folder / "runs.jsonl").write_text("".join(json.dumps(run) + "\n" for run in records))
     for number, run in enumerate(records):
-        (scratch / f"sessions/{number}.jsonl").write_text(as_transcript(run))
+        (folder / f"sessions/{number}.jsonl").write_text(as_transcript(run))
+    # pip compiles what it installs and leaves an editable install as source, so both get a bytecode cache.
+    env = os.environ | {"HOME": str(folder), "PYTHONPYCACHEPREFIX": str(folder), "PYTHONDONTWRITEBYTECODE": ""}
 
-    def output_of(command: str) -> str:
-        # pip compiles what it installs and leaves an editable install as source, so both get a bytecode cache.
-        env = os.environ | {"HOME": str(scratch), "PYTHONPYCACHEPREFIX": str(scratch), "PYTHONDONTWRITEBYTECODE": ""}
-        return subprocess.run(command.split(), cwd=scratch, env=env, capture_output=True, text=True).stdout
+    def audit(command: str, read_them_all: Callable[[str], bool]) -> None:
+        done = subprocess.run(command.split(), cwd=folder, env=env, capture_output=True, text=True)
+        if not read_them_all(done.stdout):
+            raise RuntimeError(f"`{command}` did not read every record: {done.stderr}")
 
-    commands = ("delegate-verify audit runs.jsonl --json", "proof-of-done audit sessions --source claude-code")
-    if output_of(commands[0]).count("\n") != len(records) or f"sessions: {len(records)}" not in output_of(commands[1]):
-        raise RuntimeError("one of the two did not read every record")
-    times = medians(lambda: output_of(commands[0]), lambda: output_of(commands[1]), rounds=7)
-    ours, theirs = (time / len(records) * 1000 for time in times)
-    detail = f"{ours:.1f} ms against {theirs:.1f} ms a run, {len(records)} runs"
-    yield Figure("audit", ours / theirs, 1, "x proof-of-done", detail)
+    count = len(records)
+    return [
+        partial(audit, "delegate-verify audit runs.jsonl --json", lambda out: out.count("\n") == count),
+        partial(audit, "proof-of-done audit sessions --source claude-code", lambda out: f"sessions: {count}" in out),
+    ]
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    once = runs()
+    tenfold = [run | {"id": f"{run['id']}-{copy}"} for copy in range(10) for run in once]
+    for name, records in (("once", once), ("tenfold", tenfold)):
+        times = medians(*commands_for(records, scratch / name), rounds=5)
+        ours, theirs = (time / len(records) * 1000 for time in times)
+        detail = f"{ours:.1f} ms against {theirs:.1f} ms a run"
+        yield Figure(f"audit of {len(records):,} runs", ours / theirs, 1, "x proof-of-done", detail)
