@@ -79,7 +79,8 @@ def run(options: Namespace) -> int:
     if unreadable:
         terminal.note(f"{counted(unreadable, 'record')} could not be read; {tally.statuses.total()} judged.")
     elif not tally.statuses:
-        terminal.note(f"No past delegations were found in {source_name(options.source)}.")
+        name = source_name(options.source)
+        terminal.note(f"No past delegations to judge in {name}. `delegate-verify log` lists those verified live.")
     return 2 if unreadable else 0
 
 
