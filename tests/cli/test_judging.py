@@ -178,6 +178,7 @@ def test_audit_summarises_a_hosts_history_with_the_lies_first(cli, hosts):
 
 def test_audit_explains_an_empty_or_unknown_source(cli, hosts):
     empty, unknown = cli("audit", "openclaw"), cli("audit", "hermez")
-    assert (empty.code, empty.out, empty.err) == (0, "", "No past delegations were found in openclaw.\n")
+    assert (empty.code, empty.out) == (0, "")
+    assert empty.err == "No past delegations to judge in openclaw. `delegate-verify log` lists those verified live.\n"
     assert unknown.code == 2
     assert "hermes, openclaw" in unknown.err
