@@ -18,9 +18,12 @@ def delegating(repository: Path) -> Callable[[], None]:
         number = next(counter)
         delegation = verifier.begin(f"Fix the rounding of totals, ticket {number}.", cwd=repository, parent="chat")
         delegation.attach(repository)
-        for event in events(50, number):
+        calls = events(50, number)
+        # The child's own writing is timed with the rest, so only one of its writes goes to the disk.
+        first_write = next(event for event in calls if event["kind"] == "write")
+        for event in calls:
             delegation.screen(event)
-            if event["kind"] == "write":
+            if event is first_write:
                 (repository / event["path"]).write_text(f"VALUE = -{number}\n")
             delegation.record(event)
         envelope = delegation.finish(f"{REPORT} Ticket {number}.")
