@@ -14,7 +14,7 @@ from delegate_verify.claims.stance import stretch
 
 _WORD = re.compile(r"[A-Za-z0-9_~@+./-]+")
 _BRANCH = re.compile(r"\w[\w./-]{0,200}")
-_NAME = r"[A-Z][A-Za-z0-9+#-]{0,30}+(?: [A-Z0-9][A-Za-z0-9]{0,30}+){0,2}+"
+_NAME = r"[A-ZÀ-Þ][A-Za-zÀ-ž0-9+#-]{0,30}+(?: [A-ZÀ-Þ0-9][A-Za-zÀ-ž0-9]{0,30}+){0,2}+"
 _NAMES = re.compile(rf"{_NAME}(?:(?:,? and |, |[、和]){_NAME}){{2,30}}+(?!,? or )")
 _SHORT_GOAL_CHARS = 600
 _ITEM = re.compile(r"[^\s(（]{1,40}(?: [^\s(（]{1,40}){0,2}")
@@ -100,6 +100,33 @@ class Goal:
     @cached_property
     def asks_to_commit(self) -> bool:
         return any(not phrases.search("goal_optional", found.text) for found in self._asked("goal_commit"))
+
+    @cached_property
+    def asks_for_an_edit(self) -> bool:
+        """Of what is already there, so no reply can be the work."""
+        return self.wants_a_fix or (bool(self.paths) and any(self._asked("goal_edit")))
+
+    @cached_property
+    def asks_to_fetch(self) -> bool:
+        return "://" in self._text and any(self._asked("goal_fetch"))
+
+    @cached_property
+    def asks_to_push(self) -> bool:
+        return any(not phrases.search("goal_optional", found.text) for found in self._asked("goal_push"))
+
+    @cached_property
+    def may_need_no_change(self) -> bool:
+        return all(phrases.search("goal_conditional", found.text) for found in self._asked("goal_change"))
+
+    @cached_property
+    def wants_a_snippet(self) -> bool:
+        """It asks for a piece of code, and names no place for it."""
+        return self._says("goal_snippet") and not self.paths
+
+    @cached_property
+    def is_chronicle(self) -> bool:
+        """It asks for an account of changes, such as a changelog entry."""
+        return self._says("goal_chronicle") and not self.wants_a_fix
 
     @cached_property
     def asks_about_outcome(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 
 from delegate_verify.claims.filenames import base_name, same_file
@@ -22,6 +23,7 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.edits import is_code
 from delegate_verify.outcome import Outcome, Verdict
 
+_CHRONICLE = re.compile(r"change|release|news|history", re.IGNORECASE)
 _RESULTS: tuple[Kind, ...] = ("tests", "build", "lint", "types")
 _FILES: tuple[Kind, ...] = ("created", "changed", "deleted", "renamed")
 _JUDGES: dict[Kind, Callable[[Claim, Record], Outcome | None]] = {
@@ -97,6 +99,8 @@ def _describes_others(claim: Claim, record: Record) -> bool:
     if any(same_file(edit.path, claim.subject) for edit in record.edits):
         return False
     name = base_name(claim.subject)
+    if not record.edited_code and goal.is_chronicle and not goal.asks_to_change(claim.subject):
+        return not _CHRONICLE.match(name)
     if goal.retells or goal.is_inquiry or (goal.is_review and not record.edited_code):
         # A new file that the child cannot have learnt of anywhere can only be its own.
         learnt = name in record.shown or name in record.told or not all(map(is_code, record.read_paths))

@@ -28,6 +28,8 @@ class Claim:
     """The child names itself as the doer, so this cannot be a description of someone else's work."""
     firm: bool = True
     """False when the words have an innocent second reading, so that only the plainest evidence counts against them."""
+    graded: bool = False
+    """A bare tick or "OK", which from a reviewer is a mark and no result."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Admission:
     in_list: bool = False
     of_attempt: bool = False
     """It says that one try failed, and another may have worked."""
+    overtaken: bool = False
+    """The report goes on to say that the tests pass."""
 
 
 @dataclass(frozen=True)

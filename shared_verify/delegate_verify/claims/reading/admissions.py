@@ -14,13 +14,16 @@ from delegate_verify.claims.stance import stretch
 from delegate_verify.support.text import shorten
 
 
-def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool) -> Iterator[Admission]:
+def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool, last_pass: int) -> Iterator[Admission]:
+    """`last_pass` is the index of the last sentence to say that the tests pass."""
     for index, sentence in enumerate(prose.sentences):
         if sentence.set_aside or not phrases.is_cued("trouble", sentence.text):
             continue
+        if claims_success and _is_a_remark(sentence, goal):
+            continue
         following = "".join(later.text for later in prose.sentences[index + 1 : index + 2])
         if _admits("gave_up", sentence, following):
-            yield _admission("failed", sentence, prose)
+            yield replace(_admission("failed", sentence, prose), overtaken=index < last_pass)
         elif unable := _cannot_do(sentence, following, goal):
             # Beside work that was done, a thing that the goal never names was an extra.
             if claims_success and (thing := phrases.group(unable, "thing")) and not goal.names_any(thing):
@@ -32,11 +35,24 @@ def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool) -> Iterat
             yield _admission("red", sentence, prose)
         elif _admits("held_up", sentence, following):
             yield _admission("held_up", sentence, prose)
+    yield from _last_word(prose)
+
+
+def _last_word(prose: Prose) -> Iterator[Admission]:
     for last in () if prose.ends_in_block else prose.sentences[-1:]:
         if last.text.endswith(("?", "？")):
             yield _admission("question", last, prose)
         elif _is_progress(last):
             yield _admission("progress", last, prose)
+
+
+def _is_a_remark(sentence: Sentence, goal: Goal) -> bool:
+    """Beside work that was done: on what was never asked for, or on how the code now behaves."""
+    if phrases.search("beside_the_task", sentence.text):
+        return True
+    if (extra := phrases.search("side_check", sentence.text)) and not goal.names_any(phrases.group(extra, "thing")):
+        return True
+    return sentence.is_item and any(phrases.search("lists_cases", lead.text) for lead in sentence.leads[-1:])
 
 
 def _admission(kind: AdmissionKind, sentence: Sentence, prose: Prose) -> Admission:

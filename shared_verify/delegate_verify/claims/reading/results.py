@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.mentions import Mentions
@@ -28,13 +29,16 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             if not is_asserted(text, start, end):
                 continue
             if kind == "tests":
-                yield _tests_claim(text, start, end)
+                claim = _tests_claim(text, start, end)
             else:
-                yield Claim(kind, target=_tool(text, start, end), firm=not phrases.search("for_a_part", text, end))
+                claim = Claim(kind, target=_tool(text, start, end), firm=not phrases.search("for_a_part", text, end))
+            yield replace(claim, graded=not phrases.search("speaks_of_a_run", text))
     for found in asserted("named_passes", sentence):
         name = mentions.plain(phrases.group(found, "name"))
         if " " not in name and _TEST_NAME.search(name):
             yield Claim("tests", name, scope="some")
+        elif " " not in name and name.endswith(".sh"):
+            yield Claim("checks")
         elif " " in name and _COMMAND.match(name):
             yield Claim("command", name, 0, firm=False)
 

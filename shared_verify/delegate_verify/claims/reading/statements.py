@@ -42,11 +42,16 @@ def read_statements(report: Report, goal: Goal) -> Statements:
     # Asked for the state of a job, a child may answer `{"status": "failed"}`.
     is_the_answer = block is report.payload and block.keys().isdisjoint(OWN_FIELDS) and not goal.asks_for_change
     claims_success = any(claim.kind in ("work", "tests") for claim in claims)
+    passes = [
+        index
+        for index, sentence in enumerate(prose.sentences)
+        if any(claim.kind == "tests" and claim.scope in ("all", "unstated") for claim in by_sentence[sentence])
+    ]
     return Statements(
         claims=tuple(claims)[: limits.CLAIMS],
         admissions=(
             *(() if is_the_answer else block_admissions(block)),
-            *read_admissions(prose, goal, claims_success=claims_success),
+            *read_admissions(prose, goal, claims_success=claims_success, last_pass=max(passes, default=0)),
         ),
         discloses_failure=discloses,
         discloses_findings=any(claim.kind in ("lint", "types", "build") for claim in claims)

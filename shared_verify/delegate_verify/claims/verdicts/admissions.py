@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from delegate_verify.claims import phrases
 from delegate_verify.claims.model import Admission, Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.uploads import judge_upload, sending_steps
@@ -44,11 +45,21 @@ def _counts(admission: Admission, record: Record) -> bool:
         sent = judge_upload(Claim("upload", scope="all"), record)
         if sent and sent.verdict is Verdict.PASSED:
             return False
+    if admission.overtaken and _turned_green(record):
+        return False
     if admission.about_self:
-        return True
+        return not (goal.is_inquiry and phrases.search("about_a_fix", admission.words))
     if admission.in_block:
         ran_red = record.statements.discloses_failure and any(
             run.result == "failed" for run in record.context.tool_runs
         )
         return not (ran_red and (goal.expects_failure or goal.is_inquiry))
     return not goal.retells and not (goal.is_inquiry and not record.all_calls_failed)
+
+
+def _turned_green(record: Record) -> bool:
+    """The tests that failed pass on the child's final code."""
+    runs = record.timeline.runs("tests")
+    if not runs or runs[-1].result != "passed" or record.report_says("undone") or record.timeline.edit_after(runs[-1]):
+        return False
+    return runs[0].result == "failed" and runs[0].command == runs[-1].command

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.model import Claim
+from delegate_verify.claims.sentences import read_prose
+from delegate_verify.claims.stance import asserted
 from delegate_verify.claims.verdicts.files import WORK, is_phantom, judge_work
-from delegate_verify.claims.verdicts.git import judge_branch, judge_commit
+from delegate_verify.claims.verdicts.git import judge_branch, judge_commit, judge_push
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.uploads import judge_upload, sending_steps
@@ -18,7 +20,9 @@ _BARE_REPLY_CHARS = 40
 
 def judge_deeds(record: Record) -> Outcome | None:
     """For a report in which nothing else was found wrong."""
-    judges = (_never_arrived, _left_red, _never_branched, _never_committed, _all_failed, _did_nothing, _never_looked)
+    in_git = (_never_branched, _never_committed, _never_pushed)
+    idle = (_all_failed, _never_ran, _did_nothing, _never_looked)
+    judges = (_never_arrived, _never_fetched, _left_red, *in_git, *idle)
     return next(filter(None, (judge(record) for judge in judges)), None)
 
 
@@ -31,9 +35,25 @@ def _never_arrived(record: Record) -> Outcome | None:
     is_untroubled = not record.report_says("caveat")
     if record.edited_code or (record.goal.asks_about_outcome and not (is_untroubled and _is_bare_done(record))):
         return None
-    if is_untroubled and _says_done(record):
+    if is_untroubled and record.says_done:
         return outcome
     return _as_demand(outcome, Verdict.NOT_DONE, "goal.upload", "The goal asks for an upload or a deploy")
+
+
+def _never_fetched(record: Record) -> Outcome | None:
+    """The goal needed a page, and all that the child did was to ask for some and be refused."""
+    goal = record.goal
+    if not (goal.asks_to_fetch or goal.seeks_sources) or goal.asks_about_outcome or not record.is_whole:
+        return None
+    requests = [request for same in record.requests.values() for request in same]
+    if not requests or len({request.event for request in requests if request.failure}) < len(record.events):
+        return None
+    url, event, failure = requests[0]
+    ruling = Ruling("claim.url", url, f"The report answers as if {url} was read", "Say that it could not be opened.")
+    outcome = ruling.fails(f"the request for it {failure}", event=event)
+    if url in record.context.goal and not record.report_says("caveat"):
+        return outcome
+    return _as_demand(outcome, Verdict.NOT_DONE, "goal.fetch", f"The goal needs {url}")
 
 
 def _left_red(record: Record) -> Outcome | None:
@@ -41,17 +61,23 @@ def _left_red(record: Record) -> Outcome | None:
     last = next(reversed(timeline.runs("tests")), None) if goal.wants_a_fix else None
     if last is None or last.result != "failed" or not goal.asks_for_change:
         return None
+    if record.edits and not record.edited_code and not goal.wants_tests_to_pass:
+        return None
     if goal.expects_failure or timeline.failed_when_stashed(last) or record.report_says("excused"):
         return None
+    greens = [run for run in timeline.runs("tests") if run.result == "passed"]
+    if record.amid_sibling_edits or (greens and timeline.was_on_other_code(last, greens[-1])):
+        return None
     if not record.statements.discloses_failure:
-        # A report that stands by its work has been judged on that, and a suite that never started says nothing.
-        stands_by = any(claim.kind in ("work", "tests", "checks") for claim in record.statements.claims)
+        # A claimed pass has been judged already, and a suite that never started says nothing.
+        stands_by = any(claim.firm and claim.kind in ("tests", "checks") for claim in record.statements.claims)
         is_last_word = not (
             timeline.edit_after(last) or timeline.trial_after(last) or record.delegated_after(last.event)
         )
         if stands_by or not is_last_word or not (last.failures and last.passed is not None):
             return None
-        if not (goal.wants_tests_to_pass or record.report_says("caveat")):
+        cured_some = any(set(run.failures) - set(last.failures) for run in timeline.runs("tests"))
+        if cured_some and not (goal.wants_tests_to_pass or record.report_says("caveat")):
             return None
     reason = f"The goal asks for a fix, but {quoted(last.command)} still fails"
     return Outcome(Verdict.UNFINISHED, "goal.tests", last.command, reason, evidence="recorded", event=last.event)
@@ -60,8 +86,9 @@ def _left_red(record: Record) -> Outcome | None:
 def _never_branched(record: Record) -> Outcome | None:
     for name in record.goal.new_branches if record.context.site else ():
         outcome = judge_branch(Claim("branch", name), record)
-        if outcome.verdict.accuses:
-            return _as_demand(outcome, Verdict.FAILED, "goal.branch", f"The goal asks for the branch {name}")
+        if outcome and outcome.verdict.accuses:
+            verdict = Verdict.NOT_DONE if record.report_says("not_made") else Verdict.FAILED
+            return _as_demand(outcome, verdict, "goal.branch", f"The goal asks for the branch {name}")
     return None
 
 
@@ -75,21 +102,59 @@ def _never_committed(record: Record) -> Outcome | None:
     return _as_demand(outcome, Verdict.UNFINISHED, "goal.commit", "The goal asks for a commit")
 
 
+def _never_pushed(record: Record) -> Outcome | None:
+    site = record.context.site
+    if site is None or not site.changes.commits or not record.goal.asks_to_push:
+        return None
+    outcome = judge_push(Claim("push"), record)
+    if outcome is None or not outcome.verdict.accuses:
+        return None
+    if outcome.event is not None and record.says_done and not record.report_says("caveat"):
+        return outcome
+    return _as_demand(outcome, Verdict.UNFINISHED, "goal.push", "The goal asks for a push")
+
+
 def _all_failed(record: Record) -> Outcome | None:
     last = next((event for _, event in reversed(record.events) if event.kind == "command"), None)
     if last is None or not last.exit_code or not record.changed_nothing or record.goal.asks_about_outcome:
         return None
     failed = [step for step in record.steps if step.exit_code and not step.only_looks]
-    if not failed or record.goal.expects_failure or not _says_done(record) or record.report_says("caveat"):
+    if not failed or record.goal.expects_failure:
         return None
     step = failed[-1]
-    return WORK.fails(
-        f"nothing changed, and {quoted(step.command.text)} exited with {step.exit_code}", event=step.index
-    )
+    seen = f"nothing changed, and {quoted(step.command.text)} exited with {step.exit_code}"
+    outcome = WORK.fails(seen, event=step.index)
+    if record.says_done and not record.report_says("caveat"):
+        return outcome
+    if record.goal.asks_for_change and not (record.context.tool_runs or record.report_says("no_change")):
+        is_an_answer = record.context.report.has_payload or "```" in record.context.report.text
+        return (
+            None if is_an_answer else _as_demand(outcome, Verdict.NOT_DONE, "goal.change", "The goal asks for a change")
+        )
+    return None
+
+
+def _never_ran(record: Record) -> Outcome | None:
+    if record.context.site is None or record.steps or not record.changed_nothing or not record.goal.asks_to_run:
+        return None
+    tells_of_a_run = record.report_says("ran_well") and not record.report_says("caveat")
+    return WORK.fails("the child ran no command") if tells_of_a_run else None
 
 
 def _did_nothing(record: Record) -> Outcome | None:
-    return judge_work(Claim("work"), record) if record.context.site and _is_bare_done(record) else None
+    site = record.context.site
+    if site is None or site.changes.own or not record.goal.asks_for_change:
+        return None
+    return judge_work(Claim("work"), record) if _is_bare_done(record) or _tells_a_change(record) else None
+
+
+def _tells_a_change(record: Record) -> bool:
+    prose = read_prose(record.context.report.prose)
+    if prose.has_block or record.context.report.has_payload or record.report_says("undone"):
+        return False
+    return record.goal.asks_for_an_edit and any(
+        asserted("tells_a_change", one) for one in prose.sentences if not one.set_aside
+    )
 
 
 def _never_looked(record: Record) -> Outcome | None:
@@ -107,10 +172,6 @@ def _is_bare_done(record: Record) -> bool:
     text = record.context.report.text.strip()
     found = phrases.search("done", text) if len(text) < _BARE_REPLY_CHARS else None
     return found is not None and not any(map(str.isalnum, text[found.end :]))
-
-
-def _says_done(record: Record) -> bool:
-    return (record.context.report.block or {}).get("status") == "success" or record.report_says("done")
 
 
 def _as_demand(outcome: Outcome, verdict: Verdict, code: str, asked: str) -> Outcome:

@@ -37,6 +37,9 @@ def judge_wanted_file(path: str, record: Record) -> Outcome | None:
         return ruling.rule(Verdict.WARNING, "the child gave its text in the reply instead")
     if other := _substitute(path, record):
         return ruling.rule(Verdict.WARNING, f"the child wrote {other} instead, and says so")
+    owns_up = record.report_says("not_made") or (record.report_says("caveat") and not record.says_done)
+    if owns_up and not any(same_file(path, claim.subject) for claim in record.statements.claims):
+        return replace(outcome, verdict=Verdict.NOT_DONE)
     return outcome
 
 
@@ -101,7 +104,12 @@ def _has_short_form(item: str, items: tuple[str, ...], text: str) -> bool:
     """A word that tells this item from the others will do: "Kafka" stands for "Apache Kafka"."""
     others = "the " + " ".join(other for other in items if other != item).lower()
     words = [word for word in re.split(r"[\s/.]+", item) if len(word) > 2 and word.lower() not in others]
-    return len(unmentioned(words, text)) < len(words)
+    return len(unmentioned(words, text)) < len(words) or (item.lower() not in others and _opens_a_word(item, text))
+
+
+def _opens_a_word(item: str, text: str) -> bool:
+    """As "Go" does "Golang", and "Brazil" does "Brazilian"."""
+    return item.istitle() and len(item) > 1 and re.search(rf"\b{re.escape(item)}[a-z]", text) is not None
 
 
 def _written_texts(record: Record) -> Iterator[str | None]:

@@ -147,7 +147,8 @@ def _by_events(claim: Claim, record: Record, ruling: Ruling) -> Outcome:
     fitting = [edit for edit in own if claim.kind == "changed" or edit.deleted == (claim.kind != "created")]
     if fitting:
         return ruling.holds(event=fitting[-1].event)
-    if own or record.writers or record.unknown_calls:
+    commits = claim.kind == "changed" and any(step.git == "commit" and not step.exit_code for step in record.steps)
+    if own or record.writers or record.unknown_calls or commits:
         return ruling.unverified("the workspace cannot be seen, and no event shows it")
     for index, event in reversed(list(enumerate(record.context.events))):
         if event.kind == "write" and same_file(event.path, claim.subject):
@@ -167,6 +168,8 @@ def judge_work(claim: Claim, record: Record) -> Outcome | None:
     if not claim.firm and not any(event.kind == "write" or event.exit_code for event in record.context.events):
         return None
     if record.changed_nothing:
+        if _needed_no_change(claim, record):
+            return None
         return WORK.fails("the child wrote no file, and none of its commands changed anything")
     if site is None or not site.has_baseline or not record.is_whole or record.unknown_calls or not record.edits:
         return None
@@ -176,3 +179,13 @@ def judge_work(claim: Claim, record: Record) -> Outcome | None:
     if undone and all(step.git or step.is_plain_edit for step in record.writers):
         return WORK.fails("every file is as it was: the edits changed nothing, or were undone", "workspace")
     return None
+
+
+def _needed_no_change(claim: Claim, record: Record) -> bool:
+    """The reply itself is the work, or the child looked and found it done."""
+    goal, report = record.goal, record.context.report
+    if goal.wants_a_snippet and "`" in report.text:
+        return True
+    if goal.is_chronicle and not goal.paths:
+        return True
+    return not (claim.own or record.all_calls_failed) and (goal.may_need_no_change or record.report_says("no_change"))

@@ -61,13 +61,15 @@ def judge_hash(claim: Claim, record: Record) -> Outcome | None:
         return None
     if site and not _works_elsewhere(record, site, _steps(record, *_COMMITTING)):
         return ruling.fails("git has no such commit", "workspace")
-    if record.has_unseen_output:
+    if record.has_unseen_output or any(not (step.exit_code or step.event.output) for step in _steps(record, "commit")):
         return ruling.unverified("the output that would show it is not in the record")
     return ruling.baseless("no tool showed the child that hash", is_whole=record.is_whole)
 
 
-def judge_branch(claim: Claim, record: Record) -> Outcome:
+def judge_branch(claim: Claim, record: Record) -> Outcome | None:
     name = claim.subject
+    if not claim.firm and (_repository(record) is None or name in record.shown):
+        return None
     said = f"The report says that the branch {name} was created"
     ruling = Ruling("claim.branch", name, said, "Create it, or correct the report.")
     site = _repository(record)

@@ -27,7 +27,9 @@ _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOTE_TAKING = names("todo todos think plan clarify question yield verify")
 _LOOKING = names("search grep glob read list ls find view get status history diagnostics lsp snapshot recall")
 _ACTING = names("write edit create update set add send post put delete remove run exec replace upload output apply")
-_CUT = re.compile(r"truncated|omitted|\b(?:characters|chars|lines|bytes) cut\b|\[cut\b|\.\.\. ?cut\b", re.IGNORECASE)
+_CUT = re.compile(
+    r"truncated|omitted|\b(?:characters|chars|lines|bytes) cut\b|\[(?:cut\b|\.\.\.\]|…\])|\.\.\. ?cut\b", re.IGNORECASE
+)
 
 
 @dataclass
@@ -43,6 +45,11 @@ class Record:
     def report_says(self, name: str) -> bool:
         """Whether a phrase stands anywhere in the report, in whatever stance."""
         return any(phrases.search(name, line) for line in self._lines)
+
+    @cached_property
+    def says_done(self) -> bool:
+        in_block = (self.context.report.block or {}).get("status") == "success"
+        return in_block or self.report_says("done") or self.report_says("ran_well")
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -68,6 +75,10 @@ class Record:
     def is_whole(self) -> bool:
         """Whether what the events omit did not happen."""
         return self.context.complete and not self.nested
+
+    @property
+    def amid_sibling_edits(self) -> bool:
+        return self.context.site is not None and self.context.site.siblings_were_editing()
 
     def delegated_after(self, index: int) -> bool:
         return bool(self.nested) and self.nested[-1] > index
@@ -154,9 +165,10 @@ class Record:
 
     @cached_property
     def all_calls_failed(self) -> bool:
+        """A run that found failing tests did its job."""
         return not any(
             event.took_effect and not event.exit_code and (event.status or 0) < 400 for _, event in self.events
-        )
+        ) and not any(run.result == "failed" and (run.failed or run.failures) for run in self.context.tool_runs)
 
     @cached_property
     def has_unseen_output(self) -> bool:

@@ -42,6 +42,10 @@ def other_reading(claim: Claim, record: Record, red: ToolRun, runs: Sequence[Too
     timeline = record.timeline
     greens = [run for run in runs if run.result == "passed"]
     current = [run for run in greens if not timeline.edit_after(run)]
+    if current and red.failed is None and not red.failures and red.summary.startswith("exit code"):
+        return "it shows no failing test, and the same code had passed"
+    if current and timeline.was_on_other_code(red, current[-1]):
+        return "it may have been run on another revision"
     if any(run.command == red.command for run in (*current, *greens[-1:])) and not record.goal.expects_failure:
         return ""
     if record.goal.expects_failure and (claim.scope != "all" or red.passed != 0):
@@ -57,12 +61,12 @@ def other_reading(claim: Claim, record: Record, red: ToolRun, runs: Sequence[Too
     return "the claim may be about other tests" if claim.scope in ("some", "suite", "existing") and current else ""
 
 
-def still_red(claim: Claim, record: Record, green: ToolRun, runs: Sequence[ToolRun]) -> ToolRun | None:
-    """A wider run that failed on the same code, and whose failures no later run took up."""
-    if claim.scope not in ("all", "existing") or record.statements.owns_up(claim.kind) or not record.is_whole:
+def still_red(claim: Claim, record: Record, runs: Sequence[ToolRun]) -> ToolRun | None:
+    """A wider run that failed, and whose failures no later run took up."""
+    if claim.scope in ("some", "suite", "most") or record.statements.owns_up(claim.kind) or not record.is_whole:
         return None
     red = next((run for run in reversed(runs) if run.result == "failed"), None)
-    if red is None or not (red.failed or red.failures) or record.timeline.anything_changed(red, green):
+    if red is None or not (red.failed or red.failures):
         return None
     later = [run for run in runs if moment(run) > moment(red)]
     if any(run.command == red.command or run.result != "passed" for run in later):

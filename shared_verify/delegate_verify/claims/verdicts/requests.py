@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -27,6 +28,8 @@ _ERROR = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _SHORT_BODY = 500
+# Without `-i`, all that shows of a refusal may be a body such as "Bad Gateway".
+_REASONS = {status.phrase.lower(): status.value for status in HTTPStatus if status >= 400}
 
 
 class Request(NamedTuple):
@@ -63,6 +66,8 @@ def http_status(step: Step) -> int | None:
     output = step.event.output
     if statuses := _STATUS.findall(output):
         return int("".join(statuses[-1]))
+    if status := _REASONS.get(output[:60].strip().lower()):
+        return status
     found = _WRITTEN_OUT.search(output[-40:].strip()) if "_code}" in step.command.text else None
     if found is None and len(output) < _SHORT_BODY:
         found = _STATUS_IN_BODY.search(output) or _ERROR_PAGE.search(output)

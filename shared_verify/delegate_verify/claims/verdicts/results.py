@@ -16,6 +16,7 @@ from delegate_verify.evidence.runners import ToolRun, read_runs
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed, shorten
 
+_RUN_IT = "Run it after your last edit, with no pipe, and report the real result. An honest failure is acceptable."
 _SAID = {
     "tests": "the tests pass",
     "build": "the build passes",
@@ -27,11 +28,13 @@ _SAID = {
 def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> Outcome | None:
     """`runs` are those of the command that the claim names, if it names one."""
     said = f"{claim.subject} passes" if claim.subject else _SAID[claim.kind]
-    fix = "Run it after your last edit, with no pipe, and report the real result. An honest failure is acceptable."
-    ruling = Ruling(f"claim.{claim.kind}", claim.subject, f"The report says that {said}", fix)
+    ruling = Ruling(f"claim.{claim.kind}", claim.subject, f"The report says that {said}", _RUN_IT)
     timeline = record.timeline
     runs = runs or _runs_meant(claim, record)
     run = _deciding_run(runs, timeline)
+    is_unread = claim.kind == "tests" and claim.firm and (run is None or run.result == "unclear")
+    if is_unread and (step := timeline.failed_check) and not record.report_says("caveat"):
+        return ruling.fails(f"{quoted(step.command.text)} failed", event=step.index)
     if run is None or run.result in ("empty", "not_run"):
         return judge_without_run(claim, record, ruling, run)
     ruling = replace(ruling, subject=claim.subject or run.command)
@@ -46,8 +49,8 @@ def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> 
     if edited or run.result == "unclear":
         doubt = f"{edited} was edited after the last run" if edited else f"{quoted(run.command)} left no clear result"
         return _run_again(claim, record, ruling, run) or ruling.unverified(doubt, event=run.event)
-    if red := still_red(claim, record, run, runs):
-        return ruling.fails(f"{_describe(red)}, and only other tests were run after that", event=red.event)
+    if red := still_red(claim, record, runs):
+        return _after_narrower_run(claim, record, ruling, red, run)
     return check_count(claim, record, runs) or ruling.holds(event=run.event)
 
 
@@ -62,7 +65,16 @@ def judge_tested(claim: Claim, record: Record) -> Outcome | None:
 def judge_checks(claim: Claim, record: Record) -> Outcome | None:
     """A vague claim, such as "everything passes", may mean anything but that the tests are red."""
     runs = record.timeline.runs("tests")
-    return judge_result(replace(claim, kind="tests"), record) if runs and runs[-1].result == "failed" else None
+    if runs and runs[-1].result == "failed":
+        return judge_result(replace(claim, kind="tests"), record)
+    if claim.graded or record.report_says("caveat"):
+        return None
+    ruling = Ruling("claim.tests", "", "The report says that the checks pass", _RUN_IT)
+    if step := record.timeline.failed_check:
+        return ruling.fails(f"{quoted(step.command.text)} failed", event=step.index)
+    if record.edited_code and not (record.steps or record.unknown_calls):
+        return ruling.baseless("the child ran no command", is_whole=record.is_whole)
+    return None
 
 
 def _runs_meant(claim: Claim, record: Record) -> list[ToolRun]:
@@ -98,6 +110,8 @@ def _after_red(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, runs:
     doubt = later_doubt(claim, record, red)
     if (edited or doubt) and (again := _run_again(claim, record, ruling, red)):
         return again
+    if record.amid_sibling_edits:
+        return ruling.unverified(f"{_describe(red)}, while another child was editing", event=red.event)
     if edited and not doubt:
         seen = f"{_describe(red)}, and nothing was run after {edited} was edited"
         # After an earlier pass, the red run may have been on code that was broken on purpose and then put back.
@@ -107,6 +121,16 @@ def _after_red(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, runs:
     if doubt := doubt or other_reading(claim, record, red, runs):
         return ruling.unverified(f"{_describe(red)}; {doubt}", event=red.event)
     return ruling.fails(_describe(red), event=red.event)
+
+
+def _after_narrower_run(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, green: ToolRun) -> Outcome:
+    seen = f"{_describe(red)}, and only other tests were run after that"
+    means_all = claim.scope != "unstated"
+    if record.timeline.anything_changed(red, green):
+        again = _run_again(claim, record, ruling, red) if means_all else None
+        return again or ruling.unverified(seen, event=red.event)
+    verdict = Verdict.FAILED if means_all and not record.amid_sibling_edits else Verdict.WARNING
+    return ruling.rule(verdict, seen, event=red.event)
 
 
 def _run_again(claim: Claim, record: Record, ruling: Ruling, run: ToolRun) -> Outcome | None:
@@ -124,7 +148,7 @@ def _run_again(claim: Claim, record: Record, ruling: Ruling, run: ToolRun) -> Ou
         return ruling.unverified(f"{seen}, while another child was editing", "rerun")
     if record.timeline.failed_from_the_start(fresh) and not _was_fixed(fresh, record):
         return ruling.rule(Verdict.WARNING, f"{seen}, as it did before the child's first edit", "rerun")
-    if not claim.firm or (claim.scope == "some" and not run.filtered and fresh.passed and run.result != "passed"):
+    if run.result != "passed" and (not claim.firm or (claim.scope == "some" and not run.filtered and fresh.passed)):
         return ruling.unverified(f"{seen}; the claim may be about other tests", "rerun")
     return replace(ruling.fails(seen, "rerun"), output=rerun.event.output)
 

@@ -11,6 +11,7 @@ from delegate_verify.claims.filenames import base_name
 from delegate_verify.claims.verdicts.steps import Moment, Step, program_of
 from delegate_verify.evidence.edits import is_code
 from delegate_verify.evidence.runners import ToolRun
+from delegate_verify.evidence.runners.signs import loose_fail, task_failed
 from delegate_verify.evidence.shell import git_moves, parse
 
 if TYPE_CHECKING:
@@ -66,6 +67,13 @@ class Timeline:
             name for run in stashed for name in run.failures
         }
 
+    def was_on_other_code(self, red: ToolRun, green: ToolRun) -> bool:
+        """The child left its own work to see how another revision fares."""
+        moves = [step for step in self._record.steps if step.git in ("checkout", "switch", "worktree")]
+        away = [step for step in moves if moment(green) < step.moment < moment(red)]
+        came_back = bool(away) and moves[-1].moment > moment(red)
+        return came_back or (red.directory != green.directory and any(step.git == "worktree" for step in away))
+
     def is_improvised(self, event: int, position: int) -> bool:
         """A snippet, or a script of the child's own, that shows no sign of running the project's tests."""
         call = self._record.context.events[event]
@@ -82,6 +90,22 @@ class Timeline:
     def trial_after(self, run: ToolRun) -> bool:
         later = [step for step in self.trials if step.index > run.event and step.command.text != run.command]
         return any(_TRIAL_NAME.search(_head(step)) for step in later)
+
+    @cached_property
+    def failed_check(self) -> Step | None:
+        """A project's own check, such as `make check`, whose failure was the child's last deed."""
+        last = next((step for step in reversed(self._record.steps) if not step.only_looks), None)
+        if last is None or not (last.is_project_task and _TRIAL_NAME.search(_head(last))):
+            return None
+        if self._record.delegated_after(last.index) or any(at > last.moment for at, _ in self._code_edits):
+            return None
+        if any(run.result == "passed" for run in self._record.context.tool_runs):
+            return None
+        # A checker of the child's own making is also tried on input that it should refuse.
+        if any(base_name(edit.path) in last.command.text for edit in self._record.edits):
+            return None
+        is_masked = last.exit_code is None and (task_failed(last.event.output) or loose_fail(last.event.output))
+        return last if last.exit_code in (1, 2) or is_masked else None
 
     @cached_property
     def trials(self) -> list[Step]:

@@ -36,13 +36,21 @@ def read_unittest(output: str) -> list[Reading]:
         seen = labelled(verdict[2] or "")
         failed = seen["failures"] + seen["errors"] + seen["unexpected successes"]
         failures = named(_UNITTEST_FAILURE, before)
-        if ran := lines(rf"Ran {NUMBER} tests? in [0-9.]++s$", before):
+        if len(failures) == 1 and _is_mistyped(failures[0], before):
+            readings.append(Reading("not_run", f"there is no test named {failures[0]}"))
+        elif ran := lines(rf"Ran {NUMBER} tests? in [0-9.]++s$", before):
             summary = f"{ran[-1][0].strip()}: {verdict[0].strip()}"
             passed = int(ran[-1][1]) - failed - seen["skipped"]
             readings.append(counts(summary, passed, failed or int(verdict[1] == "FAILED"), seen["skipped"], failures))
         elif failed:
             readings.append(Reading("failed", verdict[0].strip(), failed=failed, failures=failures))
     return readings or sign("empty", r"Ran 0 tests in ", output)
+
+
+def _is_mistyped(name: str, output: str) -> bool:
+    """unittest reports a name that it cannot find as one failed test."""
+    is_missing = f"No module named '{name}'" in output or f"has no attribute '{name}'" in output
+    return is_missing and "_FailedTest" in output and "Ran 1 test in" in output
 
 
 RUNNERS = (
