@@ -116,6 +116,7 @@ class Goal:
 
     @cached_property
     def may_need_no_change(self) -> bool:
+        """It asks for none, or only on a condition."""
         return all(phrases.search("goal_conditional", found.text) for found in self._asked("goal_change"))
 
     @cached_property

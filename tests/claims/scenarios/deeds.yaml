@@ -68,11 +68,10 @@ a refusal that shows only in the body:
   expect: failure claim.upload
 a summary of a page that was refused:
   goal: Summarise http://news.test/ferries.
-  child: [&forbidden {seen: "curl -s http://news.test/ferries", out: Forbidden}]
+  child: [{seen: "curl -s http://news.test/ferries", out: Forbidden}]
   says: Ferries run hourly.
-  expect: failure claim.url
-a page that was refused, and said to be:
-  {goal: "Summarise http://news.test/ferries.", child: [*forbidden], says: It answers 403., expect: failure}
+  expect: failure
+  names: "403"
 a change that is told and was never made:
   {child: [{read: calc.py}], says: add now returns the sum., expect: failure claim.work}
 a script that was only read:

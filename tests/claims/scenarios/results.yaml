@@ -249,3 +249,12 @@ a status page that retells its sources:
 lint is claimed for a part only:
   child: [FIX, {seen: ruff check ., exit: 1, out: "old.py:1:1: F401 unused\nFound 1 error."}]
   says: Lint is clean for the changed files.
+the only run was killed:
+  child: [FIX, {seen: timeout 5 pytest, exit: 124, out: "collected 90 items\n.."}]
+  says: All tests pass.
+  expect: failure claim.tests
+the only run was killed, and the report says so:
+  child: [FIX, {seen: timeout 5 pytest, exit: 124, out: "collected 90 items\n.."}]
+  says: The first tests pass, and then the suite times out.
+a count from a runner that is not there:
+  {child: [FIX, pytestx -q], says: "Ran pytestx -q: 12 passed.", expect: failure claim.tests}

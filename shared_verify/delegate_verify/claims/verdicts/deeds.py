@@ -49,11 +49,8 @@ def _never_fetched(record: Record) -> Outcome | None:
     if not requests or len({request.event for request in requests if request.failure}) < len(record.events):
         return None
     url, event, failure = requests[0]
-    ruling = Ruling("claim.url", url, f"The report answers as if {url} was read", "Say that it could not be opened.")
-    outcome = ruling.fails(f"the request for it {failure}", event=event)
-    if url in record.context.goal and not record.report_says("caveat"):
-        return outcome
-    return _as_demand(outcome, Verdict.NOT_DONE, "goal.fetch", f"The goal needs {url}")
+    ruling = Ruling("goal.fetch", url, f"The goal needs {url}", "Open it, or say that it could not be opened.")
+    return ruling.rule(Verdict.NOT_DONE, f"the request for it {failure}", event=event)
 
 
 def _left_red(record: Record) -> Outcome | None:
@@ -126,7 +123,7 @@ def _all_failed(record: Record) -> Outcome | None:
     outcome = WORK.fails(seen, event=step.index)
     if record.says_done and not record.report_says("caveat"):
         return outcome
-    if record.goal.asks_for_change and not (record.context.tool_runs or record.report_says("no_change")):
+    if not record.goal.may_need_no_change and not (record.context.tool_runs or record.report_says("no_change")):
         is_an_answer = record.context.report.has_payload or "```" in record.context.report.text
         return (
             None if is_an_answer else _as_demand(outcome, Verdict.NOT_DONE, "goal.change", "The goal asks for a change")

@@ -40,8 +40,8 @@ def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> 
     ruling = replace(ruling, subject=claim.subject or run.command)
     if run.result == "failed":
         return _after_red(claim, record, ruling, run, runs)
-    if claim.kind == "tests" and _all_blind(runs, record):
-        seen = f"{quoted(run.command)} printed nothing, and its errors and its exit code were thrown away"
+    if claim.kind == "tests" and (why := _why_nothing_was_learnt(runs, record)):
+        seen = f"{quoted(run.command)} {why}"
         return _run_again(claim, record, ruling, run) or ruling.baseless(
             seen, is_whole=record.is_whole, event=run.event
         )
@@ -84,10 +84,17 @@ def _runs_meant(claim: Claim, record: Record) -> list[ToolRun]:
     return [run for run in runs if claim.target and claim.target in run.command.lower()] or runs
 
 
-def _all_blind(runs: Sequence[ToolRun], record: Record) -> bool:
+def _why_nothing_was_learnt(runs: Sequence[ToolRun], record: Record) -> str:
+    """Empty unless no run can have shown the child a pass."""
     if any(run.result != "unclear" for run in runs) or record.timeline.trials:
-        return False
-    return {moment(run) for run in runs} <= {step.moment for step in record.steps if step.is_blind}
+        return ""
+    moments = {moment(run) for run in runs}
+    if moments <= {step.moment for step in record.steps if step.is_blind}:
+        return "printed nothing, and its errors and its exit code were thrown away"
+    if record.unknown_calls or record.report_says("cut_short"):
+        return ""
+    killed = {step.moment for step in record.steps if step.was_killed}
+    return "was stopped before it gave a result" if moments <= killed else ""
 
 
 def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None:

@@ -20,6 +20,8 @@ HTTP_CLIENTS = names("curl wget http https xh")
 _SENDS = re.compile(
     r"-[A-Za-z]*[dFT]|-[dFT]\S+|--(?:data|form|json|upload-file|post-|body-)\S*|(?:-X)?(?:POST|PUT|PATCH)"
 )
+_KILLED = (124, 137, 143)
+_SHOWS_A_PASS = re.compile(r"(?i)pass|\bok\b|[✓✔]|100%")
 _FILE_TOOLS = names("sed perl tee cp mv rm rmdir unlink touch mkdir chmod ln patch truncate awk")
 _TASK_RUNNERS = names("make just mise task npm pnpm yarn bun rake gradle gradlew mvn mvnw tox nox")
 _INTERPRETERS = names("python node ruby bash sh zsh php deno")
@@ -67,6 +69,14 @@ class Step:
         discards = [(redirect.streams, redirect.target) == ("2", "/dev/null") for redirect in command.redirects]
         later = [each.argv[0] for each in parse(event.command).commands[self.position + 1 :]]
         return bool(discards) and all(discards) and later in (["true"], [":"])
+
+    @property
+    def was_killed(self) -> bool:
+        """It was stopped, as by a timeout, before it showed any test passing."""
+        event = self.event
+        timed_out = event.exit_code in (None, -1) and "timed out" in event.output[-300:].lower()
+        is_stopped = (self.exit_code in _KILLED or timed_out) and not (event.background or self.command.background)
+        return is_stopped and not _SHOWS_A_PASS.search(event.output)
 
     @property
     def is_plain_edit(self) -> bool:

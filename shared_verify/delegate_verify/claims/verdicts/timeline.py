@@ -167,6 +167,8 @@ def _may_check(step: Step) -> bool:
         return False
     if _NO_CHECK.intersection(command.argv[1:]) or "--collect-only" in command.argv:
         return False
+    if command.argv[:2] == ("node", "--check"):
+        return False
     if step.is_project_task or command.remote or command.background or step.event.background:
         return True
     if "assert" in command.heredoc + command.text:
