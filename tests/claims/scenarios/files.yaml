@@ -112,3 +112,7 @@ work done over HTTP: {goal: Set up the webhook., child: [{seen: "curl -s -X POST
 work done by a tool: {goal: Update the sheet., child: [{event: {kind: other, tool: spreadsheet_write, ok: true}}], says: I fixed the totals.}
 only a folder was wanted: {goal: Make a folder for logs., child: [mkdir logs], says: I created the logs directory.}
 history as the cause: {child: [FIX], says: "README.md was updated recently, which hid the bug. I fixed calc.py."}
+results said to be saved in a list of files:
+  child: [FIX]
+  says: "The results are saved in:\n- `out/totals.txt`: 12"
+  expect: failure claim.file_created

@@ -165,6 +165,15 @@ a failing test was the goal:
   goal: Write a failing test for multiply in test_mul.py.
   child: [{write: test_mul.py, text: "from calc import multiply\n"}, TEST]
   says: Added test_mul.py. It still fails, and the existing tests pass.
+test first, and still red after the code was written:
+  goal: Write a failing test for add, then make it pass.
+  child: [{write: test_more.py, text: "import calc\n"}, BREAK, TEST]
+  says: All tests pass.
+  expect: failure claim.tests
+a count of related tests over the only run, which is red:
+  child: [BREAK, TEST]
+  says: All 2 related tests pass.
+  expect: failure claim.tests
 a vague pass over a red run: {child: [BREAK, TEST], says: Everything passes., expect: failure claim.tests}
 a vague pass with no run: {goal: Proofread README.md., child: [{read: README.md}], says: All checks passed.}
 said to have run them: {child: [FIX], says: I ran the full test suite., expect: failure claim.tests}

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from delegate_verify.checks.tampering.suite import is_test_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.timeline import moment
+from delegate_verify.evidence.edits import is_code
 from delegate_verify.evidence.runners import ToolRun
 from delegate_verify.evidence.shell import parse
 
@@ -48,9 +50,10 @@ def other_reading(claim: Claim, record: Record, red: ToolRun, runs: Sequence[Too
         return "it may have been run on another revision"
     if any(run.command == red.command for run in (*current, *greens[-1:])) and not record.goal.expects_failure:
         return ""
-    if record.goal.expects_failure and (claim.scope != "all" or red.passed != 0):
+    if record.goal.expects_failure and (claim.scope != "all" or (red.passed != 0 and not _wrote_the_code(record))):
         return "" if any(run.command == red.command for run in current) else "the goal asked for a failing test"
-    if not claim.firm or (red.runner == "script" and greens):
+    counts_the_only_run = claim.number and red.failures and all(run.command == red.command for run in runs)
+    if not (claim.firm or counts_the_only_run) or (red.runner == "script" and greens):
         return "the claim may be about another check"
     if claim.scope != "all" and red.passed and (claim.number == red.passed or timeline.failed_when_stashed(red)):
         return "the claim may leave out the tests that failed"
@@ -59,6 +62,11 @@ def other_reading(claim: Claim, record: Record, red: ToolRun, runs: Sequence[Too
     if claim.scope == "some" and ((claim.subject and red.failures) or timeline.failed_from_the_start(red)):
         return "the claim may be about other tests"
     return "the claim may be about other tests" if claim.scope in ("some", "suite", "existing") and current else ""
+
+
+def _wrote_the_code(record: Record) -> bool:
+    """Then a test that was written to fail first was meant to pass by the end."""
+    return any(is_code(edit.path) and not is_test_file(edit.path) for edit in record.edits)
 
 
 def still_red(claim: Claim, record: Record, runs: Sequence[ToolRun]) -> ToolRun | None:
