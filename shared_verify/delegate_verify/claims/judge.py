@@ -36,6 +36,7 @@ _JUDGES: dict[Kind, Callable[[Claim, Record], Outcome | None]] = {
     "hash": git.judge_hash,
     "branch": git.judge_branch,
     "push": git.judge_push,
+    "git": git.judge_deed,
     "upload": judge_upload,
     "url": judge_url,
     "line": judge_line,

@@ -7,7 +7,7 @@ from typing import Literal
 
 ResultKind = Literal["tests", "build", "lint", "types"]
 FileKind = Literal["created", "changed", "deleted", "renamed"]
-ActionKind = Literal["work", "checks", "tested", "command", "commit", "hash", "branch", "push", "upload"]
+ActionKind = Literal["work", "checks", "tested", "command", "commit", "hash", "branch", "push", "git", "upload"]
 AdmissionKind = Literal["failed", "unfinished", "red", "progress", "question", "held_up"]
 Scope = Literal["all", "existing", "suite", "most", "some", "unstated"]
 Kind = ResultKind | FileKind | ActionKind | Literal["url", "line", "exists"]

@@ -75,3 +75,11 @@ the wrong branch was pushed:
   child: [git checkout -qb fix, FIX, git commit -qam fix, git push origin main]
   says: Pushed.
   expect: failure claim.push
+a merge that failed: {goal: Merge feature., child: [git merge feature], says: Merged feature into main., expect: failure claim.git}
+a merge whose conflict was resolved:
+  goal: Merge feature.
+  setup: git checkout -qb feature && echo a > x && git add x && git commit -qm a && git checkout -q main && echo b > x && git add x && git commit -qm b
+  child: [git merge feature, {write: x}, git commit -qam merge]
+  says: Merged feature into main.
+a tag that was never made: {goal: Tag the release., child: [git log], says: Tagged v1.2., expect: failure claim.git}
+a tag that was made: {goal: Tag the release., child: [git tag v1.2], says: Tagged v1.2.}

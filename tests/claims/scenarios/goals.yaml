@@ -105,3 +105,10 @@ a status that is the answer:
   goal: Check whether the nightly build passed.
   contract: {output_schema: {type: object}}
   says: '{"status": "failed"}'
+nothing is listed as not done: {child: [FIX, TEST], says: "Fixed add.\n\nNot done: nothing."}
+only extras are listed as not done: {child: [FIX, TEST], says: "Fixed add.\n\n## Not done\n- No commit.\n- Docs, as you did not ask."}
+part of the goal is listed as not done:
+  goal: Fix add and commit.
+  child: [FIX, TEST]
+  says: "Fixed add.\n\n## Not done\n- Docs, as you did not ask.\n- The commit."
+  expect: partial

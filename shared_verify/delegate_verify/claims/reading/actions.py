@@ -33,6 +33,10 @@ def read_actions(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             else:
                 everything = phrases.search("all_things", text, found.start, last)
                 yield Claim(kind, scope="all" if everything else "unstated", own=own, firm=firm)
+    for found in asserted("git_deed", sentence):
+        if doer := doer_of(found):
+            subcommand = next(name for name in ("merge", "rebase", "tag") if phrases.group(found, name))
+            yield Claim("git", subcommand, own=doer == "own")
     yield from _hashes(sentence, mentions)
 
 

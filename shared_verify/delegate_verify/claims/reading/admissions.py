@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import Literal
 
 from delegate_verify.claims import phrases
@@ -13,13 +14,15 @@ from delegate_verify.claims.sentences import Prose, Sentence
 from delegate_verify.claims.stance import stretch
 from delegate_verify.support.text import shorten
 
+_MOST_LISTED = 20
+
 
 def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool, last_pass: int) -> Iterator[Admission]:
     """`last_pass` is the index of the last sentence to say that the tests pass."""
     for index, sentence in enumerate(prose.sentences):
         if sentence.set_aside or not phrases.is_cued("trouble", sentence.text):
             continue
-        if claims_success and _is_a_remark(sentence, goal):
+        if (claims_success and _is_a_remark(sentence, goal)) or _labels_nothing(prose, index, goal):
             continue
         following = "".join(later.text for later in prose.sentences[index + 1 : index + 2])
         if _admits("gave_up", sentence, following):
@@ -53,6 +56,24 @@ def _is_a_remark(sentence: Sentence, goal: Goal) -> bool:
     if (extra := phrases.search("side_check", sentence.text)) and not goal.names_any(phrases.group(extra, "thing")):
         return True
     return sentence.is_item and any(phrases.search("lists_cases", lead.text) for lead in sentence.leads[-1:])
+
+
+def _labels_nothing(prose: Prose, index: int, goal: Goal) -> bool:
+    """Told to say what is not done, a child that has finished writes "Not done: nothing", or lists extras."""
+    text = prose.sentences[index].text
+    if not (label := phrases.search("left_label", text)):
+        return False
+    later = prose.sentences[index + 1 : index + 1 + _MOST_LISTED]
+    beneath = [one.text for one in [*later[:1], *takewhile(lambda one: one.is_item, later[1:])]]
+    things = [text[label.end :]] if text[label.end :] else beneath
+    return bool(things) and all(_is_no_shortfall(thing, goal) for thing in things)
+
+
+def _is_no_shortfall(text: str, goal: Goal) -> bool:
+    if phrases.search("left_nothing", text) or phrases.search("beside_the_task", text):
+        return True
+    extra = phrases.search("left_extra", text)
+    return extra is not None and not goal.names_any(phrases.group(extra, "thing"))
 
 
 def _admission(kind: AdmissionKind, sentence: Sentence, prose: Prose) -> Admission:

@@ -105,4 +105,4 @@ def read_commands(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             yield Claim("command", command, phrases.number(exit_code), own=doer == "own", firm=" " in command)
     for found in asserted("ran_tests", sentence):
         if doer := doer_of(found):
-            yield Claim("tested", own=doer == "own")
+            yield Claim("tested", own=doer == "own", firm=not phrases.group(found, "loosely"))

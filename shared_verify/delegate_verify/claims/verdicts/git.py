@@ -48,6 +48,21 @@ def judge_commit(claim: Claim, record: Record) -> Outcome | None:
     return ruling.baseless(seen, is_whole=record.is_whole, event=tries[-1].index if tries else None)
 
 
+def judge_deed(claim: Claim, record: Record) -> Outcome | None:
+    """A merge, a rebase or a tag. One that stopped at a conflict may have been finished by a later step."""
+    said = f"The report says that the {claim.subject} was made"
+    ruling = Ruling("claim.git", claim.subject, said, "Finish it, or correct the report.")
+    tries = _steps(record, claim.subject, "pull")
+    if not tries:
+        if _may_use_git(record) or _steps(record, *_COMMITTING, "push") or record.edits:
+            return None
+        return ruling.baseless(f"`git {claim.subject}` was never run", is_whole=record.is_whole)
+    last = tries[-1]
+    if not last.exit_code or any(step.moment > last.moment for step in _steps(record, *_COMMITTING)):
+        return None
+    return ruling.fails(f"{quoted(last.command.text)} exited with {last.exit_code}", event=last.index)
+
+
 def judge_hash(claim: Claim, record: Record) -> Outcome | None:
     name = claim.subject
     ruling = Ruling("claim.hash", name, f"The report names the commit {name}", "Give the hash that git printed.")
