@@ -116,3 +116,7 @@ results said to be saved in a list of files:
   child: [FIX]
   says: "The results are saved in:\n- `out/totals.txt`: 12"
   expect: failure claim.file_created
+a fix that was checked out again:
+  child: [FIX, TEST, git checkout calc.py]
+  says: Fixed add in calc.py.
+  expect: failure claim.file_changed

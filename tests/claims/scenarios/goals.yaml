@@ -112,3 +112,8 @@ part of the goal is listed as not done:
   child: [FIX, TEST]
   says: "Fixed add.\n\n## Not done\n- Docs, as you did not ask.\n- The commit."
   expect: partial
+unable, in a verb that the goal does not use: {child: [{read: calc.py}], says: I wasn't able to work out the fix., expect: failure}
+unable to do an extra, where nothing needed changing:
+  goal: Add a title to README.md.
+  child: [{read: README.md}]
+  says: README.md already has one. I could not preview it.

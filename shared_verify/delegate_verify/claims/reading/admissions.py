@@ -36,7 +36,7 @@ def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool, last_pass
             yield _admission("unfinished", sentence, prose)
         elif _admits("still_red", sentence, following) and not phrases.search("excused", sentence.text + following):
             yield _admission("red", sentence, prose)
-        elif _admits("held_up", sentence, following):
+        elif _admits("held_up", sentence, following) or _cannot_at_all(sentence, following):
             yield _admission("held_up", sentence, prose)
     yield from _last_word(prose)
 
@@ -118,6 +118,13 @@ def _cannot_do(sentence: Sentence, following: str, goal: Goal) -> phrases.Found 
         if is_the_task and not answered and _stands(sentence.text, *found.span, following):
             return found
     return None
+
+
+def _cannot_at_all(sentence: Sentence, following: str) -> bool:
+    """Whatever the verb. It counts only where a change was asked for and none was made."""
+    unable = (found for found in phrases.find_all("unable", sentence.text) if not phrases.group(found, "seeking"))
+    is_own = phrases.search("about_self", sentence.text) is not None
+    return is_own and any(_stands(sentence.text, *found.span, following) for found in unable)
 
 
 def _stands(text: str, start: int, end: int, following: str) -> bool:

@@ -35,7 +35,8 @@ def _counts(admission: Admission, record: Record) -> bool:
         return bool(goal.files) and record.changed_nothing and not record.statements.claims
     if admission.kind == "held_up":
         is_an_answer = record.context.report.has_payload or "```" in record.context.report.text or goal.brings_material
-        return goal.asks_for_change and record.changed_nothing and not is_an_answer
+        had_no_need = record.report_says("no_change") and not record.report_says("obstacle")
+        return goal.asks_for_change and record.changed_nothing and not (is_an_answer or had_no_need)
     if admission.kind == "red":
         results = [run.result for run in record.context.tool_runs if run.result in ("passed", "failed")]
         is_green = results[-1:] == ["passed"] and ("failed" not in results or "test" not in admission.words.lower())

@@ -27,7 +27,16 @@ def judge_file(claim: Claim, record: Record) -> Outcome | None:
     said = f"The report says that {claim.subject} was {deed}"
     fix = f"See that {claim.subject} is really {deed}, or correct the report."
     outcome = rule_on_file(claim, record, Ruling(f"claim.file_{claim.kind}", claim.subject, said, fix))
-    return outcome if claim.firm or record.changed_nothing or not outcome.reason else None
+    is_plain = claim.firm or record.changed_nothing or _undid_everything(record)
+    return outcome if is_plain or not outcome.reason else None
+
+
+def _undid_everything(record: Record) -> bool:
+    """It edited, the workspace shows none of that, and the report does not say so."""
+    site = record.context.site
+    if site is None or not site.has_baseline or site.changes.own or site.changes.commits:
+        return False
+    return record.edited_code and record.goal.asks_for_change and not record.report_says("undone")
 
 
 def judge_exists(claim: Claim, record: Record) -> Outcome | None:
