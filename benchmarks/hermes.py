@@ -71,4 +71,4 @@ def call_of_a_parent(home: Path) -> Figure:
             plugins.invoke_hook("post_tool_call", result=result, **call)
 
     (taken,) = medians(calls, rounds=5)
-    return Figure("a tool call of an agent that is not a child", taken / CALLS * 1000, 0.05, " ms")
+    return Figure("a tool call of an agent that is not a child", taken / CALLS * 1000, 0.1, " ms")
