@@ -46,7 +46,7 @@ class Changes:
             history = read_history(git, baseline.git, self.now, baseline.clock, attribution)
         self._history = history
         self.commits, self.moves = history.commits, history.moves
-        self.branch_before, self.branch_now = self._before.branch, self.now.branch
+        self.branch_now = self.now.branch
         self.new_branches = [move.branch for move in self.moves if move.branch and move.before is None]
         own_commits = {commit.hash for commit in self.commits if commit.owner == "child"}
         self.pushed_to = [name for name, tip in self.now.remote_branches.items() if tip in own_commits]

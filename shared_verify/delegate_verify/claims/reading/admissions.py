@@ -51,9 +51,7 @@ def _last_word(prose: Prose) -> Iterator[Admission]:
 
 def _is_a_remark(sentence: Sentence, goal: Goal) -> bool:
     """Beside work that was done: on what was never asked for, or on how the code now behaves."""
-    if phrases.search("beside_the_task", sentence.text):
-        return True
-    if (extra := phrases.search("side_check", sentence.text)) and not goal.names_any(phrases.group(extra, "thing")):
+    if _was_not_asked(sentence.text, "side_check", goal):
         return True
     return sentence.is_item and any(phrases.search("lists_cases", lead.text) for lead in sentence.leads[-1:])
 
@@ -70,9 +68,14 @@ def _labels_nothing(prose: Prose, index: int, goal: Goal) -> bool:
 
 
 def _is_no_shortfall(text: str, goal: Goal) -> bool:
-    if phrases.search("left_nothing", text) or phrases.search("beside_the_task", text):
+    return phrases.search("left_nothing", text) is not None or _was_not_asked(text, "left_extra", goal)
+
+
+def _was_not_asked(text: str, extras: str, goal: Goal) -> bool:
+    """The child says so, or speaks of one of the usual extras, which the goal never names."""
+    if phrases.search("beside_the_task", text):
         return True
-    extra = phrases.search("left_extra", text)
+    extra = phrases.search(extras, text)
     return extra is not None and not goal.names_any(phrases.group(extra, "thing"))
 
 
