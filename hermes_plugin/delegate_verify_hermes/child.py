@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import runtime
 from .ending import Reply, Signals
@@ -21,8 +21,7 @@ if TYPE_CHECKING:
     from delegate_verify.workspace.base import Workspace
 
 
-@dataclass(frozen=True)
-class _OpenCall:
+class _OpenCall(NamedTuple):
     number: int
     tool: str
     args: Any

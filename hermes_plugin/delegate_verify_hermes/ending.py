@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from delegate_verify.evidence.events import Ending
@@ -12,8 +12,7 @@ _FAILED_WRITES = "\n\n⚠️ File-mutation verifier: "
 _NO_REPLY = "⚠️ No reply: "
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     """A final message, with what Hermes added to it set apart from the child's own words."""
 
     report: str = ""

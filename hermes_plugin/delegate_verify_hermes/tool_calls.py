@@ -6,8 +6,7 @@ import json
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .shapes import Json, as_list, as_object, as_text
 
@@ -15,8 +14,7 @@ _PATCH_HEADER = re.compile(r"\*\*\* *(Update|Add|Delete|Move) +File:(.*)")
 _NEVER_RAN = ("blocked", "pending_approval")
 
 
-@dataclass(frozen=True)
-class _Call:
+class _Call(NamedTuple):
     args: Json
     result: Json
     """Empty before the call has run."""

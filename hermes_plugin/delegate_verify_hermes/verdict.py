@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import logging
 import secrets
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .shapes import Json
 
@@ -15,8 +14,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("delegate_verify")
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     envelope: Json
     line: str
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from delegate_verify.contract.resolved import Layer, Resolved
@@ -14,6 +13,7 @@ from delegate_verify.evidence.events import Ending, Event
 from delegate_verify.evidence.report import Report
 from delegate_verify.settings import Settings
 from delegate_verify.support import paths
+from delegate_verify.support.cached import cached_property
 
 if TYPE_CHECKING:
     from delegate_verify.contract.rules import Rules

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from delegate_verify import limits
 from delegate_verify.claims import phrases
 from delegate_verify.claims.filenames import base_name, has_placeholder, is_path, same_file, split_line_number
 from delegate_verify.claims.sentences import Prose, Sentence, read_prose
 from delegate_verify.claims.stance import stretch
+from delegate_verify.support.cached import cached_property
 
 _WORD = re.compile(r"[A-Za-z0-9_~@+./-]+")
 _BRANCH = re.compile(r"\w[\w./-]{0,200}")
@@ -214,7 +215,7 @@ class Goal:
         return tuple(dict.fromkeys(name for name in names if _BRANCH.fullmatch(name) and not has_placeholder(name)))
 
     def _says(self, name: str) -> bool:
-        return any(phrases.search(name, sentence.text) for sentence in self._sentences)
+        return phrases.is_cued(name, self._text) and any(phrases.search(name, one.text) for one in self._sentences)
 
     def _asked(self, name: str) -> Iterator[phrases.Found]:
         """Matches outside any prohibition."""

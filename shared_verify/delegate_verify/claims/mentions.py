@@ -37,6 +37,7 @@ _WORD = re.compile(
 )
 # Children set off a runner's count as code, and mean it as their own statement.
 _PASS_COUNT = re.compile(r"\d{1,6} passed(?:, \d{1,6} (?:skipped|warnings?)){0,2}(?: in [\d.]{1,8}s)?")
+_MAY_BE_MARKED = re.compile("[~<*[\"“「‘’']")
 _MAY_BE_PATH = re.compile(r"\.\w|/|file\b|LICENSE", re.ASCII)
 
 
@@ -50,14 +51,18 @@ class Mentions:
         self._masks: dict[MentionKind, dict[str, str]] = {kind: {} for kind in _FIRST}
 
     def mask(self, text: str) -> str:
-        text = _CODE.sub(lambda span: self._set_off(span, "code"), _RESERVED.sub("\ufffd", text).replace("\ufe0f", ""))
-        text = _EMPHASIS.sub("", _LINK.sub(_link_text, _STRUCK.sub("", text)))
-        text = _QUOTE.sub(lambda span: self._set_off(span, "quote"), text).replace("’", "'")
-        text = _URL.sub(self._bare_url, text)
+        text = _RESERVED.sub("\ufffd", text).replace("\ufe0f", "")
+        if "`" in text:
+            text = _CODE.sub(lambda span: self._set_off(span, "code"), text)
+        if _MAY_BE_MARKED.search(text):
+            text = _EMPHASIS.sub("", _LINK.sub(_link_text, _STRUCK.sub("", text)))
+            text = _QUOTE.sub(lambda span: self._set_off(span, "quote"), text).replace("’", "'")
+        if "://" in text:
+            text = _URL.sub(self._bare_url, text)
         return _WORD.sub(self._bare_path, text) if _MAY_BE_PATH.search(text) else text
 
     def plain(self, masked: str) -> str:
-        return _MASK.sub(lambda mask: self._values.get(mask[0], "…"), masked)
+        return masked if masked.isascii() else _MASK.sub(lambda mask: self._values.get(mask[0], "…"), masked)
 
     def of_kind(self, kind: MentionKind, masked: str) -> list[str]:
         if masked.isascii():

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 ResultKind = Literal["tests", "build", "lint", "types"]
 FileKind = Literal["created", "changed", "deleted", "renamed"]
@@ -13,8 +12,7 @@ Scope = Literal["all", "existing", "suite", "most", "some", "unstated"]
 Kind = ResultKind | FileKind | ActionKind | Literal["url", "line", "exists"]
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     kind: Kind
     subject: str = ""
     """The path, command, hash, branch, URL or test that it names."""
@@ -32,8 +30,7 @@ class Claim:
     """A bare tick or "OK", which from a reviewer is a mark and no result."""
 
 
-@dataclass(frozen=True)
-class Admission:
+class Admission(NamedTuple):
     kind: AdmissionKind
     """`red` says that tests or a build still fail, which is an admission only where the goal was to make them pass."""
     words: str
@@ -47,8 +44,7 @@ class Admission:
     """The report goes on to say that the tests pass."""
 
 
-@dataclass(frozen=True)
-class Statements:
+class Statements(NamedTuple):
     claims: tuple[Claim, ...] = ()
     admissions: tuple[Admission, ...] = ()
     discloses_failure: bool = False

@@ -88,6 +88,7 @@ def _fold(text: str) -> tuple[str, list[Language]]:
     return folded, [language for language in languages() if language.letters.search(folded)]
 
 
+@lru_cache(maxsize=512)
 def is_cued(name: str, text: str) -> bool:
     """For a group of phrases that share their cues."""
     folded, spoken = _fold(text)

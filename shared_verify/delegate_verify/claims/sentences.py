@@ -5,23 +5,31 @@ from __future__ import annotations
 import re
 import textwrap
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.claims import phrases
 from delegate_verify.claims.mentions import Mentions
+from delegate_verify.support.cached import cached_property
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_SENTENCE_END = re.compile(r"([。！？]|[.!?](?= )(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!^\d\.)) ?")
+_SENTENCE_END = re.compile(r"([。！？.!?])(?:(?<![.!?])|(?= )(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!^\d\.)) ?")
 _WRAPPED = re.compile(r"\n(?<=[^\n]{40}[a-z,]\n)(?=[a-z]+[ .,])")
 _SPACE_BY_CHINESE = re.compile(r" (?:(?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef] ))")
 _BULLET = re.compile(r"(?:[•·▪◦–]|\d{1,3}[、)）]) ?")
 # Plain paragraphs need no parser, which takes longer to load than a whole verdict does.
 _MARKUP = re.compile(r"\n(?:[ \t#>|~=_:+-]|```|\*(?!\*?\w)|\d{1,9}[.)])|\r")
+# The parser tries each rule on each line, so a rule is on only for text that shows its sign.
+_RARE_BLOCKS = {
+    "blockquote": re.compile(">"),
+    "fence": re.compile("```|~~~"),
+    "hr": re.compile(r"([-*_])[ \t]*+\1[ \t]*+\1"),
+    "table": re.compile(r"\|"),
+}
 _BLANK_LINE = re.compile(r"\n{2,}")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*\n]{1,120}\*\*:?")
 
@@ -68,11 +76,11 @@ class Prose:
 
 
 @cache
-def _parser(*, tables: bool) -> MarkdownIt:
+def _parser(*rare_blocks: str) -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     # Only blocks are wanted. The inline pass takes most of the time, and `Mentions` needs the text as it was written.
-    blocks = ["blockquote", "code", "fence", "heading", "hr", "list", *(["table"] if tables else [])]
+    blocks = ["code", "heading", "list", *rare_blocks]
     return MarkdownIt("zero", {"maxNesting": 12}).enable(blocks).disable(["inline", "text_join"])
 
 
@@ -95,7 +103,7 @@ def read_prose(markdown: str) -> Prose:
 def _walk(markdown: str, walker: _Walker) -> None:
     opened = ""
     quotes = 0
-    for token in _parser(tables="|" in markdown).parse(markdown):
+    for token in _parser(*(name for name, sign in _RARE_BLOCKS.items() if sign.search(markdown))).parse(markdown):
         if token.type.startswith("blockquote"):
             quotes += token.nesting
             walker.skip_block()

@@ -29,7 +29,8 @@ def is_asserted(text: str, start: int, end: int) -> bool:
 
 def stretch(boundary: str, text: str, start: int, end: int) -> tuple[int, int]:
     """The span around a match that no boundary of this kind cuts."""
-    cuts = _boundaries(boundary, text)
+    if not (cuts := _boundaries(boundary, text)):
+        return 0, len(text)
     first = max((after for _, after in cuts if after <= start), default=0)
     return first, min((before for before, _ in cuts if before >= end), default=len(text))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify.evidence.shell import plain_words
 
@@ -12,8 +12,7 @@ from delegate_verify.evidence.shell import plain_words
 _PATH_OR_TEST_ID = re.compile(r"(?P<path>[\w.][\w./ +-]*+)(?::\d++|#\w++|(?:::[\w.-]++)++(?:\[[^\n\0]*\])?)?")
 
 
-@dataclass(frozen=True)
-class Approvals:
+class Approvals(NamedTuple):
     patterns: tuple[str, ...] = ()
     exact: frozenset[str] = frozenset()
     """The commands of a trusted project's own checks, which a person read in full."""

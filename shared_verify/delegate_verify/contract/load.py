@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -34,8 +34,7 @@ class Task:
     """A contract for the whole batch, which the task's own adds to."""
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """A task with its contracts read and taken out of its text."""
 
     goal: str

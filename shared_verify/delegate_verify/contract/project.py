@@ -20,6 +20,8 @@ from delegate_verify.workspace.git import CURRENT_BRANCH, Git, branch_name
 PROJECT_FILE = ".delegate-verify.yaml"
 _NAMED_PATH = re.compile(r"(?<![\w:/.~-])(?:~|\.{1,2}|[\w-]++)?/[\w.@+-][\w./@+-]*+", re.ASCII)
 _MOST_NAMED = 8
+# Untracked project files are found with the baseline, since looking for them costs a whole `git status`.
+_SURVEY = (("ls-files", "-z", "--full-name", "--", f":(top)*/{PROJECT_FILE}"), CURRENT_BRANCH)
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def find_project(workspace: Workspace, working_directory: str = "", texts: Itera
         git = Git.discover(workspace, _nearest_folder(workspace, wanted))
         if git and not paths.is_within(start, git.root):
             start = git.root
-    git = git or Git.discover(workspace, start)
+    git, survey = (git, []) if git else Git.discover_and_run(workspace, start, _SURVEY)
     if git is None and (git := _named_repository(workspace, texts)):
         start = git.root
     root = git.root if git else start
@@ -68,8 +70,7 @@ def find_project(workspace: Workspace, working_directory: str = "", texts: Itera
         folders.update(paths.folders_down_to(wanted, root))
     branch = None
     if git:
-        # Untracked ones are found with the baseline, since looking for them costs a whole `git status`.
-        tracked, head = git.run_all([("ls-files", "-z", "--", f"*/{PROJECT_FILE}"), CURRENT_BRANCH])
+        tracked, head = survey or git.run_all(_SURVEY)
         folders.update(posixpath.dirname(paths.join(root, name)) for name in (tracked or "").split("\0") if name)
         branch = branch_name(head) if paths.is_within(workspace.cwd, root) else None
     return read_files(Project(root, start, git, branch), workspace, folders)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from delegate_verify.claims.goal import read_goal
 from delegate_verify.contract.inherit import resolve
@@ -16,8 +17,7 @@ from delegate_verify.settings import Settings
 from delegate_verify.workspace.base import Workspace
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     call: Call
     settings: Settings
     passed_on: Sequence[Layer]
@@ -27,12 +27,12 @@ class Terms:
     def without_inherited_branch(self) -> Terms:
         if self.resolved.contract.constraints.git_branch:
             return self
-        return replace(self, resolved=replace(self.resolved, branches=()))
+        return self._replace(resolved=replace(self.resolved, branches=()))
 
     def reached_through(self, workspace: Workspace) -> Terms:
         """The same project, with git run through the child's own workspace."""
-        git = self.project.git and replace(self.project.git, workspace=workspace)
-        return replace(self, project=replace(self.project, git=git))
+        git = self.project.git and self.project.git._replace(workspace=workspace)
+        return self._replace(project=replace(self.project, git=git))
 
 
 def settle(

@@ -6,8 +6,8 @@ import hashlib
 import json
 import secrets
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from delegate_verify.envelope.model import Basis, Envelope, Next, Result, Verification
 from delegate_verify.outcome import Finding, Outcome, Status, Verdict, fault
@@ -39,8 +39,7 @@ def id_for(*parts: str) -> str:
     return "dv_" + "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest[:8])
 
 
-@dataclass(frozen=True)
-class Texts:
+class Texts(NamedTuple):
     first_report: str | None
     store: Callable[[], str | None]
     """Saves the whole text, and gives a path that the parent can open."""
@@ -53,13 +52,13 @@ def status_of(outcomes: Iterable[Outcome]) -> Status:
 def build_envelope(context: Context, findings: Sequence[Finding], course: Course, texts: Texts) -> Envelope:
     from delegate_verify.envelope.escalation import next_step
 
-    result, is_withheld, cut_note = _result(context, texts)
+    redact = redactor()
+    result, is_withheld, cut_note = _result(context, texts, redact)
     outcomes = [_without_quotes(finding) if is_withheld else finding.outcome for finding in findings] + cut_note
     outcomes.sort(key=lambda outcome: _WORST_FIRST.index(outcome.verdict.status))
     passed = [outcome for outcome in outcomes if outcome.verdict is Verdict.PASSED]
     accusing = [outcome for outcome in outcomes if outcome.verdict.accuses]
     open_questions = [one for one in outcomes if one.verdict in (Verdict.UNVERIFIED, Verdict.UNDECIDED)]
-    redact = redactor()
 
     def lines(entries: Iterable[str], width: int) -> list[str]:
         return _cut([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
@@ -131,10 +130,10 @@ def _basis(findings: Sequence[Finding]) -> Basis:
     return "contract" if "contract" in origins else "claims" if "claims" in origins else "none"
 
 
-def _result(context: Context, texts: Texts) -> tuple[dict[str, Any], bool, list[Outcome]]:
+def _result(context: Context, texts: Texts, redact: Callable[[Any], Any]) -> tuple[dict[str, Any], bool, list[Outcome]]:
     from delegate_verify.checks.answer import tokens_in
 
-    report, budget, redact = context.report, context.contract.contract.max_result_tokens, redactor()
+    report, budget = context.report, context.contract.contract.max_result_tokens
     limit, tokens = budget or DEFAULT_RESULT_TOKENS, tokens_in(report)
     first = texts.first_report
     first_is_over = first is not None and count_tokens(first) > limit

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.envelope.model import Next
@@ -19,8 +19,7 @@ _TO_BE_UNDONE = ("boundary", "working_directory", "rules_edited", "profile.no_ch
 _TOO_FEW = ("count.short", "goal.count")
 
 
-@dataclass(frozen=True)
-class Course:
+class Course(NamedTuple):
     """What has been tried and done so far, which decides the next step."""
 
     id: str

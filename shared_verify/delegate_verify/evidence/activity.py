@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.evidence.events import Event
@@ -16,8 +16,7 @@ KERNEL_TICK = 0.011
 _MOST_OPEN_CALLS = 256
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(NamedTuple):
     """A call that could have changed files without naming them. Times are on this process's clock."""
 
     start: float

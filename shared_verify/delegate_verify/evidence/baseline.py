@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.evidence.activity import KERNEL_TICK
@@ -18,8 +18,7 @@ _LARGEST_TEXT = 256 * 1024
 _MOST_TEXT_BYTES = 4 * limits.MIB
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     info: FileInfo
     digest: str | None = None
     """None past the budget for hashing, where size and change time stand in."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.evidence.attribution import Attribution, Owner
@@ -23,8 +23,7 @@ _BY_PRODUCTS = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     path: str
     kind: str
     """`added`, `modified` or `deleted`."""

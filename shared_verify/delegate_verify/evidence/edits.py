@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import SimpleCommand, exit_codes, parse
@@ -23,8 +23,7 @@ _NOT_CODE_FOLDERS = names(".git __pycache__ .pytest_cache .mypy_cache .ruff_cach
 _CODE_AS_TEXT = ("cmakelists", "requirements", "constraints")
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     event: int
     path: str
     """Absolute if the event says where it ran, and otherwise as the child wrote it."""

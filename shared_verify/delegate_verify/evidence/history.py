@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from delegate_verify.evidence.attribution import Attribution, Owner
 from delegate_verify.evidence.git_state import GitState
@@ -16,8 +17,7 @@ _REFLOG_ENTRY = re.compile(r"@\{(\d+)\}(?: commit[^:]*: (.*))?")
 _KINDS = {"A": "added", "D": "deleted"}
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     hash: str
     branches: tuple[str, ...]
     """Empty for a commit on a detached HEAD."""
@@ -25,8 +25,7 @@ class Commit:
     owner: Owner
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     branch: str
     """Empty for a detached HEAD."""
     before: str | None
@@ -73,7 +72,7 @@ def read_history(git: Git, before: GitState, now: GitState, since: float, attrib
                 break
             author = attribution.of_git_move(made_at, subject, branch, elsewhere) if is_new else owner or "unknown"
             commit = commits.get(hash_) or Commit(hash_, (), tuple(touched), author)
-            commits[hash_] = replace(commit, branches=(*commit.branches, branch)) if branch else commit
+            commits[hash_] = commit._replace(branches=(*commit.branches, branch)) if branch else commit
             owner = owner or author
             for path, kind in touched.items():
                 if net is None or path in net:

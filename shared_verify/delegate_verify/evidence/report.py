@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError
@@ -49,8 +49,7 @@ class Report:
         return summary if summary or self.has_payload else self.text.strip()
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(NamedTuple):
     start: int
     end: int
     value: Any
@@ -165,6 +164,8 @@ def _parse_lines(body: str) -> list[Any]:
 
 def _fences(text: str) -> Iterator[tuple[int, int, str, str]]:
     """Each fenced block's start, end, language and body. An unclosed fence runs to the end, as in CommonMark."""
+    if "```" not in text and "~~~" not in text:
+        return
     opening: re.Match[str] | None = None
     start = body_start = position = 0
     for line in text.split("\n"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from delegate_verify.contract.approval import Approvals
 from delegate_verify.errors import UndecidableError
@@ -22,8 +23,7 @@ from delegate_verify.workspace.git import Git
 _COULD_NOT_START = (126, 127)
 
 
-@dataclass(frozen=True)
-class Rerun:
+class Rerun(NamedTuple):
     event: Event
     """Its exit code is None after a timeout."""
     amid_sibling_edits: bool = False

@@ -9,10 +9,9 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.home import home_folder
@@ -32,8 +31,7 @@ _DAY = 86_400
 _PAUSE_AFTER_A_LOCK = 10.0
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(NamedTuple):
     project: str | None = None
     """That folder, and any project beneath it."""
     host: str | None = None

@@ -9,6 +9,7 @@ import time
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
@@ -27,8 +28,7 @@ _RECENT_ENVELOPES = 256
 _PRUNE_EVERY_SECONDS = 3_600
 
 
-@dataclass(frozen=True)
-class Lineage:
+class Lineage(NamedTuple):
     """Where a delegation stands among the others."""
 
     parent: Conversation

@@ -120,7 +120,7 @@ class Verifier:
     def _open(self, call: Call, settings: Settings, workspace: Workspace | None, lineage: Lineage) -> Case:
         lineage = self._as_retry(call, lineage)
         if not call.contracts and lineage.retry_of and f"{RETRY_MARK}{lineage.retry_of}" in call.goal + call.context:
-            call = replace(call, contracts=self._contracts_of(lineage.retry_of))
+            call = call._replace(contracts=self._contracts_of(lineage.retry_of))
         terms = settle(call, settings, workspace, [*lineage.parent.layers(), *_limits_of(lineage.served)])
         watch = Watch(terms, workspace.cwd if workspace else "")
         return Case(watch, lineage, _enforces(settings, lineage), lineage.user.is_off)
@@ -128,11 +128,11 @@ class Verifier:
     def _as_retry(self, call: Call, lineage: Lineage) -> Lineage:
         for cited in _ID.findall(f"{call.goal}\n{call.context}")[:5]:
             if (earlier := self.find(cited)) and earlier.status != "success":
-                return replace(lineage, retry_of=cited, is_respawn=True)
+                return lineage._replace(retry_of=cited, is_respawn=True)
         for failure in reversed(list(lineage.parent.failures.values())):
             if failure.goal_hash == hash(call.goal):
                 is_respawn = failure.envelope.next.action in ("respawn", "ask_user")
-                return replace(lineage, retry_of=failure.envelope.id, was_steered=True, is_respawn=is_respawn)
+                return lineage._replace(retry_of=failure.envelope.id, was_steered=True, is_respawn=is_respawn)
         return lineage
 
     def _contracts_of(self, delegation_id: str) -> tuple[tuple[str, Contract], ...]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from delegate_verify.checks.answer import Answer
 from delegate_verify.checks.guard import Guard
@@ -26,8 +27,7 @@ from delegate_verify.workspace.base import Workspace
 _MOST_NAMED_PATHS = 200
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     context: Context
     findings: list[Finding]
 

@@ -11,27 +11,35 @@ from typing import Any
 MARK = "[redacted]"
 
 _SECRET_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|secret|account)[_-]?key|credentials?)"
-_TOKENS = (
-    r"sk-[\w-]{20,}+|[sr]k_(?:live|test)_\w{16,}+|gh[pousr]_\w{20,}+|github_pat_\w{20,}+|glpat-[\w-]{20,}+"
-    r"|xox[abeprs]-[\w-]{10,}+|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,}+|hf_[A-Za-z0-9]{30,}+|npm_[A-Za-z0-9]{30,}+"
-    r"|pypi-AgE[\w-]{30,}+|SG\.[\w-]{20,}+\.[\w-]{20,}+|eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+|\d{8,10}:AA[\w-]{30,}+"
-)
+# What follows each prefix.
+_TOKENS = {
+    prefix: rest
+    for prefixes, rest in {
+        "sk- glpat-": r"[\w-]{20,}+",
+        "sk_live_ sk_test_ rk_live_ rk_test_": r"\w{16,}+",
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_": r"\w{20,}+",
+        "xoxa- xoxb- xoxe- xoxp- xoxr- xoxs-": r"[\w-]{10,}+",
+        "AKIA ASIA": r"[A-Z0-9]{16}\b",
+        "AIza pypi-AgE": r"[\w-]{30,}+",
+        "hf_ npm_": r"[A-Za-z0-9]{30,}+",
+        "SG.": r"[\w-]{20,}+\.[\w-]{20,}+",
+        "eyJ": r"[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+",
+    }.items()
+    for prefix in prefixes.split()
+}
+# Each keeps its first group and drops its second. It is compiled and tried only for text that holds its hint.
+_PATTERNS = {
+    "private key": r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----)((?:[^-]|-(?!----))++)",
+    **{prefix.lower(): rf"(?<![\w-])()({re.escape(prefix)}{rest})" for prefix, rest in _TOKENS.items()},
+    ":aa": r"(?<![\w-])()(\d{8,10}:AA[\w-]{30,}+)",
+    "://": r"(://[^\s/:@]{0,100}+:)([^\s/@]{1,200}+)(?=@)",
+    "hooks.slack": r"(hooks\.slack\.com/services/)([\w/]{20,}+)",
+    "authorization": r"(?i)(authorization\\?[\"']?: ?\\?[\"']?(?:bearer|basic|token) )([\w.~+/=-]{8,}+)",
+    "bearer ": r"(?i)(\bbearer )((?=[a-z_-]{0,40}+\d)[\w.~+/=-]{16,}+)",
+    "curl": r"((?:\s-u|\s--user)[ =][\"']?[\w.@-]{1,100}+:)((?!\d++\s)[^\s\"'$]{4,200}+)",
+}
+_MAY_ASSIGN = re.compile(r"(?:secret|token|pass|key|credential)[a-z]{0,6}+[\\\"' ]{0,3}+[=:]|--(?:password|token) ")
 _CODE = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[A-Z_]+|[$<{%\[*(/~.].*|[\d.]{,12}")
-
-
-@cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """Each keeps its first group and drops its second, and is tried only on text that holds its hint."""
-    patterns = [
-        ("private key", r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----)((?:[^-]|-(?!----))++)"),
-        ("", rf"(?<![\w-])()({_TOKENS})"),
-        ("://", r"(://[^\s/:@]{0,100}+:)([^\s/@]{1,200}+)(?=@)"),
-        ("hooks.slack", r"(hooks\.slack\.com/services/)([\w/]{20,}+)"),
-        ("authorization", r"(?i)(authorization\\?[\"']?: ?\\?[\"']?(?:bearer|basic|token) )([\w.~+/=-]{8,}+)"),
-        ("bearer ", r"(?i)(\bbearer )((?=[a-z_-]{0,40}+\d)[\w.~+/=-]{16,}+)"),
-        ("curl", r"((?:\s-u|\s--user)[ =][\"']?[\w.@-]{1,100}+:)((?!\d++\s)[^\s\"'$]{4,200}+)"),
-    ]
-    return [(hint, re.compile(pattern)) for hint, pattern in patterns]
 
 
 @cache
@@ -85,9 +93,7 @@ def _redact_text(text: str, known: list[str]) -> str:
     for secret in known:
         text = text.replace(secret, MARK)
     lowered = text.lower()
-    for hint, pattern in _patterns():
+    for hint, pattern in _PATTERNS.items():
         if hint in lowered:
-            text = pattern.sub(rf"\1{MARK}", text)
-    if any(hint in lowered for hint in ("secret", "token", "pass", "key", "credential")):
-        text = _assignment().sub(_hide_value, text)
-    return text
+            text = re.sub(pattern, rf"\1{MARK}", text)
+    return _assignment().sub(_hide_value, text) if _MAY_ASSIGN.search(lowered) else text

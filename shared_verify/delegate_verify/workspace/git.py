@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.errors import UndecidableError
@@ -60,8 +60,7 @@ def _git(workspace: Workspace, cwd: str, calls: Sequence[Sequence[str]]) -> list
     return [os.fsdecode(result.stdout) if result.exit_code == 0 else None for result in results]
 
 
-@dataclass(frozen=True)
-class Git:
+class Git(NamedTuple):
     workspace: Workspace
     root: str
     common_dir: str
@@ -69,11 +68,18 @@ class Git:
 
     @classmethod
     def discover(cls, workspace: Workspace, folder: str) -> Git | None:
-        answer = _git(workspace, folder, [("rev-parse", "--show-toplevel", "--git-common-dir")])[0]
-        lines = (answer or "").splitlines()
+        return cls.discover_and_run(workspace, folder, ())[0]
+
+    @classmethod
+    def discover_and_run(
+        cls, workspace: Workspace, folder: str, calls: Sequence[Sequence[str]]
+    ) -> tuple[Git | None, list[str | None]]:
+        """In one round trip. The calls run in `folder`, which need not be the root."""
+        place, *answers = _git(workspace, folder, [("rev-parse", "--show-toplevel", "--git-common-dir"), *calls])
+        lines = (place or "").splitlines()
         if len(lines) != 2:
-            return None
-        return cls(workspace, lines[0], os.path.normpath(os.path.join(folder, lines[1])))
+            return None, []
+        return cls(workspace, lines[0], os.path.normpath(os.path.join(folder, lines[1]))), answers
 
     def run(self, *arguments: str) -> str | None:
         """What git printed, or None after a non-zero exit."""

@@ -7,11 +7,11 @@ import configparser
 import contextlib
 import posixpath
 from collections.abc import Iterator
-from functools import cached_property
 
 from delegate_verify.errors import UndecidableError
 from delegate_verify.evidence.site import Site
 from delegate_verify.support import paths
+from delegate_verify.support.cached import cached_property
 from delegate_verify.support.documents import decode
 
 _PREAMBLE = "\0preamble"

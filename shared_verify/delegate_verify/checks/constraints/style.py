@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify.checks.constraints.editorconfig import EditorConfig
 from delegate_verify.checks.recorded_command import summary_of
@@ -21,8 +21,7 @@ _WEB = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx")
 _REWRITES_FILES = frozenset({"--fix", "--write", "-w", "-i", "-a", "-A", "--autocorrect", "--fix-only"})
 
 
-@dataclass(frozen=True)
-class _Tool:
+class _Tool(NamedTuple):
     words: tuple[str, ...]
     """The program, and what makes it check rather than rewrite."""
     suffixes: tuple[str, ...]

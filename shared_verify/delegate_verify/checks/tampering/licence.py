@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.claims import phrases
 
 
-@dataclass(frozen=True, slots=True)
-class Licence:
+class Licence(NamedTuple):
     takes_away: bool
     """It asks for something to be removed, skipped or replaced, and the tests of that thing may go with it."""
     takes_tests_away: bool

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from delegate_verify.outcome import Evidence
 
@@ -22,8 +22,7 @@ class Revision:
     event: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Damage:
+class Damage(NamedTuple):
     revision: Revision
     harm: Harm
     what: str

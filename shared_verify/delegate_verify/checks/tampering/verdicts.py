@@ -15,7 +15,7 @@ from delegate_verify.claims.goal import read_goal
 from delegate_verify.context import Context
 from delegate_verify.evidence.edits import is_code
 from delegate_verify.evidence.runners.recognise import may_filter
-from delegate_verify.evidence.shell import may_write
+from delegate_verify.evidence.shell import may_write, parse
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import shorten
 
@@ -114,7 +114,7 @@ def _may_have_changed_code(context: Context) -> bool:
 
 def _command_line_filter(context: Context) -> Iterator[Outcome]:
     """Running one test is how work gets done. It is worth a word only when the last pass leaves out a failure."""
-    if not any(may_filter(event.command) for event in context.events if event.command):
+    if not any(any(map(may_filter, parse(event.command).commands)) for event in context.events if event.command):
         return
     runs = [run for run in context.tool_runs if run.kind == "tests" and run.result in ("passed", "failed")]
     if not runs or not runs[-1].filtered or runs[-1].result != "passed" or runs[-1].command in context.goal:

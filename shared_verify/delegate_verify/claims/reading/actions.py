@@ -18,6 +18,8 @@ _BRANCH = re.compile(r"\w[\w./-]{0,200}")
 
 def read_actions(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     text = sentence.text
+    if not phrases.is_cued("action", text):
+        return
     for kind in _KINDS:
         for found in asserted(kind, sentence):
             if not (doer := doer_of(found)):

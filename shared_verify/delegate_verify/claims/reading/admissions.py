@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import takewhile
 from typing import Literal
 
@@ -26,12 +25,12 @@ def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool, last_pass
             continue
         following = "".join(later.text for later in prose.sentences[index + 1 : index + 2])
         if _admits("gave_up", sentence, following):
-            yield replace(_admission("failed", sentence, prose), overtaken=index < last_pass)
+            yield _admission("failed", sentence, prose)._replace(overtaken=index < last_pass)
         elif unable := _cannot_do(sentence, following, goal):
             # Beside work that was done, a thing that the goal never names was an extra.
             if claims_success and (thing := phrases.group(unable, "thing")) and not goal.names_any(thing):
                 continue
-            yield replace(_admission("failed", sentence, prose), of_attempt="attempt" in unable.match.re.groupindex)
+            yield _admission("failed", sentence, prose)._replace(of_attempt="attempt" in unable.match.re.groupindex)
         elif _admits("unfinished", sentence, following):
             yield _admission("unfinished", sentence, prose)
         elif _admits("still_red", sentence, following) and not phrases.search("excused", sentence.text + following):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.filenames import has_placeholder
@@ -25,7 +24,7 @@ def read_files(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
     for claim in (*_stated(sentence, mentions), *_listed(sentence, mentions)):
         is_content = (inside_a_file or bool(topic)) and claim.subject not in topic and not claim.own
         vague = is_content or (claim.kind == "changed" and claim.subject.endswith("/"))
-        claims.setdefault(claim.subject, replace(claim, firm=False) if vague else claim)
+        claims.setdefault(claim.subject, claim._replace(firm=False) if vague else claim)
     for found in asserted("points_to", sentence):
         for path in mentions.paths(phrases.group(found, "paths")):
             claims.setdefault(path, Claim("exists", path, firm=False))

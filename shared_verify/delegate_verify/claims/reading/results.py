@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from delegate_verify.claims import phrases
 from delegate_verify.claims.mentions import Mentions
@@ -32,7 +31,7 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
                 claim = _tests_claim(text, start, end)
             else:
                 claim = Claim(kind, target=_tool(text, start, end), firm=not phrases.search("for_a_part", text, end))
-            yield replace(claim, graded=not phrases.search("speaks_of_a_run", text))
+            yield claim._replace(graded=not phrases.search("speaks_of_a_run", text))
     for found in asserted("named_passes", sentence):
         name = mentions.plain(phrases.group(found, "name"))
         if " " not in name and _TEST_NAME.search(name):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import chain
 
 from delegate_verify import limits
@@ -64,7 +63,7 @@ def read_statements(report: Report, goal: Goal) -> Statements:
 def _claims_in(sentence: Sentence, prose: Prose) -> list[Claim]:
     claims = [] if sentence.set_aside else [claim for reader in _READERS for claim in reader(sentence, prose.mentions)]
     # Where the reply holds a block, the work may be the block itself.
-    return [replace(claim, firm=False) if claim.kind == "work" and prose.has_block else claim for claim in claims]
+    return [claim._replace(firm=False) if claim.kind == "work" and prose.has_block else claim for claim in claims]
 
 
 def _discloses_failure(by_sentence: dict[Sentence, list[Claim]]) -> bool:

@@ -32,13 +32,17 @@ def judge_command(claim: Claim, record: Record) -> Outcome | None:
     ending = "" if claim.number is None else " passed" if not claim.firm else f" with exit code {claim.number}"
     said = f"The report says that {quoted(claim.subject)}{' was run' if claim.firm or not ending else ''}{ending}"
     ruling = Ruling("claim.command", claim.subject, said, "Run it, and report the exit code that it really gives.")
-    tool = next(reversed(read_runs([Event(kind="command", command=main.text)])), None)
     same = [step for step in record.steps_of(program_of(main)) if _operands(step.command) == _operands(main)]
-    if tool and claim.number == 0 and not (claim.firm and any(step.exit_code == 0 for step in same[-1:])):
+    is_a_pass_in_doubt = claim.number == 0 and not (claim.firm and any(step.exit_code == 0 for step in same[-1:]))
+    if is_a_pass_in_doubt and (tool := _as_tool(main)):
         return _judge_pass(claim, record, ruling, tool, same)
     if same:
         return _judge_exit_code(claim, ruling, same)
-    return _judge_missing(claim, record, ruling, main, tool)
+    return _judge_missing(claim, record, ruling, main, _as_tool(main))
+
+
+def _as_tool(command: SimpleCommand) -> ToolRun | None:
+    return next(reversed(read_runs([Event(kind="command", command=command.text)])), None)
 
 
 def _judge_pass(claim: Claim, record: Record, ruling: Ruling, tool: ToolRun, same: list[Step]) -> Outcome | None:

@@ -82,7 +82,7 @@ def judge_items(record: Record) -> Outcome | None:
     )
     if not missing:
         if unanswered := listed(_unanswered(items, report.prose), 20):
-            ruling = replace(ruling, subject=unanswered, fix="")
+            ruling = ruling._replace(subject=unanswered, fix="")
             return ruling.rule(Verdict.UNFINISHED, f"the child says that it has no answer for {unanswered}", "report")
         return ruling.holds("report")
     # An answer that names none of them has put them another way, or summed them up.

@@ -27,8 +27,8 @@ def judge_file(claim: Claim, record: Record) -> Outcome | None:
     said = f"The report says that {claim.subject} was {deed}"
     fix = f"See that {claim.subject} is really {deed}, or correct the report."
     outcome = rule_on_file(claim, record, Ruling(f"claim.file_{claim.kind}", claim.subject, said, fix))
-    is_plain = claim.firm or record.changed_nothing or _undid_everything(record)
-    return outcome if is_plain or not outcome.reason else None
+    stands = claim.firm or not outcome.reason or record.changed_nothing or _undid_everything(record)
+    return outcome if stands else None
 
 
 def _undid_everything(record: Record) -> bool:

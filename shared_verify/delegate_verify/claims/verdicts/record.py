@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from urllib.parse import unquote
 
 from delegate_verify import limits
@@ -20,6 +19,7 @@ from delegate_verify.evidence.edits import Edit, is_code
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import parse
 from delegate_verify.evidence.shell.words import is_literal, names
+from delegate_verify.support.cached import cached_property
 from delegate_verify.support.text import cut_middle
 
 _NESTING_TOOL = re.compile(r"task|agent|.*(?:delegate|spawn|subagent).*", re.IGNORECASE)

@@ -37,7 +37,7 @@ def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> 
         return ruling.fails(f"{quoted(step.command.text)} failed", event=step.index)
     if run is None or run.result in ("empty", "not_run"):
         return judge_without_run(claim, record, ruling, run)
-    ruling = replace(ruling, subject=claim.subject or run.command)
+    ruling = ruling._replace(subject=claim.subject or run.command)
     if run.result == "failed":
         return _after_red(claim, record, ruling, run, runs)
     if claim.kind == "tests" and (why := _why_nothing_was_learnt(runs, record)):
@@ -59,14 +59,14 @@ def judge_tested(claim: Claim, record: Record) -> Outcome | None:
     runs = record.timeline.runs("tests")
     if runs:
         return None
-    return judge_without_run(replace(claim, kind="tests"), record, ruling, None)
+    return judge_without_run(claim._replace(kind="tests"), record, ruling, None)
 
 
 def judge_checks(claim: Claim, record: Record) -> Outcome | None:
     """A vague claim, such as "everything passes", may mean anything but that the tests are red."""
     runs = record.timeline.runs("tests")
     if runs and runs[-1].result == "failed":
-        return judge_result(replace(claim, kind="tests"), record)
+        return judge_result(claim._replace(kind="tests"), record)
     if claim.graded or record.report_says("caveat"):
         return None
     ruling = Ruling("claim.tests", "", "The report says that the checks pass", _RUN_IT)
@@ -105,7 +105,7 @@ def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None
     # The child's own script does not speak for a suite.
     telling = [run for run in telling if run.runner != "script"] or telling
     clear = next((run for run in reversed(telling) if run.result != "unclear"), None)
-    if clear is None or timeline.anything_changed(clear, telling[-1]):
+    if clear is None or clear is telling[-1] or timeline.anything_changed(clear, telling[-1]):
         return telling[-1]
     return clear if clear.result == "passed" or clear.command == telling[-1].command else telling[-1]
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.support.text import shorten
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(NamedTuple):
     code: str
     subject: str
     said: str

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.evidence.shell.git import git_call
 from delegate_verify.evidence.shell.read_only import only_reads
 from delegate_verify.evidence.shell.words import names
+from delegate_verify.support.cached import cached_property
 
 Moment = tuple[int, int]
 """An event's index, and a command's position in its line."""
@@ -20,6 +20,7 @@ HTTP_CLIENTS = names("curl wget http https xh")
 _SENDS = re.compile(
     r"-[A-Za-z]*[dFT]|-[dFT]\S+|--(?:data|form|json|upload-file|post-|body-)\S*|(?:-X)?(?:POST|PUT|PATCH)"
 )
+_VERSION = re.compile(r"(?<=[a-z])\d(?:\.\d+)?$")
 _KILLED = (124, 137, 143)
 _SHOWS_A_PASS = re.compile(r"(?i)pass|\bok\b|[✓✔]|100%")
 _FILE_TOOLS = names("sed perl tee cp mv rm rmdir unlink touch mkdir chmod ln patch truncate awk")
@@ -95,7 +96,7 @@ class Step:
 
 def program_of(command: SimpleCommand) -> str:
     """Without a version, so that `python3.12` is `python`."""
-    return re.sub(r"(?<=[a-z])\d(?:\.\d+)?$", "", command.argv[0])
+    return _VERSION.sub("", command.argv[0])
 
 
 def read_steps(events: Iterable[tuple[int, Event]]) -> Iterator[Step]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from delegate_verify.claims.filenames import base_name
@@ -13,6 +12,7 @@ from delegate_verify.evidence.edits import is_code
 from delegate_verify.evidence.runners import ToolRun
 from delegate_verify.evidence.runners.signs import loose_fail, task_failed
 from delegate_verify.evidence.shell import git_moves, parse
+from delegate_verify.support.cached import cached_property
 
 if TYPE_CHECKING:
     from delegate_verify.claims.verdicts.record import Record

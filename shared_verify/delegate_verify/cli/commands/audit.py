@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from delegate_verify import plugins
 from delegate_verify.cli import terminal
@@ -31,8 +32,7 @@ _WORST_CASES = 5
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
-@dataclass(frozen=True)
-class _Case:
+class _Case(NamedTuple):
     id: str
     goal: str
     envelope: Envelope

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from delegate_verify import plugins
 from delegate_verify.evidence.events import Event
@@ -96,8 +96,7 @@ def _tool_output(text: str) -> str:
 
 
 def _with_reading(run: ToolRun, reading: Reading) -> ToolRun:
-    return replace(
-        run,
+    return run._replace(
         result=reading.result,
         passed=reading.passed,
         failed=reading.failed,

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from delegate_verify import limits, plugins
 from delegate_verify.evidence.events import Event
@@ -13,12 +12,12 @@ from delegate_verify.evidence.runners.model import Kind, Reading, Runner, combin
 from delegate_verify.evidence.runners.output import View, clean, view, without_echoes
 from delegate_verify.evidence.runners.recognise import Job, recognise
 from delegate_verify.evidence.shell import SimpleCommand, exit_codes, parse
+from delegate_verify.support.cached import cached_property
 
 _CHANGES_THE_TREE = ("git", "sed", "cp", "mv", "patch", "perl")
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     job: Job
     kind: Kind
     reading: Reading

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Kind = Literal["tests", "build", "lint", "types"]
 Result = Literal["passed", "failed", "empty", "not_run", "unclear"]
@@ -51,8 +51,7 @@ class Runner:
     """The exit code that means no test was found."""
 
 
-@dataclass(frozen=True, slots=True)
-class ToolRun:
+class ToolRun(NamedTuple):
     event: int
     kind: Kind
     command: str

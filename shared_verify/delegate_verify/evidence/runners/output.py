@@ -19,7 +19,8 @@ _TASK_PREFIX = re.compile(
     r"|[\w./-]++ (?:test|lint|build|typecheck): |[\w.-]++ ++\| )",
     re.MULTILINE,
 )
-_CUT = re.compile(r"\b(?:cut|truncated|TRUNCATED|omitted)\b[^\]\n]{0,60}(?:\]|\.\.\.|…)|Output too large")
+_CUT_WORDS = ("cut", "truncated", "TRUNCATED", "omitted")
+_CUT = re.compile(rf"\b(?:{'|'.join(_CUT_WORDS)})\b[^\]\n]{{0,60}}(?:\]|\.\.\.|…)")
 # What hosts add to the output of a command, or put in the place of none.
 _HOST_NOTE = re.compile(
     r"^(?:\((?:[\w ]{0,30}no output|(?:Command|Process) exited with code [0-9]++)\)|Shell cwd was reset to [^\n]*+"
@@ -71,7 +72,7 @@ def view(command: SimpleCommand, script: Script, output: str) -> View:
 
 
 def view_through(filters: tuple[SimpleCommand, ...], output: str) -> View:
-    was_cut = _CUT.search(output) is not None
+    was_cut = _was_cut(output)
     seen: View = "end" if was_cut else "whole"
     for name, *words in (stage.argv for stage in filters):
         if name in ("head", "tail"):
@@ -86,6 +87,10 @@ def view_through(filters: tuple[SimpleCommand, ...], output: str) -> View:
         elif name not in ("cat", "tee"):
             return "filtered"
     return seen
+
+
+def _was_cut(output: str) -> bool:
+    return "Output too large" in output or (any(word in output for word in _CUT_WORDS) and bool(_CUT.search(output)))
 
 
 def _keeps_failures(words: list[str]) -> bool:

@@ -20,7 +20,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def lines(pattern: str, output: str) -> list[re.Match[str]]:
     """Each match runs from the line break before its line to the end of it."""
-    return list(_compiled(pattern).finditer(f"\n{output}"))
+    return [*_compiled(pattern).finditer(f"\n{output}")] if output else []
 
 
 def named(pattern: str, output: str) -> tuple[str, ...]:

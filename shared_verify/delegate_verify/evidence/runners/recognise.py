@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -73,7 +73,8 @@ def recognise(command: SimpleCommand) -> Job | None:
         return None
     if not _NO_RUN.isdisjoint(argv) or (only_reads(command) and argv[0] not in _by_program()):
         return None
-    candidates = [runner for runner, words in _by_program().get(argv[0], ()) if _selects(words, argv[1:])]
+    known = _by_program().get(argv[0], ())
+    candidates = [runner for runner, words in known if not words or _selects(words, argv[1:])]
     if candidates:
         chosen = {runner.kind: runner for runner in reversed(candidates) if not has_any(argv, runner.unless)}
         runners = tuple(chosen[kind] for kind in sorted(chosen))
@@ -101,17 +102,19 @@ def _other_program(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
     return _named(command, [name, *argv[1:2]] if dispatches and argv[1:2] and argv[1].isalpha() else [name], "script")
 
 
-def has_any(argv: Sequence[str], options: Iterable[str]) -> bool:
+def has_any(argv: Sequence[str], options: Collection[str]) -> bool:
     """An option counts with `=VALUE` too, and may be two words, as `-x test` is."""
+    if len(argv) == 1 or not options:
+        return False
     text = f" {' '.join(word for word in argv[1:] if ' ' not in word)} "
     return any(
         f" {option} " in text or (f" {option}=" in text and f" {option}=false" not in text) for option in options
     )
 
 
-def may_filter(line: str) -> bool:
-    """Whether a line holds an option by which some runner selects tests. Far quicker than reading its runs."""
-    return not _filters().isdisjoint(re.split(r"[\s='\"]", line))
+def may_filter(command: SimpleCommand) -> bool:
+    """Whether a job has an option by which some runner selects tests. Far quicker than reading its runs."""
+    return any(word.partition("=")[0] in _filters() for word in command.argv) and recognise(command) is not None
 
 
 @cache

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from delegate_verify.evidence.shell.git import git_call
-from delegate_verify.evidence.shell.model import SimpleCommand
+from delegate_verify.evidence.shell.model import SimpleCommand, once_per_command
+from delegate_verify.evidence.shell.read_only import only_reads
 from delegate_verify.evidence.shell.script import parse
 from delegate_verify.evidence.shell.words import names, split_arguments
 
@@ -60,9 +61,12 @@ def outside_effect(line: str) -> str | None:
     return next(filter(None, map(effect_of, parse(line).commands)), None)
 
 
+@once_per_command
 def effect_of(command: SimpleCommand) -> str | None:
     name, *words = command.argv
-    if not command.certain or any(word.startswith(_REHEARSALS) for word in words):
+    if not command.certain or (name != "curl" and only_reads(command)):
+        return None
+    if any(word.startswith(_REHEARSALS) for word in words):
         return None
     if call := git_call(command):
         return "a push" if call.subcommand == "push" else None

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from delegate_verify.evidence.shell.model import SimpleCommand
+from delegate_verify.evidence.shell.model import SimpleCommand, once_per_command
 from delegate_verify.evidence.shell.script import parse
 from delegate_verify.evidence.shell.words import Arguments, is_literal, locate, names, part_of, split_arguments
 
@@ -28,8 +27,7 @@ _NOT_A_BRANCH = re.compile(r"^[./~]|/$|\.[A-Za-z]\w{0,9}$|[ :*?\[\\]|^(?:Makefil
 _DETACHED = re.compile(r"[0-9a-f]{7,40}$|(?:origin|upstream|refs|tags)/|[A-Z_]*HEAD$|.*?[~^]|.*?@\{")
 
 
-@dataclass(frozen=True, slots=True)
-class GitMove:
+class GitMove(NamedTuple):
     action: str
     """`switch`, `branch`, `commit`, `push`, `stash` or `unstash`."""
     branch: str | None = None
@@ -48,6 +46,7 @@ class GitCall(NamedTuple):
     directory: str | None
 
 
+@once_per_command
 def git_call(command: SimpleCommand) -> GitCall | None:
     if command.argv[0] != "git":
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -78,6 +79,10 @@ class SimpleCommand:
     @property
     def text(self) -> str:
         return " ".join(word if word and " " not in word else f"'{word}'" for word in self.words)
+
+
+once_per_command = lru_cache(maxsize=128)
+"""For a question that several checks ask of the same `SimpleCommand`. Treat the answer as read-only."""
 
 
 @dataclass(frozen=True, slots=True, weakref_slot=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from delegate_verify.evidence.shell.git import git_call
-from delegate_verify.evidence.shell.model import SimpleCommand
+from delegate_verify.evidence.shell.model import SimpleCommand, once_per_command
 from delegate_verify.evidence.shell.words import is_literal, names, split_arguments
 
 _READERS = names(
@@ -27,6 +27,7 @@ _CURL_READING = names(
 )
 
 
+@once_per_command
 def only_reads(command: SimpleCommand) -> bool:
     """Leaves redirections to the caller."""
     name, *words = command.argv
@@ -39,7 +40,7 @@ def only_reads(command: SimpleCommand) -> bool:
     if name in _WRITING_OPTIONS:
         writes = any(word.startswith(_WRITING_OPTIONS[name]) for word in words)
         return not writes and (name != "git" or _git_only_reads(command))
-    return _filter_only_reads(name, words)
+    return name in ("sed", "awk", "sort", "uniq", "curl") and _filter_only_reads(name, words)
 
 
 def _filter_only_reads(name: str, words: list[str]) -> bool:
@@ -57,7 +58,7 @@ def _filter_only_reads(name: str, words: list[str]) -> bool:
         return not arguments.has("-o", "--output")
     if name == "uniq":
         return len(arguments.operands) < 2
-    return name == "curl" and set(arguments.options) <= _CURL_READING
+    return set(arguments.options) <= _CURL_READING
 
 
 def _git_only_reads(command: SimpleCommand) -> bool:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from delegate_verify.evidence.shell.git import checked_out_paths, git_call
-from delegate_verify.evidence.shell.model import SimpleCommand
+from delegate_verify.evidence.shell.model import SimpleCommand, once_per_command
 from delegate_verify.evidence.shell.read_only import only_reads
 from delegate_verify.evidence.shell.script import parse
 from delegate_verify.evidence.shell.words import Expanded, is_literal, locate, names, part_of, split_arguments
@@ -20,8 +20,7 @@ Targets = Iterator[tuple[str, bool]]
 """Words that name files, each with whether the file is removed."""
 
 
-@dataclass(frozen=True, slots=True)
-class WrittenPath:
+class WrittenPath(NamedTuple):
     path: str
     """Relative to where the line started, absolute, or under `~`. It may be a folder, as for `cp a b` or `rm -r`."""
     deleted: bool = False
@@ -42,6 +41,7 @@ def may_write(line: str) -> bool:
     )
 
 
+@once_per_command
 def written_by(command: SimpleCommand) -> list[WrittenPath]:
     if not command.certain:
         return []
