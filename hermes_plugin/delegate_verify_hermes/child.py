@@ -14,7 +14,6 @@ from .ending import Reply, Signals
 from .shapes import Json
 from .tool_calls import Record, to_events
 from .verdict import Verdict, describe, log
-from .warm_up import warm_up
 
 if TYPE_CHECKING:
     from delegate_verify.lifecycle.delegation import Delegation
@@ -77,9 +76,7 @@ class Child:
         if not self.delegation:
             return None
         call = self._open_calls[call_id or f"{tool} {args}"] = self._open(tool, args)
-        reason = next(filter(None, map(self.delegation.screen, call.events())), None)
-        warm_up()
-        return reason
+        return next(filter(None, map(self.delegation.screen, call.events())), None)
 
     def record(self, tool: str, args: Any, call_id: str, result: Any, *, blocked: bool) -> None:
         if self.delegation:

@@ -19,7 +19,7 @@ from delegate_verify.support.fields import Levels, Words, Written, explain
 
 class Settings(Written):
     mode: Literal["enforce", "observe"] = "enforce"
-    contract: Contract = Field(default_factory=Contract)
+    contract: Contract = Field(default_factory=Contract.blank)
     allow_commands: Words = ()
     allow_hosts: Words = ()
     checks: Levels = Field(default_factory=dict)
@@ -89,4 +89,4 @@ def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, .
     if problems:
         # The key that could not be read may be the one that says how long to keep history.
         valid.setdefault("retention_days", 0)
-    return Settings.model_validate(valid), tuple(problems)
+    return Settings.model_validate(valid) if valid else Settings.blank(), tuple(problems)

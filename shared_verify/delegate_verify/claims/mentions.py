@@ -6,6 +6,7 @@ A phrase can then say `{path}` for any path, and the words inside code or a quot
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from delegate_verify.claims.filenames import is_path, split_line_number
@@ -41,6 +42,7 @@ _MAY_BE_MARKED = re.compile("[~<*[\"“「‘’']")
 _MAY_BE_PATH = re.compile(r"\.\w|/|file\b|LICENSE", re.ASCII)
 
 
+@lru_cache(maxsize=512)
 def marked(masked: str) -> str:
     return masked if masked.isascii() else _MASK.sub(lambda mask: chr(1 + (ord(mask[0]) >> 14 & 3)), masked)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.claims import phrases
-from delegate_verify.claims.mentions import Mentions
+from delegate_verify.claims.mentions import Mentions, marked
 from delegate_verify.support.cached import cached_property
 
 if TYPE_CHECKING:
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 _SENTENCE_END = re.compile(r"([。！？.!?])(?:(?<![.!?])|(?= )(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!^\d\.)) ?")
 _WRAPPED = re.compile(r"\n(?<=[^\n]{40}[a-z,]\n)(?=[a-z]+[ .,])")
-_SPACE_BY_CHINESE = re.compile(r" (?:(?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef] ))")
+# Such wide ranges are slow to compile, so it is left until a line needs it.
+_SPACE_BY_CHINESE = r" (?:(?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef] ))"
 _BULLET = re.compile(r"(?:[•·▪◦–]|\d{1,3}[、)）]) ?")
 # Plain paragraphs need no parser, which takes longer to load than a whole verdict does.
 _MARKUP = re.compile(r"\n(?:[ \t#>|~=_:+-]|```|\*(?!\*?\w)|\d{1,9}[.)])|\r")
@@ -193,7 +194,7 @@ class _Walker:
         headings = list(self.headings.values())[: -1 if self.past_list and not is_item else None]
         leads = tuple(one for one in (*headings, *self.lead_ins, lead) if one)
         line = " ".join(line.split())
-        line = line if line.isascii() else _SPACE_BY_CHINESE.sub("", line)
+        line = line if marked(line).isascii() else re.sub(_SPACE_BY_CHINESE, "", line)
         ticked = line.startswith(("[x]", "[X]"))
         set_aside = line.startswith(("[ ]", "☐", "⬜")) or (not ticked and any(one.sets_aside for one in leads))
         text = ""

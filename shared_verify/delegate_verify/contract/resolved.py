@@ -47,7 +47,7 @@ class Provision:
 
 @dataclass(frozen=True)
 class Resolved:
-    contract: Contract = field(default_factory=Contract.model_construct)
+    contract: Contract = field(default_factory=Contract.blank)
     """The merged values. Boundaries are not among them, because each layer's hold separately."""
     layers: tuple[Layer, ...] = ()
     checks: tuple[tuple[Check, Layer], ...] = ()

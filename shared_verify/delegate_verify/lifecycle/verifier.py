@@ -158,7 +158,7 @@ def _enforces(settings: Settings, lineage: Lineage) -> bool:
 def _observed_without_contract(task: Task, settings: Settings, lineage: Lineage, problem: str) -> Case:
     """Observing refuses nothing, so what would have been a refusal goes on record instead."""
     call = Call(well_formed(task.goal or ""), well_formed(task.context or ""))
-    watch = Watch(settle(call, settings.model_copy(update={"contract": Contract()}), None))
+    watch = Watch(settle(call, settings.model_copy(update={"contract": Contract.blank()}), None))
     watch.notes.append(Outcome(Verdict.UNDECIDED, "contract.invalid", "", problem))
     return Case(watch, lineage, enforced=False, is_off=lineage.user.is_off)
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import (
     AfterValidator,
@@ -64,6 +65,12 @@ class Written(LazyModel):
     """Something that a person or a model wrote. An empty field counts as left out."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @classmethod
+    @cache
+    def blank(cls) -> Self:
+        """With nothing written, which needs no validator. Building one takes longer than a verdict."""
+        return cast(Self, cls.model_construct())
 
     @classmethod
     def expand(cls, value: Any) -> Any:

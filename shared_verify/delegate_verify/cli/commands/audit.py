@@ -58,7 +58,7 @@ class _Tally:
 
 def run(options: Namespace) -> int:
     # Past children were never told today's contract, so they are not held to it.
-    settings = load_settings().model_copy(update={"contract": Contract()})
+    settings = load_settings().model_copy(update={"contract": Contract.blank()})
     tally, unreadable = _Tally(), 0
     # Whoever writes to standard input may wait for each answer.
     each = map if options.source == "-" else in_order

@@ -114,7 +114,8 @@ def has_any(argv: Sequence[str], options: Collection[str]) -> bool:
 
 def may_filter(command: SimpleCommand) -> bool:
     """Whether a job has an option by which some runner selects tests. Far quicker than reading its runs."""
-    return any(word.partition("=")[0] in _filters() for word in command.argv) and recognise(command) is not None
+    options = (word.partition("=")[0] for word in command.argv if word.startswith("-"))
+    return any(option in _filters() for option in options) and recognise(command) is not None
 
 
 @cache
