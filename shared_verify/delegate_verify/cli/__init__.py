@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -19,6 +21,8 @@ _INTERNAL_FAULT = 70
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Or Python would spend a tenth of a second collecting garbage on its way out.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
