@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import REPORT, Figure, Json, events, medians
+from benchmarks.common import REPORT, Figure, Json, compare, events
 
 
 def runs() -> list[Json]:
@@ -78,8 +78,8 @@ def commands_for(records: list[Json], folder: Path) -> list[Callable[[], None]]:
 def measure(scratch: Path) -> Iterator[Figure]:
     once = runs()
     tenfold = [run | {"id": f"{run['id']}-{copy}"} for copy in range(10) for run in once]
-    for name, records in (("once", once), ("tenfold", tenfold)):
-        times = medians(*commands_for(records, scratch / name), rounds=5)
+    for name, records, rounds in (("once", once, 25), ("tenfold", tenfold, 5)):
+        ratio, *times = compare(*commands_for(records, scratch / name), rounds=rounds)
         ours, theirs = (time / len(records) * 1000 for time in times)
         detail = f"{ours:.1f} ms against {theirs:.1f} ms a run"
-        yield Figure(f"audit of {len(records):,} runs", ours / theirs, 1, "x proof-of-done", detail)
+        yield Figure(f"audit of {len(records):,} runs", ratio, 1, "x proof-of-done", detail)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
@@ -42,10 +42,24 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def medians(*works: Callable[[], object], rounds: int) -> list[float]:
-    """Taken in turns, after one round to warm up, so that each sees the same machine."""
-    times = [[seconds(work) for work in works] for _ in range(rounds + 1)]
-    return [statistics.median(column) for column in zip(*times[1:], strict=True)]
+def median(work: Callable[[], object], *, rounds: int) -> float:
+    """After one round to warm up."""
+    return statistics.median([seconds(work) for _ in range(rounds + 1)][1:])
+
+
+class Comparison(NamedTuple):
+    ratio: float
+    first: float
+    second: float
+
+
+def compare(first: Callable[[], object], second: Callable[[], object], *, rounds: int) -> Comparison:
+    """Medians, after one round to warm up. A machine's speed drifts, so each round gives its own ratio."""
+    pairs = []
+    for number in range(rounds + 1):
+        taken = {work: seconds(work) for work in ((first, second) if number % 2 else (second, first))}
+        pairs.append((taken[first] / taken[second], taken[first], taken[second]))
+    return Comparison(*map(statistics.median, zip(*pairs[1:], strict=True)))
 
 
 def make_repository(folder: Path, files: int) -> Path:

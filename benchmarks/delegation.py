@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.common import REPORT, Figure, events, make_repository, medians
+from benchmarks.common import REPORT, Figure, compare, events, make_repository, median
 from delegate_verify import Verifier
 
 
@@ -34,13 +34,13 @@ def delegating(repository: Path) -> Callable[[], None]:
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    (small,) = medians(delegating(make_repository(scratch / "small", 1_000)), rounds=41)
+    small = median(delegating(make_repository(scratch / "small", 1_000)), rounds=201)
     yield Figure("begin to finish, 1,000 files", small * 1000, 50, " ms")
     large = make_repository(scratch / "large", 50_000)
 
     def git_status() -> None:
         subprocess.run(["git", "status"], cwd=large, capture_output=True, check=True)
 
-    whole, status = medians(delegating(large), git_status, rounds=15)
+    ratio, whole, status = compare(delegating(large), git_status, rounds=15)
     detail = f"{whole * 1000:.0f} ms against {status * 1000:.0f} ms"
-    yield Figure("begin to finish, 50,000 files", whole / status, 3, "x one git status", detail)
+    yield Figure("begin to finish, 50,000 files", ratio, 3, "x one git status", detail)

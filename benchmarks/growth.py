@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.common import REPORT, Figure, events, medians
+from benchmarks.common import REPORT, Figure, compare, events
 from delegate_verify import Verifier, verify
 from delegate_verify.ledger.statistics import Statistics
 from delegate_verify.ledger.store import Ledger
@@ -29,8 +29,8 @@ def with_paragraphs(count: int) -> None:
 
 
 def tenfold(name: str, work: Callable[[int], object], size: int) -> Figure:
-    small, large = medians(partial(work, size), partial(work, size * 10), rounds=7)
-    return Figure(f"ten times the {name}", large / small, 12, "x the time", f"{size:,} to {size * 10:,}")
+    ratio = compare(partial(work, size * 10), partial(work, size), rounds=7).ratio
+    return Figure(f"ten times the {name}", ratio, 12, "x the time", f"{size:,} to {size * 10:,}")
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -53,7 +53,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     for summary in itertools.islice(ledgers[10_000].summaries(), 1_100):
         if entry := ledgers[10_000].entry(summary.id):
             ledgers[1_000].save(entry)
-    small, large = medians(
-        *(lambda size=size: Statistics(ledgers[size].summaries()).to_dict() for size in (1_000, 10_000)), rounds=7
+    ratio, _, _ = compare(
+        *(lambda size=size: Statistics(ledgers[size].summaries()).to_dict() for size in (10_000, 1_000)), rounds=7
     )
-    yield Figure("ten times the ledger's rows, for stats", large / small, 12, "x the time", "1,100 to 11,000")
+    yield Figure("ten times the ledger's rows, for stats", ratio, 12, "x the time", "1,100 to 11,000")

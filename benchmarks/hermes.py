@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import Figure, make_repository, medians
+from benchmarks.common import Figure, compare, make_repository, median
 from delegate_verify.hosts.scripted_model import Reply, Request, ScriptedModel, ToolCall
 from delegate_verify_hermes.commands.prove import offline_config, scratch_environment
 
@@ -47,9 +47,9 @@ def whole_delegation(scratch: Path) -> Figure:
             if ("assertions_checked" in model.requests[-1].text("tool")) != (name == "plugin"):
                 raise RuntimeError(f"the {name} run did not end as it should: {model.requests[-1].text('tool')}")
 
-        plugin, bare = medians(partial(delegate, "plugin"), partial(delegate, "bare"), rounds=11)
+        ratio, plugin, bare = compare(partial(delegate, "plugin"), partial(delegate, "bare"), rounds=31)
     detail = f"{plugin:.2f} s against {bare:.2f} s"
-    return Figure("a whole hermes -z delegation", plugin / bare, 1.10, "x bare Hermes", detail)
+    return Figure("a whole hermes -z delegation", ratio, 1.10, "x bare Hermes", detail)
 
 
 def call_of_a_parent(home: Path) -> Figure:
@@ -70,5 +70,5 @@ def call_of_a_parent(home: Path) -> Figure:
             result = middleware.run_tool_execution_middleware(next_call=json.dumps, **call)
             plugins.invoke_hook("post_tool_call", result=result, **call)
 
-    (taken,) = medians(calls, rounds=5)
+    taken = median(calls, rounds=5)
     return Figure("a tool call of an agent that is not a child", taken / CALLS * 1000, 0.1, " ms")
