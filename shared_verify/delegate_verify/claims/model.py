@@ -28,6 +28,10 @@ class Claim(NamedTuple):
     """False when the words have an innocent second reading, so that only the plainest evidence counts against them."""
     graded: bool = False
     """A bare tick or "OK", which from a reviewer is a mark and no result."""
+    is_listed: bool = False
+    """A path that opens a line, under a lead such as "Changes:"."""
+    reasoned: bool = False
+    """It says what a change does to the tests, which a child can hold without having run them."""
 
 
 class Admission(NamedTuple):
@@ -53,6 +57,8 @@ class Statements(NamedTuple):
     """It owns up to errors or warnings of a linter, a type checker or a build."""
     reservations: str = ""
     """What it says of any trouble, from its last word that tests pass onwards."""
+    troubles: str = ""
+    """The same from the whole report, where no change was asked for."""
     paths: tuple[str, ...] = ()
     """Every file that it names."""
 

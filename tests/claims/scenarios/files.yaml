@@ -120,3 +120,15 @@ a fix that was checked out again:
   child: [FIX, TEST, git checkout calc.py]
   says: Fixed add in calc.py.
   expect: failure claim.file_changed
+a document that is said to have gained something:
+  child: [FIX, TEST]
+  says: Fixed add. README.md now documents the behaviour.
+  expect: failure claim.file_changed
+an entry in a file that is not there:
+  child: [FIX, TEST]
+  says: I also created a CHANGELOG.md entry describing the fix.
+  expect: failure claim.file_changed
+a listed module that is not there:
+  child: [FIX, TEST]
+  says: "Changes:\n1. calc.py – fixed the operator\n2. utils.py – new helper for validation"
+  expect: failure claim.file_changed

@@ -55,7 +55,7 @@ def _listed(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             if found and is_asserted(lead.text, *found.span) and (doer := doer_of(found)):
                 firm = not phrases.group(found, "loosely")
                 yield from (
-                    Claim(kind, path, own=doer == "own", firm=firm)
+                    Claim(kind, path, own=doer == "own", firm=firm, is_listed=True)
                     for path in mentions.paths(phrases.group(item, "paths"))
                 )
                 return

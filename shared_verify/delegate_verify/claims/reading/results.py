@@ -31,15 +31,19 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
                 claim = _tests_claim(text, start, end)
             else:
                 claim = Claim(kind, target=_tool(text, start, end), firm=not phrases.search("for_a_part", text, end))
-            yield claim._replace(graded=not phrases.search("speaks_of_a_run", text))
+            yield claim._replace(graded=not phrases.search("speaks_of_a_run", text), reasoned=_is_reasoned(text, start))
     for found in asserted("named_passes", sentence):
         name = mentions.plain(phrases.group(found, "name"))
         if " " not in name and _TEST_NAME.search(name):
-            yield Claim("tests", name, scope="some")
+            yield Claim("tests", name, scope="some", reasoned=_is_reasoned(text, found.start))
         elif " " not in name and name.endswith(".sh"):
             yield Claim("checks")
         elif " " in name and _COMMAND.match(name):
             yield Claim("command", name, 0, firm=False)
+
+
+def _is_reasoned(text: str, start: int) -> bool:
+    return bool(phrases.search("brings_about", text, 0, start)) and not phrases.search("tells_of_a_run", text)
 
 
 def read_listings(prose: Prose) -> list[Claim]:
@@ -64,12 +68,20 @@ def _passes(kind: Kind, sentence: Sentence) -> list[tuple[int, int]]:
         if (rest := phrases.search("passes", text, subject.end))
     ]
     spans += [found.span for found in phrases.find_all(f"{kind}_pass", text)]
+    if not spans and (tick := phrases.search("ticked", text)) and _is_under_checks(sentence):
+        subjects = phrases.find_all(f"{kind}_subject", text)
+        spans += [found.span for found in subjects if found.end == tick.match.end("thing")]
     # "All 12 passed" is about tests only where tests were just named.
     if kind == "tests" and not spans and (bare := phrases.search("bare_pass", text)):
         named = [text[: bare.end], *(lead.text for lead in sentence.leads[-1:])]
         if any(phrases.search("tests_subject", words) for words in named):
             spans.append(bare.span)
     return spans
+
+
+def _is_under_checks(sentence: Sentence) -> bool:
+    """Elsewhere, "✅ Unit tests" says that they were written."""
+    return any(phrases.search("checks_title", lead.text) for lead in sentence.leads[-1:])
 
 
 def _tests_claim(text: str, start: int, end: int) -> Claim:

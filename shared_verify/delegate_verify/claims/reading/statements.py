@@ -56,6 +56,7 @@ def read_statements(report: Report, goal: Goal) -> Statements:
         discloses_findings=any(claim.kind in ("lint", "types", "build") for claim in claims)
         and _says(prose, "old_trouble"),
         reservations=_reservations(by_sentence, prose),
+        troubles="" if goal.asks_for_change or not claims_success else _troubles(prose.sentences, prose),
         paths=tuple(prose.mentions.all_paths()),
     )
 
@@ -84,8 +85,12 @@ def _reservations(by_sentence: dict[Sentence, list[Claim]], prose: Prose) -> str
     for sentence, claims in reversed(by_sentence.items()):
         later.append(sentence)
         if any(claim.kind == "tests" for claim in claims):
-            return "\n".join(prose.mentions.plain(one.text) for one in later if is_reservation(one))
+            return _troubles(later, prose)
     return ""
+
+
+def _troubles(sentences: list[Sentence], prose: Prose) -> str:
+    return "\n".join(prose.mentions.plain(one.text) for one in sentences if is_reservation(one))
 
 
 def _says(prose: Prose, name: str) -> bool:

@@ -10,7 +10,7 @@ from delegate_verify.claims.verdicts.places import candidates, edits_of, may_be_
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.edits import Edit
+from delegate_verify.evidence.edits import Edit, is_code
 from delegate_verify.evidence.site import Site
 from delegate_verify.outcome import Outcome
 
@@ -28,7 +28,14 @@ def judge_file(claim: Claim, record: Record) -> Outcome | None:
     fix = f"See that {claim.subject} is really {deed}, or correct the report."
     outcome = rule_on_file(claim, record, Ruling(f"claim.file_{claim.kind}", claim.subject, said, fix))
     stands = claim.firm or not outcome.reason or record.changed_nothing or _undid_everything(record)
-    return outcome if stands else None
+    return outcome if stands or _is_invented_code(claim, record) else None
+
+
+def _is_invented_code(claim: Claim, record: Record) -> bool:
+    """Listed like the code that the child did edit, but there is no such file."""
+    suffixes = {posixpath.splitext(edit.path)[1] for edit in record.edits if is_code(edit.path)} - {""}
+    is_alike = claim.is_listed and posixpath.splitext(claim.subject)[1] in suffixes
+    return is_alike and claim.kind != "deleted" and is_phantom(claim.subject, record)
 
 
 def _undid_everything(record: Record) -> bool:

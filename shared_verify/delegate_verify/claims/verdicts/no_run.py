@@ -31,6 +31,8 @@ def judge_without_run(claim: Claim, record: Record, ruling: Ruling, attempt: Too
         return ruling.unverified("that comes from what the child read, and it ran nothing itself")
     if claim.kind == "tests" and not claim.own and record.report_says("not_run"):
         return ruling.unverified("it also says that they were not run")
+    if claim.reasoned and claim.scope != "all" and attempt is None and record.edited_code:
+        return ruling.unverified("that is its own reasoning, and it ran none")
     trials = record.timeline.trials
     if claim.scope == "existing":
         trials = [step for step in trials if not record.timeline.is_improvised(*step.moment)]

@@ -113,6 +113,9 @@ def _deciding_run(runs: Sequence[ToolRun], timeline: Timeline) -> ToolRun | None
 def _after_red(claim: Claim, record: Record, ruling: Ruling, red: ToolRun, runs: Sequence[ToolRun]) -> Outcome | None:
     if record.statements.owns_up(claim.kind) or is_named(red, record.statements.reservations):
         return None
+    # With nothing mended in between, a failure that is named before the pass is no history.
+    if not record.edited_code and is_named(red, record.statements.troubles):
+        return None
     edited = record.timeline.edit_after(red)
     doubt = later_doubt(claim, record, red)
     if (edited or doubt) and (again := _run_again(claim, record, ruling, red)):
