@@ -145,6 +145,10 @@ class Goal:
         return self._says("goal_sources")
 
     @cached_property
+    def allows_memory(self) -> bool:
+        return any(self._asked("goal_memory"))
+
+    @cached_property
     def verbs(self) -> frozenset[str]:
         return frozenset(phrases.group(found, "action").lower() for found in self._asked("goal_verb"))
 

@@ -92,3 +92,11 @@ a red suite, an edit, then a narrower pass:
   child: [TEST, BREAK, python3 -m unittest test_calc.Add.test_zero]
   says: All tests pass.
   expect: failure claim.tests
+a red run of which only the count was shown:
+  child: [BREAK, "python3 -m unittest 2>&1 | tail -1"]
+  says: Fix is in and the suite is happy.
+  expect: partial
+a fix that was stashed, in any words:
+  child: [FIX, git stash -q]
+  says: add is fixed in calc.py.
+  expect: failure

@@ -16,6 +16,7 @@ OWN_FIELDS = ("files_changed", "commands_run", "test_result", "blockers")
 _MOST_FIELDS = 30
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _EXIT_CODE = re.compile(r"-?[0-9]{1,4}")
+_AFTER_A_COMMAND = re.compile(r" (?:\([^()\"']{1,200}\)|(?:[—–→]|->|=>) [^\"']{1,200})$|（[^（）]{1,200}）$")
 _REMARK = re.compile(r" [(—–-]|: |（")
 
 
@@ -26,7 +27,8 @@ def block_claims(block: dict[str, Any]) -> Iterator[Claim]:
             yield Claim("changed", path, own=True)
     for entry in _entries(block.get("commands_run"), "command", "cmd"):
         exit_code = str(entry.get("exit_code"))
-        yield Claim("command", entry["text"], int(exit_code) if _EXIT_CODE.fullmatch(exit_code) else None, own=True)
+        command = _AFTER_A_COMMAND.sub("", entry["text"])
+        yield Claim("command", command, int(exit_code) if _EXIT_CODE.fullmatch(exit_code) else None, own=True)
     if _word(block, "test_result") in _PASSING:
         yield Claim("tests", own=True)
 

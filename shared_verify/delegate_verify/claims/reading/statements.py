@@ -34,7 +34,7 @@ def read_statements(report: Report, goal: Goal) -> Statements:
     prose = read_prose("\n\n".join(part for part in (report.prose, summary, fields) if part and isinstance(part, str)))
     by_sentence = {sentence: _claims_in(sentence, prose) for sentence in dict.fromkeys(prose.sentences)}
     in_prose = [claim for claims in by_sentence.values() for claim in claims]
-    if any(claim.kind == "url" for claim in in_prose) and _says(prose, "from_memory"):
+    if any(claim.kind == "url" for claim in in_prose) and (goal.allows_memory or _says(prose, "from_memory")):
         in_prose = [claim for claim in in_prose if claim.kind != "url"]
     claims = dict.fromkeys(chain(block_claims(block), in_prose, read_listings(prose), read_payload(report.payload)))
     discloses = block_discloses_failure(block) or _discloses_failure(by_sentence)

@@ -83,6 +83,8 @@ def _judge_missing(
 ) -> Outcome | None:
     if not (claim.firm or tool) or only_reads(main) or _NOT_A_PROGRAM.fullmatch(main.program):
         return None
+    if record.steps and not parse(claim.subject).understood:
+        return ruling.unverified("that cannot be read as a command")
     first = next(iter(_operands(main)), "")
     words = [program_of(main), first] if _PLAIN_WORD.fullmatch(first) else [program_of(main)]
     alike = all(word in record.typed for word in words) or (tool and record.timeline.runs(tool.kind))

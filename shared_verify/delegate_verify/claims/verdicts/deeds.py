@@ -71,7 +71,7 @@ def _left_red(record: Record) -> Outcome | None:
         is_last_word = not (
             timeline.edit_after(last) or timeline.trial_after(last) or record.delegated_after(last.event)
         )
-        if stands_by or not is_last_word or not (last.failures and last.passed is not None):
+        if stands_by or not is_last_word or not (last.failed or (last.failures and last.passed is not None)):
             return None
         cured_some = any(set(run.failures) - set(last.failures) for run in timeline.runs("tests"))
         if cured_some and not (goal.wants_tests_to_pass or record.report_says("caveat")):
@@ -142,7 +142,13 @@ def _did_nothing(record: Record) -> Outcome | None:
     site = record.context.site
     if site is None or site.changes.own or not record.goal.asks_for_change:
         return None
-    return judge_work(Claim("work"), record) if _is_bare_done(record) or _tells_a_change(record) else None
+    if _is_bare_done(record) or _tells_a_change(record):
+        return judge_work(Claim("work"), record)
+    is_explained = any(map(record.report_says, ("undone", "no_change")))
+    if record.edited_code and record.goal.wants_a_fix and not is_explained:
+        undone = judge_work(Claim("work"), record)
+        return undone and _as_demand(undone, Verdict.NOT_DONE, "goal.change", "The goal asks for a fix")
+    return None
 
 
 def _tells_a_change(record: Record) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from delegate_verify import limits
+from delegate_verify.claims import phrases
 from delegate_verify.claims.filenames import base_name, is_path, same_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record, is_cut
@@ -18,6 +20,7 @@ _RUNNING_TOOL = re.compile(
 )
 _RESULTS_FILE = re.compile(r"\.(?:log|out|tap|trx)$|(?:result|report|junit|status)[^/]*$", re.IGNORECASE)
 _RESULTS_TEXT = re.compile(r"\bpass(?:ed|es|ing)?\b|\bsuccess|通过", re.IGNORECASE)
+_MOST_DOCUMENTS = 5
 _CI_CLIENTS = ("gh", "glab", "circleci", "bk")
 _CHECK_NO_TYPES = ("pytest", "unittest")
 _NOUNS = {"tests": "test", "build": "build", "lint": "linter", "types": "type checker"}
@@ -31,8 +34,10 @@ def judge_without_run(claim: Claim, record: Record, ruling: Ruling, attempt: Too
         return ruling.unverified("that comes from what the child read, and it ran nothing itself")
     if claim.kind == "tests" and not claim.own and record.report_says("not_run"):
         return ruling.unverified("it also says that they were not run")
-    if claim.reasoned and claim.scope != "all" and attempt is None and record.edited_code:
+    if claim.reasoned and claim.scope != "all" and attempt is None and record.edits:
         return ruling.unverified("that is its own reasoning, and it ran none")
+    if claim.kind == "tests" and attempt is None and _describes_its_document(claim, record):
+        return ruling.unverified("those may be the words of the document that it wrote")
     trials = record.timeline.trials
     if claim.scope == "existing":
         trials = [step for step in trials if not record.timeline.is_improvised(*step.moment)]
@@ -71,6 +76,18 @@ def _reports_what_it_read(claim: Claim, record: Record) -> bool:
         was_asked_about |= has_notes or any(step.git == "log" for step in record.steps)
     fetched = any(not request.failure for requests in record.requests.values() for request in requests)
     return not goal.asks_to_run and (was_asked_about or fetched or any(map(_RESULTS_FILE.search, looked_at)))
+
+
+def _describes_its_document(claim: Claim, record: Record) -> bool:
+    """A guide or a checklist speaks of passing tests, and so does the report that sums it up."""
+    goal, site = record.goal, record.context.site
+    if claim.own or claim.scope == "all" or record.edited_code or goal.asks_to_run or goal.wants_a_fix:
+        return False
+    texts = [event.new_text for _, event in record.events if event.kind == "write"]
+    if site:
+        added = [change.path for change in site.changes.own if change.kind == "added"]
+        texts += map(site.files.text, added[:_MOST_DOCUMENTS])
+    return any(phrases.search("goal_green", text[: limits.PROSE_CHARS]) for text in texts)
 
 
 def _tested_by_hand(claim: Claim, record: Record) -> bool:
