@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from delegate_verify import LocalWorkspace, Verifier, Workspace
+from delegate_verify import LocalWorkspace, Verifier, Workspace, verify
 from delegate_verify.contract import trust
 from delegate_verify.contract.approval import Approvals
 from delegate_verify.contract.project import find_project
@@ -230,3 +230,10 @@ def test_no_secret_is_shown_or_stored(repo, home, monkeypatch):
     for text in (stored, envelope.to_json(), request):
         assert TOKEN not in text
         assert "plain-words" not in text
+
+
+def test_a_secret_is_redacted_as_a_key_too():
+    found = {"ghp_" + letter * 36: f"{letter}.py" for letter in "ab"}
+    data = verify({"final_message": json.dumps(found)}).result.data
+    assert "ghp_" not in str(data)
+    assert list(data.values()) == ["a.py", "b.py"]

@@ -75,7 +75,12 @@ def redactor() -> Callable[[Any], Any]:
 
     def redact(value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
-            return {key: redact(inner, key) for key, inner in value.items()}
+            fields: dict[str, Any] = {}
+            for key, inner in value.items():
+                shown = _redact_text(key, known)
+                # Two secrets must not become one key.
+                fields[f"{shown} {len(fields)}" if shown in fields else shown] = redact(inner, key)
+            return fields
         if isinstance(value, list | tuple):
             return [redact(inner) for inner in value]
         if not isinstance(value, str) or len(value) < 6:
