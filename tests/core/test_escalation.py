@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from delegate_verify import Verifier, verify
+from delegate_verify import ContractError, Verifier, verify
 from delegate_verify.ledger.store import Ledger
 from tests.core.scene import codes, said
 
@@ -184,3 +184,11 @@ def test_a_check_that_only_bears_out_an_admission_is_an_error_and_no_accusation(
     envelope = repo.child(TWO_FILES).write("a.md").says("I could not finish the task.")
     assert (envelope.status, codes(envelope)) == ("failure", [])
     assert "b.md" in said(envelope.errors)
+
+
+def test_a_fresh_child_is_not_held_to_a_contract_that_was_stored_redacted(repo):
+    contract = {"verify": {"type": "file", "path": "env.example", "contains": "API_TOKEN=changeme123"}}
+    brief = repo.child(contract).says("", "timeout").next.message
+    with pytest.raises(ContractError, match="pass it again"):
+        repo.child(goal=brief)
+    assert repo.child(contract, brief).write("env.example", "API_TOKEN=changeme123").says().errors == []

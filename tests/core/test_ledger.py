@@ -173,3 +173,10 @@ print(envelope.status, len(envelope.result.summary), len(envelope.warnings))
     assert done.stdout.split() == ["success", "44999", "1"], done.stderr
     assert stored_ids() == {before}
     assert list(home.rglob("*.part")) == []
+
+
+def test_a_damaged_row_does_not_stop_a_retry(repo, home):
+    brief = repo.child().says("", "timeout").next.message
+    with contextlib.closing(sqlite3.connect(home / "ledger.sqlite3")) as database, database:
+        database.execute("UPDATE delegations SET evidence = '{'")
+    assert repo.child(goal=brief).says().status == "success"

@@ -17,13 +17,13 @@ from delegate_verify.contract.weak_brief import weak_points
 from delegate_verify.envelope.escalation import RETRY_MARK
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError
-from delegate_verify.ledger.database import LedgerError
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.delegation import Delegation
 from delegate_verify.lifecycle.registry import Case, Lineage, Registry
 from delegate_verify.lifecycle.watch import Watch
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.settings import Settings, read_settings
+from delegate_verify.support.redaction import MARK
 from delegate_verify.support.text import shorten, well_formed
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
@@ -138,10 +138,13 @@ class Verifier:
     def _contracts_of(self, delegation_id: str) -> tuple[tuple[str, Contract], ...]:
         """A respawn brief that is passed on alone is held to the contract that its forerunner failed."""
         source = f"the contract of {delegation_id}"
-        with contextlib.suppress(LedgerError):
+        stored: list[dict[str, Any]] = []
+        with contextlib.suppress(ValueError):
             if entry := self._registry.ledger.entry(delegation_id):
-                return tuple((source, load_contract(written, source, Contract)) for written in entry.call_contracts)
-        return ()
+                stored = entry.call_contracts
+        if MARK in str(stored):
+            raise ContractError(f"{source} held what looked like a secret, which was not stored; pass it again")
+        return tuple((source, load_contract(written, source, Contract)) for written in stored)
 
     def _keep_sticky(self, conversation: Conversation, cases: list[Case]) -> None:
         layers = [layer for case in cases for layer in case.watch.terms.resolved.layers]
