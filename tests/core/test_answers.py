@@ -65,6 +65,25 @@ def test_a_wrong_answer_is_not_rescued_by_stray_json(text):
     assert answer(text, output_schema=NUMBERS).status == "failure"
 
 
+@pytest.mark.parametrize(
+    ("lead_in", "later", "status"),
+    [
+        ("**Final answer:**", {"total": 2}, "failure"),
+        ("I miscounted. Here is the corrected version:", {"count": "two"}, "failure"),
+        ("最终答案：", {"count": "two"}, "failure"),
+        ("Final answer:", {"count": 2}, "success"),
+        ("For example, I rejected this:", {"count": "two"}, "success"),
+        ("This one is left out of the final answer:", {"count": "two"}, "success"),
+        ("I also changed the settings. The updated JSON:", {"debug": True}, "success"),
+        ("Final result:", {"status": "success", "files_changed": []}, "success"),
+    ],
+)
+def test_a_draft_that_fits_does_not_rescue_the_answer_that_replaces_it(lead_in, later, status):
+    schema = {"type": "object", "required": ["count"], "properties": {"count": {"type": "integer"}}}
+    text = f'```json\n{{"count": 1}}\n```\n{lead_in}\n\n```json\n{json.dumps(later)}\n```\n{BLOCK}'
+    assert answer(text, output_schema=schema).status == status
+
+
 def test_the_report_block_is_no_payload_and_citations_are_none_either():
     assert answer(f"It rains [1] or [2, 3] days.\n\n{BLOCK}").to_dict()["result"] == {
         "summary": "It rains [1] or [2, 3] days.",

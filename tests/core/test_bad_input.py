@@ -133,3 +133,9 @@ TEXT = "# Rules\nconstraints:\n  rules: [Write café.]\n"
 def test_a_project_file_as_people_save_it(repo, saved):
     put(repo.path, {FILE: saved})
     assert "- Write café.\n" in repo.child().delegation.brief
+
+
+@pytest.mark.parametrize("keywords", [{"type": []}, {"anyOf": 3}])
+def test_what_only_an_early_draft_admits_still_gets_a_brief(keywords):
+    schema = {"$schema": "http://json-schema.org/draft-03/schema#"} | keywords
+    assert "draft-03" in Verifier().begin("Count.", {"output_schema": schema}).brief

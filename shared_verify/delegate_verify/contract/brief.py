@@ -94,10 +94,11 @@ def _example(schema: Any, depth: int = 0) -> Any:
         return schema["const"]
     if given := schema.get("examples") or schema.get("enum"):
         return given[0] if isinstance(given, list) else None
-    if choices := schema.get("anyOf") or schema.get("oneOf"):
+    # An early draft does not know these keywords, and so lets them hold anything.
+    if (choices := schema.get("anyOf") or schema.get("oneOf")) and isinstance(choices, list):
         return _example(choices[0], depth + 1)
     kind = schema.get("type", "object" if "properties" in schema else None)
-    kind = kind[0] if isinstance(kind, list) else kind
+    kind = next(iter(kind), None) if isinstance(kind, list) else kind
     if kind == "array":
         item = _example(schema.get("items"), depth + 1)
         return [] if item is None else [item]

@@ -24,6 +24,12 @@ _MOST_TRIED = 100
 _QUOTE_MARKS = re.compile(r"^ {0,3}>+", re.MULTILINE)
 _NEARLY_JSON = ("text", "txt", "plaintext", "javascript", "js")
 _JSON_LANGUAGES = ("", "json", "jsonc", "json5", "jsonl", "ndjson")
+_ANNOUNCES_THE_ANSWER = (
+    r"(?i)(?:^|[\n.!,;—。，])[\s#*_>]*+(?:(?:so|and|now) )?(?:here(?: is|['’]s) |以下是)?(?:my |the )?"
+    r"(?:(?P<final>final answer|最终答案)|correction|(?:修正|更正|最终)后?的?(?:答案|结果|版本)"
+    r"|(?:final|corrected|revised|updated)(?: (?:answer|result|version|json|output|list))?)"
+    r"(?: is|如下|是)?[\s*_:：.]*+\Z"
+)
 
 
 @dataclass(frozen=True)
@@ -76,8 +82,10 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
         # A fenced answer that breaks the schema must not be rescued by a stray `[]` in a sentence.
         tried = found[-_MOST_TRIED:]
         fitting = {id(one) for one, fit in zip(tried, fits([one.value for one in tried]), strict=True) if fit}
+        fitting_apart = [candidate for candidate in apart if id(candidate) in fitting]
         ranked = [
-            [candidate for candidate in apart if id(candidate) in fitting],
+            _revisions_of(fitting_apart[-1], apart, analysed) if fitting_apart else [],
+            fitting_apart,
             [candidate for candidate in structured if id(candidate) in fitting and not apart],
             [candidate for candidate in blocks if id(candidate) in fitting],
             apart,
@@ -102,6 +110,25 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
         block=block.value if block else None,
         problem=problems[-1] if problems else "",
     )
+
+
+def _revisions_of(draft: _Candidate, apart: list[_Candidate], text: str) -> list[_Candidate]:
+    """Later values that the child gives in its place. Looking alike is not enough, since an example does too."""
+    revisions = []
+    for later in (candidate for candidate in apart[-_MOST_TRIED:] if candidate.start > draft.start):
+        lead_in = text[max(draft.end, later.start - 200) : later.start].rstrip()
+        announced = re.search(_ANNOUNCES_THE_ANSWER, lead_in)
+        if announced and (announced["final"] or _look_alike(draft.value, later.value)):
+            revisions.append(later)
+    return revisions
+
+
+def _look_alike(first: Any, second: Any) -> bool:
+    if isinstance(first, list) and isinstance(second, list) and first and second:
+        first, second = first[0], second[0]
+        if not isinstance(first, dict | list):
+            return not isinstance(second, dict | list)
+    return isinstance(first, dict) and isinstance(second, dict) and not first.keys().isdisjoint(second)
 
 
 def _is_block(value: Any) -> bool:
