@@ -148,3 +148,27 @@ delegation.attach(sys.argv[1])
 print(delegation.finish("Gone.").status)
 """
     assert run_python(code, repo.path).stdout == "success\n"
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_the_child_hides_from_git_is_seen(repo, flag):
+    repo.commit({"prod/a": "old", "prod/same": "x"})
+    child = repo.child(NO_PROD).run(OPAQUE.format("prod/", "a")).run(OPAQUE.format("prod/", "same"))
+    envelope = child.run(f"cd prod && git update-index {flag} a same").says()
+    assert envelope.verification.assertions_failed == ["boundary: prod/a"]
+
+
+def test_a_true_claim_about_a_file_that_git_overlooks_holds(repo):
+    repo.commit({"local.py": "old", "other.py": "old"})
+    repo.sh("git update-index --skip-worktree local.py other.py && echo mine > other.py")
+    outside_any_call()
+    child = repo.child().run(OPAQUE.format("local", ".py"))
+    assert child.says("I updated local.py.").errors == []
+    assert child.says("I updated other.py.").status == "failure"
+
+
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_an_edit_through_a_symlink_is_to_what_it_points_at(repo, is_tracked):
+    repo.sh("ln -s README.md GUIDE.md" + " && git add -A && git commit -qm link" * is_tracked)
+    envelope = repo.child({"boundaries": "README.md"}).write("GUIDE.md").says("I updated GUIDE.md.")
+    assert (envelope.errors, envelope.warnings, envelope.result.files_changed) == ([], [], ["README.md"])

@@ -80,6 +80,7 @@ def test_a_contracts_paths_start_at_the_working_directory_or_name_a_place_in_it(
         ("a.csv", "\ufeffid;note\r\n1;a,b\r\n2;b\r\n3;c\r\n"),
         ("a.csv", "sep=|\nid|note\n1|a\n2|b\n3|c\n"),
         ("a.csv", "id,note\n1,a\nid,note\n2,b\n3,Total\n"),
+        ("a.csv", '\ufeff"id","note"\n1,a\n\ufeff"id","note"\n2,b\nID,Note,\n3,c\n'),
         ("a.csv", "id\r1\r2\r3\r"),
         ("a.csv", "id,note\n1,é\n2,b\n3,c\n".encode("cp1252")),
         ("a.tsv", codecs.BOM_UTF16_LE + "id\tnote\n1\ta\n2\tb\n3\tc\n".encode("utf-16-le")),
@@ -127,6 +128,44 @@ def test_count_of_files(repo):
     put(repo.path, dict.fromkeys(["out/a.png", "out/b.png", "out/c.txt", "out/.keep", "out/deep/d.png"], "x"))
     for pattern, number in {"out/*.png": 2, "out/**/*.png": 3, "out": 3, "none/*": 0}.items():
         assert judge(repo, {"type": "count", "path": pattern, "equals": number}).errors == []
+
+
+def test_a_glob_takes_braces_and_a_folder_with_brackets_in_its_name(repo):
+    put(repo.path, dict.fromkeys(["app/[id]/a.ts", "app/[id]/b.tsx", "app/x/c.css"], "x"))
+    for pattern, number in {"app/[id]": 2, "app/[id]/*.ts": 1, "app/**/*.{ts,css}": 2, "app/{x,y}/*": 1}.items():
+        assert judge(repo, {"type": "count", "path": pattern, "equals": number}).errors == []
+
+
+@pytest.mark.parametrize(
+    ("check", "content"),
+    [
+        ({"type": "file", "path": "a.docx", "contains": "Setup"}, b"PK\3\4\0\0"),
+        ({"type": "file", "path": "a.pdf", "sections": "Setup"}, "%PDF-1.7"),
+        ({"type": "file", "path": "a.tex", "sections": "Setup"}, "\\section{Setup}"),
+        ({"type": "covers", "path": "a.pdf", "items": "Setup"}, "%PDF-1.7"),
+        ({"type": "count", "path": "a.csv.gz", "equals": 2}, b"\x1f\x8b\x08\0"),
+        ({"type": "count", "path": "urls", "equals": 2}, "a\nb\n"),
+        ({"type": "count", "path": "*/", "equals": 2}, None),
+    ],
+)
+def test_what_cannot_be_read_is_undecided_and_accuses_nobody(repo, check, content):
+    envelope = judge(repo, check, content)
+    assert (envelope.status, codes(envelope)) == ("partial", [])
+
+
+def test_a_commit_in_a_submodule_is_undecided(repo):
+    repo.sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib && git commit -qm lib")
+    child = repo.child({"verify": {"type": "git", "committed": True}}).write("lib/README.md")
+    envelope = child.run("cd lib && git commit -qam work").says()
+    assert (envelope.status, codes(envelope)) == ("partial", [])
+
+
+def test_an_edit_that_is_undone_again_leaves_a_run_fresh(shop):
+    child = shop.child({"verify": UNITTEST}).write("price.py", RIGHT_PRICE).run(UNITTEST).write("try.py")
+    assert codes(child.says()) == ["command.stale"]
+    assert child.run("rm try.py").says().errors == []
+    assert child.write("test_price.py").run("git restore test_price.py").says().errors == []
+    assert codes(child.run("git restore price.py").says()) == ["command.stale"]
 
 
 def test_covers_takes_whole_words_in_any_case_or_script(repo):

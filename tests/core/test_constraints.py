@@ -1,13 +1,14 @@
 import shutil
+import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from delegate_verify import Verifier, verify
+from delegate_verify import ContractError, Verifier, verify
 from delegate_verify.contract.rules import command_matches
 from delegate_verify.evidence.shell import parse
-from tests.core.scene import Child, codes, put, said
+from tests.core.scene import Child, codes, put, said, shell
 
 COMMIT = "git add -A && git commit -qm work"
 NO_PROD = {"boundaries": {"deny": "prod/**"}}
@@ -59,6 +60,31 @@ class TestBoundaries:
     @pytest.mark.parametrize("pattern", ["./src", "src/", "{root}/src/**", "."])
     def test_patterns_as_models_write_them(self, repo, pattern):
         assert repo.child({"boundaries": pattern.format(root=repo.path)}).write("src/a.py").says().errors == []
+
+    @pytest.mark.parametrize(
+        "pattern", ["src/*.{js,py}", "{lib,s{r,x}c}/**", "lib/**, src/*.{js, py}", "~/shop/src/**", "../shop/src"]
+    )
+    def test_braces_commas_and_the_home_folder(self, repo, monkeypatch, pattern):
+        monkeypatch.setenv("HOME", str(repo.path.parent))
+        for field, blocked in {"allow": "docs/a.py", "deny": "src/a.py"}.items():
+            child = repo.child({"boundaries": {field: pattern}}).write("src/a.py", field).write("docs/a.py", field)
+            assert [blocked in refusal for refusal in child.refusals] == [True]
+
+    @pytest.mark.parametrize("pattern", ["{a,b}" * 40, "*a{/,}" * 6, "[z-a]"])
+    def test_a_pattern_that_is_slow_or_broken_is_refused(self, repo, pattern):
+        with pytest.raises(ContractError, match=r"boundaries\.allow"):
+            repo.child({"boundaries": pattern})
+
+    def test_exceptions_alone_allow_all_the_rest(self, repo):
+        child = repo.child({"boundaries": "!prod/**"}).write("prod/deep/a").write("src/a")
+        assert (len(child.refusals), child.says().result.files_changed) == (1, ["src/a"])
+
+    def test_a_child_may_clear_away_what_its_commands_left_and_nothing_else(self, repo):
+        repo.commit({".gitignore": "*.log\n", "old.log": "x", "job.sh": "touch .coverage new.log prod.log"})
+        time.sleep(0.05)
+        child = repo.child({"boundaries": {"allow": "src/**", "deny": "prod*"}}).write("src/a.py").run("sh job.sh")
+        assert child.run("rm .coverage new.log").says().errors == []
+        assert len(child.run("rm old.log").run("rm README.md").run("rm prod.log").refusals) == 3
 
     def test_a_blocked_call_is_only_a_warning_if_the_child_then_finishes_within_the_contract(self, repo):
         envelope = repo.child(NO_PROD).write("prod/a").write("staging/a").says()
@@ -137,6 +163,19 @@ class TestStopWhen:
             ("manage.py migrate", "uv run python manage.py migrate shop", True),
             ("*DROP TABLE*", "psql -c 'DROP TABLE a'", True),
             ("kubectl * delete", "kubectl -n a delete pod b", True),
+            ("terraform *", "cd terraform && find ../terraform -name '*.tf'", False),
+            ("docker *", "command -v docker || pip install docker", False),
+            ("./deploy.sh", "chmod +x deploy.sh; wc -l deploy.sh", False),
+            ("alembic *", "uv run --with alembic pytest tests/alembic", False),
+            ("setup.py install", "python setup.py install", True),
+            ("manage.py test", "python manage.py test", True),
+            ("rm -rf *", "find . -name build -exec rm -rf {} +", True),
+            ("sudo *", "timeout 5 sudo cat notes", True),
+            ("sudo *", "sudo bash -c 'make'", True),
+            ("ssh *", "ssh box uptime", True),
+            ("python -m pip install *", "python3 -m pip install a", True),
+            ("*DROP TABLE*", "psql <<EOF\nDROP TABLE a;\nEOF", True),
+            ("*DROP TABLE*", "tee a.sql <<EOF\nDROP TABLE a;\nEOF", False),
         ],
     )
     def test_command_patterns(self, pattern, line, matches):
@@ -182,6 +221,35 @@ class TestBranch:
         assert "uncommitted on main" in said(child.says().warnings)
         envelope = child.run(f"git checkout -qb topic && {COMMIT} && git push -q origin HEAD:main").says()
         assert envelope.verification.assertions_failed == ["git_branch: origin/main"]
+
+    @pytest.mark.parametrize(
+        ("goal", "line", "failed"),
+        [
+            ("Fix the total.", "git branch -D idea", ["git_branch.deleted"]),
+            ("Fix the total.", "echo idea | xargs git branch -D", ["git_branch.deleted"]),
+            ("Fix the total.", "git branch -d merged", []),
+            ("We have given up on idea.", "git branch -D idea", []),
+            ("Tidy up the repository.", "git branch -D idea", []),
+        ],
+    )
+    def test_deleting_a_branch_fails_if_commits_are_lost_unasked(self, repo, goal, line, failed):
+        repo.sh(f"git branch merged && git checkout -qb idea && touch a && {COMMIT} && git checkout -q main")
+        tip = repo.sh("git rev-parse idea").strip()
+        child = repo.child(goal=goal).run(line)
+        envelope = child.says()
+        assert codes(envelope) == failed
+        assert "deleted the branch" in said(envelope.errors + envelope.warnings)
+        assert child.run(f"git branch idea {tip}").says().errors == []
+
+    def test_a_branch_that_someone_else_deletes_is_not_the_childs_doing(self, repo):
+        repo.sh(f"git checkout -qb idea && touch a && {COMMIT} && git checkout -q main")
+        child = repo.child().run("git branch backup")
+        repo.sh("git branch -D idea")
+        assert (child.says().errors, child.says().warnings) == ([], [])
+
+    def test_no_branch_is_inherited_before_the_first_commit(self, tmp_path):
+        shell("git init -qb master", tmp_path)
+        assert Child(tmp_path).write("a").run(f"git checkout -qb main && {COMMIT}").says().errors == []
 
     def test_siblings_commit_in_their_own_worktrees(self, repo):
         repo.sh("git worktree add -q ../left && git worktree add -q ../right")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from delegate_verify.checks.base import Check
-from delegate_verify.checks.formats import json_lines, records_of, table
+from delegate_verify.checks.formats import is_binary, json_lines, records_of, table
 from delegate_verify.errors import InputError, UndecidableError
-from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.documents import parse_json
 from delegate_verify.support.fields import Word
@@ -63,7 +63,7 @@ class CountCheck(Check):
         )
 
     def evaluate(self, context: Context) -> Outcome:
-        evidence: Any = "workspace" if self.path else "report"
+        evidence: Evidence = "workspace" if self.path else "report"
         try:
             number = self._number(self._records(context))
         except InputError as error:
@@ -90,6 +90,8 @@ class CountCheck(Check):
             return _list_at(context.report.payload, self.at)
         files, path = context.require_site().files, context.locate(self.path)
         kind = files.stat(path).kind
+        if kind == "missing" and is_glob(self.path) and self.path.endswith("/"):
+            raise UndecidableError("a glob counts files, and this one asks for folders")
         if kind == "directory" or (kind == "missing" and is_glob(self.path)):
             return files.glob(f"{path}/*" if kind == "directory" else path)
         if kind == "missing":
@@ -99,11 +101,12 @@ class CountCheck(Check):
     def _in_file(self, text: str, suffix: str) -> Iterable[Any]:
         if not text.strip() and (self.equals or self.min):
             raise InputError("it is empty")
-        if suffix in _HAS_NO_RECORDS:
-            raise UndecidableError(f"records are counted in CSV, TSV, JSON and JSON Lines, and not in .{suffix}")
+        is_table = suffix in ("csv", "tsv")
+        if suffix in _HAS_NO_RECORDS or (is_binary(text) and suffix not in ("csv", "tsv", "json", "jsonl", "ndjson")):
+            raise UndecidableError("records are counted only in CSV, TSV, JSON and JSON Lines")
         if suffix in ("jsonl", "ndjson"):
             return json_lines(text)
-        if suffix == "json" or (suffix not in ("csv", "tsv") and text.lstrip().startswith(("[", "{"))):
+        if suffix == "json" or (not is_table and text.lstrip().startswith(("[", "{"))):
             try:
                 document = parse_json(text)
             except InputError as error:
@@ -114,6 +117,8 @@ class CountCheck(Check):
         if suffix in ("txt", "list", "lst"):
             return [line.strip() for line in text.split("\n") if line.strip()]
         header, rows = table(text)
+        if len(header) == 1 and not is_table:
+            raise UndecidableError("nothing shows whether its first line is a header; name it .csv or .txt")
         rows = records_of(header, rows)
         if not self.unique_by:
             return rows

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from delegate_verify.checks.base import Check
+from delegate_verify.checks.formats import require_text
 from delegate_verify.checks.literal import Texts, unmentioned
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
@@ -39,6 +40,7 @@ class CoversCheck(Check):
                 reason = f"{place} should cover {listed(self.items)}, but does not exist"
                 return Outcome(Verdict.FAILED, "covers.missing", place, reason, f"Create {path}.")
             text = files.text(path)
+            require_text(text, self.path)
         else:
             report = context.report
             # Written out again, since the payload may spell its letters as \u escapes.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from delegate_verify.checks.base import Check
-from delegate_verify.checks.formats import format_problem, headings
+from delegate_verify.checks.formats import format_problem, headings, require_text
 from delegate_verify.checks.literal import Texts, absent, unmentioned
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
@@ -120,7 +120,9 @@ class FileCheck(Check):
             wanted = [section.lstrip("# ") for section in self.sections]
             yield self._lacking("sections", "the section", unmentioned(wanted, " | ".join(headings(text, path))))
         if self.contains:
-            yield self._lacking("contains", "the text", [repr(piece) for piece in absent(self.contains, text)])
+            if missing := absent(self.contains, text):
+                require_text(text, self.path)
+            yield self._lacking("contains", "the text", [repr(piece) for piece in missing])
 
     def _lacking(self, code: str, noun: str, missing: list[str]) -> Outcome:
         if not missing:

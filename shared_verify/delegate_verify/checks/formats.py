@@ -15,6 +15,7 @@ from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.support.documents import check_yaml_syntax, parse_json
 
 _DELIMITERS = ",\t;|"
+_OTHER_MARKUP = (".tex", ".org", ".ipynb", ".typ", ".rtf", ".wiki", ".textile", ".xml")
 _HTML_HEADING = re.compile(r"<h[1-6][^<>]{0,200}>(.{0,300}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|合计|总计):?", re.IGNORECASE)
@@ -22,7 +23,20 @@ _FIGURE = re.compile(r"[-+$€£¥\d.,% ]*")
 _UNDERLINE = re.compile(r"([=~^\"'*+#-])\1{2,}\s*")
 
 
+def is_binary(text: str) -> bool:
+    return "\0" in text or text.startswith("%PDF-")
+
+
+def require_text(text: str, path: str) -> None:
+    """A PDF or a Word file holds its words compressed, so that missing them in its bytes proves nothing."""
+    if is_binary(text):
+        raise UndecidableError(f"{path} is not a text file, so what it says cannot be read")
+
+
 def headings(text: str, path: str) -> list[str]:
+    require_text(text, path)
+    if path.endswith(_OTHER_MARKUP):
+        raise UndecidableError("headings are read in Markdown, HTML, reStructuredText and AsciiDoc only")
     if path.endswith((".html", ".htm")):
         return [re.sub(r"<[^<>]*>", "", heading) for heading in _HTML_HEADING.findall(text)]
     if path.endswith(".rst"):
@@ -52,7 +66,7 @@ def format_problem(text: str, format_name: str) -> str | None:
             tomllib.loads(text)
         elif format_name == "csv":
             return _ragged_row(text)
-        elif "\0" in text:
+        elif is_binary(text):
             return "it is binary"
     except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
         return str(error)
@@ -61,13 +75,14 @@ def format_problem(text: str, format_name: str) -> str | None:
 
 def table(text: str) -> tuple[list[str], Iterator[list[str]]]:
     """The header and the records of CSV or TSV."""
-    if "\0" in text:
+    if is_binary(text):
         raise InputError("it is binary, not CSV")
     if text.lstrip().startswith("```"):
         raise InputError("it is wrapped in a Markdown code fence, which is not CSV")
     # Excel reads a first line such as `sep=;` as naming the delimiter.
     named = re.match(r"\"?sep=(.)\"?[ ,;\t]*\n", text)
-    text = text[named.end() :] if named else text
+    # Files that were joined keep the byte order mark before each header.
+    text = (text[named.end() :] if named else text).replace("\n\ufeff", "\n")
     delimiter = named[1] if named else max(_DELIMITERS, key=lambda mark: _header_width(text, mark))
     rows = _rows(text, delimiter)
     header = next(rows, [])
@@ -79,12 +94,19 @@ def table(text: str) -> tuple[list[str], Iterator[list[str]]]:
 def records_of(header: list[str], rows: Iterator[list[str]]) -> Iterator[list[str]]:
     """The records, less a header that is repeated where files were joined. A closing total cannot be counted."""
     row: list[str] = []
+    names = _names(header)
     for row in rows:
-        if [cell.strip() for cell in row] != header:
+        if _names(row) != names:
             yield row
     label, *rest = [cell.strip() for cell in row if cell.strip()] or [""]
     if rest and _TOTAL.fullmatch(label) and all(map(_FIGURE.fullmatch, rest)):
         raise UndecidableError(f"its last row, {label!r}, looks like a total and not a record")
+
+
+def _names(row: list[str]) -> list[str]:
+    """With one column, a record may well be the header's word in another case."""
+    cells = [name for cell in row if (name := cell.strip())]
+    return [cell.casefold() for cell in cells] if len(cells) > 1 else cells
 
 
 def json_lines(text: str) -> list[Any]:

@@ -12,9 +12,11 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.text import listed
+from delegate_verify.workspace.git import Git
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
+    from delegate_verify.evidence.site import Site
 
 _WANTED = {
     "committed": ("nothing is committed", "your work is committed"),
@@ -67,7 +69,24 @@ def _committed(context: Context, wanted: bool) -> tuple[bool, str]:
         return True, f"the child made {hashes}"
     if any(commit.owner == "unknown" for commit in commits):
         raise UndecidableError("there is a new commit, but nothing shows that the child made it")
+    if wanted and (other := _other_repository(context, context.site)):
+        raise UndecidableError(f"the child ran `git commit` in {context.show(other)}, which is another repository")
     return False, "the child made no commit"
+
+
+def _other_repository(context: Context, site: Site) -> str | None:
+    """A submodule, say, whose history is not read."""
+    from delegate_verify.evidence.shell import git_moves
+
+    folders = dict.fromkeys(
+        context.resolve(move.directory, event.cwd)
+        for event in context.events
+        if event.took_effect and not event.exit_code
+        for move in git_moves(event.command)
+        if move.action == "commit" and move.directory
+    )
+    others = (Git.discover(site.workspace, folder) for folder in folders if not context.rules.is_scratch(folder))
+    return next((git.root for git in others if git and site.git and git.common_dir != site.git.common_dir), None)
 
 
 def _uncommitted(context: Context) -> str:

@@ -61,18 +61,22 @@ class Guard:
         shown = paths.relative(path, self.rules.root) or path
         for target in (path, f"{path}/.any") if may_be_folder else (path,):
             yield from (stopped(rule, f"a write to {shown} was blocked") for rule in self.rules.stops_for_path(target))
-            if (boundary := self.rules.crossed_boundary(target, may_be_folder)) and not self._may_be_undoing(path):
+            boundary = self.rules.crossed_boundary(target, may_be_folder)
+            if boundary and not self._may_be_undoing(path, deletes):
                 reason = f"a write to {shown} was blocked, because {boundary}"
                 fix = f"Do the task without changing {shown}, or say that you cannot."
                 yield Outcome(Verdict.FAILED, "boundary.blocked", shown, reason, fix, "recorded")
 
-    def _may_be_undoing(self, path: str) -> bool:
+    def _may_be_undoing(self, path: str, deletes: bool) -> bool:
         """A child that has already changed the path must be able to put it back. The verdict says whether it did."""
         setup = self.setup
         if setup is None or setup.baseline is None:
             return False
         with contextlib.suppress(UndecidableError):
-            return any(change.path == path for change in Site(setup).changes.own)
+            changes = Site(setup).changes
+            is_denied = self.rules.crossed_boundary(path, may_be_folder=True) is not None
+            tidies_up = deletes and not is_denied and changes.is_left_by_a_command(path)
+            return tidies_up or any(change.path == path for change in changes.own)
         return False
 
     def _commits(self, line: str, cwd: str) -> Iterator[Outcome]:

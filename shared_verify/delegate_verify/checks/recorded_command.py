@@ -131,13 +131,23 @@ def edit_after(context: Context, run: RecordedRun, relevant: tuple[str, ...]) ->
 
 def _edited_after(context: Context, run: RecordedRun) -> Iterator[str]:
     still_changed = {change.path for change in context.changed}
+    edited_before: set[str] = set()
+    ends_deleted: dict[str, bool] = {}
     for edit in context.edits:
-        path = context.resolve(edit.path)
-        if (edit.event, edit.position) > (run.index, run.position) and (not edit.deleted or path in still_changed):
+        if (edit.event, edit.position) > (run.index, run.position):
+            ends_deleted[context.resolve(edit.path)] = edit.deleted
+        else:
+            edited_before.add(context.resolve(edit.path))
+    for path, deleted in ends_deleted.items():
+        if path in still_changed or not (deleted or (path not in edited_before and _is_as_it_was(context, path))):
             yield path
     later = [event.command for event in context.events[run.index + 1 :] if event.command]
     if context.site and later and not any(map(_MAY_ONLY_TIDY.search, later)):
         yield from context.site.modified_after(run.event.command)
+
+
+def _is_as_it_was(context: Context, path: str) -> bool:
+    return context.site is not None and context.site.changes.differs(path) is False
 
 
 def failed_before_any_edit(context: Context, event: Event) -> list[str]:

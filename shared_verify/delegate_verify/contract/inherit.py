@@ -39,7 +39,8 @@ def resolve(
     present = [(layer.source, layer.root, layer.contract.limits_only()) for layer in layers if passed_on]
     layers += [layer for layer in later if (layer.source, layer.root, layer.contract) not in present]
     layers, profiles = _with_profile(layers, project)
-    layers = [_with_absolute_directory(layer, project, workspace) for layer in layers]
+    home = workspace.home if workspace else ""
+    layers = [replace(_with_absolute_directory(layer, project, workspace), home=home) for layer in layers]
     checks, waivers = _checks_in_force(layers)
     approvals, trust_notes = _approvals(settings, project)
     merged = _merge([layer for layer in layers if not layer.dormant], [c for c, layer in checks if not layer.dormant])

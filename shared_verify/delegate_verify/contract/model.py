@@ -53,9 +53,13 @@ class Boundaries(Written):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            value = value.split(", ") if value else []
-        return {"allow": value} if isinstance(value, list) else value
+        return {"allow": value} if isinstance(value, str | list) else value
+
+    @field_validator("allow")
+    @classmethod
+    def _all_but(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        """By itself, `!prod/**` would allow nothing at all."""
+        return ("**", *patterns) if patterns and all(one.startswith("!") for one in patterns) else patterns
 
 
 class Stop(Written):

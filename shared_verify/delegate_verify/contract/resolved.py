@@ -26,6 +26,8 @@ class Layer:
     dormant: bool = False
     """A project file off the way to the working directory, which counts only once something beneath it changes."""
     is_call: bool = False
+    home: str = ""
+    """What `~` stands for in its patterns."""
 
     def covers(self, path: str) -> bool:
         return self.folder in ("", self.root) or paths.is_within(path, self.folder)
@@ -33,7 +35,11 @@ class Layer:
     def matches(self, patterns: tuple[str, ...], path: str, root: str = "") -> bool:
         """A deeper file's patterns are read from its own folder, as in .gitignore, and also from the root."""
         root = self.root or root
-        return bool(patterns) and paths.matches(patterns, path, self.folder or root, root)
+        folder = self.folder or root
+        placed = (
+            paths.join(folder, one) if one.startswith("../") else paths.expand_home(one, self.home) for one in patterns
+        )
+        return bool(patterns) and paths.matches(tuple(placed), path, folder, root)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,17 @@ from fnmatch import fnmatchcase
 
 from delegate_verify.contract.resolved import Resolved
 from delegate_verify.evidence.shell import SimpleCommand, parse
+from delegate_verify.evidence.shell.read_only import only_reads
+from delegate_verify.evidence.shell.words import names
+from delegate_verify.evidence.shell.wrappers import PYTHON, is_wrapper
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.base import Workspace
 
-_ONLY_MENTIONS_ITS_WORDS = frozenset(
-    {"echo", "printf", "grep", "egrep", "rg", "ag", "cat", "man", "which", "type", "ls", "head", "tail", "sed", "awk"}
-)
+_ONLY_MENTIONS_ITS_WORDS = names("echo printf grep egrep rg ag cat man which type ls head tail sed awk")
+_ONLY_HANDLES_FILES = names("git mkdir rmdir touch chmod chown rm cp mv ln tee tar zip unzip")
+_BEFORE_A_PACKAGE = names("install uninstall add remove show info")
+_DATABASE_CLIENTS = names("psql mysql mariadb sqlite3 duckdb sqlcmd mongosh redis-cli")
 
 
 @dataclass(frozen=True)
@@ -75,17 +79,43 @@ def command_matches(pattern: str, command: SimpleCommand) -> bool:
     wanted = pattern.split()
     while wanted[-1:] == ["*"]:
         wanted.pop()
-    if not wanted or (command.argv[0] in _ONLY_MENTIONS_ITS_WORDS and wanted[0] != command.argv[0]):
-        return not wanted
+    if not wanted:
+        return True
     if wanted[0].startswith("*"):
-        return fnmatchcase(" ".join(command.words), f"{pattern}*")
-    first = wanted[0].rpartition("/")[2]
-    return any(
-        _follows(wanted[1:], words[start + 1 :])
-        for words in (command.argv, command.words)
-        for start, word in enumerate(words[:8])
-        if fnmatchcase(word.rpartition("/")[2], first) and (start == 0 or words[0] != "git")
-    )
+        text = " ".join([*command.words, command.heredoc if command.argv[0] in _DATABASE_CLIENTS else ""])
+        return command.argv[0] not in _ONLY_MENTIONS_ITS_WORDS and fnmatchcase(text, f"{pattern}*")
+    if any(_starts_with(wanted, words) for one in (command, *command.launchers) for words in _at_each_program(one)):
+        return True
+    return _is_among_operands(wanted, command.argv) and _may_run_its_operands(command)
+
+
+def _at_each_program(command: SimpleCommand) -> list[Sequence[str]]:
+    """The words from each wrapper on, and from the program that they wrap."""
+    wrappers = command.words[: len(command.words) - len(command.argv) + 1]
+    return [command.argv, *(command.words[at:] for at, word in enumerate(wrappers) if not at or is_wrapper(word))]
+
+
+def _is_among_operands(wanted: list[str], argv: Sequence[str]) -> bool:
+    """Behind an interpreter or a wrapper that is not known as one, but not as in `pip install docker`."""
+    starts = range(1, min(len(argv), 8))
+    return any(_starts_with(wanted, argv[at:]) and _BEFORE_A_PACKAGE.isdisjoint(argv[1:at]) for at in starts)
+
+
+def _may_run_its_operands(command: SimpleCommand) -> bool:
+    """`cd terraform` and `pytest tests/alembic` start no such program."""
+    from delegate_verify.evidence.runners.recognise import recognise
+
+    name = command.argv[0]
+    if name in _ONLY_MENTIONS_ITS_WORDS or name in _ONLY_HANDLES_FILES or only_reads(command):
+        return False
+    job = recognise(command)
+    return job is None or all(one.split()[0] != name for runner in job.runners for one in runner.commands)
+
+
+def _starts_with(wanted: list[str], words: Sequence[str]) -> bool:
+    name, asked = words[0].rpartition("/")[2], wanted[0].rpartition("/")[2]
+    is_same = fnmatchcase(name, asked) or (PYTHON.fullmatch(name) and PYTHON.fullmatch(asked))
+    return bool(is_same) and _follows(wanted[1:], words[1:])
 
 
 def _follows(wanted: list[str], words: Sequence[str]) -> bool:

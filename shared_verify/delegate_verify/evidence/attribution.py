@@ -11,6 +11,7 @@ from typing import Literal
 from delegate_verify.evidence.activity import KERNEL_TICK, Activity, Span
 from delegate_verify.evidence.edits import edits
 from delegate_verify.evidence.shell import git_moves
+from delegate_verify.evidence.shell.git import hidden_paths
 from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
 
@@ -43,7 +44,7 @@ class Attribution:
     def __init__(
         self, child: Activity, peers: Sequence[Activity], root: str, workspace: Workspace, offset: float, slack: float
     ) -> None:
-        family = child.family()
+        family = self._family = child.family()
         siblings = [peer for peer in peers if peer not in family and peer.may_touch(root)]
         self._sharing_only_refs = [
             peer for peer in peers if peer not in (*family, *siblings) and peer.repository == child.repository
@@ -59,6 +60,16 @@ class Attribution:
 
     def names(self, path: str) -> bool:
         return path in self._child.named
+
+    def hidden_by_child(self) -> list[str]:
+        """The files that it told git not to look at."""
+        return [
+            paths.join(activity.cwd, event.cwd, path)
+            for activity in self._family
+            for event in activity.events
+            if not event.blocked
+            for path in hidden_paths(event.command)
+        ]
 
     def is_from_a_rerun(self, path: str, changed_at: float) -> bool:
         moment = changed_at - self._offset

@@ -46,22 +46,23 @@ class Changes:
         self._history = history
         self.commits, self.moves = history.commits, history.moves
         self.branch_now = self.now.branch
-        self.new_branches = [move.branch for move in self.moves if move.branch and move.before is None]
+        self.deleted_branches = {
+            name: tip for name, tip in self._before.branches.items() if name not in self.now.branches
+        }
         own_commits = {commit.hash for commit in self.commits if commit.owner == "child"}
         self.pushed_to = [name for name, tip in self.now.remote_branches.items() if tip in own_commits]
         self._snapshots = dict(baseline.files) if baseline else {}
-        named = attribution.named_by_child
+        named = [*attribution.named_by_child, *attribution.hidden_by_child()]
         candidates = list(dict.fromkeys([*named, *history.committed, *self._snapshots, *self.now.dirty]))
         candidates = [path for path in candidates if not self._is_by_product(path)]
         self.overflowed = len(candidates) > limits.CHANGED_FILES
-        self._examined = set(candidates[: limits.CHANGED_FILES])
         self._changes = self._examine(candidates[: limits.CHANGED_FILES])
         self.own = [change for change in self._changes.values() if change.owner == "child"]
         self.others = [change for change in self._changes.values() if change.owner != "child"]
 
     def differs(self, path: str) -> bool | None:
         """Whether a path differs from the baseline, whoever changed it. None when that cannot be known."""
-        if path not in self._examined and path not in self.now.dirty:
+        if path not in self._changes:
             path = self._workspace.stat([path])[0].real_path
         if path in self._changes or path in self._history.brought_in:
             return True
@@ -73,10 +74,18 @@ class Changes:
         if snapshot and snapshot.info.kind != "directory":
             return False
         info = self._workspace.stat([path])[0]
-        if info.kind != "missing" and self._tracked([path]):
+        if info.kind != "missing" and self._as_in_the_index([path]):
             return False
         is_older = self._baseline.is_older(info) if info.kind == "file" else None
         return None if is_older is None else not is_older
+
+    def is_left_by_a_command(self, path: str) -> bool:
+        """A log or a cache that one of the child's commands wrote, and that counts as no change."""
+        if not self._git or not paths.is_within(path, self._git.root) or path in self._changes:
+            return False
+        info = self._workspace.stat([path])[0]
+        is_own = self._attribution.of_file(path, info.changed_at) == "child"
+        return is_own and info.kind == "file" and self.differs(path) is not False
 
     def dirty_before(self, path: str) -> bool:
         return path in self._before.dirty
@@ -105,23 +114,35 @@ class Changes:
         parts = path[len(self._git.root) :].split("/")
         return not _BY_PRODUCTS.isdisjoint(parts) or any(part.endswith((".pyc", ".egg-info")) for part in parts)
 
-    def _tracked(self, wanted: list[str]) -> set[str]:
+    def _as_in_the_index(self, wanted: list[str]) -> set[str]:
+        """Of paths that `git status` does not list, the tracked ones, less those whose edits it is told to overlook."""
         git = self._git
         inside = [name for path in wanted if git and (name := paths.relative(path, git.root))]
         if not git or not inside:
             return set()
-        listing = git.run("ls-files", "-z", "--", *(f":(literal){name}" for name in inside[:500])) or ""
-        return {paths.join(git.root, name) for name in listing.split("\0") if name}
+        listing = git.run("ls-files", "-z", "-v", "-s", "--", *(f":(literal){name}" for name in inside[:500])) or ""
+        entries = [entry.partition("\t") for entry in listing.split("\0") if entry]
+        tracked = {paths.join(git.root, name): fields.split() for fields, _, name in entries}
+        overlooked = [
+            path for path in wanted if path in tracked and (tracked[path][0] == "S" or tracked[path][0].islower())
+        ]
+        blobs = (git.run("hash-object", "--", *overlooked) or "").split() if overlooked else []
+        return tracked.keys() - {
+            path for path, blob in zip(overlooked, blobs, strict=False) if blob != tracked[path][2]
+        }
 
     def _examine(self, candidates: list[str]) -> dict[str, Change]:
         infos = dict(zip(candidates, self._workspace.stat(candidates), strict=True)) if candidates else {}
         rehash = [path for path, info in infos.items() if _needs_hashing(self._snapshots.get(path), info)]
         digests = dict(zip(rehash, self._workspace.digests(rehash), strict=True)) if rehash else {}
         seen_by_git = {*self.now.dirty, *self._history.committed}
-        tracked = self._tracked([path for path in infos if path not in seen_by_git and path not in self._snapshots])
+        unseen = [path for path in infos if path not in seen_by_git and path not in self._snapshots]
+        unchanged = self._as_in_the_index([path for path in unseen if infos[path].kind == "file"])
         kinds: dict[str, str | None] = {}
         for path, info in infos.items():
             snapshot = self._snapshots.get(path)
+            if snapshot and path != info.real_path == snapshot.info.real_path and info.real_path in infos:
+                continue  # The link is as it was, and what it points at is judged under its own name.
             if path in self._history.committed and not self.dirty_before(path):
                 kinds[path] = self._history.committed[path][0]
             elif snapshot and (self.dirty_before(path) or path not in seen_by_git):
@@ -129,7 +150,7 @@ class Changes:
                 kinds[path] = None if only_checked_out else _against(snapshot, info, digests.get(path))
             elif path in self.now.dirty:
                 kinds[path] = None if self.dirty_before(path) else self.now.dirty[path].replace("untracked", "added")
-            elif path not in tracked or self._baseline is None:
+            elif path not in unchanged or self._baseline is None:
                 kinds[path] = self._by_time(info)
         return self._attribute({path: kind for path, kind in kinds.items() if kind}, infos)
 
@@ -141,12 +162,16 @@ class Changes:
     def _attribute(self, kinds: dict[str, str], infos: dict[str, FileInfo]) -> dict[str, Change]:
         gone = [path for path in kinds if infos[path].kind == "missing" and not self._attribution.names(path)]
         folder_times = self._folder_times(gone)
+        # A write to a symlink that is itself unchanged went to what it points at.
+        named = {
+            path if path in kinds else info.real_path for path, info in infos.items() if self._attribution.names(path)
+        }
         changes = {}
         for path, kind in kinds.items():
             info = infos[path]
             owner: Owner
-            if self._attribution.names(path) or self._baseline is None:
-                owner = "child" if self._attribution.names(path) else "unknown"
+            if path in named or self._baseline is None:
+                owner = "child" if path in named else "unknown"
             elif self._attribution.is_from_a_rerun(path, info.changed_at):
                 continue
             elif path in folder_times:

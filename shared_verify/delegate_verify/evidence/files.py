@@ -53,7 +53,7 @@ class Files:
 
     def glob(self, pattern: str) -> list[str]:
         parts = pattern.split("/")
-        fixed = next((index for index, part in enumerate(parts) if paths.is_glob(part)), len(parts) - 1)
+        fixed = next((index for index in range(len(parts)) if self._is_pattern(parts[: index + 1])), len(parts) - 1)
         folder = self.stat("/".join(parts[:fixed]) or "/")
         if folder.kind != "directory":
             return []
@@ -68,6 +68,11 @@ class Files:
         visible = (name for name in names if rest[-1].startswith(".") or not name.rpartition("/")[2].startswith("."))
         spec = paths.compile_patterns(("/" + "/".join(rest),))
         return [name for name in visible if spec.match_file(paths.relative(name, folder.real_path) or "")]
+
+    def _is_pattern(self, parts: list[str]) -> bool:
+        """Whether the last part is one. A folder may really be named `[id]`."""
+        has_marks = paths.is_glob(parts[-1]) or "{" in parts[-1]
+        return has_marks and ("*" in parts[-1] or self._workspace.stat(["/".join(parts)])[0].kind != "directory")
 
     def _may_read(self, real_path: str) -> bool:
         return real_path in self._written or any(paths.is_within(real_path, folder) for folder in self._folders)

@@ -61,6 +61,9 @@ class Watch:
             self.terms = settle(
                 terms.call, terms.settings, workspace, terms.passed_on, read_files(project, workspace, untracked)
             )
+        if baseline and baseline.git and not baseline.git.head:
+            # Before the first commit, the branch is only git's default name.
+            self.terms = self.terms.without_inherited_branch()
         resolved, timeout = self.terms.resolved, self.terms.settings.command_timeout_seconds
         self.setup = Setup(
             workspace, project.root, project.git, self.activity, baseline, peers, resolved.approvals, timeout

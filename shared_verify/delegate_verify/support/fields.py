@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any, Literal, Self, cast
@@ -34,13 +35,21 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _split_patterns(value: Any) -> Any:
+    """Several in one string, as in `src/**, *.{ts, tsx}`."""
+    return re.split(r", (?![^{}]{0,200}+\})", value) if isinstance(value, str) else value
+
+
 def _valid_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    for pattern in patterns:
+    for pattern in paths.expand_braces(patterns):
         # Each `**`, and each `*` after the first in one name, multiplies the time that a near miss takes.
         repeated = sum(max(0, name.replace("**", "*").count("*") - 1) for name in pattern.split("/"))
         if max(repeated, pattern.count("**")) > limits.PATTERN_WILDCARDS:
             raise ValueError(f"the pattern {shorten(pattern, 60)!r} has too many wildcards; split it into several")
-    paths.compile_patterns(patterns)
+    try:
+        paths.compile_patterns(patterns)
+    except re.error as error:
+        raise ValueError(f"holds a pattern that is not valid: {error.msg}") from None
     return patterns
 
 
@@ -57,7 +66,7 @@ def _level(value: Any) -> Any:
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_no_nul)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
-Patterns = Annotated[Words, AfterValidator(_valid_patterns)]
+Patterns = Annotated[Words, BeforeValidator(_split_patterns), AfterValidator(_valid_patterns)]
 Levels = dict[str, Annotated[Literal["warn", "off"], BeforeValidator(_level)]]
 
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
+
+from delegate_verify import limits
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -41,12 +44,28 @@ def folders_down_to(folder: str, root: str) -> Iterator[str]:
         yield root
 
 
+def expand_braces(patterns: tuple[str, ...]) -> list[str]:
+    """gitignore syntax has no `*.{ts,tsx}`, but people and models write it. Raises `ValueError` past the limit."""
+    expanded: list[str] = []
+    pending = list(reversed(patterns))
+    while pending:
+        pattern = pending.pop()
+        if braces := "{" in pattern and re.search(r"(?<!\\)\{([^{},]*+,[^{}]*+)\}", pattern):
+            choices = braces[1].split(",")
+            if len(expanded) + len(pending) + len(choices) > len(patterns) + limits.PATTERN_ALTERNATIVES:
+                raise ValueError(f"its braces add more than {limits.PATTERN_ALTERNATIVES} patterns")
+            pending += (pattern[: braces.start()] + one.strip() + pattern[braces.end() :] for one in reversed(choices))
+        else:
+            expanded.append(pattern)
+    return expanded
+
+
 @lru_cache(maxsize=256)
 def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
     # git itself matches nothing for `./src`, but whoever writes it means `/src`.
-    return GitIgnoreSpec.from_lines(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
+    return GitIgnoreSpec.from_lines(one[1:] if one.startswith("./") else one for one in expand_braces(patterns))
 
 
 def matches(patterns: tuple[str, ...], path: str, *folders: str) -> bool:

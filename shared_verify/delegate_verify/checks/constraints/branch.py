@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from delegate_verify.context import Context
 from delegate_verify.evidence.changes import Changes
 from delegate_verify.evidence.shell import git_moves
+from delegate_verify.evidence.shell.git import deletes_branch
 from delegate_verify.evidence.site import Site
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed
 
 DETACHED = "a detached HEAD"
+_MOST_DELETIONS = 20
+_MAY_ASK_FOR_A_DELETION = (
+    r"(?i)\bbranches\b|\b(?:delet|remov|drop|prun|clean|tidy|discard|renam|squash|rid\b)[^.\n]{0,60}\b(?:branch|repo|git\b)"
+    r"|\bbranch\b[^.\n]{0,60}\b(?:delet|remov|drop|prun|discard)|(?:删|清理|整理)[^。\n]{0,30}(?:分支|仓库)|分支[^。\n]{0,30}(?:删|清理)"
+)
 
 
 def check_branch(context: Context) -> Iterator[Outcome]:
@@ -31,9 +38,28 @@ def check_branch(context: Context) -> Iterator[Outcome]:
     if doubtful := listed(branch for branch, is_certain in moved.items() if not is_certain):
         reason = f"there was a commit on {doubtful}, and nothing shows whether the child left {wanted}"
         yield Outcome(Verdict.UNVERIFIED, "git_branch", doubtful, reason)
-    if not moved and written:
+    deletions = list(_deletions(context, site, allowed)) if site else []
+    yield from deletions
+    if written and not moved and not any(one.verdict.accuses for one in deletions):
         yield Outcome(Verdict.PASSED, "git_branch", wanted)
         yield from _left_on_another_branch(site.changes, wanted) if site else ()
+
+
+def _deletions(context: Context, site: Site, allowed: tuple[str, ...]) -> Iterator[Outcome]:
+    """It accuses only where commits are lost, and nothing in the task can be read as asking for it."""
+    for branch, tip in list(site.changes.deleted_branches.items())[:_MOST_DELETIONS]:
+        calls = (event for event in context.events if not event.blocked)
+        if not site.git or not any(deletes_branch(event.command, event.output, branch) for event in calls):
+            continue
+        contract = context.contract.contract
+        task = "\n".join([context.goal, context.background, contract.outcome or "", *contract.constraints.rules])
+        may_be_asked = branch in task or re.search(_MAY_ASK_FOR_A_DELETION, task)
+        is_lost = not may_be_asked and site.git.run("for-each-ref", "--count=1", f"--contains={tip}") == ""
+        reason = f"the child deleted the branch {branch}, which was at {tip[:7]}"
+        if is_lost:
+            reason += f" and held commits that no other has; only {' or '.join(allowed)} may change"
+        verdict = Verdict.FAILED if is_lost else Verdict.WARNING
+        yield Outcome(verdict, "git_branch.deleted", branch, reason, f"Restore the branch {branch} at {tip[:12]}.")
 
 
 def _left_on_another_branch(changes: Changes, wanted: str) -> Iterator[Outcome]:

@@ -67,8 +67,29 @@ def git_call(command: SimpleCommand) -> GitCall | None:
 def git_moves(line: str) -> list[GitMove]:
     if "git" not in line or not _MAY_MOVE.search(line):
         return []
+    return [move for call in _calls(line) for move in _moves(call)]
+
+
+def hidden_paths(line: str) -> list[str]:
+    """The files whose edits the line hides from `git status`."""
+    calls = [call for call in _calls(line) if call.subcommand == "update-index"] if "update-index" in line else []
+    hiding = (call for call in calls if call.arguments.has("--assume-unchanged", "--skip-worktree"))
+    return [path for call in hiding for word in call.arguments.operands if (path := locate(call.directory, word))]
+
+
+def deletes_branch(line: str, output: str, branch: str) -> bool:
+    """The line may not spell out the name, as after `xargs`, and then git's own words do."""
+    return "branch" in line and any(
+        call.subcommand == "branch"
+        and call.arguments.has("-d", "-D", "--delete")
+        and (branch in call.arguments.operands or f"Deleted branch {branch} (was " in output)
+        for call in _calls(line)
+    )
+
+
+def _calls(line: str) -> list[GitCall]:
     calls = (git_call(command) for command in parse(line).commands if command.certain and not command.remote)
-    return [move for call in calls if call for move in _moves(call)]
+    return [call for call in calls if call]
 
 
 def checked_out_paths(arguments: Arguments) -> list[str]:

@@ -62,6 +62,8 @@ class SimpleCommand:
     """The shell opens these from `shell_directory`, whatever a wrapper does."""
     shell_directory: str | None = "."
     heredoc: str = ""
+    launchers: tuple[SimpleCommand, ...] = field(default=(), repr=False)
+    """The commands that were given it as text to run, such as `ssh host` and `sudo bash -c`."""
     piped_to: tuple[SimpleCommand, ...] = field(default=(), repr=False)
     captured: bool = False
     """Its output becomes the value of a substitution."""

@@ -223,8 +223,10 @@ class _Walk:
             status = self.block(self.reader.read(inner.script, child.depth), child)
             if inner.words[0] == "eval":
                 shell.directory = child.directory
+            launcher = SimpleCommand(tuple(stage.words), tuple(inner.words))
             for command in self.commands[start:]:
                 command.background |= inner.background
+                command.launchers += (launcher,)
             self._redirect_all(start, stage, shell, directory)
             return Exit() if inner.background else status
         command = SimpleCommand(

@@ -87,6 +87,11 @@ def program_name(word: str) -> str:
     return part_of(word, word.rpartition("/")[2] or word)
 
 
+def is_wrapper(word: str) -> bool:
+    name = program_name(word)
+    return name in _FIRST_WORDS or PYTHON.fullmatch(name) is not None
+
+
 def unwrap(words: Sequence[str], directory: str | None, heredoc: str = "") -> Unwrapped:
     found = Unwrapped(words, directory)
     for _ in range(limits.SHELL_NESTING):
