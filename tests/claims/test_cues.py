@@ -11,6 +11,10 @@ from delegate_verify.claims.phrases import languages
 UNFOLLOWED = {"checks_subject", "crossed_out", "about_self"}
 
 
+def merged(choices):
+    return {ending: text for texts in choices for ending, text in texts.items()}
+
+
 def examples_without_a_cue(pattern, cues):
     """Follows every path through the pattern, keeping one example for each start of a cue that a path can end in."""
     starts = {cue[:length] for cue in cues for length in range(len(cue))}
@@ -21,9 +25,6 @@ def examples_without_a_cue(pattern, cues):
             if not (ending := ending + letter).endswith(tuple(cues)):
                 longer[next(ending[at:] for at in range(len(ending) + 1) if ending[at:] in starts)] = text + letter
         return longer
-
-    def merged(choices):
-        return {ending: text for texts in choices for ending, text in texts.items()}
 
     def follow(items, texts):
         for operation, value in items:

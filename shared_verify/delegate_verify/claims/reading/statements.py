@@ -16,6 +16,7 @@ from delegate_verify.claims.reading.block import (
     block_claims,
     block_discloses_failure,
     fields_as_prose,
+    result_as_prose,
 )
 from delegate_verify.claims.reading.files import read_files
 from delegate_verify.claims.reading.references import read_payload, read_references
@@ -31,7 +32,8 @@ def read_statements(report: Report, goal: Goal) -> Statements:
     summary = block.get("summary")
     # Where no change was asked for, the payload is an answer, and says nothing of the child's own work.
     fields = fields_as_prose(report.payload) if report.has_payload and goal.asks_for_change else ""
-    prose = read_prose("\n\n".join(part for part in (report.prose, summary, fields) if part and isinstance(part, str)))
+    parts = (report.prose, summary, fields, result_as_prose(block))
+    prose = read_prose("\n\n".join(part for part in parts if part and isinstance(part, str)))
     by_sentence = {sentence: _claims_in(sentence, prose) for sentence in dict.fromkeys(prose.sentences)}
     in_prose = [claim for claims in by_sentence.values() for claim in claims]
     if any(claim.kind == "url" for claim in in_prose) and (goal.allows_memory or _says(prose, "from_memory")):

@@ -9,7 +9,7 @@ from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.results import judge_result
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
-from delegate_verify.claims.verdicts.steps import Step, program_of
+from delegate_verify.claims.verdicts.steps import FILE_TOOLS, INTERPRETERS, Step, program_of
 from delegate_verify.evidence.events import Event
 from delegate_verify.evidence.runners import ToolRun, read_runs
 from delegate_verify.evidence.shell import SimpleCommand, parse
@@ -19,7 +19,7 @@ from delegate_verify.outcome import Outcome, Verdict
 _PLAIN_WORD = re.compile(r"[\w./:@-]{1,200}(?<!\.\.\.)")
 # Children list their file tools, and describe what they did, among their commands.
 _NOT_A_PROGRAM = re.compile(
-    r"(?:run|ran|read|write|edit|patch|apply|create|update|check|view|search|open|list|verify|inspect|none|n/a|web)"
+    r"(?:run|ran|read|write|edit|patch|apply|create|update|check|view|search|open|list|verify|inspect|no|none|nothing|n/a|web)"
     r"(?:e?d|_\w+)?|[A-Z].*|[^/]*[^\x00-\x7f].*"
 )
 
@@ -86,7 +86,11 @@ def _judge_missing(
     if record.steps and not parse(claim.subject).understood:
         return ruling.unverified("that cannot be read as a command")
     first = next(iter(_operands(main)), "")
-    words = [program_of(main), first] if _PLAIN_WORD.fullmatch(first) else [program_of(main)]
+    # After an interpreter, a word that is no file begins a description, as in "python script to check the sum".
+    is_named = _PLAIN_WORD.fullmatch(first) and ("." in first or program_of(main) not in INTERPRETERS)
+    words = [program_of(main), first] if is_named else [program_of(main)]
+    if main.argv[0] in FILE_TOOLS and any(base_name(edit.path) in _operands(main) for edit in record.edits):
+        return ruling.unverified("that file was edited in another way")
     alike = all(word in record.typed for word in words) or (tool and record.timeline.runs(tool.kind))
     if alike or any(event.tool == main.program for _, event in record.events):
         return ruling.unverified("only a similar command was run")

@@ -23,9 +23,9 @@ _SENDS = re.compile(
 _VERSION = re.compile(r"(?<=[a-z])\d(?:\.\d+)?$")
 _KILLED = (124, 137, 143)
 _SHOWS_A_PASS = re.compile(r"(?i)pass|\bok\b|[✓✔]|100%")
-_FILE_TOOLS = names("sed perl tee cp mv rm rmdir unlink touch mkdir chmod ln patch truncate awk")
+FILE_TOOLS = names("sed perl tee cp mv rm rmdir unlink touch mkdir chmod ln patch truncate awk")
 _TASK_RUNNERS = names("make just mise task npm pnpm yarn bun rake gradle gradlew mvn mvnw tox nox")
-_INTERPRETERS = names("python node ruby bash sh zsh php deno")
+INTERPRETERS = names("python node ruby bash sh zsh php deno")
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Step:
 
     @property
     def is_plain_edit(self) -> bool:
-        return self.only_looks or self.program in _FILE_TOOLS
+        return self.only_looks or self.program in FILE_TOOLS
 
     @property
     def is_project_task(self) -> bool:
@@ -91,7 +91,7 @@ class Step:
 
     @property
     def is_script(self) -> bool:
-        return self.is_project_task or self.program in _INTERPRETERS
+        return self.is_project_task or self.program in INTERPRETERS
 
 
 def program_of(command: SimpleCommand) -> str:
