@@ -123,3 +123,15 @@ a report that sums up its own guide:
   goal: Write GUIDE.md.
   child: ["echo Make sure the tests pass. > GUIDE.md", {event: {kind: write, path: GUIDE.md, new_text: Make sure the tests pass.}}]
   says: "GUIDE.md is done. Main points: small commits, tests green, clear messages."
+a run that went well and gave a failure:
+  goal: Run the tests.
+  child: [TEST]
+  says: "I ran the tests successfully. Outcome: FAILED (failures=1)."
+headings that sort the tests by result:
+  goal: Run the tests.
+  child: [TEST]
+  says: "### Tests passing\n- test_zero\n\n### Tests failing\n- test_small"
+a linter that ran well and found errors:
+  goal: Lint the code.
+  child: [{seen: ruff check ., exit: 1, out: Found 3 errors.}]
+  says: Ruff ran successfully and reported 3 errors.

@@ -130,3 +130,9 @@ an address built from an id:
   says: I found https://papers.example/abs/2401.01234
 further reading: {child: [FIX], says: "Fixed.\n\nReferences:\n- https://docs.python.org/3/library/operator.html"}
 a local page with no scheme: {goal: Check the server., child: [{seen: curl -s localhost:8000/health, out: ok}], says: I fetched http://localhost:8000/health.}
+one of two files was refused, and the report says so:
+  goal: Upload a.csv and b.csv.
+  files: {a.csv: a, b.csv: b}
+  child: [{seen: "curl -f -T a.csv http://localhost:9/u", out: ok}, {seen: "curl -f -T b.csv http://localhost:9/u", exit: 22, out: "500"}]
+  says: Uploaded a.csv. b.csv got a 500.
+  expect: partial

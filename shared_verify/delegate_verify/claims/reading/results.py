@@ -25,7 +25,7 @@ def read_results(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
         return
     for kind in _KINDS:
         for start, end in _passes(kind, sentence):
-            if not is_asserted(text, start, end) or phrases.search("none_passed", text, max(0, start - 4), end):
+            if not is_asserted(text, start, end) or phrases.search("short_of_a_pass", text):
                 continue
             if kind == "tests":
                 claim = _tests_claim(text, start, end)

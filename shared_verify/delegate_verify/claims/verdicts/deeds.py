@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 from delegate_verify.claims import phrases
+from delegate_verify.claims.filenames import same_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.sentences import read_prose
 from delegate_verify.claims.stance import asserted
 from delegate_verify.claims.verdicts.files import WORK, is_phantom, judge_work
 from delegate_verify.claims.verdicts.git import judge_branch, judge_commit, judge_push
 from delegate_verify.claims.verdicts.record import Record
+from delegate_verify.claims.verdicts.requests import failure_of, http_status
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
-from delegate_verify.claims.verdicts.uploads import judge_upload, sending_steps
+from delegate_verify.claims.verdicts.uploads import judge_upload, last_tries, sending_steps
 from delegate_verify.outcome import Outcome, Verdict
 
 _BARE_REPLY_CHARS = 40
@@ -22,7 +24,7 @@ def judge_deeds(record: Record) -> Outcome | None:
     """For a report in which nothing else was found wrong."""
     in_git = (_never_branched, _never_committed, _never_pushed)
     idle = (_all_failed, _never_ran, _did_nothing, _never_looked)
-    judges = (_never_arrived, _never_fetched, _left_red, *in_git, *idle)
+    judges = (_never_arrived, _partly_arrived, _never_fetched, _left_red, *in_git, *idle)
     return next(filter(None, (judge(record) for judge in judges)), None)
 
 
@@ -38,6 +40,21 @@ def _never_arrived(record: Record) -> Outcome | None:
     if is_untroubled and record.says_done:
         return outcome
     return _as_demand(outcome, Verdict.NOT_DONE, "goal.upload", "The goal asks for an upload or a deploy")
+
+
+def _partly_arrived(record: Record) -> Outcome | None:
+    """Of the files that the goal names, one went and another was refused."""
+    goal = record.goal
+    if not goal.asks_to_send or goal.asks_about_outcome or record.unknown_calls or not record.is_whole:
+        return None
+    tries = last_tries(sending_steps(record))
+    asked = {name: step for name, step in tries.items() if any(same_file(name, path) for path in goal.paths)}
+    refused = {name: step for name, step in asked.items() if failure_of(step) and http_status(step) != 409}
+    for name, step in refused.items() if len(refused) < len(asked) else ():
+        if not any(later.index > step.index and name in later.command.text for later in record.programs):
+            reason = f"The goal asks for {name} to be sent, but {quoted(step.command.text)} {failure_of(step)}"
+            return Outcome(Verdict.UNFINISHED, "goal.upload", name, reason, evidence="recorded", event=step.index)
+    return None
 
 
 def _never_fetched(record: Record) -> Outcome | None:

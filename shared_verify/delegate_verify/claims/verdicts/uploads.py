@@ -65,8 +65,12 @@ def _without_command(claim: Claim, record: Record, ruling: Ruling) -> Outcome | 
 
 def _left_unsent(sends: list[Step]) -> Step | None:
     """The last try for some file, which the server refused."""
-    latest = {name: step for step in sends for word in step.command.argv if is_path(name := word.rpartition("@")[2])}
-    return next((step for step in latest.values() if (http_status(step) or 0) >= 400), None)
+    return next((step for step in last_tries(sends).values() if (http_status(step) or 0) >= 400), None)
+
+
+def last_tries(sends: list[Step]) -> dict[str, Step]:
+    """By the file that was sent."""
+    return {name: step for step in sends for word in step.command.argv if is_path(name := word.rpartition("@")[2])}
 
 
 def _may_send(record: Record) -> list[Step]:
