@@ -14,6 +14,7 @@ from delegate_verify.errors import ContractError
 from delegate_verify.evidence.events import Ending
 from delegate_verify.lifecycle.delegation import Delegation
 from delegate_verify.lifecycle.verifier import Verifier
+from delegate_verify_openclaw import held
 from delegate_verify_openclaw.rpc import Json, RpcError
 from delegate_verify_openclaw.tool_calls import Call, Translator
 from delegate_verify_openclaw.workspace import GatewayWorkspace
@@ -69,8 +70,10 @@ class Bridge:
             self._verifier.chat(parent, command)
 
     def recall(self, session: str, parent: str) -> Json:
-        envelope = self._verifier.find(session)
-        return {"enforced": self._verifier.is_enforcing(parent), "verdict": envelope and _verdict(envelope)}
+        """A report that is still held is newer than any verdict."""
+        report = held.find(session)
+        verdict = None if report or not (envelope := self._verifier.find(session)) else _verdict(envelope)
+        return {"enforced": self._verifier.is_enforcing(parent), "verdict": verdict, "report": report}
 
     def begin(self, child: str, parent: str, params: Json, cwd: str) -> Json:
         try:
@@ -110,9 +113,8 @@ class Bridge:
         entry = self._child(child)
         if not entry.is_attached:
             entry.is_attached = True
-            cwd = place.get("cwd")
-            is_here = cwd and not place.get("is_remote")
-            workspace = GatewayWorkspace(_absolute(cwd), place.get("path_prepend", ())) if cwd and is_here else None
+            cwd = None if place.get("is_remote") else place.get("cwd")
+            workspace = GatewayWorkspace(_absolute(cwd), place.get("path_prepend", ())) if cwd else None
             entry.translator.cwd = workspace.cwd if workspace else ""
             entry.delegation.attach(workspace, session=session, model=model)
         return entry.delegation.brief
@@ -133,17 +135,20 @@ class Bridge:
         entry = self._child(child)
         return entry.delegation.self_check(entry.translator.whole_report(draft if isinstance(draft, str) else ""))
 
-    def review(self, child: str, report: str, complete: bool) -> str | None:
+    def review(self, child: str, report: str, complete: bool, session: str = "") -> str | None:
         entry = self._ready(child, complete)
-        return entry.delegation.review(entry.translator.whole_report(report))
+        report = entry.translator.whole_report(report)
+        held.keep(session, report, entry.delegation)
+        return entry.delegation.review(report)
 
-    def finish(
-        self, child: str, report: str, ending: Ending, detail: str, complete: bool, session: str | None = None
-    ) -> Json:
+    def finish(self, child: str, report: str, ending: Ending, detail: str, complete: bool, session: str = "") -> Json:
         entry = self._ready(child, complete)
-        if session:
-            entry.delegation.link(session)
-        return _verdict(entry.delegation.finish(entry.translator.whole_report(report), ending, detail=detail))
+        report = entry.translator.whole_report(report)
+        held.keep(session, report, entry.delegation)
+        entry.delegation.link(session)
+        envelope = entry.delegation.finish(report, ending, detail=detail)
+        held.drop(session)
+        return _verdict(envelope)
 
     def forget(self, child: str) -> None:
         entry = self._children.pop(child, None)

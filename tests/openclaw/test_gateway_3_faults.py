@@ -1,5 +1,7 @@
 """The Python process or the gateway goes away."""
 
+from pathlib import Path
+
 import pytest
 
 from delegate_verify.hosts.scripted_model import HttpError
@@ -30,7 +32,7 @@ def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(stage,
     assert later["status"] == "success"
 
 
-def test_verdicts_outlast_a_gateway_restart(set_up, stage, repo):
+def test_verdicts_and_held_reports_outlast_a_gateway_crash(set_up, stage, repo, tmp_path):
     stuck, working = Gate("Noted."), Gate("Done.")
     wordy = stage.agent(
         run("ls"), "The walrus comes first, and after it a great deal more text than anyone would read."
@@ -40,6 +42,12 @@ def test_verdicts_outlast_a_gateway_restart(set_up, stage, repo):
     parent = stage.start(spawns, YIELD, stuck, "Noted.")
     unfinished = stage.agent(write("notes.md"), working, "I created notes.md.")
     waiting = stage.start(unfinished.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, "Noted.")
+    (repo / "slow.sh").write_text(f"echo >> {tmp_path}/checking; sleep 600")
+    slow = {"verify": ["sh slow.sh"]}
+    brief, long = stage.agent(run("ls"), "The otter is fed."), stage.agent("The walrus is fed. " * 9)
+    spawns = [brief.spawn(cwd=repo, contract=slow), long.spawn(cwd=repo, contract=slow | {"max_result_tokens": 10})]
+    checking = stage.start(spawns, YIELD, "Noted.")
+    wait_until(lambda: (tmp_path / "checking").exists() and (tmp_path / "checking").read_text() == "\n\n", "checks")
     stuck.wait()
     working.wait()
     before = {each["id"] for each in parent.envelopes()}
@@ -58,3 +66,9 @@ def test_verdicts_outlast_a_gateway_restart(set_up, stage, repo):
     [envelope] = waiting.wait_for_envelopes()
     assert envelope["status"] != "success"
     assert envelope["verification"]["assertions_failed"] == []
+    whole, pointer = sorted(each["result"]["summary"] for each in checking.wait_for_envelopes(2))
+    assert whole == "The otter is fed."
+    assert "walrus" in Path(pointer.split()[-1].rstrip("]")).read_text()
+    assert "walrus" not in checking.saw()
+    assert {each["status"] for each in checking.envelopes()} == {"partial"}
+    assert not list(stage.gateway.home.glob(".delegate-verify/reports/recorded/*"))

@@ -21,7 +21,7 @@ export async function finalize(child, { lastAssistantMessage: answer = "", messa
   if (awaitsChildren(child.session)) return undefined;
   const deadline = Date.now() + CHECK_MS;
   if (child.enforced && canRevise) {
-    const params = { report: turn.report, complete: Boolean(child.isEmbedded) };
+    const params = { report: turn.report, session: child.session, complete: Boolean(child.isEmbedded) };
     const findings = await tell(child, "review", params, CHECK_MS).catch(warn);
     if (findings) return findings;
   }

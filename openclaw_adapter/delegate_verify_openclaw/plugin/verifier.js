@@ -81,6 +81,8 @@ export async function recall(session, task = "") {
   bind(child, session);
   child.isRecalled = !task;
   child.turn.ending = ENDINGS[entry.status] ?? (entry.status === "done" ? "completed" : "interrupted");
+  // OpenClaw takes a crash during the checks for the child's own error, though it had answered.
+  if (found?.report) Object.assign(child.turn, { report: found.report, ending: "completed" });
   if (found?.verdict) {
     Object.assign(child, { verdict: tagSafe(found.verdict), seenIn: "a run before the restart" });
     child.turn.judgedAs = "completed";
