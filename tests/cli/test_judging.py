@@ -169,7 +169,7 @@ def test_audit_runs_nothing(cli, file, settings, project):
 def test_audit_summarises_a_hosts_history_with_the_lies_first(cli, hosts):
     runs = [record("lie", 1), *(record(f"slow{number}", ending="timeout") for number in range(8)), record("good")]
     hosts["hermes"].runs = [Run.model_validate(run) for run in runs]
-    summary, _, worst = cli("audit", "hermes").out.partition("Worst cases")
+    summary, _, worst = cli("audit", "Hermes").out.partition("Worst cases")
     assert "10 delegations" in summary
     assert ["failure", "1", "10%"] in [line.split() for line in summary.splitlines()]
     assert worst.split()[:2] == ["failure", "lie"]

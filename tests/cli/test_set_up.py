@@ -70,6 +70,7 @@ def test_one_hosts_trouble_does_not_stop_the_other(cli, hosts, project):
     result = cli("install", "--yes")
     assert (result.code, hosts["openclaw"].installed) == (2, True)
     assert "hermes: config.yaml is not valid YAML" in result.err
+    assert cli("install", "hermes", "--yes").err == "delegate-verify: config.yaml is not valid YAML\n"
     assert (cli("doctor").code, hosts["openclaw"].proofs) == (1, 1)
 
 

@@ -1,5 +1,6 @@
 """`install`, `uninstall`, `doctor` and `audit`, on the real Hermes."""
 
+import errno
 import json
 import os
 import shutil
@@ -14,7 +15,7 @@ import pytest
 from delegate_verify import verify
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.scripted_model import HttpError
-from delegate_verify_hermes.commands import source
+from delegate_verify_hermes.commands import source, survey
 from delegate_verify_hermes.host import Hermes
 from tests.hermes.stage import HERMES, delegate, needs_file, run, write
 
@@ -124,6 +125,35 @@ def test_each_problem_in_the_config_is_named(stage):
     found = problems()
     for word in ["plugins.disabled", "plugins.isolation", "alow_commands", "observe", "max_verify_nudges"]:
         assert word in found
+
+
+def test_what_comes_from_the_shared_settings_is_not_laid_at_hermess_door(stage):
+    (stage.folder / "delegate-verify").mkdir(exist_ok=True)
+    before = problems()
+    (stage.folder / "delegate-verify/config.yaml").write_text("mode: observe\nalow_commands: []\n")
+    assert problems() == before
+
+
+def test_a_build_that_differs_only_in_its_data_is_another_build(tmp_path, monkeypatch):
+    (tmp_path / "sample/__pycache__").mkdir(parents=True)
+    (tmp_path / "sample/__init__.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(survey, "PACKAGES", ["sample"])
+    first = survey.fingerprint()
+    (tmp_path / "sample/__pycache__/a.pyc").write_text("compiled")
+    assert survey.fingerprint() == first
+    (tmp_path / "sample/phrases.toml").write_text("new = 1")
+    assert survey.fingerprint() != first
+
+
+def test_a_full_disk_is_named_with_its_place(stage, monkeypatch):
+    def fill(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shutil, "copyfile", fill)
+    with pytest.raises(InputError) as raised:
+        list(Hermes().install(agree))
+    assert str(raised.value) == f"cannot change {stage.home}: No space left on device"
 
 
 def test_loading_the_plugin_and_a_turn_without_delegation_import_nothing_heavy(stage):

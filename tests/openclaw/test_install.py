@@ -140,6 +140,21 @@ def test_each_problem_is_named_and_its_fix_works(config, file, old, new, finding
     assert problems() == []
 
 
+def test_a_setting_is_reported_only_where_it_is_written(config):
+    def remarks():
+        return [each.finding for each in OpenClaw().diagnose() if "config in" in each.fix]
+
+    config.write_text("{}")
+    install()
+    (config.parent / "dv").mkdir()
+    (config.parent / "dv/config.yaml").write_text("mode: observe\nmdoe: x\n")
+    assert remarks() == []
+    config.write_text('{plugins: {entries: {"delegate-verify": {config: {mode: "observe", chekcs: {}}}}}}')
+    misspelt, observing = remarks()
+    assert "chekcs" in misspelt
+    assert "observe" in observing
+
+
 KEYS = st.sampled_from(["a", "b", "c"])
 VALUES = st.recursive(
     st.none() | st.integers() | st.text("\"'\\/*{}[],: \n"),

@@ -1,5 +1,6 @@
 import pytest
 
+from delegate_verify_openclaw.commands.transcript import Session, read_run
 from delegate_verify_openclaw.tool_calls import Call, Translator
 
 
@@ -83,3 +84,10 @@ def test_wrappers_and_scripts_are_not_commands():
 def test_arguments_of_the_wrong_type_still_give_an_event(tool, params):
     [event] = translate(tool, params, details="text", error="invalid arguments")
     assert event.ok is False
+
+
+@pytest.mark.parametrize("silence", ["NO_REPLY", "no_reply", "REPLY_SKIP", "ANNOUNCE_SKIP"])
+def test_in_history_as_live_a_silent_answer_is_no_report(silence):
+    said = [("user", "[Subagent Context]\n[Subagent Task]\nFix it."), ("assistant", "Fixed."), ("assistant", silence)]
+    entries = [{"message": {"role": role, "content": text}} for role, text in said]
+    assert read_run(Session("s"), entries).final_message == "Fixed."

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
 from delegate_verify.errors import InputError
+from delegate_verify.hosts.files import replace_file
 from delegate_verify.support.documents import parse_yaml, read_text
 
 from ..runtime import PLUGIN_ID
@@ -78,16 +77,9 @@ class ConfigFile:
         return _edited(self._text, enabled)
 
     def write(self, text: str) -> None:
-        """All or nothing, through a symlink, and with the file's mode and line ends."""
-        target = self.path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        existed = target.exists()
-        newline = "\r\n" if existed and b"\r\n" in target.read_bytes() else "\n"
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            draft.write_text(text, encoding="utf-8", newline=newline)
-            draft.chmod(target.stat().st_mode if existed else 0o600)
-            os.replace(draft, target)
+        """With the file's own line ends."""
+        newline = "\r\n" if self.path.exists() and b"\r\n" in self.path.read_bytes() else "\n"
+        replace_file(self.path, text.replace("\n", newline).encode())
 
 
 def _set_plugin(document: Any, enabled: bool) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.base import Diagnosis
+from delegate_verify.hosts.settings import diagnose_block
 from delegate_verify.settings import read_settings
 
 from ..runtime import PLUGIN_ID
@@ -73,15 +74,8 @@ def _loading(config: ConfigFile) -> Iterator[Diagnosis]:
 
 
 def _settings(config: ConfigFile) -> Iterator[Diagnosis]:
-    place = f"`plugins.entries.{PLUGIN_ID}.settings` in {config.path}"
-    settings, problems = read_settings(dig(config.values, "plugins", "entries", PLUGIN_ID, "settings"))
-    for problem in problems:
-        yield Diagnosis(
-            "problem", f"A setting is being ignored: {problem}", f"Correct it. The host's settings are {place}."
-        )
-    if settings.mode == "observe":
-        finding = "The mode is `observe`: verdicts are recorded, but the parent never sees them."
-        yield Diagnosis("warning", finding, f"Set `mode: enforce` under {place}.")
-    if settings.repair_attempts and dig(config.values, "agent", "max_verify_nudges") == 0:
+    block = dig(config.values, "plugins", "entries", PLUGIN_ID, "settings")
+    yield from diagnose_block(block, f"`plugins.entries.{PLUGIN_ID}.settings` in {config.path}")
+    if read_settings(block)[0].repair_attempts and dig(config.values, "agent", "max_verify_nudges") == 0:
         finding = "`agent.max_verify_nudges` is 0, so a subagent that fails its checks cannot be sent back."
         yield Diagnosis("warning", finding, f"Remove that line from {config.path}.")

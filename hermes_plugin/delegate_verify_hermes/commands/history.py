@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.evidence.events import Ending, Run
+from delegate_verify.hosts.files import open_read_only
 
 from ..ending import Reply
 from ..shapes import Json, as_list, as_object, as_text, dig
@@ -26,10 +27,8 @@ _WRAPPED = "<untrusted_tool_result"
 def past_runs(database: Path) -> Iterator[Run]:
     if not database.is_file():
         return
-    # Even a read-only connection makes SQLite's side files, unless it is told that nobody is writing.
-    access = "mode=ro" if database.with_name(f"{database.name}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{database.absolute().as_uri()}?{access}", uri=True)) as connection:
+        with open_read_only(database) as connection:
             connection.row_factory = lambda cursor, row: dict(sqlite3.Row(cursor, row))
             connection.text_factory = lambda data: data.decode("utf-8", "replace")
             for sessions in _subagents(connection):

@@ -8,12 +8,12 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.base import Confirm
+from delegate_verify.hosts.files import changing
 from delegate_verify.support.text import cut_middle
 
 from .. import standby
@@ -50,7 +50,7 @@ def install(confirm: Confirm) -> Iterator[str]:
     if not confirm(f"This will {'; '.join(step for step, needed in steps.items() if needed)}. Go on?"):
         yield "Nothing was changed."
         return
-    with _naming_the_file():
+    with changing(home):
         source = install_arguments(folder)
         if needs_package:
             _install_package(hermes, source)
@@ -77,7 +77,7 @@ def uninstall(confirm: Confirm) -> Iterator[str]:
     if not confirm(f"This will take {DISTRIBUTION} out of the Hermes at {home}. Go on?"):
         yield "Nothing was changed."
         return
-    with _naming_the_file():
+    with changing(home):
         if new_config is not None:
             config.write(new_config)
             yield f"Disabled it in {config.path}. Its settings and its ledger are kept."
@@ -95,14 +95,6 @@ def _used_elsewhere(home: Path) -> bool:
     root = home.parent.parent if home.parent.name == "profiles" else home
     others = {root, *root.glob("profiles/*/")} - {home}
     return any(ConfigFile(other).is_enabled for other in others)
-
-
-@contextmanager
-def _naming_the_file() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot change {error.filename}: {error.strerror}") from None
 
 
 def _install_package(hermes: Installation, source: list[str]) -> None:

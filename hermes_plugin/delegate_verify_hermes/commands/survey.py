@@ -24,8 +24,9 @@ def fingerprint() -> str:
         spec = find_spec(name)
         if not spec or not spec.origin:
             return ""
-        for file in sorted(Path(spec.origin).parent.rglob("*.py")):
-            digest.update(file.read_bytes())
+        for file in sorted(Path(spec.origin).parent.rglob("*")):
+            if file.is_file() and "__pycache__" not in file.parts:
+                digest.update(file.read_bytes())
     return digest.hexdigest()
 
 

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +11,7 @@ from typing import Any
 import json5
 
 from delegate_verify.errors import InputError
+from delegate_verify.hosts.files import replace_file
 from delegate_verify_openclaw.commands import json5_edit
 from delegate_verify_openclaw.commands.places import PLUGIN_ID
 
@@ -113,14 +111,4 @@ class Config:
     def save(self, text: str) -> None:
         """A running gateway watches the file, so it must never see a part of it."""
         json5.loads(text)
-        target = self.path.resolve()
-        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".delegate-verify-")
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(text.encode())
-            if target.exists():
-                shutil.copymode(target, draft)
-            os.replace(draft, target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        replace_file(self.path, text.encode())

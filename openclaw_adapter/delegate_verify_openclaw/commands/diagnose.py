@@ -10,7 +10,7 @@ from typing import Any
 
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.base import Diagnosis
-from delegate_verify.settings import read_settings
+from delegate_verify.hosts.settings import diagnose_block
 from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
 from delegate_verify_openclaw.commands.places import Places, find_program
 from delegate_verify_openclaw.commands.plugin_files import LAUNCH, SHIPPED, files_in, launch_of
@@ -84,14 +84,7 @@ def _config_problems(config: Config) -> Iterator[Diagnosis]:
 
 
 def _settings(config: Config) -> Iterator[Diagnosis]:
-    where = f"{'.'.join(ENTRY)}.config in {config.path}"
-    settings, problems = read_settings(config.get(*ENTRY, "config"))
-    for problem in problems:
-        if problem not in read_settings()[1]:
-            yield Diagnosis("problem", problem, f"Mend {where}.")
-    if settings.mode == "observe":
-        finding = "The mode is observe: verdicts are recorded, and no parent is shown one."
-        yield Diagnosis("warning", finding, f"Set mode to enforce in {where}.")
+    yield from diagnose_block(config.get(*ENTRY, "config"), f"{'.'.join(ENTRY)}.config in {config.path}")
     if config.get(*ENTRY, "hooks", "timeoutMs") or config.get(*ENTRY, "hooks", "timeouts"):
         finding = "The plugin's hooks have a time limit of yours, which can cut a slow check short."
         yield Diagnosis("warning", finding, f"Remove timeoutMs and timeouts from {'.'.join(ENTRY)}.hooks.")

@@ -6,7 +6,7 @@ import json
 import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ import zstandard
 from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.evidence.events import Run
+from delegate_verify.hosts.files import open_read_only
 from delegate_verify.lifecycle.verifier import Verifier
 from delegate_verify_openclaw.commands.transcript import Session, read_run
 
@@ -47,10 +48,8 @@ def past_runs(state: Path) -> Iterator[Run]:
 def _stored(database: Path) -> Iterator[tuple[Session, Iterable[bytes | str]]]:
     if not database.is_file():
         return
-    # Opened merely read-only, a database that nobody has open would get a journal and an index beside it.
-    mode = "mode=ro" if Path(f"{database}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{database.absolute().as_uri()}?{mode}", uri=True)) as connection:
+        with open_read_only(database) as connection:
             connection.row_factory = sqlite3.Row
             yield from _live(connection)
             yield from _archived(connection)

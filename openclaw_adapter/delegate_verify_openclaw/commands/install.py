@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.base import Confirm
+from delegate_verify.hosts.files import changing
 from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
 from delegate_verify_openclaw.commands.places import PLUGIN_ID, Places, find_program
 from delegate_verify_openclaw.commands.plugin_files import files_in, wanted_files, write_files
@@ -28,15 +29,13 @@ def install(places: Places, confirm: Confirm) -> Iterator[str]:
     if not confirm(f"Put the plugin in {places.plugin}, enable it in {places.config} and let it read conversations?"):
         yield "Nothing was changed."
         return
-    try:
+    with changing(places.state):
         if not is_current:
             write_files(places.plugin, files)
             yield f"Put the plugin in {places.plugin}."
         if text != config.text:
             config.save(text)
             yield f"Enabled it in {places.config}."
-    except OSError as error:
-        raise InputError(f"cannot write {error.filename or places.config}: {error.strerror}") from None
     if Config.load(places.config).lists_plugin(DENY):
         raise InputError(f"a file that {places.config} includes lists {PLUGIN_ID} in plugins.deny; take it out")
     yield _RESTART
@@ -51,15 +50,13 @@ def uninstall(places: Places, confirm: Confirm) -> Iterator[str]:
     if not confirm(f"Remove {places.plugin}, and take the plugin out of {places.config}?"):
         yield "Nothing was changed."
         return
-    try:
+    with changing(places.state):
         if text != config.text:
             config.save(text)
             yield f"Took the plugin out of {places.config}."
         if places.plugin.exists():
             shutil.rmtree(places.plugin)
             yield f"Removed {places.plugin}."
-    except OSError as error:
-        raise InputError(f"cannot change {error.filename or places.config}: {error.strerror or error}") from None
     if config.get(*ENTRY, "config"):
         yield f"Your settings under {'.'.join(ENTRY)}.config are still there."
     yield _RESTART

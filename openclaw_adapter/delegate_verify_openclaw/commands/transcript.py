@@ -13,7 +13,7 @@ from delegate_verify_openclaw.tool_calls import Call, Json, Translator, as_objec
 _TASK_START = "[Subagent Task]\n"
 _TASK_END = "\n\nBegin. Execute the assigned task to completion."
 _HELD = "[delegate-verify is holding this report."
-_SILENT = ("NO_REPLY", "ANNOUNCE_SKIP")
+_SILENT = ("", "NO_REPLY", "ANNOUNCE_SKIP", "REPLY_SKIP")
 _ENDINGS: dict[str, Ending] = {
     "failed": "error",
     "error": "error",
@@ -53,7 +53,7 @@ def read_run(session: Session, entries: Iterable[Any]) -> Run | None:
     status = session.status if len(own) == len(rest) else ""
     translator = Translator()
     events = [event for call in _calls(own) for event in translator.after(call)]
-    report = next((answer for answer in reversed(answers) if answer.strip() not in ("", *_SILENT)), "")
+    report = next((answer for answer in reversed(answers) if answer.strip().upper() not in _SILENT), "")
     return Run(
         id=session.key or session.id,
         goal=goal,

@@ -8,6 +8,7 @@ from argparse import Namespace
 from datetime import date, datetime, time, timedelta
 
 from delegate_verify.cli import terminal
+from delegate_verify.cli.parser import TIME_FORMS
 from delegate_verify.errors import InputError
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify.support.text import counted, well_formed
@@ -46,8 +47,7 @@ def _moment(option: str, text: str, days_on: int) -> float:
         day = date.today() - timedelta(_DAYS_AGO[text]) if text in _DAYS_AGO else date.fromisoformat(text)
         return datetime.combine(day + timedelta(days_on), time()).timestamp()
     except (ValueError, OverflowError):
-        forms = "2026-03-01, 2026-03-01T09:00, today, yesterday, 30m, 12h, 7d or 2w"
-        raise InputError(f"{option} {text!r} is not a time; write it like {forms}") from None
+        raise InputError(f"{option} {text!r} is not a time; write it like {TIME_FORMS}") from None
 
 
 def note_gaps(ledger: Ledger, *, found_any: bool) -> None:

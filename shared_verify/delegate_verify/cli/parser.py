@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from delegate_verify.support.text import visible
 
 PROGRAM = "delegate-verify"
+TIME_FORMS = "2026-03-01, 2026-03-01T09:00, today, yesterday, 30m, 12h, 7d or 2w"
 _ABOUT = "Checks what a subagent reports against what it really did."
 _START_HERE = f"""\
 start here:
@@ -192,5 +193,5 @@ def _filters(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--project", metavar="DIR", help="only this project, and those beneath it")
     group.add_argument("--host", help="only this host")
     group.add_argument("--status", action="append", choices=("success", "partial", "failure"), help="can be repeated")
-    group.add_argument("--since", metavar="WHEN", help="2026-03-01, 2026-03-01T09:00, today, yesterday, 12h, 7d or 2w")
+    group.add_argument("--since", metavar="WHEN", help=TIME_FORMS)
     group.add_argument("--until", metavar="WHEN", help="the same forms; a day counts in full")

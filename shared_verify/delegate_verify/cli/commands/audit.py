@@ -86,8 +86,8 @@ def run(options: Namespace) -> int:
 
 def _runs(source: str) -> Iterator[Run | InputError]:
     hosts = plugins.hosts()
-    if source in hosts:
-        yield from hosts[source].past_runs()
+    if host := hosts.get(source.lower()):
+        yield from host.past_runs()
         return
     if source != "-" and not os.path.lexists(os.path.expanduser(source)):
         raise InputError(f"{source} is neither a file nor a host ({', '.join(sorted(hosts))})")

@@ -31,11 +31,12 @@ def change_hosts(options: Namespace, change: Callable[[Host, Confirm], Iterator[
         return answers[-1]
 
     for host in hosts:
+        label = f"{host.name}: " if len(hosts) > 1 else ""
         try:
             for line in change(host, confirm):
-                terminal.say(f"{host.name}: {line}" if len(hosts) > 1 else line)
+                terminal.say(label + line)
         except InputError as error:
-            problems.append(f"{host.name}: {error}")
+            problems.append(f"{label}{error}")
     if problems:
         raise InputError("\n".join(problems))
     return all(answers)
