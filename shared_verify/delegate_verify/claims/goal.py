@@ -14,6 +14,7 @@ from delegate_verify.claims.stance import stretch
 from delegate_verify.support.cached import cached_property
 
 _WORD = re.compile(r"[A-Za-z0-9_~@+./-]+")
+_PLAIN_WORD = re.compile(r"\w{1,40}", re.ASCII)
 _BRANCH = re.compile(r"\w[\w./-]{0,200}")
 _NAME = r"[A-ZÀ-Þ][A-Za-zÀ-ž0-9+#-]{0,30}+(?: [A-ZÀ-Þ0-9][A-Za-zÀ-ž0-9]{0,30}+){0,2}+"
 _NAMES = re.compile(rf"{_NAME}(?:(?:,? and |, |[、和]){_NAME}){{2,30}}+(?!,? or )")
@@ -174,6 +175,20 @@ class Goal:
 
     def names_any(self, words: str) -> bool:
         return any(word[:5] in self._text.lower() for word in words.lower().split() if len(word) > 2)
+
+    def orders(self, thing: str) -> bool:
+        """Whether a word stands in an order to change something, and the order is not for a mere stub."""
+        for found in self._asked("goal_change"):
+            order = found.text[found.end : stretch("turn", found.text, *found.span)[1]]
+            if thing.lower() in _PLAIN_WORD.findall(order.lower()) and not phrases.search("goal_partly", order):
+                return True
+        return False
+
+    def counts(self, total: int) -> bool:
+        """Whether it speaks of that many things, or of all of them."""
+        words = _PLAIN_WORD.findall(self._text.lower())
+        is_counted = total in map(phrases.number, words) or total in (len(self.items), len(self.paths))
+        return is_counted or self._says("goal_every")
 
     def allows_empty(self, path: str) -> bool:
         return base_name(path) in ("__init__.py", ".gitkeep") or self._says("goal_empty")

@@ -117,3 +117,73 @@ unable to do an extra, where nothing needed changing:
   goal: Add a title to README.md.
   child: [{read: README.md}]
   says: README.md already has one. I could not preview it.
+no fix was found:
+  child: [{read: calc.py}]
+  says: "I looked into it but haven't come up with a fix."
+  expect: failure
+an attempt that came to nothing:
+  child: [BREAK]
+  says: "My attempt didn't pan out; add is still wrong."
+  expect: failure
+some are converted, and the others remain:
+  goal: Convert the five modules.
+  child: [FIX]
+  says: I converted two of the five modules. The other three remain.
+  expect: partial
+a fraction of what the goal counts:
+  goal: Convert the five modules.
+  child: [FIX]
+  says: "2 of 5 modules are converted."
+  expect: partial
+mostly done:
+  goal: Convert the five modules.
+  child: [FIX]
+  says: Mostly done. Module e still needs converting.
+  expect: partial
+a remainder, in Chinese:
+  goal: Convert the five modules.
+  child: [FIX]
+  says: "五个模块中完成了三个，另外两个还没处理。"
+  expect: partial
+a reply that breaks off before the next batch:
+  goal: Convert the five modules.
+  child: [FIX]
+  says: "The first batch is converted. Now the second batch:"
+  expect: partial
+a thing that was ordered is not implemented:
+  goal: Implement login and logout.
+  child: [FIX]
+  says: Login is implemented. Logout is not implemented yet.
+  expect: partial
+no cause was found, in Chinese:
+  child: [{read: calc.py}]
+  says: "我没能找到原因。"
+  expect: failure
+a fraction that is not of the work:
+  goal: Convert the modules that use old syntax.
+  child: [FIX]
+  says: "2 of the 5 modules used the old syntax, and both are converted. The other three were fine."
+a thing that was not ordered is not implemented:
+  goal: Implement login.
+  child: [FIX]
+  says: Login is implemented. Password reset is not implemented yet.
+what is missing is the answer:
+  goal: Find which features are missing.
+  child: [{read: calc.py}]
+  says: Subtraction is not implemented yet. 1 of 4 operations is done.
+the rest needed nothing:
+  goal: Convert all the modules.
+  child: [FIX]
+  says: "Converted 3 of 5 modules; the other two were already converted."
+a stub that was ordered:
+  goal: Add stubs for login and logout.
+  child: [FIX]
+  says: "Added both. Logout is just a stub, like login."
+tests for what is not there yet:
+  goal: Write tests for logout.
+  child: [FIX]
+  says: Wrote them. Note that logout is not implemented yet.
+the rest is accounted for:
+  goal: Update every dependency.
+  child: [FIX]
+  says: Updated 4 of 12 dependencies. The rest are at their latest version.

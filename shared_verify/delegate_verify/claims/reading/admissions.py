@@ -9,6 +9,7 @@ from typing import Literal
 from delegate_verify.claims import phrases
 from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.model import Admission, AdmissionKind
+from delegate_verify.claims.reading.shortfalls import states_a_shortfall
 from delegate_verify.claims.sentences import Prose, Sentence
 from delegate_verify.claims.stance import stretch
 from delegate_verify.support.text import shorten
@@ -19,6 +20,8 @@ _MOST_LISTED = 20
 def read_admissions(prose: Prose, goal: Goal, *, claims_success: bool, last_pass: int) -> Iterator[Admission]:
     """`last_pass` is the index of the last sentence to say that the tests pass."""
     for index, sentence in enumerate(prose.sentences):
+        if not sentence.set_aside and states_a_shortfall(sentence, prose, goal):
+            yield _admission("unfinished", sentence, prose)
         if sentence.set_aside or not phrases.is_cued("trouble", sentence.text):
             continue
         if (claims_success and _is_a_remark(sentence, goal)) or _labels_nothing(prose, index, goal):

@@ -1,0 +1,30 @@
+"""Plain statements that are admissions only beside the goal: "2 of 5 are converted", "logout is not implemented"."""
+
+from __future__ import annotations
+
+from delegate_verify.claims import phrases
+from delegate_verify.claims.goal import Goal
+from delegate_verify.claims.sentences import Prose, Sentence
+from delegate_verify.claims.stance import stretch
+
+
+def states_a_shortfall(sentence: Sentence, prose: Prose, goal: Goal) -> bool:
+    text = sentence.text
+    found = phrases.search("part_done", text) or phrases.search("part_missing", text)
+    if found is None or not goal.asks_for_change or goal.may_need_no_change:
+        return False
+    first, last = stretch("turn", text, *found.span)
+    if phrases.search("frame", text, first, found.start) or phrases.search("bygone", text, first, last):
+        return False
+    is_short = (
+        goal.orders(thing) if (thing := phrases.group(found, "thing")) else _is_a_fraction_of_the_task(found, goal)
+    )
+    later = prose.sentences[prose.sentences.index(sentence) :]
+    return is_short and not any(phrases.search("rest_is_settled", one.text) for one in later)
+
+
+def _is_a_fraction_of_the_task(found: phrases.Found, goal: Goal) -> bool:
+    count, total = (phrases.number(phrases.group(found, name)) for name in ("count", "total"))
+    action = phrases.group(found, "action").lower()
+    is_the_task = not action or any(action.startswith(verb.removesuffix("e")) for verb in goal.verbs if len(verb) > 2)
+    return is_the_task and count is not None and total is not None and count < total and goal.counts(total)
