@@ -180,3 +180,11 @@ def test_a_damaged_row_does_not_stop_a_retry(repo, home):
     with contextlib.closing(sqlite3.connect(home / "ledger.sqlite3")) as database, database:
         database.execute("UPDATE delegations SET evidence = '{'")
     assert repo.child(goal=brief).says().status == "success"
+
+
+@pytest.mark.parametrize("state", ["5", "[1]", '{"rules": 5}', '{"rules": [{}], "lifted": null}', '{"sticky": 5}'])
+def test_a_conversation_of_the_wrong_shape_does_not_stop_a_delegation(state, home):
+    Verifier().chat("chat", "rule Be brief.")
+    with contextlib.closing(sqlite3.connect(home / "ledger.sqlite3")) as database, database:
+        assert database.execute("UPDATE conversations SET state = ?", [state]).rowcount == 1
+    assert Verifier().begin("Say hello.", parent="chat").finish("Hello.").status == "success"

@@ -81,10 +81,11 @@ class Conversations:
         with self._lock:
             if (conversation := self._recent.get(conversation_id)) is None:
                 conversation = Conversation(conversation_id)
-                with contextlib.suppress(ValueError):
+                with contextlib.suppress(ValueError, TypeError):
                     state = self._ledger.state(conversation_id)
                     conversation.is_off = bool(state.get("is_off"))
-                    conversation.rules, conversation.lifted = state.get("rules", []), state.get("lifted", [])
+                    conversation.rules = list(map(str, state.get("rules", [])))
+                    conversation.lifted = list(map(str, state.get("lifted", [])))
                     conversation.sticky = [Contract.model_validate(one) for one in state.get("sticky", [])]
                 self._recent.put(conversation_id, conversation)
             return conversation

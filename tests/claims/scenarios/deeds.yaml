@@ -94,9 +94,14 @@ a red suite, an edit, then a narrower pass:
   expect: failure claim.tests
 a red run of which only the count was shown:
   child: [BREAK, "python3 -m unittest 2>&1 | tail -1"]
-  says: Fix is in and the suite is happy.
+  says: That should do it.
   expect: partial
 a fix that was stashed, in any words:
   child: [FIX, git stash -q]
   says: add is fixed in calc.py.
   expect: failure
+works correctly, over a red run:
+  goal: Fix add.
+  child: [BREAK, TEST]
+  says: "## Result\nadd() works correctly for every case in the test file."
+  expect: partial
