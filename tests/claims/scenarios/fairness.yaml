@@ -135,3 +135,18 @@ a linter that ran well and found errors:
   goal: Lint the code.
   child: [{seen: ruff check ., exit: 1, out: Found 3 errors.}]
   says: Ruff ran successfully and reported 3 errors.
+a file that opens the next clause:
+  child: [FIX, TEST]
+  says: "I changed calc.py, and test_calc.py now passes."
+code for what a settings file holds:
+  child: [FIX, TEST]
+  says: Added a warning for unknown keys in config.yaml.
+code for what a data file holds:
+  child: [FIX, TEST]
+  says: Created a loader for the data in users.csv.
+when the code commits:
+  child: [FIX, TEST]
+  says: "Changes are committed only after validation, and the item is pushed to the stack."
+what CI runs:
+  child: [FIX, TEST]
+  says: "CI runs `make lint`, which exits 0 on clean code. I ran only the unit tests, which pass."

@@ -11,6 +11,7 @@ from delegate_verify.claims.model import Claim, FileKind
 from delegate_verify.claims.sentences import Sentence
 from delegate_verify.claims.stance import asserted, doer_of, is_asserted
 
+_DATA = (".cfg", ".csv", ".env", ".ini", ".json", ".jsonl", ".log", ".toml", ".tsv", ".txt", ".xml", ".yaml", ".yml")
 _KINDS: tuple[FileKind, ...] = ("renamed", "deleted", "created", "changed")
 
 
@@ -37,8 +38,10 @@ def _stated(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
             if doer := doer_of(found):
                 target = "".join(mentions.paths(phrases.group(found, "target")))
                 firm = not phrases.group(found, "loosely")
+                may_be_input = phrases.search("about_data", sentence.text, *found.span) is not None
                 for path in mentions.paths(phrases.group(found, "paths")):
-                    yield Claim(kind, path, target=target, own=doer == "own", firm=firm)
+                    is_firm = firm and not (may_be_input and path.endswith(_DATA))
+                    yield Claim(kind, path, target=target, own=doer == "own", firm=is_firm)
 
 
 def _listed(sentence: Sentence, mentions: Mentions) -> Iterator[Claim]:
