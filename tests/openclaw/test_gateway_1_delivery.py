@@ -205,3 +205,15 @@ def test_a_killed_child_leaves_an_envelope(stage, repo):
     never.open()
     [envelope] = envelopes_in(parent.requests[3].texts("tool")[-1])
     assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.txt"])
+
+
+def test_the_envelope_of_a_child_that_a_person_stopped_comes_with_the_parents_next_turn(stage, repo):
+    never = Gate("Done.")
+    child = stage.agent(write("half.txt"), never)
+    parent = stage.start(child.spawn(cwd=repo), "Started.")
+    never.wait()
+    stage.call("chat.abort", sessionKey=child.session)
+    never.open()
+    wait_until(lambda: stage.gateway.ask(f"agent:main:{parent.tag}", "Any news?") and parent.envelopes(), "news", 30)
+    [envelope] = parent.envelopes()
+    assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.txt"])

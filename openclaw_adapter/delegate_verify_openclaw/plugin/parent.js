@@ -1,6 +1,6 @@
 // What a parent is shown at the start of a turn, and what it is told at the end.
 import { noteAnnounced, settle } from "./ending.js";
-import { childTasksOf, isQuoteOf, textOf } from "./host.js";
+import { childTasksOf, entryOf, isQuoteOf, textOf } from "./host.js";
 import { announces, awaitsChildren, childAt, childrenOf, state, warn } from "./state.js";
 import { recall } from "./verifier.js";
 
@@ -58,6 +58,7 @@ export async function addEnvelopes(prompt, { sessionKey = "", runId = "", inputP
   const reporting = from?.kind === "inter_session" ? await reportingChildren(sessionKey, runId, from) : [];
   for (const child of reporting) noteAnnounced(child, runId);
   await Promise.all(reporting.map((child) => (isOver(child) ? settle(child) : child.judging)));
+  await Promise.all(childrenOf(sessionKey).filter(wasStopped).map((child) => settle(child, "interrupted")));
   const judged = childrenOf(sessionKey).filter((child) => child.enforced && child.turn.judgedAs);
   // A single announcement may travel beside the prompt, where no hook sees it.
   const isBeside = (/** @type {Child} */ child) =>
@@ -88,6 +89,10 @@ export function storeEnvelope({ message }) {
 /** A child on a harness with no hooks has no turn that the plugin saw. @param {Child} child */
 export const isOver = ({ turn, session }) =>
   (turn.isIdle || !turn.runId) && !turn.isPaused && !awaitsChildren(session);
+
+/** OpenClaw ends such a run late, and fires no hook at all unless the parent has yielded. @param {Child} child */
+const wasStopped = (child) =>
+  child.session && child.turn.isIdle && !child.turn.judgedAs && entryOf(child.session)?.status === "killed";
 
 /**
  * The provenance names one child. The id of a turn that delivers several holds all their run ids.
