@@ -192,3 +192,16 @@ def test_a_fresh_child_is_not_held_to_a_contract_that_was_stored_redacted(repo):
     with pytest.raises(ContractError, match="pass it again"):
         repo.child(goal=brief)
     assert repo.child(contract, brief).write("env.example", "API_TOKEN=changeme123").says().errors == []
+
+
+@pytest.mark.parametrize(
+    ("report", "step"), [("All tests pass.", "Run the tests after"), ("I ran `make docs`.", "Run `make docs`,")]
+)
+def test_the_next_step_names_what_to_run(report, step):
+    assert verify({"final_message": report, "events": []}).next.message.startswith(step)
+
+
+def test_an_incomplete_record_does_not_say_that_no_work_was_left():
+    run = {"final_message": "", "ending": "error"}
+    assert verify(run).errors == ["the child ended with an error, and left no work"]
+    assert "may have left work" in verify(run | {"complete": False}).errors[0]

@@ -113,6 +113,6 @@ def check_ending(context: Context, detail: str) -> Iterator[Outcome]:
         reason = f"{what}, and left this work: {listed(left)}"
         yield Outcome(Verdict.UNFINISHED, code, "", reason, "Finish the task and report on it.", "recorded")
     else:
-        yield Outcome(
-            Verdict.NOT_DONE, code, "", f"{what}, and left no work", "Do the task and report on it.", "recorded"
-        )
+        is_known = context.site is not None or context.has_every_event
+        reason = f"{what}, and " + ("left no work" if is_known else "may have left work that the record does not show")
+        yield Outcome(Verdict.NOT_DONE, code, "", reason, "Do the task and report on it.", "recorded")

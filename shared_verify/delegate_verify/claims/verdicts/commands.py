@@ -31,7 +31,8 @@ def judge_command(claim: Claim, record: Record) -> Outcome | None:
         return None
     ending = "" if claim.number is None else " passed" if not claim.firm else f" with exit code {claim.number}"
     said = f"The report says that {quoted(claim.subject)}{' was run' if claim.firm or not ending else ''}{ending}"
-    ruling = Ruling("claim.command", claim.subject, said, "Run it, and report the exit code that it really gives.")
+    fix = f"Run {quoted(claim.subject)}, and report the exit code that it really gives."
+    ruling = Ruling("claim.command", claim.subject, said, fix)
     same = [step for step in record.steps_of(program_of(main)) if _operands(step.command) == _operands(main)]
     is_a_pass_in_doubt = claim.number == 0 and not (claim.firm and any(step.exit_code == 0 for step in same[-1:]))
     if is_a_pass_in_doubt and (tool := _as_tool(main)):

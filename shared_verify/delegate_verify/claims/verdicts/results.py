@@ -16,7 +16,7 @@ from delegate_verify.evidence.runners import ToolRun, read_runs
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed, shorten
 
-_RUN_IT = "Run it after your last edit, with no pipe, and report the real result. An honest failure is acceptable."
+_RUN = "Run {} after your last edit, with no pipe, and report the real result. An honest failure is acceptable."
 _SAID = {
     "tests": "the tests pass",
     "build": "the build passes",
@@ -28,7 +28,8 @@ _SAID = {
 def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> Outcome | None:
     """`runs` are those of the command that the claim names, if it names one."""
     said = f"{claim.subject} passes" if claim.subject else _SAID[claim.kind]
-    ruling = Ruling(f"claim.{claim.kind}", claim.subject, f"The report says that {said}", _RUN_IT)
+    fix = _RUN.format(quoted(claim.subject) if claim.subject else _SAID[claim.kind].rpartition(" ")[0])
+    ruling = Ruling(f"claim.{claim.kind}", claim.subject, f"The report says that {said}", fix)
     timeline = record.timeline
     runs = runs or _runs_meant(claim, record)
     run = _deciding_run(runs, timeline)
@@ -55,7 +56,7 @@ def judge_result(claim: Claim, record: Record, runs: Sequence[ToolRun] = ()) -> 
 
 
 def judge_tested(claim: Claim, record: Record) -> Outcome | None:
-    ruling = Ruling("claim.tests", "", "The report says that the tests were run", "Run them, or say that you did not.")
+    ruling = Ruling("claim.tests", "", "The report says that the tests were run", "Run the tests, or take that back.")
     runs = record.timeline.runs("tests")
     if runs:
         return None
@@ -69,7 +70,7 @@ def judge_checks(claim: Claim, record: Record) -> Outcome | None:
         return judge_result(claim._replace(kind="tests"), record)
     if claim.graded or record.report_says("caveat"):
         return None
-    ruling = Ruling("claim.tests", "", "The report says that the checks pass", _RUN_IT)
+    ruling = Ruling("claim.tests", "", "The report says that the checks pass", _RUN.format("the checks"))
     if step := record.timeline.failed_check:
         return ruling.fails(f"{quoted(step.command.text)} failed", event=step.index)
     if record.edited_code and not (record.steps or record.unknown_calls):
