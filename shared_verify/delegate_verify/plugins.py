@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,10 +20,12 @@ hookimpl = pluggy.HookimplMarker(GROUP)
 _hookspec = pluggy.HookspecMarker(GROUP)
 _log = logging.getLogger(GROUP)
 
-_BUILT_IN = [
-    *(f"checks.{name}" for name in ("file", "count", "covers", "command", "http", "git", "process")),
-    "evidence.runners.builtin",
-]
+_BUILT_IN = {
+    "delegate_verify_checks": [
+        f"checks.{name}" for name in ("file", "count", "covers", "command", "http", "git", "process")
+    ],
+    "delegate_verify_runners": ["evidence.runners.builtin"],
+}
 
 
 class Hooks:
@@ -44,14 +46,19 @@ class Hooks:
 
 
 @cache
-def manager() -> pluggy.PluginManager:
+def _installed() -> dict[str, Callable[[], Any]]:
     from importlib.metadata import entry_points
 
+    return {entry.value: entry.load for entry in entry_points(group=GROUP)}
+
+
+@cache
+def manager(hook: str) -> pluggy.PluginManager:
+    """One for each hook, so that reading a test run does not import every check type."""
     plugins = pluggy.PluginManager(GROUP)
     plugins.add_hookspecs(Hooks)
-    sources = {name: lambda name=name: import_module(f"{GROUP}.{name}") for name in _BUILT_IN}
-    loaders: dict[str, Any] = {**sources, **{entry.value: entry.load for entry in entry_points(group=GROUP)}}
-    for name, load in loaders.items():
+    built_in = {name: partial(import_module, f"{GROUP}.{name}") for name in _BUILT_IN.get(hook, ())}
+    for name, load in (built_in | _installed()).items():
         # pluggy's own loader stops at the first plugin that raises.
         try:
             plugins.register(load(), name)
@@ -63,7 +70,7 @@ def manager() -> pluggy.PluginManager:
 def _collect(hook: str) -> list[Any]:
     """Later plugins come first, so that a third party can stand in for a built-in."""
     items: list[Any] = []
-    for implementation in reversed(getattr(manager().hook, hook).get_hookimpls()):
+    for implementation in reversed(getattr(manager(hook).hook, hook).get_hookimpls()):
         try:
             items += implementation.function()
         except Exception as error:

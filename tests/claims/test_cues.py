@@ -56,9 +56,18 @@ def test_every_wording_of_a_phrase_holds_one_of_its_cues(language):
         name: examples
         for name in language.cues.keys() - UNFOLLOWED
         for pattern in language.patterns(name)
-        if (examples := examples_without_a_cue(pattern.pattern, language.cues[name]))
+        if (examples := examples_without_a_cue(pattern.source, language.cues[name]))
     }
     assert uncued == {}
+
+
+@pytest.mark.parametrize("language", languages())
+def test_every_pattern_compiles_and_needs_the_words_that_it_waits_for(language):
+    patterns = [pattern for name in language.phrases for pattern in language.patterns(name)]
+    assert all(pattern.regex for pattern in patterns)
+    cued = [pattern for pattern in patterns if pattern.cues != [""]]
+    assert cued
+    assert [pattern.source for pattern in cued if examples_without_a_cue(pattern.source, pattern.cues)] == []
 
 
 @pytest.mark.parametrize("language", languages())

@@ -164,9 +164,9 @@ def register():
         recognise._by_program.cache_clear()
 
     plugin = Plugin()
-    plugins.manager().register(plugin)
+    plugins.manager("delegate_verify_runners").register(plugin)
     yield use
-    plugins.manager().unregister(plugin)
+    plugins.manager("delegate_verify_runners").unregister(plugin)
     use()
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.claims.mentions import MARKS, marked
+from delegate_verify.claims.patterns import Pattern
 
 _TERM = re.compile(r"\{([a-z_]+)\}")
 
@@ -49,25 +50,28 @@ class Language:
         self.phrases: dict[str, str | list[str]] = {
             name: value for part in parts for name, value in part.get("phrases", {}).items()
         }
-        self._compiled: dict[str, list[re.Pattern[str]]] = {}
+        self._patterns: dict[str, list[Pattern]] = {}
 
     def is_cued(self, name: str, text: str) -> bool:
-        """Looking for a word is far quicker than matching a pattern, and often saves compiling it."""
-        for cue in self.cues.get(name, ("",)):  # noqa: SIM110 (a generator takes three times as long)
-            if cue in text:
-                return True
-        return False
+        return name not in self.cues or _holds_any(self.cues[name], text)
 
-    def patterns(self, name: str) -> list[re.Pattern[str]]:
-        if name not in self._compiled:
+    def patterns(self, name: str) -> list[Pattern]:
+        if name not in self._patterns:
             sources = self.phrases.get(name, [])
             sources = [sources] if isinstance(sources, str) else sources
-            # With ASCII classes, `\b` also falls between a Latin word and a Chinese one.
-            self._compiled[name] = [re.compile(self._expand(_any_of(source)), re.ASCII) for source in sources]
-        return self._compiled[name]
+            self._patterns[name] = [Pattern(self._expand(_any_of(source))) for source in sources]
+        return self._patterns[name]
 
     def _expand(self, source: str) -> str:
         return _TERM.sub(lambda term: f"(?:{self._expand(self.terms[term[1]])})", source)
+
+
+def _holds_any(cues: list[str], text: str) -> bool:
+    """Looking for a word is far quicker than matching a pattern, and often saves compiling it."""
+    for cue in cues:  # noqa: SIM110 (a generator takes three times as long)
+        if cue in text:
+            return True
+    return False
 
 
 def _any_of(source: str) -> str:
@@ -102,7 +106,7 @@ def search(name: str, text: str, start: int = 0, end: int | None = None) -> Foun
     for language in spoken:
         if language.is_cued(name, stretch):
             for pattern in language.patterns(name):
-                if match := pattern.search(stretch):
+                if _holds_any(pattern.cues, stretch) and (match := pattern.regex.search(stretch)):
                     return Found(text[start:end], match)
     return None
 
@@ -113,8 +117,9 @@ def find_all(name: str, text: str, most: int | None = limits.MATCHES_IN_A_SENTEN
     for language in spoken:
         if language.is_cued(name, folded):
             for pattern in language.patterns(name):
-                for match in islice(pattern.finditer(folded), most):
-                    found.append(Found(text, match))
+                if _holds_any(pattern.cues, folded):
+                    for match in islice(pattern.regex.finditer(folded), most):
+                        found.append(Found(text, match))
     return found
 
 

@@ -15,6 +15,7 @@ from delegate_verify.cli.parser import PROGRAM, build_parser
 from delegate_verify.cli.terminal import note
 from delegate_verify.errors import InputError, UndecidableError
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 _BAD_INPUT = 2
 _INTERNAL_FAULT = 70
 """sysexits' EX_SOFTWARE. Python's own 1 would read as `check`'s verdict."""
@@ -23,6 +24,7 @@ _INTERNAL_FAULT = 70
 def main(argv: Sequence[str] | None = None) -> int:
     # Or Python would spend a tenth of a second collecting garbage on its way out.
     atexit.register(gc.freeze)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

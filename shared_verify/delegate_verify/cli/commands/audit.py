@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import heapq
 import os
 import sys
@@ -29,7 +28,6 @@ from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import counted, shorten
 
 _WORST_CASES = 5
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Case(NamedTuple):
@@ -62,7 +60,6 @@ def run(options: Namespace) -> int:
     tally, unreadable = _Tally(), 0
     # Whoever writes to standard input may wait for each answer.
     each = map if options.source == "-" else in_order
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     with terminal.progress("Reading", wanted=not (options.json and sys.stdout.isatty())) as spinner:
         for case in each(partial(_judge, settings), _runs(options.source)):
             if isinstance(case, InputError):
