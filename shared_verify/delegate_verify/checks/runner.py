@@ -14,7 +14,7 @@ from functools import partial
 from delegate_verify import limits
 from delegate_verify.checks.answer import Answer, check_budget, check_ending
 from delegate_verify.checks.base import Check
-from delegate_verify.checks.constraints import branch, files, places, stops, style
+from delegate_verify.checks.constraints import branch, files, places, stops
 from delegate_verify.checks.fairness import excuse, without_repeated_claims
 from delegate_verify.checks.guard import judge_blocked
 from delegate_verify.checks.levels import turn_down
@@ -68,12 +68,20 @@ def run_checks(
         claims = []
     for check, layer in context.contract.checks:
         findings += _verify(check, layer, context) if _applies(check, layer, context) else []
-    findings += _run("code_style", style.check_style, context, "contract", deadline=context.site is not None)
+    findings += _check_style(context)
     was_stopped = any(one.code == stops.STOP for one in blocked)
     findings = without_repeated_claims(excuse(turn_down([*findings, *claims], context), was_stopped))
     sound = all(finding.outcome.verdict.status == "success" for finding in findings)
     breaches = [Finding(outcome, "contract") for outcome in judge_blocked(context, list(blocked), sound)]
     return [*turn_down(breaches, context), *findings]
+
+
+def _check_style(context: Context) -> list[Finding]:
+    if not any(layer.contract.constraints.code_style for layer in context.contract.layers):
+        return []
+    from delegate_verify.checks.constraints.style import check_style
+
+    return _run("code_style", check_style, context, "contract", deadline=context.site is not None)
 
 
 def _unreadable_project_files(context: Context) -> Iterator[Outcome]:

@@ -22,7 +22,7 @@ _WRAPPED = re.compile(r"\n(?<=[^\n]{40}[a-z,]\n)(?=[a-z]+[ .,])")
 # Such wide ranges are slow to compile, so it is left until a line needs it.
 _SPACE_BY_CHINESE = r" (?:(?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef] ))"
 _BULLET = re.compile(r"(?:[•·▪◦–]|\d{1,3}[、)）]) ?")
-# Plain paragraphs need no parser, which takes longer to load than a whole verdict does.
+# Paragraphs and flat lists need no parser, which takes longer to load than a whole verdict does.
 _MARKUP = re.compile(r"\n(?:[ \t#>|~=_:+-]|```|\*(?!\*?\w)|\d{1,9}[.)])|\r")
 # The parser tries each rule on each line, so a rule is on only for text that shows its sign.
 _RARE_BLOCKS = {
@@ -31,7 +31,8 @@ _RARE_BLOCKS = {
     "hr": re.compile(r"([-*_])[ \t]*+\1[ \t]*+\1"),
     "table": re.compile(r"\|"),
 }
-_BLANK_LINE = re.compile(r"\n{2,}")
+_DASH = re.compile(r"\n- (?=\S)")
+_NEXT_BLOCK = re.compile(r"\n(?:\n+|(?=- ))")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*\n]{1,120}\*\*:?")
 
 
@@ -91,14 +92,20 @@ def read_prose(markdown: str) -> Prose:
     if len(lines) > limits.PROSE_LINES:
         lines[limits.PROSE_LINES // 2 : -limits.PROSE_LINES // 2] = [""]
     walker, source = _Walker(), "\n".join(lines)
-    if _MARKUP.search(f"\n{source}"):
-        _walk(source, walker)
-    else:
-        for paragraph in filter(None, map(str.strip, _BLANK_LINE.split(source))):
-            walker.read("p", paragraph)
+    (_walk if _MARKUP.search(_DASH.sub("\n", f"\n{source}")) else _walk_plain)(source, walker)
     if len(markdown) > limits.PROSE_CHARS:
         walker.prose.sentences = _both_ends(walker.prose.sentences)
     return walker.prose
+
+
+def _walk_plain(markdown: str, walker: _Walker) -> None:
+    for block in filter(None, map(str.strip, _NEXT_BLOCK.split(markdown))):
+        is_item = block.startswith("- ")
+        if is_item != bool(walker.lead_ins):
+            walker.move("bullet_list_open" if is_item else "bullet_list_close")
+        if is_item:
+            walker.move("list_item_open")
+        walker.read("p", block.removeprefix("- "))
 
 
 def _walk(markdown: str, walker: _Walker) -> None:

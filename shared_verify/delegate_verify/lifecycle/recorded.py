@@ -22,7 +22,6 @@ from delegate_verify.lifecycle.watch import Watch
 from delegate_verify.settings import Settings, load_settings
 from delegate_verify.support.fields import explain
 from delegate_verify.workspace.base import Workspace
-from delegate_verify.workspace.local import LocalWorkspace
 
 
 def read_run(run: Run | Mapping[str, Any] | Any) -> Run:
@@ -47,6 +46,8 @@ def verify(
     if workspace is not None and not isinstance(workspace, Workspace):
         if not os.path.isdir(os.path.expanduser(workspace)):
             raise InputError(f"the workspace {workspace} is not a directory")
+        from delegate_verify.workspace.local import LocalWorkspace
+
         workspace = LocalWorkspace(workspace)
     try:
         call = read_call(Task(record.goal, contract))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from weakref import WeakValueDictionary
@@ -57,7 +58,8 @@ class _Shell:
     certain: bool = True
     depth: int = 0
     statuses: dict[str, Exit] = field(default_factory=dict)
-    """What `$?`, `${PIPESTATUS[0]}` and the variables copied from them would say."""
+    """What `$?` and the variables copied from a status would say."""
+    pipe_statuses: Sequence[Exit] = ()
     leaves: Exit | None = None
     """Set by `exit`: what the status that it gave says."""
     leaves_failing: bool = False
@@ -66,7 +68,7 @@ class _Shell:
 
     def fork(self) -> _Shell:
         kept = self.directory, self.pushed, self.pipefail, self.errexit, self.remote, self.certain
-        return _Shell(*kept, self.depth + 1, dict(self.statuses))
+        return _Shell(*kept, self.depth + 1, dict(self.statuses), self.pipe_statuses)
 
 
 def _both(first: Exit, second: Exit) -> Exit:
@@ -151,8 +153,7 @@ class _Walk:
         if pipeline.negated:
             # An unnamed suspect keeps the blame for a failure off the rest of the chain.
             status = Exit(suspects=(SimpleCommand(("!",), ("!",)),))
-        shell.statuses = {name: value for name, value in shell.statuses.items() if not name.isdigit()}
-        shell.statuses |= {"?": status, **{str(index): value for index, value in enumerate(statuses[:10])}}
+        shell.statuses["?"], shell.pipe_statuses = status, statuses
         return status
 
     def _stage(self, stage: Stage, shell: _Shell) -> Exit:
@@ -250,12 +251,13 @@ class _Walk:
 
 
 def _statuses_in(word: str, shell: _Shell) -> list[tuple[str, Exit]]:
-    variables = ((match[0], match[1] or match[2] or match[3], match[1]) for match in _VARIABLE.finditer(word))
-    return [
-        (text, shell.statuses[name])
-        for text, name, is_pipe_status in variables
-        if name in shell.statuses and (is_pipe_status or not name.isdigit())
-    ]
+    found = []
+    for match in _VARIABLE.finditer(word):
+        if match[1] and int(match[1]) < len(shell.pipe_statuses):
+            found.append((match[0], shell.pipe_statuses[int(match[1])]))
+        elif (name := match[2] or match[3]) in shell.statuses:
+            found.append((match[0], shell.statuses[name]))
+    return found
 
 
 def _run_builtin(command: SimpleCommand, shell: _Shell) -> None:

@@ -41,10 +41,11 @@ def plain_words(line: str) -> tuple[str, ...] | None:
     line = line.strip(" \t\n")
     if len(line) > limits.COMMAND_CHARS or not _PLAIN_LINE.fullmatch(line):
         return None
-    words = _WORD.findall(line)
+    has_quotes = "'" in line or '"' in line
+    words = _WORD.findall(line) if has_quotes else line.split()
     if "=" in words[0] or _RESERVED.fullmatch(words[0]):
         return None
-    return tuple(_QUOTES.sub(r"\1\2", word) if "'" in word or '"' in word else word for word in words)
+    return tuple([_QUOTES.sub(r"\1\2", word) for word in words] if has_quotes else words)
 
 
 def locate(directory: str | None, word: str) -> str | None:
