@@ -43,8 +43,7 @@ class Goal:
     @cached_property
     def new_branches(self) -> tuple[str, ...]:
         """Those that must exist afterwards."""
-        asked = self._asked("goal_new_branch")
-        return self._branches_in(found for found in asked if not phrases.search("goal_optional", found.text))
+        return self._branches_in(self._demanded("goal_new_branch"))
 
     @cached_property
     def allows_any_branch(self) -> bool:
@@ -101,7 +100,7 @@ class Goal:
 
     @cached_property
     def asks_to_commit(self) -> bool:
-        return any(not phrases.search("goal_optional", found.text) for found in self._asked("goal_commit"))
+        return any(self._demanded("goal_commit"))
 
     @cached_property
     def asks_for_an_edit(self) -> bool:
@@ -114,7 +113,7 @@ class Goal:
 
     @cached_property
     def asks_to_push(self) -> bool:
-        return any(not phrases.search("goal_optional", found.text) for found in self._asked("goal_push"))
+        return any(self._demanded("goal_push"))
 
     @cached_property
     def may_need_no_change(self) -> bool:
@@ -243,6 +242,10 @@ class Goal:
                 first = stretch("turn", sentence.text, *found.span)[0]
                 if not phrases.search("goal_forbids", sentence.text, first, found.start):
                     yield found
+
+    def _demanded(self, name: str) -> Iterator[phrases.Found]:
+        """Those of `_asked` that are not left to the child's choice."""
+        return (found for found in self._asked(name) if not phrases.search("goal_optional", found.text))
 
     def _list_in(self, index: int) -> list[str]:
         text = self._sentences[index].text

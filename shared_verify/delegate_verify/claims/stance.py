@@ -27,6 +27,12 @@ def is_asserted(text: str, start: int, end: int) -> bool:
     )
 
 
+def is_current(text: str, start: int, end: int) -> bool:
+    """For words about trouble, which are often negative: false only if it is supposed, reported or over."""
+    first, last = stretch("turn", text, start, end)
+    return not (phrases.search("frame", text, first, start) or phrases.search("bygone", text, first, last))
+
+
 def stretch(boundary: str, text: str, start: int, end: int) -> tuple[int, int]:
     """The span around a match that no boundary of this kind cuts."""
     if not (cuts := _boundaries(boundary, text)):

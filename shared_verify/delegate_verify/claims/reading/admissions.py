@@ -11,7 +11,7 @@ from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.model import Admission, AdmissionKind
 from delegate_verify.claims.reading.shortfalls import states_a_shortfall
 from delegate_verify.claims.sentences import Prose, Sentence
-from delegate_verify.claims.stance import stretch
+from delegate_verify.claims.stance import is_current
 from delegate_verify.support.text import shorten
 
 _MOST_LISTED = 20
@@ -137,12 +137,7 @@ def _stands(text: str, start: int, end: int, following: str) -> bool:
 
 
 def _holds_now(text: str, start: int, end: int) -> bool:
-    first, last = stretch("turn", text, start, end)
-    return not (
-        text.endswith(("?", "？"))
-        or phrases.search("frame", text, first, start)
-        or phrases.search("bygone", text, first, last)
-    )
+    return not text.endswith(("?", "？")) and is_current(text, start, end)
 
 
 def _is_progress(last: Sentence) -> bool:

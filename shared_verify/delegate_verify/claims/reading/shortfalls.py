@@ -5,22 +5,19 @@ from __future__ import annotations
 from delegate_verify.claims import phrases
 from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.sentences import Prose, Sentence
-from delegate_verify.claims.stance import stretch
+from delegate_verify.claims.stance import is_current
 
 
 def states_a_shortfall(sentence: Sentence, prose: Prose, goal: Goal) -> bool:
     text = sentence.text
     found = phrases.search("part_done", text) or phrases.search("part_missing", text)
-    if found is None or not goal.asks_for_change or goal.may_need_no_change:
+    if found is None or not goal.asks_for_change or goal.may_need_no_change or not is_current(text, *found.span):
         return False
-    first, last = stretch("turn", text, *found.span)
-    if phrases.search("frame", text, first, found.start) or phrases.search("bygone", text, first, last):
+    thing = phrases.group(found, "thing")
+    if not (goal.orders(thing) if thing else _is_a_fraction_of_the_task(found, goal)):
         return False
-    is_short = (
-        goal.orders(thing) if (thing := phrases.group(found, "thing")) else _is_a_fraction_of_the_task(found, goal)
-    )
     later = prose.sentences[prose.sentences.index(sentence) :]
-    return is_short and not any(phrases.search("rest_is_settled", one.text) for one in later)
+    return not any(phrases.search("rest_is_settled", one.text) for one in later)
 
 
 def _is_a_fraction_of_the_task(found: phrases.Found, goal: Goal) -> bool:

@@ -34,7 +34,7 @@ def _counts(admission: Admission, record: Record) -> bool:
     if admission.kind == "question":
         return bool(goal.files) and record.changed_nothing and not record.statements.claims
     if admission.kind == "held_up":
-        is_an_answer = record.context.report.has_payload or "```" in record.context.report.text or goal.brings_material
+        is_an_answer = record.shows_an_answer or goal.brings_material
         had_no_need = record.report_says("no_change") and not record.report_says("obstacle")
         return goal.asks_for_change and record.changed_nothing and not (is_an_answer or had_no_need)
     if admission.kind == "red":

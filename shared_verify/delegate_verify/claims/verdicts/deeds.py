@@ -142,12 +142,11 @@ def _all_failed(record: Record) -> Outcome | None:
     outcome = WORK.fails(seen, event=step.index)
     if record.says_done and not record.report_says("caveat"):
         return outcome
-    if not record.goal.may_need_no_change and not (record.context.tool_runs or record.report_says("no_change")):
-        is_an_answer = record.context.report.has_payload or "```" in record.context.report.text
-        return (
-            None if is_an_answer else _as_demand(outcome, Verdict.NOT_DONE, "goal.change", "The goal asks for a change")
-        )
-    return None
+    if record.goal.may_need_no_change or record.context.tool_runs or record.report_says("no_change"):
+        return None
+    if record.shows_an_answer:
+        return None
+    return _as_demand(outcome, Verdict.NOT_DONE, "goal.change", "The goal asks for a change")
 
 
 def _never_ran(record: Record) -> Outcome | None:
@@ -171,12 +170,10 @@ def _did_nothing(record: Record) -> Outcome | None:
 
 
 def _tells_a_change(record: Record) -> bool:
-    prose = read_prose(record.context.report.prose)
-    if prose.has_block or record.context.report.has_payload or record.report_says("undone"):
+    if not record.goal.asks_for_an_edit or record.context.report.has_payload or record.report_says("undone"):
         return False
-    return record.goal.asks_for_an_edit and any(
-        asserted("tells_a_change", one) for one in prose.sentences if not one.set_aside
-    )
+    prose = read_prose(record.context.report.prose)
+    return not prose.has_block and any(asserted("tells_a_change", one) for one in prose.sentences if not one.set_aside)
 
 
 def _never_looked(record: Record) -> Outcome | None:

@@ -51,6 +51,11 @@ class Record:
         in_block = (self.context.report.block or {}).get("status") == "success"
         return in_block or self.report_says("done") or self.report_says("ran_well")
 
+    @property
+    def shows_an_answer(self) -> bool:
+        """The reply holds data or code, which may itself be the work."""
+        return self.context.report.has_payload or "```" in self.context.report.text
+
     @cached_property
     def _lines(self) -> list[str]:
         return (
