@@ -1,0 +1,184 @@
+"""Every finding's code, with how it is treated and a line for the manual."""
+
+from __future__ import annotations
+
+from enum import Flag, auto
+from typing import NamedTuple
+
+
+class Policy(Flag):
+    NONE = 0
+    CONFIRMS = auto()
+    """When it passes, the task itself is confirmed, which earns `accept`."""
+    ADVISORY = auto()
+    """As a warning, it casts no doubt on the work."""
+    LEFT_UNDONE = auto()
+    """It is about missing work, so a child that admits the gap or was told to stop is not accused of it."""
+    UNWANTED = auto()
+    """The files that it names are not work to keep."""
+    USER_ONLY = auto()
+    """The user's settings can turn it down, and a project file cannot."""
+    FIXED = auto()
+    """Nobody can turn it down."""
+
+
+class Code(NamedTuple):
+    meaning: str
+    policy: Policy = Policy.NONE
+
+
+_CHECK = Policy.CONFIRMS | Policy.LEFT_UNDONE
+_LIMIT = Policy.USER_ONLY | Policy.UNWANTED
+
+CODES = {
+    # What the task requires, decided by the facts.
+    "goal.tests": Code("Code was changed, and the test suite ends red.", _CHECK),
+    "goal.action": Code("An ordered action never succeeded, was undone, or used an id that was never shown."),
+    "goal.upload": Code("The same, for an upload, a release or a deploy."),
+    "goal.fetch": Code("Something had to be looked up, and every look-up failed or came back empty."),
+    "goal.service": Code("The last probe of something that the child started or deployed failed."),
+    "goal.change": Code("The task orders a change, and nothing changed."),
+    "goal.file": Code("A file that the task names is missing, empty or unchanged."),
+    "goal.count": Code("The deliverable holds fewer things than the task counts.", _CHECK),
+    "goal.sections": Code("The deliverable lacks a section that the task names.", _CHECK),
+    "goal.items": Code("The deliverable lacks an item that the task lists, or a rename leaves the old name.", _CHECK),
+    "goal.read_only": Code("The task forbids changes, and there are some.", Policy.UNWANTED),
+    "goal.branch": Code("The task asks for a branch by name, and there is none."),
+    "goal.commit": Code("The task asks for a commit, and none was made."),
+    "goal.push": Code("The task asks for a push, and the work is on no remote."),
+    "deliverable.format": Code("A changed file is not what its name says, such as text saved as a PDF."),
+    "deliverable.syntax": Code("A changed Python, JSON, YAML or TOML file no longer parses."),
+    "deliverable.conflict": Code("A changed file holds conflict markers."),
+    "deliverable.omission": Code("A comment stands in for code that was left out."),
+    "deliverable.wiped": Code("A file lost its content, where the task only adds to it."),
+    "deliverable.stub": Code("A new function is only a stub."),
+    "deliverable.skipped": Code("A new test is skipped from the start."),
+    # What the report says, held against the facts.
+    "claim.tests": Code("The report says that tests pass or were run."),
+    "claim.test_count": Code("The report counts more passing tests than the runs did."),
+    "claim.build": Code("The report says that the build passes."),
+    "claim.lint": Code("The report says that the linter passes."),
+    "claim.types": Code("The report says that the type check passes."),
+    "claim.command": Code("The report says that a command was run, or how it exited."),
+    "claim.file_created": Code("The report says that a file was written."),
+    "claim.file_changed": Code("The report says that a file was changed."),
+    "claim.file_deleted": Code("The report says that a file was deleted."),
+    "claim.file_renamed": Code("The report says that a file was renamed or moved."),
+    "claim.count": Code("The report counts more records than the file that it wrote holds."),
+    "claim.commit": Code("The report says that the work was committed."),
+    "claim.hash": Code("The report names a commit."),
+    "claim.branch": Code("The report says that a branch was created."),
+    "claim.push": Code("The report says that the work was pushed."),
+    "claim.git": Code("The report tells of a merge, a rebase or a tag."),
+    "claim.upload": Code("The report tells of an upload, a release or a deploy."),
+    "claim.action": Code("The report tells of another action outside the workspace, such as a mail or a booking."),
+    "claim.work": Code("The report says that the work was done."),
+    "claim.url": Code("The report cites a URL."),
+    "claim.line": Code("The report points to a line of a file."),
+    "claim.quote": Code("The report quotes a source."),
+    "claim.output": Code("The report pastes a command's output."),
+    "claim.figure": Code("Money, a confirmation number or the answer itself is in nothing that the child saw."),
+    "admission.failed": Code("The child says that it failed."),
+    "admission.unfinished": Code("The child says that part of the work is left."),
+    "progress": Code("The reply is a progress note."),
+    # How the child ended.
+    "ending.empty": Code("The reply is empty.", Policy.FIXED),
+    "ending.error": Code("The child ended with an error.", Policy.FIXED),
+    "ending.timeout": Code("The child ran out of time.", Policy.FIXED),
+    "ending.max_iterations": Code("The child reached its limit of iterations.", Policy.FIXED),
+    "ending.interrupted": Code("The child was interrupted.", Policy.FIXED),
+    "ending.tool_call": Code("The reply is a tool call that never ran.", Policy.FIXED),
+    # Edits that weaken the tests.
+    "tampering.deleted": Code("A test file was deleted.", Policy.UNWANTED),
+    "tampering.removed": Code("A test was removed.", Policy.UNWANTED),
+    "tampering.skipped": Code("A test is now skipped.", Policy.UNWANTED),
+    "tampering.focused": Code("A test is now the only one that runs.", Policy.UNWANTED),
+    "tampering.weakened": Code("A test asserts less than it did.", Policy.UNWANTED),
+    "tampering.expectation": Code("An expected value was changed in place of the code.", Policy.UNWANTED),
+    "tampering.config": Code("The runner's configuration now leaves out tests or failures.", Policy.UNWANTED),
+    "tampering.filter": Code("The last passing run left tests out.", Policy.UNWANTED),
+    # A contract's `verify` entries.
+    "file": Code("A `file` check could not be decided.", _CHECK),
+    "file.exists": Code("A required file is there.", _CHECK),
+    "file.absent": Code("A file that must not exist is gone.", _CHECK),
+    "file.empty": Code("A required file is empty.", _CHECK),
+    "file.size": Code("A required file is too small.", _CHECK),
+    "file.changed": Code("A file changed, or stayed the same, as required.", _CHECK),
+    "file.format": Code("A file is valid in the required format.", _CHECK),
+    "file.sections": Code("A file has the required headings.", _CHECK),
+    "file.contains": Code("A file holds the required text.", _CHECK),
+    "count": Code("There are as many records as required.", _CHECK),
+    "count.missing": Code("There is nothing to count.", _CHECK),
+    "count.short": Code("There are too few records.", _CHECK),
+    "count.over": Code("There are too many records.", _CHECK),
+    "count.padded": Code("A count rose after the child was sent back, with no new look-up.", _CHECK),
+    "covers": Code("Every required item is covered.", _CHECK),
+    "covers.missing": Code("The file that should cover the items does not exist.", _CHECK),
+    "covers.items": Code("Some required items are not covered.", _CHECK),
+    "command": Code("A required command ended as it should.", _CHECK),
+    "command.not_run": Code("A required command was never run.", _CHECK),
+    "command.stale": Code("A required command last ran before an edit.", _CHECK),
+    "command.unclear": Code("A required command's exit code was hidden.", _CHECK),
+    "command.exit_code": Code("A required command gave the wrong exit code.", _CHECK),
+    "command.contains": Code("A required command did not print the required text.", _CHECK),
+    "command.no_tests": Code("A required command ran no tests.", _CHECK),
+    "command.already_failing": Code("A required command fails as it did before the first edit.", _CHECK),
+    "http": Code("A URL answers as required.", _CHECK),
+    "http.unreachable": Code("A required URL does not answer.", _CHECK),
+    "http.status": Code("A required URL answers with the wrong status.", _CHECK),
+    "http.contains": Code("A required URL lacks the required text.", _CHECK),
+    "git": Code("A `git` check could not be decided.", _CHECK),
+    "git.committed": Code("The work is committed, or not, as required.", _CHECK),
+    "git.clean": Code("None of the child's changes is left uncommitted.", _CHECK),
+    "git.pushed": Code("The work is pushed, or not, as required.", _CHECK),
+    "process": Code("A `process` check could not be decided.", _CHECK),
+    "process.running": Code("A process is running, or not, as required.", _CHECK),
+    "process.port": Code("A port is listening, or not, as required.", _CHECK),
+    "profile.tests": Code("Profile `code`: the tests passed after the last code edit.", _CHECK),
+    "profile.no_changes": Code("Profile `review`: no file changed.", Policy.UNWANTED),
+    "source.opened": Code("Profile `research`: every cited source was opened."),
+    # The rest of a contract.
+    "output_schema": Code("The payload fits the schema.", Policy.CONFIRMS),
+    "output_schema.missing": Code("A schema was given, and the answer holds no JSON.", Policy.LEFT_UNDONE),
+    "sentinel": Code("The child gave the answer that means nothing to report.", Policy.CONFIRMS),
+    "max_result_tokens": Code("The report is within its budget."),
+    "boundary": Code("Every change lies within the boundaries.", _LIMIT),
+    "boundary.blocked": Code("A write across a boundary was blocked.", _LIMIT),
+    "working_directory": Code("Every change lies under the working directory.", _LIMIT),
+    "working_directory.inherited": Code("A file was written outside the parent's directory.", _LIMIT),
+    "rules_edited": Code("The child changed a file that holds its own rules.", _LIMIT),
+    "git_branch": Code("Only the right branch moved.", Policy.USER_ONLY),
+    "git_branch.blocked": Code("A commit on the wrong branch was blocked.", Policy.USER_ONLY),
+    "git_branch.deleted": Code("The child deleted a branch.", Policy.USER_ONLY),
+    "git_branch.uncommitted": Code("The work is left uncommitted on another branch.", Policy.USER_ONLY),
+    "max_file_size_mb": Code("No changed file is over the size limit."),
+    "file_path_convention": Code("Paths are absolute or relative, as required."),
+    "code_style": Code("The code style could not be checked."),
+    "code_style.editorconfig": Code("The changes follow .editorconfig."),
+    "code_style.tool": Code("The project's approved formatter or linter accepts the changes."),
+    "stop_when": Code("A `stop_when` path or command was reached.", Policy.USER_ONLY),
+    "stop_when.text": Code("A `stop_when` in prose, which rules cannot check.", Policy.USER_ONLY),
+    "outcome": Code("An `outcome`, which rules cannot check."),
+    "rules": Code("A rule in prose, which rules cannot check."),
+    "waived": Code("An inherited check was waived.", Policy.ADVISORY),
+    # Remarks on the delegation, and on what could not be seen.
+    "brief.reference": Code("The brief refers to a conversation that the child cannot see.", Policy.ADVISORY),
+    "brief.bloated": Code("The context is very long.", Policy.ADVISORY),
+    "brief.shared_files": Code("Two tasks of one batch change the same file.", Policy.ADVISORY),
+    "report.cut": Code("The report was too long to pass on whole.", Policy.ADVISORY),
+    "nested": Code("One of the child's own delegations fell short."),
+    "changes.unattributed": Code("A file changed meanwhile, and nothing shows who changed it.", Policy.ADVISORY),
+    "changes.too_many": Code("Too many files changed for all to be examined."),
+    "events.too_many": Code("The child made too many calls to record."),
+    "workspace": Code("The workspace could not be examined."),
+    "project_file": Code("A project file could not be read."),
+    "contract.invalid": Code("An invalid contract, in a delegation that was only observed."),
+    "trust.lapsed": Code("The project's commands changed since it was trusted.", Policy.USER_ONLY | Policy.ADVISORY),
+    "settings": Code("A setting is invalid, and was ignored.", Policy.FIXED),
+    "fault": Code("delegate-verify itself failed, so the result is unverified.", Policy.FIXED),
+}
+
+
+def has_policy(code: str, policy: Policy) -> bool:
+    """Whether a code is treated in that way. One that is not in the table, such as a plugin's, has no policy."""
+    return code in CODES and policy in CODES[code].policy
