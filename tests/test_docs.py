@@ -9,7 +9,7 @@ import pytest
 from delegate_verify import Envelope, verify
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import ProjectFile
-from delegate_verify.settings import Settings, load_settings
+from delegate_verify.contract.settings import Settings, load_settings
 from delegate_verify.support.documents import parse_yaml
 from tests.core.scene import run_python
 

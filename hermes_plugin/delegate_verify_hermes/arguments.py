@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .shapes import Json, as_list, as_text
 
 if TYPE_CHECKING:
-    from delegate_verify.lifecycle.delegation import Delegation
+    from delegate_verify import Delegation
 
 _CONTROL_ACTIONS = ("list", "steer", "stop")
 _SIBLING_ARGUMENTS = ("constraints", "output_schema")

@@ -9,10 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from delegate_verify.errors import UndecidableError
-from delegate_verify.support.text import shorten
-from delegate_verify.workspace.base import Completed, Workspace
-from delegate_verify.workspace.local import LocalWorkspace
+from delegate_verify import LocalWorkspace, UndecidableError, Workspace
+from delegate_verify.hosts.api import Completed, shorten
 
 from . import runtime
 from .shapes import as_object, as_text
@@ -49,7 +47,7 @@ class _LocalTerminalWorkspace(LocalWorkspace):
         self._terminal = terminal
 
     def run_approved(self, argv: Sequence[str], *, cwd: str, timeout: float) -> Completed:
-        from delegate_verify.workspace.remote import shell_word
+        from delegate_verify.hosts.api import shell_word
 
         # The subshell keeps Hermes from remembering the directory as the agent's own.
         code, output = self._terminal(f"(cd {shell_word(cwd)} && exec {shlex.join(argv)}) </dev/null", timeout)
@@ -60,7 +58,7 @@ def open_workspace(terminal: Terminal, cwd: str) -> Workspace | None:
     """None for a sandbox that does not answer. The host's own disk never stands in for it."""
     if runtime.is_local():
         return _LocalTerminalWorkspace(os.path.realpath(cwd or runtime.default_local_directory()), terminal)
-    from delegate_verify.workspace.remote import RemoteWorkspace
+    from delegate_verify.hosts.api import RemoteWorkspace
 
     try:
         return RemoteWorkspace(terminal, cwd if cwd.startswith("/") else None)

@@ -8,8 +8,7 @@ from itertools import count
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from delegate_verify import limits
-from delegate_verify.support.recent import Recent
+from delegate_verify.hosts.api import Recent, limits
 
 from . import runtime
 from .arguments import context_of
@@ -18,8 +17,7 @@ from .shapes import Json, as_list, as_object, as_text
 from .verdict import Verdict, describe, log
 
 if TYPE_CHECKING:
-    from delegate_verify.lifecycle.verifier import Verifier
-    from delegate_verify.workspace.base import Workspace
+    from delegate_verify import Verifier, Workspace
 
 CallKey = tuple[str, str]
 """A session id and a tool call id."""
@@ -54,7 +52,7 @@ class Batches:
     def verifier(self) -> Verifier:
         with self._loading:
             if self.loaded_verifier is None:
-                from delegate_verify.lifecycle.verifier import Verifier
+                from delegate_verify import Verifier
 
                 self.loaded_verifier = Verifier(runtime.settings, host="hermes")
             return self.loaded_verifier
@@ -69,11 +67,11 @@ class Batches:
 
     def begin(self, key: CallKey, tasks: Sequence[Json], shared: Any, parent: str, task_id: str) -> Batch:
         """Raises `ContractError` to refuse the call. After any other error the children run, and cannot succeed."""
-        from delegate_verify.errors import ContractError
+        from delegate_verify import ContractError
 
         cwd = ""
         try:
-            from delegate_verify.contract.load import Task
+            from delegate_verify import Task
 
             workspace = self._workspace(task_id, runtime.directory(task_id))
             cwd = workspace.cwd if workspace else ""
@@ -179,8 +177,7 @@ def _ledger_key(unit: str, position: int) -> str:
 
 
 def _may_observe() -> bool:
-    from delegate_verify.home import home_folder
-    from delegate_verify.support.documents import read_text
+    from delegate_verify.hosts.api import home_folder, read_text
 
     own_file = home_folder() / "config.yaml"
     return "observe" in str(runtime.settings()) or (own_file.is_file() and "observe" in read_text(own_file))

@@ -16,8 +16,7 @@ from .tool_calls import Record, to_events
 from .verdict import Verdict, describe, log
 
 if TYPE_CHECKING:
-    from delegate_verify.lifecycle.delegation import Delegation
-    from delegate_verify.workspace.base import Workspace
+    from delegate_verify import Delegation, Workspace
 
 
 class _OpenCall(NamedTuple):

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from delegate_verify import limits
-from delegate_verify.support.recent import Recent
+from delegate_verify.hosts.api import Recent, limits
 
 from . import runtime
 

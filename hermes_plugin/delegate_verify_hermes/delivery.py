@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
-from delegate_verify.support.text import shorten
+from delegate_verify.hosts.api import shorten
 
 from .child import Child
 from .shapes import Json, as_list, as_object, as_text

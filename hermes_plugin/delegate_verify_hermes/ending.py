@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from delegate_verify.evidence.events import Ending
+    from delegate_verify.hosts.api import Ending
 
 _FAILED_WRITES = "\n\n⚠️ File-mutation verifier: "
 _NO_REPLY = "⚠️ No reply: "

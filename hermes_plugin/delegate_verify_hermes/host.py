@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from delegate_verify.hosts.base import Confirm, Diagnosis, Host
-from delegate_verify.plugins import hookimpl
+from delegate_verify import hookimpl
+from delegate_verify.hosts.api import Confirm, Diagnosis, Host
 
 if TYPE_CHECKING:
-    from delegate_verify.evidence.events import Run
+    from delegate_verify import Run
 
 
 class Hermes(Host):

@@ -24,7 +24,7 @@ def find_tool(request: Json) -> Json | None:
 
 def offer_contract(tool: Json) -> None:
     """The same change every time, so that the provider's prompt cache holds."""
-    from delegate_verify.contract.argument import ARGUMENT_SCHEMA, PARENT_GUIDE
+    from delegate_verify.hosts.api import ARGUMENT_SCHEMA, PARENT_GUIDE
 
     schema = tool.get("parameters") or tool.get("input_schema") or dig(tool, "inputSchema", "json")
     call = dig(schema, "properties") or {}

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
-from delegate_verify.errors import ContractError
+from delegate_verify import ContractError
 
 from . import arguments, delivery, model_requests, runtime
 from .batches import Batch, Batches, CallKey

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .shapes import Json
 
 if TYPE_CHECKING:
-    from delegate_verify.envelope.model import Envelope
+    from delegate_verify import Envelope
 
 log = logging.getLogger("delegate_verify")
 
@@ -25,7 +25,7 @@ class Verdict(NamedTuple):
     @classmethod
     def of_fault(cls, reason: str, report: str) -> Verdict:
         try:
-            from delegate_verify.envelope.build import fault_envelope
+            from delegate_verify.hosts.api import fault_envelope
 
             return cls.of(fault_envelope(reason, report))
         except Exception:

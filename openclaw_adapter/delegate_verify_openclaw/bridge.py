@@ -8,12 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from delegate_verify.contract.argument import ARGUMENT_SCHEMA, PARENT_GUIDE
-from delegate_verify.envelope.model import Envelope
-from delegate_verify.errors import ContractError
-from delegate_verify.evidence.events import Ending
-from delegate_verify.lifecycle.delegation import Delegation
-from delegate_verify.lifecycle.verifier import Verifier
+from delegate_verify import ContractError, Delegation, Envelope, Verifier
+from delegate_verify.hosts.api import ARGUMENT_SCHEMA, PARENT_GUIDE, Ending
 from delegate_verify_openclaw import held
 from delegate_verify_openclaw.rpc import Json, RpcError
 from delegate_verify_openclaw.tool_calls import Call, Translator

@@ -5,11 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
-from delegate_verify.envelope.build import id_for
-from delegate_verify.home import home_folder, write_private
-from delegate_verify.ledger.reports import RECORDED, full_text, store_report
-from delegate_verify.lifecycle.delegation import Delegation
-from delegate_verify.support.text import well_formed
+from delegate_verify import Delegation
+from delegate_verify.hosts.api import RECORDED, full_text, home_folder, id_for, store_report, well_formed, write_private
 
 
 def _path(session: str) -> Path:

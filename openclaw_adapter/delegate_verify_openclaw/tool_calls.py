@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from delegate_verify.evidence.events import Event
+from delegate_verify import Event
 
 Json = dict[str, Any]
 

@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 from functools import cache
 
-from delegate_verify.workspace.base import Completed
-from delegate_verify.workspace.local import LocalWorkspace
+from delegate_verify import LocalWorkspace
+from delegate_verify.hosts.api import Completed
 
 _LOGIN_SECONDS = 15
 

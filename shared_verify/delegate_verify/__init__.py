@@ -9,43 +9,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from delegate_verify.checks.base import Check as Check
     from delegate_verify.context import Context as Context
+    from delegate_verify.contract.check import Check as Check
     from delegate_verify.contract.load import Task as Task
     from delegate_verify.contract.model import Contract as Contract
+    from delegate_verify.contract.settings import Settings as Settings
     from delegate_verify.envelope.model import Envelope as Envelope
     from delegate_verify.errors import ContractError as ContractError
     from delegate_verify.errors import InputError as InputError
     from delegate_verify.errors import UndecidableError as UndecidableError
-    from delegate_verify.evidence.events import Event as Event
-    from delegate_verify.evidence.events import Run as Run
-    from delegate_verify.evidence.runners import Reading as Reading
-    from delegate_verify.evidence.runners import Runner as Runner
+    from delegate_verify.events import Event as Event
+    from delegate_verify.events import Run as Run
     from delegate_verify.lifecycle.delegation import Delegation as Delegation
     from delegate_verify.lifecycle.recorded import verify as verify
     from delegate_verify.lifecycle.verifier import Verifier as Verifier
     from delegate_verify.outcome import Outcome as Outcome
     from delegate_verify.outcome import Verdict as Verdict
     from delegate_verify.plugins import hookimpl as hookimpl
-    from delegate_verify.settings import Settings as Settings
+    from delegate_verify.runners import Reading as Reading
+    from delegate_verify.runners import Runner as Runner
     from delegate_verify.workspace.base import Workspace as Workspace
     from delegate_verify.workspace.local import LocalWorkspace as LocalWorkspace
 
 _MODULES = {
-    "Check": "checks.base",
+    "Check": "contract.check",
     "Context": "context",
     "Contract": "contract.model",
     "ContractError": "errors",
     "Delegation": "lifecycle.delegation",
     "Envelope": "envelope.model",
-    "Event": "evidence.events",
+    "Event": "events",
     "InputError": "errors",
     "LocalWorkspace": "workspace.local",
     "Outcome": "outcome",
-    "Reading": "evidence.runners",
-    "Run": "evidence.events",
-    "Runner": "evidence.runners",
-    "Settings": "settings",
+    "Reading": "runners",
+    "Run": "events",
+    "Runner": "runners",
+    "Settings": "contract.settings",
     "Task": "contract.load",
     "UndecidableError": "errors",
     "Verdict": "outcome",

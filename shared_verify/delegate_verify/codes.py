@@ -166,6 +166,7 @@ CODES = {
     "brief.bloated": Code("The context is very long.", Policy.ADVISORY),
     "brief.shared_files": Code("Two tasks of one batch change the same file.", Policy.ADVISORY),
     "report.cut": Code("The report was too long to pass on whole.", Policy.ADVISORY),
+    "host": Code("The host limits what can be done or checked here."),
     "nested": Code("One of the child's own delegations fell short."),
     "changes.unattributed": Code("A file changed meanwhile, and nothing shows who changed it.", Policy.ADVISORY),
     "changes.too_many": Code("Too many files changed for all to be examined."),

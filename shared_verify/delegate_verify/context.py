@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from delegate_verify.contract.resolved import Layer, Resolved
+from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.events import Ending, Event
-from delegate_verify.evidence.report import Report
-from delegate_verify.settings import Settings
+from delegate_verify.events import Ending, Event
+from delegate_verify.reading.report import Report
 from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
 
 if TYPE_CHECKING:
     from delegate_verify.contract.rules import Rules
-    from delegate_verify.evidence.changes import Change
-    from delegate_verify.evidence.edits import Edit
-    from delegate_verify.evidence.runners import ToolRun
-    from delegate_verify.evidence.site import Site
+    from delegate_verify.facts.changes import Change
+    from delegate_verify.facts.edits import Edit
+    from delegate_verify.facts.site import Site
+    from delegate_verify.runners import ToolRun
 
 _DECORATION = " \t\r*_`\"'.。"
 _BEFORE_A_REMARK = re.compile(r"[.:] | [-(]|[–—。：]")
@@ -110,14 +110,14 @@ class Context:
 
     @cached_property
     def edits(self) -> list[Edit]:
-        from delegate_verify.evidence.edits import edits
+        from delegate_verify.facts.edits import edits
 
         return edits(self.events)
 
     @cached_property
     def changed(self) -> list[Change]:
         """The child's changes: as the workspace shows them, or else as its events do."""
-        from delegate_verify.evidence.changes import Change
+        from delegate_verify.facts.changes import Change
 
         if self.site:
             return self.site.changes.own
@@ -129,6 +129,6 @@ class Context:
     @cached_property
     def tool_runs(self) -> list[ToolRun]:
         """Every run of tests, a linter, a type checker or a build in the events, in order."""
-        from delegate_verify.evidence.runners import read_runs
+        from delegate_verify.runners import read_runs
 
         return read_runs(self.events)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
-    from delegate_verify.checks.base import Check
-    from delegate_verify.evidence.runners import Runner
+    from delegate_verify.contract.check import Check
     from delegate_verify.hosts.base import Host
+    from delegate_verify.runners import Runner
 
 GROUP = "delegate_verify"
 hookimpl = pluggy.HookimplMarker(GROUP)
@@ -24,7 +24,7 @@ _BUILT_IN = {
     "delegate_verify_checks": [
         f"checks.{name}" for name in ("file", "count", "covers", "command", "http", "git", "process")
     ],
-    "delegate_verify_runners": ["evidence.runners.builtin"],
+    "delegate_verify_runners": ["runners.builtin"],
 }
 
 
@@ -81,6 +81,11 @@ def _collect(hook: str) -> list[Any]:
 @cache
 def check_types() -> dict[str, type[Check]]:
     return {check.model_fields["type"].default: check for check in reversed(_collect("delegate_verify_checks"))}
+
+
+def profile_checks() -> dict[str, Check]:
+    """The check behind each built-in profile. Like check types, they are found by name, from a lower layer."""
+    return {check.type: check for check in import_module(f"{GROUP}.checks.profile").CHECKS}
 
 
 @cache

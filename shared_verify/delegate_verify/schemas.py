@@ -10,10 +10,10 @@ from typing import Any, get_args
 from pydantic.json_schema import models_json_schema
 
 from delegate_verify import plugins
-from delegate_verify.checks.base import Check
+from delegate_verify.contract.check import Check
 from delegate_verify.contract.model import Boundaries, Constraints, Contract, ProjectFile
 from delegate_verify.envelope.model import Envelope
-from delegate_verify.evidence.events import Run
+from delegate_verify.events import Run
 from delegate_verify.support.fields import Written
 
 _DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

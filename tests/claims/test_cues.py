@@ -5,7 +5,7 @@ from re import _parser
 
 import pytest
 
-from delegate_verify.claims.phrases import languages
+from delegate_verify.reading.phrases import languages
 
 # These are decided by a lookaround or a word boundary, which the walk below does not follow.
 UNFOLLOWED = {"checks_subject", "crossed_out", "about_self"}

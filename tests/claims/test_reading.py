@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from delegate_verify.claims.goal import read_goal
 from delegate_verify.claims.reading.statements import read_statements
-from delegate_verify.evidence.report import read_report
+from delegate_verify.reading.goal import read_goal
+from delegate_verify.reading.report import read_report
 from tests.claims.tables import rows
 
 

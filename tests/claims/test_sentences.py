@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from delegate_verify.claims import sentences
+from delegate_verify.reading import sentences
 
 LINES = [
     "",

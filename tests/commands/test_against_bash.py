@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from delegate_verify.evidence.shell import may_write, parse, plain_words, written_paths
+from delegate_verify.shell import may_write, parse, plain_words, written_paths
 
 seeded = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.runners import read_runs
+from delegate_verify.events import Event
+from delegate_verify.runners import read_runs
 
 CASES = [
     pytest.param(case, id=f"{path.stem}: {case['command']}")

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from delegate_verify import plugins
-from delegate_verify.evidence.edits import edits, is_code
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.runners import Reading, Runner, read_runs, recognise
+from delegate_verify.events import Event
+from delegate_verify.facts.edits import edits, is_code
+from delegate_verify.runners import Reading, Runner, read_runs, recognise
 
 GREEN, RED = "3 passed in 0.12s", "1 failed, 2 passed in 0.12s"
 GO_OK = "ok  \tshop/cart\t0.1s"
@@ -187,9 +187,9 @@ def test_a_reader_that_raises_decides_nothing(register):
 
 
 def test_registering_the_readers_imports_no_parser():
-    code = "import sys, delegate_verify.evidence.runners.builtin as b; b.delegate_verify_runners(); print(*sys.modules)"
+    code = "import sys, delegate_verify.runners.builtin as b; b.delegate_verify_runners(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not [name for name in loaded if "tree_sitter" in name or "evidence.shell" in name]
+    assert not [name for name in loaded if "tree_sitter" in name or "shell" in name]
 
 
 def test_edits_are_the_writes_that_took_effect():

@@ -1,7 +1,7 @@
 import pytest
 
 from delegate_verify import limits
-from delegate_verify.evidence.shell import exit_codes, git_moves, may_write, outside_effect, parse, written_paths
+from delegate_verify.shell import exit_codes, git_moves, may_write, outside_effect, parse, written_paths
 
 
 def command(line, name="pytest"):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from delegate_verify import ContractError, InputError, Verifier, limits, verify
-from delegate_verify.settings import load_settings
+from delegate_verify.contract.settings import load_settings
 from tests.core.scene import codes, put
 
 FILE = ".delegate-verify.yaml"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from delegate_verify import ContractError, Verifier, verify
 from delegate_verify.contract.rules import command_matches
-from delegate_verify.evidence.shell import parse
+from delegate_verify.shell import parse
 from tests.core.scene import Child, codes, put, said, shell
 
 COMMIT = "git add -A && git commit -qm work"

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from delegate_verify import LocalWorkspace, Verifier, Workspace, verify
 from delegate_verify.contract import trust
-from delegate_verify.contract.approval import Approvals
 from delegate_verify.contract.project import find_project
 from delegate_verify.ledger.store import Ledger
+from delegate_verify.shell.approval import Approvals
 from delegate_verify.support.redaction import redactor
 from tests.core.scene import Child, codes, put, said
 

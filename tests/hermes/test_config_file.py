@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import InputError
-from delegate_verify.settings import Settings
 from delegate_verify.support.documents import parse_yaml
 from delegate_verify_hermes.commands.config_file import ConfigFile
 

@@ -162,7 +162,7 @@ def test_loading_the_plugin_and_a_turn_without_delegation_import_nothing_heavy(s
     assert "contract" in stage.requests()[0].tools["delegate_task"]["properties"]
     assert "delegate_verify_hermes.plugin" in imported
     heavy = {"git", "tree_sitter", "pluggy", "delegate_verify.lifecycle.verifier", "delegate_verify.support.fields"}
-    heavy |= {"prompt_toolkit", "delegate_verify.evidence.events", "delegate_verify.envelope.model"}
+    heavy |= {"prompt_toolkit", "delegate_verify.events", "delegate_verify.envelope.model"}
     assert not imported & heavy
 
 

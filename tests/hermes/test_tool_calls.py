@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from delegate_verify.evidence.events import Event
+from delegate_verify.events import Event
 from delegate_verify_hermes.ending import Reply, Signals
 from delegate_verify_hermes.tool_calls import Record, to_events
 

@@ -11,9 +11,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
-from delegate_verify.errors import InputError
-from delegate_verify.hosts.files import replace_file
-from delegate_verify.support.documents import parse_yaml, read_text
+from delegate_verify import InputError
+from delegate_verify.hosts.api import parse_yaml, read_text, replace_file
 
 from ..runtime import PLUGIN_ID
 from ..shapes import Json, as_list, as_object, dig

@@ -6,10 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from delegate_verify.errors import InputError
-from delegate_verify.hosts.base import Diagnosis
-from delegate_verify.hosts.settings import diagnose_block
-from delegate_verify.settings import read_settings
+from delegate_verify import InputError
+from delegate_verify.hosts.api import Diagnosis, diagnose_block, read_settings
 
 from ..runtime import PLUGIN_ID
 from ..shapes import dig

@@ -9,10 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from delegate_verify import limits
-from delegate_verify.errors import InputError
-from delegate_verify.evidence.events import Ending, Run
-from delegate_verify.hosts.files import open_read_only
+from delegate_verify import InputError, Run
+from delegate_verify.hosts.api import Ending, limits, open_read_only
 
 from ..ending import Reply
 from ..shapes import Json, as_list, as_object, as_text, dig

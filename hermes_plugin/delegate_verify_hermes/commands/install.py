@@ -11,10 +11,8 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from delegate_verify.errors import InputError
-from delegate_verify.hosts.base import Confirm
-from delegate_verify.hosts.files import changing
-from delegate_verify.support.text import cut_middle
+from delegate_verify import InputError
+from delegate_verify.hosts.api import Confirm, changing, cut_middle
 
 from .. import standby
 from ..runtime import PLUGIN_ID

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from delegate_verify.errors import InputError
+from delegate_verify import InputError
 
 from . import survey
 

@@ -8,10 +8,17 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from delegate_verify.errors import InputError
-from delegate_verify.hosts.base import Diagnosis
-from delegate_verify.hosts.scripted_model import CONTEXT_TOKENS, MODEL_NAME, Reply, Request, ScriptedModel, ToolCall
-from delegate_verify.support.text import shorten
+from delegate_verify import InputError
+from delegate_verify.hosts.api import (
+    CONTEXT_TOKENS,
+    MODEL_NAME,
+    Diagnosis,
+    Reply,
+    Request,
+    ScriptedModel,
+    ToolCall,
+    shorten,
+)
 
 from ..runtime import PLUGIN_ID
 from ..shapes import Json, as_list, as_object, dig

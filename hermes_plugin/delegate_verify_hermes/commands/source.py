@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from delegate_verify.errors import InputError
+from delegate_verify import InputError
 
 from ..shapes import as_object, as_text, dig
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import json5
 
-from delegate_verify.errors import InputError
-from delegate_verify.hosts.files import replace_file
+from delegate_verify import InputError
+from delegate_verify.hosts.api import replace_file
 from delegate_verify_openclaw.commands import json5_edit
 from delegate_verify_openclaw.commands.places import PLUGIN_ID
 

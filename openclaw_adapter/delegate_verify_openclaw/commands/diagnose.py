@@ -8,9 +8,8 @@ import subprocess
 from collections.abc import Iterator
 from typing import Any
 
-from delegate_verify.errors import InputError
-from delegate_verify.hosts.base import Diagnosis
-from delegate_verify.hosts.settings import diagnose_block
+from delegate_verify import InputError
+from delegate_verify.hosts.api import Diagnosis, diagnose_block
 from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
 from delegate_verify_openclaw.commands.places import Places, find_program
 from delegate_verify_openclaw.commands.plugin_files import LAUNCH, SHIPPED, files_in, launch_of

@@ -16,7 +16,7 @@ from typing import Any
 import httpx
 import psutil
 
-from delegate_verify.hosts.scripted_model import CONTEXT_TOKENS, MODEL_NAME, Request, ToolCall
+from delegate_verify.hosts.api import CONTEXT_TOKENS, MODEL_NAME, Request, ToolCall
 from delegate_verify_openclaw.commands.places import PLUGIN_ID
 
 START_SECONDS = 300

@@ -12,11 +12,8 @@ from typing import Any
 
 import zstandard
 
-from delegate_verify import limits
-from delegate_verify.errors import InputError
-from delegate_verify.evidence.events import Run
-from delegate_verify.hosts.files import open_read_only
-from delegate_verify.lifecycle.verifier import Verifier
+from delegate_verify import InputError, Run, Verifier
+from delegate_verify.hosts.api import limits, open_read_only
 from delegate_verify_openclaw.commands.transcript import Session, read_run
 
 _ZSTD_MARK = b"\x28\xb5\x2f\xfd"

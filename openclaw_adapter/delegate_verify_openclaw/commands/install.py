@@ -5,9 +5,8 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterator
 
-from delegate_verify.errors import InputError
-from delegate_verify.hosts.base import Confirm
-from delegate_verify.hosts.files import changing
+from delegate_verify import InputError
+from delegate_verify.hosts.api import Confirm, changing
 from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
 from delegate_verify_openclaw.commands.places import PLUGIN_ID, Places, find_program
 from delegate_verify_openclaw.commands.plugin_files import files_in, wanted_files, write_files

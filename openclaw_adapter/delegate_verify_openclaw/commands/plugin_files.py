@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from delegate_verify.home import home_folder
+from delegate_verify.hosts.api import home_folder
 
 SHIPPED = Path(__file__).parent.parent / "plugin"
 LAUNCH = "launch.js"

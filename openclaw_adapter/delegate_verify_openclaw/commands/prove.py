@@ -5,9 +5,8 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path
 
-from delegate_verify.errors import InputError
-from delegate_verify.hosts.base import Diagnosis
-from delegate_verify.hosts.scripted_model import Reply, Request, ScriptedModel, ToolCall
+from delegate_verify import InputError
+from delegate_verify.hosts.api import Diagnosis, Reply, Request, ScriptedModel, ToolCall
 from delegate_verify_openclaw.commands.config import Config
 from delegate_verify_openclaw.commands.diagnose import REINSTALL
 from delegate_verify_openclaw.commands.gateway import ScratchGateway, as_offered, wait_until

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from delegate_verify import limits
-from delegate_verify.evidence.events import Ending, Run
+from delegate_verify import Run
+from delegate_verify.hosts.api import Ending, limits
 from delegate_verify_openclaw.tool_calls import Call, Json, Translator, as_object
 
 _TASK_START = "[Subagent Task]\n"

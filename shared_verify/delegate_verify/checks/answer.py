@@ -11,10 +11,10 @@ from delegate_verify.context import Context
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.output_schema import schema_errors
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.report import Report, read_report
-from delegate_verify.evidence.shell import outside_effect
+from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.reading.report import Report, read_report
+from delegate_verify.shell import outside_effect
 from delegate_verify.support.text import count_tokens, listed, shorten
 
 BUDGET = "max_result_tokens"

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from delegate_verify import limits
-from delegate_verify.checks.base import Check
-from delegate_verify.checks.literal import Texts, absent
+from delegate_verify.contract.check import Check
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.fields import Word
+from delegate_verify.support.literal import Texts, absent
 from delegate_verify.support.text import listed, shorten
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
-    from delegate_verify.evidence.events import Event
+    from delegate_verify.events import Event
 
 _SENTENCE = re.compile(r"^(?:[A-Z][a-z]+ \w+ |[^\x00-\x7f])|^[\w ]+ (?:(?:should|must) |pass(?:es)?\.?$)")
 

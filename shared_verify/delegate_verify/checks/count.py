@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from delegate_verify.checks.base import Check
-from delegate_verify.checks.formats import is_binary, json_lines, records_of, table
+from delegate_verify.contract.check import Check
 from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.documents import parse_json
 from delegate_verify.support.fields import Word
+from delegate_verify.support.formats import is_binary, json_lines, records_of, table
 from delegate_verify.support.paths import is_glob
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from delegate_verify.checks.base import Check
-from delegate_verify.checks.formats import require_text
-from delegate_verify.checks.literal import Texts, unmentioned
+from delegate_verify.contract.check import Check
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.fields import Word
+from delegate_verify.support.formats import require_text
+from delegate_verify.support.literal import Texts, unmentioned
 from delegate_verify.support.text import listed
 
 if TYPE_CHECKING:

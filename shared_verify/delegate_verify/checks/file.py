@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from delegate_verify.checks.base import Check
-from delegate_verify.checks.formats import format_problem, headings, require_text
-from delegate_verify.checks.literal import Texts, absent, unmentioned
+from delegate_verify.contract.check import Check
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.fields import Word, Words
+from delegate_verify.support.formats import format_problem, headings, require_text
+from delegate_verify.support.literal import Texts, absent, unmentioned
 from delegate_verify.support.text import counted, listed
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class FileCheck(Check):
 
     def _from_events(self, context: Context, path: str) -> Outcome:
         """With no workspace, the events can show that a file was never made, but not what it holds."""
-        from delegate_verify.evidence.shell import may_write
+        from delegate_verify.shell import may_write
 
         name = path.rpartition("/")[2]
         calls = [event for event in context.events if not event.blocked]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
-from delegate_verify.checks.base import Check
+from delegate_verify.contract.check import Check
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
@@ -16,7 +16,7 @@ from delegate_verify.workspace.git import Git
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
-    from delegate_verify.evidence.site import Site
+    from delegate_verify.facts.site import Site
 
 _WANTED = {
     "committed": ("nothing is committed", "your work is committed"),
@@ -76,7 +76,7 @@ def _committed(context: Context, wanted: bool) -> tuple[bool, str]:
 
 def _other_repository(context: Context, site: Site) -> str | None:
     """A submodule, say, whose history is not read."""
-    from delegate_verify.evidence.shell import git_moves
+    from delegate_verify.shell import git_moves
 
     folders = dict.fromkeys(
         context.resolve(move.directory, event.cwd)
@@ -118,7 +118,7 @@ def _pushed(context: Context, wanted: bool) -> tuple[bool, str]:
 
 
 def _in_events(context: Context, action: str) -> tuple[bool, str]:
-    from delegate_verify.evidence.shell import git_moves, parse
+    from delegate_verify.shell import git_moves, parse
 
     for event in reversed(context.events):
         if event.kind == "command" and not event.blocked and any(m.action == action for m in git_moves(event.command)):

@@ -11,10 +11,10 @@ from delegate_verify.checks.constraints.stops import STOP, stopped
 from delegate_verify.context import Context
 from delegate_verify.contract.rules import Rules
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.shell import GitMove, git_moves, may_write, parse, written_paths
-from delegate_verify.evidence.site import Setup, Site
+from delegate_verify.events import Event
+from delegate_verify.facts.site import Setup, Site
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.shell import GitMove, git_moves, may_write, parse, written_paths
 from delegate_verify.support import paths
 from delegate_verify.support.text import shorten
 from delegate_verify.workspace.git import Git

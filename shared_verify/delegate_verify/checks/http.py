@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from delegate_verify.checks.base import Check
-from delegate_verify.checks.literal import Texts, absent
+from delegate_verify.contract.check import Check
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.fields import Word, as_list
+from delegate_verify.support.literal import Texts, absent
 from delegate_verify.support.text import listed, shorten
 from delegate_verify.workspace.web import NoAnswerError, Response, fetch
 
@@ -89,7 +89,7 @@ class HttpCheck(Check):
         return outcome(Verdict.PASSED, "http", f"answered {response.status}")
 
     def _recorded(self, context: Context, why_not_fetched: str) -> tuple[int, Response]:
-        from delegate_verify.evidence.shell import outside_effect, parse
+        from delegate_verify.shell import outside_effect, parse
 
         address = self.url.rstrip("/")
         last_edit = max((edit.event for edit in context.edits), default=-1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
-from delegate_verify.checks.base import Check
+from delegate_verify.contract.check import Check
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.fields import Word

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from delegate_verify.checks.base import Check
+from delegate_verify.contract.check import Check
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed, shorten
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
-    from delegate_verify.evidence.runners import ToolRun
+    from delegate_verify.runners import ToolRun
 
 
 class TestedAfterEdits(Check):
@@ -22,8 +22,8 @@ class TestedAfterEdits(Check):
 
     def evaluate(self, context: Context) -> list[Outcome]:
         from delegate_verify.checks.recorded_command import RecordedRun, edit_after, failed_before_any_edit
-        from delegate_verify.claims.goal import read_goal
-        from delegate_verify.evidence.edits import is_code
+        from delegate_verify.facts.edits import is_code
+        from delegate_verify.reading.goal import read_goal
 
         code = [context.show(path) for path in _changed_in_project(context) if is_code(path)]
         if not code:
@@ -83,7 +83,7 @@ class SourcesOpened(Check):
 
 
 def _passes_again(context: Context, run: ToolRun) -> bool:
-    from delegate_verify.evidence.runners import read_runs
+    from delegate_verify.runners import read_runs
 
     site, directory = context.site, run.directory
     rerun = site.rerun(run.command, context.resolve(directory)) if site and directory else None
@@ -92,3 +92,6 @@ def _passes_again(context: Context, run: ToolRun) -> bool:
 
 def _changed_in_project(context: Context) -> list[str]:
     return [change.path for change in context.changed if not context.rules.is_scratch(change.path)]
+
+
+CHECKS = (TestedAfterEdits(id="tests"), NoChanges(id="no-changes"), SourcesOpened(id="sources"))

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from delegate_verify.context import Context
-from delegate_verify.evidence.edits import is_code
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.runners import read_runs
-from delegate_verify.evidence.shell import SimpleCommand, exit_codes, parse
+from delegate_verify.events import Event
+from delegate_verify.facts.edits import is_code
+from delegate_verify.runners import read_runs
+from delegate_verify.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed, shorten
 

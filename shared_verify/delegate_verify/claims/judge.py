@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from delegate_verify.claims.filenames import base_name, same_file
-from delegate_verify.claims.goal import read_goal
 from delegate_verify.claims.model import Claim, Kind
 from delegate_verify.claims.reading.statements import read_statements
 from delegate_verify.claims.verdicts import demands, git
@@ -20,8 +18,10 @@ from delegate_verify.claims.verdicts.results import judge_checks, judge_result, 
 from delegate_verify.claims.verdicts.uploads import judge_upload
 from delegate_verify.context import Context
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.edits import is_code
+from delegate_verify.facts.edits import is_code
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.reading.goal import read_goal
+from delegate_verify.support.filenames import base_name, same_file
 
 _CHRONICLE = re.compile(r"change|release|news|history", re.IGNORECASE)
 _RESULTS: tuple[Kind, ...] = ("tests", "build", "lint", "types")

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError
-from delegate_verify.evidence.events import Run
+from delegate_verify.events import Run
 from delegate_verify.lifecycle.recorded import read_run
 from delegate_verify.support.text import shorten
 

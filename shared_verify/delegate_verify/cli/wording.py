@@ -10,7 +10,7 @@ from delegate_verify.outcome import Finding, Verdict
 
 if TYPE_CHECKING:
     from delegate_verify.envelope.model import Envelope
-    from delegate_verify.evidence.events import Event
+    from delegate_verify.events import Event
 
 _TONES = ("failed", "short", "open", "passed")
 _EVIDENCE = {"workspace": "seen in the workspace", "rerun": "rerun", "recorded": "recorded", "report": "in the report"}

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from delegate_verify.checks.base import Check
-from delegate_verify.contract.approval import Approvals
+from delegate_verify.contract.check import Check
 from delegate_verify.contract.model import Constraints, Contract
 from delegate_verify.contract.profiles import WITHOUT_REPORT_BLOCK, built_in_profiles
 from delegate_verify.contract.project import Project
 from delegate_verify.contract.resolved import LAST_WINS, Layer, Resolved
+from delegate_verify.contract.settings import Settings
 from delegate_verify.contract.trust import Trust, check_commands, command_patterns, trust_in
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.settings import Settings
+from delegate_verify.shell.approval import Approvals
 from delegate_verify.support import paths
 from delegate_verify.support.fields import nearest
 from delegate_verify.workspace.base import Workspace

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from delegate_verify import limits, plugins
-from delegate_verify.checks.base import Check
+from delegate_verify.contract.check import Check
 from delegate_verify.contract.output_schema import validate_schema
 from delegate_verify.support.fields import Levels, Patterns, Word, Words, Written, as_list, nearest
 from delegate_verify.support.paths import is_glob

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from delegate_verify.checks.profile import NoChanges, SourcesOpened, TestedAfterEdits
+from delegate_verify import plugins
 from delegate_verify.contract.model import Contract
 
 _FINDINGS = {
@@ -21,9 +21,10 @@ WITHOUT_REPORT_BLOCK = "loose"
 
 @cache
 def built_in_profiles() -> dict[str, Contract]:
+    checks = plugins.profile_checks()
     return {
-        "code": Contract.model_construct(verify=(TestedAfterEdits(id="tests"),)),
-        "review": Contract.model_construct(output_schema=_FINDINGS, verify=(NoChanges(id="no-changes"),)),
-        "research": Contract.model_construct(verify=(SourcesOpened(id="sources"),)),
+        "code": Contract.model_construct(verify=(checks["code"],)),
+        "review": Contract.model_construct(output_schema=_FINDINGS, verify=(checks["review"],)),
+        "research": Contract.model_construct(verify=(checks["research"],)),
         WITHOUT_REPORT_BLOCK: Contract.model_construct(),
     }

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from delegate_verify.checks.base import Check
-from delegate_verify.contract.approval import Approvals
+from delegate_verify.contract.check import Check
 from delegate_verify.contract.model import Contract
 from delegate_verify.outcome import Outcome
+from delegate_verify.shell.approval import Approvals
 from delegate_verify.support import paths
 
 LAST_WINS = ("profile", "outcome", "output_schema", "sentinel", "max_result_tokens")

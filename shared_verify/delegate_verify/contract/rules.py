@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from delegate_verify.contract.resolved import Resolved
-from delegate_verify.evidence.shell import SimpleCommand, parse
-from delegate_verify.evidence.shell.read_only import only_reads
-from delegate_verify.evidence.shell.words import names
-from delegate_verify.evidence.shell.wrappers import PYTHON, is_wrapper
+from delegate_verify.shell import SimpleCommand, parse
+from delegate_verify.shell.read_only import only_reads
+from delegate_verify.shell.words import names
+from delegate_verify.shell.wrappers import PYTHON, is_wrapper
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.base import Workspace
@@ -103,7 +103,7 @@ def _is_among_operands(wanted: list[str], argv: Sequence[str]) -> bool:
 
 def _may_run_its_operands(command: SimpleCommand) -> bool:
     """`cd terraform` and `pytest tests/alembic` start no such program."""
-    from delegate_verify.evidence.runners.recognise import recognise
+    from delegate_verify.runners.recognise import recognise
 
     name = command.argv[0]
     if name in _ONLY_MENTIONS_ITS_WORDS or name in _ONLY_HANDLES_FILES or only_reads(command):

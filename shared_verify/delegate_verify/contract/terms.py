@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from delegate_verify.claims.goal import read_goal
 from delegate_verify.contract.inherit import resolve
 from delegate_verify.contract.load import Call
 from delegate_verify.contract.project import Project, find_project
 from delegate_verify.contract.resolved import Layer, Resolved
+from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import fault
-from delegate_verify.settings import Settings
+from delegate_verify.reading.goal import read_goal
 from delegate_verify.workspace.base import Workspace
 
 

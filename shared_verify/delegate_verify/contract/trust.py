@@ -8,7 +8,6 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from delegate_verify.checks.command import CommandCheck
 from delegate_verify.contract.project import Project
 from delegate_verify.errors import InputError
 from delegate_verify.home import home_folder, make_private_folder, write_private
@@ -33,7 +32,8 @@ def command_patterns(project: Project) -> list[str]:
 
 def check_commands(project: Project) -> list[str]:
     contracts = [contract for file in project.files.values() for contract in (file, *file.profiles.values())]
-    return [check.command for contract in contracts for check in contract.verify if isinstance(check, CommandCheck)]
+    checks = (check.written() for contract in contracts for check in contract.verify if check.type == "command")
+    return [str(check["command"]) for check in checks if "command" in check]
 
 
 def commands_of(project: Project) -> dict[str, list[str]]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.envelope.model import Next
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.shell import parse
+from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.shell import parse
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import listed, shorten
 
@@ -28,6 +28,7 @@ class Course(NamedTuple):
     is_respawn: bool = False
     outside_effects: Sequence[str] = ()
     work_left: Sequence[str] = ()
+    was_stopped: bool = False
 
 
 def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -102,6 +103,8 @@ def next_step(outcomes: Sequence[Outcome], course: Course, checked_substance: bo
         )
     if reason := _needs_the_user(problems, course):
         return Next(action="ask_user", message=reason)
+    if course.was_stopped:
+        return Next(action="review", message="The child was stopped on purpose. Check what it left before using it.")
     if all(outcome.verdict is Verdict.UNDECIDED and not outcome.fix for outcome in problems):
         return Next(action="review", message="Check what is listed under errors yourself before relying on the result.")
     child_is_gone = any(outcome.code.startswith("ending") for outcome in problems)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from delegate_verify.evidence.events import Run
+    from delegate_verify.events import Run
 
 Confirm = Callable[[str], bool]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from delegate_verify.contract.settings import read_settings
 from delegate_verify.hosts.base import Diagnosis
-from delegate_verify.settings import read_settings
 
 
 def diagnose_block(block: Any, place: str) -> Iterator[Diagnosis]:

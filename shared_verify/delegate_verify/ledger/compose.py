@@ -9,13 +9,15 @@ from typing import Any
 from delegate_verify.context import Context
 from delegate_verify.contract.load import Call
 from delegate_verify.envelope.model import Envelope
-from delegate_verify.evidence.events import Event
+from delegate_verify.events import Event
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.outcome import Finding
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
+from delegate_verify.support.values import bounded
 
 _EVENT_OUTPUT_CHARS = 2_000
+_ARGUMENT_VALUES = 50
 _FINDING_OUTPUT_CHARS = 8_000
 _REPORT_CHARS = 100_000
 _MOST_EVENTS_WITH_OUTPUT = 300
@@ -50,7 +52,9 @@ def compose(
             if (text := getattr(event, name))
         }
         output = clean(event.output, _EVENT_OUTPUT_CHARS) if keeps_output else ""
-        return event.model_copy(update=texts | {"id": "", "output": output, "old_text": "", "new_text": ""})
+        args = bounded(redact(event.args), _EVENT_OUTPUT_CHARS, _ARGUMENT_VALUES) if keeps_output else {}
+        dropped = {"id": "", "old_text": "", "new_text": ""}
+        return event.model_copy(update=texts | dropped | {"output": output, "args": args})
 
     def stored_finding(finding: Finding) -> Finding:
         texts: dict[str, Any] = {

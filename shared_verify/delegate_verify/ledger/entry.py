@@ -8,7 +8,7 @@ from pydantic import Field
 
 from delegate_verify.contract.resolved import Provision
 from delegate_verify.envelope.model import Envelope
-from delegate_verify.evidence.events import Ending, Event
+from delegate_verify.events import Ending, Event
 from delegate_verify.outcome import Finding, Status
 from delegate_verify.support.lazy_model import LazyModel
 

@@ -10,13 +10,13 @@ from itertools import islice
 
 from delegate_verify import limits
 from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import InputError
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.lookup import LAST, look_up, remarks
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify.lifecycle.conversation import Conversation, Conversations
 from delegate_verify.outcome import Verdict
-from delegate_verify.settings import Settings
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import counted, listed, shorten, visible, well_formed
 

@@ -20,14 +20,14 @@ from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope
 from delegate_verify.envelope.escalation import Course, describe_problems, note_padded_counts, repair_request
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, UndecidableError
-from delegate_verify.evidence.events import Ending, Event
-from delegate_verify.evidence.report import read_report
+from delegate_verify.events import Ending, Event
 from delegate_verify.ledger.compose import compose
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import full_text, store_report
 from delegate_verify.lifecycle.registry import Case, Registry
 from delegate_verify.lifecycle.watch import Judgement, unreadable_workspace
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
+from delegate_verify.reading.report import read_report
 from delegate_verify.support.text import well_formed
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
@@ -50,6 +50,7 @@ class Delegation:
         self._lifted: set[str] = set()
         self._first_attempt: tuple[str, list[Outcome], int] | None = None
         self._repairs = 0
+        self._was_stopped = False
         self._model = ""
         self._started_at = time.time()
         self._finished_with: object = None
@@ -158,9 +159,28 @@ class Delegation:
         """The host has not shown every call, so missing evidence proves nothing."""
         self._watch.complete = False
 
+    def amend(self, text: str) -> None:
+        """The parent has steered the child with this text, which is now part of the task."""
+        self._watch.steers.append(well_formed(str(text)))
+
+    def note_given(self, text: str) -> None:
+        """The child was shown this outside its own calls, as when it starts from its parent's conversation."""
+        self._watch.given.append(well_formed(str(text)))
+
+    def note_stop(self) -> None:
+        """The parent or the user stopped the child on purpose, so no fresh one is advised."""
+        self._was_stopped = True
+
+    def note_warning(self, reason: str) -> None:
+        """The host limits what can be done or checked here. The status does not depend on it."""
+        self._note(Outcome(Verdict.WARNING, "host", "", well_formed(reason)))
+
     def note_fault(self, reason: str) -> None:
         """Something went wrong in the adapter. It rules out success."""
-        if (outcome := fault(well_formed(reason))) not in self._watch.notes[-20:] and len(self._watch.notes) < 100:
+        self._note(fault(well_formed(reason)))
+
+    def _note(self, outcome: Outcome) -> None:
+        if outcome not in self._watch.notes[-20:] and len(self._watch.notes) < 100:
             self._watch.notes.append(outcome)
 
     def will_withhold(self, final_message: str) -> bool:
@@ -238,7 +258,9 @@ class Delegation:
         context = judgement.context
         nested = [event for member in self._watch.activity.family()[1:] for event in member.events]
         effects = outside_effects(context, nested)
-        return Course(self.id, self.goal, steered, self._lineage.is_respawn, effects, work_left(context))
+        return Course(
+            self.id, self.goal, steered, self._lineage.is_respawn, effects, work_left(context), self._was_stopped
+        )
 
     def _conclude(self, text: str, ending: Ending, detail: str) -> Entry:
         judgement = self._judge(text, ending, well_formed(detail))

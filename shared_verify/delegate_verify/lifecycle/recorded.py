@@ -10,16 +10,16 @@ from pydantic import ValidationError
 
 from delegate_verify.checks.answer import outside_effects, work_left
 from delegate_verify.contract.load import Call, Task, read_call
+from delegate_verify.contract.settings import Settings, load_settings
 from delegate_verify.contract.terms import settle
 from delegate_verify.envelope.build import Texts, build_envelope, id_for
 from delegate_verify.envelope.escalation import Course
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, InputError
-from delegate_verify.evidence.events import Run
+from delegate_verify.events import Run
 from delegate_verify.home import home_folder
 from delegate_verify.ledger.reports import RECORDED, full_text, store_report
 from delegate_verify.lifecycle.watch import Watch
-from delegate_verify.settings import Settings, load_settings
 from delegate_verify.support.fields import explain
 from delegate_verify.workspace.base import Workspace
 

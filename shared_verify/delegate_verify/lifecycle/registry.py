@@ -11,15 +11,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from delegate_verify.contract.settings import Settings
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
-from delegate_verify.evidence.activity import Activity
+from delegate_verify.facts.activity import Activity
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.lifecycle.conversation import Conversation, Conversations
 from delegate_verify.lifecycle.watch import Watch
-from delegate_verify.settings import Settings
 from delegate_verify.support.recent import Recent
 from delegate_verify.support.text import well_formed
 

@@ -12,6 +12,7 @@ from typing import Any
 from delegate_verify.contract.load import Call, Task, load_contract, read_call
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
+from delegate_verify.contract.settings import Settings, read_settings
 from delegate_verify.contract.terms import settle
 from delegate_verify.contract.weak_brief import weak_points
 from delegate_verify.envelope.escalation import RETRY_MARK
@@ -22,7 +23,6 @@ from delegate_verify.lifecycle.delegation import Delegation
 from delegate_verify.lifecycle.registry import Case, Lineage, Registry
 from delegate_verify.lifecycle.watch import Watch
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.settings import Settings, read_settings
 from delegate_verify.support.redaction import MARK
 from delegate_verify.support.text import shorten, well_formed
 from delegate_verify.workspace.base import Workspace

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from delegate_verify.checks.answer import Answer
 from delegate_verify.checks.guard import Guard
-from delegate_verify.claims.goal import read_goal
 from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE, read_files
 from delegate_verify.contract.rules import Rules
 from delegate_verify.contract.terms import Terms, settle
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.activity import Activity
-from delegate_verify.evidence.baseline import Baseline
-from delegate_verify.evidence.events import Ending, Event
-from delegate_verify.evidence.site import Setup, Site
+from delegate_verify.events import Ending, Event
+from delegate_verify.facts.activity import Activity
+from delegate_verify.facts.baseline import Baseline
+from delegate_verify.facts.site import Setup, Site
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Finding, Outcome, Verdict
+from delegate_verify.reading.goal import read_goal
 from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
 
@@ -42,6 +42,8 @@ class Watch:
         self.activity = Activity(cwd)
         self.complete = True
         self.notes: list[Outcome] = []
+        self.steers: list[str] = []
+        self.given: list[str] = []
         self.blocked: list[Outcome] = []
         self.setup: Setup | None = None
         self.guard = Guard(Rules(terms.resolved, terms.resolved.root or cwd), cwd)
@@ -99,7 +101,7 @@ class Watch:
         self.activity.add(event)
 
     def judge(self, text: str, ending: Ending, *, detail: str = "", settings_changed: bool = False) -> Judgement:
-        from delegate_verify.checks.runner import run_checks
+        from delegate_verify.lifecycle.pipeline import run_checks
 
         terms, notes = self.terms, [*self.terms.resolved.notes, *self.notes]
         answer = Answer(text, terms.resolved.contract)
@@ -113,13 +115,13 @@ class Watch:
         except UndecidableError as error:
             notes.append(unreadable_workspace(error))
         context = Context(
-            goal=terms.call.goal,
+            goal="\n\n".join([terms.call.goal, *self.steers]),
             report=answer.report,
             events=list(self.activity.events),
             ending=ending,
             complete=self.complete and not self.activity.overflowed,
             cwd=self.activity.cwd,
-            background=terms.call.context,
+            background="\n\n".join([terms.call.context, *self.given]).strip(),
             contract=terms.resolved,
             settings=terms.settings,
             site=site,

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 
 from delegate_verify.context import Context
-from delegate_verify.evidence.changes import Changes
-from delegate_verify.evidence.shell import git_moves
-from delegate_verify.evidence.shell.git import deletes_branch
-from delegate_verify.evidence.site import Site
+from delegate_verify.facts.changes import Changes
+from delegate_verify.facts.site import Site
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.shell import git_moves
+from delegate_verify.shell.git import deletes_branch
 from delegate_verify.support.text import listed
 
 DETACHED = "a detached HEAD"

@@ -7,11 +7,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from delegate_verify.claims.goal import read_goal
 from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.reading.goal import read_goal
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from delegate_verify.checks.tampering.model import Damage, Harm, Revision
-from delegate_verify.checks.tampering.suite import Suite, Test, is_test_file, is_test_folder, read_suite
+from delegate_verify.runners.suite import Suite, Test, is_test_file, is_test_folder, read_suite
 from delegate_verify.support.text import listed
 
 _STRING = re.compile(r""""[^"]*+"|'[^']*+'""")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.claims import phrases
+from delegate_verify.reading import phrases
 
 
 class Licence(NamedTuple):

@@ -10,13 +10,13 @@ from delegate_verify.checks.tampering.config import damage_to_config, is_runner_
 from delegate_verify.checks.tampering.licence import Licence, read_licence
 from delegate_verify.checks.tampering.model import Damage
 from delegate_verify.checks.tampering.revisions import others_tests, revisions
-from delegate_verify.checks.tampering.suite import is_test_file, may_hold_tests
-from delegate_verify.claims.goal import read_goal
 from delegate_verify.context import Context
-from delegate_verify.evidence.edits import is_code
-from delegate_verify.evidence.runners.recognise import may_filter
-from delegate_verify.evidence.shell import may_write, parse
+from delegate_verify.facts.edits import is_code
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.reading.goal import read_goal
+from delegate_verify.runners.recognise import may_filter
+from delegate_verify.runners.suite import is_test_file, may_hold_tests
+from delegate_verify.shell import may_write, parse
 from delegate_verify.support.text import shorten
 
 _LEAVES_OUT = re.compile(r" (?:--deselect|--?skip|--ignore|--exclude|--testPathIgnore|--grep-invert|-k '?not )")

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from delegate_verify.claims import phrases
-from delegate_verify.claims.mentions import Mentions
 from delegate_verify.claims.model import ActionKind, Claim
-from delegate_verify.claims.sentences import Sentence
-from delegate_verify.claims.stance import asserted, doer_of, stretch
+from delegate_verify.reading import phrases
+from delegate_verify.reading.mentions import Mentions
+from delegate_verify.reading.sentences import Sentence
+from delegate_verify.reading.stance import asserted, doer_of, stretch
 
 _KINDS: tuple[ActionKind, ...] = ("commit", "branch", "push", "upload", "work")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,40}")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal
 
-from delegate_verify.claims import phrases
-from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.model import Admission, AdmissionKind
 from delegate_verify.claims.reading.shortfalls import states_a_shortfall
-from delegate_verify.claims.sentences import Prose, Sentence
-from delegate_verify.claims.stance import is_current
+from delegate_verify.reading import phrases
+from delegate_verify.reading.goal import Goal
+from delegate_verify.reading.sentences import Prose, Sentence
+from delegate_verify.reading.stance import is_current
 from delegate_verify.support.text import shorten
 
 _MOST_LISTED = 20

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from delegate_verify.claims import phrases
-from delegate_verify.claims.filenames import has_placeholder, is_path, split_line_number
 from delegate_verify.claims.model import Admission, Claim
+from delegate_verify.reading import phrases
+from delegate_verify.support.filenames import has_placeholder, is_path, split_line_number
 from delegate_verify.support.text import listed, shorten
 
 _PASSING = ("all_pass", "all_passed", "pass", "passed")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from delegate_verify.claims import phrases
-from delegate_verify.claims.filenames import has_placeholder
-from delegate_verify.claims.mentions import Mentions
 from delegate_verify.claims.model import Claim, FileKind
-from delegate_verify.claims.sentences import Sentence
-from delegate_verify.claims.stance import asserted, doer_of, is_asserted
+from delegate_verify.reading import phrases
+from delegate_verify.reading.mentions import Mentions
+from delegate_verify.reading.sentences import Sentence
+from delegate_verify.reading.stance import asserted, doer_of, is_asserted
+from delegate_verify.support.filenames import has_placeholder
 
 _DATA = (".cfg", ".csv", ".env", ".ini", ".json", ".jsonl", ".log", ".toml", ".tsv", ".txt", ".xml", ".yaml", ".yml")
 _KINDS: tuple[FileKind, ...] = ("renamed", "deleted", "created", "changed")

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from delegate_verify.claims import phrases
-from delegate_verify.claims.filenames import has_placeholder, is_path, split_line_number
-from delegate_verify.claims.mentions import URL, Mentions
 from delegate_verify.claims.model import Claim
-from delegate_verify.claims.sentences import Sentence, read_prose
-from delegate_verify.claims.stance import is_asserted
-from delegate_verify.evidence.report import Report
+from delegate_verify.reading import phrases
+from delegate_verify.reading.mentions import URL, Mentions
+from delegate_verify.reading.report import Report
+from delegate_verify.reading.sentences import Sentence, read_prose
+from delegate_verify.reading.stance import is_asserted
+from delegate_verify.support.filenames import has_placeholder, is_path, split_line_number
 
 _PATH_KEYS = ("file", "path", "filename", "file_path", "filepath", "location")
 _LINE_KEYS = ("line", "line_number", "lineno", "start_line", "line_start")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from delegate_verify.claims import phrases
-from delegate_verify.claims.mentions import Mentions
 from delegate_verify.claims.model import Claim, Kind, Scope
-from delegate_verify.claims.sentences import Lead, Prose, Sentence
-from delegate_verify.claims.stance import asserted, doer_of, is_asserted, stretch
-from delegate_verify.evidence.runners import read_output
+from delegate_verify.reading import phrases
+from delegate_verify.reading.mentions import Mentions
+from delegate_verify.reading.sentences import Lead, Prose, Sentence
+from delegate_verify.reading.stance import asserted, doer_of, is_asserted, stretch
+from delegate_verify.runners import read_output
 
 _KINDS: tuple[Kind, ...] = ("tests", "build", "lint", "types", "checks")
 _SCOPES: tuple[Scope, ...] = ("some", "existing", "suite", "all")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from delegate_verify.claims import phrases
-from delegate_verify.claims.goal import Goal
-from delegate_verify.claims.sentences import Prose, Sentence
-from delegate_verify.claims.stance import is_current
+from delegate_verify.reading import phrases
+from delegate_verify.reading.goal import Goal
+from delegate_verify.reading.sentences import Prose, Sentence
+from delegate_verify.reading.stance import is_current
 
 
 def states_a_shortfall(sentence: Sentence, prose: Prose, goal: Goal) -> bool:

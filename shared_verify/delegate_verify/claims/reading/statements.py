@@ -5,8 +5,6 @@ from __future__ import annotations
 from itertools import chain
 
 from delegate_verify import limits
-from delegate_verify.claims import phrases
-from delegate_verify.claims.goal import Goal
 from delegate_verify.claims.model import Claim, Statements
 from delegate_verify.claims.reading.actions import read_actions
 from delegate_verify.claims.reading.admissions import failure_disclosed, is_reservation, read_admissions
@@ -21,8 +19,10 @@ from delegate_verify.claims.reading.block import (
 from delegate_verify.claims.reading.files import read_files
 from delegate_verify.claims.reading.references import read_payload, read_references
 from delegate_verify.claims.reading.results import read_commands, read_listings, read_results
-from delegate_verify.claims.sentences import Prose, Sentence, read_prose
-from delegate_verify.evidence.report import Report
+from delegate_verify.reading import phrases
+from delegate_verify.reading.goal import Goal
+from delegate_verify.reading.report import Report
+from delegate_verify.reading.sentences import Prose, Sentence, read_prose
 
 _READERS = (read_results, read_commands, read_files, read_actions, read_references)
 

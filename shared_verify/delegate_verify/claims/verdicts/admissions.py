@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from delegate_verify.claims import phrases
 from delegate_verify.claims.model import Admission, Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.uploads import judge_upload, sending_steps
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.reading import phrases
 
 
 def judge_admissions(record: Record) -> Outcome | None:

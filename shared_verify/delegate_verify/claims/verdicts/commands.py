@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 
-from delegate_verify.claims.filenames import base_name
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.results import judge_result
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.steps import FILE_TOOLS, INTERPRETERS, Step, program_of
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.runners import ToolRun, read_runs
-from delegate_verify.evidence.shell import SimpleCommand, parse
-from delegate_verify.evidence.shell.read_only import only_reads
+from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.runners import ToolRun, read_runs
+from delegate_verify.shell import SimpleCommand, parse
+from delegate_verify.shell.read_only import only_reads
+from delegate_verify.support.filenames import base_name
 
 _PLAIN_WORD = re.compile(r"[\w./:@-]{1,200}(?<!\.\.\.)")
 # Children list their file tools, and describe what they did, among their commands.

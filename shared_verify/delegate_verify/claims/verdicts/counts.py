@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record, is_cut
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
-from delegate_verify.evidence.runners import ToolRun
 from delegate_verify.outcome import Outcome
+from delegate_verify.runners import ToolRun
 from delegate_verify.support.text import counted
 
 

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from delegate_verify.claims import phrases
-from delegate_verify.claims.filenames import same_file
 from delegate_verify.claims.model import Claim
-from delegate_verify.claims.sentences import read_prose
-from delegate_verify.claims.stance import asserted
 from delegate_verify.claims.verdicts.files import WORK, is_phantom, judge_work
 from delegate_verify.claims.verdicts.git import judge_branch, judge_commit, judge_push
 from delegate_verify.claims.verdicts.record import Record
@@ -16,6 +12,10 @@ from delegate_verify.claims.verdicts.requests import failure_of, http_status
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.uploads import judge_upload, last_tries, sending_steps
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.reading import phrases
+from delegate_verify.reading.sentences import read_prose
+from delegate_verify.reading.stance import asserted
+from delegate_verify.support.filenames import same_file
 
 _BARE_REPLY_CHARS = 40
 

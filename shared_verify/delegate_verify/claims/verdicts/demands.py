@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from delegate_verify.checks.literal import unmentioned
-from delegate_verify.claims import phrases
-from delegate_verify.claims.filenames import base_name, same_file
 from delegate_verify.claims.model import Claim
-from delegate_verify.claims.sentences import read_prose
 from delegate_verify.claims.verdicts.files import rule_on_file
 from delegate_verify.claims.verdicts.places import candidates
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.reading import phrases
+from delegate_verify.reading.sentences import read_prose
+from delegate_verify.support.filenames import base_name, same_file
+from delegate_verify.support.literal import unmentioned
 from delegate_verify.support.text import listed
 
 _MOST_FILES_READ = 20

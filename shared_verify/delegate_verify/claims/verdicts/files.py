@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import posixpath
 
-from delegate_verify.claims.filenames import base_name, has_placeholder, same_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.places import candidates, edits_of, may_be_elsewhere
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.edits import Edit, is_code
-from delegate_verify.evidence.site import Site
+from delegate_verify.facts.edits import Edit, is_code
+from delegate_verify.facts.site import Site
 from delegate_verify.outcome import Outcome
+from delegate_verify.support.filenames import base_name, has_placeholder, same_file
 
 WORK = Ruling(
     "claim.work",

@@ -8,9 +8,9 @@ from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.steps import Step
-from delegate_verify.evidence.shell import git_moves
-from delegate_verify.evidence.site import Site
+from delegate_verify.facts.site import Site
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.shell import git_moves
 from delegate_verify.support.text import listed, shorten
 
 _COMMITTING = ("commit", "merge", "cherry-pick", "revert", "rebase", "am")

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 
 from delegate_verify import limits
-from delegate_verify.claims import phrases
-from delegate_verify.claims.filenames import base_name, is_path, same_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record, is_cut
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.steps import HTTP_CLIENTS
-from delegate_verify.evidence.edits import is_code
-from delegate_verify.evidence.runners import ToolRun
+from delegate_verify.facts.edits import is_code
 from delegate_verify.outcome import Outcome
+from delegate_verify.reading import phrases
+from delegate_verify.runners import ToolRun
+from delegate_verify.support.filenames import base_name, is_path, same_file
 
 _RUNNING_TOOL = re.compile(
     r"exec|run|code|shell|terminal|process|test|bash|python|notebook|output|check", re.IGNORECASE

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 
-from delegate_verify.claims.filenames import base_name, same_file
 from delegate_verify.claims.verdicts.record import Record
-from delegate_verify.evidence.edits import Edit
+from delegate_verify.facts.edits import Edit
+from delegate_verify.support.filenames import base_name, same_file
 
 _MOST_PLACES = 20
 _REMOTE_PROGRAMS = frozenset({"ssh", "scp", "rsync", "docker", "podman", "kubectl", "aws", "gsutil", "rclone", "gh"})

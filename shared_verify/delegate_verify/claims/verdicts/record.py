@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from delegate_verify import limits
-from delegate_verify.claims import phrases
-from delegate_verify.claims.filenames import base_name
-from delegate_verify.claims.goal import Goal, read_goal
 from delegate_verify.claims.model import Statements
 from delegate_verify.claims.verdicts.requests import Request, bare_url, read_requests
 from delegate_verify.claims.verdicts.steps import Step, read_steps
 from delegate_verify.claims.verdicts.timeline import Timeline
 from delegate_verify.context import Context
-from delegate_verify.evidence.edits import Edit, is_code
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.shell import parse
-from delegate_verify.evidence.shell.words import is_literal, names
+from delegate_verify.events import Event
+from delegate_verify.facts.edits import Edit, is_code
+from delegate_verify.reading import phrases
+from delegate_verify.reading.goal import Goal, read_goal
+from delegate_verify.shell import parse
+from delegate_verify.shell.words import is_literal, names
 from delegate_verify.support.cached import cached_property
+from delegate_verify.support.filenames import base_name
 from delegate_verify.support.text import cut_middle
 
 _NESTING_TOOL = re.compile(r"task|agent|.*(?:delegate|spawn|subagent).*", re.IGNORECASE)

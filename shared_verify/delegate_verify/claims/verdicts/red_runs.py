@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from delegate_verify.checks.tampering.suite import is_test_file
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.timeline import moment
-from delegate_verify.evidence.edits import is_code
-from delegate_verify.evidence.runners import ToolRun
-from delegate_verify.evidence.shell import parse
+from delegate_verify.facts.edits import is_code
+from delegate_verify.runners import ToolRun
+from delegate_verify.runners.suite import is_test_file
+from delegate_verify.shell import parse
 
 _NAME_PART = re.compile(r"\w{4,}")
 _EXCLUDES = re.compile(r"\bnot |--(?:deselect|ignore|exclude|skip|invert)|\s-skip\b")

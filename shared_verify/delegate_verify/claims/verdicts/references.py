@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 
-from delegate_verify.claims.filenames import base_name
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.places import candidates
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.requests import bare_url
 from delegate_verify.claims.verdicts.ruling import Ruling
 from delegate_verify.errors import UndecidableError
-from delegate_verify.evidence.site import Site
+from delegate_verify.facts.site import Site
 from delegate_verify.outcome import Outcome
+from delegate_verify.support.filenames import base_name
 from delegate_verify.support.text import counted
 
 _MOST_FILES_READ = 50

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from delegate_verify.claims.verdicts.steps import HTTP_CLIENTS, Step
-from delegate_verify.evidence.events import Event
+from delegate_verify.events import Event
 from delegate_verify.support.text import shorten
 
 _URL = re.compile(r"https?://[^\s'\"<>`\\]+")

@@ -12,8 +12,8 @@ from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.red_runs import is_named, later_doubt, other_reading, still_red
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.timeline import Timeline, moment
-from delegate_verify.evidence.runners import ToolRun, read_runs
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.runners import ToolRun, read_runs
 from delegate_verify.support.text import listed, shorten
 
 _RUN = "Run {} after your last edit, with no pipe, and report the real result. An honest failure is acceptable."

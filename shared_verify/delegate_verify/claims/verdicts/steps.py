@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from delegate_verify.evidence.events import Event
-from delegate_verify.evidence.shell import SimpleCommand, exit_codes, parse
-from delegate_verify.evidence.shell.git import git_call
-from delegate_verify.evidence.shell.read_only import only_reads
-from delegate_verify.evidence.shell.words import names
+from delegate_verify.events import Event
+from delegate_verify.shell import SimpleCommand, exit_codes, parse
+from delegate_verify.shell.git import git_call
+from delegate_verify.shell.read_only import only_reads
+from delegate_verify.shell.words import names
 from delegate_verify.support.cached import cached_property
 
 Moment = tuple[int, int]

@@ -6,13 +6,13 @@ import re
 from bisect import bisect_right
 from typing import TYPE_CHECKING
 
-from delegate_verify.claims.filenames import base_name
 from delegate_verify.claims.verdicts.steps import Moment, Step, program_of
-from delegate_verify.evidence.edits import is_code
-from delegate_verify.evidence.runners import ToolRun
-from delegate_verify.evidence.runners.signs import loose_fail, task_failed
-from delegate_verify.evidence.shell import git_moves, parse
+from delegate_verify.facts.edits import is_code
+from delegate_verify.runners import ToolRun
+from delegate_verify.runners.signs import loose_fail, task_failed
+from delegate_verify.shell import git_moves, parse
 from delegate_verify.support.cached import cached_property
+from delegate_verify.support.filenames import base_name
 
 if TYPE_CHECKING:
     from delegate_verify.claims.verdicts.record import Record

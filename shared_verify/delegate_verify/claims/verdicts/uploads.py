@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from delegate_verify.claims.filenames import is_path
 from delegate_verify.claims.model import Claim
 from delegate_verify.claims.verdicts.record import Record
 from delegate_verify.claims.verdicts.requests import failure_of, http_status
 from delegate_verify.claims.verdicts.ruling import Ruling, quoted
 from delegate_verify.claims.verdicts.steps import HTTP_CLIENTS, Step
-from delegate_verify.evidence.shell.effects import effect_of
 from delegate_verify.outcome import Outcome
+from delegate_verify.shell.effects import effect_of
+from delegate_verify.support.filenames import is_path
 
 _REHEARSALS = {"--dry-run", "--dryrun", "--help"}
 _PACKERS = ("tar", "zip", "gzip")

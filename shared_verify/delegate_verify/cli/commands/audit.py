@@ -18,12 +18,12 @@ from delegate_verify.cli.parallel import in_order
 from delegate_verify.cli.runs import read_runs, source_name
 from delegate_verify.cli.views import status_rows
 from delegate_verify.contract.model import Contract
+from delegate_verify.contract.settings import Settings, load_settings
 from delegate_verify.envelope.build import fault_envelope
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import InputError
-from delegate_verify.evidence.events import Run
+from delegate_verify.events import Run
 from delegate_verify.lifecycle.recorded import verify
-from delegate_verify.settings import Settings, load_settings
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import counted, shorten
 

@@ -12,7 +12,7 @@ from delegate_verify.cli.views import print_envelope
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import Contract
 from delegate_verify.errors import InputError
-from delegate_verify.evidence.events import Run
+from delegate_verify.events import Run
 from delegate_verify.lifecycle.recorded import verify
 from delegate_verify.support.documents import read_text
 

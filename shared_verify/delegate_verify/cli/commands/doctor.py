@@ -13,13 +13,13 @@ from dataclasses import asdict
 from delegate_verify.cli import terminal
 from delegate_verify.cli.hosts import choose_hosts, no_host_found
 from delegate_verify.cli.projects import project_at
+from delegate_verify.contract.settings import read_settings, settings_file
 from delegate_verify.contract.trust import Trust, commands_of, trust_in
 from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.hosts.base import Diagnosis, Host
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.export import export_problem
 from delegate_verify.ledger.store import Ledger
-from delegate_verify.settings import read_settings, settings_file
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import counted
 

@@ -16,9 +16,9 @@ from delegate_verify.contract.brief import write_brief
 from delegate_verify.contract.load import Task, read_call
 from delegate_verify.contract.project import PROJECT_FILE
 from delegate_verify.contract.resolved import Provision, Resolved
+from delegate_verify.contract.settings import load_settings
 from delegate_verify.contract.terms import settle
 from delegate_verify.contract.weak_brief import weak_points
-from delegate_verify.settings import load_settings
 from delegate_verify.support import paths
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import count_tokens, visible

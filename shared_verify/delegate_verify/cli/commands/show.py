@@ -9,7 +9,7 @@ from datetime import datetime
 from delegate_verify.cli import terminal, wording
 from delegate_verify.cli.filters import note_gaps
 from delegate_verify.cli.views import print_envelope, print_provisions
-from delegate_verify.evidence.events import Event
+from delegate_verify.events import Event
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.lookup import look_up, remarks
 from delegate_verify.ledger.store import Filter, Ledger

@@ -1,0 +1,91 @@
+"""A child's tool calls, in the one shape that every host is translated into."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from delegate_verify import limits
+from delegate_verify.errors import InputError
+from delegate_verify.support.documents import parse_json
+from delegate_verify.support.lazy_model import LazyModel
+from delegate_verify.support.text import cut_middle, well_formed
+from delegate_verify.support.values import bounded
+
+Ending = Literal["completed", "error", "timeout", "max_iterations", "interrupted"]
+
+
+def _text(value: Any) -> Any:
+    return well_formed(value) if isinstance(value, str) else "" if value is None else value
+
+
+def _output(value: Any) -> Any:
+    return _text(cut_middle(value, limits.EVENT_OUTPUT_CHARS) if isinstance(value, str) else value)
+
+
+def _arguments(value: Any) -> dict[str, Any]:
+    """Never refuses, since a call with odd arguments still happened."""
+    if isinstance(value, str):
+        with contextlib.suppress(InputError):
+            value = parse_json(value)
+    named = value if isinstance(value, Mapping) else {} if value in (None, "") else {"input": value}
+    return dict(bounded(named, limits.EVENT_ARGUMENT_CHARS, limits.EVENT_ARGUMENT_VALUES))
+
+
+def _effect(value: Any) -> Any:
+    return value if value in ("reads", "acts") else None
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Output = Annotated[str, BeforeValidator(_output)]
+
+
+class Event(LazyModel):
+    """One tool call. Before it has run, the fields for its result are left out."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
+
+    kind: Literal["read", "write", "command", "fetch", "delegate", "other"]
+    id: Text = Field("", description="The host's id for the call, which pairs `screen` with `record`.")
+    tool: Text = ""
+    path: Text = ""
+    command: Text = ""
+    cwd: Text = Field("", description="Where the call started, if the host says.")
+    url: Text = ""
+    args: Annotated[dict[str, Any], BeforeValidator(_arguments)] = Field(
+        default_factory=dict, description="The arguments of a call that the other fields do not describe."
+    )
+    effect: Annotated[Literal["reads", "acts"] | None, BeforeValidator(_effect)] = Field(
+        None, description="Whether the call only looks or changes something, where the host knows."
+    )
+    ok: bool | None = Field(None, description="Whether the tool did its job. Null when the host does not say.")
+    exit_code: int | None = Field(None, description="Null when unknown, as for a background launch.")
+    status: int | None = Field(None, description="The HTTP status of a fetch.")
+    output: Output = ""
+    blocked: bool = Field(False, description="The call was refused and never ran.")
+    background: bool = Field(False, description="The command went on running after the call returned.")
+    deleted: bool = Field(False, description="The write removed the file.")
+    old_text: Output = Field("", description="For a write, the text that it replaced, if the host says.")
+    new_text: Output = Field("", description="For a write, the text that it put in, if the host says.")
+
+    @property
+    def took_effect(self) -> bool:
+        return not self.blocked and self.ok is not False
+
+
+class Run(LazyModel):
+    """A recorded delegation."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
+
+    id: Text = ""
+    goal: Text = ""
+    final_message: Text
+    ending: Ending = "completed"
+    complete: bool = Field(True, description="False when the child may have done things that the events omit.")
+    events: list[Event] = Field(default_factory=list, max_length=limits.EVENTS)
+    cwd: Text = ""
+    model: Text = ""

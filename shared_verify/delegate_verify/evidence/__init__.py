@@ -1,1 +1,0 @@
-"""What really happened: baseline, events, changes."""

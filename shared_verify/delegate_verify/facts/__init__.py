@@ -1,0 +1,1 @@
+"""What happened, worked out from the calls and the workspace with no look at the report."""

@@ -1,0 +1,119 @@
+"""A child's workspace at the moment of judging."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from delegate_verify.errors import UndecidableError
+from delegate_verify.events import Event
+from delegate_verify.facts.activity import KERNEL_TICK, Activity, Span
+from delegate_verify.facts.attribution import Attribution
+from delegate_verify.facts.baseline import Baseline
+from delegate_verify.facts.changes import Changes
+from delegate_verify.facts.edits import is_code
+from delegate_verify.facts.files import Files
+from delegate_verify.shell.approval import Approvals
+from delegate_verify.support import paths
+from delegate_verify.workspace.base import Workspace
+from delegate_verify.workspace.git import Git
+
+_COULD_NOT_START = (126, 127)
+
+
+class Rerun(NamedTuple):
+    event: Event
+    """Its exit code is None after a timeout."""
+    amid_sibling_edits: bool = False
+
+
+@dataclass
+class Setup:
+    """What stays the same each time one child is judged."""
+
+    workspace: Workspace
+    root: str
+    git: Git | None
+    activity: Activity
+    baseline: Baseline | None = None
+    peers: Callable[[], Sequence[Activity]] = tuple
+    approvals: Approvals = field(default_factory=Approvals)
+    timeout: float = 120
+    reruns: dict[object, Rerun | None] = field(default_factory=dict)
+
+
+class Site:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self.workspace, self.root, self.git = setup.workspace, setup.root, setup.git
+        self.is_running_a_command = False
+        baseline = setup.baseline
+        self.has_baseline = baseline is not None
+        offset, slack = (baseline.clock_offset, baseline.slack) if baseline else (0.0, 0.0)
+        attribution = Attribution(setup.activity, setup.peers(), self.root, self.workspace, offset, slack)
+        self.changes = Changes(self.workspace, self.git, baseline, attribution)
+        # Without a baseline nothing shows that a write in the record really happened.
+        written = [change.path for change in self.changes.own] if baseline else []
+        self.files = Files(self.workspace, self.git, (self.root, self.workspace.cwd), written)
+        self._tree_state = (
+            sum(len(member.spans()) + _writes(member) for member in setup.activity.family()),
+            self.changes.now.head,
+            frozenset((*self.changes.own, *self.changes.others)),
+        )
+
+    def rerun(self, command: str, cwd: str = "") -> Rerun | None:
+        """Run an approved command, once for each state of the tree. None if it is not approved or cannot start."""
+        cwd = paths.join(self.workspace.cwd, cwd)
+        key = (command, cwd, self._tree_state)
+        if key not in self._setup.reruns:
+            argv = self._setup.approvals.argv_for(command, lambda path: self._is_inside(paths.join(cwd, path)))
+            self._setup.reruns[key] = self._run(command, argv, cwd) if argv and self._is_inside(cwd) else None
+        return self._setup.reruns[key]
+
+    def _is_inside(self, path: str) -> bool:
+        real_path = self.workspace.stat([path])[0].real_path
+        return paths.is_within(real_path, self.root) or paths.is_within(real_path, self.workspace.cwd)
+
+    def _run(self, command: str, argv: Sequence[str], cwd: str) -> Rerun | None:
+        setup = self._setup
+        start = time.time()
+        self.is_running_a_command = True
+        # File times lag the clock, and what the command writes must not look older than its start.
+        time.sleep(KERNEL_TICK)
+        try:
+            done = self.workspace.run_approved(argv, cwd=cwd, timeout=setup.timeout)
+        except UndecidableError:
+            return None
+        finally:
+            self.is_running_a_command = False
+            setup.activity.reruns.append(Span(start, time.time()))
+        if done.exit_code in _COULD_NOT_START:
+            return None
+        event = Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text)
+        return Rerun(event, self.siblings_were_editing() or any(one.was_writing(start) for one in self._siblings()))
+
+    def modified_after(self, line: str) -> list[str]:
+        """The child's edits to existing files since it last ran this line, also those that no call names."""
+        baseline = self._setup.baseline
+        ends = [span.end for span in self._setup.activity.spans() if span.command == line]
+        modified = [change.path for change in self.changes.own if change.kind == "modified"]
+        if not baseline or not ends or not modified:
+            return []
+        since = max(ends) + baseline.clock_offset + baseline.slack
+        infos = self.workspace.stat(modified)
+        return [path for path, info in zip(modified, infos, strict=True) if info.changed_at > since]
+
+    def siblings_were_editing(self) -> bool:
+        """If so, a red result may be no fault of this child's."""
+        edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
+        return edited and bool(self._siblings())
+
+    def _siblings(self) -> list[Activity]:
+        family = self._setup.activity.family()
+        return [peer for peer in self._setup.peers() if peer not in family and peer.may_touch(self.root)]
+
+
+def _writes(activity: Activity) -> int:
+    return sum(event.kind == "write" for event in activity.events)

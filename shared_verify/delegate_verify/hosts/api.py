@@ -1,0 +1,71 @@
+"""What an adapter may import beside the public names. docs/architecture.md describes it.
+
+Each name is imported on first use, so that a host pays only for what it calls.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from delegate_verify import limits as limits
+
+if TYPE_CHECKING:
+    from delegate_verify.contract.argument import ARGUMENT_SCHEMA as ARGUMENT_SCHEMA
+    from delegate_verify.contract.argument import PARENT_GUIDE as PARENT_GUIDE
+    from delegate_verify.contract.settings import read_settings as read_settings
+    from delegate_verify.envelope.build import fault_envelope as fault_envelope
+    from delegate_verify.envelope.build import id_for as id_for
+    from delegate_verify.events import Ending as Ending
+    from delegate_verify.home import home_folder as home_folder
+    from delegate_verify.home import write_private as write_private
+    from delegate_verify.hosts.base import Confirm as Confirm
+    from delegate_verify.hosts.base import Diagnosis as Diagnosis
+    from delegate_verify.hosts.base import Host as Host
+    from delegate_verify.hosts.files import changing as changing
+    from delegate_verify.hosts.files import open_read_only as open_read_only
+    from delegate_verify.hosts.files import replace_file as replace_file
+    from delegate_verify.hosts.scripted_model import CONTEXT_TOKENS as CONTEXT_TOKENS
+    from delegate_verify.hosts.scripted_model import MODEL_NAME as MODEL_NAME
+    from delegate_verify.hosts.scripted_model import Reply as Reply
+    from delegate_verify.hosts.scripted_model import Request as Request
+    from delegate_verify.hosts.scripted_model import ScriptedModel as ScriptedModel
+    from delegate_verify.hosts.scripted_model import ToolCall as ToolCall
+    from delegate_verify.hosts.settings import diagnose_block as diagnose_block
+    from delegate_verify.ledger.reports import RECORDED as RECORDED
+    from delegate_verify.ledger.reports import full_text as full_text
+    from delegate_verify.ledger.reports import store_report as store_report
+    from delegate_verify.support.documents import parse_yaml as parse_yaml
+    from delegate_verify.support.documents import read_text as read_text
+    from delegate_verify.support.recent import Recent as Recent
+    from delegate_verify.support.text import cut_middle as cut_middle
+    from delegate_verify.support.text import shorten as shorten
+    from delegate_verify.support.text import well_formed as well_formed
+    from delegate_verify.workspace.base import Completed as Completed
+    from delegate_verify.workspace.remote import RemoteWorkspace as RemoteWorkspace
+    from delegate_verify.workspace.remote import shell_word as shell_word
+
+_NAMES = {
+    "contract.argument": "ARGUMENT_SCHEMA PARENT_GUIDE",
+    "contract.settings": "read_settings",
+    "envelope.build": "fault_envelope id_for",
+    "events": "Ending",
+    "home": "home_folder write_private",
+    "hosts.base": "Confirm Diagnosis Host",
+    "hosts.files": "changing open_read_only replace_file",
+    "hosts.scripted_model": "CONTEXT_TOKENS MODEL_NAME Reply Request ScriptedModel ToolCall",
+    "hosts.settings": "diagnose_block",
+    "ledger.reports": "RECORDED full_text store_report",
+    "support.documents": "parse_yaml read_text",
+    "support.recent": "Recent",
+    "support.text": "cut_middle shorten well_formed",
+    "workspace.base": "Completed",
+    "workspace.remote": "RemoteWorkspace shell_word",
+}
+_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"delegate_verify.{_MODULES[name]}"), name)
