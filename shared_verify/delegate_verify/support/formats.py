@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import csv
 import io
+import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import Any
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.support.documents import check_yaml_syntax, parse_json
+from delegate_verify.support.text import listed
 
 _DELIMITERS = ",\t;|"
+_HAS_NO_RECORDS = ("yaml", "yml", "toml", "md", "html", "xml", "xlsx", "parquet")
+_SIDE_LISTS = ("errors", "warnings")
 _OTHER_MARKUP = (".tex", ".org", ".ipynb", ".typ", ".rtf", ".wiki", ".textile", ".xml")
 _HTML_HEADING = re.compile(r"<h[1-6][^<>]{0,200}>(.{0,300}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
@@ -71,6 +75,86 @@ def format_problem(text: str, format_name: str) -> str | None:
     except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
         return str(error)
     return None
+
+
+def records_in(text: str, suffix: str, *, at: str | None = None, unique_by: str | None = None) -> int:
+    """Counts the records of a CSV, TSV, JSON, JSON Lines or plain list file. `suffix` is like `csv` or `.csv`.
+
+    Raises `InputError` if the file is not what its name says, and `UndecidableError` if its records cannot be told.
+    """
+    return count_records(_records(text, suffix.lower().removeprefix("."), at, unique_by), unique_by)
+
+
+def count_records(records: Iterable[Any], unique_by: str | None = None) -> int:
+    """Records that share the field `unique_by` count once."""
+    if not unique_by:
+        return sum(1 for _ in records)
+    keys = (_descend(record, unique_by) if isinstance(record, dict) else record for record in records)
+    return len({json.dumps(key, sort_keys=True) for key in keys if key is not None})
+
+
+def json_records(document: Any, at: str | None = None) -> list[Any]:
+    """The records of a JSON value, or of its part at a dotted path."""
+    value = _descend(document, at) if at else document
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, dict):
+        raise InputError(f"there is no list at {at!r}" if at else "it is not a list")
+    entries = list(value.values())
+    if _are_alike(entries) or (at and len({type(entry) for entry in entries if entry is not None}) == 1):
+        return entries
+    lists = [name for name, inner in value.items() if isinstance(inner, list)]
+    lists = [name for name in lists if name not in _SIDE_LISTS] if len(lists) > 1 else lists
+    if len(lists) == 1:
+        return list(value[lists[0]])
+    raise UndecidableError(f"it is an object with no single list of records; name one of {listed(value, 5)} in `at`")
+
+
+def _are_alike(entries: list[Any]) -> bool:
+    """Whether an object's values are records, keyed by their ids: objects with a field in common."""
+    if len(entries) == 1 or not all(isinstance(entry, dict) for entry in entries):
+        return False
+    return not entries or bool(set(entries[0]).intersection(*entries[1:]))
+
+
+def _descend(value: Any, dotted: str) -> Any:
+    if isinstance(value, dict) and dotted in value:
+        return value[dotted]
+    for name in filter(None, dotted.removeprefix("$").replace("[", ".").replace("]", "").split(".")):
+        if isinstance(value, list) and name.isdecimal() and int(name) < len(value):
+            value = value[int(name)]
+        else:
+            value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _records(text: str, suffix: str, at: str | None, unique_by: str | None) -> Iterable[Any]:
+    is_table = suffix in ("csv", "tsv")
+    if suffix in _HAS_NO_RECORDS or (is_binary(text) and suffix not in ("csv", "tsv", "json", "jsonl", "ndjson")):
+        raise UndecidableError("records are counted only in CSV, TSV, JSON and JSON Lines")
+    if suffix in ("jsonl", "ndjson"):
+        return json_lines(text)
+    if suffix == "json" or (not is_table and text.lstrip().startswith(("[", "{"))):
+        try:
+            document = parse_json(text)
+        except InputError as error:
+            if "Extra data" not in str(error):
+                raise
+            return json_lines(text)
+        return json_records(document, at)
+    if suffix in ("txt", "list", "lst"):
+        return [line.strip() for line in text.split("\n") if line.strip()]
+    header, rows = table(text)
+    if len(header) == 1 and not is_table:
+        raise UndecidableError("nothing shows whether its first line is a header; name it .csv or .txt")
+    rows = records_of(header, rows)
+    if not unique_by:
+        return rows
+    columns = [name.casefold() for name in header]
+    if unique_by.casefold() not in columns:
+        raise InputError(f"it has no column {unique_by!r}")
+    column = columns.index(unique_by.casefold())
+    return (row[column].strip() if column < len(row) and row[column].strip() else None for row in rows)
 
 
 def table(text: str) -> tuple[list[str], Iterator[list[str]]]:
