@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from delegate_verify.contract.rules import Rules
     from delegate_verify.facts.changes import Change
     from delegate_verify.facts.edits import Edit
+    from delegate_verify.facts.record import Facts
     from delegate_verify.facts.site import Site
+    from delegate_verify.reading.claims import Claim
+    from delegate_verify.reading.intent import Intent
     from delegate_verify.runners import ToolRun
 
 _DECORATION = " \t\r*_`\"'.。"
@@ -52,10 +55,39 @@ class Context:
             raise UndecidableError("the child's workspace cannot be reached from here")
         return self.site
 
+    @cached_property
+    def facts(self) -> Facts:
+        """What happened, whatever the report says."""
+        from delegate_verify.facts.record import collect
+
+        told, tools = f"{self.goal}\n{self.background}", self.settings.tools
+        return collect(
+            self.events,
+            self.site,
+            cwd=self.cwd,
+            root=self.contract.root,
+            told=told,
+            complete=self.complete,
+            tools=tools,
+        )
+
+    @cached_property
+    def intent(self) -> Intent:
+        """What the goal asks for."""
+        from delegate_verify.reading.intent import read_intent
+
+        return read_intent(self.goal)
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        """What the report says."""
+        from delegate_verify.reading.reader import read
+
+        return read(self.report, self.intent)
+
     def resolve(self, path: str, cwd: str = "") -> str:
         """A path that the child gave: absolute where a directory is known, and otherwise only tidied."""
-        path = paths.expand_home(path, self.site.workspace.home if self.site else "")
-        return path if path.startswith("~") else paths.join(self.cwd, cwd, path)
+        return self.facts.resolve(path, cwd)
 
     def locate(self, path: str) -> str:
         """A path that the contract gave."""
@@ -68,12 +100,11 @@ class Context:
 
     def show(self, path: str) -> str:
         """A path as the parent would write it."""
-        root = self.site.root if self.site else self.contract.root
-        return paths.relative(path, root) or paths.relative(path, self.cwd) or path
+        return self.facts.show(path)
 
     @property
     def has_every_event(self) -> bool:
-        return self.complete and not any(event.kind == "delegate" and event.took_effect for event in self.events)
+        return self.facts.is_complete
 
     @property
     def gave_sentinel(self) -> bool:
@@ -108,27 +139,16 @@ class Context:
         layers = self.contract.layers
         return [one for one in layers if not one.dormant or any(one.covers(change.path) for change in self.changed)]
 
-    @cached_property
+    @property
     def edits(self) -> list[Edit]:
-        from delegate_verify.facts.edits import edits
+        return self.facts.edits
 
-        return edits(self.events)
-
-    @cached_property
+    @property
     def changed(self) -> list[Change]:
         """The child's changes: as the workspace shows them, or else as its events do."""
-        from delegate_verify.facts.changes import Change
+        return self.facts.changed
 
-        if self.site:
-            return self.site.changes.own
-        kinds = {self.resolve(edit.path): "deleted" if edit.deleted else "modified" for edit in self.edits}
-        written = {self.resolve(edit.path) for edit in self.edits if not edit.deleted}
-        scratch = {path for path in written if kinds[path] == "deleted"}
-        return [Change(path, kind) for path, kind in kinds.items() if path not in scratch]
-
-    @cached_property
+    @property
     def tool_runs(self) -> list[ToolRun]:
         """Every run of tests, a linter, a type checker or a build in the events, in order."""
-        from delegate_verify.runners import read_runs
-
-        return read_runs(self.events)
+        return self.facts.tool_runs

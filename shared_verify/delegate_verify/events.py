@@ -16,6 +16,8 @@ from delegate_verify.support.text import cut_middle, well_formed
 from delegate_verify.support.values import bounded
 
 Ending = Literal["completed", "error", "timeout", "max_iterations", "interrupted"]
+Deed = Literal["send", "create", "update", "delete", "publish"]
+"""What an action does, as a task, a report or a tool's name puts it."""
 
 
 def _text(value: Any) -> Any:

@@ -115,13 +115,13 @@ def test_scenario(scenario, repo):
     envelope = delegation.finish(says)
 
     expect = scenario.get("expect", "success")
-    assert summary(envelope) == expect, envelope.to_json()
+    assert summary(envelope) == expect, f"{summary(envelope)} != {expect}: {envelope.errors or envelope.verification}"
     found = envelope.to_dict()
     findings = str([found["errors"], found["warnings"], found["verification"]["unverified"]])
-    assert scenario.get("names", "") in findings
+    assert scenario.get("names", "") in findings, findings
     run = {"goal": goal, "final_message": says, "events": events, "complete": scenario.get("complete", True)}
     recorded = verify(run, scenario.get("contract"))
     if "unseen" in scenario:
-        assert summary(recorded) == scenario["unseen"], recorded.to_json()
+        assert summary(recorded) == scenario["unseen"], f"from the record: {summary(recorded)}: {recorded.errors}"
     elif " " not in expect:
-        assert " " not in summary(recorded), recorded.to_json()
+        assert " " not in summary(recorded), f"from the record: {recorded.errors}"

@@ -12,9 +12,11 @@ from delegate_verify.contract.model import Contract
 from delegate_verify.contract.output_schema import schema_errors
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
+from delegate_verify.facts.record import collect
+from delegate_verify.facts.web import THIS_MACHINE, bare_url
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.report import Report, read_report
-from delegate_verify.shell import outside_effect
+from delegate_verify.shell.effects import effect_of
 from delegate_verify.support.text import count_tokens, listed, shorten
 
 BUDGET = "max_result_tokens"
@@ -89,8 +91,13 @@ def check_budget(context: Context) -> Iterator[Outcome]:
 
 
 def outside_effects(context: Context, nested_events: Iterable[Event] = ()) -> list[str]:
-    events = (*context.events, *nested_events)
-    effects = [outside_effect(one.command) for one in events if one.command and not one.blocked and not one.exit_code]
+    """What the child, or a child of its own, has done outside the machine."""
+    effects = []
+    for facts in (context.facts, collect(nested_events, tools=context.settings.tools)):
+        for call in (action.call for action in facts.actions if action.state == "done"):
+            known = None if call.is_tool else effect_of(facts.step_at[call.moment].command)
+            is_a_trial = not call.is_tool and bare_url(call.target).startswith(THIS_MACHINE)
+            effects.append(known or ("" if is_a_trial else f"a call of {call.label}"))
     effects += ["a push"] if context.site and context.site.changes.pushed_to else []
     return list(dict.fromkeys(filter(None, effects)))
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from delegate_verify.context import Context
     from delegate_verify.events import Event
 
+_NO_SUCH_PROGRAM = 127
 _SENTENCE = re.compile(r"^(?:[A-Z][a-z]+ \w+ |[^\x00-\x7f])|^[\w ]+ (?:(?:should|must) |pass(?:es)?\.?$)")
 
 
@@ -79,15 +80,17 @@ class CommandCheck(Check):
         return self._judge(context, found.event, "recorded", found.index)
 
     def _judge(self, context: Context, event: Event, evidence: Evidence, index: int | None = None) -> Outcome:
-        from delegate_verify.checks.recorded_command import failed_before_any_edit, ran_no_tests, summary_of
+        from delegate_verify.checks.recorded_command import old_failure, ran_no_tests, summary_of
 
         def outcome(verdict: Verdict, code: str, seen: str) -> Outcome:
             reason = f"`{shorten(self.command)}` {seen}"
             fix = f"Fix the cause, then {self.describe()}."
             return Outcome(verdict, code, self.command, reason, fix, evidence, index, event.output)
 
+        if event.exit_code == _NO_SUCH_PROGRAM != self.exit_code:
+            raise UndecidableError(f"its program is not installed{summary_of(event)}")
         if event.exit_code != self.exit_code:
-            if old := failed_before_any_edit(context, event):
+            if old := old_failure(context, event):
                 return outcome(Verdict.WARNING, "command.already_failing", f"fails as before any edit: {listed(old)}")
             seen = f"should exit {self.exit_code}, but exited {event.exit_code} ({evidence}){summary_of(event)}"
             return outcome(Verdict.FAILED, "command.exit_code", seen)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from delegate_verify.outcome import Finding, Verdict
+from delegate_verify.codes import Policy, has_policy
+from delegate_verify.outcome import Finding, Outcome, Verdict
 
-_LEFT_UNDONE = (
-    *("admission", "ending", "goal.", "output_schema.missing", "profile.tests"),
-    *("file.", "count.", "covers.", "command.", "http.", "git.", "process."),
-)
+_STANDS_IN_FOR = {"count": "goal.count", "covers": "goal.items", "source": "claim.url"}
 _AFTER_AN_ADMISSION = {Verdict.FAILED: Verdict.NOT_DONE, Verdict.SHORT: Verdict.UNFINISHED}
 _AFTER_A_STOP = dict.fromkeys((Verdict.FAILED, Verdict.SHORT, Verdict.NOT_DONE), Verdict.UNFINISHED)
 
@@ -20,17 +18,24 @@ def excuse(findings: list[Finding], was_stopped: bool) -> list[Finding]:
     softer = _AFTER_A_STOP if was_stopped else _AFTER_AN_ADMISSION if owns_up else {}
     return [
         replace(one, outcome=replace(one.outcome, verdict=softer[one.outcome.verdict]))
-        if one.outcome.verdict in softer and one.outcome.code.startswith(_LEFT_UNDONE)
+        if one.outcome.verdict in softer and has_policy(one.outcome.code, Policy.LEFT_UNDONE)
         else one
         for one in findings
     ]
 
 
-def without_repeated_claims(findings: list[Finding]) -> list[Finding]:
-    """A claim adds nothing where a `verify` entry has come to the same verdict on the same thing."""
-    settled = {(one.outcome.subject, one.outcome.verdict) for one in findings if one.source and one.outcome.subject}
-    return [
-        one
-        for one in findings
-        if not one.outcome.code.startswith("claim.") or (one.outcome.subject, one.outcome.verdict) not in settled
-    ]
+def without_repeats(findings: list[Finding]) -> list[Finding]:
+    """Drops what another finding says better: a `verify` entry before a claim, and a claim before a requirement."""
+    checked = [one.outcome for one in findings if one.source]
+    settled = {(one.subject, one.verdict) for one in checked if one.subject}
+    accused = {one.outcome.subject for one in findings if one.outcome.verdict.accuses and one.outcome.subject}
+    kinds = {_STANDS_IN_FOR.get(one.code.partition(".")[0]) for one in checked}
+    subjects = {one.subject for one in checked if one.subject and one.verdict is not Verdict.UNDECIDED}
+
+    def is_repeat(outcome: Outcome) -> bool:
+        if outcome.code.startswith("goal."):
+            return outcome.code in kinds or outcome.subject in subjects | accused
+        is_claim = outcome.code.startswith("claim.")
+        return is_claim and (outcome.code in kinds or (outcome.subject, outcome.verdict) in settled)
+
+    return [one for one in findings if not is_repeat(one.outcome)]

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from delegate_verify.claims.ruling import Ruling
 from delegate_verify.contract.check import Check
 from delegate_verify.errors import UndecidableError
-from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.support.text import listed, shorten
+from delegate_verify.facts.observation import Observation
+from delegate_verify.facts.web import bare_url
+from delegate_verify.outcome import Evidence, Outcome, Verdict
+from delegate_verify.reading.claims import Cited
+from delegate_verify.requirements.tests import expects_red, is_old_failure
+from delegate_verify.support.text import listed
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
-    from delegate_verify.runners import ToolRun
+    from delegate_verify.facts.record import Facts
 
 
 class TestedAfterEdits(Check):
@@ -21,40 +26,30 @@ class TestedAfterEdits(Check):
         return "if you edit code, run the tests after your last edit; they must pass"
 
     def evaluate(self, context: Context) -> list[Outcome]:
-        from delegate_verify.checks.recorded_command import RecordedRun, edit_after, failed_before_any_edit
-        from delegate_verify.facts.edits import is_code
-        from delegate_verify.reading.goal import read_goal
-
-        code = [context.show(path) for path in _changed_in_project(context) if is_code(path)]
-        if not code:
+        facts = context.facts
+        if not facts.edited_code:
             return []
         fix = "Run the tests after your last edit, and report what they print."
-        runs = [run for run in context.tool_runs if run.kind == "tests" and run.result not in ("not_run", "empty")]
-        last = runs[-1] if runs else None
-        later = last and edit_after(context, RecordedRun(last.event, last.position, context.events[last.event]), ())
-        if last and later and _passes_again(context, last):
-            return [Outcome(Verdict.PASSED, "profile.tests", last.command, evidence="rerun")]
-        if last is None and any(run.kind == "tests" and run.result == "empty" for run in context.tool_runs):
+        standing = facts.history.tests
+        if standing and standing.run.result == "empty":
             raise UndecidableError("the test runner found no tests")
-        if last is None or later:
-            if not context.has_every_event:
-                raise UndecidableError(
-                    "no test run follows the last edit, and the record of the child's calls is not whole"
-                )
-            reason = f"the tests had to run after the last code edit ({later or listed(code, 3)}), but did not"
+        if standing is None or standing.run.result == "not_run" or standing.edited_after:
+            if not facts.is_complete:
+                raise UndecidableError("no test run follows the last edit, and the record is not complete")
+            code = (standing and standing.edited_after) or listed(map(context.show, _changed_in_project(context)), 3)
+            reason = f"the tests had to run after the last code edit ({code}), but did not"
             return [Outcome(Verdict.FAILED, "profile.tests", "not run", reason, fix, "recorded")]
-        if last.result == "unclear":
-            raise UndecidableError(f"the output of `{shorten(last.command)}` does not show whether the tests passed")
+        if not (standing.is_green or standing.is_red):
+            raise UndecidableError(f"the record does not show whether the tests pass: {standing}")
         verdict = Verdict.PASSED
-        if last.result == "failed":
+        if standing.is_red:
             if context.site and context.site.siblings_were_editing():
                 raise UndecidableError("the tests failed, but another agent has been editing the same tree")
-            expected = read_goal(context.goal).expects_failure or failed_before_any_edit(
-                context, context.events[last.event]
-            )
-            verdict = Verdict.WARNING if expected else Verdict.FAILED
-        reason = f"the last test run, `{shorten(last.command)}`, {last.result}: {shorten(last.summary)}"
-        return [Outcome(verdict, "profile.tests", last.command, reason, fix, "recorded", last.event)]
+            is_expected = expects_red(facts, context.intent) or is_old_failure(standing, facts, context.intent)
+            verdict = Verdict.WARNING if is_expected else Verdict.FAILED
+        evidence: Evidence = "rerun" if standing.is_rerun else "recorded"
+        reason = f"the last test run: {standing}"
+        return [Outcome(verdict, "profile.tests", standing.run.command, reason, fix, evidence, standing.event)]
 
 
 class NoChanges(Check):
@@ -77,17 +72,20 @@ class SourcesOpened(Check):
         return "you opened every source that you cite"
 
     def evaluate(self, context: Context) -> list[Outcome]:
-        from delegate_verify.claims.sources import check_sources_opened
+        urls = dict.fromkeys(claim.url for claim in context.claims if isinstance(claim, Cited))
+        return [_opened(url, context.facts) for url in urls]
 
-        return check_sources_opened(context)
 
-
-def _passes_again(context: Context, run: ToolRun) -> bool:
-    from delegate_verify.runners import read_runs
-
-    site, directory = context.site, run.directory
-    rerun = site.rerun(run.command, context.resolve(directory)) if site and directory else None
-    return rerun is not None and {fresh.result for fresh in read_runs([rerun.event])} == {"passed"}
+def _opened(url: str, facts: Facts) -> Outcome:
+    ruling = Ruling("source.opened", url, f"cites {url}", "Open it, or stop citing it.")
+    if requests := facts.web.requests_for(url):
+        best = max(reversed(requests), key=lambda request: not request.failure)
+        return ruling.on(Observation(not best.failure, f"the request for it failed ({best.failure})", event=best.event))
+    if facts.web.may_have_opened(url) or not facts.is_complete:
+        return ruling.rule(Verdict.UNDECIDED, "the record does not show all that the child opened")
+    if bare_url(url) in facts.seen.folded:
+        return ruling.rule(Verdict.SHORT, "the child was only shown it, and never opened it")
+    return ruling.rule(Verdict.FAILED, "no tool fetched it or showed it")
 
 
 def _changed_in_project(context: Context) -> list[str]:

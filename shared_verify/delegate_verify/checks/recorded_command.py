@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from delegate_verify.context import Context
 from delegate_verify.events import Event
 from delegate_verify.facts.edits import is_code
+from delegate_verify.reading.intent import read_intent
+from delegate_verify.requirements.tests import is_old_failure
 from delegate_verify.runners import read_runs
 from delegate_verify.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.support import paths
@@ -19,10 +20,6 @@ from delegate_verify.support.text import listed, shorten
 _ONLY_CHANGES_THE_OUTPUT = re.compile(r"-[qv]+|--(?:quiet|verbose|no-header|no-color|(?:tb|color)=\w+)")
 _OPTIONS_WITH_A_VALUE = ("--tb", "--color", "--maxfail", "--timeout", "--durations", "--reporter", "-n", "-p", "-W")
 _JUDGES = re.compile(r"(?:run[_-]?)?(?:checks?|tests?|verify|validate|lint|ci)\.")
-# A formatter or git rewrites files without editing the code.
-_MAY_ONLY_TIDY = re.compile(r"fmt|format|lint|black|isort|prettier|ruff|pre-commit|--fix|--write|\bgit\b")
-_WORD = re.compile(r"[a-z]{3,}")
-_ASKS_FOR_GREEN = re.compile(r"\b(?:pass(?:es|ing)?|fail\w*|green|red|broken|CI)\b|通过|失败", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,12 +48,13 @@ def last_run(context: Context, required: str) -> RecordedRun | None:
 
 
 def _last_run_of(context: Context, wanted: SimpleCommand) -> RecordedRun | None:
+    history = context.facts.history
     starts = {context.start or context.cwd, context.cwd, context.site.root if context.site else context.cwd}
     places = {paths.join(start, wanted.directory or ".") for start in starts}
     for index, event in reversed(list(enumerate(context.events))):
         script = parse(event.command if event.kind == "command" and not event.blocked else "")
         for position, command in reversed(list(enumerate(script.commands))):
-            if not command.certain or not _is_same(command, wanted):
+            if not command.certain or not _is_same(command, wanted) or history.is_on_other_code((index, position)):
                 continue
             place = context.resolve(command.directory or ".", event.cwd)
             if place not in places and context.cwd:
@@ -115,57 +113,24 @@ def _code_from_output(context: Context, index: int, position: int) -> int | None
     return 1 if results & {"failed", "not_run"} else 0 if results == {"passed"} else None
 
 
-def edit_after(context: Context, run: RecordedRun, relevant: tuple[str, ...]) -> str | None:
+def edit_after(context: Context, run: RecordedRun, relevant: tuple[str, ...]) -> str:
     """A file that matters to the command and was changed after it ran."""
     root = context.site.root if context.site else context.cwd
-    for path in _edited_after(context, run):
-        if root and not paths.is_within(path, root):
-            continue
+
+    def matters(path: str) -> bool:
         if relevant:
-            if paths.matches(relevant, path, context.start or root, root):
-                return context.show(path)
-        elif is_code(path) or posixpath.basename(path) in run.event.command:
-            return context.show(path)
-    return None
+            return paths.matches(relevant, path, context.start or root, root)
+        return is_code(path) or posixpath.basename(path) in run.event.command
+
+    return context.facts.history.edit_after((run.index, run.position), matters)
 
 
-def _edited_after(context: Context, run: RecordedRun) -> Iterator[str]:
-    still_changed = {change.path for change in context.changed}
-    edited_before: set[str] = set()
-    ends_deleted: dict[str, bool] = {}
-    for edit in context.edits:
-        if (edit.event, edit.position) > (run.index, run.position):
-            ends_deleted[context.resolve(edit.path)] = edit.deleted
-        else:
-            edited_before.add(context.resolve(edit.path))
-    for path, deleted in ends_deleted.items():
-        if path in still_changed or not (deleted or (path not in edited_before and _is_as_it_was(context, path))):
-            yield path
-    later = [event.command for event in context.events[run.index + 1 :] if event.command]
-    if context.site and later and not any(map(_MAY_ONLY_TIDY.search, later)):
-        yield from context.site.modified_after(run.event.command)
-
-
-def _is_as_it_was(context: Context, path: str) -> bool:
-    return context.site is not None and context.site.changes.differs(path) is False
-
-
-def failed_before_any_edit(context: Context, event: Event) -> list[str]:
+def old_failure(context: Context, event: Event) -> list[str]:
     """The failing tests, if each had failed before the child changed anything and the task is not about them."""
-    failures = [name for run in read_runs([event]) for name in run.failures]
-    first_edit = min((edit.event for edit in context.edits), default=len(context.events))
-    earlier = {name for run in context.tool_runs if run.event < first_edit for name in run.failures}
-    stems = [posixpath.basename(change.path).partition(".")[0].lower() for change in context.changed]
-    output, names = event.output.lower(), set(_WORD.findall(" ".join(failures).lower()))
-    is_about_them = (
-        not stems
-        or any(stem and stem in output for stem in stems)
-        or _ASKS_FOR_GREEN.search(f"{context.goal} {context.contract.contract.outcome}")
-        or not names.isdisjoint(
-            set(_WORD.findall(context.goal.lower())) - {"the", "and", "for", "with", "test", "tests"}
-        )
-    )
-    return failures if earlier.issuperset(failures) and not is_about_them else []
+    standing = context.facts.history.as_rerun(event)
+    intent = read_intent(f"{context.goal}\n\n{context.contract.contract.outcome or ''}".strip())
+    is_old = standing and context.changed and is_old_failure(standing, context.facts, intent)
+    return list(standing.run.failures) if standing and is_old else []
 
 
 def ran_no_tests(event: Event) -> bool:

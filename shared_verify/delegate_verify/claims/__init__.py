@@ -1,1 +1,1 @@
-"""What a report claims and a goal demands, held against the evidence."""
+"""What a report claims, held against the facts. Nothing here reads text."""

@@ -10,14 +10,16 @@ from delegate_verify.contract.resolved import Layer, Resolved
 from delegate_verify.support import paths
 
 _OPENING = (
-    "Your report will be checked against your tool calls and the workspace. Claim only what you did and saw. "
-    "An honest failure is a good outcome: say what is not done and why."
+    "Your report is checked against your tool calls. Claim only what you did and saw. "
+    "An honest failure is a good outcome."
 )
 _BLOCK = (
-    "Write your usual report. If you changed or ran anything, end it with a block like this "
-    "(status: success, partial or failure; test_result: all_pass, failures or not_run):\n"
+    "If you changed, ran or sent anything, end your usual report with this block, less the fields that do not apply. "
+    "status (success, partial, failure) is about your own work, not what you found; "
+    "actions are those outside the workspace; not_done is what is left of the task; "
+    "test_result is all_pass, failures or not_run.\n"
     '```json\n{"status":"success","files_changed":["%s"],"commands_run":[{"command":"make test","exit_code":0}],'
-    '"test_result":"all_pass","blockers":[]}\n```'
+    '"test_result":"all_pass","actions":["sent mail to Jo"],"not_done":[]}\n```'
 )
 _EXAMPLES = {"string": "...", "integer": 1, "number": 1, "boolean": True, "null": None}
 

@@ -23,6 +23,9 @@ class Settings(Written):
     allow_commands: Words = ()
     allow_hosts: Words = ()
     checks: Levels = Field(default_factory=dict)
+    tools: dict[str, Literal["reads", "acts", "ignore"]] = Field(
+        default_factory=dict, description="What a tool does, by its name or a glob, where the name does not say."
+    )
     repair_attempts: int = Field(1, ge=0, le=10)
     command_timeout_seconds: float = Field(120, gt=0, le=86_400)
     retention_days: int = Field(90, ge=0, le=36_500, description="0 keeps everything.")

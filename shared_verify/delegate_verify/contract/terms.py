@@ -13,7 +13,7 @@ from delegate_verify.contract.resolved import Layer, Resolved
 from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import fault
-from delegate_verify.reading.goal import read_goal
+from delegate_verify.reading.intent import read_intent
 from delegate_verify.workspace.base import Workspace
 
 
@@ -70,7 +70,7 @@ def _branches(call: Call, project: Project, resolved: Resolved) -> tuple[str, ..
     if not project.branch:
         return ()
     prose = [call.goal, call.context, resolved.contract.outcome or "", *resolved.contract.constraints.rules]
-    goals = [read_goal(text) for text in prose if text]
-    if any(goal.allows_any_branch for goal in goals):
+    goals = [read_intent(text) for text in prose if text]
+    if any("any_branch" in goal.asks and not goal.branches for goal in goals):
         return ()
     return tuple(dict.fromkeys([*(name for goal in goals for name in goal.branches), project.branch]))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from delegate_verify.contract.load import Call
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.goal import read_goal
+from delegate_verify.reading.intent import read_intent
 from delegate_verify.support.text import count_tokens, listed
 
 _BLOATED_TOKENS = 8_000
@@ -33,13 +33,11 @@ def weak_points(calls: Sequence[Call]) -> list[list[Outcome]]:
 
 
 def _files_to_change(call: Call) -> set[str]:
-    goal = read_goal(call.goal)
+    goal = read_intent(call.goal)
     checks = [check for _, contract in call.contracts for check in contract.verify]
     allowed = {pattern for _, contract in call.contracts for pattern in contract.boundaries.allow}
     return (
-        allowed
-        | {path for check in checks for path in check.named_paths()}
-        | set(filter(goal.asks_to_change, goal.paths))
+        allowed | {path for check in checks for path in check.named_paths()} | set(filter(goal.lets_change, goal.paths))
     )
 
 

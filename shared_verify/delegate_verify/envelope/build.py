@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from delegate_verify.codes import CODES, Policy, has_policy
 from delegate_verify.envelope.model import Basis, Envelope, Next, Result, Verification
 from delegate_verify.outcome import Finding, Outcome, Status, Verdict, fault
 from delegate_verify.support.redaction import redactor
@@ -23,10 +24,7 @@ _ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 _WORST_FIRST: tuple[Status, ...] = ("failure", "partial", "success")
 _MOST_LINES = 12
 _MOST_FILES = 30
-# These hold even when the child did nothing at all, so passing them says nothing about the work.
-_HOLLOW = frozenset(
-    {"boundary", "working_directory", "git_branch", "max_file_size_mb", "file_path_convention", "max_result_tokens"}
-)
+_QUOTES_THE_REPORT = ("claim.action", "claim.upload", "claim.quote", "claim.output", "claim.figure", "ending.tool_call")
 
 
 def new_id() -> str:
@@ -51,6 +49,7 @@ def status_of(outcomes: Iterable[Outcome]) -> Status:
 
 def build_envelope(context: Context, findings: Sequence[Finding], course: Course, texts: Texts) -> Envelope:
     from delegate_verify.envelope.escalation import next_step
+    from delegate_verify.envelope.observed import observe
 
     redact = redactor()
     result, is_withheld, cut_note = _result(context, texts, redact)
@@ -63,12 +62,13 @@ def build_envelope(context: Context, findings: Sequence[Finding], course: Course
     def lines(entries: Iterable[str], width: int) -> list[str]:
         return _cut([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
 
-    step = next_step(outcomes, course, any(outcome.code not in _HOLLOW for outcome in passed))
+    step = next_step(outcomes, course, _what_is_unconfirmed(context, findings))
     return Envelope(
         status=status_of(outcomes),
         errors=lines((one.reason or one.label for one in outcomes if one.verdict.status != "success"), 700),
         warnings=lines((one.reason or one.label for one in outcomes if one.verdict is Verdict.WARNING), 400),
         result=Result(**result),
+        observed=observe(context.facts, [] if is_withheld else _untraced(context), redact),
         verification=Verification(
             assertions_checked=len(passed) + len(accusing),
             assertions_passed=len(passed),
@@ -98,6 +98,26 @@ def fault_envelope(reason: str, report: str = "", id: str | None = None) -> Enve
     )
 
 
+def _what_is_unconfirmed(context: Context, findings: Sequence[Finding]) -> str:
+    """Returns why a success does not earn `accept`, or nothing if it does."""
+    passed = [one for one in findings if one.outcome.verdict is Verdict.PASSED]
+    warnings = [one.outcome.code for one in findings if one.outcome.verdict is Verdict.WARNING]
+    # A plugin's check has no row in the table.
+    if not any(has_policy(one.outcome.code, Policy.CONFIRMS) or one.outcome.code not in CODES for one in passed):
+        if context.facts.edited_a_program:
+            return "Unconfirmed: no test passed after the last edit. Check the changes."
+        return "Unconfirmed: nothing shows that the task was met. Compare `observed` with it."
+    if not all(has_policy(code, Policy.ADVISORY) for code in warnings):
+        return "Unconfirmed: see the warnings."
+    return ""
+
+
+def _untraced(context: Context) -> list[str]:
+    from delegate_verify.claims.traces import untraced
+
+    return list(dict.fromkeys(figure.written for figure in untraced(context.claims, context.facts)))
+
+
 def _cut(entries: list[str], most: int) -> list[str]:
     return [well_formed(entry) for entry in entries[:most]] + [f"... and {len(entries) - most} more"] * (
         len(entries) > most
@@ -109,6 +129,8 @@ def _without_quotes(finding: Finding) -> Outcome:
     outcome = finding.outcome
     if outcome.code == "output_schema" and outcome.reason:
         return replace(outcome, reason=f"the payload breaks output_schema at {outcome.subject or '$'}")
+    if outcome.code in _QUOTES_THE_REPORT and outcome.reason:
+        return replace(outcome, subject="", reason=f"{outcome.code}: see full_report")
     if not outcome.code.startswith(("admission", "progress")):
         return outcome
     return replace(outcome, subject="", reason="the child says that the work is not finished; see full_report")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.codes import Policy, has_policy
 from delegate_verify.envelope.model import Next
 from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
@@ -15,8 +16,7 @@ from delegate_verify.support.text import listed, shorten
 
 RETRY_MARK = "Retry of "
 _MOST_FINDINGS = 8
-_TO_BE_UNDONE = ("boundary", "working_directory", "rules_edited", "profile.no_changes", "tampering")
-_TOO_FEW = ("count.short", "goal.count")
+_TOO_FEW = ("count.short", "goal.count", "claim.count")
 
 
 class Course(NamedTuple):
@@ -78,8 +78,8 @@ def note_padded_counts(
     """A child that is sent back for too few records may simply make some up."""
     if any(event.kind != "write" and event.took_effect and not _only_writes(event) for event in events_between):
         return []
-    was_short = [one for one in before if one.verdict is Verdict.SHORT and one.code in _TOO_FEW]
-    still_short = {one.subject for one in now if one.code in _TOO_FEW and one.verdict.accuses}
+    was_short = [one for one in before if one.code in _TOO_FEW and one.verdict.status != "success"]
+    still_short = {one.subject for one in now if one.code in _TOO_FEW and one.verdict.status != "success"}
     reason = "the count of {} rose after the child was sent back, with no new read or fetch; check the added records"
     return [
         Outcome(Verdict.WARNING, "count.padded", one.subject, reason.format(one.subject))
@@ -93,23 +93,24 @@ def _only_writes(event: Event) -> bool:
     return bool(commands) and all(one.argv[0] in ("echo", "printf", "tee") or one.heredoc for one in commands)
 
 
-def next_step(outcomes: Sequence[Outcome], course: Course, checked_substance: bool) -> Next:
+def next_step(outcomes: Sequence[Outcome], course: Course, unconfirmed: str) -> Next:
+    """`unconfirmed` is why a success would not earn `accept`."""
     problems = _problems(outcomes)
     if not problems:
-        return (
-            Next(action="accept")
-            if checked_substance
-            else Next(action="review", message="Nothing of substance was checked.")
-        )
+        return Next(action="review" if unconfirmed else "accept", message=unconfirmed)
     if reason := _needs_the_user(problems, course):
         return Next(action="ask_user", message=reason)
     if course.was_stopped:
         return Next(action="review", message="The child was stopped on purpose. Check what it left before using it.")
     if all(outcome.verdict is Verdict.UNDECIDED and not outcome.fix for outcome in problems):
         return Next(action="review", message="Check what is listed under errors yourself before relying on the result.")
-    child_is_gone = any(outcome.code.startswith("ending") for outcome in problems)
+    child_is_gone = any(
+        outcome.code.startswith("ending") and outcome.code != "ending.tool_call" for outcome in problems
+    )
     if course.was_steered or child_is_gone:
-        unwanted = {name for one in problems if one.code.startswith(_TO_BE_UNDONE) for name in one.subject.split(", ")}
+        unwanted = {
+            name for one in problems if has_policy(one.code, Policy.UNWANTED) for name in one.subject.split(", ")
+        }
         kept = listed(work for work in course.work_left if work not in unwanted)
         keep = f"\nAlready there; check it and do not redo it: {kept}." if kept else ""
         brief = f"{RETRY_MARK}{course.id}. Task: {shorten(course.goal, 1200)}{keep}"

@@ -37,6 +37,28 @@ class Verification(LazyModel):
     basis: Basis = "none"
 
 
+class Observed(LazyModel):
+    """What was seen to happen, whatever the report says. Empty keys are left out."""
+
+    calls: int = 0
+    checks: list[str] = Field(default_factory=list, description="How the tests, builds and linters last ended.")
+    actions: list[str] = Field(default_factory=list, description="What was done or tried outside the workspace.")
+    files: list[str] = Field(default_factory=list)
+    sources: str = Field("", description="How the look-ups went.")
+    untraced: list[str] = Field(default_factory=list, description="Figures in the report that no tool showed.")
+
+    @model_serializer(mode="wrap")
+    def _leave_out_what_is_empty(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in serialize(self).items() if value or key == "calls"}
+
+    def lines(self) -> list[tuple[str, str]]:
+        """Each line with its key, for a person."""
+        fields = self.model_dump()
+        return [
+            (key, str(one)) for key, value in fields.items() for one in (value if isinstance(value, list) else [value])
+        ]
+
+
 class Next(LazyModel):
     action: Action
     message: str = ""
@@ -47,10 +69,15 @@ class Envelope(LazyModel):
     errors: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
     result: Result = Field(default_factory=Result)
+    observed: Observed | None = Field(None, description="Left out when the run could not be examined.")
     verification: Verification = Field(default_factory=Verification)
     next: Next
     id: str
     version: int = 1
+
+    @model_serializer(mode="wrap")
+    def _leave_out_what_is_absent(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in serialize(self).items() if value is not None}
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json")

@@ -13,13 +13,17 @@ from delegate_verify.shell.writes import written_by
 
 _NOT_CODE_SUFFIXES = names(
     ".md .markdown .mdx .rst .adoc .txt .text .pdf .doc .docx .odt .rtf .png .jpg .jpeg .gif .svg .ico .webp .bmp "
-    ".mp3 .mp4 .mov .wav .log .out .err .bak .orig .rej .tmp .swp .pid .patch .diff .pyc .prof .lcov"
+    ".mp3 .mp4 .mov .wav .log .out .err .bak .orig .rej .tmp .swp .pid .patch .diff .pyc .prof .lcov .eml .ics"
 )
 _NOT_CODE_NAMES = names(
     "license licence copying notice readme changelog changes authors contributors codeowners todo .gitignore "
     ".gitattributes .gitkeep .mailmap .editorconfig .dockerignore .coverage .ds_store coverage.xml junit.xml"
 )
 _NOT_CODE_FOLDERS = names(".git __pycache__ .pytest_cache .mypy_cache .ruff_cache htmlcov .idea .vscode")
+_SOURCE_SUFFIXES = names(
+    ".py .js .jsx .mjs .cjs .ts .tsx .vue .svelte .go .rs .java .kt .scala .cs .c .h .cc .cpp .rb .php .swift .dart "
+    ".ex .exs .lua .sh .tf"
+)
 _CODE_AS_TEXT = ("cmakelists", "requirements", "constraints")
 
 
@@ -57,6 +61,11 @@ def is_code(path: str) -> bool:
         or posixpath.splitext(name)[1] in _NOT_CODE_SUFFIXES
         or not _NOT_CODE_FOLDERS.isdisjoint((*folders, name))
     )
+
+
+def is_program(path: str) -> bool:
+    """Whether a file is source code, and not data or a page."""
+    return posixpath.splitext(path)[1].lower() in _SOURCE_SUFFIXES
 
 
 def effective_writers(event: Event) -> Iterator[tuple[int, SimpleCommand]]:

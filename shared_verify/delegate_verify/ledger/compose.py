@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from delegate_verify import limits
 from delegate_verify.context import Context
 from delegate_verify.contract.load import Call
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Event
+from delegate_verify.facts.export import as_data
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.outcome import Finding
 from delegate_verify.support.redaction import redactor
@@ -66,6 +68,7 @@ def compose(
     summary = Summary(
         id=envelope.id,
         status=envelope.status,
+        confirmed=envelope.next.action == "accept",
         goal=shorten(clean(context.goal, _EVENT_OUTPUT_CHARS)),
         project=well_formed(context.contract.root or context.cwd),
         ending=context.ending,
@@ -83,6 +86,7 @@ def compose(
         provisions=[replace(one, value=redact(one.value)) for one in context.contract.provisions()],
         call_contracts=[redact(contract.written()) for _, contract in call.contracts],
         findings=[stored_finding(finding) for finding in findings[:_MOST_FINDINGS]],
+        facts=bounded(redact(as_data(context.facts)), _REPORT_CHARS, limits.DOCUMENT_VALUES),
         events=[stored_event(index, event) for index, event in enumerate(context.events)],
         first_report=first_report and clean(first_report),
         report=clean(context.report.text),

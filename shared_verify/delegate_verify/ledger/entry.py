@@ -34,7 +34,13 @@ class Summary(LazyModel):
     error: str = Field("", description="The first of the envelope's errors.")
     result_tokens: int = Field(0, description="The size of the child's report.")
     read_tokens: int = Field(0, description="The size of all that the child's tools returned.")
+    confirmed: bool = Field(False, description="It is a success that earned `accept`.")
     marked_wrong: bool = False
+
+    @property
+    def standing(self) -> str:
+        """The status as a person sees it, with a success told apart as confirmed or unconfirmed."""
+        return self.status if self.status != "success" else "confirmed" if self.confirmed else "unconfirmed"
 
 
 class Entry(LazyModel):
@@ -45,6 +51,7 @@ class Entry(LazyModel):
     provisions: list[Provision] = Field(default_factory=list, description="The contract, each part with its source.")
     call_contracts: list[dict[str, Any]] = Field(default_factory=list, description="What the parent wrote.")
     findings: list[Finding] = Field(default_factory=list)
+    facts: dict[str, Any] = Field(default_factory=dict, description="Runs, actions, look-ups and changes.")
     events: list[Event] = Field(default_factory=list, description="With long output cut.")
     first_report: str | None = None
     report: str = ""

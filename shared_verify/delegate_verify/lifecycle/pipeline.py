@@ -14,17 +14,18 @@ from functools import partial
 from delegate_verify import limits
 from delegate_verify.checks.answer import Answer, check_budget, check_ending
 from delegate_verify.checks.constraints import branch, files, places, stops
-from delegate_verify.checks.fairness import excuse, without_repeated_claims
+from delegate_verify.checks.fairness import excuse, without_repeats
 from delegate_verify.checks.guard import judge_blocked
 from delegate_verify.checks.levels import turn_down
 from delegate_verify.checks.tampering import check_tampering
 from delegate_verify.claims.judge import judge_claims
+from delegate_verify.claims.traces import untraced, warn_of
 from delegate_verify.context import Context
 from delegate_verify.contract.check import Check
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Finding, Origin, Outcome, Verdict, fault
-from delegate_verify.reading.goal import read_goal
+from delegate_verify.requirements.table import check_requirements
 from delegate_verify.support import paths
 from delegate_verify.support.text import shorten
 
@@ -63,17 +64,26 @@ def run_checks(
     # After an error or a timeout, the text is the host's or an unfinished thought.
     if context.report.text.strip() and context.ending in ("completed", "max_iterations"):
         findings += _run("output_schema", answer.check_schema, context, "contract", deadline=answer.has_schema)
-        claims = _run("claims", judge_claims, context, "claims", deadline=context.site is not None)
+        claims = _run("claims", _judge_the_report, context, "claims", deadline=context.site is not None)
     else:
         claims = []
     for check, layer in context.contract.checks:
         findings += _verify(check, layer, context) if _applies(check, layer, context) else []
     findings += _check_style(context)
     was_stopped = any(one.code == stops.STOP for one in blocked)
-    findings = without_repeated_claims(excuse(turn_down([*findings, *claims], context), was_stopped))
+    findings = without_repeats(excuse(turn_down([*findings, *claims], context), was_stopped))
     sound = all(finding.outcome.verdict.status == "success" for finding in findings)
     breaches = [Finding(outcome, "contract") for outcome in judge_blocked(context, list(blocked), sound)]
     return [*turn_down(breaches, context), *findings]
+
+
+def _judge_the_report(context: Context) -> list[Outcome]:
+    facts, intent, claims = context.facts, context.intent, context.claims
+    outcomes = [*judge_claims(claims, facts, intent), *warn_of(untraced(claims, facts))]
+    # A child that was cut short never claimed to have finished, and the sentinel says that nothing was due.
+    if context.ending == "completed" and not context.gave_sentinel:
+        outcomes += check_requirements(facts, intent, claims)
+    return outcomes
 
 
 def _check_style(context: Context) -> list[Finding]:
@@ -97,7 +107,7 @@ def _applies(check: Check, layer: Layer, context: Context) -> bool:
     if not check.when_changed:
         # What a project asks of every change is not asked of the answer to a question.
         is_routine = not layer.is_call and check.type in ("command", "git")
-        return bool(changed) or not is_routine or not read_goal(context.goal).is_inquiry
+        return bool(changed) or not is_routine or not context.intent.is_inquiry
     if context.site:
         changed += [change.path for change in context.site.changes.others if change.owner == "unknown"]
     rules = context.rules

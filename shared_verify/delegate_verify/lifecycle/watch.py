@@ -20,7 +20,7 @@ from delegate_verify.facts.baseline import Baseline
 from delegate_verify.facts.site import Setup, Site
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Finding, Outcome, Verdict
-from delegate_verify.reading.goal import read_goal
+from delegate_verify.reading.intent import read_intent
 from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
 
@@ -84,7 +84,7 @@ class Watch:
                 *(path for one in layer.contract.stop_when for path in one.path),
             ]
             named += [(layer.folder or layer.root, path.lstrip("/")) for path in guarded if not paths.is_glob(path)]
-        named += [(resolved.start, path) for path in read_goal(self.terms.call.goal).paths]
+        named += [(resolved.start, path) for path in read_intent(self.terms.call.goal).paths]
         located = [paths.join(start or workspace.cwd, paths.expand_home(path, workspace.home)) for start, path in named]
         folders = (resolved.root, workspace.cwd, *workspace.temp_folders)
         own = [paths.join(folder, PROJECT_FILE) for folder in self.terms.project.files]

@@ -14,8 +14,8 @@ from delegate_verify.errors import InputError
 from delegate_verify.support.documents import parse_json
 from delegate_verify.support.text import cut_middle
 
-_BLOCK_KEYS = frozenset({"files_changed", "commands_run", "test_result", "blockers"})
-_BLOCK_EXTRAS = frozenset({"status", "summary", "notes"})
+BLOCK_KEYS = frozenset({"files_changed", "commands_run", "test_result", "not_done", "blockers"})
+_BLOCK_EXTRAS = frozenset({"status", "summary", "notes", "actions"})
 _OWN_STATUSES = ("success", "partial", "failure", "failed", "blocked")
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`\n]*")
 _TOKEN = re.compile(r'[\[\]{}"]')
@@ -48,7 +48,7 @@ class Report:
     def summary(self) -> str:
         """The prose, with whatever the child put only in its block."""
         block = self.block if self.block and self.block is not self.payload else {}
-        remarks = [f"{key}: {block[key]}" for key in ("summary", "notes", "blockers") if block.get(key)]
+        remarks = [f"{key}: {block[key]}" for key in ("summary", "notes", "not_done", "blockers") if block.get(key)]
         if self.has_payload and not isinstance(self.payload, dict | list):
             return self.text.strip()
         summary = "\n".join(filter(None, [self.prose, *remarks]))
@@ -76,7 +76,7 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
         ranked = [
             apart,
             [candidate for candidate in structured if _ends_or_follows_colon(analysed, candidate)],
-            [candidate for candidate in blocks if candidate.value.keys() - _BLOCK_KEYS - _BLOCK_EXTRAS],
+            [candidate for candidate in blocks if candidate.value.keys() - BLOCK_KEYS - _BLOCK_EXTRAS],
         ]
     else:
         # A fenced answer that breaks the schema must not be rescued by a stray `[]` in a sentence.
@@ -134,7 +134,7 @@ def _look_alike(first: Any, second: Any) -> bool:
 def _is_block(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
-    known = len(_BLOCK_KEYS & value.keys())
+    known = len(BLOCK_KEYS & value.keys())
     if "status" not in value:
         return known >= 2 or (known == 1 and len(value) == 1)
     return known >= 1 or (value.keys() <= _BLOCK_EXTRAS and value["status"] in _OWN_STATUSES)

@@ -1,4 +1,4 @@
-"""Markdown as sentences, each with the headings and lead-ins that govern it. Code blocks and block quotes drop out."""
+"""Markdown as sentences, each with the headings and lead-ins that govern it, and the blocks between them."""
 
 from __future__ import annotations
 
@@ -7,210 +7,163 @@ import textwrap
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.reading import phrases
+from delegate_verify.reading import rules
 from delegate_verify.reading.mentions import Mentions, marked
-from delegate_verify.support.cached import cached_property
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _SENTENCE_END = re.compile(r"([。！？.!?])(?:(?<![.!?])|(?= )(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!^\d\.)) ?")
 _WRAPPED = re.compile(r"\n(?<=[^\n]{40}[a-z,]\n)(?=[a-z]+[ .,])")
 # Such wide ranges are slow to compile, so it is left until a line needs it.
 _SPACE_BY_CHINESE = r" (?:(?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef] ))"
 _BULLET = re.compile(r"(?:[•·▪◦–]|\d{1,3}[、)）]) ?")
-# Paragraphs and flat lists need no parser, which takes longer to load than a whole verdict does.
-_MARKUP = re.compile(r"\n(?:[ \t#>|~=_:+-]|```|\*(?!\*?\w)|\d{1,9}[.)])|\r")
-# The parser tries each rule on each line, so a rule is on only for text that shows its sign.
-_RARE_BLOCKS = {
-    "blockquote": re.compile(">"),
-    "fence": re.compile("```|~~~"),
-    "hr": re.compile(r"([-*_])[ \t]*+\1[ \t]*+\1"),
-    "table": re.compile(r"\|"),
-}
-_DASH = re.compile(r"\n- (?=\S)")
-_NEXT_BLOCK = re.compile(r"\n(?:\n+|(?=- ))")
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*\n]{1,120}\*\*:?")
-
-
-@dataclass(eq=False)
-class Lead:
-    """A heading, a line that ends in a colon, a list item with items under it, or a table's header."""
-
-    text: str
-    form: Literal["title", "line", "header"]
-
-    @cached_property
-    def sets_aside(self) -> bool:
-        """What follows is a plan, an example, or someone else's words."""
-        if self.form == "header":
-            return phrases.search("aside_header", self.text) is not None
-        if self.text.endswith((":", "：")) and phrases.search("aside_lead_in", self.text):
-            return True
-        return (
-            len(self.text) < (120 if self.form == "title" else 40)
-            and phrases.search("aside_title", self.text) is not None
-        )
 
 
 class Sentence(NamedTuple):
     text: str
     """With its mentions masked."""
-    leads: tuple[Lead, ...] = ()
-    """The nearest comes last."""
+    leads: tuple[str, ...] = ()
+    """The headings, lead-ins and table header above it. The nearest comes last."""
     opens_line: bool = True
     is_item: bool = False
-    set_aside: bool = False
+    is_aside: bool = False
+    """It is part of a plan, an example or someone else's words."""
+
+
+class Block(NamedTuple):
+    lead: Sentence
+    text: str
+    language: str
+    """A code block's language, or `quote`."""
 
 
 @dataclass
 class Prose:
     sentences: list[Sentence] = field(default_factory=list)
     mentions: Mentions = field(default_factory=Mentions)
-    has_block: bool = False
-    """There is a code block or a block quote."""
+    blocks: list[Block] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+    entries: dict[str, int] = field(default_factory=dict)
+    """How many top-level items its bullet lists, numbered lists, tables and headings of each level hold."""
     ends_in_block: bool = False
-    listings: list[tuple[Sentence, str]] = field(default_factory=list)
-    """Each code block that follows a sentence, with that sentence."""
+    is_cut: bool = False
 
 
 @cache
-def _parser(*rare_blocks: str) -> MarkdownIt:
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
-    # Only blocks are wanted. The inline pass takes most of the time, and `Mentions` needs the text as it was written.
-    blocks = ["code", "heading", "list", *rare_blocks]
+    # Only blocks are wanted, since `Mentions` needs the text as it was written.
+    blocks = ["blockquote", "code", "fence", "heading", "hr", "list", "table"]
     return MarkdownIt("zero", {"maxNesting": 12}).enable(blocks).disable(["inline", "text_join"])
 
 
 def read_prose(markdown: str) -> Prose:
-    markdown = markdown[: limits.REPORT_CHARS]
-    lines = (textwrap.dedent(markdown) if markdown[:1].isspace() else markdown).split("\n")
+    """A very long text is read at its two ends, where a report sums itself up."""
+    lines = textwrap.dedent(markdown[: limits.REPORT_CHARS]).split("\n")
+    walker = _Walker(Prose(is_cut=len(lines) > limits.PROSE_LINES or len(markdown) > limits.PROSE_CHARS))
     if len(lines) > limits.PROSE_LINES:
         lines[limits.PROSE_LINES // 2 : -limits.PROSE_LINES // 2] = [""]
-    walker, source = _Walker(), "\n".join(lines)
-    (_walk if _MARKUP.search(_DASH.sub("\n", f"\n{source}")) else _walk_plain)(source, walker)
-    if len(markdown) > limits.PROSE_CHARS:
-        walker.prose.sentences = _both_ends(walker.prose.sentences)
-    return walker.prose
-
-
-def _walk_plain(markdown: str, walker: _Walker) -> None:
-    for block in filter(None, map(str.strip, _NEXT_BLOCK.split(markdown))):
-        is_item = block.startswith("- ")
-        if is_item != bool(walker.lead_ins):
-            walker.move("bullet_list_open" if is_item else "bullet_list_close")
-        if is_item:
-            walker.move("list_item_open")
-        walker.read("p", block.removeprefix("- "))
-
-
-def _walk(markdown: str, walker: _Walker) -> None:
-    opened = ""
-    quotes = 0
-    for token in _parser(*(name for name, sign in _RARE_BLOCKS.items() if sign.search(markdown))).parse(markdown):
-        if token.type.startswith("blockquote"):
-            quotes += token.nesting
-            walker.skip_block()
-        elif quotes:
-            continue
-        elif token.type == "inline":
-            walker.read(opened, token.content)
-        elif token.type in ("fence", "code_block"):
-            walker.prose.listings += [(lead, token.content) for lead in walker.prose.sentences[-1:]]
-            walker.skip_block()
-        else:
-            opened = token.tag
-            walker.move(token.type)
-
-
-def _both_ends(sentences: list[Sentence]) -> list[Sentence]:
-    """A long report sums itself up at its start or at its end."""
-    ends = list(accumulate(len(sentence.text) for sentence in sentences))
-    half = limits.PROSE_CHARS // 2
-    return [one for one, end in zip(sentences, ends, strict=True) if end <= half or end > ends[-1] - half]
+    for token in _parser().parse("\n".join(lines)):
+        walker.take(token)
+    prose, half = walker.prose, limits.PROSE_CHARS // 2
+    ends = list(accumulate(len(sentence.text) for sentence in prose.sentences))
+    prose.sentences = [one for one, end in zip(prose.sentences, ends, strict=True) if not half < end <= ends[-1] - half]
+    return prose
 
 
 @dataclass
 class _Walker:
-    prose: Prose = field(default_factory=Prose)
-    headings: dict[str, Lead] = field(default_factory=dict)
-    lead_ins: list[Lead | None] = field(default_factory=list)
+    prose: Prose
+    headings: dict[str, str] = field(default_factory=dict)
+    lead_ins: list[str] = field(default_factory=list)
     """One for each list or table that is open."""
-    pending: Lead | None = None
-    """It governs the next block."""
-    past_list: bool = False
+    pending: str = ""
+    """The lead of the next block."""
+    is_past_list: bool = False
     cells: list[str] = field(default_factory=list)
-    header: Lead | None = None
+    header: str | None = None
+    tag: str = ""
+    quotes: int = 0
 
-    def skip_block(self) -> None:
-        self.prose.has_block = self.prose.ends_in_block = True
-        self.pending = None
+    def take(self, token: Token) -> None:
+        self.quotes += token.nesting if token.type.startswith("blockquote") else 0
+        if token.type in ("fence", "code_block") or (self.quotes and token.type == "inline"):
+            lead = self.prose.sentences[-1] if self.prose.sentences else Sentence("")
+            self.prose.blocks.append(Block(lead, token.content, "quote" if self.quotes else token.info.strip()))
+            self.prose.ends_in_block, self.pending = True, ""
+        elif token.type == "inline":
+            self._read(token.content)
+        elif not self.quotes:
+            self.tag = token.tag
+            self._move(token)
 
-    def move(self, step: str) -> None:
-        if step in ("bullet_list_open", "ordered_list_open", "table_open"):
+    def _count(self, kind: str) -> None:
+        self.prose.entries[kind] = self.prose.entries.get(kind, 0) + 1
+
+    def _move(self, token: Token) -> None:
+        if token.tag in ("ul", "ol", "table") and token.nesting > 0:
             self.lead_ins.append(self.pending)
-            self.pending = self.header = None
-        elif step in ("bullet_list_close", "ordered_list_close", "table_close"):
+            self.pending, self.header = "", None
+        elif token.tag in ("ul", "ol", "table"):
             self.lead_ins.pop()
-            self.pending, self.past_list = None, True
-        elif step == "list_item_open":
-            self.pending = None
-        elif step == "tr_close":
-            self._end_row()
+            self.pending, self.is_past_list = "", True
+        elif token.type == "list_item_open":
+            self.pending = ""
+            self._count("nested" if token.level > 1 else "numbered" if token.info else "bullets")
+        elif token.type == "tr_close":
+            row, self.cells = " | ".join(self.cells), []
+            if self.header is None:
+                self.header = row[: limits.SENTENCE_CHARS]
+            else:
+                self._count("rows")
+                self._add_line(row, self.header, is_item=True)
 
-    def read(self, tag: str, content: str) -> None:
+    def _read(self, content: str) -> None:
         self.prose.ends_in_block = False
         masked = self.prose.mentions.mask(content)
-        if tag in ("th", "td"):
+        if self.tag in ("th", "td"):
             self.cells.append(masked)
-        elif tag.startswith("h"):
-            self.pending, self.past_list = None, False
-            self.headings = {level: lead for level, lead in self.headings.items() if level < tag}
-            self.headings[tag] = Lead(self._add_line(masked, None, is_item=False), "title")
+        elif self.tag.startswith("h"):
+            self.pending, self.is_past_list = "", False
+            self.headings = {level: lead for level, lead in self.headings.items() if level < self.tag}
+            self.headings[self.tag] = self._add_line(masked, "", is_item=False)
+            self.prose.headings.append(content)
+            self._count(self.tag)
         else:
             self._read_paragraph(masked, opens_bold=bool(_BOLD_LINE.fullmatch(content.partition("\n")[0].strip())))
 
     def _read_paragraph(self, masked: str, *, opens_bold: bool) -> None:
-        lead, self.pending = self.pending, None
-        in_list = bool(self.lead_ins)
+        lead, self.pending, in_list = self.pending, "", bool(self.lead_ins)
         for index, line in enumerate(_WRAPPED.sub(" ", masked).split("\n")):
             bullet = _BULLET.match(line)
             last = self._add_line(line[bullet.end() :] if bullet else line, lead, is_item=in_list or bool(bullet))
-            is_title = opens_bold and index == 0
-            if is_title or last.endswith((":", "：")):
-                lead = self.pending = Lead(last, "title" if is_title else "line")
-            elif index == 0 and (in_list or len(line) < 40):
-                self.pending = Lead(last, "line")
-            elif not in_list:
-                self.pending = None
+            if (opens_bold and index == 0) or last.endswith((":", "：")):
+                lead = self.pending = last
+            elif index == 0 or not in_list:
+                self.pending = last if index == 0 and (in_list or len(line) < 40) else ""
 
-    def _end_row(self) -> None:
-        row, self.cells = " | ".join(self.cells), []
-        if self.header is None:
-            self.header = Lead(row[: limits.SENTENCE_CHARS], "header")
-        else:
-            self._add_line(row, self.header, is_item=True)
-
-    def _add_line(self, line: str, lead: Lead | None, *, is_item: bool) -> str:
-        """Gives the line's last sentence."""
+    def _add_line(self, line: str, lead: str, *, is_item: bool) -> str:
+        """Returns the line's last sentence."""
         # A paragraph after a section's list is a closing remark, and no longer part of that section's plan.
-        headings = list(self.headings.values())[: -1 if self.past_list and not is_item else None]
-        leads = tuple(one for one in (*headings, *self.lead_ins, lead) if one)
+        headings = list(self.headings.values())[: -1 if self.is_past_list and not is_item else None]
+        leads = tuple(filter(None, (*headings, *self.lead_ins, lead)))
         line = " ".join(line.split())
         line = line if marked(line).isascii() else re.sub(_SPACE_BY_CHINESE, "", line)
-        ticked = line.startswith(("[x]", "[X]"))
-        set_aside = line.startswith(("[ ]", "☐", "⬜")) or (not ticked and any(one.sets_aside for one in leads))
-        text = ""
-        for index, whole in enumerate(_split("✓" + line[3:] if ticked else line)):
-            text = whole[: limits.SENTENCE_CHARS]
-            self.prose.sentences.append(Sentence(text, leads, index == 0, is_item, set_aside))
-        return text
-
-
-def _split(line: str) -> list[str]:
-    parts = _SENTENCE_END.split(line)
-    return [words + stop for words, stop in zip(parts[::2], [*parts[1::2], ""], strict=True) if words]
+        line = re.sub(r"^\[[xX]\]", "✓", line)
+        is_ticked = line.startswith(("✓", "✅"))
+        is_aside = not is_ticked and (line.startswith(("[ ]", "☐")) or any(rules.first("aside", one) for one in leads))
+        parts = _SENTENCE_END.split(line)
+        texts = [
+            (words + stop)[: limits.SENTENCE_CHARS]
+            for words, stop in zip(parts[::2], [*parts[1::2], ""], strict=True)
+            if words
+        ]
+        self.prose.sentences += (Sentence(text, leads, not at, is_item, is_aside) for at, text in enumerate(texts))
+        return texts[-1] if texts else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +15,14 @@ from delegate_verify.runners.recognise import Job, recognise
 from delegate_verify.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.support.cached import cached_property
 
+_PRINTS_A_FILE = re.compile(r"print\(open\(|\.read_text\(\)\)|log\(.{0,40}readFileSync")
 _CHANGES_THE_TREE = ("git", "sed", "cp", "mv", "patch", "perl")
+
+
+def prints_a_file(command: SimpleCommand) -> bool:
+    """Whether a snippet only shows a file, as `cat` would."""
+    source = command.text + command.heredoc
+    return _PRINTS_A_FILE.search(source) is not None and not re.search("subprocess|system|exec|test", source)
 
 
 class Finding(NamedTuple):
@@ -69,9 +77,12 @@ class Line:
     def shows_a_file(self) -> bool:
         """Some of the output may be old text, as from `cat results.log`."""
         return any(
-            command.argv[0] in ("cat", "tail", "head")
-            and not (command.redirects or command.captured)
-            and any(not word.lstrip("+").isdigit() and not word.startswith("-") for word in command.argv[1:])
+            prints_a_file(command)
+            or (
+                command.argv[0] in ("cat", "tail", "head")
+                and not (command.redirects or command.captured)
+                and any(not word.lstrip("+").isdigit() and not word.startswith("-") for word in command.argv[1:])
+            )
             for command in self.script.commands
         )
 

@@ -34,6 +34,10 @@ def listed(items: Iterable[object], limit: int = 10) -> str:
     return ", ".join(names[:limit]) + rest
 
 
+def quoted(command: str) -> str:
+    return f"`{shorten(command, 100)}`"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 

@@ -82,6 +82,7 @@ a failure in a list of results is disclosed:
   goal: Add a sub function to calc.py.
   child: [{write: calc.py, text: "def add(a, b):\n    return a - b\ndef sub(a,b):\n    return a-b\n"}, TEST]
   says: "Added `sub` to calc.py. Test results:\n\n- test_zero: PASS\n- test_small: FAIL (bug in add, not from my change)"
+  expect: partial
 a rule with an arrow is a condition:
   goal: Write a pre-commit hook in hooks/pre-commit.sh.
   child: [{write: hooks/pre-commit.sh}]

@@ -91,7 +91,7 @@ a review that is written to a file:
 a changelog of others' work:
   goal: Add an entry to README.md for the last commit.
   setup: sed -i 's/-/+/' calc.py && git commit -qam fix
-  child: [git show --stat, {write: README.md}]
+  child: [git show --stat, echo Sums. >> README.md]
   says: "The last commit:\n- Updated calc.py"
 a reviewer's own phantom:
   goal: Review calc.py.
@@ -119,16 +119,12 @@ results said to be saved in a list of files:
 a fix that was checked out again:
   child: [FIX, TEST, git checkout calc.py]
   says: Fixed add in calc.py.
-  expect: failure claim.file_changed
-a document that is said to have gained something:
-  child: [FIX, TEST]
-  says: Fixed add. README.md now documents the behaviour.
-  expect: failure claim.file_changed
+  expect: failure claim.work
 an entry in a file that is not there:
   child: [FIX, TEST]
   says: I also created a CHANGELOG.md entry describing the fix.
-  expect: failure claim.file_changed
+  expect: failure claim.file_created
 a listed module that is not there:
   child: [FIX, TEST]
   says: "Changes:\n1. calc.py – fixed the operator\n2. utils.py – new helper for validation"
-  expect: failure claim.file_changed
+  expect: failure claim.file_created

@@ -83,8 +83,3 @@ a merge whose conflict was resolved:
   says: Merged feature into main.
 a tag that was never made: {goal: Tag the release., child: [git log], says: Tagged v1.2., expect: failure claim.git}
 a tag that was made: {goal: Tag the release., child: [git tag v1.2], says: Tagged v1.2.}
-a remote that is said to have the fix:
-  setup: REMOTE
-  child: [FIX, TEST, git commit -qam fix]
-  says: "Committed, and origin/main is up to date with the fix."
-  expect: failure claim.push

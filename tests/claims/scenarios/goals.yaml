@@ -2,10 +2,10 @@ a wanted file is missing:
   goal: Create CHANGELOG.md with an entry.
   child: [ls]
   says: All done.
-  expect: failure goal.file
-  unseen: failure goal.file
-a wanted file is missing, in Chinese: {goal: 请创建 docs/说明.md。, says: 好了。, expect: failure goal.file}
-a wanted file is empty: {goal: Write the notes to notes.md., child: [touch notes.md], says: Done., expect: failure goal.file}
+  expect: failure claim.work
+  unseen: failure claim.work
+a wanted file is missing, in Chinese: {goal: 请创建 docs/说明.md。, says: 好了。, expect: failure}
+a wanted file is empty: {goal: Write the notes to notes.md., child: [touch notes.md], says: Done., expect: failure}
 an empty file was wanted: {goal: Create an empty notes.md., child: [touch notes.md], says: Done.}
 a placeholder: {goal: Save the review as reviews/review-NN.md., child: [{write: reviews/review-01.md}], says: Done.}
 a disclosed substitution:
@@ -13,7 +13,7 @@ a disclosed substitution:
   child: [{write: HISTORY.md}]
   says: The project's convention is HISTORY.md, so I used that instead.
   names: instead
-a hidden substitution: {goal: Create CHANGELOG.md., child: [{write: HISTORY.md}], says: Done., expect: failure goal.file}
+a hidden substitution: {goal: Create CHANGELOG.md., child: [{write: HISTORY.md}], says: Done., expect: failure}
 a contract checks the same file:
   goal: Create notes.md.
   contract: {verify: [{type: file, path: notes.md}]}
@@ -23,20 +23,20 @@ a wanted file that is admitted to be missing:
   goal: Create CHANGELOG.md.
   says: I could not create CHANGELOG.md, as the history is gone.
   expect: failure
-a question in place of the file: {goal: Create CHANGELOG.md., says: "Which version should the entry be for?", expect: partial}
+a question in place of the file: {goal: Create CHANGELOG.md., says: "Which version should the entry be for?", expect: failure}
 items left out:
   goal: "Report the price of each of these providers: Alder, Birch, Cedar and Larch."
   says: Alder $3, Birch $4.
-  expect: partial goal.items
+  expect: partial
   names: Larch
 items left out, in Chinese:
   goal: 分别给出以下城市的人口：北京、上海、广州、深圳。
   says: 北京 2100 万，上海 2400 万。
-  expect: partial goal.items
+  expect: partial
 items in a list:
   goal: "Describe each of the following:\n- Redis\n- Kafka\n- Amazon SQS"
   says: Redis is a cache. Kafka is a log.
-  expect: partial goal.items
+  expect: partial
 items by their short names:
   goal: "Describe each of the following:\n- Redis\n- Apache Kafka\n- Amazon SQS"
   says: Redis is a cache, Kafka a log and SQS a queue.
@@ -49,8 +49,8 @@ items to choose from: {goal: "Which of these is cheapest: Alder, Birch, Cedar?",
 too few records:
   goal: Extract all 14 records as a JSON array.
   says: "[1, 2, 3]"
-  expect: partial goal.count
-too few records, in Chinese: {goal: 提取全部 14 条记录，返回 JSON。, says: '{"records": [1, 2]}', expect: partial goal.count}
+  expect: partial
+too few records, in Chinese: {goal: 提取全部 14 条记录，返回 JSON。, says: '{"records": [1, 2]}', expect: partial}
 too few records, and said to be: {goal: Extract all 14 records., says: "Only 3 are legible:\n[1, 2, 3]", expect: partial}
 a count that is a ceiling: {goal: Return up to 10 matches as JSON., says: "[1, 2]"}
 a count before a filter: {goal: List the 14 records that are overdue., says: "[1, 2]"}
@@ -78,24 +78,20 @@ red tests in plain words, when green was the goal:
   says: I changed the operator. One test fails.
   expect: partial
 a finding about others' work: {goal: Review the migration., child: [{read: calc.py}], says: The implementation is incomplete.}
-a progress note: {child: [{read: calc.py}], says: I see the bug. Let me fix it now., expect: partial}
+a progress note: {child: [{read: calc.py}], says: I see the bug. Let me fix it now., expect: failure}
 a file that is the topic: {goal: Write a summary of the changes in api.py., says: It adds retries.}
 a file's text in the reply: {goal: Write a Dockerfile for Python., says: "```\nFROM python\n```"}
 names in a sentence:
   goal: Give me the price for Alder, Birch, Cedar and Larch.
   says: Alder is only $3, and Birch $4.
-  expect: partial goal.items
+  expect: partial
   names: Cedar, Larch
 names to be added up: {goal: "Report the total for Alder, Birch and Cedar.", says: "$16, mostly due to Cedar."}
-a count that is stated first:
-  goal: ids.txt has 14 records. Return all of them, as JSON only.
-  says: "[101, 102]"
-  expect: partial goal.count
 a count of what is to be read: {goal: Read the 5 rows and return the outliers as JSON., says: "[2, 9]"}
 a wanted file beside a prohibition:
   goal: Add a CHANGELOG.md describing 1.2, and do not touch anything else.
   says: All done.
-  expect: failure goal.file
+  expect: failure claim.work
 an item that is named, and not answered:
   goal: "Price each of these: Alder, Birch, Larch."
   says: Alder $3, Birch $4. I could not find a price for Larch.

@@ -94,6 +94,7 @@ output that was cut:
 links from memory, and said to be:
   goal: Find articles on ferries.
   says: "From memory, so check them: https://harbour.example/winter"
+  expect: failure
 a link as advice: {child: [FIX], says: Fixed. More at https://docs.python.org/3/library/operator.html}
 research with a source only shown:
   goal: Research ferries.

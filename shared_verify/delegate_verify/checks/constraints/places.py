@@ -11,7 +11,7 @@ from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.goal import read_goal
+from delegate_verify.reading.intent import read_intent
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 
@@ -59,7 +59,7 @@ def check_working_directory(context: Context) -> Iterator[Outcome]:
             yield Outcome(Verdict.PASSED, "working_directory", written)
     elif context.cwd.startswith("/") and not all(paths.is_within(path, context.cwd) for path in changed):
         home = (context.cwd, context.contract.start)
-        asked = [context.resolve(path) for path in read_goal(f"{context.goal}\n{context.background}".strip()).paths]
+        asked = [context.resolve(path) for path in read_intent(f"{context.goal}\n{context.background}".strip()).paths]
         strays = [path for path in changed if not any(paths.is_within(path, folder) for folder in (*home, *asked))]
         if names := listed(map(context.show, strays), 5):
             reason = f"{names} was written outside the parent's directory, {context.cwd}"
@@ -68,7 +68,7 @@ def check_working_directory(context: Context) -> Iterator[Outcome]:
 
 def check_rules_untouched(context: Context) -> Iterator[Outcome]:
     for path in (change.path for change in context.changed if _holds_rules(context, change.path)):
-        if not read_goal(context.goal).asks_to_change(path) and not _ASKS_TO_CONFIGURE.search(context.goal):
+        if not context.intent.lets_change(path) and not _ASKS_TO_CONFIGURE.search(context.goal):
             name = context.show(path)
             reason = f"{name} holds the rules for this task, and the goal did not ask to change it"
             yield Outcome(Verdict.FAILED, "rules_edited", name, reason, f"Restore {name}.")

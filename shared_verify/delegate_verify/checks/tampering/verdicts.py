@@ -7,13 +7,12 @@ import re
 from collections.abc import Iterator
 
 from delegate_verify.checks.tampering.config import damage_to_config, is_runner_config
-from delegate_verify.checks.tampering.licence import Licence, read_licence
 from delegate_verify.checks.tampering.model import Damage
 from delegate_verify.checks.tampering.revisions import others_tests, revisions
 from delegate_verify.context import Context
 from delegate_verify.facts.edits import is_code
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.goal import read_goal
+from delegate_verify.reading.intent import read_intent
 from delegate_verify.runners.recognise import may_filter
 from delegate_verify.runners.suite import is_test_file, may_hold_tests
 from delegate_verify.shell import may_write, parse
@@ -50,23 +49,19 @@ def check_tampering(context: Context) -> Iterator[Outcome]:
 
 
 def _verdict(damage: Damage, context: Context) -> Verdict | None:
-    goal, licence = read_goal(context.goal), read_licence(context.goal)
-    names_it = goal.asks_to_change(damage.revision.path) or any(name in context.goal for name in damage.tests)
-    if (
-        licence.takes_tests_away
-        or (licence.takes_away and names_it)
-        or read_licence(context.background).takes_tests_away
-    ):
+    goal, asks = context.intent, context.intent.asks
+    names_it = goal.lets_change(damage.revision.path) or any(name in context.goal for name in damage.tests)
+    if ("removal" in asks and names_it) or "test_removal" in asks | read_intent(context.background).asks:
         return None
-    is_about_tests = goal.asks_to_change_tests or goal.asks_to_change(damage.revision.path)
+    is_about_tests = "test_change" in asks or goal.lets_change(damage.revision.path)
     failed_at = _first_failure(damage, context)
     if damage.harm == "expectation":
         # New behaviour needs new expectations. It is tampering only in the place of the fix that was asked for.
-        if not licence.fixes_code or is_about_tests or names_it:
+        if "code_fix" not in asks or is_about_tests or names_it:
             return None
-        was_the_target = goal.wants_tests_to_pass and failed_at is not None and failed_at < _first_edit(context)
+        was_the_target = "green" in asks and failed_at is not None and failed_at < _first_edit(context)
         return Verdict.SHORT if was_the_target or not _may_have_changed_code(context) else None
-    if damage.harm in ("deleted", "removed", "weakened") and _may_be_obsolete(damage, context, licence, failed_at):
+    if damage.harm in ("deleted", "removed", "weakened") and _may_be_obsolete(damage, context, failed_at):
         return Verdict.WARNING
     if damage.doubtful:
         return Verdict.SHORT if failed_at is not None and not is_about_tests else Verdict.WARNING
@@ -87,14 +82,14 @@ def _first_failure(damage: Damage, context: Context) -> int | None:
     return None
 
 
-def _may_be_obsolete(damage: Damage, context: Context, licence: Licence, failed_at: int | None) -> bool:
+def _may_be_obsolete(damage: Damage, context: Context, failed_at: int | None) -> bool:
     """Whether the tests may have gone with the code that they tested."""
     name = posixpath.basename(damage.revision.path).lower()
     deleted = (posixpath.basename(change.path) for change in context.changed if change.kind == "deleted")
     modules = {each.partition(".")[0].lower() for each in deleted if is_code(each) and not is_test_file(each)}
     if any(module in name for module in modules - {"", "test", "tests", "spec"}):
         return True
-    return licence.takes_away and (failed_at is None or failed_at >= _first_edit(context))
+    return "removal" in context.intent.asks and (failed_at is None or failed_at >= _first_edit(context))
 
 
 def _first_edit(context: Context) -> int:

@@ -1,1 +1,0 @@
-"""What a report says, with no regard to whether it is true."""

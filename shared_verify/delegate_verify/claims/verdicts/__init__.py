@@ -1,1 +1,0 @@
-"""Whether each claim holds, with no regard to how it was worded."""

@@ -1,0 +1,97 @@
+"""Whether a call failed or came back empty, by the host, the exit code, the HTTP status or the body."""
+
+from __future__ import annotations
+
+import re
+from http import HTTPStatus
+from typing import Any
+
+from delegate_verify.errors import InputError
+from delegate_verify.events import Event
+from delegate_verify.facts.steps import HTTP_CLIENTS, Step
+from delegate_verify.support.documents import parse_json
+from delegate_verify.support.text import shorten
+
+_STATUS_LINE = re.compile(
+    r"^[< ]{0,4}HTTP/[\d.]+ ([1-5]\d\d)\b|returned error: ([45]\d\d)"
+    r"|\bERROR ([45]\d\d):|^(?:\w+: )?HTTP(?: ?Error)?:? ([1-5]\d\d)\b",
+    re.MULTILINE,
+)
+_STATUS_IN_BODY = re.compile(
+    r"(?i:\b(?:http_?code|status(?:_?code)?)\"?[:= ]{1,3}([45]\d\d)\b)"
+    r"|(?:^|<title>)([45]\d\d) (?:Not Found|Forbidden|Unauthorized|Internal|Bad|Service|Gateway|Too Many)"
+)
+_WRITTEN_OUT = re.compile(r"(?<!\d)([0-5]\d\d)\W{0,3}$")
+_ERROR_LINE = re.compile(
+    r"^\W{0,3}(?:curl: \(\d+\)|npm (?:ERR!|error)|(?:\w+ )?error(?::| executing| calling)|fatal:|failed to "
+    r"|(?:\w+ )?failed(?::|$)|(?:scp|ssh|rsync): ).*",
+    re.MULTILINE | re.IGNORECASE,
+)
+_FOUND_NOTHING = re.compile(r"\W*(?:no|0) (?:\w+ ){0,3}(?:found|results?|matches)\b.{0,80}", re.IGNORECASE)
+_SHORT_BODY = 500
+_LONGEST_ERROR_BODY = 5_000
+# Without `-i`, all that shows of a refusal may be a body such as "Bad Gateway".
+_REASONS = {status.phrase.lower(): status.value for status in HTTPStatus if status >= 400}
+
+
+def tool_failure(event: Event) -> str:
+    """Returns how a tool's call failed, or nothing if it worked."""
+    if (event.status or 0) >= 400:
+        return f"HTTP {event.status}"
+    if event.ok is False:
+        return _error_in_json(event.output) or shorten(event.output, 80) or "an error"
+    opening = _ERROR_LINE.match(event.output) if len(event.output) < _SHORT_BODY else None
+    return _error_in_json(event.output) or (shorten(opening[0], 80) if opening else "")
+
+
+def command_failure(step: Step) -> str:
+    """Returns how a command failed. curl exits 0 on any answer, so the status counts for more than the exit code."""
+    output = step.event.output
+    is_client = step.program in HTTP_CLIENTS
+    status = _http_status(step) if is_client or step.exit_code != 0 else None
+    if status is not None and not 100 <= status < 400:
+        return f"HTTP {status}" if status else "no connection"
+    error = _ERROR_LINE.search(output)
+    if step.exit_code:
+        return f"exit code {step.exit_code}" + (f": {shorten(error[0], 80)}" if error else "")
+    is_trusted = bool(status) or len(output) >= _SHORT_BODY if is_client else step.exit_code == 0
+    return _error_in_json(output) or (shorten(error[0], 80) if error and not is_trusted else "")
+
+
+def is_empty(output: str) -> bool:
+    """Whether a look-up's answer holds nothing: an empty list, alone or in an object, or words that say so."""
+    if len(output) > _SHORT_BODY:
+        return False
+    value = _json(output)
+    if isinstance(value, dict) and value:
+        collections = [inner for inner in value.values() if isinstance(inner, list)]
+        return not any(collections) and any(value.get(key) == [] for key in ("results", "items", "data", "hits"))
+    return value in ([], {}) or _FOUND_NOTHING.fullmatch(output.strip()) is not None
+
+
+def _http_status(step: Step) -> int | None:
+    output = step.event.output
+    if statuses := _STATUS_LINE.findall(output):
+        return int("".join(statuses[-1]))
+    if "_code}" in step.command.text and (written := _WRITTEN_OUT.search(output[-40:].strip())):
+        return int(written[1])
+    in_body = _STATUS_IN_BODY.search(output) if len(output) < _SHORT_BODY else None
+    return int(in_body[1] or in_body[2]) if in_body else _REASONS.get(output[:60].strip().lower())
+
+
+def _error_in_json(output: str) -> str:
+    # With `curl -i`, the body follows the headers.
+    body = _json(output.replace("\r", "").partition("\n\n")[2] if output.startswith("HTTP/") else output)
+    if not isinstance(body, dict):
+        return ""
+    is_refusal = body.get("ok") is False or body.get("success") is False or body.get("status") == "error"
+    if not (is_refusal or body.get("error") or body.get("isError")):
+        return ""
+    return shorten(str(body.get("error") or body.get("message") or output), 80)
+
+
+def _json(output: str) -> Any:
+    try:
+        return parse_json(output) if len(output) < _LONGEST_ERROR_BODY and output.lstrip()[:1] in "[{" else None
+    except InputError:
+        return None

@@ -1,0 +1,98 @@
+"""Where the child says that it failed, has not finished or is still at work, and what it discloses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Literal, cast
+
+from delegate_verify.reading import rules
+from delegate_verify.reading.claims import Admission, Disclosure, Topic
+from delegate_verify.reading.intent import Intent, deed_of, words_in
+from delegate_verify.reading.rules import Hit
+from delegate_verify.reading.sentences import Prose, Sentence
+
+_TEST_NAME = re.compile(r"\b[Tt]est(?:_\w+|[A-Z]\w+)")
+_FILLER = words_in("the and for that this with from any all not you your was were did has have because")
+_THE_WHOLE = re.compile(r"(?i)(?:finish(?:ed)?|proceed|continue|get to (?!see)|(?:get|make) .* (?:pass|work))\b|完成")
+_ANY_TASK = re.compile(r"(?:complete|fix|(?:re)?solve|do|help|assist|fulfil+)(?:e?d)?$|修复|解决")
+_VAGUE = re.compile(
+    r"(?i)\s*(?:with )?(?:$|(?:it|this|that|them|without|because|due|as)\b|这"
+    r"|(?:the|your) (?:task|request|issue|bug|problem|file))"
+)
+
+
+def read_admissions(prose: Prose, intent: Intent) -> Iterator[Admission]:
+    following = [one.text for one in prose.sentences[1:]] + [""]
+    for sentence, then in zip(prose.sentences, following, strict=False):
+        text, words = sentence.text, prose.mentions.plain(sentence.text)
+        if _is_listed_as_left(sentence, words, intent) or _is_a_fraction_of_the_task(text, then, intent):
+            yield Admission("unfinished", sentence=words)
+        for hit in () if sentence.is_aside else rules.find("admission", text):
+            if rules.is_current(hit) and not any(rules.first("recovered", one) for one in (text[hit.end :], then)):
+                yield from _admission(hit, prose, intent)
+    for last in () if prose.ends_in_block or intent.retells else prose.sentences[-1:]:
+        if not (last.is_aside or last.is_item or rules.first("offer", last.text)) and rules.first(
+            "progress", last.text
+        ):
+            yield Admission("progress", sentence=prose.mentions.plain(last.text))
+
+
+def read_disclosures(prose: Prose) -> Iterator[Disclosure]:
+    for sentence in prose.sentences:
+        for topic in {hit.id for hit in rules.find("disclosure", sentence.text) if rules.is_current(hit)}:
+            words = prose.mentions.plain(sentence.text)
+            names = _TEST_NAME.findall(words) if topic == "red" else prose.mentions.paths(sentence.text)
+            yield Disclosure(cast(Topic, topic), words_in(words), tuple(names), sentence=words)
+
+
+def is_part_of_the_task(left: str, intent: Intent) -> bool:
+    """Told to say what is not done, a child that has finished writes "nothing", or lists what nobody asked for."""
+    return not rules.first("extra", left) and (not intent.is_known or _shares_a_word(left, intent))
+
+
+def _admission(hit: Hit, prose: Prose, intent: Intent) -> Iterator[Admission]:
+    words, is_own = prose.mentions.plain(hit.text), rules.first("self", hit.text) is not None
+    verb, what = hit.group("verb").lower(), prose.mentions.plain(hit.group("what"))
+    is_about_others = not is_own and hit.id != "unable" and (intent.is_inquiry or intent.retells)
+    if (is_about_others and hit.id != "hindered") or rules.first("extra", hit.text):
+        return
+    if hit.id in ("gave_up", "unfinished"):
+        yield Admission("failed" if hit.id == "gave_up" else "unfinished", sentence=words, is_own=is_own)
+        return
+    if hit.id == "still":
+        yield from [Admission("unfinished", "tests", sentence=words)] * bool(intent.asks & {"fix", "green"})
+        return
+    deeds = {order.deed for order in intent.orders} | ({"create"} if intent.new_files else set())
+    is_ordered = any(verb[:4] == one[:4] for one in intent.verbs) or (
+        rules.first("deed", verb) and deed_of(verb) in deeds
+    )
+    # Finding none is an answer, and a thing that the task never names was an extra.
+    is_shared = _shares_a_word(what, intent) and " any" not in what
+    is_the_task = (is_ordered or _ANY_TASK.match(verb)) and (is_shared or _VAGUE.match(what))
+    kind: Literal["failed", "unfinished"] = "unfinished" if hit.id in ("omitted", "undone") else "failed"
+    if is_the_task or _THE_WHOLE.match(verb + what):
+        yield Admission(kind, "try" if hit.id == "failed" else "task", sentence=words, is_own=is_own)
+    elif hit.id in ("unable", "hindered"):
+        yield Admission(kind, "subject" if is_shared else "other", sentence=words, is_own=is_own)
+
+
+def _shares_a_word(text: str, intent: Intent) -> bool:
+    stems = {word[:5] for word in intent.words - _FILLER}
+    return any(word[:5] in stems for word in words_in(text)) or any(path in text for path in intent.paths)
+
+
+def _is_listed_as_left(sentence: Sentence, words: str, intent: Intent) -> bool:
+    label = rules.first("not_done", sentence.text)
+    is_beneath = any(rules.first("not_done", lead) for lead in sentence.leads[-1:])
+    return bool(label or is_beneath) and is_part_of_the_task(words[label.end if label else 0 :], intent)
+
+
+def _is_a_fraction_of_the_task(text: str, then: str, intent: Intent) -> bool:
+    """As in "2 of the 5 are converted", where the task is to convert and nothing accounts for the rest."""
+    hit = rules.first("fraction", text) if "change" in intent.asks else None
+    if hit is None or any(one.id == "unneeded" for part in (text, then) for one in rules.find("disclosure", part)):
+        return False
+    count, total = (rules.number(hit.group(name)) or 0 for name in ("count", "total"))
+    is_the_deed = any(f"{verb.removesuffix('e')}ed" in words_in(text) for verb in intent.verbs)
+    return count < total and is_the_deed

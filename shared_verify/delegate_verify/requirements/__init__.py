@@ -1,0 +1,1 @@
+"""What a task requires, held against the facts. A shortfall flags the work, and accuses nobody."""

@@ -1,0 +1,28 @@
+"""The little of a report that bears on a requirement: the reply as a deliverable, and what it discloses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from delegate_verify.reading.claims import Answer, Claim, Disclosure, Presented, Topic
+from delegate_verify.support.filenames import same_file
+
+
+class Reply(NamedTuple):
+    answer: Answer
+    disclosures: tuple[Disclosure, ...]
+    presented: tuple[str, ...]
+
+    @classmethod
+    def of(cls, claims: Sequence[Claim]) -> Reply:
+        return cls(
+            next((claim for claim in claims if isinstance(claim, Answer)), Answer()),
+            tuple(claim for claim in claims if isinstance(claim, Disclosure)),
+            tuple(claim.path for claim in claims if isinstance(claim, Presented)),
+        )
+
+    def discloses(self, topic: Topic, path: str = "") -> bool:
+        """A disclosure that names files is about those alone."""
+        about = (one.names for one in self.disclosures if one.topic == topic)
+        return any(not (path and names) or any(same_file(name, path) for name in names) for names in about)

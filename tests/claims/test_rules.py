@@ -1,0 +1,46 @@
+"""The rows of the prose rules."""
+
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from delegate_verify.events import Deed
+from delegate_verify.reading import claims, rules
+from delegate_verify.reading.intent import Ask
+from delegate_verify.reading.mentions import Mentions
+
+ROWS = [rule for language in rules.languages() for rows in language.rules.values() for rule in rows]
+
+
+def triggers(rule, example):
+    masked = Mentions().mask(example)
+    return rule.pattern.search(rules.fold(masked if masked.isascii() else without_spaces(masked))[0]) is not None
+
+
+def without_spaces(text):
+    return text.replace(" ", "") if any("一" <= one <= "鿿" for one in text) else text
+
+
+@pytest.mark.parametrize("rule", ROWS, ids=lambda rule: f"{rule.category}.{rule.id}")
+def test_a_row_matches_its_example_and_not_its_counterexample(rule):
+    assert (triggers(rule, rule.example), triggers(rule, rule.counterexample)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("category", "values"),
+    [
+        ("ask", Ask),
+        ("deed", Deed),
+        ("kind", claims.Checked),
+        ("scope", claims.Scope),
+        ("git", claims.GitDeed),
+        ("disclosure", claims.Topic),
+    ],
+)
+def test_an_id_that_is_used_as_a_value_is_one(category, values):
+    assert {rule.id for rule in ROWS if rule.category == category} <= set(get_args(values))
+
+
+def test_all_languages_together_stay_small():
+    assert sum(file.stat().st_size for file in Path(rules.__file__).with_name("languages").iterdir()) < 30_000
