@@ -1,5 +1,7 @@
 """`log`, `show` and `stats`."""
 
+import contextlib
+import sqlite3
 from datetime import date, timedelta
 
 import pytest
@@ -149,3 +151,23 @@ def test_a_corrupt_ledger_is_named_and_left_alone(cli, home, command):
     assert result.code == 2
     assert str(Ledger().path) in result.err
     assert Ledger().path.read_text() == "not a database, " * 100
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "summary = '{'",
+        "summary = CAST(x'ff' AS TEXT)",
+        "summary = json_set(summary, '$.finished_at', 1e30)",
+        "evidence = '[]'",
+        "envelope = 'null'",
+    ],
+)
+def test_one_malformed_row_hides_no_other(cli, store, home, damage):
+    good, bad = store(), store()
+    with contextlib.closing(sqlite3.connect(home / "ledger.sqlite3")) as connection, connection:
+        connection.execute(f"UPDATE delegations SET {damage} WHERE id = ?", [bad])
+    stats, log, report, show = cli("stats"), cli("log"), cli("report", "--output", "-"), cli("show", bad)
+    assert [one.code for one in (stats, log, report, show)] == [0, 0, 0, 2]
+    assert good in log.out
+    assert all(bad in one.err and "malformed" in one.err for one in (report, show))

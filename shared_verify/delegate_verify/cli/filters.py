@@ -11,7 +11,7 @@ from delegate_verify.cli import terminal
 from delegate_verify.cli.parser import TIME_FORMS
 from delegate_verify.errors import InputError
 from delegate_verify.ledger.store import Filter, Ledger
-from delegate_verify.support.text import counted, well_formed
+from delegate_verify.support.text import counted, listed, well_formed
 from delegate_verify.workspace.git import Git
 from delegate_verify.workspace.local import LocalWorkspace
 
@@ -56,6 +56,8 @@ def note_gaps(ledger: Ledger, *, found_any: bool) -> None:
         terminal.note(
             f"{counted(waiting, 'row')} could not be written to the ledger yet: see `delegate-verify doctor`."
         )
+    if ledger.malformed:
+        terminal.note(f"Left out as malformed in {ledger.path}: {listed(sorted(ledger.malformed), 5)}.")
     if found_any:
         return
     if total := ledger.count():

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from delegate_verify.envelope.model import Basis, Envelope, Next, Result, Verification
 from delegate_verify.outcome import Finding, Outcome, Status, Verdict, fault
-from delegate_verify.support.redaction import redactor
+from delegate_verify.support.redaction import MARK, sure_redactor
 from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ _ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 _WORST_FIRST: tuple[Status, ...] = ("failure", "partial", "success")
 _MOST_LINES = 12
 _MOST_FILES = 30
+_REDACTED = f"a secret, such as a key or a token, was replaced by {MARK}"
 # These hold even when the child did nothing at all, so passing them says nothing about the work.
 _HOLLOW = frozenset(
     {"boundary", "working_directory", "git_branch", "max_file_size_mb", "file_path_convention", "max_result_tokens"}
@@ -52,9 +53,10 @@ def status_of(outcomes: Iterable[Outcome]) -> Status:
 def build_envelope(context: Context, findings: Sequence[Finding], course: Course, texts: Texts) -> Envelope:
     from delegate_verify.envelope.escalation import next_step
 
-    redact = redactor()
+    redact = sure_redactor()
     result, is_withheld, cut_note = _result(context, texts, redact)
     outcomes = [_without_quotes(finding) if is_withheld else finding.outcome for finding in findings] + cut_note
+    outcomes += _note_redaction(context, outcomes, texts, redact)
     outcomes.sort(key=lambda outcome: _WORST_FIRST.index(outcome.verdict.status))
     passed = [outcome for outcome in outcomes if outcome.verdict is Verdict.PASSED]
     accusing = [outcome for outcome in outcomes if outcome.verdict.accuses]
@@ -86,12 +88,14 @@ def build_envelope(context: Context, findings: Sequence[Finding], course: Course
 
 def fault_envelope(reason: str, report: str = "", id: str | None = None) -> Envelope:
     """For a report that could not be judged at all. It is passed on whole, since it may be stored nowhere."""
-    redact = redactor()
+    redact = sure_redactor()
     problem = fault(shorten(redact(well_formed(reason)), 400))
+    summary = redact(well_formed(report))
     return Envelope(
         status="partial",
         errors=[problem.reason],
-        result=Result(summary=redact(well_formed(report))),
+        warnings=[_REDACTED] if summary != well_formed(report) else [],
+        result=Result(summary=summary),
         verification=Verification(unverified=[problem.code]),
         next=Next(action="review", message="Check the work yourself before relying on the result."),
         id=id or new_id(),
@@ -157,6 +161,14 @@ def _result(context: Context, texts: Texts, redact: Callable[[Any], Any]) -> tup
     if first is not None and not (first_is_over and path and budget):
         fields["first_report"] = _fit(redact(first), limit) if path else redact(first)
     return fields, bool(budget and path and tokens > limit), notes
+
+
+def _note_redaction(
+    context: Context, outcomes: list[Outcome], texts: Texts, redact: Callable[[Any], Any]
+) -> list[Outcome]:
+    remarks = [[one.subject, one.reason, one.fix] for one in outcomes if one.verdict is not Verdict.PASSED]
+    shown = [context.report.text, context.report.payload, texts.first_report, remarks]
+    return [Outcome(Verdict.WARNING, "report.redacted", "", _REDACTED)] if redact(shown) != shown else []
 
 
 def _fit(text: str, tokens: int) -> str:

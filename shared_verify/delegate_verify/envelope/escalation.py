@@ -10,7 +10,7 @@ from delegate_verify.envelope.model import Next
 from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import parse
-from delegate_verify.support.redaction import redactor
+from delegate_verify.support.redaction import MARK, sure_redactor
 from delegate_verify.support.text import listed, shorten
 
 RETRY_MARK = "Retry of "
@@ -69,7 +69,9 @@ def describe_problems(outcomes: Sequence[Outcome]) -> str:
     problems = _problems(outcomes)
     lines = [f"- {shorten(one.reason, 500).rstrip('.')}. {shorten(one.fix, 400)}".rstrip() for one in problems]
     rest = [f"- and {len(lines) - _MOST_FINDINGS} more"] if len(lines) > _MOST_FINDINGS else []
-    return str(redactor()("\n".join([*lines[:_MOST_FINDINGS], *rest])))
+    text = "\n".join([*lines[:_MOST_FINDINGS], *rest])
+    shown: str = sure_redactor()(text)
+    return shown if shown == text else f"{shown}\n({MARK} stands for a secret.)"
 
 
 def note_padded_counts(

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from delegate_verify.context import Context
-from delegate_verify.contract.load import Call
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Event
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.outcome import Finding
-from delegate_verify.support.redaction import redactor
+from delegate_verify.support.redaction import MARK, redactor
 from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
 from delegate_verify.support.values import bounded
+
+if TYPE_CHECKING:
+    from delegate_verify.context import Context
+    from delegate_verify.contract.load import Call
 
 _EVENT_OUTPUT_CHARS = 2_000
 _ARGUMENT_VALUES = 50
@@ -87,3 +89,18 @@ def compose(
         first_report=first_report and clean(first_report),
         report=clean(context.report.text),
     )
+
+
+def without_likely_secrets(entry: Entry) -> Entry:
+    """The entry to store. Its envelope was made for the parent, and so has lost only the sure secrets."""
+    redact, given = redactor(), entry.envelope.to_dict()
+    kept = redact(given)
+    if kept == given:
+        return entry
+    if path := entry.envelope.result.full_report:
+        kept["result"]["full_report"] = path
+    # A host that restarts gives the parent this copy.
+    kept["warnings"].append(f"in this stored copy, what looked like a secret was replaced by {MARK}")
+    summary = entry.summary.model_copy(update={"error": redact(entry.summary.error)})
+    parts = {"summary": summary, "envelope": Envelope.model_validate(kept), "report": redact(entry.report)}
+    return entry.model_copy(update=parts)

@@ -8,13 +8,16 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.home import home_folder
+from delegate_verify.ledger.compose import without_likely_secrets
 from delegate_verify.ledger.database import LedgerError, connect
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import prune_reports
@@ -29,6 +32,10 @@ _COLUMNS = {
 _PAGE = 500
 _DAY = 86_400
 _PAUSE_AFTER_A_LOCK = 10.0
+
+
+class MalformedRowError(LedgerError):
+    """One row cannot be read. The others can."""
 
 
 class Filter(NamedTuple):
@@ -62,6 +69,8 @@ class Ledger:
     def __init__(self, home: Path | None = None) -> None:
         self.home = home or home_folder()
         self.path = self.home / "ledger.sqlite3"
+        self.malformed: set[str] = set()
+        """The ids of the rows that were met and could not be read."""
         self._spool = Spool(self.home / "pending")
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
@@ -69,6 +78,7 @@ class Ledger:
         self._locked_until = 0.0
 
     def save(self, entry: Entry, keys: Sequence[str] = ()) -> None:
+        entry = without_likely_secrets(entry)
         summary = entry.summary
         row = summary.model_dump(include=set(_INDEXED)) | {
             "summary": summary.model_dump_json(),
@@ -91,21 +101,39 @@ class Ledger:
         """By a delegation's id, or by a key that a host linked to it."""
         link = self._row("links", key, "delegation_id")
         row = self._row("delegations", link["delegation_id"] if link else key, "envelope")
-        return Envelope.model_validate(json.loads(row["envelope"])) if row else None
+        with self._reading(key):
+            return Envelope.model_validate(json.loads(row["envelope"])) if row else None
 
     def entry(self, delegation_id: str) -> Entry | None:
         row = self._row("delegations", delegation_id, "summary", "envelope", "evidence", "marked_wrong")
         if row is None:
             return None
-        parts = {"summary": _summary(row["summary"], row.get("marked_wrong")), "envelope": json.loads(row["envelope"])}
-        return Entry.model_validate(json.loads(row["evidence"]) | parts)
+        with self._reading(delegation_id):
+            summary = _summary(row["summary"], row.get("marked_wrong"))
+            parts = {"summary": summary, "envelope": json.loads(row["envelope"])}
+            return Entry.model_validate(json.loads(row["evidence"]) | parts)
+
+    def entries(self, ids: Iterable[str]) -> Iterator[Entry]:
+        """Those that can be read."""
+        for delegation_id in ids:
+            with contextlib.suppress(MalformedRowError):
+                if entry := self.entry(delegation_id):
+                    yield entry
+
+    @contextlib.contextmanager
+    def _reading(self, row_id: str) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, KeyError, OverflowError, OSError, RecursionError):
+            self.malformed.add(row_id)
+            raise MalformedRowError(f"the row of {row_id} in {self.path} is malformed") from None
 
     def ids_starting_with(self, prefix: str) -> list[str]:
         query = "SELECT id FROM delegations WHERE id >= ? AND id < ? ORDER BY id LIMIT 10"
         return [row[0] for row in self._read(query, [prefix, prefix + "\uffff"])]
 
     def summaries(self, wanted: Filter | None = None) -> Iterator[Summary]:
-        """The newest first, a page at a time, so that no read holds the database for long."""
+        """The newest first, a page at a time, so that no read holds the database long. Skips malformed rows."""
         tests, values = (wanted or Filter()).sql()
         query = (
             "SELECT summary, marked_wrong, finished_at, id FROM delegations "
@@ -113,7 +141,13 @@ class Ledger:
         )
         last: Sequence[Any] = (float("inf"), "")
         while page := self._read(query, [*values, *last]):
-            yield from (_summary(text, marked) for text, marked, _, _ in page)
+            for text, marked, _, row_id in page:
+                try:
+                    with self._reading(str(row_id)):
+                        summary = _summary(text, marked)
+                except MalformedRowError:
+                    continue
+                yield summary
             last = page[-1][2:]
 
     def mark_wrong(self, delegation_id: str) -> bool:
@@ -194,6 +228,7 @@ class Ledger:
                     self.close()
                 if self._connection is None:
                     self._connection = connect(self.path)
+                    self._connection.text_factory = partial(str, encoding="utf-8", errors="replace")
                     self._inode = self.path.stat().st_ino
                     weakref.finalize(self, self._connection.close)
                 yield self._connection
@@ -210,7 +245,8 @@ class Ledger:
 
 
 def _fits(table: str, row: Row) -> bool:
-    return table in _COLUMNS and row.keys() == set(_COLUMNS[table])
+    is_flat = all(isinstance(value, str | float | int | None) for value in row.values())
+    return table in _COLUMNS and row.keys() == set(_COLUMNS[table]) and is_flat
 
 
 def _links(delegation_id: str, keys: Sequence[str]) -> list[tuple[str, Row]]:
@@ -219,5 +255,8 @@ def _links(delegation_id: str, keys: Sequence[str]) -> list[tuple[str, Row]]:
 
 def _summary(text: str, marked_wrong: Any) -> Summary:
     summary = Summary.model_validate_json(text)
+    # A time that is no date raises here, and not in whatever shows it.
+    for moment in (summary.started_at, summary.finished_at):
+        date.fromtimestamp(moment)
     summary.marked_wrong = bool(marked_wrong)
     return summary

@@ -265,16 +265,18 @@ class Delegation:
     def _conclude(self, text: str, ending: Ending, detail: str) -> Entry:
         judgement = self._judge(text, ending, well_formed(detail))
         first = self._first_attempt[0] if self._first_attempt else None
-        whole = full_text(text, first)
-        stored = None if self._case.is_off else store_report(self._registry.ledger.home, self.id, whole)
+
+        def store(whole: str) -> str | None:
+            return None if self._case.is_off else store_report(self._registry.ledger.home, self.id, whole)
 
         def path_for_the_parent() -> str | None:
-            setup = self._watch.setup
+            setup, whole = self._watch.setup, full_text(text, first)
             with contextlib.suppress(UndecidableError):
                 if setup and not setup.workspace.is_local:
                     return setup.workspace.store(f"{self.id}.md", whole)
-            return stored
+            return store(whole)
 
+        store(full_text(text, first, for_the_parent=False))
         context, findings = judgement.context, judgement.findings
         envelope = build_envelope(context, findings, self._course(judgement), Texts(first, path_for_the_parent))
         call = self._watch.terms.call

@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
             statistics.add(summary)
             if len(listed) < options.limit or not options.limit:
                 listed.append(summary.id)
-        page = render_page(statistics, filter(None, map(ledger.entry, listed)), _scope(options))
+        page = render_page(statistics, ledger.entries(listed), _scope(options))
     if options.output == "-":
         sys.stdout.buffer.write(page.encode())
     else:
