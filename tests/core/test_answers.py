@@ -100,7 +100,49 @@ def test_nothing_that_a_child_puts_in_its_block_is_lost():
 @given(PROSE, VALUES, PROSE, st.sampled_from([None, 2]))
 def test_any_fenced_value_comes_back_whole_from_any_prose(before, value, after, indent):
     report = read_report(f"{before}\n```json\n{json.dumps(value, indent=indent)}\n```\n{after}")
-    assert (report.has_payload, report.payload, report.prose) == (True, value, f"{before}\n\n{after}")
+    assert (report.has_payload, report.payload, report.prose) == (True, value, report.text)
+    asked_for = read_report(report.text, lambda values: [True] * len(values))
+    assert (asked_for.payload, asked_for.prose) == (value, f"{before}\n\n{after}")
+
+
+FAILED = '```json\n{"status": "failed"}\n```'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"The API returns:\n{FAILED}\nwhen the card is declined.",
+        f"For a declined card, the API returns:\n{FAILED}",
+        f"卡被拒绝时，接口给出：\n{FAILED}\n其余情况正常。",
+        'A declined card gives `{"status": "failed"}` and no more.',
+        'Fixed the handler. It now responds with:\n```json\n{"status": "failed", "code": 402}\n```\nThat is all.',
+        'A block looks like:\n```json\n{"status": "failure", "blockers": ["no key"]}\n```\nThat is all.',
+        'Set a.json to:\n```json\n{"name": "a"}\n```\nand b.json to:\n```json\n{"strict": true}\n```',
+    ],
+)
+def test_an_example_stays_in_the_text_and_is_not_the_childs_status(text):
+    envelope = answer(text)
+    assert (envelope.status, envelope.result.summary) == ("success", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FAILED,
+        f"No luck.\n{FAILED}",
+        f"{FAILED}\nthe disk is full.",
+        f"My status:\n{FAILED}\nSorry.",
+        f"It returns 500 each time.\n{FAILED}",
+        'It returns:\n```json\n{"status": "failure", "files_changed": []}\n```',
+    ],
+)
+def test_the_childs_own_status_is_still_read(text):
+    assert answer(text).status == "failure"
+
+
+def test_long_data_amid_prose_is_given_once():
+    result = answer(f"The ids:\n```json\n{list(range(900))}\n```\nThat is all.").result
+    assert (result.summary, result.data) == ("The ids:\n\n(the JSON in `data`)\n\nThat is all.", list(range(900)))
 
 
 @SEEDED

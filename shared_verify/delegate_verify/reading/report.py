@@ -31,12 +31,19 @@ _ANNOUNCES_THE_ANSWER = (
     r"(?: is|如下|是)?[\s*_:：.]*+\Z"
 )
 
+_INTRODUCES_AN_EXAMPLE = (
+    r"(?i)(?:\b(?:returns|responds|replies|answers|sends|prints|expects|examples?|e\.g|looks? like|such as|like this)\b"
+    r"|返回|例如|示例)[^\n.。]{0,60}\Z"
+)
+_INTRODUCES_A_STATUS = r"(?i)(?:status|report|summary|result|outcome|状态|报告|结果)\W*\Z"
+_LONGEST_EXAMPLE = 2_000
+
 
 @dataclass(frozen=True)
 class Report:
     text: str
     prose: str
-    """The text without the payload and the report block."""
+    """The text without the report block, and without the payload unless the words around it need it."""
     has_payload: bool = False
     payload: Any = None
     block: dict[str, Any] | None = None
@@ -68,8 +75,10 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
     problems: list[str] = []
     analysed = cut_middle(text, limits.REPORT_CHARS)
     found = _candidates(analysed, problems)
-    blocks = [candidate for candidate in found if _is_block(candidate.value)]
-    others = [candidate for candidate in found if not _is_block(candidate.value)]
+    examples = {candidate.start for candidate in found if _is_example_of_a_status(analysed, candidate)}
+    blocks = [candidate for candidate in found if _is_block(candidate.value) and candidate.start not in examples]
+    not_data = {candidate.start for candidate in blocks} | (examples if fits is None else set())
+    others = [candidate for candidate in found if candidate.start not in not_data]
     apart = [candidate for candidate in others if candidate.set_apart]
     structured = [candidate for candidate in others if not _is_aside(candidate.value)]
     if fits is None:
@@ -99,17 +108,51 @@ def read_report(text: str, fits: Callable[[list[Any]], list[bool]] | None = None
         ]
     payload = next((group[-1] for group in ranked if group), None)
     block = blocks[-1] if blocks else None
-    prose = analysed
-    for taken in sorted({c.start: c for c in (payload, block) if c and c.set_apart}.values(), key=lambda c: -c.start):
-        prose = f"{prose[: taken.start].rstrip()}\n\n{prose[taken.end :].lstrip()}"
     return Report(
         text=text,
-        prose=prose.strip(),
+        prose=_prose(analysed, payload, block, is_wanted=fits is not None, is_one_of_several=len(apart) > 1),
         has_payload=payload is not None,
         payload=payload.value if payload else None,
         block=block.value if block else None,
         problem=problems[-1] if problems else "",
     )
+
+
+def _prose(
+    text: str, payload: _Candidate | None, block: _Candidate | None, *, is_wanted: bool, is_one_of_several: bool
+) -> str:
+    """Takes out the block and the payload, but leaves no hole where JSON that nobody asked for explains something."""
+    cuts = {one.start: (one.end, "") for one in (payload, block) if one and one.set_apart}
+    if payload and payload.set_apart and payload is not block and not is_wanted:
+        after = text[payload.end :]
+        if block and block.start > payload.start:
+            after = text[payload.end : block.start] + text[block.end :]
+        if is_one_of_several or (after.strip() and text[: payload.start].strip()):
+            if payload.end - payload.start <= _LONGEST_EXAMPLE:
+                del cuts[payload.start]
+            else:
+                cuts[payload.start] = payload.end, "(the JSON in `data`)\n\n"
+    for start, (end, pointer) in sorted(cuts.items(), reverse=True):
+        text = f"{text[:start].rstrip()}\n\n{pointer}{text[end:].lstrip()}"
+    return text.strip()
+
+
+def _is_example_of_a_status(text: str, candidate: _Candidate) -> bool:
+    """Whether JSON that could be taken for the child's own status shows something else's, such as an API's."""
+    value = candidate.value
+    if not isinstance(value, dict) or not ("status" in value or _is_block(value)):
+        return False
+    before = text[max(0, candidate.start - 200) : candidate.start].rstrip(" \t\r\n`")
+    after = text[candidate.end : candidate.end + 200].lstrip(" \t\r\n`.。")
+    if not before:
+        return False
+    is_introduced = re.search(_INTRODUCES_AN_EXAMPLE, before) is not None
+    is_amid_words = bool(after) and (before.endswith((":", "：")) or not candidate.set_apart)
+    if _BLOCK_KEYS & value.keys():
+        return is_introduced and is_amid_words
+    if is_introduced or (is_amid_words and after[0].islower()):
+        return True
+    return is_amid_words and _is_block(value) and not re.search(_INTRODUCES_A_STATUS, before)
 
 
 def _revisions_of(draft: _Candidate, apart: list[_Candidate], text: str) -> list[_Candidate]:
