@@ -9,7 +9,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from delegate_verify.outcome import Status
 from delegate_verify.support.lazy_model import LazyModel
-from delegate_verify.support.text import shorten
+from delegate_verify.support.text import shorten, visible
 
 Action = Literal["accept", "review", "steer", "respawn", "ask_user"]
 Basis = Literal["contract", "claims", "none"]
@@ -61,6 +61,6 @@ class Envelope(LazyModel):
 
     def verdict_line(self) -> str:
         """One line for the user."""
-        reason = f": {shorten(self.errors[0])}" if self.errors else ""
+        reason = f": {visible(shorten(self.errors[0]))}" if self.errors else ""
         more = f" (and {len(self.errors) - 1} more)" if len(self.errors) > 1 else ""
         return f"delegate-verify: {self.status}{reason}{more} [{self.id}]"
