@@ -60,7 +60,9 @@ def run_host(endpoint, before="", after=""):
 
 
 def test_a_verdict_is_one_span_with_none_of_the_models_text(collector, settings, delegate, monkeypatch):
-    monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "x-team=shop")
+    monkeypatch.setenv("DELEGATE_VERIFY_OTLP_HEADERS", "x-team=shop")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "x-host-key=for-another-collector")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TRACES_HEADERS", "x-host-key=for-another-collector")
     settings(f"otlp_endpoint: {collector.url}")
     provider = trace.get_tracer_provider()
     envelope = delegate("All tests pass, private words.", goal="A private task.", output="1 failed in 0.1s private")
@@ -77,6 +79,7 @@ def test_a_verdict_is_one_span_with_none_of_the_models_text(collector, settings,
     assert span.start_time_unix_nano < span.end_time_unix_nano
     ((path, headers, body),) = collector.requests
     assert (path, headers["x-team"]) == ("/v1/traces", "shop")
+    assert "x-host-key" not in headers
     assert b"private" not in body
     assert b"pytest" not in body
     assert trace.get_tracer_provider() is provider

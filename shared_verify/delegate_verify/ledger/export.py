@@ -23,11 +23,13 @@ from delegate_verify.support.recent import Recent
 from delegate_verify.support.redaction import redactor
 
 if TYPE_CHECKING:
+    import httpx
     from opentelemetry.sdk.trace import ReadableSpan
 
 _log = logging.getLogger("delegate_verify")
 _SERVICE = "delegate-verify"
 _SEND_SECONDS = 5
+_HEADERS_VARIABLE = "DELEGATE_VERIFY_OTLP_HEADERS"
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def export_problem(endpoint: str) -> tuple[str, str] | None:
     if not is_url:
         return "otlp_endpoint is not an http or https URL", "Write it like http://localhost:4318."
     try:
-        if find_spec("opentelemetry.sdk") and find_spec("opentelemetry.exporter.otlp.proto.http"):
+        if find_spec("opentelemetry.sdk") and find_spec("opentelemetry.exporter.otlp.proto.common"):
             return None
     except ImportError:
         pass
@@ -83,7 +85,7 @@ class _Sender:
         self._verdicts: Recent[int] = Recent(limits.SPANS_WAITING)
         self._lock = threading.Lock()
         self._worker: threading.Thread | None = None
-        self._exporter: Any = None
+        self._client: httpx.Client | None = None
         self._last_warning = ""
         atexit.register(self._flush)
 
@@ -124,14 +126,22 @@ class _Sender:
         if problem := export_problem(self._endpoint):
             self._warn(". ".join(problem))
             return
-        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-        from opentelemetry.sdk.trace.export import SpanExportResult
+        import httpx
+        from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+        from opentelemetry.util.re import parse_env_headers
 
-        self._exporter = self._exporter or OTLPSpanExporter(_traces_url(self._endpoint), timeout=_SEND_SECONDS)
-        if self._exporter.export([_readable(span) for span in spans]) is SpanExportResult.SUCCESS:
+        # OpenTelemetry's own exporter would add the headers and the client certificate of the host's collector.
+        headers = parse_env_headers(os.environ.get(_HEADERS_VARIABLE, ""), liberal=True)
+        self._client = self._client or httpx.Client(timeout=_SEND_SECONDS)
+        answer = self._client.post(
+            _traces_url(self._endpoint),
+            content=encode_spans([_readable(span) for span in spans]).SerializeToString(),
+            headers={**headers, "content-type": "application/x-protobuf"},
+        )
+        if answer.is_success:
             self._last_warning = ""
         else:
-            self._warn(f"the collector at {self._endpoint} did not take them")
+            self._warn(f"the collector at {self._endpoint} answered {answer.status_code}")
 
     def _warn(self, reason: str) -> None:
         if reason != self._last_warning:
