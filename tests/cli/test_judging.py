@@ -109,7 +109,8 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_audit_reads_runs_however_they_were_saved(cli, file, form):
     result = cli("audit", file(FORMS[form]), "--json")
-    assert (result.code, result.err) == (0, "")
+    assert result.code == 0
+    assert "read as Windows-1252" in result.err if form == "windows code page" else not result.err
     assert verdicts(result) == [("a", "success"), ("b", "failure"), ("c", "success")]
     assert "Café" in result.json_lines()[0]["envelope"]["result"]["summary"]
 
@@ -136,9 +137,11 @@ def test_audit_notices_an_array_that_was_cut_short(cli, file):
     assert "never closed" in result.err
 
 
-def test_audit_skips_a_run_over_the_limit(cli, file, monkeypatch):
+@pytest.mark.parametrize("excess", ["x" * 1_100_000, "字" * 400_000, "x" * 5_000_000], ids=["just", "wide", "far"])
+def test_audit_skips_a_run_over_the_limit(cli, file, monkeypatch, excess):
     monkeypatch.setattr(limits, "RUN_BYTES", limits.MIB)
-    long, too_long = (json.dumps(record(str(size), notes="x" * size)) for size in (900_000, 5 * limits.MIB))
+    long = json.dumps(record("900000", notes="x" * 900_000))
+    too_long = json.dumps(record("too long", notes=excess), ensure_ascii=False)
     result = cli("audit", file(f"{too_long}\n{long}\n"), "--json")
     assert verdicts(result) == [("900000", "success")]
     assert "line 1: the run is over the limit of 1 MiB" in result.err

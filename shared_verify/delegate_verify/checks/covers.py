@@ -11,6 +11,7 @@ from pydantic import Field
 from delegate_verify.contract.check import Check
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
+from delegate_verify.support.documents import decode, encoding_remark
 from delegate_verify.support.fields import Word
 from delegate_verify.support.formats import require_text
 from delegate_verify.support.literal import Texts, unmentioned
@@ -34,12 +35,14 @@ class CoversCheck(Check):
     def evaluate(self, context: Context) -> Outcome:
         place = self.path or "the report"
         evidence: Evidence = "workspace" if self.path else "report"
+        remark = ""
         if self.path:
             files, path = context.require_site().files, context.locate(self.path)
             if files.stat(path).kind == "missing":
                 reason = f"{place} should cover {listed(self.items)}, but does not exist"
                 return Outcome(Verdict.FAILED, "covers.missing", place, reason, f"Create {path}.")
-            text = files.text(path)
+            data = files.data(path)
+            text, remark = decode(data), encoding_remark(data, "it")
             require_text(text, self.path)
         else:
             report = context.report
@@ -51,6 +54,7 @@ class CoversCheck(Check):
             return Outcome(Verdict.PASSED, "covers", place, evidence=evidence)
         names = listed(missing, 20)
         reason = f"{place} covers {len(self.items) - len(missing)} of {len(self.items)} items, and lacks {names}"
+        reason += f" ({remark})" if remark else ""
         return Outcome(Verdict.SHORT, "covers.items", place, reason, f"Cover {names} in {place}.", evidence)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import json
 import os
@@ -12,23 +11,20 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from delegate_verify import limits
+from delegate_verify.cli import terminal
 from delegate_verify.errors import InputError
 from delegate_verify.events import Run
 from delegate_verify.lifecycle.recorded import read_run
+from delegate_verify.support.documents import encoding_of, encoding_remark
 from delegate_verify.support.text import shorten
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_RUNS = re.compile(r"[\s,\ufeff\x1a\x1e]*+")
 _INDENT = re.compile(r"[ \t]*+")
-_WINDOWS_FALLBACK = "delegate_verify.cp1252"
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_WINDOWS_FALLBACK, _as_windows_text)
+def _too_long() -> InputError:
+    return InputError(f"the run is over the limit of {limits.RUN_BYTES // limits.MIB} MiB")
 
 
 def source_name(source: str) -> str:
@@ -37,10 +33,11 @@ def source_name(source: str) -> str:
 
 def read_runs(source: str) -> Iterator[tuple[int, Run | InputError]]:
     """Each run, or what is wrong with it, with the number of the line where it starts."""
-    with open(_descriptor(source), "rb") as file:
-        encoding = json.detect_encoding(file.peek(4)[:4])
-        errors = _WINDOWS_FALLBACK if encoding.startswith("utf-8") else "replace"
-        for line, value in _Scanner(io.TextIOWrapper(file, encoding, errors)).objects():
+    with io.BufferedReader(io.FileIO(_descriptor(source)), limits.RUN_BYTES) as file:
+        start = file.peek(limits.RUN_BYTES)
+        if remark := encoding_remark(start, source_name(source)):
+            terminal.note(f"{remark}.")
+        for line, value in _Scanner(io.TextIOWrapper(file, encoding_of(start), "replace")).objects():
             try:
                 if isinstance(value, InputError):
                     raise value
@@ -101,7 +98,7 @@ class _Scanner:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 if len(self._text) - self._at > limits.RUN_BYTES:
-                    raise InputError(f"the run is over the limit of {limits.RUN_BYTES // limits.MIB} MiB") from None
+                    raise _too_long() from None
                 # JSON has no token that spans lines, so only an error in the last line can be for want of text.
                 if self._text.find("\n", error.pos) >= 0 or not self._read_more():
                     raise InputError(self._describe(error)) from None
@@ -110,6 +107,8 @@ class _Scanner:
             except ValueError:
                 raise InputError("the run holds a number that is too long") from None
             else:
+                if len(self._text[self._at : end].encode()) > limits.RUN_BYTES:
+                    raise _too_long()
                 self._advance(end)
                 return value
 

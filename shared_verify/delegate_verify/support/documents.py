@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import json
 import math
@@ -17,35 +16,39 @@ from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.support.text import shorten, well_formed
 
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+# On a short file, each further code page makes the guess wrong more often for these two.
+_CODE_PAGES = ("cp1252", "gb18030")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _LONGEST_PRINTABLE_BITS = 14_000
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
 
 
+def encoding_of(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _CODE_PAGES)
+    # Binary data has no encoding, and a stream that starts in ASCII may go on in UTF-8.
+    return (found["encoding"] or "utf-8").replace("ascii", "utf-8")
+
+
 def decode(data: bytes) -> str:
-    """UTF-8, the encoding that a byte order mark names, or else the Windows code page. Line ends become LF."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
-    head = data[:64]
-    if encoding == "utf-8" and len(head) >= 4 and head.strip(b"\0"):
-        if not head[1::2].strip(b"\0"):
-            encoding = "utf-16-le"
-        elif not head[::2].strip(b"\0"):
-            encoding = "utf-16-be"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        cut_inside_a_character = error.reason == "unexpected end of data"
-        text = data.decode(encoding if encoding != "utf-8" or cut_inside_a_character else "cp1252", "replace")
+    """The text of a file, with LF for every line end."""
+    text = data.decode(encoding_of(data), "replace")
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def encoding_remark(data: bytes, name: object) -> str:
+    """A sentence for a file whose encoding had to be guessed, and nothing for any other."""
+    encoding = encoding_of(data)
+    return "" if encoding.lower() in _UNICODE else f"{name} is not UTF-8, and was read as {encoding}, which is a guess"
+
+
 def read_text(path: Path, limit: int = limits.DOCUMENT_BYTES) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def read_bytes(path: Path, limit: int = limits.DOCUMENT_BYTES) -> bytes:
     try:
         # Without O_NONBLOCK, opening a named pipe waits for a writer.
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
@@ -60,7 +63,7 @@ def read_text(path: Path, limit: int = limits.DOCUMENT_BYTES) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > limit:
         raise InputError(f"{path} is over the limit of {limit // limits.MIB} MiB")
-    return decode(data)
+    return data
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -135,6 +138,8 @@ def _likely_cause(text: str, error: Any) -> str:
     nearby = "\n".join(text.split("\n")[max(0, line - 1) : line + 1])
     if "\xa0" in nearby:
         return "; replace the no-break space near there with a plain one"
+    if "escape" in str(error.problem) or "escape" in str(error.context):
+        return "; write a path with / and not with a backslash"
     if "alias" in f"{error.context} {error.problem}":
         return "; put quotes around a pattern that starts with *"
     return "; remove the Markdown fence" if "```" in nearby else ""

@@ -14,7 +14,7 @@ from delegate_verify.contract.model import Contract
 from delegate_verify.errors import InputError
 from delegate_verify.events import Run
 from delegate_verify.lifecycle.recorded import verify
-from delegate_verify.support.documents import read_text
+from delegate_verify.support.documents import decode, encoding_remark, read_bytes
 
 _EXIT_CODES = {"success": 0, "failure": 1, "partial": 3}
 
@@ -29,7 +29,12 @@ def run(options: Namespace) -> int:
 
 
 def read_contract(path: str | None) -> Contract | None:
-    return None if path is None else load_contract(read_text(Path(path).expanduser()), path, Contract)
+    if path is None:
+        return None
+    data = read_bytes(Path(path).expanduser())
+    if remark := encoding_remark(data, path):
+        terminal.note(f"{remark}.")
+    return load_contract(decode(data), path, Contract)
 
 
 def _only_run(source: str) -> Run:
