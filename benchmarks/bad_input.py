@@ -6,10 +6,12 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.common import Figure, Json
+from delegate_verify import limits
 
 MILLION = 1_000_000
 OBJECT = json.dumps({"output_schema": {"type": "object"}})
@@ -56,14 +58,66 @@ CASES = {
 }
 
 
-def measure(scratch: Path) -> Iterator[Figure]:
-    times, memory = {}, {}
+COUNT = {"type": "count", "min": 1}
+UNIQUE = COUNT | {"unique_by": "id"}
+SECTIONS = {"type": "file", "sections": "Summary"}
+WIDE = "😀"
+"""One such character makes Python keep four bytes for each of the text's."""
+
+
+def numbered(row: str, times: int) -> str:
+    return "".join(row.replace("N", str(number)) for number in range(times))
+
+
+# A file's name, its text and the check on it. Most are just within a limit, where the work is greatest.
+FILES: dict[str, tuple[str, Callable[[], str], Json]] = {
+    "3.8 MiB of headings": ("a.md", lambda: "# a\n" * 996_000, SECTIONS),
+    "the most headings": ("a.md", lambda: "# a\n" * limits.HEADINGS_BLOCKS, SECTIONS),
+    "nested lists": ("a.md", lambda: "- - - - - - - a\n" * (limits.HEADINGS_BLOCKS // 8), SECTIONS),
+    "lazy quotes": ("a.md", lambda: "> " * 15 + "a\n" * (limits.HEADINGS_BLOCKS - 20), SECTIONS),
+    "link definitions": ("a.md", lambda: "[a\n" * limits.HEADINGS_BLOCKS, SECTIONS),
+    "unclosed HTML headings": ("a.html", lambda: "<h1>" * (limits.HEADINGS_CHARS // 4), SECTIONS),
+    "a 60 MB table": ("a.csv", lambda: "1,2\n" * 15 * MILLION, COUNT),
+    "the most rows": ("a.csv", lambda: f"id,b,c,{WIDE}\n" + numbered("N,name N,ab,cdefghij\n", 999_999), UNIQUE),
+    "the most cells": ("a.csv", lambda: "ab," * limits.FILE_CELLS, {"type": "file", "format": "csv"}),
+    "the most lines": ("a.txt", lambda: numbered(f"N {WIDE} and some more words\n", 999_999), UNIQUE),
+    "the most JSON values": ("a.json", lambda: "[" + numbered('{"id":"N"},', 499_000) + f'"{WIDE * 3}"]', UNIQUE),
+    "long JSON values": ("a.json", lambda: "[" + numbered(f'"N{WIDE}{"a" * 19}",', 999_000) + "1]", UNIQUE),
+    "the most JSON lines": ("a.jsonl", lambda: numbered('{"id":N,"a":[1,2]}\n', limits.FILE_JSON_LINES), UNIQUE),
+    "dense YAML": (
+        "a.yaml",
+        lambda: "[" + "a," * (limits.FILE_YAML_CHARS // 2 - 1),
+        {"type": "file", "format": "yaml"},
+    ),
+    "dense TOML": ("a.toml", lambda: "a=[" + "1," * 500_000 + "]", {"type": "file", "format": "toml"}),
+    "the most words": ("a.txt", lambda: "ab " * (limits.SEARCHED_CHARS // 3), {"type": "covers", "items": "a"}),
+    "the largest text": ("a.txt", lambda: WIDE + "ab\r\n" * 8 * MILLION, {"type": "file", "contains": "c d"}),
+}
+
+
+def write_cases(scratch: Path) -> Iterator[str]:
+    """Lays out each case in turn, and gives its name."""
     for name, (run, contract) in CASES.items():
         (scratch / "run.json").write_text(run)
         (scratch / "contract.yaml").write_text(contract)
+        yield name
+    (scratch / "run.json").write_text(says("Done."))
+    for name, (file, text, check) in FILES.items():
+        # In a process of its own, since a command's peak memory starts from the peak of the process that runs it.
+        writer = get_context("fork").Process(target=lambda file=file, text=text: (scratch / file).write_text(text()))
+        writer.start()
+        writer.join()
+        (scratch / "contract.yaml").write_text(json.dumps({"verify": check | {"path": file}}))
+        yield name
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    times, memory = {}, {}
+    for name in write_cases(scratch):
+        command = ["timeout", "60", "delegate-verify", "check", "run.json", "--contract", "contract.yaml", "--json"]
+        command += ["--workspace", "."] if name in FILES else []
         start = time.perf_counter()
         with (scratch / "output").open("w+") as output:
-            command = ["timeout", "60", "delegate-verify", "check", "run.json", "--contract", "contract.yaml", "--json"]
             process = subprocess.Popen(command, cwd=scratch, stdout=output, stderr=output)
             usage = os.wait4(process.pid, 0)[2]
         times[name], memory[name] = time.perf_counter() - start, usage.ru_maxrss / 1000
@@ -71,5 +125,5 @@ def measure(scratch: Path) -> Iterator[Figure]:
             raise RuntimeError(f"{name} ended in a traceback")
     slowest, largest = (sorted(found, key=found.__getitem__, reverse=True) for found in (times, memory))
     detail = ", ".join(f"{name} {times[name]:.1f} s" for name in slowest[:6])
-    yield Figure(f"the slowest of {len(CASES)} bad inputs", times[slowest[0]], 10, " s", detail)
-    yield Figure(f"the largest of {len(CASES)} bad inputs", memory[largest[0]], 2_000, " MB", largest[0])
+    yield Figure(f"the slowest of {len(times)} bad inputs", times[slowest[0]], 5, " s", detail)
+    yield Figure(f"the largest of {len(times)} bad inputs", memory[largest[0]], 500, " MB", largest[0])

@@ -1,11 +1,14 @@
 """Counting records and reading the structure of files."""
 
 import json
+from functools import partial
 
 import pytest
 
+from delegate_verify import limits
 from delegate_verify.errors import UndecidableError
-from delegate_verify.support.formats import records_in
+from delegate_verify.support.formats import format_problem, headings, records_in
+from delegate_verify.support.literal import unmentioned
 
 
 @pytest.mark.parametrize(
@@ -35,3 +38,25 @@ def test_the_records_of_a_json_object(document, at, number):
 def test_the_keys_of_an_object_are_not_records(document):
     with pytest.raises(UndecidableError, match="`at`"):
         records_in(json.dumps(document), "json")
+
+
+@pytest.mark.parametrize(
+    ("limit", "text", "read"),
+    [
+        ("FILE_LINES", "a,b\n1,2\n", partial(records_in, suffix="csv")),
+        ("FILE_CELLS", "a,b\n1,2\n", partial(format_problem, format_name="csv")),
+        ("FILE_LINES", "a\nb\n", partial(records_in, suffix="txt")),
+        ("FILE_JSON_VALUES", "[1, 2]", partial(records_in, suffix="json")),
+        ("FILE_JSON_LINES", "1\n2\n", partial(records_in, suffix="jsonl")),
+        ("FILE_YAML_CHARS", "a: 1", partial(format_problem, format_name="yaml")),
+        ("FILE_TOML_CHARS", "a = 1", partial(format_problem, format_name="toml")),
+        ("HEADINGS_CHARS", "# a", partial(headings, path="a.md")),
+        ("HEADINGS_BLOCKS", "- > # a", partial(headings, path="a.md")),
+        ("SEARCHED_CHARS", "a b", partial(unmentioned, ["a"])),
+    ],
+)
+def test_a_file_past_a_limit_is_undecided(monkeypatch, limit, text, read):
+    read(text)
+    monkeypatch.setattr(limits, limit, 1)
+    with pytest.raises(UndecidableError, match="over the limit of 1 "):
+        read(text)

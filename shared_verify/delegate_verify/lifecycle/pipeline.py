@@ -18,6 +18,7 @@ from delegate_verify.checks.fairness import excuse, without_repeated_claims
 from delegate_verify.checks.guard import judge_blocked
 from delegate_verify.checks.levels import turn_down
 from delegate_verify.checks.tampering import check_tampering
+from delegate_verify.checks.unread import note_what_was_not_read
 from delegate_verify.claims.judge import judge_claims
 from delegate_verify.context import Context
 from delegate_verify.contract.check import Check
@@ -42,6 +43,7 @@ _CONSTRAINTS: dict[str, Step] = {
     "rules": stops.note_what_cannot_be_checked,
     "changes": places.note_changes_by_others,
     "max_result_tokens": check_budget,
+    "limit": note_what_was_not_read,
 }
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import io
 import json
 import re
 import tomllib
@@ -22,6 +21,7 @@ _SIDE_LISTS = ("errors", "warnings")
 _OTHER_MARKUP = (".tex", ".org", ".ipynb", ".typ", ".rtf", ".wiki", ".textile", ".xml")
 _HTML_HEADING = re.compile(r"<h[1-6][^<>]{0,200}>(.{0,300}?)</h[1-6]>", re.IGNORECASE | re.DOTALL)
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
+_LINE = re.compile(r".*\n|.+")
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|合计|总计):?", re.IGNORECASE)
 _FIGURE = re.compile(r"[-+$€£¥\d.,% ]*")
 _UNDERLINE = re.compile(r"([=~^\"'*+#-])\1{2,}\s*")
@@ -37,10 +37,21 @@ def require_text(text: str, path: str) -> None:
         raise UndecidableError(f"{path} is not a text file, so what it says cannot be read")
 
 
+def _require_within(amount: int, limit: int, what: str) -> None:
+    """Parsing happens inside the host, whose time and memory are the user's."""
+    if amount > limit:
+        raise UndecidableError(f"it is over the limit of {limit:,} {what}")
+
+
+def _require_few_values(text: str) -> None:
+    _require_within(sum(map(text.count, ",[{")), limits.FILE_JSON_VALUES, "commas and brackets for reading JSON")
+
+
 def headings(text: str, path: str) -> list[str]:
     require_text(text, path)
     if path.endswith(_OTHER_MARKUP):
         raise UndecidableError("headings are read in Markdown, HTML, reStructuredText and AsciiDoc only")
+    _require_within(len(text), limits.HEADINGS_CHARS, "characters for reading headings")
     if path.endswith((".html", ".htm")):
         return [re.sub(r"<[^<>]*>", "", heading) for heading in _HTML_HEADING.findall(text)]
     if path.endswith(".rst"):
@@ -49,8 +60,8 @@ def headings(text: str, path: str) -> list[str]:
         return re.findall(r"^={1,6} (.+)", text, re.MULTILINE)
     from markdown_it import MarkdownIt
 
-    if len(text) > 4 * limits.MIB:
-        raise UndecidableError(f"{path} is over the limit of 4 MiB for reading headings")
+    blocks = text.count("\n") + len(re.findall(r">|[-*+.)][ \t]", text))
+    _require_within(blocks, limits.HEADINGS_BLOCKS, "lines, list items and quotes for reading headings")
     tokens = MarkdownIt("commonmark").disable("inline").parse(_FRONT_MATTER.sub("", text))
     found = [inner.content for token, inner in pairwise(tokens) if token.type == "heading_open"]
     return found + [
@@ -61,12 +72,13 @@ def headings(text: str, path: str) -> list[str]:
 def format_problem(text: str, format_name: str) -> str | None:
     try:
         if format_name == "json":
+            _require_few_values(text)
             parse_json(text, lenient=False)
         elif format_name == "yaml":
-            if len(text) > limits.DOCUMENT_BYTES:
-                raise UndecidableError("it is over the limit of 1 MiB for reading YAML")
+            _require_within(len(text), limits.FILE_YAML_CHARS, "characters for reading YAML")
             check_yaml_syntax(text)
         elif format_name == "toml":
+            _require_within(len(text), limits.FILE_TOML_CHARS, "characters for reading TOML")
             tomllib.loads(text)
         elif format_name == "csv":
             return _ragged_row(text)
@@ -90,7 +102,9 @@ def count_records(records: Iterable[Any], unique_by: str | None = None) -> int:
     if not unique_by:
         return sum(1 for _ in records)
     keys = (_descend(record, unique_by) if isinstance(record, dict) else record for record in records)
-    return len({json.dumps(key, sort_keys=True) for key in keys if key is not None})
+    encode = json.JSONEncoder(sort_keys=True).encode
+    # Hashes take a fraction of the memory that the keys would.
+    return len({hash(encode(key)) for key in keys if key is not None})
 
 
 def json_records(document: Any, at: str | None = None) -> list[Any]:
@@ -135,6 +149,7 @@ def _records(text: str, suffix: str, at: str | None, unique_by: str | None) -> I
     if suffix in ("jsonl", "ndjson"):
         return json_lines(text)
     if suffix == "json" or (not is_table and text.lstrip().startswith(("[", "{"))):
+        _require_few_values(text)
         try:
             document = parse_json(text)
         except InputError as error:
@@ -143,7 +158,8 @@ def _records(text: str, suffix: str, at: str | None, unique_by: str | None) -> I
             return json_lines(text)
         return json_records(document, at)
     if suffix in ("txt", "list", "lst"):
-        return [line.strip() for line in text.split("\n") if line.strip()]
+        _require_within(text.count("\n"), limits.FILE_LINES, "lines")
+        return (entry for line in _LINE.finditer(text) if (entry := line[0].strip()))
     header, rows = table(text)
     if len(header) == 1 and not is_table:
         raise UndecidableError("nothing shows whether its first line is a header; name it .csv or .txt")
@@ -163,6 +179,8 @@ def table(text: str) -> tuple[list[str], Iterator[list[str]]]:
         raise InputError("it is binary, not CSV")
     if text.lstrip().startswith("```"):
         raise InputError("it is wrapped in a Markdown code fence, which is not CSV")
+    _require_within(text.count("\n"), limits.FILE_LINES, "lines")
+    _require_within(sum(map(text.count, _DELIMITERS)), limits.FILE_CELLS, "cells")
     # Excel reads a first line such as `sep=;` as naming the delimiter.
     named = re.match(r"\"?sep=(.)\"?[ ,;\t]*\n", text)
     # Files that were joined keep the byte order mark before each header.
@@ -194,6 +212,8 @@ def _names(row: list[str]) -> list[str]:
 
 
 def json_lines(text: str) -> list[Any]:
+    _require_within(text.count("\n"), limits.FILE_JSON_LINES, "lines of JSON")
+    _require_few_values(text)
     records = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
@@ -206,9 +226,9 @@ def json_lines(text: str) -> list[Any]:
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
     # The limit is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader((line[0] for line in _LINE.finditer(text)), delimiter=delimiter, skipinitialspace=True)
     try:
-        yield from (row for row in reader if any(cell.strip() for cell in row))
+        yield from (row for row in reader if "".join(row).strip())
     except csv.Error as error:
         raise InputError(f"not valid CSV at line {reader.line_num}: {error}") from None
 

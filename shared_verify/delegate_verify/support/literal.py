@@ -9,6 +9,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from delegate_verify import limits
+from delegate_verify.errors import UndecidableError
 from delegate_verify.support.fields import as_list
 
 # A plural counts, and C++ or C# does not stand for C.
@@ -30,11 +32,18 @@ def unmentioned(names: Iterable[str], text: str) -> list[str]:
     return [name for name in names if not _mentions(_fold(name), folded)]
 
 
+def _require_searchable(text: str) -> None:
+    if len(text) > limits.SEARCHED_CHARS:
+        raise UndecidableError(f"it is over the limit of {limits.SEARCHED_CHARS:,} characters for a search by words")
+
+
 def _flatten(text: str) -> str:
+    _require_searchable(text)
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _fold(text: str) -> str:
+    _require_searchable(text)
     return _flatten(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
 
 
