@@ -6,7 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
-RULE_FILES = ("config.yaml", "trust.json")
+RULE_FILES = ("config.yaml", "config.yml", "trust.json")
 
 
 def home_folder() -> Path:

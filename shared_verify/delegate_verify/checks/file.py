@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from delegate_verify.contract.check import Check
+from delegate_verify.contract.remarks import note_guessed_encoding
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
+from delegate_verify.support.documents import decode
 from delegate_verify.support.fields import Word, Words
 from delegate_verify.support.formats import format_problem, headings, require_text
 from delegate_verify.support.literal import Texts, absent, unmentioned
@@ -70,7 +72,9 @@ class FileCheck(Check):
         if self.changed is not None:
             yield self._change(context, path)
         if self.format or self.sections or self.contains:
-            yield from self._content(context.require_site().files.text(path), path)
+            data = context.require_site().files.data(path)
+            yield from self._content(decode(data), path)
+            yield from note_guessed_encoding(data, self.path)
 
     def _outcome(self, code: str, verdict: Verdict = Verdict.PASSED, seen: str = "", fix: str = "") -> Outcome:
         return Outcome(verdict, f"file.{code}", self.path, f"{self.path} {seen}" if seen else "", fix)

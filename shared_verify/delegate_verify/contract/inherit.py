@@ -10,6 +10,7 @@ from delegate_verify.contract.check import Check
 from delegate_verify.contract.model import Constraints, Contract
 from delegate_verify.contract.profiles import WITHOUT_REPORT_BLOCK, built_in_profiles
 from delegate_verify.contract.project import Project
+from delegate_verify.contract.remarks import note_escapes, note_settings
 from delegate_verify.contract.resolved import LAST_WINS, Layer, Resolved
 from delegate_verify.contract.settings import Settings
 from delegate_verify.contract.trust import Trust, check_commands, command_patterns, trust_in
@@ -44,6 +45,7 @@ def resolve(
     checks, waivers = _checks_in_force(layers)
     approvals, trust_notes = _approvals(settings, project)
     merged = _merge([layer for layer in layers if not layer.dormant], [c for c, layer in checks if not layer.dormant])
+    escapes = [note for layer in call for note in note_escapes(layer.contract, layer.source)]
     return Resolved(
         contract=merged,
         layers=tuple(layer for layer in layers if layer.contract.model_fields_set),
@@ -54,7 +56,7 @@ def resolve(
         asks_for_block=merged.output_schema is None and WITHOUT_REPORT_BLOCK not in profiles,
         approvals=approvals,
         unreadable=project.unreadable,
-        notes=(*waivers, *trust_notes),
+        notes=(*waivers, *trust_notes, *note_settings(settings), *project.remarks, *escapes),
     )
 
 

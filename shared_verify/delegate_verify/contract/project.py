@@ -11,17 +11,20 @@ from functools import lru_cache
 from delegate_verify import limits
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import ProjectFile
+from delegate_verify.contract.remarks import note_escapes, note_guessed_encoding, note_unknown_codes
 from delegate_verify.errors import ContractError, UndecidableError
+from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support import paths
 from delegate_verify.support.documents import decode
 from delegate_verify.workspace.base import FileInfo, Workspace
 from delegate_verify.workspace.git import CURRENT_BRANCH, Git, branch_name
 
 PROJECT_FILE = ".delegate-verify.yaml"
+PROJECT_FILE_NAMES = (PROJECT_FILE, ".delegate-verify.yml")
 _NAMED_PATH = re.compile(r"(?<![\w:/.~-])(?:~|\.{1,2}|[\w-]++)?/[\w.@+-][\w./@+-]*+", re.ASCII)
 _MOST_NAMED = 8
 # Untracked project files are found with the baseline, since looking for them costs a whole `git status`.
-_SURVEY = (("ls-files", "-z", "--full-name", "--", f":(top)*/{PROJECT_FILE}"), CURRENT_BRANCH)
+_SURVEY = (("ls-files", "-z", "--full-name", "--", *(f":(top)*/{name}" for name in PROJECT_FILE_NAMES)), CURRENT_BRANCH)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Project:
     """By folder, the shallowest first."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """Why the file in a folder could not be read."""
+    names: dict[str, str] = field(default_factory=dict)
+    """Which of the two names the file in a folder has."""
+    remarks: tuple[Outcome, ...] = ()
+    """Warnings about the files."""
 
     @property
     def identity(self) -> str:
@@ -48,7 +55,7 @@ class Project:
         return main if f"worktree {self.root}" in worktrees else self.root
 
     def file_name(self, folder: str) -> str:
-        path = posixpath.join(folder, PROJECT_FILE)
+        path = posixpath.join(folder, self.names.get(folder, PROJECT_FILE))
         return paths.relative(path, self.root) or path
 
 
@@ -80,18 +87,26 @@ def read_files(project: Project, workspace: Workspace, folders: Iterable[str]) -
     ordered = sorted({*folders} - project.files.keys() - project.unreadable.keys())
     if len(ordered) > limits.PROJECT_FILES:
         raise ContractError(f"the project has more than {limits.PROJECT_FILES} {PROJECT_FILE} files")
-    files, unreadable = dict(project.files), dict(project.unreadable)
-    infos = workspace.stat([posixpath.join(folder, PROJECT_FILE) for folder in ordered])
-    for folder, info in zip(ordered, infos, strict=True):
-        if info.kind != "missing":
-            try:
-                files[folder] = _read(workspace, info, project.root, project.file_name(folder))
-            except (ContractError, UndecidableError) as error:
-                unreadable[folder] = str(error)
-    return replace(project, files=dict(sorted(files.items())), unreadable=unreadable)
+    wanted = [(folder, name) for folder in ordered for name in PROJECT_FILE_NAMES]
+    infos = workspace.stat([posixpath.join(folder, name) for folder, name in wanted])
+    files, unreadable, names = dict(project.files), dict(project.unreadable), dict(project.names)
+    project, remarks = replace(project, names=names), list(project.remarks)
+    for (folder, name), info in zip(wanted, infos, strict=True):
+        if info.kind == "missing":
+            continue
+        if names.setdefault(folder, name) != name:
+            reason = f"{name} is not read, because {project.file_name(folder)} lies beside it"
+            remarks.append(Outcome(Verdict.WARNING, "rule.void", name, reason, "Merge the two files."))
+            continue
+        try:
+            files[folder], found = _read(workspace, info, project.root, project.file_name(folder))
+            remarks += found
+        except (ContractError, UndecidableError) as error:
+            unreadable[folder] = str(error)
+    return replace(project, files=dict(sorted(files.items())), unreadable=unreadable, remarks=tuple(remarks))
 
 
-def _read(workspace: Workspace, info: FileInfo, root: str, name: str) -> ProjectFile:
+def _read(workspace: Workspace, info: FileInfo, root: str, name: str) -> tuple[ProjectFile, tuple[Outcome, ...]]:
     if info.kind != "file" or not paths.is_within(info.real_path, root):
         raise ContractError(f"{name} is not a regular file inside the project")
     if info.size > limits.DOCUMENT_BYTES:
@@ -100,8 +115,9 @@ def _read(workspace: Workspace, info: FileInfo, root: str, name: str) -> Project
 
 
 @lru_cache(maxsize=64)
-def _parse(data: bytes, name: str) -> ProjectFile:
-    return load_contract(decode(data), name, ProjectFile)
+def _parse(data: bytes, name: str) -> tuple[ProjectFile, tuple[Outcome, ...]]:
+    file = load_contract(decode(data), name, ProjectFile)
+    return file, (*note_guessed_encoding(data, name), *note_unknown_codes(file.checks, name), *note_escapes(file, name))
 
 
 def _nearest_folder(workspace: Workspace, path: str) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +17,8 @@ from delegate_verify.errors import InputError
 from delegate_verify.home import home_folder
 from delegate_verify.support.documents import parse_yaml, plain, read_text
 from delegate_verify.support.fields import Levels, Words, Written, explain
+
+_ASKS_TO_OBSERVE = re.compile(r"^[^#\n]*?\bmod\w{0,9}\W{1,20}obs", re.IGNORECASE | re.MULTILINE)
 
 
 class Settings(Written):
@@ -38,7 +42,8 @@ class Settings(Written):
 
 
 def settings_file() -> Path:
-    return home_folder() / "config.yaml"
+    usual, short = home_folder() / "config.yaml", home_folder() / "config.yml"
+    return short if os.path.exists(short) and not os.path.exists(usual) else usual
 
 
 def load_settings(overrides: Mapping[str, Any] | Settings | None = None) -> Settings:
@@ -71,21 +76,28 @@ def read_settings(overrides: Mapping[str, Any] | Settings | None = None) -> tupl
 def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, ...]]:
     valid: dict[str, Any] = {}
     problems: list[str] = []
+
+    def reject(source: str, problem: object, written: str) -> None:
+        problems.append(f"{source}: {problem}")
+        # A slip must not start blocking the work of someone who asked only to watch.
+        if _ASKS_TO_OBSERVE.search(written):
+            valid["mode"] = "observe"
+
     for source, text in sources:
         try:
             values = parse_yaml(text) if text.strip() else None
         except InputError as error:
-            problems.append(f"{source}: {error}")
+            reject(source, error, text)
             continue
         if values is not None and not isinstance(values, dict):
-            problems.append(f"{source}: should be a mapping of settings")
+            reject(source, "should be a mapping of settings", text)
             continue
         for key, value in (values or {}).items():
             try:
                 Settings.model_validate({key: value})
                 valid[key] = value
             except ValidationError as error:
-                problems.append(f"{source}: {explain(error)}")
+                reject(source, explain(error), f"{key}: {value}")
     if problems:
         # The key that could not be read may be the one that says how long to keep history.
         valid.setdefault("retention_days", 0)

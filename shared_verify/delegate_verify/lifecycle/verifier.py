@@ -39,7 +39,22 @@ class Verifier:
     """`settings` is the host's own block, or a function that gives it. It overrides config.yaml key by key."""
 
     def __init__(self, settings: Overrides | Callable[[], Overrides] = None, *, host: str = "api") -> None:
-        self._registry = Registry(host, lambda: read_settings(settings() if callable(settings) else settings))
+        self._overrides = settings
+        self._last_overrides: Overrides = None
+        self._registry = Registry(host, self._read_settings)
+
+    def _read_settings(self) -> tuple[Settings, tuple[str, ...]]:
+        """If the host cannot give its block, the last one that it gave stands in."""
+        faults = []
+        try:
+            self._last_overrides = self._overrides() if callable(self._overrides) else self._overrides
+        except Exception as error:
+            faults.append(f"the host's settings could not be read: {shorten(repr(error))}")
+        settings, problems = read_settings(self._last_overrides)
+        if faults and self._last_overrides is None:
+            # The block that could not be read may say how long to keep history.
+            settings = settings.model_copy(update={"retention_days": 0})
+        return settings, (*problems, *faults)
 
     def begin(
         self,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from delegate_verify.checks.answer import Answer
 from delegate_verify.checks.guard import Guard
 from delegate_verify.context import Context
-from delegate_verify.contract.project import PROJECT_FILE, read_files
+from delegate_verify.contract.project import PROJECT_FILE_NAMES, read_files
 from delegate_verify.contract.rules import Rules
 from delegate_verify.contract.terms import Terms, settle
 from delegate_verify.errors import UndecidableError
@@ -57,7 +57,7 @@ class Watch:
         self.activity.repository = project.git.common_dir if project.git else ""
         baseline = Baseline(workspace, project.git, self._named_paths(workspace)) if live else None
         dirty = baseline.git.dirty if baseline and baseline.git else {}
-        untracked = {posixpath.dirname(path) for path in dirty if path.endswith(f"/{PROJECT_FILE}")}
+        untracked = {posixpath.dirname(path) for path in dirty if posixpath.basename(path) in PROJECT_FILE_NAMES}
         if untracked - project.files.keys() - project.unreadable.keys():
             terms = self.terms
             self.terms = settle(
@@ -87,7 +87,7 @@ class Watch:
         named += [(resolved.start, path) for path in read_goal(self.terms.call.goal).paths]
         located = [paths.join(start or workspace.cwd, paths.expand_home(path, workspace.home)) for start, path in named]
         folders = (resolved.root, workspace.cwd, *workspace.temp_folders)
-        own = [paths.join(folder, PROJECT_FILE) for folder in self.terms.project.files]
+        own = [paths.join(folder, name) for folder, name in self.terms.project.names.items()]
         if workspace.is_local:
             own += [str(home_folder().resolve() / name) for name in RULE_FILES]
         return [*own, *(path for path in located if any(paths.is_within(path, one) for one in folders))][

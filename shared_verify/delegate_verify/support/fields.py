@@ -40,6 +40,17 @@ def _split_patterns(value: Any) -> Any:
     return re.split(r", (?![^{}]{0,200}+\})", value) if isinstance(value, str) else value
 
 
+def _with_slashes(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Reads a backslash as Windows does, except where it escapes a bracket, a space or the like."""
+    read = []
+    for pattern in patterns:
+        read.append(re.sub(r"\\+(?=[\w*.]|$)", "/", pattern))
+        # In `a\.env` it may as well escape the dot, so both readings count.
+        if "\\." in pattern and not re.search(r"\\[\w*]", pattern):
+            read.append(pattern.replace("\\.", "."))
+    return tuple(read)
+
+
 def _valid_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
     for pattern in paths.expand_braces(patterns):
         # Each `**`, and each `*` after the first in one name, multiplies the time that a near miss takes.
@@ -59,14 +70,27 @@ def _no_nul(text: str) -> str:
     return text
 
 
+def _without_curly_quotes(text: str) -> str:
+    """Editors and chat programs curl quotes, which YAML then takes for part of the value."""
+    quoted = re.fullmatch(r"[“”„‘’]([^“”„‘’]+)[“”‘’]", text)
+    return quoted[1] if quoted else text
+
+
 def _level(value: Any) -> Any:
     # YAML 1.1, which Hermes reads, turns a bare `off` into false.
     return "off" if value is False else value
 
 
-Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_no_nul)]
+Word = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1),
+    AfterValidator(_no_nul),
+    AfterValidator(_without_curly_quotes),
+]
 Words = Annotated[tuple[Word, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
-Patterns = Annotated[Words, BeforeValidator(_split_patterns), AfterValidator(_valid_patterns)]
+Patterns = Annotated[
+    Words, BeforeValidator(_split_patterns), AfterValidator(_with_slashes), AfterValidator(_valid_patterns)
+]
 Levels = dict[str, Annotated[Literal["warn", "off"], BeforeValidator(_level)]]
 
 

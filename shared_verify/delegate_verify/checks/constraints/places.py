@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from delegate_verify.context import Context
-from delegate_verify.contract.project import PROJECT_FILE
+from delegate_verify.contract.project import PROJECT_FILE_NAMES
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.goal import read_goal
@@ -76,7 +76,7 @@ def check_rules_untouched(context: Context) -> Iterator[Outcome]:
 
 def _holds_rules(context: Context, path: str) -> bool:
     folder, name = posixpath.split(path)
-    if name == PROJECT_FILE:
+    if name in PROJECT_FILE_NAMES:
         return not context.rules.is_scratch(path)
     return path in context.settings_edits or (name in RULE_FILES and folder == str(home_folder().resolve()))
 

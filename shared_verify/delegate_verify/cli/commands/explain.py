@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import Namespace
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from delegate_verify.checks.command import CommandCheck
@@ -14,7 +13,6 @@ from delegate_verify.cli.projects import open_workspace, with_untracked_files
 from delegate_verify.cli.views import print_provisions
 from delegate_verify.contract.brief import write_brief
 from delegate_verify.contract.load import Task, read_call
-from delegate_verify.contract.project import PROJECT_FILE
 from delegate_verify.contract.resolved import Provision, Resolved
 from delegate_verify.contract.settings import load_settings
 from delegate_verify.contract.terms import settle
@@ -38,16 +36,11 @@ def run(options: Namespace) -> int:
         "provisions": [asdict(provision) for provision in (*resolved.provisions(), *_inferred(resolved))],
         "commands": _commands(resolved, workspace),
         "allow_commands": list(resolved.approvals.patterns),
-        "warnings": [*(note.reason for note in notes), *resolved.unreadable.values(), *_misnamed(resolved)],
+        "warnings": [*(note.reason for note in notes), *resolved.unreadable.values()],
         "brief": write_brief(resolved),
     }
     (terminal.print_json if options.json else _print)(redactor()(facts))
     return 0
-
-
-def _misnamed(resolved: Resolved) -> list[str]:
-    near_miss = Path(resolved.root, PROJECT_FILE).with_suffix(".yml")
-    return [f"{near_miss} is not read; name it {PROJECT_FILE}"] if near_miss.exists() else []
 
 
 def _inferred(resolved: Resolved) -> list[Provision]:

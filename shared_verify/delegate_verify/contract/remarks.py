@@ -1,0 +1,52 @@
+"""Warnings about rules that are valid as written, but may not do what their author meant."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+from collections.abc import Iterable, Iterator
+
+from delegate_verify import plugins
+from delegate_verify.codes import CODES
+from delegate_verify.contract.model import Contract
+from delegate_verify.contract.settings import Settings, settings_file
+from delegate_verify.errors import InputError
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.support.documents import encoding_remark, read_bytes
+from delegate_verify.support.text import shorten
+
+
+def note_guessed_encoding(data: bytes, name: str) -> Iterator[Outcome]:
+    if remark := encoding_remark(data, name):
+        yield Outcome(Verdict.WARNING, "encoding", name, remark, f"Save {name} as UTF-8.")
+
+
+def note_settings(settings: Settings) -> Iterator[Outcome]:
+    # A file that is absent needs no remark, and one that cannot be read is reported as an invalid setting.
+    with contextlib.suppress(InputError):
+        yield from note_guessed_encoding(read_bytes(path := settings_file()), str(path))
+    yield from note_unknown_codes(settings.checks, "the settings")
+    yield from note_escapes(settings.contract, "the settings")
+
+
+def note_unknown_codes(codes: Iterable[str], source: str) -> Iterator[Outcome]:
+    """A plugin's check may give any code, so with one installed only a near miss of ours is taken for a typo."""
+    ours = {name for code in CODES for name in (code, code.partition(".")[0])}
+    for code in codes:
+        if (name := code.removesuffix(".*")) in ours:
+            continue
+        added_types = plugins.check_types().keys() - ours
+        close = difflib.get_close_matches(name[:60].lower(), sorted(ours), n=1, cutoff=0.8)
+        if name.partition(".")[0] not in added_types and (close or not added_types):
+            guess = f"; did you mean {close[0]!r}?" if close else ""
+            reason = f"`checks` in {source} names {shorten(code, 60)!r}, which is no finding's code{guess}"
+            yield Outcome(Verdict.WARNING, "rule.void", code, reason, f"Correct it in {source}.")
+
+
+def note_escapes(contract: Contract, source: str) -> Iterator[Outcome]:
+    """In double quotes, YAML and JSON read the backslash of a Windows path as the start of a tab or a line break."""
+    stops = (pattern for stop in contract.stop_when for pattern in stop.path)
+    for pattern in (*contract.boundaries.allow, *contract.boundaries.deny, *stops):
+        if not pattern.isprintable():
+            reason = f"the pattern {pattern[:60]!r} in {source} holds an unprintable character, so it may match nothing"
+            yield Outcome(Verdict.WARNING, "rule.void", "", reason, "Write one pattern to an entry, with / in paths.")
