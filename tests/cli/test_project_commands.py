@@ -1,6 +1,7 @@
 """`init`, `trust`, `explain` and `schema`."""
 
 import json
+import shutil
 import subprocess
 
 import jsonschema
@@ -62,7 +63,8 @@ PROJECTS = {
 
 
 @pytest.mark.parametrize("kind", PROJECTS)
-def test_init_drafts_a_valid_file_from_what_the_project_uses(cli, project, kind):
+def test_init_drafts_a_valid_file_from_what_the_project_uses(cli, project, kind, monkeypatch):
+    monkeypatch.setattr("delegate_verify.cli.commands.init.missing_tool", lambda *_: None)
     files, commands = PROJECTS[kind]
     lay_out(project, files)
     assert cli("init").code == 0
@@ -73,9 +75,63 @@ def test_init_drafts_a_valid_file_from_what_the_project_uses(cli, project, kind)
     assert len(draft.splitlines()) < 30
 
 
-def test_explain_points_out_a_misnamed_project_file(cli, project):
-    lay_out(project, {".delegate-verify.yml": "{}"})
-    assert f"name it {FILE}" in cli("explain", "--json").json()["warnings"][0]
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """Leaves on PATH only git, the shell, and programs given as `name=script`."""
+
+    def install(**scripts):
+        folder = tmp_path / "bin"
+        folder.mkdir()
+        for name in ("git", "sh"):
+            (folder / name).symlink_to(shutil.which(name))
+        for name, script in scripts.items():
+            (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+            (folder / name).chmod(0o755)
+        monkeypatch.setenv("PATH", str(folder))
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("files", "programs", "kept", "missing"),
+    [
+        ({"pyproject.toml": "[tool.pytest]\n[tool.ruff]"}, ["pytest"], ["pytest -q"], "ruff"),
+        (
+            {"pyproject.toml": "[tool.pytest]\n[tool.ruff]", "uv.lock": 'name = "pytest"'},
+            ["uv"],
+            ["uv run pytest -q"],
+            "ruff",
+        ),
+        ({"package.json": package(test="CI=1 jest", lint="eslint .")}, ["npm", "jest"], ["npm test"], "eslint"),
+        ({"Makefile": "test:\n\t$(PY) t.py\nlint:\n\t@flake8 src\n"}, ["make"], ["make test"], "flake8"),
+        ({"Cargo.toml": ""}, ["cargo", "cargo-fmt"], ["cargo test", "cargo fmt --check"], "cargo-clippy"),
+        ({"go.mod": ""}, [], [], "go"),
+    ],
+)
+def test_init_leaves_out_what_is_not_installed_and_runs_nothing_unasked(
+    cli, project, installed, files, programs, kept, missing
+):
+    installed(**dict.fromkeys(programs, "echo > ran"))
+    lay_out(project, files)
+    assert f"{missing} is not installed" in cli("init").out
+    assert list(approvals(cli)) == kept
+    assert not (project / "ran").exists()
+
+
+def test_init_tries_what_is_approved_and_keeps_red_tests(cli, project, installed):
+    installed(pytest="exit 1", ruff="exit 1", mypy="no-such-python", black="exit 0")
+    lay_out(project, {"requirements.txt": "pytest\nruff\nmypy\nblack"})
+    assert "it fails already" in cli("init", "--yes").out
+    assert approvals(cli) == {"pytest -q": True, "black --check .": True}
+
+
+def test_doctor_names_a_missing_tool_and_a_void_rule(cli, project, installed, hosts, settings):
+    installed(pytest="")
+    settings("checks: {tamperng: off}")
+    lay_out(project, {FILE: "verify: [pytest -q, cd web && ./check, ruff check ., All is well]"})
+    found = [one["finding"] for one in cli("doctor", "--json").json()["diagnoses"] if one["state"] != "ok"]
+    assert [one.split()[0] for one in found if "not installed" in one] == ["ruff"]
+    assert "did you mean 'tampering'" in found[0]
 
 
 def test_the_drafts_examples_work_when_uncommented(cli, project):
@@ -88,10 +144,11 @@ def test_the_drafts_examples_work_when_uncommented(cli, project):
     }
 
 
-def test_init_never_overwrites(cli, project):
-    (project / FILE).write_text("# mine")
+@pytest.mark.parametrize("name", [FILE, ".delegate-verify.yml"])
+def test_init_never_overwrites(cli, project, name):
+    (project / name).write_text("# mine")
     assert cli("init", "--yes").code == 2
-    assert (project / FILE).read_text() == "# mine"
+    assert (project / name).read_text() == "# mine"
 
 
 def test_a_trusted_draft_is_rerun_only_for_a_change(cli, project, person, verifier):

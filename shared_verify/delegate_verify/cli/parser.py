@@ -88,7 +88,7 @@ def _add_project(commands: Any) -> None:
         more="It never overwrites a file.",
     )  # fmt: skip
     _folder(init)
-    _yes(init, "also approve the commands in the draft, without asking")
+    _yes(init, "also approve the commands in the draft and try each once, without asking")
 
     trust = _command(
         commands, "trust", "approve the commands in the project's files", "", "--revoke",

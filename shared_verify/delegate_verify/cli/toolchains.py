@@ -34,6 +34,8 @@ class Toolchain:
     sources: tuple[str, ...] = ()
     """Patterns for the files that it works on. Empty for a task runner, which covers every language."""
     allowed: list[str] = field(default_factory=list)
+    scripts: dict[str, str] = field(default_factory=dict)
+    """What each task runs, by the task's name."""
 
 
 def find_toolchains(folder: Path) -> Iterator[Toolchain]:
@@ -58,12 +60,14 @@ def _make(folder: Path) -> Toolchain:
     rules = _MAKE_RULE.findall(_text(folder, "GNUmakefile", "Makefile", "makefile"))
     bodies = {target: body for targets, body in rules for target in targets.split()}
     # In the GNU tradition, the tests are `make check`.
-    return Toolchain("make", ({"tests": "make check"} if "check" in bodies else {}) | _tasks("make", bodies))
+    return Toolchain(
+        "make", ({"tests": "make check"} if "check" in bodies else {}) | _tasks("make", bodies), scripts=bodies
+    )
 
 
 def _just(folder: Path) -> Toolchain:
     recipes = _JUST_RECIPE.findall(_text(folder, "justfile", "Justfile", ".justfile"))
-    return Toolchain("just", _tasks("just", dict(recipes)))
+    return Toolchain("just", _tasks("just", dict(recipes)), scripts=dict(recipes))
 
 
 def _python(folder: Path) -> Toolchain | None:
@@ -128,7 +132,8 @@ def _node(folder: Path) -> Toolchain | None:
     for name in ("format", "fmt"):
         if "--check" in bodies.get(name, ""):
             commands.setdefault("format", f"{runner} run {name}")
-    return Toolchain("node", commands, ("*.[jt]s", "*.[jt]sx", "*.[cm][jt]s", "*.vue", "*.svelte", "package.json"))
+    sources = ("*.[jt]s", "*.[jt]sx", "*.[cm][jt]s", "*.vue", "*.svelte", "package.json")
+    return Toolchain("node", commands, sources, scripts=bodies)
 
 
 def _go(folder: Path) -> Toolchain | None:

@@ -8,11 +8,15 @@ import shutil
 import stat
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 
 from delegate_verify.cli import terminal
 from delegate_verify.cli.hosts import choose_hosts, no_host_found
 from delegate_verify.cli.projects import project_at
+from delegate_verify.cli.tools import missing_tool
+from delegate_verify.contract.project import Project
+from delegate_verify.contract.remarks import note_settings
 from delegate_verify.contract.settings import read_settings, settings_file
 from delegate_verify.contract.trust import Trust, commands_of, trust_in
 from delegate_verify.errors import InputError, UndecidableError
@@ -21,7 +25,7 @@ from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.export import export_problem
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.support.redaction import redactor
-from delegate_verify.support.text import counted
+from delegate_verify.support.text import counted, shorten
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
@@ -74,6 +78,7 @@ def _settings() -> Iterator[Diagnosis]:
         yield Diagnosis(
             "ok", f"The settings in {path} are valid." if path.exists() else "The settings are the defaults."
         )
+    yield from (Diagnosis("warning", f"{one.reason}.", one.fix) for one in note_settings(settings))
     if settings.mode == "observe":
         yield Diagnosis("warning", "In observe mode, no parent is told a verdict.", f"Set `mode: enforce` in {path}.")
     if settings.otlp_endpoint and (trouble := export_problem(settings.otlp_endpoint)):
@@ -118,6 +123,8 @@ def _project() -> Iterator[Diagnosis]:
     project = project_at(".")
     for problem in project.unreadable.values():
         yield Diagnosis("problem", problem, "Correct it. Until then delegations that start there are refused.")
+    yield from (Diagnosis("warning", f"{one.reason}.", one.fix) for one in project.remarks)
+    yield from _tools(project)
     if not any(commands_of(project).values()):
         return
     if (trust := trust_in(project)) is Trust.GIVEN:
@@ -126,6 +133,16 @@ def _project() -> Iterator[Diagnosis]:
         reason = "have changed since they were approved" if trust is Trust.LAPSED else "are not approved"
         finding = f"The commands of {project.root} {reason}, so they are not rerun."
         yield Diagnosis("warning", finding, "delegate-verify trust")
+
+
+def _tools(project: Project) -> Iterator[Diagnosis]:
+    for folder, file in project.files.items():
+        for command in commands_of(replace(project, files={folder: file}))["commands"]:
+            if tool := missing_tool(command, Path(folder)):
+                finding = f"{tool} is not installed, so the check `{shorten(command)}` cannot be decided."
+                yield Diagnosis(
+                    "problem", finding, f"Install it, or take the check out of {project.file_name(folder)}."
+                )
 
 
 def _no_host() -> Iterator[Diagnosis]:
