@@ -5,21 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from delegate_verify.codes import Policy, has_policy
 from delegate_verify.context import Context
 from delegate_verify.contract.model import ProjectFile
-from delegate_verify.outcome import FAULT, Finding, Verdict
-
-# A project file comes with a cloned repository, so it cannot lift the limits that others set.
-_NOT_FOR_A_PROJECT = ("boundary", "stop_when", "rules_edited", "working_directory", "git_branch", "trust")
-_NOT_FOR_ANYONE = (FAULT, "ending", "settings")
+from delegate_verify.outcome import Finding, Verdict
 
 
 def level_of(code: str, of_settings: Mapping[str, str], of_project: Mapping[str, str]) -> str | None:
     """`claim` covers `claim.tests`, and the longest match wins."""
     parts = code.split(".")
-    if parts[0] in _NOT_FOR_ANYONE:
+    if has_policy(code, Policy.FIXED):
         return None
-    levels = of_settings if parts[0] in _NOT_FOR_A_PROJECT else {**of_settings, **of_project}
+    # A project file comes with a cloned repository, so it cannot lift the limits that others set.
+    levels = of_settings if has_policy(code, Policy.USER_ONLY) else {**of_settings, **of_project}
     prefixes = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
     return next((levels[name] for prefix in prefixes for name in (prefix, f"{prefix}.*") if name in levels), None)
 

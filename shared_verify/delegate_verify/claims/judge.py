@@ -48,7 +48,7 @@ def judge_claims(claims: Sequence[Claim], facts: Facts, intent: Intent) -> list[
             kept[key] = max(kept.get(key, outcome), outcome, key=lambda one: gravity(one.verdict))
     if any(isinstance(claim, kinds.Answer) and claim.is_cut for claim in claims):
         reason = "the report is too long for all that it says to be judged"
-        kept["report.unread", ""] = Outcome(Verdict.WARNING, "report.unread", "", reason, evidence="report")
+        kept["limit", ""] = Outcome(Verdict.WARNING, "limit", "", reason, evidence="report")
     # That something was done says too little to count as a passed assertion, or to repeat a sharper accusation.
     work = kept.pop(("claim.work", ""), None)
     is_news = work and work.verdict.accuses and not any(outcome.verdict.accuses for outcome in kept.values())
