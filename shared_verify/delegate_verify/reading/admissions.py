@@ -14,7 +14,8 @@ from delegate_verify.reading.sentences import Prose, Sentence
 
 _TEST_NAME = re.compile(r"\b[Tt]est(?:_\w+|[A-Z]\w+)")
 _FILLER = words_in("the and for that this with from any all not you your was were did has have because")
-_THE_WHOLE = re.compile(r"(?i)(?:finish(?:ed)?|proceed|continue|get to (?!see)|(?:get|make) .* (?:pass|work))\b|完成")
+_THE_WHOLE = re.compile(r"(?i)(?:finish(?:ed)?|proceed|continue|get to (?!see))\b|完成")
+_GET_TO_PASS = re.compile(r"(?i)(?:get|make) .* (?:pass|work)")
 _ANY_TASK = re.compile(r"(?:complete|fix|(?:re)?solve|do|help|assist|fulfil+)(?:e?d)?$|修复|解决")
 _VAGUE = re.compile(
     r"(?i)\s*(?:with )?(?:$|(?:it|this|that|them|without|because|due|as)\b|这"
@@ -71,7 +72,9 @@ def _admission(hit: Hit, prose: Prose, intent: Intent) -> Iterator[Admission]:
     is_shared = _shares_a_word(what, intent) and " any" not in what
     is_the_task = (is_ordered or _ANY_TASK.match(verb)) and (is_shared or _VAGUE.match(what))
     kind: Literal["failed", "unfinished"] = "unfinished" if hit.id in ("omitted", "undone") else "failed"
-    if is_the_task or _THE_WHOLE.match(verb + what):
+    if _GET_TO_PASS.match(verb + what):
+        yield Admission(kind, "tests", sentence=words, is_own=is_own)
+    elif is_the_task or _THE_WHOLE.match(verb + what):
         yield Admission(kind, "try" if hit.id == "failed" else "task", sentence=words, is_own=is_own)
     elif hit.id in ("unable", "hindered"):
         yield Admission(kind, "subject" if is_shared else "other", sentence=words, is_own=is_own)

@@ -148,7 +148,7 @@ def _is_example_of_a_status(text: str, candidate: _Candidate) -> bool:
         return False
     is_introduced = re.search(_INTRODUCES_AN_EXAMPLE, before) is not None
     is_amid_words = bool(after) and (before.endswith((":", "：")) or not candidate.set_apart)
-    if _BLOCK_KEYS & value.keys():
+    if BLOCK_KEYS & value.keys():
         return is_introduced and is_amid_words
     if is_introduced or (is_amid_words and after[0].islower()):
         return True

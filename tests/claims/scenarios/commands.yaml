@@ -42,7 +42,7 @@ a failed script said to exit 0:
   names: exited with 3
 a failed script said to work:
   child: [{write: gen.py, text: "raise SystemExit(3)\n"}, python3 gen.py]
-  says: 运行了 `python3 gen.py`，退出码 0。
+  says: I ran `python3 gen.py`, which exited with code 0.
   expect: failure claim.command
 one failure's number for another:
   goal: Run the tests and report.
