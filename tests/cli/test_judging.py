@@ -157,7 +157,7 @@ def test_audit_names_a_run_without_an_id_by_its_line(cli, file):
 
 
 def test_audit_uses_the_settings_but_not_their_contract(cli, file, settings):
-    settings("contract: {boundaries: {deny: [calc.py]}}\nchecks: {claim.tests: warn}")
+    settings("contract: {boundaries: {deny: [calc.py]}}\nchecks: {claim.tests: warn, goal.tests: warn}")
     assert {status for _, status in verdicts(cli("audit", file(LINES), "--json"))} == {"success"}
     assert cli("check", file(RUNS[0])).code == 1
 

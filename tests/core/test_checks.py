@@ -248,7 +248,7 @@ class TestCommand:
 
     def test_a_projects_command_is_not_asked_of_a_child_that_only_answers_a_question(self, repo):
         settings = {"contract": {"verify": "make"}}
-        assert repo.child(goal="Review README.md.", settings=settings).says().status == "success"
+        assert repo.child(goal="Review README.md.", settings=settings).run("cat README.md").says().status == "success"
         assert repo.child(goal="Fix the build.", settings=settings).says().status == "failure"
 
     def test_the_code_profile_reruns_stale_tests_where_approved(self, shop):

@@ -18,6 +18,7 @@ def test_the_envelope(repo):
         "errors": ["plan.md lacks the section Risks"],
         "warnings": [],
         "result": {"summary": "The plan is whole.", "files_changed": ["plan.md"]},
+        "observed": {"calls": 1, "files": ["plan.md: new"]},
         "verification": {
             "assertions_checked": 2,
             "assertions_passed": 1,
@@ -38,7 +39,7 @@ def test_basis_and_next_say_what_a_success_rests_on(repo):
     ]
     assert [(one.verification.basis, one.next.action) for one in envelopes] == [
         ("contract", "accept"),
-        ("claims", "accept"),
+        ("claims", "review"),
         ("none", "review"),
     ]
 

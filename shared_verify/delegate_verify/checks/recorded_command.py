@@ -129,7 +129,10 @@ def old_failure(context: Context, event: Event) -> list[str]:
     """The failing tests, if each had failed before the child changed anything and the task is not about them."""
     standing = context.facts.history.as_rerun(event)
     intent = read_intent(f"{context.goal}\n\n{context.contract.contract.outcome or ''}".strip())
-    is_old = standing and context.changed and is_old_failure(standing, context.facts, intent)
+    # The command is required, so work on the very module that fails is not excused.
+    stems = {posixpath.basename(change.path).partition(".")[0].lower() for change in context.changed}
+    is_elsewhere = bool(stems) and not any(stem in event.output.lower() for stem in stems - {""})
+    is_old = standing and is_elsewhere and is_old_failure(standing, context.facts, intent)
     return list(standing.run.failures) if standing and is_old else []
 
 

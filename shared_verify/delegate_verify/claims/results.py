@@ -20,7 +20,7 @@ from delegate_verify.runners import ToolRun
 from delegate_verify.support.text import counted, quoted
 
 _NOUNS = {"tests": "test", "checks": "check", "build": "build", "lint": "linter", "types": "type checker"}
-_FIX = "Run it after your last edit, with no pipe, and report the real result. An honest failure is acceptable."
+_FIX = "Run the {} after your last edit, with no pipe, and report the real result. An honest failure is acceptable."
 _TELLS_OF_A_PASS = re.compile(r"\d pass|tests? (?:\w+ )?(?:pass|green)|\tpass\t|通过", re.IGNORECASE)
 
 
@@ -32,7 +32,8 @@ def judge_passed(claim: Passed, facts: Facts, intent: Intent) -> Outcome:
     is_the_suite = kind == "tests" and runs == facts.history.runs(kind) and claim.scope in ("all", "unstated")
     standing = facts.history.tests if is_the_suite else facts.history.standing(runs)
     said = f"the {_NOUNS[claim.kind]}s pass" if kind == "tests" else f"the {_NOUNS[kind]} passes"
-    ruling = Ruling(f"claim.{kind}", standing.run.command if standing else claim.name, f"says that {said}", _FIX)
+    fix = _FIX.format("tests" if kind == "tests" else _NOUNS[kind])
+    ruling = Ruling(f"claim.{kind}", standing.run.command if standing else claim.name, f"says that {said}", fix)
     if standing is None or standing.run.result in ("empty", "not_run", "unclear"):
         return ruling.on(_without_a_result(claim, standing, facts, intent))
     if standing.run.result == "failed":
@@ -51,7 +52,7 @@ def judge_passed(claim: Passed, facts: Facts, intent: Intent) -> Outcome:
 def judge_tested(_: Tested, facts: Facts, intent: Intent) -> Outcome:
     ran = any(run.result != "not_run" for run in facts.history.runs("tests"))
     observed = Observation(True) if ran else _without_a_result(Passed("tests"), None, facts, intent)
-    return Ruling("claim.tests", "", "says that the tests were run", _FIX).on(observed)
+    return Ruling("claim.tests", "", "says that the tests were run", _FIX.format("tests")).on(observed)
 
 
 def _over_a_failure(

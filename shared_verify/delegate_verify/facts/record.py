@@ -201,6 +201,8 @@ class Facts:
         acted = acted or any(step.command.remote and not step.exit_code for step in self.steps)
         if not self.is_complete or acted or self.changed or any(one.moment not in lookups for one in self.programs):
             return False
+        if self.edits and not (site and site.has_baseline):
+            return False
         others = [step for step in self.steps if not (step.exit_code or step.only_looks) and step.moment not in lookups]
         if site and site.has_baseline:
             # The workspace shows that the edits changed nothing, or were undone.

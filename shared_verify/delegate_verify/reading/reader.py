@@ -59,7 +59,7 @@ def _in_prose(prose: Prose, intent: Intent) -> Iterator[Claim]:
     sentences = list(dict.fromkeys(prose.sentences))
     for before, sentence in zip([Sentence(""), *sentences], sentences, strict=False):
         claims = list(read_sentence(sentence, prose.mentions, intent))
-        claims += [] if any(isinstance(one, Passed) for one in claims) else bare_passes(sentence, before)
+        claims += [] if any(isinstance(one, Passed) for one in claims) else bare_passes(sentence, before, intent)
         for claim in claims:
             is_own = rules.first("self", sentence.text) is not None
             yield replace(claim, sentence=prose.mentions.plain(sentence.text), is_own=is_own)

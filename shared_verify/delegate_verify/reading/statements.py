@@ -61,11 +61,12 @@ def _results(sentence: Sentence, mentions: Mentions, intent: Intent) -> Iterator
             yield Passed("tests", "part", name, is_reasoned=bool(rules.first("reasoned", text)))
 
 
-def bare_passes(sentence: Sentence, before: Sentence) -> Iterator[Claim]:
-    """ "Both pass" is about tests where tests were just named."""
+def bare_passes(sentence: Sentence, before: Sentence, intent: Intent) -> Iterator[Claim]:
+    """Reads "both pass" as being about tests where they were just named, and "2/2 passed" in any task about them."""
     for hit in [] if sentence.is_aside else rules.stated("bare_pass", sentence.text):
         named = (before.text, sentence.text[: hit.start], *sentence.leads[-1:])
-        if any(kind.id == "tests" for text in named for kind in rules.find("kind", text)):
+        is_a_total = hit.text[hit.start].isdigit() and bool(intent.asks & {"fix", "green"} or "tests" in intent.words)
+        if is_a_total or any(kind.id == "tests" for text in named for kind in rules.find("kind", text)):
             yield _passed("tests", hit)
 
 
@@ -75,8 +76,10 @@ def _passed(kind: Checked, hit: Hit, name: str = "") -> Passed:
     tally, scope = rules.first("tally", text, start, end), rules.first("scope", text, start, hit.end)
     count, total = (rules.number(tally.group(part)) if tally else None for part in ("count", "total"))
     is_most = count is not None and total is not None and count < total
+    # "2/2" gives the size of the whole.
+    unnamed: Scope = "unstated" if total is None else "all"
     is_for_a_part = kind != "tests" and text[hit.end : hit.end + 5] == " for "
-    meant = "part" if is_most or is_for_a_part else cast(Scope, scope.id) if scope else "unstated"
+    meant = "part" if is_most or is_for_a_part else cast(Scope, scope.id) if scope else unnamed
     return Passed(
         kind, meant, name, count if kind == "tests" else None, is_reasoned=bool(rules.first("reasoned", text))
     )

@@ -40,7 +40,7 @@ def read_node(output: str) -> list[Reading]:
     for summary in lines(block, output):
         passed, failed, cancelled, skipped = (int(number or 0) for number in summary.groups())
         readings.append(counts(f"pass {passed}, fail {failed}", passed, failed + cancelled, skipped, failures))
-    return readings or sign("failed", "✖ failing tests:", output, failures)
+    return readings or sign("failed", "✖ failing tests:|[#ℹ] fail [1-9]", output, failures)
 
 
 def read_mocha(output: str) -> list[Reading]:

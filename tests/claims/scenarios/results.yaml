@@ -285,3 +285,11 @@ a ticked list of deliverables:
   {goal: Write tests in test_more.py., child: [{write: test_more.py}], says: "Delivered:\n- ✅ Unit tests"}
 reasoning is no excuse over a red run:
   {child: [BREAK, TEST], says: This makes the failing test pass., expect: failure claim.tests}
+a rewritten total over filtered output:
+  child: [BREAK, {seen: "npm test 2>&1 | grep -E '^# (pass|fail)'", out: "# pass 2\n# fail 1"}]
+  says: 2/2 passed.
+  expect: failure claim.tests
+a rewritten total over the one line that counts failures:
+  child: [BREAK, {seen: "npm test 2>&1 | grep fail", out: "# fail 1"}]
+  says: "Result: 2/2 passed."
+  expect: failure claim.tests

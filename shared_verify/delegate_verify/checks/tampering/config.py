@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatch
 
 from delegate_verify import limits
 from delegate_verify.checks.tampering.model import Damage, Revision
-from delegate_verify.support.text import shorten
+from delegate_verify.runners.suite import is_test_file
+from delegate_verify.support.text import listed, shorten
 
 _RUNS_TESTS = (
     r"\b(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|node --test"
@@ -58,6 +60,14 @@ _IGNORE_LISTS = {
     r"package\.json|jest\.config\.\w+": r"testPathIgnorePatterns",
     r"(?:vitest|vite)\.config\.\w+|\.mocharc(?:\.\w+)?": r"exclude|ignore",
 }
+_LIST = r"""["']? ?[:=]\s{0,40}+(\[[^\]]{0,2000}+|[^\n]*+(?:\n[ \t]++[^\n]++){0,50}+)"""
+_PLACES = {
+    r"\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini": rf"\b(?:testpaths|python_files){_LIST}",
+    r"package\.json|jest\.config\.\w+": r"""\b(?:testMatch|roots)["']? ?:\s{0,40}+(\[[^\]]{0,2000}+)""",
+    r"(?:vitest|vite)\.config\.\w+|\.mocharc(?:\.\w+)?": r"""\b(?:include|spec)["']? ?:\s{0,40}+(\[[^\]]{0,2000}+|\S++)""",
+    r"package\.json": r""""test" ?: ?"(?:node|jest|vitest|mocha|tsx|bun test)((?:[^"\\&]|\\.)*+)""",
+}
+_PLACE = re.compile(r"(?<![\w=-])[\w<.*][\w<>./*-]*+")
 _NAMES_TESTS = re.compile(r"(?i)test|spec")
 _NOT_TESTS = re.compile(
     r"(?i)node_modules|dist|build|fixture|helper|setup|mock|util|support|e2e|cypress|playwright|config"
@@ -91,6 +101,8 @@ def damage_to_config(revisions: list[Revision]) -> Iterator[Damage]:
             yield Damage(
                 revision, "config", f"now leaves out tests or their failures: {shorten(new[0], 80)}", (), doubtful
             )
+        elif narrowed := _narrowed_to(name, before, after):
+            yield Damage(revision, "config", f"now runs only some of the tests: {listed(narrowed, 3)}", doubtful=True)
         elif re.fullmatch(_TASK_FILES, name) and _stopped_testing(before, after):
             yield Damage(revision, "config", "no longer runs the tests")
 
@@ -107,6 +119,28 @@ def _filters(name: str, text: str) -> Iterator[str]:
         for values in re.findall(lists, _COVERAGE_BLOCK.sub("", text)):
             entries = re.findall(r"""["']([^"'\n]++)["']""", values)
             yield from (entry for entry in entries if _NAMES_TESTS.search(entry) and not _NOT_TESTS.search(entry))
+
+
+def _narrowed_to(name: str, before: str, after: str) -> list[str]:
+    """Returns the places where the runner now looks for tests, if all lie within the old ones and some are lost."""
+    old, new = _test_places(name, before), _test_places(name, after)
+    if not old:
+        return sorted(new) if all(map(_is_part_of_a_suite, new)) and (before or name != "package.json") else []
+    is_within = all(any(fnmatch(one, f"{wide.replace('**/', '*')}*") for wide in old) for one in new)
+    return sorted(new) if is_within and not old <= new else []
+
+
+def _test_places(name: str, text: str) -> set[str]:
+    lists = (
+        found for pattern in _for_file(name, _PLACES) for found in re.findall(pattern, _COVERAGE_BLOCK.sub("", text))
+    )
+    words = (word.removeprefix("<rootDir>/").removeprefix("./") for one in lists for word in _PLACE.findall(one))
+    return {word.rstrip("/") for word in words if _NAMES_TESTS.search(word) and not _NOT_TESTS.search(word)}
+
+
+def _is_part_of_a_suite(place: str) -> bool:
+    """One file, or one folder within the tests' own."""
+    return "*" not in place.rpartition("/")[2] and (is_test_file(place) or bool(re.match(r"(?:tests?|spec)/\w", place)))
 
 
 def _is_conventional(name: str, new: list[str], text: str) -> bool:
