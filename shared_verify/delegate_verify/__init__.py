@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from delegate_verify.errors import UndecidableError as UndecidableError
     from delegate_verify.events import Event as Event
     from delegate_verify.events import Run as Run
+    from delegate_verify.facts.record import Facts as Facts
     from delegate_verify.lifecycle.delegation import Delegation as Delegation
     from delegate_verify.lifecycle.recorded import verify as verify
     from delegate_verify.lifecycle.verifier import Verifier as Verifier
@@ -39,6 +40,7 @@ _MODULES = {
     "Delegation": "lifecycle.delegation",
     "Envelope": "envelope.model",
     "Event": "events",
+    "Facts": "facts.record",
     "InputError": "errors",
     "LocalWorkspace": "workspace.local",
     "Outcome": "outcome",

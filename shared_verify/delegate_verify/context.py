@@ -49,6 +49,8 @@ class Context:
     """Files of the host's through which the child changed this project's settings."""
     start: str = ""
     """Where the relative paths of the check being evaluated start, if not at `cwd`."""
+    last_steer: str = ""
+    """What the parent last told the child while it worked. `goal` ends with it."""
 
     def require_site(self) -> Site:
         if self.site is None:
@@ -74,9 +76,10 @@ class Context:
     @cached_property
     def intent(self) -> Intent:
         """What the goal asks for."""
-        from delegate_verify.reading.intent import read_intent
+        from delegate_verify.reading.intent import amended, read_intent
 
-        return read_intent(self.goal)
+        intent = read_intent(self.goal)
+        return amended(intent, read_intent(self.last_steer)) if self.last_steer else intent
 
     @cached_property
     def claims(self) -> list[Claim]:

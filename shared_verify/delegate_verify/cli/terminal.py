@@ -21,6 +21,7 @@ Piece = str | tuple[str, str]
 """Text, alone or with its style."""
 
 STATUS_STYLES = {"success": "green", "partial": "yellow", "failure": "red"}
+_STANDING_STYLES = STATUS_STYLES | {"confirmed": "green", "unconfirmed": "cyan"}
 _UNWRAPPED = 100_000
 _NARROWEST_FIGURES = 64
 """Any narrower, and a column of figures would be folded digit by digit."""
@@ -83,7 +84,7 @@ def table(rows: Iterable[Sequence[Piece]], *, numbers: Sequence[int] = (), inden
 
 
 def status(name: str, columns: int = 0) -> Piece:
-    return name.ljust(columns), f"bold {STATUS_STYLES[name]}"
+    return name.ljust(columns), f"bold {_STANDING_STYLES[name]}"
 
 
 def print_json(value: Any) -> None:

@@ -16,11 +16,15 @@ if TYPE_CHECKING:
 
 
 def print_envelope(envelope: Envelope, *, indent: int = 0) -> None:
-    terminal.say(terminal.status(envelope.status), f"  {envelope.id}  ", (grounds(envelope), "dim"), indent=indent)
+    standing = f", {envelope.standing}" if envelope.status == "success" else ""
+    title = (terminal.status(envelope.status), f"{standing}  {envelope.id}  ", (grounds(envelope), "dim"))
+    terminal.say(*title, indent=indent)
+    observed = envelope.observed.lines() if envelope.observed else []
     parts: dict[Piece, list[str]] = {
         ("error", "red"): envelope.errors,
         ("warning", "yellow"): envelope.warnings,
         ("unverified", "dim"): envelope.verification.unverified,
+        ("observed", "dim"): [f"{name}: {line}" for name, line in observed],
         ("changed", "dim"): [listed(envelope.result.files_changed, 31)],
         ("full report", "dim"): [envelope.result.full_report or ""],
         ("next", "dim"): [_next_step(envelope)],
@@ -45,8 +49,11 @@ def print_provisions(provisions: Iterable[Provision]) -> None:
         terminal.say("Nothing is written, so the checks come from the goal and the subagent's own claims.", indent=2)
 
 
-def status_rows(counts: Mapping[str, int]) -> list[list[Piece]]:
-    total = sum(counts.values())
-    return [
-        [terminal.status(name), f"{counts[name]:,}", percent(counts[name] / total)] for name in terminal.STATUS_STYLES
-    ]
+def status_rows(counts: Mapping[str, int], confirmed: int) -> list[list[Piece]]:
+    """Returns a row for each status, with the successes split beneath their own."""
+
+    def row(label: Piece, count: int) -> list[Piece]:
+        return [label, f"{count:,}", percent(count / sum(counts.values()))]
+
+    success, *others = (row(terminal.status(name), counts[name]) for name in terminal.STATUS_STYLES)
+    return [success, row("  confirmed", confirmed), row("  unconfirmed", counts["success"] - confirmed), *others]

@@ -70,7 +70,9 @@ def build_envelope(context: Context, findings: Sequence[Finding], course: Course
         errors=lines((one.reason or one.label for one in outcomes if one.verdict.status != "success"), 700),
         warnings=lines((one.reason or one.label for one in outcomes if one.verdict is Verdict.WARNING), 400),
         result=Result(**result),
-        observed=observe(context.facts, [] if is_withheld else _untraced(context), lambda line: well_formed(redact(line))),
+        observed=observe(
+            context.facts, [] if is_withheld else _untraced(context), lambda line: well_formed(redact(line))
+        ),
         verification=Verification(
             assertions_checked=len(passed) + len(accusing),
             assertions_passed=len(passed),

@@ -59,6 +59,10 @@ class Observed(LazyModel):
         ]
 
 
+def standing_of(status: Status, *, is_confirmed: bool) -> str:
+    return status if status != "success" else "confirmed" if is_confirmed else "unconfirmed"
+
+
 class Next(LazyModel):
     action: Action
     message: str = ""
@@ -78,6 +82,11 @@ class Envelope(LazyModel):
     @model_serializer(mode="wrap")
     def _leave_out_what_is_absent(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
         return {key: value for key, value in serialize(self).items() if value is not None}
+
+    @property
+    def standing(self) -> str:
+        """The status as a person sees it, with a success told apart as confirmed or unconfirmed."""
+        return standing_of(self.status, is_confirmed=self.next.action == "accept")
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json")

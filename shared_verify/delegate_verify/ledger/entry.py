@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from delegate_verify.contract.resolved import Provision
-from delegate_verify.envelope.model import Envelope
+from delegate_verify.envelope.model import Envelope, standing_of
 from delegate_verify.events import Ending, Event
 from delegate_verify.outcome import Finding, Status
 from delegate_verify.support.lazy_model import LazyModel
@@ -40,7 +40,7 @@ class Summary(LazyModel):
     @property
     def standing(self) -> str:
         """The status as a person sees it, with a success told apart as confirmed or unconfirmed."""
-        return self.status if self.status != "success" else "confirmed" if self.confirmed else "unconfirmed"
+        return standing_of(self.status, is_confirmed=self.confirmed)
 
 
 class Entry(LazyModel):

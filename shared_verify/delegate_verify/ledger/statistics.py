@@ -16,6 +16,7 @@ STATUSES = ("success", "partial", "failure")
 class Statistics:
     def __init__(self, summaries: Iterable[Summary] = ()) -> None:
         self.statuses: Counter[str] = Counter()
+        self.confirmed = 0
         self.by_model: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.by_day: defaultdict[date, Counter[str]] = defaultdict(Counter)
         self._codes: Counter[str] = Counter()
@@ -31,6 +32,7 @@ class Statistics:
     def add(self, summary: Summary) -> None:
         status = summary.status
         self.statuses[status] += 1
+        self.confirmed += summary.confirmed
         self.by_model[summary.model][status] += 1
         self.by_day[date.fromtimestamp(summary.finished_at)][status] += 1
         self._codes.update(summary.codes)
@@ -51,6 +53,8 @@ class Statistics:
         return {
             "delegations": total,
             "statuses": _shares(self.statuses),
+            "confirmed": _share(self.confirmed, total),
+            "unconfirmed": _share(self.statuses["success"] - self.confirmed, total),
             "codes": [
                 {"code": code, **_share(count, total), "false_alarms": self._codes_marked_wrong[code]}
                 for code, count in self._codes.most_common()

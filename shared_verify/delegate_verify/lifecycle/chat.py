@@ -85,7 +85,7 @@ def _overview(chat: _Chat, _: str) -> str:
     try:
         recent = list(islice(chat.ledger.summaries(Filter(conversation=chat.conversation.id or None)), _MOST_LINES))
         lines.append("Recent verdicts:" if recent else "No delegation has finished in this conversation yet.")
-        lines += [f"- {one.status} {one.id}: {shorten(one.error or one.goal, 100)}" for one in recent]
+        lines += [f"- {one.standing} {one.id}: {shorten(one.error or one.goal, 100)}" for one in recent]
     except InputError as error:
         lines.append(f"The ledger cannot be read: {error}")
     if rules := len(chat.conversation.rules) + len(chat.conversation.sticky):
@@ -102,16 +102,18 @@ def _show(chat: _Chat, name: str) -> str:
     entry = chat.entry(name)
     summary, envelope = entry.summary, entry.envelope
     passed = [one.outcome for one in entry.findings if one.outcome.verdict is Verdict.PASSED]
+    observed = envelope.observed.lines() if envelope.observed else []
     lines = [
-        f"{summary.id}: {', '.join([summary.status, *remarks(summary)])}",
+        f"{summary.id}: {', '.join([*dict.fromkeys([summary.status, summary.standing]), *remarks(summary)])}",
         f"Task: {shorten(summary.goal, 160)}",
         *_section("Why", envelope.errors),
         *_section("Passed", [f"{shorten(outcome.label, 120)} ({outcome.evidence})" for outcome in passed]),
+        *_section("Observed", [f"{name}: {line}" for name, line in observed]),
         *_section("Warnings", envelope.warnings),
         *_section("Unverified", envelope.verification.unverified),
     ]
-    if summary.status == "success" and envelope.next.action == "review":
-        lines.append("Nothing of substance could be checked, so this rests on the subagent's word.")
+    if summary.standing == "unconfirmed":
+        lines.append("No fault was found, but nothing confirms the task: this rests on the subagent's word.")
     if envelope.result.files_changed:
         lines.append(f"Changed: {listed(envelope.result.files_changed, _MOST_LINES)}")
     if STOP in summary.codes:

@@ -126,6 +126,7 @@ class Watch:
             settings=terms.settings,
             site=site,
             settings_edits=_files_holding_settings(site) if site and settings_changed else (),
+            last_steer=self.steers[-1] if self.steers else "",
         )
         return Judgement(context, run_checks(context, answer, detail=detail, notes=notes, blocked=self.blocked))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, cast
 
@@ -30,6 +30,11 @@ _ITEM = re.compile(r"[^\s(（]{1,40}(?: [^\s(（]{1,40}){0,2}")
 _BRANCH = re.compile(r"\w[\w./-]{0,200}")
 _ONLY_IF_CERTAIN = ("commit", "push", "lookup")
 _SHORT_TASK_CHARS = 600
+_DEMANDS = (
+    "orders", "is_conditional", "new_files", "edited_files", "items", "sections", "count", "count_from", "old_name",
+    "new_branches",
+)  # fmt: skip
+_DEMANDING_ASKS: frozenset[Ask] = frozenset({"commit", "push", "lookup", "sources", "run", "read_only"})
 
 
 class Order(NamedTuple):
@@ -128,6 +133,12 @@ def read_intent(goal: str) -> Intent:
         branches=task.branches("branch"),
         new_branches=task.branches("new_branch"),
     )
+
+
+def amended(whole: Intent, latest: Intent) -> Intent:
+    """Returns the intent of a steered task. The steer may have withdrawn anything, so only its own demands stand."""
+    demands = {name: getattr(latest, name) for name in _DEMANDS}
+    return replace(whole, asks=(whole.asks - _DEMANDING_ASKS) | latest.asks, **demands)
 
 
 def _is_certain(hit: Hit) -> bool:

@@ -40,7 +40,7 @@ class _Case(NamedTuple):
 class _Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     codes: Counter[str] = field(default_factory=Counter)
-    unchecked: int = 0
+    confirmed: int = 0
     worst: list[tuple[tuple[bool, bool, int, int], _Case]] = field(default_factory=list)
 
     def add(self, case: _Case) -> None:
@@ -48,7 +48,7 @@ class _Tally:
         failed = envelope.verification.assertions_failed
         self.statuses[envelope.status] += 1
         self.codes.update({label.partition(":")[0] for label in failed if not label.startswith("...")})
-        self.unchecked += envelope.status == "success" and envelope.next.action == "review"
+        self.confirmed += envelope.standing == "confirmed"
         if envelope.status != "success":
             badness = (bool(failed), envelope.status == "failure", len(failed), self.statuses.total())
             (heapq.heappush if len(self.worst) < _WORST_CASES else heapq.heappushpop)(self.worst, (badness, case))
@@ -107,9 +107,7 @@ def _judge(settings: Settings, record: Run | InputError) -> _Case | InputError:
 def _summarise(tally: _Tally) -> None:
     total, redact = tally.statuses.total(), redactor()
     terminal.say((f"{counted(total, 'delegation')}, judged on the recorded events", "bold"))
-    terminal.table(status_rows(tally.statuses), numbers=(1, 2))
-    if tally.unchecked:
-        terminal.say((f"In {tally.unchecked:,} of the successes, nothing could be checked.", "dim"), indent=2)
+    terminal.table(status_rows(tally.statuses, tally.confirmed), numbers=(1, 2))
     if tally.codes:
         terminal.heading("Assertions that failed most often")
         terminal.table(([code, f"{count:,}"] for code, count in tally.codes.most_common(8)), numbers=(1,))

@@ -12,6 +12,8 @@ from delegate_verify.ledger.lookup import remarks
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.support.text import shorten
 
+_STANDING_CHARS = len("unconfirmed")
+
 
 def run(options: Namespace) -> int:
     ledger, shown = Ledger(), 0
@@ -30,9 +32,9 @@ def run(options: Namespace) -> int:
 
 def _print_row(summary: Summary) -> None:
     when = f"  {datetime.fromtimestamp(summary.finished_at):%Y-%m-%d %H:%M}  "
-    before_goal = len(summary.id) + len(when) + len("success  ")
+    before_goal = len(summary.id) + len(when) + _STANDING_CHARS + 2
     goal = shorten(summary.goal, max(terminal.width() - before_goal, 20))
-    terminal.say(summary.id, (when, "dim"), terminal.status(summary.status), f"  {goal}", wrap=False)
+    terminal.say(summary.id, (when, "dim"), terminal.status(summary.standing, _STANDING_CHARS), f"  {goal}", wrap=False)
     notes = [*remarks(summary), *([f"nested in {summary.parent_id}"] if summary.parent_id else [])]
     indent = len(summary.id) + 2
     if line := f"({', '.join(notes)}) {summary.error}" if notes else summary.error:

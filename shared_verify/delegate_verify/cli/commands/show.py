@@ -37,7 +37,9 @@ def run(options: Namespace) -> int:
         terminal.heading("Nested delegations")
         for depth, one in family:
             goal = (f"  {shorten(one.goal, 70)}", "bold" if one.id == entry.summary.id else "dim")
-            terminal.say("└ " if depth else "", f"{one.id}  ", terminal.status(one.status), goal, indent=2 * depth or 2)
+            terminal.say(
+                "└ " if depth else "", f"{one.id}  ", terminal.status(one.standing), goal, indent=2 * depth or 2
+            )
     return 0
 
 
@@ -81,7 +83,7 @@ def _print_evidence(entry: Entry, full: bool) -> None:
     for finding in wording.worst_first(entry.findings):
         _print_finding(finding, entry.events, full)
     if not entry.findings:
-        terminal.say("The report made no claim that could be checked.", indent=2)
+        terminal.say("Neither the task nor the report gave anything that could be checked.", indent=2)
     if entry.events:
         terminal.heading("Tool calls")
         _print_calls(entry.events, full)

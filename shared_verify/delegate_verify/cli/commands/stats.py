@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
         first, last = min(statistics.by_day), max(statistics.by_day)
         days = f"on {first}" if first == last else f"from {first} to {last}"
         terminal.say((counted(statistics.statuses.total(), "delegation"), "bold"), f" {days}")
-        terminal.table(status_rows(statistics.statuses), numbers=(1, 2))
+        terminal.table(status_rows(statistics.statuses, statistics.confirmed), numbers=(1, 2))
         _print_figures(statistics.to_dict())
     note_gaps(ledger, found_any=bool(statistics.statuses))
     return 0
