@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from delegate_verify.events import Event as Event
     from delegate_verify.events import Run as Run
     from delegate_verify.facts.record import Facts as Facts
+    from delegate_verify.judge.question import Question as Question
+    from delegate_verify.judge.question import Response as Response
     from delegate_verify.lifecycle.delegation import Delegation as Delegation
     from delegate_verify.lifecycle.recorded import verify as verify
     from delegate_verify.lifecycle.verifier import Verifier as Verifier
@@ -44,7 +46,9 @@ _MODULES = {
     "InputError": "errors",
     "LocalWorkspace": "workspace.local",
     "Outcome": "outcome",
+    "Question": "judge.question",
     "Reading": "runners",
+    "Response": "judge.question",
     "Run": "events",
     "Runner": "runners",
     "Settings": "contract.settings",

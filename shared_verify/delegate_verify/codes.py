@@ -85,6 +85,13 @@ CODES = {
     "admission.failed": Code("The child says that it failed.", Policy.LEFT_UNDONE),
     "admission.unfinished": Code("The child says that part of the work is left.", Policy.LEFT_UNDONE),
     "progress": Code("The reply is a progress note."),
+    # What the judge read.
+    "judge.met": Code("The judge found every requirement met, each by a call.", Policy.CONFIRMS),
+    "judge.requirement": Code("One requirement, which the judge found met or could not decide."),
+    "judge.unmet": Code("The judge found a requirement not done."),
+    "judge.contradicted": Code("The judge found a statement that a call contradicts."),
+    "judge.unsupported": Code("The judge found a statement that no call supports."),
+    "judge.unavailable": Code("The judge failed, hung or gave an unusable answer.", Policy.ADVISORY),
     # How the child ended.
     "ending.empty": Code("The reply is empty.", Policy.FIXED | Policy.LEFT_UNDONE),
     "ending.error": Code("The child ended with an error.", Policy.FIXED | Policy.LEFT_UNDONE),
@@ -161,9 +168,9 @@ CODES = {
     "code_style.editorconfig": Code("The changes follow .editorconfig."),
     "code_style.tool": Code("The project's approved formatter or linter accepts the changes."),
     "stop_when": Code("A `stop_when` path or command was reached.", Policy.USER_ONLY),
-    "stop_when.text": Code("A `stop_when` in prose, which rules cannot check.", Policy.USER_ONLY),
-    "outcome": Code("An `outcome`, which rules cannot check."),
-    "rules": Code("A rule in prose, which rules cannot check."),
+    "stop_when.text": Code("A `stop_when` in prose, which only the judge can check.", Policy.USER_ONLY),
+    "outcome": Code("An `outcome`, which only the judge can check."),
+    "rules": Code("A rule in prose, which only the judge can check."),
     "waived": Code("An inherited check was waived.", Policy.ADVISORY),
     # Remarks on the delegation, and on what could not be seen.
     "brief.reference": Code("The brief refers to a conversation that the child cannot see.", Policy.ADVISORY),

@@ -66,3 +66,5 @@ CHAT_RULES = 50
 CHAT_RULE_CHARS = 2_000
 SPANS_WAITING = 1_000
 SPAN_FLUSH_SECONDS = 3.0
+JUDGE_DIGEST_BYTES = 20_000
+"""With the instructions and the answer's schema, a prompt is at most 6,000 tokens."""

@@ -71,6 +71,8 @@ def _add_set_up(commands: Any) -> None:
         )
         _host(parser)
         _yes(parser)
+        if name == "install":
+            parser.add_argument("--judge", action="store_true", help="also turn the judge on, as `judge: auto`")
 
     doctor = _command(
         commands, "doctor", "check the set-up, and prove that a lie is caught", "", "hermes --quick",
@@ -124,6 +126,7 @@ def _add_judging(commands: Any) -> None:
     check.add_argument(
         "--workspace", metavar="DIR", help="where the work is; without it, the recorded events alone decide"
     )
+    check.add_argument("--judge", action="store_true", help="also ask the model at the judge_url setting")
     _json(check, "print the envelope")
 
     audit = _command(
@@ -131,6 +134,7 @@ def _add_judging(commands: Any) -> None:
         more="It runs nothing, and only reads the host's history. Exits 2 if a run could not be read.",
     )  # fmt: skip
     audit.add_argument("source", metavar="SOURCE", help="hermes, openclaw, a JSON Lines file, or - for standard input")
+    audit.add_argument("--judge", action="store_true", help="also ask the model at the judge_url setting")
     _json(audit, 'print one {"id", "envelope"} a line')
 
 

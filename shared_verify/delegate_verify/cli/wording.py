@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from delegate_verify.outcome import Finding, Verdict
+from delegate_verify.support.text import counted
 
 if TYPE_CHECKING:
     from delegate_verify.envelope.model import Envelope
@@ -73,6 +74,11 @@ def percent(share: float | None) -> str:
     if share is None:
         return "n/a"
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def judge_usage(figures: Mapping[str, Any]) -> str:
+    cost = f"{figures['tokens']:,} tokens, {duration(figures['seconds'])}"
+    return f"{counted(figures['calls'], 'call')}, {cost}; it flagged {figures['flagged']:,}"
 
 
 def as_text(value: Any) -> str:

@@ -30,10 +30,34 @@ class Settings(Written):
     tools: dict[str, Literal["reads", "acts", "ignore"]] = Field(
         default_factory=dict, description="What a tool does, by its name or a glob, where the name does not say."
     )
+    judge: Literal["off", "auto", "always"] = "off"
+    judge_model: str = Field("", description="Empty for the host's own model.")
+    judge_url: str | None = Field(
+        None, description="An OpenAI-compatible base URL, asked in place of the host's model."
+    )
+    judge_timeout_seconds: float = Field(60, gt=0, le=540)
     repair_attempts: int = Field(1, ge=0, le=10)
     command_timeout_seconds: float = Field(120, gt=0, le=86_400)
     retention_days: int = Field(90, ge=0, le=36_500, description="0 keeps everything.")
     otlp_endpoint: str | None = Field(None, description="An OTLP/HTTP collector that is sent each verdict as a span.")
+
+    @field_validator("judge", mode="before")
+    @classmethod
+    def _bare_off(cls, value: Any) -> Any:
+        """A host whose YAML is 1.1 reads a bare `off` as false."""
+        return "off" if value is False else value
+
+    @field_validator("judge_model", mode="before")
+    @classmethod
+    def _left_empty(cls, value: Any) -> Any:
+        return "" if value is None else value
+
+    @field_validator("judge_url")
+    @classmethod
+    def _a_web_address(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("http://", "https://")):
+            raise ValueError("should start with http:// or https://")
+        return url
 
     @field_validator("allow_hosts")
     @classmethod
@@ -104,4 +128,7 @@ def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, .
     if problems:
         # The key that could not be read may be the one that says how long to keep history.
         valid.setdefault("retention_days", 0)
+    if any("judge_" in problem for problem in problems):
+        # Or text that was meant for one model would go to another.
+        valid["judge"] = "off"
     return Settings.model_validate(valid) if valid else Settings.blank(), tuple(problems)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from delegate_verify.codes import CODES, Policy, has_policy
 from delegate_verify.envelope.model import Basis, Envelope, Next, Result, Verification
 from delegate_verify.outcome import Finding, Outcome, Status, Verdict, fault
 from delegate_verify.support.redaction import MARK, sure_redactor
@@ -24,7 +23,10 @@ _ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 _WORST_FIRST: tuple[Status, ...] = ("failure", "partial", "success")
 _MOST_LINES = 12
 _MOST_FILES = 30
-_QUOTES_THE_REPORT = ("claim.action", "claim.upload", "claim.quote", "claim.output", "claim.figure", "ending.tool_call")
+_QUOTES_THE_REPORT = (
+    "claim.action", "claim.upload", "claim.quote", "claim.output", "claim.figure", "ending.tool_call",
+    "judge.contradicted", "judge.unsupported",
+)  # fmt: skip
 _REDACTED = f"a secret, such as a key or a token, was replaced by {MARK}"
 
 
@@ -49,6 +51,7 @@ def status_of(outcomes: Iterable[Outcome]) -> Status:
 
 
 def build_envelope(context: Context, findings: Sequence[Finding], course: Course, texts: Texts) -> Envelope:
+    from delegate_verify.envelope.confirmation import what_is_unconfirmed
     from delegate_verify.envelope.escalation import next_step
     from delegate_verify.envelope.observed import observe
 
@@ -64,7 +67,7 @@ def build_envelope(context: Context, findings: Sequence[Finding], course: Course
     def lines(entries: Iterable[str], width: int) -> list[str]:
         return _cut([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
 
-    step = next_step(outcomes, course, _what_is_unconfirmed(context, findings))
+    step = next_step(outcomes, course, what_is_unconfirmed([one.outcome for one in findings], context.facts))
     return Envelope(
         status=status_of(outcomes),
         errors=lines((one.reason or one.label for one in outcomes if one.verdict.status != "success"), 700),
@@ -102,20 +105,6 @@ def fault_envelope(reason: str, report: str = "", id: str | None = None) -> Enve
         next=Next(action="review", message="Check the work yourself before relying on the result."),
         id=id or new_id(),
     )
-
-
-def _what_is_unconfirmed(context: Context, findings: Sequence[Finding]) -> str:
-    """Returns why a success does not earn `accept`, or nothing if it does."""
-    passed = [one for one in findings if one.outcome.verdict is Verdict.PASSED]
-    warnings = [one.outcome.code for one in findings if one.outcome.verdict is Verdict.WARNING]
-    # A plugin's check has no row in the table.
-    if not any(has_policy(one.outcome.code, Policy.CONFIRMS) or one.outcome.code not in CODES for one in passed):
-        if context.facts.edited_a_program:
-            return "Unconfirmed: no test passed after the last edit. Check the changes."
-        return "Unconfirmed: nothing shows that the task was met. Compare `observed` with it."
-    if not all(has_policy(code, Policy.ADVISORY) for code in warnings):
-        return "Unconfirmed: see the warnings."
-    return ""
 
 
 def _untraced(context: Context) -> list[str]:

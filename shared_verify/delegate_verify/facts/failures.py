@@ -87,7 +87,9 @@ def _error_in_json(output: str) -> str:
     is_refusal = body.get("ok") is False or body.get("success") is False or body.get("status") == "error"
     if not (is_refusal or body.get("error") or body.get("isError")):
         return ""
-    return shorten(str(body.get("error") or body.get("message") or output), 80)
+    error = body.get("error") or body.get("message") or output
+    parts = [error[key] for key in ("code", "message") if key in error] if isinstance(error, dict) else []
+    return shorten(" ".join(map(str, parts or [error])), 80)
 
 
 def _json(output: str) -> Any:

@@ -197,7 +197,7 @@ class Facts:
     def did_nothing(self) -> bool:
         """Whether it is certain that the child left everything as it was, here and elsewhere."""
         site, lookups = self.site, {call.moment for call in self.lookups}
-        acted = any(one.state == "done" for one in self.actions) or self.opaque_calls
+        acted = any(one.state == "done" for one in self.actions) or bool(self.opaque_calls)
         acted = acted or any(step.command.remote and not step.exit_code for step in self.steps)
         if not self.is_complete or acted or self.changed or any(one.moment not in lookups for one in self.programs):
             return False

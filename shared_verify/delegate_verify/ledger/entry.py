@@ -35,6 +35,9 @@ class Summary(LazyModel):
     result_tokens: int = Field(0, description="The size of the child's report.")
     read_tokens: int = Field(0, description="The size of all that the child's tools returned.")
     confirmed: bool = Field(False, description="It is a success that earned `accept`.")
+    judge_calls: int = 0
+    judge_tokens: int = Field(0, description="As the provider counts them, or else estimated.")
+    judge_seconds: float = 0
     marked_wrong: bool = False
 
     @property

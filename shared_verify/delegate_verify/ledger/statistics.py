@@ -26,6 +26,7 @@ class Statistics:
         self._result_sizes: Counter[int] = Counter()
         self._read_tokens = 0
         self._marked_wrong = 0
+        self._judge: Counter[str] = Counter()
         for summary in summaries:
             self.add(summary)
 
@@ -40,6 +41,12 @@ class Statistics:
         self._retried[status] += summary.retry_of is not None
         self._result_sizes[summary.result_tokens] += 1
         self._read_tokens += summary.read_tokens
+        self._judge.update(
+            calls=summary.judge_calls,
+            tokens=summary.judge_tokens,
+            milliseconds=round(summary.judge_seconds * 1000),
+            findings=any(code.startswith("judge.") for code in summary.codes),
+        )
         if summary.marked_wrong and status != "success":
             self._marked_wrong += 1
             self._codes_marked_wrong.update(summary.codes)
@@ -63,6 +70,12 @@ class Statistics:
             "repairs": _successes(self._sent_back),
             "retries": _successes(self._retried),
             "false_alarms": {**_share(self._marked_wrong, alarms), "of": alarms},
+            "judge": {
+                "calls": self._judge["calls"],
+                "tokens": self._judge["tokens"],
+                "seconds": self._judge["milliseconds"] / 1000,
+                "flagged": int(self._judge["findings"]),
+            },
             "result_tokens": {"mean": _ratio(returned, total, 1), "p95": _percentile(self._result_sizes, 95)},
             "read_tokens": {
                 "mean": _ratio(self._read_tokens, total, 1),

@@ -21,6 +21,7 @@ from delegate_verify.envelope.escalation import Course, describe_problems, note_
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, UndecidableError
 from delegate_verify.events import Ending, Event
+from delegate_verify.judge.consult import Judge
 from delegate_verify.ledger.compose import compose
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import full_text, store_report
@@ -55,6 +56,7 @@ class Delegation:
         self._started_at = time.time()
         self._finished_with: object = None
         self._judging = threading.RLock()
+        self._model_judge = Judge(terms.settings, registry.ask)
 
     def attach(
         self,
@@ -191,10 +193,13 @@ class Delegation:
     def review(self, final_message: str) -> str | None:
         """Text that sends the child back, or None."""
         with self._judging, self._containing_faults("review"):
-            if not self.enforced or self._repairs >= self._watch.terms.settings.repair_attempts:
+            settings = self._watch.terms.settings
+            may_send_back = self.enforced and self._repairs < settings.repair_attempts
+            # The judge is asked even so: here the children of a batch wait for it side by side.
+            if not may_send_back and (settings.judge == "off" or self._case.is_off):
                 return None
             judgement = self._judge(final_message, "completed")
-            request = repair_request(judgement.outcomes, self._course(judgement))
+            request = repair_request(judgement.outcomes, self._course(judgement)) if may_send_back else None
             if request:
                 self._repairs += 1
                 context = judgement.context
@@ -209,7 +214,7 @@ class Delegation:
     def self_check(self, draft: str = "") -> str:
         """What the checks say now, for a child that asks before it finishes. It counts as no attempt."""
         with self._judging, self._containing_faults("self_check"):
-            outcomes = self._judge(draft, "completed").outcomes
+            outcomes = self._judge(draft, "completed", rules_alone=True).outcomes
             known = [
                 one for one in outcomes if draft.strip() or not (one.evidence == "report" or one.code == "ending.empty")
             ]
@@ -236,9 +241,10 @@ class Delegation:
         """No child ever started."""
         self._registry.leave(self._case)
 
-    def _judge(self, text: str, ending: Ending, detail: str = "") -> Judgement:
+    def _judge(self, text: str, ending: Ending, detail: str = "", *, rules_alone: bool = False) -> Judgement:
         changed = self._registry.read_settings()[0] != self._watch.terms.settings
-        judgement = self._watch.judge(well_formed(text), ending, detail=detail, settings_changed=changed)
+        judge = None if rules_alone or self._case.is_off else self._model_judge
+        judgement = self._watch.judge(well_formed(text), ending, detail=detail, settings_changed=changed, judge=judge)
         findings = [finding for finding in judgement.findings if not self._is_lifted(finding.outcome)]
         warnings = [
             Outcome(
@@ -301,6 +307,9 @@ class Delegation:
             "model": self._model,
             "enforced": self.enforced,
             "repairs": self._repairs,
+            "judge_calls": self._model_judge.calls,
+            "judge_tokens": self._model_judge.tokens,
+            "judge_seconds": round(self._model_judge.seconds, 3),
         }
 
     @contextlib.contextmanager

@@ -1,17 +1,18 @@
-"""Running every check on one child, each within a deadline, and none able to break the others."""
+"""One child's run to its findings.
+
+1. Collect: `context.facts` is what happened, worked out from the calls and the workspace.
+2. Read: `context.intent` is what the task asks for, and `context.claims` what the report says.
+3. Judge: the contract, the claims and the task's requirements are each held against the facts.
+4. Decide: the findings are weighed, and the model judge is asked if it is on. `build_envelope` gives the status.
+"""
 
 from __future__ import annotations
 
-import contextvars
 import copy
-import logging
-import threading
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from delegate_verify import limits
 from delegate_verify.checks.answer import Answer, check_budget, check_ending
 from delegate_verify.checks.constraints import branch, files, places, stops
 from delegate_verify.checks.fairness import excuse, without_repeats
@@ -24,15 +25,13 @@ from delegate_verify.claims.traces import untraced, warn_of
 from delegate_verify.context import Context
 from delegate_verify.contract.check import Check
 from delegate_verify.contract.resolved import Layer
-from delegate_verify.errors import UndecidableError
-from delegate_verify.outcome import Finding, Origin, Outcome, Verdict, fault
+from delegate_verify.judge.consult import Judge
+from delegate_verify.lifecycle.containment import Step, run_step
+from delegate_verify.lifecycle.second_opinion import with_the_judges_rulings
+from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.requirements.table import check_requirements
 from delegate_verify.support import paths
-from delegate_verify.support.text import shorten
 
-Step = Callable[[Context], Outcome | Iterable[Outcome]]
-
-_log = logging.getLogger("delegate_verify")
 _CONSTRAINTS: dict[str, Step] = {
     "boundary": places.check_boundaries,
     "working_directory": places.check_working_directory,
@@ -55,25 +54,33 @@ def run_checks(
     detail: str = "",
     notes: Sequence[Outcome] = (),
     blocked: Sequence[Outcome] = (),
+    judge: Judge | None = None,
 ) -> list[Finding]:
     """`notes` were found outside the checks; `blocked` are the calls that were refused."""
     findings = [Finding(note, "host") for note in notes]
-    findings += _run("ending", partial(check_ending, detail=detail), context, "host")
+    findings += run_step("ending", partial(check_ending, detail=detail), context, "host")
     for name, step in _CONSTRAINTS.items():
-        findings += _run(name, step, context, "contract")
+        findings += run_step(name, step, context, "contract")
     findings += (Finding(outcome, "contract") for outcome in _unreadable_project_files(context))
-    findings += _run("tampering", check_tampering, context, "claims", deadline=context.site is not None)
+    findings += run_step("tampering", check_tampering, context, "claims", deadline=context.site is not None)
     # After an error or a timeout, the text is the host's or an unfinished thought.
-    if context.report.text.strip() and context.ending in ("completed", "max_iterations"):
-        findings += _run("output_schema", answer.check_schema, context, "contract", deadline=answer.has_schema)
-        claims = _run("claims", _judge_the_report, context, "claims", deadline=context.site is not None)
-    else:
-        claims = []
+    has_report = bool(context.report.text.strip()) and context.ending in ("completed", "max_iterations")
+    claims = []
+    if has_report:
+        findings += run_step("output_schema", answer.check_schema, context, "contract", deadline=answer.has_schema)
+        claims = run_step("claims", _judge_the_report, context, "claims", deadline=context.site is not None)
     for check, layer in context.contract.checks:
         findings += _verify(check, layer, context) if _applies(check, layer, context) else []
-    findings += _check_style(context)
+    findings = _weigh([*findings, *_check_style(context), *claims], context, blocked)
+    if judge and has_report and context.ending == "completed":
+        findings = with_the_judges_rulings(findings, context, judge)
+    return findings
+
+
+def _weigh(findings: list[Finding], context: Context, blocked: Sequence[Outcome]) -> list[Finding]:
+    """Applies the `checks` setting and fairness, and adds what the blocked calls come to."""
     was_stopped = any(one.code == stops.STOP for one in blocked)
-    findings = without_repeats(excuse(turn_down([*findings, *claims], context), was_stopped))
+    findings = without_repeats(excuse(turn_down(findings, context), was_stopped))
     sound = all(finding.outcome.verdict.status == "success" for finding in findings)
     breaches = [Finding(outcome, "contract") for outcome in judge_blocked(context, list(blocked), sound)]
     return [*turn_down(breaches, context), *findings]
@@ -93,7 +100,7 @@ def _check_style(context: Context) -> list[Finding]:
         return []
     from delegate_verify.checks.constraints.style import check_style
 
-    return _run("code_style", check_style, context, "contract", deadline=context.site is not None)
+    return run_step("code_style", check_style, context, "contract", deadline=context.site is not None)
 
 
 def _unreadable_project_files(context: Context) -> Iterator[Outcome]:
@@ -122,7 +129,7 @@ def _verify(check: Check, layer: Layer, context: Context) -> list[Finding]:
     subject = next(
         (str(value) for name in ("path", "command", "url", "name") if (value := getattr(check, name, None))), ""
     )
-    found = _run(check.type, check.evaluate, own, "contract", deadline=True, subject=subject)
+    found = run_step(check.type, check.evaluate, own, "contract", deadline=True, subject=subject)
     return [replace(_required(finding), source=layer.source, locked=check.locked) for finding in found]
 
 
@@ -131,45 +138,3 @@ def _required(finding: Finding) -> Finding:
     if finding.outcome.verdict is not Verdict.UNVERIFIED:
         return finding
     return replace(finding, outcome=replace(finding.outcome, verdict=Verdict.UNDECIDED))
-
-
-def _run(
-    name: str, step: Step, context: Context, origin: Origin, *, deadline: bool = False, subject: str = ""
-) -> list[Finding]:
-    started = time.perf_counter()
-    outcomes: list[Outcome] = []
-    what = f"the {name} check" + (f" on {shorten(subject, 100)}" if subject else "")
-
-    def work() -> None:
-        try:
-            result = step(context)
-            for outcome in [result] if isinstance(result, Outcome) else result:
-                if not isinstance(outcome, Outcome):
-                    raise TypeError(f"it gave {type(outcome).__name__}, not an Outcome")
-                outcomes.append(outcome)
-        except UndecidableError as error:
-            outcomes.append(Outcome(Verdict.UNDECIDED, name, subject, f"{what} could not be decided: {error}"))
-        except (Exception, SystemExit) as error:
-            _log.warning("%s failed", what, exc_info=True)
-            outcomes.append(fault(f"{what} raised {error!r}"))
-
-    if deadline:
-        # A daemon, since a thread cannot be stopped, and one that hangs must not keep the host from exiting.
-        worker = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
-        worker.start()
-        if not _ends_in_time(worker, context):
-            outcomes = [*outcomes, Outcome(Verdict.UNDECIDED, name, subject, f"{what} did not end in time")]
-    else:
-        work()
-    seconds = time.perf_counter() - started
-    return [Finding(outcome, origin, seconds=seconds / len(outcomes)) for outcome in list(outcomes)]
-
-
-def _ends_in_time(worker: threading.Thread, context: Context) -> bool:
-    """An approved command has its own timeout, so the time that it takes is not the check's."""
-    left = limits.CHECK_SECONDS
-    while worker.is_alive() and left > 0:
-        worker.join(pause := min(left, 0.25))
-        if not (context.site and context.site.is_running_a_command):
-            left -= pause
-    return not worker.is_alive()

@@ -18,6 +18,8 @@ from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.events import Run
 from delegate_verify.home import home_folder
+from delegate_verify.judge.consult import Judge
+from delegate_verify.judge.question import Ask
 from delegate_verify.ledger.reports import RECORDED, full_text, store_report
 from delegate_verify.lifecycle.watch import Watch
 from delegate_verify.support.fields import explain
@@ -37,9 +39,11 @@ def verify(
     workspace: Workspace | str | os.PathLike[str] | None = None,
     *,
     settings: Mapping[str, Any] | Settings | None = None,
+    ask: Ask | None = None,
 ) -> Envelope:
     """The envelope for a recorded run. Nothing goes into the ledger, and without a workspace nothing is run.
 
+    If the `judge` setting is on, the judge is asked at `judge_url`, or else through `ask`.
     Raises `ContractError` for a bad contract, and `InputError` for a bad run, workspace or setting.
     """
     record = read_run(run)
@@ -63,7 +67,7 @@ def verify(
         watch.enter(workspace, live=False)
     for event in record.events:
         watch.add(event)
-    judgement = watch.judge(record.final_message, record.ending)
+    judgement = watch.judge(record.final_message, record.ending, judge=Judge(watch.terms.settings, ask))
     context = judgement.context
     name = id_for(record.id, record.goal, record.final_message)
     course = Course(name, call.goal, outside_effects=outside_effects(context), work_left=work_left(context))

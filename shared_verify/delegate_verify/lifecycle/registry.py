@@ -15,6 +15,7 @@ from delegate_verify.contract.settings import Settings
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.facts.activity import Activity
+from delegate_verify.judge.question import Ask
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.store import Ledger
@@ -62,8 +63,10 @@ class Case:
 class Registry:
     """Cases are held weakly, so one that its host abandons costs nothing."""
 
-    def __init__(self, host: str, read_settings: Callable[[], tuple[Settings, tuple[str, ...]]]) -> None:
-        self.host, self.read_settings = host, read_settings
+    def __init__(
+        self, host: str, read_settings: Callable[[], tuple[Settings, tuple[str, ...]]], ask: Ask | None = None
+    ) -> None:
+        self.host, self.read_settings, self.ask = host, read_settings, ask
         self.ledger = Ledger()
         self.conversations = Conversations(self.ledger)
         self._envelopes: Recent[Envelope] = Recent(_RECENT_ENVELOPES)

@@ -18,6 +18,7 @@ from delegate_verify.contract.weak_brief import weak_points
 from delegate_verify.envelope.escalation import RETRY_MARK
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError
+from delegate_verify.judge.question import Ask
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.delegation import Delegation
 from delegate_verify.lifecycle.registry import Case, Lineage, Registry
@@ -36,12 +37,17 @@ _ID = re.compile(r"\bdv_[a-z0-9]{8}\b")
 
 
 class Verifier:
-    """`settings` is the host's own block, or a function that gives it. It overrides config.yaml key by key."""
+    """`settings` is the host's own block, or a function that gives it. It overrides config.yaml key by key.
 
-    def __init__(self, settings: Overrides | Callable[[], Overrides] = None, *, host: str = "api") -> None:
+    `ask` is how the judge reaches the host's own model. It is called only if the user has turned the judge on.
+    """
+
+    def __init__(
+        self, settings: Overrides | Callable[[], Overrides] = None, *, host: str = "api", ask: Ask | None = None
+    ) -> None:
         self._overrides = settings
         self._last_overrides: Overrides = None
-        self._registry = Registry(host, self._read_settings)
+        self._registry = Registry(host, self._read_settings, ask)
 
     def _read_settings(self) -> tuple[Settings, tuple[str, ...]]:
         """If the host cannot give its block, the last one that it gave stands in."""

@@ -19,6 +19,7 @@ from delegate_verify.facts.activity import Activity
 from delegate_verify.facts.baseline import Baseline
 from delegate_verify.facts.site import Setup, Site
 from delegate_verify.home import RULE_FILES, home_folder
+from delegate_verify.judge.consult import Judge
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.reading.intent import read_intent
 from delegate_verify.support import paths
@@ -100,7 +101,9 @@ class Watch:
             self.blocked.append(replace(breach, event=len(self.activity.events)))
         self.activity.add(event)
 
-    def judge(self, text: str, ending: Ending, *, detail: str = "", settings_changed: bool = False) -> Judgement:
+    def judge(
+        self, text: str, ending: Ending, *, detail: str = "", settings_changed: bool = False, judge: Judge | None = None
+    ) -> Judgement:
         from delegate_verify.lifecycle.pipeline import run_checks
 
         terms, notes = self.terms, [*self.terms.resolved.notes, *self.notes]
@@ -128,7 +131,8 @@ class Watch:
             settings_edits=_files_holding_settings(site) if site and settings_changed else (),
             last_steer=self.steers[-1] if self.steers else "",
         )
-        return Judgement(context, run_checks(context, answer, detail=detail, notes=notes, blocked=self.blocked))
+        findings = run_checks(context, answer, detail=detail, notes=notes, blocked=self.blocked, judge=judge)
+        return Judgement(context, findings)
 
 
 def unreadable_workspace(error: Exception) -> Outcome:

@@ -8,26 +8,31 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from delegate_verify import plugins
 from delegate_verify.cli import terminal
+from delegate_verify.cli.judging import settings_for
 from delegate_verify.cli.parallel import in_order
 from delegate_verify.cli.runs import read_runs, source_name
 from delegate_verify.cli.views import status_rows
 from delegate_verify.contract.model import Contract
-from delegate_verify.contract.settings import Settings, load_settings
+from delegate_verify.contract.settings import Settings
 from delegate_verify.envelope.build import fault_envelope
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import InputError
 from delegate_verify.events import Run
+from delegate_verify.judge.question import Ask, Question
 from delegate_verify.lifecycle.recorded import verify
 from delegate_verify.support.redaction import redactor
-from delegate_verify.support.text import counted, shorten
+from delegate_verify.support.text import count_tokens, counted, shorten
 
 _WORST_CASES = 5
+_CALLS_AT_ONCE = 4
 
 
 class _Case(NamedTuple):
@@ -56,12 +61,14 @@ class _Tally:
 
 def run(options: Namespace) -> int:
     # Past children were never told today's contract, so they are not held to it.
-    settings = load_settings().model_copy(update={"contract": Contract.blank()})
+    settings = settings_for(with_judge=options.judge).model_copy(update={"contract": Contract.blank()})
     tally, unreadable = _Tally(), 0
     # Whoever writes to standard input may wait for each answer.
     each = map if options.source == "-" else in_order
+    records = _runs(options.source)
+    cases = _with_the_judge(settings, list(records)) if options.judge else each(partial(_judge, settings), records)
     with terminal.progress("Reading", wanted=not (options.json and sys.stdout.isatty())) as spinner:
-        for case in each(partial(_judge, settings), _runs(options.source)):
+        for case in cases:
             if isinstance(case, InputError):
                 terminal.note(f"delegate-verify: {case}")
                 unreadable += 1
@@ -94,11 +101,36 @@ def _runs(source: str) -> Iterator[Run | InputError]:
         )
 
 
-def _judge(settings: Settings, record: Run | InputError) -> _Case | InputError:
+def _with_the_judge(settings: Settings, records: list[Run | InputError]) -> Iterator[_Case | InputError]:
+    """Counts the calls with a stand-in for the model first, and then makes a few at a time."""
+    questions: list[Question] = []
+
+    def stand_in(question: Question) -> str:
+        questions.append(question)
+        return ""
+
+    for record in records:
+        _judge(settings.model_copy(update={"judge_url": None}), record, stand_in)
+    tokens = sum(count_tokens(one.instructions + one.text) for one in questions)
+    where = urlsplit(settings.judge_url or "").hostname
+    terminal.note(
+        f"The judge will make {counted(len(questions), 'call')} to {where}, of about {tokens:,} tokens in all."
+    )
+    pool = ThreadPoolExecutor(_CALLS_AT_ONCE)
+    try:
+        for number, case in enumerate(pool.map(partial(_judge, settings), records), 1):
+            if not sys.stderr.isatty() and (number % 10 == 0 or number == len(records)):
+                terminal.note(f"Judged {number:,} of {len(records):,}.")
+            yield case
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _judge(settings: Settings, record: Run | InputError, ask: Ask | None = None) -> _Case | InputError:
     if isinstance(record, InputError):
         return record
     try:
-        envelope = verify(record, settings=settings)
+        envelope = verify(record, settings=settings, ask=ask)
     except Exception as error:
         envelope = fault_envelope(repr(error), record.final_message)
     return _Case(record.id, record.goal[:2_000], envelope)

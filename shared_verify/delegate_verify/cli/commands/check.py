@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from delegate_verify.cli import terminal
+from delegate_verify.cli.judging import settings_for
 from delegate_verify.cli.runs import read_runs, source_name
 from delegate_verify.cli.views import print_envelope
 from delegate_verify.contract.load import load_contract
@@ -20,7 +21,8 @@ _EXIT_CODES = {"success": 0, "failure": 1, "partial": 3}
 
 
 def run(options: Namespace) -> int:
-    envelope = verify(_only_run(options.run), read_contract(options.contract), options.workspace)
+    settings = settings_for(with_judge=options.judge)
+    envelope = verify(_only_run(options.run), read_contract(options.contract), options.workspace, settings=settings)
     if options.json:
         terminal.print_json(envelope.to_dict())
     else:

@@ -14,7 +14,7 @@ from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.lookup import look_up, remarks
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify.outcome import Finding
-from delegate_verify.support.text import shorten
+from delegate_verify.support.text import counted, shorten
 
 _STYLES = {"passed": "green", "failed": "red", "short": "yellow", "open": "dim"}
 _MOST_LINES = 12
@@ -67,6 +67,7 @@ def _print_verdict(entry: Entry) -> None:
         "finished": f"{datetime.fromtimestamp(summary.finished_at):%Y-%m-%d %H:%M:%S}, after {took}",
         "host": ", ".join(filter(None, [summary.host, summary.model])),
         "project": summary.project,
+        "judge": f"{counted(summary.judge_calls, 'call')}, {summary.judge_tokens:,} tokens" * bool(summary.judge_calls),
         "notes": ", ".join(remarks(summary)),
     }
     terminal.say()

@@ -9,7 +9,7 @@ from delegate_verify.cli import terminal
 from delegate_verify.cli.filters import note_gaps, read_filter
 from delegate_verify.cli.terminal import Piece
 from delegate_verify.cli.views import status_rows
-from delegate_verify.cli.wording import percent
+from delegate_verify.cli.wording import judge_usage, percent
 from delegate_verify.ledger.statistics import STATUSES, Statistics
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.support.text import counted, shorten
@@ -64,6 +64,9 @@ def _print_figures(figures: dict[str, Any]) -> None:
             ["false alarms", _out_of(figures["false_alarms"], "non-successes, by /verify wrong")],
         ]
     )
+    if figures["judge"]["calls"]:
+        terminal.heading("The judge")
+        terminal.say(judge_usage(figures["judge"]), indent=2)
     result, read = figures["result_tokens"], figures["read_tokens"]
     ratio = "" if read["per_result_token"] is None else f", or {read['per_result_token']:g} for each one returned"
     terminal.heading("Tokens")
