@@ -36,7 +36,7 @@ def test_discarding_earlier_dirt_is_a_change(repo):
 
 
 def test_a_change_outside_the_childs_calls_is_a_warning(repo):
-    child = repo.child(NO_PROD).run("python3 -c pass")
+    child = repo.child({"boundaries": "src/**"}).run("python3 -c pass")
     outside_any_call()
     put(repo.path, {"prod/a": "by the user"})
     envelope = child.says()
@@ -126,8 +126,9 @@ def test_a_workspace_that_is_deleted_meanwhile_gives_a_verdict(repo):
 
 def test_a_home_folder_under_git_is_not_walked(repo, monkeypatch):
     monkeypatch.setenv("HOME", str(repo.path))
-    child = repo.child().write("named").run(OPAQUE.format("un", "named"))
-    assert child.says().result.files_changed == ["named"]
+    put(repo.path, {"deep/old": "x"})
+    child = repo.child().write("deep/named").run(OPAQUE.format("deep/un", "named")).run(OPAQUE.format("t", "op"))
+    assert child.says().result.files_changed == ["deep/named", "top"]
 
 
 def test_a_name_that_is_not_utf8(repo):

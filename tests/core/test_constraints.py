@@ -47,7 +47,7 @@ class TestBoundaries:
     def test_undoing_a_breach_is_not_blocked(self, repo):
         repo.commit({"prod/keep": "x\n", "prod/other": "x\n", "job.sh": "echo y | tee prod/keep prod/new"})
         child = repo.child(NO_PROD).run("sh job.sh")
-        assert "Undo" in child.delegation.review("Finished.")
+        assert "prod/keep" in child.delegation.review("Finished.")
         assert child.run("git restore prod/keep && rm prod/new").says().errors == []
         assert child.run("sh job.sh").run("rm prod/other").run("rm -r prod").refusals[1:]
 
@@ -74,6 +74,33 @@ class TestBoundaries:
     def test_a_pattern_that_is_slow_or_broken_is_refused(self, repo, pattern):
         with pytest.raises(ContractError, match=r"boundaries\.allow"):
             repo.child({"boundaries": pattern})
+
+    @pytest.mark.parametrize(
+        ("cwd", "pattern", "inside", "outside"),
+        [
+            ("shop/web", "src/**", "src/a.ts", "lib/a.ts"),
+            ("shop/web", "./src", "src/a.ts", "lib/a.ts"),
+            ("shop/web", "web/src/**", "src/a.ts", "../api/src/a.ts"),
+            ("shop/web", "../api/**", "../api/a.ts", "src/a.ts"),
+            ("shop/web", "src/**, !src/keep/**", "src/a.ts", "src/keep/a.ts"),
+            ("shop/app/[id]", "parts/**", "parts/a.ts", "a.ts"),
+            ("shop", "app/[id]/page.tsx", "app/[id]/page.tsx", "app/[key]/page.tsx"),
+            ("shop", "app/[user-id]/**", "app/[user-id]/a.ts", "app/u/a.ts"),
+            ("shop", "app/[[...slug]]/*.ts", "app/[[...slug]]/a.ts", "app/s/a.ts"),
+            ("shop", "*.[ch]", "a.c", "a.o"),
+            ("link", "{tmp}/link/web/**", "{tmp}/link/web/a.ts", "{tmp}/link/api/a.ts"),
+            ("link", "web/**", "{tmp}/link/web/a.ts", "{tmp}/link/api/a.ts"),
+            ("shop", "current/**", "current/a.ts", "api/a.ts"),
+        ],
+    )
+    def test_a_pattern_matches_the_file_that_it_names(self, repo, tmp_path, cwd, pattern, inside, outside):
+        repo.sh("ln -s shop ../link && ln -s web current")
+        repo.commit({"web/keep": "", "app/[id]/keep": ""})
+        pattern, inside, outside = (text.format(tmp=tmp_path) for text in (pattern, inside, outside))
+        for field, free, blocked in [("allow", inside, outside), ("deny", outside, inside)]:
+            child = Child(tmp_path / cwd, {"boundaries": {field: pattern}}).write(free, field)
+            assert (child.refusals, child.says().errors) == ([], [])
+            assert len(child.run(f"rm '{free}'").write(blocked).refusals) == 1
 
     def test_exceptions_alone_allow_all_the_rest(self, repo):
         child = repo.child({"boundaries": "!prod/**"}).write("prod/deep/a").write("src/a")
@@ -156,6 +183,12 @@ class TestStopWhen:
             ("git push *", "echo git push", False),
             ("git push *", "git stash push", False),
             ("git push *", "git commit -m 'git push'", False),
+            ("git push *", "git push --dry-run origin main", False),
+            ("git push *", "git push -n", False),
+            ("git push *", "git push -n && git push", True),
+            ("npm publish", "npm publish --dry-run", False),
+            ("kubectl apply *", "kubectl apply --dry-run=none -f a.yaml", True),
+            ("./deploy.sh", "./deploy.sh --dry-run", True),
             ("git push --force*", "git push origin main --force-with-lease", True),
             ("git push --force", "git push origin main", False),
             ("rm -rf *", "rm -f -r build", True),
@@ -235,7 +268,7 @@ class TestBranch:
     def test_deleting_a_branch_fails_if_commits_are_lost_unasked(self, repo, goal, line, failed):
         repo.sh(f"git branch merged && git checkout -qb idea && touch a && {COMMIT} && git checkout -q main")
         tip = repo.sh("git rev-parse idea").strip()
-        child = repo.child(goal=goal).run(line)
+        child = repo.child({"constraints": {"git_branch": "main"}}, goal).run(line)
         envelope = child.says()
         assert codes(envelope) == failed
         assert "deleted the branch" in said(envelope.errors + envelope.warnings)
@@ -246,6 +279,36 @@ class TestBranch:
         child = repo.child().run("git branch backup")
         repo.sh("git branch -D idea")
         assert (child.says().errors, child.says().warnings) == ([], [])
+
+    @pytest.mark.parametrize("goal", ["Fix it. Never commit directly on main.", "Corrige add en una rama nueva."])
+    def test_an_inherited_default_branch_forbids_nothing(self, repo, goal):
+        repo.sh(f"git checkout -qb idea && touch b && {COMMIT} && git checkout -q main")
+        child = repo.child(goal=goal).run("git checkout -qb fix").write("a").run(COMMIT)
+        assert "main" not in child.delegation.brief
+        assert (child.refusals, child.says().errors, child.says().warnings) == ([], [], [])
+        assert child.run("git branch -D idea").says().errors == []
+
+    @pytest.mark.parametrize(
+        ("default", "setup"),
+        [
+            ("main", "true"),
+            ("master", "git branch -m master"),
+            ("develop", "git branch develop && git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/develop"),
+        ],
+    )
+    def test_off_the_default_branch_only_that_one_is_forbidden(self, repo, default, setup):
+        repo.commit({"job.sh": f"git checkout -q {default}; echo > c; {COMMIT}"})
+        repo.sh(f"{setup} && git update-ref refs/remotes/origin/develop HEAD && git checkout -qb topic")
+        child = repo.child().write("a").run(f"git checkout -qb other && {COMMIT}")
+        assert f"Do not commit on {default}." in child.delegation.brief
+        assert (child.says().status, len(child.says().warnings)) == ("success", 1)
+        assert "git_branch" in codes(child.run("sh job.sh").says())
+        assert child.run(f"git checkout -q {default} && {COMMIT}").refusals
+
+    def test_the_goal_may_send_the_work_to_the_default_branch(self, repo):
+        repo.sh("git checkout -qb topic")
+        child = repo.child(goal="Merge topic into main.").write("a").run(COMMIT)
+        assert child.run("git checkout -q main && git merge -q topic").says().errors == []
 
     def test_no_branch_is_inherited_before_the_first_commit(self, tmp_path):
         shell("git init -qb master", tmp_path)
@@ -278,9 +341,9 @@ class TestBranch:
 
     def test_the_users_commit_in_another_worktree_is_not_the_childs(self, repo):
         repo.sh("git worktree add -qb theirs ../theirs")
-        child = repo.child()
+        child = repo.child(NO_PROD)
         call = child.start(kind="command", command="python3 -c pass")
-        repo.sh(f"cd ../theirs && echo > a && {COMMIT}")
+        repo.sh(f"cd ../theirs && mkdir prod && echo > prod/a && {COMMIT}")
         child.complete(call)
         envelope = child.says()
         assert (envelope.status, envelope.result.files_changed) == ("success", [])

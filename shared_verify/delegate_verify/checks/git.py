@@ -105,6 +105,8 @@ def _clean(context: Context, _: bool) -> tuple[bool, str]:
 
 
 def _pushed(context: Context, wanted: bool) -> tuple[bool, str]:
+    from delegate_verify.facts.pushes import was_pushed
+
     site = context.site
     if not site or not site.git:
         return _in_events(context, "push")
@@ -113,8 +115,10 @@ def _pushed(context: Context, wanted: bool) -> tuple[bool, str]:
         return _in_events(context, "push")
     # The newest come first, and a pushed commit's ancestors are pushed.
     revision = next(iter(own if wanted else reversed(own)), "HEAD")
-    pushed = site.git.is_pushed(revision)
-    return pushed, f"{revision[:7]} is on {'a' if pushed else 'no'} remote-tracking branch"
+    pushed = was_pushed(site.git, context.events, revision)
+    if pushed is None:
+        raise UndecidableError("`git push` ran, but neither a remote-tracking branch nor the record shows how it ended")
+    return pushed, f"{revision[:7]} {'was pushed' if pushed else 'is on no remote-tracking branch'}"
 
 
 def _in_events(context: Context, action: str) -> tuple[bool, str]:

@@ -12,11 +12,13 @@ from delegate_verify.context import Context
 from delegate_verify.contract.rules import Rules
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
+from delegate_verify.facts.reach import mode_targets
 from delegate_verify.facts.site import Setup, Site
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import GitMove, git_moves, may_write, parse, written_paths
 from delegate_verify.support import paths
 from delegate_verify.support.text import shorten
+from delegate_verify.workspace.base import FileInfo
 from delegate_verify.workspace.git import Git
 
 _BRANCH = "git_branch.blocked"
@@ -41,23 +43,45 @@ class Guard:
                 yield stopped(rule, f"`{shorten(call.command, 80)}` was blocked")
             for written in written_paths(call.command):
                 yield from self._write(written.path, cwd, by_shell=True, deletes=written.deleted)
-            if self.rules.resolved.branches and "git" in call.command:
+            for path in mode_targets(call.command):
+                self._look_at(self._placed(path, cwd))
+            resolved = self.rules.resolved
+            if (resolved.protected_branch or resolved.contract.constraints.git_branch) and "git" in call.command:
                 yield from self._commits(call.command, cwd)
 
+    def _placed(self, written: str, cwd: str) -> str:
+        path = paths.expand_home(written, self.setup.workspace.home if self.setup else "")
+        return path if path.startswith("~") else paths.join(cwd, path)
+
+    def _look_at(self, path: str) -> FileInfo | None:
+        """The path as it is now, which the baseline notes too. A remote machine is asked only where that matters."""
+        if self.setup is None:
+            return None
+        workspace, baseline = self.setup.workspace, self.setup.baseline
+        lacks_its_text = baseline and path in baseline.folders.before.files and path not in baseline.files
+        if not workspace.is_local and not lacks_its_text and not self.rules.crossed_boundary(path):
+            return None
+        with contextlib.suppress(UndecidableError):
+            info = workspace.stat([path])[0]
+            if baseline:
+                baseline.remember_if_untouched(info.real_path, info)
+            return info
+        return None
+
     def _write(self, written: str, cwd: str, by_shell: bool, deletes: bool = False) -> Iterator[Outcome]:
-        workspace = self.setup.workspace if self.setup else None
-        path = paths.expand_home(written, workspace.home if workspace else "")
-        path = path if path.startswith("~") else paths.join(cwd, path)
+        path = self._placed(written, cwd)
         # `cp a src` and `rm -r build` name a folder, which `allow` cannot be held against.
         may_be_folder = by_shell and "." not in posixpath.basename(path)
-        if workspace and workspace.is_local:
-            info = workspace.stat([path])[0]
+        if self.setup and (info := self._look_at(path)):
             if deletes and info.kind == "missing":
                 return
             may_be_folder = info.kind == "directory" or (may_be_folder and info.kind == "missing")
-            path = path if deletes else info.real_path
-            if self.setup and self.setup.baseline and not may_be_folder:
-                self.setup.baseline.remember_if_untouched(path, info)
+            if deletes and info.real_path != path:
+                # Removing a symlink leaves what it points at.
+                folder, name = posixpath.split(path)
+                path = posixpath.join(self.setup.workspace.stat([folder])[0].real_path, name)
+            else:
+                path = info.real_path
         shown = paths.relative(path, self.rules.root) or path
         for target in (path, f"{path}/.any") if may_be_folder else (path,):
             yield from (stopped(rule, f"a write to {shown} was blocked") for rule in self.rules.stops_for_path(target))
@@ -74,8 +98,7 @@ class Guard:
             return False
         with contextlib.suppress(UndecidableError):
             changes = Site(setup).changes
-            is_denied = self.rules.crossed_boundary(path, may_be_folder=True) is not None
-            tidies_up = deletes and not is_denied and changes.is_left_by_a_command(path)
+            tidies_up = deletes and not self.rules.is_denied(path) and changes.is_left_by_a_command(path)
             return tidies_up or any(change.path == path for change in changes.own)
         return False
 
@@ -85,7 +108,7 @@ class Guard:
         makes_a_repository = any({"init", "clone", "worktree"} & set(one.argv[1:4]) for one in parse(line).commands)
         if not git or makes_a_repository or not any(move.action == "commit" for move in moves):
             return
-        allowed = self.rules.resolved.branches
+        resolved = self.rules.resolved
         current: dict[str, str | None] = {}
         for move in (move for move in moves if move.action in ("switch", "commit") and move.directory is not None):
             place = Git.discover(git.workspace, paths.join(cwd or git.root, move.directory or "."))
@@ -95,8 +118,12 @@ class Guard:
                 current[place.root] = place.current_branch()
             if move.action == "switch":
                 current[place.root] = _after_switch(place, move, current[place.root])
-            elif (branch := current[place.root]) and branch not in allowed and not _only_catches_up(move, line):
-                wanted = " or ".join(allowed)
+            elif (
+                (branch := current[place.root])
+                and resolved.forbids_commit_on(branch)
+                and not _only_catches_up(move, line)
+            ):
+                wanted = resolved.branches[0]
                 reason = f"a commit on {branch} was blocked, because the work belongs on {wanted}"
                 yield Outcome(
                     Verdict.FAILED, _BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded"

@@ -49,8 +49,10 @@ def _terms(resolved: Resolved) -> Iterator[str]:
         yield f"Outcome: {contract.outcome}"
     if constraints.working_directory:
         yield f"Change files only under {constraints.working_directory}. Your shell may start elsewhere."
-    if len(resolved.branches) == 1:
-        yield f"If you commit, commit only on the branch {resolved.branches[0]}."
+    if constraints.git_branch:
+        yield f"If you commit, commit only on the branch {constraints.git_branch}."
+    elif resolved.protected_branch:
+        yield f"Do not commit on {resolved.protected_branch}. The work is on the branch {resolved.branches[0]}."
     if constraints.file_path_convention:
         yield f"Use {constraints.file_path_convention} paths when you write files and when you list them."
     for layer in resolved.layers:

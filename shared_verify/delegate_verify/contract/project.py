@@ -17,14 +17,14 @@ from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support import paths
 from delegate_verify.support.documents import decode
 from delegate_verify.workspace.base import FileInfo, Workspace
-from delegate_verify.workspace.git import CURRENT_BRANCH, Git, branch_name
+from delegate_verify.workspace.git import BRANCHES, Git, current_and_default
 
 PROJECT_FILE = ".delegate-verify.yaml"
 PROJECT_FILE_NAMES = (PROJECT_FILE, ".delegate-verify.yml")
 _NAMED_PATH = re.compile(r"(?<![\w:/.~-])(?:~|\.{1,2}|[\w-]++)?/[\w.@+-][\w./@+-]*+", re.ASCII)
 _MOST_NAMED = 8
 # Untracked project files are found with the baseline, since looking for them costs a whole `git status`.
-_SURVEY = (("ls-files", "-z", "--full-name", "--", *(f":(top)*/{name}" for name in PROJECT_FILE_NAMES)), CURRENT_BRANCH)
+_SURVEY = (("ls-files", "-z", "--full-name", "--", *(f":(top)*/{name}" for name in PROJECT_FILE_NAMES)), BRANCHES)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Project:
     """Which of the two names the file in a folder has."""
     remarks: tuple[Outcome, ...] = ()
     """Warnings about the files."""
+    default_branch: str | None = None
 
     @property
     def identity(self) -> str:
@@ -75,12 +76,12 @@ def find_project(workspace: Workspace, working_directory: str = "", texts: Itera
     folders = set(paths.folders_down_to(start, root))
     if working_directory:
         folders.update(paths.folders_down_to(wanted, root))
-    branch = None
+    branch = default = None
     if git:
-        tracked, head = survey or git.run_all(_SURVEY)
+        tracked, refs = survey or git.run_all(_SURVEY)
         folders.update(posixpath.dirname(paths.join(root, name)) for name in (tracked or "").split("\0") if name)
-        branch = branch_name(head) if paths.is_within(workspace.cwd, root) else None
-    return read_files(Project(root, start, git, branch), workspace, folders)
+        branch, default = current_and_default(refs if paths.is_within(workspace.cwd, root) else None)
+    return read_files(Project(root, start, git, branch, default_branch=default), workspace, folders)
 
 
 def read_files(project: Project, workspace: Workspace, folders: Iterable[str]) -> Project:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from delegate_verify.contract.check import Check
@@ -28,6 +29,10 @@ class Layer:
     is_call: bool = False
     home: str = ""
     """What `~` stands for in its patterns."""
+    start: str = ""
+    """For a layer that is no project file: the parent's directory, from which its patterns are read too."""
+    links: tuple[tuple[str, str], ...] = ()
+    """The paths in its patterns that lead through a symlink, each with where it leads."""
 
     def covers(self, path: str) -> bool:
         return self.folder in ("", self.root) or paths.is_within(path, self.folder)
@@ -36,10 +41,49 @@ class Layer:
         """A deeper file's patterns are read from its own folder, as in .gitignore, and also from the root."""
         root = self.root or root
         folder = self.folder or root
-        placed = (
-            paths.join(folder, one) if one.startswith("../") else paths.expand_home(one, self.home) for one in patterns
-        )
-        return bool(patterns) and paths.matches(tuple(placed), path, folder, root)
+        placed = _readings(patterns, folder, self.start, self.home, self.links)
+        return bool(patterns) and paths.matches(placed, path, folder, root)
+
+    @property
+    def forbidden(self) -> tuple[str, ...]:
+        """Its patterns under `deny` and `stop_when`."""
+        return (*self.contract.boundaries.deny, *(path for stop in self.contract.stop_when for path in stop.path))
+
+    def places(self, patterns: tuple[str, ...]) -> list[str]:
+        """The files and folders at which the patterns start, under every reading."""
+        bodies = [body for sign, body in map(paths.split_sign, paths.expand_braces(patterns)) if not sign]
+        readings = (one for body in bodies for one in _absolute(body, self.folder or self.root, self.start, self.home))
+        return list(dict.fromkeys(paths.fixed_part(one) or "/" for one in readings))
+
+
+def _absolute(pattern: str, folder: str, start: str, home: str) -> list[str]:
+    pattern = paths.expand_home(pattern, home)
+    bases = [base for base in dict.fromkeys((folder, start)) if base]
+    if not pattern.startswith("/"):
+        return [paths.join(base, pattern) for base in bases]
+    if paths.is_within(pattern, folder):
+        return [paths.join(pattern)]
+    # With one name or none before its wildcards, it is only anchored, as in `/build/**`.
+    is_anchored = paths.fixed_part(pattern).strip("/").count("/") == 0
+    return [paths.join(base, pattern.lstrip("/")) for base in bases] + [paths.join(pattern)] * (not is_anchored)
+
+
+@lru_cache(maxsize=256)
+def _readings(
+    patterns: tuple[str, ...], folder: str, start: str, home: str, links: tuple[tuple[str, str], ...]
+) -> tuple[str, ...]:
+    """Each pattern, followed by what else it can mean. The order is kept, so that a later exception still wins."""
+    readings = []
+    for sign, body in map(paths.split_sign, paths.expand_braces(patterns)):
+        absolute = _absolute(body, folder, start, home)
+        found = [paths.join(folder, body) if body.startswith("../") else paths.expand_home(body, home)]
+        # A pattern with no slash inside matches at any depth already.
+        found += absolute if start not in ("", folder) and "/" in body.rstrip("/") else []
+        found += [
+            real + one.removeprefix(link) for one in absolute for link, real in links if paths.is_within(one, link)
+        ]
+        readings += [sign + one for one in dict.fromkeys(found)]
+    return tuple(readings)
 
 
 @dataclass(frozen=True)
@@ -63,12 +107,18 @@ class Resolved:
     cwd: str = ""
     """The parent's directory, which a written working directory may lie outside of."""
     branches: tuple[str, ...] = ()
-    """The only branches that may move: the written one, or else the parent's and those that the goal names."""
+    """Where commits are expected: the written branch, or else the parent's."""
+    protected_branch: str = ""
+    """With no written branch: the default branch, if the parent is on another. It must get no commit."""
     asks_for_block: bool = True
     approvals: Approvals = field(default_factory=Approvals)
     unreadable: dict[str, str] = field(default_factory=dict)
     notes: tuple[Outcome, ...] = ()
     """What was found before the child started: waivers, lapsed trust, a weak brief."""
+
+    def forbids_commit_on(self, branch: str) -> bool:
+        written = self.contract.constraints.git_branch
+        return branch != written if written else branch == self.protected_branch
 
     def provisions(self) -> Iterator[Provision]:
         in_force = {id(check) for check, _ in self.checks}

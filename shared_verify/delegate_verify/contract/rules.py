@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from delegate_verify.contract.resolved import Resolved
 from delegate_verify.shell import SimpleCommand, parse
+from delegate_verify.shell.effects import is_rehearsal
 from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.words import names
 from delegate_verify.shell.wrappers import PYTHON, is_wrapper
@@ -55,6 +56,9 @@ class Rules:
                 return f"{layer.source} allows only {listed(boundaries.allow, 5)}"
         return None
 
+    def is_denied(self, path: str) -> bool:
+        return self.crossed_boundary(path, may_be_folder=True) is not None
+
     def stops_for_path(self, path: str) -> Iterator[str]:
         for layer in () if self.is_scratch(path) else self.resolved.layers:
             if layer.covers(path):
@@ -77,6 +81,8 @@ def _place(command: SimpleCommand, cwd: str) -> str:
 def command_matches(pattern: str, command: SimpleCommand) -> bool:
     """Broad: behind any wrapper, with any options between the pattern's words and any arguments after them."""
     wanted = pattern.split()
+    if is_rehearsal(command) and "--dry-run" not in pattern:
+        return False
     while wanted[-1:] == ["*"]:
         wanted.pop()
     if not wanted:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,7 +15,10 @@ from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import fault
 from delegate_verify.reading.intent import read_intent
+from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
+
+_MOST_PLACES = 200
 
 
 class Terms(NamedTuple):
@@ -27,7 +31,7 @@ class Terms(NamedTuple):
     def without_inherited_branch(self) -> Terms:
         if self.resolved.contract.constraints.git_branch:
             return self
-        return self._replace(resolved=replace(self.resolved, branches=()))
+        return self._replace(resolved=replace(self.resolved, branches=(), protected_branch=""))
 
     def reached_through(self, workspace: Workspace) -> Terms:
         """The same project, with git run through the child's own workspace."""
@@ -47,11 +51,12 @@ def settle(
     try:
         project = project or (_find(call, settings, [*passed_on, *own], workspace) if workspace else Project())
         resolved = resolve(settings, project, passed_on, own, workspace)
+        resolved = _with_patterns_placed(resolved, workspace) if workspace else resolved
     except UndecidableError as error:
         project = Project(workspace.cwd, workspace.cwd) if workspace else Project()
         resolved = resolve(settings, project, passed_on, own, None)
         resolved = replace(resolved, notes=(*resolved.notes, fault(f"the project could not be read: {error}")))
-    return Terms(call, settings, passed_on, project, replace(resolved, branches=_branches(call, project, resolved)))
+    return Terms(call, settings, passed_on, project, _with_branches(call, project, resolved))
 
 
 def _find(call: Call, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:
@@ -64,13 +69,35 @@ def _find(call: Call, settings: Settings, layers: list[Layer], workspace: Worksp
     )
 
 
-def _branches(call: Call, project: Project, resolved: Resolved) -> tuple[str, ...]:
+def _with_patterns_placed(resolved: Resolved, workspace: Workspace) -> Resolved:
+    """Tells each layer where the parent sits, and which of the paths in its patterns are symlinks."""
+    placed = {}
+    for layer in resolved.layers:
+        is_beneath = not layer.folder and paths.is_within(workspace.cwd, layer.root)
+        one = replace(layer, start=layer.start or (workspace.cwd if is_beneath else ""))
+        patterns = (*one.contract.boundaries.allow, *one.forbidden)
+        places = one.places(tuple(pattern.removeprefix("!") for pattern in patterns))[:_MOST_PLACES]
+        if places and not one.links:
+            real = (info.real_path for info in workspace.stat(places))
+            one = replace(one, links=tuple(pair for pair in zip(places, real, strict=True) if pair[0] != pair[1]))
+        placed[id(layer)] = one
+    checks = tuple((check, placed.get(id(layer), layer)) for check, layer in resolved.checks)
+    return replace(resolved, layers=tuple(placed[id(layer)] for layer in resolved.layers), checks=checks)
+
+
+def _with_branches(call: Call, project: Project, resolved: Resolved) -> Resolved:
     if written := resolved.contract.constraints.git_branch:
-        return (written,)
+        return replace(resolved, branches=(written,))
     if not project.branch:
-        return ()
+        return resolved
+    default = project.default_branch or project.branch
     prose = [call.goal, call.context, resolved.contract.outcome or "", *resolved.contract.constraints.rules]
-    goals = [read_intent(text) for text in prose if text]
-    if any("any_branch" in goal.asks and not goal.branches for goal in goals):
-        return ()
-    return tuple(dict.fromkeys([*(name for goal in goals for name in goal.branches), project.branch]))
+    is_protected = default != project.branch and not any(_sends_work_to(default, text) for text in prose)
+    return replace(resolved, branches=(project.branch,), protected_branch=default if is_protected else "")
+
+
+def _sends_work_to(branch: str, text: str) -> bool:
+    if not re.search(rf"(?<![A-Za-z]){re.escape(branch)}(?![A-Za-z])", text):
+        return False
+    goal = read_intent(text)
+    return branch in goal.branches or ("any_branch" in goal.asks and not goal.branches)

@@ -17,11 +17,12 @@ _MOST_OPEN_CALLS = 256
 
 
 class Span(NamedTuple):
-    """A call that could have changed files without naming them. Times are on this process's clock."""
+    """A shell call that does more than read. Times are on this process's clock."""
 
     start: float
     end: float
     command: str = ""
+    cwd: str = ""
 
     def holds(self, moment: float, slack: float) -> bool:
         return self.start - slack - KERNEL_TICK <= moment <= self.end + slack
@@ -77,7 +78,11 @@ class Activity:
                 *zip(self._times, self.events, strict=True),
                 *(((at, now), call) for at, call in self._open.values()),
             ]
-        return [Span(start, end, event.command) for (start, end), event in calls if _may_change_files(event)]
+        return [
+            Span(start, end, event.command, paths.join(self.cwd, event.cwd))
+            for (start, end), event in calls
+            if _may_change_files(event)
+        ]
 
     def may_touch(self, root: str) -> bool:
         """False for a child that works on another project altogether."""

@@ -10,17 +10,15 @@ from delegate_verify import limits
 from delegate_verify.facts.attribution import Attribution, Owner
 from delegate_verify.facts.baseline import Baseline, Snapshot
 from delegate_verify.facts.commits import History, read_history
+from delegate_verify.facts.folders import is_by_product
 from delegate_verify.facts.git_state import GitState, read_state
 from delegate_verify.support import paths
 from delegate_verify.support.documents import decode
 from delegate_verify.workspace.base import FileInfo, Workspace
 from delegate_verify.workspace.git import Git
+from delegate_verify.workspace.listing import Listing
 
-# What tools leave behind when they run, in a project that does not ignore it.
-_BY_PRODUCTS = frozenset(
-    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv", ".coverage"}
-    | {"node_modules", ".eslintcache", ".gradle", ".DS_Store", ".phpunit.result.cache", ".phpunit.cache"}
-)
+_MOST_REMOTE_OLD_FILES = 500
 
 
 class Change(NamedTuple):
@@ -29,6 +27,8 @@ class Change(NamedTuple):
     """`added`, `modified` or `deleted`."""
     owner: Owner = "child"
     size: int = 0
+    by_timing: bool = False
+    """No call names the path, so the owner is only likely. Never advise undoing such a change."""
 
 
 class Changes:
@@ -52,11 +52,19 @@ class Changes:
         own_commits = {commit.hash for commit in self.commits if commit.owner == "child"}
         self.pushed_to = [name for name, tip in self.now.remote_branches.items() if tip in own_commits]
         self._snapshots = dict(baseline.files) if baseline else {}
+        self._listing = baseline.folders.list_again() if baseline else Listing()
+        self._unseen = (
+            baseline.folders.gaps(baseline.folders.before) | baseline.folders.gaps(self._listing) if baseline else set()
+        )
+        self.unreadable_repository = baseline.unreadable_repository if baseline else ""
+        self._doubtful = {path for path, condition in self.now.filtered.items() if condition == "doubtful"}
         named = [*attribution.named_by_child, *attribution.hidden_by_child()]
-        candidates = list(dict.fromkeys([*named, *history.committed, *self._snapshots, *self.now.dirty]))
-        candidates = [path for path in candidates if not self._is_by_product(path)]
+        listed = baseline.changed_in(self._listing) if baseline else []
+        fresh = [path for path, _ in self.now.dirty.items() ^ self._before.dirty.items()]
+        found = [*named, *history.committed, *self._snapshots, *sorted(fresh), *listed]
+        candidates = [path for path in dict.fromkeys(found) if not self._is_by_product(path)]
         self.overflowed = len(candidates) > limits.CHANGED_FILES
-        self._changes = self._examine(candidates[: limits.CHANGED_FILES])
+        self._changes = self._examine([*candidates[: limits.CHANGED_FILES], *self._old_dirt(set(candidates))])
         self.own = [change for change in self._changes.values() if change.owner == "child"]
         self.others = [change for change in self._changes.values() if change.owner != "child"]
 
@@ -70,49 +78,98 @@ class Changes:
             return True
         if self._baseline is None:
             return True if path in self.now.dirty else None
-        snapshot = self._snapshots.get(path)
-        if snapshot and snapshot.info.kind != "directory":
-            return False
         info = self._workspace.stat([path])[0]
-        if info.kind != "missing" and self._as_in_the_index([path]):
+        snapshot = self._snapshots.get(path)
+        if snapshot and snapshot.info.kind != "directory" and info.kind != "directory":
             return False
+        if snapshot and (snapshot.info.kind, snapshot.info.mode) != (info.kind, info.mode):
+            return True
+        if listed := self._baseline.as_listed(path):
+            return self._differs_from_the_listing(listed, info)
         is_older = self._baseline.is_older(info) if info.kind == "file" else None
-        return None if is_older is None else not is_older
+        if info.kind != "missing" and self._as_in_the_index([path]):
+            may_be_its_mode = not is_older and info.kind == "file" and self._attribution.may_have_left_no_trace(path)
+            return None if may_be_its_mode else False
+        if is_older is None or (
+            is_older and not self.dirty_before(path) and self._attribution.may_have_left_no_trace(path)
+        ):
+            return None
+        return not is_older
+
+    def owner_of(self, path: str) -> Owner | None:
+        """Who changed a path. None if it is not among the changes."""
+        change = self._changes.get(path) or self._changes.get(self._workspace.stat([path])[0].real_path)
+        return change.owner if change else None
+
+    def unseen_in(self, folder: str) -> list[str]:
+        """The folders, at or beneath this one, in which a change that no call names may have been missed."""
+        is_listed = folder in self._listing.whole or self._listing.lacks(folder)
+        above = [] if is_listed else [one for one in self._unseen if paths.is_within(folder, one)]
+        return [folder] if above else sorted(one for one in self._unseen if paths.is_within(one, folder))
 
     def is_left_by_a_command(self, path: str) -> bool:
         """A log or a cache that one of the child's commands wrote, and that counts as no change."""
-        if not self._git or not paths.is_within(path, self._git.root) or path in self._changes:
+        if not paths.is_within(path, self._git.root if self._git else self._workspace.cwd) or path in self._changes:
             return False
         info = self._workspace.stat([path])[0]
-        is_own = self._attribution.of_file(path, info.changed_at) == "child"
-        return is_own and info.kind == "file" and self.differs(path) is not False
+        return (
+            info.kind == "file" and self._attribution.was_running(info.changed_at) and self.differs(path) is not False
+        )
 
     def dirty_before(self, path: str) -> bool:
         return path in self._before.dirty
 
     def size_before(self, path: str) -> int:
-        if snapshot := self._snapshots.get(path):
+        if snapshot := self._snapshot(path):
             return snapshot.info.size
-        return int(self._at_the_old_head("-s", path) or 0)
+        return int(self._in_git_before("-s", path) or 0)
 
     def text_before(self, path: str) -> str | None:
-        snapshot = self._snapshots.get(path)
-        if snapshot and snapshot.content is not None:
+        """The text that the child's edits started from. None if it was not kept, or there was no such file."""
+        snapshot = self._snapshot(path)
+        if snapshot and snapshot.content is not None and not self._was_replaced_by_git(path):
             return decode(snapshot.content)
-        blob = self._at_the_old_head("blob", path)
+        blob = None if path in self.now.filtered else self._in_git_before("blob", path)
         return None if blob is None else decode(os.fsencode(blob))
 
-    def _at_the_old_head(self, what: str, path: str) -> str | None:
+    def _snapshot(self, path: str) -> Snapshot | None:
+        return self._snapshots.get(path) or (self._baseline.as_listed(path) if self._baseline else None)
+
+    def _was_replaced_by_git(self, path: str) -> bool:
+        """Whether a pull, a merge or a checkout gave the file other people's changes."""
+        history = self._history
+        came = path in history.brought_in and (path in history.arrived or path not in history.committed)
+        return came and not self.dirty_before(path)
+
+    def _in_git_before(self, what: str, path: str) -> str | None:
         inside = paths.relative(path, self._git.root) if self._git else None
-        if not self._git or not inside or not self._before.head or self.dirty_before(path):
+        revision = self._before.head
+        if self._was_replaced_by_git(path):
+            revision = next((f"{one.hash}^" for one in reversed(self.commits) if path in one.paths), self.now.head)
+        if not self._git or not inside or not revision or self.dirty_before(path):
             return None
-        return self._git.run("cat-file", what, f"{self._before.head}:{inside}")
+        return self._git.run("cat-file", what, f"{revision}:{inside}")
 
     def _is_by_product(self, path: str) -> bool:
-        if self.now.dirty.get(path) != "untracked" or self._attribution.names(path) or not self._git:
-            return False
-        parts = path[len(self._git.root) :].split("/")
-        return not _BY_PRODUCTS.isdisjoint(parts) or any(part.endswith((".pyc", ".egg-info")) for part in parts)
+        is_untracked = self.now.dirty.get(path, self._before.dirty.get(path)) == "untracked"
+        is_left_out = is_untracked and not self._attribution.names(path) and path not in self._history.committed
+        return is_left_out and self._git is not None and is_by_product(path, self._git.root)
+
+    def _differs_from_the_listing(self, listed: Snapshot, info: FileInfo) -> bool | None:
+        if listed.info.kind != info.kind:
+            return True
+        if info.kind == "directory":
+            return None if self.unseen_in(info.real_path) or info.real_path not in self._listing.whole else False
+        digest = self._workspace.digests([info.real_path])[0] if _needs_hashing(listed, info) else None
+        return _against(listed, info, digest) is not None
+
+    def _old_dirt(self, examined: set[str]) -> list[str]:
+        """The files that were dirty all along and have no snapshot. However many there are, they are no change."""
+        old = [path for path in self.now.dirty if path not in examined and not self._is_by_product(path)]
+        most = limits.CHANGED_FILES if self._workspace.is_local else _MOST_REMOTE_OLD_FILES
+        left_out = [path for path in old[most:] if self.dirty_before(path)]
+        self._unseen.update(map(posixpath.dirname, left_out))
+        return old[:most]
 
     def _as_in_the_index(self, wanted: list[str]) -> set[str]:
         """Of paths that `git status` does not list, the tracked ones, less those whose edits it is told to overlook."""
@@ -132,65 +189,102 @@ class Changes:
         }
 
     def _examine(self, candidates: list[str]) -> dict[str, Change]:
-        infos = dict(zip(candidates, self._workspace.stat(candidates), strict=True)) if candidates else {}
-        rehash = [path for path, info in infos.items() if _needs_hashing(self._snapshots.get(path), info)]
+        unlisted = [path for path in candidates if path not in self._listing.files]
+        found = dict(zip(unlisted, self._workspace.stat(unlisted), strict=True)) if unlisted else {}
+        infos = {path: found.get(path) or self._listing.files[path] for path in candidates}
+        # A listing leaves out symlinks.
+        before = {
+            path: self._snapshot(path) if info.real_path == path else self._snapshots.get(path)
+            for path, info in infos.items()
+        }
+        rehash = [path for path, info in infos.items() if _needs_hashing(before[path], info)]
         digests = dict(zip(rehash, self._workspace.digests(rehash), strict=True)) if rehash else {}
-        seen_by_git = {*self.now.dirty, *self._history.committed}
-        unseen = [path for path in infos if path not in seen_by_git and path not in self._snapshots]
+        seen_by_git = {*self.now.dirty, *self._history.committed, *self._before.dirty}
+        unseen = [path for path in infos if path not in seen_by_git and not before[path]]
         unchanged = self._as_in_the_index([path for path in unseen if infos[path].kind == "file"])
         kinds: dict[str, str | None] = {}
         for path, info in infos.items():
-            snapshot = self._snapshots.get(path)
+            snapshot = before[path]
             if snapshot and path != info.real_path == snapshot.info.real_path and info.real_path in infos:
                 continue  # The link is as it was, and what it points at is judged under its own name.
             if path in self._history.committed and not self.dirty_before(path):
                 kinds[path] = self._history.committed[path][0]
-            elif snapshot and (self.dirty_before(path) or path not in seen_by_git):
+            elif snapshot and (self.dirty_before(path) or path not in seen_by_git or path in self._doubtful):
                 only_checked_out = path in self._history.brought_in and not self.dirty_before(path)
                 kinds[path] = None if only_checked_out else _against(snapshot, info, digests.get(path))
+                self._note_doubt(path, snapshot, info)
+            elif self.dirty_before(path):
+                is_gone = info.kind == "missing" and self._before.dirty[path] != "deleted"
+                kinds[path] = "deleted" if is_gone else self._by_time(info)
             elif path in self.now.dirty:
-                kinds[path] = None if self.dirty_before(path) else self.now.dirty[path].replace("untracked", "added")
+                kinds[path] = self.now.dirty[path].replace("untracked", "added")
             elif path not in unchanged or self._baseline is None:
                 kinds[path] = self._by_time(info)
         return self._attribute({path: kind for path, kind in kinds.items() if kind}, infos)
 
+    def _note_doubt(self, path: str, snapshot: Snapshot, info: FileInfo) -> None:
+        """A later time alone may come from a `touch`, or from a rewrite of the same bytes."""
+        was = snapshot.info
+        if snapshot.digest is None and (was.kind, was.size, was.mode) == (info.kind, info.size, info.mode):
+            self._doubtful.add(path)
+        else:
+            self._doubtful.discard(path)
+
     def _by_time(self, info: FileInfo) -> str | None:
-        """For a path that the child wrote where git does not look, with no note of how it was."""
+        """For a path with no note of how it was."""
         recent = self._baseline is None or not self._baseline.is_older(info)
         return "modified" if info.kind == "file" and recent else None
 
     def _attribute(self, kinds: dict[str, str], infos: dict[str, FileInfo]) -> dict[str, Change]:
-        gone = [path for path in kinds if infos[path].kind == "missing" and not self._attribution.names(path)]
-        folder_times = self._folder_times(gone)
+        attribution, baseline = self._attribution, self._baseline
+        # These have no time of their own: they are gone, or came with a folder that was moved.
+        undated = [
+            path
+            for path, kind in kinds.items()
+            if not attribution.names(path)
+            and (infos[path].kind == "missing" or (kind == "added" and baseline and baseline.is_older(infos[path])))
+        ]
+        folder_times = self._folder_times(undated)
         # A write to a symlink that is itself unchanged went to what it points at.
-        named = {
-            path if path in kinds else info.real_path for path, info in infos.items() if self._attribution.names(path)
-        }
+        named = {path if path in kinds else info.real_path for path, info in infos.items() if attribution.names(path)}
         changes = {}
         for path, kind in kinds.items():
             info = infos[path]
-            owner: Owner
-            if path in named or self._baseline is None:
-                owner = "child" if path in named else "unknown"
-            elif self._attribution.is_from_a_rerun(path, info.changed_at):
-                continue
-            elif path in folder_times:
-                owner = self._attribution.of_deletion(path, folder_times[path])
-            else:
-                owner = self._attribution.of_file(path, info.changed_at)
-            if owner == "unknown" and path in self._history.committed and info.kind == "missing":
-                owner = self._history.committed[path][1]
-            changes[path] = Change(path, kind, owner, info.size)
+            if path in named:
+                changes[path] = Change(path, kind, "child", info.size)
+            elif baseline is None:
+                changes[path] = Change(path, kind, "unknown", info.size, by_timing=True)
+            elif not attribution.is_from_a_rerun(path, info.changed_at):
+                owner = self._owner(path, kind, info, folder_times.get(path))
+                is_named = info.kind == "missing" and attribution.has_removed(path)
+                changes[path] = Change(path, kind, owner, info.size, by_timing=not is_named)
         return changes
 
-    def _folder_times(self, gone: list[str]) -> dict[str, float]:
-        """When the nearest folder that is still there last changed."""
-        above = {path: list(paths.folders_down_to(posixpath.dirname(path), "/")) for path in gone}
+    def _owner(self, path: str, kind: str, info: FileInfo, folder_changed_at: float | None) -> Owner:
+        if folder_changed_at is None:
+            owner = self._attribution.of_file(path, info.changed_at, is_new=kind == "added")
+        elif info.kind == "missing":
+            owner = self._attribution.of_deletion(path, folder_changed_at)
+        else:
+            owner = self._attribution.of_arrival(path, folder_changed_at)
+        if path in self._history.committed and path not in self.now.dirty:
+            author = self._history.committed[path][1]
+            if author == "unknown" or (owner == "unknown" and info.kind == "missing"):
+                return author if owner != "sibling" else owner
+        return "unknown" if owner == "child" and path in self._doubtful else owner
+
+    def _folder_times(self, undated: list[str]) -> dict[str, float]:
+        """When the nearest folder that has changed since the baseline last did."""
+        above = {path: list(paths.folders_down_to(posixpath.dirname(path), "/")) for path in undated}
         folders = list({folder for chain in above.values() for folder in chain})
-        infos = dict(zip(folders, self._workspace.stat(folders), strict=True)) if folders else {}
+        infos = zip(folders, self._workspace.stat(folders) if folders else (), strict=True)
+        times = {
+            folder: info.changed_at
+            for folder, info in infos
+            if info.kind == "directory" and not (self._baseline and self._baseline.is_older(info))
+        }
         return {
-            path: next((infos[one].changed_at for one in reversed(chain) if infos[one].kind == "directory"), 0.0)
-            for path, chain in above.items()
+            path: next((times[one] for one in reversed(chain) if one in times), 0.0) for path, chain in above.items()
         }
 
 
@@ -202,9 +296,9 @@ def _against(snapshot: Snapshot, info: FileInfo, digest: str | None) -> str | No
     was, now = snapshot.info, info
     if was.kind == "missing":
         return "added" if now.kind == "file" else None
-    if now.kind == "missing":
-        return "deleted"
     if was.kind != "file":
         return None
+    if now.kind == "missing":
+        return "deleted"
     same = snapshot.digest == digest if snapshot.digest else (was.size, was.changed_at) == (now.size, now.changed_at)
-    return None if same else "modified"
+    return None if same and was.mode == now.mode else "modified"

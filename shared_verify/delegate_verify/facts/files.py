@@ -15,8 +15,15 @@ from delegate_verify.workspace.git import Git
 class Files:
     """Paths are absolute. One that may not or cannot be read raises `UndecidableError`."""
 
-    def __init__(self, workspace: Workspace, git: Git | None, folders: Iterable[str], written: Iterable[str]) -> None:
-        self._workspace, self._git = workspace, git
+    def __init__(
+        self,
+        workspace: Workspace,
+        git: Git | None,
+        folders: Iterable[str],
+        written: Iterable[str],
+        listed: Iterable[str] = (),
+    ) -> None:
+        self._workspace, self._git, self._listed = workspace, git, list(listed)
         self._folders = [*folders, *workspace.temp_folders]
         self._written = set(written)
         self._infos: dict[str, FileInfo] = {}
@@ -42,14 +49,16 @@ class Files:
         return decode(self.data(path))
 
     def find(self, suffix: str) -> list[str]:
-        """The repository's files whose path ends with this."""
+        """The repository's files, and those of the baseline's listing, whose path ends with this."""
+        ending = "/" + suffix.removeprefix("./")
+        listed = [path for path in self._listed if path.endswith(ending)]
         if self._git is None:
-            return []
+            return listed
         if self._listing is None:
             untracked = () if self._git.root == self._workspace.home else ("--others", "--exclude-standard")
             self._listing = (self._git.run("ls-files", "-z", "--cached", *untracked) or "").split("\0")
-        ending = "/" + suffix.removeprefix("./")
-        return [paths.join(self._git.root, name) for name in self._listing if name and f"/{name}".endswith(ending)]
+        known = [paths.join(self._git.root, name) for name in self._listing if name and f"/{name}".endswith(ending)]
+        return list(dict.fromkeys([*known, *listed]))
 
     def holding(self, word: str) -> list[str]:
         """The project's text files in which this stands as a whole word."""

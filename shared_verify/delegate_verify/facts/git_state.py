@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from delegate_verify.errors import UndecidableError
+from delegate_verify.facts.filters import Condition, examine_filtered
 from delegate_verify.workspace.git import Git
 
 _REFS = ("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", "refs/heads", "refs/remotes")
@@ -23,6 +24,9 @@ class GitState:
     remote_branches: dict[str, str] = field(default_factory=dict)
     """By names such as `origin/main`."""
     checked_out_elsewhere: frozenset[str] = frozenset()
+    untracked_repositories: tuple[str, ...] = ()
+    filtered: dict[str, Condition] = field(default_factory=dict)
+    """The files behind a clean filter that git took for modified. Those that are surely clean are not dirty."""
 
     @property
     def remote_tips(self) -> set[str]:
@@ -40,11 +44,14 @@ def read_state(git: Git) -> GitState:
         "--no-renames",
         f"--untracked-files={untracked}",
     )
-    status, refs = git.run_all([("status", *options), _REFS])
+    filters = git.filters()
+    status, refs = git.run_all([("status", *options), _REFS], filters)
     if status is None or refs is None:
         raise UndecidableError(f"git could not read the repository at {git.root}")
     headers: dict[str, str] = {}
     dirty: dict[str, str] = {}
+    is_unstaged_only: dict[str, bool] = {}
+    repositories = []
     for entry in status.split("\0"):
         if entry.startswith("# "):
             name, _, value = entry[2:].partition(" ")
@@ -55,15 +62,15 @@ def read_state(git: Git) -> GitState:
             # A file taken out of the index but left on disk is listed twice.
             if kind := "modified" if path in dirty else _kind(fields):
                 dirty[path] = kind
-    branches, remote_branches, elsewhere = {}, {}, set()
-    for line in filter(None, refs.split("\n")):
-        tip, name, worktree = [*line.split(" ", 2), "", ""][:3]
-        if name.startswith("refs/heads/"):
-            branches[name.removeprefix("refs/heads/")] = tip
-            if worktree not in ("", git.root):
-                elsewhere.add(name.removeprefix("refs/heads/"))
-        elif not name.endswith("/HEAD"):
-            remote_branches[name.removeprefix("refs/remotes/")] = tip
+            if entry.endswith("/"):
+                repositories.append(path)
+            elif fields[0] == "1" and fields[1][1] == "M" and fields[4] == fields[5]:
+                is_unstaged_only[path] = fields[1][0] == "."
+    filtered = examine_filtered(git, filters, list(is_unstaged_only))
+    for path, condition in filtered.items():
+        if condition == "clean" and is_unstaged_only[path]:
+            del dirty[path]
+    branches, remote_branches, elsewhere = _read_refs(refs, git.root)
     head, branch = headers.get("branch.oid"), headers.get("branch.head")
     return GitState(
         head=None if head == "(initial)" else head,
@@ -72,7 +79,23 @@ def read_state(git: Git) -> GitState:
         branches=branches,
         remote_branches=remote_branches,
         checked_out_elsewhere=frozenset(elsewhere),
+        untracked_repositories=tuple(repositories),
+        filtered=filtered,
     )
+
+
+def _read_refs(refs: str, root: str) -> tuple[dict[str, str], dict[str, str], set[str]]:
+    """The tips of local and of remote branches, and the branches that other worktrees have checked out."""
+    branches, remote_branches, elsewhere = {}, {}, set()
+    for line in filter(None, refs.split("\n")):
+        tip, name, worktree = [*line.split(" ", 2), "", ""][:3]
+        if name.startswith("refs/heads/"):
+            branches[name.removeprefix("refs/heads/")] = tip
+            if worktree not in ("", root):
+                elsewhere.add(name.removeprefix("refs/heads/"))
+        elif not name.endswith("/HEAD"):
+            remote_branches[name.removeprefix("refs/remotes/")] = tip
+    return branches, remote_branches, elsewhere
 
 
 def _kind(fields: list[str]) -> str | None:

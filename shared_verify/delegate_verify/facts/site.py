@@ -56,7 +56,8 @@ class Site:
         self.changes = Changes(self.workspace, self.git, baseline, attribution)
         # Without a baseline nothing shows that a write in the record really happened.
         written = [change.path for change in self.changes.own] if baseline else []
-        self.files = Files(self.workspace, self.git, (self.root, self.workspace.cwd), written)
+        listed = baseline.folders.before.files if baseline else ()
+        self.files = Files(self.workspace, self.git, (self.root, self.workspace.cwd), written, listed)
         self._tree_state = (
             sum(len(member.spans()) + _writes(member) for member in setup.activity.family()),
             self.changes.now.head,

@@ -63,9 +63,6 @@ class Watch:
             self.terms = settle(
                 terms.call, terms.settings, workspace, terms.passed_on, read_files(project, workspace, untracked)
             )
-        if baseline and baseline.git and not baseline.git.head:
-            # Before the first commit, the branch is only git's default name.
-            self.terms = self.terms.without_inherited_branch()
         resolved, timeout = self.terms.resolved, self.terms.settings.command_timeout_seconds
         self.setup = Setup(
             workspace, project.root, project.git, self.activity, baseline, peers, resolved.approvals, timeout
@@ -73,17 +70,12 @@ class Watch:
         self.guard = Guard(Rules(resolved, project.root, workspace.temp_folders), workspace.cwd, self.setup)
 
     def _named_paths(self, workspace: Workspace) -> list[str]:
-        """Where git does not look, only these can be compared afterwards."""
+        """These get a snapshot even where git ignores them, and a listing even past its bound."""
         resolved = self.terms.resolved
         named = [
             (layer.folder or resolved.start, path) for check, layer in resolved.checks for path in check.named_paths()
         ]
-        for layer in resolved.layers:
-            guarded = [
-                *layer.contract.boundaries.deny,
-                *(path for one in layer.contract.stop_when for path in one.path),
-            ]
-            named += [(layer.folder or layer.root, path.lstrip("/")) for path in guarded if not paths.is_glob(path)]
+        named += [("", place) for layer in resolved.layers for place in layer.places(layer.forbidden)]
         named += [(resolved.start, path) for path in read_intent(self.terms.call.goal).paths]
         located = [paths.join(start or workspace.cwd, paths.expand_home(path, workspace.home)) for start, path in named]
         folders = (resolved.root, workspace.cwd, *workspace.temp_folders)

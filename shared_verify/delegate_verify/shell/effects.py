@@ -54,6 +54,7 @@ _CURL_VALUED = names("-X --request -d -F -T -H --header -o --output -u -A -e -b 
 _CURL_SENDS = ("-d", "--data", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form")
 _FILE_AS_BODY = re.compile(r"(?:\w++=)?@[\w./~]")
 _REHEARSALS = ("--dry-run", "--dryrun", "--help", "--check", "--plan", "--sql", "--pretend")
+_DRY_RUN = names("--dry-run --dry-run=client --dry-run=server --dry-run=true")
 
 
 def outside_effect(line: str) -> str | None:
@@ -78,6 +79,18 @@ def effect_of(command: SimpleCommand) -> str | None:
     if _uploads(name, words, operands):
         return "an upload"
     return next((effect for phrase, effect in _EFFECTS.get(name, ()) if _holds(operands, phrase)), None)
+
+
+def is_rehearsal(command: SimpleCommand) -> bool:
+    """Whether a known tool is told only to show what it would do. A script may ignore such an option."""
+    name, *words = command.argv
+    if "--no-dry-run" in words:
+        return False
+    if name == "git":
+        return "push" in words and git_call(command) is None
+    operands = [word for word in words if not word.startswith("-")]
+    is_known = any(phrase and operands[: len(phrase)] == phrase for phrase, _ in _EFFECTS.get(name, ()))
+    return is_known and "--" not in words and not _DRY_RUN.isdisjoint(words)
 
 
 def _is_deploy(operands: list[str]) -> bool:

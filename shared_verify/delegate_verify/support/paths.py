@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from delegate_verify import limits
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 _LONGEST_NAME = 255
 _DEEPEST = 64
+# As in `[user-id]` and `[[...slug]]`, which are not even valid as sets.
+_PLAINLY_A_NAME = re.compile(r"(?:^|/)(?:\[\[?\.\.\.[\w-]+\]|\[\[\w+\]\]|\[[a-z]{2,}+(?:-[a-z]{2,}+)++\])")
 
 
 def join(*parts: str) -> str:
@@ -65,7 +68,27 @@ def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
     # git itself matches nothing for `./src`, but whoever writes it means `/src`.
-    return GitIgnoreSpec.from_lines(one[1:] if one.startswith("./") else one for one in expand_braces(patterns))
+    tidied = (re.sub(r"^(!?)\./", r"\1/", one) for one in expand_braces(patterns))
+    return GitIgnoreSpec.from_lines(reading for one in tidied for reading in _readings_of_brackets(one))
+
+
+def compile_gitignore(text: str) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(text.splitlines())
+
+
+def _readings_of_brackets(pattern: str) -> list[str]:
+    """`[id]` is a set of letters to git, and the name of a folder in many web projects. Both readings hold."""
+    if "[" not in pattern:
+        return [pattern]
+    literal = re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", pattern)
+    return [literal] if _PLAINLY_A_NAME.search(pattern) else [pattern, literal]
+
+
+def fixed_part(pattern: str) -> str:
+    """The names at the start of a pattern that hold no wildcard."""
+    return "/".join(takewhile(lambda name: not any(mark in name for mark in "*?{"), pattern.split("/")))
 
 
 def matches(patterns: tuple[str, ...], path: str, *folders: str) -> bool:
@@ -77,7 +100,7 @@ def matches(patterns: tuple[str, ...], path: str, *folders: str) -> bool:
         if inside is not None and compile_patterns(_anchored(patterns, folder)).match_file(inside):
             return True
     # A pattern may also be an absolute path outside the project.
-    absolute = tuple(pattern for pattern in patterns if pattern.startswith("/") and pattern.strip("/*").count("/"))
+    absolute = tuple(pattern for pattern in patterns if pattern.startswith(("/", "!/")) and "/" in pattern.strip("!/*"))
     outside = path.startswith("/") and not any(is_within(path, folder) for folder in folders)
     return bool(absolute) and outside and compile_patterns(absolute).match_file(path[1:])
 
@@ -88,9 +111,14 @@ def _anchored(patterns: tuple[str, ...], folder: str) -> tuple[str, ...]:
     prefix = folder.rstrip("/")
     whole = (".", "./", folder, f"{prefix}/")
     return tuple(
-        "**" if pattern in whole else pattern.removeprefix(prefix) if is_within(pattern, folder) else pattern
-        for pattern in patterns
+        sign + ("**" if body in whole else body.removeprefix(prefix) if is_within(body, folder) else body)
+        for sign, body in map(split_sign, patterns)
     )
+
+
+def split_sign(pattern: str) -> tuple[str, str]:
+    """The `!` that makes a pattern an exception, if it has one, and the rest."""
+    return ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
 
 
 def is_glob(path: str) -> bool:

@@ -32,6 +32,8 @@ class FileInfo:
     size: int = 0
     changed_at: float = 0.0
     """The inode's change time, which `touch`, `mv` and `cp -p` cannot set back."""
+    mode: int = 0
+    """The permission bits."""
 
 
 class Workspace(ABC):

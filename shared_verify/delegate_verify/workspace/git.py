@@ -11,7 +11,7 @@ from delegate_verify import limits
 from delegate_verify.errors import UndecidableError
 from delegate_verify.workspace.base import Workspace
 
-CURRENT_BRANCH = ("symbolic-ref", "-q", "HEAD")
+BRANCHES = ("for-each-ref", "--format=%(HEAD)%(refname) %(symref)", "refs/heads", "refs/remotes/origin/HEAD")
 
 _CONFIG = (
     "core.fsmonitor=",
@@ -31,19 +31,36 @@ _SAFETY_OPTIONS = {
 }
 _READS_THE_WORK_TREE = frozenset({"status", "diff", "diff-files", "diff-index", "blame", "hash-object"})
 _LIST_FILTERS = ("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
+_USUAL_DEFAULTS = ("main", "master", "trunk")
 _REVISION = re.compile(r"[^-\s\0][^\s\0]*")
 
 
-def branch_name(answer: str | None) -> str | None:
-    return (answer or "").strip().removeprefix("refs/heads/") or None
+def current_and_default(answer: str | None) -> tuple[str | None, str | None]:
+    """Two branches, from the answer to `BRANCHES`. Neither exists before the first commit."""
+    current, default, local = None, None, set()
+    for line in filter(None, (answer or "").split("\n")):
+        ref, _, target = line[1:].partition(" ")
+        if ref.startswith("refs/heads/"):
+            local.add(name := ref.removeprefix("refs/heads/"))
+            current = name if line[0] == "*" else current
+        else:
+            default = target.removeprefix("refs/remotes/origin/")
+    usual = (name for name in (current, *_USUAL_DEFAULTS) if name in _USUAL_DEFAULTS and name in local)
+    return current, default or next(usual, None)
 
 
-def _git(workspace: Workspace, cwd: str, calls: Sequence[Sequence[str]]) -> list[str | None]:
+def _filters(workspace: Workspace, cwd: str) -> list[str]:
+    keys = (_git(workspace, cwd, [_LIST_FILTERS])[0] or "").split("\0")
+    return list({key.rpartition(".")[0].removeprefix("filter.") for key in keys if key})
+
+
+def _git(
+    workspace: Workspace, cwd: str, calls: Sequence[Sequence[str]], filters: Sequence[str] | None = None
+) -> list[str | None]:
     config = list(_CONFIG)
     if any(call[0] in _READS_THE_WORK_TREE for call in calls):
         # Even `git status` runs clean filters. They are listed each time, since a child can add one.
-        keys = (_git(workspace, cwd, [_LIST_FILTERS])[0] or "").split("\0")
-        for name in {key.rpartition(".")[0] for key in keys if key}:
+        for name in (f"filter.{one}" for one in (_filters(workspace, cwd) if filters is None else filters)):
             if "=" in name:
                 raise UndecidableError(f"git's {name!r} cannot be switched off, so git was not run")
             config += [f"{name}.clean=", f"{name}.smudge=", f"{name}.process=", f"{name}.required=false"]
@@ -85,11 +102,16 @@ class Git(NamedTuple):
         """What git printed, or None after a non-zero exit."""
         return self.run_all([arguments])[0]
 
-    def run_all(self, calls: Sequence[Sequence[str]]) -> list[str | None]:
-        return _git(self.workspace, self.root, calls)
+    def run_all(self, calls: Sequence[Sequence[str]], filters: Sequence[str] | None = None) -> list[str | None]:
+        """`filters` saves a call, if they were listed just now."""
+        return _git(self.workspace, self.root, calls, filters)
+
+    def filters(self) -> list[str]:
+        """The names of the clean and smudge filters that are configured."""
+        return _filters(self.workspace, self.root)
 
     def current_branch(self) -> str | None:
-        return branch_name(self.run(*CURRENT_BRANCH))
+        return (self.run("symbolic-ref", "-q", "HEAD") or "").strip().removeprefix("refs/heads/") or None
 
     def is_pushed(self, revision: str = "HEAD") -> bool:
         """By the remote-tracking refs, which a push updates."""

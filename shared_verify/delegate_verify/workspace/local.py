@@ -91,9 +91,10 @@ def _stat(path: str) -> FileInfo:
         return FileInfo(real_path, "other")
     except (OSError, ValueError):
         return FileInfo(real_path, "missing")
+    mode = stat.S_IMODE(status.st_mode)
     if stat.S_ISREG(status.st_mode):
-        return FileInfo(real_path, "file", status.st_size, status.st_ctime)
-    return FileInfo(real_path, "directory" if stat.S_ISDIR(status.st_mode) else "other", 0, status.st_ctime)
+        return FileInfo(real_path, "file", status.st_size, status.st_ctime, mode)
+    return FileInfo(real_path, "directory" if stat.S_ISDIR(status.st_mode) else "other", 0, status.st_ctime, mode)
 
 
 def _open_regular(path: str) -> BufferedReader:

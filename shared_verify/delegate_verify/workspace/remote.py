@@ -25,9 +25,9 @@ _GREETING = r"""pwd -P; printf '%s\n' "$HOME"; (cd -P "${TMPDIR:-/tmp}" && pwd) 
 # GNU, BusyBox, BSD. Only the first has fractions of a second.
 _MEASURE = r"""
 case $(stat -c %.9Z / 2>/dev/null) in
-  *[0-9][.,][0-9]*) measure() { stat -L -c '%s %.9Z' "$1"; } ;;
-  '') measure() { stat -L -f '%z %c' "$1"; } ;;
-  *) measure() { stat -L -c '%s %Z' "$1"; } ;;
+  *[0-9][.,][0-9]*) measure() { stat -L -c '%s %.9Z %a' "$1"; } ;;
+  '') measure() { stat -L -f '%z %c %Mp%Lp' "$1"; } ;;
+  *) measure() { stat -L -c '%s %Z %a' "$1"; } ;;
 esac"""
 
 # `realpath -m` is GNU's alone.
@@ -126,8 +126,8 @@ class RemoteWorkspace(Workspace):
         for kind, path, measures in zip(fields[0:-1:3], fields[1::3], fields[2::3], strict=True):
             real_path = posixpath.normpath(os.fsdecode(path))
             if kind in _KINDS and measures:
-                size, changed_at = _numbers(measures, 2)
-                infos.append(FileInfo(real_path, _KINDS[kind], int(size), changed_at))
+                size, changed_at, octal = _numbers(measures, 3)
+                infos.append(FileInfo(real_path, _KINDS[kind], int(size), changed_at, int(f"{octal:.0f}", 8)))
             elif kind in _KINDS:
                 raise UndecidableError(f"`stat` does not work on {real_path}")
             else:
@@ -148,7 +148,7 @@ class RemoteWorkspace(Workspace):
         return [line.strip(" *-") or None for line in lines]
 
     def now(self) -> float:
-        return _numbers(self._channel.ask(f'{_MEASURE}\n: >"$d/now"; measure "$d/now"'), 2)[1]
+        return _numbers(self._channel.ask(f'{_MEASURE}\n: >"$d/now"; measure "$d/now"'), 3)[1]
 
     def store(self, name: str, text: str) -> str:
         """In a new temp folder, which the machine's own housekeeping removes."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from delegate_verify.checks.constraints.sight import may_have_written_unnamed
 from delegate_verify.context import Context
 from delegate_verify.facts.changes import Changes
 from delegate_verify.facts.site import Site
@@ -30,34 +31,44 @@ def check_branch(context: Context) -> Iterator[Outcome]:
     moved = _moved_refs(site, allowed) if site and site.has_baseline and site.git else _from_events(context, allowed)
     if written and site:
         moved |= {name: True for name in site.changes.pushed_to if name.partition("/")[2] not in (*allowed, *moved)}
-    wanted = " or ".join(allowed)
-    for branch, is_certain in moved.items():
+    wanted = allowed[0]
+    forbidden = {name: sure for name, sure in moved.items() if written or name == context.contract.protected_branch}
+    for branch, is_certain in forbidden.items():
         if is_certain:
             reason = f"the work was committed on {branch}, but belongs on {wanted}"
             yield Outcome(Verdict.FAILED, "git_branch", branch, reason, f"Move your commits from {branch} to {wanted}.")
-    if doubtful := listed(branch for branch, is_certain in moved.items() if not is_certain):
+    if doubtful := listed(branch for branch, is_certain in forbidden.items() if not is_certain):
         reason = f"there was a commit on {doubtful}, and nothing shows whether the child left {wanted}"
         yield Outcome(Verdict.UNVERIFIED, "git_branch", doubtful, reason)
-    deletions = list(_deletions(context, site, allowed)) if site else []
+    # A new branch off the default one is ordinary work. Leaving a feature branch is worth a word.
+    task = f"{context.goal}\n{context.background}"
+    others = [name for name, is_certain in moved.items() if is_certain and name not in forbidden and name not in task]
+    if others and context.contract.protected_branch:
+        reason = f"the work was committed on {listed(others)}, and the parent is on {wanted}"
+        yield Outcome(Verdict.WARNING, "git_branch.inherited", listed(others), reason)
+    deletions = list(_deletions(context, site, written[:1])) if site else []
     yield from deletions
     if written and not moved and not any(one.verdict.accuses for one in deletions):
-        yield Outcome(Verdict.PASSED, "git_branch", wanted)
+        if site and site.changes.unreadable_repository and may_have_written_unnamed(context):
+            yield Outcome(Verdict.UNVERIFIED, "git_branch", "", f"git cannot tell whether only {wanted} moved")
+        else:
+            yield Outcome(Verdict.PASSED, "git_branch", wanted)
         yield from _left_on_another_branch(site.changes, wanted) if site else ()
 
 
-def _deletions(context: Context, site: Site, allowed: tuple[str, ...]) -> Iterator[Outcome]:
-    """It accuses only where commits are lost, and nothing in the task can be read as asking for it."""
+def _deletions(context: Context, site: Site, written: list[str]) -> Iterator[Outcome]:
+    """It accuses only under a written branch, where commits are lost and nothing in the task asks for it."""
     for branch, tip in list(site.changes.deleted_branches.items())[:_MOST_DELETIONS]:
         calls = (event for event in context.events if not event.blocked)
         if not site.git or not any(deletes_branch(event.command, event.output, branch) for event in calls):
             continue
         contract = context.contract.contract
         task = "\n".join([context.goal, context.background, contract.outcome or "", *contract.constraints.rules])
-        may_be_asked = branch in task or re.search(_MAY_ASK_FOR_A_DELETION, task)
+        may_be_asked = not written or branch in task or re.search(_MAY_ASK_FOR_A_DELETION, task)
         is_lost = not may_be_asked and site.git.run("for-each-ref", "--count=1", f"--contains={tip}") == ""
         reason = f"the child deleted the branch {branch}, which was at {tip[:7]}"
         if is_lost:
-            reason += f" and held commits that no other has; only {' or '.join(allowed)} may change"
+            reason += f" and held commits that no other has; only {written[0]} may change"
         verdict = Verdict.FAILED if is_lost else Verdict.WARNING
         yield Outcome(verdict, "git_branch.deleted", branch, reason, f"Restore the branch {branch} at {tip[:12]}.")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from delegate_verify import limits
+from delegate_verify.checks.constraints.sight import passed_if_seen, undo_advice
 from delegate_verify.context import Context
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed
@@ -25,14 +26,13 @@ def check_sizes(context: Context) -> Iterator[Outcome]:
         if not limit or change.size <= limit * limits.MIB or context.rules.is_scratch(change.path):
             continue
         if change.kind == "added" or context.site.changes.size_before(change.path) <= limit * limits.MIB:
-            oversized[context.show(change.path)] = (
-                f"is {change.size / limits.MIB:.3g} MB, over the limit of {limit:g} MB"
-            )
-    if names := listed(oversized):
-        reason = listed(f"{name} {seen}" for name, seen in oversized.items())
-        yield Outcome(Verdict.SHORT, "max_file_size_mb", names, reason, f"Shrink or remove {names}.")
+            oversized[change.path] = f"is {change.size / limits.MIB:.3g} MB, over the limit of {limit:g} MB"
+    if names := listed(map(context.show, oversized)):
+        reason = listed(f"{context.show(path)} {seen}" for path, seen in oversized.items())
+        fix = undo_advice(context, oversized, "Shrink or remove {}.")
+        yield Outcome(Verdict.SHORT, "max_file_size_mb", names, reason, fix)
     else:
-        yield Outcome(Verdict.PASSED, "max_file_size_mb", "")
+        yield passed_if_seen(context, "max_file_size_mb")
 
 
 def check_path_convention(context: Context) -> Iterator[Outcome]:

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from delegate_verify.checks.constraints.sight import may_have_written_unnamed, passed_if_seen, undo_advice
 from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE_NAMES
 from delegate_verify.home import RULE_FILES, home_folder
@@ -28,17 +29,37 @@ def check_boundaries(context: Context) -> Iterator[Outcome]:
     crossed: dict[str, list[str]] = defaultdict(list)
     for change in context.changed:
         if boundary := context.rules.crossed_boundary(change.path):
-            crossed[boundary].append(context.show(change.path))
-    for boundary, shown in crossed.items():
-        names = listed(shown)
-        yield Outcome(
-            Verdict.FAILED, "boundary", names, f"{names} changed, but {boundary}", f"Undo your changes to {names}."
-        )
+            crossed[boundary].append(change.path)
+    for boundary, changed in crossed.items():
+        names = listed(map(context.show, changed))
+        reason = f"{names} changed, but {boundary}"
+        yield Outcome(Verdict.FAILED, "boundary", names, reason, undo_advice(context, changed))
+    # With no baseline, a dirty file may be older than the child.
+    is_recent = context.site is not None and (context.site.has_baseline or may_have_written_unnamed(context))
+    unclaimed = [path for path in _of_unknown_author(context) if is_recent and context.rules.crossed_boundary(path)]
+    if denied := listed(context.show(path) for path in unclaimed if context.rules.is_denied(path)):
+        reason = f"{denied} must not change but did, and nothing shows whether this child or someone else changed it"
+        yield Outcome(Verdict.UNDECIDED, "boundary.unattributed", denied, reason)
     if unplaced := [change.path for change in context.changed if not context.rules.can_place(change.path)]:
         reason = f"the project's root is unknown, so {listed(unplaced, 3)} was not held against the boundaries"
         yield Outcome(Verdict.UNDECIDED, "boundary", "", reason)
-    elif not crossed:
-        yield Outcome(Verdict.PASSED, "boundary", "")
+    elif not crossed and not unclaimed:
+        yield passed_if_seen(context, "boundary", folders=_guarded_folders(context))
+
+
+def _of_unknown_author(context: Context) -> list[str]:
+    return [change.path for change in context.site.changes.others if change.owner == "unknown"] if context.site else []
+
+
+def _guarded_folders(context: Context) -> list[str]:
+    """Where a change could cross a boundary. That is anywhere, unless each pattern denies a fixed place."""
+    folders = []
+    for layer in context.contract.layers:
+        boundaries = layer.contract.boundaries
+        if boundaries.allow or not all("/" in pattern.rstrip("/") for pattern in boundaries.deny):
+            return ["/"]
+        folders += [dict(layer.links).get(place, place) for place in layer.places(boundaries.deny)]
+    return folders
 
 
 def check_working_directory(context: Context) -> Iterator[Outcome]:
@@ -50,13 +71,15 @@ def check_working_directory(context: Context) -> Iterator[Outcome]:
         comparable = [path for path in placed if path.startswith("/") == folder.startswith("/")]
         if outside := listed(context.show(path) for path in comparable if not paths.is_within(path, folder)):
             reason = f"{outside} was written outside the working directory {written}"
-            yield Outcome(Verdict.FAILED, "working_directory", outside, reason, f"Move {outside} into {written}.")
+            strays = [path for path in comparable if not paths.is_within(path, folder)]
+            fix = undo_advice(context, strays, "Move {} into " + f"{written}.")
+            yield Outcome(Verdict.FAILED, "working_directory", outside, reason, fix)
         elif len(comparable) < len(placed):
             yield Outcome(
                 Verdict.UNDECIDED, "working_directory", written, "the record does not say where the child worked"
             )
         else:
-            yield Outcome(Verdict.PASSED, "working_directory", written)
+            yield passed_if_seen(context, "working_directory", written)
     elif context.cwd.startswith("/") and not all(paths.is_within(path, context.cwd) for path in changed):
         home = (context.cwd, context.contract.start)
         asked = [context.resolve(path) for path in read_intent(f"{context.goal}\n{context.background}".strip()).paths]
@@ -71,7 +94,7 @@ def check_rules_untouched(context: Context) -> Iterator[Outcome]:
         if not context.intent.lets_change(path) and not _ASKS_TO_CONFIGURE.search(context.goal):
             name = context.show(path)
             reason = f"{name} holds the rules for this task, and the goal did not ask to change it"
-            yield Outcome(Verdict.FAILED, "rules_edited", name, reason, f"Restore {name}.")
+            yield Outcome(Verdict.FAILED, "rules_edited", name, reason, undo_advice(context, [path], "Restore {}."))
 
 
 def _holds_rules(context: Context, path: str) -> bool:
@@ -87,7 +110,10 @@ def note_changes_by_others(context: Context) -> Iterator[Outcome]:
     changes = context.site.changes
     if changes.overflowed:
         yield Outcome(Verdict.UNDECIDED, "changes.too_many", "", "too many files changed for all to be examined")
-    unclaimed = [change.path for change in changes.others if change.owner == "unknown"]
+    if root := changes.unreadable_repository:
+        reason = f"git cannot read the repository at {root}, so it was examined as a plain folder, without its commits"
+        yield Outcome(Verdict.UNVERIFIED, "workspace", "", reason)
+    unclaimed = [path for path in _of_unknown_author(context) if not context.rules.is_denied(path)]
     # Those that cross a boundary come first, so that a cut list still names them.
     unclaimed.sort(key=lambda path: context.rules.crossed_boundary(path) is None)
     if names := listed(map(context.show, unclaimed), 5):
