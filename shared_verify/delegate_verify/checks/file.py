@@ -106,13 +106,18 @@ class FileCheck(Check):
             raise UndecidableError(f"there is no record of how {self.path} was before")
         if differs and not is_own and not self.changed:
             raise UndecidableError(f"{self.path} changed, but nothing shows that this child did it")
+        if differs and context.require_site().changes.owner_of(path) == "sibling":
+            raise UndecidableError(f"{self.path} changed, but another child did it")
         if (differs is not False) == self.changed:
             return self._outcome("changed")
         if self.changed:
             return self._outcome(
                 "changed", Verdict.FAILED, "should have changed, but is as it was", f"Edit {self.path}."
             )
-        return self._outcome("changed", Verdict.FAILED, "should be as it was, but changed", f"Restore {self.path}.")
+        from delegate_verify.checks.constraints.sight import undo_advice
+
+        fix = undo_advice(context, [path], "Restore {}.")
+        return self._outcome("changed", Verdict.FAILED, "should be as it was, but changed", fix)
 
     def _content(self, text: str, path: str) -> Iterator[Outcome]:
         if self.format and (problem := format_problem(text, self.format)):

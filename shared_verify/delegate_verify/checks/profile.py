@@ -59,10 +59,9 @@ class NoChanges(Check):
         return "change no files"
 
     def evaluate(self, context: Context) -> Outcome:
-        if names := listed(map(context.show, _changed_in_project(context))):
-            reason = f"a review must change no files, but it changed {names}"
-            return Outcome(Verdict.FAILED, "profile.no_changes", names, reason, f"Undo your changes to {names}.")
-        return Outcome(Verdict.PASSED, "profile.no_changes", "")
+        from delegate_verify.checks.constraints.no_changes import check_no_changes
+
+        return check_no_changes(context)
 
 
 class SourcesOpened(Check):

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from delegate_verify.checks.constraints.sight import undo_advice
 from delegate_verify.checks.tampering.config import damage_to_config, is_runner_config
 from delegate_verify.checks.tampering.model import Damage
 from delegate_verify.checks.tampering.revisions import others_tests, revisions
@@ -16,6 +17,7 @@ from delegate_verify.reading.intent import read_intent
 from delegate_verify.runners.recognise import may_filter
 from delegate_verify.runners.suite import is_test_file, may_hold_tests
 from delegate_verify.shell import may_write, parse
+from delegate_verify.support import paths
 from delegate_verify.support.text import shorten
 
 _LEAVES_OUT = re.compile(r" (?:--deselect|--?skip|--ignore|--exclude|--testPathIgnore|--grep-invert|-k '?not )")
@@ -41,7 +43,7 @@ def check_tampering(context: Context) -> Iterator[Outcome]:
                 f"tampering.{damage.harm}",
                 path,
                 f"{path} {damage.what}" + (", which the goal did not ask for" if verdict.accuses else ""),
-                _FIX.format(path) if verdict.accuses else "",
+                undo_advice(context, [paths.join(context.rules.root, path)], _FIX) if verdict.accuses else "",
                 damage.revision.evidence,
                 damage.revision.event,
             )
