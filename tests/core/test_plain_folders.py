@@ -77,9 +77,11 @@ def test_boundaries_and_reviews_hold(folder):
 
 
 def test_a_folders_mode_differs(folder):
-    contract = {"verify": {"type": "file", "path": "prod", "changed": True}}
-    assert Child(folder, contract).run("chmod 700 prod").says().errors == []
-    assert Child(folder).run("chmod 700 dev").says("I changed dev/.").errors == []
+    workspace, path = LocalWorkspace(folder), f"{folder}/dev"
+    baseline = Baseline(workspace, None)
+    baseline.remember_if_untouched(path, workspace.stat([path])[0])
+    os.chmod(path, 0o711)
+    assert Site(Setup(workspace, str(folder), None, Activity(str(folder)), baseline)).changes.differs(path)
 
 
 def test_caches_and_ignored_files_are_no_change(folder):
