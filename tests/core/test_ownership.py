@@ -146,6 +146,15 @@ def test_pushed_in_a_shallow_clone(repo, tmp_path, line, status):
     assert child.run(f"git checkout -qb fix && {COMMIT}").run(line).says().status == status
 
 
+@pytest.mark.parametrize(("line", "changed"), [(1, ["list"]), (9, [])])
+def test_a_merge_changes_only_the_files_that_had_a_conflict(repo, line, changed):
+    repo.commit({"list": "a\n" * 9})
+    repo.sh(f"git checkout -qb side && sed -i 1s/a/b/ list && touch other && {COMMIT} && git checkout -q main")
+    repo.sh(f"sed -i {line}s/a/c/ list && {COMMIT}")
+    child = repo.child().run("git merge -q --no-edit side || git commit -qam merged")
+    assert child.says().result.files_changed == changed
+
+
 class TestCleanFilters:
     LFS = (
         "f=$(mktemp); cat > $f; printf 'version https://git-lfs.github.com/spec/v1\\noid sha256:%s\\nsize %s\\n'"

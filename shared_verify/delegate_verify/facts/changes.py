@@ -126,6 +126,8 @@ class Changes:
 
     def text_before(self, path: str) -> str | None:
         """The text that the child's edits started from. None if it was not kept, or there was no such file."""
+        if path in self._history.resolved:
+            return None  # It had two.
         snapshot = self._snapshot(path)
         if snapshot and snapshot.content is not None and not self._was_replaced_by_git(path):
             return decode(snapshot.content)

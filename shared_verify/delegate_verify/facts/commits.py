@@ -51,6 +51,8 @@ class History:
     """Every path that differs between the old HEAD and the new, also through a checkout, merge or pull."""
     arrived: set[str] = field(default_factory=set)
     """The paths that commits from elsewhere changed."""
+    resolved: set[str] = field(default_factory=set)
+    """The paths that a merge made by hand left unlike either side."""
 
 
 class _Entry(NamedTuple):
@@ -78,6 +80,7 @@ class _Reflog:
         self._entries = [_Entry(hash_, ref, int(at), text) for hash_, ref, at, text in _REFLOG_ENTRY.findall(log)]
         recent = [entry for entry in self._entries if entry.at >= since]
         self._made_at = {entry.hash: entry.at for entry in recent if entry.makes_a_commit}
+        self.merged_by_hand = {entry.hash for entry in recent if entry.message.startswith("commit (merge)")}
         self._has_fetched = any(_FETCHES.match(entry.message) for entry in recent)
 
     def last(self, branch: str) -> _Entry | None:
@@ -124,12 +127,13 @@ def read_history(git: Git, before: GitState, now: GitState, since: float, attrib
         owner = attribution.of_git_move(last.at, last.subject, branch, elsewhere) if last else None
         net = _statuses(git, difference) if old or before.head else None
         is_only_fetched = last is not None and _FETCHES.match(last.message) is not None
-        for hash_, committed_at, subject, touched in _commits(git, log):
+        for hash_, committed_at, subject, touched in _commits(git, log, reflog.merged_by_hand):
             author = reflog.author_of(hash_, committed_at, subject, branch, elsewhere)
             if author is None:
                 history.arrived.update(touched)
                 continue
             is_only_fetched = False
+            history.resolved.update(touched if hash_ in reflog.merged_by_hand else ())
             commit = commits.get(hash_) or Commit(hash_, (), tuple(touched), author)
             commits[hash_] = commit._replace(branches=(*commit.branches, branch)) if branch else commit
             owner = owner or author
@@ -146,7 +150,7 @@ def read_history(git: Git, before: GitState, now: GitState, since: float, attrib
 
 def _questions(before: GitState, branch: str, tip: str, known: list[str]) -> list[tuple[str, ...]]:
     """A branch's new commits, and what they come to."""
-    shape = ("-z", "--format=%x01%H %ct %s", "--name-status", "--no-renames", "--root", "--ignore-missing")
+    shape = ("-z", "--format=%x01%H %ct %p%x02%s", "--name-status", "-c", "--no-renames", "--root", "--ignore-missing")
     log = ("log", *shape, f"-n{_MOST_COMMITS}", tip, "--not", *known, "--")
     return [log, _difference(before.branches.get(branch) or before.head or tip, tip)]
 
@@ -155,13 +159,18 @@ def _difference(old: str, new: str) -> tuple[str, ...]:
     return ("diff-tree", "-r", "-z", "--name-status", "--no-renames", old, new)
 
 
-def _commits(git: Git, log: str | None) -> list[tuple[str, int, str, dict[str, str]]]:
+def _commits(git: Git, log: str | None, merged_by_hand: set[str]) -> list[tuple[str, int, str, dict[str, str]]]:
     commits = []
     for record in (log or "").split("\x01")[1:]:
         header, _, statuses = record.partition("\0")
-        hash_, made_at, subject = [*header.strip().split(" ", 2), "", ""][:3]
+        fields, _, subject = header.strip().partition("\x02")
+        hash_, made_at, *parents = fields.split() if " " in fields else ("", "")
+        # What git merged by itself is nobody's edit.
+        is_automatic = len(parents) > 1 and hash_ not in merged_by_hand
         if made_at.isdigit():
-            commits.append((hash_, int(made_at), subject, _statuses(git, statuses.lstrip("\n"))))
+            commits.append(
+                (hash_, int(made_at), subject, {} if is_automatic else _statuses(git, statuses.lstrip("\n\0")))
+            )
     return commits
 
 
