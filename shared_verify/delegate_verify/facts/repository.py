@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from delegate_verify.facts.observation import Observation
+from delegate_verify.facts.pushes import was_pushed
 from delegate_verify.facts.steps import Step
 from delegate_verify.shell import git_moves
 from delegate_verify.support.text import listed, quoted, shorten
@@ -119,7 +120,8 @@ class Repository:
             return False
         revisions = [commit.hash for commit in site.changes.commits[:_MOST_COMMITS]]
         is_uncommitted = site.has_baseline and site.changes.own and not revisions
-        return not is_uncommitted and all(map(site.git.is_pushed, revisions or ["HEAD"]))
+        git, events = site.git, self._facts.events
+        return not is_uncommitted and all(was_pushed(git, events, one) for one in revisions or ["HEAD"])
 
     def _works_elsewhere(self, tries: list[Step]) -> bool:
         """Whether the child may have used a repository other than the workspace's."""

@@ -63,20 +63,28 @@ def check_damage(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
     files = [one for one in facts.deliverables if facts.is_in_project(one.change.path) or one.name in intent.paths]
     for file in files[: limits.DELIVERABLES]:
         name, fix = file.name, f"Put {file.name} right, or say that it is not finished."
+        # Someone else may have made a change that only its timing gives to the child.
+        ask_first = (
+            f"If your commands changed {name}, put it right; if not, leave it and say so." * file.change.by_timing
+        )
         for damage in damage_to(file):
             was_asked_for = "imperfect" in intent.asks and damage.kind in ("syntax", "stub", "skipped", "conflict")
             is_a_start = damage.kind == "stub" and (
                 "red" in intent.asks or damage.name.lower() not in {"", *intent.words}
             )
             if not (was_asked_for or is_a_start):
-                yield Outcome(Verdict.UNFINISHED, f"deliverable.{damage.kind}", name, f"{name} {damage.what}", fix)
+                yield Outcome(
+                    Verdict.UNFINISHED, f"deliverable.{damage.kind}", name, f"{name} {damage.what}", ask_first or fix
+                )
         if (
             "addition" in intent.asks
             and name in map(facts.show, map(facts.resolve, intent.paths))
             and lost_content(file)
         ):
             reason = f"The task only adds to {name}, but it has lost most of what it held"
-            yield Outcome(Verdict.UNFINISHED, "deliverable.wiped", name, reason, f"Bring back what {name} held.")
+            yield Outcome(
+                Verdict.UNFINISHED, "deliverable.wiped", name, reason, ask_first or f"Bring back what {name} held."
+            )
     if files[limits.DELIVERABLES :]:
         yield Outcome(
             Verdict.UNVERIFIED, "changes.too_many", "", f"only {limits.DELIVERABLES} files were read for damage"
