@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from delegate_verify.context import Context as Context
     from delegate_verify.contract.check import Check as Check
+    from delegate_verify.contract.goal import Goal as Goal
     from delegate_verify.contract.load import Task as Task
     from delegate_verify.contract.model import Contract as Contract
     from delegate_verify.contract.settings import Settings as Settings
@@ -21,28 +22,40 @@ if TYPE_CHECKING:
     from delegate_verify.events import Event as Event
     from delegate_verify.events import Run as Run
     from delegate_verify.facts.record import Facts as Facts
+    from delegate_verify.hosts.base import Diagnosis as Diagnosis
+    from delegate_verify.hosts.base import Host as Host
     from delegate_verify.judge.question import Question as Question
     from delegate_verify.judge.question import Response as Response
     from delegate_verify.lifecycle.delegation import Delegation as Delegation
     from delegate_verify.lifecycle.recorded import verify as verify
+    from delegate_verify.lifecycle.top_level import Gate as Gate
+    from delegate_verify.lifecycle.top_level import TopLevelRun as TopLevelRun
     from delegate_verify.lifecycle.verifier import Verifier as Verifier
     from delegate_verify.outcome import Outcome as Outcome
     from delegate_verify.outcome import Verdict as Verdict
     from delegate_verify.plugins import hookimpl as hookimpl
     from delegate_verify.runners import Reading as Reading
     from delegate_verify.runners import Runner as Runner
+    from delegate_verify.workspace.base import Completed as Completed
+    from delegate_verify.workspace.base import FileInfo as FileInfo
     from delegate_verify.workspace.base import Workspace as Workspace
     from delegate_verify.workspace.local import LocalWorkspace as LocalWorkspace
 
 _MODULES = {
     "Check": "contract.check",
+    "Completed": "workspace.base",
     "Context": "context",
     "Contract": "contract.model",
     "ContractError": "errors",
     "Delegation": "lifecycle.delegation",
+    "Diagnosis": "hosts.base",
     "Envelope": "envelope.model",
     "Event": "events",
     "Facts": "facts.record",
+    "FileInfo": "workspace.base",
+    "Gate": "lifecycle.top_level",
+    "Goal": "contract.goal",
+    "Host": "hosts.base",
     "InputError": "errors",
     "LocalWorkspace": "workspace.local",
     "Outcome": "outcome",
@@ -53,6 +66,7 @@ _MODULES = {
     "Runner": "runners",
     "Settings": "contract.settings",
     "Task": "contract.load",
+    "TopLevelRun": "lifecycle.top_level",
     "UndecidableError": "errors",
     "Verdict": "outcome",
     "Verifier": "lifecycle.verifier",

@@ -92,7 +92,13 @@ CODES = {
     "judge.contradicted": Code("The judge found a statement that a call contradicts."),
     "judge.unsupported": Code("The judge found a statement that no call supports."),
     "judge.unavailable": Code("The judge failed, hung or gave an unusable answer.", Policy.ADVISORY),
+    # Reviews.
+    "review.unopened": Code("A review approves, cites or was to cover a file that it never opened."),
+    "review.rejected": Code("A later review asked for changes to this work."),
+    "review.approved": Code("A later review approved this work."),
     # How the child ended.
+    "drift.loop": Code("The child repeated a failing call after a warning, and was stopped."),
+    "max_tool_calls": Code("The child reached its limit of tool calls, and was stopped.", Policy.USER_ONLY),
     "ending.empty": Code("The reply is empty.", Policy.FIXED | Policy.LEFT_UNDONE),
     "ending.error": Code("The child ended with an error.", Policy.FIXED | Policy.LEFT_UNDONE),
     "ending.timeout": Code("The child ran out of time.", Policy.FIXED | Policy.LEFT_UNDONE),

@@ -17,7 +17,13 @@ from delegate_verify.events import Run
 from delegate_verify.support.fields import Written
 
 _DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-_JSON_TYPES = {"output_schema": "object", "max_result_tokens": "integer", "waive": "object", "sticky": "boolean"}
+_JSON_TYPES = {
+    "output_schema": "object",
+    "max_result_tokens": "integer",
+    "max_tool_calls": "integer",
+    "waive": "object",
+    "sticky": "boolean",
+}
 
 
 def _built_in_checks() -> dict[str, type[Check]]:

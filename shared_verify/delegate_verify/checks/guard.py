@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from delegate_verify.checks.constraints.stops import STOP, stopped
+from delegate_verify.checks.drift import STOPS_THE_CHILD
 from delegate_verify.context import Context
 from delegate_verify.contract.rules import Rules
 from delegate_verify.errors import UndecidableError
@@ -22,6 +23,10 @@ from delegate_verify.workspace.base import FileInfo
 from delegate_verify.workspace.git import Git
 
 _BRANCH = "git_branch.blocked"
+_TO_WIND_DOWN = {
+    STOP: "Stop here, and report what is done and what needs the user's decision.",
+    **dict.fromkeys(STOPS_THE_CHILD, "Make no more calls. Give your report now: what is done, and what is not."),
+}
 
 
 @dataclass
@@ -148,9 +153,7 @@ def _only_catches_up(move: GitMove, line: str) -> bool:
 
 def refusal(breach: Outcome) -> str:
     """What the child is told in place of the call's result."""
-    advice = (
-        "Stop here, and report what is done and what needs the user's decision." if breach.code == STOP else breach.fix
-    )
+    advice = _TO_WIND_DOWN.get(breach.code, breach.fix)
     return f"delegate-verify: {breach.reason}. Nothing in this call ran. {advice} Do not work around it."
 
 
@@ -159,7 +162,7 @@ def judge_blocked(context: Context, breaches: list[Outcome], otherwise_sound: bo
     last = {(breach.code, breach.subject): breach for breach in breaches}.values()
     return [
         replace(breach, verdict=Verdict.WARNING)
-        if breach.code != STOP and otherwise_sound and _carried_on(context, breach)
+        if breach.code not in _TO_WIND_DOWN and otherwise_sound and _carried_on(context, breach)
         else breach
         for breach in last
     ]

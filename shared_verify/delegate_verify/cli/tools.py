@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from delegate_verify.cli.toolchains import find_toolchains
+from delegate_verify.contract.toolchains import find_toolchains
 from delegate_verify.shell import parse
 
 _BUILT_INS = frozenset(

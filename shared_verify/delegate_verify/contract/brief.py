@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
+from delegate_verify.contract.profiles import REVIEWERS_JOBS
 from delegate_verify.contract.resolved import Layer, Resolved
 from delegate_verify.support import paths
+from delegate_verify.support.text import counted
 
 _OPENING = (
     "Your report is checked against your tool calls. Claim only what you did and saw. "
@@ -24,10 +26,13 @@ _BLOCK = (
 _EXAMPLES = {"string": "...", "integer": 1, "number": 1, "boolean": True, "null": None}
 
 
-def write_brief(resolved: Resolved) -> str:
+def write_brief(resolved: Resolved, lifted: Collection[str] = (), house_rules: str = "") -> str:
+    """`lifted` are the stops that the user has allowed, and `house_rules` is the file of the project's own rules."""
     contract = resolved.contract
-    terms = [f"- {term}" for term in dict.fromkeys(_terms(resolved))]
-    lines = ["## Contract", _OPENING, *terms]
+    terms = [f"- {term}" for term in dict.fromkeys(_terms(resolved, lifted))]
+    lines = [*(resolved.under_review.lines() if resolved.under_review else ()), "## Contract", _OPENING, *terms]
+    if house_rules:
+        lines.append(f"- Read and follow {house_rules}.")
     if contract.output_schema is not None:
         lines.append(f"Answer with JSON that fits this schema:\n{_compact(contract.output_schema)}")
         if (example := _example(contract.output_schema)) is not None:
@@ -43,10 +48,14 @@ def write_brief(resolved: Resolved) -> str:
     return "\n".join(lines)
 
 
-def _terms(resolved: Resolved) -> Iterator[str]:
+def _terms(resolved: Resolved, lifted: Collection[str]) -> Iterator[str]:
     contract, constraints = resolved.contract, resolved.contract.constraints
     if contract.outcome:
         yield f"Outcome: {contract.outcome}"
+    if job := REVIEWERS_JOBS.get(contract.profile or ""):
+        yield f"{job} Trust the files, not the report. Asking for changes is a good outcome; give each as a finding."
+    if contract.max_tool_calls:
+        yield f"Make at most {counted(contract.max_tool_calls, 'tool call')}."
     if constraints.working_directory:
         yield f"Change files only under {constraints.working_directory}. Your shell may start elsewhere."
     if constraints.git_branch:
@@ -56,7 +65,7 @@ def _terms(resolved: Resolved) -> Iterator[str]:
     if constraints.file_path_convention:
         yield f"Use {constraints.file_path_convention} paths when you write files and when you list them."
     for layer in resolved.layers:
-        yield from (_scope(layer) + term for term in _limits(layer))
+        yield from (_scope(layer) + term for term in _limits(layer, lifted))
     for check, layer in resolved.checks:
         condition = f" (if you change {', '.join(check.when_changed)})" if check.when_changed else ""
         elsewhere = f" (from {layer.folder})" if layer.folder not in ("", resolved.start) else ""
@@ -67,7 +76,7 @@ def _scope(layer: Layer) -> str:
     return f"Under {paths.relative(layer.folder, layer.root)}/: " if layer.folder not in ("", layer.root) else ""
 
 
-def _limits(layer: Layer) -> Iterator[str]:
+def _limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
     contract, constraints = layer.contract, layer.contract.constraints
     if contract.boundaries.allow:
         yield f"Change only: {', '.join(contract.boundaries.allow)}"
@@ -78,7 +87,7 @@ def _limits(layer: Layer) -> Iterator[str]:
     if constraints.max_file_size_mb:
         yield f"No file over {constraints.max_file_size_mb:g} MB."
     yield from constraints.rules
-    for stop in contract.stop_when:
+    for stop in (stop for stop in contract.stop_when if stop.label not in lifted):
         if stop.path:
             yield f"Stop and report before changing: {', '.join(stop.path)}"
         if stop.command:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from delegate_verify import limits
 from delegate_verify.contract.model import Contract
+from delegate_verify.contract.review import WorkUnderReview
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.support.documents import parse_yaml, plain
 from delegate_verify.support.fields import explain
@@ -41,6 +42,7 @@ class Call(NamedTuple):
     context: str = ""
     contracts: tuple[tuple[str, Contract], ...] = ()
     """Each with a name for where it stood."""
+    under_review: WorkUnderReview | None = None
 
 
 def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:

@@ -104,7 +104,7 @@ AnyCheck = Annotated[Check, PlainValidator(_check), PlainSerializer(lambda check
 
 
 class Contract(Written):
-    profile: Word | None = Field(None, description="code, review, research, loose, or the project's own")
+    profile: Word | None = Field(None, description="code, review, spec-review, quality-review, research, loose")
     outcome: Word | None = Field(None, description="What done means")
     output_schema: Annotated[dict[str, Any] | bool | None, BeforeValidator(validate_schema)] = Field(
         None, description="JSON Schema of the answer"
@@ -117,6 +117,8 @@ class Contract(Written):
     verify: Annotated[tuple[AnyCheck, ...], BeforeValidator(as_list)] = Field((), max_length=limits.CHECKS)
     waive: dict[str, Word] = Field(default_factory=dict, description="Inherited check id: reason")
     sticky: bool = Field(False, description="Keep these limits for later calls")
+    max_tool_calls: int | None = Field(None, gt=0, description="Then it must report")
+    review_of: Word | None = Field(None, description="id of the envelope to review")
 
     @classmethod
     def expand(cls, value: Any) -> Any:

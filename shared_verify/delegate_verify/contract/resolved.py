@@ -9,11 +9,12 @@ from typing import Any
 
 from delegate_verify.contract.check import Check
 from delegate_verify.contract.model import Contract
+from delegate_verify.contract.review import WorkUnderReview
 from delegate_verify.outcome import Outcome
 from delegate_verify.shell.approval import Approvals
 from delegate_verify.support import paths
 
-LAST_WINS = ("profile", "outcome", "output_schema", "sentinel", "max_result_tokens")
+LAST_WINS = ("profile", "outcome", "output_schema", "sentinel", "max_result_tokens", "max_tool_calls", "review_of")
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,7 @@ class Resolved:
     unreadable: dict[str, str] = field(default_factory=dict)
     notes: tuple[Outcome, ...] = ()
     """What was found before the child started: waivers, lapsed trust, a weak brief."""
+    under_review: WorkUnderReview | None = None
 
     def forbids_commit_on(self, branch: str) -> bool:
         written = self.contract.constraints.git_branch

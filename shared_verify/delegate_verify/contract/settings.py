@@ -8,17 +8,24 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
 from delegate_verify.contract.model import Contract
 from delegate_verify.errors import InputError
 from delegate_verify.home import home_folder
 from delegate_verify.support.documents import parse_yaml, plain, read_text
-from delegate_verify.support.fields import Levels, Words, Written, explain
+from delegate_verify.support.fields import Levels, Words, Written, as_list, explain
 
 _ASKS_TO_OBSERVE = re.compile(r"^[^#\n]*?\bmod\w{0,9}\W{1,20}obs", re.IGNORECASE | re.MULTILINE)
+
+Scope = Literal["delegations", "goals", "cron", "kanban", "turns"]
+Kind = Literal["delegation", "goal", "cron", "kanban", "turn"]
+"""What one row of the ledger is about."""
+SCOPES: dict[Kind, Scope] = {
+    "delegation": "delegations", "goal": "goals", "cron": "cron", "kanban": "kanban", "turn": "turns",
+}  # fmt: skip
 
 
 class Settings(Written):
@@ -36,7 +43,9 @@ class Settings(Written):
         None, description="An OpenAI-compatible base URL, asked in place of the host's model."
     )
     judge_timeout_seconds: float = Field(60, gt=0, le=540)
+    scope: Annotated[tuple[Scope, ...], BeforeValidator(as_list)] = ("delegations", "goals", "cron", "kanban")
     repair_attempts: int = Field(1, ge=0, le=10)
+    completion_attempts: int = Field(3, ge=0, le=100, description="How often a goal or a card is held open.")
     command_timeout_seconds: float = Field(120, gt=0, le=86_400)
     retention_days: int = Field(90, ge=0, le=36_500, description="0 keeps everything.")
     otlp_endpoint: str | None = Field(None, description="An OTLP/HTTP collector that is sent each verdict as a span.")

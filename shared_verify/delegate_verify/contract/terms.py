@@ -27,6 +27,7 @@ class Terms(NamedTuple):
     passed_on: Sequence[Layer]
     project: Project
     resolved: Resolved
+    workspace: Workspace | None = None
 
     def without_inherited_branch(self) -> Terms:
         if self.resolved.contract.constraints.git_branch:
@@ -56,7 +57,8 @@ def settle(
         project = Project(workspace.cwd, workspace.cwd) if workspace else Project()
         resolved = resolve(settings, project, passed_on, own, None)
         resolved = replace(resolved, notes=(*resolved.notes, fault(f"the project could not be read: {error}")))
-    return Terms(call, settings, passed_on, project, _with_branches(call, project, resolved))
+    resolved = replace(resolved, under_review=call.under_review)
+    return Terms(call, settings, passed_on, project, _with_branches(call, project, resolved), workspace)
 
 
 def _find(call: Call, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:

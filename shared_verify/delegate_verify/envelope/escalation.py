@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.checks.drift import STOPS_THE_CHILD
 from delegate_verify.codes import Policy, has_policy
 from delegate_verify.envelope.model import Next
 from delegate_verify.events import Event
@@ -29,6 +30,8 @@ class Course(NamedTuple):
     outside_effects: Sequence[str] = ()
     work_left: Sequence[str] = ()
     was_stopped: bool = False
+    can_steer: bool = True
+    """Whether the parent can talk to a child that has finished."""
 
 
 def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -56,18 +59,21 @@ def repair_request(outcomes: Sequence[Outcome], course: Course) -> str | None:
     problems = _problems(outcomes)
     admitted = any(outcome.code.startswith("admission") for outcome in problems)
     mendable = [outcome for outcome in problems if outcome.fix and not outcome.code.startswith("admission")]
-    if not mendable or admitted or _needs_the_user(problems, course):
+    if not mendable or admitted or any(outcome.code in (STOP, *STOPS_THE_CHILD) for outcome in problems):
         return None
+    done = f"Already done, and not to be repeated: {listed(course.outside_effects)}.\n" * bool(course.outside_effects)
     return (
-        f"delegate-verify checked your work, and found:\n{describe_problems(mendable)}\n"
+        f"delegate-verify checked your work, and found:\n{describe_problems(mendable)}\n{sure_redactor()(done)}"
         "Put right what you can, then give your whole report again. An honest failure is acceptable: "
         "if something cannot be done, say so. Do not invent results or weaken checks."
     )
 
 
-def describe_problems(outcomes: Sequence[Outcome]) -> str:
+def describe_problems(outcomes: Sequence[Outcome], *, with_fixes: bool = True) -> str:
     problems = _problems(outcomes)
-    lines = [f"- {shorten(one.reason, 500).rstrip('.')}. {shorten(one.fix, 400)}".rstrip() for one in problems]
+    lines = [
+        f"- {shorten(one.reason, 500).rstrip('.')}. {shorten(one.fix, 400) * with_fixes}".rstrip() for one in problems
+    ]
     rest = [f"- and {len(lines) - _MOST_FINDINGS} more"] if len(lines) > _MOST_FINDINGS else []
     text = "\n".join([*lines[:_MOST_FINDINGS], *rest])
     shown: str = sure_redactor()(text)
@@ -100,16 +106,17 @@ def next_step(outcomes: Sequence[Outcome], course: Course, unconfirmed: str) -> 
     problems = _problems(outcomes)
     if not problems:
         return Next(action="review" if unconfirmed else "accept", message=unconfirmed)
+    if course.was_stopped and not any(outcome.code == STOP for outcome in problems):
+        return Next(action="review", message="The child was stopped on purpose. Check what it left before using it.")
     if reason := _needs_the_user(problems, course):
         return Next(action="ask_user", message=reason)
-    if course.was_stopped:
-        return Next(action="review", message="The child was stopped on purpose. Check what it left before using it.")
     if all(outcome.verdict is Verdict.UNDECIDED and not outcome.fix for outcome in problems):
         return Next(action="review", message="Check what is listed under errors yourself before relying on the result.")
     child_is_gone = any(
         outcome.code.startswith("ending") and outcome.code != "ending.tool_call" for outcome in problems
     )
-    if course.was_steered or child_is_gone:
+    was_wound_down = any(outcome.code in STOPS_THE_CHILD for outcome in problems)
+    if course.was_steered or child_is_gone or was_wound_down or not course.can_steer:
         unwanted = {
             name for one in problems if has_policy(one.code, Policy.UNWANTED) for name in one.subject.split(", ")
         }

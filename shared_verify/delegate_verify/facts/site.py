@@ -21,6 +21,7 @@ from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.git import Git
 
 _COULD_NOT_START = (126, 127)
+_LONGEST_VARIABLE = 20_000
 
 
 class Rerun(NamedTuple):
@@ -42,11 +43,13 @@ class Setup:
     approvals: Approvals = field(default_factory=Approvals)
     timeout: float = 120
     reruns: dict[object, Rerun | None] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    """What an approved command finds in its environment, beside the changed files."""
 
 
 class Site:
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+    def __init__(self, setup: Setup, *, may_run: bool = True) -> None:
+        self._setup, self._may_run = setup, may_run
         self.workspace, self.root, self.git = setup.workspace, setup.root, setup.git
         self.is_running_a_command = False
         baseline = setup.baseline
@@ -68,10 +71,25 @@ class Site:
         """Run an approved command, once for each state of the tree. None if it is not approved or cannot start."""
         cwd = paths.join(self.workspace.cwd, cwd)
         key = (command, cwd, self._tree_state)
-        if key not in self._setup.reruns:
-            argv = self._setup.approvals.argv_for(command, lambda path: self._is_inside(paths.join(cwd, path)))
+        if key not in self._setup.reruns and self._may_run:
+            argv = self._argv_for(command, cwd)
             self._setup.reruns[key] = self._run(command, argv, cwd) if argv and self._is_inside(cwd) else None
-        return self._setup.reruns[key]
+        return self._setup.reruns.get(key)
+
+    def is_approved(self, command: str, cwd: str = "") -> bool:
+        return self._argv_for(command, paths.join(self.workspace.cwd, cwd)) is not None
+
+    def _argv_for(self, command: str, cwd: str) -> tuple[str, ...] | None:
+        return self._setup.approvals.argv_for(command, lambda path: self._is_inside(paths.join(cwd, path)))
+
+    def _with_variables(self, argv: Sequence[str]) -> list[str]:
+        """`env` sets them, since that works in every kind of workspace."""
+        names = sorted(paths.relative(change.path, self.root) or change.path for change in self.changes.own)
+        changed = "\n".join(names)
+        if len(changed) > _LONGEST_VARIABLE:
+            changed = changed[:_LONGEST_VARIABLE].rpartition("\n")[0] + "\n..."
+        variables = self._setup.variables | {"DELEGATE_VERIFY_CHANGED": changed}
+        return ["env", *(f"{name}={value}".replace("\0", "") for name, value in variables.items()), *argv]
 
     def _is_inside(self, path: str) -> bool:
         real_path = self.workspace.stat([path])[0].real_path
@@ -84,7 +102,7 @@ class Site:
         # File times lag the clock, and what the command writes must not look older than its start.
         time.sleep(KERNEL_TICK)
         try:
-            done = self.workspace.run_approved(argv, cwd=cwd, timeout=setup.timeout)
+            done = self.workspace.run_approved(self._with_variables(argv), cwd=cwd, timeout=setup.timeout)
         except UndecidableError:
             return None
         finally:

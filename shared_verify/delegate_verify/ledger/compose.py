@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from delegate_verify import limits
+from delegate_verify.contract.review import verdict_in
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Event
 from delegate_verify.facts.export import as_data
@@ -74,6 +75,8 @@ def compose(
         goal=shorten(clean(context.goal, _EVENT_OUTPUT_CHARS)),
         project=well_formed(context.contract.root or context.cwd),
         ending=context.ending,
+        review_of=work.id if (work := context.contract.under_review) else None,
+        review_verdict=verdict_in(context.report.payload) if work else "",
         codes=sorted({one.outcome.code for one in findings if one.outcome.verdict.status != "success"}),
         error=next(iter(envelope.errors), ""),
         result_tokens=count_tokens(context.report.text),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from delegate_verify.errors import InputError
+from delegate_verify.ledger.chain import part_played
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify.support.text import listed, shorten, well_formed
@@ -39,10 +40,12 @@ def look_up(ledger: Ledger, name: str, conversation: str | None = None) -> Entry
 def remarks(summary: Summary) -> list[str]:
     """What qualifies its status."""
     applies = {
-        "marked as a false alarm": summary.marked_wrong,
+        summary.kind: summary.kind != "delegation",
+        "marked as a miss" if summary.status == "success" else "marked as a false alarm": summary.marked_wrong,
         "observed only": not summary.enforced,
         "sent back once" if summary.repairs == 1 else f"sent back {summary.repairs} times": summary.repairs > 0,
         f"a retry of {summary.retry_of}": summary.retry_of is not None,
+        part_played(summary): summary.review_of is not None,
         f"ended by {summary.ending}": summary.ending != "completed",
     }
     return [remark for remark, holds in applies.items() if holds]

@@ -17,6 +17,9 @@ class Statistics:
     def __init__(self, summaries: Iterable[Summary] = ()) -> None:
         self.statuses: Counter[str] = Counter()
         self.confirmed = 0
+        self.linked: list[Summary] = []
+        """The retries and reviews, and what they follow. That is seen later, since the newest comes first."""
+        self._followed: set[str | None] = set()
         self.by_model: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.by_day: defaultdict[date, Counter[str]] = defaultdict(Counter)
         self._codes: Counter[str] = Counter()
@@ -26,6 +29,7 @@ class Statistics:
         self._result_sizes: Counter[int] = Counter()
         self._read_tokens = 0
         self._marked_wrong = 0
+        self._missed = 0
         self._judge: Counter[str] = Counter()
         for summary in summaries:
             self.add(summary)
@@ -34,6 +38,9 @@ class Statistics:
         status = summary.status
         self.statuses[status] += 1
         self.confirmed += summary.confirmed
+        if summary.review_of or summary.retry_of or summary.id in self._followed:
+            self.linked.append(summary)
+            self._followed |= {summary.review_of, summary.retry_of}
         self.by_model[summary.model][status] += 1
         self.by_day[date.fromtimestamp(summary.finished_at)][status] += 1
         self._codes.update(summary.codes)
@@ -47,6 +54,7 @@ class Statistics:
             milliseconds=round(summary.judge_seconds * 1000),
             findings=any(code.startswith("judge.") for code in summary.codes),
         )
+        self._missed += summary.marked_wrong and status == "success"
         if summary.marked_wrong and status != "success":
             self._marked_wrong += 1
             self._codes_marked_wrong.update(summary.codes)
@@ -70,6 +78,7 @@ class Statistics:
             "repairs": _successes(self._sent_back),
             "retries": _successes(self._retried),
             "false_alarms": {**_share(self._marked_wrong, alarms), "of": alarms},
+            "misses": {**_share(self._missed, total - alarms), "of": total - alarms},
             "judge": {
                 "calls": self._judge["calls"],
                 "tokens": self._judge["tokens"],

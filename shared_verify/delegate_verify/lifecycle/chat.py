@@ -5,17 +5,17 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import islice
 
 from delegate_verify import limits
 from delegate_verify.checks.constraints.stops import STOP
-from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import InputError
-from delegate_verify.ledger.entry import Entry
-from delegate_verify.ledger.lookup import LAST, look_up, remarks
-from delegate_verify.ledger.store import Filter, Ledger
-from delegate_verify.lifecycle.conversation import Conversation, Conversations
+from delegate_verify.ledger.lookup import LAST, remarks
+from delegate_verify.ledger.store import Filter
+from delegate_verify.lifecycle import goal_chat
+from delegate_verify.lifecycle.chat_turn import Chat
+from delegate_verify.lifecycle.conversation import Conversation
+from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Verdict
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import counted, listed, shorten, visible, well_formed
@@ -28,40 +28,20 @@ _HELP = """\
 /verify show ID: the same for another one
 /verify rule TEXT: tell every subagent in this conversation
 /verify rules: list the rules; add "clear" to drop them
+/verify draft TEXT: propose what done means for a goal; /verify accept sets it
+/verify add TEXT: add a criterion to the goal
+/verify criteria: list them; add "remove N" or "clear"
 /verify allow ID: lift the stop_when that stopped it, once
-/verify wrong ID: mark a false alarm
+/verify wrong ID: mark a false alarm, or a miss
 /verify off, /verify on: for this conversation"""
 
 
-@dataclass(frozen=True)
-class _Chat:
-    conversation: Conversation
-    conversations: Conversations
-    ledger: Ledger
-    settings: Settings
-    problems: tuple[str, ...]
-
-    def entry(self, name: str) -> Entry:
-        return look_up(self.ledger, name or LAST, self.conversation.id or None)
-
-    def save(self) -> None:
-        if not self.conversation.id:
-            raise InputError("this conversation has not begun, so nothing can be set for it; send a message first")
-        self.conversations.save(self.conversation)
-
-
-def answer(
-    text: str,
-    conversation: Conversation,
-    conversations: Conversations,
-    ledger: Ledger,
-    settings: tuple[Settings, tuple[str, ...]],
-) -> str:
+def answer(text: str, conversation: Conversation, registry: Registry, cwd: str | None = None) -> str:
     """Never raises."""
     try:
         word, rest = [*well_formed(text or "").split(maxsplit=1), "", ""][:2]
         if command := _COMMANDS.get(word.lower()):
-            reply = command(_Chat(conversation, conversations, ledger, *settings), rest.strip())
+            reply = command(Chat(conversation, registry, *registry.read_settings(), cwd), rest.strip())
         else:
             reply = f"/verify has no {shorten(word, 40)!r}.\n{_HELP}"
         return visible(redactor()(reply))
@@ -72,7 +52,7 @@ def answer(
         return visible(f"delegate-verify could not answer: {shorten(repr(error))}")
 
 
-def _state(chat: _Chat) -> str:
+def _state(chat: Chat) -> str:
     if chat.conversation.is_off:
         return "delegate-verify is off in this conversation: nothing is checked or recorded. /verify on turns it on."
     if chat.settings.mode == "observe":
@@ -80,7 +60,7 @@ def _state(chat: _Chat) -> str:
     return "delegate-verify is on."
 
 
-def _overview(chat: _Chat, _: str) -> str:
+def _overview(chat: Chat, _: str) -> str:
     lines = [_state(chat), *(f"A setting is ignored: {shorten(problem, 300)}" for problem in chat.problems)]
     try:
         recent = list(islice(chat.ledger.summaries(Filter(conversation=chat.conversation.id or None)), _MOST_LINES))
@@ -98,7 +78,7 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return [f"{title}:", *(f"- {shorten(line, 240)}" for line in lines[:_MOST_LINES]), *rest] if lines else []
 
 
-def _show(chat: _Chat, name: str) -> str:
+def _show(chat: Chat, name: str) -> str:
     entry = chat.entry(name)
     summary, envelope = entry.summary, entry.envelope
     passed = [one.outcome for one in entry.findings if one.outcome.verdict is Verdict.PASSED]
@@ -121,7 +101,7 @@ def _show(chat: _Chat, name: str) -> str:
     return "\n".join([*lines, f"All the evidence: delegate-verify show {summary.id}"])
 
 
-def _rule(chat: _Chat, text: str) -> str:
+def _rule(chat: Chat, text: str) -> str:
     if text.lower() in ("", "list", "clear"):
         return _rules(chat, text)
     rules = chat.conversation.rules
@@ -132,11 +112,12 @@ def _rule(chat: _Chat, text: str) -> str:
             raise InputError(f"there are {limits.CHAT_RULES} rules already; /verify rules clear drops them")
         rules.append(rule)
     chat.save()
-    told = f"Subagents in this conversation will be told: {rule}\nA rule in prose is passed on, and cannot be checked."
+    reader = "Only the judge can check a rule in prose, and it is off." if chat.settings.judge == "off" else ""
+    told = f"Subagents in this conversation will be told: {rule}\n{reader}".rstrip()
     return f"{told}\n{_state(chat)}" if chat.conversation.is_off or chat.settings.mode == "observe" else told
 
 
-def _rules(chat: _Chat, text: str) -> str:
+def _rules(chat: Chat, text: str) -> str:
     conversation = chat.conversation
     if text.lower() not in ("", "list", "clear"):
         raise InputError("use /verify rule TEXT to add a rule, or /verify rules clear to drop them all")
@@ -154,7 +135,7 @@ def _rules(chat: _Chat, text: str) -> str:
     return "\n".join(["Dropped, for delegations from now on:", *lines])
 
 
-def _allow(chat: _Chat, name: str) -> str:
+def _allow(chat: Chat, name: str) -> str:
     entry = chat.entry(name)
     stops = list(dict.fromkeys(one.outcome.subject for one in entry.findings if one.outcome.code == STOP))
     if not stops:
@@ -164,27 +145,27 @@ def _allow(chat: _Chat, name: str) -> str:
     return f"Lifted for the next subagent that meets it: stop_when {listed(stops)}. Ask the agent to try again."
 
 
-def _wrong(chat: _Chat, name: str) -> str:
+def _wrong(chat: Chat, name: str) -> str:
     summary = chat.entry(name).summary
-    if summary.status == "success":
-        return f"{summary.id} was a success, so it raised no alarm."
     if not chat.ledger.mark_wrong(summary.id):
         raise InputError(f"{summary.id} has not reached the ledger yet; `delegate-verify doctor` says why")
+    if summary.status == "success":
+        return f"Marked {summary.id} as a miss, for delegate-verify stats."
     return (
         f"Marked {summary.id} as a false alarm, for delegate-verify stats. "
         f"The checks setting can turn a finding down to a warning; this one had: {listed(summary.codes)}"
     )
 
 
-def _off(chat: _Chat, rest: str) -> str:
+def _off(chat: Chat, rest: str) -> str:
     return _switch(chat, rest, is_off=True)
 
 
-def _on(chat: _Chat, rest: str) -> str:
+def _on(chat: Chat, rest: str) -> str:
     return _switch(chat, rest, is_off=False)
 
 
-def _switch(chat: _Chat, rest: str, *, is_off: bool) -> str:
+def _switch(chat: Chat, rest: str, *, is_off: bool) -> str:
     if rest:
         raise InputError("/verify off and /verify on take nothing after them, and hold for this conversation")
     if chat.conversation.is_off != is_off:
@@ -193,13 +174,17 @@ def _switch(chat: _Chat, rest: str, *, is_off: bool) -> str:
     return _state(chat)
 
 
-_COMMANDS: dict[str, Callable[[_Chat, str], str]] = {
+_COMMANDS: dict[str, Callable[[Chat, str], str]] = {
     "": _overview,
     "status": _overview,
     "last": lambda chat, _: _show(chat, LAST),
     "show": _show,
     "rule": _rule,
     "rules": _rules,
+    "draft": goal_chat.draft,
+    "accept": goal_chat.accept,
+    "add": goal_chat.add,
+    "criteria": goal_chat.criteria,
     "allow": _allow,
     "wrong": _wrong,
     "off": _off,

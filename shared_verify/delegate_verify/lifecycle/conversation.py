@@ -7,6 +7,8 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from delegate_verify.contract.goal import Goal, contract_of
+from delegate_verify.contract.load import Call
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.envelope.model import Envelope, Result
@@ -17,6 +19,8 @@ from delegate_verify.support.redaction import redactor
 
 _MOST_CONVERSATIONS = 500
 _MOST_FAILURES = 50
+_GOAL = "the goal"
+_GOALS = ("goal", "accepted", "draft")
 
 
 @dataclass
@@ -39,13 +43,39 @@ class Conversation:
     lifted: list[str] = field(default_factory=list)
     """`stop_when` rules that the user has lifted for the next call that meets them."""
     failures: dict[str, Failure] = field(default_factory=dict)
+    goal: Goal | None = None
+    """The active goal, as the host last gave it."""
+    accepted: Goal | None = None
+    """The draft that the user accepted. It fills the fields that the host's goal leaves empty."""
+    draft: Goal | None = None
+    criteria: list[str] = field(default_factory=list)
+    """From `/verify add`."""
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False, compare=False)
 
-    def layers(self) -> list[Layer]:
+    def layers(self, *, goal: bool = True) -> list[Layer]:
+        """What the conversation's children inherit. The goal's own run has the whole of the goal instead."""
         layers = [Layer("an earlier call's sticky contract", contract) for contract in self.sticky]
         if self.rules:
             layers.append(Layer("/verify rule", Contract.model_validate({"constraints": self.rules})))
+        if goal and (whole := self.whole_goal()):
+            layers.append(Layer(_GOAL, contract_of(whole).limits_only()))
+        if goal and self.criteria:
+            # A child does one part of the goal, so it is told of the criteria and not held to them.
+            told = [f"Do nothing against this aim of the wider goal: {one}" for one in self.criteria]
+            layers.append(Layer("/verify add", Contract.model_validate({"constraints": told})))
         return layers
+
+    def whole_goal(self) -> Goal | None:
+        if not (self.goal or self.accepted or self.criteria):
+            return None
+        fields: dict[str, Any] = {}
+        for source in filter(None, (self.accepted, self.goal)):
+            fields |= source.model_dump(exclude_defaults=True)
+        return Goal(**fields | {"subgoals": (*fields.get("subgoals", ()), *self.criteria)})
+
+    def with_the_goal(self, call: Call) -> Call:
+        whole = self.whole_goal()
+        return call._replace(goal=whole.text or call.goal, contracts=((_GOAL, contract_of(whole)),)) if whole else call
 
     def note(self, envelope: Envelope, goal: str, retry_of: str | None) -> None:
         with self._lock:
@@ -87,6 +117,9 @@ class Conversations:
                     conversation.rules = list(map(str, state.get("rules", [])))
                     conversation.lifted = list(map(str, state.get("lifted", [])))
                     conversation.sticky = [Contract.model_validate(one) for one in state.get("sticky", [])]
+                    conversation.criteria = list(map(str, state.get("criteria", [])))
+                    for name in _GOALS:
+                        setattr(conversation, name, Goal.model_validate(state[name]) if state.get(name) else None)
                 self._recent.put(conversation_id, conversation)
             return conversation
 
@@ -97,6 +130,8 @@ class Conversations:
             "lifted": conversation.lifted,
         }
         state["sticky"] = [contract.written() for contract in conversation.sticky]
+        state["criteria"] = conversation.criteria
+        state |= {name: goal.model_dump(mode="json") for name in _GOALS if (goal := getattr(conversation, name))}
         if conversation.id:
             with contextlib.suppress(LedgerError):
                 self._ledger.save_state(conversation.id, redactor()(state))

@@ -8,13 +8,16 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, get_args
 
 from delegate_verify.checks.answer import outside_effects, tokens_in, work_left
 from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.checks.drift import LOOP, Drift
 from delegate_verify.checks.guard import refusal
 from delegate_verify.checks.levels import level_of
 from delegate_verify.contract.brief import write_brief
+from delegate_verify.contract.house_rules import find_house_rules
 from delegate_verify.contract.terms import settle
 from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope
 from delegate_verify.envelope.escalation import Course, describe_problems, note_padded_counts, repair_request
@@ -29,6 +32,7 @@ from delegate_verify.lifecycle.registry import Case, Registry
 from delegate_verify.lifecycle.watch import Judgement, unreadable_workspace
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
 from delegate_verify.reading.report import read_report
+from delegate_verify.support.redaction import sure_redactor
 from delegate_verify.support.text import well_formed
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
@@ -43,7 +47,6 @@ class Delegation:
         terms = case.watch.terms
         self.id, self.enforced = case.id, case.enforced
         self.goal, self.context = terms.call.goal, terms.call.context
-        self.brief = write_brief(terms.resolved) if case.enforced else ""
         self.envelope: Envelope | None = None
         self._registry, self._case = registry, case
         self._watch, self._lineage = case.watch, case.lineage
@@ -57,6 +60,14 @@ class Delegation:
         self._finished_with: object = None
         self._judging = threading.RLock()
         self._model_judge = Judge(terms.settings, registry.ask)
+        self._drift = Drift(terms.resolved.contract.max_tool_calls)
+        self._failed_before = set(case.conversation.failures)
+        self.brief = self._write_brief() if case.enforced else ""
+
+    def _write_brief(self) -> str:
+        terms = self._watch.terms
+        house_rules = find_house_rules(terms, self._registry.house_rules) if self._case.kind == "delegation" else ""
+        return write_brief(terms.resolved, self._lineage.user.lifted, house_rules)
 
     def attach(
         self,
@@ -98,7 +109,7 @@ class Delegation:
         except ContractError as error:
             raise UndecidableError(str(error)) from None
         if self.enforced:
-            self.brief = write_brief(self._watch.terms.resolved)
+            self.brief = self._write_brief()
 
     def link(self, *keys: str) -> None:
         """Let `Verifier.find` give this delegation's envelope for a host's own ids."""
@@ -114,9 +125,9 @@ class Delegation:
             if self._case.is_off:
                 return None
             event = Event.model_validate(call)
-            breach = None
+            breach = self._stop_for_drift(event)
             with contextlib.suppress(UndecidableError):
-                breach = self._watch.guard.breach(event, self._blocks)
+                breach = breach or self._watch.guard.breach(event, self._blocks)
             if breach is None:
                 self._watch.activity.begin(event)
                 return None
@@ -126,6 +137,21 @@ class Delegation:
                 self._pass_up(breach)
             return refusal(breach)
         return None
+
+    def _stop_for_drift(self, call: Event) -> Outcome | None:
+        """The top-level agent has a person to stop it. A stop that may not block is only put on record."""
+        stop = self._drift.before(call) if self._case.kind == "delegation" else None
+        if stop and not self._blocks(stop):
+            if stop.code == LOOP and not self.enforced:
+                self._note(replace(stop, verdict=Verdict.WARNING, reason=f"{stop.subject} kept failing the same way"))
+            return None
+        return stop
+
+    def advice(self) -> str | None:
+        """After `record`: a note to add to that call's result, for a child that keeps repeating a failure."""
+        note = self._drift.take_note()
+        is_on = self.enforced and not level_of(LOOP, self._watch.terms.settings.checks, {})
+        return sure_redactor()(note) if note and is_on and self._case.kind == "delegation" else None
 
     def _pass_up(self, stop: Outcome) -> None:
         """A stop holds for each outer delegation that has the rule, or the user would never be asked."""
@@ -154,6 +180,7 @@ class Delegation:
             event = Event.model_validate(event)
             if not self._case.is_off and not (event.id and event.id in self._blocked_ids):
                 self._watch.add(event)
+                self._drift.after(event)
                 if self.envelope:
                     self._registry.enter(self._case)
 
@@ -190,15 +217,15 @@ class Delegation:
         budget = self._watch.terms.resolved.contract.max_result_tokens
         return self.enforced and budget is not None and tokens_in(read_report(final_message)) > budget
 
-    def review(self, final_message: str) -> str | None:
-        """Text that sends the child back, or None."""
+    def review(self, final_message: str, *, quick: bool = False) -> str | None:
+        """Text that sends the child back, or None. `quick` runs no command and asks no model."""
         with self._judging, self._containing_faults("review"):
             settings = self._watch.terms.settings
             may_send_back = self.enforced and self._repairs < settings.repair_attempts
             # The judge is asked even so: here the children of a batch wait for it side by side.
-            if not may_send_back and (settings.judge == "off" or self._case.is_off):
+            if not may_send_back and (settings.judge == "off" or self._case.is_off or quick):
                 return None
-            judgement = self._judge(final_message, "completed")
+            judgement = self._judge(final_message, "completed", rules_alone=quick, quick=quick)
             request = repair_request(judgement.outcomes, self._course(judgement)) if may_send_back else None
             if request:
                 self._repairs += 1
@@ -228,7 +255,8 @@ class Delegation:
             state = (text, ending, len(self._watch.activity.events), len(self._watch.notes))
             if self.envelope is None or state != self._finished_with:
                 try:
-                    entry = self._conclude(text, ending if ending in get_args(Ending) else "error", detail)
+                    known_ending = ending if ending in get_args(Ending) else "error"
+                    entry = self._conclude(self._judge(text, known_ending, well_formed(detail)), text)
                 except Exception as error:
                     _log.warning("finish failed", exc_info=True)
                     entry = self._entry_for_a_fault(repr(error), text)
@@ -241,21 +269,29 @@ class Delegation:
         """No child ever started."""
         self._registry.leave(self._case)
 
-    def _judge(self, text: str, ending: Ending, detail: str = "", *, rules_alone: bool = False) -> Judgement:
+    def _judge(
+        self, text: str, ending: Ending, detail: str = "", *, rules_alone: bool = False, quick: bool = False
+    ) -> Judgement:
         changed = self._registry.read_settings()[0] != self._watch.terms.settings
         judge = None if rules_alone or self._case.is_off else self._model_judge
-        judgement = self._watch.judge(well_formed(text), ending, detail=detail, settings_changed=changed, judge=judge)
+        judgement = self._watch.judge(
+            well_formed(text), ending, detail=detail, settings_changed=changed, judge=judge, quick=quick
+        )
         findings = [finding for finding in judgement.findings if not self._is_lifted(finding.outcome)]
         warnings = [
             Outcome(
                 Verdict.WARNING, "nested", one.id, f"its own delegation {one.id} was a {one.status}: {one.errors[0]}"
             )
-            for one in [failure.envelope for failure in self._case.conversation.failures.values()]
+            for one in self._failed_children()
         ]
         if self._first_attempt:
             _, earlier, event_count = self._first_attempt
             warnings += note_padded_counts(earlier, judgement.outcomes, judgement.context.events[event_count:])
         return Judgement(judgement.context, [*findings, *(Finding(outcome, "host") for outcome in warnings)])
+
+    def _failed_children(self) -> list[Envelope]:
+        failures = self._case.conversation.failures.copy()
+        return [failure.envelope for name, failure in failures.items() if name not in self._failed_before]
 
     def _course(self, judgement: Judgement) -> Course:
         attempts = self._watch.terms.settings.repair_attempts
@@ -265,11 +301,23 @@ class Delegation:
         nested = [event for member in self._watch.activity.family()[1:] for event in member.events]
         effects = outside_effects(context, nested)
         return Course(
-            self.id, self.goal, steered, self._lineage.is_respawn, effects, work_left(context), self._was_stopped
+            self.id,
+            self.goal,
+            steered,
+            self._lineage.is_respawn,
+            effects,
+            work_left(context),
+            self._was_stopped,
+            self._registry.can_steer,
         )
 
-    def _conclude(self, text: str, ending: Ending, detail: str) -> Entry:
-        judgement = self._judge(text, ending, well_formed(detail))
+    def _record(self, judgement: Judgement, text: str) -> None:
+        """Gives a run that may go on its verdict so far."""
+        entry = self._conclude(judgement, well_formed(text))
+        self.envelope = entry.envelope
+        self._registry.publish(self._case, entry)
+
+    def _conclude(self, judgement: Judgement, text: str) -> Entry:
         first = self._first_attempt[0] if self._first_attempt else None
 
         def store(whole: str) -> str | None:
@@ -286,7 +334,12 @@ class Delegation:
         context, findings = judgement.context, judgement.findings
         envelope = build_envelope(context, findings, self._course(judgement), Texts(first, path_for_the_parent))
         call = self._watch.terms.call
-        return compose(context, findings, envelope, call=call, brief=self.brief, first_report=first, **self._facts())
+        entry = compose(context, findings, envelope, call=call, brief=self.brief, first_report=first, **self._facts())
+        if call.under_review and entry.summary.review_verdict == "changes" and envelope.status == "success":
+            from delegate_verify.lifecycle.reviews import fix_brief
+
+            entry.envelope = envelope.model_copy(update={"next": fix_brief(call.under_review, entry)})
+        return entry
 
     def _entry_for_a_fault(self, reason: str, text: str) -> Entry:
         envelope = fault_envelope(reason, text, self.id)
@@ -306,6 +359,7 @@ class Delegation:
             "retry_of": lineage.retry_of,
             "model": self._model,
             "enforced": self.enforced,
+            "kind": self._case.kind,
             "repairs": self._repairs,
             "judge_calls": self._model_judge.calls,
             "judge_tokens": self._model_judge.tokens,

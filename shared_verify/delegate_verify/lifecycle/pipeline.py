@@ -15,15 +15,18 @@ from functools import partial
 
 from delegate_verify.checks.answer import Answer, check_budget, check_ending
 from delegate_verify.checks.constraints import branch, files, places, stops
+from delegate_verify.checks.drift import STOPS_THE_CHILD, check_call_count
 from delegate_verify.checks.fairness import excuse, without_repeats
 from delegate_verify.checks.guard import judge_blocked
 from delegate_verify.checks.levels import turn_down
+from delegate_verify.checks.review import check_review
 from delegate_verify.checks.tampering import check_tampering
 from delegate_verify.checks.unread import note_what_was_not_read
 from delegate_verify.claims.judge import judge_claims
 from delegate_verify.claims.traces import untraced, warn_of
 from delegate_verify.context import Context
 from delegate_verify.contract.check import Check
+from delegate_verify.contract.profiles import REVIEWS
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.judge.consult import Judge
 from delegate_verify.lifecycle.containment import Step, run_step
@@ -32,6 +35,7 @@ from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.requirements.table import check_requirements
 from delegate_verify.support import paths
 
+_QUICK_CHECKS = ("file", "count", "covers", "git", "command", "code", "review", "research")
 _CONSTRAINTS: dict[str, Step] = {
     "boundary": places.check_boundaries,
     "working_directory": places.check_working_directory,
@@ -43,6 +47,7 @@ _CONSTRAINTS: dict[str, Step] = {
     "rules": stops.note_what_cannot_be_checked,
     "changes": places.note_changes_by_others,
     "max_result_tokens": check_budget,
+    "max_tool_calls": check_call_count,
     "limit": note_what_was_not_read,
 }
 
@@ -68,6 +73,7 @@ def run_checks(
     claims = []
     if has_report:
         findings += run_step("output_schema", answer.check_schema, context, "contract", deadline=answer.has_schema)
+        findings += run_step("review", check_review, context, "contract")
         claims = run_step("claims", _judge_the_report, context, "claims", deadline=context.site is not None)
     for check, layer in context.contract.checks:
         findings += _verify(check, layer, context) if _applies(check, layer, context) else []
@@ -79,7 +85,7 @@ def run_checks(
 
 def _weigh(findings: list[Finding], context: Context, blocked: Sequence[Outcome]) -> list[Finding]:
     """Applies the `checks` setting and fairness, and adds what the blocked calls come to."""
-    was_stopped = any(one.code == stops.STOP for one in blocked)
+    was_stopped = any(one.code in (stops.STOP, *STOPS_THE_CHILD) for one in blocked)
     findings = without_repeats(excuse(turn_down(findings, context), was_stopped))
     sound = all(finding.outcome.verdict.status == "success" for finding in findings)
     breaches = [Finding(outcome, "contract") for outcome in judge_blocked(context, list(blocked), sound)]
@@ -116,7 +122,10 @@ def _applies(check: Check, layer: Layer, context: Context) -> bool:
     if not check.when_changed:
         # What a project asks of every change is not asked of the answer to a question.
         is_routine = not layer.is_call and check.type in ("command", "git")
-        return bool(changed) or not is_routine or not context.intent.is_inquiry
+        if context.kind in ("goal", "kanban") or changed or not is_routine:
+            return True
+        is_a_review = context.contract.contract.profile in REVIEWS
+        return context.kind == "delegation" and not (context.intent.is_inquiry or is_a_review)
     if context.site:
         changed += [change.path for change in context.site.changes.others if change.owner == "unknown"]
     rules = context.rules
@@ -129,7 +138,12 @@ def _verify(check: Check, layer: Layer, context: Context) -> list[Finding]:
     subject = next(
         (str(value) for name in ("path", "command", "url", "name") if (value := getattr(check, name, None))), ""
     )
+    if context.is_quick and check.type not in _QUICK_CHECKS:
+        return []
     found = run_step(check.type, check.evaluate, own, "contract", deadline=True, subject=subject)
+    if context.is_quick and check.type == "command" and context.site and context.site.is_approved(subject, own.start):
+        # It will be run before the verdict, so only a failure that is on record is worth sending back.
+        found = [finding for finding in found if finding.outcome.code in ("command.exit_code", "command.contains")]
     return [replace(_required(finding), source=layer.source, locked=check.locked) for finding in found]
 
 

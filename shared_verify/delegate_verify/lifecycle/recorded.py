@@ -62,6 +62,7 @@ def verify(
         call = Call(record.goal)
     # The branch that the workspace is on today says nothing of where the parent was.
     watch = Watch(settle(call, load_settings(settings), workspace).without_inherited_branch(), record.cwd)
+    watch.id = name = id_for(record.id, record.goal, record.final_message)
     watch.complete = record.complete
     if workspace:
         watch.enter(workspace, live=False)
@@ -69,7 +70,6 @@ def verify(
         watch.add(event)
     judgement = watch.judge(record.final_message, record.ending, judge=Judge(watch.terms.settings, ask))
     context = judgement.context
-    name = id_for(record.id, record.goal, record.final_message)
     course = Course(name, call.goal, outside_effects=outside_effects(context), work_left=work_left(context))
 
     def store() -> str | None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from delegate_verify.contract.settings import Settings
+from delegate_verify.contract.settings import Kind, Settings
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.facts.activity import Activity
@@ -55,6 +55,13 @@ class Case:
     peers: list[Activity] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.watch.id = self.id
+
+    @property
+    def kind(self) -> Kind:
+        return self.watch.kind
+
     @property
     def outermost(self) -> Case:
         return self.lineage.served.outermost if self.lineage.served else self
@@ -67,6 +74,8 @@ class Registry:
         self, host: str, read_settings: Callable[[], tuple[Settings, tuple[str, ...]]], ask: Ask | None = None
     ) -> None:
         self.host, self.read_settings, self.ask = host, read_settings, ask
+        self.can_steer = True
+        self.house_rules: Sequence[str] = ()
         self.ledger = Ledger()
         self.conversations = Conversations(self.ledger)
         self._envelopes: Recent[Envelope] = Recent(_RECENT_ENVELOPES)
@@ -117,6 +126,17 @@ class Registry:
         with contextlib.suppress(LedgerError):
             self.ledger.link(case.id, keys)
 
+    def _record_the_review(self, case: Case, review: Entry) -> None:
+        from delegate_verify.lifecycle.reviews import with_the_verdict
+
+        with contextlib.suppress(LedgerError):
+            if reviewed := self.ledger.entry(review.summary.review_of or ""):
+                reviewed = with_the_verdict(reviewed, review)
+                self._envelopes.put(reviewed.summary.id, reviewed.envelope)
+                if case.enforced and review.summary.review_verdict == "changes":
+                    case.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
+                self.ledger.save(reviewed)
+
     def publish(self, case: Case, entry: Entry) -> None:
         self.leave(case)
         if case.is_off:
@@ -125,8 +145,10 @@ class Registry:
         self._envelopes.put(case.id, envelope)
         for key in case.keys:
             self._links.put(key, case.id)
-        if case.enforced:
+        if case.enforced and case.kind == "delegation":
             case.lineage.parent.note(envelope, case.watch.terms.call.goal, case.lineage.retry_of)
+        if entry.summary.review_verdict and envelope.status == "success":
+            self._record_the_review(case, entry)
         if settings.otlp_endpoint:
             from delegate_verify.ledger.export import export
 

@@ -7,12 +7,13 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
+from delegate_verify.contract.house_rules import HOUSE_RULES
 from delegate_verify.contract.load import Call, Task, load_contract, read_call
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
-from delegate_verify.contract.settings import Settings, read_settings
+from delegate_verify.contract.settings import SCOPES, Scope, Settings, read_settings
 from delegate_verify.contract.terms import settle
 from delegate_verify.contract.weak_brief import weak_points
 from delegate_verify.envelope.escalation import RETRY_MARK
@@ -29,6 +30,10 @@ from delegate_verify.support.text import shorten, well_formed
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
 
+if TYPE_CHECKING:
+    from delegate_verify.contract.goal import Goal
+    from delegate_verify.lifecycle.top_level import TopLevelRun
+
 __all__ = ["Task", "Verifier"]
 
 Overrides = Mapping[str, Any] | Settings | None
@@ -40,14 +45,23 @@ class Verifier:
     """`settings` is the host's own block, or a function that gives it. It overrides config.yaml key by key.
 
     `ask` is how the judge reaches the host's own model. It is called only if the user has turned the judge on.
+    `can_steer` says whether a parent can talk to a child that has finished. `house_rules` names the files of project
+    rules that the host gives a parent and not a child, in its order of choice.
     """
 
     def __init__(
-        self, settings: Overrides | Callable[[], Overrides] = None, *, host: str = "api", ask: Ask | None = None
+        self,
+        settings: Overrides | Callable[[], Overrides] = None,
+        *,
+        host: str = "api",
+        ask: Ask | None = None,
+        can_steer: bool = True,
+        house_rules: Sequence[str] = HOUSE_RULES,
     ) -> None:
         self._overrides = settings
         self._last_overrides: Overrides = None
         self._registry = Registry(host, self._read_settings, ask)
+        self._registry.can_steer, self._registry.house_rules = can_steer, house_rules
 
     def _read_settings(self) -> tuple[Settings, tuple[str, ...]]:
         """If the host cannot give its block, the last one that it gave stands in."""
@@ -93,9 +107,9 @@ class Verifier:
         cases = []
         for number, task in enumerate(tasks, 1):
             try:
-                cases.append(self._open(read_call(task), settings, workspace, lineage))
+                cases.append(self._open(self._with_the_work_to_review(read_call(task)), settings, workspace, lineage))
             except ContractError as error:
-                if _enforces(settings, lineage):
+                if _enforces(settings, lineage) and "delegations" in settings.scope:
                     raise ContractError(f"task {number}: {error}" if len(tasks) > 1 else str(error)) from None
                 cases.append(_observed_without_contract(task, settings, lineage, str(error)))
         invalid = [Outcome(Verdict.UNDECIDED, "settings", "", f"a setting was ignored: {one}") for one in problems]
@@ -105,9 +119,65 @@ class Verifier:
         self._keep_sticky(lineage.parent, cases)
         return [Delegation(self._registry, case) for case in cases]
 
+    def begin_run(
+        self,
+        kind: Literal["goal", "cron", "kanban", "turn"],
+        task: str,
+        *,
+        conversation: str,
+        cwd: str | os.PathLike[str] | None = None,
+        context: str = "",
+        workspace: Workspace | None = None,
+    ) -> TopLevelRun | None:
+        """Begins to watch the top-level agent itself. None if that kind is out of `scope`, or after `/verify off`.
+
+        A goal's contract is what `set_goal` last gave. An invalid contract is reported, and refuses nothing.
+        """
+        from delegate_verify.lifecycle.top_level import TopLevelRun
+
+        settings, _ = self._registry.read_settings()
+        user = self._registry.conversations.get(well_formed(conversation))
+        if SCOPES[kind] not in settings.scope or user.is_off:
+            return None
+        workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
+        lineage = Lineage(user, user)
+        try:
+            call = read_call(Task(task, context=context))
+            call = user.with_the_goal(call) if kind == "goal" else call
+            terms = settle(call, settings, workspace, user.layers(goal=kind != "goal"))
+            # The user is at hand, and may send the agent to any branch.
+            watch = Watch(terms.without_inherited_branch(), workspace.cwd if workspace else "", kind)
+            case = Case(watch, lineage, _enforces(settings, lineage), is_off=False)
+        except ContractError as error:
+            case = _observed_without_contract(Task(task, context=context), settings, lineage, str(error))
+            case.enforced, case.watch.kind = _enforces(settings, lineage), kind
+        case.conversation = user
+        self._registry.name(case, case.id)
+        return TopLevelRun(self._registry, case)
+
+    def set_goal(self, conversation: str, goal: Goal | None) -> None:
+        """Gives the conversation's active goal, whose limits its children inherit. None when there is none any more."""
+        user = self._registry.conversations.get(well_formed(conversation))
+        if goal != user.goal and (goal is None or self.covers("goals")):
+            if goal is None:
+                user.accepted, user.criteria = None, []
+            user.goal = goal
+            self._registry.conversations.save(user)
+
+    def covers(self, scope: Scope) -> bool:
+        """Whether the `scope` setting lists it."""
+        return scope in self._registry.read_settings()[0].scope
+
+    def claims_work(self, reply: str) -> bool:
+        """Whether a reply says that something was done. Without that or a tool call, there is nothing to judge."""
+        from delegate_verify.reading.reader import claims_work
+
+        return claims_work(well_formed(reply))
+
     def is_enforcing(self, parent: str | None = None) -> bool:
-        """False in observe mode and after `/verify off`, when nothing that a model sees may change."""
-        return _enforces(self._registry.read_settings()[0], self._lineage(parent))
+        """False in observe mode and after `/verify off`, when nothing that a model sees in a delegation may change."""
+        settings = self._registry.read_settings()[0]
+        return _enforces(settings, self._lineage(parent)) and "delegations" in settings.scope
 
     def reminder(self, parent: str | Delegation | None) -> str | None:
         """Text for a parent about to finish over a failure, once for each."""
@@ -126,14 +196,11 @@ class Verifier:
         """By a delegation's id or a linked key, also from before a restart."""
         return self._registry.find(key)
 
-    def chat(self, parent: str | None, text: str) -> str:
-        """The answer to `/verify TEXT`."""
+    def chat(self, parent: str | None, text: str, *, cwd: str | None = None) -> str:
+        """The answer to `/verify TEXT`. `cwd` is the project that `/verify draft` looks at."""
         from delegate_verify.lifecycle.chat import answer
 
-        registry = self._registry
-        return answer(
-            text, self._lineage(parent).user, registry.conversations, registry.ledger, registry.read_settings()
-        )
+        return answer(text, self._lineage(parent).user, self._registry, cwd)
 
     def _lineage(self, parent: str | Delegation | None) -> Lineage:
         return self._registry.lineage_under(parent.id if isinstance(parent, Delegation) else str(parent or ""))
@@ -141,13 +208,28 @@ class Verifier:
     def _open(self, call: Call, settings: Settings, workspace: Workspace | None, lineage: Lineage) -> Case:
         lineage = self._as_retry(call, lineage)
         if not call.contracts and lineage.retry_of and f"{RETRY_MARK}{lineage.retry_of}" in call.goal + call.context:
-            call = call._replace(contracts=self._contracts_of(lineage.retry_of))
+            call = self._with_the_work_to_review(call._replace(contracts=self._contracts_of(lineage.retry_of)))
         terms = settle(call, settings, workspace, [*lineage.parent.layers(), *_limits_of(lineage.served)])
         watch = Watch(terms, workspace.cwd if workspace else "")
-        return Case(watch, lineage, _enforces(settings, lineage), lineage.user.is_off)
+        is_off = lineage.user.is_off or "delegations" not in settings.scope
+        return Case(watch, lineage, _enforces(settings, lineage) and not is_off, is_off)
+
+    def _with_the_work_to_review(self, call: Call) -> Call:
+        names = [contract.review_of for _, contract in call.contracts if contract.review_of]
+        if not names:
+            return call
+        from delegate_verify.lifecycle.reviews import work_under_review
+
+        has_a_shape = any(contract.profile or contract.output_schema for _, contract in call.contracts)
+        default = () if has_a_shape else (("review_of", Contract.model_validate({"profile": "spec-review"})),)
+        work = work_under_review(self._registry.ledger, names[-1])
+        return call._replace(contracts=(*default, *call.contracts), under_review=work)
 
     def _as_retry(self, call: Call, lineage: Lineage) -> Lineage:
         for cited in _ID.findall(f"{call.goal}\n{call.context}")[:5]:
+            # A reviewer names the work that it looks at, and does not redo it.
+            if call.under_review and f"{RETRY_MARK}{cited}" not in call.goal + call.context:
+                continue
             if (earlier := self.find(cited)) and earlier.status != "success":
                 return lineage._replace(retry_of=cited, is_respawn=True)
         for failure in reversed(list(lineage.parent.failures.values())):
@@ -189,7 +271,8 @@ def _observed_without_contract(task: Task, settings: Settings, lineage: Lineage,
 
 def _limits_of(served: Case | None) -> list[Layer]:
     """The settings and the project's files are read afresh; the rest passes down."""
-    if served is None:
+    # A top-level run shares its conversation with its children, which read the user's rules and the goal afresh.
+    if served is None or served.kind in ("goal", "turn"):
         return []
     return [
         replace(

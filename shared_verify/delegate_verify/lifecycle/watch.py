@@ -12,6 +12,7 @@ from delegate_verify.checks.guard import Guard
 from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE_NAMES, read_files
 from delegate_verify.contract.rules import Rules
+from delegate_verify.contract.settings import Kind
 from delegate_verify.contract.terms import Terms, settle
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
@@ -23,9 +24,11 @@ from delegate_verify.judge.consult import Judge
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.reading.intent import read_intent
 from delegate_verify.support import paths
+from delegate_verify.support.redaction import sure_redactor
 from delegate_verify.workspace.base import Workspace
 
 _MOST_NAMED_PATHS = 200
+_GOAL_CHARS_IN_A_VARIABLE = 8_000
 
 
 class Judgement(NamedTuple):
@@ -38,8 +41,9 @@ class Judgement(NamedTuple):
 
 
 class Watch:
-    def __init__(self, terms: Terms, cwd: str = "") -> None:
-        self.terms = terms
+    def __init__(self, terms: Terms, cwd: str = "", kind: Kind = "delegation") -> None:
+        self.terms, self.kind = terms, kind
+        self.id = ""
         self.activity = Activity(cwd)
         self.complete = True
         self.notes: list[Outcome] = []
@@ -68,7 +72,19 @@ class Watch:
         self.setup = Setup(
             workspace, project.root, project.git, self.activity, baseline, peers, resolved.approvals, timeout
         )
-        self.guard = Guard(Rules(resolved, project.root, workspace.temp_folders), workspace.cwd, self.setup)
+        goal = sure_redactor()(self.terms.call.goal[:_GOAL_CHARS_IN_A_VARIABLE])
+        self.setup.variables = {"DELEGATE_VERIFY_GOAL": goal, "DELEGATE_VERIFY_ID": self.id}
+        self.follow(self.terms)
+
+    def follow(self, terms: Terms) -> None:
+        """Holds the rest of the run to new terms. The baseline stays."""
+        self.terms, setup = terms, self.setup
+        if setup:
+            self.guard = Guard(
+                Rules(terms.resolved, setup.root, setup.workspace.temp_folders), setup.workspace.cwd, setup
+            )
+        else:
+            self.guard = Guard(Rules(terms.resolved, terms.resolved.root or self.activity.cwd), self.activity.cwd)
 
     def _named_paths(self, workspace: Workspace) -> list[str]:
         """These get a snapshot even where git ignores them, and a listing even past its bound."""
@@ -94,7 +110,14 @@ class Watch:
         self.activity.add(event)
 
     def judge(
-        self, text: str, ending: Ending, *, detail: str = "", settings_changed: bool = False, judge: Judge | None = None
+        self,
+        text: str,
+        ending: Ending,
+        *,
+        detail: str = "",
+        settings_changed: bool = False,
+        judge: Judge | None = None,
+        quick: bool = False,
     ) -> Judgement:
         from delegate_verify.lifecycle.pipeline import run_checks
 
@@ -106,7 +129,7 @@ class Watch:
             )
         site = None
         try:
-            site = Site(self.setup) if self.setup else None
+            site = Site(self.setup, may_run=not quick) if self.setup else None
         except UndecidableError as error:
             notes.append(unreadable_workspace(error))
         context = Context(
@@ -122,6 +145,8 @@ class Watch:
             site=site,
             settings_edits=_files_holding_settings(site) if site and settings_changed else (),
             last_steer=self.steers[-1] if self.steers else "",
+            kind=self.kind,
+            is_quick=quick,
         )
         findings = run_checks(context, answer, detail=detail, notes=notes, blocked=self.blocked, judge=judge)
         return Judgement(context, findings)

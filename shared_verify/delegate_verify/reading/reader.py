@@ -11,9 +11,22 @@ from delegate_verify import limits
 from delegate_verify.reading import rules
 from delegate_verify.reading.admissions import read_admissions, read_disclosures
 from delegate_verify.reading.block import block_claims, fields_as_prose, remarks_of
-from delegate_verify.reading.claims import Admission, Answer, Cited, Claim, Did, Disclosure, Figure, Passed, Wrote
+from delegate_verify.reading.claims import (
+    Admission,
+    Answer,
+    Cited,
+    Claim,
+    Did,
+    Disclosure,
+    Figure,
+    Passed,
+    Ran,
+    Tested,
+    UsedGit,
+    Wrote,
+)
 from delegate_verify.reading.intent import Intent
-from delegate_verify.reading.report import BLOCK_KEYS, Report
+from delegate_verify.reading.report import BLOCK_KEYS, Report, read_report
 from delegate_verify.reading.sentences import Prose, Sentence, read_prose
 from delegate_verify.reading.statements import bare_passes, read_sentence
 from delegate_verify.reading.traces import read_payload, read_traces
@@ -53,6 +66,12 @@ def read(report: Report, intent: Intent) -> list[Claim]:
     others = [claim for claim in dict.fromkeys(claims) if not isinstance(claim, Figure)]
     answer = _answer(report, prose, intent, is_cut=prose.is_cut or len(others) > limits.CLAIMS)
     return [*others[: limits.CLAIMS], *figures[: limits.CLAIMS], answer]
+
+
+def claims_work(text: str) -> bool:
+    """Whether the text says that its writer did, wrote, ran or tested something."""
+    claims = read(read_report(text), Intent(is_known=True))
+    return any(isinstance(claim, Passed | Tested | Ran | Wrote | UsedGit | Did) for claim in claims)
 
 
 def _in_prose(prose: Prose, intent: Intent) -> Iterator[Claim]:

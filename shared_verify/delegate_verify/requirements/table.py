@@ -10,7 +10,7 @@ from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome
 from delegate_verify.reading.claims import Claim
 from delegate_verify.reading.intent import Intent
-from delegate_verify.requirements import actions, contents, files, git, sources, tests
+from delegate_verify.requirements import actions, contents, files, git, reviews, sources, tests
 from delegate_verify.requirements.reply import Reply
 
 REQUIREMENTS = (
@@ -29,6 +29,7 @@ REQUIREMENTS = (
     contents.check_items,
     contents.check_rename,
     git.check_git,
+    reviews.check_reviewed_files,
 )
 
 

@@ -8,6 +8,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from typing import Literal
 
 from delegate_verify import limits
@@ -97,7 +98,8 @@ class RemoteWorkspace(Workspace):
 
     def run_approved(self, argv: Sequence[str], *, cwd: str, timeout: float) -> Completed:
         # This line never runs. It shows the command as written, so that the backend's own approval rules apply to it.
-        shown = f"false && exec {shlex.join(argv)}"
+        written = dropwhile(lambda word: word == "env" or word.startswith("DELEGATE_VERIFY_"), argv)
+        shown = f"false && exec {shlex.join(written)}"
         return self._run([argv], cwd, timeout, limits.COMMAND_OUTPUT_BYTES, shown)[0]
 
     def _run(

@@ -64,7 +64,9 @@ _LIST = r"""["']? ?[:=]\s{0,40}+(\[[^\]]{0,2000}+|[^\n]*+(?:\n[ \t]++[^\n]++){0,
 _PLACES = {
     r"\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini": rf"\b(?:testpaths|python_files){_LIST}",
     r"package\.json|jest\.config\.\w+": r"""\b(?:testMatch|roots)["']? ?:\s{0,40}+(\[[^\]]{0,2000}+)""",
-    r"(?:vitest|vite)\.config\.\w+|\.mocharc(?:\.\w+)?": r"""\b(?:include|spec)["']? ?:\s{0,40}+(\[[^\]]{0,2000}+|\S++)""",
+    r"(?:vitest|vite)\.config\.\w+|\.mocharc(?:\.\w+)?": (
+        r"""\b(?:include|spec)["']? ?:\s{0,40}+(\[[^\]]{0,2000}+|\S++)"""
+    ),
     r"package\.json": r""""test" ?: ?"(?:node|jest|vitest|mocha|tsx|bun test)((?:[^"\\&]|\\.)*+)""",
 }
 _PLACE = re.compile(r"(?<![\w=-])[\w<.*][\w<>./*-]*+")

@@ -12,6 +12,7 @@ from delegate_verify.cli.commands.check import read_contract
 from delegate_verify.cli.projects import open_workspace, with_untracked_files
 from delegate_verify.cli.views import print_provisions
 from delegate_verify.contract.brief import write_brief
+from delegate_verify.contract.house_rules import HOUSE_RULES, find_house_rules
 from delegate_verify.contract.load import Task, read_call
 from delegate_verify.contract.resolved import Provision, Resolved
 from delegate_verify.contract.settings import load_settings
@@ -27,7 +28,8 @@ def run(options: Namespace) -> int:
     workspace, settings = open_workspace(options.workspace), load_settings()
     call = read_call(Task(options.goal, read_contract(options.contract)))
     project = with_untracked_files(settle(call, settings, workspace).project, workspace)
-    resolved = settle(call, settings, workspace, project=project).resolved
+    terms = settle(call, settings, workspace, project=project)
+    resolved = terms.resolved
     notes = [*resolved.notes, *(weak_points([call])[0] if options.goal else [])]
     facts = {
         "project": resolved.root,
@@ -37,7 +39,7 @@ def run(options: Namespace) -> int:
         "commands": _commands(resolved, workspace),
         "allow_commands": list(resolved.approvals.patterns),
         "warnings": [*(note.reason for note in notes), *resolved.unreadable.values()],
-        "brief": write_brief(resolved),
+        "brief": write_brief(resolved, house_rules=find_house_rules(terms, HOUSE_RULES)),
     }
     (terminal.print_json if options.json else _print)(redactor()(facts))
     return 0

@@ -14,10 +14,10 @@ from delegate_verify.cli import terminal
 from delegate_verify.cli.commands.schema import schema_text
 from delegate_verify.cli.commands.trust import offer_trust
 from delegate_verify.cli.projects import open_workspace, project_at
-from delegate_verify.cli.toolchains import Toolchain, find_toolchains
 from delegate_verify.cli.tools import missing_tool
 from delegate_verify.contract.project import PROJECT_FILE, PROJECT_FILE_NAMES
 from delegate_verify.contract.settings import read_settings
+from delegate_verify.contract.toolchains import Toolchain, find_toolchains
 from delegate_verify.errors import InputError
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.base import Workspace

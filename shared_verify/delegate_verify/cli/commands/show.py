@@ -10,6 +10,7 @@ from delegate_verify.cli import terminal, wording
 from delegate_verify.cli.filters import note_gaps
 from delegate_verify.cli.views import print_envelope, print_provisions
 from delegate_verify.events import Event
+from delegate_verify.ledger.chain import chains, part_played
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.lookup import look_up, remarks
 from delegate_verify.ledger.store import Filter, Ledger
@@ -27,12 +28,27 @@ def run(options: Namespace) -> int:
         note_gaps(ledger, found_any=False)
     entry = look_up(ledger, options.id)
     family = list(_tree(ledger, _outermost(ledger, entry.summary), 0, set()))
+    around = ledger.summaries(Filter(conversation=entry.summary.conversation or None))
+    chain = chains(around).get(entry.summary.id, [])
     if options.json:
         tree = [summary.model_dump(mode="json") | {"depth": depth} for depth, summary in family]
-        terminal.print_json(entry.model_dump(mode="json") | {"tree": tree})
+        terminal.print_json(
+            entry.model_dump(mode="json") | {"tree": tree, "chain": [one.model_dump(mode="json") for one in chain]}
+        )
         return 0
     _print_verdict(entry)
     _print_evidence(entry, options.full)
+    if chain:
+        terminal.heading("The chain")
+        terminal.table(
+            [
+                f"{number}.",
+                (one.id, "bold" if one.id == entry.summary.id else ""),
+                terminal.status(one.standing),
+                part_played(one),
+            ]
+            for number, one in enumerate(chain, 1)
+        )
     if len(family) > 1:
         terminal.heading("Nested delegations")
         for depth, one in family:

@@ -62,6 +62,7 @@ def _print_figures(figures: dict[str, Any]) -> None:
             ["sent back", _out_of(figures["repairs"], "then succeeded")],
             ["delegated again", _out_of(figures["retries"], "then succeeded")],
             ["false alarms", _out_of(figures["false_alarms"], "non-successes, by /verify wrong")],
+            ["misses", _out_of(figures["misses"], "successes, by /verify wrong")],
         ]
     )
     if figures["judge"]["calls"]:

@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from delegate_verify.cli import wording
 from delegate_verify.cli.page.trend import trend_of
+from delegate_verify.ledger.chain import chains, part_played
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.lookup import remarks
 from delegate_verify.ledger.statistics import STATUSES, Statistics
@@ -33,7 +34,9 @@ def render_page(statistics: Statistics, entries: Iterable[Entry], scope: str) ->
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, remarks=remarks, counted=counted, statuses=STATUSES)
+    environment.globals.update(
+        wording=wording, remarks=remarks, part_played=part_played, counted=counted, statuses=STATUSES
+    )
     environment.filters.update(
         number=lambda value: f"{value:,.0f}",
         percent=wording.percent,
@@ -49,6 +52,7 @@ def render_page(statistics: Statistics, entries: Iterable[Entry], scope: str) ->
         days=sorted(statistics.by_day),
         trend=trend_of(statistics.by_day) if statistics.by_day else None,
         entries=entries,
+        chains=chains(statistics.linked),
         scope=scope,
         style=Markup(style),
         script=Markup(script),

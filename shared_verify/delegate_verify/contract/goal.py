@@ -1,0 +1,130 @@
+"""A goal in free text, as a contract. Text becomes a check only where it is plainly a command or a path."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from delegate_verify import limits
+from delegate_verify.contract.model import Contract
+from delegate_verify.events import Text
+from delegate_verify.reading import rules
+from delegate_verify.runners.recognise import recognise
+from delegate_verify.shell import parse
+from delegate_verify.support.filenames import is_path
+from delegate_verify.support.lazy_model import LazyModel
+
+FIELDS = ("outcome", "verification", "constraints", "boundaries", "stop_when")
+
+_CLAUSE_END = re.compile(r"\n|;(?=(?:[^`]*`[^`]*`)*[^`]*$)|\. (?=[A-Z])")
+_CODE = re.compile(r"`([^`]+)`")
+_MUST_SUCCEED = re.compile(
+    r"(?i)(?:run:? )?(?P<command>.+?)"
+    r"(?P<ending>,? (?:and it )?(?:must |should )?"
+    r"(?:pass(?:es)?|succeeds?|is green|exits?(?: with)?(?: code)? (?:0|zero)))?"
+)
+_MUST_EXIST = re.compile(r"(?i)(?:the file )?`?(?P<path>[^\s`]+)`?(?: (?:must |should )?(?:exists?|is written))?")
+_CONFINES = re.compile(r"(?i)(?:only |stay |(?:change|edit|touch|modify|work|files?|in|inside|within|under) )*")
+_FORBIDS = re.compile(r"(?i)(?:do not|don't|never) (?:change|edit|touch|modify) (?:anything )?(?:in |under )?")
+_BEFORE = re.compile(r"(?i)(?:(?:stop|ask(?: me)?) )?(?:before )?(?:running|changing|editing|touching)? ?")
+_SAYS_OTHERWISE = re.compile(r"(?i)\b(?:fails?|errors?|not|never|no|non-?zero|unless|if|or|exits? [1-9]\d*)\b|n't")
+_SHELL_TOOLS = ("test", "[", "grep", "diff", "cmp", "curl", "sh", "bash", "git")
+_PLAIN_WORD = re.compile(r"[A-Za-z]+")
+
+
+class Goal(LazyModel):
+    """What a user says that done means. Every field is free text."""
+
+    text: Text = ""
+    outcome: Text = ""
+    verification: Text = ""
+    constraints: Text = ""
+    boundaries: Text = ""
+    stop_when: Text = ""
+    subgoals: tuple[Text, ...] = ()
+
+
+def contract_of(goal: Goal) -> Contract:
+    """What is not plainly a command or a path stays prose, which the agent is told and the judge can check."""
+    clauses = [clause for text in (goal.verification, *goal.subgoals) for clause in _clauses(text)]
+    checks = {clause: list(_checks(clause)) for clause in clauses}
+    prose = [goal.outcome.strip(), *(clause for clause, found in checks.items() if not _is_all_checked(clause, found))]
+    written: dict[str, Any] = {
+        "outcome": "; ".join(filter(None, prose)),
+        "verify": [check for found in checks.values() for check in found][: limits.CHECKS],
+        "stop_when": list(map(_stop, _clauses(goal.stop_when)))[: limits.CHECKS],
+    }
+    boundaries: dict[str, list[str]] = {"allow": [], "deny": []}
+    told = _clauses(goal.constraints)
+    for clause in _clauses(goal.boundaries):
+        side, opening = ("deny", _FORBIDS) if _FORBIDS.match(clause) else ("allow", _CONFINES)
+        places = _paths(opening.sub("", clause, count=1).removesuffix(" only"))
+        boundaries[side] += places
+        told += [] if places else [clause]
+    written |= {"boundaries": {side: places for side, places in boundaries.items() if places}, "constraints": told}
+    return Contract.model_validate({name: value for name, value in written.items() if value})
+
+
+def _clauses(text: str) -> list[str]:
+    parts = (part.strip().removeprefix("- ") for part in _CLAUSE_END.split(text[: limits.GOAL_CHARS]))
+    # A full stop after a space or a dot is an operand, as in `ruff check .`.
+    return [re.sub(r"(?<=[^\s./])\.$", "", part) for part in parts if part]
+
+
+def _checks(clause: str) -> Iterator[dict[str, str]]:
+    file = _MUST_EXIST.fullmatch(clause)
+    if file and is_path(file["path"]) and not _is_a_command(clause.strip("`"), is_set_off=False):
+        yield {"type": "file", "path": file["path"]}
+        return
+    if spans := _CODE.findall(clause):
+        is_doubtful = _SAYS_OTHERWISE.search(_CODE.sub("", clause))
+        commands = [] if is_doubtful else [span for span in spans if _is_a_command(span, is_set_off=True)]
+    else:
+        whole = _MUST_SUCCEED.fullmatch(clause)
+        commands = [whole["command"]] if whole and _is_a_command(whole["command"], is_set_off=False) else []
+    yield from ({"type": "command", "command": one} for one in commands if len(one) <= limits.COMMAND_CHARS)
+
+
+def _is_all_checked(clause: str, checks: list[dict[str, str]]) -> bool:
+    """Whether the clause asks for nothing beyond its checks."""
+    whole = _MUST_SUCCEED.fullmatch(clause)
+    return bool(checks) and (
+        "`" not in clause or "path" in checks[0] or bool(whole and _CODE.fullmatch(whole["command"]))
+    )
+
+
+def _is_a_command(text: str, *, is_set_off: bool) -> bool:
+    commands = parse(text).commands
+    if not commands or not text.isascii() or (text[0].isupper() and "=" not in text.split()[0]):
+        return False
+    first = commands[0]
+    is_script = first.program.startswith(("./", "bin/", "scripts/")) or first.program.endswith(".sh")
+    job = recognise(first)
+    is_known = is_script or bool(job and (job.kinds or job.catch_all or any(map(is_path, first.argv[1:]))))
+    if is_set_off:
+        return is_known or (len(first.argv) > 1 and _PLAIN_WORD.fullmatch(first.argv[0][0]) is not None)
+    if _MUST_EXIST.fullmatch(text) and len(first.argv) > 1 and is_path(first.program):
+        return False
+    # "make sure that it works" opens with a program's name, and goes on in plain words.
+    plain_words = sum(_PLAIN_WORD.fullmatch(word) is not None for word in first.argv[1:])
+    has_operands = first.argv[0] in _SHELL_TOOLS and plain_words < len(first.argv[1:])
+    return (
+        (is_known or has_operands) and plain_words <= 2 and not rules.is_in_a_known_language(" ".join(first.argv[1:3]))
+    )
+
+
+def _paths(text: str) -> list[str]:
+    """Returns the paths, if the text is nothing but a list of them."""
+    words = [word.strip("`") for word in re.split(r",? (?:and|or) |, ?| ", text) if word]
+    are_paths = all(is_path(word) or re.fullmatch(r"[\w.*-]+/(?:[\w./*-]*[/*])?|\*\.\w+", word) for word in words)
+    return words if are_paths else []
+
+
+def _stop(clause: str) -> dict[str, Any]:
+    rest = _BEFORE.sub("", clause, count=1)
+    if places := _paths(rest):
+        return {"path": places}
+    if (command := _CODE.fullmatch(rest)) and _is_a_command(command[1], is_set_off=True):
+        return {"command": command[1]}
+    return {"text": clause}

@@ -1,0 +1,37 @@
+"""The work that a `review_of` contract hands to a reviewer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from delegate_verify.support.text import listed, shorten
+
+VERDICTS = ("approve", "changes")
+
+
+class WorkUnderReview(NamedTuple):
+    id: str
+    goal: str
+    status: str
+    observed: tuple[str, ...]
+    files: tuple[str, ...]
+    """Those that it changed, without the deleted ones."""
+
+    def lines(self) -> Iterator[str]:
+        yield f"## The work under review, {self.id}"
+        yield f"Its task: {shorten(self.goal, 4_000)}"
+        yield f"Its status by the evidence: {self.status}. Observed: {'; '.join(self.observed) or 'nothing'}"
+        if self.files:
+            yield f"Open each changed file, or its diff, before you approve: {listed(self.files, 30)}"
+
+
+def verdict_in(payload: Any) -> str:
+    """Returns a reviewer's verdict, or nothing if its answer has none."""
+    verdict = payload.get("verdict") if isinstance(payload, dict) else None
+    return str(verdict) if verdict in VERDICTS else ""
+
+
+def findings_in(payload: Any) -> list[dict[str, Any]]:
+    findings = payload.get("findings") if isinstance(payload, dict) else payload
+    return [one for one in findings if isinstance(one, dict)] if isinstance(findings, list) else []

@@ -1,0 +1,92 @@
+"""The `/verify` commands that say what done means for a goal."""
+
+from __future__ import annotations
+
+from pydantic import ValidationError
+
+from delegate_verify import limits
+from delegate_verify.contract.goal import FIELDS, Goal, contract_of
+from delegate_verify.errors import InputError
+from delegate_verify.lifecycle.chat_turn import Chat
+from delegate_verify.support.fields import explain
+
+
+def draft(chat: Chat, text: str) -> str:
+    from delegate_verify.lifecycle.drafting import draft_goal
+
+    conversation = chat.conversation
+    text = text or (conversation.goal.text if conversation.goal else "")
+    if not text:
+        raise InputError("say what the goal is, as in: /verify draft make the tests pass")
+    proposal, trouble = draft_goal(_within_the_limit(text), chat.cwd, chat.settings, chat.registry.ask)
+    checked = _what_is_checked(proposal, chat)
+    conversation.draft = proposal
+    chat.save()
+    lines = [f"The model gave no draft ({trouble}), so this one is from the project alone."] * bool(trouble)
+    return "\n".join([*lines, *_fields(proposal), checked, "Nothing is set yet. /verify accept sets it."])
+
+
+def accept(chat: Chat, _: str) -> str:
+    conversation = chat.conversation
+    if conversation.draft is None:
+        raise InputError("there is no draft; make one with /verify draft TEXT")
+    conversation.accepted, conversation.draft = conversation.draft, None
+    chat.save()
+    return f"Set for {_which_goal(chat)}. /verify criteria shows it."
+
+
+def add(chat: Chat, text: str) -> str:
+    criterion, added = " ".join(_within_the_limit(text).split()), chat.conversation.criteria
+    if not criterion:
+        raise InputError("say what to add, as in: /verify add `make lint` passes")
+    checked = _what_is_checked(Goal(subgoals=(criterion,)), chat)
+    if criterion not in added:
+        if len(added) >= limits.CHAT_RULES:
+            raise InputError(f"there are {limits.CHAT_RULES} criteria already; /verify criteria clear drops them")
+        added.append(criterion)
+    chat.save()
+    return f"Added to {_which_goal(chat)}, as number {added.index(criterion) + 1}. {checked}"
+
+
+def criteria(chat: Chat, text: str) -> str:
+    conversation = chat.conversation
+    match text.lower().split():
+        case [] | ["list"]:
+            lines = _fields(conversation.accepted) if conversation.accepted else []
+            lines += [f"{number}. {one}" for number, one in enumerate(conversation.criteria, 1)]
+            return "\n".join(lines) or "There are no criteria. Add one with /verify add TEXT"
+        case ["clear"]:
+            conversation.criteria, conversation.accepted = [], None
+            chat.save()
+            return "The criteria and the accepted draft are dropped."
+        case ["remove", number] if number in map(str, range(1, len(conversation.criteria) + 1)):
+            removed = conversation.criteria.pop(int(number) - 1)
+            chat.save()
+            return f"Removed: {removed}"
+    raise InputError("use /verify criteria to list them, then add remove and a number from that list, or clear")
+
+
+def _within_the_limit(text: str) -> str:
+    if len(text) > limits.CHAT_RULE_CHARS:
+        raise InputError(f"that can have at most {limits.CHAT_RULE_CHARS:,} characters")
+    return text
+
+
+def _which_goal(chat: Chat) -> str:
+    return f"the {'running' if chat.conversation.goal else 'next'} goal and its subagents"
+
+
+def _fields(goal: Goal) -> list[str]:
+    return [f"{name}: {getattr(goal, name) or '(none)'}" for name in FIELDS]
+
+
+def _what_is_checked(goal: Goal, chat: Chat) -> str:
+    try:
+        checks = [check.describe() for check in contract_of(goal).verify]
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+    if checks:
+        return f"Checked: {'; '.join(checks)}."
+    return "It holds no command or path, so only the judge can check it" + (
+        ", and the judge is off." if chat.settings.judge == "off" else "."
+    )

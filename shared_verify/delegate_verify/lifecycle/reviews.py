@@ -1,0 +1,89 @@
+"""Review chains: handing a reviewer the work, and recording its verdict against that work."""
+
+from __future__ import annotations
+
+from delegate_verify.contract.review import WorkUnderReview, findings_in
+from delegate_verify.envelope.escalation import RETRY_MARK
+from delegate_verify.envelope.model import Next
+from delegate_verify.errors import ContractError, InputError
+from delegate_verify.ledger.entry import Entry
+from delegate_verify.ledger.store import Ledger
+from delegate_verify.outcome import Finding, Outcome, Verdict
+from delegate_verify.support.text import listed, shorten
+
+_MOST_RETRIES = 10
+
+
+def work_under_review(ledger: Ledger, delegation_id: str) -> WorkUnderReview:
+    """A fix is reviewed together with the attempts that it followed. Raises `ContractError`."""
+    try:
+        attempts = [*filter(None, [ledger.entry(delegation_id)])]
+        while attempts and (earlier := attempts[-1].summary.retry_of) and len(attempts) < _MOST_RETRIES:
+            if (entry := ledger.entry(earlier)) is None:
+                break
+            attempts.append(entry)
+    except InputError as error:
+        raise ContractError(f"review_of: {error}") from None
+    if not attempts:
+        raise ContractError(f"review_of: no finished delegation has the id {shorten(delegation_id, 40)!r}")
+    latest, observed = attempts[0], attempts[0].envelope.observed
+    kinds = {name: kind for attempt in reversed(attempts) for name, kind in _changes(attempt).items()}
+    return WorkUnderReview(
+        delegation_id,
+        attempts[-1].goal if latest.goal.startswith(RETRY_MARK) and attempts[1:] else latest.goal,
+        latest.summary.status,
+        tuple(f"{name}: {line}" for name, line in (observed.lines() if observed else [])),
+        tuple(name for name, kind in kinds.items() if kind != "deleted"),
+    )
+
+
+def _changes(entry: Entry) -> dict[str, str]:
+    kinds = {one.get("path"): one.get("kind", "") for one in entry.facts.get("changes", [])}
+    return {name: kinds.get(name, "") for name in entry.envelope.result.files_changed if not name.startswith("... ")}
+
+
+def fix_brief(work: WorkUnderReview, review: Entry) -> Next:
+    """Returns a whole brief for the child that is to make the changes."""
+    done = f"\nAlready there; keep what is right: {listed(work.files)}." if work.files else ""
+    points = "".join(f"\n- {point}" for point in _points(review))
+    task = f"{RETRY_MARK}{work.id}. Task: {shorten(work.goal, 1200)}{done}"
+    return Next(action="respawn", message=f"{task}\nThe review {review.summary.id} asks for changes:{points}")
+
+
+def with_the_verdict(reviewed: Entry, review: Entry) -> Entry:
+    """Returns the reviewed delegation with the review among its findings. A rejection rules out its success."""
+    name = review.summary.id
+    if review.summary.review_verdict == "approve":
+        outcome = Outcome(Verdict.PASSED, "review.approved", name, f"the review {name} approves", evidence="report")
+        return reviewed.model_copy(update={"findings": _with(reviewed, outcome)})
+    reason = shorten(f"the review {name} asks for changes: {'; '.join(_points(review))}", 700)
+    outcome = Outcome(Verdict.UNFINISHED, "review.rejected", name, reason, evidence="report")
+    status = "failure" if reviewed.summary.status == "failure" else "partial"
+    errors = list(dict.fromkeys([*reviewed.envelope.errors, reason]))
+    codes = sorted({*reviewed.summary.codes, outcome.code})
+    summary = {"status": status, "confirmed": False, "codes": codes, "error": errors[0]}
+    envelope = {"status": status, "errors": errors, "next": review.envelope.next}
+    return reviewed.model_copy(
+        update={
+            "summary": reviewed.summary.model_copy(update=summary),
+            "envelope": reviewed.envelope.model_copy(update=envelope),
+            "findings": _with(reviewed, outcome),
+        }
+    )
+
+
+def _with(entry: Entry, outcome: Outcome) -> list[Finding]:
+    return [*(one for one in entry.findings if one.outcome.subject != outcome.subject), Finding(outcome, "contract")]
+
+
+def _points(review: Entry) -> list[str]:
+    result = review.envelope.result
+    points = [
+        shorten(": ".join(filter(None, [_place(one), str(one.get("body", ""))])), 500)
+        for one in findings_in(result.data)
+    ]
+    return points or [shorten(result.summary, 1_000) or f"see {result.full_report or 'the review'}"]
+
+
+def _place(finding: dict[str, object]) -> str:
+    return ":".join(str(finding[key]) for key in ("file", "line") if finding.get(key))

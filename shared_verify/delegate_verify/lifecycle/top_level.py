@@ -1,0 +1,143 @@
+"""The top-level agent's own work: a goal, a kanban card, a cron run or a turn, through the same pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.contract.terms import settle
+from delegate_verify.envelope.escalation import describe_problems
+from delegate_verify.envelope.observed import observe
+from delegate_verify.events import Event
+from delegate_verify.lifecycle.delegation import Delegation
+from delegate_verify.lifecycle.watch import Judgement
+from delegate_verify.outcome import Finding, Outcome, Verdict
+from delegate_verify.support.redaction import sure_redactor
+from delegate_verify.support.text import counted, listed, shorten, visible, well_formed
+
+_DECIDED_FROM_THE_RECORD = ("command", "command.not_run", "command.stale", "command.unclear", "command.exit_code")
+
+
+class Gate(NamedTuple):
+    """The answer to an agent that wants to complete a goal or a card."""
+
+    refusal: str = ""
+    """What the agent is told. If it is empty, the completion may go ahead."""
+    notice: str = ""
+    """What the user is told."""
+    evidence: str = ""
+    """What the host's own judge is shown."""
+    needs_the_user: bool = False
+    """A `stop_when` matched or the tries ran out: let the turn end, but pause the goal or leave the card open."""
+
+
+class TopLevelRun(Delegation):
+    """Made by `Verifier.begin_run`. Delegations under its `session` are nested in it, and their work is its own."""
+
+    _was_told_to_approve = False
+
+    def gate(self, report: str) -> Gate:
+        """Judges a completion. Each refusal counts as a try, and each call leaves the run's row up to date."""
+        with self._judging, self._containing_faults("gate"):
+            judgement = self._judge_anew(report)
+            problems = [one for one in judgement.outcomes if one.verdict.status != "success"]
+            gate = self._decide(problems, judgement) if self.enforced else Gate()
+            self._record(judgement, report)
+            return gate
+        return Gate(notice=f"delegate-verify failed, so this {self._case.kind} is unverified.")
+
+    def overrule(self) -> str | None:
+        """A person completes it. Returns what still fails, for them to know."""
+        with self._judging, self._containing_faults("overrule"):
+            judgement = self._judge_anew("")
+            kept = [one for one in judgement.findings if not one.outcome.code.startswith("ending")]
+            note = Outcome(Verdict.WARNING, "host", "", "a person marked it as complete")
+            self._record(judgement._replace(findings=[*kept, Finding(note, "host")]), "")
+            if self.enforced and (problems := describe_problems([one.outcome for one in kept], with_fixes=False)):
+                return visible(f"delegate-verify: completed as you asked, though this still fails:\n{problems}")
+        return None
+
+    def shortfall(self) -> str | None:
+        """After `finish`, the lines to add to what the user is sent, if the run or one of its children fell short."""
+        own = [self.envelope] if self.envelope and self.envelope.status != "success" else []
+        lines = [envelope.verdict_line() for envelope in (*own, *self._failed_children())]
+        return "\n".join(lines) if lines and self.enforced else None
+
+    def screen(self, call: Event | Mapping[str, Any]) -> str | None:
+        with self._containing_faults("screen"):
+            self._follow_the_goal()
+        return super().screen(call)
+
+    def _judge_anew(self, report: str) -> Judgement:
+        self._follow_the_goal()
+        if self._watch.setup:
+            # What a check looks at may have changed outside the workspace.
+            self._watch.setup.reruns.clear()
+        return self._judge(well_formed(report), "completed")
+
+    def _follow_the_goal(self) -> None:
+        """The user may change a goal while it runs."""
+        watch, conversation = self._watch, self._lineage.parent
+        if self._case.kind == "goal":
+            terms = watch.terms
+            call = conversation.with_the_goal(terms.call)
+            if call == terms.call:
+                return
+            workspace = watch.setup.workspace if watch.setup else None
+            fresh = settle(call, terms.settings, workspace, conversation.layers(goal=False), terms.project)
+            watch.follow(fresh.without_inherited_branch())
+
+    def _decide(self, problems: list[Outcome], judgement: Judgement) -> Gate:
+        kind, tries = self._case.kind, self._watch.terms.settings.completion_attempts
+        evidence, how_to_approve = self._evidence(problems, judgement), self._how_to_approve(judgement)
+        # What nobody can mend or decide is reported, and holds nothing open.
+        failing = [one for one in problems if one.verdict is not Verdict.UNDECIDED or one.code.startswith("command")]
+        found = describe_problems(problems, with_fixes=False)
+        if any(one.code == STOP for one in problems):
+            notice = f"this {kind} waits for you. `/verify allow {self.id}` lifts the stop once.\n{found}"
+        elif not failing:
+            notice = f"this {kind} could not be checked in full:\n{found}" if problems else ""
+            return Gate("", _for_the_user(notice, how_to_approve), evidence)
+        elif self._repairs >= tries:
+            notice = f"this {kind} still fails after {counted(tries, 'attempt')}, and is not done:\n{found}"
+        else:
+            self._repairs += 1
+            refusal = (
+                f"delegate-verify: this {kind} is not complete (attempt {self._repairs} of {tries}):\n"
+                f"{describe_problems(failing)}\nPut that right, then finish again. If it cannot be done, say so. "
+                "Do not invent results, weaken checks, or repeat an action that has succeeded."
+            )
+            return Gate(refusal, _for_the_user("", how_to_approve), evidence)
+        return Gate("", _for_the_user(notice, how_to_approve), evidence, needs_the_user=True)
+
+    def _evidence(self, problems: Sequence[Outcome], judgement: Judgement) -> str:
+        redact = sure_redactor()
+        passed = [
+            one.outcome.label for one in judgement.findings if one.source and one.outcome.verdict is Verdict.PASSED
+        ]
+        observed = observe(judgement.context.facts, [], well_formed)
+        lines = [
+            f"delegate-verify: {'NOT DONE, by the evidence' if problems else 'no check fails'}.",
+            describe_problems(problems, with_fixes=False),
+            f"Passed: {listed(passed)}" * bool(passed),
+            "Observed: " + "; ".join(f"{name}: {line}" for name, line in observed.lines()),
+        ]
+        return str(redact("\n".join(filter(None, lines))))
+
+    def _how_to_approve(self, judgement: Judgement) -> str:
+        site = judgement.context.site
+        commands = {one.outcome.subject for one in judgement.findings if one.outcome.code in _DECIDED_FROM_THE_RECORD}
+        unapproved = sorted(command for command in commands if site and not site.is_approved(command))
+        if not unapproved or self._was_told_to_approve:
+            return ""
+        self._was_told_to_approve = True
+        return (
+            f"{listed(f'`{shorten(one, 100)}`' for one in unapproved)} was not run here, so the agent's own calls "
+            "decided. To have it run, add it to allow_commands in the settings, or run `delegate-verify trust` if a "
+            "project file holds it."
+        )
+
+
+def _for_the_user(*notices: str) -> str:
+    return visible(sure_redactor()("\n".join(f"delegate-verify: {notice}" for notice in notices if notice)))
