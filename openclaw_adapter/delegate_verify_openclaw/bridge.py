@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from delegate_verify import ContractError, Delegation, Envelope, Verifier
-from delegate_verify.hosts.api import ARGUMENT_SCHEMA, PARENT_GUIDE, Ending
+from delegate_verify.hosts.api import ARGUMENT_SCHEMA, PARENT_GUIDE, Ending, cut_middle, limits
 from delegate_verify_openclaw import held
+from delegate_verify_openclaw.effects import PARENT_ONLY
 from delegate_verify_openclaw.rpc import Json, RpcError
 from delegate_verify_openclaw.tool_calls import Call, Translator
 from delegate_verify_openclaw.workspace import GatewayWorkspace
@@ -18,7 +19,9 @@ from delegate_verify_openclaw.workspace import GatewayWorkspace
 UNKNOWN_CHILD = -32000
 LOST = "it was restarted or down while the subagent worked"
 GUIDE = (
-    f"{PARENT_GUIDE} `sessions_spawn` also takes an optional `contract` argument, which its own schema does not list: "
+    f"{PARENT_GUIDE} Only children of `sessions_spawn` are verified. They never get `message`, `automations`, "
+    "`sessions_send` or `gateway`, so do those steps yourself. "
+    "`sessions_spawn` also takes an optional `contract` argument, which its own schema does not list: "
     + json.dumps(ARGUMENT_SCHEMA, separators=(",", ":"))
 )
 
@@ -123,6 +126,18 @@ class Bridge:
         entry = self._child(child)
         for event in entry.translator.after(Call.read(call)):
             entry.delegation.record(event)
+            if event.blocked and event.tool in PARENT_ONLY:
+                reason = f"the child tried `{event.tool}`, which OpenClaw gives to no subagent; do that step yourself"
+                entry.delegation.note_warning(reason)
+
+    def amend(self, child: str, text: str) -> None:
+        self._child(child).delegation.amend(text)
+
+    def note_given(self, child: str, text: str) -> None:
+        self._child(child).delegation.note_given(cut_middle(text, limits.REPORT_CHARS))
+
+    def note_stop(self, child: str) -> None:
+        self._child(child).delegation.note_stop()
 
     def note_fault(self, child: str, reason: str) -> None:
         self._child(child).delegation.note_fault(reason)

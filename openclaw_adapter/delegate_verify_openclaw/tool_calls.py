@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from delegate_verify import Event
+from delegate_verify_openclaw.effects import BOOKKEEPING, effect_of
+from delegate_verify_openclaw.tool_output import output_of
 
 Json = dict[str, Any]
 
@@ -18,6 +20,9 @@ _DELEGATING = {"sessions_spawn", "sessions_send", "spawn_agent"}
 _PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 _FETCH_STATUS = re.compile(r"Web fetch failed \((\d{3})\)")
 _NEVER_RAN = re.compile(r"^exec (denied|preflight|host)\b|(command|tool|call) (was not executed|did not run)", re.I)
+_NOT_STARTED = re.compile(r'Unknown tool id: |Invalid arguments for tool "|Tool \S+ not found$')
+_UNANSWERED = re.compile(r"Aborted$|MCP error -3200[01]: (Connection closed|Request timed out)")
+_FAILED = ("error", "blocked")
 
 
 def _string(values: Json, *names: str) -> str:
@@ -34,7 +39,10 @@ def as_object(value: Any) -> Json:
 
 @dataclass(frozen=True)
 class Call:
-    """`text`, `details` and `error` are its result. `kind` is set for a Code Mode script, which is also named exec."""
+    """`text`, `details` and `error` are its result, unless it was cut off before it had one.
+
+    `kind` is set for a Code Mode script, which is also named exec.
+    """
 
     id: str
     tool: str
@@ -43,11 +51,25 @@ class Call:
     text: str = ""
     details: Json = field(default_factory=dict)
     error: str = ""
+    is_cut_off: bool = False
 
     @classmethod
     def read(cls, raw: Json) -> Call:
         texts = {name: _string(raw, name) for name in ("id", "tool", "kind", "text", "error")}
-        return cls(params=as_object(raw.get("params")), details=as_object(raw.get("details")), **texts)
+        params, details = as_object(raw.get("params")), as_object(raw.get("details"))
+        return cls(params=params, details=details, is_cut_off=raw.get("is_cut_off") is True, **texts)
+
+    @property
+    def was_refused(self) -> bool:
+        """The child has no such tool, or its arguments did not fit."""
+        return bool(_NOT_STARTED.match(self.error))
+
+    def unwrapped(self) -> Call:
+        """A call that Tool Search refuses is reported only as its wrapper."""
+        if self.tool != "tool_call" or not self.was_refused:
+            return self
+        tool = _string(self.params, "id", "name").rpartition(":")[2]
+        return replace(self, tool=tool, params=as_object(self.params.get("args", self.params.get("input"))))
 
 
 class Translator:
@@ -65,7 +87,8 @@ class Translator:
         return [Event(**fields) for fields in self._intents(call)]
 
     def after(self, call: Call) -> list[Event]:
-        events = [Event(**fields | self._result(call, fields)) for fields in self._intents(call)]
+        call = call.unwrapped()
+        events = [Event(**self._placed(call, fields | self._result(call, fields))) for fields in self._intents(call)]
         self._scripts.discard(call.id)
         if call.tool == "structured_output" and call.details.get("status") == "recorded":
             self._structured = json.dumps(call.params.get("result"), ensure_ascii=False)
@@ -77,7 +100,7 @@ class Translator:
 
     def _intents(self, call: Call) -> list[Json]:
         tool, params = call.tool, call.params
-        if tool in _NO_EVIDENCE or call.id in self._scripts or (tool == "exec" and "code" in params):
+        if tool in _NO_EVIDENCE | BOOKKEEPING or call.id in self._scripts or (tool == "exec" and "code" in params):
             return []
         base = {"id": call.id, "tool": tool, "cwd": self.cwd}
         if tool == "apply_patch" and (writes := _patched_files(_string(params, "input", "patch", "command"))):
@@ -100,24 +123,45 @@ class Translator:
             old = "\n".join(_string(edit, "oldText", "old_string") for edit in edits)
             new = "\n".join(_string(edit, "newText", "new_string") for edit in edits)
             return {"kind": "write", "path": path, "old_text": old, "new_text": new}
+        described = {"args": params, "effect": effect_of(tool, params)}
         if url and tool in ("web_fetch", "browser"):
-            return {"kind": "fetch", "url": url}
-        return {"kind": "delegate" if tool in _DELEGATING else "other", "path": path}
+            return described | {"kind": "fetch", "url": url}
+        return described | {"kind": "delegate" if tool in _DELEGATING else "other", "path": path}
+
+    def _placed(self, call: Call, fields: Json) -> Json:
+        """A command on a node is screened like any other, but says nothing about the files of this machine."""
+        if fields["kind"] == "command" and self.cwd and call.params.get("host") == "node":
+            return fields | {"kind": "other", "command": "", "cwd": "", "args": call.params}
+        return fields
 
     def _result(self, call: Call, intent: Json) -> Json:
+        if call.is_cut_off:
+            return {}
+        if call.was_refused:
+            return {"ok": False, "blocked": True, "output": call.error}
         details = call.details
         status = details.get("status")
-        result = {"ok": not call.error and status not in ("error", "blocked"), "output": call.text or call.error}
+        ok = not (call.error or status in _FAILED or details.get("error") or details.get("ok") is False)
+        result: Json = {"ok": ok, "output": output_of(call.tool, call.text or call.error, details)}
         if intent["kind"] == "command":
             return result | self._command_result(call, intent)
         if call.tool == "process" and status != "running" and "exitCode" in details:
             # A background command's exit code comes only with a later poll.
             launch = self._running.pop(_string(details, "sessionId") or _string(call.params, "sessionId"), None)
             return result | (launch | self._command_result(call, launch) if launch else {})
-        if intent["kind"] == "fetch":
-            refusal = _FETCH_STATUS.search(call.error or ("" if result["ok"] else call.text))
+        if call.tool == "web_fetch":
+            refusal = None if ok else _FETCH_STATUS.search(f"{call.error}\n{call.text}")
             return result | {"status": int(refusal[1]) if refusal else _integer(status)}
-        return result
+        if intent["kind"] == "other" and intent["effect"] != "reads" and _UNANSWERED.match(call.error):
+            # The mail may have gone out, though no answer came back.
+            return result | {"ok": None}
+        if intent["kind"] == "fetch" and ok:
+            # The browser reports an error page as it does any other, with no HTTP status.
+            return result | {"ok": None}
+        if "mcpOperation" in details:
+            # A server's resources and prompts.
+            return result | {"effect": "reads"}
+        return result | {"background": details.get("async") is True and status == "started"}
 
     def _command_result(self, call: Call, intent: Json) -> Json:
         details = call.details

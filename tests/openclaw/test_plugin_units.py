@@ -3,17 +3,19 @@
 import json
 import os
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from delegate_verify.envelope.model import Envelope
+from delegate_verify.ledger.store import Ledger
 from delegate_verify_openclaw.commands.plugin_files import wanted_files, write_files
 from delegate_verify_openclaw.commands.transcript import _HELD
 
 pytestmark = pytest.mark.openclaw
 
 PRELUDE = """
-import { HELD } from "./child.js";
+import { HELD, record, screen } from "./child.js";
 import { settle } from "./ending.js";
 import { quoteRewriter } from "./quotes.js";
 import { beginSpawn, claim, noteReceipt } from "./spawn.js";
@@ -63,6 +65,24 @@ def test_both_processes_forget_old_children(node):
         say([sizes, await ask(first), await ask(childAt("child 249"))]);
     """)
     assert (sizes, first, last) == ([200, 200, 200, 0], -32000, "known")
+
+
+def test_a_verdict_waits_for_a_result_that_comes_after_the_answer(node, tmp_path):
+    verdict = node("""
+        await spawn("a");
+        accept("a");
+        const child = Object.assign(childAt("a"), { brief: Promise.resolve("") });
+        const [late, lost] = ["late", "lost"].map((name) => ({ toolName: name, toolCallId: name, params: {} }));
+        await Promise.all([screen(child, late), screen(child, lost)]);
+        Object.assign(child.turn, { runId: "a", report: "Oak." });
+        const settled = settle(child);
+        await new Promise(setImmediate);
+        record(child, { ...late, result: "Done." });
+        await settled;
+        say(child.verdict.id);
+    """)
+    with closing(Ledger(tmp_path / "dv")) as ledger:
+        assert [(event.tool, event.ok) for event in ledger.entry(verdict).events] == [("late", True), ("lost", None)]
 
 
 def test_with_no_python_the_spawn_goes_on_and_the_report_arrives_unverified(node):

@@ -72,6 +72,58 @@ def test_a_failed_fetch_has_its_status_in_the_error():
     assert [(failed.ok, failed.status), (page.ok, page.status)] == [(False, 500), (True, 200)]
 
 
+@pytest.mark.parametrize(
+    ("tool", "params", "effect"),
+    [
+        ("pdf", {"pdfs": ["https://example.test/a.pdf"]}, "reads"),
+        ("memory_store", {"text": "Dana likes tea."}, "reads"),
+        ("browser", {"action": "snapshot"}, "reads"),
+        ("browser", {"action": "act", "request": {"kind": "hover"}}, "reads"),
+        ("browser", {"action": "act", "kind": "click", "ref": "e3"}, None),
+        ("automations", {"action": "list"}, "reads"),
+        ("automations", {"action": "add"}, "acts"),
+        ("automations", {"action": ["add"]}, None),
+        ("image_generate", {"action": "status"}, "reads"),
+        ("todo__add_item", {"action": "list"}, None),
+        ("sessions_spawn", {"task": "Help."}, None),
+    ],
+)
+def test_a_call_keeps_its_arguments_and_has_an_effect_only_where_that_is_known(tool, params, effect):
+    [event] = translate(tool, params)
+    assert (event.args, event.effect) == (params, effect)
+
+
+def test_a_page_that_the_browser_opened_may_be_an_error_page():
+    params = {"action": "navigate", "targetUrl": "https://example.test"}
+    [opened], [failed] = translate("browser", params, details={"ok": True}), translate("browser", params, error="dns")
+    assert (opened.kind, opened.url, opened.ok, failed.ok) == ("fetch", "https://example.test", None, False)
+
+
+def test_a_picture_is_made_in_the_background():
+    [event] = translate("image_generate", {"prompt": "A fox."}, details={"async": True, "status": "started"})
+    assert (event.effect, event.ok, event.background) == ("acts", True, True)
+
+
+@pytest.mark.parametrize("result", [{"is_cut_off": True}, {"error": "MCP error -32001: Request timed out"}])
+def test_a_call_that_got_no_answer_may_have_done_its_work(result):
+    [event] = translate("mail__send", {"to": "dana@example.test"}, **result)
+    assert (event.ok, event.blocked) == (None, False)
+
+
+def test_a_command_on_a_node_is_screened_but_is_no_evidence_about_this_machine():
+    params = {"command": "touch a.txt", "host": "node"}
+    [planned] = Translator("/repo").before(Call("c", "exec", params))
+    [event] = translate("exec", params, details={"exitCode": 1, "aggregated": "denied"})
+    assert planned.command == "touch a.txt"
+    assert (event.kind, event.command, event.args, event.exit_code, event.output) == ("other", "", params, 1, "denied")
+
+
+def test_in_history_a_forked_child_was_shown_more_than_its_record_holds():
+    said = [("toolResult", "A link."), ("user", "[Subagent Context]\n[Subagent Task]\nCite it."), ("assistant", "Ok.")]
+    entries = [{"message": {"role": role, "content": text}} for role, text in said]
+    assert [read_run(Session("s"), each).complete for each in (entries, entries[1:])] == [False, True]
+
+
 def test_wrappers_and_scripts_are_not_commands():
     translator = Translator()
     script = Call("c", "exec", {"command": "await read()"}, kind="code_mode_exec")

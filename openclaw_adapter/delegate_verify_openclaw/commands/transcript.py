@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from delegate_verify_openclaw.tool_calls import Call, Json, Translator, as_objec
 _TASK_START = "[Subagent Task]\n"
 _TASK_END = "\n\nBegin. Execute the assigned task to completion."
 _HELD = "[delegate-verify is holding this report."
+_ROUTING_NOTE = re.compile(r"^\[Inter-session message\].*\n.*\n")
 _SILENT = ("", "NO_REPLY", "ANNOUNCE_SKIP", "REPLY_SKIP")
 _ENDINGS: dict[str, Ending] = {
     "failed": "error",
@@ -54,12 +56,15 @@ def read_run(session: Session, entries: Iterable[Any]) -> Run | None:
     translator = Translator()
     events = [event for call in _calls(own) for event in translator.after(call)]
     report = next((answer for answer in reversed(answers) if answer.strip().upper() not in _SILENT), "")
+    steers = [_ROUTING_NOTE.sub("", _text(message)) for message in own if _is_steer(message)]
+    # A run has no place for the tool results that a forked child was shown.
+    is_forked = any(message.get("role") == "toolResult" for message in messages[: starts[-1]])
     return Run(
         id=session.key or session.id,
-        goal=goal,
+        goal="\n\n".join([goal, *steers]),
         final_message=translator.whole_report(report),
         ending="completed" if status == "done" else _ENDINGS.get(status or str(last.get("stopReason")), "completed"),
-        complete=session.is_embedded and last.get("api") != "cli" and len(events) <= limits.EVENTS,
+        complete=session.is_embedded and not is_forked and last.get("api") != "cli" and len(events) <= limits.EVENTS,
         events=events[-limits.EVENTS :],
         model=str(last.get("model") or ""),
     )
@@ -67,6 +72,14 @@ def read_run(session: Session, entries: Iterable[Any]) -> Run | None:
 
 def _is_task(text: str) -> bool:
     return _TASK_START in text and "[Subagent Context]" in text and "Child completion results:" not in text
+
+
+def _source_tool(message: Json) -> str:
+    return str(as_object(message.get("provenance")).get("sourceTool"))
+
+
+def _is_steer(message: Json) -> bool:
+    return message.get("role") == "user" and _source_tool(message) == "sessions_send"
 
 
 def _blocks(message: Json) -> list[Json]:
@@ -88,7 +101,7 @@ def _until_follow_up(messages: list[Json]) -> Iterator[Json]:
     """The work up to the result that the parent was given. The child's own children may wake it on the way."""
     has_answered = False
     for message in messages:
-        is_wake = str(as_object(message.get("provenance")).get("sourceTool")).startswith("subagent_")
+        is_wake = _source_tool(message).startswith("subagent_")
         if message.get("role") == "user" and has_answered and not is_wake:
             return
         if message.get("role") == "assistant":
@@ -111,6 +124,7 @@ def _calls(messages: list[Json]) -> Iterator[Call]:
 
 def _call(head: Json, params: Any, result: Json) -> Call:
     text = _text(result)
-    error = (text or "failed") if head.get("isError") else ""
+    details = as_object(result.get("details"))
+    error = str(details.get("error") or text or "failed") if head.get("isError") else ""
     names = {"id": head.get("toolCallId"), "tool": head.get("toolName")}
-    return Call.read(names | {"params": params, "text": text, "details": result.get("details"), "error": error})
+    return Call.read(names | {"params": params, "text": text, "details": details, "error": error})

@@ -1,5 +1,6 @@
 // A child's turns: its brief, its tool calls, and the report that is held back.
-import { blocksOf, isAnswer, isSilent, textOf } from "./host.js";
+import { setTimeout as delay } from "node:timers/promises";
+import { blocksOf, isAnswer, isSilent, routedTextOf, textOf } from "./host.js";
 import { attach } from "./spawn.js";
 import {
   announces,
@@ -19,6 +20,8 @@ export const HELD =
 const FOLLOW_UP =
   "delegate-verify wrapped your earlier answers in JSON envelopes. Answer as usual, and never write an envelope.";
 export const CHECK_MS = 570_000;
+const RESULT_POLLS = 40;
+const RESULT_POLL_MS = 50;
 
 /** @typedef {import("./state.js").Child} Child */
 /** @typedef {{kind?: string, sourceSessionKey?: string, sourceTool?: string}} Provenance */
@@ -27,8 +30,10 @@ export const CHECK_MS = 570_000;
  * Gives the text for the child's system prompt.
  * @param {Child} child
  * @param {{sessionKey?: string, runId?: string, modelId?: string, inputProvenance?: Provenance}} run
+ * @param {unknown[]} history before a child's first turn, what it has of its parent's conversation
  */
-export async function startTurn(child, { sessionKey = "", runId, modelId, inputProvenance: from }) {
+export async function startTurn(child, { sessionKey = "", runId, modelId, inputProvenance: from }, history) {
+  if (!child.turn.runId && history.length > 0) inform(child, "note_given", { text: history.map(textOf).join("\n") });
   if (runId !== child.turn.runId) {
     const last = child.turn;
     const isFollowUp = hasReported(child) && from?.sourceSessionKey === child.parent;
@@ -43,11 +48,30 @@ export async function startTurn(child, { sessionKey = "", runId, modelId, inputP
   return child.enforced && child.verdict ? `${brief}\n\n${FOLLOW_UP}`.trim() : brief;
 }
 
+/** @param {Child} child @param {string} method @param {object} params */
+function inform(child, method, params) {
+  tell(child, method, params).catch((fault) => noteFault(child, fault));
+}
+
+/**
+ * What the parent sends its child later is part of the task.
+ * @param {{message: any}} event @param {{sessionKey?: string}} context
+ */
+export function noteSteer({ message }, { sessionKey }) {
+  const child = message?.role === "user" ? childAt(sessionKey) : undefined;
+  const from = message?.provenance;
+  if (child && from?.sourceTool === "sessions_send" && from.sourceSessionKey === child.parent) {
+    inform(child, "amend", { text: routedTextOf(message) });
+  }
+}
+
 /** @param {Child} child @param {{toolName: string, params: object, toolCallId?: string, toolKind?: string}} call */
 export async function screen(child, { toolName: tool, params, toolCallId: id, toolKind: kind }) {
   try {
     await attach(child, child.session ?? "");
-    const reason = await tell(child, "screen", { call: { id, tool, params, kind } });
+    const call = { id, tool, params, kind };
+    const reason = await tell(child, "screen", { call });
+    if (id && !reason) child.openCalls.set(id, call);
     return reason ? { block: true, blockReason: reason } : undefined;
   } catch (error) {
     noteFault(child, error);
@@ -66,7 +90,19 @@ export function record(child, { toolName: tool, params, toolCallId: id, result, 
   // Images stay behind.
   const text = typeof result === "string" ? result : textOf(result);
   const call = { id, tool, params, text, details: result?.details, error };
-  tell(child, "record", { call }).catch((fault) => noteFault(child, fault));
+  child.openCalls.delete(id ?? "");
+  inform(child, "record", { call });
+}
+
+/**
+ * OpenClaw does not wait for `after_tool_call`, so the last results may come after the answer. A call that still has
+ * none may have done its work all the same.
+ * @param {Child} child
+ */
+export async function closeCalls(child) {
+  for (let polls = 0; polls < RESULT_POLLS && child.openCalls.size > 0; polls++) await delay(RESULT_POLL_MS);
+  for (const call of child.openCalls.values()) inform(child, "record", { call: { ...call, is_cut_off: true } });
+  child.openCalls.clear();
 }
 
 /** @param {Child} child @param {string} text */

@@ -1,5 +1,5 @@
 // How a child's turn ends, and the verdict on it.
-import { CHECK_MS, keepReport } from "./child.js";
+import { CHECK_MS, closeCalls, keepReport } from "./child.js";
 import { appendAnswer, ENDINGS, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
 import { awaitsChildren, childAt, hasReported, newTurn, servingChildAt, warn } from "./state.js";
 import { tagSafe, tell, unverified } from "./verifier.js";
@@ -20,6 +20,7 @@ export async function finalize(child, { lastAssistantMessage: answer = "", messa
   keepReport(child, answer);
   if (awaitsChildren(child.session)) return undefined;
   const deadline = Date.now() + CHECK_MS;
+  await closeCalls(child);
   if (child.enforced && canRevise) {
     const params = { report: turn.report, session: child.session, complete: Boolean(child.isEmbedded) };
     const findings = await tell(child, "review", params, CHECK_MS).catch(warn);
@@ -77,6 +78,9 @@ export function settle(child, known) {
     const isNews = !turn.judgedAs || (turn.judgedAs === "completed" && known !== undefined);
     if (turn.isAside || !isNews || (turn.isPaused && !known)) return;
     if (!turn.runId && session) keepReport(child, (await lastAnswerIn(session).catch(warn)) ?? "");
+    await closeCalls(child);
+    // A crash interrupts a child too, but then OpenClaw names no outcome.
+    if (known === "interrupted") await tell(child, "note_stop").catch(warn);
     await judge(child, ending, CHECK_MS);
   });
 }

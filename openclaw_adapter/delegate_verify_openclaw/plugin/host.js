@@ -28,6 +28,9 @@ export const mayChangeThings = (tool) => !HARMLESS_TOOLS.has(tool);
 /** @param {string} text */
 export const isSilent = (text) => /^(NO_REPLY|ANNOUNCE_SKIP|REPLY_SKIP)$/i.test(text.trim());
 
+/** A message from another session, without the two lines that say where it is from. @param {unknown} message */
+export const routedTextOf = (message) => textOf(message).replace(/^\[Inter-session message\].*\n.*\n/, "");
+
 /** @param {string} text */
 const fingerprint = (text) => text.slice(0, 1000).replace(/&[lg]t;|[^\p{L}\p{N}]/gu, "").slice(0, 80);
 

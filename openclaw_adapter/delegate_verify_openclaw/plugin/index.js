@@ -1,8 +1,8 @@
 // Connects OpenClaw's hooks to the plugin. Every rule is in the Python process.
-import { CHECK_MS, hold, record, screen, selfCheckTool, startTurn } from "./child.js";
+import { CHECK_MS, hold, noteSteer, record, screen, selfCheckTool, startTurn } from "./child.js";
 import { finalize, noteAttemptEnd, noteRunEnd } from "./ending.js";
 import { mayChangeThings } from "./host.js";
-import { noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
+import { noteSent, noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
 import { addEnvelopes, endConversation, guideFor, reminderFor, storeEnvelope } from "./parent.js";
 import { quoteRewriter } from "./quotes.js";
 import { storeWithoutQuotes, toolOf, withEnvelopes } from "./results.js";
@@ -15,6 +15,8 @@ const RELOAD_MS = 30_000;
 // Above every deadline of the plugin's own: a tool hook that OpenClaw has to time out blocks the tool.
 const TOOL_HOOK = { timeoutMs: 300_000 };
 const TURN_HOOK = { timeoutMs: CHECK_MS + 30_000 };
+const FIRST = { priority: 1_000_000 };
+const LAST = { priority: -1_000_000 };
 
 /** @typedef {import("./state.js").Api} Api */
 
@@ -66,12 +68,12 @@ function watchTools(api) {
 function watchTurns(api) {
   api.on(
     "before_prompt_build",
-    guarded(async ({ prompt }, run) => {
+    guarded(async ({ prompt, messages }, run) => {
       const session = run.sessionKey;
       if (!session) return undefined;
       noteIdle(session, false);
       const child = childAt(session) ?? (await claim(session, prompt)) ?? (await recall(session, taskIn(prompt)));
-      const brief = child && (await startTurn(child, run));
+      const brief = child && (await startTurn(child, run, messages));
       // Most children never delegate, so they are spared the guide until they do.
       const guide = (!servingChildAt(session) || childrenOf(session).length > 0) && (await guideFor(session));
       return {
@@ -85,6 +87,7 @@ function watchTurns(api) {
     const child = childAt(event.sessionKey);
     if (child) child.isEmbedded = true;
   });
+  api.on("before_message_write", guarded(noteSteer));
   api.on(
     "before_message_write",
     guarded((event, context) => hold(event, context) ?? storeEnvelope(event) ?? storeWithoutQuotes(event, context)),
@@ -127,8 +130,11 @@ function watchEndings(api) {
     guarded((event) => noteRunEnd(event.targetSessionKey, event)),
   );
   api.on("session_end", guarded(endConversation));
-  api.on("reply_payload_sending", guarded(noticeInReply));
-  api.on("message_sending", guarded(noticeInMessage));
+  // Each plugin is handed the reply as the one before left it, so the last word keeps both.
+  api.on("reply_payload_sending", guarded(noticeInReply), LAST);
+  // Here each is handed the original. Going last would undo another plugin's rewriting, such as a redaction.
+  api.on("message_sending", guarded(noticeInMessage), FIRST);
+  api.on("message_sent", guarded(noteSent));
 }
 
 /** @param {Api} api */

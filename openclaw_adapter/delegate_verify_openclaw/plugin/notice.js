@@ -6,7 +6,7 @@ import { awaitsChildren, childrenOf, servingChildAt, state, warn } from "./state
 /** @param {string | undefined} parent @returns {Promise<string | undefined>} */
 async function noticeFor(parent) {
   if (!childrenOf(parent).some((child) => child.verdict) || servingChildAt(parent)) return undefined;
-  const lines = [await state().python.call("notice", { parent }, ASIDE_MS).catch(warn)];
+  const lines = [takeUnsent(parent), await state().python.call("notice", { parent }, ASIDE_MS).catch(warn)];
   // Python knows nothing of the verdicts given while it was down.
   for (const { verdict, enforced } of childrenOf(parent)) {
     if (!enforced || !verdict?.isUntold) continue;
@@ -14,6 +14,23 @@ async function noticeFor(parent) {
     lines.push(verdict.line);
   }
   return lines.filter(Boolean).join("\n");
+}
+
+/** @param {string | undefined} session */
+function takeUnsent(session) {
+  const parent = state().parents.get(session ?? "");
+  const notice = parent?.notice;
+  delete parent?.notice;
+  return notice;
+}
+
+/**
+ * A notice is kept until it is seen to go out, because a later plugin may replace or cancel the message.
+ * @param {{content: string, success: boolean}} event @param {{sessionKey?: string}} context
+ */
+export function noteSent({ content, success }, { sessionKey = "" }) {
+  const notice = state().parents.get(sessionKey)?.notice;
+  if (notice && success && content.includes(notice)) takeUnsent(sessionKey);
 }
 
 /** @param {string | undefined} channel */
@@ -37,8 +54,11 @@ export async function noticeInReply({ payload, kind, channel, sessionKey }) {
  * @param {{content: string}} event @param {{sessionKey?: string}} context
  */
 export async function noticeInMessage({ content }, { sessionKey = "" }) {
-  const notice = state().parents.get(sessionKey)?.isIdle && (await noticeFor(sessionKey));
-  return notice ? { content: followedBy(content, notice) } : undefined;
+  const parent = state().parents.get(sessionKey);
+  const notice = parent?.isIdle && (await noticeFor(sessionKey));
+  if (!notice) return undefined;
+  parent.notice = notice;
+  return { content: followedBy(content, notice) };
 }
 
 /** The web chat and the terminal show the transcript. @param {import("./host.js").Run & {channel?: string}} run */

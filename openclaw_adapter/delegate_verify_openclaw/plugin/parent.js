@@ -1,12 +1,11 @@
 // What a parent is shown at the start of a turn, and what it is told at the end.
 import { noteAnnounced, settle } from "./ending.js";
-import { childTasksOf, entryOf, isQuoteOf, textOf } from "./host.js";
+import { childTasksOf, entryOf, isQuoteOf, routedTextOf } from "./host.js";
 import { announces, awaitsChildren, childAt, childrenOf, state, warn } from "./state.js";
 import { recall } from "./verifier.js";
 
 /** No turn waits long for a guide, a reminder or a notice. */
 export const ASIDE_MS = 10_000;
-const ROUTING_NOTE = /^\[Inter-session message\].*\n.*\n/;
 const FRESH_STARTS = ["new", "reset", "idle", "daily"];
 
 /** @typedef {import("./state.js").Child} Child */
@@ -82,7 +81,7 @@ export async function addEnvelopes(prompt, { sessionKey = "", runId = "", inputP
 export function storeEnvelope({ message }) {
   const child = message?.role === "user" ? childAt(message.provenance?.sourceSessionKey) : undefined;
   if (!child?.enforced || !child.turn.isFollowUp || !child.turn.judgedAs) return undefined;
-  if (!isQuoteOf(child.turn.report, textOf(message).replace(ROUTING_NOTE, ""))) return undefined;
+  if (!isQuoteOf(child.turn.report, routedTextOf(message))) return undefined;
   return { message: { ...message, content: labelled(child) } };
 }
 

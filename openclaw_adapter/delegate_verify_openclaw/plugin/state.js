@@ -36,6 +36,7 @@ const MOST_CHILDREN = 5_000;
  * @property {boolean} [isEmbedded] it runs on OpenClaw's own harness, which shows every tool call
  * @property {string} [changedThingsIn] the last run in which it had a side effect
  * @property {boolean} [isRecalled] its task was over before this process met it
+ * @property {Map<string, object>} openCalls calls that have no result yet, by id
  * @property {Turn} turn
  * @property {Promise<unknown>} judging
  * @property {Verdict} [verdict]
@@ -43,7 +44,7 @@ const MOST_CHILDREN = 5_000;
  * @property {string} [seenIn] the parent's run that was shown the verdict
  */
 
-/** @typedef {{children: Set<Child>, changedThingsIn?: string, isIdle?: boolean}} Parent */
+/** @typedef {{children: Set<Child>, changedThingsIn?: string, isIdle?: boolean, notice?: string}} Parent */
 
 /** @param {Api} api */
 function create(api) {
@@ -104,7 +105,7 @@ export const newTurn = (runId) => ({ runId, report: "", ending: "completed", det
 export function addChild(spawn) {
   const { children, parents } = state();
   /** @type {Child} */
-  const child = { ...spawn, handle: randomUUID(), turn: newTurn(), judging: Promise.resolve() };
+  const child = { ...spawn, handle: randomUUID(), openCalls: new Map(), turn: newTurn(), judging: Promise.resolve() };
   const finished = [...children].filter((each) => hasReported(each) && each.turn.isIdle !== false);
   const oldest = finished.length >= MOST_FINISHED ? finished : children.size >= MOST_CHILDREN ? children : [];
   const [first] = oldest;

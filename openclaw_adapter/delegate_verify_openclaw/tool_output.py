@@ -1,0 +1,37 @@
+"""What a tool answered, without the wrapping that OpenClaw adds for the model."""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+_STRUCTURED = "structuredContent:\n"
+# Its warning speaks of deleting and sending, and its markers keep a JSON body from parsing.
+_WRAPPING = re.compile(
+    r"(?:SECURITY NOTICE: The following content is from an EXTERNAL.{0,99}\n(?: *- .*\n){0,20}\n*)?"
+    r'(?:<<<EXTERNAL_UNTRUSTED_CONTENT id="\w+">>>|\[\[MARKER_SANITIZED\]\])\nSource: .*\n---\n'
+    r'|\n(?:<<<END_EXTERNAL_UNTRUSTED_CONTENT id="\w+">>>|\[\[END_MARKER_SANITIZED\]\])'
+)
+
+
+def output_of(tool: str, text: str, details: dict[str, Any]) -> str:
+    if tool == "web_fetch" and isinstance(details.get("text"), str):
+        # `text` is this page inside JSON, cut short, and with its quotes and line ends escaped.
+        text = "\n".join(str(details[name]) for name in ("finalUrl", "title", "text") if details.get(name))
+        text += "\n[truncated]" if details.get("truncated") else ""
+    elif details.get("error") == "provider_error":
+        text = str(details.get("message") or text)
+    elif "structuredContent" in details and text.startswith(_STRUCTURED):
+        text = _without_repeat(text.removeprefix(_STRUCTURED))
+    return _WRAPPING.sub("", text).strip("\n")
+
+
+def _without_repeat(text: str) -> str:
+    """An MCP server usually sends its structured result once more as text."""
+    with suppress(ValueError, RecursionError):
+        value, end = json.JSONDecoder().raw_decode(text)
+        if json.loads(text[end:]) == value:
+            return text[:end]
+    return text
