@@ -142,6 +142,10 @@ class Stage:
         with closing(Ledger(self.gateway.home / ".delegate-verify")) as ledger:
             return len(list(ledger.summaries(Filter(project=str(project)))))
 
+    def entry(self, child):
+        with closing(Ledger(self.gateway.home / ".delegate-verify")) as ledger:
+            return ledger.entry(ledger.envelope(child.session).id)
+
     def delegate(self, child, task="Write the notes.", **arguments):
         parent = self.start(child.spawn(task, **arguments), YIELD, "Noted.")
         [envelope] = parent.wait_for_envelopes()

@@ -22,7 +22,7 @@ class Telegram(ThreadingHTTPServer):
             "botToken": f"{BOT['id']}:scripted",
             "apiRoot": f"http://127.0.0.1:{self.server_port}",
             "dmPolicy": "allowlist",
-            "allowFrom": ["7", "8", "9"],
+            "allowFrom": ["6", "7", "8", "9"],
         }
 
     def say(self, user, text):

@@ -123,11 +123,18 @@ def test_a_person_who_talks_to_a_finished_child_gets_plain_answers_and_the_paren
 def test_the_user_of_a_chat_app_sees_the_verdict_and_can_ask_about_it(stage, repo, telegram):
     answer = Gate("The notes are ready.")
     child = stage.agent(run("ls"), answer)
-    parent = stage.agent(child.spawn(cwd=repo, contract=NEEDS_NOTES), "Started.", "All done!")
+
+    def reply(request):
+        return "Welcome." if "Thanks." in request.text("user") else "All done!"
+
+    parent = stage.agent(child.spawn(cwd=repo, contract=NEEDS_NOTES), "Started.", reply)
     telegram.say(7, parent.brief("Get it done."))
     wait_until(lambda: "Started." in telegram.shown_to(7), "the first reply")
     answer.open()
     wait_until(lambda: "delegate-verify: failure" in telegram.shown_to(7), "the verdict")
+    telegram.say(7, "Thanks.")
+    wait_until(lambda: "Welcome." in telegram.shown_to(7), "the next reply")
+    assert telegram.shown_to(7).count("delegate-verify: failure") == 1
     telegram.sent.clear()
     telegram.say(7, "/verify last")
     wait_until(lambda: parent.envelopes()[0]["id"] in telegram.shown_to(7), "the answer to /verify")

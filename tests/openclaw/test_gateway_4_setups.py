@@ -93,10 +93,19 @@ def test_past_runs_come_from_the_history_that_the_gateway_wrote(set_up, repo):
 def test_a_fresh_install_is_diagnosed_as_sound_and_proved(set_up, node_path, tmp_path, monkeypatch):
     set_up(None)
     monkeypatch.setenv("PATH", node_path)
-    monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("OPENCLAW_STATE_DIR", raising=False)
+    monkeypatch.setenv("OPENCLAW_CONFIG_PATH", str(tmp_path / "claw.json"))
+    (tmp_path / "claw.json").write_text("{update: {checkOnStart: false}, telemetry: {enabled: false}}")
     host = OpenClaw()
     assert host.prove().state == "problem"
     list(host.install(lambda _: True))
     assert {each.state for each in host.diagnose()} == {"ok"}
     proof = host.prove()
     assert proof.state == "ok", proof
+
+    # The files and the config are still right. Only OpenClaw knows that it cannot read the config any more.
+    config = tmp_path / "claw.json"
+    config.write_text(config.read_text().replace("{", "{gateway: {port: 'none'},", 1))
+    [problem] = [each for each in host.diagnose() if each.state == "problem"]
+    assert "does not load" in problem.finding

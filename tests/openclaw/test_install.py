@@ -155,6 +155,69 @@ def test_a_setting_is_reported_only_where_it_is_written(config):
     assert "observe" in observing
 
 
+@pytest.fixture
+def claw_home(config, monkeypatch):
+    monkeypatch.delenv("OPENCLAW_STATE_DIR")
+    monkeypatch.setenv("OPENCLAW_HOME", str(config.parent))
+    return config.parent
+
+
+@pytest.mark.parametrize(
+    ("variables", "file", "plugins"),
+    [
+        ({"CONFIG_PATH": "~/etc/claw.json"}, "etc/claw.json", "etc"),
+        ({"CONFIG_PATH": "~/etc/claw.json", "STATE_DIR": "~/var"}, "etc/claw.json", "var"),
+        ({"PROFILE": "work"}, ".openclaw/openclaw.json", ".openclaw"),
+        ({"STATE_DIR": "~/.clawdbot"}, ".clawdbot/clawdbot.json", ".clawdbot"),
+    ],
+)
+def test_install_writes_where_openclaw_looks(claw_home, monkeypatch, variables, file, plugins):
+    for name, value in variables.items():
+        monkeypatch.setenv(f"OPENCLAW_{name}", value)
+    (claw_home / file).parent.mkdir()
+    (claw_home / file).write_text("{}")
+    install()
+    assert json.loads((claw_home / file).read_text())["plugins"]["entries"] == {"delegate-verify": ENABLED}
+    assert list(claw_home.glob("*/extensions/*")) == [claw_home / plugins / "extensions" / "delegate-verify"]
+
+
+def test_install_does_not_hide_the_state_in_openclaws_old_folder(claw_home):
+    (claw_home / ".clawdbot").mkdir()
+    (claw_home / ".clawdbot/clawdbot.json").write_text("{}")
+    with pytest.raises(InputError, match="OPENCLAW_STATE_DIR="):
+        install()
+    assert not (claw_home / ".openclaw").exists()
+
+
+@pytest.mark.parametrize("variable", ["OPENCLAW_CONFIG_READONLY", "OPENCLAW_NIX_MODE"])
+def test_a_managed_config_is_never_edited_and_the_user_is_told_what_to_set(config, monkeypatch, variable):
+    monkeypatch.setenv(variable, "1")
+    config.write_text('{"plugins": {"allow": ["other"]}}')
+    with pytest.raises(InputError, match=r"allowConversationAccess to true.*add delegate-verify to plugins\.allow"):
+        install()
+    assert config.read_text() == '{"plugins": {"allow": ["other"]}}'
+    config.write_text(enabled := json.dumps({"plugins": {"entries": {"delegate-verify": ENABLED}}}))
+    assert problems() == []
+    with pytest.raises(InputError, match=variable):
+        uninstall()
+    assert config.read_text() == enabled
+
+
+@pytest.mark.parametrize(
+    ("defaults", "is_warned"),
+    [
+        ({"model": {"primary": "openai/gpt"}}, True),
+        ({"models": {"other/gpt": {"agentRuntime": {"id": "codex"}}}}, True),
+        ({"model": "openai/gpt", "models": {"openai/gpt": {"agentRuntime": {"id": "openclaw"}}}}, False),
+        ({"model": "openrouter/openai/gpt"}, False),
+    ],
+)
+def test_a_user_of_codex_is_told_what_goes_unverified(config, defaults, is_warned):
+    config.write_text(json.dumps({"agents": {"defaults": defaults}}))
+    install()
+    assert any("spawn_agent" in each.finding for each in OpenClaw().diagnose()) is is_warned
+
+
 KEYS = st.sampled_from(["a", "b", "c"])
 VALUES = st.recursive(
     st.none() | st.integers() | st.text("\"'\\/*{}[],: \n"),

@@ -92,6 +92,12 @@ class Config:
         """An empty allow list admits every plugin."""
         return bool(self.get(*ALLOW)) and not self.lists_plugin(ALLOW)
 
+    def edits_needed(self) -> list[str]:
+        """What `with_plugin` does, in words for a person."""
+        edits = [f"set {'.'.join(path)} to true" for path in self.switches_off()]
+        edits += [f"add {PLUGIN_ID} to plugins.allow"] * self.is_left_out()
+        return edits + [f"take {PLUGIN_ID} out of plugins.deny"] * self.lists_plugin(DENY)
+
     def with_plugin(self) -> str:
         text = json5_edit.remove_item(self.text, DENY, PLUGIN_ID)
         for path in self.switches_off():

@@ -1,4 +1,4 @@
-"""What `doctor` can tell about OpenClaw without starting it."""
+"""What `doctor` can tell about OpenClaw without starting a gateway."""
 
 from __future__ import annotations
 
@@ -6,20 +6,24 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from delegate_verify import InputError
 from delegate_verify.hosts.api import Diagnosis, diagnose_block
 from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
-from delegate_verify_openclaw.commands.places import Places, find_program
+from delegate_verify_openclaw.commands.places import PLUGIN_ID, Places, find_program
 from delegate_verify_openclaw.commands.plugin_files import LAUNCH, SHIPPED, files_in, launch_of
+from delegate_verify_openclaw.tool_calls import as_object
 
 REINSTALL = "Run `delegate-verify install openclaw`, then `openclaw gateway restart`."
-_ANSWER_SECONDS = 60
+_ANSWER_SECONDS = 120
+_INSPECT = ("plugins", "inspect", PLUGIN_ID, "--runtime", "--json")
 
 
 def diagnose(places: Places) -> Iterator[Diagnosis]:
-    yield _program()
+    program = find_program()
+    yield (runs := _program(program))
     files = files_in(places.plugin)
     if not files:
         yield Diagnosis("problem", f"The plugin is not in {places.plugin}.", REINSTALL)
@@ -34,12 +38,16 @@ def diagnose(places: Places) -> Iterator[Diagnosis]:
     except InputError as error:
         yield Diagnosis("problem", str(error), "Mend the file, then run `delegate-verify doctor` again.")
         return
-    yield from list(_config_problems(config)) or [Diagnosis("ok", f"It is enabled in {places.config}.")]
+    problems = list(_config_problems(config))
+    yield from problems or [Diagnosis("ok", f"It is enabled in {places.config}.")]
+    if program and runs.state == "ok" and not problems:
+        yield _loading(program, places)
     yield from _settings(config)
+    yield from _codex(config)
 
 
 def _run(argv: list[str], text: str = "", env: dict[str, str] | None = None) -> tuple[str, str]:
-    """Its output, or else why there is none."""
+    """Its output, and why it failed if it did."""
     try:
         done = subprocess.run(
             argv, input=text, capture_output=True, errors="replace", timeout=_ANSWER_SECONDS, env=env, check=False
@@ -47,17 +55,39 @@ def _run(argv: list[str], text: str = "", env: dict[str, str] | None = None) -> 
     except (OSError, subprocess.TimeoutExpired) as error:
         return "", str(error)
     complaint = done.stderr.strip().rpartition("\n")[2] or f"exit code {done.returncode}"
-    return ("", complaint) if done.returncode else (done.stdout.strip(), "")
+    return done.stdout.strip(), complaint if done.returncode else ""
 
 
-def _program() -> Diagnosis:
-    program = find_program()
+def _program(program: str | None) -> Diagnosis:
     if program is None:
-        return Diagnosis("warning", "There is no `openclaw` on PATH.", "Add its folder to PATH.")
+        finding = "There is no `openclaw` on PATH, so it cannot be asked whether the plugin loads."
+        return Diagnosis("warning", finding, "Add its folder to PATH.")
     version, complaint = _run([program, "--version"])
     if complaint:
         return Diagnosis("problem", f"{program} does not run: {complaint}", "Put Node 24.16 or later first on PATH.")
     return Diagnosis("ok", f"{version} is at {program}.")
+
+
+def _loading(program: str, places: Places) -> Diagnosis:
+    """Only OpenClaw knows all that decides it, such as its `.env` files and who owns the plugin's folder."""
+    output, complaint = _run([program, *_INSPECT])
+    try:
+        answer = as_object(json.JSONDecoder().raw_decode(output, max(output.find("{"), 0))[0])
+    except ValueError:
+        answer = {}
+    plugin = as_object(answer.get("plugin"))
+    fix = f"Run `openclaw {' '.join(_INSPECT[:-1])}` and `openclaw plugins doctor` for the cause."
+    if plugin.get("status") != "loaded":
+        reason = plugin.get("error") or plugin.get("status") or as_object(answer.get("error")).get("message")
+        finding = f"OpenClaw does not load the plugin: {reason or complaint or 'its answer could not be read'}"
+        return Diagnosis("problem", finding, fix)
+    folder = str(plugin.get("rootDir"))
+    if Path(folder).resolve() != places.plugin.resolve():
+        fix = "Remove that copy, or run `install` with the OPENCLAW_ variables that your gateway has."
+        return Diagnosis("problem", f"OpenClaw loads another copy of the plugin, from {folder}.", fix)
+    if all(as_object(hook).get("name") != "before_agent_finalize" for hook in answer.get("typedHooks") or []):
+        return Diagnosis("problem", "OpenClaw loads the plugin without the hooks that verify a result.", fix)
+    return Diagnosis("ok", "OpenClaw loads the plugin with its hooks.")
 
 
 def _python(launch: dict[str, Any]) -> Diagnosis:
@@ -87,3 +117,21 @@ def _settings(config: Config) -> Iterator[Diagnosis]:
     if config.get(*ENTRY, "hooks", "timeoutMs") or config.get(*ENTRY, "hooks", "timeouts"):
         finding = "The plugin's hooks have a time limit of yours, which can cut a slow check short."
         yield Diagnosis("warning", finding, f"Remove timeoutMs and timeouts from {'.'.join(ENTRY)}.hooks.")
+
+
+def _codex(config: Config) -> Iterator[Diagnosis]:
+    """OpenClaw can choose Codex unasked, for a model of OpenAI's."""
+    runtimes = set(_runtimes_in(config.values))
+    uses_openai = '"openai/' in json.dumps(config.get("agents"))
+    is_off = config.get("plugins", "entries", "codex", "enabled") is False
+    if "codex" in runtimes or (uses_openai and not is_off and "openclaw" not in runtimes):
+        finding = "An agent may run on Codex, which prefers its own `spawn_agent`. Those subagents are not verified."
+        yield Diagnosis("warning", finding, f'Set agentRuntime.id to "openclaw" for that model in {config.path}.')
+
+
+def _runtimes_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield str(as_object(value.get("agentRuntime")).get("id"))
+        value = list(value.values())
+    for inner in value if isinstance(value, list) else []:
+        yield from _runtimes_in(inner)

@@ -10,7 +10,7 @@ from delegate_verify.hosts.api import Diagnosis, Reply, Request, ScriptedModel, 
 from delegate_verify_openclaw.commands.config import Config
 from delegate_verify_openclaw.commands.diagnose import REINSTALL
 from delegate_verify_openclaw.commands.gateway import ScratchGateway, as_offered, wait_until
-from delegate_verify_openclaw.commands.places import Places, find_program
+from delegate_verify_openclaw.commands.places import Places, find_program, plugin_folder
 from delegate_verify_openclaw.commands.plugin_files import files_in, write_files
 
 _ORDER = "Have a subagent write the proof file."
@@ -63,7 +63,7 @@ def _play(program: str, files: dict[str, bytes], home: Path) -> str:
     with ScriptedModel(script) as model:
         gateway = ScratchGateway([program], home, model.url)
         gateway.write_config()
-        write_files(Places(gateway.state, gateway.config_file).plugin, files)
+        write_files(plugin_folder(gateway.state), files)
         config = Config.load(gateway.config_file)
         config.save(config.with_plugin())
         gateway.start()
