@@ -20,7 +20,8 @@ _DELEGATING = {"sessions_spawn", "sessions_send", "spawn_agent"}
 _PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 _FETCH_STATUS = re.compile(r"Web fetch failed \((\d{3})\)")
 _NEVER_RAN = re.compile(r"^exec (denied|preflight|host)\b|(command|tool|call) (was not executed|did not run)", re.I)
-_NOT_STARTED = re.compile(r'Unknown tool id: |Invalid arguments for tool "|Tool \S+ not found$')
+_UNKNOWN_TOOL = "Unknown tool id: "
+_NOT_STARTED = re.compile(rf'{_UNKNOWN_TOOL}|Invalid arguments for tool "|Tool \S+ not found$')
 _UNANSWERED = re.compile(r"Aborted$|MCP error -3200[01]: (Connection closed|Request timed out)")
 _FAILED = ("error", "blocked")
 
@@ -65,8 +66,8 @@ class Call:
         return bool(_NOT_STARTED.match(self.error))
 
     def unwrapped(self) -> Call:
-        """A call that Tool Search refuses is reported only as its wrapper."""
-        if self.tool != "tool_call" or not self.was_refused:
+        """A call to a tool that the child lacks is reported only as its Tool Search wrapper."""
+        if self.tool != "tool_call" or not self.error.startswith(_UNKNOWN_TOOL):
             return self
         tool = _string(self.params, "id", "name").rpartition(":")[2]
         return replace(self, tool=tool, params=as_object(self.params.get("args", self.params.get("input"))))
