@@ -1,6 +1,7 @@
 import copy
 import getpass
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,7 @@ from tests.openclaw.stage import Stage
 from tests.openclaw.telegram import Telegram
 
 NODE_BIN = Path(__file__).parents[2] / "openclaw_adapter" / "node_modules" / ".bin"
+RELOAD_OVER = re.compile("hot reload applied|config reload failed")
 
 
 @pytest.fixture(scope="session")
@@ -86,8 +88,11 @@ def set_up(tmp_path_factory, node_path, telegram, sandbox):
                 gateway.config, gateway.env = copy.deepcopy(pristine)
                 setup(gateway, telegram, sandbox)
                 if gateway.process:
-                    wait_until(lambda: "hot reload applied" in gateway.log()[logged:], "the new config")
-                else:
+                    wait_until(lambda: RELOAD_OVER.search(gateway.log(), logged), "the new config")
+                    # OpenClaw gives a reload up while a turn of the last test is still in one of the plugin's hooks.
+                    if "hot reload applied" not in gateway.log()[logged:]:
+                        gateway.stop()
+                if not gateway.process:
                     gateway.start()
             return stage
 
