@@ -3,8 +3,9 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 PYTEST = PATH="$(BIN):$$PATH" $(BIN)/pytest -n 2 --dist loadgroup
+QUICK := -q -m "not hermes and not openclaw and not slow"
 
-.PHONY: demo test quick lint format schemas bench
+.PHONY: demo test quick quick-3.14 lint format schemas bench
 
 demo: .venv-demo/.ready
 	@.venv-demo/bin/delegate-verify demo
@@ -13,7 +14,12 @@ test: $(VENV)/.ready node-tools
 	$(PYTEST)
 
 quick: $(VENV)/.ready
-	$(PYTEST) -q -m "not hermes and not openclaw and not slow"
+	$(PYTEST) $(QUICK)
+
+# Current Hermes runs on Python 3.14. The release that the host tests drive does not.
+quick-3.14: BIN := $(CURDIR)/.venv-3.14/bin
+quick-3.14: .venv-3.14/.ready
+	$(PYTEST) $(QUICK)
 
 lint: $(VENV)/.ready lint-js
 	$(BIN)/ruff check .
@@ -41,6 +47,16 @@ $(VENV)/.ready: pyproject.toml
 .venv-demo/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/pip install --quiet --editable .
+	@touch $@
+
+.venv-3.14/.ready: pyproject.toml
+	rm -rf .venv-3.14
+	python3.14 -m venv .venv-3.14 2>/dev/null \
+	  || uv venv --quiet --seed --python 3.14 .venv-3.14 \
+	  || micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-3.14" --channel conda-forge python=3.14 pip \
+	  || { echo "Install Python 3.14, uv or micromamba first." >&2; exit 1; }
+	.venv-3.14/bin/python -m pip install --quiet "pip>=25.1"
+	.venv-3.14/bin/python -m pip install --quiet --editable ".[otel]" --group test
 	@touch $@
 
 include openclaw.mk
