@@ -33,6 +33,17 @@ def changing(folder: Path) -> Iterator[None]:
 
 
 def open_read_only(database: Path) -> closing[sqlite3.Connection]:
-    # Even a read-only connection makes SQLite's side files, unless it is told that nobody is writing.
-    access = "mode=ro" if Path(f"{database}-wal").exists() else "immutable=1"
+    # Even a read-only connection makes a write-ahead log, unless it is told that nobody is writing.
+    # With a rollback journal, nothing shows whether someone is, so only SQLite's locks make reading safe.
+    is_idle = _uses_write_ahead_log(database) and not Path(f"{database}-wal").exists()
+    access = "immutable=1" if is_idle else "mode=ro"
     return closing(sqlite3.connect(f"{database.absolute().as_uri()}?{access}", uri=True))
+
+
+def _uses_write_ahead_log(database: Path) -> bool:
+    """Byte 18 of SQLite's header says so."""
+    try:
+        with database.open("rb") as file:
+            return file.read(19)[18:] == b"\x02"
+    except OSError:
+        return False
