@@ -55,6 +55,13 @@ class Project:
         worktrees = (self.git.run("worktree", "list", "--porcelain") or "").split("\n")
         return main if f"worktree {self.root}" in worktrees else self.root
 
+    def with_files_of(self, other: Project) -> Project:
+        """A new worktree lacks the project files that are not committed in the one that it was made from."""
+        if not (self.git and other.git and self.git.common_dir == other.git.common_dir) or self.root == other.root:
+            return self
+        moved = {self.root + folder.removeprefix(other.root): file for folder, file in other.files.items()}
+        return replace(self, files=dict(sorted((self.files | moved).items())))
+
     def file_name(self, folder: str) -> str:
         path = posixpath.join(folder, self.names.get(folder, PROJECT_FILE))
         return paths.relative(path, self.root) or path

@@ -94,7 +94,10 @@ class Delegation:
             self._watch.terms = terms.reached_through(workspace)
             return
         try:
-            self._watch.terms = settle(terms.call, terms.settings, workspace, terms.passed_on)
+            moved = settle(terms.call, terms.settings, workspace, terms.passed_on)
+            if (whole := moved.project.with_files_of(project)) is not moved.project:
+                moved = settle(terms.call, terms.settings, workspace, terms.passed_on, whole)
+            self._watch.terms = moved
         except ContractError as error:
             raise UndecidableError(str(error)) from None
         if self.enforced:
