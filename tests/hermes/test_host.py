@@ -3,11 +3,14 @@
 import errno
 import json
 import os
+import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -15,7 +18,7 @@ import pytest
 from delegate_verify import verify
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.scripted_model import HttpError
-from delegate_verify_hermes.commands import source, survey
+from delegate_verify_hermes.commands import locate, source, survey
 from delegate_verify_hermes.host import Hermes
 from tests.hermes.stage import HERMES, delegate, needs_file, run, write
 
@@ -106,6 +109,21 @@ def test_an_installed_copy_is_packed_again(stage, monkeypatch):
     assert (second / "bin/delegate-verify").is_file()
 
 
+def test_the_environment_behind_a_managed_launcher_is_found(stage, other_environment):
+    """Current Hermes's launcher runs a bare Python, which puts the environment on its path once it has started."""
+    code = (
+        f"import runpy, sys\nsys.path.insert(0, {str(other_environment)!r})\n{'#' * 5000}\n"
+        "assert sys.argv.pop(1) == '--run-module'\nrunpy.run_module(sys.argv.pop(1), run_name='__main__')"
+    )
+    command = shlex.join([os.path.realpath(sys.executable), "-I", "-c", code])
+    (stage.folder / "bin/hermes").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+
+    found = locate.find_installation()
+
+    assert Path(found.prefix) == other_environment.parents[2]
+    assert found.launcher_for_any_home == Path(found.prefix, "bin/hermes")
+
+
 def test_the_standby_notice_stays_quiet_while_the_package_is_there(stage):
     list(Hermes().install(agree))
     stage.scripts["Write the notes."] = ["Done."]
@@ -190,6 +208,13 @@ def test_history_from_before_the_plugin_is_judged_and_left_unchanged(stage):
     assert runs["leading"].events[0].kind == "delegate"
     assert (verify(runs["honest"]).status, verify(runs["lying"]).status) == ("success", "failure")
     assert {path: path.read_bytes() for path in stage.home.glob("state.db*") if path.suffix != ".db-shm"} == stored
+
+
+def test_history_with_a_rollback_journal_is_not_read_halfway_through_a_write(stage):
+    with closing(sqlite3.connect(stage.home / "state.db")) as writer:
+        writer.executescript("CREATE TABLE sessions (parent_session_id, source, started_at); BEGIN EXCLUSIVE")
+        with pytest.raises(InputError, match="locked"):
+            list(Hermes().past_runs())
 
 
 def test_no_history_is_empty_and_a_damaged_one_says_so(stage):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import os
 import re
@@ -20,6 +21,9 @@ from . import survey
 # The official installer's launcher is a shell script that runs the one in a virtual environment.
 _PROGRAM_PATH = re.compile(r"""["'](/[^"'\n]+)["']|(/[^\s"']+)""")
 _PROGRAM_NAME = re.compile(r"python[\d.]*|hermes")
+_RUN_MODULE = "--run-module"
+_SITE_PACKAGES = re.compile(r"""^ +(['"].*/site-packages['"]),$""", re.MULTILINE)
+_LONGEST_SCRIPT_BYTES = 65536
 _SURVEY_SECONDS = 60
 
 
@@ -37,6 +41,12 @@ class Installation:
     @property
     def runs_this_command(self) -> bool:
         return Path(self.prefix).resolve() == Path(sys.prefix).resolve()
+
+    @property
+    def launcher_for_any_home(self) -> Path:
+        """In a new home, a managed Hermes would download a new environment, which would lack this package."""
+        own = self.python.with_name("hermes")
+        return own if own.is_file() else self.launcher
 
     @property
     def has_this_build(self) -> bool:
@@ -80,8 +90,11 @@ def _interpreters(launcher: Path, hops: int) -> Iterator[Path]:
     script = launcher.resolve()
     try:
         with script.open("rb") as file:
-            head = file.read(4096).decode("utf-8", "replace")
+            head = file.read(_LONGEST_SCRIPT_BYTES).decode("utf-8", "replace")
     except OSError:
+        return
+    if head.startswith("#!") and _RUN_MODULE in head:
+        yield from _managed_interpreter(script)
         return
     for quoted, bare in _PROGRAM_PATH.findall(head) if head.startswith("#!") else []:
         program = Path(quoted or bare)
@@ -92,3 +105,12 @@ def _interpreters(launcher: Path, hops: int) -> Iterator[Path]:
         elif hops:
             yield from _interpreters(program, hops - 1)
     yield from (script.parent / name for name in ("python3", "python", "venv/bin/python", ".venv/bin/python"))
+
+
+def _managed_interpreter(launcher: Path) -> Iterator[Path]:
+    """Current Hermes starts a bare Python and then picks an environment, so it is asked for its import path."""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        command = [str(launcher), _RUN_MODULE, "site"]
+        answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SURVEY_SECONDS)
+        if packages := _SITE_PACKAGES.search(os.fsdecode(answer.stdout)):
+            yield Path(ast.literal_eval(packages[1])).parents[2] / "bin/python"

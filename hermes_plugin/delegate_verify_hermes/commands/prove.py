@@ -23,7 +23,7 @@ from delegate_verify.hosts.api import (
 from ..runtime import PLUGIN_ID
 from ..shapes import Json, as_list, as_object, dig
 from .config_file import ConfigFile
-from .locate import find_launcher, hermes_home
+from .locate import find_installation, hermes_home
 
 _ORDER = "Have a subagent write the proof."
 _FILE = "proof.txt"
@@ -49,7 +49,7 @@ def offline_config(model_url: str) -> Json:
     model = {"provider": "custom", "default": MODEL_NAME, "base_url": model_url, "api_key": "none"}
     return {
         "model": model | {"context_length": CONTEXT_TOKENS},
-        "agent": {"api_max_retries": 1, "verify_on_stop": False},
+        "agent": {"api_max_retries": 1},
         "auxiliary": {"title_generation": {"enabled": False}},
         **{feature: {"enabled": False} for feature in ("curator", "lsp", "model_catalog")},
         "security": {"tirith_enabled": False, "allow_lazy_installs": False},
@@ -96,9 +96,7 @@ def prove() -> Diagnosis:
 
 
 def _run_delegation() -> tuple[list[Request], str]:
-    launcher = find_launcher()
-    if launcher is None:
-        raise InputError("Hermes is not on PATH")
+    launcher = find_installation().launcher_for_any_home
     isolation = dig(ConfigFile(hermes_home()).values, "plugins", "isolation")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, ScriptedModel(_script) as model:
         scratch = Path(name)
