@@ -33,6 +33,9 @@ def read_tasks(args: Json) -> list[Json]:
     if not all(isinstance(task, dict) and as_text(task.get("goal")).strip() for task in tasks):
         return []
     beside = {name: args[name] for name in _SIBLING_ARGUMENTS if args.get(name) is not None}
+    if len(tasks) > 1:
+        # Hermes applies it to a lone task only, and tells no other child of it.
+        beside.pop("output_schema", None)
     return [beside | {name: value for name, value in task.items() if value is not None} for task in tasks]
 
 

@@ -28,6 +28,8 @@ class Batch:
     parent: str
     cwd: str
     children: list[Child]
+    inherited_directory: str = ""
+    """What Hermes will hand to each child, unless it gives the child a worktree."""
     overdue: bool = False
     """Its parent has begun a turn since it finished, and that turn was not its delivery."""
 
@@ -69,11 +71,12 @@ class Batches:
         """Raises `ContractError` to refuse the call. After any other error the children run, and cannot succeed."""
         from delegate_verify import ContractError
 
-        cwd = ""
+        cwd = inherited = ""
         try:
             from delegate_verify import Task
 
-            workspace = self._workspace(task_id, runtime.directory(task_id))
+            inherited = runtime.directory(task_id)
+            workspace = self._workspace(task_id, runtime.shell_directory(task_id))
             cwd = workspace.cwd if workspace else ""
             asked = [Task(task["goal"], task.get("contract"), context_of(task), task, shared=shared) for task in tasks]
             begun = self.verifier.begin_batch(asked, cwd=cwd or None, parent=parent, workspace=workspace)
@@ -84,7 +87,7 @@ class Batches:
                 raise
             log.exception("delegate-verify could not begin a delegation")
             children = [Child(task["goal"], None, enforcing, describe(error)) for task in tasks]
-        batch = self.by_call[key] = Batch(parent, cwd, children)
+        batch = self.by_call[key] = Batch(parent, cwd, children, inherited)
         return batch
 
     def unseen(self, parent: str, result: Json) -> Batch | None:
@@ -95,6 +98,11 @@ class Batches:
         return Batch(
             parent, "", [Child("", None, enforcing, "the call was not seen before it ran") for _ in entries or [0]]
         )
+
+    def wake_backend(self, task_id: str) -> None:
+        """Later versions block every tool after one slow `pre_tool_call`, and a container can be slow to start."""
+        if not runtime.is_local():
+            self._workspace(task_id, "")
 
     def _workspace(self, task_id: str, cwd: str) -> Workspace | None:
         from .backend import Terminal, open_workspace
@@ -107,8 +115,13 @@ class Batches:
         if child := next((child for child in waiting if child.goal == goal), waiting[0] if waiting else None):
             child.task_id, child.session_id = task_id, session_id
             self.by_task[task_id] = self.by_session[session_id] = child
-            with child.noting_faults():
-                child.attach(self._workspace(task_id, batch.cwd) if batch.cwd else None, runtime.child_model())
+            child.attach_when_placed = lambda: self._attach(child, batch)
+
+    def _attach(self, child: Child, batch: Batch) -> None:
+        own = runtime.directory(child.task_id) if runtime.is_local() else ""
+        child.has_own_directory = own not in ("", batch.inherited_directory, batch.cwd)
+        cwd = own if child.has_own_directory else batch.cwd
+        child.attach(self._workspace(child.task_id, cwd) if cwd else None, runtime.child_model())
 
     def stop(self, child: Child, status: str, summary: str = "") -> Verdict:
         self.by_task.pop(child.task_id, None)
@@ -132,9 +145,14 @@ class Batches:
 
     def expect_later(self, batch: Batch, dispatched: Json) -> None:
         """Files the children under the id of the message that will bring their results."""
-        units = [as_object(unit) for unit in as_list(dispatched.get("units"))] or [dispatched]
-        for unit in units:
-            indexes = unit.get("task_indexes", range(len(batch.children)))
+        inline = {as_object(entry).get("task_index"): entry for entry in as_list(dispatched.get("inline_results"))}
+        for index, child in enumerate(batch.children):
+            if entry := inline.get(index):
+                self.stop(child, as_text(entry.get("status")), as_text(entry.get("summary")))
+        # If Hermes had to run every unit but the first inline, it lists none, and gives the call's id for that one's.
+        only_unit = {"delegation_id": f"{dispatched.get('delegation_id')}-1"} if inline else dispatched
+        for unit in [as_object(unit) for unit in as_list(dispatched.get("units"))] or [only_unit]:
+            indexes = unit.get("task_indexes", set(range(len(batch.children))) - inline.keys())
             children = [child for index, child in enumerate(batch.children) if index in indexes and child.task_id]
             if not children or not all(child.enforced for child in children):
                 continue

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -10,13 +10,15 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import runtime
-from .ending import Reply, Signals
-from .shapes import Json
-from .tool_calls import Record, to_events
+from .ending import Reply, Signals, join_answers
+from .shapes import Json, as_text
+from .tool_calls import Live, Record, skill_operations, to_events
 from .verdict import Verdict, describe, log
 
 if TYPE_CHECKING:
     from delegate_verify import Delegation, Workspace
+
+_POSTSCRIPT_LEFT_OUT = "Hermes asked for a second answer, which did not fit the budget and is only in the transcript"
 
 
 class _OpenCall(NamedTuple):
@@ -24,9 +26,15 @@ class _OpenCall(NamedTuple):
     tool: str
     args: Any
     cwd: str
+    skill_folders: dict[str, str]
+    """Looked up before the call, which may delete them."""
+
+    @property
+    def live(self) -> Live:
+        return Live(self.skill_folders, runtime.declared_effect(self.tool))
 
     def events(self) -> list[Json]:
-        return self.numbered(to_events(self.tool, self.args, cwd=self.cwd))
+        return self.numbered(to_events(self.tool, self.args, cwd=self.cwd, live=self.live))
 
     def numbered(self, events: list[Json]) -> list[Json]:
         """Some providers reuse call ids, and calls inside `execute_code` have none."""
@@ -44,12 +52,18 @@ class Child:
     session_id: str = ""
     """As at the start. Compaction may give the conversation a new id."""
     start_directory: str = ""
+    has_own_directory: bool = False
+    """Hermes put it somewhere else than its parent, as in a worktree."""
+    attach_when_placed: Callable[[], None] | None = None
+    """Hermes announces a child before it chooses the child's directory."""
+    unread_steers: list[str] = field(default_factory=list)
     signals: Signals = field(default_factory=Signals)
     has_stopped: bool = False
     verdict: Verdict | None = None
     _open_calls: dict[str, _OpenCall] = field(default_factory=dict)
     _record: Record = field(default_factory=Record)
     _numbers: Iterator[int] = field(default_factory=count)
+    _attaching: Lock = field(default_factory=Lock)
     _finishing: Lock = field(default_factory=Lock)
 
     @contextmanager
@@ -66,9 +80,23 @@ class Child:
             self.start_directory = workspace.cwd if workspace else ""
             self.delegation.attach(workspace, session=self.session_id, model=model)
 
-    def note_provider(self, provider: str) -> None:
-        """An ACP agent reads, writes and runs things that no hook sees."""
-        if self.delegation and provider.endswith("acp"):
+    def ensure_attached(self) -> None:
+        """Takes the baseline, at the first sign that the child is at work."""
+        with self._attaching, self.noting_faults():
+            attach, self.attach_when_placed = self.attach_when_placed, None
+            if attach:
+                attach()
+
+    def note_request(self, provider: str, last_message: str) -> None:
+        self.ensure_attached()
+        self.signals.note_request(last_message)
+        if not self.delegation:
+            return
+        # A steer that comes after the last request is never read, and so is no part of the task.
+        while self.unread_steers:
+            self.delegation.amend(self.unread_steers.pop(0))
+        # An ACP agent reads, writes and runs things that no hook sees.
+        if provider.endswith("acp"):
             self.delegation.note_gap()
 
     def screen(self, tool: str, args: Any, call_id: str) -> str | None:
@@ -81,43 +109,88 @@ class Child:
         if self.delegation:
             call = self._open_calls.pop(call_id or f"{tool} {args}", None) or self._open(tool, args)
             # Another plugin may have changed the arguments since they were screened.
-            for event in call.numbered(self._record.add(tool, args, result or "", cwd=call.cwd, blocked=blocked)):
+            events = self._record.add(tool, args, result or "", cwd=call.cwd, blocked=blocked, live=call.live)
+            for event in call.numbered(events):
                 self.delegation.record(event)
 
     def _open(self, tool: str, args: Any) -> _OpenCall:
-        cwd = runtime.directory(self.task_id)
-        return _OpenCall(next(self._numbers), tool, args, cwd if cwd.startswith("/") else self.start_directory)
+        self.ensure_attached()
+        cwd = (runtime.shell_directory if tool == "terminal" else runtime.directory)(self.task_id)
+        skills = {
+            name: runtime.skill_folder(name, as_text(operation.get("category")))
+            for operation in (skill_operations(args) if tool == "skill_manage" else [])
+            if (name := as_text(operation.get("name")))
+        }
+        return _OpenCall(next(self._numbers), tool, args, cwd if cwd.startswith("/") else self.start_directory, skills)
+
+    def review(self, text: str) -> str | None:
+        """Text that sends the child back, or None."""
+        if not (self.delegation and self.signals.awaits_reply):
+            return None
+        self.ensure_attached()
+        message = self.delegation.review(self._report_ending_in(Reply.split(text).report))
+        if message:
+            self.signals.earlier_answers.clear()
+        return message
+
+    @property
+    def report(self) -> str:
+        return self._report_ending_in(self.signals.last_answer)
+
+    def _report_ending_in(self, answer: str) -> str:
+        """The child's answers together, unless Hermes's asking again is all that puts them over the budget."""
+        earlier = self.signals.earlier_answers
+        report = join_answers([*earlier, answer])
+        if earlier and self.delegation and self.delegation.will_withhold(report):
+            first = join_answers([earlier[0], ""])
+            if not self.delegation.will_withhold(first):
+                self.delegation.note_warning(_POSTSCRIPT_LEFT_OUT)
+                return first
+        return report
 
     def capture(self, text: str) -> str | None:
         """Keeps the whole reply. Gives a stub to put in its place if the parent must not see it.
 
         Hermes stores a background result as it is, and compaction and memory providers read that past any middleware.
         """
-        self.signals.reply = Reply.split(text)
-        if self.delegation and self.enforced and self.delegation.will_withhold(self.signals.report):
+        if not self.signals.awaits_reply:
+            return None
+        self.signals.reply, self.signals.awaits_reply = Reply.split(text), False
+        if self.delegation and self.enforced and self.delegation.will_withhold(self.report):
             return f"[This report is over its budget and was withheld. Its envelope is {self.delegation.id}.]"
         return None
+
+    def end_turn(self, *, completed: bool, interrupted: bool, failed: bool) -> None:
+        """Hermes removes an unchanged worktree before it says that the child has stopped, so that is judged now."""
+        self.signals.note_turn_end(completed=completed, interrupted=interrupted, failed=failed)
+        if self.has_own_directory and self.signals.reply:
+            with self._finishing:
+                if self.verdict is None:
+                    self.has_stopped = True
+                    self._judge("completed", "")
 
     def finish(self, status: str, summary: str = "") -> Verdict:
         self.has_stopped = True
         with self._finishing:
             if self.verdict is None:
                 self.verdict = self._judge(status, summary)
-                self._open_calls.clear()
             return self.verdict
 
     def _judge(self, status: str, summary: str) -> Verdict:
         if self.signals.reply is None and self.signals.completed:
             self.signals.reply = Reply.split(summary)
+        self.ensure_attached()
         if self.delegation:
             with self.noting_faults():
                 # A call that never came back may still have done its work.
-                for call in list(self._open_calls.values()):
-                    for event in call.events():
+                for key in list(self._open_calls):
+                    for event in self._open_calls.pop(key).events():
                         self.delegation.record(event)
             with self.noting_faults():
                 if self.fault:
                     self.delegation.note_fault(self.fault)
                 ending, detail = self.signals.ending(status, summary)
-                return Verdict.of(self.delegation.finish(self.signals.report, ending, detail=detail))
-        return Verdict.of_fault(self.fault, self.signals.report or summary)
+                if ending == "interrupted":
+                    self.delegation.note_stop()
+                return Verdict.of(self.delegation.finish(self.report, ending, detail=detail))
+        return Verdict.of_fault(self.fault, self.report or summary)

@@ -16,8 +16,10 @@ COMPLETION_MARK = "[ASYNC DELEGATION "
 _HEADER = re.compile(r"\[ASYNC DELEGATION (?:BATCH )?COMPLETE — ([\w-]{1,80})\]")
 _TASK = re.compile(r"^--- \S TASK (\d{1,4}/\d{1,4}:? [^\n]*)", re.MULTILINE)
 _TRANSCRIPT = re.compile(r"^Full live transcript[^:\n]{0,80}: [^\n]*", re.MULTILINE)
+_PROCESS_NOTES = re.compile(r"\n(?:Handed off to you: |Child left \d|Child's process )[^\n]*(?:\n[^\n]+)*")
 _STALE_FILES = re.compile(r"^\[NOTE: subagent modified files the parent previously read[^\n]*", re.MULTILINE)
 _INTRO = "Background work that you delegated has finished. Each task's envelope follows."
+_NOT_ALL_VERIFIED = "Not every task here is being verified. Check any result that comes without an envelope yourself."
 _VERDICTS_OPENING = "\n\n[Verdict on "
 
 # Hermes's own view of a task: its words, a status that the envelope corrects, and statistics.
@@ -32,6 +34,24 @@ def inline_result(result: Json, children: Sequence[Child]) -> str:
         entry = entries.get(index) or {"task_index": index}
         results.append(_with_envelope(entry, child, child.verdict) if child.verdict else entry)
     return json.dumps(result | {"results": results}, ensure_ascii=False, separators=(",", ":"))
+
+
+def dispatch_result(result: Json, children: Sequence[Child]) -> str | None:
+    """None if Hermes's own answer can stand. Tasks that it could not put in the background come back beside it."""
+    changes: Json = {}
+    verdicts = {
+        index: (child, child.verdict) for index, child in enumerate(children) if child.enforced and child.verdict
+    }
+    if verdicts and (entries := as_list(result.get("inline_results"))):
+        changes["inline_results"] = [
+            _with_envelope(entry, *verdicts[index])
+            if (index := as_object(entry).get("task_index")) in verdicts
+            else entry
+            for entry in entries
+        ]
+    if any(child.enforced and not child.task_id for child in children):
+        changes["delegate_verify"] = _NOT_ALL_VERIFIED
+    return json.dumps(result | changes, ensure_ascii=False, separators=(",", ":")) if changes else None
 
 
 def _with_envelope(entry: Json, child: Child, verdict: Verdict) -> Json:
@@ -58,6 +78,10 @@ def completed_units(text: str) -> list[str]:
 def verdict_note(unit: str, verdicts: Sequence[Verdict]) -> str:
     """Stored with the message, so that the verdict outlasts the ledger and the plugin."""
     return f"{_VERDICTS_OPENING.lstrip()}{unit}: {'; '.join(verdict.line for verdict in verdicts)}]"
+
+
+def unverified_note(unit: str) -> str:
+    return f"[delegate-verify did not see {unit} start, so its result was not verified. Check the work yourself.]"
 
 
 def rewrite_completions(text: str, verdicts_of: Callable[[str], Sequence[Verdict]]) -> str:
@@ -99,7 +123,10 @@ def _new_body(body: str, unit: str, verdicts: Sequence[Verdict]) -> str:
     lines = ["", _INTRO]
     for title, verdict in zip(titles, verdicts, strict=True):
         lines += ["", f"--- TASK {title} ---", json.dumps(verdict.envelope, ensure_ascii=False, separators=(",", ":"))]
-    kept = [*dict.fromkeys(_STALE_FILES.findall(body)), *(line[0] for line in _transcripts(body, unit))]
+    kept = list(dict.fromkeys(_STALE_FILES.findall(body)))
+    for line in _transcripts(body, unit):
+        notes = _PROCESS_NOTES.match(body, line.end())
+        kept.append(line[0] + (notes[0] if notes else ""))
     return "\n".join([*lines, "", *kept] if kept else lines)
 
 
@@ -108,11 +135,6 @@ def unverified_result(result: object, children: Sequence[Child], reason: str) ->
     if not any(child.enforced for child in children):
         return result
     return f"delegate-verify failed ({reason}), so nothing below was verified. Check the work yourself.\n\n{result}"
-
-
-def unverified_dispatch(result: Json) -> str:
-    warning = "Not every task here is being verified. Check any result that comes without an envelope yourself."
-    return json.dumps(result | {"delegate_verify": warning}, ensure_ascii=False)
 
 
 def as_code(text: str) -> str:

@@ -39,6 +39,13 @@ def offer_contract(tool: Json) -> None:
         tool["description"] = f"{description}\n\n{PARENT_GUIDE}"
 
 
+def last_user_text(request: Json) -> str:
+    """Empty unless the request ends with a user's message."""
+    message = next(reversed(as_list(request.get("messages") or request.get("input"))), None)
+    content = dig(message, "content") if dig(message, "role") == "user" else ""
+    return as_text(content) or "".join(as_text(dig(part, "text")) for part in as_list(content))
+
+
 def rewrite_user_text(request: Json, rewrite: Callable[[str], str]) -> bool:
     """Whether anything changed."""
     changed = False

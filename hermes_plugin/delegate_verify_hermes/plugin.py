@@ -12,7 +12,6 @@ from delegate_verify import ContractError
 from . import arguments, delivery, model_requests, runtime
 from .batches import Batch, Batches, CallKey
 from .conversations import Conversations
-from .ending import Reply
 from .model_requests import TOOL
 from .shapes import Json, as_object, as_text, dig
 from .verdict import describe, log
@@ -76,7 +75,7 @@ class Plugin:
     ) -> Json | None:
         if child := self._batches.by_task.get(task_id):
             self._batches.by_session[session_id] = child
-            child.note_provider(as_text(provider))
+            child.note_request(as_text(provider), model_requests.last_user_text(request))
         self._conversations.follow(child.session_id if child else task_id, session_id)
         changed = model_requests.rewrite_user_text(
             request, lambda text: delivery.rewrite_completions(text, self._batches.verdicts)
@@ -121,6 +120,7 @@ class Plugin:
         tool_name: str,
         args: Json,
         next_call: Callable[[Json], Any],
+        task_id: str = "",
         session_id: str = "",
         tool_call_id: str = "",
         **_: Any,
@@ -129,6 +129,8 @@ class Plugin:
         key = session_id, tool_call_id
         if tool_name != TOOL or _running_call.get() == key:
             return next_call(args)
+        if key not in self._batches.by_call:
+            self._guarded(self._prepare)(args=args, caller=task_id)
         token = _running_call.set(key)
         try:
             result = next_call(args)
@@ -139,17 +141,26 @@ class Plugin:
             raise
         finally:
             _running_call.reset(token)
+        self._guarded(self._note_steer)(args=args, result=as_object(result))
         batch = self._batches.by_call.pop(key, None)
         batch = batch or self._batches.unseen(self._conversations.name(session_id), as_object(result))
         return self._deliver(batch, result) if batch else result
+
+    def _prepare(self, args: Json, caller: str) -> None:
+        if arguments.read_tasks(args):
+            self._batches.wake_backend(caller)
+
+    def _note_steer(self, args: Json, result: Json) -> None:
+        child = self._batches.by_task.get(as_text(result.get("subagent_id")))
+        if child and result.get("action") == "steer" and result.get("status") == "queued":
+            child.unread_steers.append(as_text(args.get("message")))
 
     def _deliver(self, batch: Batch, result: Any) -> Any:
         answer = as_object(result)
         try:
             if answer.get("status") == "dispatched":
                 self._batches.expect_later(batch, answer)
-                unseen = any(child.enforced and not child.task_id for child in batch.children)
-                return delivery.unverified_dispatch(answer) if unseen else result
+                return delivery.dispatch_result(answer, batch.children) or result
             self._batches.close(batch, answer)
             if not any(child.enforced and child.verdict for child in batch.children):
                 return result
@@ -202,16 +213,18 @@ class Plugin:
     ) -> None:
         if child := self._batches.by_task.get(task_id):
             empty = assistant_content_chars == 0 and assistant_tool_call_count == 0
-            child.signals.note_response(as_text(getattr(assistant_message, "content", None)), empty=empty)
+            text = as_text(getattr(assistant_message, "content", None))
+            child.signals.note_response(text, empty=empty, calls_tools=bool(assistant_tool_call_count))
 
     def api_request_error(self, task_id: str = "", error: Any = None, **_: Any) -> None:
         if child := self._batches.by_task.get(task_id):
             child.signals.provider_error = as_text(dig(error, "message")) or "the provider returned an error"
 
     def pre_verify(self, session_id: str = "", final_response: str = "", **_: Any) -> Json | None:
-        message = None
-        if (child := self._batches.by_session.get(session_id)) and child.delegation:
-            message = child.delegation.review(Reply.split(final_response).report)
+        if runtime.is_reviewing_skills():
+            return None
+        child = self._batches.by_session.get(session_id)
+        message = child.review(final_response) if child else None
         parent = self._conversations.name(session_id)
         verifier = self._batches.loaded_verifier
         if not message and verifier and not self._batches.has_undelivered_verdict(parent):
@@ -221,6 +234,8 @@ class Plugin:
     def transform_llm_output(
         self, response_text: str, session_id: str = "", platform: str = "", **_: Any
     ) -> str | None:
+        if runtime.is_reviewing_skills():
+            return None
         if child := self._batches.by_session.get(session_id):
             return child.capture(response_text)
         notice = self._notice(session_id) if platform != "subagent" else None
@@ -240,9 +255,7 @@ class Plugin:
         self, task_id: str = "", completed: bool = False, interrupted: bool = False, failed: bool = False, **_: Any
     ) -> None:
         if child := self._batches.by_task.get(task_id):
-            signals = child.signals
-            signals.turn_ended, signals.completed = True, completed
-            signals.interrupted, signals.failed = interrupted, failed
+            child.end_turn(completed=completed, interrupted=interrupted, failed=failed)
 
     def subagent_stop(
         self, child_session_id: str = "", child_status: str = "", child_summary: str | None = None, **_: Any
@@ -253,7 +266,9 @@ class Plugin:
     def pre_llm_call(
         self, session_id: str = "", task_id: str = "", user_message: Any = "", platform: str = "", **_: Any
     ) -> Json | None:
-        if platform == "subagent":
+        if child := self._batches.by_task.get(task_id):
+            child.signals.note_turn_start()
+        if platform == "subagent" or runtime.is_reviewing_skills():
             return None
         self._conversations.follow(task_id, session_id)
         self._conversations.note_turn(session_id)
@@ -262,6 +277,9 @@ class Plugin:
         notes = [delivery.verdict_note(unit, verdicts) for unit, verdicts in units.items() if verdicts]
         if notes and runtime.has_live_prompt() and (notice := self._notice(session_id)):
             runtime.print_above_prompt(notice)
+        unseen = [unit for unit, verdicts in units.items() if not verdicts]
+        if unseen and self._batches.is_enforcing(self._conversations.name(session_id)):
+            notes += map(delivery.unverified_note, unseen)
         return {"context": "\n\n".join(notes)} if notes else None
 
     def pre_gateway_dispatch(self, event: Any = None, session_store: Any = None, **_: Any) -> None:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Any
 
+from .effects import Effect
 from .shapes import Json, as_object, as_text, dig
 
 PLUGIN_ID = "delegate-verify"
@@ -34,9 +36,15 @@ def session_key() -> str:
     return as_text(_call("gateway.session_context", "get_session_env", "HERMES_SESSION_KEY"))
 
 
+def _terminal_setting(name: str) -> str:
+    """Later versions keep these for each profile, and not in the environment."""
+    value = _call("tools.terminal_scope", "terminal_env", name)
+    return os.environ.get(name, "") if value is None else as_text(value)
+
+
 def is_local() -> bool:
     """Any doubt counts as remote, which is checked through Hermes's terminal and so is right either way."""
-    backends = os.environ.get("TERMINAL_ENV"), dig(config(), "terminal", "backend")
+    backends = _terminal_setting("TERMINAL_ENV"), dig(config(), "terminal", "backend")
     return all(backend in (None, "", "local") for backend in backends)
 
 
@@ -46,14 +54,44 @@ def child_model() -> str:
 
 
 def directory(task_id: str) -> str:
-    """Where this agent's next command starts, or nothing if it has not moved from the backend's default."""
+    """This agent's own directory, or nothing if it has not moved from the backend's default."""
     if hasattr(sys.modules.get("tools.terminal_tool"), "get_session_cwd"):
         return as_text(_call("tools.terminal_tool", "get_session_cwd", task_id))
     return as_text(getattr(_call("tools.terminal_tool", "get_active_env", task_id), "cwd", None))
 
 
+def shell_directory(task_id: str) -> str:
+    """Where this agent's next command starts. In a chat, Hermes keeps that by conversation, for children too."""
+    modules = "tools.approval_context", "tools.approval"
+    key = next(filter(None, (_call(module, "get_current_session_key", "") for module in modules)), "")
+    return (directory(key) if key else "") or directory(task_id)
+
+
+def skill_folder(name: str, category: str) -> str:
+    """Where the skill is, or where it would be created."""
+    found = dig(_call("tools.skill_manager_tool", "_find_skill", name), "path")
+    return str(found or _call("tools.skill_manager_tool", "_resolve_skill_dir", name, category or None) or "")
+
+
+def declared_effect(tool: str) -> Effect | None:
+    """What an MCP server's annotations say of its tool."""
+    servers = getattr(sys.modules.get("tools.mcp_tool"), "_servers", {}) if tool.startswith("mcp_") else {}
+    for server in list(servers.values()):
+        for offered in getattr(server, "_tools", []):
+            if tool == re.sub(r"[^A-Za-z0-9_]", "_", f"mcp__{server.name}__{offered.name}"):
+                hints = getattr(offered, "annotations", None)
+                read_only = getattr(hints, "readOnlyHint", getattr(hints, "read_only_hint", None))
+                return None if read_only is None else "reads" if read_only else "acts"
+    return None
+
+
+def is_reviewing_skills() -> bool:
+    """Whether this is the review that Hermes forks after a long turn, which has that agent's session id."""
+    return bool(_call("tools.skill_provenance", "is_background_review"))
+
+
 def default_local_directory() -> str:
-    configured = os.path.expanduser(os.environ.get("TERMINAL_CWD", ""))
+    configured = os.path.expanduser(_terminal_setting("TERMINAL_CWD"))
     return configured if os.path.isabs(configured) else os.getcwd()
 
 

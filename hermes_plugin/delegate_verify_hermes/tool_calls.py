@@ -2,40 +2,58 @@
 
 from __future__ import annotations
 
-import json
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
+from .effects import Effect, effect_of, original_name
+from .results import read_result
+from .scripts import only_computes
 from .shapes import Json, as_list, as_object, as_text
 
 _PATCH_HEADER = re.compile(r"\*\*\* *(Update|Add|Delete|Move) +File:(.*)")
-_NEVER_RAN = ("blocked", "pending_approval")
+_KINDS_WITH_ARGUMENTS = ("other", "fetch", "delegate")
+_ERROR_TITLES = {
+    title.lower(): status.value
+    for status in HTTPStatus
+    if status >= 400
+    for title in (f"{status.value} {status.phrase}", f"{status.value} - {status.phrase}", f"Error {status.value}")
+} | {"not found": 404, "page not found": 404, "404": 404}
+
+
+class Live(NamedTuple):
+    """What the running Hermes knows about a call, and its stored history does not."""
+
+    skill_folders: Mapping[str, str]
+    declared_effect: Effect | None = None
 
 
 class _Call(NamedTuple):
     args: Json
     result: Json
     """Empty before the call has run."""
+    live: Live | None = None
 
     def argument(self, name: str) -> str:
         return as_text(self.args.get(name))
 
 
-def to_events(tool: str, args: Any, result: Any = None, *, cwd: str = "", blocked: bool = False) -> list[Json]:
+def to_events(
+    tool: str, args: Any, result: Any = None, *, cwd: str = "", blocked: bool = False, live: Live | None = None
+) -> list[Json]:
     """At least one event. With no result, they describe a call that has not run or never came back."""
-    call = _Call(as_object(args), as_object(result))
-    common: Json = {"kind": "other", "tool": tool, "cwd": cwd}
+    call = _Call(as_object(args), as_object(result), live)
+    effect = effect_of(tool, call.args) or (live.declared_effect if live else None)
+    common: Json = {"kind": "other", "tool": tool, "effect": effect}
     if result is not None:
-        common["blocked"] = blocked or call.result.get("status") in _NEVER_RAN
-        common["ok"] = not (common["blocked"] or call.result.get("error") or call.result.get("success") is False)
-        common["output"] = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
-    events = _TRANSLATORS[tool](call) if tool in _TRANSLATORS else []
-    return [
-        common | event | {"cwd": posixpath.join(cwd, event["cwd"]) if "cwd" in event else cwd}
-        for event in events or [{}]
-    ]
+        common |= read_result(tool, result, blocked=blocked)
+    events = []
+    for details in (_TRANSLATORS[tool](call) if tool in _TRANSLATORS else []) or [{}]:
+        event = common | details | {"cwd": posixpath.join(cwd, details["cwd"]) if "cwd" in details else cwd}
+        events.append({"args": call.args} | event if event["kind"] in _KINDS_WITH_ARGUMENTS else event)
+    return events
 
 
 class Record:
@@ -43,18 +61,26 @@ class Record:
 
     def __init__(self) -> None:
         self._launches: dict[str, Json] = {}
+        self._moved_to = ""
 
-    def add(self, tool: str, args: Any, result: Any, *, cwd: str = "", blocked: bool = False) -> list[Json]:
+    def add(
+        self, tool: str, args: Any, result: Any, *, cwd: str = "", blocked: bool = False, live: Live | None = None
+    ) -> list[Json]:
         """The first poll with an exit code stands for the command, unless a file was written since its launch."""
-        events = to_events(tool, args, result, cwd=cwd, blocked=blocked)
+        events = to_events(tool, args, result, cwd=cwd or self._moved_to, blocked=blocked, live=live)
+        call = _Call(as_object(args), as_object(result))
+        if tool == "terminal" and not call.argument("workdir"):
+            self._moved_to = as_text(call.result.get("cwd")) or self._moved_to
         if events[0].get("background"):
-            self._launches[as_text(as_object(result).get("session_id"))] = events[0]
+            self._launches[as_text(call.result.get("session_id"))] = events[0]
         elif events[0]["kind"] == "write" and events[0]["ok"]:
             self._launches.clear()
-        elif tool == "process":
-            poll = _Call(as_object(args), as_object(result))
-            if _exit_code(poll) is not None and (launch := self._launches.pop(poll.argument("session_id"), None)):
-                return [events[0] | _command(poll, launch["command"]) | {"cwd": launch["cwd"]}]
+        elif (
+            original_name(tool) == "process"
+            and _exit_code(call) is not None
+            and (launch := self._launches.pop(call.argument("session_id"), None))
+        ):
+            return [events[0] | _command(call, launch["command"]) | {"cwd": launch["cwd"], "args": {}, "effect": None}]
         return events
 
 
@@ -89,6 +115,9 @@ def _terminal(call: _Call) -> list[Json]:
 
 def _execute_code(call: _Call) -> list[Json]:
     """A script can write and run whatever a shell line can."""
+    if only_computes(call.argument("code"), sees_inner_calls=call.live is not None):
+        printed = {"output": call.result["output"]} if as_text(call.result.get("output")) else {}
+        return [{"effect": "reads", **printed}]
     return [_command(call, f"python3 - <<'HERMES_SCRIPT'\n{call.argument('code')}\nHERMES_SCRIPT")]
 
 
@@ -147,7 +176,34 @@ def _web_extract(call: _Call) -> list[Json]:
 
 def _browser_navigate(call: _Call) -> list[Json]:
     urls = dict.fromkeys([call.argument("url"), as_text(call.result.get("url"))])
-    return [{"kind": "fetch", "url": url} for url in urls if url]
+    # Hermes gives no HTTP status, and calls any page that loads a success.
+    title = as_text(call.result.get("title")).partition(" · ")[0].partition(" | ")[0].strip().lower()
+    outcome = {"ok": False, "status": _ERROR_TITLES[title]} if title in _ERROR_TITLES else {}
+    return [{"kind": "fetch", "url": url, **outcome} for url in urls if url]
+
+
+def skill_operations(args: Any) -> list[Json]:
+    """Later versions take a list of them in one call."""
+    return [as_object(operation) for operation in as_list(as_object(args).get("operations")) or [args]]
+
+
+def _skill_manage(call: _Call) -> list[Json]:
+    """A staged change waits for the user's approval, so it has written nothing."""
+    events: list[Json] = []
+    for operation in skill_operations(call.args):
+        step = _Call(operation, {})
+        if not (folder := call.live and call.live.skill_folders.get(step.argument("name"))):
+            return []
+        action = step.argument("action")
+        event = {
+            "kind": "write",
+            "path": posixpath.join(folder, step.argument("file_path") or "SKILL.md"),
+            "deleted": action in ("delete", "remove_file"),
+            "old_text": step.argument("old_string"),
+            "new_text": step.argument("new_string") or step.argument("file_content") or step.argument("content"),
+        }
+        events.append(event | {"ok": False} if call.result.get("staged") else event)
+    return events
 
 
 _TRANSLATORS: dict[str, Callable[[_Call], list[Json]]] = {
@@ -158,5 +214,7 @@ _TRANSLATORS: dict[str, Callable[[_Call], list[Json]]] = {
     "patch": _patch,
     "web_extract": _web_extract,
     "browser_navigate": _browser_navigate,
+    "browser_back": _browser_navigate,
+    "skill_manage": _skill_manage,
     "delegate_task": lambda _call: [{"kind": "delegate"}],
 }

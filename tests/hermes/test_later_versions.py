@@ -4,6 +4,8 @@ import contextvars
 import gc
 import json
 import secrets
+import shutil
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import pytest
 
 import delegate_verify_hermes
 from delegate_verify import limits
+from delegate_verify.ledger.store import Ledger
 from delegate_verify.support.documents import parse_yaml
 from delegate_verify_hermes import runtime
 from tests.hermes.stage import envelopes_in, needs_file
@@ -79,6 +82,11 @@ def fail(*_, **__):
     raise RuntimeError("out of order")
 
 
+def git_in(folder):
+    command = ["git", "-C", folder, "-c", "user.name=dev", "-c", "user.email=dev@example.test"]
+    return lambda *words: subprocess.run([*command, *words], check=True, capture_output=True)
+
+
 def completion(unit, number, text):
     transcript = f"Full live transcript (complete tool/assistant trace): /live/deleg_x/task-{number - 1}.log"
     title = f"--- ✓ TASK {number}/2: Goal {number}  (status=completed) ---"
@@ -133,6 +141,106 @@ def test_a_tool_that_takes_only_tasks_offers_the_whole_contract_there(hermes, sh
     )
     assert "verify" in task["contract"]["properties"]
     assert list(schema["properties"]) == ["tasks"]
+
+
+def test_a_schema_beside_several_tasks_binds_none_of_them(hermes):
+    result = hermes.delegate({"tasks": [{"goal": "Think."}] * 2, "output_schema": {"type": "array"}})
+    assert [envelope["status"] for envelope in envelopes_in(result)] == ["success"] * 2
+
+
+def test_a_child_is_judged_in_its_own_worktree_by_its_parents_rules_before_that_is_removed(
+    hermes, tmp_path, monkeypatch
+):
+    worktree, git = tmp_path / "worktree", git_in(tmp_path / "work")
+    git("init")
+    git("commit", "--allow-empty", "-m", "1")
+    (tmp_path / "work/.delegate-verify.yaml").write_text("boundaries: {deny: [secret.md]}")
+
+    def move(ids):
+        git("worktree", "add", "-b", "own", worktree)
+        monkeypatch.setattr(runtime, "directory", lambda task_id: str(worktree) if task_id == ids["task_id"] else "")
+        hermes.request({}, **ids)
+        (worktree / "notes.md").write_text("Notes.")
+        hermes.fire("post_tool_call", tool_name="write_file", args={"path": "notes.md"}, result="{}", **ids)
+        assert hermes.fire("pre_tool_call", tool_name="terminal", args={"command": "git commit -m 2"}, **ids) is None
+        assert hermes.fire("pre_tool_call", tool_name="write_file", args={"path": "secret.md"}, **ids)
+
+    stop = hermes.hooks["subagent_stop"]
+    hermes.hooks["subagent_stop"] = lambda **payload: (shutil.rmtree(worktree), stop(**payload))
+
+    (envelope,) = envelopes_in(hermes.delegate({"tasks": [LIE]}, during=move))
+
+    assert (envelope["errors"], envelope["result"]["files_changed"]) == ([], ["notes.md"])
+    assert "secret.md" in str(envelope["warnings"])
+
+
+def test_a_retry_for_the_schema_gives_the_report_and_does_not_hide_the_iteration_cap(hermes):
+    def run_out(ids):
+        hermes.fire("transform_llm_output", response_text="Out of turns.", session_id=ids["session_id"])
+        hermes.fire("on_session_end", completed=False, **ids)
+        hermes.fire("pre_llm_call", platform="subagent", **ids)
+
+    (envelope,) = envelopes_in(hermes.delegate({"tasks": [{"goal": "Think."}]}, says="Again.", during=run_out))
+
+    assert envelope["result"]["summary"] == "Again."
+    assert "iteration" in str(envelope["errors"])
+
+
+def test_a_steer_joins_the_task_once_the_child_has_read_it_and_a_stop_advises_no_new_child(hermes, tmp_path):
+    def steer(ids, message):
+        queued = json.dumps({"action": "steer", "subagent_id": ids["task_id"], "status": "queued"})
+        args = {"action": "steer", "subagent_id": ids["task_id"], "message": message}
+        hermes.middleware["tool_execution"](tool_name="delegate_task", args=args, next_call=lambda _args: queued)
+
+    def work(ids):
+        steer(ids, "Go left.")
+        hermes.request({}, **ids)
+        steer(ids, "Too late.")
+        hermes.fire("on_session_end", interrupted=True, **ids)
+
+    (envelope,) = envelopes_in(hermes.delegate({"tasks": [{"goal": "Think."}]}, during=work))
+
+    assert Ledger(tmp_path / "home").entry(envelope["id"]).goal == "Think.\n\nGo left."
+    assert envelope["next"]["action"] != "respawn"
+
+
+def test_a_remote_backend_is_started_before_the_hook_that_has_a_time_limit(hermes, monkeypatch):
+    order, hook = [], hermes.hooks["pre_tool_call"]
+    monkeypatch.setenv("TERMINAL_ENV", "docker")
+    monkeypatch.setattr("delegate_verify_hermes.backend.open_workspace", lambda *_: order.append("backend"))
+    hermes.hooks["pre_tool_call"] = lambda **payload: order.append("hook") or hook(**payload)
+    hermes.delegate({"tasks": [LIE]})
+    assert order[:2] == ["backend", "hook"]
+
+
+def test_a_task_that_ran_inline_beside_a_dispatch_gets_its_envelope(hermes):
+    inline = [{"task_index": 1, "status": "completed", "summary": "Done."}]
+    dispatched = {"status": "dispatched", "delegation_id": "deleg_x", "inline_results": inline}
+    result = hermes.delegate({"tasks": [{"goal": "Think."}, LIE]}, result=dispatched)
+    assert [envelope["status"] for envelope in envelopes_in(result)] == ["failure"]
+    assert [one["status"] for one in envelopes_in(hermes.shown(completion("deleg_x-1", 1, "Done.")))] == ["success"]
+
+
+def test_notes_on_processes_are_kept_after_every_task(hermes):
+    hermes.delegate({"tasks": [LIE, LIE]}, result={"status": "dispatched", "delegation_id": "deleg_x"})
+    notes = "Child's process proc_1 `make` finished (exit code 2); output tail:\nno rule"
+    second = completion("deleg_x", 2, "Raw.").partition("\n\n")[2]
+    shown = hermes.shown(f"{completion('deleg_x', 1, 'Raw.')}\n{notes}\n\n{second}")
+    assert f"task-0.log\n{notes}" in shown
+    assert "Raw" not in shown
+
+
+def test_a_result_from_a_child_that_no_tool_call_started_is_marked_unverified(hermes):
+    added = hermes.fire("pre_llm_call", session_id="parent", user_message=completion("deleg_y", 1, "Done."))
+    assert "not verified" in added["context"]
+
+
+def test_the_parents_skill_review_does_not_use_up_the_users_line(hermes, monkeypatch):
+    hermes.delegate({"tasks": [LIE]})
+    with monkeypatch.context() as reviewing:
+        reviewing.setattr(runtime, "is_reviewing_skills", lambda: True)
+        assert hermes.fire("transform_llm_output", response_text="Nothing to save.", session_id="parent") is None
+    assert "notes.md" in hermes.fire("transform_llm_output", response_text="Done.", session_id="parent")
 
 
 def dispatch_two_units(hermes):

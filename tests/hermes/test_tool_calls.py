@@ -4,7 +4,7 @@ import pytest
 
 from delegate_verify.events import Event
 from delegate_verify_hermes.ending import Reply, Signals
-from delegate_verify_hermes.tool_calls import Record, to_events
+from delegate_verify_hermes.tool_calls import Live, Record, to_events
 
 
 def events(tool, args, result=None, **options):
@@ -72,13 +72,95 @@ def test_each_page_is_a_fetch_under_both_its_addresses():
     ]
 
 
-def test_a_script_is_a_command():
-    (event,) = events("execute_code", {"code": "print(1)"}, {"status": "success", "output": "1", "exit_code": 0})
-    assert (event.kind, event.exit_code) == ("command", 0)
-    assert "print(1)" in event.command
+@pytest.mark.parametrize(
+    "code",
+    ["import subprocess as s\ns.run('pytest')", "open('a', 'w')", "from_an_earlier_script()", "print.__self__", "if ("],
+)
+def test_a_script_that_could_do_anything_is_a_command(code):
+    (event,) = events("execute_code", {"code": code}, {"output": "1", "exit_code": 0}, live=Live({}))
+    assert (event.kind, event.exit_code, event.effect) == ("command", 0, None)
+    assert code in event.command
 
 
-@pytest.mark.parametrize("tool", ["terminal", "process", "read_file", "write_file", "patch", "web_extract", "mcp_x"])
+def test_a_script_that_only_computes_or_calls_tools_that_are_seen_hides_nothing():
+    (event,) = events("execute_code", {"code": "import math\nx = 2\nprint(math.sqrt(x))"}, {"output": "1.4"})
+    assert (event.kind, event.effect, event.output) == ("other", "reads", "1.4")
+    calling = {"code": "from hermes_tools import terminal\nprint(terminal('ls'))"}
+    assert events("execute_code", calling, live=Live({}))[0].kind == "other"
+    assert events("execute_code", calling)[0].kind == "command"
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "effect"),
+    [
+        ("web_search", {"query": "tides"}, "reads"),
+        ("browser_navigate", {"url": "https://a.example"}, "reads"),
+        ("browser_click", {"ref": "@e1"}, None),
+        ("browser_console", {}, "reads"),
+        ("browser_console", {"expression": "form.submit()"}, None),
+        ("cronjob", {"action": "list"}, "reads"),
+        ("cronjob_manage", {"action": "create"}, "acts"),
+        ("discord", {"action": "added_later"}, None),
+        ("ha_call_service", {"service": "turn_on"}, "acts"),
+        ("memory", {"action": "add"}, "reads"),
+        ("delegate_task", {"goal": "Go."}, None),
+    ],
+)
+def test_a_call_keeps_its_arguments_and_has_an_effect_only_where_that_is_known(tool, args, effect):
+    (event,) = events(tool, json.dumps(args))
+    assert (event.args, event.effect) == (args, effect)
+
+
+@pytest.mark.parametrize(
+    ("result", "output"),
+    [
+        ({"result": '{"ok": false}', "structuredContent": {"ok": False}}, '{"ok": false}'),
+        ({"result": "Sent.", "structuredContent": {"id": 7}}, 'Sent.\n{"id": 7}'),
+        ({"result": {"id": 7}}, '{"id": 7}'),
+        ({"_multimodal": True, "content": [{"text": "A cat."}, {"image_url": {"url": "data:AAAA"}}]}, "A cat."),
+    ],
+)
+def test_the_output_is_the_tools_own_text(result, output):
+    assert to_events("mcp__mail__send", {}, result)[0]["output"] == output
+
+
+def test_a_call_that_crashed_failed_and_one_that_was_skipped_never_ran():
+    (crashed,) = to_events("web_search", {}, "Error executing tool 'web_search': no route")
+    (skipped,) = to_events("web_search", {}, "[Tool execution cancelled — web_search was skipped due to an interrupt]")
+    assert [(event["ok"], event["blocked"]) for event in (crashed, skipped)] == [(False, False), (False, True)]
+
+
+@pytest.mark.parametrize(
+    ("title", "status"),
+    [
+        ("404 Not Found", 404),
+        ("Page not found · GitHub", 404),
+        ("502 Bad Gateway", 502),
+        ("404 Not Found - HTTP", None),
+    ],
+)
+def test_an_error_page_is_no_source_but_a_page_about_errors_is(title, status):
+    (event,) = events("browser_navigate", {"url": "https://a.example"}, {"success": True, "title": title})
+    assert (event.status, event.ok) == (status, status is None)
+
+
+def test_each_operation_on_a_skill_is_a_write():
+    operations = [{"action": "patch", "name": "s"}, {"action": "remove_file", "name": "s", "file_path": "assets/a"}]
+    written = events("skill_manage", {"operations": operations}, {"staged": True}, live=Live({"s": "/skills/s"}))
+    assert [(e.path, e.deleted) for e in written] == [("/skills/s/SKILL.md", False), ("/skills/s/assets/a", True)]
+    assert not any(event.took_effect for event in written)
+
+
+def test_a_later_versions_polls_and_changes_of_directory_are_followed():
+    assert recorded(LAUNCH, ("process_manage", *ENDED[1:]))[-1].exit_code == 1
+    record = Record()
+    record.add("terminal", {"command": "cd api"}, {"exit_code": 0, "cwd": "/repo/api"})
+    assert record.add("terminal", {"command": "pytest"}, {"exit_code": 0})[0]["cwd"] == "/repo/api"
+
+
+@pytest.mark.parametrize(
+    "tool", ["terminal", "process", "read_file", "write_file", "patch", "web_extract", "mcp_x", "skill_manage"]
+)
 @pytest.mark.parametrize("junk", [None, 7, "text", [[]], {"a": None}, "[" * 100_000, "\ud800"], ids=range(7))
 def test_any_shape_gives_a_valid_event(tool, junk):
     fields = dict.fromkeys(["command", "path", "urls", "patch", "workdir", "results", "exit_code", "output"], junk)
@@ -96,7 +178,7 @@ def test_hermess_footers_are_not_the_childs_words():
 
 def test_a_reply_that_broke_off_is_an_error():
     signals = Signals(Reply.split("I have\n\n⚠️ No reply: streaming stopped early."), turn_ended=True, completed=True)
-    assert (signals.report, signals.ending("completed", "")[0]) == ("I have", "error")
+    assert (signals.last_answer, signals.ending("completed", "")[0]) == ("I have", "error")
 
 
 @pytest.mark.parametrize(("text", "report"), [("All found.", "All found."), ("The model said nothing, sorry.", "")])
@@ -104,4 +186,4 @@ def test_after_an_empty_response_only_the_childs_earlier_words_count(text, repor
     signals = Signals(Reply.split(text))
     signals.note_response("All found.", empty=False)
     signals.note_response("", empty=True)
-    assert signals.report == report
+    assert signals.last_answer == report

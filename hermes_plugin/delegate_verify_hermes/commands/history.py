@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,12 +13,13 @@ from typing import Any
 from delegate_verify import InputError, Run
 from delegate_verify.hosts.api import Ending, limits, open_read_only
 
-from ..ending import Reply
+from ..ending import Reply, join_answers
 from ..shapes import Json, as_list, as_object, as_text, dig
 from ..tool_calls import Record, to_events
 
 _ITERATION_CAP = "You've reached the maximum number of tool-calling iterations"
 _INTERRUPTED = "Operation interrupted"
+_HALTED = re.compile(r"I stopped retrying .{1,100} because it hit the tool-call guardrail")
 _PARTS = "\x00json:"
 _WRAPPED = "<untrusted_tool_result"
 
@@ -73,19 +75,32 @@ def _to_run(sessions: list[Json], messages: list[Json]) -> Run | None:
         ending = "max_iterations"
     elif report.startswith(_INTERRUPTED):
         ending, report = "interrupted", ""
+    elif _HALTED.match(report):
+        ending = "error"
     events = list(_events(messages))
     was_compacted = len(sessions) > 1 or any(message.get("compacted") for message in messages)
     return Run.model_validate(
         {
             "id": sessions[0]["id"],
             "goal": asked[0],
-            "final_message": report,
+            "final_message": join_answers([*_earlier_answers(messages), report]),
             "ending": ending,
             "complete": not was_compacted and len(events) <= limits.EVENTS,
             "events": events[-limits.EVENTS :],
             "model": sessions[0].get("model"),
         }
     )
+
+
+def _earlier_answers(messages: list[Json]) -> list[str]:
+    """Those after which Hermes's verify-on-stop asked for another, since a plugin last sent the child back."""
+    answers: list[str] = []
+    for message in messages:
+        if message.get("finish_reason") == "verification_required":
+            answers.append(_text(message))
+        elif message.get("finish_reason") == "verify_hook_continue":
+            answers.clear()
+    return answers
 
 
 def _events(messages: list[Json]) -> Iterator[Json]:
@@ -99,9 +114,19 @@ def _events(messages: list[Json]) -> Iterator[Json]:
                 seen.add(identity)
                 waiting[as_text(dig(call, "id"))] = as_object(dig(call, "function"))
         if message["role"] == "tool" and (function := waiting.pop(message.get("tool_call_id") or "", None)):
-            yield from record.add(as_text(function.get("name")), function.get("arguments"), _unwrapped(_text(message)))
+            yield from record.add(*_tool_and_arguments(function), _unwrapped(_text(message)))
     for function in waiting.values():
-        yield from to_events(as_text(function.get("name")), function.get("arguments"))
+        yield from to_events(*_tool_and_arguments(function))
+
+
+def _tool_and_arguments(function: Json) -> tuple[str, Any]:
+    """A tool that is behind tool search is called through `tool_call`."""
+    if function.get("name") == "tool_call":
+        arguments = as_object(function.get("arguments"))
+        calls = as_list(arguments.get("calls")) or [arguments]
+        if len(calls) == 1 and as_text(dig(calls[0], "name")):
+            function = calls[0]
+    return as_text(function.get("name")), function.get("arguments")
 
 
 def _json(text: Any) -> Any:
@@ -119,4 +144,6 @@ def _text(message: Json) -> str:
 
 def _unwrapped(result: str) -> str:
     """Hermes puts what came from the web under a paragraph of warning."""
-    return result.partition("\n\n")[2] if result.startswith(_WRAPPED) else result
+    if not result.startswith(_WRAPPED):
+        return result
+    return result.partition("\n\n")[2].partition("\n</untrusted_tool_result>")[0]
