@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import threading
+import time
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -34,6 +35,8 @@ class Irc:
         known = len(self.heard_by(nick))
         self._send(f":{nick}!{nick}@localhost PRIVMSG hermes :{text}")
         wait_for(lambda: until in "\n".join(self.heard_by(nick)[known:]), repr(until), lambda: self._lines)
+        # Hermes pauses after each line that it sends, and can lose a message that arrives before it is idle again.
+        time.sleep(1)
         return self.heard_by(nick)[known:]
 
 
