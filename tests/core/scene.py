@@ -79,6 +79,16 @@ class Child:
             self.delegation.record(call | {"ok": True})
         return self
 
+    def read(self, path):
+        if call := self.start(kind="read", path=str(path)):
+            self.delegation.record(call | {"ok": True, "output": (self.cwd / path).read_text()})
+        return self
+
+    def use(self, tool, output="ok", ok=True, **args):
+        if call := self.start(kind="other", tool=tool, args=args):
+            self.delegation.record(call | {"ok": ok, "output": output})
+        return self
+
     def run(self, command):
         if call := self.start(kind="command", command=command):
             self.complete(call)

@@ -28,7 +28,7 @@ ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,
 _SCHEMELESS = re.compile(r"localhost\b|[\w-]{1,60}\.[\w.-]{1,200}(?:[:/]|$)")
 _BOOKKEEPING = re.compile(
     r"todo(?:s|write|read)?|think|updateplan|task(?:create|update|get|list)|clarify|askuserquestion|skill|memory"
-    r"|sessionsyield|verifymywork"
+    r"|todolist|skillview|skillslist|tool(?:search|describe)|memory(?:store|search|get)|sessionsyield|verifymywork"
 )
 _LOOKS_AT_FILES = names(
     "grep glob file files directory dir ls lsp diagnostics code memory session sessions skill skills"
@@ -78,10 +78,11 @@ def tool_effect(event: Event, tools: Mapping[str, str]) -> tuple[Effect | None, 
     action = event.args.get("action") or event.args.get("operation")
     own_name = re.split(r"__|\.", event.tool)[-1]
     verb = (verb_in(action) if isinstance(action, str) else None) or verb_in(own_name)
-    written = event.effect or _setting(tools, event.tool)
-    if written == "ignore" or (not written and _BOOKKEEPING.fullmatch("".join(words_of(event.tool)))):
+    setting = _setting(tools, event.tool)
+    only_takes_notes = event.effect != "acts" and _BOOKKEEPING.fullmatch("".join(words_of(event.tool)))
+    if setting == "ignore" or (only_takes_notes and not setting):
         return None, None
-    return _effect(written or ("reads" if event.kind == "fetch" else ""), verb)
+    return _effect(event.effect or setting or ("reads" if event.kind == "fetch" else ""), verb)
 
 
 def urls_in(step: Step) -> list[str]:

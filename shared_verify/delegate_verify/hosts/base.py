@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+from delegate_verify.errors import InputError
 
 if TYPE_CHECKING:
     from delegate_verify.events import Run
+    from delegate_verify.judge.question import Question, Response
 
 Confirm = Callable[[str], bool]
 
@@ -46,3 +49,11 @@ class Host(ABC):
     @abstractmethod
     def past_runs(self) -> Iterator[Run]:
         """Delegations in the host's own history, which is opened read-only."""
+
+    def settings(self) -> Mapping[str, Any] | None:
+        """The user's settings for this plugin in the host's own configuration, if it has any."""
+        return None
+
+    def ask(self, question: Question) -> Response | str:
+        """Asks the model that the judge would use inside this host, with the user's own set-up."""
+        raise InputError(f"{self.name}'s model cannot be asked from outside it")

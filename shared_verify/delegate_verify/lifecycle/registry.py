@@ -96,6 +96,12 @@ class Registry:
         with self._lock:
             self._by_session[session] = case
 
+    def unname(self, case: Case) -> None:
+        """From now on, nothing more is nested in this one."""
+        with self._lock:
+            for session in [session for session, named in self._by_session.items() if named is case]:
+                del self._by_session[session]
+
     def enter(self, case: Case) -> None:
         with self._lock:
             if case in self._at_work:

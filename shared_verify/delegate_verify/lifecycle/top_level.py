@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.contract.terms import settle
 from delegate_verify.envelope.escalation import describe_problems
+from delegate_verify.envelope.model import Envelope
 from delegate_verify.envelope.observed import observe
-from delegate_verify.events import Event
+from delegate_verify.events import Ending, Event
 from delegate_verify.lifecycle.delegation import Delegation
 from delegate_verify.lifecycle.watch import Judgement
 from delegate_verify.outcome import Finding, Outcome, Verdict
@@ -57,6 +58,15 @@ class TopLevelRun(Delegation):
             if self.enforced and (problems := describe_problems([one.outcome for one in kept], with_fixes=False)):
                 return visible(f"delegate-verify: completed as you asked, though this still fails:\n{problems}")
         return None
+
+    def finish(self, final_message: str, ending: Ending = "completed", *, detail: str = "") -> Envelope:
+        self._registry.unname(self._case)
+        return super().finish(final_message, ending, detail=detail)
+
+    def discard(self) -> None:
+        """Stops watching. A row that `gate` or `overrule` has written stays."""
+        self._registry.unname(self._case)
+        super().discard()
 
     def shortfall(self) -> str | None:
         """After `finish`, the lines to add to what the user is sent, if the run or one of its children fell short."""

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from delegate_verify.cli import terminal
 from delegate_verify.cli.hosts import choose_hosts, no_host_found
+from delegate_verify.cli.judging import diagnose_judge
 from delegate_verify.cli.projects import project_at
 from delegate_verify.cli.tools import missing_tool
 from delegate_verify.contract.project import Project
@@ -33,7 +34,9 @@ _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 def run(options: Namespace) -> int:
     hosts = choose_hosts(options.host)
     sections = {"this machine": [_settings(), _ledger(), _git(), _project()]}
-    sections |= {host.name: [_host(host, prove=not options.quick)] for host in hosts} or {"hosts": [_no_host()]}
+    sections |= {
+        host.name: [_host(host, prove=not options.quick), _judge(host, prove=not options.quick)] for host in hosts
+    } or {"hosts": [_no_host(), diagnose_judge(read_settings()[0], None, prove=not options.quick)]}
     redact, found = redactor(), []
     for section, examinations in sections.items():
         if not options.json:
@@ -143,6 +146,10 @@ def _tools(project: Project) -> Iterator[Diagnosis]:
                 yield Diagnosis(
                     "problem", finding, f"Install it, or take the check out of {project.file_name(folder)}."
                 )
+
+
+def _judge(host: Host, *, prove: bool) -> Iterator[Diagnosis]:
+    yield from diagnose_judge(read_settings(host.settings())[0], host.ask, prove=prove)
 
 
 def _no_host() -> Iterator[Diagnosis]:

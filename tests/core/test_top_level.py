@@ -1,0 +1,189 @@
+"""Goals, cards, cron runs and turns."""
+
+import json
+
+import pytest
+
+from delegate_verify import Goal, Verifier
+from delegate_verify.contract.goal import contract_of
+from delegate_verify.ledger.store import Ledger
+from tests.core.scene import Child
+
+APPROVED = {"allow_commands": ["test -s done.txt", "./scan.sh"]}
+DONE = Goal(text="Tidy up.", verification="`test -s done.txt` passes")
+
+
+class Agent(Child):
+    def __init__(self, repo, kind="goal", goal=DONE, settings=APPROVED, task="Tidy up.", verifier=None):
+        self.cwd, self.refusals, self.verifier = repo.path, [], verifier or Verifier(settings)
+        self.verifier.set_goal("chat", goal if kind == "goal" else None)
+        self.delegation = self.verifier.begin_run(kind, task, conversation="chat", cwd=repo.path)
+        self.delegation.attach(repo.path, session="chat")
+
+    def gate(self, report="It is done."):
+        return self.delegation.gate(report)
+
+
+def command(text):
+    return {"verify": [{"type": "command", "command": text}]}
+
+
+@pytest.mark.parametrize(
+    ("fields", "contract"),
+    [
+        ({"verification": "pytest -q"}, command("pytest -q")),
+        ({"verification": "npm test passes."}, command("npm test")),
+        ({"verification": "Run `make check` and it exits 0"}, command("make check")),
+        ({"verification": "./ci.sh"}, command("./ci.sh")),
+        ({"verification": "test -f out/a.txt"}, command("test -f out/a.txt")),
+        ({"verification": "python3 check.py must pass"}, command("python3 check.py")),
+        ({"verification": "ruff check ."}, command("ruff check .")),
+        ({"subgoals": ["report.md exists"]}, {"verify": [{"type": "file", "path": "report.md"}]}),
+        ({"verification": "make sure that it works"}, {"outcome": "make sure that it works"}),
+        ({"verification": "go through the list"}, {"outcome": "go through the list"}),
+        ({"verification": "the auth test suite passes"}, {"outcome": "the auth test suite passes"}),
+        ({"verification": "`grep TODO a.py` finds no match"}, {"outcome": "`grep TODO a.py` finds no match"}),
+        ({"verification": "`parse` returns a list"}, {"outcome": "`parse` returns a list"}),
+        (
+            {"verification": "`make docs` builds every page"},
+            command("make docs") | {"outcome": "`make docs` builds every page"},
+        ),
+        ({"boundaries": "only src/ and docs/*.md"}, {"boundaries": {"allow": ["src/", "docs/*.md"]}}),
+        ({"boundaries": "Do not touch prod/"}, {"boundaries": {"deny": ["prod/"]}}),
+        ({"boundaries": "only src/ and its tests"}, {"constraints": {"rules": ["only src/ and its tests"]}}),
+        ({"stop_when": "before running `git push`"}, {"stop_when": [{"command": ["git push"]}]}),
+        ({"stop_when": "migrations/"}, {"stop_when": [{"path": ["migrations/"]}]}),
+        ({"stop_when": "a schema change is needed"}, {"stop_when": [{"text": "a schema change is needed"}]}),
+    ],
+)
+def test_free_text_becomes_a_check_only_where_it_is_plain(fields, contract):
+    assert json.loads(json.dumps(contract_of(Goal(**fields)).written())) == contract
+
+
+def test_a_goal_stays_open_until_its_check_passes(repo):
+    agent = Agent(repo)
+    held = agent.gate()
+    assert "`test -s done.txt` should exit 0" in held.refusal
+    assert "NOT DONE" in held.evidence
+    passed = agent.write("done.txt").gate()
+    assert (passed.refusal, passed.notice, passed.needs_the_user) == ("", "", False)
+    assert "Passed: command: test -s done.txt" in passed.evidence
+    (row,) = Ledger().summaries()
+    assert (row.kind, row.standing, row.repairs) == ("goal", "confirmed", 1)
+
+
+def test_the_user_is_told_when_the_tries_run_out(repo):
+    agent = Agent(repo, settings=APPROVED | {"completion_attempts": 2})
+    gates = [agent.gate() for _ in range(3)]
+    assert [(bool(one.refusal), one.needs_the_user) for one in gates] == [(True, False), (True, False), (False, True)]
+    assert "still fails after 2 attempts" in gates[-1].notice
+
+
+def test_an_unapproved_command_is_decided_from_the_calls_and_the_user_is_told_once(repo):
+    agent = Agent(repo, settings={}).write("done.txt")
+    held = agent.gate()
+    assert "never ran it" in held.refusal
+    assert "allow_commands" in held.notice
+    assert agent.run("test -s done.txt").gate()[:2] == ("", "")
+
+
+def test_a_goal_that_changes_mid_run_is_followed(repo):
+    agent = Agent(repo).write("done.txt")
+    agent.verifier.set_goal(
+        "chat", DONE.model_copy(update={"subgoals": ("log.md exists",), "boundaries": "*.md, *.txt"})
+    )
+    assert "log.md" in agent.gate().refusal
+    assert agent.write("a.py").refusals
+    agent.verifier.chat("chat", "add more.md exists")
+    assert "more.md" in agent.write("log.md").gate().refusal
+    assert "Removed: more.md exists" in agent.verifier.chat("chat", "criteria remove 1")
+    assert not agent.gate().refusal
+
+
+def test_a_stop_pauses_for_the_user(repo):
+    gate = Agent(repo, goal=DONE.model_copy(update={"stop_when": "db/"})).write("db/1.sql").gate()
+    assert (gate.refusal, gate.needs_the_user) == ("", True)
+    assert "/verify allow" in gate.notice
+
+
+def test_children_inherit_the_limits_and_not_the_checks_and_their_work_counts(repo):
+    goal = DONE.model_copy(update={"constraints": "Keep the API", "boundaries": "Do not touch prod/"})
+    agent = Agent(repo, goal=goal)
+    child = repo.child(verifier=agent.verifier, parent="chat")
+    assert all(part in child.delegation.brief for part in ("Keep the API", "prod/"))
+    assert "done.txt" not in child.delegation.brief
+    child.write("done.txt").says()
+    assert not agent.gate().refusal
+    agent.verifier.set_goal("chat", None)
+    assert "prod/" not in repo.child(verifier=agent.verifier, parent="chat").delegation.brief
+
+
+def test_a_person_is_told_what_fails_and_obeyed(repo):
+    assert "test -s done.txt" in Agent(repo).delegation.overrule()
+    assert Agent(repo).write("done.txt").delegation.overrule() is None
+
+
+def test_observing_holds_nothing_and_still_records(repo):
+    assert not any(Agent(repo, settings=APPROVED | {"mode": "observe"}).gate())
+    assert [one.status for one in Ledger().summaries()] == ["failure"]
+
+
+@pytest.mark.parametrize("kind", ["goal", "kanban"])
+def test_a_teams_gate_runs_with_the_variables_and_its_output_is_kept(repo, kind):
+    repo.commit({"scan.sh": 'echo "$DELEGATE_VERIFY_GOAL|$DELEGATE_VERIFY_ID|$DELEGATE_VERIFY_CHANGED"; exit 1\n'})
+    repo.sh("chmod +x scan.sh && git commit -qam mode")
+    settings = APPROVED | {"contract": {"verify": "./scan.sh"}}
+    agent = Agent(repo, kind, Goal(text="Explain $HOME."), settings, task="Explain $HOME.")
+    assert "./scan.sh" in agent.gate().refusal
+    agent.write("a.md").write("b.md").gate()
+    (scan,) = (one for one in Ledger().entry(agent.delegation.id).findings if one.source)
+    assert scan.outcome.output == f"Explain $HOME.|{agent.delegation.id}|a.md\nb.md\n"
+    assert scan.seconds > 0
+
+
+def test_a_cron_run_says_when_it_or_its_child_fell_short(repo):
+    honest = Agent(repo, "cron", task="Create a.md.").write("a.md")
+    honest.says("Done.")
+    assert honest.delegation.shortfall() is None
+    job = Agent(repo, "cron", task="Have the digest written.")
+    repo.child(goal="Create digest.md.", verifier=job.verifier, parent="chat").says("I created digest.md.")
+    job.says("[SILENT]")
+    assert "digest.md" in job.delegation.shortfall()
+
+
+def test_the_scope_setting(repo):
+    assert Verifier().begin_run("turn", "Hi", conversation="chat") is None
+    verifier = Verifier({"scope": ["turns"]})
+    assert verifier.begin_run("goal", "Hi", conversation="chat") is None
+    assert not repo.child(verifier=verifier).delegation.enforced
+    assert [verifier.claims_work(text) for text in ("I emailed Dana.", "Paris is the capital.")] == [True, False]
+    assert Agent(repo, "turn", task="Email Dana.", verifier=verifier).says("I emailed Dana.").status == "failure"
+
+
+def test_a_draft_sets_nothing_until_it_is_accepted(repo):
+    repo.commit({"Makefile": "test:\n\tfalse\n"})
+    verifier = Verifier()
+    assert "`make test` passes" in verifier.chat("chat", "draft Fix the tax.", cwd=str(repo.path))
+    assert "no criteria" in verifier.chat("chat", "criteria")
+    verifier.chat("chat", "accept")
+    agent = Agent(repo, goal=Goal(text="Fix the tax."), verifier=Verifier())
+    assert "make test" in agent.write("tax.py").gate().refusal
+    assert "dropped" in agent.verifier.chat("chat", "criteria clear")
+    assert "make test" not in agent.gate().refusal
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        (dict.fromkeys(("outcome", "verification", "constraints", "boundaries", "stop_when"), "From it"), "From it"),
+        ("Sorry.", "from the project alone"),
+    ],
+)
+def test_with_the_judge_on_its_model_drafts(answer, shown):
+    verifier = Verifier({"judge": "auto"}, ask=lambda _: json.dumps(answer))
+    assert shown in verifier.chat("chat", "draft Plan the trip.")
+
+
+@pytest.mark.parametrize("text", ["accept", "add", "draft", "criteria remove 7", "add " + "x" * 9_000], ids=range(5))
+def test_a_slip_in_chat_gets_a_reason(text):
+    assert Verifier().chat("chat", text).startswith("delegate-verify: ")
