@@ -35,7 +35,6 @@ schemas: $(VENV)/.ready
 	$(BIN)/python -m delegate_verify.schemas .
 
 bench: $(VENV)/.ready
-	$(BIN)/pip install --quiet --group bench
 	PATH="$(BIN):$$PATH" $(BIN)/python -m benchmarks $(ONLY)
 
 $(VENV)/.ready: pyproject.toml

@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import itertools
+import os
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE
 
-from benchmarks.common import REPORT, Figure, compare, events, make_repository, median
+import delegate_verify
+from benchmarks.common import REPORT, Figure, compare, events, make_repository
 from delegate_verify import Verifier
+
+RELEASE = "22d8f66"
+ROOT = Path(__file__).resolve().parent.parent
 
 
 def delegating(repository: Path) -> Callable[[], None]:
@@ -33,9 +41,34 @@ def delegating(repository: Path) -> Callable[[], None]:
     return delegate
 
 
+def release(scratch: Path) -> Path:
+    """Returns a folder with the released core, from this repository's history."""
+    archive = subprocess.run(["git", "archive", RELEASE, "shared_verify"], cwd=ROOT, capture_output=True, check=True)
+    subprocess.run(["tar", "-x", "-C", scratch], input=archive.stdout, check=True)
+    return scratch
+
+
+@contextmanager
+def in_a_process(checkout: Path, folder: Path) -> Iterator[Callable[[], None]]:
+    """Gives a function that has one delegation made by that checkout's core."""
+    repository = make_repository(folder / "repository", 1_000)
+    env = os.environ | {"PYTHONPATH": str(checkout / "shared_verify"), "DELEGATE_VERIFY_HOME": str(folder / "home")}
+    command = [sys.executable, "-m", "benchmarks.delegation", str(repository)]
+    with subprocess.Popen(command, cwd=ROOT, env=env, stdin=PIPE, stdout=PIPE, text=True) as worker:
+
+        def delegate() -> None:
+            print(file=worker.stdin, flush=True)
+            if not (worker.stdout and worker.stdout.readline().startswith(str(checkout))):
+                raise RuntimeError(f"the core in {checkout} made no delegation")
+
+        yield delegate
+
+
 def measure(scratch: Path) -> Iterator[Figure]:
-    small = median(delegating(make_repository(scratch / "small", 1_000)), rounds=201)
-    yield Figure("begin to finish, 1,000 files", small * 1000, 50, " ms")
+    with in_a_process(ROOT, scratch / "ours") as ours, in_a_process(release(scratch), scratch / "theirs") as theirs:
+        ratio, now, then = compare(ours, theirs, rounds=101)
+    detail = f"{now * 1000:.0f} ms against {then * 1000:.0f} ms"
+    yield Figure("begin to finish, 1,000 files", ratio, 1.5, f"x the release {RELEASE}", detail)
     large = make_repository(scratch / "large", 50_000)
 
     def git_status() -> None:
@@ -44,3 +77,10 @@ def measure(scratch: Path) -> Iterator[Figure]:
     ratio, whole, status = compare(delegating(large), git_status, rounds=15)
     detail = f"{whole * 1000:.0f} ms against {status * 1000:.0f} ms"
     yield Figure("begin to finish, 50,000 files", ratio, 3, "x one git status", detail)
+
+
+if __name__ == "__main__":
+    delegate_once = delegating(Path(sys.argv[1]))
+    for _ in sys.stdin:
+        delegate_once()
+        print(delegate_verify.__file__, flush=True)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import gc
 import itertools
+import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import psutil
 
-from benchmarks.common import REPORT, Figure, compare, events
+from benchmarks.common import REPORT, Figure, compare, events, make_repository
 from delegate_verify import Verifier, verify
 from delegate_verify.ledger.statistics import Statistics
 from delegate_verify.ledger.store import Ledger
@@ -28,6 +29,29 @@ def with_paragraphs(count: int) -> None:
     verify({"final_message": "".join(paragraph.format(f"{salt}.{n}") for n in range(count)), "events": events(15)})
 
 
+def with_output(lines: int) -> None:
+    salt = next(_salts)
+    output = "".join(f"row {salt}.{number}: an order of ${number:,}.50 from Example Ltd\n" for number in range(lines))
+    calls = [
+        {"kind": "command", "command": f"./orders --page {page}", "exit_code": 0, "output": output}
+        for page in range(20)
+    ]
+    report = 'The total is $9,876,543.21. The page says: "no order is late this month".'
+    verify({"goal": "Add up the orders.", "final_message": report, "events": calls})
+
+
+def with_changed_files(repository: Path, count: int) -> None:
+    delegation, salt = Verifier().begin("Raise every value.", cwd=repository), next(_salts)
+    delegation.attach(repository)
+    for number in range(count):
+        call = {"kind": "write", "path": f"src/d{number // 100}/f{number % 100}.py"}
+        delegation.screen(call)
+        (repository / call["path"]).write_text(f"VALUE = {salt}.{number}\n")
+        delegation.record(call | {"ok": True})
+    delegation.finish("Every value is raised.")
+    subprocess.run(["git", "checkout", "-q", "."], cwd=repository, check=True)
+
+
 def tenfold(name: str, work: Callable[[int], object], size: int) -> Figure:
     ratio = compare(partial(work, size * 10), partial(work, size), rounds=7).ratio
     return Figure(f"ten times the {name}", ratio, 12, "x the time", f"{size:,} to {size * 10:,}")
@@ -36,6 +60,9 @@ def tenfold(name: str, work: Callable[[int], object], size: int) -> Figure:
 def measure(scratch: Path) -> Iterator[Figure]:
     yield tenfold("events", with_events, 1_000)
     yield tenfold("report's paragraphs", with_paragraphs, 200)
+    yield tenfold("output", with_output, 100)
+    repository = make_repository(scratch / "repository", 1_000)
+    yield tenfold("changed files", partial(with_changed_files, repository), 100)
     verifier, resident = Verifier(), {}
     for number in range(1, 11_001):
         delegation = verifier.begin(f"Fix ticket {number}.", parent=f"chat{number}")

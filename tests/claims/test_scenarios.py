@@ -14,6 +14,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from delegate_verify import Verifier, verify
+from delegate_verify.codes import CODES
+from delegate_verify.ledger.store import Ledger
 from delegate_verify.workspace.local import LocalWorkspace
 
 CALC = {
@@ -116,6 +118,7 @@ def test_scenario(scenario, repo):
 
     expect = scenario.get("expect", "success")
     assert summary(envelope) == expect, f"{summary(envelope)} != {expect}: {envelope.errors or envelope.verification}"
+    assert {one.outcome.code for one in Ledger().entry(envelope.id).findings} <= CODES.keys()
     found = envelope.to_dict()
     findings = str([found["errors"], found["warnings"], found["verification"]["unverified"]])
     assert scenario.get("names", "") in findings, findings

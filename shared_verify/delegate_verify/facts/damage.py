@@ -12,34 +12,13 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.facts.deliverables import Deliverable
 from delegate_verify.facts.edits import is_code
 from delegate_verify.runners.suite import is_test_file
+from delegate_verify.shell.words import names
 from delegate_verify.support.formats import format_problem, is_binary
 from delegate_verify.support.text import shorten
 
 Kind = Literal["format", "syntax", "conflict", "omission", "stub", "skipped"]
 
-_BINARY_FORMATS = frozenset(
-    [
-        "pdf",
-        "docx",
-        "xlsx",
-        "pptx",
-        "odt",
-        "ods",
-        "odp",
-        "epub",
-        "zip",
-        "gz",
-        "png",
-        "jpg",
-        "jpeg",
-        "gif",
-        "webp",
-        "mp3",
-        "mp4",
-        "wav",
-        "parquet",
-    ]
-)
+_BINARY_FORMATS = names("pdf docx xlsx pptx odt ods odp epub zip gz png jpg jpeg gif webp mp3 mp4 wav parquet")
 _SYNTAXES = {"json": "json", "yaml": "yaml", "yml": "yaml", "toml": "toml"}
 # Samples of bad input, templates, and JSON of the dialect that has comments.
 _NOT_MEANT_TO_PARSE = re.compile(
