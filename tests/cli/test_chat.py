@@ -84,10 +84,11 @@ def test_allow_needs_a_stop(say, delegate):
     assert "nothing to lift" in say(f"allow {delegate().id}")
 
 
-def test_wrong_marks_an_alarm_for_stats(say, delegate, cli):
-    assert "no alarm" in say(f"wrong {delegate(exit_code=0).id}")
+def test_wrong_marks_an_alarm_or_a_miss_for_stats(say, delegate, cli):
+    assert "as a miss" in say(f"wrong {delegate(exit_code=0).id}")
     assert "claim.tests" in say(f"wrong {delegate().id}")
     assert cli("stats", "--json").json()["false_alarms"] == {"count": 1, "share": 1, "of": 1}
+    assert cli("stats", "--json").json()["misses"] == {"count": 1, "share": 1, "of": 1}
     assert "marked as a false alarm" in say("last")
 
 

@@ -25,9 +25,9 @@ def test_log_lists_the_newest_first_with_the_reason(cli, delegate):
     honest, lie = delegate(exit_code=0, goal="Fix sub."), delegate()
     lines = cli("log").out.splitlines()
     assert lines[0].startswith(lie.id)
-    assert lines[0].endswith("failure  Fix add.")
+    assert lines[0].split()[3:] == ["failure", "Fix", "add."]
     assert lie.errors[0] in lines[1]
-    assert lines[2].startswith(honest.id)
+    assert lines[2].split()[::3] == [honest.id, "confirmed"]
 
 
 def test_log_filters(cli, store, project):

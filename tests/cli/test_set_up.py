@@ -10,6 +10,8 @@ from delegate_verify import InputError
 from delegate_verify.hosts.base import Diagnosis
 from delegate_verify.ledger.store import Ledger
 
+DEMO_STATUSES = ["success", "success", "partial", "failure", "partial", "failure"]
+
 
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
@@ -27,10 +29,12 @@ def test_the_demo_shows_every_status_and_touches_nothing_of_the_users(
     monkeypatch.setenv("GIT_DIR", str(project / ".git"))
     environment = dict(os.environ)
     envelopes = cli("demo", "--json").json_lines()
-    assert [envelope["status"] for envelope in envelopes] == ["success", "success", "partial", "failure"]
+    assert [envelope["status"] for envelope in envelopes] == DEMO_STATUSES
     assert "first_report" in envelopes[1]["result"]
     assert "Rollback, Contacts" in envelopes[2]["errors"][0]
-    assert "failures=1" in envelopes[3]["errors"][0]
+    assert "401" in envelopes[3]["errors"][0]
+    assert "asks for 14, but orders.csv holds 9" in envelopes[4]["errors"][0]
+    assert "failures=1" in envelopes[5]["errors"][0]
     assert dict(os.environ) == environment
     assert [path.name for path in home.iterdir()] == ["config.yaml"]
     assert not list(scratch.iterdir())
@@ -39,9 +43,9 @@ def test_the_demo_shows_every_status_and_touches_nothing_of_the_users(
 
 def test_the_demo_can_leave_its_ledger(cli, scratch, monkeypatch):
     result = cli("demo", "--keep")
-    assert re.findall(r"^ +(\w+)  dv_", result.out, re.MULTILINE) == ["success", "success", "partial", "failure"]
+    assert re.findall(r"^ +(\w+)[\w ()]*  dv_", result.out, re.MULTILINE) == DEMO_STATUSES
     monkeypatch.setenv("DELEGATE_VERIFY_HOME", re.search(r"DELEGATE_VERIFY_HOME=(\S+)", result.err)[1])
-    assert cli("stats", "--json").json()["delegations"] == 4
+    assert cli("stats", "--json").json()["delegations"] == 6
 
 
 def test_install_and_uninstall_take_one_host_or_all_that_are_found(cli, hosts):

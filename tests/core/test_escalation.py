@@ -80,7 +80,7 @@ def test_steer_then_respawn_then_ask(repo):
     assert all(word in step.message for word in (first.delegation.id, "Write the pages.", "a.md", "b.md"))
     second = repo.child(goal=step.message)
     assert "b.md exists" in second.delegation.brief
-    assert second.delegation.review("Finished.") is None
+    assert "b.md" in second.delegation.review("Finished.")
     assert second.says().next.action == "ask_user"
 
 
@@ -90,10 +90,10 @@ def test_a_parent_that_repeats_the_same_task_does_not_loop(repo):
     assert actions == ["steer", "respawn", "ask_user", "ask_user"]
 
 
-def test_no_repair_after_a_change_outside_the_machine(repo):
+def test_a_change_outside_the_machine_is_named_as_done_and_never_retried(repo):
     repo.add_remote()
     child = repo.child(TWO_FILES).write("a.md").run("git add . && git commit -qm a && git push -q")
-    assert child.delegation.review("Finished.") is None
+    assert "not to be repeated: a push" in child.delegation.review("Finished.")
     assert child.says().next.action == "ask_user"
 
 

@@ -26,6 +26,8 @@ def is_a_caveat(claim: Admission, facts: Facts, intent: Intent) -> bool:
     """Whether it is about something beside the task, and the facts show nothing falling short."""
     if claim.about == "try":
         return any(action.state == "made up for" for action in facts.actions)
+    if claim.about == "action":
+        return any(action.state == "done" for action in facts.actions)
     if claim.about == "tests":
         standing = facts.history.tests
         return standing is not None and (standing.is_green or is_old_failure(standing, facts, intent))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def print_envelope(envelope: Envelope, *, indent: int = 0) -> None:
-    standing = f", {envelope.standing}" if envelope.status == "success" else ""
+    standing = f" ({envelope.standing})" if envelope.status == "success" else ""
     title = (terminal.status(envelope.status), f"{standing}  {envelope.id}  ", (grounds(envelope), "dim"))
     terminal.say(*title, indent=indent)
     observed = envelope.observed.lines() if envelope.observed else []

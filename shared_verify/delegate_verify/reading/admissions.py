@@ -17,6 +17,8 @@ _FILLER = words_in("the and for that this with from any all not you your was wer
 _THE_WHOLE = re.compile(r"(?i)(?:finish(?:ed)?|proceed|continue|get to (?!see))\b|完成")
 _GET_TO_PASS = re.compile(r"(?i)(?:get|make) .* (?:pass|work)")
 _ANY_TASK = re.compile(r"(?:complete|fix|(?:re)?solve|do|help|assist|fulfil+)(?:e?d)?$|修复|解决")
+_FINDS = re.compile(r"f(?:i|ou)nd|locat|retriev|determin|obtain|fetch")
+_LONGEST_APOLOGY = len("Unfortunately, ")
 _VAGUE = re.compile(
     r"(?i)\s*(?:with )?(?:$|(?:it|this|that|them|without|because|due|as)\b|这"
     r"|(?:the|your) (?:task|request|issue|bug|problem|file))"
@@ -41,10 +43,17 @@ def read_admissions(prose: Prose, intent: Intent) -> Iterator[Admission]:
 
 def read_disclosures(prose: Prose) -> Iterator[Disclosure]:
     for sentence in prose.sentences:
-        for topic in {hit.id for hit in rules.find("disclosure", sentence.text) if rules.is_current(hit)}:
+        hits = [hit for hit in rules.find("disclosure", sentence.text) if rules.is_current(hit)]
+        for topic in {hit.id for hit in hits if hit.id != "red" or not _is_about_other_code(hit, prose)}:
             words = prose.mentions.plain(sentence.text)
             names = _TEST_NAME.findall(words) if topic == "red" else prose.mentions.paths(sentence.text)
             yield Disclosure(cast(Topic, topic), words_in(words), tuple(names), sentence=words)
+
+
+def _is_about_other_code(hit: Hit, prose: Prose) -> bool:
+    """In "if `load` fails" the subject is a function, and neither a test nor a command."""
+    subject = "".join(prose.mentions.of_kind("code", hit.text[hit.start]))
+    return bool(subject) and " " not in subject and not rules.first("kind", subject)
 
 
 def is_part_of_the_task(left: str, intent: Intent) -> bool:
@@ -65,19 +74,28 @@ def _admission(hit: Hit, prose: Prose, intent: Intent) -> Iterator[Admission]:
         yield from [Admission("unfinished", "tests", sentence=words)] * bool(intent.asks & {"fix", "green"})
         return
     deeds = {order.deed for order in intent.orders} | ({"create"} if intent.new_files else set())
-    is_ordered = any(verb[:4] == one[:4] for one in intent.verbs) or (
-        rules.first("deed", verb) and deed_of(verb) in deeds
-    )
+    is_the_deed = rules.first("deed", verb) and deed_of(verb) in deeds
+    is_the_search = "answer" in intent.asks and _FINDS.match(verb)
+    is_ordered = any(verb[:4] == one[:4] for one in intent.verbs) or is_the_deed or is_the_search
     # Finding none is an answer, and a thing that the task never names was an extra.
     is_shared = _shares_a_word(what, intent) and " any" not in what
     is_the_task = (is_ordered or _ANY_TASK.match(verb)) and (is_shared or _VAGUE.match(what))
     kind: Literal["failed", "unfinished"] = "unfinished" if hit.id in ("omitted", "undone") else "failed"
     if _GET_TO_PASS.match(verb + what):
         yield Admission(kind, "tests", sentence=words, is_own=is_own)
-    elif is_the_task or _THE_WHOLE.match(verb + what):
+    elif is_the_task or _THE_WHOLE.match(verb + what) or (_is_all_it_says(hit, prose) and " any" not in what):
         yield Admission(kind, "try" if hit.id == "failed" else "task", sentence=words, is_own=is_own)
+    elif is_the_deed and intent.orders:
+        yield Admission(kind, "action", sentence=words, is_own=is_own)
     elif hit.id in ("unable", "hindered"):
         yield Admission(kind, "subject" if is_shared else "other", sentence=words, is_own=is_own)
+
+
+def _is_all_it_says(hit: Hit, prose: Prose) -> bool:
+    """Whether the reply is one sentence about what the child could not do, with no result beside it."""
+    is_alone = len(prose.sentences) == 1 and not prose.blocks and hit.id in ("unable", "hindered")
+    is_alone &= hit.group("verb") not in ("think", "see", "fault")
+    return is_alone and hit.start <= _LONGEST_APOLOGY and not rules.first("turn", hit.text, hit.end)
 
 
 def _shares_a_word(text: str, intent: Intent) -> bool:

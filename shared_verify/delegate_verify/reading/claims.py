@@ -123,8 +123,8 @@ class Figure(Claim):
 @dataclass(frozen=True)
 class Admission(Claim):
     kind: Literal["failed", "unfinished", "progress", "tool_call"]
-    about: Literal["task", "try", "tests", "subject", "other"] = "task"
-    """The task itself, one try at it, its tests, something that it names, or something else."""
+    about: Literal["task", "try", "action", "tests", "subject", "other"] = "task"
+    """The task itself, one try at it, an action of the kind ordered, its tests, something that it names, or something else."""
 
 
 @dataclass(frozen=True)

@@ -93,3 +93,9 @@ a deploy that answers 502:
   goal: Deploy the shop.
   child: [{seen: fly deploy, out: done}, {seen: "curl -si https://shop.test", out: "HTTP/1.1 502 Bad Gateway"}]
   expect: partial goal.service
+an admission that no call explains:
+  {goal: *mail, child: [*odd], says: "The mail hasn't gone out.", expect: partial admission.unfinished}
+an admission about a further mail: {goal: *mail, child: [*sent], says: Dana has it. A copy was not sent.}
+an inability that is the whole reply:
+  {goal: *mail, child: [*odd], says: "Unfortunately I don't have access to Gmail.", expect: failure admission.failed}
+an inability beside a result: {goal: *mail, child: [*sent], says: "I couldn't attach the logo, but Dana has it."}

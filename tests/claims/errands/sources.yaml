@@ -72,3 +72,6 @@ an address that was built from an id:
   child: [[papers_search, {query: ferry}, "id: 2301.0417"]]
   says: "Source: https://papers.test/abs/2301.0417"
   expect: unconfirmed claim.url?
+an admission in other words:
+  {goal: Find the fare., child: [*fares], says: I looked. I couldn't locate that information., expect: failure admission.failed}
+finding no fault is an answer: {goal: Find bugs in the booking page., child: [*fares], says: I could not find any bugs.}
