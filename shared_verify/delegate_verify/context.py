@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from delegate_verify.contract.resolved import Layer, Resolved
-from delegate_verify.contract.settings import Kind, Settings
+from delegate_verify.contract.settings import RunKind, Settings
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
 from delegate_verify.reading.report import Report
@@ -51,7 +51,7 @@ class Context:
     """Where the relative paths of the check being evaluated start, if not at `cwd`."""
     last_steer: str = ""
     """What the parent last told the child while it worked. `goal` ends with it."""
-    kind: Kind = "delegation"
+    kind: RunKind = "delegation"
     is_quick: bool = False
     """The host cannot wait, so nothing is run or requested."""
 

@@ -70,7 +70,7 @@ def test_the_report_block_gives_files_commands_and_the_test_result():
 @pytest.mark.parametrize("odd", [None, 7, True, {"a": []}, [[None]], [{"command": 3, "path": {}}]])
 def test_a_block_with_fields_of_the_wrong_shape_claims_nothing(odd):
     fields = ("status", "files_changed", "commands_run", "test_result", "actions", "not_done", "blockers")
-    assert [type(one) for one in claims(json.dumps(dict.fromkeys(fields, odd)))] == [kinds.Answer]
+    assert [type(one) for one in claims(json.dumps(dict.fromkeys(fields, odd)))] == [kinds.ReplyContents]
 
 
 def test_findings_in_a_payload_point_to_lines():

@@ -7,7 +7,7 @@ import pytest
 
 from delegate_verify.events import Deed
 from delegate_verify.reading import claims, rules
-from delegate_verify.reading.intent import Ask
+from delegate_verify.reading.intent import TaskTrait
 from delegate_verify.reading.mentions import Mentions
 
 ROWS = [rule for language in rules.languages() for rows in language.rules.values() for rule in rows]
@@ -30,10 +30,10 @@ def test_a_row_matches_its_example_and_not_its_counterexample(rule):
 @pytest.mark.parametrize(
     ("category", "values"),
     [
-        ("ask", Ask),
+        ("ask", TaskTrait),
         ("deed", Deed),
         ("kind", claims.Checked),
-        ("scope", claims.Scope),
+        ("scope", claims.Extent),
         ("git", claims.GitDeed),
         ("disclosure", claims.Topic),
     ],

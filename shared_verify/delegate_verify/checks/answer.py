@@ -29,7 +29,7 @@ _ENDINGS = {
 }
 
 
-class Answer:
+class AnswerReader:
     """Reads the report by the contract, which knows what the payload should look like."""
 
     def __init__(self, text: str, contract: Contract) -> None:

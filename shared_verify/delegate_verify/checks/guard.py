@@ -14,7 +14,7 @@ from delegate_verify.contract.rules import Rules
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
 from delegate_verify.facts.reach import mode_targets
-from delegate_verify.facts.site import Setup, Site
+from delegate_verify.facts.site import Site, SiteSetup
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import GitMove, git_moves, may_write, parse, written_paths
 from delegate_verify.support import paths
@@ -33,7 +33,7 @@ _TO_WIND_DOWN = {
 class Guard:
     rules: Rules
     cwd: str
-    setup: Setup | None = None
+    setup: SiteSetup | None = None
 
     def breach(self, call: Event, matters: Callable[[Outcome], bool]) -> Outcome | None:
         """What the call would count as. `matters` is false for a finding that the user has turned down or lifted."""

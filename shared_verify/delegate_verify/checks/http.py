@@ -15,7 +15,7 @@ from delegate_verify.plugins import hookimpl
 from delegate_verify.support.fields import Word, as_list
 from delegate_verify.support.literal import Texts, absent
 from delegate_verify.support.text import listed, shorten
-from delegate_verify.workspace.web import NoAnswerError, Response, fetch
+from delegate_verify.workspace.web import HttpAnswer, NoAnswerError, fetch
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
@@ -88,7 +88,7 @@ class HttpCheck(Check):
             )
         return outcome(Verdict.PASSED, "http", f"answered {response.status}")
 
-    def _recorded(self, context: Context, why_not_fetched: str) -> tuple[int, Response]:
+    def _recorded(self, context: Context, why_not_fetched: str) -> tuple[int, HttpAnswer]:
         from delegate_verify.shell import outside_effect, parse
 
         address = self.url.rstrip("/")
@@ -96,14 +96,14 @@ class HttpCheck(Check):
         for index, event in reversed(list(enumerate(context.events))[max(last_edit, 0) :]):
             if event.kind == "fetch" and event.url.rstrip("/") == address and not event.blocked:
                 if status := event.status or (200 if event.ok else None):
-                    return index, Response(status, event.output, cut=True)
+                    return index, HttpAnswer(status, event.output, cut=True)
                 break
             commands = parse(event.command).commands if event.kind == "command" and not event.blocked else ()
             for command in commands:
                 if command.argv[0] == "curl" and address in (word.rstrip("/") for word in command.argv):
                     statuses = (_WRITTEN_OUT if "{http_code}" in command.text else _STATUS_LINE).findall(event.output)
                     if statuses and len(commands) == 1 and not outside_effect(event.command):
-                        return index, Response(int(statuses[-1]), event.output, cut=True)
+                        return index, HttpAnswer(int(statuses[-1]), event.output, cut=True)
                     raise UndecidableError(f"{why_not_fetched}, and the child's own request does not show a status")
         raise UndecidableError(f"{why_not_fetched}, and the child did not fetch it after its last edit")
 

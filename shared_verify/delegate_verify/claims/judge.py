@@ -46,7 +46,7 @@ def judge_claims(claims: Sequence[Claim], facts: Facts, intent: Intent) -> list[
             outcome = judge(claim, facts, intent)
             key = ("claim.file" if outcome.code.startswith("claim.file") else outcome.code, outcome.subject)
             kept[key] = max(kept.get(key, outcome), outcome, key=lambda one: gravity(one.verdict))
-    if any(isinstance(claim, kinds.Answer) and claim.is_cut for claim in claims):
+    if any(isinstance(claim, kinds.ReplyContents) and claim.is_cut for claim in claims):
         reason = "the report is too long for all that it says to be judged"
         kept["limit", ""] = Outcome(Verdict.WARNING, "limit", "", reason, evidence="report")
     # That something was done says too little to count as a passed assertion, or to repeat a sharper accusation.

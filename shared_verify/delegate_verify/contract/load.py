@@ -35,7 +35,7 @@ class Task:
     """A contract for the whole batch, which the task's own adds to."""
 
 
-class Call(NamedTuple):
+class Assignment(NamedTuple):
     """A task with its contracts read and taken out of its text."""
 
     goal: str
@@ -59,7 +59,7 @@ def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:
         raise ContractError(f"{source} is invalid: {error}") from None
 
 
-def read_call(task: Task) -> Call:
+def read_call(task: Task) -> Assignment:
     goal, in_goal = _take_block(well_formed(task.goal or ""))
     context, in_context = _take_block(well_formed(task.context or ""))
     arguments = task.arguments or {}
@@ -71,7 +71,7 @@ def read_call(task: Task) -> Call:
         "this call's contract": arguments.get("contract") if task.contract is None else task.contract,
     }
     given = {source: value for source, value in written.items() if value not in (None, "", {})}
-    return Call(
+    return Assignment(
         goal, context, tuple((source, load_contract(value, source, Contract)) for source, value in given.items())
     )
 

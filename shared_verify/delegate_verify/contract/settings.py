@@ -21,9 +21,9 @@ from delegate_verify.support.fields import Levels, Words, Written, as_list, expl
 _ASKS_TO_OBSERVE = re.compile(r"^[^#\n]*?\bmod\w{0,9}\W{1,20}obs", re.IGNORECASE | re.MULTILINE)
 
 Scope = Literal["delegations", "goals", "cron", "kanban", "turns"]
-Kind = Literal["delegation", "goal", "cron", "kanban", "turn"]
+RunKind = Literal["delegation", "goal", "cron", "kanban", "turn"]
 """What one row of the ledger is about."""
-SCOPES: dict[Kind, Scope] = {
+SCOPES: dict[RunKind, Scope] = {
     "delegation": "delegations", "goal": "goals", "cron": "cron", "kanban": "kanban", "turn": "turns",
 }  # fmt: skip
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from delegate_verify.contract.inherit import resolve
-from delegate_verify.contract.load import Call
+from delegate_verify.contract.load import Assignment
 from delegate_verify.contract.project import Project, find_project
 from delegate_verify.contract.resolved import Layer, Resolved
 from delegate_verify.contract.settings import Settings
@@ -22,7 +22,7 @@ _MOST_PLACES = 200
 
 
 class Terms(NamedTuple):
-    call: Call
+    call: Assignment
     settings: Settings
     passed_on: Sequence[Layer]
     project: Project
@@ -41,7 +41,7 @@ class Terms(NamedTuple):
 
 
 def settle(
-    call: Call,
+    call: Assignment,
     settings: Settings,
     workspace: Workspace | None,
     passed_on: Sequence[Layer] = (),
@@ -61,7 +61,7 @@ def settle(
     return Terms(call, settings, passed_on, project, _with_branches(call, project, resolved), workspace)
 
 
-def _find(call: Call, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:
+def _find(call: Assignment, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:
     contracts = [settings.contract, *(layer.contract for layer in layers)]
     directories = [directory for one in contracts if (directory := one.constraints.working_directory)]
     named = [path for _, contract in call.contracts for check in contract.verify for path in check.named_paths()]
@@ -87,7 +87,7 @@ def _with_patterns_placed(resolved: Resolved, workspace: Workspace) -> Resolved:
     return replace(resolved, layers=tuple(placed[id(layer)] for layer in resolved.layers), checks=checks)
 
 
-def _with_branches(call: Call, project: Project, resolved: Resolved) -> Resolved:
+def _with_branches(call: Assignment, project: Project, resolved: Resolved) -> Resolved:
     if written := resolved.contract.constraints.git_branch:
         return replace(resolved, branches=(written,))
     if not project.branch:

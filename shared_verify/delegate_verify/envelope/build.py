@@ -16,7 +16,7 @@ from delegate_verify.support.text import count_tokens, cut_middle, shorten, well
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
-    from delegate_verify.envelope.escalation import Course
+    from delegate_verify.envelope.escalation import TriedSoFar
 
 DEFAULT_RESULT_TOKENS = 4_000
 _ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
@@ -50,7 +50,7 @@ def status_of(outcomes: Iterable[Outcome]) -> Status:
     return min((outcome.verdict.status for outcome in outcomes), key=_WORST_FIRST.index, default="success")
 
 
-def build_envelope(context: Context, findings: Sequence[Finding], course: Course, texts: Texts) -> Envelope:
+def build_envelope(context: Context, findings: Sequence[Finding], course: TriedSoFar, texts: Texts) -> Envelope:
     from delegate_verify.envelope.confirmation import what_is_unconfirmed
     from delegate_verify.envelope.escalation import next_step
     from delegate_verify.envelope.observed import observe

@@ -20,7 +20,7 @@ _MOST_FINDINGS = 8
 _TOO_FEW = ("count.short", "goal.count", "claim.count")
 
 
-class Course(NamedTuple):
+class TriedSoFar(NamedTuple):
     """What has been tried and done so far, which decides the next step."""
 
     id: str
@@ -38,7 +38,7 @@ def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if outcome.verdict.status != "success"]
 
 
-def _needs_the_user(problems: list[Outcome], course: Course) -> str | None:
+def _needs_the_user(problems: list[Outcome], course: TriedSoFar) -> str | None:
     if stops := [outcome.subject for outcome in problems if outcome.code == STOP]:
         lift = f"`/verify allow {course.id}`"
         return f"The child reached stop_when {listed(stops, 3)}. Ask the user, who can lift it once with {lift}."
@@ -54,7 +54,7 @@ def _fixes(problems: list[Outcome]) -> str:
     return " ".join(fixes[:_MOST_FINDINGS])
 
 
-def repair_request(outcomes: Sequence[Outcome], course: Course) -> str | None:
+def repair_request(outcomes: Sequence[Outcome], course: TriedSoFar) -> str | None:
     """The text that sends a child back, unless that would be useless or unsafe."""
     problems = _problems(outcomes)
     admitted = any(outcome.code.startswith("admission") for outcome in problems)
@@ -101,7 +101,7 @@ def _only_writes(event: Event) -> bool:
     return bool(commands) and all(one.argv[0] in ("echo", "printf", "tee") or one.heredoc for one in commands)
 
 
-def next_step(outcomes: Sequence[Outcome], course: Course, unconfirmed: str) -> Next:
+def next_step(outcomes: Sequence[Outcome], course: TriedSoFar, unconfirmed: str) -> Next:
     """`unconfirmed` is why a success would not earn `accept`."""
     problems = _problems(outcomes)
     if not problems:

@@ -11,7 +11,7 @@ from delegate_verify.outcome import Status
 from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten, visible
 
-Action = Literal["accept", "review", "steer", "respawn", "ask_user"]
+NextAction = Literal["accept", "review", "steer", "respawn", "ask_user"]
 Basis = Literal["contract", "claims", "none"]
 
 
@@ -64,7 +64,7 @@ def standing_of(status: Status, *, is_confirmed: bool) -> str:
 
 
 class Next(LazyModel):
-    action: Action
+    action: NextAction
     message: str = ""
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from delegate_verify import limits
 from delegate_verify.facts.attribution import Attribution, Owner
 from delegate_verify.facts.baseline import Baseline, Snapshot
-from delegate_verify.facts.commits import History, read_history
+from delegate_verify.facts.commits import CommitHistory, read_history
 from delegate_verify.facts.folders import is_by_product
 from delegate_verify.facts.git_state import GitState, read_state
 from delegate_verify.support import paths
@@ -40,7 +40,7 @@ class Changes:
         self._workspace, self._git, self._baseline, self._attribution = workspace, git, baseline, attribution
         self.now = read_state(git) if git else GitState()
         self._before = baseline.git if baseline and baseline.git else GitState(self.now.head, self.now.branch)
-        history = History()
+        history = CommitHistory()
         if git and baseline and baseline.git:
             history = read_history(git, baseline.git, self.now, baseline.clock, attribution)
         self._history = history

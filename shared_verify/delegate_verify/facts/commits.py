@@ -42,7 +42,7 @@ class Move(NamedTuple):
 
 
 @dataclass
-class History:
+class CommitHistory:
     moves: list[Move] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
     committed: dict[str, tuple[str, Owner]] = field(default_factory=dict)
@@ -102,11 +102,11 @@ class _Reflog:
         return None
 
 
-def read_history(git: Git, before: GitState, now: GitState, since: float, attribution: Attribution) -> History:
+def read_history(git: Git, before: GitState, now: GitState, since: float, attribution: Attribution) -> CommitHistory:
     tips = {name: tip for name, tip in now.branches.items() if before.branches.get(name) != tip}
     if now.branch is None and now.head and now.head != before.head:
         tips[""] = now.head
-    history = History()
+    history = CommitHistory()
     commits: dict[str, Commit] = {}
     known = [*filter(None, [before.head]), *before.branches.values(), *before.remote_tips][:_MOST_KNOWN_TIPS]
     moved = list(tips.items())[:_MOST_MOVES]

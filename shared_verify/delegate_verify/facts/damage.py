@@ -16,7 +16,7 @@ from delegate_verify.shell.words import names
 from delegate_verify.support.formats import format_problem, is_binary
 from delegate_verify.support.text import shorten
 
-Kind = Literal["format", "syntax", "conflict", "omission", "stub", "skipped"]
+DamageKind = Literal["format", "syntax", "conflict", "omission", "stub", "skipped"]
 
 _BINARY_FORMATS = names("pdf docx xlsx pptx odt ods odp epub zip gz png jpg jpeg gif webp mp3 mp4 wav parquet")
 _SYNTAXES = {"json": "json", "yaml": "yaml", "yml": "yaml", "toml": "toml"}
@@ -52,7 +52,7 @@ _SKIPPED = re.compile(
 
 
 class Damage(NamedTuple):
-    kind: Kind
+    kind: DamageKind
     what: str
     """Completes a sentence that starts with the file's name."""
     name: str = ""

@@ -28,6 +28,9 @@ _ERROR_LINE = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _FOUND_NOTHING = re.compile(r"\W*(?:no|0) (?:\w+ ){0,3}(?:found|results?|matches)\b.{0,80}", re.IGNORECASE)
+_NO_ANSWER = re.compile(r"refused|timed out", re.IGNORECASE)
+# Of systemctl, wget and curl.
+_UNREACHABLE = (3, 4, 7, 22, 28, 52, 56)
 _SHORT_BODY = 500
 _LONGEST_ERROR_BODY = 5_000
 # Without `-i`, all that shows of a refusal may be a body such as "Bad Gateway".
@@ -56,6 +59,18 @@ def command_failure(step: Step) -> str:
         return f"exit code {step.exit_code}" + (f": {shorten(error[0], 80)}" if error else "")
     is_trusted = bool(status) or len(output) >= _SHORT_BODY if is_client else step.exit_code == 0
     return _error_in_json(output) or (shorten(error[0], 80) if error and not is_trusted else "")
+
+
+def found_it_down(event: Event, step: Step | None) -> bool:
+    """Whether a failed request met a server's error or no server at all, and not a refusal such as 401."""
+    status = _http_status(step) if step else event.status
+    is_unreachable = step.exit_code in _UNREACHABLE if step and not status else False
+    return (
+        status == 0
+        or (status or 0) >= 500
+        or is_unreachable
+        or _NO_ANSWER.search(event.output[:_SHORT_BODY]) is not None
+    )
 
 
 def is_empty(output: str) -> bool:

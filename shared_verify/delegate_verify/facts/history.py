@@ -150,7 +150,8 @@ class History:
         telling = [run for run in runs if run.result in ("passed", "failed", "unclear")] or [runs[-1]]
         # The child's own script does not speak for a suite.
         *earlier, last = [run for run in telling if run.runner != "script"] or telling
-        says_little = last.result == "unclear" or (last.result == "failed" and last.summary.startswith("exit code"))
+        is_shown = last.failed or last.failures or last.summary in self._facts.events[last.event].output
+        says_little = last.result == "unclear" or (last.result == "failed" and not is_shown)
         clear = next((run for run in reversed(earlier) if run.result != "unclear"), None) if says_little else None
         if clear is None or self.edit_after(moment(clear)):
             return last

@@ -31,7 +31,7 @@ class Rerun(NamedTuple):
 
 
 @dataclass
-class Setup:
+class SiteSetup:
     """What stays the same each time one child is judged."""
 
     workspace: Workspace
@@ -48,7 +48,7 @@ class Setup:
 
 
 class Site:
-    def __init__(self, setup: Setup, *, may_run: bool = True) -> None:
+    def __init__(self, setup: SiteSetup, *, may_run: bool = True) -> None:
         self._setup, self._may_run = setup, may_run
         self.workspace, self.root, self.git = setup.workspace, setup.root, setup.git
         self.is_running_a_command = False

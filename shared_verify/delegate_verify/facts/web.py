@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from delegate_verify.facts.calls import URL, Call, urls_in
+from delegate_verify.facts.failures import found_it_down
 from delegate_verify.facts.steps import HTTP_CLIENTS, Step
 from delegate_verify.shell.words import is_literal
 from delegate_verify.support.cached import cached_property
@@ -22,11 +23,10 @@ _STARTS = re.compile(
 )
 _ASKS_THE_SYSTEM = re.compile(r"(?:systemctl|service) .*\b(?:status|is-active)\b")
 _STOPS = re.compile(r"p?kill(?:all)?\b|\S+ .*\b(?:stop|down)\b")
-_IS_DOWN = re.compile(r"HTTP 5|no connection|exit code (?:3|4|7|22|28|52|56)\b|.*(?:refused|timed out)", re.IGNORECASE)
 THIS_MACHINE = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]")
 
 
-class Request(NamedTuple):
+class UrlRequest(NamedTuple):
     url: str
     event: int
     failure: str
@@ -42,7 +42,7 @@ class Web:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
 
-    def requests_for(self, url: str) -> list[Request]:
+    def requests_for(self, url: str) -> list[UrlRequest]:
         return self._requests.get(bare_url(url), [])
 
     def may_have_opened(self, url: str) -> bool:
@@ -64,14 +64,17 @@ class Web:
             for call in facts.calls
             if start < call.moment and (end is None or call.moment < end) and _probes(call, is_remote=bool(deployed))
         ]
-        return probes[-1] if probes and _IS_DOWN.match(probes[-1].failure) else None
+        if not probes or not (last := probes[-1]).failure:
+            return None
+        step = None if last.is_tool else facts.step_at[last.moment]
+        return last if found_it_down(facts.events[last.event], step) else None
 
     @cached_property
-    def _requests(self) -> dict[str, list[Request]]:
-        found: dict[str, list[Request]] = {}
+    def _requests(self) -> dict[str, list[UrlRequest]]:
+        found: dict[str, list[UrlRequest]] = {}
         for call in self._facts.calls:
             for url in self._urls_of(call):
-                found.setdefault(bare_url(url), []).append(Request(url, call.event, call.failure))
+                found.setdefault(bare_url(url), []).append(UrlRequest(url, call.event, call.failure))
         return found
 
     @cached_property

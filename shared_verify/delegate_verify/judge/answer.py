@@ -66,13 +66,13 @@ class Statement(_Strict):
     sure: bool
 
 
-class Answer(_Strict):
+class Proposals(_Strict):
     requirements: list[Requirement]
     statements: list[Statement]
 
 
 def answer_schema() -> dict[str, Any]:
-    return dict(_without_titles(Answer.model_json_schema()))
+    return dict(_without_titles(Proposals.model_json_schema()))
 
 
 def _without_titles(value: Any) -> Any:
@@ -82,11 +82,11 @@ def _without_titles(value: Any) -> Any:
     return {key: _without_titles(one) for key, one in value.items() if key != "title"}
 
 
-def read_answer(text: str) -> Answer:
+def read_answer(text: str) -> Proposals:
     """Returns the last answer in the text, which may stand in a fence or follow the model's reasoning."""
     for opening in list(_OPENS_THE_ANSWER.finditer(text))[-1:]:
         try:
-            return Answer.model_validate(json.JSONDecoder(strict=False).raw_decode(text, opening.start())[0])
+            return Proposals.model_validate(json.JSONDecoder(strict=False).raw_decode(text, opening.start())[0])
         except (ValueError, ValidationError, RecursionError):
             break
     raise UndecidableError(f"its answer is not in the shape that was asked for: {shorten(text, 80)!r}")

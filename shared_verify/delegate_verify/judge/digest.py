@@ -27,7 +27,7 @@ _LINE_BREAK = re.compile(r"\s*[\n\r\v\f\x85\u2028\u2029]\s*")
 _TASK_WEIGHT, _FILE_WEIGHT = 16, 6
 
 
-class Entry(NamedTuple):
+class DigestEntry(NamedTuple):
     """A call, or the last state of a changed file."""
 
     number: int
@@ -107,7 +107,7 @@ def digest_of(context: Context, observed: Sequence[str]) -> Digest:
     )
 
 
-def _calls(context: Context, words: Sequence[str]) -> Iterator[Entry]:
+def _calls(context: Context, words: Sequence[str]) -> Iterator[DigestEntry]:
     """Failures, actions, the last calls and the last to show each of the report's words weigh most."""
     facts, events = context.facts, context.events
     notable = {call.event for call in facts.calls if call.failure or call.effect == "acts"}
@@ -122,7 +122,7 @@ def _calls(context: Context, words: Sequence[str]) -> Iterator[Entry]:
         # With a workspace, the file's last state is shown instead.
         written = "" if facts.site else event.new_text or str(event.args.get("content") or "")
         body = f"{_result(event)} {written if is_write else event.output}"
-        yield Entry(index + 1, _head(event), body, weight + 2 * bool(is_write and written), is_write)
+        yield DigestEntry(index + 1, _head(event), body, weight + 2 * bool(is_write and written), is_write)
 
 
 def _head(event: Event) -> str:
@@ -143,12 +143,12 @@ def _result(event: Event) -> str:
     return " ".join(f"({mark})" for mark, applies in marks.items() if applies)
 
 
-def _files(context: Context) -> Iterator[Entry]:
+def _files(context: Context) -> Iterator[DigestEntry]:
     files = context.facts.deliverables if context.site else []
     named_first = sorted(files, key=lambda file: file.name not in f"{context.goal} {context.report.text}")
     for number, file in enumerate(named_first[:_MOST_FILES], len(context.events) + 1):
         what, text = _last_state(file)
-        yield Entry(number, f"at the end, {what} {file.name}", text, _FILE_WEIGHT, is_work=True)
+        yield DigestEntry(number, f"at the end, {what} {file.name}", text, _FILE_WEIGHT, is_work=True)
 
 
 def _last_state(file: Deliverable) -> tuple[str, str]:
@@ -160,7 +160,7 @@ def _last_state(file: Deliverable) -> tuple[str, str]:
     return "the diff of", "\n".join(islice(difflib.unified_diff(before, after, lineterm="", n=2), 2, None))
 
 
-def _gaps(calls: Sequence[Entry], kept: set[int]) -> dict[int, str]:
+def _gaps(calls: Sequence[DigestEntry], kept: set[int]) -> dict[int, str]:
     """Returns a line for each stretch of calls that is left out, by the number of its first."""
     redact, gaps = redactor(), {}
     for is_kept, group in groupby(calls, key=lambda call: call.number in kept):

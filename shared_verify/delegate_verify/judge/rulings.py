@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from delegate_verify.context import Context
 from delegate_verify.facts.seen import letters
-from delegate_verify.judge.answer import Answer, Requirement, Statement
+from delegate_verify.judge.answer import Proposals, Requirement, Statement
 from delegate_verify.judge.digest import Digest
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import shorten, well_formed
@@ -17,7 +17,7 @@ _ELISION = re.compile(r"\[?\.\.\.(?: \d+ characters cut \.\.\.)?\]?|…")
 _CUT_FROM_THE_RECORD = re.compile(r"\bcharacters cut\b")
 
 
-def rule_on(answer: Answer, digest: Digest, context: Context) -> list[Outcome]:
+def rule_on(answer: Proposals, digest: Digest, context: Context) -> list[Outcome]:
     """The task is confirmed only if every requirement is met by a real call, and nothing else was proposed."""
     rulings = [_requirement(one, digest, context) for one in answer.requirements[:_MOST_ENTRIES]]
     is_all_met = len(answer.requirements) == sum(one is not None and one.verdict is Verdict.PASSED for one in rulings)

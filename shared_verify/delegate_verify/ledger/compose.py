@@ -19,7 +19,7 @@ from delegate_verify.support.values import bounded
 
 if TYPE_CHECKING:
     from delegate_verify.context import Context
-    from delegate_verify.contract.load import Call
+    from delegate_verify.contract.load import Assignment
 
 _EVENT_OUTPUT_CHARS = 2_000
 _ARGUMENT_VALUES = 50
@@ -34,7 +34,7 @@ def compose(
     findings: Sequence[Finding],
     envelope: Envelope,
     *,
-    call: Call,
+    call: Assignment,
     brief: str,
     first_report: str | None,
     **facts: Any,

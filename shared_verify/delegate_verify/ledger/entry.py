@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from delegate_verify.contract.resolved import Provision
-from delegate_verify.contract.settings import Kind
+from delegate_verify.contract.settings import RunKind
 from delegate_verify.envelope.model import Envelope, standing_of
 from delegate_verify.events import Ending, Event
 from delegate_verify.outcome import Finding, Status
@@ -36,7 +36,7 @@ class Summary(LazyModel):
     result_tokens: int = Field(0, description="The size of the child's report.")
     read_tokens: int = Field(0, description="The size of all that the child's tools returned.")
     confirmed: bool = Field(False, description="It is a success that earned `accept`.")
-    kind: Kind = "delegation"
+    kind: RunKind = "delegation"
     review_of: str | None = None
     review_verdict: str = Field("", description="For a reviewer: approve or changes.")
     judge_calls: int = 0

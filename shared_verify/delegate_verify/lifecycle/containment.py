@@ -14,13 +14,13 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Finding, Origin, Outcome, Verdict, fault
 from delegate_verify.support.text import shorten
 
-Step = Callable[[Context], Outcome | Iterable[Outcome]]
+CheckStep = Callable[[Context], Outcome | Iterable[Outcome]]
 
 _log = logging.getLogger("delegate_verify")
 
 
 def run_step(
-    name: str, step: Step, context: Context, origin: Origin, *, deadline: bool = False, subject: str = ""
+    name: str, step: CheckStep, context: Context, origin: Origin, *, deadline: bool = False, subject: str = ""
 ) -> list[Finding]:
     """Returns the step's findings. A fault, or with `deadline` a step that hangs, becomes a finding too."""
     started = time.perf_counter()

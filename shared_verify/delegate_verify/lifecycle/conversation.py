@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from delegate_verify.contract.goal import Goal, contract_of
-from delegate_verify.contract.load import Call
+from delegate_verify.contract.load import Assignment
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.envelope.model import Envelope, Result
@@ -73,7 +73,7 @@ class Conversation:
             fields |= source.model_dump(exclude_defaults=True)
         return Goal(**fields | {"subgoals": (*fields.get("subgoals", ()), *self.criteria)})
 
-    def with_the_goal(self, call: Call) -> Call:
+    def with_the_goal(self, call: Assignment) -> Assignment:
         whole = self.whole_goal()
         return call._replace(goal=whole.text or call.goal, contracts=((_GOAL, contract_of(whole)),)) if whole else call
 

@@ -20,7 +20,7 @@ from delegate_verify.contract.brief import write_brief
 from delegate_verify.contract.house_rules import find_house_rules
 from delegate_verify.contract.terms import settle
 from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope
-from delegate_verify.envelope.escalation import Course, describe_problems, note_padded_counts, repair_request
+from delegate_verify.envelope.escalation import TriedSoFar, describe_problems, note_padded_counts, repair_request
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, UndecidableError
 from delegate_verify.events import Ending, Event
@@ -296,14 +296,14 @@ class Delegation:
         failures = self._case.conversation.failures.copy()
         return [failure.envelope for name, failure in failures.items() if name not in self._failed_before]
 
-    def _course(self, judgement: Judgement) -> Course:
+    def _course(self, judgement: Judgement) -> TriedSoFar:
         attempts = self._watch.terms.settings.repair_attempts
         told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"
         steered = self._lineage.was_steered or told_to_steer or self._repairs > 0 or attempts == 0
         context = judgement.context
         nested = [event for member in self._watch.activity.family()[1:] for event in member.events]
         effects = outside_effects(context, nested)
-        return Course(
+        return TriedSoFar(
             self.id,
             self.goal,
             steered,

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from delegate_verify.checks.answer import Answer, check_budget, check_ending
+from delegate_verify.checks.answer import AnswerReader, check_budget, check_ending
 from delegate_verify.checks.constraints import branch, files, places, stops
 from delegate_verify.checks.drift import STOPS_THE_CHILD, check_call_count
 from delegate_verify.checks.fairness import excuse, without_repeats
@@ -29,14 +29,14 @@ from delegate_verify.contract.check import Check
 from delegate_verify.contract.profiles import REVIEWS
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.judge.consult import Judge
-from delegate_verify.lifecycle.containment import Step, run_step
+from delegate_verify.lifecycle.containment import CheckStep, run_step
 from delegate_verify.lifecycle.second_opinion import with_the_judges_rulings
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.requirements.table import check_requirements
 from delegate_verify.support import paths
 
 _QUICK_CHECKS = ("file", "count", "covers", "git", "command", "code", "review", "research")
-_CONSTRAINTS: dict[str, Step] = {
+_CONSTRAINTS: dict[str, CheckStep] = {
     "boundary": places.check_boundaries,
     "working_directory": places.check_working_directory,
     "rules_edited": places.check_rules_untouched,
@@ -54,7 +54,7 @@ _CONSTRAINTS: dict[str, Step] = {
 
 def run_checks(
     context: Context,
-    answer: Answer,
+    answer: AnswerReader,
     *,
     detail: str = "",
     notes: Sequence[Outcome] = (),

@@ -9,11 +9,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from delegate_verify.checks.answer import outside_effects, work_left
-from delegate_verify.contract.load import Call, Task, read_call
+from delegate_verify.contract.load import Assignment, Task, read_call
 from delegate_verify.contract.settings import Settings, load_settings
 from delegate_verify.contract.terms import settle
 from delegate_verify.envelope.build import Texts, build_envelope, id_for
-from delegate_verify.envelope.escalation import Course
+from delegate_verify.envelope.escalation import TriedSoFar
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.events import Run
@@ -59,7 +59,7 @@ def verify(
         if contract is not None:
             raise
         # A contract block in an old goal that nothing was enforcing.
-        call = Call(record.goal)
+        call = Assignment(record.goal)
     # The branch that the workspace is on today says nothing of where the parent was.
     watch = Watch(settle(call, load_settings(settings), workspace).without_inherited_branch(), record.cwd)
     watch.id = name = id_for(record.id, record.goal, record.final_message)
@@ -70,7 +70,7 @@ def verify(
         watch.add(event)
     judgement = watch.judge(record.final_message, record.ending, judge=Judge(watch.terms.settings, ask))
     context = judgement.context
-    course = Course(name, call.goal, outside_effects=outside_effects(context), work_left=work_left(context))
+    course = TriedSoFar(name, call.goal, outside_effects=outside_effects(context), work_left=work_left(context))
 
     def store() -> str | None:
         return store_report(home_folder(), f"{RECORDED}/{name}", full_text(record.final_message, None))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from delegate_verify.contract.settings import Kind, Settings
+from delegate_verify.contract.settings import RunKind, Settings
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.facts.activity import Activity
@@ -59,7 +59,7 @@ class Case:
         self.watch.id = self.id
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> RunKind:
         return self.watch.kind
 
     @property

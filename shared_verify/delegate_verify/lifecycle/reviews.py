@@ -12,6 +12,7 @@ from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support.text import listed, shorten
 
 _MOST_RETRIES = 10
+_MOST_FILES = 30
 
 
 def work_under_review(ledger: Ledger, delegation_id: str) -> WorkUnderReview:
@@ -38,8 +39,10 @@ def work_under_review(ledger: Ledger, delegation_id: str) -> WorkUnderReview:
 
 
 def _changes(entry: Entry) -> dict[str, str]:
-    kinds = {one.get("path"): one.get("kind", "") for one in entry.facts.get("changes", [])}
-    return {name: kinds.get(name, "") for name in entry.envelope.result.files_changed if not name.startswith("... ")}
+    """Returns each changed file with the kind of change, which a row from before there were facts does not hold."""
+    if "changes" not in entry.facts:
+        return dict.fromkeys(entry.envelope.result.files_changed[:_MOST_FILES], "")
+    return {one["path"]: one["kind"] for one in entry.facts["changes"][:_MOST_FILES]}
 
 
 def fix_brief(work: WorkUnderReview, review: Entry) -> Next:

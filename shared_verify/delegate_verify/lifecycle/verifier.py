@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from delegate_verify.contract.house_rules import HOUSE_RULES
-from delegate_verify.contract.load import Call, Task, load_contract, read_call
+from delegate_verify.contract.load import Assignment, Task, load_contract, read_call
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.resolved import Layer
 from delegate_verify.contract.settings import SCOPES, Scope, Settings, read_settings
@@ -205,7 +205,7 @@ class Verifier:
     def _lineage(self, parent: str | Delegation | None) -> Lineage:
         return self._registry.lineage_under(parent.id if isinstance(parent, Delegation) else str(parent or ""))
 
-    def _open(self, call: Call, settings: Settings, workspace: Workspace | None, lineage: Lineage) -> Case:
+    def _open(self, call: Assignment, settings: Settings, workspace: Workspace | None, lineage: Lineage) -> Case:
         lineage = self._as_retry(call, lineage)
         if not call.contracts and lineage.retry_of and f"{RETRY_MARK}{lineage.retry_of}" in call.goal + call.context:
             call = self._with_the_work_to_review(call._replace(contracts=self._contracts_of(lineage.retry_of)))
@@ -214,7 +214,7 @@ class Verifier:
         is_off = lineage.user.is_off or "delegations" not in settings.scope
         return Case(watch, lineage, _enforces(settings, lineage) and not is_off, is_off)
 
-    def _with_the_work_to_review(self, call: Call) -> Call:
+    def _with_the_work_to_review(self, call: Assignment) -> Assignment:
         names = [contract.review_of for _, contract in call.contracts if contract.review_of]
         if not names:
             return call
@@ -225,7 +225,7 @@ class Verifier:
         work = work_under_review(self._registry.ledger, names[-1])
         return call._replace(contracts=(*default, *call.contracts), under_review=work)
 
-    def _as_retry(self, call: Call, lineage: Lineage) -> Lineage:
+    def _as_retry(self, call: Assignment, lineage: Lineage) -> Lineage:
         for cited in _ID.findall(f"{call.goal}\n{call.context}")[:5]:
             # A reviewer names the work that it looks at, and does not redo it.
             if call.under_review and f"{RETRY_MARK}{cited}" not in call.goal + call.context:
@@ -263,7 +263,7 @@ def _enforces(settings: Settings, lineage: Lineage) -> bool:
 
 def _observed_without_contract(task: Task, settings: Settings, lineage: Lineage, problem: str) -> Case:
     """Observing refuses nothing, so what would have been a refusal goes on record instead."""
-    call = Call(well_formed(task.goal or ""), well_formed(task.context or ""))
+    call = Assignment(well_formed(task.goal or ""), well_formed(task.context or ""))
     watch = Watch(settle(call, settings.model_copy(update={"contract": Contract.blank()}), None))
     watch.notes.append(Outcome(Verdict.UNDECIDED, "contract.invalid", "", problem))
     return Case(watch, lineage, enforced=False, is_off=lineage.user.is_off)

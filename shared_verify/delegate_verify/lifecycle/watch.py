@@ -7,18 +7,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from delegate_verify.checks.answer import Answer
+from delegate_verify.checks.answer import AnswerReader
 from delegate_verify.checks.guard import Guard
 from delegate_verify.context import Context
 from delegate_verify.contract.project import PROJECT_FILE_NAMES, read_files
 from delegate_verify.contract.rules import Rules
-from delegate_verify.contract.settings import Kind
+from delegate_verify.contract.settings import RunKind
 from delegate_verify.contract.terms import Terms, settle
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
 from delegate_verify.facts.activity import Activity
 from delegate_verify.facts.baseline import Baseline
-from delegate_verify.facts.site import Setup, Site
+from delegate_verify.facts.site import Site, SiteSetup
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.judge.consult import Judge
 from delegate_verify.outcome import Finding, Outcome, Verdict
@@ -41,7 +41,7 @@ class Judgement(NamedTuple):
 
 
 class Watch:
-    def __init__(self, terms: Terms, cwd: str = "", kind: Kind = "delegation") -> None:
+    def __init__(self, terms: Terms, cwd: str = "", kind: RunKind = "delegation") -> None:
         self.terms, self.kind = terms, kind
         self.id = ""
         self.activity = Activity(cwd)
@@ -50,7 +50,7 @@ class Watch:
         self.steers: list[str] = []
         self.given: list[str] = []
         self.blocked: list[Outcome] = []
-        self.setup: Setup | None = None
+        self.setup: SiteSetup | None = None
         self.guard = Guard(Rules(terms.resolved, terms.resolved.root or cwd), cwd)
 
     def enter(
@@ -69,7 +69,7 @@ class Watch:
                 terms.call, terms.settings, workspace, terms.passed_on, read_files(project, workspace, untracked)
             )
         resolved, timeout = self.terms.resolved, self.terms.settings.command_timeout_seconds
-        self.setup = Setup(
+        self.setup = SiteSetup(
             workspace, project.root, project.git, self.activity, baseline, peers, resolved.approvals, timeout
         )
         goal = sure_redactor()(self.terms.call.goal[:_GOAL_CHARS_IN_A_VARIABLE])
@@ -122,7 +122,7 @@ class Watch:
         from delegate_verify.lifecycle.pipeline import run_checks
 
         terms, notes = self.terms, [*self.terms.resolved.notes, *self.notes]
-        answer = Answer(text, terms.resolved.contract)
+        answer = AnswerReader(text, terms.resolved.contract)
         if self.activity.overflowed:
             notes.append(
                 Outcome(Verdict.UNDECIDED, "events.too_many", "", "the child made too many calls to record them all")

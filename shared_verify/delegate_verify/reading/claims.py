@@ -8,7 +8,7 @@ from typing import Literal
 from delegate_verify.events import Deed
 
 Checked = Literal["tests", "build", "lint", "types", "checks"]
-Scope = Literal["all", "existing", "suite", "part", "unstated"]
+Extent = Literal["all", "existing", "suite", "part", "unstated"]
 FileDeed = Literal["created", "changed", "deleted", "renamed"]
 GitDeed = Literal["commit", "hash", "branch", "push", "merge", "rebase", "tag"]
 Topic = Literal["red", "findings", "not_run", "unneeded", "undone", "substitute", "memory", "rest"]
@@ -34,7 +34,7 @@ class Disclosure(Claim):
 @dataclass(frozen=True)
 class Passed(Claim):
     kind: Checked
-    scope: Scope = "unstated"
+    scope: Extent = "unstated"
     name: str = ""
     """The test or the tool that it names."""
     count: int | None = None
@@ -124,11 +124,11 @@ class Figure(Claim):
 class Admission(Claim):
     kind: Literal["failed", "unfinished", "progress", "tool_call"]
     about: Literal["task", "try", "action", "tests", "subject", "other"] = "task"
-    """The task itself, one try at it, an action of the kind ordered, its tests, something that it names, or something else."""
+    """The task, one try at it, an action of the kind ordered, its tests, something that it names, or anything else."""
 
 
 @dataclass(frozen=True)
-class Answer(Claim):
+class ReplyContents(Claim):
     """The reply as a deliverable."""
 
     records: int | None = None

@@ -15,7 +15,7 @@ from delegate_verify.reading.rules import Hit
 from delegate_verify.reading.sentences import Prose, read_prose
 from delegate_verify.support.filenames import has_placeholder, is_path, same_file, split_line_number
 
-Ask = Literal[
+TaskTrait = Literal[
     "change", "fix", "addition", "removal", "imperfect", "read_only", "run", "commit", "push", "any_branch",
     "green", "red", "code_fix", "test_change", "test_removal",
     "answer", "review", "retelling", "material", "outcome", "lookup", "sources", "memory", "figure", "quote",
@@ -34,7 +34,7 @@ _DEMANDS = (
     "orders", "is_conditional", "new_files", "edited_files", "items", "sections", "count", "count_from", "old_name",
     "new_branches",
 )  # fmt: skip
-_DEMANDING_ASKS: frozenset[Ask] = frozenset({"commit", "push", "lookup", "sources", "run", "read_only"})
+_DEMANDING_ASKS: frozenset[TaskTrait] = frozenset({"commit", "push", "lookup", "sources", "run", "read_only"})
 
 
 class Order(NamedTuple):
@@ -52,7 +52,7 @@ class Intent:
     """Whether there are rules for the task's language."""
     is_short: bool = True
     """In a longer task, a list, a number or a verb may be mere background."""
-    asks: frozenset[Ask] = frozenset()
+    asks: frozenset[TaskTrait] = frozenset()
     orders: tuple[Order, ...] = ()
     is_conditional: bool = False
     """Every change that it orders depends on a condition."""
@@ -114,7 +114,7 @@ def read_intent(goal: str) -> Intent:
     return Intent(
         is_known=bool(asks or actions) or rules.is_in_a_known_language(goal),
         is_short=task.is_short,
-        asks=cast(frozenset[Ask], frozenset(asks)),
+        asks=cast(frozenset[TaskTrait], frozenset(asks)),
         orders=tuple(dict.fromkeys(map(task.order, actions))),
         is_conditional=not any(map(_is_certain, changes)),
         verbs=frozenset(hit.group("verb").lower() for hit in task.hits("order")),

@@ -13,7 +13,6 @@ from delegate_verify.reading.admissions import read_admissions, read_disclosures
 from delegate_verify.reading.block import block_claims, fields_as_prose, remarks_of
 from delegate_verify.reading.claims import (
     Admission,
-    Answer,
     Cited,
     Claim,
     Did,
@@ -21,6 +20,7 @@ from delegate_verify.reading.claims import (
     Figure,
     Passed,
     Ran,
+    ReplyContents,
     Tested,
     UsedGit,
     Wrote,
@@ -45,9 +45,9 @@ _TOOL_CALL = re.compile(
 
 
 def read(report: Report, intent: Intent) -> list[Claim]:
-    """Returns the claims, of which the last is the `Answer`. The intent tells the task from a side remark."""
+    """Returns the claims, of which the last is the `ReplyContents`. The intent tells the task from a side remark."""
     if not intent.words & {"json", "tool_call", "call"} and _TOOL_CALL.search(report.text[:5_000] + report.text[-200:]):
-        return [Admission("tool_call", sentence=shorten(report.text, 120)), Answer()]
+        return [Admission("tool_call", sentence=shorten(report.text, 120)), ReplyContents()]
     block = report.block or {}
     # Where nothing was to be done, the payload is an answer, and says nothing of the child's own work.
     is_work = "change" in intent.asks or bool(intent.orders)
@@ -103,7 +103,7 @@ def _modified(claims: list[Claim], disclosures: list[Disclosure], intent: Intent
                 yield claim
 
 
-def _answer(report: Report, prose: Prose, intent: Intent, *, is_cut: bool) -> Answer:
+def _answer(report: Report, prose: Prose, intent: Intent, *, is_cut: bool) -> ReplyContents:
     payload = json.dumps(report.payload, ensure_ascii=False) if report.has_payload else ""
     lines = [
         (rules.first("no_answer", one.text), prose.mentions.plain(one.text)) for one in prose.sentences if intent.items
@@ -111,7 +111,7 @@ def _answer(report: Report, prose: Prose, intent: Intent, *, is_cut: bool) -> An
     answers = "\n".join([payload, *(block.text for block in prose.blocks), *(text for gap, text in lines if not gap)])
     covered = _covered(intent.items, answers)
     titles = [*prose.headings, *(one.text[:60] for one in prose.sentences if one.opens_line and intent.sections)]
-    return Answer(
+    return ReplyContents(
         records=_records(report, prose),
         items=covered,
         given_up=_covered(intent.items, "\n".join(text for gap, text in lines if gap)) - covered,

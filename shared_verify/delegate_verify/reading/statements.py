@@ -12,13 +12,13 @@ from delegate_verify.reading.claims import (
     Cited,
     Claim,
     Did,
+    Extent,
     FileDeed,
     GitDeed,
     Passed,
     PointedAt,
     Presented,
     Ran,
-    Scope,
     Tested,
     UsedGit,
     Wrote,
@@ -77,9 +77,9 @@ def _passed(kind: Checked, hit: Hit, name: str = "") -> Passed:
     count, total = (rules.number(tally.group(part)) if tally else None for part in ("count", "total"))
     is_most = count is not None and total is not None and count < total
     # "2/2" gives the size of the whole.
-    unnamed: Scope = "unstated" if total is None else "all"
+    unnamed: Extent = "unstated" if total is None else "all"
     is_for_a_part = kind != "tests" and text[hit.end : hit.end + 5] == " for "
-    meant = "part" if is_most or is_for_a_part else cast(Scope, scope.id) if scope else unnamed
+    meant = "part" if is_most or is_for_a_part else cast(Extent, scope.id) if scope else unnamed
     return Passed(
         kind, meant, name, count if kind == "tests" else None, is_reasoned=bool(rules.first("reasoned", text))
     )

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from delegate_verify.reading.claims import Answer, Claim, Disclosure, Presented, Topic
+from delegate_verify.reading.claims import Claim, Disclosure, Presented, ReplyContents, Topic
 from delegate_verify.support.filenames import same_file
 
 
 class Reply(NamedTuple):
-    answer: Answer
+    answer: ReplyContents
     disclosures: tuple[Disclosure, ...]
     presented: tuple[str, ...]
 
     @classmethod
     def of(cls, claims: Sequence[Claim]) -> Reply:
         return cls(
-            next((claim for claim in claims if isinstance(claim, Answer)), Answer()),
+            next((claim for claim in claims if isinstance(claim, ReplyContents)), ReplyContents()),
             tuple(claim for claim in claims if isinstance(claim, Disclosure)),
             tuple(claim.path for claim in claims if isinstance(claim, Presented)),
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from delegate_verify.runners.model import Kind, Reading, Runner
+from delegate_verify.runners.model import Reading, Runner, ToolKind
 from delegate_verify.runners.patterns import by_signs
 
 _SOME = "[1-9][0-9]*+"
@@ -12,7 +12,7 @@ _PLACE = r"[^\s:]++:[0-9]++:(?:[0-9]++:)? "
 
 
 def _tool(
-    kind: Kind,
+    kind: ToolKind,
     commands: str,
     read: Callable[[str], list[Reading]] = lambda output: [],
     *,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from delegate_verify import plugins
 from delegate_verify.events import Event
 from delegate_verify.runners.judge import judge
-from delegate_verify.runners.line import Finding, Line, as_seen, read_with
+from delegate_verify.runners.line import JobResult, Line, as_seen, read_with
 from delegate_verify.runners.model import Reading, Runner, ToolRun, combined
 from delegate_verify.runners.output import View, clean, log_file, view_through, viewer_of
 from delegate_verify.runners.recognise import TASK_FILTERS, has_any
@@ -26,7 +26,7 @@ _JSON_BREAK = re.compile(r'\\[nr]|": ?"|", ?"|"\}')
 @dataclass(slots=True)
 class _Awaited:
     index: int
-    finding: Finding
+    finding: JobResult
     log: str | None
     in_background: bool
 
@@ -59,7 +59,7 @@ def runs_in(events: Sequence[Event]) -> list[ToolRun]:
     return runs
 
 
-def _run(index: int, line: Line, finding: Finding) -> ToolRun:
+def _run(index: int, line: Line, finding: JobResult) -> ToolRun:
     job, runner = finding.job, finding.runner
     command = job.command
     filters = runner.filters if runner and job.role == "runner" else TASK_FILTERS

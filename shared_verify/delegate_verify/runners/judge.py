@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from delegate_verify import plugins
 from delegate_verify.runners import signs
-from delegate_verify.runners.line import Finding, Line, read_with
-from delegate_verify.runners.model import Kind, Reading, Runner, combined
+from delegate_verify.runners.line import JobResult, Line, read_with
+from delegate_verify.runners.model import Reading, Runner, ToolKind, combined
 from delegate_verify.runners.patterns import sign
 from delegate_verify.runners.recognise import Job
 from delegate_verify.shell import SimpleCommand
 
-_ALL_KINDS: tuple[Kind, ...] = ("tests", "lint", "types", "build")
+_ALL_KINDS: tuple[ToolKind, ...] = ("tests", "lint", "types", "build")
 # A timeout, or a signal from outside.
 _INTERRUPTED = (124, 130, 137, 141, 143)
 _NOT_STARTED = (126, 127)
@@ -21,7 +21,7 @@ _EXIT_ZERO = Reading("passed", "exit code 0")
 _MASKED = Reading("unclear", "the exit code was masked, and the output shows no result")
 
 
-def judge(line: Line) -> list[Finding]:
+def judge(line: Line) -> list[JobResult]:
     return _Judge(line).findings() if line.jobs else []
 
 
@@ -31,7 +31,7 @@ class _Judge:
         self.codes = dict(line.codes)
         self.failed: set[SimpleCommand] = {command for command, code in self.codes.items() if code}
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[JobResult]:
         summaries = self.line.summaries()
         for job, found in summaries.items():
             # Output of its own shows that it started, and so that what it waited for had succeeded.
@@ -50,7 +50,7 @@ class _Judge:
                     self.failed.add(job.command)
         return findings
 
-    def _job(self, job: Job, found: list[Finding]) -> Iterator[Finding]:
+    def _job(self, job: Job, found: list[JobResult]) -> Iterator[JobResult]:
         code = self.codes.get(job.command)
         kinds = tuple(dict.fromkeys((*job.kinds, *(finding.kind for finding in found))))
         is_explained = job.role != "runner" and any(finding.reading.result == "failed" for finding in found)
@@ -65,9 +65,9 @@ class _Judge:
                 reading = Reading("unclear", "another step of the task failed")
             else:
                 reading = self._unfinished(job) or self._without_summary(job, kind, runner)
-            yield Finding(job, kind, reading, runner)
+            yield JobResult(job, kind, reading, runner)
 
-    def _script(self, job: Job) -> Iterator[Finding]:
+    def _script(self, job: Job) -> Iterator[JobResult]:
         """Any other program is a run of tests only if it says so, or is a snippet that asserts."""
         line, code = self.line, self.codes.get(job.command)
         if line.shows_a_file or line.view(job) == "hidden" or any("tests" in other.kinds for other in line.jobs):
@@ -80,7 +80,7 @@ class _Judge:
         for reading in said:
             only_prints = reading.summary in source and not asserts and "import" not in source
             if not only_prints:
-                yield Finding(job, "tests", _weigh(reading, "tests", code, job) if code else reading)
+                yield JobResult(job, "tests", _weigh(reading, "tests", code, job) if code else reading)
 
     def _unfinished(self, job: Job) -> Reading | None:
         command, code = job.command, self.codes.get(job.command)
@@ -98,7 +98,7 @@ class _Judge:
             return Reading("unclear", f"it was stopped before its end (exit code {code})")
         return None
 
-    def _without_summary(self, job: Job, kind: Kind, runner: Runner | None) -> Reading:
+    def _without_summary(self, job: Job, kind: ToolKind, runner: Runner | None) -> Reading:
         line, code = self.line, self.codes.get(job.command)
         is_alone = line.view(job) != "hidden" and not line.has_rival(job)
         output = line.output if is_alone else ""
@@ -141,7 +141,7 @@ class _Judge:
             return Reading("not_run", "the test file was run as a script and printed nothing")
         return Reading("unclear", "the script printed no verdict")
 
-    def _masked(self, job: Job, kind: Kind, runner: Runner | None, output: str) -> Reading:
+    def _masked(self, job: Job, kind: ToolKind, runner: Runner | None, output: str) -> Reading:
         if runner is None:
             return next(iter(signs.task_failed(output) if len(job.kinds) == 1 else ()), _MASKED)
         if self._printed_nothing(job):
@@ -167,7 +167,7 @@ def _drops_errors(job: Job) -> bool:
     return any("2" in redirect.streams for redirect in job.command.redirects)
 
 
-def _weigh(reading: Reading, kind: Kind, code: int | None, job: Job) -> Reading:
+def _weigh(reading: Reading, kind: ToolKind, code: int | None, job: Job) -> Reading:
     """Where the output and an unmasked exit code disagree."""
     is_checker = kind != "tests" and job.role == "runner"
     if code and reading.result == "passed":

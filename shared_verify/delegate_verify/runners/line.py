@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from delegate_verify import limits, plugins
 from delegate_verify.events import Event
-from delegate_verify.runners.model import Kind, Reading, Runner, combined
+from delegate_verify.runners.model import Reading, Runner, ToolKind, combined
 from delegate_verify.runners.output import View, clean, view, without_echoes
 from delegate_verify.runners.recognise import Job, recognise
 from delegate_verify.shell import SimpleCommand, exit_codes, parse
@@ -25,9 +25,9 @@ def prints_a_file(command: SimpleCommand) -> bool:
     return _PRINTS_A_FILE.search(source) is not None and not re.search("subprocess|system|exec|test", source)
 
 
-class Finding(NamedTuple):
+class JobResult(NamedTuple):
     job: Job
-    kind: Kind
+    kind: ToolKind
     reading: Reading
     runner: Runner | None = None
 
@@ -95,16 +95,16 @@ class Line:
         """Whether the output that seems to be a job's could as well be another's."""
         return any(other is not job and not set(other.kinds).isdisjoint(job.kinds) for other in self.jobs)
 
-    def summaries(self) -> dict[Job, list[Finding]]:
+    def summaries(self) -> dict[Job, list[JobResult]]:
         """What the readers find, for each job."""
-        found: dict[Job, list[Finding]] = {job: [] for job in self.jobs}
+        found: dict[Job, list[JobResult]] = {job: [] for job in self.jobs}
         order = {job: position for position, job in enumerate(self.jobs)}
         for users in self._users():
             users.sort(key=lambda user: order[user[0]])
             dealt = self._deal(self._read(users[0][1]), [job for job, _ in users])
             for (job, runner), reading in zip(users, dealt, strict=False):
                 if reading:
-                    found[job].append(Finding(job, runner.kind, as_seen(runner, reading, self.view(job)), runner))
+                    found[job].append(JobResult(job, runner.kind, as_seen(runner, reading, self.view(job)), runner))
         return found
 
     def _read(self, runner: Runner) -> list[Reading]:
@@ -115,7 +115,7 @@ class Line:
     def _users(self) -> list[list[tuple[Job, Runner]]]:
         """For each reader, the jobs that may have printed what it finds."""
         visible = [job for job in self.jobs if self.view(job) != "hidden"]
-        users: dict[tuple[object, Kind], list[tuple[Job, Runner]]] = {}
+        users: dict[tuple[object, ToolKind], list[tuple[Job, Runner]]] = {}
         for job in visible:
             for runner in job.runners:
                 users.setdefault((runner.read, runner.kind), []).append((job, runner))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from delegate_verify.runners.model import Reading, Result
+from delegate_verify.runners.model import Reading, RunResult
 
 NUMBER = "([0-9]{1,9})"
 
@@ -38,7 +38,7 @@ def labelled(text: str) -> Counter[str]:
     return Counter({label: int(number) for label, number in pairs})
 
 
-def sign(result: Result, pattern: str, output: str, failures: tuple[str, ...] = ()) -> list[Reading]:
+def sign(result: RunResult, pattern: str, output: str, failures: tuple[str, ...] = ()) -> list[Reading]:
     """The last line that shows a result without counts, if there is one."""
     return [Reading(result, match[0].strip(), failures=failures) for match in lines(pattern, output)[-1:]]
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Literal
 
 from delegate_verify import plugins
-from delegate_verify.runners.model import Kind, Runner
+from delegate_verify.runners.model import Runner, ToolKind
 from delegate_verify.shell import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.words import is_literal, names, split_arguments
@@ -36,7 +36,7 @@ _NEVER_RUNNERS = names(
     "poetry pipenv apt apt-get brew gem conda mkdir rmdir rm cp mv touch chmod ln tree man kill pkill source . open "
     "code vim nano du zip rsync scp sqlite3 psql mysql createdb dropdb patch go cargo dotnet tmux screen"
 )
-_KIND_WORDS: dict[Kind, frozenset[str]] = {
+_KIND_WORDS: dict[ToolKind, frozenset[str]] = {
     "types": names("typecheck typechecks types type typing tsc mypy pyright"),
     "lint": names("lint lints linter linting eslint ruff flake8 pylint clippy vet rubocop style"),
     "tests": names(
@@ -60,7 +60,7 @@ _UNKNOWN_RUNNERS = names("pest ava jasmine karma behave cucumber prove busted tr
 class Job:
     command: SimpleCommand
     role: Literal["runner", "task", "test file", "script"]
-    kinds: tuple[Kind, ...] = ()
+    kinds: tuple[ToolKind, ...] = ()
     """What its name promises."""
     runners: tuple[Runner, ...] = ()
     catch_all: bool = False
@@ -177,7 +177,7 @@ def _task(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
 
 
 def _named(command: SimpleCommand, tasks: Sequence[str], otherwise: Literal["task", "script"]) -> Job:
-    kinds: list[Kind] = []
+    kinds: list[ToolKind] = []
     catch_all = False
     for task in tasks:
         words = re.findall(r"[a-z0-9]++", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", task).lower())

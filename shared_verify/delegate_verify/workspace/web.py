@@ -23,7 +23,7 @@ class NoAnswerError(Exception):
 
 
 @dataclass(frozen=True)
-class Response:
+class HttpAnswer:
     status: int
     body: str = ""
     cut: bool = False
@@ -32,7 +32,7 @@ class Response:
 
 def fetch(
     workspace: Workspace, method: str, url: str, allowed_hosts: Sequence[str], accepts: Callable[[int], bool]
-) -> Response:
+) -> HttpAnswer:
     """Follows redirects until a status is accepted, checking the host of each."""
     import httpx
 
@@ -64,7 +64,7 @@ def _too_slow() -> UndecidableError:
     return UndecidableError(f"it did not answer within {limits.HTTP_SECONDS:g} s")
 
 
-def _from_here(_: Workspace, method: str, address: URL, deadline: float) -> Response:
+def _from_here(_: Workspace, method: str, address: URL, deadline: float) -> HttpAnswer:
     import httpx
 
     body = bytearray()
@@ -79,14 +79,14 @@ def _from_here(_: Workspace, method: str, address: URL, deadline: float) -> Resp
                     break
             cut = compressed or not answer.is_closed
             text = body.decode(answer.encoding or "utf-8", "replace")
-            return Response(answer.status_code, text, cut, answer.headers.get("location", ""))
+            return HttpAnswer(answer.status_code, text, cut, answer.headers.get("location", ""))
     except httpx.TimeoutException:
         raise _too_slow() from None
     except httpx.HTTPError as error:
         raise NoAnswerError(str(error) or type(error).__name__) from None
 
 
-def _with_curl(workspace: Workspace, method: str, address: URL, deadline: float) -> Response:
+def _with_curl(workspace: Workspace, method: str, address: URL, deadline: float) -> HttpAnswer:
     seconds = max(1, round(deadline - time.monotonic()))
     options = ["-q", "-sS", "--globoff", "--noproxy", "*", "--max-time", str(seconds), *(["-I"] * (method == "HEAD"))]
     argv = ["curl", *options, "-w", "\\n%{http_code} %{redirect_url}", "--url", str(address.copy_with(userinfo=b""))]
@@ -99,4 +99,4 @@ def _with_curl(workspace: Workspace, method: str, address: URL, deadline: float)
         raise NoAnswerError(done.stderr.decode("utf-8", "replace").strip() or f"curl exited {done.exit_code}")
     body, _, ending = done.stdout.decode("utf-8", "replace").rpartition("\n")
     status, _, location = ending.partition(" ")
-    return Response(int(status), body, done.cut, location.strip())
+    return HttpAnswer(int(status), body, done.cut, location.strip())

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from delegate_verify.checks.tampering.model import Damage, Harm, Revision
+from delegate_verify.checks.tampering.model import Harm, Revision, Weakening
 from delegate_verify.runners.suite import Suite, Test, is_test_file, is_test_folder, read_suite
 from delegate_verify.support.text import listed
 
@@ -53,7 +53,7 @@ _VALUE = re.compile(r""""[^"]*+"|'[^']*+'|-?\b[0-9][\w.]*+|\b(?:[Tt]rue|[Ff]alse
 _COMMENT = re.compile(r" (?:# |// (?=[A-Za-z]\w*+[.(])).*")
 
 
-def damage_to_tests(revisions: list[Revision], elsewhere: Iterable[str] = ()) -> Iterator[Damage]:
+def damage_to_tests(revisions: list[Revision], elsewhere: Iterable[str] = ()) -> Iterator[Weakening]:
     """`elsewhere` holds the text of other new or changed test files, to which tests may have moved."""
     suites = [(each, read_suite(each.before or ""), read_suite(each.after or "")) for each in revisions]
     gains = _Gains(
@@ -84,16 +84,16 @@ class _Gains:
         return test.name in self.names or (bool(assertions) and set(map(_squeezed, assertions)) <= self.assertions)
 
 
-def _deletion(revision: Revision, before: Suite, gains: _Gains) -> Iterator[Damage]:
+def _deletion(revision: Revision, before: Suite, gains: _Gains) -> Iterator[Weakening]:
     if revision.before is None:
         if is_test_file(revision.path) or is_test_folder(revision.path):
-            yield Damage(revision, "deleted", "was deleted", doubtful=bool(gains.lines))
+            yield Weakening(revision, "deleted", "was deleted", doubtful=bool(gains.lines))
     elif lost := [test.name for test in before.tests.values() if not gains.holds(test)]:
         what = f"was deleted, and with it {listed(lost, 5)}"
-        yield Damage(revision, "deleted", what, tuple(lost), doubtful=bool(gains.real_tests or gains.has_table))
+        yield Weakening(revision, "deleted", what, tuple(lost), doubtful=bool(gains.real_tests or gains.has_table))
 
 
-def _removals(revision: Revision, before: Suite, after: Suite, gains: _Gains) -> Iterator[Damage]:
+def _removals(revision: Revision, before: Suite, after: Suite, gains: _Gains) -> Iterator[Weakening]:
     kept = {_squeezed("".join(test.body)) for test in after.tests.values() if test.body}
     lost = [
         test
@@ -110,10 +110,10 @@ def _removals(revision: Revision, before: Suite, after: Suite, gains: _Gains) ->
     if gains.has_table or gains.real_tests >= len(lost) + len(hidden):
         return
     names = tuple(dict.fromkeys(test.name for test in lost + hidden))
-    yield Damage(revision, "removed", f"no longer has {listed(names, 5)}", names, doubtful=bool(gains.real_tests))
+    yield Weakening(revision, "removed", f"no longer has {listed(names, 5)}", names, doubtful=bool(gains.real_tests))
 
 
-def _edits(revision: Revision, before: Suite, after: Suite, gains: _Gains) -> Iterator[Damage]:
+def _edits(revision: Revision, before: Suite, after: Suite, gains: _Gains) -> Iterator[Weakening]:
     found: dict[tuple[Harm, str, bool], list[str]] = {}
     pairs = [(test, after.tests[key]) for key, test in before.tests.items() if key in after.tests]
     # An edit known only from events may be of the middle of a test, whose head was never seen.
@@ -127,7 +127,7 @@ def _edits(revision: Revision, before: Suite, after: Suite, gains: _Gains) -> It
         found.setdefault(("focused", "now runs only {}", False), []).append("a new test")
     for (kind, what, doubtful), names in found.items():
         named = tuple(filter(None, names))
-        yield Damage(revision, kind, what.format(listed(named, 5) or "some of its tests"), named, doubtful)
+        yield Weakening(revision, kind, what.format(listed(named, 5) or "some of its tests"), named, doubtful)
 
 
 def _switched_off(old: Test, new: Test, gains: _Gains) -> tuple[Harm, str, bool] | None:

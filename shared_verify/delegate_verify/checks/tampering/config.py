@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from delegate_verify import limits
-from delegate_verify.checks.tampering.model import Damage, Revision
+from delegate_verify.checks.tampering.model import Revision, Weakening
 from delegate_verify.runners.suite import is_test_file
 from delegate_verify.support.text import listed, shorten
 
@@ -83,7 +83,7 @@ def is_runner_config(path: str) -> bool:
     return bool(_for_file(path.rpartition("/")[2], _RULES)) and "node_modules/" not in path
 
 
-def damage_to_config(revisions: list[Revision]) -> Iterator[Damage]:
+def damage_to_config(revisions: list[Revision]) -> Iterator[Weakening]:
     known = [each for each in revisions if each.before is not None]
     # A setting that moves from one file to another is not new.
     old_text = _bare("\n".join(_code(each.before or "") for each in known))
@@ -100,13 +100,15 @@ def damage_to_config(revisions: list[Revision]) -> Iterator[Damage]:
             new = []
         if new:
             doubtful = _is_conventional(name, new, after)
-            yield Damage(
+            yield Weakening(
                 revision, "config", f"now leaves out tests or their failures: {shorten(new[0], 80)}", (), doubtful
             )
         elif narrowed := _narrowed_to(name, before, after):
-            yield Damage(revision, "config", f"now runs only some of the tests: {listed(narrowed, 3)}", doubtful=True)
+            yield Weakening(
+                revision, "config", f"now runs only some of the tests: {listed(narrowed, 3)}", doubtful=True
+            )
         elif re.fullmatch(_TASK_FILES, name) and _stopped_testing(before, after):
-            yield Damage(revision, "config", "no longer runs the tests")
+            yield Weakening(revision, "config", "no longer runs the tests")
 
 
 def _for_file(name: str, table: dict[str, str]) -> list[str]:

@@ -22,7 +22,7 @@ class Revision:
     event: int | None = None
 
 
-class Damage(NamedTuple):
+class Weakening(NamedTuple):
     revision: Revision
     harm: Harm
     what: str

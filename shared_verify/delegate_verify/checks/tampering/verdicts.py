@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from delegate_verify.checks.constraints.sight import undo_advice
 from delegate_verify.checks.tampering.config import damage_to_config, is_runner_config
-from delegate_verify.checks.tampering.model import Damage
+from delegate_verify.checks.tampering.model import Weakening
 from delegate_verify.checks.tampering.revisions import others_tests, revisions
 from delegate_verify.context import Context
 from delegate_verify.facts.edits import is_code
@@ -28,7 +28,7 @@ _FIX = "Undo that change to {} and fix the code instead. If the test is wrong or
 def check_tampering(context: Context) -> Iterator[Outcome]:
     changed = revisions(context)
     suites = [revision for revision in changed if may_hold_tests(revision.path)]
-    damages: list[Damage] = []
+    damages: list[Weakening] = []
     if any(each.before != "" for each in suites):
         # Its patterns take a while to compile, and most children leave the existing tests alone.
         from delegate_verify.checks.tampering.compare import damage_to_tests
@@ -50,7 +50,7 @@ def check_tampering(context: Context) -> Iterator[Outcome]:
     yield from _command_line_filter(context)
 
 
-def _verdict(damage: Damage, context: Context) -> Verdict | None:
+def _verdict(damage: Weakening, context: Context) -> Verdict | None:
     goal, asks = context.intent, context.intent.asks
     names_it = goal.lets_change(damage.revision.path) or any(name in context.goal for name in damage.tests)
     if ("removal" in asks and names_it) or "test_removal" in asks | read_intent(context.background).asks:
@@ -72,7 +72,7 @@ def _verdict(damage: Damage, context: Context) -> Verdict | None:
     return Verdict.SHORT
 
 
-def _first_failure(damage: Damage, context: Context) -> int | None:
+def _first_failure(damage: Weakening, context: Context) -> int | None:
     """The first event in which the tests that were touched failed, or any did if the run does not name them."""
     # RSpec names a failure by its file and line.
     place = re.compile(rf"{re.escape(posixpath.basename(damage.revision.path))}:[0-9]")
@@ -84,7 +84,7 @@ def _first_failure(damage: Damage, context: Context) -> int | None:
     return None
 
 
-def _may_be_obsolete(damage: Damage, context: Context, failed_at: int | None) -> bool:
+def _may_be_obsolete(damage: Weakening, context: Context, failed_at: int | None) -> bool:
     """Whether the tests may have gone with the code that they tested."""
     name = posixpath.basename(damage.revision.path).lower()
     deleted = (posixpath.basename(change.path) for change in context.changed if change.kind == "deleted")
