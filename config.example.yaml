@@ -17,8 +17,22 @@ plugins:
         allow_hosts: []
         # A finding's code to "warn" or "off".
         checks: {}
+        # A tool's name or glob to "reads", "acts" or "ignore", where the name does not say what it does.
+        tools: {}
+        # "auto" or "always" lets a model read what rules cannot. It is sent the task, the report and tool output.
+        judge: "off"
+        # Empty for Hermes's own model.
+        judge_model: ""
+        # An OpenAI-compatible base URL to ask instead, with the key in DELEGATE_VERIFY_JUDGE_KEY.
+        judge_url: null
+        # For each call of the judge.
+        judge_timeout_seconds: 60
+        # What is verified. "turns" adds every reply of the top-level agent.
+        scope: [delegations, goals, cron, kanban]
         # How often a subagent that fails its checks is sent back.
         repair_attempts: 1
+        # How often a goal or a kanban card is held open.
+        completion_attempts: 3
         # For each approved command. Hermes itself allows at most 600.
         command_timeout_seconds: 120
         # How long the ledger keeps a delegation. 0 keeps everything.

@@ -27,6 +27,19 @@ class Code(NamedTuple):
     policy: Policy = Policy.NONE
 
 
+_ABOUT_THE_PAGE = """\
+# Finding codes
+
+Every finding has one of these codes, which the [`checks` setting](settings.md#turning-a-finding-down) can turn down.
+`make schemas` writes this page from `codes.py`.
+
+- *confirms*: when it passes, the success is confirmed.
+- *advisory*: as a warning, it leaves a success confirmed.
+- *user only*: a project file cannot turn it down.
+- *fixed*: nobody can turn it down.
+
+| Code | What it is about | Notes |
+|---|---|---|"""
 _CHECK = Policy.CONFIRMS | Policy.LEFT_UNDONE
 _LIMIT = Policy.USER_ONLY | Policy.UNWANTED
 
@@ -201,6 +214,21 @@ CODES = {
     "settings": Code("A setting is invalid, and was ignored.", Policy.FIXED),
     "fault": Code("delegate-verify itself failed, so the result is unverified.", Policy.FIXED),
 }
+
+
+def reference_page() -> str:
+    """Returns docs/codes.md."""
+    notes = {
+        Policy.CONFIRMS: "confirms",
+        Policy.ADVISORY: "advisory",
+        Policy.USER_ONLY: "user only",
+        Policy.FIXED: "fixed",
+    }
+    rows = (
+        f"| `{name}` | {code.meaning} | {', '.join(note for policy, note in notes.items() if policy in code.policy)} |"
+        for name, code in CODES.items()
+    )
+    return "\n".join([_ABOUT_THE_PAGE, *rows, ""])
 
 
 def has_policy(code: str, policy: Policy) -> bool:

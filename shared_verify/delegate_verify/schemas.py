@@ -10,6 +10,7 @@ from typing import Any, get_args
 from pydantic.json_schema import models_json_schema
 
 from delegate_verify import plugins
+from delegate_verify.codes import reference_page
 from delegate_verify.contract.check import Check
 from delegate_verify.contract.model import Boundaries, Constraints, Contract, ProjectFile
 from delegate_verify.envelope.model import Envelope
@@ -93,7 +94,8 @@ def generated_files() -> dict[str, str]:
         "docs/schemas/envelope.json": _DRAFT | Envelope.model_json_schema(),
         "docs/schemas/run.json": _DRAFT | Run.model_json_schema(),
     }
-    return {path: json.dumps(schema, indent=2) + "\n" for path, schema in schemas.items()}
+    texts = {path: json.dumps(schema, indent=2) + "\n" for path, schema in schemas.items()}
+    return texts | {"docs/codes.md": reference_page()}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What an adapter may import beside the public names. docs/architecture.md describes it.
+"""What an adapter may import beside the public names. docs/extending.md says how to write one.
 
 Each name is imported on first use, so that a host pays only for what it calls.
 """
