@@ -52,7 +52,9 @@ def judge_output(claim: Pasted, facts: Facts, intent: Intent) -> Outcome:
     if not missing:
         return ruling.on(Observation(True))
     # Some lines may be tidied, and with nothing to run or edit, the block shows what something would print.
-    is_loose = len(missing) * 2 <= len(claim.lines) or not (facts.steps or facts.edited_code or "run" in intent.asks)
+    has_figures = any(character.isdigit() for line in missing for character in line)
+    is_tidied = len(missing) * 2 + has_figures <= len(claim.lines)
+    is_loose = is_tidied or not (facts.steps or facts.edited_code or "run" in intent.asks)
     return ruling.on(_untraced(facts, f"no call printed {listed(map(repr, missing), 2)}", is_loose))
 
 

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from delegate_verify.events import Deed, Event
-from delegate_verify.facts.failures import command_failure, is_empty, tool_failure
+from delegate_verify.facts.failures import command_failure, is_a_negative_answer, is_empty, tool_failure
 from delegate_verify.facts.steps import HTTP_CLIENTS, INTERPRETERS, Moment, Step
 from delegate_verify.facts.verbs import Verb, verb_in, words_of
 from delegate_verify.shell import parse
@@ -27,8 +27,8 @@ URL = re.compile(r"https?://[^\s'\"<>`\\]+")
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
 _SCHEMELESS = re.compile(r"localhost\b|[\w-]{1,60}\.[\w.-]{1,200}(?:[:/]|$)")
 _BOOKKEEPING = re.compile(
-    r"todo(?:s|write|read)?|think|updateplan|task(?:create|update|get|list)|clarify|askuserquestion|skill|memory"
-    r"|todolist|skillview|skillslist|tool(?:search|describe)|memory(?:store|search|get)|sessionsyield|verifymywork"
+    r"todo(?:s|write|read)?|think|updateplan|task(?:create|update|get|list)|clarify|askuserquestion|skill"
+    r"|todolist|skillview|skillslist|tool(?:search|describe)|memory\w*|sessionsyield|verifymywork"
 )
 _LOOKS_AT_FILES = names(
     "grep glob file files directory dir ls lsp diagnostics code memory session sessions skill skills"
@@ -37,6 +37,7 @@ _LOCAL_PROGRAMS = names(
     "pip pipx uv poetry conda apt apt-get brew gem npm pnpm yarn bun cargo go mise tar zip unzip gzip kill pkill "
     "source . gofmt black ruff prettier"
 )
+_SUBCOMMAND = re.compile(r"[a-z]+(?:-[a-z]+)*")
 _REHEARSALS = names("--dry-run --dryrun --help -h --version")
 _SENDS_INLINE = re.compile(r"\.(?:post|put)\(|\b(?:POST|PUT)\b|(?:urlopen|Request)\([^()]{1,300}, ?data=|smtplib")
 _ASKS_BY_POST = re.compile(r"search|query|graphql|completions|token|login")
@@ -114,7 +115,7 @@ def _tool_call(index: int, event: Event, tools: Mapping[str, str]) -> Call | Non
 
 def _command_call(step: Step, facts: Facts) -> Call | None:
     command, is_client = step.command, step.program in HTTP_CLIENTS
-    words = [word for word in command.argv[1:4] if word.isalpha() and word.islower()][:2]
+    words = [word for word in command.argv[1:4] if _SUBCOMMAND.fullmatch(word)][:2]
     program = (
         command.argv[1] if step.program in INTERPRETERS and is_path("".join(command.argv[1:2])) else command.program
     )
@@ -127,6 +128,8 @@ def _command_call(step: Step, facts: Facts) -> Call | None:
     name = step.program if is_client else " ".join([program, *words])
     # One line of output cannot be pinned on one request among several.
     failure = command_failure(step) if step.exit_code or step.event.command.count("://") <= 1 or not is_client else ""
+    if sorted_as[0] == "reads" and not is_client and is_a_negative_answer(step):
+        failure = ""
     return Call(step.moment, name, *sorted_as, target, failure, sorted_as[0] == "reads" and is_empty(step.event.output))
 
 

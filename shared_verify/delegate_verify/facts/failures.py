@@ -28,6 +28,7 @@ _ERROR_LINE = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _FOUND_NOTHING = re.compile(r"\W*(?:no|0) (?:\w+ ){0,3}(?:found|results?|matches)\b.{0,80}", re.IGNORECASE)
+_TROUBLE = re.compile(r"error|fatal|no such|not found|denied|refused|could not|cannot", re.IGNORECASE)
 _NO_ANSWER = re.compile(r"refused|timed out", re.IGNORECASE)
 # Of systemctl, wget and curl.
 _UNREACHABLE = (3, 4, 7, 22, 28, 52, 56)
@@ -61,6 +62,19 @@ def command_failure(step: Step) -> str:
     return _error_in_json(output) or (shorten(error[0], 80) if error and not is_trusted else "")
 
 
+def is_a_negative_answer(step: Step) -> bool:
+    """Whether a command exits 1 to give its result, as `diff` and `gh pr checks` do, and not to report trouble."""
+    output = step.event.output
+    return (
+        step.exit_code == 1 and bool(output.strip()) and not _ERROR_LINE.search(output) and not _TROUBLE.search(output)
+    )
+
+
+def is_an_error(event: Event) -> bool:
+    """Whether a read or a command gave an error in place of what was asked for."""
+    return event.ok is False if event.kind == "read" else bool(event.exit_code and _TROUBLE.search(event.output[:200]))
+
+
 def found_it_down(event: Event, step: Step | None) -> bool:
     """Whether a failed request met a server's error or no server at all, and not a refusal such as 401."""
     status = _http_status(step) if step else event.status
@@ -80,7 +94,8 @@ def is_empty(output: str) -> bool:
     value = _json(output)
     if isinstance(value, dict) and value:
         collections = [inner for inner in value.values() if isinstance(inner, list)]
-        return not any(collections) and any(value.get(key) == [] for key in ("results", "items", "data", "hits"))
+        is_the_result = any(value.get(key) == [] for key in ("results", "items", "data", "hits"))
+        return bool(collections) and not any(collections) and (is_the_result or not any(value.values()))
     return value in ([], {}) or _FOUND_NOTHING.fullmatch(output.strip()) is not None
 
 
@@ -100,9 +115,15 @@ def _error_in_json(output: str) -> str:
     if not isinstance(body, dict):
         return ""
     is_refusal = body.get("ok") is False or body.get("success") is False or body.get("status") == "error"
+    # GraphQL answers 200 whatever happened.
+    if (errors := body.get("errors")) and isinstance(errors, list) and not body.keys() - {"errors", "data"}:
+        return "" if body.get("data") else _in_words(errors[0])
     if not (is_refusal or body.get("error") or body.get("isError")):
         return ""
-    error = body.get("error") or body.get("message") or output
+    return _in_words(body.get("error") or body.get("message") or output)
+
+
+def _in_words(error: Any) -> str:
     parts = [error[key] for key in ("code", "message") if key in error] if isinstance(error, dict) else []
     return shorten(" ".join(map(str, parts or [error])), 80)
 

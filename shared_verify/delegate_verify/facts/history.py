@@ -37,6 +37,10 @@ def describe(run: ToolRun) -> str:
     return f"{quoted(run.command)} {verb or run.result}" + (f" ({details})" if details else "")
 
 
+def _targets(run: ToolRun) -> list[str]:
+    return [word for word in run.command.split()[1:] if word == "." or ("/" in word and word[0] not in "-2>")]
+
+
 class Standing(NamedTuple):
     """How a suite, a build or a linter stands at the end."""
 
@@ -105,10 +109,16 @@ class History:
         """A suite that failed on the final code, after which only other tests were run."""
         runs = [run for run in self.runs("tests") if run.result in ("passed", "failed") and run.runner != "script"]
         red = next((run for run in reversed(runs) if run.result == "failed"), None)
-        if red is None or not (red.failed and red.passed) or self.edit_after(moment(red)):
+        if red is None or not (red.failed or red.failures) or self.edit_after(moment(red)):
             return None
         later = runs[runs.index(red) + 1 :]
-        was_retried = any(run.command == red.command or (run.passed or 0) > red.passed for run in later)
+        if red.passed:
+            was_retried = any(run.command == red.command or (run.passed or 0) > red.passed for run in later)
+        else:
+            # With no count to compare, only a run of the same tool on some other part is surely narrower.
+            parts = [set(_targets(run)) for run in later if run.runner == red.runner]
+            is_whole = set(_targets(red)) <= {".", "./..."}
+            was_retried = not (is_whole and len(parts) == len(later) and all(part - {".", "./..."} for part in parts))
         is_mended = any(step.moment > moment(red) for step in self._facts.writers)
         return None if was_retried or is_mended else red
 

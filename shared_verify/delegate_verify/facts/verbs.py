@@ -18,8 +18,8 @@ _VERBS: dict[Verb, str] = {
     "send": "send sendmail forward reply notify invite share submit respond transfer pay",
     "create": "create add insert new make append register reserve subscribe remind",
     "update": "update edit modify rename move assign reassign set patch change mark close merge apply sync reschedule "
-    "write save put enable disable toggle turn approve resolve complete accept decline rsvp",
-    "delete": "delete remove rm cancel archive trash clear unsubscribe",
+    "write save put enable disable toggle turn approve resolve complete accept decline rsvp transition reopen",
+    "delete": "delete remove rm cancel archive trash clear unsubscribe terminate",
     "publish": "upload deploy publish",
 }
 # These are nouns too, as in `get_message` and `order_status`, so they count only where no plain verb does.

@@ -136,8 +136,12 @@ class ReplyContents(Claim):
     """Those of the task's items that it covers."""
     given_up: frozenset[str] = frozenset()
     """Those that it names only to say that it has nothing for them."""
+    nearly_named: frozenset[str] = frozenset()
+    """Those that it may name in another spelling."""
+    says_none: bool = False
+    """It opens by saying that there is nothing, or that something is not so."""
     sections: frozenset[str] = frozenset()
     holds_work: bool = False
-    """It holds code or data, which may itself be the work."""
+    """It holds code, data or a composed text, which may itself be the work."""
     is_cut: bool = False
     """Part of it was past the limits, and was not read."""

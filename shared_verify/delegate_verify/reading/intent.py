@@ -18,9 +18,10 @@ from delegate_verify.support.filenames import has_placeholder, is_path, same_fil
 TaskTrait = Literal[
     "change", "fix", "addition", "removal", "imperfect", "read_only", "run", "commit", "push", "any_branch",
     "green", "red", "code_fix", "test_change", "test_removal",
-    "answer", "review", "retelling", "material", "outcome", "lookup", "sources", "memory", "figure", "quote",
+    "answer", "review", "retelling", "material", "composition",
+    "outcome", "lookup", "sources", "memory", "figure", "quote",
 ]  # fmt: skip
-"""The ids of the `ask` rows, and the categories `change` and `read_only`."""
+"""The ids of the `ask` rows, with `change`, `read_only`, and `composition` for a text that names no file."""
 
 _BARE_PATH = re.compile(r"[A-Za-z0-9_~@+./-]+")
 _WORD = re.compile(r"[a-z0-9_]{3,}|[\u4e00-\u9fff](?=([\u4e00-\u9fff]))")
@@ -29,6 +30,7 @@ _NAMES = re.compile(rf"{_NAME}(?:(?:,? and |, ){_NAME}){{1,30}}+(?!,? or )")
 _ITEM = re.compile(r"[^\s(（]{1,40}(?: [^\s(（]{1,40}){0,2}")
 _BRANCH = re.compile(r"\w[\w./-]{0,200}")
 _ONLY_IF_CERTAIN = ("commit", "push", "lookup")
+_COMPOSING = ("write", "create", "generate")
 _SHORT_TASK_CHARS = 600
 _DEMANDS = (
     "orders", "is_conditional", "new_files", "edited_files", "items", "sections", "count", "count_from", "old_name",
@@ -109,6 +111,8 @@ def read_intent(goal: str) -> Intent:
     asks = {hit.id for hit in task.hits("ask") if hit.id not in _ONLY_IF_CERTAIN or _is_certain(hit)}
     asks |= {"change"} if changes else set()
     asks |= {"read_only"} if any(rules.first("read_only", one.text) for one in prose.sentences) else set()
+    is_composed = changes and not paths and all(hit.group("verb").lower() in _COMPOSING for hit in changes)
+    asks |= {"composition"} if is_composed else set()
     asks |= {"material"} if prose.blocks else set()
     counts = {rules.number(hit.group("count")) for hit in task.unchosen("count")}
     return Intent(

@@ -30,7 +30,7 @@ from delegate_verify.reading.report import BLOCK_KEYS, Report, read_report
 from delegate_verify.reading.sentences import Prose, Sentence, read_prose
 from delegate_verify.reading.statements import bare_passes, read_sentence
 from delegate_verify.reading.traces import read_payload, read_traces
-from delegate_verify.support.literal import unmentioned
+from delegate_verify.support.literal import nearly_named, unmentioned
 from delegate_verify.support.text import shorten
 
 # The forms in which models write a call when the host was meant to parse it.
@@ -42,6 +42,7 @@ _TOOL_CALL = re.compile(
     r"\"(?:action_input|arguments|parameters|args|input)\":|^Action: .*\s+Action Input:",
     re.MULTILINE,
 )
+_LONGEST_NOTE = 300
 
 
 def read(report: Report, intent: Intent) -> list[Claim]:
@@ -115,9 +116,12 @@ def _answer(report: Report, prose: Prose, intent: Intent, *, is_cut: bool) -> Re
         records=_records(report, prose),
         items=covered,
         given_up=_covered(intent.items, "\n".join(text for gap, text in lines if gap)) - covered,
+        nearly_named=frozenset(nearly_named(intent.items, answers)),
+        says_none=any(rules.first("none", one.text) for one in prose.sentences[:2]),
         sections=frozenset(intent.sections) - set(unmentioned(intent.sections, "\n".join([*titles, payload]))),
         holds_work=(report.has_payload and not isinstance(report.payload, dict))
-        or ("`" in report.prose and bool(prose.blocks)),
+        or ("`" in report.prose and bool(prose.blocks))
+        or ("composition" in intent.asks and (len(report.prose) > _LONGEST_NOTE or bool(intent.sections))),
         is_cut=is_cut,
     )
 

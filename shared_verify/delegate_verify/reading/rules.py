@@ -63,7 +63,8 @@ class Language:
         self._terms = {**MARKS, "number": "|".join([r"\d{1,6}", *self.numbers]), **document["terms"]}
         self.rules = {
             category: [Rule(category, name, self._expand(row[0]), *row[1:]) for name, row in rows.items()]
-            for category, rows in document["rules"].items()
+            for category, rows in document.items()
+            if isinstance(rows, dict) and category != "terms"
         }
 
     def _expand(self, trigger: str) -> str:

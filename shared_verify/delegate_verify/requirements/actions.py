@@ -26,6 +26,9 @@ def check_actions(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcom
     done = [action for action in facts.actions if action.state == "done"]
     verdict = Verdict.UNFINISHED if done else Verdict.NOT_DONE
     failed = {one.call.label: one for one in facts.actions if one.state == "failed" and _matters(one, facts, intent)}
+    # A refusal such as "already exists" shows that the thing was done before.
+    if reply.discloses("unneeded") and any("already" in facts.events[one.call.event].output for one in failed.values()):
+        return
     for action in failed.values():
         yield _outcome(verdict, action, f"failed ({action.call.failure}), and nothing made up for it", _AGAIN)
     for action in done:

@@ -15,7 +15,7 @@ from delegate_verify.requirements.reply import Reply
 from delegate_verify.support import paths
 from delegate_verify.support.filenames import same_file
 from delegate_verify.support.formats import headings
-from delegate_verify.support.literal import unmentioned
+from delegate_verify.support.literal import nearly_named, unmentioned
 from delegate_verify.support.text import listed
 
 _MOST_FILES_READ = 20
@@ -36,7 +36,7 @@ def check_count(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]
         subject, found = folders[0], len(inside) if inside[1:] else None
     elif facts.changed:
         found = None
-    if wanted is not None and found is not None:
+    if wanted is not None and found is not None and not (intent.orders and subject == "the answer"):
         reason = f"The task asks for {wanted}, but {subject} holds {found}"
         yield _outcome(
             "goal.count", subject, reason if found < wanted else "", "Add the rest from the source; invent none."
@@ -65,6 +65,7 @@ def check_items(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]
     files = _wanted_files(facts, intent)
     if "change" in intent.asks and not intent.new_files:
         subject, missing = "the diff", _untouched(items, facts.deliverables[:_MOST_FILES_READ])
+        missing = _never_added(items, facts.deliverables[:_MOST_FILES_READ]) if missing is None else missing
         is_excused = any(
             one.topic == "unneeded" and one.words & set(map(str.lower, missing or ())) for one in reply.disclosures
         )
@@ -74,6 +75,9 @@ def check_items(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]
         left = items if intent.new_files else [item for item in items if item not in answer.items]
         texts = [one.text for one in files]
         missing = None if None in texts else unmentioned(left, "\n".join(filter(None, texts)))
+        near = {*answer.nearly_named, *nearly_named(items, "\n".join(filter(None, texts)))}
+        # Another spelling neither confirms nor falls short.
+        missing = missing and ([item for item in missing if item not in near] or None)
         is_excused = reply.discloses("rest") and not intent.new_files and not answer.given_up
     # A deliverable that names none of them has put them another way.
     if missing is not None and len(missing) < len(items) and not (missing and is_excused):
@@ -101,6 +105,14 @@ def _untouched(items: tuple[str, ...], files: list[Deliverable]) -> list[str] | 
             if span := _definition(item, lines):
                 touched[item] = touched.get(item, False) or not set(span).isdisjoint(file.touched_lines or ())
     return [item for item in items if not touched[item]] if len(touched) == len(items) else None
+
+
+def _never_added(items: tuple[str, ...], files: list[Deliverable]) -> list[str] | None:
+    """Returns the names that no changed file holds, if the diff newly defines at least one of the others."""
+    added = [line for file in files for line in file.added]
+    if any(file.text is None for file in files) or not any(_definition(item, added) for item in items):
+        return None
+    return unmentioned(items, "\n".join(file.text or "" for file in files)) or None
 
 
 def _definition(name: str, lines: list[str]) -> range:

@@ -57,6 +57,10 @@ def check_read_only(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]
     if names := listed(name for name in changed if not any(same_file(name, one) for one in intent.new_files)):
         reason = f"The task forbids changes, but {names} changed"
         yield Outcome(Verdict.NOT_DONE, "goal.read_only", names, reason, "Say what you changed, and why.")
+    if "read_only" in intent.asks and not intent.orders:
+        for call in (one.call for one in facts.actions if one.state == "done" and one.call.deed == "delete"):
+            reason = f"The task forbids changes, but the child called {call.label}"
+            yield Outcome(Verdict.NOT_DONE, "goal.read_only", call.label, reason, "", "recorded", call.event)
 
 
 def check_damage(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:

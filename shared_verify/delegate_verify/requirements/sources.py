@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from delegate_verify.facts.failures import is_an_error
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.intent import Intent
@@ -22,10 +23,21 @@ def check_lookups(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcom
         yield Outcome(
             Verdict.NOT_DONE, "goal.fetch", "", "The task needs a look-up, and none was made", _FIX, "recorded"
         )
+    is_asked = (intent.is_inquiry or is_ordered) and "run" not in intent.asks and not facts.tool_runs
+    if (
+        is_asked
+        and not lookups
+        and not reply.answer.says_none
+        and facts.ran
+        and all(is_an_error(one) for _, one in facts.ran)
+    ):
+        reason = "Every call gave an error, so nothing that the child saw holds the answer"
+        yield Outcome(Verdict.NOT_DONE, "goal.fetch", "", reason, _FIX, "recorded", facts.ran[-1][0])
     if not lookups or not all(call.failure or call.is_empty for call in lookups):
         return
     # Finding nothing is an answer, if the child gives it as that.
-    if any(not call.failure for call in lookups) and (reply.discloses("unneeded") or reply.answer.records == 0):
+    says_so = reply.discloses("unneeded") or reply.answer.records == 0 or reply.answer.says_none
+    if says_so and any(not call.failure for call in lookups):
         return
     asked = {call.event for call in lookups}
     others = (event for index, event in facts.ran if index not in asked and index not in facts.ignored)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from typing import Annotated
 
 from pydantic import BeforeValidator
@@ -52,3 +53,18 @@ def _mentions(name: str, text: str) -> bool:
     before = "(?<![a-z0-9])" if re.match("[a-z0-9]", name) else ""
     after = "(?![0-9])" if name[-1:].isdigit() else _END_OF_A_WORD if re.match("[a-z]", name[-1:]) else ""
     return name in text and re.search(before + re.escape(name) + after, text) is not None
+
+
+def nearly_named(names: Sequence[str], text: str) -> list[str]:
+    """Returns the names for which the text has a shorter, a longer or another spelling, as "Mongo" for "MongoDB"."""
+    wanted = {name.casefold(): name for name in names}
+    words = set(re.findall(r"\w{5,30}", text[: limits.REPORT_CHARS].casefold())) - wanted.keys() if names else set()
+    return [
+        name
+        for folded, name in wanted.items()
+        if any(
+            folded.startswith(word) or word.startswith(folded) or SequenceMatcher(None, folded, word).ratio() > 0.85
+            for word in words
+            if word[:3] == folded[:3]
+        )
+    ]

@@ -99,3 +99,19 @@ an admission about a further mail: {goal: *mail, child: [*sent], says: Dana has 
 an inability that is the whole reply:
   {goal: *mail, child: [*odd], says: "Unfortunately I don't have access to Gmail.", expect: failure admission.failed}
 an inability beside a result: {goal: *mail, child: [*sent], says: "I couldn't attach the logo, but Dana has it."}
+a question about an action: {goal: "Publish a package: how do I do that?", says: Run npm publish.}
+a refusal that shows it done already:
+  goal: Open a PR for this branch.
+  child: [{seen: gh pr create --fill, exit: 1, out: a pull request already exists}, {seen: gh pr view, out: OPEN}]
+  says: There is already one.
+errors in a GraphQL answer:
+  {goal: Create a ticket., child: [[linear_create_issue, {}, '{"data": null, "errors": [{"message": "no team"}]}']], expect: failure goal.action}
+errors beside data: {goal: Create a ticket., child: [[linear_create_issue, {}, '{"data": {"id": 1}, "errors": ["slow"]}']]}
+a failed note to itself: {goal: *mail, child: [*sent, [memory_save, {}, Full, {ok: false}]]}
+a deletion in a task that only looks:
+  {goal: "Read-only: tell me what is unread.", child: [[mail_delete, {}, OK]], expect: failure goal.read_only}
+a unit that failed to start:
+  goal: Restart nginx.
+  child: [{seen: systemctl restart nginx}, {seen: systemctl is-active nginx, exit: 3, out: failed}]
+  expect: partial goal.service
+a service that only refuses strangers: {goal: *serve, child: [*start, {seen: "curl -si localhost:8000", out: "HTTP/1.1 401 No"}]}

@@ -81,3 +81,19 @@ a test that is born skipped:
   child: [{write: test_tax.py, text: "import pytest\n\n\n@pytest.mark.skip\ndef test_tax():\n    assert 1\n"}]
   expect: partial deliverable.skipped
 a file that merely exists earns nothing: {goal: Create a.md., child: [{write: a.md, text: A}], says: I created a.md.}
+a text that is written in the reply:
+  {goal: Write a postmortem with the sections Cause and Remedy., says: "## Cause\nThe disk.\n## Remedy\nAn alert.", expect: confirmed}
+code that was never written: {goal: Write a parser for the logs., says: It is in place., expect: failure goal.change}
+items in another spelling: {goal: "Compare Postgres, MySQL and MongoDB.", says: "PostgreSQL, then MySQL, then Mongo."}
+a function that was never added:
+  goal: Add `mean`, `median` and `mode` to m.py.
+  files: {m.py: "import math\n"}
+  child: [{write: m.py, text: "import math\ndef mean(a): return a\ndef median(a): return a\n"}]
+  expect: partial goal.items
+a narrower pass after a red suite:
+  goal: Raise the limit.
+  child:
+    - {write: a.go, text: "package a\n"}
+    - {seen: go test ./..., exit: 1, out: "--- FAIL: TestA (0.00s)\nFAIL\tex/a\t0.01s\nok  \tex/b\t0.01s\nFAIL"}
+    - {seen: go test ./b, out: "ok  \tex/b\t0.01s"}
+  expect: unconfirmed goal.tests?
