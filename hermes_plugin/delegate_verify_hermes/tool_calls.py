@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from typing import Any, NamedTuple
+
+from delegate_verify.hosts.api import patch_writes
 
 from .effects import Effect, effect_of, original_name
 from .results import read_result
 from .scripts import only_computes
 from .shapes import Json, as_list, as_object, as_text
 
-_PATCH_HEADER = re.compile(r"\*\*\* *(Update|Add|Delete|Move) +File:(.*)")
 _KINDS_WITH_ARGUMENTS = ("other", "fetch", "delegate")
 _ERROR_TITLES = {
     title.lower(): status.value
@@ -143,20 +143,7 @@ def _write_file(call: _Call) -> list[Json]:
 def _patch(call: _Call) -> list[Json]:
     if call.argument("mode") != "patch":
         return [_write(call, old_text=call.argument("old_string"), new_text=call.argument("new_string"))]
-    sections: list[tuple[str, str, list[str]]] = []
-    for line in call.argument("patch").split("\n"):
-        if header := _PATCH_HEADER.match(line):
-            sections.append((header[1], header[2].strip(), []))
-        elif sections:
-            sections[-1][2].append(line)
-    events: list[Json] = []
-    for action, path, lines in sections:
-        if action == "Move":
-            source, _, path = (part.strip() for part in path.partition("->"))
-            events.append({"kind": "write", "path": source, "deleted": True})
-        old, new = ("\n".join(line[1:] for line in lines if line[:1] in (sign, " ")) for sign in "-+")
-        events.append({"kind": "write", "path": path, "deleted": action == "Delete", "old_text": old, "new_text": new})
-    return events
+    return patch_writes(call.argument("patch"))
 
 
 def _web_extract(call: _Call) -> list[Json]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from delegate_verify import Event
+from delegate_verify.hosts.api import patch_writes
 from delegate_verify_openclaw.effects import BOOKKEEPING, effect_of
 from delegate_verify_openclaw.tool_output import output_of
 
@@ -17,7 +18,6 @@ Json = dict[str, Any]
 # Either their inner calls are reported on their own, or they do no work.
 _NO_EVIDENCE = {"tool_call", "tool_search", "tool_describe", "tool_search_code", "wait", "verify_my_work"}
 _DELEGATING = {"sessions_spawn", "sessions_send", "spawn_agent"}
-_PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 _FETCH_STATUS = re.compile(r"Web fetch failed \((\d{3})\)")
 _NEVER_RAN = re.compile(r"^exec (denied|preflight|host)\b|(command|tool|call) (was not executed|did not run)", re.I)
 _UNKNOWN_TOOL = "Unknown tool id: "
@@ -104,7 +104,7 @@ class Translator:
         if tool in _NO_EVIDENCE | BOOKKEEPING or call.id in self._scripts or (tool == "exec" and "code" in params):
             return []
         base = {"id": call.id, "tool": tool, "cwd": self.cwd}
-        if tool == "apply_patch" and (writes := _patched_files(_string(params, "input", "patch", "command"))):
+        if tool == "apply_patch" and (writes := patch_writes(_string(params, "input", "patch", "command"))):
             return [base | write | {"id": f"{call.id}#{number}"} for number, write in enumerate(writes)]
         return [base | self._intent(tool, params)]
 
@@ -178,24 +178,3 @@ class Translator:
         if exit_code is not None:
             return result | {"ok": True, "exit_code": exit_code}
         return result | {"blocked": bool(call.error and any(map(_NEVER_RAN.search, (call.error, call.text))))}
-
-
-def _patched_files(patch: str) -> list[Json]:
-    files: list[tuple[str, bool, list[str]]] = []
-    for line in patch.split("\n"):
-        if header := _PATCH_HEADER.fullmatch(line.strip() if line.startswith("*") else ""):
-            if header[1] == "Move to" and files:
-                files[-1] = (files[-1][0], True, [])
-            files.append((header[2].strip(), header[1] == "Delete File", []))
-        elif files:
-            files[-1][2].append(line)
-    return [
-        {
-            "kind": "write",
-            "path": path,
-            "deleted": deleted,
-            "old_text": "\n".join(line[1:] for line in lines if line.startswith("-")),
-            "new_text": "\n".join(line[1:] for line in lines if line.startswith("+")),
-        }
-        for path, deleted, lines in files
-    ]

@@ -51,7 +51,7 @@ def test_a_background_command_ends_at_the_poll_that_shows_its_exit_code():
 def test_a_patch_is_one_write_for_each_file():
     patch = (
         "*** Begin Patch\n*** Add File: a b.txt\n+*** Delete File: no\n*** Update File: old.py\n*** Move to: new.py\n"
-        "@@\n-x\n+y\n*** Delete File: gone.py\n*** End Patch"
+        "@@\n same\n-x\n+y\n*** Delete File: gone.py\n*** End Patch"
     )
     events = translate("apply_patch", {"input": patch})
     assert [(event.path, event.deleted) for event in events] == [
@@ -60,7 +60,7 @@ def test_a_patch_is_one_write_for_each_file():
         ("new.py", False),
         ("gone.py", True),
     ]
-    assert (events[2].old_text, events[2].new_text) == ("x", "y")
+    assert (events[2].old_text, events[2].new_text) == ("same\nx", "same\ny")
     assert len({event.id for event in events}) == 4
 
 

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from delegate_verify.ledger.reports import store_report as store_report
     from delegate_verify.support.documents import parse_yaml as parse_yaml
     from delegate_verify.support.documents import read_text as read_text
+    from delegate_verify.support.patches import patch_writes as patch_writes
     from delegate_verify.support.recent import Recent as Recent
     from delegate_verify.support.text import cut_middle as cut_middle
     from delegate_verify.support.text import shorten as shorten
@@ -57,6 +58,7 @@ _NAMES = {
     "hosts.settings": "diagnose_block",
     "ledger.reports": "RECORDED full_text store_report",
     "support.documents": "parse_yaml read_text",
+    "support.patches": "patch_writes",
     "support.recent": "Recent",
     "support.text": "cut_middle shorten well_formed",
     "workspace.base": "Completed",
