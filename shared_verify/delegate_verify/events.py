@@ -85,6 +85,7 @@ class Run(LazyModel):
 
     id: Text = ""
     goal: Text = ""
+    context: Text = Field("", description="What the child was given beside the goal.")
     final_message: Text
     ending: Ending = "completed"
     complete: bool = Field(True, description="False when the child may have done things that the events omit.")

@@ -54,12 +54,12 @@ def verify(
 
         workspace = LocalWorkspace(workspace)
     try:
-        call = read_call(Task(record.goal, contract))
+        call = read_call(Task(record.goal, contract, record.context))
     except ContractError:
         if contract is not None:
             raise
         # A contract block in an old goal that nothing was enforcing.
-        call = Assignment(record.goal)
+        call = Assignment(record.goal, record.context)
     # The branch that the workspace is on today says nothing of where the parent was.
     watch = Watch(settle(call, load_settings(settings), workspace).without_inherited_branch(), record.cwd)
     watch.id = name = id_for(record.id, record.goal, record.final_message)
