@@ -87,6 +87,7 @@ def compose(
         summary=summary,
         envelope=envelope,
         goal=clean(context.goal),
+        context=clean(context.background),
         brief=clean(brief),
         provisions=[replace(one, value=redact(one.value)) for one in context.contract.provisions()],
         call_contracts=[redact(contract.written()) for _, contract in call.contracts],

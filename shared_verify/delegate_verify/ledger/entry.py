@@ -54,6 +54,7 @@ class Entry(LazyModel):
     summary: Summary
     envelope: Envelope
     goal: str = ""
+    context: str | None = Field(None, description="What the child was given beside the goal. Null in older rows.")
     brief: str = ""
     provisions: list[Provision] = Field(default_factory=list, description="The contract, each part with its source.")
     call_contracts: list[dict[str, Any]] = Field(default_factory=list, description="What the parent wrote.")
