@@ -117,11 +117,12 @@ def _add_project(commands: Any) -> None:
 
 def _add_judging(commands: Any) -> None:
     check = _command(
-        commands, "check", "judge one recorded run",
-        "run.json", "run.json --contract contract.yaml --workspace . --json",
+        commands, "check", "judge one recorded run or ATIF trajectory",
+        "run.json", "run.json --contract contract.yaml --workspace . --json", "trajectory.json --id agent-2",
         more="Exits 0 for success, 1 for failure, 3 for partial, and 2 for bad usage or input.",
     )  # fmt: skip
     check.add_argument("run", metavar="RUN", help="a JSON file, or - for standard input")
+    check.add_argument("--id", help="judge the run or subagent with this id (default: the top run)")
     _contract(check)
     check.add_argument(
         "--workspace", metavar="DIR", help="where the work is; without it, the recorded events alone decide"
@@ -130,10 +131,12 @@ def _add_judging(commands: Any) -> None:
     _json(check, "print the envelope")
 
     audit = _command(
-        commands, "audit", "judge past delegations, from a file or a host's history", "hermes", "runs.jsonl --json",
-        more="It runs nothing, and only reads the host's history. Exits 2 if a run could not be read.",
+        commands, "audit", "judge past delegations, from files or a host's history",
+        "hermes", "runs.jsonl --json", "trajectories/",
+        more="Files hold recorded runs or ATIF trajectories, whose subagents are judged too.\n"
+        "It runs nothing, and only reads the host's history. Exits 2 if a run could not be read.",
     )  # fmt: skip
-    audit.add_argument("source", metavar="SOURCE", help="hermes, openclaw, a JSON Lines file, or - for standard input")
+    audit.add_argument("source", metavar="SOURCE", help="hermes, openclaw, a file, a folder, or - for standard input")
     audit.add_argument("--judge", action="store_true", help="also ask the model at the judge_url setting")
     _json(audit, 'print one {"id", "envelope"} a line')
 
@@ -148,6 +151,14 @@ def _add_ledger(commands: Any) -> None:
     show.add_argument("id", nargs="?", default="last", metavar="ID", help="an id, the start of one, or last (default)")
     show.add_argument("--full", action="store_true", help="cut nothing, and add the brief and every call's output")
     _json(show)
+
+    export = _command(
+        commands, "export", "print one delegation as a recorded run, for `check`", "last > run.json", "dv_7k2m",
+        more="Secrets are redacted, and its `note` says what the ledger no longer holds.",
+    )  # fmt: skip
+    export.add_argument(
+        "id", nargs="?", default="last", metavar="ID", help="an id, the start of one, or last (default)"
+    )
 
     stats = _command(commands, "stats", "show rates by status, finding and model", "", "--since 30d --host hermes")
     _filters(stats)

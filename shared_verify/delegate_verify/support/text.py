@@ -28,6 +28,11 @@ def cut_middle(text: str, limit: int) -> str:
     return f"{text[:half]}\n[... {len(text) - 2 * half} characters cut ...]\n{text[-half:]}"
 
 
+def was_cut(text: str) -> bool:
+    """Whether `cut_middle` shortened this text."""
+    return " characters cut ...]" in text
+
+
 def listed(items: Iterable[object], limit: int = 10) -> str:
     names = [shorten(str(item), 120) for item in items]
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
