@@ -1,4 +1,4 @@
-"""Reading recorded runs, one at a time: JSON Lines, an array, or objects that span several lines."""
+"""Reading recorded runs and ATIF trajectories, one at a time: from JSON Lines, an array, or objects that span lines."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from typing import Any, TextIO
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
 
 from delegate_verify import limits
 from delegate_verify.cli import terminal
@@ -16,11 +17,19 @@ from delegate_verify.errors import InputError
 from delegate_verify.events import Run
 from delegate_verify.lifecycle.recorded import read_run
 from delegate_verify.support.documents import encoding_of, encoding_remark
-from delegate_verify.support.text import shorten
+from delegate_verify.support.text import counted, shorten
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_RUNS = re.compile(r"[\s,\ufeff\x1a\x1e]*+")
 _INDENT = re.compile(r"[ \t]*+")
+_FORMATS = "The formats that can be read are a recorded run, which has `final_message`, and an ATIF trajectory"
+_IS_A_RECORD = re.compile(rb'"schema_version"\s*:\s*"ATIF|"final_message"\s*:')
+_REFERENCE = re.compile(rb'"(?:trajectory_path|continued_trajectory_ref)"\s*:\s*"([^"]*)"')
+
+
+class Place(NamedTuple):
+    line: int
+    is_subagent: bool = False
 
 
 def _too_long() -> InputError:
@@ -31,19 +40,68 @@ def source_name(source: str) -> str:
     return "standard input" if source == "-" else source
 
 
-def read_runs(source: str) -> Iterator[tuple[int, Run | InputError]]:
-    """Each run, or what is wrong with it, with the number of the line where it starts."""
+def read_runs(source: str, opened: set[Path] | None = None) -> Iterator[tuple[Place, Run | InputError]]:
+    """Each run, or what is wrong with it, with where it starts.
+
+    A trajectory gives its top run and then its subagents'. The files that it refers to are added to `opened`.
+    """
     with io.BufferedReader(io.FileIO(_descriptor(source)), limits.RUN_BYTES) as file:
+        path = None if source == "-" else Path(source).expanduser().resolve()
+        opened = set() if opened is None else opened
+        opened.update([path] if path else [])
         start = file.peek(limits.RUN_BYTES)
         if remark := encoding_remark(start, source_name(source)):
             terminal.note(f"{remark}.")
         for line, value in _Scanner(io.TextIOWrapper(file, encoding_of(start), "replace")).objects():
+            where = f"{source_name(source)}, line {line}"
             try:
-                if isinstance(value, InputError):
-                    raise value
-                yield line, read_run(value)
+                for number, run in enumerate(_runs_in(value, path, opened, where)):
+                    yield Place(line, is_subagent=number > 0), run
             except InputError as error:
-                yield line, InputError(f"{source_name(source)}, line {line}: {error}")
+                yield Place(line), InputError(f"{where}: {error}")
+
+
+def read_folder(folder: str) -> Iterator[Run | InputError]:
+    """The runs in all JSON files beneath a folder. One with no id is named after its place."""
+    found = sorted(path for path in Path(folder).expanduser().rglob("*.json*") if path.suffix in (".json", ".jsonl"))
+    files, referred_to = [], set()
+    for path in filter(Path.is_file, found):
+        try:
+            with path.open("rb") as file:
+                # Without its zero bytes, UTF-16 matches too.
+                start = file.read(limits.RUN_BYTES).replace(b"\0", b"")
+        except OSError as error:
+            yield InputError(f"cannot read {path}: {error.strerror}")
+            continue
+        if _IS_A_RECORD.search(start):
+            files.append(path)
+            referred_to |= {os.path.normpath(path.parent / os.fsdecode(name)) for name in _REFERENCE.findall(start)}
+    if others := len(found) - len(files):
+        terminal.note(f"Passed over {counted(others, 'other file')} in {folder}. {_FORMATS}.")
+    opened: set[Path] = set()
+    # A subagent or a continuation is read with the trajectory that refers to it.
+    for path in sorted(files, key=lambda path: os.path.normpath(path) in referred_to):
+        if path.resolve() not in opened:
+            yield from (named(record, f"{path}, line {place.line}") for place, record in read_runs(str(path), opened))
+
+
+def named(record: Run | InputError, name: str) -> Run | InputError:
+    return record if isinstance(record, InputError) or record.id else record.model_copy(update={"id": name})
+
+
+def _runs_in(value: Any, path: Path | None, opened: set[Path], where: str) -> Iterator[Run]:
+    if isinstance(value, InputError):
+        raise value
+    if "final_message" in value:
+        yield read_run(value)
+        return
+    from delegate_verify.atif.family import Family
+    from delegate_verify.atif.model import is_trajectory
+
+    if not is_trajectory(value):
+        raise InputError(f"the format is unknown. {_FORMATS}")
+    family = Family(opened, lambda remark: terminal.note(f"{where}: {remark}."))
+    yield from family.runs(value, path.parent if path else None, where)
 
 
 def _descriptor(source: str) -> int:
@@ -92,7 +150,7 @@ class _Scanner:
     def _object(self) -> Any:
         if self._text[self._at] != "{":
             found = shorten(self._text[self._at : self._at + 100].partition("\n")[0], 40)
-            raise InputError(f"a run should be a JSON object, not {found!r}")
+            raise InputError(f"a run should be a JSON object, not {found!r}. {_FORMATS}")
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)

@@ -18,7 +18,7 @@ from delegate_verify import plugins
 from delegate_verify.cli import terminal
 from delegate_verify.cli.judging import settings_for
 from delegate_verify.cli.parallel import in_order
-from delegate_verify.cli.runs import read_runs, source_name
+from delegate_verify.cli.runs import named, read_folder, read_runs, source_name
 from delegate_verify.cli.views import status_rows
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.settings import Settings
@@ -94,11 +94,11 @@ def _runs(source: str) -> Iterator[Run | InputError]:
         yield from host.past_runs()
         return
     if source != "-" and not os.path.lexists(os.path.expanduser(source)):
-        raise InputError(f"{source} is neither a file nor a host ({', '.join(sorted(hosts))})")
-    for line, record in read_runs(source):
-        yield (
-            record if isinstance(record, InputError) or record.id else record.model_copy(update={"id": f"line {line}"})
-        )
+        raise InputError(f"{source} is neither a file, a folder nor a host ({', '.join(sorted(hosts))})")
+    if os.path.isdir(os.path.expanduser(source)):
+        yield from read_folder(source)
+    else:
+        yield from (named(record, f"line {place.line}") for place, record in read_runs(source))
 
 
 def _with_the_judge(settings: Settings, records: list[Run | InputError]) -> Iterator[_Case | InputError]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from itertools import islice
 from pathlib import Path
 
 from delegate_verify.cli import terminal
@@ -16,13 +15,15 @@ from delegate_verify.errors import InputError
 from delegate_verify.events import Run
 from delegate_verify.lifecycle.recorded import verify
 from delegate_verify.support.documents import decode, encoding_remark, read_bytes
+from delegate_verify.support.text import counted, listed
 
 _EXIT_CODES = {"success": 0, "failure": 1, "partial": 3}
 
 
 def run(options: Namespace) -> int:
     settings = settings_for(with_judge=options.judge)
-    envelope = verify(_only_run(options.run), read_contract(options.contract), options.workspace, settings=settings)
+    record = _only_run(options.run) if options.id is None else _run_with_id(options.run, options.id)
+    envelope = verify(record, read_contract(options.contract), options.workspace, settings=settings)
     if options.json:
         terminal.print_json(envelope.to_dict())
     else:
@@ -40,12 +41,31 @@ def read_contract(path: str | None) -> Contract | None:
 
 
 def _only_run(source: str) -> Run:
-    runs = []
-    for _, record in islice(read_runs(source), 2):
+    """Of a trajectory, that is the top run."""
+    runs: list[Run] = []
+    for place, record in read_runs(source):
         if isinstance(record, InputError):
             raise record
+        if runs and not place.is_subagent:
+            raise InputError(f"{source_name(source)} holds more than one run; `delegate-verify audit` judges many")
         runs.append(record)
-    if len(runs) != 1:
-        found = "more than one run; `delegate-verify audit` judges many" if runs else "no run"
-        raise InputError(f"{source_name(source)} holds {found}")
+    if not runs:
+        raise InputError(f"{source_name(source)} holds no run")
+    if others := [one.id for one in runs[1:]]:
+        terminal.note(
+            f"This judges the top run, without its {counted(len(others), 'subagent')} ({listed(others, 5)}). "
+            "--id picks one, and `delegate-verify audit` judges all."
+        )
     return runs[0]
+
+
+def _run_with_id(source: str, name: str) -> Run:
+    names = []
+    for _, record in read_runs(source):
+        if isinstance(record, InputError):
+            terminal.note(f"delegate-verify: {record}")
+        elif record.id == name:
+            return record
+        elif record.id:
+            names.append(record.id)
+    raise InputError(f"no run in {source_name(source)} has the id {name!r}. Its ids: {listed(names) or 'none'}")

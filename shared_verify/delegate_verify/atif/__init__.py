@@ -1,0 +1,1 @@
+"""Reading trajectories in the Agent Trajectory Interchange Format (ATIF) as recorded runs."""

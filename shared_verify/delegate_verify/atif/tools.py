@@ -1,0 +1,130 @@
+"""The tools of Claude Code, Codex, Gemini CLI, Hermes, OpenHands and Terminus as the fields of events."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable
+from functools import partial
+
+from delegate_verify.atif import results
+from delegate_verify.atif.model import Json, as_list, as_object, text_of
+from delegate_verify.atif.results import Call
+from delegate_verify.support.patches import patch_writes
+
+_PATH = ("file_path", "path", "absolute_path", "notebook_path")
+_SHELLS = ("bash", "sh", "zsh")
+_URL = re.compile(r"https?://[^\s'\"<>`]*[^\s'\"<>`.,;:)]")
+_HTTP_STATUS = re.compile(r"status code ([45]\d\d)\b")
+
+
+def to_fields(call: Call) -> list[Json]:
+    """Returns the fields of at least one event. A tool that is not in the table keeps its arguments."""
+    described = _TOOLS[call.tool](call) if call.tool in _TOOLS else []
+    # Another program's tool may have the same name and other arguments.
+    described = [fields for fields in described if fields.get("path") != ""]
+    common = {"kind": "other", "tool": call.tool} | results.plain_result(call)
+    events = [common | fields for fields in described or [{}]]
+    return [one if one["kind"] in ("command", "read", "write") else one | {"args": call.args} for one in events]
+
+
+def _shell(read_exit: Callable[[Call], Json], call: Call) -> list[Json]:
+    command = _command_line(call)
+    # With `is_input`, OpenHands types into a program that is running.
+    if not command or call.args.get("is_input") in (True, "true"):
+        return []
+    if command.startswith("apply_patch") and (writes := _patch(call._replace(args={"input": command}))):
+        return [write | {"cwd": call.argument("workdir")} for write in writes]
+    event = {"kind": "command", "command": command, "cwd": call.argument("workdir", "dir_path", "directory")}
+    has_run = call.content is not None and not results.plain_result(call)["blocked"]
+    return [event | read_exit(call) | results.noted_exit(call) if has_run else event]
+
+
+def _command_line(call: Call) -> str:
+    """Codex may give a list of words, which mostly hands one line to a shell."""
+    words = [str(word) for word in as_list(call.args.get("command"))]
+    if len(words) == 3 and words[0].rpartition("/")[2] in _SHELLS and words[1] in ("-c", "-lc"):
+        return words[2]
+    return shlex.join(words) or call.argument("command", "cmd")
+
+
+def _poll(read_exit: Callable[[Call], Json], call: Call) -> list[Json]:
+    """A look at a background command. `session` pairs it with its launch."""
+    if "session_id" not in call.args:
+        return []
+    is_typing = call.argument("chars", "data")
+    fields = read_exit(call) | {"background": False, "session": str(call.args.get("session_id"))}
+    return [fields | {"effect": None if is_typing or call.argument("action") == "kill" else "reads"}]
+
+
+def _read(call: Call) -> list[Json]:
+    event, body = {"kind": "read", "path": call.argument(*_PATH)}, call.body
+    # Hermes wraps a file in JSON, which a file's own JSON must not be taken for.
+    if "total_lines" in body or body.keys() == {"error"}:
+        return [event | {"ok": not body.get("error"), "output": text_of(body.get("error") or body.get("content", ""))}]
+    return [event]
+
+
+def _write(call: Call) -> list[Json]:
+    edits = [call._replace(args=as_object(edit)) for edit in as_list(call.args.get("edits"))] or [call]
+    old = "\n".join(edit.argument("old_string", "old_str", "oldText") for edit in edits)
+    new = "\n".join(edit.argument("new_string", "new_str", "newText", "content", "file_text") for edit in edits)
+    event = {"kind": "write", "path": call.argument(*_PATH), "old_text": old, "new_text": new}
+    return [event | results.write_result(call)]
+
+
+def _patch(call: Call) -> list[Json]:
+    """`codex exec --json` gives no patch, only a list of the files."""
+    changes = [as_object(change) for change in as_list(call.args.get("changes"))]
+    writes = patch_writes(call.argument("input", "patch")) or [
+        {"kind": "write", "path": str(change.get("path", "")), "deleted": change.get("kind") == "delete"}
+        for change in changes
+    ]
+    return [write | results.write_result(call) for write in writes]
+
+
+def _editor(call: Call) -> list[Json]:
+    """OpenHands reads and writes with one tool."""
+    action = call.argument("command")
+    if action == "view":
+        return [event | ({"ok": False} if call.text.startswith("ERROR:") else {}) for event in _read(call)]
+    # Inserted lines are not the file's whole text.
+    return [event | ({"new_text": ""} if action == "insert" else {}) for event in _write(call)]
+
+
+def _fetch(call: Call) -> list[Json]:
+    """Gemini CLI names the addresses in a prompt, and Hermes answers for each page of several."""
+    urls = as_list(call.args.get("urls")) or _URL.findall(call.argument("prompt"))
+    urls = [call.argument("url")] if call.argument("url") else urls
+    refusal = _HTTP_STATUS.search(call.text) if call.is_error else None
+    status = int(refusal[1]) if refusal else as_object(call.metadata.get("tool_use_result")).get("code")
+    events = [{"kind": "fetch", "url": str(url), "status": status if type(status) is int else None} for url in urls]
+    pages = [as_object(page) for page in as_list(call.body.get("results"))]
+    if len(pages) != len(events):
+        return events
+    outcomes = ({"ok": not page.get("error"), "output": text_of(page.get("error") or page)} for page in pages)
+    return [event | outcome for event, outcome in zip(events, outcomes, strict=True)]
+
+
+def _as(**fields: str) -> Callable[[Call], list[Json]]:
+    return lambda _call: [dict(fields)]
+
+
+_TABLE: dict[str, Callable[[Call], list[Json]]] = {
+    "Bash": partial(_shell, results.claude_exit),
+    "shell shell_command exec_command local_shell bash exec": partial(_shell, results.codex_exit),
+    "run_shell_command": partial(_shell, results.gemini_exit),
+    "terminal": partial(_shell, results.hermes_exit),
+    "execute_bash bash_command": partial(_shell, results.openhands_exit),
+    "write_stdin": partial(_poll, results.codex_exit),
+    "process process_manage": partial(_poll, results.hermes_exit),
+    "Read read read_file": _read,
+    "Write Edit MultiEdit NotebookEdit write edit write_file replace": _write,
+    "apply_patch": _patch,
+    "patch": lambda call: _patch(call) if call.argument("mode") == "patch" else _write(call),
+    "str_replace_editor file_editor": _editor,
+    "WebFetch web_fetch web_extract web_search_call browser_navigate fetch": _fetch,
+    "Task Agent spawn_agent delegate delegate_task delegate_to_agent invoke_agent": _as(kind="delegate"),
+    "BashOutput TaskOutput ExitPlanMode EnterPlanMode task_tracker write_todos": _as(effect="reads"),
+}
+_TOOLS = {name: translate for names, translate in _TABLE.items() for name in names.split()}
