@@ -87,7 +87,7 @@ def test_the_example_envelope_is_whole():
 
 
 def test_the_readme_shows_the_real_verdict_on_the_example_run():
-    run, shown = map(json.loads, examples("json", "docs/commands.md", "README.md"))
+    run, shown = map(json.loads, examples("json", "docs/runs.md", "README.md"))
     envelope = verify(run).to_dict()
     assert envelope["next"]["action"] == shown.pop("next")["action"]
     assert {key: envelope[key] for key in shown} == shown
