@@ -49,7 +49,7 @@ def test_what_was_cut_or_dropped_accuses_nobody(export):
         {"kind": "read", "path": "spec.md", "ok": True, "output": "Addition must always be exact to the cent."},
         EDIT,
         ran("pytest -q", "1 failed in 0.1s", 1),
-        ran(f"echo start\n{filler}pytest -q\n{filler}echo end", "1 passed in 0.1s"),
+        ran("pytest -q; git diff", f"{filler}1 passed in 0.1s\n{filler}"),
     ]
     live, run, again = export(events, 'All tests pass. spec.md says "Addition must always be exact to the cent."')
     assert (live.status, again["status"]) == ("success", "success")
