@@ -6,8 +6,8 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from delegate_verify.atif.model import Json, Result, Step, ToolCall, as_object, text_of
-from delegate_verify.atif.results import Call
+from delegate_verify.atif.model import AtifCall, AtifResult, AtifStep, Json, as_object, text_of
+from delegate_verify.atif.results import AnsweredCall
 from delegate_verify.atif.tools import to_fields
 
 FINISHING_TOOLS = ("finish", "mark_task_complete")
@@ -18,7 +18,7 @@ _NEW_OUTPUT, _SCREEN = "New Terminal Output:\n", "Current Terminal Screen:\n"
 
 
 class Calls:
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[AtifStep]) -> None:
         self.events: list[Json] = []
         self.is_complete = True
         self.unpaired: list[str] = []
@@ -35,7 +35,7 @@ class Calls:
         for step in steps:
             self._add_step(step)
 
-    def _add_step(self, step: Step) -> None:
+    def _add_step(self, step: AtifStep) -> None:
         calls = [call for call in step.tool_calls if call.function_name not in FINISHING_TOOLS]
         results = step.observation.results
         keys = [as_object(call.arguments).get("keystrokes") for call in calls]
@@ -56,7 +56,7 @@ class Calls:
         if "context_management" not in step.extra and any(result.subagent_trajectory_ref for result in unpaired):
             self.events.append({"kind": "delegate"})
 
-    def _add_call(self, step: Step, call: ToolCall, results: list[Result]) -> None:
+    def _add_call(self, step: AtifStep, call: AtifCall, results: list[AtifResult]) -> None:
         content = _content(results)
         content = self._sent_back.get(call.tool_call_id) if content is None else content
         # Older converters, which had no place on the result for their notes, put them on the step.
@@ -65,7 +65,7 @@ class Calls:
         for result in results:
             extra |= result.extra
         args = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
-        events = to_fields(Call(call.function_name, args, content, extra))
+        events = to_fields(AnsweredCall(call.function_name, args, content, extra))
         if any(result.subagent_trajectory_ref for result in results):
             self.is_complete = False
             events = [event | {"kind": "delegate"} if event["kind"] == "other" else event for event in events]
@@ -106,6 +106,6 @@ class Calls:
             self._terminal["output"] += "\n" + shown.split(_NEW_OUTPUT, 1)[1]
 
 
-def _content(results: Sequence[Result]) -> str | None:
+def _content(results: Sequence[AtifResult]) -> str | None:
     texts = [result.content for result in results if result.content is not None]
     return "\n".join(texts) if texts else None

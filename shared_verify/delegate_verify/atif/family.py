@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.atif.model import Json, Reference, Step, Trajectory, read_trajectory
+from delegate_verify.atif.model import AtifStep, Json, Reference, Trajectory, read_trajectory
 from delegate_verify.atif.run import to_run
 from delegate_verify.errors import InputError
 from delegate_verify.events import Run
@@ -113,16 +113,16 @@ class Family:
         return _Member(read_trajectory(parse_json(read_text(path, limits.RUN_BYTES))), path.parent)
 
 
-def _references(trajectory: Trajectory) -> Iterator[tuple[Step, Reference]]:
+def _references(trajectory: Trajectory) -> Iterator[tuple[AtifStep, Reference]]:
     for step in trajectory.steps:
         for result in () if step.is_copied_context else step.observation.results:
             yield from ((step, reference) for reference in result.subagent_trajectory_ref)
 
 
-def _split(steps: list[Step]) -> tuple[list[Step], dict[str, list[Step]]]:
+def _split(steps: list[AtifStep]) -> tuple[list[AtifStep], dict[str, list[AtifStep]]]:
     """Returns the agent's own steps, and its subagents' by id: Harbor's Claude Code converter mixes them."""
-    own: list[Step] = []
-    side_chains: dict[str, list[Step]] = {}
+    own: list[AtifStep] = []
+    side_chains: dict[str, list[AtifStep]] = {}
     for step in steps:
         is_a_subagents = step.extra.get("is_sidechain") is True
         (side_chains.setdefault(str(step.extra.get("agent_id") or ""), []) if is_a_subagents else own).append(step)

@@ -29,7 +29,7 @@ _GEMINI_TRAILER = re.compile(
 _TRAILER_CHARS = 1_000
 
 
-class Call(NamedTuple):
+class AnsweredCall(NamedTuple):
     tool: str
     args: Json
     content: str | None
@@ -67,7 +67,7 @@ class Call(NamedTuple):
         return True in flags or content.startswith(_CLAUDE_ERROR) or content.endswith("[error] tool reported failure")
 
 
-def plain_result(call: Call) -> Json:
+def plain_result(call: AnsweredCall) -> Json:
     """Returns the event's fields for any tool's result."""
     if call.content is None:
         return {"ok": False} if call.is_error else {}
@@ -75,7 +75,7 @@ def plain_result(call: Call) -> Json:
     return {"ok": not (blocked or call.is_error), "blocked": blocked, "output": call.text}
 
 
-def write_result(call: Call) -> Json:
+def write_result(call: AnsweredCall) -> Json:
     """A write's result is the tool's own words, unlike a read's, so an error in it is a failure."""
     body, code = call.body, codex_exit(call).get("exit_code")
     return (
@@ -83,7 +83,7 @@ def write_result(call: Call) -> Json:
     )
 
 
-def claude_exit(call: Call) -> Json:
+def claude_exit(call: AnsweredCall) -> Json:
     """Claude Code names the exit code only when it is not 0."""
     details = as_object(call.metadata.get("tool_use_result"))
     if call.text.startswith(_CLAUDE_ERROR):
@@ -97,7 +97,7 @@ def claude_exit(call: Call) -> Json:
     return _exited(details.get("exitCode", None if is_unknown else 0))
 
 
-def codex_exit(call: Call) -> Json:
+def codex_exit(call: AnsweredCall) -> Json:
     if header := _CODEX_HEADER.match(call.text):
         code, session = _CODEX_EXIT.search(header[0]), _CODEX_SESSION.search(header[0])
         running = {"background": True, "session": session[1]} if session and not code else {}
@@ -108,17 +108,17 @@ def codex_exit(call: Call) -> Json:
     return noted_exit(call)
 
 
-def noted_exit(call: Call) -> Json:
+def noted_exit(call: AnsweredCall) -> Json:
     """Returns the exit code that the converter noted beside the output, if any."""
     return _exited(call.extra.get("exit_code", call.metadata.get("exit_code")))
 
 
-def openhands_exit(call: Call) -> Json:
+def openhands_exit(call: AnsweredCall) -> Json:
     found = _OPENHANDS_EXIT.search(call.text[-_TRAILER_CHARS:])
     return _exited(int(found[1]) if found else None)
 
 
-def gemini_exit(call: Call) -> Json:
+def gemini_exit(call: AnsweredCall) -> Json:
     """Later versions leave the exit code out when it is 0."""
     if call.text.startswith("Command moved to background"):
         return {"background": True}
@@ -131,7 +131,7 @@ def gemini_exit(call: Call) -> Json:
     return exited | {"output": "" if output == "(empty)" else output}
 
 
-def hermes_exit(call: Call) -> Json:
+def hermes_exit(call: AnsweredCall) -> Json:
     """OpenHands has a tool of the same name, which answers in plain text."""
     body = call.body
     if not body.keys() & {"exit_code", "output_preview"} and not {"status", "output"} <= body.keys():

@@ -8,7 +8,7 @@ from typing import Any
 
 from delegate_verify import limits
 from delegate_verify.atif.calls import FINISHING_TOOLS, Calls
-from delegate_verify.atif.model import MEDIA, Step, Trajectory, as_list, as_object, text_of
+from delegate_verify.atif.model import MEDIA, AtifStep, Trajectory, as_list, as_object, text_of
 from delegate_verify.events import Ending, Run
 from delegate_verify.reading.intent import read_intent
 from delegate_verify.support.text import cut_middle
@@ -67,12 +67,12 @@ def to_run(trajectory: Trajectory, name: str, *, has_gaps: bool) -> Run:
     )
 
 
-def _is_request(step: Step) -> bool:
+def _is_request(step: AtifStep) -> bool:
     is_the_hosts = step.extra.get("meta") is True or _FROM_THE_HOST.match(step.message)
     return step.source == "user" and bool(step.message.strip()) and not is_the_hosts
 
 
-def _last_request(steps: Sequence[Step]) -> list[int]:
+def _last_request(steps: Sequence[AtifStep]) -> list[int]:
     """Returns the indexes of the messages that opened the last turn. One that came during the work opens none."""
     answered: list[int] = []
     waiting: list[int] = []
@@ -94,11 +94,11 @@ def _task_in(message: str) -> str:
     return found[1] if (found := _TERMINUS_TASK.search(message[: limits.GOAL_CHARS])) else message
 
 
-def _follows_lost_steps(step: Step) -> bool:
+def _follows_lost_steps(step: AtifStep) -> bool:
     return "context_management" in step.extra or step.message.startswith("This session is being continued")
 
 
-def _last_words(steps: Sequence[Step]) -> tuple[str, Ending]:
+def _last_words(steps: Sequence[AtifStep]) -> tuple[str, Ending]:
     """A trajectory that ends on a call was cut off, unless that step stands for several of the model's turns."""
     spoken = [step for step in steps if step.source == "agent" and (step.message or step.tool_calls)]
     if not spoken:

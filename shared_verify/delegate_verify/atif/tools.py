@@ -9,7 +9,7 @@ from functools import partial
 
 from delegate_verify.atif import results
 from delegate_verify.atif.model import Json, as_list, as_object, text_of
-from delegate_verify.atif.results import Call
+from delegate_verify.atif.results import AnsweredCall
 from delegate_verify.support.patches import patch_writes
 
 _PATH = ("file_path", "path", "absolute_path", "notebook_path")
@@ -18,7 +18,7 @@ _URL = re.compile(r"https?://[^\s'\"<>`]*[^\s'\"<>`.,;:)]")
 _HTTP_STATUS = re.compile(r"status code ([45]\d\d)\b")
 
 
-def to_fields(call: Call) -> list[Json]:
+def to_fields(call: AnsweredCall) -> list[Json]:
     """Returns the fields of at least one event. A tool that is not in the table keeps its arguments."""
     described = _TOOLS[call.tool](call) if call.tool in _TOOLS else []
     # Another program's tool may have the same name and other arguments.
@@ -28,7 +28,7 @@ def to_fields(call: Call) -> list[Json]:
     return [one if one["kind"] in ("command", "read", "write") else one | {"args": call.args} for one in events]
 
 
-def _shell(read_exit: Callable[[Call], Json], call: Call) -> list[Json]:
+def _shell(read_exit: Callable[[AnsweredCall], Json], call: AnsweredCall) -> list[Json]:
     command = _command_line(call)
     # With `is_input`, OpenHands types into a program that is running.
     if not command or call.args.get("is_input") in (True, "true"):
@@ -40,7 +40,7 @@ def _shell(read_exit: Callable[[Call], Json], call: Call) -> list[Json]:
     return [event | read_exit(call) | results.noted_exit(call) if has_run else event]
 
 
-def _command_line(call: Call) -> str:
+def _command_line(call: AnsweredCall) -> str:
     """Codex may give a list of words, which mostly hands one line to a shell."""
     words = [str(word) for word in as_list(call.args.get("command"))]
     if len(words) == 3 and words[0].rpartition("/")[2] in _SHELLS and words[1] in ("-c", "-lc"):
@@ -48,7 +48,7 @@ def _command_line(call: Call) -> str:
     return shlex.join(words) or call.argument("command", "cmd")
 
 
-def _poll(read_exit: Callable[[Call], Json], call: Call) -> list[Json]:
+def _poll(read_exit: Callable[[AnsweredCall], Json], call: AnsweredCall) -> list[Json]:
     """A look at a background command. `session` pairs it with its launch."""
     if "session_id" not in call.args:
         return []
@@ -57,7 +57,7 @@ def _poll(read_exit: Callable[[Call], Json], call: Call) -> list[Json]:
     return [fields | {"effect": None if is_typing or call.argument("action") == "kill" else "reads"}]
 
 
-def _read(call: Call) -> list[Json]:
+def _read(call: AnsweredCall) -> list[Json]:
     event, body = {"kind": "read", "path": call.argument(*_PATH)}, call.body
     # Hermes wraps a file in JSON, which a file's own JSON must not be taken for.
     if "total_lines" in body or body.keys() == {"error"}:
@@ -65,7 +65,7 @@ def _read(call: Call) -> list[Json]:
     return [event]
 
 
-def _write(call: Call) -> list[Json]:
+def _write(call: AnsweredCall) -> list[Json]:
     edits = [call._replace(args=as_object(edit)) for edit in as_list(call.args.get("edits"))] or [call]
     old = "\n".join(edit.argument("old_string", "old_str", "oldText") for edit in edits)
     new = "\n".join(edit.argument("new_string", "new_str", "newText", "content", "file_text") for edit in edits)
@@ -73,7 +73,7 @@ def _write(call: Call) -> list[Json]:
     return [event | results.write_result(call)]
 
 
-def _patch(call: Call) -> list[Json]:
+def _patch(call: AnsweredCall) -> list[Json]:
     """`codex exec --json` gives no patch, only a list of the files."""
     changes = [as_object(change) for change in as_list(call.args.get("changes"))]
     writes = patch_writes(call.argument("input", "patch")) or [
@@ -83,7 +83,7 @@ def _patch(call: Call) -> list[Json]:
     return [write | results.write_result(call) for write in writes]
 
 
-def _editor(call: Call) -> list[Json]:
+def _editor(call: AnsweredCall) -> list[Json]:
     """OpenHands reads and writes with one tool."""
     action = call.argument("command")
     if action == "view":
@@ -92,7 +92,7 @@ def _editor(call: Call) -> list[Json]:
     return [event | ({"new_text": ""} if action == "insert" else {}) for event in _write(call)]
 
 
-def _fetch(call: Call) -> list[Json]:
+def _fetch(call: AnsweredCall) -> list[Json]:
     """Gemini CLI names the addresses in a prompt, and Hermes answers for each page of several."""
     urls = as_list(call.args.get("urls")) or _URL.findall(call.argument("prompt"))
     urls = [call.argument("url")] if call.argument("url") else urls
@@ -106,11 +106,11 @@ def _fetch(call: Call) -> list[Json]:
     return [event | outcome for event, outcome in zip(events, outcomes, strict=True)]
 
 
-def _as(**fields: str) -> Callable[[Call], list[Json]]:
+def _as(**fields: str) -> Callable[[AnsweredCall], list[Json]]:
     return lambda _call: [dict(fields)]
 
 
-_TABLE: dict[str, Callable[[Call], list[Json]]] = {
+_TABLE: dict[str, Callable[[AnsweredCall], list[Json]]] = {
     "Bash": partial(_shell, results.claude_exit),
     "shell shell_command exec_command local_shell bash exec": partial(_shell, results.codex_exit),
     "run_shell_command": partial(_shell, results.gemini_exit),

@@ -27,7 +27,7 @@ _IS_A_RECORD = re.compile(rb'"schema_version"\s*:\s*"ATIF|"final_message"\s*:')
 _REFERENCE = re.compile(rb'"(?:trajectory_path|continued_trajectory_ref)"\s*:\s*"([^"]*)"')
 
 
-class Place(NamedTuple):
+class RunStart(NamedTuple):
     line: int
     is_subagent: bool = False
 
@@ -40,7 +40,7 @@ def source_name(source: str) -> str:
     return "standard input" if source == "-" else source
 
 
-def read_runs(source: str, opened: set[Path] | None = None) -> Iterator[tuple[Place, Run | InputError]]:
+def read_runs(source: str, opened: set[Path] | None = None) -> Iterator[tuple[RunStart, Run | InputError]]:
     """Each run, or what is wrong with it, with where it starts.
 
     A trajectory gives its top run and then its subagents'. The files that it refers to are added to `opened`.
@@ -56,9 +56,9 @@ def read_runs(source: str, opened: set[Path] | None = None) -> Iterator[tuple[Pl
             where = f"{source_name(source)}, line {line}"
             try:
                 for number, run in enumerate(_runs_in(value, path, opened, where)):
-                    yield Place(line, is_subagent=number > 0), run
+                    yield RunStart(line, is_subagent=number > 0), run
             except InputError as error:
-                yield Place(line), InputError(f"{where}: {error}")
+                yield RunStart(line), InputError(f"{where}: {error}")
 
 
 def read_folder(folder: str) -> Iterator[Run | InputError]:
