@@ -3,7 +3,7 @@
 import pytest
 
 from delegate_verify import Verifier, verify
-from tests.core.scene import codes, said
+from tests.core.scene import UNITTEST, codes, said
 
 LOCKED = "echo 'the store is locked' >&2; exit 1"
 
@@ -110,3 +110,17 @@ def test_after_verify_allow_the_brief_no_longer_forbids_it(repo):
     assert "db/**" in stopped.delegation.brief
     verifier.chat("chat", f"allow {stopped.says().id}")
     assert "db/**" not in repo.child(contract, verifier=verifier, parent="chat").delegation.brief
+
+
+@pytest.mark.parametrize(
+    ("report", "is_sent_back"),
+    [
+        ("Renamed it.", True),
+        ("Renamed it. test_two fails, and I did not fix it.", False),
+        ('Listo.\n```json\n{"status": "success", "test_result": "failures"}\n```', False),
+    ],
+)
+def test_a_child_that_discloses_a_red_suite_is_not_pressed_and_is_no_success(shop, report, is_sent_back):
+    child = shop.child(goal="Rename the logo.").write("logo.py", "").run(UNITTEST)
+    assert bool(child.delegation.review(report)) == is_sent_back
+    assert [error[:16] for error in child.says(report).errors] == ["Code was changed"]

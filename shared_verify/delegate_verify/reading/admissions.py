@@ -79,8 +79,12 @@ def _admission(hit: Hit, prose: Prose, intent: Intent) -> Iterator[Admission]:
     is_ordered = any(verb[:4] == one[:4] for one in intent.verbs) or is_the_deed or is_the_search
     # Finding none is an answer, and a thing that the task never names was an extra.
     is_shared = _shares_a_word(what, intent) and " any" not in what
-    is_the_task = (is_ordered or _ANY_TASK.match(verb)) and (is_shared or _VAGUE.match(what))
+    # "I did not fix it" is a choice, and is about the task only if that was to fix.
+    is_any_task = _ANY_TASK.match(verb) and not (hit.id == "omitted" and verb.startswith("fix"))
+    is_the_task = (is_ordered or is_any_task) and (is_shared or _VAGUE.match(what))
     kind: Literal["failed", "unfinished"] = "unfinished" if hit.id in ("omitted", "undone") else "failed"
+    if is_the_deed and kind == "unfinished" and intent.orders and all(one.is_conditional for one in intent.orders):
+        return
     if _GET_TO_PASS.match(verb + what):
         yield Admission(kind, "tests", sentence=words, is_own=is_own)
     elif is_the_task or _THE_WHOLE.match(verb + what) or (_is_all_it_says(hit, prose) and " any" not in what):

@@ -11,7 +11,7 @@ from typing import Any
 
 from delegate_verify.reading import rules
 from delegate_verify.reading.admissions import is_part_of_the_task
-from delegate_verify.reading.claims import Admission, Claim, Did, Passed, Ran, Wrote
+from delegate_verify.reading.claims import Admission, Claim, Did, Disclosure, Passed, Ran, Wrote
 from delegate_verify.reading.intent import Intent, deed_of
 from delegate_verify.reading.report import BLOCK_KEYS
 from delegate_verify.support.filenames import has_placeholder, is_path, split_line_number
@@ -81,6 +81,8 @@ def _commands(block: dict[str, Any]) -> Iterator[Claim]:
             )
     if _word(block, "test_result") in _PASSING:
         yield Passed("tests")
+    elif _word(block, "test_result") == "failures":
+        yield Disclosure("red")
 
 
 def _actions(block: dict[str, Any]) -> Iterator[Claim]:

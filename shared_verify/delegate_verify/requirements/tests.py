@@ -41,7 +41,8 @@ def check_tests(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]
         yield outcome(Verdict.UNDECIDED, f"{standing}, while another child was editing the same tree")
     else:
         fix = f"Fix the cause and run {quoted(command)} again, or say that it still fails."
-        yield outcome(Verdict.UNFINISHED, f"Code was changed, and {standing}", fix)
+        # A child that has said so is not sent back to say it again.
+        yield outcome(Verdict.UNFINISHED, f"Code was changed, and {standing}", "" if reply.discloses("red") else fix)
 
 
 def expects_red(facts: Facts, intent: Intent) -> bool:

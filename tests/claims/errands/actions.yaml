@@ -115,3 +115,7 @@ a unit that failed to start:
   child: [{seen: systemctl restart nginx}, {seen: systemctl is-active nginx, exit: 3, out: failed}]
   expect: partial goal.service
 a service that only refuses strangers: {goal: *serve, child: [*start, {seen: "curl -si localhost:8000", out: "HTTP/1.1 401 No"}]}
+a condition that did not hold, and nothing sent:
+  goal: "If there is an unpaid invoice, forward it to Dana."
+  child: [*search]
+  says: All are paid, so I forwarded nothing. I did not send any email.
