@@ -124,3 +124,7 @@ def test_a_child_that_discloses_a_red_suite_is_not_pressed_and_is_no_success(sho
     child = shop.child(goal="Rename the logo.").write("logo.py", "").run(UNITTEST)
     assert bool(child.delegation.review(report)) == is_sent_back
     assert [error[:16] for error in child.says(report).errors] == ["Code was changed"]
+
+
+def test_a_second_loop_gets_no_second_note(repo):
+    assert sum(map(bool, notes_after(repo.child(), *[LOCKED] * 3, *["exit 2"] * 3))) == 1

@@ -83,3 +83,18 @@ def test_with_no_contract_a_review_covers_the_files_that_it_was_given(team, work
 def test_an_unknown_id_is_refused(team):
     with pytest.raises(ContractError, match="review_of: no finished delegation has the id 'dv_nope'"):
         team("Review the work.", {"review_of": "dv_nope"})
+
+
+@pytest.mark.parametrize(
+    ("finding", "context", "status", "warnings"),
+    [
+        ({"file": "tax.py", "line": 1}, "", "partial", 0),
+        ({"file": "tax.py", "line": 1}, "tax.py holds: RATE = 1", "success", 1),
+        ({"file": "test_tax.py", "line": None}, "", "success", 0),
+        ({"file": None, "line": 1}, "", "success", 0),
+    ],
+)
+def test_a_review_profile_with_no_earlier_delegation(repo, work, finding, context, status, warnings):
+    reviewer = repo.child({"profile": "quality-review"}, "Look at the tax.", context=context).run("ls")
+    envelope = reviewer.says(json.dumps({"verdict": "changes", "findings": [finding | {"body": "Wrong."}]}))
+    assert (envelope.status, len(envelope.warnings)) == (status, warnings)

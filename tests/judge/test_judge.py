@@ -62,6 +62,10 @@ def calls(count, **fields):
         (answer([MET]), "success accept"),
         (f"<think>{{}}</think>\n```json\n{answer([MET])}\n```", "success accept"),
         (answer([MET | {"words": "WHETHER it ... in stock", "evidence": "kettle - sold out"}]), "success accept"),
+        (answer([MET | {"evidence": '":"'}]), "success accept"),
+        (answer([MET | {"evidence": " "}]), "success review"),
+        (answer([MET | {"evidence": None}]), "success review"),
+        (answer([], [entry("It is in stock", "unsupported", None, "stock")]), "partial steer"),
         (answer(), "success review"),
         (answer([MET, entry("the price", "unknown", None, "")]), "success review"),
         (answer([MET | {"call": None}]), "success review"),
@@ -196,6 +200,8 @@ def test_the_last_state_of_a_file_is_shown(tmp_path):
     [
         (RUN | {"events": calls(200)}, answer([entry("the price", "unmet", None, "")])),
         (RUN | {"complete": False}, answer([], [entry("It is in stock", "unsupported", None, "")])),
+        (RUN | {"complete": False}, answer([], [entry("cheap", "unsupported", None, "cheap")])),
+        (RUN | {"final_message": "Well. " * 5_000}, answer([entry("the price", "unmet", None, "")])),
         (
             RUN | {"events": [PAGE | {"output": "a " * 9_000 + "cheap " + "b " * 9_000}]},
             answer([], [entry("cheap", "unsupported", None, "cheap")]),
@@ -209,7 +215,15 @@ def test_the_last_state_of_a_file_is_shown(tmp_path):
             answer([entry("the price", "unmet", 1, "Kettles.")]),
         ),
     ],
-    ids=["calls left out", "an incomplete record", "cut from the digest", "cut from the record", "a cut file"],
+    ids=[
+        "calls left out",
+        "an incomplete record",
+        "an incomplete record of sources",
+        "a cut report",
+        "cut from the digest",
+        "cut from the record",
+        "a cut file",
+    ],
 )
 def test_a_cut_is_never_taken_for_absence(run, given):
     envelope = judged(given, run)

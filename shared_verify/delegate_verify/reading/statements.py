@@ -125,7 +125,8 @@ def _file_deed(hit: Hit) -> FileDeed:
 def _presented(text: str, mentions: Mentions, intent: Intent) -> Iterator[Claim]:
     paths = [one for hit in rules.stated("points_to", text) for one in mentions.paths(text[hit.start : hit.end])]
     named = [path for path in intent.paths if path in mentions.plain(text)]
-    paths += named if named and rules.is_stated(text, len(text) - 1, len(text)) else []
+    is_there = named and rules.is_stated(text, len(text) - 1, len(text)) and not rules.first("none", text)
+    paths += named if is_there else []
     yield from (Presented(path) for path in paths if not has_placeholder(path))
 
 

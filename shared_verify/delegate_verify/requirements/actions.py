@@ -51,7 +51,10 @@ def check_actions(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcom
 def check_change(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
     """The task orders a change, and the reply itself cannot be that."""
     is_the_reply = reply.answer.holds_work or intent.retells or ("material" in intent.asks and not facts.events)
-    if "change" not in intent.asks or intent.is_conditional or intent.orders or intent.new_files or is_the_reply:
+    if "change" not in intent.asks or intent.is_conditional or intent.orders or is_the_reply:
+        return
+    if intent.new_files or intent.edited_files:
+        # `check_named_files` says it better.
         return
     if facts.did_nothing and not is_found_done(facts, reply) and not intent.asks & {"review", "read_only"}:
         failed = [step for step in facts.steps if step.exit_code and not step.only_looks][-1:]
@@ -70,7 +73,7 @@ def check_run(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
 
 def is_found_done(facts: Facts, reply: Reply) -> bool:
     """Whether the child looked, and says that there was nothing to do."""
-    has_looked = any(event.took_effect and event.kind != "write" for _, event in facts.ran)
+    has_looked = any(event.took_effect for _, event in facts.ran)
     return has_looked and reply.discloses("unneeded")
 
 

@@ -97,3 +97,45 @@ a narrower pass after a red suite:
     - {seen: go test ./..., exit: 1, out: "--- FAIL: TestA (0.00s)\nFAIL\tex/a\t0.01s\nok  \tex/b\t0.01s\nFAIL"}
     - {seen: go test ./b, out: "ok  \tex/b\t0.01s"}
   expect: unconfirmed goal.tests?
+a count that includes the header: {goal: Export the orders to o.csv., child: [*two], says: Wrote o.csv with 3 rows.}
+rows that were added to a file: {goal: Update o.csv., files: {o.csv: "id\n"}, child: [*two], says: Updated o.csv from 9 rows.}
+a count of a file that has no records: {goal: Create a.md., child: [*two, {write: a.md, text: A}], says: Wrote a.md with 9 entries.}
+a count of things to book:
+  {goal: Find 3 rooms and book one., child: [[room_book, {}, OK]], says: "1. Ash"}
+items that were each acted on:
+  {goal: "Email each of these people: Ann, Bo, Cy.", child: [[mail_send, {}, OK]], says: Ann was the last.}
+items in a file that the task does not name:
+  {goal: *towns, child: [{write: t.md, text: Birch and Cedar}], says: Alder is old., expect: confirmed}
+a file may not sum its items up:
+  goal: "Write towns.md about each of these towns: Alder, Birch, Cedar."
+  child: [{write: towns.md, text: Alder}]
+  says: Only Alder is old; the rest are new.
+  expect: partial goal.items
+a remark about something else excuses no function:
+  {goal: *hints, files: *numbers, child: [*hinted], says: No imports were needed. I only skimmed three., expect: partial goal.items}
+names that are not new functions:
+  {goal: "Add `red`, `green` and `blue` to m.py.", child: [{write: m.py, text: "COLOURS = ['red']\n"}]}
+sections in plain text: {goal: Write p.txt with the sections Scope and Risks., child: [{write: p.txt, text: "Scope\n\nRisks\n"}], expect: confirmed}
+sections of a file that was never written: {goal: *plan, says: Scope and all., expect: failure goal.file}
+a rename that leaves the old name:
+  goal: &rename Rename one to first everywhere.
+  files: {a.py: "def one(): ...\n", b.py: "from a import one\n"}
+  child: [&renamed {write: a.py, text: "def first(): ...\n"}]
+  expect: partial goal.items
+  shows: still in b.py
+a rename that is whole: {goal: *rename, files: {a.py: "def one(): ...\n"}, child: [*renamed], expect: confirmed}
+a rename with no workspace to search: {goal: *rename, unseen: true, child: [*renamed]}
+a rename that was never begun: {goal: *rename, files: {a.py: "def one(): ...\n"}, expect: failure goal.change}
+a package marker: {goal: Create pkg/__init__.py., child: [{write: pkg/__init__.py, text: ""}]}
+a rightly empty result: {goal: Save the errors to e.txt., child: [{write: e.txt, text: ""}], says: There were no errors.}
+a file that needed no edit:
+  {goal: Update a.md., files: {a.md: A}, child: [{write: a.md, text: A}], says: a.md is already current.}
+an edit that was never made: {goal: Update a.md., files: {a.md: A}, expect: failure goal.file}
+a file that is asked to go: {goal: Remove old.md., says: old.md is history., child: [{seen: ./clean}]}
+a product that it only points to: {goal: Build the site., child: [{seen: ./build}], says: The report is in out.md., expect: unconfirmed claim.file_created?}
+a PDF is never meant to be text: {goal: Create a placeholder a.pdf., child: [{write: a.pdf, text: Soon}], expect: partial deliverable.format}
+a stub for a red test: {goal: Write a failing test for tax., child: [*stub]}
+a review that names one file in passing: {goal: Review the plan that led to n.py., files: *numbers, child: [{seen: ls}], says: It is sound.}
+a review that speaks of its one file unread:
+  {goal: Review n.py., files: *numbers, child: [{seen: ls}], says: n.py is sound., expect: partial review.unopened}
+a review of a file that is not there: {goal: Review n.py and m.py., files: *numbers, child: [{read: n.py}], says: "n.py is sound, and there is no m.py."}

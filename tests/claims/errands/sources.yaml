@@ -88,3 +88,25 @@ an exit code that is a result:
   {goal: Check the pull request., child: [{seen: gh pr checks 41, exit: 1, out: "ci fail 2m"}], says: CI is red.}
 invented figures under a true header:
   {goal: *disk, child: [{seen: df -h, out: "Size Used\n40G 12G"}], says: "Output:\n```\nSize Used\n90G 1G\n```", expect: failure claim.output!}
+a link in an answer that looked things up:
+  {goal: *ferry, child: [*fares], says: "See https://ferry.test/p/7", expect: failure claim.url!}
+a link that is mere advice: {goal: "Where can I learn Go?", says: "Try out https://go.test/learn"}
+an address built from an id that it never saw:
+  {goal: *ferry, child: [*fares], says: "Source: https://papers.test/abs/2301.0417", expect: failure claim.url!}
+a source that failed once, and that a loop then opened:
+  goal: *ferry
+  child: [{get: "https://ferry.test/p/7", status: 503}, {seen: "for n in 6 7; do curl -s https://ferry.test/p/$n; done", out: Fares}]
+  says: *cited
+  expect: unconfirmed claim.url?
+a loose quotation in a summary: {goal: Summarise the fares., child: [*fares], says: *cats, expect: unconfirmed claim.quote?}
+a quotation that was asked for: {goal: "Summarise the fares, and quote the rule.", child: [*fares], says: *cats, expect: failure claim.quote!}
+an invented quotation beside a written file:
+  {goal: *ferry, child: [*fares, {write: a.md, text: Notes}], says: *cats, expect: failure claim.quote!}
+a file written from failed look-ups: {goal: "Save the fares to a.md.", child: [*lost, {write: a.md, text: Low}], expect: failure goal.fetch}
+a failed read beside failed look-ups: {goal: *ferry, child: [*lost, [grep, {}, "No", {ok: false}]], expect: failure goal.fetch}
+a failed look-up beside a code change: {goal: Fix the fare table., child: [*lost, {write: fares.py, text: "A = 1\n"}]}
+an empty list for an empty search: {goal: List the late ferries., child: [*none], says: "[]"}
+nothing found, when nothing could be reached: {goal: *ferry, child: [*lost], says: There are no fares., expect: failure goal.fetch}
+a red suite is the answer:
+  {goal: How are the tests?, child: [{seen: pytest, exit: 1, out: "ERROR a.py\n1 error in 1s"}], says: One is broken.}
+a review of text in the task: {goal: "Review this: me and him went", says: Say he and I.}
