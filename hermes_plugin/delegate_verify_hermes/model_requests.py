@@ -11,6 +11,8 @@ from .shapes import Json, as_list, as_text, dig
 TOOL = "delegate_task"
 # Hermes renames every tool under an Anthropic subscription.
 _TOOL_NAMES = (TOOL, f"mcp_{TOOL}", f"mcp__{TOOL}")
+# Hermes 0.19 shows a plugin's skill in no list.
+_SKILL_HINT = "For how to delegate well, load the skill `delegate-verify:delegate-well`."
 _AS_ABOVE = {"type": "object", "description": "Added to the top-level `contract`, and shaped like it."}
 
 
@@ -36,7 +38,7 @@ def offer_contract(tool: Json) -> None:
         task["contract"] = deepcopy(_AS_ABOVE if takes_one_task else ARGUMENT_SCHEMA)
     description = as_text(tool.get("description"))
     if PARENT_GUIDE not in description:
-        tool["description"] = f"{description}\n\n{PARENT_GUIDE}"
+        tool["description"] = f"{description}\n\n{PARENT_GUIDE} {_SKILL_HINT}"
 
 
 def last_user_text(request: Json) -> str:
