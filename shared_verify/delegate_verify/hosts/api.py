@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from delegate_verify import limits as limits
 
 if TYPE_CHECKING:
+    from delegate_verify.cli import main as main
     from delegate_verify.contract.argument import ARGUMENT_SCHEMA as ARGUMENT_SCHEMA
     from delegate_verify.contract.argument import PARENT_GUIDE as PARENT_GUIDE
     from delegate_verify.contract.settings import read_settings as read_settings
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from delegate_verify.workspace.remote import shell_word as shell_word
 
 _NAMES = {
+    "cli": "main",
     "contract.argument": "ARGUMENT_SCHEMA PARENT_GUIDE",
     "contract.settings": "read_settings",
     "envelope.build": "fault_envelope id_for",
