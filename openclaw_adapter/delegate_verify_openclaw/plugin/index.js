@@ -178,7 +178,8 @@ function missingPermission(api) {
 function sayItIsOff(api, permission) {
   const text =
     `delegate-verify is OFF, and no subagent's result is verified: plugins.entries.${ID}.hooks.${permission} ` +
-    "is not true. To mend it, run `delegate-verify install openclaw` and restart the gateway.";
+    `is not true. To mend it, run \`openclaw config set plugins.entries.${ID}.hooks.${permission} true\` ` +
+    "and restart the gateway.";
   if (api.registrationMode === "full") api.logger.error(text);
   offerCommand(api, async () => text);
   api.registerAgentToolResultMiddleware((event) => {
