@@ -1,22 +1,38 @@
 """The Hermes adapter.
 
-Imports within this package are relative, because `hermes plugins install` loads it under another name.
+Imports within this package are relative, because Hermes loads it under another name if only this folder is installed.
 """
 
 from __future__ import annotations
 
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 __all__ = ["register"]
 
+_SKILL = "delegate-well"
+
 
 def register(ctx: Any) -> None:
-    if find_spec("delegate_verify") is None:
-        from .standby import announce_absence
+    from . import standby
 
-        announce_absence(ctx)
-    else:
-        from .plugin import Plugin
+    core = find_spec("delegate_verify")
+    if core is None or core.origin is None:
+        standby.announce_absence(ctx)
+        return
 
-        Plugin(ctx).register()
+    from . import dependencies, subcommand
+
+    if hasattr(ctx, "register_cli_command"):
+        subcommand.register(ctx)
+    if warning := dependencies.warning():
+        standby.announce(ctx, warning)
+        return
+
+    from .plugin import Plugin
+
+    Plugin(ctx).register()
+    if hasattr(ctx, "register_skill"):
+        path = Path(core.origin).with_name("skills") / _SKILL / "SKILL.md"
+        ctx.register_skill(_SKILL, path, description="How to brief a subagent and act on its envelope.")

@@ -2,6 +2,8 @@ manifest_version: 1
 name: delegate-verify
 version: 0.1.0
 description: Checks what a subagent reports against what it really did.
+license: MIT
+requires_hermes: ">=0.18.2"
 kind: standalone
 provides_hooks:
   - api_request_error

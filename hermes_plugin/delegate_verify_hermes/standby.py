@@ -28,10 +28,14 @@ def announce_absence(ctx: Any) -> None:
         command = Path(__file__).with_name(COMMAND_FILE).read_text(encoding="utf-8").strip()
     except OSError:
         command = "delegate-verify install hermes"
-    warning = (
+    announce(
+        ctx,
         "delegate-verify is enabled but missing from Hermes's Python environment, so subagents are NOT being verified. "
-        f"To put it back, run `{command}` and restart Hermes."
+        f"To put it back, run `{command}` and restart Hermes.",
     )
+
+
+def announce(ctx: Any, warning: str) -> None:
     print(warning, file=sys.stderr)
     unsaid = [warning]
 

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import shlex
 import shutil
 import sqlite3
@@ -17,10 +18,11 @@ import pytest
 
 from delegate_verify import verify
 from delegate_verify.errors import InputError
-from delegate_verify.hosts.scripted_model import HttpError
+from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from delegate_verify_hermes.commands import locate, source, survey
 from delegate_verify_hermes.host import Hermes
 from tests.hermes.stage import HERMES, delegate, needs_file, run, write
+from tests.sources import commit_all, output_of, published, released
 
 pytestmark = pytest.mark.hermes
 PROJECT = Path(__file__).parents[2]
@@ -89,6 +91,119 @@ def test_install_into_another_environment_then_lose_it_to_an_update(stage, other
     reply = stage.one_shot(program=[stage.folder / "bin/hermes"]).stdout
     assert "NOT being verified" in reply
     assert "delegate-verify install hermes" in reply
+
+
+@pytest.mark.slow
+def test_hermess_own_install_update_and_the_command_that_is_left(stage, other_environment):
+    not_hermess = (
+        "chardet",
+        "editorconfig",
+        "git",
+        "json5",
+        "jsonschema",
+        "pluggy",
+        "referencing",
+        "tree_",
+        "zstandard",
+    )
+    for entry in other_environment.iterdir():
+        if entry.name.lower().startswith(not_hermess):
+            entry.unlink()
+    origin, hermes = published(stage.folder / "origin"), stage.folder / "bin/hermes"
+    stage.configure(plugins={"enabled": []})
+    stage.environment()
+    assert "hermes delegate-verify setup" in output_of(hermes, "plugins", "install", origin.as_uri(), "--enable")
+    assert "not set up" in problems()
+    stage.configure(plugins={"enabled": ["delegate-verify"]})
+    reply = stage.one_shot(program=[hermes]).stdout
+    assert all(words in reply for words in ("Noted.", "tree_sitter_bash", "`hermes delegate-verify setup`"))
+
+    output_of(hermes, "delegate-verify", "setup")
+    assert "Hermes runs the clone" in output_of(hermes, "delegate-verify", "doctor", "hermes", "--quick")
+    assert "already" in next(Hermes().install(lambda _question: pytest.fail("nothing needs doing")))
+
+    with (origin / "shared_verify/delegate_verify/skills/delegate-well/SKILL.md").open("a") as skill:
+        skill.write("\nMind the walrus.\n")
+    commit_all(origin)
+    output_of(hermes, "plugins", "update", "delegate-verify")
+    stage.scripts["Write the notes."] = ["Done."]
+
+    def load_the_named_skill(request):
+        (name,) = re.findall(r"the skill `(.+?)`", json.dumps(request.body["tools"]))
+        return ToolCall("skill_view", {"name": name})
+
+    stage.one_shot(load_the_named_skill, delegate(needs_file("Write the notes.", "notes.md")), program=[hermes])
+    assert "Mind the walrus." in stage.requests()[-1].texts("tool")[0]
+    assert [envelope["status"] for envelope in stage.envelopes()] == ["failure"]
+
+    output_of(hermes, "delegate-verify", "uninstall", "hermes", "--yes")
+    assert not list(other_environment.glob("*delegate_verify*"))
+    assert not list((stage.home / "plugins").iterdir())
+
+
+@pytest.mark.slow
+def test_the_first_release_is_upgraded_and_never_hides_a_clone(stage, other_environment):
+    python, folder = other_environment.parents[2] / "bin/python", stage.home / "plugins/delegate-verify"
+
+    def install_the_first_release():
+        output_of("uv", "pip", "install", "--no-deps", "--python", python, first)
+        output_of(python, "-m", "delegate_verify", "install", "hermes", "--yes", cwd=stage.folder)
+
+    first = released(stage.folder / "first")
+    install_the_first_release()
+    assert "another build" in problems()
+    list(Hermes().install(agree))
+    assert problems() == ""
+    assert "requires_hermes" in (folder / "plugin.yaml").read_text()
+
+    install_the_first_release()
+    output_of(stage.folder / "bin/hermes", "plugins", "install", published(stage.folder / "new").as_uri(), "--force")
+    assert "second copy" in problems()
+    list(Hermes().install(agree))
+    assert problems() == ""
+    assert not (other_environment / "delegate_verify").exists()
+    assert output_of("git", "status", "--porcelain", cwd=folder) == ""
+
+
+def test_the_profiles_of_kanban_workers_are_covered_and_restored(stage):
+    texts = {
+        "worker": "# Mine\nplugins:\n  enabled: [other]\n",
+        "unwilling": "plugins: {disabled: [delegate-verify]}\n",
+        "broken": "plugins: [",
+    }
+    configs = {name: stage.home / "profiles" / name / "config.yaml" for name in texts}
+    for name, path in configs.items():
+        path.parent.mkdir(parents=True)
+        path.write_text(texts[name])
+
+    def named():
+        found = problems()
+        return {name for name, path in configs.items() if str(path) in found}
+
+    assert named() == {"worker", "broken"}
+    list(Hermes().install(agree))
+    assert named() == {"broken"}
+    assert "delegate-verify" in configs["worker"].read_text()
+    list(Hermes().uninstall(agree))
+    assert {name: path.read_text() for name, path in configs.items()} == texts
+    assert not list(stage.home.glob("**/plugins/*"))
+
+    (stage.folder / "delegate-verify").mkdir(exist_ok=True)
+    (stage.folder / "delegate-verify/config.yaml").write_text("scope: [delegations]")
+    list(Hermes().install(agree))
+    assert configs["worker"].read_text() == texts["worker"]
+
+
+def test_a_profile_that_the_user_chose_outlasts_an_uninstall_elsewhere(stage, monkeypatch):
+    chosen = stage.home / "profiles/chosen"
+    chosen.mkdir(parents=True)
+    list(Hermes().install(agree))
+    with monkeypatch.context() as inside:
+        inside.setenv("HERMES_HOME", str(chosen))
+        list(Hermes().install(agree))
+    list(Hermes().uninstall(agree))
+    assert "delegate-verify" in (chosen / "config.yaml").read_text()
+    assert "delegate-verify" not in (stage.home / "config.yaml").read_text()
 
 
 @pytest.mark.slow

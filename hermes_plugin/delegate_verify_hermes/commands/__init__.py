@@ -1,1 +1,1 @@
-"""What `install`, `uninstall`, `doctor` and `audit` do for Hermes. None of it runs inside Hermes."""
+"""What `install`, `uninstall`, `doctor` and `audit` do for Hermes. None of it runs during an agent's turn."""

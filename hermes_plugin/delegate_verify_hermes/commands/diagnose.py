@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from delegate_verify import InputError
 from delegate_verify.hosts.api import Diagnosis, diagnose_block, read_settings
@@ -12,8 +13,8 @@ from delegate_verify.hosts.api import Diagnosis, diagnose_block, read_settings
 from ..runtime import PLUGIN_ID
 from ..shapes import dig
 from .config_file import ConfigFile
-from .install import standby_folder
 from .locate import Installation, find_installation, hermes_home
+from .profiles import find_clone, other_homes, plugin_folder, uncovered_workers
 
 _OLDEST = (0, 18, 2)
 _INSTALL = "Run `delegate-verify install hermes`."
@@ -32,6 +33,7 @@ def diagnose() -> Iterator[Diagnosis]:
         return
     yield from _loading(config)
     yield from _settings(config)
+    yield from _workers(config)
 
 
 def _environment(hermes: Installation) -> Iterator[Diagnosis]:
@@ -42,6 +44,22 @@ def _environment(hermes: Installation) -> Iterator[Diagnosis]:
         yield Diagnosis("problem", f"Hermes {hermes.hermes_version} is older than {oldest}.", "Run `hermes update`.")
     else:
         yield Diagnosis("ok", f"Hermes {hermes.hermes_version} is at {hermes.launcher}.")
+    yield from _clone(hermes, clone) if (clone := find_clone(hermes_home())) else _package(hermes)
+
+
+def _clone(hermes: Installation, clone: Path) -> Iterator[Diagnosis]:
+    if not hermes.plugin_version:
+        yield Diagnosis("problem", f"The clone in {clone} is not set up in {hermes.prefix}.", _INSTALL)
+    elif hermes.import_error:
+        yield Diagnosis("problem", f"Hermes cannot import the package: {hermes.import_error}", _INSTALL)
+    elif not hermes.imports_from(clone):
+        finding = f"Hermes's Python has a second copy, {hermes.location}, which can hide the clone in {clone}."
+        yield Diagnosis("warning", finding, _INSTALL)
+    else:
+        yield Diagnosis("ok", f"Hermes runs the clone in {clone}, which `hermes plugins update {PLUGIN_ID}` updates.")
+
+
+def _package(hermes: Installation) -> Iterator[Diagnosis]:
     if not hermes.plugin_version:
         yield Diagnosis("problem", f"The package is not in Hermes's environment, {hermes.prefix}.", _INSTALL)
     elif hermes.import_error:
@@ -62,13 +80,24 @@ def _loading(config: ConfigFile) -> Iterator[Diagnosis]:
         yield Diagnosis("problem", f"`plugins.enabled` in {config.path} does not list {PLUGIN_ID}.", _INSTALL)
     else:
         yield Diagnosis("ok", f"The plugin is enabled in {config.path}.")
-        if not (standby_folder(config.path.parent) / "plugin.yaml").exists():
+        if not (plugin_folder(config.path.parent) / "plugin.yaml").exists():
             yield Diagnosis("warning", "If a Hermes update removes the package, nothing will tell you.", _INSTALL)
     if dig(config.values, "plugins", "isolation") == "host":
         finding = "`plugins.isolation` is `host`, where Hermes ignores middleware, so no envelope reaches the parent."
         yield Diagnosis("problem", finding, f"Remove `isolation: host` from `plugins` in {config.path}.")
     if os.environ.get("HERMES_SAFE_MODE", "").strip().lower() in ("1", "true", "yes", "on"):
         yield Diagnosis("problem", "HERMES_SAFE_MODE is set, so Hermes loads no plugin.", "Unset HERMES_SAFE_MODE.")
+
+
+def _workers(config: ConfigFile) -> Iterator[Diagnosis]:
+    for other in other_homes(config.path.parent):
+        try:
+            ConfigFile(other)
+        except InputError as error:
+            yield Diagnosis("warning", str(error), "Mend the file. That profile loads no plugin without it.")
+    for worker in uncovered_workers(config):
+        finding = f"The plugin is not enabled in {worker.path}, so kanban cards of that profile are not checked."
+        yield Diagnosis("warning", finding, f"{_INSTALL} To leave it out, list {PLUGIN_ID} in its `plugins.disabled`.")
 
 
 def _settings(config: ConfigFile) -> Iterator[Diagnosis]:

@@ -2,45 +2,39 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
-from delegate_verify import InputError
-from delegate_verify.hosts.api import Confirm, changing, cut_middle
+from delegate_verify.hosts.api import Confirm, changing
 
 from .. import standby
 from ..runtime import PLUGIN_ID
 from .config_file import ConfigFile
+from .installer import install_package, installer, remove_package, run
 from .locate import Installation, find_installation, find_launcher, hermes_home
-from .source import DISTRIBUTION, install_arguments
+from .profiles import find_clone, other_configs, plugin_folder, uncovered_workers
+from .source import DISTRIBUTION, install_arguments, is_clone
 
 _RESTART = "Restart Hermes, and its gateway if one runs."
-
-
-def standby_folder(home: Path) -> Path:
-    return home / "plugins" / PLUGIN_ID
-
-
-def _is_standby(folder: Path) -> bool:
-    """`hermes plugins install` puts the whole adapter in the same place."""
-    return (folder / standby.COMMAND_FILE).is_file()
+_STANDBY_FILES = {"__init__.py": Path(standby.__file__), "plugin.yaml": Path(standby.__file__).with_name("plugin.yaml")}
+_WORKER_MARK = "enabled-for-kanban"
+"""A file in the notice's folder. It lets `uninstall` tell such a profile from one that the user chose."""
 
 
 def install(confirm: Confirm) -> Iterator[str]:
     hermes, home = find_installation(), hermes_home()
-    config, folder = ConfigFile(home), standby_folder(home)
+    config, folder, clone = ConfigFile(home), plugin_folder(home), find_clone(home)
     new_config = None if config.is_enabled else config.with_plugin(True)
-    needs_package = not hermes.runs_this_command and (not hermes.has_this_build or bool(hermes.import_error))
+    workers = {worker: worker.with_plugin(True) for worker in uncovered_workers(config)}
+    needs_package = _needs_package(hermes, clone)
+    package = f"the clone in {clone}" if clone else DISTRIBUTION
     steps = {
-        f"install {DISTRIBUTION} into {hermes.prefix}": needs_package,
+        f"install {package} into {hermes.prefix}": needs_package,
         f"enable it in {config.path}": new_config is not None,
-        f"add a notice in {folder} for when an update removes it": not (folder / "plugin.yaml").exists(),
+        f"add a notice in {folder} for when an update removes it": _needs_standby(folder),
+        f"enable it for kanban workers in {', '.join(str(worker.path) for worker in workers)}": bool(workers),
     }
     if not any(steps.values()):
         yield f"{DISTRIBUTION} is already installed in Hermes and enabled."
@@ -49,86 +43,94 @@ def install(confirm: Confirm) -> Iterator[str]:
         yield "Nothing was changed."
         return
     with changing(home):
-        source = install_arguments(folder)
+        source = install_arguments(folder, clone)
         if needs_package:
-            _install_package(hermes, source)
-            yield f"Installed {DISTRIBUTION} into {hermes.prefix}."
-        if _is_standby(folder) or not (folder / "plugin.yaml").exists():
-            _write_standby(folder, hermes, source)
+            install_package(hermes, source)
+            yield f"Installed {package} into {hermes.prefix}."
+        if _write_standby(folder, hermes, source):
             yield f"Hermes will say so if an update removes it ({folder})."
         if new_config is not None:
             config.write(new_config)
             yield f"Enabled it in {config.path}."
+        for worker, text in workers.items():
+            if _write_standby(theirs := plugin_folder(worker.path.parent), hermes, source):
+                (theirs / _WORKER_MARK).touch()
+            worker.write(text)
+            yield f"Enabled it in {worker.path}, for kanban workers."
     yield _RESTART
+
+
+def _needs_package(hermes: Installation, clone: Path | None) -> bool:
+    """Hermes 0.19 prefers an installed package to a clone, so the clone itself has to be that package."""
+    if clone:
+        return not hermes.imports_from(clone) or bool(hermes.import_error)
+    return not hermes.runs_this_command and (not hermes.has_this_build or bool(hermes.import_error))
 
 
 def uninstall(confirm: Confirm) -> Iterator[str]:
     home = hermes_home()
     hermes = find_installation() if find_launcher() else None
-    config, folder = ConfigFile(home), standby_folder(home)
-    new_config = config.with_plugin(False) if config.lists_plugin("enabled") else None
-    # The package stays where it is this very command, or another profile uses it.
-    removable = hermes and hermes.plugin_version and not hermes.runs_this_command and not _used_elsewhere(home)
-    if new_config is None and not removable and not _is_standby(folder):
+    others = [other for other in other_configs(home) if other.is_enabled]
+    is_used_elsewhere = any(not (plugin_folder(other.path.parent) / _WORKER_MARK).exists() for other in others)
+    configs = [ConfigFile(home), *([] if is_used_elsewhere else others)]
+    edits = {config: config.with_plugin(False) for config in configs if config.lists_plugin("enabled")}
+    notices = [folder for config in configs if _is_standby(folder := plugin_folder(config.path.parent))]
+    clone = plugin_folder(home) if is_clone(plugin_folder(home)) and not is_used_elsewhere else None
+    # The package stays where it is this very command, unless it is only a link to the clone.
+    is_removable = hermes and hermes.plugin_version and (not hermes.runs_this_command or hermes.imports_from(clone))
+    removes_package = is_removable and not is_used_elsewhere
+    if not (edits or notices or removes_package or (hermes and clone)):
         yield f"{DISTRIBUTION} is not enabled in Hermes."
         return
-    if not confirm(f"This will take {DISTRIBUTION} out of the Hermes at {home}. Go on?"):
+    deleting = f", and delete the clone in {clone}" if hermes and clone else ""
+    if not confirm(f"This will take {DISTRIBUTION} out of the Hermes at {home}{deleting}. Go on?"):
         yield "Nothing was changed."
         return
     with changing(home):
-        if new_config is not None:
-            config.write(new_config)
+        for config, text in edits.items():
+            config.write(text)
             yield f"Disabled it in {config.path}. Its settings and its ledger are kept."
-        if _is_standby(folder):
+        for folder in notices:
             shutil.rmtree(folder)
             yield f"Removed {folder}."
-        if hermes and removable:
-            command = _installer(hermes, "uninstall")
-            _run([*command, *([] if Path(command[0]).name == "uv" else ["--yes"]), DISTRIBUTION])
+        if hermes and removes_package:
+            remove_package(hermes)
             yield f"Removed {DISTRIBUTION} from {hermes.prefix}."
+        if hermes and clone:
+            # Later versions keep a record of what they cloned.
+            run([str(hermes.launcher), "plugins", "remove", PLUGIN_ID])
+            yield f"Removed {clone}."
     yield _RESTART
 
 
-def _used_elsewhere(home: Path) -> bool:
-    root = home.parent.parent if home.parent.name == "profiles" else home
-    others = {root, *root.glob("profiles/*/")} - {home}
-    return any(ConfigFile(other).is_enabled for other in others)
+def _is_standby(folder: Path) -> bool:
+    return (folder / standby.COMMAND_FILE).is_file() and not is_clone(folder)
 
 
-def _install_package(hermes: Installation, source: list[str]) -> None:
-    command = [*_installer(hermes, "install"), *source]
-    _run(command)
-    # Installers leave another build of the same version in place.
-    if hermes.plugin_version:
-        _run([*command, "--force-reinstall", "--no-deps"])
-    if error := find_installation().import_error:
-        raise InputError(f"{DISTRIBUTION} was installed into {hermes.prefix}, but cannot be imported there: {error}")
+def _is_users_own(folder: Path) -> bool:
+    return is_clone(folder) or folder.is_symlink()
 
 
-def _installer(hermes: Installation, action: str) -> list[str]:
-    """The official installer makes Hermes's environment with uv, and so without pip."""
-    if hermes.has_pip:
-        return [str(hermes.python), "-m", "pip", "--disable-pip-version-check", action]
-    usual = [hermes_home() / "bin", Path.home() / ".hermes/bin", Path.home() / ".local/bin", Path.home() / ".cargo/bin"]
-    if uv := shutil.which("uv") or shutil.which("uv", path=os.pathsep.join(map(str, usual))):
-        return [uv, "pip", action, "--python", str(hermes.python)]
-    if find_spec("pip"):
-        return [sys.executable, "-m", "pip", "--python", str(hermes.python), "--disable-pip-version-check", action]
-    raise InputError(f"Hermes's Python has no pip, and uv is not on PATH. Run `{hermes.python} -m ensurepip` first.")
+def _needs_standby(folder: Path) -> bool:
+    """Whether the notice is missing, is an earlier version's, or has a copy of an earlier adapter in its place."""
+    is_current = all(
+        (folder / name).is_file() and (folder / name).read_bytes() == original.read_bytes()
+        for name, original in _STANDBY_FILES.items()
+    )
+    return not _is_users_own(folder) and (not is_current or (folder / _WORKER_MARK).exists())
 
 
-def _run(command: list[str]) -> None:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        raise InputError(f"`{shlex.join(command)}` failed:\n{cut_middle((done.stderr or done.stdout).strip(), 2000)}")
-
-
-def _write_standby(folder: Path, hermes: Installation, source: list[str]) -> None:
+def _write_standby(folder: Path, hermes: Installation, source: list[str]) -> bool:
+    """False where the folder holds the plugin itself, which needs no notice."""
+    if _is_users_own(folder):
+        return False
     # An update that removes the package from Hermes's environment removes this command too, if it lives there.
     command = f"{DISTRIBUTION} install hermes"
     if hermes.runs_this_command:
-        command = shlex.join([*_installer(hermes, "install"), *source])
+        command = shlex.join([*installer(hermes, "install"), *source])
     folder.mkdir(parents=True, exist_ok=True)
     (folder / standby.COMMAND_FILE).write_text(command + "\n", encoding="utf-8")
-    shutil.copyfile(standby.__file__, folder / "__init__.py")
-    shutil.copyfile(Path(standby.__file__).with_name("plugin.yaml"), folder / "plugin.yaml")
+    (folder / _WORKER_MARK).unlink(missing_ok=True)
+    for name, original in _STANDBY_FILES.items():
+        shutil.copyfile(original, folder / name)
+    return True

@@ -35,6 +35,7 @@ class Installation:
     hermes_version: str
     plugin_version: str
     fingerprint: str
+    location: str
     import_error: str
     has_pip: bool
 
@@ -52,6 +53,9 @@ class Installation:
     def has_this_build(self) -> bool:
         return bool(self.plugin_version) and self.fingerprint == survey.fingerprint()
 
+    def imports_from(self, clone: Path | None) -> bool:
+        return clone is not None and bool(self.plugin_version) and Path(self.location).is_relative_to(clone.resolve())
+
 
 def hermes_home() -> Path:
     """The home of the profile that a plain `hermes` would use."""
@@ -64,6 +68,9 @@ def hermes_home() -> Path:
 
 
 def find_launcher() -> Path | None:
+    """Under `hermes delegate-verify` it is the one that is running, whichever is on PATH."""
+    if (running := Path(sys.argv[0])).name == "hermes" and running.is_file():
+        return running.absolute()
     usual = [Path(sys.executable).parent, Path.home() / ".local/bin", Path.home() / ".hermes/hermes-agent/venv/bin"]
     found = shutil.which("hermes") or shutil.which("hermes", path=os.pathsep.join(map(str, usual)))
     return Path(found).absolute() if found else None

@@ -18,8 +18,18 @@ DISTRIBUTION = "delegate-verify"
 _WRITTEN_BY_INSTALLERS = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json", "uv_cache.json", "uv_build.json")
 
 
-def install_arguments(spare_folder: Path) -> list[str]:
-    """The installed files as a wheel in `spare_folder`, since their origin may have changed or gone."""
+def is_clone(folder: Path) -> bool:
+    """Whether this is the whole repository, in a version that Hermes can load as a plugin."""
+    return (folder / "pyproject.toml").is_file() and (folder / "after-install.md").is_file()
+
+
+def install_arguments(spare_folder: Path, clone: Path | None = None) -> list[str]:
+    """A link to the clone, so that `hermes plugins update` takes effect.
+
+    With no clone, the installed files as a wheel in `spare_folder`, since their origin may have changed or gone.
+    """
+    if clone:
+        return ["--editable", str(clone)]
     try:
         distribution = metadata.distribution(DISTRIBUTION)
     except metadata.PackageNotFoundError:

@@ -30,6 +30,11 @@ def fingerprint() -> str:
     return digest.hexdigest()
 
 
+def _location() -> str:
+    spec = find_spec("delegate_verify_hermes")
+    return str(Path(spec.origin).resolve().parent) if spec and spec.origin else ""
+
+
 def _import_error() -> str:
     try:
         for name in (
@@ -50,6 +55,7 @@ if __name__ == "__main__":
         "hermes_version": _version("hermes-agent"),
         "plugin_version": _version("delegate-verify"),
         "fingerprint": fingerprint(),
+        "location": _location(),
         "import_error": _import_error(),
         "has_pip": find_spec("pip") is not None,
     }

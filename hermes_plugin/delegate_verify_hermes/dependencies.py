@@ -1,0 +1,42 @@
+"""Notices missing dependencies without importing any. Hermes 0.19 installs none for a plugin that it clones."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+
+MODULES = (
+    "chardet",
+    "editorconfig",
+    "git",
+    "httpx",
+    "jinja2",
+    "json5",
+    "jsonschema",
+    "markdown_it",
+    "pathspec",
+    "pluggy",
+    "psutil",
+    "pydantic",
+    "referencing",
+    "rich",
+    "ruamel.yaml",
+    "tree_sitter",
+    "tree_sitter_bash",
+    "zstandard",
+)
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except (ImportError, ValueError):
+        return False
+
+
+def warning() -> str:
+    """What to tell the user, or nothing if every dependency is there."""
+    missing = ", ".join(module for module in MODULES if not _is_installed(module))
+    return missing and (
+        f"delegate-verify is enabled, but Hermes's Python lacks modules that it needs ({missing}), so subagents are "
+        "NOT being verified. To install them, run `hermes delegate-verify setup` and restart Hermes."
+    )

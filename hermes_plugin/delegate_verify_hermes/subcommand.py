@@ -1,0 +1,63 @@
+"""`hermes delegate-verify`: the command line, for a user who has only the plugin.
+
+Its `setup` installs the dependencies, so it has to work without them.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+from . import dependencies
+
+_ABOUT = "`setup` finishes the installation. Any other command is delegate-verify's own, such as `doctor` or `report`."
+
+
+def register(ctx: Any) -> None:
+    ctx.register_cli_command(
+        "delegate-verify", "Set up and inspect the verification of subagents", _add_arguments, _run, description=_ABOUT
+    )
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
+
+
+def _run(options: argparse.Namespace) -> None:
+    words = options.words
+    if words[:1] == ["setup"]:
+        _install_dependencies()
+        words = ["install", "hermes", *words[1:]]
+    elif dependencies.warning():
+        # The user was told why when the plugin loaded.
+        sys.exit(1)
+
+    from delegate_verify.hosts.api import main
+
+    sys.exit(main(words))
+
+
+def _install_dependencies() -> None:
+    """Installs the package with them, since the command line finds its hosts in the package's metadata."""
+    from tempfile import TemporaryDirectory
+
+    from delegate_verify import InputError
+
+    from .commands.installer import install_package
+    from .commands.locate import find_installation
+    from .commands.source import install_arguments, is_clone
+
+    root = Path(__file__).resolve().parents[2]
+    try:
+        hermes = find_installation()
+        if hermes.plugin_version and not dependencies.warning():
+            return
+        print(f"Installing delegate-verify's dependencies into {hermes.prefix}.", flush=True)
+        with TemporaryDirectory() as spare:
+            install_package(hermes, install_arguments(Path(spare), root if is_clone(root) else None))
+    except InputError as error:
+        sys.exit(f"delegate-verify: {error}")
+    importlib.invalidate_caches()
