@@ -2,7 +2,17 @@
 NODE_BIN := $(CURDIR)/openclaw_adapter/node_modules/.bin
 NODE_STAMP := openclaw_adapter/node_modules/.installed
 
-.PHONY: node-tools lint-js
+.PHONY: node-tools lint-js openclaw-package
+
+DIST ?= dist
+
+# For `openclaw plugins install`. It is laid out as `npm pack` would, and needs neither npm nor Python.
+openclaw-package:
+	rm -rf "$(DIST)/package"
+	mkdir -p "$(DIST)/package"
+	cp -R openclaw_adapter/delegate_verify_openclaw/plugin/* shared_verify/delegate_verify/skills LICENSE "$(DIST)/package"
+	COPYFILE_DISABLE=1 tar -czf "$(DIST)/delegate-verify.tgz" -C "$(DIST)" package
+	rm -rf "$(DIST)/package"
 
 node-tools: $(NODE_STAMP)
 

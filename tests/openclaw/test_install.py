@@ -1,4 +1,5 @@
 import json
+import sys
 
 import json5
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from delegate_verify.errors import InputError
 from delegate_verify_openclaw.commands import json5_edit
+from delegate_verify_openclaw.commands.plugin_files import shipped_files, write_files
 from delegate_verify_openclaw.host import OpenClaw
 
 ENABLED = {"enabled": True, "hooks": {"allowConversationAccess": True}}
@@ -109,6 +111,7 @@ def test_a_declined_install_changes_nothing(config):
         ("[]", "should hold an object"),
         ("{plugins: {enabled: false}}", "plugins.enabled"),
         ("{$include: 'openclaw.json'}", "includes itself"),
+        ("{plugins: {entries: {'delegate-verify': {config: {repair_attempts: 99}}}}}", "config.repair_attempts: 99"),
     ],
 )
 def test_install_refuses_with_the_cause(config, text, cause):
@@ -138,6 +141,22 @@ def test_each_problem_is_named_and_its_fix_works(config, file, old, new, finding
     assert "delegate-verify install openclaw" in problem.fix
     install()
     assert problems() == []
+
+
+def test_a_package_from_npm_is_kept_and_given_its_python_and_a_second_copy_goes(config):
+    config.write_text("{}")
+    install()
+    package = config.parent / "npm/projects/delegate-verify/node_modules/delegate-verify"
+    write_files(package, shipped_files())
+    assert any("second copy" in each.finding for each in OpenClaw().diagnose())
+    install()
+    launch = {"python": sys.executable, "home": str(config.parent / "dv")}
+    assert json.loads(config.read_text())["plugins"]["entries"]["delegate-verify"] == ENABLED | {"config": launch}
+    assert not list(config.parent.glob("extensions/*"))
+    assert problems() == []
+    assert "already" in install(answer=False)[0]
+    with pytest.raises(InputError, match="openclaw plugins uninstall delegate-verify"):
+        uninstall()
 
 
 def test_a_setting_is_reported_only_where_it_is_written(config):

@@ -3,13 +3,15 @@
 import json
 import os
 import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.ledger.store import Ledger
-from delegate_verify_openclaw.commands.plugin_files import wanted_files, write_files
+from delegate_verify_openclaw.commands.plugin_files import shipped_files, wanted_files, write_files
 from delegate_verify_openclaw.commands.transcript import _HELD
 
 pytestmark = pytest.mark.openclaw
@@ -92,6 +94,23 @@ def test_with_no_python_the_spawn_goes_on_and_the_report_arrives_unverified(node
     assert json.loads(text) == envelope.to_dict()
     assert (envelope.status, envelope.result.summary) == ("partial", "Oak.")
     assert "/no/such/python" in envelope.errors[0]
+    assert "openclaw config set plugins.entries.delegate-verify.config.python" in envelope.errors[0]
+
+
+def test_python_is_the_one_in_the_config_or_else_the_one_beside_the_command(node, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/delegate-verify").symlink_to(Path(sys.executable).with_name("delegate-verify"))
+    script = """
+        const ping = (config) => {
+          state().python.configure(config);
+          return state().python.call("ping", {}).catch((error) => error.message);
+        };
+        process.env.PATH = `${process.cwd()}/../bin`;
+        say([await ping({ python: "/no/such/python" }), await ping({})]);
+    """
+    named, found = node(script, shipped_files()["launch.js"])
+    assert "/no/such/python" in named
+    assert found == "pong"
 
 
 def test_a_hung_python_process_is_replaced_and_the_result_is_unverified(node):

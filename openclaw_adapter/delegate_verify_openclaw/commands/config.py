@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,12 @@ from delegate_verify import InputError
 from delegate_verify.hosts.api import replace_file
 from delegate_verify_openclaw.commands import json5_edit
 from delegate_verify_openclaw.commands.places import PLUGIN_ID
+from delegate_verify_openclaw.commands.plugin_files import MANIFEST, SHIPPED
 
 ENTRY = ("plugins", "entries", PLUGIN_ID)
 ALLOW = ("plugins", "allow")
 DENY = ("plugins", "deny")
+_LAUNCH_KEYS = ("python", "home")
 _MOST_INCLUDE_LEVELS = 10
 
 
@@ -79,6 +81,22 @@ class Config:
     def get(self, *path: str) -> Any:
         return _at(self.values, path)
 
+    def settings(self) -> Any:
+        """The plugin's `config` block, without the keys that only say how to start Python."""
+        block = self.get(*ENTRY, "config")
+        return {key: block[key] for key in block if key not in _LAUNCH_KEYS} if isinstance(block, dict) else block
+
+    def refused_values(self) -> list[str]:
+        """What in the plugin's `config` block breaks the manifest's schema, and so would stop the gateway."""
+        from jsonschema import Draft202012Validator
+
+        validator = Draft202012Validator(json.loads((SHIPPED / MANIFEST).read_bytes())["configSchema"])
+        # OpenClaw fills in `${VARIABLE}` before it validates.
+        errors = [
+            each for each in validator.iter_errors(self.get(*ENTRY, "config") or {}) if "${" not in str(each.instance)
+        ]
+        return [f"{'.'.join([*ENTRY, 'config', *map(str, error.path)])}: {error.message}" for error in errors]
+
     def lists_plugin(self, path: Sequence[str]) -> bool:
         return isinstance(names := self.get(*path), list) and PLUGIN_ID in names
 
@@ -92,16 +110,24 @@ class Config:
         """An empty allow list admits every plugin."""
         return bool(self.get(*ALLOW)) and not self.lists_plugin(ALLOW)
 
-    def edits_needed(self) -> list[str]:
+    def edits_needed(self, launch: Mapping[str, str] | None = None) -> list[str]:
         """What `with_plugin` does, in words for a person."""
         edits = [f"set {'.'.join(path)} to true" for path in self.switches_off()]
+        edits += [f"set {'.'.join(path)} to {json.dumps(value)}" for path, value in self._differing(launch).items()]
         edits += [f"add {PLUGIN_ID} to plugins.allow"] * self.is_left_out()
         return edits + [f"take {PLUGIN_ID} out of plugins.deny"] * self.lists_plugin(DENY)
 
-    def with_plugin(self) -> str:
+    def _differing(self, launch: Mapping[str, str] | None) -> dict[tuple[str, ...], str]:
+        wanted = {(*ENTRY, "config", key): value for key, value in (launch or {}).items()}
+        return {path: value for path, value in wanted.items() if self.get(*path) != value}
+
+    def with_plugin(self, launch: Mapping[str, str] | None = None) -> str:
+        """`launch` holds values for the keys `python` and `home`."""
         text = json5_edit.remove_item(self.text, DENY, PLUGIN_ID)
         for path in self.switches_off():
             text = json5_edit.put(text, path, True)
+        for path, value in self._differing(launch).items():
+            text = json5_edit.put(text, path, value)
         return json5_edit.add_item(text, ALLOW, PLUGIN_ID) if self.is_left_out() else text
 
     def without_plugin(self) -> str:
@@ -110,8 +136,8 @@ class Config:
         # Emptying the list would let every other plugin in.
         if self.get(*ALLOW) != [PLUGIN_ID]:
             text = json5_edit.remove_item(text, ALLOW, PLUGIN_ID)
-        for key in ("hooks", "enabled"):
-            text = json5_edit.remove(text, (*ENTRY, key))
+        for path in (("config", "python"), ("hooks",), ("enabled",)):
+            text = json5_edit.remove(text, (*ENTRY, *path))
         return text
 
     def save(self, text: str) -> None:

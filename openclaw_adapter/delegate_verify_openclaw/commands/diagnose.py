@@ -12,8 +12,9 @@ from typing import Any
 from delegate_verify import InputError
 from delegate_verify.hosts.api import Diagnosis, diagnose_block
 from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
+from delegate_verify_openclaw.commands.package import active_folder
 from delegate_verify_openclaw.commands.places import PLUGIN_ID, Places, find_program
-from delegate_verify_openclaw.commands.plugin_files import LAUNCH, SHIPPED, files_in, launch_of
+from delegate_verify_openclaw.commands.plugin_files import LAUNCH, files_in, find_python, is_this_version, launch_of
 from delegate_verify_openclaw.tool_calls import as_object
 
 REINSTALL = "Run `delegate-verify install openclaw`, then `openclaw gateway restart`."
@@ -24,24 +25,27 @@ _INSPECT = ("plugins", "inspect", PLUGIN_ID, "--runtime", "--json")
 def diagnose(places: Places) -> Iterator[Diagnosis]:
     program = find_program()
     yield (runs := _program(program))
-    files = files_in(places.plugin)
+    folder = active_folder(places)
+    files = files_in(folder)
     if not files:
-        yield Diagnosis("problem", f"The plugin is not in {places.plugin}.", REINSTALL)
+        yield Diagnosis("problem", f"The plugin is not in {folder}.", REINSTALL)
         return
-    if files | {LAUNCH: b""} != files_in(SHIPPED) | {LAUNCH: b""}:
-        yield Diagnosis("problem", f"The plugin in {places.plugin} is not this version's.", REINSTALL)
+    if is_this_version(files):
+        yield Diagnosis("ok", f"The plugin is in {folder}.")
     else:
-        yield Diagnosis("ok", f"The plugin is in {places.plugin}.")
-    yield _python(launch_of(files))
+        yield Diagnosis("problem", f"The plugin in {folder} is not this version's.", REINSTALL)
+    if folder != places.plugin and places.plugin.exists():
+        yield Diagnosis("warning", f"There is a second copy in {places.plugin}, which OpenClaw ignores.", REINSTALL)
     try:
         config = Config.load(places.config)
     except InputError as error:
         yield Diagnosis("problem", str(error), "Mend the file, then run `delegate-verify doctor` again.")
         return
+    yield _python(launch_of(files), config)
     problems = list(_config_problems(config))
     yield from problems or [Diagnosis("ok", f"It is enabled in {places.config}.")]
     if program and runs.state == "ok" and not problems:
-        yield _loading(program, places)
+        yield _loading(program, folder)
     yield from _settings(config)
     yield from _codex(config)
 
@@ -68,7 +72,7 @@ def _program(program: str | None) -> Diagnosis:
     return Diagnosis("ok", f"{version} is at {program}.")
 
 
-def _loading(program: str, places: Places) -> Diagnosis:
+def _loading(program: str, expected: Path) -> Diagnosis:
     """Only OpenClaw knows all that decides it, such as its `.env` files and who owns the plugin's folder."""
     output, complaint = _run([program, *_INSPECT])
     try:
@@ -82,7 +86,7 @@ def _loading(program: str, places: Places) -> Diagnosis:
         finding = f"OpenClaw does not load the plugin: {reason or complaint or 'its answer could not be read'}"
         return Diagnosis("problem", finding, fix)
     folder = str(plugin.get("rootDir"))
-    if Path(folder).resolve() != places.plugin.resolve():
+    if Path(folder).resolve() != expected.resolve():
         fix = "Remove that copy, or run `install` with the OPENCLAW_ variables that your gateway has."
         return Diagnosis("problem", f"OpenClaw loads another copy of the plugin, from {folder}.", fix)
     if all(as_object(hook).get("name") != "before_agent_finalize" for hook in answer.get("typedHooks") or []):
@@ -90,20 +94,23 @@ def _loading(program: str, places: Places) -> Diagnosis:
     return Diagnosis("ok", "OpenClaw loads the plugin with its hooks.")
 
 
-def _python(launch: dict[str, Any]) -> Diagnosis:
+def _python(launch: dict[str, Any], config: Config) -> Diagnosis:
     if not launch:
         return Diagnosis("problem", f"The plugin's {LAUNCH} is damaged.", REINSTALL)
     ping = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}) + "\n"
-    argv = [launch["python"], "-P", "-m", "delegate_verify_openclaw"]
+    python = find_python(str(config.get(*ENTRY, "config", "python") or launch["python"]))
+    argv = [python, "-P", "-m", "delegate_verify_openclaw"]
     answer, complaint = _run(argv, ping, launch["env"] | os.environ)
     if "pong" in answer:
-        return Diagnosis("ok", f"Its Python, {launch['python']}, answers.")
-    return Diagnosis("problem", f"Its Python, {launch['python']}, does not answer: {complaint}", REINSTALL)
+        return Diagnosis("ok", f"Its Python, {python}, answers.")
+    return Diagnosis("problem", f"Its Python, {python}, does not answer: {complaint}", REINSTALL)
 
 
 def _config_problems(config: Config) -> Iterator[Diagnosis]:
     if config.get("plugins", "enabled") is False:
         yield Diagnosis("problem", "plugins.enabled is false.", f"Set it to true in {config.path}.")
+    for refused in config.refused_values():
+        yield Diagnosis("problem", f"OpenClaw refuses its config over {refused}", f"Correct it in {config.path}.")
     for path in config.switches_off():
         yield Diagnosis("problem", f"{'.'.join(path)} is not true, so nothing is verified.", REINSTALL)
     if config.is_left_out():
@@ -113,7 +120,7 @@ def _config_problems(config: Config) -> Iterator[Diagnosis]:
 
 
 def _settings(config: Config) -> Iterator[Diagnosis]:
-    yield from diagnose_block(config.get(*ENTRY, "config"), f"{'.'.join(ENTRY)}.config in {config.path}")
+    yield from diagnose_block(config.settings(), f"{'.'.join(ENTRY)}.config in {config.path}")
     if config.get(*ENTRY, "hooks", "timeoutMs") or config.get(*ENTRY, "hooks", "timeouts"):
         finding = "The plugin's hooks have a time limit of yours, which can cut a slow check short."
         yield Diagnosis("warning", finding, f"Remove timeoutMs and timeouts from {'.'.join(ENTRY)}.hooks.")

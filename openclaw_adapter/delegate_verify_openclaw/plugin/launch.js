@@ -1,3 +1,3 @@
-// `delegate-verify install openclaw` writes this file anew, with the Python that it ran on.
+// In the copy that `delegate-verify install openclaw` makes, this names the Python that the command ran on.
 /** @type {{python: string, version: string, env: Record<string, string>}} */
-export default {"python": "python3", "version": "", "env": {}};
+export default {"python": "", "version": "0.1.0", "env": {}};

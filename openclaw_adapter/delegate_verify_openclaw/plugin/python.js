@@ -1,6 +1,7 @@
 // The one long-lived Python process, spoken to in JSON-RPC 2.0, one message a line.
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import { HOW_TO_GET_PYTHON, findPython } from "./interpreter.js";
 
 const PING_EVERY_MS = 2_000;
 const HUNG_AFTER_MS = 20_000;
@@ -15,7 +16,7 @@ export const LATE = -32002;
 const failure = (code, message) => Object.assign(new Error(message), { code });
 
 /** @typedef {{resolve(result: any): void, reject(error: Error): void}} Waiter */
-/** @typedef {{command: string[], env: Record<string, string>, warn(line: string): void}} Launch */
+/** @typedef {{python: string, env: Record<string, string>, warn(line: string): void}} Launch */
 
 class Connection {
   /** @type {Map<number, Waiter>} */
@@ -28,9 +29,10 @@ class Connection {
   closed;
 
   /** @param {Launch} launch */
-  constructor({ command: [program = "", ...args], env, warn }) {
+  constructor({ python, env, warn }) {
     this.warn = warn;
-    this.process = spawn(program, args, { env: { ...env, ...process.env } });
+    const args = ["-P", "-m", "delegate_verify_openclaw"];
+    this.process = spawn(findPython(python), args, { env: { ...env, ...process.env } });
     this.process.on("error", (error) => this.close(`could not start: ${error.message}`));
     this.process.on("close", (code, signal) => this.close(`exited (${signal ?? code}) ${this.lastWords}`.trim()));
     // With no file descriptor to spare there are no pipes, and "error" follows.
@@ -88,7 +90,8 @@ class Connection {
   /** @param {string} [fault] absent for an orderly stop */
   close(fault) {
     if (this.closed) return;
-    const error = failure(GONE, `the Python process ${fault ?? "was stopped"}`);
+    const advice = fault && !this.hasAnswered ? `. ${HOW_TO_GET_PYTHON}` : "";
+    const error = failure(GONE, `the Python process ${fault ?? "was stopped"}${advice}`);
     this.closed = { at: Date.now(), error };
     clearInterval(this.watchdog);
     this.process.stdin?.end();
@@ -105,13 +108,18 @@ export class Python {
   #connection;
   #settings = {};
 
-  /** @param {Launch} launch */
-  constructor(launch) {
-    this.launch = launch;
+  /** @param {Launch} usual how to start it, unless the config says otherwise */
+  constructor(usual) {
+    this.usual = usual;
+    this.launch = usual;
   }
 
-  /** @param {Record<string, unknown>} settings */
-  configure(settings) {
+  /** `python` and `home` say how to start it. The rest are its settings. @param {Record<string, any>} config */
+  configure({ python, home, ...settings }) {
+    const env = { ...this.usual.env, ...(home && { DELEGATE_VERIFY_HOME: home }) };
+    const launch = { ...this.usual, python: python || this.usual.python, env };
+    if (JSON.stringify(launch) !== JSON.stringify(this.launch)) this.stop();
+    this.launch = launch;
     this.#settings = settings;
     if (this.#connection && !this.#connection.closed) this.#sendSettings(this.#connection);
   }

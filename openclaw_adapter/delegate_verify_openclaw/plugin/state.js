@@ -48,10 +48,9 @@ const MOST_CHILDREN = 5_000;
 
 /** @param {Api} api */
 function create(api) {
-  const command = [launch.python, "-P", "-m", "delegate_verify_openclaw"];
   return {
     api,
-    python: new Python({ command, env: launch.env, warn }),
+    python: new Python({ python: launch.python, env: launch.env, warn }),
     /** What Python last said to tell a parent; empty in observe mode. @type {string | undefined} */
     guide: undefined,
     /** Conversations under `/verify off`. @type {Set<string>} */
