@@ -1,6 +1,6 @@
 manifest_version: 1
 name: delegate-verify
-version: 0.1.0
+version: 0.2.0
 description: Checks what a subagent reports against what it really did.
 license: MIT
 requires_hermes: ">=0.18.2"

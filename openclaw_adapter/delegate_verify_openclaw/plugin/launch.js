@@ -1,3 +1,3 @@
 // In the copy that `delegate-verify install openclaw` makes, this names the Python that the command ran on.
 /** @type {{python: string, version: string, env: Record<string, string>}} */
-export default {"python": "", "version": "0.1.0", "env": {}};
+export default {"python": "", "version": "0.2.0", "env": {}};
