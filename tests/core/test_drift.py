@@ -32,9 +32,10 @@ def test_a_loop_is_steered_once_then_stopped_and_its_work_is_kept(repo):
         [f"sleep 0; {LOCKED}"] * 10,
         [LOCKED, "sleep 0"] * 10,
         [LOCKED, "echo fix >> notes.txt"] * 10,
-        ["echo x >> $(echo ../n); tr -d '\\n' < ../n | tr x z; exit 1"] * 10,
+        ["echo x >> ../n; echo $(wc -l < ../n) problems; exit 1"] * 10,
+        [LOCKED, "python3 -c 'import mend' || true"] * 10,
     ],
-    ids=["a wait in the line", "a wait between", "an edit between", "a new error each time"],
+    ids=["a wait in the line", "a wait between", "an edit between", "a count that changes", "a script between"],
 )
 def test_these_are_no_loop(repo, tries):
     child = repo.child()

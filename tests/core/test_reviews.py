@@ -98,3 +98,15 @@ def test_a_review_profile_with_no_earlier_delegation(repo, work, finding, contex
     reviewer = repo.child({"profile": "quality-review"}, "Look at the tax.", context=context).run("ls")
     envelope = reviewer.says(json.dumps({"verdict": "changes", "findings": [finding | {"body": "Wrong."}]}))
     assert (envelope.status, len(envelope.warnings)) == (status, warnings)
+
+
+def test_a_rejection_stands_until_something_is_changed(repo):
+    team = {"verifier": Verifier(), "parent": "chat"}
+    author = repo.child({"verify": {"type": "file", "path": "tax.py"}}, "The tax.", context="It is 20%.", **team)
+    work = author.write("tax.py", "RATE = 1\n").says()
+    reviewer = repo.child({"review_of": work.id}, "Review it.", **team)
+    brief = reviewer.read("tax.py").says(REJECT).next.message
+    assert all("It is 20%." in text for text in (reviewer.delegation.brief, brief))
+    assert "nothing changed" in said(repo.child(goal=brief, **team).says("Addressed.").errors)
+    assert author.says("As I said.").status == "partial"
+    assert author.write("tax.py", "RATE = 0.2\n").says("Now it is right.").status == "success"

@@ -45,9 +45,15 @@ def command(text):
         ({"verification": "`grep TODO a.py` finds no match"}, {"outcome": "`grep TODO a.py` finds no match"}),
         ({"verification": "`parse` returns a list"}, {"outcome": "`parse` returns a list"}),
         (
-            {"verification": "`make docs` builds every page"},
-            command("make docs") | {"outcome": "`make docs` builds every page"},
+            {"verification": "`pytest -q` passes with no failures"},
+            command("pytest -q") | {"outcome": "`pytest -q` passes with no failures"},
         ),
+        ({"verification": "`grep -r TODO src` returns nothing"}, {"outcome": "`grep -r TODO src` returns nothing"}),
+        ({"verification": "It documents `npm install a`"}, {"outcome": "It documents `npm install a`"}),
+        ({"verification": "Login passes and shows `hello you`"}, {"outcome": "Login passes and shows `hello you`"}),
+        ({"boundaries": "Do not touch:\n- tests/\n- setup.py"}, {"boundaries": {"deny": ["tests/", "setup.py"]}}),
+        ({"boundaries": "Off limits:\n- db/"}, {"constraints": {"rules": ["Off limits db/"]}}),
+        ({"boundaries": "Work in src/; docs too"}, {"constraints": {"rules": ["Work in src/", "docs too"]}}),
         ({"boundaries": "only src/ and docs/*.md"}, {"boundaries": {"allow": ["src/", "docs/*.md"]}}),
         ({"boundaries": "Do not touch prod/"}, {"boundaries": {"deny": ["prod/"]}}),
         ({"boundaries": "only src/ and its tests"}, {"constraints": {"rules": ["only src/ and its tests"]}}),
@@ -116,6 +122,37 @@ def test_children_inherit_the_limits_and_not_the_checks_and_their_work_counts(re
     assert not agent.gate().refusal
     agent.verifier.set_goal("chat", None)
     assert "prod/" not in repo.child(verifier=agent.verifier, parent="chat").delegation.brief
+
+
+@pytest.mark.parametrize("is_sent", [True, False])
+def test_a_childs_calls_are_the_goals_evidence(repo, is_sent):
+    agent = Agent(repo, goal=Goal(text="Email Dana the report."))
+    child = repo.child(goal="Email Dana.", verifier=agent.verifier, parent="chat")
+    child.use("mail_send", ok=is_sent, to="Dana").says("I emailed Dana.")
+    agent.delegation.record({"kind": "delegate", "ok": True})
+    assert ("mail_send to Dana failed" in agent.gate("I emailed Dana.").refusal) != is_sent
+    assert (agent.delegation.envelope.status == "success") == is_sent
+
+
+def test_a_childs_run_of_an_unapproved_command_counts(repo):
+    agent = Agent(repo, settings={})
+    repo.child(verifier=agent.verifier, parent="chat").write("done.txt").run("test -s done.txt").says()
+    agent.delegation.record({"kind": "delegate", "ok": True})
+    assert not agent.gate().refusal
+
+
+def test_an_agent_that_gives_up_is_not_pressed(repo):
+    gate = Agent(repo).gate("I could not complete the task.")
+    assert (gate.refusal, gate.needs_the_user, "given up" in gate.notice) == ("", True, True)
+
+
+def test_the_judge_is_asked_again_about_a_new_criterion(repo):
+    questions = []
+    agent = Agent(repo, verifier=Verifier({"judge": "always"}, ask=lambda one: questions.append(one.text) or ""))
+    agent.gate()
+    agent.verifier.chat("chat", "add the notes are in French")
+    agent.gate()
+    assert ["French" in text for text in questions] == [False, True]
 
 
 def test_a_person_is_told_what_fails_and_obeyed(repo):

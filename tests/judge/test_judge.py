@@ -66,6 +66,9 @@ def calls(count, **fields):
         (answer([MET | {"evidence": " "}]), "success review"),
         (answer([MET | {"evidence": None}]), "success review"),
         (answer([], [entry("It is in stock", "unsupported", None, "stock")]), "partial steer"),
+        (answer([MET | {"evidence": "e"}]), "success review"),
+        (answer([MET | {"evidence": "q"}]), "success accept"),
+        (answer([MET | {"sure": False}]), "success review"),
         (answer(), "success review"),
         (answer([MET, entry("the price", "unknown", None, "")]), "success review"),
         (answer([MET | {"call": None}]), "success review"),
@@ -168,13 +171,29 @@ def test_secrets_never_reach_the_prompt(monkeypatch):
     token = "ghp_" + "aB3dE6gH9" * 4
     monkeypatch.setenv("DELEGATE_VERIFY_JUDGE_KEY", "kettle-key-81726354")
     text = f"{token} kettle-key-81726354"
-    events = [PAGE | {"args": {"password": "hunter2hunter2", "q": text}, "output": text}]
+    events = [PAGE | {"args": {"password": "hunter2(hunter)2", "q": text}, "output": text}]
     events += [
         {"kind": "command", "command": f"echo {text}", "exit_code": 1},
         {"kind": "write", "path": "a", "new_text": text},
     ]
     prompt = prompt_for({"goal": text, "final_message": text, "events": events}, {"outcome": text}).text
     assert not any(secret in prompt for secret in (token[:12], "hunter2", "81726354"))
+
+
+def test_a_key_that_was_replaced_is_not_in_the_diff(tmp_path):
+    def key(letter):
+        body = f"{letter * 64}\n" * 30
+        return f"-----BEGIN PRIVATE KEY-----\n{body}-----END PRIVATE KEY-----\n"
+
+    (tmp_path / "k.pem").write_text(key("A"))
+    model = Model(answer())
+    Child(tmp_path, None, "Rotate k.pem.", Verifier({"judge": "always"}, ask=model)).write("k.pem", key("B")).says()
+    assert not any(letter * 20 in model.questions[0].text for letter in "AB")
+
+
+def test_a_call_that_was_blocked_meets_nothing():
+    run = RUN | {"events": [PAGE | {"blocked": True}]}
+    assert judged(answer([MET]), run).next.action != "accept"
 
 
 def test_a_long_run_fits_and_keeps_its_failure_and_what_the_report_points_at():

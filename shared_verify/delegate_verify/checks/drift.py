@@ -9,16 +9,18 @@ from collections.abc import Iterator
 
 from delegate_verify.context import Context
 from delegate_verify.events import Event
+from delegate_verify.facts.calls import tool_effect
 from delegate_verify.facts.failures import tool_failure
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.shell import parse, written_paths
+from delegate_verify.shell import may_write, parse
 from delegate_verify.support.text import counted, quoted, shorten
 
 LOOP, TOO_MANY_CALLS = "drift.loop", "max_tool_calls"
 STOPS_THE_CHILD = (LOOP, TOO_MANY_CALLS)
 _STEERED_AT, _STOPPED_AT = 3, 8
 _WAITS = re.compile(r"(?i)(?<![a-z])(?:sleep|wait|poll)")
-_VARIES = re.compile(r"[0-9a-f]{8,}|\d+")
+_VARIES = re.compile(r"[0-9a-f]{8,}|\d{5,}|\d+[:.][\d:.]+|\d+ ?m?s\b")
+"""Ids, times and durations. A count that falls is progress, so small numbers stay."""
 
 
 class Drift:
@@ -44,8 +46,8 @@ class Drift:
     def after(self, event: Event) -> None:
         identity = _identity(event)
         failure = f"exit {event.exit_code}" if event.exit_code else "" if event.command else tool_failure(event)
-        if _waits(event) or (not failure and (event.kind == "write" or written_paths(event.command))):
-            # After a wait or an edit, the same call is a new try.
+        if _waits(event) or (not failure and _may_change_things(event)):
+            # After a wait or a change, the same call is a new try.
             self._failures.clear()
         elif not failure:
             del self._failures[identity]
@@ -85,6 +87,12 @@ def _identity(call: Event) -> str:
 
 def _name(call: Event) -> str:
     return quoted(call.command) if call.command else shorten(f"{call.tool or call.kind} {call.path or call.url}", 100)
+
+
+def _may_change_things(event: Event) -> bool:
+    if event.kind == "command":
+        return may_write(event.command)
+    return event.kind == "write" or (event.kind == "other" and tool_effect(event, {})[0] == "acts")
 
 
 def _waits(event: Event) -> bool:

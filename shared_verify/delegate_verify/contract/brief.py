@@ -18,7 +18,8 @@ _OPENING = (
 _BLOCK = (
     "If you changed, ran or sent anything, end your usual report with this block, less the fields that do not apply. "
     "status (success, partial, failure) is about your own work, not what you found; "
-    "commands_run need only list your checks; actions are those outside the workspace; not_done is what is left of the task; "
+    "commands_run need only list your checks; actions are those outside the workspace; "
+    "not_done is what is left of the task; "
     "test_result is all_pass, failures or not_run.\n"
     '```json\n{"status":"success","files_changed":["%s"],"commands_run":[{"command":"make test","exit_code":0}],'
     '"test_result":"all_pass","actions":["sent mail to Jo"],"not_done":[]}\n```'

@@ -18,6 +18,7 @@ from delegate_verify.support.lazy_model import LazyModel
 FIELDS = ("outcome", "verification", "constraints", "boundaries", "stop_when")
 
 _CLAUSE_END = re.compile(r"\n|;(?=(?:[^`]*`[^`]*`)*[^`]*$)|\. (?=[A-Z])")
+_LIST = re.compile(r":(?:[ \t]*\n[ \t]*[-*] +.+)+")
 _CODE = re.compile(r"`([^`]+)`")
 _MUST_SUCCEED = re.compile(
     r"(?i)(?:run:? )?(?P<command>.+?)"
@@ -28,7 +29,10 @@ _MUST_EXIST = re.compile(r"(?i)(?:the file )?`?(?P<path>[^\s`]+)`?(?: (?:must |s
 _CONFINES = re.compile(r"(?i)(?:only |stay |(?:change|edit|touch|modify|work|files?|in|inside|within|under) )*")
 _FORBIDS = re.compile(r"(?i)(?:do not|don't|never) (?:change|edit|touch|modify) (?:anything )?(?:in |under )?")
 _BEFORE = re.compile(r"(?i)(?:(?:stop|ask(?: me)?) )?(?:before )?(?:running|changing|editing|touching)? ?")
-_SAYS_OTHERWISE = re.compile(r"(?i)\b(?:fails?|errors?|not|never|no|non-?zero|unless|if|or|exits? [1-9]\d*)\b|n't")
+_SAYS_IT_PASSES = re.compile(
+    r"(?i)\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|exits?(?: with)?(?: code)? (?:0|zero))\b"
+)
+_SAYS_OTHERWISE = re.compile(r"(?i)\b(?:fails?|not|never|no longer|unless|except|if|or)\b|n't")
 _SHELL_TOOLS = ("test", "[", "grep", "diff", "cmp", "curl", "sh", "bash", "git")
 _PLAIN_WORD = re.compile(r"[A-Za-z]+")
 
@@ -55,15 +59,23 @@ def contract_of(goal: Goal) -> Contract:
         "verify": [check for found in checks.values() for check in found][: limits.CHECKS],
         "stop_when": list(map(_stop, _clauses(goal.stop_when)))[: limits.CHECKS],
     }
-    boundaries: dict[str, list[str]] = {"allow": [], "deny": []}
-    told = _clauses(goal.constraints)
-    for clause in _clauses(goal.boundaries):
-        side, opening = ("deny", _FORBIDS) if _FORBIDS.match(clause) else ("allow", _CONFINES)
-        places = _paths(opening.sub("", clause, count=1).removesuffix(" only"))
-        boundaries[side] += places
-        told += [] if places else [clause]
-    written |= {"boundaries": {side: places for side, places in boundaries.items() if places}, "constraints": told}
+    boundaries, told = _boundaries(goal.boundaries)
+    written |= {"boundaries": boundaries, "constraints": [*_clauses(goal.constraints), *told]}
     return Contract.model_validate({name: value for name, value in written.items() if value})
+
+
+def _boundaries(text: str) -> tuple[dict[str, list[str]], list[str]]:
+    """Returns the patterns, and what stays prose. Prose may widen what is allowed, so it voids `allow`."""
+    # A list takes its sense from the line above it.
+    clauses = _clauses(_LIST.sub(lambda found: " " + ", ".join(re.findall(r"[-*] +(.+)", found[0])), text))
+    denied = {one: _paths(_FORBIDS.sub("", one, count=1)) for one in clauses if _FORBIDS.match(one)}
+    allowed = {
+        one: _paths(_CONFINES.sub("", one, count=1).removesuffix(" only")) for one in clauses if one not in denied
+    }
+    sides = {"allow": allowed if all(allowed.values()) else {}, "deny": denied}
+    patterns = {side: [path for places in found.values() for path in places] for side, found in sides.items()}
+    told = [one for one in clauses if not (sides["allow"] | denied).get(one)]
+    return {side: paths for side, paths in patterns.items() if paths}, told
 
 
 def _clauses(text: str) -> list[str]:
@@ -78,8 +90,12 @@ def _checks(clause: str) -> Iterator[dict[str, str]]:
         yield {"type": "file", "path": file["path"]}
         return
     if spans := _CODE.findall(clause):
-        is_doubtful = _SAYS_OTHERWISE.search(_CODE.sub("", clause))
-        commands = [] if is_doubtful else [span for span in spans if _is_a_command(span, is_set_off=True)]
+        words = _CODE.sub("", clause)
+        is_bare = re.fullmatch(r"(?i)(?:\W|run|and|then)*", words)
+        must_succeed = is_bare or (_SAYS_IT_PASSES.search(words) and not _SAYS_OTHERWISE.search(words))
+        # Amid other words, only a known runner or a script is surely the thing that must pass.
+        is_plain = bool(is_bare) or _is_only_a_command(clause)
+        commands = [span for span in spans if must_succeed and _is_a_command(span, is_set_off=is_plain)]
     else:
         whole = _MUST_SUCCEED.fullmatch(clause)
         commands = [whole["command"]] if whole and _is_a_command(whole["command"], is_set_off=False) else []
@@ -88,10 +104,12 @@ def _checks(clause: str) -> Iterator[dict[str, str]]:
 
 def _is_all_checked(clause: str, checks: list[dict[str, str]]) -> bool:
     """Whether the clause asks for nothing beyond its checks."""
+    return bool(checks) and ("`" not in clause or "path" in checks[0] or _is_only_a_command(clause))
+
+
+def _is_only_a_command(clause: str) -> bool:
     whole = _MUST_SUCCEED.fullmatch(clause)
-    return bool(checks) and (
-        "`" not in clause or "path" in checks[0] or bool(whole and _CODE.fullmatch(whole["command"]))
-    )
+    return bool(whole and _CODE.fullmatch(whole["command"]))
 
 
 def _is_a_command(text: str, *, is_set_off: bool) -> bool:

@@ -17,10 +17,13 @@ class WorkUnderReview(NamedTuple):
     observed: tuple[str, ...]
     files: tuple[str, ...]
     """Those that it changed, without the deleted ones."""
+    context: str = ""
 
     def lines(self) -> Iterator[str]:
         yield f"## The work under review, {self.id}"
         yield f"Its task: {shorten(self.goal, 4_000)}"
+        if self.context:
+            yield f"Its context: {shorten(self.context, 4_000)}"
         yield f"Its status by the evidence: {self.status}. Observed: {'; '.join(self.observed) or 'nothing'}"
         if self.files:
             yield f"Open each changed file, or its diff, before you approve: {listed(self.files, 30)}"

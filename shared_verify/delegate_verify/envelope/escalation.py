@@ -13,10 +13,11 @@ from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import parse
 from delegate_verify.support.redaction import MARK, sure_redactor
-from delegate_verify.support.text import listed, shorten
+from delegate_verify.support.text import cut_middle, listed, shorten
 
 RETRY_MARK = "Retry of "
 _MOST_FINDINGS = 8
+_LONGEST_TASK = 4_000
 _TOO_FEW = ("count.short", "goal.count", "claim.count")
 
 
@@ -32,6 +33,13 @@ class TriedSoFar(NamedTuple):
     was_stopped: bool = False
     can_steer: bool = True
     """Whether the parent can talk to a child that has finished."""
+    context: str = ""
+
+
+def retry_brief(delegation_id: str, goal: str, context: str) -> str:
+    """Returns the opening of a brief that hands the same task to a new child."""
+    background = f"\nContext: {cut_middle(context, _LONGEST_TASK)}" if context else ""
+    return f"{RETRY_MARK}{delegation_id}. Task: {cut_middle(goal, _LONGEST_TASK)}{background}"
 
 
 def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -122,7 +130,7 @@ def next_step(outcomes: Sequence[Outcome], course: TriedSoFar, unconfirmed: str)
         }
         kept = listed(work for work in course.work_left if work not in unwanted)
         keep = f"\nAlready there; check it and do not redo it: {kept}." if kept else ""
-        brief = f"{RETRY_MARK}{course.id}. Task: {shorten(course.goal, 1200)}{keep}"
+        brief = retry_brief(course.id, course.goal, course.context) + keep
         return Next(action="respawn", message=f"{brief}\nThe last attempt fell short:\n{describe_problems(problems)}")
     return Next(
         action="steer", message=_fixes(problems) or "Deal with what is listed under errors, then finish the task."

@@ -80,12 +80,7 @@ class Facts:
     @cached_property
     def nested(self) -> list[int]:
         """The events that started a child of the child's, whose own calls are not in the record."""
-        return [
-            index
-            for index, event in self.ran
-            if event.took_effect
-            and (event.kind == "delegate" or (event.kind == "other" and _NESTING_TOOL.fullmatch(event.tool)))
-        ]
+        return [index for index, event in self.ran if starts_a_child(event)]
 
     @cached_property
     def ignored(self) -> set[int]:
@@ -224,6 +219,11 @@ class Facts:
     @cached_property
     def _works_in_temp(self) -> bool:
         return all(_is_temp(self.resolve(edit.path)) for edit in self.edits)
+
+
+def starts_a_child(event: Event) -> bool:
+    is_a_delegation = event.kind == "delegate" or (event.kind == "other" and _NESTING_TOOL.fullmatch(event.tool))
+    return event.took_effect and bool(is_a_delegation)
 
 
 def _is_temp(path: str) -> bool:

@@ -29,7 +29,9 @@ class Judge:
 
     def consult(self, context: Context, observed: Sequence[str]) -> list[Outcome]:
         """Never raises: any trouble is a warning, and is not tried again for the same report."""
-        key = (context.goal, context.report.text, len(context.events))
+        contract = context.contract.contract
+        task = repr((context.goal, contract.outcome, contract.constraints.rules, contract.stop_when))
+        key = (task, context.report.text, len(context.events))
         if key not in self._rulings:
             try:
                 self._rulings[key] = self._rule(context, observed)

@@ -6,10 +6,10 @@ import difflib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.context import Context
@@ -109,7 +109,7 @@ def digest_of(context: Context, observed: Sequence[str]) -> Digest:
 
 def _calls(context: Context, words: Sequence[str]) -> Iterator[DigestEntry]:
     """Failures, actions, the last calls and the last to show each of the report's words weigh most."""
-    facts, events = context.facts, context.events
+    facts, events, redact = context.facts, context.events, redactor()
     notable = {call.event for call in facts.calls if call.failure or call.effect == "acts"}
     notable |= {index for index, event in enumerate(events) if event.exit_code or not event.took_effect}
     latest = list(enumerate(events))[::-1]
@@ -122,13 +122,13 @@ def _calls(context: Context, words: Sequence[str]) -> Iterator[DigestEntry]:
         # With a workspace, the file's last state is shown instead.
         written = "" if facts.site else event.new_text or str(event.args.get("content") or "")
         body = f"{_result(event)} {written if is_write else event.output}"
-        yield DigestEntry(index + 1, _head(event), body, weight + 2 * bool(is_write and written), is_write)
+        yield DigestEntry(index + 1, _head(event, redact), body, weight + 2 * bool(is_write and written), is_write)
 
 
-def _head(event: Event) -> str:
+def _head(event: Event, redact: Callable[[Any], Any]) -> str:
     name = "delete" if event.deleted else event.tool if event.kind == "other" else event.kind
     subject = event.command or event.path or event.url
-    return f"{name} {subject or json.dumps(event.args, ensure_ascii=False, separators=(',', ':'))}"
+    return f"{name} {subject or json.dumps(redact(event.args), ensure_ascii=False, separators=(',', ':'))}"
 
 
 def _result(event: Event) -> str:
@@ -154,7 +154,8 @@ def _files(context: Context) -> Iterator[DigestEntry]:
 def _last_state(file: Deliverable) -> tuple[str, str]:
     if file.text is None or is_binary(file.text):
         return "the file", f"[... {file.change.size} bytes cut ...]"
-    before, after = (file.before or "").splitlines(), file.text.splitlines()
+    # Before the comparison, whose marks would keep a key that spans lines from being recognised.
+    before, after = (redactor()(text).splitlines() for text in (file.before or "", file.text))
     if not before or size(file.text) < 1_500 or max(len(before), len(after)) > _MOST_LINES_COMPARED:
         return "the file", file.text or "(empty)"
     return "the diff of", "\n".join(islice(difflib.unified_diff(before, after, lineterm="", n=2), 2, None))

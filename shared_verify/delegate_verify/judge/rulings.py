@@ -13,6 +13,8 @@ from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import shorten, well_formed
 
 _MOST_ENTRIES = 30
+_SHORTEST_QUOTATION = 3
+"""In bytes. Anything shorter would be found inside some other word, so it must be a word itself."""
 _ELISION = re.compile(r"\[?\.\.\.(?: \d+ characters cut \.\.\.)?\]?|…")
 _CUT_FROM_THE_RECORD = re.compile(r"\bcharacters cut\b")
 
@@ -32,13 +34,16 @@ def rule_on(answer: Proposals, digest: Digest, context: Context) -> list[Outcome
 def stands_in(words: str | None, text: str) -> bool:
     """Whether the words are in the text, whatever their spacing, case and punctuation. They may skip with "..."."""
     pieces, whole = [piece for piece in map(letters, _ELISION.split(words or "")) if piece], letters(text)
-    return bool(pieces) and all(piece in whole for piece in pieces)
+    if len("".join(pieces).encode()) < _SHORTEST_QUOTATION:
+        return bool(pieces) and set(pieces) <= set(re.findall(r"[^\W_]+", text.casefold()))
+    return all(piece in whole for piece in pieces)
 
 
 def _is_cited_truly(entry: Requirement | Statement, digest: Digest) -> bool:
     line = digest.entries.get(entry.call or 0, "")
     # "[]" can be all that a call printed.
-    return stands_in(entry.evidence, line) or bool(entry.evidence and entry.evidence.strip() and entry.evidence in line)
+    marks = (entry.evidence or "").strip()
+    return stands_in(marks, line) if letters(marks) else bool(marks) and marks in line
 
 
 def _requirement(entry: Requirement, digest: Digest, context: Context) -> Outcome | None:
@@ -46,7 +51,8 @@ def _requirement(entry: Requirement, digest: Digest, context: Context) -> Outcom
     if not stands_in(entry.words, digest.task) or (entry.ruling == "unmet" and entry.call is not None and not is_cited):
         return None
     if entry.ruling != "unmet":
-        is_met = entry.ruling == "met" and is_cited
+        never_ran = any(event.blocked for event in context.events[(entry.call or 1) - 1 :][:1])
+        is_met = entry.ruling == "met" and entry.sure and is_cited and not never_ran
         reason = "Met" if is_met else "Not known to be met"
         return _outcome(Verdict.PASSED if is_met else Verdict.UNVERIFIED, "judge.requirement", entry, reason, context)
     # With no call to cite, it rests on something being absent.

@@ -32,6 +32,7 @@ from delegate_verify.lifecycle.registry import Case, Registry
 from delegate_verify.lifecycle.watch import Judgement, unreadable_workspace
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
 from delegate_verify.reading.report import read_report
+from delegate_verify.support import paths
 from delegate_verify.support.redaction import sure_redactor
 from delegate_verify.support.text import well_formed
 from delegate_verify.workspace.base import Workspace
@@ -83,7 +84,8 @@ class Delegation:
         """
         with self._containing_faults("attach"):
             self._model = well_formed(model or self._model)
-            self._watch.complete &= complete
+            if not complete:
+                self.note_gap()
             if session:
                 self._registry.name(self._case, session)
             self._registry.enter(self._case)
@@ -184,12 +186,16 @@ class Delegation:
             if not self._case.is_off and not (event.id and event.id in self._blocked_ids):
                 self._watch.add(event)
                 self._drift.after(event)
+                if (outer := self._case.outermost.watch) is not self._watch:
+                    outer.share(event.model_copy(update={"cwd": paths.join(self._watch.activity.cwd, event.cwd)}))
                 if self.envelope:
                     self._registry.enter(self._case)
 
     def note_gap(self) -> None:
         """The host has not shown every call, so missing evidence proves nothing."""
         self._watch.complete = False
+        if self._case.outermost.kind != "delegation":
+            self._case.outermost.watch.complete = False
 
     def amend(self, text: str) -> None:
         """The parent has steered the child with this text, which is now part of the task."""
@@ -287,6 +293,9 @@ class Delegation:
             )
             for one in self._failed_children()
         ]
+        if self._lineage.was_rejected and ending == "completed" and judgement.context.facts.did_nothing:
+            reason = f"A review asked for changes to {self._lineage.retry_of}, and nothing changed"
+            warnings.append(Outcome(Verdict.NOT_DONE, "goal.change", "", reason, "Make them, or say why not."))
         if self._first_attempt:
             _, earlier, event_count = self._first_attempt
             warnings += note_padded_counts(earlier, judgement.outcomes, judgement.context.events[event_count:])
@@ -312,6 +321,7 @@ class Delegation:
             work_left(context),
             self._was_stopped,
             self._registry.can_steer,
+            self.context,
         )
 
     def _record(self, judgement: Judgement, text: str) -> None:

@@ -39,6 +39,8 @@ class Lineage(NamedTuple):
     retry_of: str | None = None
     was_steered: bool = False
     is_respawn: bool = False
+    was_rejected: bool = False
+    """It redoes work in which a review asked for changes."""
 
 
 @dataclass(eq=False)
@@ -139,8 +141,11 @@ class Registry:
             if reviewed := self.ledger.entry(review.summary.review_of or ""):
                 reviewed = with_the_verdict(reviewed, review)
                 self._envelopes.put(reviewed.summary.id, reviewed.envelope)
-                if case.enforced and review.summary.review_verdict == "changes":
-                    case.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
+                if review.summary.review_verdict == "changes":
+                    if author := self._by_session.get(reviewed.summary.id):
+                        author.watch.rejection = reviewed.findings[-1].outcome, len(author.watch.activity.events)
+                    if case.enforced:
+                        case.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
                 self.ledger.save(reviewed)
 
     def publish(self, case: Case, entry: Entry) -> None:

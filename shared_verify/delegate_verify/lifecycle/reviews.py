@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from delegate_verify.contract.review import WorkUnderReview, findings_in
-from delegate_verify.envelope.escalation import RETRY_MARK
+from delegate_verify.envelope.escalation import RETRY_MARK, retry_brief
 from delegate_verify.envelope.model import Next
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.ledger.entry import Entry
@@ -29,12 +29,14 @@ def work_under_review(ledger: Ledger, delegation_id: str) -> WorkUnderReview:
         raise ContractError(f"review_of: no finished delegation has the id {shorten(delegation_id, 40)!r}")
     latest, observed = attempts[0], attempts[0].envelope.observed
     kinds = {name: kind for attempt in reversed(attempts) for name, kind in _changes(attempt).items()}
+    task = attempts[-1] if latest.goal.startswith(RETRY_MARK) else latest
     return WorkUnderReview(
         delegation_id,
-        attempts[-1].goal if latest.goal.startswith(RETRY_MARK) and attempts[1:] else latest.goal,
+        task.goal,
         latest.summary.status,
         tuple(f"{name}: {line}" for name, line in (observed.lines() if observed else [])),
         tuple(name for name, kind in kinds.items() if kind != "deleted"),
+        task.context or "",
     )
 
 
@@ -49,7 +51,7 @@ def fix_brief(work: WorkUnderReview, review: Entry) -> Next:
     """Returns a whole brief for the child that is to make the changes."""
     done = f"\nAlready there; keep what is right: {listed(work.files)}." if work.files else ""
     points = "".join(f"\n- {point}" for point in _points(review))
-    task = f"{RETRY_MARK}{work.id}. Task: {shorten(work.goal, 1200)}{done}"
+    task = retry_brief(work.id, work.goal, work.context) + done
     return Next(action="respawn", message=f"{task}\nThe review {review.summary.id} asks for changes:{points}")
 
 

@@ -109,6 +109,8 @@ class TopLevelRun(Delegation):
         elif not failing:
             notice = f"this {kind} could not be checked in full:\n{found}" if problems else ""
             return Gate("", _for_the_user(notice, how_to_approve), evidence)
+        elif any(one.code == "admission.failed" for one in problems):
+            notice = f"the agent has given up on this {kind}, which is not done:\n{found}"
         elif self._repairs >= tries:
             notice = f"this {kind} still fails after {counted(tries, 'attempt')}, and is not done:\n{found}"
         else:

@@ -231,12 +231,18 @@ class Verifier:
             if call.under_review and f"{RETRY_MARK}{cited}" not in call.goal + call.context:
                 continue
             if (earlier := self.find(cited)) and earlier.status != "success":
-                return lineage._replace(retry_of=cited, is_respawn=True)
+                return lineage._replace(retry_of=cited, is_respawn=True, was_rejected=self._was_rejected(cited))
         for failure in reversed(list(lineage.parent.failures.values())):
             if failure.goal_hash == hash(call.goal):
                 is_respawn = failure.envelope.next.action in ("respawn", "ask_user")
                 return lineage._replace(retry_of=failure.envelope.id, was_steered=True, is_respawn=is_respawn)
         return lineage
+
+    def _was_rejected(self, delegation_id: str) -> bool:
+        with contextlib.suppress(ValueError):
+            entry = self._registry.ledger.entry(delegation_id)
+            return entry is not None and "review.rejected" in entry.summary.codes
+        return False
 
     def _contracts_of(self, delegation_id: str) -> tuple[tuple[str, Contract], ...]:
         """A respawn brief that is passed on alone is held to the contract that its forerunner failed."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from delegate_verify import limits
 from delegate_verify.checks.answer import AnswerReader
 from delegate_verify.checks.guard import Guard
 from delegate_verify.context import Context
@@ -18,6 +19,7 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
 from delegate_verify.facts.activity import Activity
 from delegate_verify.facts.baseline import Baseline
+from delegate_verify.facts.record import starts_a_child
 from delegate_verify.facts.site import Site, SiteSetup
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.judge.consult import Judge
@@ -50,6 +52,10 @@ class Watch:
         self.steers: list[str] = []
         self.given: list[str] = []
         self.blocked: list[Outcome] = []
+        self.with_children: list[Event] = []
+        """For a top-level run: its own calls and its children's, in order."""
+        self.rejection: tuple[Outcome, int] | None = None
+        """A review's, and how many calls there were by then. It stands until the child works again."""
         self.setup: SiteSetup | None = None
         self.guard = Guard(Rules(terms.resolved, terms.resolved.root or cwd), cwd)
 
@@ -106,8 +112,21 @@ class Watch:
     def add(self, event: Event, breach: Outcome | None = None) -> None:
         """A call that something else blocked counts as the breach that it would have been, too."""
         if event.blocked and (breach := breach or self.guard.breach(event, lambda _: True)):
-            self.blocked.append(replace(breach, event=len(self.activity.events)))
+            self.blocked.append(replace(breach, event=len(self._events())))
         self.activity.add(event)
+        self.share(event)
+
+    def share(self, event: Event) -> None:
+        """A top-level run answers for all that is done under it, so its children's calls are its evidence too."""
+        if self.kind != "delegation":
+            self.complete &= len(self.with_children) < limits.EVENTS
+            self.with_children += [event] * (len(self.with_children) < limits.EVENTS)
+
+    def _events(self) -> list[Event]:
+        if self.kind == "delegation":
+            return list(self.activity.events)
+        are_all_watched = sum(map(starts_a_child, self.with_children)) < len(self.activity.family())
+        return [event for event in self.with_children if not (are_all_watched and starts_a_child(event))]
 
     def judge(
         self,
@@ -127,6 +146,8 @@ class Watch:
             notes.append(
                 Outcome(Verdict.UNDECIDED, "events.too_many", "", "the child made too many calls to record them all")
             )
+        if self.rejection and self.rejection[1] == len(self.activity.events):
+            notes.append(self.rejection[0])
         site = None
         try:
             site = Site(self.setup, may_run=not quick) if self.setup else None
@@ -135,7 +156,7 @@ class Watch:
         context = Context(
             goal="\n\n".join([terms.call.goal, *self.steers]),
             report=answer.report,
-            events=list(self.activity.events),
+            events=self._events(),
             ending=ending,
             complete=self.complete and not self.activity.overflowed,
             cwd=self.activity.cwd,

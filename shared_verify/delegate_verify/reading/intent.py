@@ -190,7 +190,9 @@ class _Task(NamedTuple):
         """Returns the short names after a match, or in the list beneath it."""
         beneath = (one.text for one in self.prose.sentences if one.is_item and one.leads[-1:] == (hit.text,))
         parts = rules.split("separator", hit.group("items")) or beneath
-        items = [split_line_number(self.prose.mentions.plain(one).strip(" .。"))[0].removesuffix("()") for one in parts]
+        items = [
+            split_line_number(self.prose.mentions.plain(one).strip(" .。[]"))[0].removesuffix("()") for one in parts
+        ]
         return tuple(dict.fromkeys(items)) if all(map(_ITEM.fullmatch, items)) else ()
 
 

@@ -137,7 +137,7 @@ def _redact(value: Any, name: str = "", *, known: list[str], broadly: bool) -> A
         return fields
     if isinstance(value, list | tuple):
         return [redact(inner, name) for inner in value]
-    if broadly and name and isinstance(value, str | int) and _is_secret(name, str(value)):
+    if broadly and name and isinstance(value, str | int) and _is_secret(name, str(value), may_be_code=False):
         return MARK
     if not isinstance(value, str) or len(value) < 10:
         return value
@@ -185,9 +185,9 @@ def _kind_of_secret(name: str) -> str | None:
     return "password" if re.search(_PASSWORD_NAME, words) else "key" if re.search(_KEY_NAME, words) else None
 
 
-def _is_secret(name: str, value: str) -> bool:
+def _is_secret(name: str, value: str, *, may_be_code: bool = True) -> bool:
     kind = _kind_of_secret(name)
-    if not kind or len(value) < 4 or not _is_filled_in(value) or re.fullmatch(_CODE, value):
+    if not kind or len(value) < 4 or not _is_filled_in(value) or (may_be_code and re.fullmatch(_CODE, value)):
         return False
     if kind == "password":
         return True
