@@ -86,8 +86,12 @@ def test_the_example_envelope_is_whole():
     assert Envelope.model_validate(example).to_dict() == example
 
 
+def test_the_example_run_is_caught():
+    (run,) = map(json.loads, examples("json", "docs/runs.md"))
+    assert verify(run).status == "failure"
+
+
 def test_the_readme_shows_the_real_verdict_on_the_example_run():
-    run, shown = map(json.loads, examples("json", "docs/runs.md", "README.md"))
+    run, shown = map(json.loads, examples("json", "docs/tutorial.md", "README.md"))
     envelope = verify(run).to_dict()
-    assert envelope["next"]["action"] == shown.pop("next")["action"]
     assert {key: envelope[key] for key in shown} == shown

@@ -48,7 +48,9 @@ def output_behind(finding: Finding, events: Sequence[Event]) -> str:
 
 
 def subject_of(event: Event) -> str:
-    return event.command or event.path or event.url or event.tool
+    return (
+        event.command or event.path or event.url or f"{event.tool} {as_text(event.args) if event.args else ''}".strip()
+    )
 
 
 def result_of(event: Event) -> str:

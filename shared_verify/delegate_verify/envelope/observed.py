@@ -14,7 +14,7 @@ from delegate_verify.support.text import count_tokens, counted, shorten
 
 MOST_TOKENS = 150
 _MOST_LINES = 4
-_STATES = {"done": "done", "failed": "not made up for", "made up for": "tried again", "undone": "done, then undone"}
+_STATES = {"done": "done", "failed": "never succeeded", "made up for": "tried again", "undone": "done, then undone"}
 
 
 def observe(facts: Facts, untraced: Sequence[str], redact: Callable[[str], str]) -> Observed:
