@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 from collections.abc import Sequence
+from contextvars import copy_context
 from functools import partial
 
 from delegate_verify.context import Context
@@ -95,7 +96,7 @@ def _within_the_deadline(ask: Ask, question: Question) -> Response:
             results.put(error)
 
     # A daemon, since one that hangs must not keep the host from exiting.
-    threading.Thread(target=work, name="delegate-verify-judge", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(work,), name="delegate-verify-judge", daemon=True).start()
     try:
         result = results.get(timeout=question.timeout)
     except queue.Empty:

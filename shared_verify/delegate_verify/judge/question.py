@@ -23,4 +23,4 @@ class Response(NamedTuple):
 
 
 Ask = Callable[[Question], Response | str]
-"""Asks a model, on a thread of its own, and raises if that fails."""
+"""Asks a model, on a thread of its own with the caller's context variables, and raises if that fails."""
