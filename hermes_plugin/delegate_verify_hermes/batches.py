@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from threading import Lock
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from delegate_verify.hosts.api import Recent, limits
 
-from . import runtime
+from . import judge, runtime
 from .arguments import context_of
 from .child import Child
 from .shapes import Json, as_list, as_object, as_text
@@ -18,6 +18,9 @@ from .verdict import Verdict, describe, log
 
 if TYPE_CHECKING:
     from delegate_verify import Verifier, Workspace
+
+# Hermes gives a parent the first of these that it finds, and a child none.
+_HOUSE_RULES = (".hermes.md", "HERMES.md", "AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules")
 
 CallKey = tuple[str, str]
 """A session id and a tool call id."""
@@ -40,12 +43,12 @@ class Batch:
 
 
 class Batches:
-    def __init__(self, dispatch_tool: Callable[..., Any]) -> None:
+    def __init__(self, ctx: Any) -> None:
         self.by_call: dict[CallKey, Batch] = {}
         self.by_task: dict[str, Child] = {}
         self.by_session: dict[str, Child] = {}
         self.loaded_verifier: Verifier | None = None
-        self._dispatch_tool = dispatch_tool
+        self._ctx = ctx
         self._loading = Lock()
         self._undelivered: Recent[Batch] = Recent(limits.HOST_MEMORY_ENTRIES)
         self._delivered: Recent[list[Verdict]] = Recent(limits.HOST_MEMORY_ENVELOPES)
@@ -56,7 +59,13 @@ class Batches:
             if self.loaded_verifier is None:
                 from delegate_verify import Verifier
 
-                self.loaded_verifier = Verifier(runtime.settings, host="hermes")
+                self.loaded_verifier = Verifier(
+                    runtime.settings,
+                    host="hermes",
+                    ask=lambda question: judge.ask(self._ctx.llm, question),
+                    can_steer=False,
+                    house_rules=_HOUSE_RULES,
+                )
             return self.loaded_verifier
 
     def is_enforcing(self, parent: str) -> bool:
@@ -87,6 +96,9 @@ class Batches:
                 raise
             log.exception("delegate-verify could not begin a delegation")
             children = [Child(task["goal"], None, enforcing, describe(error)) for task in tasks]
+        if caller := self.by_task.get(task_id):
+            for child in children:
+                child.top_context = caller.top_context
         batch = self.by_call[key] = Batch(parent, cwd, children, inherited)
         return batch
 
@@ -107,7 +119,7 @@ class Batches:
     def _workspace(self, task_id: str, cwd: str) -> Workspace | None:
         from .backend import Terminal, open_workspace
 
-        return open_workspace(Terminal(self._dispatch_tool, task_id), cwd)
+        return open_workspace(Terminal(self._ctx.dispatch_tool, task_id), cwd)
 
     def start(self, batch: Batch, goal: str, task_id: str, session_id: str) -> None:
         """Children start in the order of their tasks, but a newer Hermes may refuse one task and go on."""

@@ -4,41 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
-from itertools import count
 from threading import Lock
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from . import runtime
+from . import judge
 from .ending import Reply, Signals, join_answers
-from .shapes import Json, as_text
-from .tool_calls import Live, Record, skill_operations, to_events
+from .recorder import Recorder, ToolUse
 from .verdict import Verdict, describe, log
 
 if TYPE_CHECKING:
     from delegate_verify import Delegation, Workspace
 
 _POSTSCRIPT_LEFT_OUT = "Hermes asked for a second answer, which did not fit the budget and is only in the transcript"
-
-
-class _OpenCall(NamedTuple):
-    number: int
-    tool: str
-    args: Any
-    cwd: str
-    skill_folders: dict[str, str]
-    """Looked up before the call, which may delete them."""
-
-    @property
-    def live(self) -> Live:
-        return Live(self.skill_folders, runtime.declared_effect(self.tool))
-
-    def events(self) -> list[Json]:
-        return self.numbered(to_events(self.tool, self.args, cwd=self.cwd, live=self.live))
-
-    def numbered(self, events: list[Json]) -> list[Json]:
-        """Some providers reuse call ids, and calls inside `execute_code` have none."""
-        return [event | {"id": f"{self.number}.{index}"} for index, event in enumerate(events)]
 
 
 @dataclass(eq=False)
@@ -51,7 +30,8 @@ class Child:
     task_id: str = ""
     session_id: str = ""
     """As at the start. Compaction may give the conversation a new id."""
-    start_directory: str = ""
+    top_context: Context = field(default_factory=copy_context)
+    """That of the top-level agent, whose model is the judge's."""
     has_own_directory: bool = False
     """Hermes put it somewhere else than its parent, as in a worktree."""
     attach_when_placed: Callable[[], None] | None = None
@@ -60,9 +40,7 @@ class Child:
     signals: Signals = field(default_factory=Signals)
     has_stopped: bool = False
     verdict: Verdict | None = None
-    _open_calls: dict[str, _OpenCall] = field(default_factory=dict)
-    _record: Record = field(default_factory=Record)
-    _numbers: Iterator[int] = field(default_factory=count)
+    _recorder: Recorder = field(default_factory=Recorder)
     _attaching: Lock = field(default_factory=Lock)
     _finishing: Lock = field(default_factory=Lock)
 
@@ -77,7 +55,7 @@ class Child:
 
     def attach(self, workspace: Workspace | None, model: str) -> None:
         if self.delegation:
-            self.start_directory = workspace.cwd if workspace else ""
+            self._recorder.start_directory = workspace.cwd if workspace else ""
             self.delegation.attach(workspace, session=self.session_id, model=model)
 
     def ensure_attached(self) -> None:
@@ -99,36 +77,22 @@ class Child:
         if provider.endswith("acp"):
             self.delegation.note_gap()
 
-    def screen(self, tool: str, args: Any, call_id: str) -> str | None:
-        if not self.delegation:
-            return None
-        call = self._open_calls[call_id or f"{tool} {args}"] = self._open(tool, args)
-        return next(filter(None, map(self.delegation.screen, call.events())), None)
-
-    def record(self, tool: str, args: Any, call_id: str, result: Any, *, blocked: bool) -> None:
-        if self.delegation:
-            call = self._open_calls.pop(call_id or f"{tool} {args}", None) or self._open(tool, args)
-            # Another plugin may have changed the arguments since they were screened.
-            events = self._record.add(tool, args, result or "", cwd=call.cwd, blocked=blocked, live=call.live)
-            for event in call.numbered(events):
-                self.delegation.record(event)
-
-    def _open(self, tool: str, args: Any) -> _OpenCall:
+    def screen(self, use: ToolUse) -> str | None:
         self.ensure_attached()
-        cwd = (runtime.shell_directory if tool == "terminal" else runtime.directory)(self.task_id)
-        skills = {
-            name: runtime.skill_folder(name, as_text(operation.get("category")))
-            for operation in (skill_operations(args) if tool == "skill_manage" else [])
-            if (name := as_text(operation.get("name")))
-        }
-        return _OpenCall(next(self._numbers), tool, args, cwd if cwd.startswith("/") else self.start_directory, skills)
+        return self._recorder.screen(self.delegation, use) if self.delegation else None
+
+    def record(self, use: ToolUse, result: Any, *, blocked: bool) -> None:
+        self.ensure_attached()
+        if self.delegation:
+            self._recorder.record(self.delegation, use, result, blocked=blocked)
 
     def review(self, text: str) -> str | None:
         """Text that sends the child back, or None."""
         if not (self.delegation and self.signals.awaits_reply):
             return None
         self.ensure_attached()
-        message = self.delegation.review(self._report_ending_in(Reply.split(text).report))
+        with judge.on_behalf_of(self.top_context):
+            message = self.delegation.review(self._report_ending_in(Reply.split(text).report))
         if message:
             self.signals.earlier_answers.clear()
         return message
@@ -182,11 +146,8 @@ class Child:
         self.ensure_attached()
         if self.delegation:
             with self.noting_faults():
-                # A call that never came back may still have done its work.
-                for key in list(self._open_calls):
-                    for event in self._open_calls.pop(key).events():
-                        self.delegation.record(event)
-            with self.noting_faults():
+                self._recorder.record_open_calls(self.delegation)
+            with self.noting_faults(), judge.on_behalf_of(self.top_context):
                 if self.fault:
                     self.delegation.note_fault(self.fault)
                 ending, detail = self.signals.ending(status, summary)

@@ -39,9 +39,13 @@ def _cut_footer(text: str, opening: str) -> tuple[str, str]:
     return (text, "") if start < 0 or "\n\n" in footer else (text[:start], footer)
 
 
+def without_thinking(answer: str) -> str:
+    return _THINKING.sub("", answer).strip()
+
+
 def join_answers(answers: list[str]) -> str:
     """One report from the answers of one turn, without those that a later one repeats."""
-    texts = [_THINKING.sub("", answer).strip() for answer in answers[:-1]] + answers[-1:]
+    texts = [without_thinking(answer) for answer in answers[:-1]] + answers[-1:]
     kept = [text for at, text in enumerate(texts) if text and not any(text in later for later in texts[at + 1 :])]
     return "\n\n".join(kept)
 

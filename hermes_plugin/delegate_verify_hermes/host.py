@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from delegate_verify import hookimpl
 from delegate_verify.hosts.api import Confirm, Diagnosis, Host
 
 if TYPE_CHECKING:
-    from delegate_verify import Run
+    from delegate_verify import Question, Response, Run
 
 
 class Hermes(Host):
@@ -47,6 +47,19 @@ class Hermes(Host):
         from .commands.locate import hermes_home
 
         return past_runs(hermes_home() / "state.db")
+
+    def settings(self) -> Mapping[str, Any] | None:
+        from .commands.config_file import ConfigFile
+        from .commands.locate import hermes_home
+        from .runtime import settings_in
+
+        block = settings_in(ConfigFile(hermes_home()).values)
+        return block if isinstance(block, Mapping) and block else None
+
+    def ask(self, question: Question) -> Response:
+        from .commands.ask import ask
+
+        return ask(question)
 
 
 @hookimpl

@@ -9,27 +9,36 @@ from typing import Any
 from .shapes import Json, as_list, as_text, dig
 
 TOOL = "delegate_task"
-# Hermes renames every tool under an Anthropic subscription.
-_TOOL_NAMES = (TOOL, f"mcp_{TOOL}", f"mcp__{TOOL}")
 # Hermes 0.19 shows a plugin's skill in no list.
 _SKILL_HINT = "For how to delegate well, load the skill `delegate-verify:delegate-well`."
 _AS_ABOVE = {"type": "object", "description": "Added to the top-level `contract`, and shaped like it."}
 
 
+def wire_names(tool: str) -> tuple[str, ...]:
+    """Hermes renames every tool under an Anthropic subscription."""
+    return tool, f"mcp_{tool}", f"mcp__{tool}"
+
+
+def tools_of(request: Json) -> list[Json]:
+    offered = as_list(request.get("tools") or dig(request, "toolConfig", "tools"))
+    definitions = (dig(tool, "function") or dig(tool, "toolSpec") or tool for tool in offered)
+    return [definition for definition in definitions if dig(definition, "name")]
+
+
+def schema_of(tool: Json) -> Any:
+    return tool.get("parameters") or tool.get("input_schema") or dig(tool, "inputSchema", "json")
+
+
 def find_tool(request: Json) -> Json | None:
-    for tool in as_list(request.get("tools") or dig(request, "toolConfig", "tools")):
-        definition = dig(tool, "function") or dig(tool, "toolSpec") or tool
-        if isinstance(definition, dict) and definition.get("name") in _TOOL_NAMES:
-            return definition
-    return None
+    names = wire_names(TOOL)
+    return next((tool for tool in tools_of(request) if tool["name"] in names), None)
 
 
 def offer_contract(tool: Json) -> None:
     """The same change every time, so that the provider's prompt cache holds."""
     from delegate_verify.hosts.api import ARGUMENT_SCHEMA, PARENT_GUIDE
 
-    schema = tool.get("parameters") or tool.get("input_schema") or dig(tool, "inputSchema", "json")
-    call = dig(schema, "properties") or {}
+    call = dig(schema_of(tool), "properties") or {}
     task = dig(call, "tasks", "items", "properties")
     takes_one_task = "goal" in call
     if takes_one_task:

@@ -12,7 +12,10 @@ from delegate_verify import ContractError
 from . import arguments, delivery, model_requests, runtime
 from .batches import Batch, Batches, CallKey
 from .conversations import Conversations
+from .gate import AnswerGate, asks_for_the_rest, choose_carrier
 from .model_requests import TOOL
+from .recorder import ToolUse
+from .results import with_note
 from .shapes import Json, as_object, as_text, dig
 from .verdict import describe, log
 
@@ -28,7 +31,9 @@ HOOKS = (
     "subagent_start",
     "subagent_stop",
     "transform_llm_output",
+    "transform_tool_result",
 )
+_ANSWER_AGAIN = "Only your next reply is delivered, so give your whole answer in it."
 _running_call: ContextVar[CallKey | None] = ContextVar("running_call", default=None)
 
 
@@ -37,13 +42,15 @@ class Plugin:
 
     def __init__(self, ctx: Any) -> None:
         self._ctx = ctx
-        self._batches = Batches(ctx.dispatch_tool)
+        self._batches = Batches(ctx)
         self._conversations = Conversations()
+        self._gate = AnswerGate()
 
     def register(self) -> None:
         for name in HOOKS:
             self._ctx.register_hook(name, self._guarded(getattr(self, name)))
         self._ctx.register_middleware("llm_request", self._guarded(self.llm_request))
+        self._ctx.register_middleware("llm_execution", self.llm_execution)
         self._ctx.register_middleware("tool_execution", self.tool_execution)
         # Registering a command makes Hermes import its whole terminal interface.
         if not runtime.is_one_shot():
@@ -87,13 +94,56 @@ class Plugin:
             changed = True
         return {"request": request, "source": runtime.PLUGIN_ID} if changed else None
 
+    def llm_execution(self, request: Json, next_call: Callable[[Json], Any], **payload: Any) -> Any:
+        response = next_call(request)
+        self._guarded(self._judge_answer)(request=request, response=response, **payload)
+        return response
+
+    def _judge_answer(
+        self,
+        request: Json,
+        response: Any,
+        task_id: str = "",
+        session_id: str = "",
+        api_mode: str = "",
+        api_call_count: int = 0,
+        **_: Any,
+    ) -> None:
+        if self._batches.loaded_verifier is None or runtime.is_reviewing_skills():
+            return
+        from .model_responses import final_answer
+
+        self._gate.forget(session_id)
+        answer = final_answer(response, api_mode)
+        if answer is None or asks_for_the_rest(request):
+            return
+        child = self._batches.by_task.get(task_id)
+        if api_call_count >= runtime.iteration_cap(self._ctx, of_a_child=bool(child)):
+            self._gate.let_through(session_id)
+        elif carrier := choose_carrier(request):
+            self._gate.let_through(session_id)
+            if reason := self._objection(session_id, answer.text):
+                self._gate.refuse(session_id, answer, carrier, reason)
+
+    def _objection(self, session_id: str, answer: str) -> str | None:
+        """Text that sends a child back, or reminds a parent of work that fell short."""
+        child = self._batches.by_session.get(session_id)
+        if child and (findings := child.review(answer)):
+            return findings
+        verifier, parent = self._batches.loaded_verifier, self._conversations.name(session_id)
+        if verifier and not self._batches.has_undelivered_verdict(parent) and (reminder := verifier.reminder(parent)):
+            return f"{reminder} {_ANSWER_AGAIN}"
+        return None
+
     def pre_tool_call(
         self, tool_name: str, args: Json, task_id: str = "", session_id: str = "", tool_call_id: str = "", **_: Any
     ) -> Json | None:
+        if reason := self._gate.reason_for(tool_call_id):
+            return {"action": "block", "message": reason}
         child = self._batches.by_task.get(task_id)
         if child:
             with child.noting_faults():
-                if reason := child.screen(tool_name, args, tool_call_id):
+                if reason := child.screen(ToolUse(task_id, tool_name, args, tool_call_id)):
                     return {"action": "block", "message": reason}
         if tool_name != TOOL or not (tasks := arguments.read_tasks(args)):
             return None
@@ -180,12 +230,24 @@ class Plugin:
         status: str = "",
         **_: Any,
     ) -> None:
+        if self._gate.reason_for(tool_call_id):
+            return
         if child := self._batches.by_task.get(task_id):
-            child.record(tool_name, args, tool_call_id, result, blocked=status == "blocked")
+            child.record(ToolUse(task_id, tool_name, args, tool_call_id), result, blocked=status == "blocked")
         # Something else refused the call after it had begun here, or this Hermes runs no middleware.
         key = session_id, tool_call_id
         if tool_name == TOOL and _running_call.get() != key and (batch := self._batches.by_call.pop(key, None)):
             self._deliver(batch, result)
+
+    def transform_tool_result(
+        self, result: Any = None, task_id: str = "", tool_call_id: str = "", **_: Any
+    ) -> str | None:
+        """A call with no id is a script's, whose result no model reads."""
+        child = self._batches.by_task.get(task_id)
+        if child and child.delegation and tool_call_id and isinstance(result, str):
+            note = child.delegation.advice()
+            return with_note(result, note) if note else None
+        return None
 
     def subagent_start(
         self,
@@ -221,14 +283,12 @@ class Plugin:
             child.signals.provider_error = as_text(dig(error, "message")) or "the provider returned an error"
 
     def pre_verify(self, session_id: str = "", final_response: str = "", **_: Any) -> Json | None:
+        """The fallback, for an answer that the gate could not judge or could not hold."""
         if runtime.is_reviewing_skills():
             return None
-        child = self._batches.by_session.get(session_id)
-        message = child.review(final_response) if child else None
-        parent = self._conversations.name(session_id)
-        verifier = self._batches.loaded_verifier
-        if not message and verifier and not self._batches.has_undelivered_verdict(parent):
-            message = verifier.reminder(parent)
+        message = self._gate.ruling(session_id)
+        if message is None:
+            message = self._objection(session_id, final_response)
         return {"action": "continue", "message": message} if message else None
 
     def transform_llm_output(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from .shapes import Json, as_list, as_object, as_text, dig
@@ -19,6 +20,14 @@ def read_result(tool: str, result: Any, *, blocked: bool) -> Json:
     blocked = blocked or fields.get("status") in _NEVER_RAN or bool(_SKIPPED.match(text))
     failed = blocked or fields.get("error") or fields.get("success") is False or text.startswith(_CRASHED)
     return {"blocked": blocked, "ok": not failed, "output": _own_text(tool, result, fields)}
+
+
+def with_note(result: str, note: str) -> str:
+    """A JSON object stays one, since Hermes reads it to tell whether the call failed."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(result), dict):
+            return json.dumps(fields | {"note_to_you": note}, ensure_ascii=False)
+    return f"{result}\n\n{note}"
 
 
 def _own_text(tool: str, result: Any, fields: Json) -> str:

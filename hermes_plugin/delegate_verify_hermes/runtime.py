@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import sys
@@ -28,7 +29,11 @@ def config() -> Json:
 
 
 def settings() -> Any:
-    return dig(config(), "plugins", "entries", PLUGIN_ID, "settings") or {}
+    return settings_in(config())
+
+
+def settings_in(configuration: Any) -> Any:
+    return dig(configuration, "plugins", "entries", PLUGIN_ID, "settings") or {}
 
 
 def session_key() -> str:
@@ -51,6 +56,19 @@ def is_local() -> bool:
 def child_model() -> str:
     """As configured, since `subagent_start` does not say."""
     return as_text(dig(config(), "delegation", "model") or dig(config(), "model", "default"))
+
+
+def iteration_cap(ctx: Any, *, of_a_child: bool) -> float:
+    """How many requests an agent may make in a turn. No hook says."""
+    if of_a_child:
+        cap = dig(config(), "delegation", "max_iterations")
+    else:
+        cap = getattr(_terminal_interface(ctx), "max_turns", None) or dig(config(), "agent", "max_turns")
+    return int(cap) if str(cap).isdecimal() and int(cap) else math.inf
+
+
+def _terminal_interface(ctx: Any) -> Any:
+    return getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
 
 
 def directory(task_id: str) -> str:

@@ -13,10 +13,12 @@ from pathlib import Path
 import psutil
 
 from delegate_verify.hosts.scripted_model import ToolCall
+from delegate_verify.judge.answer import INSTRUCTIONS
 from delegate_verify_hermes.commands.prove import offline_config, scratch_environment
 
 HERMES = str(Path(sys.executable).with_name("hermes"))
 ORDER = "Carry out the order."
+REMINDER = "delegate-verify: before you finish"
 PATIENCE_SECONDS = 180
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 
@@ -50,17 +52,25 @@ def envelopes_in(text):
     return [json.JSONDecoder().raw_decode(text, start)[0] for start in starts]
 
 
+def is_for_the_judge(request):
+    return request.text("system") == INSTRUCTIONS
+
+
 def merged(base, changes):
     nested = {key: merged(base[key], value) for key, value in changes.items() if isinstance(base.get(key), dict)}
     return base | changes | nested
 
 
 class Stage:
-    """`scripts` maps each first message to the replies in order. The last repeats, and any may be a function."""
+    """`scripts` maps each first message to the replies in order. The last repeats, and any may be a function.
+
+    A parent that is reminded of a failure says `once_reminded`, or else what it has just said.
+    """
 
     def __init__(self, folder):
         self.folder, self.home, self.repo = folder, folder / "hermes", folder / "repo"
         self.scripts, self.config, self.model = {}, {}, None
+        self.judge = self.once_reminded = None
         self.over = threading.Event()
         self.home.mkdir()
         self.repo.mkdir()
@@ -69,8 +79,14 @@ class Stage:
         )
 
     def reply(self, request):
+        if is_for_the_judge(request):
+            assert self.judge, "the judge was asked though it is off"
+            return self.judge(request)
+        if self.once_reminded and REMINDER in request.texts()[-1]:
+            return self.once_reminded
+        turn = request.turn - request.text("user", "tool").count(REMINDER)
         script = next((script for name, script in self.scripts.items() if self._is(request, name)), ["Noted."])
-        step = script[min(request.turn, len(script) - 1)]
+        step = script[min(turn, len(script) - 1)]
         return step(request) if callable(step) else step
 
     @staticmethod
@@ -78,7 +94,7 @@ class Stage:
         return name in next(iter(request.texts("user")), "")
 
     def requests(self, name=ORDER):
-        return [request for request in self.model.requests if self._is(request, name)]
+        return [request for request in self.model.requests if self._is(request, name) and not is_for_the_judge(request)]
 
     def envelopes(self, name=ORDER):
         """What this agent's latest request showed its model."""
@@ -104,11 +120,11 @@ class Stage:
         (self.home / "config.yaml").write_text(json.dumps(config))
         return scratch_environment(self.folder, self.model.url) | {"HOME": str(self.folder), "TERM": "xterm"}
 
-    def one_shot(self, *steps, env=None, program=(HERMES,)):
+    def one_shot(self, *steps, env=None, program=(HERMES,), options=()):
         """Runs `hermes -z` with a parent that takes these steps."""
         self.scripts[ORDER] = [*steps, "Noted."]
         done = subprocess.run(
-            [*program, "-z", ORDER],
+            [*program, *options, "-z", ORDER],
             cwd=self.repo,
             env=self.environment() | (env or {}),
             stdin=subprocess.DEVNULL,

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from delegate_verify.hosts.scripted_model import ScriptedModel
-from tests.hermes.stage import ORDER, Stage, delegate, needs_file, wait_for, write
-from tests.hermes.wires import Anthropic, Responses
+from tests.hermes.stage import ORDER, Stage, delegate, needs_file, run, wait_for, write
+from tests.hermes.wires import REASONING, THINKING, Anthropic, Responses
 
 pytestmark = pytest.mark.hermes
 HEADER = "[ASYNC DELEGATION BATCH COMPLETE — deleg_"
@@ -75,21 +75,33 @@ def test_a_stopped_child_is_interrupted_with_its_work_listed(stage):
 
 
 @pytest.mark.parametrize(("wire", "api_mode"), [(Anthropic, "anthropic_messages"), (Responses, "codex_responses")])
-def test_other_providers_request_shapes(tmp_path, wire, api_mode):
+def test_other_providers_wires(tmp_path, wire, api_mode):
     stage = Stage(tmp_path)
     stage.scripts |= {
         ORDER: [delegate(needs_file("Write the notes.", "notes.md")), "Waiting.", "Received."],
-        "Write the notes.": ["The notes are ready."],
+        "Write the notes.": [run("ls"), "The notes are ready.", run("echo 1 > other.md"), "They are ready now."],
     }
     with ScriptedModel(stage.reply, wire()) as stage.model:
         provider = {"name": "other", "base_url": stage.model.url, "api_key": "none", "api_mode": api_mode}
         stage.configure(model={"provider": "custom:other"}, custom_providers=[provider])
+        # Away from Anthropic's own address, Hermes sends thinking back only to this family of models.
+        stage.configure(delegation={"model": "kimi-k2"})
         with stage.chat() as terminal:
             terminal.say(ORDER)
-            (envelope,) = wait_for(stage.envelopes, "the envelope", lambda: terminal.screen[-3000:])
+            wait_for(lambda: len(stage.requests()) == 4, "the reminder", lambda: terminal.screen[-3000:])
 
+    (envelope,) = stage.envelopes()
     schema = stage.requests()[0].tools["delegate_task"]["properties"]
     assert "contract" in schema
     assert "contract" in schema["tasks"]["items"]["properties"]
-    assert (envelope["status"], envelope["result"]["summary"]) == ("failure", "The notes are ready.")
+    assert (envelope["status"], envelope["result"]["summary"]) == ("failure", "They are ready now.")
+    assert envelope["result"]["first_report"] == "The notes are ready."
+    sent_back = stage.requests("Write the notes.")[2]
+    assert "notes.md" in sent_back.texts("tool")[-1]
+    if wire is Anthropic:
+        thinking, said, carrier = sent_back.body["messages"][-2]["content"]
+        assert (thinking, said["text"], carrier["type"]) == (THINKING, "The notes are ready.", "tool_use")
+    else:
+        reasoning, _said, carrier, result = sent_back.body["input"][-4:]
+        assert (reasoning, carrier["call_id"]) == (REASONING, result["call_id"])
     assert "✓" not in completion(stage.requests()[-1])

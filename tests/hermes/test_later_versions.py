@@ -321,7 +321,7 @@ def test_a_gateway_that_hides_the_chat_is_not_guessed_at(hermes):
             [f"delegate_verify.lifecycle.delegation.Delegation.{name}"]
             for name in ["attach", "screen", "record", "finish"]
         ),
-        ["delegate_verify_hermes.child.to_events"],
+        ["delegate_verify_hermes.recorder.to_events"],
         ["delegate_verify_hermes.arguments.inject"],
         ["delegate_verify_hermes.arguments.read_tasks"],
     ],

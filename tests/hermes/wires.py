@@ -1,8 +1,12 @@
 """Anthropic's and the Responses API's wire formats, for the scripted model."""
 
 import json
+from secrets import token_hex
 
 from delegate_verify.hosts.scripted_model import MODEL_NAME, ChatCompletions, Request
+
+THINKING = {"type": "thinking", "thinking": "Let me see.", "signature": "c2lnbmVk"}
+REASONING = {"type": "reasoning", "encrypted_content": "c2VhbGVk", "summary": []}
 
 
 def _event(kind, **fields):
@@ -29,7 +33,7 @@ class Anthropic(ChatCompletions):
             "type": "message",
             "role": "assistant",
             "model": MODEL_NAME,
-            "content": uses or [{"type": "text", "text": text}],
+            "content": [THINKING, *(uses or [{"type": "text", "text": text}])],
             "stop_reason": "tool_use" if calls else "end_turn",
             "usage": {"input_tokens": 1, "output_tokens": 1},
         }
@@ -38,7 +42,9 @@ class Anthropic(ChatCompletions):
         message = self.whole(text, calls)
         yield _event("message_start", message=message | {"content": [], "stop_reason": None})
         for index, block in enumerate(message["content"]):
-            if calls:
+            if block is THINKING:
+                empty, delta = {"signature": ""}, {"type": "signature_delta", "signature": block["signature"]}
+            elif calls:
                 empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
             else:
                 empty, delta = {"text": ""}, {"type": "text_delta", "text": text}
@@ -58,8 +64,8 @@ class Responses(ChatCompletions):
             if item.get("type") == "function_call_output":
                 messages.append({"role": "tool", "content": item["output"]})
             elif item.get("type") == "function_call":
-                messages.append({"role": "assistant"})
-            else:
+                messages += [{"role": "assistant"}] * (messages[-1]["role"] != "assistant")
+            elif item.get("type") != "reasoning":
                 messages.append(item)
         return Request(body, messages, {tool["name"]: tool["parameters"] for tool in body.get("tools") or []})
 
@@ -73,7 +79,7 @@ class Responses(ChatCompletions):
             "object": "response",
             "model": MODEL_NAME,
             "status": "completed",
-            "output": [item | {"id": f"item_{index}", "status": "completed"} for index, item in enumerate(items)],
+            "output": [item | {"id": f"item_{token_hex(6)}", "status": "completed"} for item in [REASONING, *items]],
             "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2},
         }
 

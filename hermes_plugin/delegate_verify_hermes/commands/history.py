@@ -14,6 +14,7 @@ from delegate_verify import InputError, Run
 from delegate_verify.hosts.api import Ending, limits, open_read_only
 
 from ..ending import Reply, join_answers
+from ..gate import is_carrier
 from ..shapes import Json, as_list, as_object, as_text, dig
 from ..tool_calls import Record, to_events
 
@@ -98,7 +99,7 @@ def _earlier_answers(messages: list[Json]) -> list[str]:
     for message in messages:
         if message.get("finish_reason") == "verification_required":
             answers.append(_text(message))
-        elif message.get("finish_reason") == "verify_hook_continue":
+        elif message.get("finish_reason") == "verify_hook_continue" or is_carrier(as_text(message.get("tool_call_id"))):
             answers.clear()
     return answers
 
@@ -110,7 +111,7 @@ def _events(messages: list[Json]) -> Iterator[Json]:
     for message in messages:
         for call in as_list(_json(message.get("tool_calls"))):
             # Compaction stores the latest messages a second time.
-            if (identity := json.dumps(call, sort_keys=True)) not in seen:
+            if (identity := json.dumps(call, sort_keys=True)) not in seen and not is_carrier(as_text(dig(call, "id"))):
                 seen.add(identity)
                 waiting[as_text(dig(call, "id"))] = as_object(dig(call, "function"))
         if message["role"] == "tool" and (function := waiting.pop(message.get("tool_call_id") or "", None)):

@@ -83,13 +83,13 @@ def prove() -> Diagnosis:
     if not results:
         finding = f"The trial run ended before any subagent's result reached the parent: {shorten(output)}"
         return Diagnosis("problem", finding, "Check that `hermes -z hello` works, and that Hermes is 0.18.2 or later.")
-    envelope = as_object(next(iter(as_list(as_object(results[-1]).get("results"))), None))
+    envelope = as_object(next(iter(as_list(as_object(results[0]).get("results"))), None))
     if envelope.get("status") == "failure" and _FILE in str(dig(envelope, "verification", "assertions_failed")):
         return Diagnosis(
             "ok", "In a trial run a subagent claimed a file that it never wrote, and the parent got a failure."
         )
     finding = (
-        f"In a trial run a subagent claimed a file that it never wrote, and the parent got: {shorten(results[-1], 300)}"
+        f"In a trial run a subagent claimed a file that it never wrote, and the parent got: {shorten(results[0], 300)}"
     )
     fix = "Run `delegate-verify install hermes`. If this remains, report it with the output of `hermes --version`."
     return Diagnosis("problem", finding, fix)
