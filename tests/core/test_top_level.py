@@ -160,6 +160,13 @@ def test_a_person_is_told_what_fails_and_obeyed(repo):
     assert Agent(repo).write("done.txt").delegation.overrule() is None
 
 
+def test_verify_off_lets_go_of_a_goal_that_is_under_way(repo):
+    agent = Agent(repo, goal=DONE.model_copy(update={"boundaries": "Do not touch prod/"}))
+    agent.verifier.chat("chat", "off")
+    assert not agent.write("prod/a.txt").refusals
+    assert not any(agent.gate())
+
+
 def test_observing_holds_nothing_and_still_records(repo):
     assert not any(Agent(repo, settings=APPROVED | {"mode": "observe"}).gate())
     assert [one.status for one in Ledger().summaries()] == ["failure"]

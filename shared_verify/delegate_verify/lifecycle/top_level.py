@@ -43,7 +43,7 @@ class TopLevelRun(Delegation):
         with self._judging, self._containing_faults("gate"):
             judgement = self._judge_anew(report)
             problems = [one for one in judgement.outcomes if one.verdict.status != "success"]
-            gate = self._decide(problems, judgement) if self.enforced else Gate()
+            gate = self._decide(problems, judgement) if self.enforced and not self._lineage.user.is_off else Gate()
             self._record(judgement, report)
             return gate
         return Gate(notice=f"delegate-verify failed, so this {self._case.kind} is unverified.")
@@ -75,6 +75,8 @@ class TopLevelRun(Delegation):
         return "\n".join(lines) if lines and self.enforced else None
 
     def screen(self, call: Event | Mapping[str, Any]) -> str | None:
+        if self._lineage.user.is_off:
+            return None
         with self._containing_faults("screen"):
             self._follow_the_goal()
         return super().screen(call)
