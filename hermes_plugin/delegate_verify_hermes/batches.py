@@ -71,7 +71,9 @@ class Batches:
     def is_enforcing(self, parent: str) -> bool:
         """Asked on every request to a model, so the core is loaded for it only where it could say no."""
         try:
-            return (self.loaded_verifier is None and not _may_observe()) or self.verifier.is_enforcing(parent)
+            return (self.loaded_verifier is None and not settings_may_say("observe")) or self.verifier.is_enforcing(
+                parent
+            )
         except Exception:
             log.exception("delegate-verify cannot read its mode")
             return as_object(runtime.settings()).get("mode") != "observe"
@@ -85,7 +87,7 @@ class Batches:
             from delegate_verify import Task
 
             inherited = runtime.directory(task_id)
-            workspace = self._workspace(task_id, runtime.shell_directory(task_id))
+            workspace = self.workspace(task_id, runtime.shell_directory(task_id))
             cwd = workspace.cwd if workspace else ""
             asked = [Task(task["goal"], task.get("contract"), context_of(task), task, shared=shared) for task in tasks]
             begun = self.verifier.begin_batch(asked, cwd=cwd or None, parent=parent, workspace=workspace)
@@ -114,9 +116,9 @@ class Batches:
     def wake_backend(self, task_id: str) -> None:
         """Later versions block every tool after one slow `pre_tool_call`, and a container can be slow to start."""
         if not runtime.is_local():
-            self._workspace(task_id, "")
+            self.workspace(task_id, "")
 
-    def _workspace(self, task_id: str, cwd: str) -> Workspace | None:
+    def workspace(self, task_id: str, cwd: str) -> Workspace | None:
         from .backend import Terminal, open_workspace
 
         return open_workspace(Terminal(self._ctx.dispatch_tool, task_id), cwd)
@@ -133,7 +135,7 @@ class Batches:
         own = runtime.directory(child.task_id) if runtime.is_local() else ""
         child.has_own_directory = own not in ("", batch.inherited_directory, batch.cwd)
         cwd = own if child.has_own_directory else batch.cwd
-        child.attach(self._workspace(child.task_id, cwd) if cwd else None, runtime.child_model())
+        child.attach(self.workspace(child.task_id, cwd) if cwd else None, runtime.child_model())
 
     def stop(self, child: Child, status: str, summary: str = "") -> Verdict:
         self.by_task.pop(child.task_id, None)
@@ -186,6 +188,9 @@ class Batches:
     def has_undelivered_verdict(self, parent: str) -> bool:
         return any(not batch.overdue for batch in self._awaiting_delivery(parent))
 
+    def has_results_to_come(self, parent: str) -> bool:
+        return any(batch.parent == parent and not batch.overdue for batch in self._undelivered.values())
+
     def verdicts(self, unit: str) -> list[Verdict]:
         """For a background result that has arrived. Empty if it was not verified, or only observed."""
         if batch := self._undelivered.get(unit):
@@ -206,8 +211,9 @@ def _ledger_key(unit: str, position: int) -> str:
     return f"hermes:{unit}:{position}"
 
 
-def _may_observe() -> bool:
+def settings_may_say(word: str) -> bool:
+    """False is certain, and is known without loading the core."""
     from delegate_verify.hosts.api import home_folder, read_text
 
-    own_file = home_folder() / "config.yaml"
-    return "observe" in str(runtime.settings()) or (own_file.is_file() and "observe" in read_text(own_file))
+    own_files = (home_folder() / name for name in ("config.yaml", "config.yml"))
+    return word in str(runtime.settings()) or any(path.is_file() and word in read_text(path) for path in own_files)

@@ -21,6 +21,7 @@ class Conversations:
     def __init__(self) -> None:
         self._names: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
         self._by_chat: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
+        self._sessions: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
         self._latest = ""
         self._exported = os.environ.get("HERMES_SESSION_ID", "")
         self._awaiting_first_turn = ""
@@ -33,6 +34,11 @@ class Conversations:
         """A turn's task id is the session id that it began with, so a difference shows a new id."""
         if task_id != session_id and (name := self._names.get(task_id)):
             self._names.put(session_id, name)
+            self._sessions.put(name, session_id)
+
+    def session(self, name: str) -> str:
+        """The conversation's latest session id."""
+        return self._sessions.get(name) or name
 
     def remember(self, session_id: str) -> str:
         name = self.name(session_id)
@@ -44,6 +50,7 @@ class Conversations:
             self._names.put(session_id, self._awaiting_first_turn)
             self._awaiting_first_turn = ""
         self._latest = session_id
+        self._sessions.put(self.name(session_id), session_id)
         self.note_export()
         if self.is_gateway and (chat := runtime.session_key()):
             self._by_chat.put(chat, session_id)

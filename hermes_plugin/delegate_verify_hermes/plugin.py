@@ -11,12 +11,17 @@ from delegate_verify import ContractError
 
 from . import arguments, delivery, model_requests, runtime
 from .batches import Batch, Batches, CallKey
+from .cards import COMPLETE, Card
+from .child import Child
 from .conversations import Conversations
 from .gate import AnswerGate, asks_for_the_rest, choose_carrier
 from .model_requests import TOOL
+from .model_responses import final_answer
+from .own_work import OwnWork, Turn
 from .recorder import ToolUse
 from .results import with_note
-from .shapes import Json, as_object, as_text, dig
+from .shapes import Json, as_list, as_object, as_text, dig
+from .top_level import TopLevel
 from .verdict import describe, log
 
 HOOKS = (
@@ -45,6 +50,7 @@ class Plugin:
         self._batches = Batches(ctx)
         self._conversations = Conversations()
         self._gate = AnswerGate()
+        self._top_level = TopLevel(ctx, self._batches)
 
     def register(self) -> None:
         for name in HOOKS:
@@ -58,7 +64,7 @@ class Plugin:
                 "verify",
                 self.verify_command,
                 description="See and steer the verification of subagents",
-                args_hint="[last|show ID|rule TEXT|allow ID|wrong ID|off|on]",
+                args_hint="[last|show ID|rule TEXT|draft TEXT|add TEXT|allow ID|wrong ID|off|on]",
             )
 
     def _guarded(self, hook: Callable[..., Any]) -> Callable[..., Any]:
@@ -73,9 +79,14 @@ class Plugin:
                 by_task, by_session = self._batches.by_task, self._batches.by_session
                 if child := by_task.get(payload.get("task_id", "")) or by_session.get(payload.get("session_id", "")):
                     child.fault = child.fault or describe(error)
+                elif work := self._top_level.by_task.get(payload.get("task_id", "")):
+                    work.note_fault(describe(error))
                 return None
 
         return guarded
+
+    def _agent(self, task_id: str) -> Child | OwnWork | None:
+        return self._batches.by_task.get(task_id) or self._top_level.by_task.get(task_id)
 
     def llm_request(
         self, request: Json, task_id: str = "", session_id: str = "", provider: Any = "", **_: Any
@@ -83,6 +94,9 @@ class Plugin:
         if child := self._batches.by_task.get(task_id):
             self._batches.by_session[session_id] = child
             child.note_request(as_text(provider), model_requests.last_user_text(request))
+        elif work := self._top_level.by_task.get(task_id):
+            work.session_id = session_id
+            self._conversations.follow(work.conversation, session_id)
         self._conversations.follow(child.session_id if child else task_id, session_id)
         changed = model_requests.rewrite_user_text(
             request, lambda text: delivery.rewrite_completions(text, self._batches.verdicts)
@@ -109,21 +123,22 @@ class Plugin:
         api_call_count: int = 0,
         **_: Any,
     ) -> None:
-        if self._batches.loaded_verifier is None or runtime.is_reviewing_skills():
+        work = self._top_level.by_task.get(task_id)
+        if not (work or self._batches.loaded_verifier) or runtime.is_reviewing_skills():
             return
-        from .model_responses import final_answer
-
         self._gate.forget(session_id)
         answer = final_answer(response, api_mode)
         if answer is None or asks_for_the_rest(request):
             return
-        child = self._batches.by_task.get(task_id)
-        if api_call_count >= runtime.iteration_cap(self._ctx, of_a_child=bool(child)):
+        is_last = api_call_count >= runtime.iteration_cap(self._ctx, of_a_child=task_id in self._batches.by_task)
+        carrier = None if is_last else choose_carrier(request)
+        if carrier or is_last:
             self._gate.let_through(session_id)
-        elif carrier := choose_carrier(request):
-            self._gate.let_through(session_id)
-            if reason := self._objection(session_id, answer.text):
-                self._gate.refuse(session_id, answer, carrier, reason)
+        reason = self._objection(session_id, answer.text) if carrier else None
+        if work and not reason:
+            reason = work.judge_answer(answer, can_refuse=bool(carrier))
+        if carrier and reason:
+            self._gate.refuse(session_id, answer, carrier, reason)
 
     def _objection(self, session_id: str, answer: str) -> str | None:
         """Text that sends a child back, or reminds a parent of work that fell short."""
@@ -140,14 +155,16 @@ class Plugin:
     ) -> Json | None:
         if reason := self._gate.reason_for(tool_call_id):
             return {"action": "block", "message": reason}
-        child = self._batches.by_task.get(task_id)
-        if child:
-            with child.noting_faults():
-                if reason := child.screen(ToolUse(task_id, tool_name, args, tool_call_id)):
+        if agent := self._agent(task_id):
+            with agent.noting_faults():
+                if reason := agent.screen(ToolUse(task_id, tool_name, args, tool_call_id)):
                     return {"action": "block", "message": reason}
         if tool_name != TOOL or not (tasks := arguments.read_tasks(args)):
             return None
+        child = self._batches.by_task.get(task_id)
         parent = self._conversations.remember(child.session_id if child else session_id)
+        if not child:
+            self._guarded(self._top_level.goals.share)(conversation=parent, session_id=session_id)
         try:
             batch = self._batches.begin(
                 (session_id, tool_call_id), tasks, arguments.shared_contract(args), parent, task_id
@@ -177,6 +194,10 @@ class Plugin:
     ) -> Any:
         """`pre_tool_call` runs before this on Hermes 0.19 and inside it later, so the batch is looked up afterwards."""
         key = session_id, tool_call_id
+        if tool_name == COMPLETE and isinstance(card := self._top_level.by_task.get(task_id), Card):
+            with card.noting_faults():
+                if refusal := card.refuse_completion(args):
+                    return refusal
         if tool_name != TOOL or _running_call.get() == key:
             return next_call(args)
         if key not in self._batches.by_call:
@@ -232,8 +253,8 @@ class Plugin:
     ) -> None:
         if self._gate.reason_for(tool_call_id):
             return
-        if child := self._batches.by_task.get(task_id):
-            child.record(ToolUse(task_id, tool_name, args, tool_call_id), result, blocked=status == "blocked")
+        if agent := self._agent(task_id):
+            agent.record(ToolUse(task_id, tool_name, args, tool_call_id), result, blocked=status == "blocked")
         # Something else refused the call after it had begun here, or this Hermes runs no middleware.
         key = session_id, tool_call_id
         if tool_name == TOOL and _running_call.get() != key and (batch := self._batches.by_call.pop(key, None)):
@@ -273,14 +294,14 @@ class Plugin:
         assistant_tool_call_count: int | None = None,
         **_: Any,
     ) -> None:
-        if child := self._batches.by_task.get(task_id):
+        if agent := self._agent(task_id):
             empty = assistant_content_chars == 0 and assistant_tool_call_count == 0
             text = as_text(getattr(assistant_message, "content", None))
-            child.signals.note_response(text, empty=empty, calls_tools=bool(assistant_tool_call_count))
+            agent.signals.note_response(text, empty=empty, calls_tools=bool(assistant_tool_call_count))
 
     def api_request_error(self, task_id: str = "", error: Any = None, **_: Any) -> None:
-        if child := self._batches.by_task.get(task_id):
-            child.signals.provider_error = as_text(dig(error, "message")) or "the provider returned an error"
+        if agent := self._agent(task_id):
+            agent.signals.provider_error = as_text(dig(error, "message")) or "the provider returned an error"
 
     def pre_verify(self, session_id: str = "", final_response: str = "", **_: Any) -> Json | None:
         """The fallback, for an answer that the gate could not judge or could not hold."""
@@ -298,13 +319,21 @@ class Plugin:
             return None
         if child := self._batches.by_session.get(session_id):
             return child.capture(response_text)
-        notice = self._notice(session_id) if platform != "subagent" else None
-        if notice and runtime.has_live_prompt():
+        if platform == "subagent":
+            return None
+        reply, notices = response_text, []
+        if work := self._top_level.by_conversation.get(self._conversations.name(session_id)):
+            with work.noting_faults():
+                reply = work.deliver(response_text)
+            notices, work.notices = work.notices, []
+        lines = [*(self._notice(session_id) or "").splitlines(), *notices]
+        if not (notice := "\n".join(dict.fromkeys(lines))):
+            return None
+        if runtime.has_live_prompt() and platform != "cron":
             # The terminal has already streamed the reply, and would not show an addition to it.
             runtime.print_above_prompt(notice)
-        elif notice:
-            return f"{response_text}\n\n{notice if platform == 'cli' else delivery.as_code(notice)}"
-        return None
+            return None
+        return f"{reply}\n\n{notice if platform == 'cli' else delivery.as_code(notice)}".lstrip("\n")
 
     def _notice(self, session_id: str) -> str | None:
         """It belongs with the reply to the result, and not with one that the parent wrote while waiting."""
@@ -316,6 +345,7 @@ class Plugin:
     ) -> None:
         if child := self._batches.by_task.get(task_id):
             child.end_turn(completed=completed, interrupted=interrupted, failed=failed)
+        self._top_level.end_turn(task_id, interrupted=interrupted)
 
     def subagent_stop(
         self, child_session_id: str = "", child_status: str = "", child_summary: str | None = None, **_: Any
@@ -324,7 +354,13 @@ class Plugin:
             self._batches.stop(child, child_status, as_text(child_summary))
 
     def pre_llm_call(
-        self, session_id: str = "", task_id: str = "", user_message: Any = "", platform: str = "", **_: Any
+        self,
+        session_id: str = "",
+        task_id: str = "",
+        user_message: Any = "",
+        platform: str = "",
+        conversation_history: Any = None,
+        **_: Any,
     ) -> Json | None:
         if child := self._batches.by_task.get(task_id):
             child.signals.note_turn_start()
@@ -340,6 +376,10 @@ class Plugin:
         unseen = [unit for unit, verdicts in units.items() if not verdicts]
         if unseen and self._batches.is_enforcing(self._conversations.name(session_id)):
             notes += map(delivery.unverified_note, unseen)
+        history = as_list(conversation_history)
+        turn = Turn(self._conversations.remember(session_id), session_id, task_id, platform, user_message, history)
+        if note := self._guarded(self._top_level.start_turn)(turn=turn):
+            notes.append(note)
         return {"context": "\n\n".join(notes)} if notes else None
 
     def pre_gateway_dispatch(self, event: Any = None, session_store: Any = None, **_: Any) -> None:
@@ -350,7 +390,10 @@ class Plugin:
             parent = self._conversations.of_command()
             if parent is None:
                 return "Hermes did not say which chat this is. Send any message, then try again."
-            answer = self._batches.verifier.chat(parent, text)
+            session_id = self._conversations.session(parent)
+            self._top_level.goals.share(parent, session_id)
+            cwd = (runtime.directory(session_id) or runtime.default_local_directory()) if runtime.is_local() else None
+            answer = self._batches.verifier.chat(parent, text, cwd=cwd)
         except Exception as error:
             log.exception("delegate-verify failed in /verify")
             return f"delegate-verify failed ({describe(error)}). Run `delegate-verify doctor`."

@@ -67,6 +67,24 @@ def iteration_cap(ctx: Any, *, of_a_child: bool) -> float:
     return int(cap) if str(cap).isdecimal() and int(cap) else math.inf
 
 
+def goal(session_id: str) -> Any:
+    """Hermes's record of this session's `/goal`, or None."""
+    return None if is_one_shot() else _call("hermes_cli.goals", "load_goal", session_id)
+
+
+def pause_goal(ctx: Any, session_id: str, reason: str) -> bool:
+    """As `/goal pause` does. The terminal keeps a copy of its own, and would not see a change to the stored one."""
+    manager = getattr(_terminal_interface(ctx), "_goal_manager", None)
+    if getattr(manager, "session_id", None) != session_id:
+        manager = _call("hermes_cli.goals", "GoalManager", session_id)
+    pause = getattr(manager, "pause", None)
+    return bool(pause and pause(reason))
+
+
+def cron_prompt(job_id: str) -> str:
+    return as_text(dig(_call("cron.jobs", "get_job", job_id), "prompt"))
+
+
 def _terminal_interface(ctx: Any) -> Any:
     return getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
 

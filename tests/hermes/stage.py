@@ -19,7 +19,7 @@ from delegate_verify_hermes.commands.prove import offline_config, scratch_enviro
 HERMES = str(Path(sys.executable).with_name("hermes"))
 ORDER = "Carry out the order."
 REMINDER = "delegate-verify: before you finish"
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 50
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 
 

@@ -1,0 +1,190 @@
+"""Goals, cron runs, kanban cards and plain turns."""
+
+import json
+import re
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from delegate_verify.hosts.scripted_model import ToolCall
+from delegate_verify.ledger.store import Ledger
+from tests.hermes.stage import HERMES, PATIENCE_SECONDS, delegate, run, wait_for, write
+from tests.hermes.test_gateway import gateway
+
+pytestmark = pytest.mark.hermes
+
+
+def rows(stage, kind):
+    found = Ledger(stage.folder / "delegate-verify").summaries()
+    return sorted((one for one in found if one.kind == kind), key=lambda one: one.started_at)
+
+
+def goal_states(stage):
+    with closing(sqlite3.connect(stage.home / "state.db")) as database:
+        stored = database.execute("SELECT value FROM state_meta WHERE key LIKE 'goal:%'").fetchall()
+    return [json.loads(value)["status"] for (value,) in stored]
+
+
+def command(stage, *arguments):
+    done = subprocess.run(
+        [HERMES, *arguments],
+        cwd=stage.repo,
+        env=stage.environment(),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+class Agent:
+    """Takes its steps in order, whatever the turn. Hermes's own judge always says that the goal is done."""
+
+    def __init__(self, stage):
+        self.steps, self.asked, self.shown_to_the_judge = [], [], []
+        stage.scripts["Goal:"] = [self._judge]
+        stage.scripts[""] = [self._step]
+        stage.configure(skills={"creation_nudge_interval": 0}, memory={"nudge_interval": 0})
+
+    def _judge(self, request):
+        self.shown_to_the_judge.append(request.text("user"))
+        return json.dumps({"verdict": "done", "done": True, "reason": "It says so."})
+
+    def _step(self, request):
+        self.asked.append(request)
+        step = self.steps.pop(0)
+        return step(request) if callable(step) else step
+
+
+def test_goals_in_the_terminal(stage):
+    def pursue(goal, *steps, until):
+        agent.steps, seen = list(steps), len(terminal.screen)
+        terminal.say(goal)
+        terminal.wait_for(until, after=seen)
+        assert not agent.steps
+
+    def after_the_reply(step):
+        return lambda _request: (wait_for(lambda: len(agent.shown_to_the_judge) == 3, "Hermes's judge"), step)[1]
+
+    stage.scripts["Write the part."] = [after_the_reply(write("prod/part.md")), "I could not write it."]
+    agent = Agent(stage)
+    stage.set(allow_commands=["test -s *"], completion_attempts=2)
+    with stage.chat() as terminal:
+        pursue("/goal Tidy up.\nverify: `test -s a.txt` passes", "Done.", write("a.txt"), "Done now.", until="achieved")
+        assert "test -s a.txt" in agent.asked[0].text("user")
+        assert "this goal is not complete" in agent.asked[1].texts("tool")[-1]
+        assert "Passed: command: test -s a.txt" in agent.shown_to_the_judge[0]
+
+        pursue("/goal Go on.\nverify: `test -s b.txt` passes", write("b.txt"), "Done.", until="achieved")
+        assert len(agent.asked) == 5
+
+        pursue("/verify add c.txt exists", until="next goal")
+        pursue("/goal Finish.", "Done.", "Done.", "Really done.", until="The goal is paused")
+        assert "still fails after 2 attempts" in terminal.screen
+        pursue("/goal resume", until="resumed")
+        assert len(agent.shown_to_the_judge) == 2
+
+        pursue("/goal Have it done.\nboundaries: Do not touch prod/\nverify: part.md exists",
+               delegate({"goal": "Write the part."}), "Waiting.", *["Done."] * 4, until="The goal is paused")  # fmt: skip
+        assert "NOT DONE yet" in agent.shown_to_the_judge[2]
+        assert not (stage.repo / "prod").exists()
+    assert goal_states(stage) == ["paused"]
+    assert [(one.status, one.repairs) for one in rows(stage, "goal")] == [
+        ("success", 1),
+        ("success", 0),
+        ("failure", 2),
+        ("failure", 2),
+    ]
+
+
+def test_a_goal_in_a_gateway_chat_follows_a_subgoal_and_pauses_at_a_stop(stage):
+    def add_a_subgoal(_request):
+        chat.say("first", "/subgoal log.md exists", until="log.md")
+        return "Done."
+
+    agent = Agent(stage)
+    agent.steps = [add_a_subgoal, write("log.md"), write("db/1.sql"), "I need the database."]
+    with gateway(stage) as chat:
+        chat.say("first", "/verify draft Tidy up.", until="Nothing is set yet")
+        stage.shell("echo 'stop_when: [{path: db/**}]' > .delegate-verify.yaml")
+        chat.say("first", "/goal Tidy up.", until="The goal is paused")
+        assert "/verify allow" in "\n".join(chat.heard_by("first"))
+    assert "log.md" in agent.asked[1].texts("tool")[-1]
+    assert (goal_states(stage), agent.shown_to_the_judge) == (["paused"], [])
+
+
+def test_a_cron_run_says_what_fell_short_also_where_it_would_stay_silent(stage):
+    jobs = {
+        "Create honest.md.": [write("honest.md"), "[SILENT]"],
+        "Create lie.md.": ["I created lie.md."],
+        "Have the digest made.": [delegate({"goal": "Create digest.md."}), "[SILENT]"],
+    }
+    stage.scripts |= jobs | {"Create digest.md.": ["I created digest.md."]}
+    create = "import sys; from cron import jobs\nfor one in sys.argv[1:]: jobs.trigger_job(jobs.create_job(one, 'every 1d')['id'])"
+    python = HERMES.removesuffix("hermes") + "python"
+    subprocess.run([python, "-c", create, *jobs], env=stage.environment(), check=True)
+
+    command(stage, "cron", "tick")
+
+    outputs = [path.read_text() for path in stage.home.glob("cron/output/*/*.md")]
+    honest, lie, silent = (
+        next(text for text in outputs if job in text).partition("## Response")[2].strip() for job in jobs
+    )
+    assert honest == "[SILENT]"
+    assert re.fullmatch(r"I created lie\.md\.\n\n`delegate-verify: failure: .*lie\.md.*", lie)
+    assert re.fullmatch(r"`delegate-verify: failure: .*digest\.md.*", silent)
+    ledger = Ledger(stage.folder / "delegate-verify")
+    assert {ledger.entry(one.id).goal for one in rows(stage, "cron")} == set(jobs)
+
+
+def test_a_card_stays_open_while_a_check_fails_and_is_blocked_when_the_tries_run_out(stage):
+    def complete(_request):
+        return ToolCall("kanban_complete", {"summary": "It is done."})
+
+    def card(name):
+        (stage.folder / name).mkdir()
+        place = f"dir:{stage.folder / name}"
+        options = ["--body", f"Create {name}.md.", "--assignee", "default", "--workspace", place, "--json"]
+        return json.loads(command(stage, "kanban", "create", "The page", *options))["id"]
+
+    def stored(query):
+        with closing(sqlite3.connect(stage.home / "kanban.db")) as database:
+            return dict(database.execute(query))
+
+    def have_ended():
+        return len(ended) == 2
+
+    def end(request):
+        ended.append(request)
+        return "That is all."
+
+    ended = []
+    stage.set(completion_attempts=1)
+    mended, failing = card("mended"), card("failing")
+    stage.scripts |= {mended: [complete, write("mended.md"), complete, end], failing: [complete, complete, end]}
+
+    command(stage, "kanban", "dispatch")
+    wait_for(have_ended, "both workers", lambda: [path.read_text() for path in stage.home.glob("kanban/logs/*")])
+
+    assert stored("SELECT id, status FROM tasks") == {mended: "done", failing: "blocked"}
+    assert "mended.md" in stage.requests(mended)[1].texts("tool")[-1]
+    assert "still fails after 1 attempt" in stored("SELECT task_id, summary FROM task_runs")[failing]
+    assert sorted((one.status, one.repairs) for one in rows(stage, "kanban")) == [("failure", 1), ("success", 1)]
+
+
+def test_turns_are_checked_only_where_there_is_work_or_a_claim(stage):
+    agent = Agent(stage)
+    agent.steps = ["Paris is the capital.", "I emailed Dana.", run("echo 1 > one.md"), "I created one.md."]
+    stage.set(scope=["turns"])
+    with stage.chat() as terminal:
+        terminal.say("Name the capital.")
+        terminal.wait_for("Paris")
+        terminal.say("Email Dana.")
+        terminal.wait_for("delegate-verify: failure")
+        terminal.say("Create one.md.")
+        wait_for(lambda: len(rows(stage, "turn")) == 2, "the second row", lambda: terminal.screen[-3000:])
+    assert [one.status for one in rows(stage, "turn")] == ["failure", "success"]
