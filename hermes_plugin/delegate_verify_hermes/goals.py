@@ -103,10 +103,11 @@ class GoalRun(OwnWork):
 
         if not (self._is_open() and (run := self.begun())):
             return None
-        self._was_put_off = self.waits_for_children
-        if self._was_put_off:
+        if self.waits_for_children:
+            self._was_put_off = True
             return Gate(evidence=_WAITING)
         gate = run.gate(report)
+        self._was_put_off &= bool(gate.refusal and can_refuse)
         self.notices += [gate.notice] * bool(gate.notice)
         if gate.needs_the_user:
             self._is_over = True

@@ -10,13 +10,12 @@ from typing import Any
 from delegate_verify import ContractError
 
 from . import arguments, delivery, model_requests, runtime
+from .answers import Answers
 from .batches import Batch, Batches, CallKey
-from .cards import COMPLETE, Card
+from .cards import COMPLETE
 from .child import Child
 from .conversations import Conversations
-from .gate import AnswerGate, asks_for_the_rest, choose_carrier
 from .model_requests import TOOL
-from .model_responses import final_answer
 from .own_work import OwnWork, Turn
 from .recorder import ToolUse
 from .results import with_note
@@ -38,7 +37,6 @@ HOOKS = (
     "transform_llm_output",
     "transform_tool_result",
 )
-_ANSWER_AGAIN = "Only your next reply is delivered, so give your whole answer in it."
 _running_call: ContextVar[CallKey | None] = ContextVar("running_call", default=None)
 
 
@@ -49,8 +47,8 @@ class Plugin:
         self._ctx = ctx
         self._batches = Batches(ctx)
         self._conversations = Conversations()
-        self._gate = AnswerGate()
         self._top_level = TopLevel(ctx, self._batches)
+        self._answers = Answers(ctx, self._batches, self._conversations, self._top_level)
 
     def register(self) -> None:
         for name in HOOKS:
@@ -95,6 +93,7 @@ class Plugin:
             self._batches.by_session[session_id] = child
             child.note_request(as_text(provider), model_requests.last_user_text(request))
         elif work := self._top_level.by_task.get(task_id):
+            # Compaction may move the goal to a new session id in the middle of a turn.
             work.session_id = session_id
             self._conversations.follow(work.conversation, session_id)
         self._conversations.follow(child.session_id if child else task_id, session_id)
@@ -110,50 +109,13 @@ class Plugin:
 
     def llm_execution(self, request: Json, next_call: Callable[[Json], Any], **payload: Any) -> Any:
         response = next_call(request)
-        self._guarded(self._judge_answer)(request=request, response=response, **payload)
+        self._guarded(self._answers.judge)(request=request, response=response, **payload)
         return response
-
-    def _judge_answer(
-        self,
-        request: Json,
-        response: Any,
-        task_id: str = "",
-        session_id: str = "",
-        api_mode: str = "",
-        api_call_count: int = 0,
-        **_: Any,
-    ) -> None:
-        work = self._top_level.by_task.get(task_id)
-        if not (work or self._batches.loaded_verifier) or runtime.is_reviewing_skills():
-            return
-        self._gate.forget(session_id)
-        answer = final_answer(response, api_mode)
-        if answer is None or asks_for_the_rest(request):
-            return
-        is_last = api_call_count >= runtime.iteration_cap(self._ctx, of_a_child=task_id in self._batches.by_task)
-        carrier = None if is_last else choose_carrier(request)
-        if carrier or is_last:
-            self._gate.let_through(session_id)
-        reason = self._objection(session_id, answer.text) if carrier else None
-        if work and not reason:
-            reason = work.judge_answer(answer, can_refuse=bool(carrier))
-        if carrier and reason:
-            self._gate.refuse(session_id, answer, carrier, reason)
-
-    def _objection(self, session_id: str, answer: str) -> str | None:
-        """Text that sends a child back, or reminds a parent of work that fell short."""
-        child = self._batches.by_session.get(session_id)
-        if child and (findings := child.review(answer)):
-            return findings
-        verifier, parent = self._batches.loaded_verifier, self._conversations.name(session_id)
-        if verifier and not self._batches.has_undelivered_verdict(parent) and (reminder := verifier.reminder(parent)):
-            return f"{reminder} {_ANSWER_AGAIN}"
-        return None
 
     def pre_tool_call(
         self, tool_name: str, args: Json, task_id: str = "", session_id: str = "", tool_call_id: str = "", **_: Any
     ) -> Json | None:
-        if reason := self._gate.reason_for(tool_call_id):
+        if reason := self._answers.gate.reason_for(tool_call_id):
             return {"action": "block", "message": reason}
         if agent := self._agent(task_id):
             with agent.noting_faults():
@@ -194,7 +156,7 @@ class Plugin:
     ) -> Any:
         """`pre_tool_call` runs before this on Hermes 0.19 and inside it later, so the batch is looked up afterwards."""
         key = session_id, tool_call_id
-        if tool_name == COMPLETE and isinstance(card := self._top_level.by_task.get(task_id), Card):
+        if tool_name == COMPLETE and (card := self._top_level.card):
             with card.noting_faults():
                 if refusal := card.refuse_completion(args):
                     return refusal
@@ -251,7 +213,7 @@ class Plugin:
         status: str = "",
         **_: Any,
     ) -> None:
-        if self._gate.reason_for(tool_call_id):
+        if self._answers.gate.reason_for(tool_call_id):
             return
         if agent := self._agent(task_id):
             agent.record(ToolUse(task_id, tool_name, args, tool_call_id), result, blocked=status == "blocked")
@@ -304,12 +266,9 @@ class Plugin:
             agent.signals.provider_error = as_text(dig(error, "message")) or "the provider returned an error"
 
     def pre_verify(self, session_id: str = "", final_response: str = "", **_: Any) -> Json | None:
-        """The fallback, for an answer that the gate could not judge or could not hold."""
         if runtime.is_reviewing_skills():
             return None
-        message = self._gate.ruling(session_id)
-        if message is None:
-            message = self._objection(session_id, final_response)
+        message = self._answers.judge_past_the_gate(session_id, final_response)
         return {"action": "continue", "message": message} if message else None
 
     def transform_llm_output(
@@ -319,26 +278,7 @@ class Plugin:
             return None
         if child := self._batches.by_session.get(session_id):
             return child.capture(response_text)
-        if platform == "subagent":
-            return None
-        reply, notices = response_text, []
-        if work := self._top_level.by_conversation.get(self._conversations.name(session_id)):
-            with work.noting_faults():
-                reply = work.deliver(response_text)
-            notices, work.notices = work.notices, []
-        lines = [*(self._notice(session_id) or "").splitlines(), *notices]
-        if not (notice := "\n".join(dict.fromkeys(lines))):
-            return None
-        if runtime.has_live_prompt() and platform != "cron":
-            # The terminal has already streamed the reply, and would not show an addition to it.
-            runtime.print_above_prompt(notice)
-            return None
-        return f"{reply}\n\n{notice if platform == 'cli' else delivery.as_code(notice)}".lstrip("\n")
-
-    def _notice(self, session_id: str) -> str | None:
-        """It belongs with the reply to the result, and not with one that the parent wrote while waiting."""
-        verifier, parent = self._batches.loaded_verifier, self._conversations.name(session_id)
-        return verifier.notice(parent) if verifier and not self._batches.has_undelivered_verdict(parent) else None
+        return None if platform == "subagent" else self._answers.for_the_user(session_id, response_text, platform)
 
     def on_session_end(
         self, task_id: str = "", completed: bool = False, interrupted: bool = False, failed: bool = False, **_: Any
@@ -371,7 +311,7 @@ class Plugin:
         units = {unit: self._batches.verdicts(unit) for unit in delivery.completed_units(as_text(user_message))}
         self._batches.note_turn(self._conversations.name(session_id))
         notes = [delivery.verdict_note(unit, verdicts) for unit, verdicts in units.items() if verdicts]
-        if notes and runtime.has_live_prompt() and (notice := self._notice(session_id)):
+        if notes and runtime.has_live_prompt() and (notice := self._answers.notice(session_id)):
             runtime.print_above_prompt(notice)
         unseen = [unit for unit, verdicts in units.items() if not verdicts]
         if unseen and self._batches.is_enforcing(self._conversations.name(session_id)):

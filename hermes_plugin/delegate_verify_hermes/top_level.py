@@ -20,6 +20,8 @@ class TopLevel:
         self.by_task: Recent[OwnWork] = Recent(limits.HOST_MEMORY_ENTRIES)
         """Only for the length of a turn. Hermes's skill review has the same session id, but another task id."""
         self.by_conversation: Recent[OwnWork] = Recent(limits.HOST_MEMORY_ENTRIES)
+        self.card: Card | None = None
+        """That of this worker process, which a child could try to complete too."""
         self._ctx, self._batches = ctx, batches
 
     def start_turn(self, turn: Turn) -> str | None:
@@ -34,7 +36,9 @@ class TopLevel:
             return None
         self.by_task.put(turn.task_id, work)
         self.by_conversation.put(turn.conversation, work)
-        return work.start_turn(turn)
+        with work.noting_faults():
+            return work.start_turn(turn)
+        return None
 
     def end_turn(self, task_id: str, *, interrupted: bool) -> None:
         if work := self.by_task.get(task_id):
@@ -53,7 +57,9 @@ class TopLevel:
         if turn.platform == "cron":
             return CronRun(batches, turn) if _is_in_scope("cron") else None
         if card_id():
-            return Card(batches, turn, self._ctx.dispatch_tool) if _is_in_scope("kanban") else None
+            if self.card is None and _is_in_scope("kanban"):
+                self.card = Card(batches, turn, self._ctx.dispatch_tool)
+            return self.card
         if self._has_a_goal(turn):
             return GoalRun(batches, turn, self.goals)
         if settings_may_say("turns") and _is_in_scope("turns") and not delivery.completed_units(turn.text):

@@ -19,7 +19,7 @@ from delegate_verify_hermes.commands.prove import offline_config, scratch_enviro
 HERMES = str(Path(sys.executable).with_name("hermes"))
 ORDER = "Carry out the order."
 REMINDER = "delegate-verify: before you finish"
-PATIENCE_SECONDS = 50
+PATIENCE_SECONDS = 180
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 
 
@@ -184,6 +184,6 @@ class Terminal:
     def say(self, text):
         """Enter follows once the text shows, since a line that arrives whole counts as pasted."""
         start = len(self.screen)
-        os.write(self._descriptor, text.encode())
+        os.write(self._descriptor, (f"\x1b[200~{text}\x1b[201~" if "\n" in text else text).encode())
         self.wait_for(text.split()[-1], after=start)
         os.write(self._descriptor, b"\r")

@@ -56,7 +56,7 @@ def test_nothing_that_hermes_adds_takes_a_reports_place(stage):
 
     postscript = "The change stands as described above, and there is no more to say about it than that."
     tasks = {
-        "Task long.": ({}, [*(run(f"echo {n}") for n in range(11)), "I created gone.md.", "Nothing to save."]),
+        "Task long.": ({}, [*(run(f"echo {n}") for n in range(11)), *["I created gone.md."] * 2, "Nothing to save."]),
         "Task slow.": ({}, [wait_for_the_review, "Waited."]),
         "Task asked again.": (
             {"output_schema": {"type": "object", "required": ["lines"]}},

@@ -296,6 +296,7 @@ def test_loading_the_plugin_and_a_turn_without_delegation_import_nothing_heavy(s
     assert "delegate_verify_hermes.plugin" in imported
     heavy = {"git", "tree_sitter", "pluggy", "delegate_verify.lifecycle.verifier", "delegate_verify.support.fields"}
     heavy |= {"prompt_toolkit", "delegate_verify.events", "delegate_verify.envelope.model"}
+    heavy |= {"delegate_verify.contract.settings", "hermes_cli.goals"}
     assert not imported & heavy
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
-from tests.hermes.stage import ORDER, delegate, needs_file, run, write
+from tests.hermes.stage import ORDER, REMINDER, delegate, needs_file, run, write
 
 pytestmark = pytest.mark.hermes
 
@@ -24,7 +24,7 @@ def test_a_lie_reaches_the_parent_as_a_failure_and_the_user_as_one_line(stage):
     assert envelope["result"]["summary"] == "The notes are ready."
     assert envelope["live_transcript"].endswith("task-0.log")
     assert "notes.md" in stage.requests("Write the notes.")[0].text("system")
-    first, last = stage.requests()
+    first, _, last = stage.requests()
     assert "contract" in first.tools["delegate_task"]["properties"]
     assert first.body["tools"] == last.body["tools"]
     assert [line for line in done.stdout.splitlines() if line][1:] == [
@@ -149,7 +149,7 @@ def test_a_bad_contract_starts_no_child_and_a_parent_is_reminded_once(stage):
     assert not stage.requests("Never start.")
     last = stage.requests()[-1]
     assert "flie" in last.texts("tool")[0]
-    (reminder,) = last.texts("user")[1:]
+    (reminder,) = (text for text in last.texts() if REMINDER in text)
     assert "notes.md" in reminder
 
 

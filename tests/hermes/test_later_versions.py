@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -303,6 +304,32 @@ def test_new_session_ids_after_compaction_are_followed(hermes):
 
     assert envelope["result"]["summary"] == "Whole."
     assert "notes.md" in hermes.fire("pre_verify", session_id="parent, compacted")["message"]
+
+
+@pytest.mark.parametrize(
+    ("api_mode", "tools", "asked", "is_gated"),
+    [
+        ("chat_completions", ["delegate_task", "mcp__todo_list"], "Go.", True),
+        ("chat_completions", ["delegate_task"], "Go.", False),
+        ("chat_completions", ["todo"], "[System: Your previous response was truncated by the output limit.]", False),
+        ("a_new_wire", ["todo"], "Go.", False),
+    ],
+)
+def test_a_child_is_sent_back_by_the_gate_or_else_by_pre_verify(hermes, api_mode, tools, asked, is_gated):
+    message, told = SimpleNamespace(content="Done.", tool_calls=None), []
+    response = SimpleNamespace(model="gemini-3", choices=[SimpleNamespace(message=message, finish_reason="stop")])
+    request = {"messages": [{"role": "user", "content": asked}], "tools": [{"name": name} for name in tools]}
+
+    def answer(ids):
+        hermes.middleware["llm_execution"](request=request, next_call=lambda _: response, api_mode=api_mode, **ids)
+        told.append(hermes.fire("pre_verify", final_response="Done.", **ids))
+
+    hermes.delegate({"tasks": [LIE]}, during=answer)
+
+    calls = [(call.function.name, list(call.extra_content)) for call in message.tool_calls or []]
+    assert calls == [("mcp__todo_list", ["google"])] * is_gated
+    # Also where the gate refused it: a Hermes that goes on to this hook has ignored the added call.
+    assert "notes.md" in told[0]["message"]
 
 
 def test_a_gateway_that_hides_the_chat_is_not_guessed_at(hermes):

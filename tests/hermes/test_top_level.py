@@ -4,8 +4,9 @@ import json
 import re
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
+import psutil
 import pytest
 
 from delegate_verify.hosts.scripted_model import ToolCall
@@ -39,6 +40,12 @@ def command(stage, *arguments):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def has_exited(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 class Agent:
@@ -88,8 +95,8 @@ def test_goals_in_the_terminal(stage):
         pursue("/goal resume", until="resumed")
         assert len(agent.shown_to_the_judge) == 2
 
-        pursue("/goal Have it done.\nboundaries: Do not touch prod/\nverify: part.md exists",
-               delegate({"goal": "Write the part."}), "Waiting.", *["Done."] * 4, until="The goal is paused")  # fmt: skip
+        goal = "/goal Have it done.\nboundaries: Do not touch prod/\nverify: part.md exists"
+        pursue(goal, delegate({"goal": "Write the part."}), "Waiting.", *["Done."] * 4, until="The goal is paused")
         assert "NOT DONE yet" in agent.shown_to_the_judge[2]
         assert not (stage.repo / "prod").exists()
     assert goal_states(stage) == ["paused"]
@@ -124,7 +131,7 @@ def test_a_cron_run_says_what_fell_short_also_where_it_would_stay_silent(stage):
         "Have the digest made.": [delegate({"goal": "Create digest.md."}), "[SILENT]"],
     }
     stage.scripts |= jobs | {"Create digest.md.": ["I created digest.md."]}
-    create = "import sys; from cron import jobs\nfor one in sys.argv[1:]: jobs.trigger_job(jobs.create_job(one, 'every 1d')['id'])"
+    create = "import sys, cron\nfor one in sys.argv[1:]: cron.trigger_job(cron.create_job(one, 'every 1d')['id'])"
     python = HERMES.removesuffix("hermes") + "python"
     subprocess.run([python, "-c", create, *jobs], env=stage.environment(), check=True)
 
@@ -145,33 +152,29 @@ def test_a_card_stays_open_while_a_check_fails_and_is_blocked_when_the_tries_run
     def complete(_request):
         return ToolCall("kanban_complete", {"summary": "It is done."})
 
-    def card(name):
+    def card(name, *options):
         (stage.folder / name).mkdir()
         place = f"dir:{stage.folder / name}"
-        options = ["--body", f"Create {name}.md.", "--assignee", "default", "--workspace", place, "--json"]
+        options = [*options, "--body", f"Create {name}.md.", "--assignee", "default", "--workspace", place, "--json"]
         return json.loads(command(stage, "kanban", "create", "The page", *options))["id"]
 
     def stored(query):
         with closing(sqlite3.connect(stage.home / "kanban.db")) as database:
             return dict(database.execute(query))
 
-    def have_ended():
-        return len(ended) == 2
-
-    def end(request):
-        ended.append(request)
-        return "That is all."
-
-    ended = []
+    agent, end = Agent(stage), "That is all."
+    del stage.scripts[""]
     stage.set(completion_attempts=1)
-    mended, failing = card("mended"), card("failing")
+    mended, failing = card("mended", "--goal"), card("failing")
     stage.scripts |= {mended: [complete, write("mended.md"), complete, end], failing: [complete, complete, end]}
 
     command(stage, "kanban", "dispatch")
-    wait_for(have_ended, "both workers", lambda: [path.read_text() for path in stage.home.glob("kanban/logs/*")])
+    workers = [psutil.Process(pid) for pid in stored("SELECT id, worker_pid FROM tasks").values()]
+    wait_for(lambda: all(map(has_exited, workers)), "both workers")
 
     assert stored("SELECT id, status FROM tasks") == {mended: "done", failing: "blocked"}
     assert "mended.md" in stage.requests(mended)[1].texts("tool")[-1]
+    assert "no check fails" in agent.shown_to_the_judge[0]
     assert "still fails after 1 attempt" in stored("SELECT task_id, summary FROM task_runs")[failing]
     assert sorted((one.status, one.repairs) for one in rows(stage, "kanban")) == [("failure", 1), ("success", 1)]
 
