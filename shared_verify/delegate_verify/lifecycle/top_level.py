@@ -46,7 +46,7 @@ class TopLevelRun(Delegation):
             gate = self._decide(problems, judgement) if self.enforced and not self._lineage.user.is_off else Gate()
             self._record(judgement, report)
             return gate
-        return Gate(notice=f"delegate-verify failed, so this {self._case.kind} is unverified.")
+        return Gate(notice=f"delegate-verify failed, so this {self._noun} is unverified.")
 
     def overrule(self) -> str | None:
         """A person completes it. Returns what still fails, for them to know."""
@@ -81,6 +81,10 @@ class TopLevelRun(Delegation):
             self._follow_the_goal()
         return super().screen(call)
 
+    @property
+    def _noun(self) -> str:
+        return "card" if self._case.kind == "kanban" else self._case.kind
+
     def _judge_anew(self, report: str) -> Judgement:
         self._follow_the_goal()
         if self._watch.setup:
@@ -101,7 +105,7 @@ class TopLevelRun(Delegation):
             watch.follow(fresh.without_inherited_branch())
 
     def _decide(self, problems: list[Outcome], judgement: Judgement) -> Gate:
-        kind, tries = self._case.kind, self._watch.terms.settings.completion_attempts
+        kind, tries = self._noun, self._watch.terms.settings.completion_attempts
         evidence, how_to_approve = self._evidence(problems, judgement), self._how_to_approve(judgement)
         # What nobody can mend or decide is reported, and holds nothing open.
         failing = [one for one in problems if one.verdict is not Verdict.UNDECIDED or one.code.startswith("command")]
