@@ -121,7 +121,7 @@ class OwnWork:
             self.note_fault(describe(error))
 
     def note_fault(self, reason: str) -> None:
-        notice = f"delegate-verify failed ({reason}), so this {self.kind} is unverified."
+        notice = f"delegate-verify failed ({reason}), so this work is unverified."
         self.notices += [notice] * (notice not in self.notices)
         if self.run:
             self.run.note_fault(reason)

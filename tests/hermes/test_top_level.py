@@ -164,7 +164,8 @@ def test_a_card_stays_open_while_a_check_fails_and_is_blocked_when_the_tries_run
 
     agent, end = Agent(stage), "That is all."
     del stage.scripts[""]
-    stage.set(completion_attempts=1)
+    scan = "printenv DELEGATE_VERIFY_CHANGED"
+    stage.set(completion_attempts=1, allow_commands=[scan], contract={"verify": [scan]})
     mended, failing = card("mended", "--goal"), card("failing")
     stage.scripts |= {mended: [complete, write("mended.md"), complete, end], failing: [complete, complete, end]}
 
@@ -174,7 +175,10 @@ def test_a_card_stays_open_while_a_check_fails_and_is_blocked_when_the_tries_run
 
     assert stored("SELECT id, status FROM tasks") == {mended: "done", failing: "blocked"}
     assert "mended.md" in stage.requests(mended)[1].texts("tool")[-1]
-    assert "no check fails" in agent.shown_to_the_judge[0]
+    assert f"Passed: command: {scan}" in agent.shown_to_the_judge[0]
+    passed = next(one for one in rows(stage, "kanban") if one.status == "success")
+    findings = Ledger(stage.folder / "delegate-verify").entry(passed.id).findings
+    assert [one.outcome.output.strip() for one in findings if one.source] == ["mended.md"]
     assert "still fails after 1 attempt" in stored("SELECT task_id, summary FROM task_runs")[failing]
     assert sorted((one.status, one.repairs) for one in rows(stage, "kanban")) == [("failure", 1), ("success", 1)]
 
