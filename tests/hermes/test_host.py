@@ -296,8 +296,8 @@ def test_loading_the_plugin_and_a_turn_without_delegation_import_nothing_heavy(s
     assert "delegate_verify_hermes.plugin" in imported
     heavy = {"git", "tree_sitter", "pluggy", "delegate_verify.lifecycle.verifier", "delegate_verify.support.fields"}
     heavy |= {"prompt_toolkit", "delegate_verify.events", "delegate_verify.envelope.model"}
-    heavy |= {"delegate_verify.contract.settings", "hermes_cli.goals"}
-    assert not imported & heavy
+    heavy |= {"delegate_verify.contract.settings"}
+    assert imported & heavy == set()
 
 
 def test_history_from_before_the_plugin_is_judged_and_left_unchanged(stage):

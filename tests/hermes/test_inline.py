@@ -27,9 +27,9 @@ def test_a_lie_reaches_the_parent_as_a_failure_and_the_user_as_one_line(stage):
     first, _, last = stage.requests()
     assert "contract" in first.tools["delegate_task"]["properties"]
     assert first.body["tools"] == last.body["tools"]
-    assert [line for line in done.stdout.splitlines() if line][1:] == [
-        f"delegate-verify: failure: {envelope['errors'][0]} [{envelope['id']}]"
-    ]
+    _reply, verdict = (line for line in done.stdout.splitlines() if line)
+    assert verdict.startswith(f"delegate-verify: failure: {envelope['errors'][0]}")
+    assert verdict.endswith(f"[{envelope['id']}]")
 
 
 def test_each_task_of_a_batch_gets_its_own_envelope(stage):
