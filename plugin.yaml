@@ -18,7 +18,9 @@ provides_hooks:
   - subagent_start
   - subagent_stop
   - transform_llm_output
+  - transform_tool_result
 provides_middleware:
+  - llm_execution
   - llm_request
   - tool_execution
 config_schema:
