@@ -254,9 +254,9 @@ def test_each_problem_in_the_config_is_named(stage):
         "isolation": "host",
         "entries": {"delegate-verify": {"settings": settings}},
     }
-    (stage.home / "config.yaml").write_text(json.dumps({"plugins": plugins, "agent": {"max_verify_nudges": 0}}))
+    (stage.home / "config.yaml").write_text(json.dumps({"plugins": plugins}))
     found = problems()
-    for word in ["plugins.disabled", "plugins.isolation", "alow_commands", "observe", "max_verify_nudges"]:
+    for word in ["plugins.disabled", "plugins.isolation", "alow_commands", "observe"]:
         assert word in found
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from delegate_verify import InputError
-from delegate_verify.hosts.api import Diagnosis, diagnose_block, read_settings
+from delegate_verify.hosts.api import Diagnosis, diagnose_block
 
 from ..runtime import PLUGIN_ID
 from ..shapes import dig
@@ -103,6 +103,3 @@ def _workers(config: ConfigFile) -> Iterator[Diagnosis]:
 def _settings(config: ConfigFile) -> Iterator[Diagnosis]:
     block = dig(config.values, "plugins", "entries", PLUGIN_ID, "settings")
     yield from diagnose_block(block, f"`plugins.entries.{PLUGIN_ID}.settings` in {config.path}")
-    if read_settings(block)[0].repair_attempts and dig(config.values, "agent", "max_verify_nudges") == 0:
-        finding = "`agent.max_verify_nudges` is 0, so a subagent that fails its checks cannot be sent back."
-        yield Diagnosis("warning", finding, f"Remove that line from {config.path}.")
