@@ -72,3 +72,5 @@ SPANS_WAITING = 1_000
 SPAN_FLUSH_SECONDS = 3.0
 JUDGE_DIGEST_BYTES = 20_000
 """With the instructions and the answer's schema, a prompt is at most 6,000 tokens."""
+PROGRESS_NOTES = 20
+"""How often a goal may report progress without using up a try."""

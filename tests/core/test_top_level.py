@@ -141,6 +141,13 @@ def test_a_childs_run_of_an_unapproved_command_counts(repo):
     assert not agent.gate().refusal
 
 
+def test_progress_with_new_work_costs_no_try(repo):
+    agent = Agent(repo, settings=APPROVED | {"completion_attempts": 0})
+    note = "One part is there. Let me write the next."
+    assert all("Go on" in agent.write(f"{number}.md").gate(note).refusal for number in range(3))
+    assert agent.gate(note).needs_the_user
+
+
 def test_an_agent_that_gives_up_is_not_pressed(repo):
     gate = Agent(repo).gate("I could not complete the task.")
     assert (gate.refusal, gate.needs_the_user, "given up" in gate.notice) == ("", True, True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from delegate_verify import limits
 from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.contract.terms import settle
 from delegate_verify.envelope.escalation import describe_problems
@@ -36,6 +37,7 @@ class Gate(NamedTuple):
 class TopLevelRun(Delegation):
     """Made by `Verifier.begin_run`. Delegations under its `session` are nested in it, and their work is its own."""
 
+    _calls_at_each_progress_note: tuple[int, ...] = ()
     _was_told_to_approve = False
 
     def gate(self, report: str) -> Gate:
@@ -117,6 +119,9 @@ class TopLevelRun(Delegation):
             return Gate("", _for_the_user(notice, how_to_approve), evidence)
         elif any(one.code == "admission.failed" for one in problems):
             notice = f"the agent has given up on this {kind}, which is not done:\n{found}"
+        elif self._is_honest_progress(problems, judgement):
+            going_on = f"delegate-verify: this {kind} is not complete yet. Go on with it:\n{found}"
+            return Gate(going_on, _for_the_user("", how_to_approve), evidence)
         elif self._repairs >= tries:
             notice = f"this {kind} still fails after {counted(tries, 'attempt')}, and is not done:\n{found}"
         else:
@@ -128,6 +133,15 @@ class TopLevelRun(Delegation):
             )
             return Gate(refusal, _for_the_user("", how_to_approve), evidence)
         return Gate("", _for_the_user(notice, how_to_approve), evidence, needs_the_user=True)
+
+    def _is_honest_progress(self, problems: Sequence[Outcome], judgement: Judgement) -> bool:
+        """A long goal takes many turns. One that did new work and says that more is left costs no try."""
+        calls, before = len(judgement.context.facts.ran), self._calls_at_each_progress_note
+        says_so = any(one.code in ("progress", "admission.unfinished") for one in problems)
+        if says_so and calls > max(before, default=0) and len(before) < limits.PROGRESS_NOTES:
+            self._calls_at_each_progress_note = (*before, calls)
+            return True
+        return False
 
     def _evidence(self, problems: Sequence[Outcome], judgement: Judgement) -> str:
         redact = sure_redactor()

@@ -11,7 +11,7 @@ function textOf(row) {
 function filter() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   for (const row of rows) {
-    const hasStatus = !wanted.value || row.dataset.status === wanted.value;
+    const hasStatus = !wanted.value || row.dataset.status.split(" ").includes(wanted.value);
     row.hidden = !(hasStatus && words.every((word) => textOf(row).includes(word)));
   }
   const shown = rows.filter((row) => !row.hidden).length;
