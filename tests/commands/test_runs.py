@@ -223,7 +223,7 @@ def test_is_code():
 
 
 def test_the_example_in_the_docs_works(register):
-    page = Path(__file__).parents[2].joinpath("docs/runners.md").read_text()
+    page = Path(__file__).parents[2].joinpath("docs/extending.md").read_text().partition("## Add a runner")[2]
     example = {}
     exec(page.partition("```python")[2].partition("```")[0], example)
     register(*example["delegate_verify_runners"]())
