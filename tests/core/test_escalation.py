@@ -206,3 +206,12 @@ def test_an_incomplete_record_does_not_say_that_no_work_was_left():
     run = {"final_message": "", "ending": "error"}
     assert verify(run).errors == ["the child ended with an error, and left no work"]
     assert "may have left work" in verify(run | {"complete": False}).errors[0]
+
+
+def test_a_review_that_never_reached_the_child_counts_as_no_attempt(repo):
+    delegation = repo.child(goal="Create a.md.").delegation
+    assert delegation.review("I created a.md.")
+    delegation.take_back()
+    envelope = delegation.finish("I have created a.md.")
+    assert (envelope.next.action, envelope.result.first_report) == ("steer", None)
+    assert delegation.review("I have created a.md.")

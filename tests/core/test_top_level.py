@@ -238,3 +238,14 @@ def test_with_the_judge_on_its_model_drafts(answer, shown):
 @pytest.mark.parametrize("text", ["accept", "add", "draft", "criteria remove 7", "add " + "x" * 9_000], ids=range(5))
 def test_a_slip_in_chat_gets_a_reason(text):
     assert Verifier().chat("chat", text).startswith("delegate-verify: ")
+
+
+def test_the_agent_is_told_the_terms_as_they_stand_and_a_new_conversation_has_none(repo):
+    agent = Agent(repo)
+    agent.verifier.chat("chat", "add more.md exists")
+    assert all(part in agent.delegation.terms() for part in ("done.txt", "more.md"))
+    assert "```" not in agent.delegation.terms()
+    agent.verifier.chat("chat", "off")
+    agent.verifier.end_conversation("chat")
+    assert Verifier().is_enforcing("chat")
+    assert "no criteria" in Verifier().chat("chat", "criteria")

@@ -30,7 +30,7 @@ _EXAMPLES = {"string": "...", "integer": 1, "number": 1, "boolean": True, "null"
 def write_brief(resolved: Resolved, lifted: Collection[str] = (), house_rules: str = "") -> str:
     """`lifted` are the stops that the user has allowed, and `house_rules` is the file of the project's own rules."""
     contract = resolved.contract
-    terms = [f"- {term}" for term in dict.fromkeys(_terms(resolved, lifted))]
+    terms = list_terms(resolved, lifted)
     lines = [*(resolved.under_review.lines() if resolved.under_review else ()), "## Contract", _OPENING, *terms]
     if house_rules:
         lines.append(f"- Read and follow {house_rules}.")
@@ -47,6 +47,10 @@ def write_brief(resolved: Resolved, lifted: Collection[str] = (), house_rules: s
         budget = contract.max_result_tokens
         lines.append(f"Keep the answer within {budget} tokens ({budget * 4} bytes), or it is withheld.")
     return "\n".join(lines)
+
+
+def list_terms(resolved: Resolved, lifted: Collection[str]) -> list[str]:
+    return [f"- {term}" for term in dict.fromkeys(_terms(resolved, lifted))]
 
 
 def _terms(resolved: Resolved, lifted: Collection[str]) -> Iterator[str]:

@@ -123,6 +123,15 @@ class Conversations:
                 self._recent.put(conversation_id, conversation)
             return conversation
 
+    def reset(self, conversation_id: str) -> None:
+        """Failures stay, since a child may report after the reset."""
+        conversation = self.get(conversation_id)
+        blank = Conversation(conversation_id, failures=conversation.failures)
+        if conversation != blank:
+            for name in ("is_off", "rules", "sticky", "lifted", "criteria", *_GOALS):
+                setattr(conversation, name, getattr(blank, name))
+            self.save(conversation)
+
     def save(self, conversation: Conversation) -> None:
         state: dict[str, Any] = {
             "is_off": conversation.is_off,

@@ -247,6 +247,12 @@ class Delegation:
             return request
         return None
 
+    def take_back(self) -> None:
+        """The text that `review` last gave could not reach the child, so it counts as no attempt."""
+        with self._judging:
+            self._repairs = max(self._repairs - 1, 0)
+            self._first_attempt = self._first_attempt if self._repairs else None
+
     def self_check(self, draft: str = "") -> str:
         """What the checks say now, for a child that asks before it finishes. It counts as no attempt."""
         with self._judging, self._containing_faults("self_check"):

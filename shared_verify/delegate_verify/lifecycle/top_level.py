@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.checks.constraints.stops import STOP
+from delegate_verify.contract.brief import list_terms
 from delegate_verify.contract.terms import settle
 from delegate_verify.envelope.escalation import describe_problems
 from delegate_verify.envelope.model import Envelope
@@ -39,6 +40,14 @@ class TopLevelRun(Delegation):
 
     _calls_at_each_progress_note: tuple[int, ...] = ()
     _was_told_to_approve = False
+
+    def terms(self) -> str:
+        """What to tell the agent that it is held to, as of now. Unlike `brief`, it asks for no report block."""
+        with self._containing_faults("terms"):
+            self._follow_the_goal()
+            if self.enforced and (terms := list_terms(self._watch.terms.resolved, self._lineage.user.lifted)):
+                return "\n".join([f"delegate-verify holds this {self._case.kind} to these terms:", *terms])
+        return ""
 
     def gate(self, report: str) -> Gate:
         """Judges a completion. Each refusal counts as a try, and each call leaves the run's row up to date."""

@@ -164,6 +164,10 @@ class Verifier:
             user.goal = goal
             self._registry.conversations.save(user)
 
+    def end_conversation(self, conversation: str) -> None:
+        """Drops all that was set for it, on a host that gives the next conversation the same id."""
+        self._registry.conversations.reset(well_formed(conversation))
+
     def covers(self, scope: Scope) -> bool:
         """Whether the `scope` setting lists it."""
         return scope in self._registry.read_settings()[0].scope
