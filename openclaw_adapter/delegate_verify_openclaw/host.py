@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
-from delegate_verify import hookimpl
+from delegate_verify import InputError, hookimpl
 from delegate_verify.hosts.api import Confirm, Diagnosis, Host
 
 if TYPE_CHECKING:
-    from delegate_verify import Run
+    from delegate_verify import Question, Run
 
 
 class OpenClaw(Host):
@@ -51,6 +52,22 @@ class OpenClaw(Host):
         from delegate_verify_openclaw.commands.places import Places
 
         return past_runs(Places.current().state)
+
+    def settings(self) -> Mapping[str, Any] | None:
+        from delegate_verify_openclaw.commands.config import Config
+        from delegate_verify_openclaw.commands.places import Places
+
+        # `diagnose` reports a config that cannot be read.
+        with suppress(InputError):
+            block = Config.load(Places.current().config).settings()
+            return block if isinstance(block, dict) else None
+        return None
+
+    def ask(self, question: Question) -> str:
+        from delegate_verify_openclaw.commands.ask import ask
+        from delegate_verify_openclaw.commands.places import Places
+
+        return ask(Places.current(), question)
 
 
 @hookimpl
