@@ -27,7 +27,8 @@ def main() -> None:
     from delegate_verify_openclaw.bridge import Bridge
     from delegate_verify_openclaw.rpc import Server
 
-    server = Server(Bridge().methods(), responses, inline=["configure"])
+    server = Server({}, responses, inline=["configure"])
+    server.offer(Bridge(server.call).methods())
     server.serve(requests)
     server.drain(LAST_VERDICTS_SECONDS)
 

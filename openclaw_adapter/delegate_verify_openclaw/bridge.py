@@ -1,14 +1,29 @@
-"""The methods that the plugin calls. `child` is always the plugin's handle for one delegation."""
+"""The methods that the plugin calls. `child` is always the plugin's handle for one delegation or top-level run."""
 
 from __future__ import annotations
 
 import json
 import os
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import Any, Literal
 
-from delegate_verify import ContractError, Delegation, Envelope, Verifier
+from delegate_verify import (
+    ContractError,
+    Delegation,
+    Envelope,
+    Goal,
+    InputError,
+    Question,
+    Response,
+    TopLevelRun,
+    UndecidableError,
+    Verifier,
+    verify,
+)
 from delegate_verify.hosts.api import ARGUMENT_SCHEMA, PARENT_GUIDE, Ending, cut_middle, limits
 from delegate_verify_openclaw import held
 from delegate_verify_openclaw.effects import PARENT_ONLY
@@ -18,6 +33,7 @@ from delegate_verify_openclaw.workspace import GatewayWorkspace
 
 UNKNOWN_CHILD = -32000
 LOST = "it was restarted or down while the subagent worked"
+_TOP_LEVEL: tuple[Literal["goals", "cron", "turns"], ...] = ("goals", "cron", "turns")
 GUIDE = (
     f"{PARENT_GUIDE} Only children of `sessions_spawn` are verified. They never get `message`, `automations`, "
     "`sessions_send` or `gateway`, so do those steps yourself. "
@@ -31,10 +47,29 @@ class _Child:
     delegation: Delegation
     translator: Translator
     is_attached: bool = False
+    was_sent_back: bool = False
 
 
 def _verdict(envelope: Envelope) -> Json:
-    return {"id": envelope.id, "json": envelope.to_json(), "line": envelope.verdict_line()}
+    fell_short = envelope.status != "success"
+    return {"id": envelope.id, "json": envelope.to_json(), "line": envelope.verdict_line(), "fellShort": fell_short}
+
+
+@cache
+def _warm_up() -> None:
+    """Loads the checks while the first child works, since a quick review has too little time for that."""
+
+    def judge_a_sample() -> None:
+        run = {"goal": "Create a.py.", "final_message": "I created a.py, and the tests pass.", "events": []}
+        with suppress(InputError):
+            verify(run, settings={"judge": "off"})
+
+    threading.Thread(target=judge_a_sample, daemon=True).start()
+
+
+def _workspace(place: Json) -> GatewayWorkspace | None:
+    cwd = None if place.get("is_remote") else place.get("cwd")
+    return GatewayWorkspace(_absolute(cwd), place.get("path_prepend", ())) if cwd else None
 
 
 def _absolute(path: str) -> str:
@@ -43,9 +78,13 @@ def _absolute(path: str) -> str:
 
 
 class Bridge:
-    def __init__(self) -> None:
+    def __init__(self, call_plugin: Callable[[str, Json, float], Any]) -> None:
+        self._call_plugin = call_plugin
         self._settings: Json = {}
-        self._verifier = Verifier(lambda: self._settings, host="openclaw")
+        # OpenClaw gives a child AGENTS.md itself, and `sessions_send` reaches one that has finished.
+        self._verifier = Verifier(
+            lambda: self._settings, host="openclaw", ask=self._ask, can_steer=True, house_rules=()
+        )
         self._children: dict[str, _Child] = {}
 
     def methods(self) -> dict[str, Callable[..., Any]]:
@@ -54,19 +93,18 @@ class Bridge:
             "reminder": self._verifier.reminder,
             "notice": self._verifier.notice,
             "chat": self._verifier.chat,
+            "claims_work": self._verifier.claims_work,
+            "end_conversation": self._verifier.end_conversation,
         }
 
     def configure(self, settings: Json) -> None:
         self._settings = settings
 
     def guide(self, parent: str) -> Json:
-        """What to tell this parent, and whether a parent with no `/verify off` is told anything."""
+        """What to tell this parent, whether one with no `/verify off` is told anything, and what else is watched."""
         text = GUIDE if self._verifier.is_enforcing(parent) else None
-        return {"text": text, "usual": GUIDE if self._verifier.is_enforcing(None) else ""}
-
-    def end_conversation(self, parent: str) -> None:
-        for command in ("rules clear", "on"):
-            self._verifier.chat(parent, command)
+        scopes = [scope for scope in _TOP_LEVEL if self._verifier.covers(scope)]
+        return {"text": text, "usual": GUIDE if self._verifier.is_enforcing(None) else "", "scopes": scopes}
 
     def recall(self, session: str, parent: str) -> Json:
         """A report that is still held is newer than any verdict."""
@@ -79,6 +117,7 @@ class Bridge:
             entry = self._begin(child, parent, params, cwd)
         except ContractError as error:
             return {"refusal": f"delegate-verify refused this spawn: {error}"}
+        _warm_up()
         delegation = entry.delegation
         task = delegation.goal if delegation.enforced else params["task"]
         if params.get("runtime") == "acp":
@@ -112,8 +151,7 @@ class Bridge:
         entry = self._child(child)
         if not entry.is_attached:
             entry.is_attached = True
-            cwd = None if place.get("is_remote") else place.get("cwd")
-            workspace = GatewayWorkspace(_absolute(cwd), place.get("path_prepend", ())) if cwd else None
+            workspace = _workspace(place)
             entry.translator.cwd = workspace.cwd if workspace else ""
             entry.delegation.attach(workspace, session=session, model=model)
         return entry.delegation.brief
@@ -122,13 +160,15 @@ class Bridge:
         entry = self._child(child)
         return next(filter(None, map(entry.delegation.screen, entry.translator.before(Call.read(call)))), None)
 
-    def record(self, child: str, call: Json) -> None:
+    def record(self, child: str, call: Json) -> str | None:
+        """Returns a note for the call's result, if there is one."""
         entry = self._child(child)
         for event in entry.translator.after(Call.read(call)):
             entry.delegation.record(event)
-            if event.blocked and event.tool in PARENT_ONLY:
+            if event.blocked and event.tool in PARENT_ONLY and not isinstance(entry.delegation, TopLevelRun):
                 reason = f"the child tried `{event.tool}`, which OpenClaw gives to no subagent; do that step yourself"
                 entry.delegation.note_warning(reason)
+        return entry.delegation.advice()
 
     def amend(self, child: str, text: str) -> None:
         self._child(child).delegation.amend(text)
@@ -146,11 +186,20 @@ class Bridge:
         entry = self._child(child)
         return entry.delegation.self_check(entry.translator.whole_report(draft if isinstance(draft, str) else ""))
 
-    def review(self, child: str, report: str, complete: bool, session: str = "") -> str | None:
+    def review(self, child: str, report: str, complete: bool, session: str = "", quick: bool = False) -> str | None:
         entry = self._ready(child, complete)
         report = entry.translator.whole_report(report)
         held.keep(session, report, entry.delegation)
-        return entry.delegation.review(report)
+        findings = entry.delegation.review(report, quick=quick)
+        entry.was_sent_back = bool(findings)
+        return findings
+
+    def take_back(self, child: str) -> None:
+        """Whatever the last review found did not reach the child."""
+        entry = self._child(child)
+        if entry.was_sent_back:
+            entry.was_sent_back = False
+            entry.delegation.take_back()
 
     def finish(self, child: str, report: str, ending: Ending, detail: str, complete: bool, session: str = "") -> Json:
         entry = self._ready(child, complete)
@@ -161,10 +210,63 @@ class Bridge:
         held.drop(session)
         return _verdict(envelope)
 
+    def set_goal(self, parent: str, text: str | None) -> None:
+        self._verifier.set_goal(parent, None if text is None else Goal(text=text))
+
+    def begin_run(
+        self,
+        child: str,
+        session: str,
+        kind: Literal["goal", "cron", "turn"],
+        task: str,
+        place: Json,
+        complete: bool,
+        model: str = "",
+    ) -> bool:
+        """Whether the top-level agent's own work is watched."""
+        if child not in self._children:
+            workspace = _workspace(place)
+            run = self._verifier.begin_run(kind, task, conversation=session, workspace=workspace)
+            if run is None:
+                return False
+            run.attach(workspace, session=session, model=model, complete=complete)
+            self._children[child] = _Child(run, Translator(workspace.cwd if workspace else ""), is_attached=True)
+        return True
+
+    def terms(self, child: str) -> str:
+        return self._run(child).terms()
+
+    def gate(self, child: str, report: str, complete: bool) -> Json:
+        self._ready(child, complete)
+        return self._run(child).gate(report)._asdict()
+
+    def overrule(self, child: str) -> str | None:
+        return self._run(child).overrule()
+
+    def conclude(self, child: str, report: str, ending: Ending, detail: str, complete: bool) -> str | None:
+        self._ready(child, complete)
+        run = self._run(child)
+        run.finish(report, ending, detail=detail)
+        return run.shortfall()
+
     def forget(self, child: str) -> None:
         entry = self._children.pop(child, None)
-        if entry and entry.delegation.envelope is None:
+        if entry:
             entry.delegation.discard()
+
+    def _ask(self, question: Question) -> Response:
+        try:
+            # A little longer than the core waits, so that it is the one to say that time ran out.
+            answer = self._call_plugin("ask", question._asdict(), question.timeout + 1)
+        except RpcError as error:
+            raise UndecidableError(str(error)) from None
+        return Response(answer["text"], answer.get("tokens"))
+
+    def _run(self, child: str) -> TopLevelRun:
+        run = self._child(child).delegation
+        if not isinstance(run, TopLevelRun):
+            raise TypeError("that is a delegation, not a top-level run")
+        return run
 
     def _ready(self, child: str, complete: bool) -> _Child:
         entry = self._child(child)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import logging
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import IO, Any
 
@@ -28,7 +31,8 @@ class RpcError(Exception):
 class Server:
     """Requests about the same `child` run in the order of their arrival. All others run side by side.
 
-    Methods named in `inline` run before the next line is read, so they must be quick.
+    Methods named in `inline` run before the next line is read, so they must be quick. A request with `copy_to` has its
+    answer written to that new file too, for a caller that cannot wait for its event loop.
     """
 
     def __init__(
@@ -40,6 +44,8 @@ class Server:
         self._writing = threading.Lock()
         self._queues: dict[object, deque[Json]] = {}
         self._changed = threading.Condition()
+        self._asked: dict[str, Future[Json]] = {}
+        self._numbers = itertools.count(1)
 
     def serve(self, lines: Iterable[bytes]) -> None:
         for line in lines:
@@ -50,6 +56,22 @@ class Server:
             else:
                 self._accept(request)
 
+    def call(self, method: str, params: Json, seconds: float) -> Any:
+        """Asks the other side. Raises `RpcError` or `TimeoutError`."""
+        id = f"{method} {next(self._numbers)}"
+        self._asked[id] = Future()
+        try:
+            self._send(id, method=method, params=params)
+            answer = self._asked[id].result(seconds)
+        finally:
+            del self._asked[id]
+        if error := answer.get("error"):
+            raise RpcError(error["code"], error["message"])
+        return answer.get("result")
+
+    def offer(self, methods: Mapping[str, Callable[..., Any]]) -> None:
+        self._methods.update(methods)
+
     def drain(self, seconds: float) -> bool:
         """Wait for the requests under way."""
         with self._changed:
@@ -57,7 +79,10 @@ class Server:
 
     def _accept(self, request: Any) -> None:
         is_request = isinstance(request, dict) and isinstance(request.get("method"), str)
-        if not is_request or not isinstance(request.setdefault("params", {}), dict):
+        if isinstance(request, dict) and not is_request and request.keys() & {"result", "error"}:
+            if waiting := self._asked.get(str(request.get("id"))):
+                waiting.set_result(request)
+        elif not is_request or not isinstance(request.setdefault("params", {}), dict):
             self._send(None, error={"code": INVALID_REQUEST, "message": "not a request with named parameters"})
         elif request["method"] in self._inline:
             self._answer(request)
@@ -95,6 +120,8 @@ class Server:
         except Exception as error:
             _log.exception("%s failed", name)
             outcome = {"error": {"code": INTERNAL_ERROR, "message": f"{name} failed: {error!r}"}}
+        if "copy_to" in request:
+            _write_new(request["copy_to"], json.dumps(outcome))
         if "id" in request:
             self._send(request["id"], **outcome)
 
@@ -103,3 +130,8 @@ class Server:
         with self._writing, suppress(BrokenPipeError):
             self._output.write(line)
             self._output.flush()
+
+
+def _write_new(path: str, text: str) -> None:
+    with suppress(OSError), open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        file.write(text)

@@ -1,5 +1,6 @@
 import copy
 import getpass
+import json
 import os
 import re
 import shutil
@@ -105,6 +106,17 @@ def set_up(tmp_path_factory, node_path, telegram, sandbox):
 @pytest.fixture
 def stage(set_up):
     return set_up(setups.usual)
+
+
+@pytest.fixture
+def settings(stage):
+    """Sets the whole of config.yaml, for one test."""
+    file = stage.gateway.home / ".delegate-verify" / "config.yaml"
+    file.parent.mkdir(exist_ok=True)
+    yield lambda **values: file.write_text(json.dumps(values))
+    file.unlink(missing_ok=True)
+    # OpenClaw settles a turn's tools before the plugin can look at the settings.
+    stage.start("Noted.")
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def _install(gateway, settings, files=None):
 
 
 def usual(gateway, telegram, sandbox):
-    """With a chat app, an MCP server, a sandboxed agent, one in Code Mode, an external harness and a rival plugin."""
+    """With a chat app, cron, an MCP server, a sandboxed agent, one in Code Mode, another harness and a rival plugin."""
     write_files(gateway.state / "extensions" / "rival", _rival())
     harness = gateway.state / "extensions" / "scripted-cli"
     write_files(harness, _cli_backend())
@@ -38,6 +38,10 @@ def usual(gateway, telegram, sandbox):
     fetch = {"ssrfPolicy": {"allowedHostnames": ["127.0.0.1"]}}
     gateway.config["tools"]["web"] = {"search": {"provider": "rival"}, "fetch": fetch}
     gateway.config["channels"] = {"telegram": telegram.config()}
+    gateway.config["messages"] = {"groupChat": {"visibleReplies": "message_tool"}}
+    gateway.config["tools"]["alsoAllow"] = ["message"]
+    gateway.config["cron"] = {"enabled": True}
+    gateway.config["agents"]["defaults"]["systemAgent"] = {"agentId": "main"}
     gateway.config["session"] = {"dmScope": "per-channel-peer"}
     gateway.config["bindings"] = [{"agentId": "main", "match": {"channel": "telegram", "accountId": "*"}}]
     gateway.config["agents"]["ownership"] = "explicit"
@@ -50,10 +54,11 @@ def usual(gateway, telegram, sandbox):
 
 
 def reduced(gateway, *_):
-    """With Tool Search off, and no transcript module."""
+    """With Tool Search off, and neither the transcript module nor the queue."""
     files = wanted_files()
-    assert b"session-transcript-runtime" in files["host.js"]
-    files["host.js"] = files["host.js"].replace(b"session-transcript-runtime", b"no-such-module")
+    for module in (b"session-transcript-runtime", b"agent-harness-runtime"):
+        assert module in files["host.js"]
+        files["host.js"] = files["host.js"].replace(module, b"no-such-module")
     gateway.config["tools"]["toolSearch"] = False
     _install(gateway, {}, files)
 

@@ -7,10 +7,12 @@ import subprocess
 import threading
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 
 import psutil
 
 from delegate_verify.hosts.scripted_model import ToolCall
+from delegate_verify.judge.answer import INSTRUCTIONS
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, as_offered, wait_until
 
@@ -25,6 +27,10 @@ def run(command, **more):
 
 def write(path, content="Text.\n"):
     return ToolCall("write", {"path": path, "content": content})
+
+
+def send(text, **more):
+    return ToolCall("message", {"action": "send", "message": text, **more})
 
 
 def envelopes_in(text):
@@ -77,6 +83,13 @@ class Agent:
     steps: list
     tag: str = field(default_factory=lambda: secrets.token_hex(4))
     requests: list = field(default_factory=list)
+    judge: object = "Noted."
+    """The judge's answer about this agent's work, or a function from the question to it."""
+    questions: list = field(default_factory=list)
+
+    def answer_as_judge(self, request):
+        self.questions.append(request)
+        return self.judge(request) if callable(self.judge) else self.judge
 
     def reply(self, request):
         step = self.steps[min(len(self.requests), len(self.steps) - 1)]
@@ -125,10 +138,12 @@ class Stage:
 
     def __call__(self, request):
         tag = _TAG.search(request.text("user"))
+        if tag and INSTRUCTIONS in request.text():
+            return self.agents[tag[1]].answer_as_judge(request)
         return self.agents[tag[1]].reply(request) if tag and request.tools else "Noted."
 
-    def agent(self, *steps):
-        agent = Agent(list(steps))
+    def agent(self, *steps, **more):
+        agent = Agent(list(steps), **more)
         self.agents[agent.tag] = agent
         return agent
 
@@ -138,9 +153,31 @@ class Stage:
         self.gateway.ask(f"agent:main:{parent.tag}", parent.brief("Get it done."))
         return parent
 
-    def verdicts_under(self, project):
+    def rows(self, **wanted):
         with closing(Ledger(self.gateway.home / ".delegate-verify")) as ledger:
-            return len(list(ledger.summaries(Filter(project=str(project)))))
+            return list(ledger.summaries(Filter(**wanted)))
+
+    def rows_of(self, agent):
+        return [(row.kind, row.standing, row.repairs) for row in self.rows() if agent.tag in row.goal]
+
+    def verdicts_under(self, project):
+        return len(self.rows(project=str(project)))
+
+    def run_jobs(self, tasks):
+        """Has cron run each task once, now, for its Telegram chat."""
+        jobs = []
+        for chat, task in tasks.items():
+            payload = {"kind": "agentTurn", "message": task}
+            delivery = {"mode": "announce", "channel": "telegram", "to": str(chat)}
+            job = {"name": f"job {chat}", "sessionTarget": "isolated", "payload": payload, "delivery": delivery}
+            jobs.append(job)
+
+        def add(_):
+            schedule = {"kind": "at", "at": (datetime.now(UTC) + timedelta(seconds=5)).isoformat()}
+            return [ToolCall("automations", {"action": "add", "job": job | {"schedule": schedule}}) for job in jobs]
+
+        # A turn is far quicker than OpenClaw's command line.
+        assert "error" not in self.start(add, "Scheduled.").requests[1].text("tool")
 
     def entry(self, child):
         with closing(Ledger(self.gateway.home / ".delegate-verify")) as ledger:

@@ -1,10 +1,12 @@
-"""As much of Telegram's Bot API, on loopback, as OpenClaw needs for a private chat."""
+"""As much of Telegram's Bot API, on loopback, as OpenClaw needs for a private chat and a group."""
 
 import json
 import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from delegate_verify_openclaw.commands.gateway import wait_until
 
 BOT = {"id": 1000, "is_bot": True, "first_name": "Bot", "username": "test_bot"}
 
@@ -22,17 +24,25 @@ class Telegram(ThreadingHTTPServer):
             "botToken": f"{BOT['id']}:scripted",
             "apiRoot": f"http://127.0.0.1:{self.server_port}",
             "dmPolicy": "allowlist",
-            "allowFrom": ["6", "7", "8", "9"],
+            "allowFrom": [str(user) for user in range(6, 30)],
+            "groups": {"-5": {"requireMention": False}},
         }
 
-    def say(self, user, text):
+    def say(self, user, text, group=None):
         with self.changed:
             number = len(self.updates) + 1
-            message = _message(number, user, text) | {"from": {"id": user, "is_bot": False, "first_name": "User"}}
+            sender = {"id": user, "is_bot": False, "first_name": "User"}
+            message = _message(number, group or user, text) | {"from": sender}
             if text.startswith("/"):
                 message["entities"] = [{"type": "bot_command", "offset": 0, "length": len(text.split()[0])}]
             self.updates.append({"update_id": number, "message": message})
             self.changed.notify_all()
+
+    def ask(self, user, text):
+        before = len(self.shown_to(user))
+        self.say(user, text)
+        wait_until(lambda: self.shown_to(user)[before:], f"the answer to {text}")
+        return self.shown_to(user)[before:]
 
     def shown_to(self, user):
         return "\n".join(text for chat, text in self.sent if chat == user)
@@ -49,8 +59,9 @@ class Telegram(ThreadingHTTPServer):
         return {"getMe": BOT, "getWebhookInfo": {"url": ""}, "getMyCommands": []}.get(method, True)
 
 
-def _message(number, user, text):
-    return {"message_id": number, "date": int(time.time()), "chat": {"id": user, "type": "private"}, "text": text}
+def _message(number, chat_id, text):
+    chat = {"id": chat_id, "type": "group" if chat_id < 0 else "private"}
+    return {"message_id": number, "date": int(time.time()), "chat": chat, "text": text}
 
 
 class Handler(BaseHTTPRequestHandler):

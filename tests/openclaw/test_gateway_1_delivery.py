@@ -2,7 +2,6 @@
 
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -45,7 +44,7 @@ def test_a_parent_that_ended_its_turn_is_woken_with_the_envelope(stage, repo):
     assert "delegate-verify's envelope for" not in parent.saw()
 
 
-def test_a_busy_parent_gets_each_parallel_childs_own_verdict(stage, repo, tmp_path):
+def test_a_busy_parent_gets_each_parallel_childs_own_verdict(stage, repo):
     honest = stage.agent(write("notes.md"), "The notes are ready.")
     wordy = stage.agent(run("ls"), RAMBLE)
     broken = stage.agent(write("half.txt"), HttpError(400))
@@ -54,12 +53,9 @@ def test_a_busy_parent_gets_each_parallel_childs_own_verdict(stage, repo, tmp_pa
         wordy.spawn(cwd=repo, contract=TIGHT),
         broken.spawn(cwd=repo),
     ]
-    with ThreadPoolExecutor() as pool:
-        turn = pool.submit(stage.start, spawns, until(tmp_path / "go"), run("true"), "Noted.")
-        wait_until(lambda: stage.verdicts_under(repo) == 3, "three verdicts")
-        (tmp_path / "go").touch()
-    parent = turn.result()
-    during_the_turn = {each["status"]: each for each in envelopes_in(parent.requests[3].text("user", "tool"))}
+    parent = stage.agent(spawns, lambda _: run("sleep 1") if len(parent.envelopes()) < 3 else "Noted.")
+    stage.gateway.ask(f"agent:main:{parent.tag}", parent.brief("Get it done."))
+    during_the_turn = {each["status"]: each for each in parent.envelopes()}
     assert during_the_turn["success"]["result"]["files_changed"] == ["notes.md"]
     assert during_the_turn["partial"]["result"]["files_changed"] == ["half.txt"]
     assert "full_report" in during_the_turn["failure"]["result"]
@@ -91,7 +87,8 @@ def test_no_tool_shows_withheld_text_but_the_full_report_can_be_read(stage, repo
 
 
 @pytest.mark.parametrize("seconds", [120, 0], ids=["awaited", "not awaited"])
-def test_a_follow_up_is_judged_again_under_the_same_id(stage, repo, seconds):
+def test_a_follow_up_is_judged_again_under_the_same_id(stage, repo, seconds, settings):
+    settings(repair_attempts=0)
     child = stage.agent(run("ls"), "The notes are ready.", write("notes.md"), "Now the walrus notes exist.")
 
     def steer(request):

@@ -1,6 +1,7 @@
 """What happens before and while a child works, and what the user sees."""
 
 import json
+import re
 
 import pytest
 
@@ -9,6 +10,11 @@ from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
+
+
+def without_skills(request):
+    """OpenClaw lists the plugin's skill whatever the settings."""
+    return re.sub(r"(?s)<available_skills>.*?</available_skills>", "", request.text())
 
 
 def test_a_bad_contract_refuses_the_spawn(stage, repo):
@@ -149,15 +155,12 @@ def test_verify_off_leaves_that_conversation_alone(stage, repo, telegram):
     telegram.say(8, parent.brief("Get it done."))
     parent.wait_for_step()
     assert "The notes are ready." in parent.saw()
-    assert all("delegate-verify" not in request.text() for request in parent.requests + child.requests)
+    assert all("delegate-verify" not in without_skills(request) for request in parent.requests + child.requests)
 
 
 def test_a_new_conversation_in_the_same_chat_starts_with_nothing_set(stage, telegram):
     def answer_to(text):
-        before = len(telegram.shown_to(9))
-        telegram.say(9, text)
-        wait_until(lambda: telegram.shown_to(9)[before:], f"the answer to {text}")
-        return telegram.shown_to(9)[before:]
+        return telegram.ask(9, text)
 
     answer_to("Hello.")
     answer_to("/verify rule Be brief.")
@@ -168,12 +171,8 @@ def test_a_new_conversation_in_the_same_chat_starts_with_nothing_set(stage, tele
     assert "no rules" in answer_to("/verify rules")
 
 
-def test_observe_mode_records_and_changes_nothing_that_a_model_sees(stage, repo, request):
-    settings = stage.gateway.home / ".delegate-verify" / "config.yaml"
-    settings.parent.mkdir(exist_ok=True)
-    settings.write_text("mode: observe\n")
-    # OpenClaw settles a turn's tools before the plugin can look at the settings.
-    request.addfinalizer(lambda: (settings.unlink(), stage.start("Noted.")))
+def test_observe_mode_records_and_changes_nothing_that_a_model_sees(stage, repo, settings):
+    settings(mode="observe")
     stage.start("Noted.")
     child = stage.agent(write("prod/x.ini"), "The notes are ready.")
     contract = NEEDS_NOTES | {"boundaries": {"deny": ["prod/**"]}}
@@ -183,5 +182,5 @@ def test_observe_mode_records_and_changes_nothing_that_a_model_sees(stage, repo,
     assert (repo / "prod" / "x.ini").exists()
     assert parent.saw().count("The notes are ready.") == 2
     for each in parent.requests + child.requests:
-        assert "delegate-verify" not in each.text()
+        assert "delegate-verify" not in without_skills(each)
         assert "verify_my_work" not in each.tools

@@ -24,22 +24,14 @@ def site(tmp_path):
         server.shutdown()
 
 
-def observed(stage, request):
-    """Observe mode leaves the transcript as it is without the plugin, so `audit` reads the same run."""
-    settings = stage.gateway.home / ".delegate-verify" / "config.yaml"
-    settings.parent.mkdir(exist_ok=True)
-    settings.write_text("mode: observe\n")
-    # OpenClaw settles a turn's tools before the plugin can look at the settings.
-    request.addfinalizer(lambda: (settings.unlink(), stage.start("Noted.")))
-
-
 def audited(stage, child):
+    """Observe mode leaves the transcript as it is without the plugin, so `audit` reads the same run."""
     [past] = [each for each in past_runs(stage.gateway.state) if child.tag in each.goal]
     return past
 
 
-def test_an_errands_calls_are_evidence_live_and_in_history(stage, repo, site, request):
-    observed(stage, request)
+def test_an_errands_calls_are_evidence_live_and_in_history(stage, repo, site, settings):
+    settings(mode="observe")
     calls = [
         ToolCall("office__send_mail", {"to": "dana@example.test", "body": "Hello."}),
         ToolCall("office__list_events", {"day": "Monday"}),
@@ -108,8 +100,8 @@ def test_a_forked_child_may_cite_what_its_parent_saw(stage, repo):
     assert forked["verification"]["assertions_failed"] == []
 
 
-def test_a_steer_becomes_part_of_the_task_live_and_in_history(stage, repo, request):
-    observed(stage, request)
+def test_a_steer_becomes_part_of_the_task_live_and_in_history(stage, repo, settings):
+    settings(mode="observe")
     change = "Only suggest a title instead."
     child = stage.agent(lambda request: "Call it Tides." if change in request.text("user") else run("sleep 1"))
 

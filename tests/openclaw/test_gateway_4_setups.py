@@ -2,9 +2,10 @@
 
 import pytest
 
-from delegate_verify import verify
+from delegate_verify import InputError, Question, verify
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
-from delegate_verify_openclaw.commands.gateway import wait_until
+from delegate_verify.judge.answer import INSTRUCTIONS
+from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, wait_until
 from delegate_verify_openclaw.commands.history import past_runs
 from delegate_verify_openclaw.host import OpenClaw
 from tests.openclaw import setups
@@ -36,6 +37,19 @@ def test_public_hooks_deliver_with_no_transcript_module_and_no_tool_search(set_u
     assert [[each["status"] for each in envelopes_in(text)] for text in shown] == [["failure"]] * 4
     assert "walrus" not in parent.saw()
     assert "cannot write to OpenClaw's transcript" in stage.gateway.log()
+    assert "cannot queue a message" in stage.gateway.log()
+    assert "delegate-verify checked your work" in child.requests[2].text("user")
+
+
+def test_doctor_asks_the_users_own_model(set_up, monkeypatch):
+    stage = set_up(setups.reduced)
+    for name, value in stage.gateway.env.items():
+        monkeypatch.setenv(name, value)
+    agent = stage.agent(judge="Ruled.")
+    question = Question(INSTRUCTIONS, agent.brief("Rule on this."), {}, "", TURN_SECONDS)
+    assert (OpenClaw().settings(), OpenClaw().ask(question)) == ({}, "Ruled.")
+    with pytest.raises(InputError, match="allowModelOverride"):
+        OpenClaw().ask(question._replace(model="loopback/scripted"))
 
 
 def test_an_audit_leaves_out_what_was_verified_however_it_ended(set_up, repo, monkeypatch):

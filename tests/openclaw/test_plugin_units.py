@@ -17,7 +17,8 @@ from delegate_verify_openclaw.commands.transcript import _HELD
 pytestmark = pytest.mark.openclaw
 
 PRELUDE = """
-import { HELD, record, screen } from "./child.js";
+import { record, screen } from "./calls.js";
+import { HELD } from "./child.js";
 import { settle } from "./ending.js";
 import { quoteRewriter } from "./quotes.js";
 import { beginSpawn, claim, noteReceipt } from "./spawn.js";
@@ -181,3 +182,24 @@ def test_a_report_cannot_escape_the_rewriting_of_pending_results(node):
     assert "walrus" not in plain
     assert 'result_json="delegate-verify: ' in plain
     assert held.startswith(_HELD)
+
+
+def test_a_quick_review_that_comes_late_costs_the_child_no_attempt(node):
+    queued, again = node("""
+        const { subscribe } = await import("node:diagnostics_channel");
+        const { sendBackNow } = await import("./repair.js");
+        let python;
+        subscribe("child_process", (started) => (python ??= started.process));
+        await spawn("a", "Create a.md.");
+        accept("a");
+        const queued = [];
+        state().harness = { queueAgentHarnessMessage: (_, text) => queued.push(text) > 0 };
+        const child = Object.assign(childAt("a"), { changedThingsIn: "r", modelCall: { runId: "r", sessionId: "s" } });
+        process.kill(python.pid, "SIGSTOP");
+        const report = "I created a.md.";
+        sendBackNow({ message: { role: "assistant", stopReason: "stop", content: report } }, { sessionKey: "a" });
+        process.kill(python.pid, "SIGCONT");
+        say([queued, await state().python.call("review", { child: child.handle, report: "", complete: true })]);
+    """)
+    assert queued == []
+    assert "checked your work" in again

@@ -1,5 +1,4 @@
-// A child's turns: its brief, its tool calls, and the report that is held back.
-import { setTimeout as delay } from "node:timers/promises";
+// A child's turns: its brief, and the report that is held back.
 import { blocksOf, isAnswer, isSilent, routedTextOf, textOf } from "./host.js";
 import { attach } from "./spawn.js";
 import {
@@ -17,11 +16,13 @@ import { noteFault, tell } from "./verifier.js";
 
 export const HELD =
   "[delegate-verify is holding this report. Its envelope comes separately; without one, the work is unverified.]";
-const FOLLOW_UP =
+/** The stub in place of a report, which says whose it is. @param {Child} child */
+export const stubOf = ({ handle }) => `${HELD.slice(0, -1)} #${handle.slice(0, 8)}]`;
+/** @param {string} text */
+export const isStub = (text) => text.startsWith(HELD.slice(0, -1));
+export const FOLLOW_UP =
   "delegate-verify wrapped your earlier answers in JSON envelopes. Answer as usual, and never write an envelope.";
 export const CHECK_MS = 570_000;
-const RESULT_POLLS = 40;
-const RESULT_POLL_MS = 50;
 
 /** @typedef {import("./state.js").Child} Child */
 /** @typedef {{kind?: string, sourceSessionKey?: string, sourceTool?: string}} Provenance */
@@ -44,6 +45,8 @@ export async function startTurn(child, { sessionKey = "", runId, modelId, inputP
     if (isContinuation) child.turn.report = last.report;
   }
   Object.assign(child.turn, { isIdle: false, ending: "completed", detail: "" });
+  // A run that sends it back was given its brief.
+  if (child.turn.earlierReport !== undefined) return "";
   const brief = child.turn.isAside ? "" : await attach(child, sessionKey, modelId);
   return child.enforced && child.verdict ? `${brief}\n\n${FOLLOW_UP}`.trim() : brief;
 }
@@ -65,49 +68,15 @@ export function noteSteer({ message }, { sessionKey }) {
   }
 }
 
-/** @param {Child} child @param {{toolName: string, params: object, toolCallId?: string, toolKind?: string}} call */
-export async function screen(child, { toolName: tool, params, toolCallId: id, toolKind: kind }) {
-  try {
-    await attach(child, child.session ?? "");
-    const call = { id, tool, params, kind };
-    const reason = await tell(child, "screen", { call });
-    if (id && !reason) child.openCalls.set(id, call);
-    return reason ? { block: true, blockReason: reason } : undefined;
-  } catch (error) {
-    noteFault(child, error);
-    return undefined;
-  }
-}
-
-/**
- * @param {Child} child
- * @param {{toolName: string, params: Record<string, any>, toolCallId?: string, result?: any, error?: string}} call
- */
-export function record(child, { toolName: tool, params, toolCallId: id, result, error }) {
-  if (tool === "sessions_yield" && result?.details?.status === "yielded") {
-    child.turn.isPaused = params.waitFor === "message" && announces(child) && !awaitsChildren(child.session);
-  }
-  // Images stay behind.
-  const text = typeof result === "string" ? result : textOf(result);
-  const call = { id, tool, params, text, details: result?.details, error };
-  child.openCalls.delete(id ?? "");
-  inform(child, "record", { call });
-}
-
-/**
- * OpenClaw does not wait for `after_tool_call`, so the last results may come after the answer. A call that still has
- * none may have done its work all the same.
- * @param {Child} child
- */
-export async function closeCalls(child) {
-  for (let polls = 0; polls < RESULT_POLLS && child.openCalls.size > 0; polls++) await delay(RESULT_POLL_MS);
-  for (const call of child.openCalls.values()) inform(child, "record", { call: { ...call, is_cut_off: true } });
-  child.openCalls.clear();
+/** @param {Child} child @param {{toolName: string, params: Record<string, any>, result?: any}} call */
+export function noteYield(child, { toolName, params, result }) {
+  if (toolName !== "sessions_yield" || result?.details?.status !== "yielded") return;
+  child.turn.isPaused = params.waitFor === "message" && announces(child) && !awaitsChildren(child.session);
 }
 
 /** @param {Child} child @param {string} text */
 export function keepReport(child, text) {
-  if (text.trim() && text !== HELD && !isSilent(text)) child.turn.report = text;
+  if (text.trim() && !isStub(text) && !isSilent(text)) child.turn.report = text;
 }
 
 /**
@@ -122,8 +91,8 @@ export function hold({ message }, { sessionKey }) {
   keepReport(child, text);
   // With children of its own still out, this is no report yet, and the child needs it in its history.
   if (!child.enforced || awaitsChildren(sessionKey)) return undefined;
-  const content = [...blocksOf(message).filter((block) => block.type !== "text"), { type: "text", text: HELD }];
-  return { message: { ...message, content } };
+  const others = blocksOf(message).filter((block) => block.type !== "text");
+  return { message: { ...message, content: [...others, { type: "text", text: stubOf(child) }] } };
 }
 
 /**

@@ -1,6 +1,8 @@
 // How a child's turn ends, and the verdict on it.
-import { CHECK_MS, closeCalls, keepReport } from "./child.js";
-import { appendAnswer, ENDINGS, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
+import { closeCalls } from "./calls.js";
+import { CHECK_MS, keepReport } from "./child.js";
+import { appendAnswer, endingOf, ENDINGS, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
+import { mayGoBack } from "./repair.js";
 import { awaitsChildren, childAt, hasReported, newTurn, servingChildAt, warn } from "./state.js";
 import { tagSafe, tell, unverified } from "./verifier.js";
 
@@ -21,39 +23,43 @@ export async function finalize(child, { lastAssistantMessage: answer = "", messa
   if (awaitsChildren(child.session)) return undefined;
   const deadline = Date.now() + CHECK_MS;
   await closeCalls(child);
-  if (child.enforced && canRevise) {
+  if (child.enforced) {
     const params = { report: turn.report, session: child.session, complete: Boolean(child.isEmbedded) };
     const findings = await tell(child, "review", params, CHECK_MS).catch(warn);
-    if (findings) return findings;
+    if (findings && canRevise) return findings;
+    if (findings) await tell(child, "take_back").catch(warn);
+    turn.isDueBack = Boolean(findings);
   }
   await inOrder(child, async () => {
     await judge(child, "completed", Math.max(deadline - Date.now(), 10_000));
+    // A verdict that may yet change stays out of the announcement, which keeps the stub.
+    turn.isDueBack &&= mayGoBack(child);
     // After a silent answer OpenClaw announces nothing from the transcript.
-    if (!child.enforced || !child.verdict || isSilent(answer)) return;
-    child.isAnnounced = await appendAnswer(run, child.verdict.json, messages.findLast(isAnswer));
+    if (!child.enforced || !child.verdict || turn.isDueBack || isSilent(answer)) return;
+    const isAppended = await appendAnswer(run, child.verdict.json, messages.findLast(isAnswer));
+    child.isAnnounced = isAppended && turn.earlierReport === undefined;
   });
   return undefined;
 }
 
 /**
- * Fires for every attempt, so OpenClaw may yet retry, and `success` is true even after a provider's error.
+ * Fires for every attempt, so OpenClaw may yet retry.
  * @param {{messages: any[], success: boolean, error?: string}} event @param {{sessionKey?: string}} context
  */
-export function noteAttemptEnd({ messages, success, error }, { sessionKey }) {
+export function noteAttemptEnd(event, { sessionKey }) {
   const child = servingChildAt(sessionKey);
   if (!child) return;
-  const last = messages.at(-1);
+  const last = event.messages.at(-1);
   if (isAnswer(last) && !child.turn.judgedAs) keepReport(child, textOf(last));
-  const ending = ENDINGS[last?.stopReason] ?? (success ? "completed" : error ? "error" : "interrupted");
-  Object.assign(child.turn, { isIdle: true, ending, detail: last?.errorMessage ?? error ?? "" });
+  Object.assign(child.turn, { isIdle: true, ...endingOf(event) });
 }
 
 /** @param {string} session @param {{runId?: string, outcome?: string, error?: string}} event */
 export async function noteRunEnd(session, { runId, outcome, error }) {
   const child = childAt(session);
   if (child) noteAnnounced(child, runId);
-  // This can come after the parent has had the result and asked for more.
-  if (child?.turn.isFollowUp && runId !== child.turn.runId) return;
+  // This can come after the parent has had the result and asked for more, or the child was sent back.
+  if (child && (child.turn.isFollowUp || child.turn.earlierReport !== undefined) && runId !== child.turn.runId) return;
   const ending = ENDINGS[outcome ?? ""];
   // A finished child's session is reset or deleted in the course of things.
   if (!child || (ending === "interrupted" && hasReported(child) && child.turn.isIdle !== false)) return;

@@ -2,6 +2,8 @@
 import { state, warn } from "./state.js";
 
 const TRANSCRIPT_MODULE = "openclaw/plugin-sdk/session-transcript-runtime";
+const HARNESS_MODULE = "openclaw/plugin-sdk/agent-harness-runtime";
+const OUTBOUND_MODULE = "openclaw/plugin-sdk/channel-outbound";
 
 /** By outcome, stop reason or session status. @type {Record<string, import("./state.js").Ending | undefined>} */
 export const ENDINGS = {
@@ -15,6 +17,16 @@ export const ENDINGS = {
   cancelled: "interrupted",
   timed_out: "timeout",
 };
+
+/**
+ * How an attempt at a run ended. `success` is true even after a provider's error.
+ * @param {{messages: any[], success: boolean, error?: string}} event
+ */
+export function endingOf({ messages, success, error }) {
+  const last = messages.at(-1);
+  const ending = ENDINGS[last?.stopReason] ?? (success ? "completed" : error ? "error" : "interrupted");
+  return { ending, detail: last?.errorMessage ?? error ?? "" };
+}
 
 /** OpenClaw's own list. After any other tool, `tool_call` included, it refuses to send an answer back. */
 const HARMLESS_TOOLS = new Set(
@@ -55,6 +67,12 @@ export const isAnswer = (message) =>
   message.model !== "delivery-mirror" &&
   !blocksOf(message).some((block) => block?.type === "toolCall");
 
+/** @template {{content: any[]}} Result @param {Result} result of a tool @param {string} text @returns {Result} */
+export const withText = (result, text) => ({ ...result, content: [...result.content, { type: "text", text }] });
+
+/** One may have a prefix, as in `telegram:7`. @param {unknown} one @param {unknown} other */
+export const isSameChat = (one, other) => `:${one}`.endsWith(`:${other}`) || `:${other}`.endsWith(`:${one}`);
+
 const config = () => /** @type {import("./state.js").Api["config"]} */ (state().api.runtime.config.current());
 
 /** @param {string} session */
@@ -65,10 +83,27 @@ export const entryOf = (session) =>
   state().api.runtime.agent.session.getSessionEntry({ sessionKey: session, agentId: agentOf(session) });
 
 /** @param {string} agentId */
-export const workspaceOf = (agentId) => state().api.runtime.agent.resolveAgentWorkspaceDir(config(), agentId);
+export const workspaceOf = (agentId) =>
+  state().workspaces.get(agentId) ?? state().api.runtime.agent.resolveAgentWorkspaceDir(config(), agentId);
 
-/** Where a child's tools run. @param {import("./state.js").Child} child @param {string} session */
-export function placeOf(child, session) {
+/**
+ * With several agents, a run can have another workspace than the one that OpenClaw works out for a plugin.
+ * @param {{sessionKey?: string, workspaceDir?: string}} run a top-level one
+ */
+export function noteWorkspace({ sessionKey = "", workspaceDir }) {
+  const { workspaces } = state();
+  if (!workspaceDir || workspaces.get(agentOf(sessionKey)) === workspaceDir) return;
+  if (!entryOf(sessionKey)?.spawnedCwd) workspaces.set(agentOf(sessionKey), workspaceDir);
+}
+
+/** @param {string} agentId */
+function cwdOf(agentId) {
+  const { agents } = config();
+  return agents?.entries?.[agentId]?.cwd ?? agents?.defaults?.cwd ?? workspaceOf(agentId);
+}
+
+/** Where a session's tools run. @param {string} session @param {import("./state.js").Child} [child] */
+export function placeOf(session, child) {
   const agentId = agentOf(session);
   const cfg = config();
   const exec = { ...cfg.tools?.exec, ...cfg.agents?.entries?.[agentId]?.tools?.exec };
@@ -78,9 +113,9 @@ export function placeOf(child, session) {
     agentId,
     sessionKey: session,
   });
-  const isInCloud = (child.params.placement?.kind ?? "local") !== "local";
+  const isInCloud = (child?.params.placement?.kind ?? "local") !== "local";
   return {
-    cwd: entry?.spawnedCwd ?? child.cwd,
+    cwd: entry?.spawnedCwd ?? (child ? child.cwd : cwdOf(agentId)),
     is_remote: sandboxed || isInCloud || (entry?.execHost ?? exec.host) === "node",
     path_prepend: exec.pathPrepend ?? [],
   };
@@ -131,4 +166,61 @@ export async function appendAnswer({ agentId, sessionKey, sessionId, runId }, te
 export async function appendForUser({ agentId, sessionKey, sessionId }, text) {
   const append = (await transcripts()).appendAssistantMirrorMessageByIdentity;
   await append({ agentId, sessionKey, sessionId, text, config: config() });
+}
+
+/** Ahead of time, since `queueMessage` cannot wait for it. */
+export async function loadHarness() {
+  state().harness = await import(HARNESS_MODULE).catch(() => undefined);
+  if (!canQueue()) warn("cannot queue a message for a running agent, so children are sent back only once they end");
+}
+
+/** OpenClaw has marked this function as deprecated, so it may be gone. */
+export const canQueue = () => typeof state().harness?.queueAgentHarnessMessage === "function";
+
+/** Gives a running agent `text` in its next request. @param {string} sessionId @param {string} text */
+export const queueMessage = (sessionId, text) => state().harness?.queueAgentHarnessMessage(sessionId, text) === true;
+
+/**
+ * A sandbox is not set up again here, and a session that was deleted has lost the child's limits.
+ * @param {string} session @param {import("./state.js").Child} child
+ */
+export const canRunAgain = (session, child) =>
+  "runEmbeddedAgent" in state().api.runtime.agent && Boolean(entryOf(session)) && !placeOf(session, child).is_remote;
+
+/**
+ * Gives a finished child one more run, with its model and its limits. `subagent.run` would take the first run's place
+ * in OpenClaw's records, which then drops the parent's reply to the user.
+ * @param {string} session @param {import("./state.js").Child} child
+ * @param {{runId: string, prompt: string, extraSystemPrompt: string, timeoutMs: number}} run
+ */
+export function runInSession(session, child, run) {
+  const [agentId, entry = {}] = [agentOf(session), entryOf(session)];
+  const { sessionId, spawnedBy, permissionMode, toolOverrides, sessionRoot } = entry;
+  return state().api.runtime.agent.runEmbeddedAgent({
+    ...run,
+    ...{ agentId, sessionId, spawnedBy, permissionMode, toolOverrides, sessionRoot, execSession: entry },
+    sessionKey: session,
+    config: config(),
+    workspaceDir: entry.spawnedWorkspaceDir ?? workspaceOf(agentId),
+    cwd: placeOf(session, child).cwd,
+    provider: entry.providerOverride ?? entry.modelProvider,
+    model: entry.modelOverride ?? entry.model,
+    authProfileId: entry.authProfileOverride,
+    thinkLevel: entry.thinkingLevel,
+    messageChannel: entry.delivery?.context?.channel,
+    messageProvider: entry.delivery?.context?.channel,
+    agentAccountId: entry.delivery?.context?.accountId,
+    skillsSnapshot: entry.skillsSnapshot,
+    senderIsOwner: false,
+    disableMessageTool: true,
+    // The parent, which waits for this run, holds a place in the usual lane.
+    lane: `delegate-verify:${session}`,
+  });
+}
+
+/** @param {import("./state.js").Chat} chat @param {string} text */
+export async function sendToChat(chat, text) {
+  const { sendDurableMessageBatch } = await import(OUTBOUND_MODULE);
+  const { status, error } = await sendDurableMessageBatch({ cfg: config(), ...chat, payloads: [{ text }] });
+  if (status !== "sent") warn(`could not tell the user (${error ?? status}): ${text}`);
 }

@@ -1,20 +1,26 @@
 // Connects OpenClaw's hooks to the plugin. Every rule is in the Python process.
-import { CHECK_MS, hold, noteSteer, record, screen, selfCheckTool, startTurn } from "./child.js";
+import { AsyncLocalStorage } from "node:async_hooks";
+import { record, screen, withAdvice } from "./calls.js";
+import { CHECK_MS, hold, noteSteer, noteYield, selfCheckTool, startTurn } from "./child.js";
+import { noteDelivered, noteJob, noticeInDelivery, openCronRun } from "./cron.js";
 import { finalize, noteAttemptEnd, noteRunEnd } from "./ending.js";
-import { mayChangeThings } from "./host.js";
-import { noteSent, noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
+import { followGoal, gate, termsFor } from "./goal.js";
+import { loadHarness, mayChangeThings, noteWorkspace, placeOf, withText } from "./host.js";
+import { askModel } from "./judge.js";
+import { noteMessageCall, noteSent, noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
+import { begin, endTurn, noteAnswer, noteOwnEnding, openTurn } from "./own.js";
 import { addEnvelopes, endConversation, guideFor, reminderFor, storeEnvelope } from "./parent.js";
 import { quoteRewriter } from "./quotes.js";
+import { noteCorrection, sendBackNow } from "./repair.js";
 import { storeWithoutQuotes, toolOf, withEnvelopes } from "./results.js";
-import { beginSpawn, claim, noteReceipt, taskIn } from "./spawn.js";
-import { adopt, childAt, childrenOf, noteIdle, servingChildAt, state, warn } from "./state.js";
+import { attach, beginSpawn, claim, noteReceipt, taskIn } from "./spawn.js";
+import { adopt, childAt, childrenOf, noteIdle, ownWorkAt, servingChildAt, state, warn } from "./state.js";
 import { recall } from "./verifier.js";
 
 const ID = "delegate-verify";
 const RELOAD_MS = 30_000;
 // Above every deadline of the plugin's own: a tool hook that OpenClaw has to time out blocks the tool.
-const TOOL_HOOK = { timeoutMs: 300_000 };
-const TURN_HOOK = { timeoutMs: CHECK_MS + 30_000 };
+const PATIENT = { timeoutMs: CHECK_MS + 30_000 };
 const FIRST = { priority: 1_000_000 };
 const LAST = { priority: -1_000_000 };
 
@@ -39,28 +45,49 @@ function guarded(hook) {
   };
 }
 
+/**
+ * @param {{toolName: string, params: Record<string, any>, toolCallId?: string, toolKind?: string}} call
+ * @param {{sessionKey?: string, agentId?: string, runId?: string, channelId?: string}} context
+ */
+async function beforeTool(call, context) {
+  const { sessionKey: session = "", runId } = context;
+  await state().following.get(session);
+  const child = servingChildAt(session);
+  const own = ownWorkAt(session);
+  if (child) await attach(child, session);
+  // While a goal is paused, the user may ask for things outside its limits.
+  const worker = child ?? (own && !own.isPaused && (await begin(own)) ? own : undefined);
+  const answer = await (call.toolName === "update_goal" ? gate(session, call.params) : worker && screen(worker, call));
+  if (call.toolName === "message") noteMessageCall(call.params, context);
+  const spawned = !answer && call.toolName === "sessions_spawn" ? await beginSpawn(call, context) : undefined;
+  const agent = child ?? state().parents.get(session);
+  if (agent && mayChangeThings(call.toolName)) agent.changedThingsIn = runId;
+  return answer ?? spawned;
+}
+
 /** @param {Api} api */
 function watchTools(api) {
-  api.on(
-    "before_tool_call",
-    guarded((event, context) => {
-      const child = servingChildAt(context.sessionKey);
-      const agent = child ?? state().parents.get(context.sessionKey ?? "");
-      if (agent && mayChangeThings(event.toolName)) agent.changedThingsIn = context.runId;
-      const spawn = () => (event.toolName === "sessions_spawn" ? beginSpawn(event, context) : undefined);
-      return child ? screen(child, event).then((block) => block ?? spawn()) : spawn();
-    }),
-    TOOL_HOOK,
-  );
+  api.on("before_tool_call", guarded(beforeTool), PATIENT);
   api.on(
     "after_tool_call",
-    guarded((event, context) => {
+    guarded((event, { sessionKey = "" }) => {
       if (event.toolName === "sessions_spawn") noteReceipt(event);
-      const child = servingChildAt(context.sessionKey);
-      if (child) record(child, event);
+      const child = servingChildAt(sessionKey);
+      const own = ownWorkAt(sessionKey);
+      if (child) noteYield(child, event);
+      const worker = child ?? (own?.isBegun ? own : undefined);
+      if (worker) record(worker, event);
+      if (event.toolName === "create_goal" || event.toolName === "update_goal") void followGoal(sessionKey);
     }),
   );
-  api.registerAgentToolResultMiddleware(guarded(withEnvelopes));
+  api.registerAgentToolResultMiddleware(
+    guarded(async (event, run) => {
+      const child = servingChildAt(run.sessionKey);
+      const advised = child?.enforced ? await withAdvice(child, event) : undefined;
+      const result = (await withEnvelopes({ ...event, result: advised ?? event.result }, run)) ?? advised;
+      return result && { result };
+    }),
+  );
   api.registerTool(guarded(selfCheckTool), { name: "verify_my_work" });
 }
 
@@ -68,7 +95,8 @@ function watchTools(api) {
 function watchTurns(api) {
   api.on(
     "before_prompt_build",
-    guarded(async ({ prompt, messages }, run) => {
+    guarded(async (event, run) => {
+      const { prompt, messages } = event;
       const session = run.sessionKey;
       if (!session) return undefined;
       noteIdle(session, false);
@@ -76,18 +104,33 @@ function watchTurns(api) {
       const brief = child && (await startTurn(child, run, messages));
       // Most children never delegate, so they are spared the guide until they do.
       const guide = (!servingChildAt(session) || childrenOf(session).length > 0) && (await guideFor(session));
+      if (!child) {
+        noteWorkspace(run);
+        await followGoal(session);
+        await (run.trigger === "cron" ? openCronRun(prompt, run) : openTurn(event, run));
+      }
       return {
-        appendSystemContext: [brief, guide].filter(Boolean).join("\n\n") || undefined,
+        appendSystemContext: [brief, guide, await termsFor(session)].filter(Boolean).join("\n\n") || undefined,
         ...(await addEnvelopes(prompt, run)),
       };
     }),
-    TURN_HOOK,
+    PATIENT,
   );
-  api.on("model_call_started", (event) => {
-    const child = childAt(event.sessionKey);
-    if (child) child.isEmbedded = true;
+  api.on("model_call_started", ({ sessionKey = "", runId, sessionId }) => {
+    const parent = state().parents.get(sessionKey);
+    for (const each of [childAt(sessionKey), parent, parent?.own]) if (each) each.isEmbedded = true;
+    const agent = servingChildAt(sessionKey) ?? parent;
+    if (agent && sessionId) agent.modelCall = { runId, sessionId };
   });
-  api.on("before_message_write", guarded(noteSteer));
+  api.on(
+    "before_message_write",
+    guarded((event, context) => {
+      noteSteer(event, context);
+      noteAnswer(event, context.sessionKey ?? "");
+      noteCorrection(event, context.sessionKey ?? "");
+      sendBackNow(event, context);
+    }),
+  );
   api.on(
     "before_message_write",
     guarded((event, context) => hold(event, context) ?? storeEnvelope(event) ?? storeWithoutQuotes(event, context)),
@@ -99,13 +142,21 @@ function watchTurns(api) {
       const child = servingChildAt(session);
       const canRevise = (child ?? state().parents.get(session))?.changedThingsIn !== run.runId;
       const reminder = canRevise ? await reminderFor(session) : undefined;
-      const reason = reminder || (child && (await finalize(child, event, run, canRevise)));
+      const reason = reminder || (await (child ? finalize(child, event, run, canRevise) : endTurn(session)));
       if (!reason) return undefined;
       // OpenClaw's own wording tells the model to use no tools unless asked.
       return { action: /** @type {const} */ ("revise"), reason: `${reason}\nUse tools as needed.` };
     }),
-    TURN_HOOK,
+    PATIENT,
   );
+  api.on(
+    "before_dispatch",
+    // A goal from before a restart has to be known before a person's command ends it.
+    guarded(async ({ content }, { sessionKey = "" }) => {
+      if (/^\s*\/goal/i.test(content)) await followGoal(sessionKey);
+    }),
+  );
+  api.on("cron_changed", guarded(noteJob));
   api.registerTextTransforms({ input: [quoteRewriter] });
 }
 
@@ -115,6 +166,7 @@ function watchEndings(api) {
     "agent_end",
     guarded(async (event, run) => {
       noteAttemptEnd(event, run);
+      noteOwnEnding(event, run.sessionKey ?? "");
       noteIdle(run.sessionKey, true);
       await noticeInTranscript(run);
     }),
@@ -131,10 +183,15 @@ function watchEndings(api) {
   );
   api.on("session_end", guarded(endConversation));
   // Each plugin is handed the reply as the one before left it, so the last word keeps both.
-  api.on("reply_payload_sending", guarded(noticeInReply), LAST);
+  api.on("reply_payload_sending", guarded(noticeInReply), { ...LAST, ...PATIENT });
   // Here each is handed the original. Going last would undo another plugin's rewriting, such as a redaction.
-  api.on("message_sending", guarded(noticeInMessage), FIRST);
+  api.on(
+    "message_sending",
+    guarded(async (event, context) => (await noticeInDelivery(event)) ?? noticeInMessage(event, context)),
+    { ...FIRST, ...PATIENT },
+  );
   api.on("message_sent", guarded(noteSent));
+  api.on("message_sent", guarded(noteDelivered));
 }
 
 /** @param {Api} api */
@@ -143,7 +200,11 @@ function runPython(api) {
     id: ID,
     start() {
       clearTimeout(state().stopping);
+      // The Python process may have been started within some turn, whose authority has ended since.
+      const asService = AsyncLocalStorage.snapshot();
+      state().python.ask = (question) => asService(() => askModel(state().api, question));
       void guideFor("");
+      void loadHarness();
     },
     // A change of config stops the plugin and starts it again, and running children must keep their evidence.
     stop() {
@@ -167,6 +228,15 @@ function offerCommand(api, answer) {
   });
 }
 
+/** @param {string} parent @param {string} text */
+async function answerCommand(parent, text) {
+  await followGoal(parent);
+  const { cwd, is_remote: isRemote } = placeOf(parent);
+  // A draft may wait for the judge's model.
+  const answer = state().python.call("chat", { parent, text, cwd: isRemote ? null : cwd }, CHECK_MS);
+  return answer.finally(() => guideFor(parent));
+}
+
 /** Without these permissions OpenClaw drops the hooks that matter, with one line in its log. @param {Api} api */
 function missingPermission(api) {
   const hooks = api.config.plugins?.entries?.[ID]?.hooks;
@@ -184,8 +254,7 @@ function sayItIsOff(api, permission) {
   offerCommand(api, async () => text);
   api.registerAgentToolResultMiddleware((event) => {
     if (toolOf(event) !== "sessions_spawn" || api.pluginConfig?.mode === "observe") return undefined;
-    const content = [...event.result.content, { type: /** @type {const} */ ("text"), text: `Tell the user: ${text}` }];
-    return { result: { ...event.result, content } };
+    return { result: withText(event.result, `Tell the user: ${text}`) };
   });
 }
 
@@ -201,6 +270,6 @@ export default {
     watchTurns(api);
     watchEndings(api);
     runPython(api);
-    offerCommand(api, (parent, text) => state().python.call("chat", { parent, text }).finally(() => guideFor(parent)));
+    offerCommand(api, answerCommand);
   },
 };

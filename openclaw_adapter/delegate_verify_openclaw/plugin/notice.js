@@ -1,26 +1,33 @@
-// The one-line verdict that the user sees for a non-success. OpenClaw has three ways of showing a reply.
-import { appendForUser, entryOf } from "./host.js";
+// What the user is told, such as the one-line verdict for a non-success. OpenClaw has several ways of showing a reply.
+import { stubOf } from "./child.js";
+import { followGoal } from "./goal.js";
+import { appendForUser, entryOf, isQuoteOf, isSameChat } from "./host.js";
 import { ASIDE_MS } from "./parent.js";
-import { awaitsChildren, childrenOf, servingChildAt, state, warn } from "./state.js";
+import { awaitsChildren, childrenOf, ownWorkAt, release, servingChildAt, state, tellUser, warn } from "./state.js";
 
-/** @param {string | undefined} parent @returns {Promise<string | undefined>} */
-async function noticeFor(parent) {
-  if (!childrenOf(parent).some((child) => child.verdict) || servingChildAt(parent)) return undefined;
-  const lines = [takeUnsent(parent), await state().python.call("notice", { parent }, ASIDE_MS).catch(warn)];
+/** @typedef {import("./state.js").Child} Child */
+
+/** @param {string} session @returns {Promise<string | undefined>} */
+async function noticeFor(session) {
+  if (servingChildAt(session)) return undefined;
+  if (childrenOf(session).some((child) => child.verdict)) {
+    tellUser(session, await state().python.call("notice", { parent: session }, ASIDE_MS).catch(warn));
+  }
   // Python knows nothing of the verdicts given while it was down.
-  for (const { verdict, enforced } of childrenOf(parent)) {
+  for (const { verdict, enforced } of childrenOf(session)) {
     if (!enforced || !verdict?.isUntold) continue;
     verdict.isUntold = false;
-    lines.push(verdict.line);
+    tellUser(session, verdict.line);
   }
-  return lines.filter(Boolean).join("\n");
+  return takeUnsent(session);
 }
 
-/** @param {string | undefined} session */
+/** @param {string} session */
 function takeUnsent(session) {
-  const parent = state().parents.get(session ?? "");
+  const parent = state().parents.get(session);
   const notice = parent?.notice;
   delete parent?.notice;
+  release(session);
   return notice;
 }
 
@@ -33,38 +40,87 @@ export function noteSent({ content, success }, { sessionKey = "" }) {
   if (notice && success && content.includes(notice)) takeUnsent(sessionKey);
 }
 
+/**
+ * With `visibleReplies: "message_tool"`, what the agent sends to its own chat is its reply.
+ * @param {Record<string, any>} params of a `message` call @param {{sessionKey?: string, channelId?: string}} context
+ */
+export function noteMessageCall({ action, message, target, to = target }, { sessionKey = "", channelId = "" }) {
+  const parent = state().parents.get(sessionKey);
+  if (!parent || action !== "send" || typeof message !== "string" || (to && !isSameChat(to, channelId))) return;
+  parent.replying = message;
+  if (parent.own) parent.own.sent = message;
+}
+
 /** @param {string | undefined} channel */
 const isWebChat = (channel) => !channel || channel === "webchat";
 
 /** @param {string | undefined} text @param {string} notice */
-const followedBy = (text, notice) => `${text ?? ""}\n\n${notice}`.trim();
+export const followedBy = (text, notice) => `${text ?? ""}\n\n${notice}`.trim();
+
+/** @param {Child} child @param {string} line */
+const isEnvelopeOf = ({ verdict }, line) => line.startsWith('{"status":') && line.includes(`"id":"${verdict?.id}"`);
+
+/** Whether OpenClaw is passing on this child's result as it is. @param {Child} child @param {string} text */
+export const standsFor = (child, text) =>
+  text.includes(stubOf(child)) ||
+  isEnvelopeOf(child, text) ||
+  [child.turn.report, child.turn.earlierReport ?? ""].some((report) => isQuoteOf(report, text));
 
 /**
- * A reply to a message from a chat app.
+ * When a parent gives no reply, OpenClaw sends the user its child's result. An envelope or a stub is not for a person.
+ * @param {string} text @param {Child[]} children
+ */
+export function inPlainWords(text, children) {
+  let plain = text;
+  for (const child of children) {
+    const { verdict, turn, enforced } = child;
+    if (!enforced || !verdict) continue;
+    const words = turn.report || JSON.parse(verdict.json).result?.summary || verdict.line;
+    plain = plain.replace(/^.+$/gm, (line) => (isEnvelopeOf(child, line) ? words : line));
+    plain = plain.replace(stubOf(child), () => words);
+    if (turn.earlierReport?.trim() === plain.trim()) plain = words;
+  }
+  return plain;
+}
+
+/**
+ * A reply to a message or a command.
  * @template {{text?: string}} Payload
  * @param {{payload: Payload, kind: string, channel?: string, sessionKey?: string}} event
  */
-export async function noticeInReply({ payload, kind, channel, sessionKey }) {
-  const notice = kind === "final" && !isWebChat(channel) && (await noticeFor(sessionKey));
+export async function noticeInReply({ payload, kind, channel, sessionKey = "" }) {
+  const parent = state().parents.get(sessionKey);
+  if (!parent || kind !== "final") return undefined;
+  if (parent.hasty?.isCorrected && payload.text?.trim() === parent.hasty.text.trim()) {
+    delete parent.hasty;
+    return { cancel: true, reason: "the agent corrected this answer" };
+  }
+  // This may be the answer to `/goal complete`, which starts no run, and so has no transcript to add to.
+  const hadGoal = Boolean(ownWorkAt(sessionKey)?.goalId);
+  if (hadGoal) await followGoal(sessionKey);
+  const notice = isWebChat(channel) ? hadGoal && takeUnsent(sessionKey) : await noticeFor(sessionKey);
   return notice ? { payload: { ...payload, text: followedBy(payload.text, notice) } } : undefined;
 }
 
 /**
- * A reply to a child's announcement. What a parent sends in the course of a run may be meant for someone else.
+ * A reply to a child's announcement, or by the message tool. What else a parent sends may be meant for someone else.
  * @param {{content: string}} event @param {{sessionKey?: string}} context
  */
 export async function noticeInMessage({ content }, { sessionKey = "" }) {
   const parent = state().parents.get(sessionKey);
-  const notice = parent?.isIdle && (await noticeFor(sessionKey));
-  if (!notice) return undefined;
-  parent.notice = notice;
-  return { content: followedBy(content, notice) };
+  if (!parent || parent.own?.kind === "cron") return undefined;
+  const text = inPlainWords(content, childrenOf(sessionKey));
+  const isReply = parent.isIdle || text !== content || isQuoteOf(parent.replying ?? "", content);
+  const notice = isReply ? await noticeFor(sessionKey) : undefined;
+  tellUser(sessionKey, notice);
+  return notice || text !== content ? { content: notice ? followedBy(text, notice) : text } : undefined;
 }
 
 /** The web chat and the terminal show the transcript. @param {import("./host.js").Run & {channel?: string}} run */
 export async function noticeInTranscript(run) {
   const { sessionKey = "", runId = "", channel } = run;
   if (!state().parents.has(sessionKey) || !isWebChat(channel) || awaitsChildren(sessionKey)) return;
+  if (ownWorkAt(sessionKey)?.kind === "cron") return;
   if (runId.startsWith("announce:") && entryOf(sessionKey)?.delivery?.kind === "external") return;
   const notice = await noticeFor(sessionKey);
   if (notice) await appendForUser(run, notice);

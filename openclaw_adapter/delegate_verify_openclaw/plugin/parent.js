@@ -1,6 +1,8 @@
 // What a parent is shown at the start of a turn, and what it is told at the end.
+import { stubOf } from "./child.js";
 import { noteAnnounced, settle } from "./ending.js";
 import { childTasksOf, entryOf, isQuoteOf, routedTextOf } from "./host.js";
+import { sendBackLate } from "./repair.js";
 import { announces, awaitsChildren, childAt, childrenOf, state, warn } from "./state.js";
 import { recall } from "./verifier.js";
 
@@ -15,7 +17,7 @@ const FRESH_STARTS = ["new", "reset", "idle", "daily"];
 export async function guideFor(parent) {
   const answer = await state().python.call("guide", { parent }, ASIDE_MS).catch(() => undefined);
   if (!answer) return state().guide;
-  state().guide = answer.usual;
+  Object.assign(state(), { guide: answer.usual, scopes: answer.scopes });
   if (answer.usual && !answer.text) state().switchedOff.add(parent);
   else state().switchedOff.delete(parent);
   return answer.text;
@@ -28,7 +30,7 @@ export async function guideFor(parent) {
 export async function endConversation({ sessionKey: parent, nextSessionKey: next = parent, reason = "" }) {
   if (!parent || next !== parent || childAt(parent) || !FRESH_STARTS.includes(reason)) return;
   state().switchedOff.delete(parent);
-  await state().python.call("end_conversation", { parent });
+  await state().python.call("end_conversation", { conversation: parent });
 }
 
 /** It has a verdict that nothing of OpenClaw's will bring to the parent. @param {Child} child */
@@ -57,14 +59,17 @@ export async function addEnvelopes(prompt, { sessionKey = "", runId = "", inputP
   const reporting = from?.kind === "inter_session" ? await reportingChildren(sessionKey, runId, from) : [];
   for (const child of reporting) noteAnnounced(child, runId);
   await Promise.all(reporting.map((child) => (isOver(child) ? settle(child) : child.judging)));
+  await sendBackLate(reporting);
   await Promise.all(childrenOf(sessionKey).filter(wasStopped).map((child) => settle(child, "interrupted")));
   const judged = childrenOf(sessionKey).filter((child) => child.enforced && child.turn.judgedAs);
   // A single announcement may travel beside the prompt, where no hook sees it.
   const isBeside = (/** @type {Child} */ child) =>
     from?.sourceTool === "subagent_announce" && child.isAnnounced && !child.turn.isFollowUp && !child.seenIn;
-  const carried = judged.filter(
-    (child) => prompt.includes(`"id":"${child.verdict?.id}"`) || (reporting.includes(child) && isBeside(child)),
-  );
+  // On its way to the model, a stub becomes the envelope.
+  const isInPrompt = (/** @type {Child} */ child) =>
+    prompt.includes(`"id":"${child.verdict?.id}"`) ||
+    (state().parents.get(sessionKey)?.isEmbedded && prompt.includes(`<prompt-data>\n${stubOf(child)}\n`));
+  const carried = judged.filter((child) => isInPrompt(child) || (reporting.includes(child) && isBeside(child)));
   // A second attempt at a run starts without the first one's prompt.
   const needed = judged.filter((child) => reporting.includes(child) || isOwed(child) || child.seenIn === runId);
   for (const child of carried) child.seenIn = runId;

@@ -1,11 +1,19 @@
 // The one long-lived Python process, spoken to in JSON-RPC 2.0, one message a line.
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { HOW_TO_GET_PYTHON, findPython } from "./interpreter.js";
 
 const PING_EVERY_MS = 2_000;
 const HUNG_AFTER_MS = 20_000;
 const RETRY_START_AFTER_MS = 5_000;
+/** The longest that the gateway is held up for one answer. */
+const BLOCK_MS = 180;
+const BLOCK_POLL_MS = 2;
+const FAILED = -32603;
 
 /** The process went away before it answered. */
 export const GONE = -32001;
@@ -17,6 +25,20 @@ const failure = (code, message) => Object.assign(new Error(message), { code });
 
 /** @typedef {{resolve(result: any): void, reject(error: Error): void}} Waiter */
 /** @typedef {{python: string, env: Record<string, string>, warn(line: string): void}} Launch */
+/** @typedef {(question: any) => Promise<unknown>} Ask answers what the process asks in turn */
+
+/** Blocks until the file holds a whole answer, or the time is up. @param {string} path @param {number} deadline */
+function awaitFile(path, deadline) {
+  const nothing = new Int32Array(new SharedArrayBuffer(4));
+  do {
+    try {
+      return JSON.parse(readFileSync(path, "utf8")).result;
+    } catch {
+      Atomics.wait(nothing, 0, 0, BLOCK_POLL_MS);
+    }
+  } while (performance.now() < deadline);
+  return undefined;
+}
 
 class Connection {
   /** @type {Map<number, Waiter>} */
@@ -28,8 +50,9 @@ class Connection {
   /** @type {{at: number, error: Error} | undefined} */
   closed;
 
-  /** @param {Launch} launch */
-  constructor({ python, env, warn }) {
+  /** @param {Launch} launch @param {Ask} ask */
+  constructor({ python, env, warn }, ask) {
+    this.ask = ask;
     this.warn = warn;
     const args = ["-P", "-m", "delegate_verify_openclaw"];
     this.process = spawn(findPython(python), args, { env: { ...env, ...process.env } });
@@ -47,12 +70,15 @@ class Connection {
     this.watchdog = setInterval(() => this.watch(), PING_EVERY_MS).unref();
   }
 
-  /** @param {string} method @param {object} params @param {number} deadlineMs @returns {Promise<any>} */
-  call(method, params, deadlineMs) {
+  /**
+   * @param {string} method @param {object} params @param {number} deadlineMs @param {string} [copyTo]
+   * @returns {Promise<any>}
+   */
+  call(method, params, deadlineMs, copyTo) {
     if (this.closed) return Promise.reject(this.closed.error);
     const id = ++this.lastId;
     const { promise, resolve, reject } = Promise.withResolvers();
-    this.send({ id, method, params });
+    this.send({ id, method, params, copy_to: copyTo });
     this.waiters.set(id, { resolve, reject });
     const late = () => reject(failure(LATE, `the Python process took over ${deadlineMs / 1000} s for ${method}`));
     const timer = setTimeout(late, deadlineMs);
@@ -70,13 +96,23 @@ class Connection {
   /** @param {string} line */
   receive(line) {
     try {
-      const { id, result, error } = JSON.parse(line);
+      const { id, result, error, method, params } = JSON.parse(line);
       this.hasAnswered = true;
       this.unansweredPings = 0;
-      if (error) this.waiters.get(id)?.reject(failure(error.code, error.message));
+      if (method === "ask") void this.answer(id, params);
+      else if (error) this.waiters.get(id)?.reject(failure(error.code, error.message));
       else this.waiters.get(id)?.resolve(result);
     } catch {
       this.warn(`the Python process wrote a line that is not JSON-RPC: ${line.slice(0, 200)}`);
+    }
+  }
+
+  /** @param {string} id @param {unknown} question */
+  async answer(id, question) {
+    try {
+      this.send({ id, result: await this.ask(question) });
+    } catch (error) {
+      this.send({ id, error: { code: FAILED, message: error instanceof Error ? error.message : String(error) } });
     }
   }
 
@@ -107,6 +143,8 @@ export class Python {
   /** @type {Connection | undefined} */
   #connection;
   #settings = {};
+  /** @type {Ask} */
+  ask = () => Promise.reject(new Error("the gateway has not started the plugin"));
 
   /** @param {Launch} usual how to start it, unless the config says otherwise */
   constructor(usual) {
@@ -129,6 +167,19 @@ export class Python {
     return this.#connect().call(method, params, deadlineMs);
   }
 
+  /**
+   * For a hook that cannot be asynchronous. Gives undefined if the answer is late, though the call still takes place.
+   * @param {string} method @param {object} params @returns {any}
+   */
+  callNow(method, params) {
+    const deadline = performance.now() + BLOCK_MS;
+    if (!this.#connection || this.#connection.closed) return undefined;
+    const path = join(tmpdir(), `delegate-verify-${randomUUID()}`);
+    const remove = () => rmSync(path, { force: true });
+    this.#connection.call(method, params, 40_000, path).finally(remove).catch(() => {});
+    return awaitFile(path, deadline);
+  }
+
   stop() {
     this.#connection?.close();
     this.#connection = undefined;
@@ -139,7 +190,7 @@ export class Python {
     if (last && !last.closed) return last;
     // One that never got going would otherwise be started again for every tool call.
     if (last?.closed && !last.hasAnswered && Date.now() - last.closed.at < RETRY_START_AFTER_MS) return last;
-    this.#connection = new Connection(this.launch);
+    this.#connection = new Connection(this.launch, (question) => this.ask(question));
     this.#sendSettings(this.#connection);
     return this.#connection;
   }

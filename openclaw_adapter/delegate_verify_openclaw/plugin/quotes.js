@@ -1,6 +1,6 @@
 // OpenClaw quotes a child's bare report in the parent's prompt from copies of its own. These are rewritten on the
 // way to the model.
-import { HELD } from "./child.js";
+import { HELD, isStub, stubOf } from "./child.js";
 import { isQuoteOf } from "./host.js";
 import { childAt, seemsEnforcing, state, warn } from "./state.js";
 
@@ -29,7 +29,8 @@ function withoutPendingResult(line) {
 const looksLikeEnvelope = (result) => result.startsWith('{"status":') && result.includes('"assertions_checked":');
 
 /** @param {import("./state.js").Child} child @param {string} result */
-const isBareReport = ({ enforced, turn }, result) => enforced && isQuoteOf(turn.report, result);
+const isBareReport = ({ enforced, turn }, result) =>
+  enforced && (isQuoteOf(turn.report, result) || isQuoteOf(turn.earlierReport ?? "", result));
 
 /** @param {string} heading of a completion event */
 function childNamedIn(heading) {
@@ -42,7 +43,7 @@ function withoutEventResult(event) {
   const start = event.indexOf("\n\n") + 2;
   const child = childNamedIn(event.slice(0, start));
   const result = event.slice(start);
-  if (!child?.enforced || !child.turn.report) return event;
+  if (!child?.enforced || !(child.turn.report || child.turn.earlierReport)) return event;
   if (looksLikeEnvelope(result) && !isBareReport(child, result)) return event;
   return event.slice(0, start) + (child.verdict?.line ?? HELD);
 }
@@ -62,7 +63,8 @@ function rewriteLine(line) {
 
 /** @param {string} result @param {string} heading the text since the last block */
 function rewriteResult(result, heading) {
-  const child = childNamedIn(heading);
+  const holder = isStub(result) ? [...state().children].find((each) => stubOf(each) === result) : undefined;
+  const child = childNamedIn(heading) ?? holder;
   // A batch of results does not say whose each one is.
   const suspects = child ? [child] : [...state().children].filter((each) => !each.isAnnounced);
   const isBare = suspects.some((each) => isBareReport(each, result));

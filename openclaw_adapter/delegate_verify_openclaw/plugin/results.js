@@ -1,8 +1,9 @@
 // Tool results that would show the parent a bare report get the envelope instead.
 import { HELD } from "./child.js";
 import { settle } from "./ending.js";
-import { childTasksOf, ENDINGS, textOf } from "./host.js";
+import { childTasksOf, ENDINGS, textOf, withText } from "./host.js";
 import { isOver, isOwed, present } from "./parent.js";
+import { mayGoBack, sendBackLate } from "./repair.js";
 import { childAt, childrenOf, state } from "./state.js";
 import { recall } from "./verifier.js";
 
@@ -29,16 +30,23 @@ export async function withEnvelopes(event, run) {
   const isQuoting = Object.hasOwn(QUOTING, tool);
   const isHistory = tool === "sessions_history";
   if (!isQuoting && !isHistory && !state().parents.has(run.sessionKey ?? "")) return undefined;
+  if (tool !== "sessions_yield") await sendBackEnded(run.sessionKey ?? "");
   const replaced = isQuoting ? await replaceQuotes(event, /** @type {keyof QUOTING} */ (tool), run) : undefined;
   const result = replaced ?? event.result;
   // A script's own calls pass no middleware, so the envelopes of its collectors come with its result.
   const isScript = tool === "tool_search_code" || tool === "wait" || (tool === "exec" && "code" in event.args);
-  const due = new Set(childrenOf(run.sessionKey).filter((child) => isOwed(child, isScript)));
+  const due = new Set(childrenOf(run.sessionKey).filter((child) => isOwed(child, isScript) && !child.turn.isDueBack));
   const read = isHistory ? await childBehind(event) : undefined;
   // History lacks the envelope after an abnormal ending, and cuts a long one.
   if (read?.verdict && (!read.isAnnounced || read.verdict.json.length > 4000)) due.add(read);
-  if (due.size === 0) return replaced && { result };
-  return { result: { ...result, content: [...result.content, { type: "text", text: present([...due], run.runId) }] } };
+  return due.size === 0 ? replaced : withText(result, present([...due], run.runId));
+}
+
+/** A run started on a child that is still finishing could keep its parent from being woken. @param {string} parent */
+async function sendBackEnded(parent) {
+  const due = childrenOf(parent).filter((child) => child.repairing || mayGoBack(child));
+  const ended = due.length > 0 ? (await childTasksOf(parent)).filter((task) => task.status === "succeeded") : [];
+  await sendBackLate(due.filter(({ session }) => ended.some((task) => task.childSessionKey === session)));
 }
 
 /** @param {Event} event */
@@ -75,6 +83,7 @@ async function settleIfOver(row, child, tool) {
   const ending = tool === "sessions_send" || child.turn.isFollowUp ? undefined : ENDINGS[row.status];
   const isOverNow = tool === "agents_wait" || ending !== undefined || (!isUnderWay && isOver(child));
   if (isOverNow) await settle(child, child.turn.judgedAs ? undefined : ending);
+  if (isOverNow && tool === "agents_wait") await sendBackLate([child]);
   return isOverNow;
 }
 

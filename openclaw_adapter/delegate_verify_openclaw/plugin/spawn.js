@@ -16,6 +16,9 @@ const RECEIPT_POLL_MS = 50;
  */
 export async function beginSpawn({ params, toolCallId }, { sessionKey: parent, agentId }) {
   if (!parent || typeof params.task !== "string") return undefined;
+  if (childAt(parent)?.turn.earlierReport !== undefined) {
+    return { block: true, blockReason: "delegate-verify: your parent is waiting, so put this right yourself." };
+  }
   const cwd = typeof params.cwd === "string" && params.cwd ? params.cwd : workspaceOf(params.agentId || agentId);
   const spawn = { parent, params: { ...params, attachments: undefined }, cwd };
   const child = addChild({ ...spawn, enforced: seemsEnforcing() });
@@ -69,7 +72,7 @@ export function taskIn(prompt) {
 
 /** Takes the baseline, once. Gives the brief. @param {Child} child @param {string} session @param {string} [model] */
 export function attach(child, session, model = "") {
-  const take = async () => tell(child, "attach", { session, model, place: placeOf(child, session) });
+  const take = async () => tell(child, "attach", { session, model, place: placeOf(session, child) });
   return (child.brief ??= take().catch((error) => {
     noteFault(child, error);
     return "";

@@ -8,7 +8,21 @@ const MOST_CHILDREN = 5_000;
 
 /** @typedef {import("openclaw/plugin-sdk/plugin-entry").OpenClawPluginApi} Api */
 /** @typedef {"completed" | "error" | "timeout" | "interrupted"} Ending */
-/** @typedef {{id: string, json: string, line: string, isUntold?: boolean}} Verdict an envelope and its one line */
+/**
+ * @typedef {{id: string, json: string, line: string, fellShort?: boolean, isUntold?: boolean}} Verdict
+ * an envelope and its one line
+ */
+/** @typedef {{runId: string, sessionId: string}} ModelCall one whose answer has not been stored yet */
+
+/**
+ * @typedef {object} Watched what is kept of anyone whose tool calls are evidence
+ * @property {string} handle its name in the Python process
+ * @property {boolean} [isEmbedded] it runs on OpenClaw's own harness, which shows every tool call
+ * @property {Map<string, {tool: string, params: any}>} openCalls calls that have no result yet, by id
+ * @property {Set<string>} [recordedEarly] calls that OpenClaw has yet to report
+ * @property {Promise<string | undefined>} [advice] a note for its next tool result
+ * @property {string} [advised] the note that it was given
+ */
 
 /**
  * @typedef {object} Turn one run of a child, with all its attempts
@@ -21,11 +35,13 @@ const MOST_CHILDREN = 5_000;
  * @property {boolean} [isFollowUp] the parent asked for more after a verdict
  * @property {boolean} [isAside] it does not serve the parent, as when a person talks to the child
  * @property {Ending} [judgedAs]
+ * @property {boolean} [isDueBack] it is to be sent back when its parent is about to hear of it
+ * @property {boolean} [isLast] sending it back has been tried
+ * @property {string} [earlierReport] set if this turn is the plugin's own sending back
  */
 
 /**
- * @typedef {object} Child
- * @property {string} handle its name in the Python process
+ * @typedef {object} Delegate
  * @property {string} parent
  * @property {Record<string, any>} params of the `sessions_spawn` call
  * @property {string} [cwd]
@@ -33,18 +49,59 @@ const MOST_CHILDREN = 5_000;
  * @property {string} [task] as OpenClaw was given it
  * @property {string} [session]
  * @property {Promise<string>} [brief] settles once the baseline is taken
- * @property {boolean} [isEmbedded] it runs on OpenClaw's own harness, which shows every tool call
+ * @property {ModelCall} [modelCall]
  * @property {string} [changedThingsIn] the last run in which it had a side effect
  * @property {boolean} [isRecalled] its task was over before this process met it
- * @property {Map<string, object>} openCalls calls that have no result yet, by id
  * @property {Turn} turn
  * @property {Promise<unknown>} judging
+ * @property {Promise<unknown>} [repairing]
  * @property {Verdict} [verdict]
  * @property {boolean} [isAnnounced] OpenClaw's own announcement carries the verdict
  * @property {string} [seenIn] the parent's run that was shown the verdict
  */
 
-/** @typedef {{children: Set<Child>, changedThingsIn?: string, isIdle?: boolean, notice?: string}} Parent */
+/**
+ * @typedef {object} TopLevel
+ * @property {"goal" | "cron" | "turn"} kind
+ * @property {string} session
+ * @property {string} task
+ * @property {string} report its last answer
+ * @property {string} [sent] what it last sent its own chat by the message tool
+ * @property {string} [model]
+ * @property {string} [runId]
+ * @property {unknown[]} [history] the conversation before a turn
+ * @property {Ending} [ending]
+ * @property {string} [detail]
+ * @property {object} [opening] what began it, for a Python process that starts later
+ * @property {Promise<boolean>} [begun]
+ * @property {boolean} [isBegun]
+ * @property {boolean} [isLate] the work started before the plugin did
+ * @property {string} [goalId]
+ * @property {boolean} [isPaused]
+ * @property {boolean} [mayComplete] the model's completion was let through
+ */
+
+/** @typedef {Watched & Delegate} Child */
+/** @typedef {Watched & TopLevel} OwnWork */
+/** @typedef {Child | OwnWork} Worker */
+/** @typedef {{channel: string, to: string, accountId?: string, threadId?: string | number}} Chat */
+/**
+ * @typedef {{task: string, own?: OwnWork, chat?: Chat, delivery?: any, shortfall?: string, isTold?: boolean}} Job
+ * a cron job, while it runs
+ */
+
+/**
+ * @typedef {object} Parent a session with children, with work of its own, or with something to tell its user
+ * @property {Set<Child>} children
+ * @property {OwnWork} [own]
+ * @property {boolean} [isEmbedded] it runs on OpenClaw's own harness, whose requests can be rewritten
+ * @property {ModelCall} [modelCall]
+ * @property {string} [changedThingsIn]
+ * @property {boolean} [isIdle]
+ * @property {string} [notice] for the user, and not yet seen to go out
+ * @property {string} [replying] what it is sending its own chat by the message tool
+ * @property {{text: string, isCorrected: boolean}} [hasty] the answer that its reminder came after
+ */
 
 /** @param {Api} api */
 function create(api) {
@@ -55,6 +112,17 @@ function create(api) {
     guide: undefined,
     /** Conversations under `/verify off`. @type {Set<string>} */
     switchedOff: new Set(),
+    /** What is watched beside delegations. @type {string[]} */
+    scopes: [],
+    startedAt: Date.now(),
+    /** Sessions whose goal is being read. @type {Map<string, Promise<unknown>>} */
+    following: new Map(),
+    /** By agent id. @type {Map<string, string>} */
+    workspaces: new Map(),
+    /** By job id. @type {Map<string, Job>} */
+    jobs: new Map(),
+    /** OpenClaw's module for harnesses, once loaded. @type {Record<string, any> | undefined} */
+    harness: undefined,
     /** Sets off text that is to be cut on its way to the model. No model can guess it. */
     cutMark: `[bare report ${randomUUID()}]`,
     /** Oldest first. @type {Set<Child>} */
@@ -102,7 +170,7 @@ export const newTurn = (runId) => ({ runId, report: "", ending: "completed", det
 
 /** @param {Pick<Child, "parent" | "params" | "cwd" | "enforced">} spawn */
 export function addChild(spawn) {
-  const { children, parents } = state();
+  const { children } = state();
   /** @type {Child} */
   const child = { ...spawn, handle: randomUUID(), openCalls: new Map(), turn: newTurn(), judging: Promise.resolve() };
   const finished = [...children].filter((each) => hasReported(each) && each.turn.isIdle !== false);
@@ -110,11 +178,33 @@ export function addChild(spawn) {
   const [first] = oldest;
   if (first) forget(first);
   children.add(child);
-  const parent = parents.get(child.parent) ?? { children: new Set() };
-  parents.set(child.parent, parent);
-  parent.children.add(child);
+  parentAt(child.parent).children.add(child);
   return child;
 }
+
+/** @param {string} session @returns {Parent} */
+export function parentAt(session) {
+  const parent = state().parents.get(session) ?? { children: new Set() };
+  state().parents.set(session, parent);
+  return parent;
+}
+
+/** Forgets a session of which nothing is left to remember. @param {string} session */
+export function release(session) {
+  const parent = state().parents.get(session);
+  if (parent?.children.size === 0 && !parent.own && !parent.notice) state().parents.delete(session);
+}
+
+/** Keeps lines for the session's next reply. @param {string} session @param {string | undefined} text */
+export function tellUser(session, text) {
+  if (!text) return;
+  const parent = parentAt(session);
+  const kept = parent.notice?.split("\n") ?? [];
+  parent.notice = [...new Set([...kept, ...text.split("\n")])].join("\n");
+}
+
+/** @param {string | undefined} session */
+export const ownWorkAt = (session) => state().parents.get(session ?? "")?.own;
 
 /** @param {Child} child @param {string} session */
 export function bind(child, session) {
@@ -128,8 +218,8 @@ export function forget(child) {
   children.delete(child);
   if (child.session && bySession.get(child.session) === child) bySession.delete(child.session);
   for (const [callId, each] of spawning) if (each === child) spawning.delete(callId);
-  const siblings = parents.get(child.parent)?.children;
-  if (siblings?.delete(child) && siblings.size === 0) parents.delete(child.parent);
+  parents.get(child.parent)?.children.delete(child);
+  release(child.parent);
   python.call("forget", { child: child.handle }).catch(() => {});
 }
 
@@ -161,4 +251,5 @@ export const awaitsChildren = (session) => childrenOf(session).some(isAwaited);
 export function noteIdle(session, isIdle) {
   const parent = state().parents.get(session ?? "");
   if (parent) parent.isIdle = isIdle;
+  if (parent && !isIdle) delete parent.hasty;
 }

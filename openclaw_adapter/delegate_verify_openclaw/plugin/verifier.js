@@ -6,9 +6,10 @@ import { ENDINGS, entryOf } from "./host.js";
 const UNKNOWN_CHILD = -32000;
 
 /** @typedef {import("./state.js").Child} Child */
+/** @typedef {import("./state.js").Worker} Worker */
 /** @typedef {import("./state.js").Verdict} Verdict */
 
-/** @param {Child} child @param {string} method @param {object} [params] @param {number} [deadlineMs] */
+/** @param {Worker} child @param {string} method @param {object} [params] @param {number} [deadlineMs] */
 export async function tell(child, method, params, deadlineMs) {
   const { python } = state();
   const send = () => python.call(method, { child: child.handle, ...params }, deadlineMs);
@@ -18,12 +19,16 @@ export async function tell(child, method, params, deadlineMs) {
     const { code } = /** @type {{code?: number}} */ (error);
     if (code !== UNKNOWN_CHILD && code !== GONE) throw error;
   }
-  const { handle, parent, cwd, session } = child;
-  await python.call("recover", { child: handle, parent, params: child.params, cwd, session });
+  if ("kind" in child) {
+    await python.call("begin_run", { ...child.opening, complete: false });
+  } else {
+    const { handle, parent, cwd, session } = child;
+    await python.call("recover", { child: handle, parent, params: child.params, cwd, session });
+  }
   return send();
 }
 
-/** @param {Child} child @param {unknown} error */
+/** @param {Worker} child @param {unknown} error */
 export function noteFault(child, error) {
   warn(error);
   const reason = error instanceof Error ? error.message : String(error);

@@ -1,0 +1,169 @@
+"""Sending a child back, stopping one that drifts, the judge, and review chains."""
+
+import json
+import re
+
+import pytest
+
+from delegate_verify.hosts.scripted_model import HttpError, ToolCall
+from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run, send, write
+
+pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
+
+SLOW = {"verify": ["sh slow.sh"]}
+SENT_BACK = "delegate-verify checked your work"
+
+
+def tools_of(request):
+    """Those that are offered, and those behind Tool Search."""
+    return {*request.tools, *re.findall(r"(?m)^- (\w+) \(\w+\):", request.text("system", "developer"))}
+
+
+def ruling(verdict):
+    entry = {"words": "Write the notes", "why": "See it.", "ruling": verdict, "call": 1, "evidence": ".md"}
+    return json.dumps({"requirements": [entry | {"sure": True}], "statements": []})
+
+
+def test_a_child_with_side_effects_is_sent_back_for_what_the_rules_or_a_command_find(stage, repo, telegram, tmp_path):
+    (tmp_path / "other").mkdir()
+    (repo / "slow.sh").write_text("test -s b.md\n")
+    quick = stage.agent(run("echo A > a.md"), "Done; the glossary is stale.", write("notes.md"), "I wrote notes.md.")
+    slow = stage.agent(write("c.md"), "Done; the index is stale.", write("b.md"), "I wrote b.md.")
+    spawns = [quick.spawn(cwd=tmp_path / "other", contract=NEEDS_NOTES), slow.spawn(cwd=repo, contract=SLOW)]
+    parent = stage.agent(spawns, YIELD, "Both are there.")
+    telegram.say(16, parent.brief("Get it done."))
+    wait_until(lambda: "Both are there." in telegram.shown_to(16), "the parent's reply")
+    results = {each["result"]["summary"]: each for each in parent.wait_for_envelopes(2)}
+    assert {each["status"] for each in envelopes_in(parent.saw())} == {"success"}
+    assert "glossary" in results["I wrote notes.md."]["result"]["first_report"]
+    assert "index" in results["I wrote b.md."]["result"]["first_report"]
+    assert "sh slow.sh" in slow.requests[2].text("user").partition(SENT_BACK)[2]
+    assert "sh slow.sh" in slow.requests[2].text("system", "developer")
+    assert {"write", "web_fetch"} < tools_of(slow.requests[2]) <= tools_of(slow.requests[0])
+    assert [stage.entry(child).summary.repairs for child in (quick, slow)] == [1, 1]
+    telegram.ask(16, "Thanks.")
+    assert len(envelopes_in(parent.requests[-1].text("user"))) == 2
+
+
+def test_a_parent_that_ended_its_turn_is_woken_once_with_the_repaired_work(stage, repo, telegram):
+    (repo / "slow.sh").write_text("test -s b.md\n")
+    answer = Gate("Done.")
+    child = stage.agent(write("a.md"), answer, write("b.md"), "I wrote b.md.")
+    parent = stage.agent(child.spawn(cwd=repo, contract=SLOW), "Started.", send("It is there."), "Welcome.")
+    assert "Started." in telegram.ask(15, parent.brief("Get it done."))
+    answer.open()
+    wait_until(lambda: "It is there." in telegram.shown_to(15), "the news")
+    telegram.ask(15, "Thanks.")
+    assert {each["status"] for each in envelopes_in(parent.saw())} == {"success"}
+    assert telegram.shown_to(15).split("\n") == ["Started.", "It is there.", "Welcome."]
+
+
+def test_a_busy_parent_hears_only_of_the_repaired_work_and_is_still_woken_by_the_next_child(stage, repo):
+    (repo / "slow.sh").write_text("test -s b.md\n")
+    later = Gate("Ash, Elm and Oak.")
+    slow, last = stage.agent(write("a.md"), "Done.", write("b.md"), "I wrote b.md."), stage.agent(later)
+
+    def work_until_told(request):
+        if not envelopes_in(request.text("user", "tool")):
+            return run("sleep 1")
+        parent.steps[-1] = "Noted."
+        return YIELD
+
+    parent = stage.agent([slow.spawn(cwd=repo, contract=SLOW), last.spawn("Suggest names.", cwd=repo)], work_until_told)
+    stage.gateway.ask(f"agent:main:{parent.tag}", parent.brief("Get it done."))
+    later.open()
+    parent.wait_for_envelopes(2)
+    assert {each["status"] for each in envelopes_in(parent.saw())} == {"success"}
+
+
+def test_a_parent_with_side_effects_is_reminded_and_its_hasty_answer_is_not_shown(stage, repo, telegram):
+    child = stage.agent(run("ls"), "The notes are ready.")
+    parent = stage.agent(
+        child.spawn(cwd=repo, contract=NEEDS_NOTES),
+        ToolCall("subagents", {"action": "list"}),
+        lambda request: ToolCall("subagents", {"action": "wait", "taskIds": [receipt(request, "taskId")]}),
+        lambda request: "They are missing." if "before you finish" in request.text("user") else "All done!",
+    )
+    telegram.say(10, parent.brief("Get it done."))
+    wait_until(lambda: "delegate-verify: failure" in telegram.shown_to(10), "the verdict")
+    assert "They are missing." in telegram.shown_to(10)
+    assert "All done!" not in telegram.shown_to(10)
+
+
+def test_the_user_of_a_silent_parent_gets_the_report_and_the_verdict_and_no_json(stage, repo, telegram):
+    answer = Gate("The notes are ready.")
+    parent = stage.agent(stage.agent(run("ls"), answer).spawn(cwd=repo, contract=NEEDS_NOTES), "Started.", "NO_REPLY")
+    telegram.say(11, parent.brief("Get it done."))
+    wait_until(lambda: "Started." in telegram.shown_to(11), "the first reply")
+    answer.open()
+    wait_until(lambda: "delegate-verify: failure" in telegram.shown_to(11), "the verdict")
+    assert "The notes are ready." in telegram.shown_to(11)
+    assert "assertions_checked" not in telegram.shown_to(11)
+
+
+def test_a_loop_is_steered_and_then_stopped(stage, repo):
+    failing = run("echo locked; exit 1")
+    child = stage.agent(write("half.txt"), *[failing] * 10, "Done.")
+    _, envelope = stage.delegate(child, "Sync it.", cwd=repo)
+    notes = ["failed the same way 3 times" in text for text in child.requests[-1].texts("tool")]
+    assert notes == [False] * 3 + [True] + [False] * 7
+    assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.txt"])
+    assert ["same way" in event.output for event in stage.entry(child).events if event.exit_code] == [False] * 8
+
+
+def test_the_judge_rules_on_a_batch_and_its_faults_are_warnings(stage, repo, settings):
+    settings(judge="auto", judge_timeout_seconds=8)
+    hang = Gate("")
+    answers = {
+        "unmet": ruling("unmet"),
+        "met": ruling("met"),
+        "error": HttpError(400),
+        "hang": hang,
+        "nonsense": "Looks fine to me!",
+    }
+    children = {name: stage.agent(write(f"{name}.md"), "Done.", judge=answer) for name, answer in answers.items()}
+    parent = stage.start([child.spawn(cwd=repo) for child in children.values()], YIELD, "Noted.")
+    found = {each["result"]["files_changed"][0]: each for each in parent.wait_for_envelopes(5)}
+    hang.open()
+    assert "The judge finds this not done" in children["unmet"].saw().partition(SENT_BACK)[2]
+    assert (found["unmet.md"]["status"], found["unmet.md"]["verification"]["assertions_failed"]) == ("partial", [])
+    assert (found["met.md"]["status"], found["met.md"]["next"]["action"]) == ("success", "accept")
+    assert [each.body["response_format"]["type"] for each in children["met"].questions] == ["json_schema"]
+    for name, cause in {"error": "an error", "hang": "did not answer", "nonsense": "shape"}.items():
+        envelope = found[f"{name}.md"]
+        assert (envelope["status"], envelope["next"]["action"]) == ("success", "review")
+        assert cause in " ".join(envelope["warnings"])
+
+    settings(judge="auto", judge_model="loopback/scripted")
+    _, envelope = stage.delegate(stage.agent(write("other.md"), "Done."), cwd=repo)
+    assert "llm.allowModelOverride" in " ".join(envelope["warnings"])
+
+
+def test_implement_reject_fix_approve(stage, repo):
+    finding = {"file": "tax.py", "line": 1, "body": "The rate is wrong."}
+    read = ToolCall("read", {"path": "tax.py"})
+    author, fixer = (stage.agent(write("tax.py", f"RATE = {rate}\n"), "I wrote tax.py.") for rate in (1, 0.2))
+    critic = stage.agent(read, json.dumps({"verdict": "changes", "findings": [finding]}))
+    approver = stage.agent(read, json.dumps({"verdict": "approve", "findings": []}))
+
+    def review(reviewer, profile):
+        def step(_):
+            contract = {"review_of": parent.envelopes()[-1]["id"], "profile": profile}
+            return reviewer.spawn("Review the work.", cwd=repo, contract=contract)
+
+        return step
+
+    def fix(_):
+        return fixer.spawn(parent.envelopes()[-1]["next"]["message"].replace(author.tag, fixer.tag), cwd=repo)
+
+    steps = [author.spawn("Add the tax rate.", cwd=repo), review(critic, "spec-review"), fix]
+    steps.append(review(approver, "quality-review"))
+    parent = stage.agent(*(each for step in steps for each in (step, YIELD)), "Noted.")
+    stage.gateway.ask(f"agent:main:{parent.tag}", parent.brief("Get it done."))
+    _, rejection, _, approval = parent.wait_for_envelopes(4)
+    assert "The rate is wrong." in fixer.saw()
+    assert [each["next"]["action"] for each in (rejection, approval)] == ["respawn", "accept"]
+    statuses = [stage.entry(child).summary.status for child in (author, critic, fixer, approver)]
+    assert statuses == ["partial", "success", "success", "success"]
+    assert [child.questions for child in (author, critic, fixer, approver)] == [[]] * 4, "the judge is off"
