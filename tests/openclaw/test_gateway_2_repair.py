@@ -43,7 +43,7 @@ def test_a_child_with_side_effects_is_sent_back_for_what_the_rules_or_a_command_
     assert {"write", "web_fetch"} < tools_of(slow.requests[2]) <= tools_of(slow.requests[0])
     assert [stage.entry(child).summary.repairs for child in (quick, slow)] == [1, 1]
     telegram.ask(16, "Thanks.")
-    assert len(envelopes_in(parent.requests[-1].text("user"))) == 2
+    assert {each["result"]["summary"] for each in envelopes_in(parent.requests[-1].text("user"))} == results.keys()
 
 
 def test_a_parent_that_ended_its_turn_is_woken_once_with_the_repaired_work(stage, repo, telegram):
