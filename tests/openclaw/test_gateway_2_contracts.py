@@ -44,11 +44,12 @@ def test_a_child_can_check_its_own_work(stage, repo):
     assert envelope["status"] == "success"
 
 
-def test_a_child_with_no_side_effects_is_sent_back(stage, repo):
+def test_a_child_with_no_side_effects_is_sent_back_by_a_revision_for_what_a_command_finds(stage, repo):
+    (repo / "slow.sh").write_text("test -s notes.md\n")
     looks = [ToolCall("read", {"path": "calc.py"}), ToolCall("ls", {"path": "."})]
-    child = stage.agent(looks, "The notes are ready; the glossary is stale.", write("notes.md"), "I wrote notes.md.")
-    _, envelope = stage.delegate(child, cwd=repo, contract=NEEDS_NOTES)
-    assert "notes.md" in child.requests[2].text("user").partition("revision request")[2]
+    child = stage.agent(looks, "Done; the glossary is stale.", write("notes.md"), "I wrote notes.md.")
+    _, envelope = stage.delegate(child, "See to it.", cwd=repo, contract={"verify": ["sh slow.sh"]})
+    assert "sh slow.sh" in child.requests[2].text("user").partition("revision request")[2]
     assert envelope["status"] == "success"
     assert "glossary" in envelope["result"]["first_report"]
 

@@ -1,4 +1,4 @@
-// Sending an agent back after it has had a side effect, when OpenClaw refuses a revision.
+// Sending an agent back without OpenClaw's revision, which it refuses after any side effect.
 import { randomUUID } from "node:crypto";
 import { FOLLOW_UP, keepReport } from "./child.js";
 import { settle } from "./ending.js";
@@ -25,8 +25,10 @@ export function sendBackNow({ message }, { sessionKey: session = "" }) {
   const call = agent?.modelCall;
   if (!agent || !call || !isAnswer(message) || message.stopReason !== "stop") return;
   agent.modelCall = undefined;
-  if (agent.changedThingsIn !== call.runId || awaitsChildren(session) || !canQueue()) return;
-  if (!remind(session, call.sessionId, textOf(message)) && child) review(child, call.sessionId, textOf(message));
+  if (awaitsChildren(session) || !canQueue()) return;
+  // A revision drops the first answer. That spares a user a hasty reply, but a child needs it to correct its report.
+  const isReminded = agent.changedThingsIn === call.runId && remind(session, call.sessionId, textOf(message));
+  if (child && !isReminded) review(child, call.sessionId, textOf(message));
 }
 
 /** @param {string} session @param {string} sessionId @param {string} answer */
