@@ -46,7 +46,7 @@ class TopLevelRun(Delegation):
         with self._containing_faults("terms"):
             self._follow_the_goal()
             if self.enforced and (terms := list_terms(self._watch.terms.resolved, self._lineage.user.lifted)):
-                return "\n".join([f"delegate-verify holds this {self._case.kind} to these terms:", *terms])
+                return "\n".join([f"delegate-verify holds this {self._noun} to these terms:", *terms])
         return ""
 
     def gate(self, report: str) -> Gate:
