@@ -17,6 +17,8 @@ from delegate_verify import Verifier
 
 RELEASE = "22d8f66"
 ROOT = Path(__file__).resolve().parent.parent
+# The core loads the installed adapters, so each side needs its own.
+SOURCES = ("shared_verify", "hermes_plugin", "openclaw_adapter")
 
 
 def delegating(repository: Path) -> Callable[[], None]:
@@ -42,8 +44,8 @@ def delegating(repository: Path) -> Callable[[], None]:
 
 
 def release(scratch: Path) -> Path:
-    """Returns a folder with the released core, from this repository's history."""
-    archive = subprocess.run(["git", "archive", RELEASE, "shared_verify"], cwd=ROOT, capture_output=True, check=True)
+    """Returns a folder with the released source, from this repository's history."""
+    archive = subprocess.run(["git", "archive", RELEASE, *SOURCES], cwd=ROOT, capture_output=True, check=True)
     subprocess.run(["tar", "-x", "-C", scratch], input=archive.stdout, check=True)
     return scratch
 
@@ -52,7 +54,8 @@ def release(scratch: Path) -> Path:
 def in_a_process(checkout: Path, folder: Path) -> Iterator[Callable[[], None]]:
     """Gives a function that has one delegation made by that checkout's core."""
     repository = make_repository(folder / "repository", 1_000)
-    env = os.environ | {"PYTHONPATH": str(checkout / "shared_verify"), "DELEGATE_VERIFY_HOME": str(folder / "home")}
+    sources = os.pathsep.join(str(checkout / source) for source in SOURCES)
+    env = os.environ | {"PYTHONPATH": sources, "DELEGATE_VERIFY_HOME": str(folder / "home")}
     command = [sys.executable, "-m", "benchmarks.delegation", str(repository)]
     with subprocess.Popen(command, cwd=ROOT, env=env, stdin=PIPE, stdout=PIPE, text=True) as worker:
 
