@@ -6,7 +6,7 @@ from typing import Any
 
 from . import delivery, runtime
 from .batches import Batches
-from .conversations import Conversations
+from .conversations import ConversationIds
 from .gate import AnswerGate, asks_for_the_rest, choose_carrier
 from .model_responses import final_answer
 from .shapes import Json
@@ -16,7 +16,7 @@ _ANSWER_AGAIN = "Only your next reply is delivered, so give your whole answer in
 
 
 class Answers:
-    def __init__(self, ctx: Any, batches: Batches, conversations: Conversations, top_level: TopLevel) -> None:
+    def __init__(self, ctx: Any, batches: Batches, conversations: ConversationIds, top_level: TopLevel) -> None:
         self.gate = AnswerGate()
         self._ctx, self._batches, self._conversations, self._top_level = ctx, batches, conversations, top_level
 

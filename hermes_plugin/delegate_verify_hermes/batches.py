@@ -14,7 +14,7 @@ from . import judge, runtime
 from .arguments import context_of
 from .child import Child
 from .shapes import Json, as_list, as_object, as_text
-from .verdict import Verdict, describe, log
+from .verdict import ChildVerdict, describe, log
 
 if TYPE_CHECKING:
     from delegate_verify import Verifier, Workspace
@@ -51,7 +51,7 @@ class Batches:
         self._ctx = ctx
         self._loading = Lock()
         self._undelivered: Recent[Batch] = Recent(limits.HOST_MEMORY_ENTRIES)
-        self._delivered: Recent[list[Verdict]] = Recent(limits.HOST_MEMORY_ENVELOPES)
+        self._delivered: Recent[list[ChildVerdict]] = Recent(limits.HOST_MEMORY_ENVELOPES)
 
     @property
     def verifier(self) -> Verifier:
@@ -137,7 +137,7 @@ class Batches:
         cwd = own if child.has_own_directory else batch.cwd
         child.attach(self.workspace(child.task_id, cwd) if cwd else None, runtime.child_model())
 
-    def stop(self, child: Child, status: str, summary: str = "") -> Verdict:
+    def stop(self, child: Child, status: str, summary: str = "") -> ChildVerdict:
         self.by_task.pop(child.task_id, None)
         for session_id, candidate in list(self.by_session.items()):
             if candidate is child:
@@ -191,7 +191,7 @@ class Batches:
     def has_results_to_come(self, parent: str) -> bool:
         return any(batch.parent == parent and not batch.overdue for batch in self._undelivered.values())
 
-    def verdicts(self, unit: str) -> list[Verdict]:
+    def verdicts(self, unit: str) -> list[ChildVerdict]:
         """For a background result that has arrived. Empty if it was not verified, or only observed."""
         if batch := self._undelivered.get(unit):
             self._delivered.put(unit, [self.stop(child, "error") for child in batch.children])
@@ -202,7 +202,7 @@ class Batches:
             for position in count():
                 if not (envelope := self.verifier.find(_ledger_key(unit, position))):
                     break
-                verdicts.append(Verdict.of(envelope))
+                verdicts.append(ChildVerdict.of(envelope))
             self._delivered.put(unit, verdicts)
         return verdicts
 

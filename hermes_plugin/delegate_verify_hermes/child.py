@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import judge
 from .ending import Reply, Signals, join_answers
 from .recorder import Recorder, ToolUse
-from .verdict import Verdict, describe, log
+from .verdict import ChildVerdict, describe, log
 
 if TYPE_CHECKING:
     from delegate_verify import Delegation, Workspace
@@ -39,7 +39,7 @@ class Child:
     unread_steers: list[str] = field(default_factory=list)
     signals: Signals = field(default_factory=Signals)
     has_stopped: bool = False
-    verdict: Verdict | None = None
+    verdict: ChildVerdict | None = None
     _recorder: Recorder = field(default_factory=Recorder)
     _attaching: Lock = field(default_factory=Lock)
     _finishing: Lock = field(default_factory=Lock)
@@ -133,14 +133,14 @@ class Child:
                     self.has_stopped = True
                     self._judge("completed", "")
 
-    def finish(self, status: str, summary: str = "") -> Verdict:
+    def finish(self, status: str, summary: str = "") -> ChildVerdict:
         self.has_stopped = True
         with self._finishing:
             if self.verdict is None:
                 self.verdict = self._judge(status, summary)
             return self.verdict
 
-    def _judge(self, status: str, summary: str) -> Verdict:
+    def _judge(self, status: str, summary: str) -> ChildVerdict:
         if self.signals.reply is None and self.signals.completed:
             self.signals.reply = Reply.split(summary)
         self.ensure_attached()
@@ -153,5 +153,5 @@ class Child:
                 ending, detail = self.signals.ending(status, summary)
                 if ending == "interrupted":
                     self.delegation.note_stop()
-                return Verdict.of(self.delegation.finish(self.report, ending, detail=detail))
-        return Verdict.of_fault(self.fault, self.report or summary)
+                return ChildVerdict.of(self.delegation.finish(self.report, ending, detail=detail))
+        return ChildVerdict.of_fault(self.fault, self.report or summary)

@@ -15,7 +15,7 @@ _NOT_STARTED = "not-started"
 _gateway_session: ContextVar[Callable[[], str] | None] = ContextVar("gateway_session", default=None)
 
 
-class Conversations:
+class ConversationIds:
     """A conversation is named by the first of its session ids that mattered, since compaction may issue new ones."""
 
     def __init__(self) -> None:

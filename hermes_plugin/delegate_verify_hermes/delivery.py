@@ -10,7 +10,7 @@ from delegate_verify.hosts.api import shorten
 
 from .child import Child
 from .shapes import Json, as_list, as_object, as_text
-from .verdict import Verdict
+from .verdict import ChildVerdict
 
 COMPLETION_MARK = "[ASYNC DELEGATION "
 _HEADER = re.compile(r"\[ASYNC DELEGATION (?:BATCH )?COMPLETE — ([\w-]{1,80})\]")
@@ -54,7 +54,7 @@ def dispatch_result(result: Json, children: Sequence[Child]) -> str | None:
     return json.dumps(result | changes, ensure_ascii=False, separators=(",", ":")) if changes else None
 
 
-def _with_envelope(entry: Json, child: Child, verdict: Verdict) -> Json:
+def _with_envelope(entry: Json, child: Child, verdict: ChildVerdict) -> Json:
     if verdict.holds_text_back:
         # A field that a newer Hermes adds might repeat the text.
         kept = {name: value for name, value in entry.items() if name in _FIELDS_WITHOUT_PROSE}
@@ -75,7 +75,7 @@ def completed_units(text: str) -> list[str]:
     return list(dict.fromkeys(_HEADER.findall(text))) if COMPLETION_MARK in text else []
 
 
-def verdict_note(unit: str, verdicts: Sequence[Verdict]) -> str:
+def verdict_note(unit: str, verdicts: Sequence[ChildVerdict]) -> str:
     """Stored with the message, so that the verdict outlasts the ledger and the plugin."""
     return f"{_VERDICTS_OPENING.lstrip()}{unit}: {'; '.join(verdict.line for verdict in verdicts)}]"
 
@@ -84,7 +84,7 @@ def unverified_note(unit: str) -> str:
     return f"[delegate-verify did not see {unit} start, so its result was not verified. Check the work yourself.]"
 
 
-def rewrite_completions(text: str, verdicts_of: Callable[[str], Sequence[Verdict]]) -> str:
+def rewrite_completions(text: str, verdicts_of: Callable[[str], Sequence[ChildVerdict]]) -> str:
     """Replaces the body under each header that has verdicts, and keeps the text around it."""
     if COMPLETION_MARK not in text:
         return text
@@ -116,7 +116,7 @@ def _split_body(text: str, unit: str) -> tuple[str, str]:
     return (text, "\n\n") if end < 0 else (text[:end], text[end:])
 
 
-def _new_body(body: str, unit: str, verdicts: Sequence[Verdict]) -> str:
+def _new_body(body: str, unit: str, verdicts: Sequence[ChildVerdict]) -> str:
     titles = [shorten(title.partition("  (status=")[0]) for title in _TASK.findall(body)]
     if len(titles) != len(verdicts):
         titles = [str(number) for number in range(1, len(verdicts) + 1)]

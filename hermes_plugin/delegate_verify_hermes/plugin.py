@@ -14,7 +14,7 @@ from .answers import Answers
 from .batches import Batch, Batches, CallKey
 from .cards import COMPLETE
 from .child import Child
-from .conversations import Conversations
+from .conversations import ConversationIds
 from .model_requests import TOOL
 from .own_work import OwnWork, Turn
 from .recorder import ToolUse
@@ -46,7 +46,7 @@ class Plugin:
     def __init__(self, ctx: Any) -> None:
         self._ctx = ctx
         self._batches = Batches(ctx)
-        self._conversations = Conversations()
+        self._conversations = ConversationIds()
         self._top_level = TopLevel(ctx, self._batches)
         self._answers = Answers(ctx, self._batches, self._conversations, self._top_level)
 

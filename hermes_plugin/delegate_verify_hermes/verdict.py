@@ -14,16 +14,16 @@ if TYPE_CHECKING:
 log = logging.getLogger("delegate_verify")
 
 
-class Verdict(NamedTuple):
+class ChildVerdict(NamedTuple):
     envelope: Json
     line: str
 
     @classmethod
-    def of(cls, envelope: Envelope) -> Verdict:
+    def of(cls, envelope: Envelope) -> ChildVerdict:
         return cls(envelope.to_dict(), envelope.verdict_line())
 
     @classmethod
-    def of_fault(cls, reason: str, report: str) -> Verdict:
+    def of_fault(cls, reason: str, report: str) -> ChildVerdict:
         try:
             from delegate_verify.hosts.api import fault_envelope
 

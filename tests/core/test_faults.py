@@ -118,7 +118,7 @@ def test_a_delegation_that_its_host_drops_is_freed(repo):
     verifier = Verifier()
     children = [repo.child(verifier=verifier, session=str(number)) for number in range(2)]
     children[0].says()
-    references = [weakref.ref(child.delegation._case) for child in children]
+    references = [weakref.ref(child.delegation._watch) for child in children]
     del children
     gc.collect()
     assert [reference() for reference in references] == [None, None]

@@ -22,7 +22,7 @@ _MOST_PLACES = 200
 
 
 class Terms(NamedTuple):
-    call: Assignment
+    assignment: Assignment
     settings: Settings
     passed_on: Sequence[Layer]
     project: Project
@@ -41,33 +41,33 @@ class Terms(NamedTuple):
 
 
 def settle(
-    call: Assignment,
+    assignment: Assignment,
     settings: Settings,
     workspace: Workspace | None,
     passed_on: Sequence[Layer] = (),
     project: Project | None = None,
 ) -> Terms:
     """Raises `ContractError`."""
-    own = [Layer(source, contract, is_call=True) for source, contract in call.contracts]
+    own = [Layer(source, contract, is_call=True) for source, contract in assignment.contracts]
     try:
-        project = project or (_find(call, settings, [*passed_on, *own], workspace) if workspace else Project())
+        project = project or (_find(assignment, settings, [*passed_on, *own], workspace) if workspace else Project())
         resolved = resolve(settings, project, passed_on, own, workspace)
         resolved = _with_patterns_placed(resolved, workspace) if workspace else resolved
     except UndecidableError as error:
         project = Project(workspace.cwd, workspace.cwd) if workspace else Project()
         resolved = resolve(settings, project, passed_on, own, None)
         resolved = replace(resolved, notes=(*resolved.notes, fault(f"the project could not be read: {error}")))
-    resolved = replace(resolved, under_review=call.under_review)
-    return Terms(call, settings, passed_on, project, _with_branches(call, project, resolved), workspace)
+    resolved = replace(resolved, under_review=assignment.under_review)
+    return Terms(assignment, settings, passed_on, project, _with_branches(assignment, project, resolved), workspace)
 
 
-def _find(call: Assignment, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:
+def _find(assignment: Assignment, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:
     contracts = [settings.contract, *(layer.contract for layer in layers)]
     directories = [directory for one in contracts if (directory := one.constraints.working_directory)]
-    named = [path for _, contract in call.contracts for check in contract.verify for path in check.named_paths()]
+    named = [path for _, contract in assignment.contracts for check in contract.verify for path in check.named_paths()]
     served_roots = [layer.root for layer in layers if layer.root]
     return find_project(
-        workspace, directories[-1] if directories else "", [*named, call.goal, call.context, *served_roots]
+        workspace, directories[-1] if directories else "", [*named, assignment.goal, assignment.context, *served_roots]
     )
 
 
@@ -87,13 +87,13 @@ def _with_patterns_placed(resolved: Resolved, workspace: Workspace) -> Resolved:
     return replace(resolved, layers=tuple(placed[id(layer)] for layer in resolved.layers), checks=checks)
 
 
-def _with_branches(call: Assignment, project: Project, resolved: Resolved) -> Resolved:
+def _with_branches(assignment: Assignment, project: Project, resolved: Resolved) -> Resolved:
     if written := resolved.contract.constraints.git_branch:
         return replace(resolved, branches=(written,))
     if not project.branch:
         return resolved
     default = project.default_branch or project.branch
-    prose = [call.goal, call.context, resolved.contract.outcome or "", *resolved.contract.constraints.rules]
+    prose = [assignment.goal, assignment.context, resolved.contract.outcome or "", *resolved.contract.constraints.rules]
     is_protected = default != project.branch and not any(_sends_work_to(default, text) for text in prose)
     return replace(resolved, branches=(project.branch,), protected_branch=default if is_protected else "")
 

@@ -50,7 +50,7 @@ def status_of(outcomes: Iterable[Outcome]) -> Status:
     return min((outcome.verdict.status for outcome in outcomes), key=_WORST_FIRST.index, default="success")
 
 
-def build_envelope(context: Context, findings: Sequence[Finding], course: TriedSoFar, texts: Texts) -> Envelope:
+def build_envelope(context: Context, findings: Sequence[Finding], tried: TriedSoFar, texts: Texts) -> Envelope:
     from delegate_verify.envelope.confirmation import what_is_unconfirmed
     from delegate_verify.envelope.escalation import next_step
     from delegate_verify.envelope.observed import observe
@@ -67,7 +67,7 @@ def build_envelope(context: Context, findings: Sequence[Finding], course: TriedS
     def lines(entries: Iterable[str], width: int) -> list[str]:
         return _cut([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
 
-    step = next_step(outcomes, course, what_is_unconfirmed([one.outcome for one in findings], context.facts))
+    step = next_step(outcomes, tried, what_is_unconfirmed([one.outcome for one in findings], context.facts))
     return Envelope(
         status=status_of(outcomes),
         errors=lines((one.reason or one.label for one in outcomes if one.verdict.status != "success"), 700),
@@ -87,7 +87,7 @@ def build_envelope(context: Context, findings: Sequence[Finding], course: TriedS
             basis=_basis(findings),
         ),
         next=Next(action=step.action, message=well_formed(redact(step.message))),
-        id=course.id,
+        id=tried.id,
     )
 
 

@@ -46,13 +46,13 @@ def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if outcome.verdict.status != "success"]
 
 
-def _needs_the_user(problems: list[Outcome], course: TriedSoFar) -> str | None:
+def _needs_the_user(problems: list[Outcome], tried: TriedSoFar) -> str | None:
     if stops := [outcome.subject for outcome in problems if outcome.code == STOP]:
-        lift = f"`/verify allow {course.id}`"
+        lift = f"`/verify allow {tried.id}`"
         return f"The child reached stop_when {listed(stops, 3)}. Ask the user, who can lift it once with {lift}."
-    if course.outside_effects:
-        return f"The child has made {listed(course.outside_effects)}, which a retry could repeat. Ask the user."
-    if course.is_respawn:
+    if tried.outside_effects:
+        return f"The child has made {listed(tried.outside_effects)}, which a retry could repeat. Ask the user."
+    if tried.is_respawn:
         return "A fresh child has now failed too. Tell the user what is wrong and ask how to go on."
     return None
 
@@ -62,14 +62,14 @@ def _fixes(problems: list[Outcome]) -> str:
     return " ".join(fixes[:_MOST_FINDINGS])
 
 
-def repair_request(outcomes: Sequence[Outcome], course: TriedSoFar) -> str | None:
+def repair_request(outcomes: Sequence[Outcome], tried: TriedSoFar) -> str | None:
     """The text that sends a child back, unless that would be useless or unsafe."""
     problems = _problems(outcomes)
     admitted = any(outcome.code.startswith("admission") for outcome in problems)
     mendable = [outcome for outcome in problems if outcome.fix and not outcome.code.startswith("admission")]
     if not mendable or admitted or any(outcome.code in (STOP, *STOPS_THE_CHILD) for outcome in problems):
         return None
-    done = f"Already done, and not to be repeated: {listed(course.outside_effects)}.\n" * bool(course.outside_effects)
+    done = f"Already done, and not to be repeated: {listed(tried.outside_effects)}.\n" * bool(tried.outside_effects)
     return (
         f"delegate-verify checked your work, and found:\n{describe_problems(mendable)}\n{sure_redactor()(done)}"
         "Put right what you can, then give your whole report again. An honest failure is acceptable: "
@@ -109,14 +109,14 @@ def _only_writes(event: Event) -> bool:
     return bool(commands) and all(one.argv[0] in ("echo", "printf", "tee") or one.heredoc for one in commands)
 
 
-def next_step(outcomes: Sequence[Outcome], course: TriedSoFar, unconfirmed: str) -> Next:
+def next_step(outcomes: Sequence[Outcome], tried: TriedSoFar, unconfirmed: str) -> Next:
     """`unconfirmed` is why a success would not earn `accept`."""
     problems = _problems(outcomes)
     if not problems:
         return Next(action="review" if unconfirmed else "accept", message=unconfirmed)
-    if course.was_stopped and not any(outcome.code == STOP for outcome in problems):
+    if tried.was_stopped and not any(outcome.code == STOP for outcome in problems):
         return Next(action="review", message="The child was stopped on purpose. Check what it left before using it.")
-    if reason := _needs_the_user(problems, course):
+    if reason := _needs_the_user(problems, tried):
         return Next(action="ask_user", message=reason)
     if all(outcome.verdict is Verdict.UNDECIDED and not outcome.fix for outcome in problems):
         return Next(action="review", message="Check what is listed under errors yourself before relying on the result.")
@@ -124,13 +124,13 @@ def next_step(outcomes: Sequence[Outcome], course: TriedSoFar, unconfirmed: str)
         outcome.code.startswith("ending") and outcome.code != "ending.tool_call" for outcome in problems
     )
     was_wound_down = any(outcome.code in STOPS_THE_CHILD for outcome in problems)
-    if course.was_steered or child_is_gone or was_wound_down or not course.can_steer:
+    if tried.was_steered or child_is_gone or was_wound_down or not tried.can_steer:
         unwanted = {
             name for one in problems if has_policy(one.code, Policy.UNWANTED) for name in one.subject.split(", ")
         }
-        kept = listed(work for work in course.work_left if work not in unwanted)
+        kept = listed(work for work in tried.work_left if work not in unwanted)
         keep = f"\nAlready there; check it and do not redo it: {kept}." if kept else ""
-        brief = retry_brief(course.id, course.goal, course.context) + keep
+        brief = retry_brief(tried.id, tried.goal, tried.context) + keep
         return Next(action="respawn", message=f"{brief}\nThe last attempt fell short:\n{describe_problems(problems)}")
     return Next(
         action="steer", message=_fixes(problems) or "Deal with what is listed under errors, then finish the task."

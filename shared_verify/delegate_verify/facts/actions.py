@@ -8,7 +8,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from delegate_verify.events import Deed, Event
-from delegate_verify.facts.calls import ADDRESS, Call
+from delegate_verify.facts.calls import ADDRESS, ClassifiedCall
 from delegate_verify.facts.seen import is_cut
 from delegate_verify.facts.verbs import words_of
 from delegate_verify.support.filenames import is_path
@@ -32,7 +32,7 @@ _STANDS_FOR: dict[Deed, tuple[Deed, ...]] = {
 
 
 class Action(NamedTuple):
-    call: Call
+    call: ClassifiedCall
     state: State
     is_named: bool = False
     """The task, or a look-up before it, named its target, or that is a file."""
@@ -77,11 +77,11 @@ def read_actions(facts: Facts) -> list[Action]:
     return actions
 
 
-def _may_do_anything(call: Call) -> bool:
+def _may_do_anything(call: ClassifiedCall) -> bool:
     return call.effect == "unknown" and (not call.is_tool or _MAY_DO_ANYTHING.search(call.name) is not None)
 
 
-def _is_made_up(failed: Call, is_named: bool, last_worked: dict[object, int]) -> bool:
+def _is_made_up(failed: ClassifiedCall, is_named: bool, last_worked: dict[object, int]) -> bool:
     """A named target must be reached in the end. For any other, a later call of the same kind will do."""
     if last_worked[failed.name, failed.target] >= 0:
         return True
@@ -90,7 +90,7 @@ def _is_made_up(failed: Call, is_named: bool, last_worked: dict[object, int]) ->
     return any(last_worked[key] > failed.event for key in (failed.name, failed.deed, None))
 
 
-def _ids(call: Call, event: Event) -> list[str]:
+def _ids(call: ClassifiedCall, event: Event) -> list[str]:
     """Returns the ids of the thing that is acted on, such as `event_id` in `delete_event`. A new thing has none."""
     things = {word.removesuffix("s") for word in words_of(call.name)}
     keyed = ((words_of(key), str(value)) for key, value in leaves(event.args) if call.deed != "create")

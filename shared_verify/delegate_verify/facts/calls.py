@@ -45,7 +45,7 @@ _TARGET_KEYS = re.compile(r"to|recipients?|channel|(?:\w*_)?id|[a-z]+Id|(?:\w*_)
 _DEEDS: dict[str, Deed | None] = {"a message": "send", "a migration": "update", "a change on the code host": None}
 
 
-class Call(NamedTuple):
+class ClassifiedCall(NamedTuple):
     moment: Moment
     name: str
     """The tool, or the program with its subcommand."""
@@ -66,7 +66,7 @@ class Call(NamedTuple):
         return f"{self.name} {'to' if self.deed == 'send' else 'on'} {self.target}" if self.target else self.name
 
 
-def read_calls(facts: Facts) -> list[Call]:
+def read_calls(facts: Facts) -> list[ClassifiedCall]:
     """Returns the calls in order. Reading, editing and testing in the workspace, and note-taking, are left out."""
     tools = (_tool_call(index, event, facts.tools) for index, event in facts.ran if event.kind in ("fetch", "other"))
     checks = {(run.event, run.position) for run in facts.tool_runs if run.result != "unclear" or run.runner != "script"}
@@ -103,17 +103,19 @@ def _effect(written: str, verb: Verb | None) -> tuple[Effect, Deed | None]:
     return "acts" if written or verb else "unknown", None if verb == "read" else verb
 
 
-def _tool_call(index: int, event: Event, tools: Mapping[str, str]) -> Call | None:
+def _tool_call(index: int, event: Event, tools: Mapping[str, str]) -> ClassifiedCall | None:
     effect, deed = tool_effect(event, tools)
     if effect is None or (effect == "reads" and not event.url and _LOOKS_AT_FILES.intersection(words_of(event.tool))):
         return None
     named = (str(value) for key, value in leaves(event.args) if _TARGET_KEYS.fullmatch(key) and value)
     target = shorten(event.url or next(named, ""), 120)
     found_nothing = effect == "reads" and is_empty(event.output)
-    return Call((index, 0), event.tool or event.kind, effect, deed, target, tool_failure(event), found_nothing, True)
+    return ClassifiedCall(
+        (index, 0), event.tool or event.kind, effect, deed, target, tool_failure(event), found_nothing, True
+    )
 
 
-def _command_call(step: Step, facts: Facts) -> Call | None:
+def _command_call(step: Step, facts: Facts) -> ClassifiedCall | None:
     command, is_client = step.command, step.program in HTTP_CLIENTS
     words = [word for word in command.argv[1:4] if _SUBCOMMAND.fullmatch(word)][:2]
     program = (
@@ -130,7 +132,9 @@ def _command_call(step: Step, facts: Facts) -> Call | None:
     failure = command_failure(step) if step.exit_code or step.event.command.count("://") <= 1 or not is_client else ""
     if sorted_as[0] == "reads" and not is_client and is_a_negative_answer(step):
         failure = ""
-    return Call(step.moment, name, *sorted_as, target, failure, sorted_as[0] == "reads" and is_empty(step.event.output))
+    return ClassifiedCall(
+        step.moment, name, *sorted_as, target, failure, sorted_as[0] == "reads" and is_empty(step.event.output)
+    )
 
 
 def _sort_command(step: Step, name: str, written: str, facts: Facts) -> tuple[Effect, Deed | None] | None:
@@ -153,7 +157,7 @@ def _sort_command(step: Step, name: str, written: str, facts: Facts) -> tuple[Ef
     return _effect("", None if facts.edited_a_program else verb)
 
 
-def _unreadable_lines(facts: Facts) -> Iterator[Call]:
+def _unreadable_lines(facts: Facts) -> Iterator[ClassifiedCall]:
     for index, event in facts.ran:
         if event.kind == "command" and not event.exit_code and not parse(event.command).understood:
-            yield Call((index, 0), shorten(event.command, 40), "unknown", is_tool=True)
+            yield ClassifiedCall((index, 0), shorten(event.command, 40), "unknown", is_tool=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from delegate_verify.facts.calls import Call
+from delegate_verify.facts.calls import ClassifiedCall
 from delegate_verify.facts.record import Facts
 
 _MOST = 200
@@ -21,5 +21,5 @@ def as_data(facts: Facts) -> dict[str, Any]:
     }
 
 
-def _call(call: Call) -> dict[str, Any]:
+def _call(call: ClassifiedCall) -> dict[str, Any]:
     return {name: getattr(call, name) for name in ("event", "name", "deed", "target", "failure", "is_empty")}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from delegate_verify.events import Event
 from delegate_verify.facts.actions import Action, read_actions
-from delegate_verify.facts.calls import Call, read_calls, tool_effect
+from delegate_verify.facts.calls import ClassifiedCall, read_calls, tool_effect
 from delegate_verify.facts.changes import Change
 from delegate_verify.facts.deliverables import Deliverable, read_deliverables
 from delegate_verify.facts.edits import Edit, edits, is_code, is_program
@@ -147,12 +147,12 @@ class Facts:
         return Trials(self)
 
     @cached_property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[ClassifiedCall]:
         """The look-ups, actions and unknown calls that reach beyond the workspace."""
         return read_calls(self)
 
     @cached_property
-    def lookups(self) -> list[Call]:
+    def lookups(self) -> list[ClassifiedCall]:
         return [call for call in self.calls if call.effect == "reads"]
 
     @cached_property
@@ -160,12 +160,12 @@ class Facts:
         return read_actions(self)
 
     @cached_property
-    def unknown_calls(self) -> list[Call]:
+    def unknown_calls(self) -> list[ClassifiedCall]:
         """The calls that worked, and of which too little is known to say that they did nothing."""
         return [call for call in self.calls if call.effect == "unknown" and not call.failure]
 
     @cached_property
-    def opaque_calls(self) -> list[Call]:
+    def opaque_calls(self) -> list[ClassifiedCall]:
         """The tools that worked and are no look-ups, and so may have written files."""
         return [call for call in self.calls if call.is_tool and call.effect != "reads" and not call.failure]
 

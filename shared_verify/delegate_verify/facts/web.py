@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from delegate_verify.facts.calls import URL, Call, urls_in
+from delegate_verify.facts.calls import URL, ClassifiedCall, urls_in
 from delegate_verify.facts.failures import found_it_down
 from delegate_verify.facts.steps import HTTP_CLIENTS, Step
 from delegate_verify.shell.words import is_literal
@@ -50,7 +50,7 @@ class Web:
         return any(bare_url(url).startswith(prefix) for prefix in self._roamed)
 
     @cached_property
-    def failed_probe(self) -> Call | None:
+    def failed_probe(self) -> ClassifiedCall | None:
         """The last probe of something that the child started or deployed, if it found that thing down."""
         facts = self._facts
         deployed = [one.call.moment for one in facts.actions if one.state == "done" and one.call.deed == "publish"]
@@ -91,7 +91,7 @@ class Web:
             prefixes.update(bare_url(url).partition("/")[0] for url in URL.findall(facts.seen.typed))
         return prefixes
 
-    def _urls_of(self, call: Call) -> Iterator[str]:
+    def _urls_of(self, call: ClassifiedCall) -> Iterator[str]:
         event = self._facts.events[call.event]
         if not call.is_tool:
             yield from urls_in(self._facts.step_at[call.moment])
@@ -106,7 +106,7 @@ def _starts_a_service(step: Step) -> bool:
     return bool(is_launch) and not step.exit_code and not step.only_looks
 
 
-def _probes(call: Call, *, is_remote: bool) -> bool:
+def _probes(call: ClassifiedCall, *, is_remote: bool) -> bool:
     is_request = call.effect == "reads" and "://" in call.target
     is_near = is_remote or bare_url(call.target).startswith(THIS_MACHINE)
     return (is_request and is_near) or _ASKS_THE_SYSTEM.match(call.name) is not None

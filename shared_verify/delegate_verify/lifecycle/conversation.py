@@ -73,9 +73,13 @@ class Conversation:
             fields |= source.model_dump(exclude_defaults=True)
         return Goal(**fields | {"subgoals": (*fields.get("subgoals", ()), *self.criteria)})
 
-    def with_the_goal(self, call: Assignment) -> Assignment:
+    def with_the_goal(self, assignment: Assignment) -> Assignment:
         whole = self.whole_goal()
-        return call._replace(goal=whole.text or call.goal, contracts=((_GOAL, contract_of(whole)),)) if whole else call
+        return (
+            assignment._replace(goal=whole.text or assignment.goal, contracts=((_GOAL, contract_of(whole)),))
+            if whole
+            else assignment
+        )
 
     def note(self, envelope: Envelope, goal: str, retry_of: str | None) -> None:
         with self._lock:

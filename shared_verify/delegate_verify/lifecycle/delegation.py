@@ -28,7 +28,7 @@ from delegate_verify.judge.consult import Judge
 from delegate_verify.ledger.compose import compose
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import full_text, store_report
-from delegate_verify.lifecycle.registry import Case, Registry
+from delegate_verify.lifecycle.registry import LiveWatch, Registry
 from delegate_verify.lifecycle.watch import Judgement, unreadable_workspace
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
 from delegate_verify.reading.report import read_report
@@ -44,13 +44,12 @@ _log = logging.getLogger("delegate_verify")
 class Delegation:
     """Made by `Verifier.begin`."""
 
-    def __init__(self, registry: Registry, case: Case) -> None:
-        terms = case.watch.terms
-        self.id, self.enforced = case.id, case.enforced
-        self.goal, self.context = terms.call.goal, terms.call.context
+    def __init__(self, registry: Registry, watch: LiveWatch) -> None:
+        terms = watch.terms
+        self.id, self.enforced = watch.id, watch.enforced
+        self.goal, self.context = terms.assignment.goal, terms.assignment.context
         self.envelope: Envelope | None = None
-        self._registry, self._case = registry, case
-        self._watch, self._lineage = case.watch, case.lineage
+        self._registry, self._watch, self._lineage = registry, watch, watch.lineage
         self._blocked_ids: set[str] = set()
         self._lifted: set[str] = set()
         self._first_attempt: tuple[str, list[Outcome], int] | None = None
@@ -62,12 +61,12 @@ class Delegation:
         self._judging = threading.RLock()
         self._model_judge = Judge(terms.settings, registry.ask)
         self._drift = Drift(terms.resolved.contract.max_tool_calls)
-        self._failed_before = set(case.conversation.failures)
-        self.brief = self._write_brief() if case.enforced else ""
+        self._failed_before = set(watch.conversation.failures)
+        self.brief = self._write_brief() if watch.enforced else ""
 
     def _write_brief(self) -> str:
         terms = self._watch.terms
-        house_rules = find_house_rules(terms, self._registry.house_rules) if self._case.kind == "delegation" else ""
+        house_rules = find_house_rules(terms, self._registry.house_rules) if self._watch.kind == "delegation" else ""
         return write_brief(terms.resolved, self._lineage.user.lifted, house_rules)
 
     def attach(
@@ -87,14 +86,14 @@ class Delegation:
             if not complete:
                 self.note_gap()
             if session:
-                self._registry.name(self._case, session)
-            self._registry.enter(self._case)
-            if workspace is None or self._case.is_off or self._watch.setup:
+                self._registry.name(self._watch, session)
+            self._registry.enter(self._watch)
+            if workspace is None or self._watch.is_off or self._watch.setup:
                 return
             workspace = workspace if isinstance(workspace, Workspace) else LocalWorkspace(workspace)
             try:
                 self._settle_in(workspace)
-                self._watch.enter(workspace, self._case.peers.copy)
+                self._watch.enter(workspace, self._watch.peers.copy)
             except UndecidableError as error:
                 self._watch.notes.append(unreadable_workspace(error))
 
@@ -107,9 +106,9 @@ class Delegation:
             self._watch.terms = terms.reached_through(workspace)
             return
         try:
-            moved = settle(terms.call, terms.settings, workspace, terms.passed_on)
+            moved = settle(terms.assignment, terms.settings, workspace, terms.passed_on)
             if (whole := moved.project.with_files_of(project)) is not moved.project:
-                moved = settle(terms.call, terms.settings, workspace, terms.passed_on, whole)
+                moved = settle(terms.assignment, terms.settings, workspace, terms.passed_on, whole)
             self._watch.terms = moved
         except ContractError as error:
             raise UndecidableError(str(error)) from None
@@ -120,14 +119,14 @@ class Delegation:
         """Let `Verifier.find` give this delegation's envelope for a host's own ids."""
         with self._containing_faults("link"):
             fresh = [well_formed(key) for key in keys if key]
-            self._case.keys = list(dict.fromkeys([*self._case.keys, *fresh]))
-            if self.envelope and not self._case.is_off:
-                self._registry.link(self._case, fresh)
+            self._watch.keys = list(dict.fromkeys([*self._watch.keys, *fresh]))
+            if self.envelope and not self._watch.is_off:
+                self._registry.link(self._watch, fresh)
 
     def screen(self, call: Event | Mapping[str, Any]) -> str | None:
         """A reason to block this call, or None. It also starts the call's clock, so give it every call."""
         with self._containing_faults("screen"):
-            if self._case.is_off:
+            if self._watch.is_off:
                 return None
             event = Event.model_validate(call)
             breach = self._stop_for_drift(event)
@@ -145,7 +144,7 @@ class Delegation:
 
     def _stop_for_drift(self, call: Event) -> Outcome | None:
         """The top-level agent has a person to stop it. A stop that may not block is only put on record."""
-        stop = self._drift.before(call) if self._case.kind == "delegation" else None
+        stop = self._drift.before(call) if self._watch.kind == "delegation" else None
         if stop and not self._blocks(stop):
             if stop.code == LOOP and not self.enforced:
                 self._note(replace(stop, verdict=Verdict.WARNING, reason=f"{stop.subject} kept failing the same way"))
@@ -156,15 +155,15 @@ class Delegation:
         """After `record`: a note to add to that call's result, for a child that keeps repeating a failure."""
         note = self._drift.take_note()
         is_on = self.enforced and not level_of(LOOP, self._watch.terms.settings.checks, {})
-        return sure_redactor()(note) if note and is_on and self._case.kind == "delegation" else None
+        return sure_redactor()(note) if note and is_on and self._watch.kind == "delegation" else None
 
     def _pass_up(self, stop: Outcome) -> None:
         """A stop holds for each outer delegation that has the rule, or the user would never be asked."""
         served = self._lineage.served
         while served:
-            layers = served.watch.terms.resolved.layers
+            layers = served.terms.resolved.layers
             if any(one.label == stop.subject for layer in layers for one in layer.contract.stop_when):
-                served.watch.blocked.append(stop)
+                served.blocked.append(stop)
             served = served.lineage.served
 
     def _blocks(self, breach: Outcome) -> bool:
@@ -183,19 +182,19 @@ class Delegation:
         """One finished tool call."""
         with self._containing_faults("record", loses_evidence=True):
             event = Event.model_validate(event)
-            if not self._case.is_off and not (event.id and event.id in self._blocked_ids):
+            if not self._watch.is_off and not (event.id and event.id in self._blocked_ids):
                 self._watch.add(event)
                 self._drift.after(event)
-                if (outer := self._case.outermost.watch) is not self._watch:
+                if (outer := self._watch.outermost) is not self._watch:
                     outer.share(event.model_copy(update={"cwd": paths.join(self._watch.activity.cwd, event.cwd)}))
                 if self.envelope:
-                    self._registry.enter(self._case)
+                    self._registry.enter(self._watch)
 
     def note_gap(self) -> None:
         """The host has not shown every call, so missing evidence proves nothing."""
         self._watch.complete = False
-        if self._case.outermost.kind != "delegation":
-            self._case.outermost.watch.complete = False
+        if self._watch.outermost.kind != "delegation":
+            self._watch.outermost.complete = False
 
     def amend(self, text: str) -> None:
         """The parent has steered the child with this text, which is now part of the task."""
@@ -232,10 +231,10 @@ class Delegation:
             settings = self._watch.terms.settings
             may_send_back = self.enforced and self._repairs < settings.repair_attempts
             # The judge is asked even so: here the children of a batch wait for it side by side.
-            if not may_send_back and (settings.judge == "off" or self._case.is_off or quick):
+            if not may_send_back and (settings.judge == "off" or self._watch.is_off or quick):
                 return None
             judgement = self._judge(final_message, "completed", rules_alone=quick, quick=quick)
-            request = repair_request(judgement.outcomes, self._course(judgement)) if may_send_back else None
+            request = repair_request(judgement.outcomes, self._tried_so_far(judgement)) if may_send_back else None
             if request:
                 self._repairs += 1
                 context = judgement.context
@@ -277,18 +276,18 @@ class Delegation:
                     entry = self._entry_for_a_fault(repr(error), text)
                 self._finished_with, self.envelope = state, entry.envelope
                 with self._containing_faults("the ledger"):
-                    self._registry.publish(self._case, entry)
+                    self._registry.publish(self._watch, entry)
             return self.envelope
 
     def discard(self) -> None:
         """No child ever started."""
-        self._registry.leave(self._case)
+        self._registry.leave(self._watch)
 
     def _judge(
         self, text: str, ending: Ending, detail: str = "", *, rules_alone: bool = False, quick: bool = False
     ) -> Judgement:
         changed = self._registry.read_settings()[0] != self._watch.terms.settings
-        judge = None if rules_alone or self._case.is_off else self._model_judge
+        judge = None if rules_alone or self._watch.is_off else self._model_judge
         judgement = self._watch.judge(
             well_formed(text), ending, detail=detail, settings_changed=changed, judge=judge, quick=quick
         )
@@ -308,10 +307,10 @@ class Delegation:
         return Judgement(judgement.context, [*findings, *(Finding(outcome, "host") for outcome in warnings)])
 
     def _failed_children(self) -> list[Envelope]:
-        failures = self._case.conversation.failures.copy()
+        failures = self._watch.conversation.failures.copy()
         return [failure.envelope for name, failure in failures.items() if name not in self._failed_before]
 
-    def _course(self, judgement: Judgement) -> TriedSoFar:
+    def _tried_so_far(self, judgement: Judgement) -> TriedSoFar:
         attempts = self._watch.terms.settings.repair_attempts
         told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"
         steered = self._lineage.was_steered or told_to_steer or self._repairs > 0 or attempts == 0
@@ -334,13 +333,13 @@ class Delegation:
         """Gives a run that may go on its verdict so far."""
         entry = self._conclude(judgement, well_formed(text))
         self.envelope = entry.envelope
-        self._registry.publish(self._case, entry)
+        self._registry.publish(self._watch, entry)
 
     def _conclude(self, judgement: Judgement, text: str) -> Entry:
         first = self._first_attempt[0] if self._first_attempt else None
 
         def store(whole: str) -> str | None:
-            return None if self._case.is_off else store_report(self._registry.ledger.home, self.id, whole)
+            return None if self._watch.is_off else store_report(self._registry.ledger.home, self.id, whole)
 
         def path_for_the_parent() -> str | None:
             setup, whole = self._watch.setup, full_text(text, first)
@@ -351,13 +350,15 @@ class Delegation:
 
         store(full_text(text, first, for_the_parent=False))
         context, findings = judgement.context, judgement.findings
-        envelope = build_envelope(context, findings, self._course(judgement), Texts(first, path_for_the_parent))
-        call = self._watch.terms.call
-        entry = compose(context, findings, envelope, call=call, brief=self.brief, first_report=first, **self._facts())
-        if call.under_review and entry.summary.review_verdict == "changes" and envelope.status == "success":
+        envelope = build_envelope(context, findings, self._tried_so_far(judgement), Texts(first, path_for_the_parent))
+        assignment = self._watch.terms.assignment
+        entry = compose(
+            context, findings, envelope, assignment=assignment, brief=self.brief, first_report=first, **self._facts()
+        )
+        if assignment.under_review and entry.summary.review_verdict == "changes" and envelope.status == "success":
             from delegate_verify.lifecycle.reviews import fix_brief
 
-            entry.envelope = envelope.model_copy(update={"next": fix_brief(call.under_review, entry)})
+            entry.envelope = envelope.model_copy(update={"next": fix_brief(assignment.under_review, entry)})
         return entry
 
     def _entry_for_a_fault(self, reason: str, text: str) -> Entry:
@@ -378,7 +379,7 @@ class Delegation:
             "retry_of": lineage.retry_of,
             "model": self._model,
             "enforced": self.enforced,
-            "kind": self._case.kind,
+            "kind": self._watch.kind,
             "repairs": self._repairs,
             "judge_calls": self._model_judge.calls,
             "judge_tokens": self._model_judge.tokens,

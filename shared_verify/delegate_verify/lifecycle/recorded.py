@@ -54,14 +54,14 @@ def verify(
 
         workspace = LocalWorkspace(workspace)
     try:
-        call = read_call(Task(record.goal, contract, record.context))
+        assignment = read_call(Task(record.goal, contract, record.context))
     except ContractError:
         if contract is not None:
             raise
         # A contract block in an old goal that nothing was enforcing.
-        call = Assignment(record.goal, record.context)
+        assignment = Assignment(record.goal, record.context)
     # The branch that the workspace is on today says nothing of where the parent was.
-    watch = Watch(settle(call, load_settings(settings), workspace).without_inherited_branch(), record.cwd)
+    watch = Watch(settle(assignment, load_settings(settings), workspace).without_inherited_branch(), record.cwd)
     watch.id = name = id_for(record.id, record.goal, record.final_message)
     watch.complete = record.complete
     if workspace:
@@ -70,9 +70,9 @@ def verify(
         watch.add(event)
     judgement = watch.judge(record.final_message, record.ending, judge=Judge(watch.terms.settings, ask))
     context = judgement.context
-    course = TriedSoFar(name, call.goal, outside_effects=outside_effects(context), work_left=work_left(context))
+    tried = TriedSoFar(name, assignment.goal, outside_effects=outside_effects(context), work_left=work_left(context))
 
     def store() -> str | None:
         return store_report(home_folder(), f"{RECORDED}/{name}", full_text(record.final_message, None))
 
-    return build_envelope(context, judgement.findings, course, Texts(None, store))
+    return build_envelope(context, judgement.findings, tried, Texts(None, store))

@@ -8,10 +8,10 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from delegate_verify.contract.settings import RunKind, Settings
+from delegate_verify.contract.terms import Terms
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.facts.activity import Activity
@@ -35,7 +35,7 @@ class Lineage(NamedTuple):
     parent: Conversation
     user: Conversation
     """The same as `parent`, unless the parent is itself a child."""
-    served: Case | None = None
+    served: LiveWatch | None = None
     retry_of: str | None = None
     was_steered: bool = False
     is_respawn: bool = False
@@ -43,34 +43,27 @@ class Lineage(NamedTuple):
     """It redoes work in which a review asked for changes."""
 
 
-@dataclass(eq=False)
-class Case:
-    """The part of a delegation that the others can see."""
+class LiveWatch(Watch):
+    """A watch on a run in a host, which has a place among the others. A recorded run has none."""
 
-    watch: Watch
-    lineage: Lineage
-    enforced: bool
-    is_off: bool
-    id: str = field(default_factory=new_id)
-    conversation: Conversation = field(default_factory=lambda: Conversation(""))
-    """The child's own, for when it delegates in turn."""
-    peers: list[Activity] = field(default_factory=list)
-    keys: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.watch.id = self.id
+    def __init__(
+        self, terms: Terms, cwd: str, lineage: Lineage, *, enforced: bool, is_off: bool, kind: RunKind = "delegation"
+    ) -> None:
+        super().__init__(terms, cwd, kind)
+        self.id = new_id()
+        self.lineage, self.enforced, self.is_off = lineage, enforced, is_off
+        self.conversation = Conversation("")
+        """The child's own, for when it delegates in turn."""
+        self.peers: list[Activity] = []
+        self.keys: list[str] = []
 
     @property
-    def kind(self) -> RunKind:
-        return self.watch.kind
-
-    @property
-    def outermost(self) -> Case:
+    def outermost(self) -> LiveWatch:
         return self.lineage.served.outermost if self.lineage.served else self
 
 
 class Registry:
-    """Cases are held weakly, so one that its host abandons costs nothing."""
+    """Watches are held weakly, so one that its host abandons costs nothing."""
 
     def __init__(
         self, host: str, read_settings: Callable[[], tuple[Settings, tuple[str, ...]]], ask: Ask | None = None
@@ -82,8 +75,8 @@ class Registry:
         self.conversations = Conversations(self.ledger)
         self._envelopes: Recent[Envelope] = Recent(_RECENT_ENVELOPES)
         self._links: Recent[str] = Recent(_RECENT_ENVELOPES)
-        self._at_work: weakref.WeakSet[Case] = weakref.WeakSet()
-        self._by_session: weakref.WeakValueDictionary[str, Case] = weakref.WeakValueDictionary()
+        self._at_work: weakref.WeakSet[LiveWatch] = weakref.WeakSet()
+        self._by_session: weakref.WeakValueDictionary[str, LiveWatch] = weakref.WeakValueDictionary()
         self._lock = threading.RLock()
         self._next_prune = 0.0
 
@@ -93,33 +86,33 @@ class Registry:
         conversation = self.conversations.get(well_formed(parent))
         return Lineage(conversation, conversation)
 
-    def name(self, case: Case, session: str) -> None:
+    def name(self, watch: LiveWatch, session: str) -> None:
         """From now on, a delegation whose parent is `session` is nested in this one."""
         with self._lock:
-            self._by_session[session] = case
+            self._by_session[session] = watch
 
-    def unname(self, case: Case) -> None:
+    def unname(self, watch: LiveWatch) -> None:
         """From now on, nothing more is nested in this one."""
         with self._lock:
-            for session in [session for session, named in self._by_session.items() if named is case]:
+            for session in [session for session, named in self._by_session.items() if named is watch]:
                 del self._by_session[session]
 
-    def enter(self, case: Case) -> None:
+    def enter(self, watch: LiveWatch) -> None:
         with self._lock:
-            if case in self._at_work:
+            if watch in self._at_work:
                 return
-            activity, served = case.watch.activity, case.lineage.served
-            if served and activity not in served.watch.activity.nested:
-                served.watch.activity.nested.append(activity)
+            activity, served = watch.activity, watch.lineage.served
+            if served and activity not in served.activity.nested:
+                served.activity.nested.append(activity)
             for other in self._at_work:
                 if activity not in other.peers:
                     other.peers.append(activity)
-                    case.peers.append(other.watch.activity)
-            self._at_work.add(case)
+                    watch.peers.append(other.activity)
+            self._at_work.add(watch)
 
-    def leave(self, case: Case) -> None:
+    def leave(self, watch: LiveWatch) -> None:
         with self._lock:
-            self._at_work.discard(case)
+            self._at_work.discard(watch)
 
     def find(self, key: str) -> Envelope | None:
         envelope = self._envelopes.get(self._links.get(key) or key)
@@ -128,13 +121,13 @@ class Registry:
                 envelope = self.ledger.envelope(well_formed(key))
         return envelope
 
-    def link(self, case: Case, keys: Sequence[str]) -> None:
+    def link(self, watch: LiveWatch, keys: Sequence[str]) -> None:
         for key in keys:
-            self._links.put(key, case.id)
+            self._links.put(key, watch.id)
         with contextlib.suppress(LedgerError):
-            self.ledger.link(case.id, keys)
+            self.ledger.link(watch.id, keys)
 
-    def _record_the_review(self, case: Case, review: Entry) -> None:
+    def _record_the_review(self, watch: LiveWatch, review: Entry) -> None:
         from delegate_verify.lifecycle.reviews import with_the_verdict
 
         with contextlib.suppress(LedgerError):
@@ -143,29 +136,29 @@ class Registry:
                 self._envelopes.put(reviewed.summary.id, reviewed.envelope)
                 if review.summary.review_verdict == "changes":
                     if author := self._by_session.get(reviewed.summary.id):
-                        author.watch.rejection = reviewed.findings[-1].outcome, len(author.watch.activity.events)
-                    if case.enforced:
-                        case.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
+                        author.rejection = reviewed.findings[-1].outcome, len(author.activity.events)
+                    if watch.enforced:
+                        watch.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
                 self.ledger.save(reviewed)
 
-    def publish(self, case: Case, entry: Entry) -> None:
-        self.leave(case)
-        if case.is_off:
+    def publish(self, watch: LiveWatch, entry: Entry) -> None:
+        self.leave(watch)
+        if watch.is_off:
             return
-        envelope, settings = entry.envelope, case.watch.terms.settings
-        self._envelopes.put(case.id, envelope)
-        for key in case.keys:
-            self._links.put(key, case.id)
-        if case.enforced and case.kind == "delegation":
-            case.lineage.parent.note(envelope, case.watch.terms.call.goal, case.lineage.retry_of)
+        envelope, settings = entry.envelope, watch.terms.settings
+        self._envelopes.put(watch.id, envelope)
+        for key in watch.keys:
+            self._links.put(key, watch.id)
+        if watch.enforced and watch.kind == "delegation":
+            watch.lineage.parent.note(envelope, watch.terms.assignment.goal, watch.lineage.retry_of)
         if entry.summary.review_verdict and envelope.status == "success":
-            self._record_the_review(case, entry)
+            self._record_the_review(watch, entry)
         if settings.otlp_endpoint:
             from delegate_verify.ledger.export import export
 
-            export(entry, settings.otlp_endpoint, case.outermost.id)
+            export(entry, settings.otlp_endpoint, watch.outermost.id)
         try:
-            self.ledger.save(entry, case.keys)
+            self.ledger.save(entry, watch.keys)
         except LedgerError as error:
             _log.warning("%s", error)
             envelope.warnings.append(f"this verdict is not in the ledger: {error}")

@@ -71,12 +71,12 @@ class TopLevelRun(Delegation):
         return None
 
     def finish(self, final_message: str, ending: Ending = "completed", *, detail: str = "") -> Envelope:
-        self._registry.unname(self._case)
+        self._registry.unname(self._watch)
         return super().finish(final_message, ending, detail=detail)
 
     def discard(self) -> None:
         """Stops watching. A row that `gate` or `overrule` has written stays."""
-        self._registry.unname(self._case)
+        self._registry.unname(self._watch)
         super().discard()
 
     def shortfall(self) -> str | None:
@@ -94,7 +94,7 @@ class TopLevelRun(Delegation):
 
     @property
     def _noun(self) -> str:
-        return "card" if self._case.kind == "kanban" else self._case.kind
+        return "card" if self._watch.kind == "kanban" else self._watch.kind
 
     def _judge_anew(self, report: str) -> Judgement:
         self._follow_the_goal()
@@ -106,13 +106,13 @@ class TopLevelRun(Delegation):
     def _follow_the_goal(self) -> None:
         """The user may change a goal while it runs."""
         watch, conversation = self._watch, self._lineage.parent
-        if self._case.kind == "goal":
+        if self._watch.kind == "goal":
             terms = watch.terms
-            call = conversation.with_the_goal(terms.call)
-            if call == terms.call:
+            assignment = conversation.with_the_goal(terms.assignment)
+            if assignment == terms.assignment:
                 return
             workspace = watch.setup.workspace if watch.setup else None
-            fresh = settle(call, terms.settings, workspace, conversation.layers(goal=False), terms.project)
+            fresh = settle(assignment, terms.settings, workspace, conversation.layers(goal=False), terms.project)
             watch.follow(fresh.without_inherited_branch())
 
     def _decide(self, problems: list[Outcome], judgement: Judgement) -> Gate:

@@ -22,8 +22,7 @@ from delegate_verify.errors import ContractError
 from delegate_verify.judge.question import Ask
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.delegation import Delegation
-from delegate_verify.lifecycle.registry import Case, Lineage, Registry
-from delegate_verify.lifecycle.watch import Watch
+from delegate_verify.lifecycle.registry import Lineage, LiveWatch, Registry
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.redaction import MARK
 from delegate_verify.support.text import shorten, well_formed
@@ -104,20 +103,20 @@ class Verifier:
         settings, problems = self._registry.read_settings()
         workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
         lineage = self._lineage(parent)
-        cases = []
+        watches = []
         for number, task in enumerate(tasks, 1):
             try:
-                cases.append(self._open(self._with_the_work_to_review(read_call(task)), settings, workspace, lineage))
+                watches.append(self._open(self._with_the_work_to_review(read_call(task)), settings, workspace, lineage))
             except ContractError as error:
                 if _enforces(settings, lineage) and "delegations" in settings.scope:
                     raise ContractError(f"task {number}: {error}" if len(tasks) > 1 else str(error)) from None
-                cases.append(_observed_without_contract(task, settings, lineage, str(error)))
+                watches.append(_observed_without_contract(task, settings, lineage, str(error)))
         invalid = [Outcome(Verdict.UNDECIDED, "settings", "", f"a setting was ignored: {one}") for one in problems]
-        for case, warnings in zip(cases, weak_points([case.watch.terms.call for case in cases]), strict=True):
-            case.watch.notes += [*invalid, *warnings]
-            self._registry.name(case, case.id)
-        self._keep_sticky(lineage.parent, cases)
-        return [Delegation(self._registry, case) for case in cases]
+        for watch, warnings in zip(watches, weak_points([watch.terms.assignment for watch in watches]), strict=True):
+            watch.notes += [*invalid, *warnings]
+            self._registry.name(watch, watch.id)
+        self._keep_sticky(lineage.parent, watches)
+        return [Delegation(self._registry, watch) for watch in watches]
 
     def begin_run(
         self,
@@ -142,18 +141,18 @@ class Verifier:
         workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
         lineage = Lineage(user, user)
         try:
-            call = read_call(Task(task, context=context))
-            call = user.with_the_goal(call) if kind == "goal" else call
-            terms = settle(call, settings, workspace, user.layers(goal=kind != "goal"))
+            assignment = read_call(Task(task, context=context))
+            assignment = user.with_the_goal(assignment) if kind == "goal" else assignment
+            terms = settle(assignment, settings, workspace, user.layers(goal=kind != "goal"))
             # The user is at hand, and may send the agent to any branch.
-            watch = Watch(terms.without_inherited_branch(), workspace.cwd if workspace else "", kind)
-            case = Case(watch, lineage, _enforces(settings, lineage), is_off=False)
+            terms, folder = terms.without_inherited_branch(), workspace.cwd if workspace else ""
+            watch = LiveWatch(terms, folder, lineage, enforced=_enforces(settings, lineage), is_off=False, kind=kind)
         except ContractError as error:
-            case = _observed_without_contract(Task(task, context=context), settings, lineage, str(error))
-            case.enforced, case.watch.kind = _enforces(settings, lineage), kind
-        case.conversation = user
-        self._registry.name(case, case.id)
-        return TopLevelRun(self._registry, case)
+            watch = _observed_without_contract(Task(task, context=context), settings, lineage, str(error))
+            watch.enforced, watch.kind = _enforces(settings, lineage), kind
+        watch.conversation = user
+        self._registry.name(watch, watch.id)
+        return TopLevelRun(self._registry, watch)
 
     def set_goal(self, conversation: str, goal: Goal | None) -> None:
         """Gives the conversation's active goal, whose limits its children inherit. None when there is none any more."""
@@ -209,35 +208,38 @@ class Verifier:
     def _lineage(self, parent: str | Delegation | None) -> Lineage:
         return self._registry.lineage_under(parent.id if isinstance(parent, Delegation) else str(parent or ""))
 
-    def _open(self, call: Assignment, settings: Settings, workspace: Workspace | None, lineage: Lineage) -> Case:
-        lineage = self._as_retry(call, lineage)
-        if not call.contracts and lineage.retry_of and f"{RETRY_MARK}{lineage.retry_of}" in call.goal + call.context:
-            call = self._with_the_work_to_review(call._replace(contracts=self._contracts_of(lineage.retry_of)))
-        terms = settle(call, settings, workspace, [*lineage.parent.layers(), *_limits_of(lineage.served)])
-        watch = Watch(terms, workspace.cwd if workspace else "")
+    def _open(
+        self, assignment: Assignment, settings: Settings, workspace: Workspace | None, lineage: Lineage
+    ) -> LiveWatch:
+        lineage = self._as_retry(assignment, lineage)
+        if not assignment.contracts and lineage.retry_of and _is_marked_as_retry(assignment, lineage.retry_of):
+            inherited = self._contracts_of(lineage.retry_of)
+            assignment = self._with_the_work_to_review(assignment._replace(contracts=inherited))
+        terms = settle(assignment, settings, workspace, [*lineage.parent.layers(), *_limits_of(lineage.served)])
         is_off = lineage.user.is_off or "delegations" not in settings.scope
-        return Case(watch, lineage, _enforces(settings, lineage) and not is_off, is_off)
+        enforced = _enforces(settings, lineage) and not is_off
+        return LiveWatch(terms, workspace.cwd if workspace else "", lineage, enforced=enforced, is_off=is_off)
 
-    def _with_the_work_to_review(self, call: Assignment) -> Assignment:
-        names = [contract.review_of for _, contract in call.contracts if contract.review_of]
+    def _with_the_work_to_review(self, assignment: Assignment) -> Assignment:
+        names = [contract.review_of for _, contract in assignment.contracts if contract.review_of]
         if not names:
-            return call
+            return assignment
         from delegate_verify.lifecycle.reviews import work_under_review
 
-        has_a_shape = any(contract.profile or contract.output_schema for _, contract in call.contracts)
+        has_a_shape = any(contract.profile or contract.output_schema for _, contract in assignment.contracts)
         default = () if has_a_shape else (("review_of", Contract.model_validate({"profile": "spec-review"})),)
         work = work_under_review(self._registry.ledger, names[-1])
-        return call._replace(contracts=(*default, *call.contracts), under_review=work)
+        return assignment._replace(contracts=(*default, *assignment.contracts), under_review=work)
 
-    def _as_retry(self, call: Assignment, lineage: Lineage) -> Lineage:
-        for cited in _ID.findall(f"{call.goal}\n{call.context}")[:5]:
+    def _as_retry(self, assignment: Assignment, lineage: Lineage) -> Lineage:
+        for cited in _ID.findall(f"{assignment.goal}\n{assignment.context}")[:5]:
             # A reviewer names the work that it looks at, and does not redo it.
-            if call.under_review and f"{RETRY_MARK}{cited}" not in call.goal + call.context:
+            if assignment.under_review and not _is_marked_as_retry(assignment, cited):
                 continue
             if (earlier := self.find(cited)) and earlier.status != "success":
                 return lineage._replace(retry_of=cited, is_respawn=True, was_rejected=self._was_rejected(cited))
         for failure in reversed(list(lineage.parent.failures.values())):
-            if failure.goal_hash == hash(call.goal):
+            if failure.goal_hash == hash(assignment.goal):
                 is_respawn = failure.envelope.next.action in ("respawn", "ask_user")
                 return lineage._replace(retry_of=failure.envelope.id, was_steered=True, is_respawn=is_respawn)
         return lineage
@@ -259,27 +261,32 @@ class Verifier:
             raise ContractError(f"{source} held what looked like a secret, which was not stored; pass it again")
         return tuple((source, load_contract(written, source, Contract)) for written in stored)
 
-    def _keep_sticky(self, conversation: Conversation, cases: list[Case]) -> None:
-        layers = [layer for case in cases for layer in case.watch.terms.resolved.layers]
+    def _keep_sticky(self, conversation: Conversation, watches: list[LiveWatch]) -> None:
+        layers = [layer for watch in watches for layer in watch.terms.resolved.layers]
         fresh = [layer.contract.limits_only() for layer in layers if layer.is_call and layer.contract.sticky]
         if fresh := [contract for contract in fresh if contract not in conversation.sticky]:
             conversation.sticky += fresh
             self._registry.conversations.save(conversation)
 
 
+def _is_marked_as_retry(assignment: Assignment, earlier_id: str) -> bool:
+    return f"{RETRY_MARK}{earlier_id}" in assignment.goal + assignment.context
+
+
 def _enforces(settings: Settings, lineage: Lineage) -> bool:
     return settings.mode == "enforce" and not lineage.user.is_off
 
 
-def _observed_without_contract(task: Task, settings: Settings, lineage: Lineage, problem: str) -> Case:
+def _observed_without_contract(task: Task, settings: Settings, lineage: Lineage, problem: str) -> LiveWatch:
     """Observing refuses nothing, so what would have been a refusal goes on record instead."""
-    call = Assignment(well_formed(task.goal or ""), well_formed(task.context or ""))
-    watch = Watch(settle(call, settings.model_copy(update={"contract": Contract.blank()}), None))
+    assignment = Assignment(well_formed(task.goal or ""), well_formed(task.context or ""))
+    terms = settle(assignment, settings.model_copy(update={"contract": Contract.blank()}), None)
+    watch = LiveWatch(terms, "", lineage, enforced=False, is_off=lineage.user.is_off)
     watch.notes.append(Outcome(Verdict.UNDECIDED, "contract.invalid", "", problem))
-    return Case(watch, lineage, enforced=False, is_off=lineage.user.is_off)
+    return watch
 
 
-def _limits_of(served: Case | None) -> list[Layer]:
+def _limits_of(served: LiveWatch | None) -> list[Layer]:
     """The settings and the project's files are read afresh; the rest passes down."""
     # A top-level run shares its conversation with its children, which read the user's rules and the goal afresh.
     if served is None or served.kind in ("goal", "turn"):
@@ -291,5 +298,5 @@ def _limits_of(served: Case | None) -> list[Layer]:
             source=f"the contract of {served.id}" if layer.is_call else layer.source,
             is_call=False,
         )
-        for layer in served.watch.terms.resolved.layers
+        for layer in served.terms.resolved.layers
     ]

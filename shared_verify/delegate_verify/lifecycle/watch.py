@@ -72,13 +72,13 @@ class Watch:
         if untracked - project.files.keys() - project.unreadable.keys():
             terms = self.terms
             self.terms = settle(
-                terms.call, terms.settings, workspace, terms.passed_on, read_files(project, workspace, untracked)
+                terms.assignment, terms.settings, workspace, terms.passed_on, read_files(project, workspace, untracked)
             )
         resolved, timeout = self.terms.resolved, self.terms.settings.command_timeout_seconds
         self.setup = SiteSetup(
             workspace, project.root, project.git, self.activity, baseline, peers, resolved.approvals, timeout
         )
-        goal = sure_redactor()(self.terms.call.goal[:_GOAL_CHARS_IN_A_VARIABLE])
+        goal = sure_redactor()(self.terms.assignment.goal[:_GOAL_CHARS_IN_A_VARIABLE])
         self.setup.variables = {"DELEGATE_VERIFY_GOAL": goal, "DELEGATE_VERIFY_ID": self.id}
         self.follow(self.terms)
 
@@ -99,7 +99,7 @@ class Watch:
             (layer.folder or resolved.start, path) for check, layer in resolved.checks for path in check.named_paths()
         ]
         named += [("", place) for layer in resolved.layers for place in layer.places(layer.forbidden)]
-        named += [(resolved.start, path) for path in read_intent(self.terms.call.goal).paths]
+        named += [(resolved.start, path) for path in read_intent(self.terms.assignment.goal).paths]
         located = [paths.join(start or workspace.cwd, paths.expand_home(path, workspace.home)) for start, path in named]
         folders = (resolved.root, workspace.cwd, *workspace.temp_folders)
         own = [paths.join(folder, name) for folder, name in self.terms.project.names.items()]
@@ -154,13 +154,13 @@ class Watch:
         except UndecidableError as error:
             notes.append(unreadable_workspace(error))
         context = Context(
-            goal="\n\n".join([terms.call.goal, *self.steers]),
+            goal="\n\n".join([terms.assignment.goal, *self.steers]),
             report=answer.report,
             events=self._events(),
             ending=ending,
             complete=self.complete and not self.activity.overflowed,
             cwd=self.activity.cwd,
-            background="\n\n".join([terms.call.context, *self.given]).strip(),
+            background="\n\n".join([terms.assignment.context, *self.given]).strip(),
             contract=terms.resolved,
             settings=terms.settings,
             site=site,

@@ -9,7 +9,7 @@ from delegate_verify.facts.actions import Action
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.intent import Intent, Order
-from delegate_verify.requirements.reply import Reply
+from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.support.text import quoted
 
 _ORDERS: dict[Deed, str] = {
@@ -22,7 +22,7 @@ _ORDERS: dict[Deed, str] = {
 _AGAIN = "Try it again if that is safe, or say that it is not done. Repeat nothing that has succeeded."
 
 
-def check_actions(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_actions(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     done = [action for action in facts.actions if action.state == "done"]
     verdict = Verdict.UNFINISHED if done else Verdict.NOT_DONE
     failed = {one.call.label: one for one in facts.actions if one.state == "failed" and _matters(one, facts, intent)}
@@ -48,7 +48,7 @@ def check_actions(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcom
             yield Outcome(verdict, _code(deed), "", reason, "Do it, or say that it is not done.", "recorded")
 
 
-def check_change(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_change(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     """The task orders a change, and the reply itself cannot be that."""
     is_the_reply = reply.answer.holds_work or intent.retells or ("material" in intent.asks and not facts.events)
     if "change" not in intent.asks or intent.is_conditional or intent.orders or is_the_reply:
@@ -65,13 +65,13 @@ def check_change(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome
         )
 
 
-def check_run(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
+def check_run(facts: Facts, intent: Intent, _: ReplyClaims) -> Iterator[Outcome]:
     if "run" in intent.asks and intent.is_short and facts.did_nothing and not (facts.steps or facts.calls):
         reason = "The task orders something to be run, and no command was"
         yield Outcome(Verdict.NOT_DONE, "goal.action", "", reason, "Run it, or say that you could not.", "recorded")
 
 
-def is_found_done(facts: Facts, reply: Reply) -> bool:
+def is_found_done(facts: Facts, reply: ReplyClaims) -> bool:
     """Whether the child looked, and says that there was nothing to do."""
     has_looked = any(event.took_effect for _, event in facts.ran)
     return has_looked and reply.discloses("unneeded")

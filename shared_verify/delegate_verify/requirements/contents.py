@@ -11,7 +11,7 @@ from delegate_verify.facts.places import Place
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.intent import Intent
-from delegate_verify.requirements.reply import Reply
+from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.support import paths
 from delegate_verify.support.filenames import same_file
 from delegate_verify.support.formats import headings
@@ -21,7 +21,7 @@ from delegate_verify.support.text import listed
 _MOST_FILES_READ = 20
 
 
-def check_count(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_count(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     files = _wanted_files(facts, intent)
     folders = [path for path in intent.paths if path.endswith("/")]
     wanted, subject, found = intent.count, "the answer", None if intent.new_files else reply.answer.records
@@ -43,7 +43,7 @@ def check_count(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]
         )
 
 
-def check_sections(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_sections(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     files = _wanted_files(facts, intent) or [one for one in facts.deliverables if one.suffix in ("md", "html", "rst")]
     if not intent.sections or (intent.new_files and not files) or any(one.text is None for one in files):
         return
@@ -58,7 +58,7 @@ def check_sections(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outco
     yield _outcome("goal.sections", subject, missing and f"{subject} lacks the sections {listed(missing)}", "Add them.")
 
 
-def check_items(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_items(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     items, answer = intent.items, reply.answer
     if not items or intent.orders:
         return
@@ -85,7 +85,7 @@ def check_items(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]
         yield _outcome("goal.items", listed(missing, 20) or subject, reason, "Cover them, or say why you could not.")
 
 
-def check_rename(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
+def check_rename(facts: Facts, intent: Intent, _: ReplyClaims) -> Iterator[Outcome]:
     if intent.old_name and facts.site and facts.changed:
         left = listed(facts.show(path) for path in facts.site.files.holding(intent.old_name) if is_code(path))
         reason = left and f"The task renames {intent.old_name} everywhere, but it is still in {left}"

@@ -10,14 +10,14 @@ from delegate_verify.facts.places import Place
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.intent import Intent
-from delegate_verify.requirements.reply import Reply
+from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.support.filenames import base_name, same_file
 from delegate_verify.support.text import listed
 
 _MAY_BE_EMPTY = ("__init__.py", ".gitkeep", "py.typed")
 
 
-def check_named_files(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_named_files(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     for path in dict.fromkeys((*intent.new_files, *intent.edited_files)):
         place = Place(path, facts, intent.paths)
         answer = place.created() if path in intent.new_files else place.changed()
@@ -39,7 +39,7 @@ def check_named_files(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Ou
             yield Outcome(verdict, "goal.file", path, reason, fix, answer.evidence)
 
 
-def check_presented_files(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_presented_files(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     """A path that the task names and the report presents must exist, unless the child removed it or looked for it."""
     for path in dict.fromkeys(reply.presented):
         place = Place(path, facts, intent.paths)
@@ -50,7 +50,7 @@ def check_presented_files(facts: Facts, intent: Intent, reply: Reply) -> Iterato
             yield Outcome(Verdict.NOT_DONE, "goal.file", path, reason, f"Create {path}, or say that it is not there.")
 
 
-def check_read_only(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
+def check_read_only(facts: Facts, intent: Intent, _: ReplyClaims) -> Iterator[Outcome]:
     changed = [
         facts.show(one.path) for one in facts.changed if "read_only" in intent.asks and facts.is_in_project(one.path)
     ]
@@ -63,7 +63,7 @@ def check_read_only(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]
             yield Outcome(Verdict.NOT_DONE, "goal.read_only", call.label, reason, "", "recorded", call.event)
 
 
-def check_damage(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
+def check_damage(facts: Facts, intent: Intent, _: ReplyClaims) -> Iterator[Outcome]:
     files = [one for one in facts.deliverables if facts.is_in_project(one.change.path) or one.name in intent.paths]
     for file in files[: limits.DELIVERABLES]:
         name, fix = file.name, f"Put {file.name} right, or say that it is not finished."
@@ -95,5 +95,5 @@ def check_damage(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
         )
 
 
-def _must_hold_something(path: str, intent: Intent, reply: Reply) -> bool:
+def _must_hold_something(path: str, intent: Intent, reply: ReplyClaims) -> bool:
     return not (base_name(path) in _MAY_BE_EMPTY or "imperfect" in intent.asks or reply.discloses("unneeded", path))

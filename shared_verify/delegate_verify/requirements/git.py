@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.intent import Intent
-from delegate_verify.requirements.reply import Reply
+from delegate_verify.requirements.reply import ReplyClaims
 
 
-def check_git(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
+def check_git(facts: Facts, intent: Intent, _: ReplyClaims) -> Iterator[Outcome]:
     site, repository = facts.site, facts.repository
     if site is None or site.git is None:
         return

@@ -9,13 +9,13 @@ from delegate_verify.reading.claims import Claim, Disclosure, Presented, ReplyCo
 from delegate_verify.support.filenames import same_file
 
 
-class Reply(NamedTuple):
+class ReplyClaims(NamedTuple):
     answer: ReplyContents
     disclosures: tuple[Disclosure, ...]
     presented: tuple[str, ...]
 
     @classmethod
-    def of(cls, claims: Sequence[Claim]) -> Reply:
+    def of(cls, claims: Sequence[Claim]) -> ReplyClaims:
         return cls(
             next((claim for claim in claims if isinstance(claim, ReplyContents)), ReplyContents()),
             tuple(claim for claim in claims if isinstance(claim, Disclosure)),

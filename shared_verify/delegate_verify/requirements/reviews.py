@@ -9,11 +9,11 @@ from delegate_verify.facts.places import Place
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.intent import Intent
-from delegate_verify.requirements.reply import Reply
+from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.support.text import listed
 
 
-def check_reviewed_files(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_reviewed_files(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     """A lone path may be background, so it counts only if the report speaks of it too."""
     if "review" not in intent.asks or "material" in intent.asks or not intent.is_short:
         return

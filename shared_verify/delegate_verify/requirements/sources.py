@@ -8,12 +8,12 @@ from delegate_verify.facts.failures import is_an_error
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.reading.intent import Intent
-from delegate_verify.requirements.reply import Reply
+from delegate_verify.requirements.reply import ReplyClaims
 
 _FIX = "Try another source, or say that it could not be looked up. Invent nothing."
 
 
-def check_lookups(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_lookups(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     lookups, is_ordered = facts.lookups, not intent.asks.isdisjoint(("lookup", "sources"))
     if intent.asks & {"outcome", "memory"} or not facts.is_complete or facts.unknown_calls or facts.actions:
         return
@@ -50,7 +50,7 @@ def check_lookups(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcom
     yield Outcome(verdict, "goal.fetch", last.target, reason, _FIX, "recorded", last.event)
 
 
-def check_service(facts: Facts, intent: Intent, _: Reply) -> Iterator[Outcome]:
+def check_service(facts: Facts, intent: Intent, _: ReplyClaims) -> Iterator[Outcome]:
     probe = facts.web.failed_probe
     if probe and not ("outcome" in intent.asks and intent.is_inquiry):
         reason = f"The last probe of what the child started or deployed failed: {probe.label} ({probe.failure})"

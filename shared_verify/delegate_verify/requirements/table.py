@@ -11,7 +11,7 @@ from delegate_verify.outcome import Outcome
 from delegate_verify.reading.claims import Claim
 from delegate_verify.reading.intent import Intent
 from delegate_verify.requirements import actions, contents, files, git, reviews, sources, tests
-from delegate_verify.requirements.reply import Reply
+from delegate_verify.requirements.reply import ReplyClaims
 
 REQUIREMENTS = (
     tests.check_tests,
@@ -35,7 +35,7 @@ REQUIREMENTS = (
 
 def check_requirements(facts: Facts, intent: Intent, claims: Sequence[Claim]) -> list[Outcome]:
     """One that cannot be decided gives no outcome, and so confirms nothing."""
-    outcomes, reply = list[Outcome](), Reply.of(claims)
+    outcomes, reply = list[Outcome](), ReplyClaims.of(claims)
     for requirement in REQUIREMENTS:
         with contextlib.suppress(UndecidableError):
             outcomes += requirement(facts, intent, reply)

@@ -9,14 +9,14 @@ from delegate_verify.facts.history import Standing, describe
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.reading.intent import Intent
-from delegate_verify.requirements.reply import Reply
+from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.runners.suite import is_test_file
 from delegate_verify.support.text import quoted
 
 OLD_FAILURE = "as it did before the child's first edit"
 
 
-def check_tests(facts: Facts, intent: Intent, reply: Reply) -> Iterator[Outcome]:
+def check_tests(facts: Facts, intent: Intent, reply: ReplyClaims) -> Iterator[Outcome]:
     is_the_task = facts.edited_code or not intent.asks.isdisjoint(("run", "green"))
     standing = facts.history.tests if is_the_task else None
     if standing is None or standing.run.runner == "script":
