@@ -99,7 +99,10 @@ def test_a_child_is_checked_on_its_own_disk(stage, remote):
     assert not (stage.repo / "notes.md").exists()
     assert lying["status"] == "failure"
     assert not Path(wordy["result"]["full_report"]).exists()
-    assert "zebra" in stage.requests()[-1].texts("tool")[-1]
+    first_batch, _, opened, reminder = stage.requests()[-1].texts("tool")
+    assert "zebra" not in first_batch
+    assert "zebra" in opened
+    assert lying["id"] in reminder
     assert "prod/x.ini" in str(straying["verification"]["assertions_failed"])
 
 
