@@ -138,13 +138,20 @@ def openclaw_config_schema() -> dict[str, Any]:
     return {"type": "object", "additionalProperties": True, "properties": _OPENCLAW_LAUNCH | properties}
 
 
+def public_schemas() -> dict[str, dict[str, Any]]:
+    """The schemas for users, by name. They need no file of the repository."""
+    return {
+        "contract": project_file_schema(),
+        "envelope": _DRAFT | Envelope.model_json_schema(),
+        "run": _DRAFT | Run.model_json_schema(),
+    }
+
+
 def generated_files(root: Path = Path(__file__).parents[2]) -> dict[str, str]:
     """Each file's text, by its path in the repository."""
     schemas = {
         "shared_verify/delegate_verify/contract/argument.json": argument_schema(),
-        "docs/schemas/contract.json": project_file_schema(),
-        "docs/schemas/envelope.json": _DRAFT | Envelope.model_json_schema(),
-        "docs/schemas/run.json": _DRAFT | Run.model_json_schema(),
+        **{f"docs/schemas/{name}.json": schema for name, schema in public_schemas().items()},
         _OPENCLAW_MANIFEST: json.loads((root / _OPENCLAW_MANIFEST).read_bytes())
         | {"configSchema": openclaw_config_schema()},
     }

@@ -81,10 +81,14 @@ def test_the_wheel_and_a_git_install_work_beside_hermes(tmp_path):
     sources = [[next(tmp_path.glob("*.whl")), "hermes-agent==0.19.0"]]
     if (ROOT / ".git").exists():
         sources.append(["--force-reinstall", "--no-deps", f"git+file://{ROOT}"])
-    for source in sources:
+    for number, source in enumerate(sources):
         pip("--python", python, "install", "--no-compile", *source)
         pip("--python", python, "check")
         assert "failure" in shell("env/bin/delegate-verify demo", tmp_path)
+        project = tmp_path / f"project-{number}"
+        project.mkdir()
+        for words in (["init"], ["explain"], ["schema", "run"], ["report"]):
+            output_of(python.with_name("delegate-verify"), *words, cwd=project)
         site = next(tmp_path.glob("env/lib/*/site-packages"))
         assert (site / "delegate_verify_hermes/plugin.yaml").is_file()
         assert list(site.glob("delegate_verify_openclaw/**/openclaw.plugin.json"))

@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from delegate_verify.cli import terminal
-from delegate_verify.cli.commands.schema import schema_text
 from delegate_verify.cli.commands.trust import offer_trust
 from delegate_verify.cli.projects import open_workspace, project_at
 from delegate_verify.cli.tools import missing_tool
@@ -19,6 +18,7 @@ from delegate_verify.contract.project import PROJECT_FILE, PROJECT_FILE_NAMES
 from delegate_verify.contract.settings import read_settings
 from delegate_verify.contract.toolchains import Toolchain, find_toolchains
 from delegate_verify.errors import InputError
+from delegate_verify.schemas import project_file_schema
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.base import Workspace
 
@@ -62,7 +62,7 @@ def run(options: Namespace) -> int:
     left_out = {name: f"{tool} is not installed" for name, tool in tools.items() if tool}
     _create(path, _draft(checks, left_out, allowed))
     with suppress(FileExistsError):
-        _create(folder / _SCHEMA_FILE, json.dumps(json.loads(schema_text("contract")), separators=(",", ":")) + "\n")
+        _create(folder / _SCHEMA_FILE, json.dumps(project_file_schema(), separators=(",", ":")) + "\n")
     terminal.say(f"Wrote {path}, and its schema for editors beside it.")
     usable = {name: command for name, (command, _) in checks.items() if name not in left_out}
     if not checks:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from argparse import Namespace
-from pathlib import PurePath
 
-from delegate_verify.schemas import generated_files
+from delegate_verify.schemas import public_schemas
 
 
 def run(options: Namespace) -> int:
-    print(schema_text(options.name), end="")
+    print(json.dumps(public_schemas()[options.name], indent=2))
     return 0
-
-
-def schema_text(name: str) -> str:
-    return next(text for path, text in generated_files().items() if PurePath(path).stem == name)
