@@ -215,3 +215,11 @@ def test_a_review_that_never_reached_the_child_counts_as_no_attempt(repo):
     envelope = delegation.finish("I have created a.md.")
     assert (envelope.next.action, envelope.result.first_report) == ("steer", None)
     assert delegation.review("I have created a.md.")
+
+
+def test_a_child_that_is_sent_back_after_its_verdict_and_repeats_itself_is_on_record_as_sent_back(repo):
+    delegation = repo.child(goal="Create a.md.").delegation
+    assert delegation.finish("I created a.md.").next.action == "steer"
+    assert delegation.review("I created a.md.")
+    assert delegation.finish("I created a.md.").next.action == "respawn"
+    assert [one.repairs for one in Ledger().summaries()] == [1]

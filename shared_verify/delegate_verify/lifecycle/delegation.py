@@ -263,10 +263,10 @@ class Delegation:
         return "The checks could not be run."
 
     def finish(self, final_message: str, ending: Ending = "completed", *, detail: str = "") -> Envelope:
-        """Safe to repeat. It judges again, under the same id, only if the message, the ending or the events differ."""
+        """Safe to repeat. It judges again, under the same id, only if the child was sent back or anything differs."""
         text = well_formed(final_message) if isinstance(final_message, str) else ""
         with self._judging:
-            state = (text, ending, len(self._watch.activity.events), len(self._watch.notes))
+            state = (text, ending, len(self._watch.activity.events), len(self._watch.notes), self._repairs)
             if self.envelope is None or state != self._finished_with:
                 try:
                     known_ending = ending if ending in get_args(Ending) else "error"
