@@ -223,3 +223,11 @@ def test_a_child_that_is_sent_back_after_its_verdict_and_repeats_itself_is_on_re
     assert delegation.review("I created a.md.")
     assert delegation.finish("I created a.md.").next.action == "respawn"
     assert [one.repairs for one in Ledger().summaries()] == [1]
+
+
+def test_a_command_that_ran_for_the_review_keeps_its_time_in_the_ledger(repo):
+    delegation = repo.child({"verify": "sleep 0.2"}, settings={"allow_commands": "sleep *"}).delegation
+    assert delegation.review("Done.") is None
+    delegation.finish("Done.")
+    (check,) = (one for one in Ledger().entry(delegation.id).findings if one.outcome.evidence == "rerun")
+    assert check.seconds >= 0.2

@@ -28,6 +28,7 @@ class Rerun(NamedTuple):
     event: Event
     """Its exit code is None after a timeout."""
     amid_sibling_edits: bool = False
+    seconds: float = 0.0
 
 
 @dataclass
@@ -52,6 +53,9 @@ class Site:
         self._setup, self._may_run = setup, may_run
         self.workspace, self.root, self.git = setup.workspace, setup.root, setup.git
         self.is_running_a_command = False
+        self.seconds_reused = 0.0
+        """The time that commands took when the child was judged before, whose results were used again here."""
+        self._earlier_reruns = dict(setup.reruns)
         baseline = setup.baseline
         self.has_baseline = baseline is not None
         offset, slack = (baseline.clock_offset, baseline.slack) if baseline else (0.0, 0.0)
@@ -71,6 +75,8 @@ class Site:
         """Run an approved command, once for each state of the tree. None if it is not approved or cannot start."""
         cwd = paths.join(self.workspace.cwd, cwd)
         key = (command, cwd, self._tree_state)
+        if earlier := self._earlier_reruns.pop(key, None):
+            self.seconds_reused += earlier.seconds
         if key not in self._setup.reruns and self._may_run:
             argv = self._argv_for(command, cwd)
             self._setup.reruns[key] = self._run(command, argv, cwd) if argv and self._is_inside(cwd) else None
@@ -111,7 +117,8 @@ class Site:
         if done.exit_code in _COULD_NOT_START:
             return None
         event = Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text)
-        return Rerun(event, self.siblings_were_editing() or any(one.was_writing(start) for one in self._siblings()))
+        amid_edits = self.siblings_were_editing() or any(one.was_writing(start) for one in self._siblings())
+        return Rerun(event, amid_edits, time.time() - start)
 
     def modified_after(self, line: str) -> list[str]:
         """The child's edits to existing files since it last ran this line, also those that no call names."""

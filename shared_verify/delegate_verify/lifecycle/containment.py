@@ -23,7 +23,7 @@ def run_step(
     name: str, step: CheckStep, context: Context, origin: Origin, *, deadline: bool = False, subject: str = ""
 ) -> list[Finding]:
     """Returns the step's findings. A fault, or with `deadline` a step that hangs, becomes a finding too."""
-    started = time.perf_counter()
+    started = _clock(context)
     outcomes: list[Outcome] = []
     what = f"the {name} check" + (f" on {shorten(subject, 100)}" if subject else "")
 
@@ -48,8 +48,13 @@ def run_step(
             outcomes = [*outcomes, Outcome(Verdict.UNDECIDED, name, subject, f"{what} did not end in time")]
     else:
         work()
-    seconds = time.perf_counter() - started
+    seconds = _clock(context) - started
     return [Finding(outcome, origin, seconds=seconds / len(outcomes)) for outcome in list(outcomes)]
+
+
+def _clock(context: Context) -> float:
+    """A check that uses a command's earlier result is given the time that the command took."""
+    return time.perf_counter() + (context.site.seconds_reused if context.site else 0)
 
 
 def _ends_in_time(worker: threading.Thread, context: Context) -> bool:
