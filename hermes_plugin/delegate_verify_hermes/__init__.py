@@ -27,7 +27,8 @@ def register(ctx: Any) -> None:
     if hasattr(ctx, "register_cli_command"):
         subcommand.register(ctx)
     if warning := dependencies.warning():
-        standby.announce(ctx, warning)
+        if not subcommand.is_setting_up():
+            standby.announce(ctx, warning)
         return
 
     from .plugin import Plugin

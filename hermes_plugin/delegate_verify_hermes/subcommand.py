@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,11 @@ def register(ctx: Any) -> None:
     ctx.register_cli_command(
         "delegate-verify", "Set up and inspect the verification of subagents", _add_arguments, _run, description=_ABOUT
     )
+
+
+def is_setting_up() -> bool:
+    """Whether this Hermes was started to run `setup`."""
+    return ("delegate-verify", "setup") in pairwise(sys.argv)
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,3 +67,4 @@ def _install_dependencies() -> None:
     except InputError as error:
         sys.exit(f"delegate-verify: {error}")
     importlib.invalidate_caches()
+    print("Installed them. Restart Hermes to begin verifying.")

@@ -77,6 +77,11 @@ def test_show_gives_both_reports_after_a_repair(cli, verifier):
     assert "I could not run them." in last
 
 
+def test_show_does_not_head_unfinished_work_with_its_passed_assertions(cli, verifier):
+    verifier.begin("Find the invoice.").finish("I was unable to find the invoice.")
+    assert "unfinished or unproven" in cli("show").out.splitlines()[0]
+
+
 def test_show_cuts_long_text_until_asked(cli, delegate):
     delegate("\n".join(f"Line {number}." for number in range(50)))
     assert "Line 49." not in cli("show").out

@@ -118,7 +118,9 @@ def test_hermess_own_install_update_and_the_command_that_is_left(stage, other_en
     reply = stage.one_shot(program=[hermes]).stdout
     assert all(words in reply for words in ("Noted.", "tree_sitter_bash", "`hermes delegate-verify setup`"))
 
-    output_of(hermes, "delegate-verify", "setup")
+    setup = subprocess.run([hermes, "delegate-verify", "setup"], input="", capture_output=True, text=True, check=True)
+    assert "Installed them" in setup.stdout
+    assert "NOT being verified" not in setup.stderr
     assert "Hermes runs the clone" in output_of(hermes, "delegate-verify", "doctor", "hermes", "--quick")
     assert "already" in next(Hermes().install(lambda _question: pytest.fail("nothing needs doing")))
 

@@ -19,6 +19,9 @@ _EVIDENCE = {"workspace": "seen in the workspace", "rerun": "rerun", "recorded":
 
 def grounds(envelope: Envelope) -> str:
     verification = envelope.verification
+    # Such work fails no assertion, so "2 of 2" would read as a pass.
+    if envelope.status != "success" and not verification.assertions_failed:
+        return f"unfinished or unproven (basis: {verification.basis})"
     if not verification.assertions_checked:
         return "no assertion was checked"
     passed, checked = verification.assertions_passed, verification.assertions_checked

@@ -75,7 +75,8 @@ def _overview(chat: Chat, _: str) -> str:
 
 def _section(title: str, lines: list[str]) -> list[str]:
     rest = [f"- and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
-    return [f"{title}:", *(f"- {shorten(line, 240)}" for line in lines[:_MOST_LINES]), *rest] if lines else []
+    # Without the blank line, a chat that shows Markdown joins what follows to the last item.
+    return [f"{title}:", *(f"- {shorten(line, 240)}" for line in lines[:_MOST_LINES]), *rest, ""] if lines else []
 
 
 def _show(chat: Chat, name: str) -> str:
@@ -93,7 +94,7 @@ def _show(chat: Chat, name: str) -> str:
         *_section("Unverified", envelope.verification.unverified),
     ]
     if summary.standing == "unconfirmed":
-        lines.append("No fault was found, but nothing confirms the task: this rests on the subagent's word.")
+        lines.append("No fault was found, but the task is not confirmed: some of it rests on the subagent's word.")
     if envelope.result.files_changed:
         lines.append(f"Changed: {listed(envelope.result.files_changed, _MOST_LINES)}")
     if STOP in summary.codes:
