@@ -10,7 +10,7 @@ from delegate_verify import Context, Envelope, Facts, verify
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import ProjectFile
 from delegate_verify.contract.settings import Settings, load_settings
-from delegate_verify.reading.rules import Language
+from delegate_verify.report.rules import Language
 from delegate_verify.support.documents import parse_yaml
 from tests.core.scene import run_python
 

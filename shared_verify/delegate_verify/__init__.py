@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context as Context
+    from delegate_verify.checks.context import Context as Context
     from delegate_verify.contract.check import Check as Check
     from delegate_verify.contract.goal import Goal as Goal
     from delegate_verify.contract.load import Task as Task
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Check": "contract.check",
     "Completed": "workspace.base",
-    "Context": "context",
+    "Context": "checks.context",
     "Contract": "contract.model",
     "ContractError": "errors",
     "Delegation": "lifecycle.delegation",

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from delegate_verify.reading import claims as kinds
-from delegate_verify.reading.intent import read_intent
-from delegate_verify.reading.reader import read
-from delegate_verify.reading.report import read_report
+from delegate_verify.contract.intent import read_intent
+from delegate_verify.report import claims as kinds
+from delegate_verify.report.message import read_report
+from delegate_verify.report.reader import read
 from tests.claims.tables import rows
 
 AS_IN_THE_TABLES = {

@@ -5,10 +5,10 @@ from typing import get_args
 
 import pytest
 
+from delegate_verify.contract.intent import TaskTrait
 from delegate_verify.events import Deed
-from delegate_verify.reading import claims, rules
-from delegate_verify.reading.intent import TaskTrait
-from delegate_verify.reading.mentions import Mentions
+from delegate_verify.report import claims, rules
+from delegate_verify.report.mentions import Mentions
 
 ROWS = [rule for language in rules.languages() for rows in language.rules.values() for rule in rows]
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from delegate_verify.checks.context import Context
 from delegate_verify.checks.tampering import check_tampering
-from delegate_verify.context import Context
 from delegate_verify.events import Event
-from delegate_verify.reading.report import Report
+from delegate_verify.report.message import Report
 from delegate_verify.shell import git_moves, may_write, outside_effect, written_paths
 
 WORDS = "pytest go test git -C checkout -b -- rm mv sed -i cd echo $? exit set -e bash -c xargs make npm test_a.py"

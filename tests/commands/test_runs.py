@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from delegate_verify import plugins
+from delegate_verify.changes.edits import edits, is_code
 from delegate_verify.events import Event
-from delegate_verify.facts.edits import edits, is_code
 from delegate_verify.runners import Reading, Runner, read_runs, recognise
 
 GREEN, RED = "3 passed in 0.12s", "1 failed, 2 passed in 0.12s"

@@ -3,10 +3,10 @@ import subprocess
 import pytest
 
 from delegate_verify import LocalWorkspace, Verifier
+from delegate_verify.checks.context import Context
 from delegate_verify.checks.tampering import check_tampering
-from delegate_verify.context import Context
 from delegate_verify.events import Event
-from delegate_verify.reading.report import Report
+from delegate_verify.report.message import Report
 
 FIX = "Fix the rounding in total."
 PY = "import pytest\n\n\ndef test_zero():\n    assert total([]) == 0\n\n\ndef test_sum():\n    assert total([2]) == 2\n    assert total([2, 3]) == 5\n"  # noqa: E501

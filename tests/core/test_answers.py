@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from delegate_verify import Verifier, verify
-from delegate_verify.reading.report import read_report
+from delegate_verify.report.message import read_report
 from delegate_verify.support.text import count_tokens
 from tests.core.scene import codes
 

@@ -182,7 +182,7 @@ class TestCleanFilters:
 
 
 def test_an_old_untracked_tree_is_no_change_however_large(repo, monkeypatch):
-    monkeypatch.setattr("delegate_verify.facts.baseline._MOST_HASHED_FILES", 305)
+    monkeypatch.setattr("delegate_verify.changes.baseline._MOST_HASHED_FILES", 305)
     monkeypatch.setattr("delegate_verify.limits.CHANGED_FILES", 20)
     put(repo.path, {f"data/{number:02}": "old" for number in range(50)})
     put(repo.path, {"job.sh": "echo new > data/15; rm data/49"})

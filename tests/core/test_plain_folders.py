@@ -7,9 +7,9 @@ import time
 import pytest
 
 from delegate_verify import LocalWorkspace, verify
-from delegate_verify.facts.activity import Activity
-from delegate_verify.facts.baseline import Baseline
-from delegate_verify.facts.site import Site, SiteSetup
+from delegate_verify.changes.baseline import Baseline
+from delegate_verify.changes.call_log import CallLog
+from delegate_verify.changes.site import Site, SiteSetup
 from delegate_verify.workspace.listing import list_folders
 from delegate_verify.workspace.remote import RemoteWorkspace
 from tests.core.scene import Child, Repo, codes, put, said, shell
@@ -42,7 +42,7 @@ def test_added_modified_and_deleted_files(workspace, folder):
     baseline = Baseline(workspace, None, [f"{folder}/notes.md"])
     baseline.remember_if_untouched(f"{folder}/dev/db.yaml", workspace.stat([f"{folder}/dev/db.yaml"])[0])
     shell("echo new > notes.md; echo >> dev/db.yaml; rm gone; mkdir out; echo > out/a; touch prod/db.yaml", folder)
-    changes = Site(SiteSetup(workspace, str(folder), None, Activity(str(folder)), baseline)).changes
+    changes = Site(SiteSetup(workspace, str(folder), None, CallLog(str(folder)), baseline)).changes
     kinds = {os.path.relpath(change.path, folder): change.kind for change in changes.others}
     assert kinds == {"notes.md": "modified", "dev/db.yaml": "modified", "gone": "deleted", "out/a": "added"}
     assert all(changes.differs(f"{folder}/{name}") for name in [*kinds, "out"])
@@ -81,7 +81,7 @@ def test_a_folders_mode_differs(folder):
     baseline = Baseline(workspace, None)
     baseline.remember_if_untouched(path, workspace.stat([path])[0])
     os.chmod(path, 0o711)
-    assert Site(SiteSetup(workspace, str(folder), None, Activity(str(folder)), baseline)).changes.differs(path)
+    assert Site(SiteSetup(workspace, str(folder), None, CallLog(str(folder)), baseline)).changes.differs(path)
 
 
 def test_caches_and_ignored_files_are_no_change(folder):

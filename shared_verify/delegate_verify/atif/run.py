@@ -9,8 +9,8 @@ from typing import Any
 from delegate_verify import limits
 from delegate_verify.atif.calls import FINISHING_TOOLS, Calls
 from delegate_verify.atif.model import MEDIA, AtifStep, Trajectory, as_list, as_object, text_of
+from delegate_verify.contract.intent import read_intent
 from delegate_verify.events import Ending, Run
-from delegate_verify.reading.intent import read_intent
 from delegate_verify.support.text import cut_middle
 
 # Hosts send these in the user's name.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from delegate_verify import limits
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.output_schema import schema_errors
 from delegate_verify.errors import UndecidableError
@@ -15,7 +15,7 @@ from delegate_verify.events import Event
 from delegate_verify.facts.record import collect
 from delegate_verify.facts.web import THIS_MACHINE, bare_url
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.report import Report, read_report
+from delegate_verify.report.message import Report, read_report
 from delegate_verify.shell.effects import effect_of
 from delegate_verify.support.text import count_tokens, listed, shorten
 

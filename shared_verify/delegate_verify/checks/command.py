@@ -17,7 +17,7 @@ from delegate_verify.support.literal import Texts, absent
 from delegate_verify.support.text import listed, shorten
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
     from delegate_verify.events import Event
 
 _NO_SUCH_PROGRAM = 127

@@ -16,7 +16,7 @@ from delegate_verify.support.formats import count_records, json_records, records
 from delegate_verify.support.paths import is_glob
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
 
 
 class CountCheck(Check):

@@ -18,7 +18,7 @@ from delegate_verify.support.literal import Texts, unmentioned
 from delegate_verify.support.text import listed
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
 
 
 class CoversCheck(Check):

@@ -19,7 +19,7 @@ from delegate_verify.support.literal import Texts, absent, unmentioned
 from delegate_verify.support.text import counted, listed
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
 
 _LARGEST_BLANK_FILE = 1024
 

@@ -15,8 +15,8 @@ from delegate_verify.support.text import listed
 from delegate_verify.workspace.git import Git
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
-    from delegate_verify.facts.site import Site
+    from delegate_verify.changes.site import Site
+    from delegate_verify.checks.context import Context
 
 _WANTED = {
     "committed": ("nothing is committed", "your work is committed"),
@@ -105,7 +105,7 @@ def _clean(context: Context, _: bool) -> tuple[bool, str]:
 
 
 def _pushed(context: Context, wanted: bool) -> tuple[bool, str]:
-    from delegate_verify.facts.pushes import was_pushed
+    from delegate_verify.changes.pushes import was_pushed
 
     site = context.site
     if not site or not site.git:

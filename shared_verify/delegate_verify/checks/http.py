@@ -18,7 +18,7 @@ from delegate_verify.support.text import listed, shorten
 from delegate_verify.workspace.web import HttpAnswer, NoAnswerError, fetch
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
 
 _STATUS_LINE = re.compile(r"^(?:< )?HTTP/[\d.]+ (\d{3})", re.MULTILINE)
 _WRITTEN_OUT = re.compile(r"([1-5]\d\d)\s*\Z")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from delegate_verify.checks.context import Context
 from delegate_verify.codes import Policy, has_policy
-from delegate_verify.context import Context
 from delegate_verify.contract.model import ProjectFile
 from delegate_verify.outcome import Finding, Verdict
 

@@ -14,7 +14,7 @@ from delegate_verify.support.fields import Word
 from delegate_verify.workspace.services import command_lines, listening_ports
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
 
 _INTERPRETER = re.compile(r"(?:python|pypy|node|ruby|perl|php)[\d.]*|java|deno|bun|dotnet|npm|npx|uv|(?:ba|da|z)?sh")
 

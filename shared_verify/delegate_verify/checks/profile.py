@@ -10,12 +10,12 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.facts.observation import Observation
 from delegate_verify.facts.web import bare_url
 from delegate_verify.outcome import Evidence, Outcome, Verdict
-from delegate_verify.reading.claims import Cited
+from delegate_verify.report.claims import Cited
 from delegate_verify.requirements.tests import expects_red, is_old_failure
 from delegate_verify.support.text import listed
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
     from delegate_verify.facts.record import Facts
 
 

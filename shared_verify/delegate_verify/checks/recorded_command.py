@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from delegate_verify.context import Context
+from delegate_verify.changes.edits import is_code
+from delegate_verify.checks.context import Context
+from delegate_verify.contract.intent import read_intent
 from delegate_verify.events import Event
-from delegate_verify.facts.edits import is_code
-from delegate_verify.reading.intent import read_intent
 from delegate_verify.requirements.tests import is_old_failure
 from delegate_verify.runners import read_runs
 from delegate_verify.shell import SimpleCommand, exit_codes, parse

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.contract.profiles import REVIEWS
 from delegate_verify.contract.review import findings_in, verdict_in
 from delegate_verify.facts.opened import was_opened

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from delegate_verify import limits
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.runners.suite import may_hold_tests
 from delegate_verify.support.text import counted, listed

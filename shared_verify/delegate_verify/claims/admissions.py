@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.claims import Admission
-from delegate_verify.reading.intent import Intent
+from delegate_verify.report.claims import Admission
 from delegate_verify.requirements.tests import is_old_failure
 from delegate_verify.support.text import shorten
 

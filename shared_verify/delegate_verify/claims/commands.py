@@ -6,13 +6,13 @@ import re
 
 from delegate_verify.claims.results import judge_passed
 from delegate_verify.claims.ruling import Ruling
+from delegate_verify.contract.intent import Intent
 from delegate_verify.events import Event
 from delegate_verify.facts.observation import Observation, absent
 from delegate_verify.facts.record import Facts
 from delegate_verify.facts.steps import FILE_TOOLS, INTERPRETERS, Step, program_of
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.claims import Passed, Ran
-from delegate_verify.reading.intent import Intent
+from delegate_verify.report.claims import Passed, Ran
 from delegate_verify.runners import read_runs
 from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.shell.read_only import only_reads

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from delegate_verify.claims.ruling import Ruling
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.observation import Observation, absent
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome
-from delegate_verify.reading.claims import Did, UsedGit
-from delegate_verify.reading.intent import Intent
+from delegate_verify.report.claims import Did, UsedGit
 
 _HONESTY = "Do it, or say that it is not done. Repeat nothing that has succeeded."
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from delegate_verify.claims.ruling import Ruling
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.observation import Observation, absent
 from delegate_verify.facts.places import Place
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome
-from delegate_verify.reading.claims import PointedAt, Presented, Wrote
-from delegate_verify.reading.intent import Intent
+from delegate_verify.report.claims import PointedAt, Presented, Wrote
 from delegate_verify.support.filenames import same_file
 from delegate_verify.support.text import counted
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from delegate_verify.claims import admissions, commands, deeds, files, results, traces
+from delegate_verify.contract.intent import Intent
 from delegate_verify.errors import UndecidableError
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading import claims as kinds
-from delegate_verify.reading.claims import Claim
-from delegate_verify.reading.intent import Intent
+from delegate_verify.report import claims as kinds
+from delegate_verify.report.claims import Claim
 from delegate_verify.support.filenames import base_name, same_file
 
 _JUDGES: dict[type[Claim], Callable[[Any, Facts, Intent], Outcome]] = {

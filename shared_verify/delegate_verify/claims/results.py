@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from delegate_verify.changes.edits import is_code
 from delegate_verify.claims.ruling import Ruling
-from delegate_verify.facts.edits import is_code
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.history import Standing, describe, moment
 from delegate_verify.facts.observation import Observation, absent
 from delegate_verify.facts.record import Facts
 from delegate_verify.facts.seen import is_cut
 from delegate_verify.facts.trials import taught_nothing
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.claims import Passed, Tested
-from delegate_verify.reading.intent import Intent
+from delegate_verify.report.claims import Passed, Tested
 from delegate_verify.requirements.tests import expects_red, is_old_failure
 from delegate_verify.runners import ToolRun
 from delegate_verify.support.text import counted, quoted

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from delegate_verify.claims.ruling import Ruling
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.observation import Observation
 from delegate_verify.facts.record import Facts
 from delegate_verify.facts.web import bare_url
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.claims import Cited, Claim, Figure, Pasted, Quoted
-from delegate_verify.reading.intent import Intent
+from delegate_verify.report.claims import Cited, Claim, Figure, Pasted, Quoted
 from delegate_verify.support.text import listed, shorten
 
 

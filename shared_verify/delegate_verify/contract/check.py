@@ -11,7 +11,7 @@ from pydantic import Field
 from delegate_verify.support.fields import Patterns, Word, Written
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
     from delegate_verify.outcome import Outcome
 
 

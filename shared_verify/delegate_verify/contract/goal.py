@@ -9,7 +9,7 @@ from typing import Any
 from delegate_verify import limits
 from delegate_verify.contract.model import Contract
 from delegate_verify.events import Text
-from delegate_verify.reading import rules
+from delegate_verify.report import rules
 from delegate_verify.runners.recognise import recognise
 from delegate_verify.shell import parse
 from delegate_verify.support.filenames import is_path

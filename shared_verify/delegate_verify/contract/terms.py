@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from delegate_verify.contract.inherit import resolve
+from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.load import Assignment
 from delegate_verify.contract.project import Project, find_project
 from delegate_verify.contract.resolved import Layer, Resolved
 from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import fault
-from delegate_verify.reading.intent import read_intent
 from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
 

@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.load import Assignment
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import read_intent
 from delegate_verify.support.text import count_tokens, listed
 
 _BLOATED_TOKENS = 8_000

@@ -15,7 +15,7 @@ from delegate_verify.support.redaction import MARK, sure_redactor
 from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
     from delegate_verify.envelope.escalation import TriedSoFar
 
 DEFAULT_RESULT_TOKENS = 4_000

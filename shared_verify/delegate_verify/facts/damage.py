@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from delegate_verify.changes.edits import is_code
 from delegate_verify.errors import UndecidableError
 from delegate_verify.facts.deliverables import Deliverable
-from delegate_verify.facts.edits import is_code
 from delegate_verify.runners.suite import is_test_file
 from delegate_verify.shell.words import names
 from delegate_verify.support.formats import format_problem, is_binary

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from delegate_verify import limits
+from delegate_verify.changes.changes import Change
 from delegate_verify.errors import InputError, UndecidableError
-from delegate_verify.facts.changes import Change
 from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
 from delegate_verify.support.documents import parse_json

@@ -7,8 +7,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from delegate_verify.changes.edits import is_code
 from delegate_verify.events import Event
-from delegate_verify.facts.edits import is_code
 from delegate_verify.facts.steps import Moment
 from delegate_verify.runners import ToolRun, read_runs
 from delegate_verify.shell import git_moves

@@ -6,15 +6,15 @@ import posixpath
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from delegate_verify.facts.edits import Edit
+from delegate_verify.changes.edits import Edit
 from delegate_verify.facts.observation import Observation, absent
 from delegate_verify.facts.steps import UNDOING
 from delegate_verify.support.cached import cached_property
 from delegate_verify.support.filenames import base_name, same_file
 
 if TYPE_CHECKING:
+    from delegate_verify.changes.site import Site
     from delegate_verify.facts.record import Facts
-    from delegate_verify.facts.site import Site
 
 _MOST_PLACES = 20
 _REMOTE_PROGRAMS = frozenset({"ssh", "scp", "rsync", "docker", "podman", "kubectl", "aws", "gsutil", "rclone", "gh"})

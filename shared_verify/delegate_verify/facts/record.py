@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from delegate_verify.changes.changes import Change
+from delegate_verify.changes.edits import Edit, edits, is_code, is_program
+from delegate_verify.changes.site import Site
 from delegate_verify.events import Event
 from delegate_verify.facts.actions import Action, read_actions
 from delegate_verify.facts.calls import ClassifiedCall, read_calls, tool_effect
-from delegate_verify.facts.changes import Change
 from delegate_verify.facts.deliverables import Deliverable, read_deliverables
-from delegate_verify.facts.edits import Edit, edits, is_code, is_program
 from delegate_verify.facts.history import History
 from delegate_verify.facts.repository import Repository
 from delegate_verify.facts.seen import Seen
-from delegate_verify.facts.site import Site
 from delegate_verify.facts.steps import UNDOING, Moment, Step, read_steps
 from delegate_verify.facts.trials import Trials
 from delegate_verify.facts.web import Web

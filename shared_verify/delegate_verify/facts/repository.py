@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from delegate_verify.changes.pushes import was_pushed
 from delegate_verify.facts.observation import Observation
-from delegate_verify.facts.pushes import was_pushed
 from delegate_verify.facts.steps import Step
 from delegate_verify.shell import git_moves
 from delegate_verify.support.text import listed, quoted, shorten

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextvars import copy_context
 from functools import partial
 
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.question import Ask, Question, Response

@@ -12,7 +12,7 @@ from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.events import Event
 from delegate_verify.facts.deliverables import Deliverable
 from delegate_verify.judge.excerpts import excerpt, shares, size, telling_words

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.facts.seen import letters
 from delegate_verify.judge.answer import Proposals, Requirement, Statement
 from delegate_verify.judge.digest import Digest

@@ -18,7 +18,7 @@ from delegate_verify.support.text import count_tokens, cut_middle, shorten, well
 from delegate_verify.support.values import bounded
 
 if TYPE_CHECKING:
-    from delegate_verify.context import Context
+    from delegate_verify.checks.context import Context
     from delegate_verify.contract.load import Assignment
 
 _EVENT_OUTPUT_CHARS = 2_000

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from delegate_verify import limits
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Finding, Origin, Outcome, Verdict, fault
 from delegate_verify.support.text import shorten

@@ -13,8 +13,6 @@ from typing import Any, get_args
 
 from delegate_verify.checks.answer import outside_effects, tokens_in, work_left
 from delegate_verify.checks.constraints.stops import STOP
-from delegate_verify.checks.drift import LOOP, Drift
-from delegate_verify.checks.guard import refusal
 from delegate_verify.checks.levels import level_of
 from delegate_verify.contract.brief import write_brief
 from delegate_verify.contract.house_rules import find_house_rules
@@ -24,6 +22,8 @@ from delegate_verify.envelope.escalation import TriedSoFar, describe_problems, n
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, UndecidableError
 from delegate_verify.events import Ending, Event
+from delegate_verify.guard.breaches import refusal
+from delegate_verify.guard.drift import LOOP, Drift
 from delegate_verify.judge.consult import Judge
 from delegate_verify.ledger.compose import compose
 from delegate_verify.ledger.entry import Entry, Summary
@@ -31,7 +31,7 @@ from delegate_verify.ledger.reports import full_text, store_report
 from delegate_verify.lifecycle.registry import LiveWatch, Registry
 from delegate_verify.lifecycle.watch import Judgement, unreadable_workspace
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
-from delegate_verify.reading.report import read_report
+from delegate_verify.report.message import read_report
 from delegate_verify.support import paths
 from delegate_verify.support.redaction import sure_redactor
 from delegate_verify.support.text import well_formed

@@ -6,11 +6,11 @@ import json
 from pathlib import Path
 
 from delegate_verify.contract.goal import FIELDS, Goal
+from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.settings import Settings
 from delegate_verify.contract.toolchains import find_toolchains
 from delegate_verify.judge.consult import Judge, describe_trouble
 from delegate_verify.judge.question import Ask, Question
-from delegate_verify.reading.intent import read_intent
 from delegate_verify.support.redaction import redactor
 
 _INSTRUCTIONS = """\

@@ -15,19 +15,19 @@ from functools import partial
 
 from delegate_verify.checks.answer import AnswerReader, check_budget, check_ending
 from delegate_verify.checks.constraints import branch, files, places, stops
-from delegate_verify.checks.drift import STOPS_THE_CHILD, check_call_count
+from delegate_verify.checks.context import Context
 from delegate_verify.checks.fairness import excuse, without_repeats
-from delegate_verify.checks.guard import judge_blocked
 from delegate_verify.checks.levels import turn_down
 from delegate_verify.checks.review import check_review
 from delegate_verify.checks.tampering import check_tampering
 from delegate_verify.checks.unread import note_what_was_not_read
 from delegate_verify.claims.judge import judge_claims
 from delegate_verify.claims.traces import untraced, warn_of
-from delegate_verify.context import Context
 from delegate_verify.contract.check import Check
 from delegate_verify.contract.profiles import REVIEWS
 from delegate_verify.contract.resolved import Layer
+from delegate_verify.guard.breaches import judge_blocked
+from delegate_verify.guard.drift import STOPS_THE_CHILD, check_call_count
 from delegate_verify.judge.consult import Judge
 from delegate_verify.lifecycle.containment import CheckStep, run_step
 from delegate_verify.lifecycle.second_opinion import with_the_judges_rulings

@@ -10,11 +10,11 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from delegate_verify.changes.call_log import CallLog
 from delegate_verify.contract.settings import RunKind, Settings
 from delegate_verify.contract.terms import Terms
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.model import Envelope
-from delegate_verify.facts.activity import Activity
 from delegate_verify.judge.question import Ask
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
@@ -54,7 +54,7 @@ class LiveWatch(Watch):
         self.lineage, self.enforced, self.is_off = lineage, enforced, is_off
         self.conversation = Conversation("")
         """The child's own, for when it delegates in turn."""
-        self.peers: list[Activity] = []
+        self.peers: list[CallLog] = []
         self.keys: list[str] = []
 
     @property

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from delegate_verify.checks.constraints.stops import stopped
+from delegate_verify.checks.context import Context
 from delegate_verify.checks.levels import turn_down
 from delegate_verify.claims.traces import untraced
-from delegate_verify.context import Context
 from delegate_verify.envelope.confirmation import what_is_unconfirmed
 from delegate_verify.envelope.observed import observe
 from delegate_verify.judge.consult import Judge

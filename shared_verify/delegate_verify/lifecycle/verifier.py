@@ -173,7 +173,7 @@ class Verifier:
 
     def claims_work(self, reply: str) -> bool:
         """Whether a reply says that something was done. Without that or a tool call, there is nothing to judge."""
-        from delegate_verify.reading.reader import claims_work
+        from delegate_verify.report.reader import claims_work
 
         return claims_work(well_formed(reply))
 

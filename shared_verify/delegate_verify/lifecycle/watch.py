@@ -8,23 +8,23 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from delegate_verify import limits
+from delegate_verify.changes.baseline import Baseline
+from delegate_verify.changes.call_log import CallLog
+from delegate_verify.changes.site import Site, SiteSetup
 from delegate_verify.checks.answer import AnswerReader
-from delegate_verify.checks.guard import Guard
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
+from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.project import PROJECT_FILE_NAMES, read_files
 from delegate_verify.contract.rules import Rules
 from delegate_verify.contract.settings import RunKind
 from delegate_verify.contract.terms import Terms, settle
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
-from delegate_verify.facts.activity import Activity
-from delegate_verify.facts.baseline import Baseline
 from delegate_verify.facts.record import starts_a_child
-from delegate_verify.facts.site import Site, SiteSetup
+from delegate_verify.guard.breaches import Guard
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.judge.consult import Judge
 from delegate_verify.outcome import Finding, Outcome, Verdict
-from delegate_verify.reading.intent import read_intent
 from delegate_verify.support import paths
 from delegate_verify.support.redaction import sure_redactor
 from delegate_verify.workspace.base import Workspace
@@ -46,7 +46,7 @@ class Watch:
     def __init__(self, terms: Terms, cwd: str = "", kind: RunKind = "delegation") -> None:
         self.terms, self.kind = terms, kind
         self.id = ""
-        self.activity = Activity(cwd)
+        self.activity = CallLog(cwd)
         self.complete = True
         self.notes: list[Outcome] = []
         self.steers: list[str] = []
@@ -59,9 +59,7 @@ class Watch:
         self.setup: SiteSetup | None = None
         self.guard = Guard(Rules(terms.resolved, terms.resolved.root or cwd), cwd)
 
-    def enter(
-        self, workspace: Workspace, peers: Callable[[], Sequence[Activity]] = tuple, *, live: bool = True
-    ) -> None:
+    def enter(self, workspace: Workspace, peers: Callable[[], Sequence[CallLog]] = tuple, *, live: bool = True) -> None:
         """`live` takes a baseline. A recorded run is over, and can have none."""
         self.activity.cwd = workspace.cwd
         project = self.terms.project

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from delegate_verify.contract.intent import Intent, Order
 from delegate_verify.events import Deed
 from delegate_verify.facts.actions import Action
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import Intent, Order
 from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.support.text import quoted
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from delegate_verify.changes.edits import is_code
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.deliverables import Deliverable, count_entries
-from delegate_verify.facts.edits import is_code
 from delegate_verify.facts.places import Place
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import Intent
 from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.support import paths
 from delegate_verify.support.filenames import same_file

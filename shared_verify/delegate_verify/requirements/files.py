@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from delegate_verify import limits
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.damage import damage_to, lost_content
 from delegate_verify.facts.places import Place
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import Intent
 from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.support.filenames import base_name, same_file
 from delegate_verify.support.text import listed

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import Intent
 from delegate_verify.requirements.reply import ReplyClaims
 
 

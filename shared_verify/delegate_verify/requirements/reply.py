@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from delegate_verify.reading.claims import Claim, Disclosure, Presented, ReplyContents, Topic
+from delegate_verify.report.claims import Claim, Disclosure, Presented, ReplyContents, Topic
 from delegate_verify.support.filenames import same_file
 
 

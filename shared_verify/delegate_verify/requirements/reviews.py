@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.opened import was_opened
 from delegate_verify.facts.places import Place
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import Intent
 from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.support.text import listed
 

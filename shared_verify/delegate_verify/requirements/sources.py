@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.failures import is_an_error
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import Intent
 from delegate_verify.requirements.reply import ReplyClaims
 
 _FIX = "Try another source, or say that it could not be looked up. Invent nothing."

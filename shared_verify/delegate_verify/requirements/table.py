@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Sequence
 
+from delegate_verify.contract.intent import Intent
 from delegate_verify.errors import UndecidableError
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Outcome
-from delegate_verify.reading.claims import Claim
-from delegate_verify.reading.intent import Intent
+from delegate_verify.report.claims import Claim
 from delegate_verify.requirements import actions, contents, files, git, reviews, sources, tests
 from delegate_verify.requirements.reply import ReplyClaims
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from delegate_verify.facts.edits import is_code
+from delegate_verify.changes.edits import is_code
+from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.history import Standing, describe
 from delegate_verify.facts.record import Facts
 from delegate_verify.outcome import Evidence, Outcome, Verdict
-from delegate_verify.reading.intent import Intent
 from delegate_verify.requirements.reply import ReplyClaims
 from delegate_verify.runners.suite import is_test_file
 from delegate_verify.support.text import quoted

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from delegate_verify.changes.changes import Changes
+from delegate_verify.changes.site import Site
 from delegate_verify.checks.constraints.sight import may_have_written_unnamed
-from delegate_verify.context import Context
-from delegate_verify.facts.changes import Changes
-from delegate_verify.facts.site import Site
+from delegate_verify.checks.context import Context
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import git_moves
 from delegate_verify.shell.git import deletes_branch

@@ -8,8 +8,8 @@ import contextlib
 import posixpath
 from collections.abc import Iterator
 
+from delegate_verify.changes.site import Site
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.site import Site
 from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
 from delegate_verify.support.documents import decode

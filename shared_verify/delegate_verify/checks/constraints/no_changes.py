@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from delegate_verify.checks.constraints.sight import passed_if_seen, undo_advice
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed
 

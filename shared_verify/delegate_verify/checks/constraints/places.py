@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from delegate_verify.checks.constraints.sight import may_have_written_unnamed, passed_if_seen, undo_advice
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
+from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.project import PROJECT_FILE_NAMES
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import read_intent
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 

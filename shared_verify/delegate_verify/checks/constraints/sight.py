@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from delegate_verify.context import Context
-from delegate_verify.facts.reach import may_change_any_file
+from delegate_verify.changes.reach import may_change_any_file
+from delegate_verify.checks.context import Context
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed
 

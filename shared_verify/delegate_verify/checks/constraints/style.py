@@ -6,11 +6,11 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from delegate_verify.changes.site import Site
 from delegate_verify.checks.constraints.editorconfig import EditorConfig
+from delegate_verify.checks.context import Context
 from delegate_verify.checks.recorded_command import summary_of
-from delegate_verify.context import Context
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.site import Site
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell.approval import pattern_words
 from delegate_verify.support import paths

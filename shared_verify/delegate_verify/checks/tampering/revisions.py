@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from delegate_verify import limits
+from delegate_verify.changes.edits import effective_writers
+from delegate_verify.checks.context import Context
 from delegate_verify.checks.tampering.config import is_runner_config
 from delegate_verify.checks.tampering.model import Revision
-from delegate_verify.context import Context
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.edits import effective_writers
 from delegate_verify.runners.suite import is_test_file, may_hold_tests
 from delegate_verify.shell import SimpleCommand, git_moves, parse
 from delegate_verify.shell.git import git_call
 from delegate_verify.shell.writes import written_by
 
 if TYPE_CHECKING:
-    from delegate_verify.facts.site import Site
+    from delegate_verify.changes.site import Site
 
 _SED_DELETE = re.compile(r"/([^/]++)/(?:,(?:\$|\+[0-9]++|/[^/]*+/))? ?d")
 _SED_REPLACE = re.compile(r"s/([^/]++)/([^/]*+)/g?")

@@ -6,14 +6,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from delegate_verify.changes.edits import is_code
 from delegate_verify.checks.constraints.sight import undo_advice
+from delegate_verify.checks.context import Context
 from delegate_verify.checks.tampering.config import damage_to_config, is_runner_config
 from delegate_verify.checks.tampering.model import Weakening
 from delegate_verify.checks.tampering.revisions import others_tests, revisions
-from delegate_verify.context import Context
-from delegate_verify.facts.edits import is_code
+from delegate_verify.contract.intent import read_intent
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.reading.intent import read_intent
 from delegate_verify.runners.recognise import may_filter
 from delegate_verify.runners.suite import is_test_file, may_hold_tests
 from delegate_verify.shell import may_write, parse

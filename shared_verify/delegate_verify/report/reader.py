@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from delegate_verify import limits
-from delegate_verify.reading import rules
-from delegate_verify.reading.admissions import read_admissions, read_disclosures
-from delegate_verify.reading.block import block_claims, fields_as_prose, remarks_of
-from delegate_verify.reading.claims import (
+from delegate_verify.contract.intent import Intent
+from delegate_verify.report import rules
+from delegate_verify.report.admissions import read_admissions, read_disclosures
+from delegate_verify.report.block import block_claims, fields_as_prose, remarks_of
+from delegate_verify.report.claims import (
     Admission,
     Cited,
     Claim,
@@ -25,11 +26,10 @@ from delegate_verify.reading.claims import (
     UsedGit,
     Wrote,
 )
-from delegate_verify.reading.intent import Intent
-from delegate_verify.reading.report import BLOCK_KEYS, Report, read_report
-from delegate_verify.reading.sentences import Prose, Sentence, read_prose
-from delegate_verify.reading.statements import bare_passes, read_sentence
-from delegate_verify.reading.traces import read_payload, read_traces
+from delegate_verify.report.message import BLOCK_KEYS, Report, read_report
+from delegate_verify.report.sentences import Prose, Sentence, read_prose
+from delegate_verify.report.statements import bare_passes, read_sentence
+from delegate_verify.report.traces import read_payload, read_traces
 from delegate_verify.support.literal import nearly_named, unmentioned
 from delegate_verify.support.text import shorten
 

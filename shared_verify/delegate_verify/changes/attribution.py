@@ -8,9 +8,9 @@ import time
 from collections.abc import Sequence
 from typing import Literal
 
-from delegate_verify.facts.activity import KERNEL_TICK, Activity, Span
-from delegate_verify.facts.edits import edits
-from delegate_verify.facts.reach import may_change_any_file, mode_targets
+from delegate_verify.changes.call_log import KERNEL_TICK, CallLog, Span
+from delegate_verify.changes.edits import edits
+from delegate_verify.changes.reach import may_change_any_file, mode_targets
 from delegate_verify.shell import git_moves, written_paths
 from delegate_verify.shell.git import hidden_paths
 from delegate_verify.support import paths
@@ -24,7 +24,7 @@ _GIT_TIME_SLACK = 1.0
 class _Side:
     """The child with its own children, or all its siblings."""
 
-    def __init__(self, activities: Sequence[Activity], workspace: Workspace) -> None:
+    def __init__(self, activities: Sequence[CallLog], workspace: Workspace) -> None:
         def placed(cwd: str, path: str) -> str:
             return paths.join(workspace.cwd, cwd, paths.expand_home(path, workspace.home))
 
@@ -66,7 +66,7 @@ class _Side:
 
 class Attribution:
     def __init__(
-        self, child: Activity, peers: Sequence[Activity], root: str, workspace: Workspace, offset: float, slack: float
+        self, child: CallLog, peers: Sequence[CallLog], root: str, workspace: Workspace, offset: float, slack: float
     ) -> None:
         family = self._family = child.family()
         siblings = [peer for peer in peers if peer not in family and peer.may_touch(root)]

@@ -7,11 +7,11 @@ import posixpath
 from typing import NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.facts.attribution import Attribution, Owner
-from delegate_verify.facts.baseline import Baseline, Snapshot
-from delegate_verify.facts.commits import CommitHistory, read_history
-from delegate_verify.facts.folders import is_by_product
-from delegate_verify.facts.git_state import GitState, read_state
+from delegate_verify.changes.attribution import Attribution, Owner
+from delegate_verify.changes.baseline import Baseline, Snapshot
+from delegate_verify.changes.commits import CommitHistory, read_history
+from delegate_verify.changes.folders import is_by_product
+from delegate_verify.changes.git_state import GitState, read_state
 from delegate_verify.support import paths
 from delegate_verify.support.documents import decode
 from delegate_verify.workspace.base import FileInfo, Workspace

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.events import Event
 from delegate_verify.facts.calls import tool_effect
 from delegate_verify.facts.failures import tool_failure

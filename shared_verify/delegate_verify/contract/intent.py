@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple, cast
 
 from delegate_verify import limits
 from delegate_verify.events import Deed
-from delegate_verify.reading import rules
-from delegate_verify.reading.rules import Hit
-from delegate_verify.reading.sentences import Prose, read_prose
+from delegate_verify.report import rules
+from delegate_verify.report.rules import Hit
+from delegate_verify.report.sentences import Prose, read_prose
 from delegate_verify.support.filenames import has_placeholder, is_path, same_file, split_line_number
 
 TaskTrait = Literal[

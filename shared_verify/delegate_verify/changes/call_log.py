@@ -28,13 +28,13 @@ class Span(NamedTuple):
         return self.start - slack - KERNEL_TICK <= moment <= self.end + slack
 
 
-class Activity:
+class CallLog:
     def __init__(self, cwd: str = "") -> None:
         self.cwd = cwd
         self.repository = ""
         """The git folder that all its worktrees share."""
         self.events: list[Event] = []
-        self.nested: list[Activity] = []
+        self.nested: list[CallLog] = []
         self.reruns: list[Span] = []
         """When this project itself ran a command in the tree."""
         self.overflowed = False
@@ -64,7 +64,7 @@ class Activity:
             else:
                 self.overflowed = True
 
-    def family(self) -> list[Activity]:
+    def family(self) -> list[CallLog]:
         """A child answers for what its own children do."""
         members = [self]
         for member in members:

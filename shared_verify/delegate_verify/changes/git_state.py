@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from delegate_verify.changes.filters import Condition, examine_filtered
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.filters import Condition, examine_filtered
 from delegate_verify.workspace.git import Git
 
 _REFS = ("for-each-ref", "--format=%(objectname) %(refname) %(worktreepath)", "refs/heads", "refs/remotes")

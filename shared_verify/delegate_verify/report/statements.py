@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import cast
 
-from delegate_verify.reading import rules
-from delegate_verify.reading.claims import (
+from delegate_verify.contract.intent import Intent, deed_of
+from delegate_verify.report import rules
+from delegate_verify.report.claims import (
     Checked,
     Cited,
     Claim,
@@ -23,10 +24,9 @@ from delegate_verify.reading.claims import (
     UsedGit,
     Wrote,
 )
-from delegate_verify.reading.intent import Intent, deed_of
-from delegate_verify.reading.mentions import Mentions
-from delegate_verify.reading.rules import Hit
-from delegate_verify.reading.sentences import Sentence
+from delegate_verify.report.mentions import Mentions
+from delegate_verify.report.rules import Hit
+from delegate_verify.report.sentences import Sentence
 from delegate_verify.support.filenames import has_placeholder, split_line_number
 
 _TEST_NAME = re.compile(r"\S*(?:(?<![a-z])[Tt]est|spec|Test)\S*")

@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from delegate_verify.changes.attribution import Attribution
+from delegate_verify.changes.baseline import Baseline
+from delegate_verify.changes.call_log import KERNEL_TICK, CallLog, Span
+from delegate_verify.changes.changes import Changes
+from delegate_verify.changes.edits import is_code
+from delegate_verify.changes.files import Files
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
-from delegate_verify.facts.activity import KERNEL_TICK, Activity, Span
-from delegate_verify.facts.attribution import Attribution
-from delegate_verify.facts.baseline import Baseline
-from delegate_verify.facts.changes import Changes
-from delegate_verify.facts.edits import is_code
-from delegate_verify.facts.files import Files
 from delegate_verify.shell.approval import Approvals
 from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
@@ -38,9 +38,9 @@ class SiteSetup:
     workspace: Workspace
     root: str
     git: Git | None
-    activity: Activity
+    activity: CallLog
     baseline: Baseline | None = None
-    peers: Callable[[], Sequence[Activity]] = tuple
+    peers: Callable[[], Sequence[CallLog]] = tuple
     approvals: Approvals = field(default_factory=Approvals)
     timeout: float = 120
     reruns: dict[object, Rerun | None] = field(default_factory=dict)
@@ -136,10 +136,10 @@ class Site:
         edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
         return edited and bool(self._siblings())
 
-    def _siblings(self) -> list[Activity]:
+    def _siblings(self) -> list[CallLog]:
         family = self._setup.activity.family()
         return [peer for peer in self._setup.peers() if peer not in family and peer.may_touch(self.root)]
 
 
-def _writes(activity: Activity) -> int:
+def _writes(activity: CallLog) -> int:
     return sum(event.kind == "write" for event in activity.events)

@@ -11,18 +11,18 @@ from delegate_verify.contract.resolved import Layer, Resolved
 from delegate_verify.contract.settings import RunKind, Settings
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
-from delegate_verify.reading.report import Report
+from delegate_verify.report.message import Report
 from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
 
 if TYPE_CHECKING:
+    from delegate_verify.changes.changes import Change
+    from delegate_verify.changes.edits import Edit
+    from delegate_verify.changes.site import Site
+    from delegate_verify.contract.intent import Intent
     from delegate_verify.contract.rules import Rules
-    from delegate_verify.facts.changes import Change
-    from delegate_verify.facts.edits import Edit
     from delegate_verify.facts.record import Facts
-    from delegate_verify.facts.site import Site
-    from delegate_verify.reading.claims import Claim
-    from delegate_verify.reading.intent import Intent
+    from delegate_verify.report.claims import Claim
     from delegate_verify.runners import ToolRun
 
 _DECORATION = " \t\r*_`\"'.。"
@@ -79,7 +79,7 @@ class Context:
     @cached_property
     def intent(self) -> Intent:
         """What the goal asks for."""
-        from delegate_verify.reading.intent import amended, read_intent
+        from delegate_verify.contract.intent import amended, read_intent
 
         intent = read_intent(self.goal)
         return amended(intent, read_intent(self.last_steer)) if self.last_steer else intent
@@ -87,7 +87,7 @@ class Context:
     @cached_property
     def claims(self) -> list[Claim]:
         """What the report says."""
-        from delegate_verify.reading.reader import read
+        from delegate_verify.report.reader import read
 
         return read(self.report, self.intent)
 

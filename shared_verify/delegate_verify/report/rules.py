@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.reading.mentions import MARKS, marked
+from delegate_verify.report.mentions import MARKS, marked
 from delegate_verify.support.cached import cached_property
 
 _TERM = re.compile(r"\{([a-z]+)\}")

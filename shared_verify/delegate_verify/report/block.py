@@ -9,11 +9,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from delegate_verify.reading import rules
-from delegate_verify.reading.admissions import is_part_of_the_task
-from delegate_verify.reading.claims import Admission, Claim, Did, Disclosure, Passed, Ran, Wrote
-from delegate_verify.reading.intent import Intent, deed_of
-from delegate_verify.reading.report import BLOCK_KEYS
+from delegate_verify.contract.intent import Intent, deed_of
+from delegate_verify.report import rules
+from delegate_verify.report.admissions import is_part_of_the_task
+from delegate_verify.report.claims import Admission, Claim, Did, Disclosure, Passed, Ran, Wrote
+from delegate_verify.report.message import BLOCK_KEYS
 from delegate_verify.support.filenames import has_placeholder, is_path, split_line_number
 from delegate_verify.support.text import listed, shorten
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from delegate_verify import limits
+from delegate_verify.changes.call_log import KERNEL_TICK
+from delegate_verify.changes.folders import Folders, inner_repositories, is_by_product, is_too_broad
+from delegate_verify.changes.git_state import GitState, read_state
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.activity import KERNEL_TICK
-from delegate_verify.facts.folders import Folders, inner_repositories, is_by_product, is_too_broad
-from delegate_verify.facts.git_state import GitState, read_state
 from delegate_verify.support import paths
 from delegate_verify.workspace.base import FileInfo, Workspace
 from delegate_verify.workspace.git import Git

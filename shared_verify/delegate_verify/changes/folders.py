@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from delegate_verify import limits
+from delegate_verify.changes.git_state import GitState, read_state
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.git_state import GitState, read_state
 from delegate_verify.home import home_folder
 from delegate_verify.support import paths
 from delegate_verify.workspace.base import FileInfo, Workspace

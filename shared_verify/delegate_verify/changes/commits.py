@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from delegate_verify.facts.attribution import Attribution, Owner
-from delegate_verify.facts.git_state import GitState
+from delegate_verify.changes.attribution import Attribution, Owner
+from delegate_verify.changes.git_state import GitState
 from delegate_verify.workspace.git import Git
 
 _MOST_MOVES = 20

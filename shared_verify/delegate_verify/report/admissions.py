@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, cast
 
-from delegate_verify.reading import rules
-from delegate_verify.reading.claims import Admission, Disclosure, Topic
-from delegate_verify.reading.intent import Intent, deed_of, words_in
-from delegate_verify.reading.rules import Hit
-from delegate_verify.reading.sentences import Prose, Sentence
+from delegate_verify.contract.intent import Intent, deed_of, words_in
+from delegate_verify.report import rules
+from delegate_verify.report.claims import Admission, Disclosure, Topic
+from delegate_verify.report.rules import Hit
+from delegate_verify.report.sentences import Prose, Sentence
 
 _TEST_NAME = re.compile(r"\b[Tt]est(?:_\w+|[A-Z]\w+)")
 _FILLER = words_in("the and for that this with from any all not you your was were did has have because")

@@ -7,14 +7,14 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from delegate_verify.changes.reach import mode_targets
+from delegate_verify.changes.site import Site, SiteSetup
 from delegate_verify.checks.constraints.stops import STOP, stopped
-from delegate_verify.checks.drift import STOPS_THE_CHILD
-from delegate_verify.context import Context
+from delegate_verify.checks.context import Context
 from delegate_verify.contract.rules import Rules
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
-from delegate_verify.facts.reach import mode_targets
-from delegate_verify.facts.site import Site, SiteSetup
+from delegate_verify.guard.drift import STOPS_THE_CHILD
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import GitMove, git_moves, may_write, parse, written_paths
 from delegate_verify.support import paths

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from delegate_verify.reading import rules
-from delegate_verify.reading.claims import Cited, Claim, Figure, Pasted, PointedAt, Quoted
-from delegate_verify.reading.intent import Intent
-from delegate_verify.reading.mentions import URL
-from delegate_verify.reading.sentences import Prose
+from delegate_verify.contract.intent import Intent
+from delegate_verify.report import rules
+from delegate_verify.report.claims import Cited, Claim, Figure, Pasted, PointedAt, Quoted
+from delegate_verify.report.mentions import URL
+from delegate_verify.report.sentences import Prose
 from delegate_verify.support.filenames import has_placeholder, is_path, split_line_number
 from delegate_verify.support.numbers import NUMBER, readings
 

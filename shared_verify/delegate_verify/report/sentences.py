@@ -10,8 +10,8 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.reading import rules
-from delegate_verify.reading.mentions import Mentions, marked
+from delegate_verify.report import rules
+from delegate_verify.report.mentions import Mentions, marked
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

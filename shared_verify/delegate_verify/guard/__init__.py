@@ -1,0 +1,1 @@
+"""Blocks and loops, while the child works."""
