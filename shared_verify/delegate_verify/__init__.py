@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from delegate_verify.checks.context import Context as Context
     from delegate_verify.contract.check import Check as Check
     from delegate_verify.contract.goal import Goal as Goal
-    from delegate_verify.contract.load import Task as Task
     from delegate_verify.contract.model import Contract as Contract
     from delegate_verify.contract.settings import Settings as Settings
+    from delegate_verify.contract.task import Task as Task
     from delegate_verify.envelope.model import Envelope as Envelope
     from delegate_verify.errors import ContractError as ContractError
     from delegate_verify.errors import InputError as InputError
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from delegate_verify.facts.record import Facts as Facts
     from delegate_verify.hosts.base import Diagnosis as Diagnosis
     from delegate_verify.hosts.base import Host as Host
+    from delegate_verify.judge.models import Model as Model
     from delegate_verify.judge.question import Question as Question
     from delegate_verify.judge.question import Response as Response
     from delegate_verify.lifecycle.delegation import Delegation as Delegation
@@ -58,6 +59,7 @@ _MODULES = {
     "Host": "hosts.base",
     "InputError": "errors",
     "LocalWorkspace": "workspace.local",
+    "Model": "judge.models",
     "Outcome": "outcome",
     "Question": "judge.question",
     "Reading": "runners",
@@ -65,7 +67,7 @@ _MODULES = {
     "Run": "events",
     "Runner": "runners",
     "Settings": "contract.settings",
-    "Task": "contract.load",
+    "Task": "contract.task",
     "TopLevelRun": "lifecycle.top_level",
     "UndecidableError": "errors",
     "Verdict": "outcome",

@@ -35,7 +35,9 @@ def test_a_broken_check_rules_out_success_and_the_others_still_run(repo, monkeyp
     assert "broken check" in envelope.errors[0]
 
 
-@pytest.mark.parametrize("target", ["watch.Baseline", "watch.Site", "delegation.build_envelope", "delegation.compose"])
+@pytest.mark.parametrize(
+    "target", ["arrival.Baseline", "pipeline.Site", "conclusion.build_envelope", "conclusion.compose"]
+)
 def test_a_fault_in_this_project_keeps_the_report_and_says_why(repo, monkeypatch, target):
     def fail(*_, **__):
         raise RuntimeError("a bug")
@@ -118,7 +120,7 @@ def test_a_delegation_that_its_host_drops_is_freed(repo):
     verifier = Verifier()
     children = [repo.child(verifier=verifier, session=str(number)) for number in range(2)]
     children[0].says()
-    references = [weakref.ref(child.delegation._watch) for child in children]
+    references = [weakref.ref(child.delegation) for child in children]
     del children
     gc.collect()
     assert [reference() for reference in references] == [None, None]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from delegate_verify import Contract, ContractError, Settings, Verifier
 from delegate_verify.contract.inherit import resolve
 from delegate_verify.contract.project import Project
-from delegate_verify.contract.resolved import Layer
 from delegate_verify.contract.rules import Rules
+from delegate_verify.contract.terms import Layer
 from tests.core.scene import Child, codes, put, said
 
 FILE = ".delegate-verify.yaml"

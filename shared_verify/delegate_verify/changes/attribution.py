@@ -24,15 +24,15 @@ _GIT_TIME_SLACK = 1.0
 class _Side:
     """The child with its own children, or all its siblings."""
 
-    def __init__(self, activities: Sequence[CallLog], workspace: Workspace) -> None:
+    def __init__(self, logs: Sequence[CallLog], workspace: Workspace) -> None:
         def placed(cwd: str, path: str) -> str:
             return paths.join(workspace.cwd, cwd, paths.expand_home(path, workspace.home))
 
-        self.spans = [span for activity in activities for span in activity.spans()]
+        self.spans = [span for log in logs for span in log.spans()]
         written = [
-            (placed(activity.cwd, edit.path), edit.deleted)
-            for activity in activities
-            for edit in edits([*activity.events, *activity.calls_under_way()])
+            (placed(log.cwd, edit.path), edit.deleted)
+            for log in logs
+            for edit in edits([*log.events, *log.calls_under_way()])
         ]
         modes = {span: [placed(span.cwd, path) for path in mode_targets(span.command)] for span in self.spans}
         targets = {
@@ -75,7 +75,7 @@ class Attribution:
         ]
         self._child = _Side(family, workspace)
         self._siblings = _Side(siblings, workspace)
-        self._reruns = [span for activity in (*family, *siblings) for span in activity.reruns]
+        self._reruns = [span for log in (*family, *siblings) for span in log.reruns]
         self._offset, self._slack = offset, slack
 
     @property
@@ -88,9 +88,9 @@ class Attribution:
     def hidden_by_child(self) -> list[str]:
         """The files that it told git not to look at."""
         return [
-            paths.join(activity.cwd, event.cwd, path)
-            for activity in self._family
-            for event in activity.events
+            paths.join(log.cwd, event.cwd, path)
+            for log in self._family
+            for event in log.events
             if not event.blocked
             for path in hidden_paths(event.command)
         ]

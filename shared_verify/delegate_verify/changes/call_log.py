@@ -38,6 +38,8 @@ class CallLog:
         self.reruns: list[Span] = []
         """When this project itself ran a command in the tree."""
         self.overflowed = False
+        self.has_gaps = False
+        """True if the host did not show every call."""
         self._times: list[tuple[float, float]] = []
         self._scripts: list[Script] = []
         """Held so that each line is parsed once, however long the run."""

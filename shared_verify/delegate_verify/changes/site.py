@@ -38,7 +38,7 @@ class SiteSetup:
     workspace: Workspace
     root: str
     git: Git | None
-    activity: CallLog
+    log: CallLog
     baseline: Baseline | None = None
     peers: Callable[[], Sequence[CallLog]] = tuple
     approvals: Approvals = field(default_factory=Approvals)
@@ -59,14 +59,14 @@ class Site:
         baseline = setup.baseline
         self.has_baseline = baseline is not None
         offset, slack = (baseline.clock_offset, baseline.slack) if baseline else (0.0, 0.0)
-        attribution = Attribution(setup.activity, setup.peers(), self.root, self.workspace, offset, slack)
+        attribution = Attribution(setup.log, setup.peers(), self.root, self.workspace, offset, slack)
         self.changes = Changes(self.workspace, self.git, baseline, attribution)
         # Without a baseline nothing shows that a write in the record really happened.
         written = [change.path for change in self.changes.own] if baseline else []
         listed = baseline.folders.before.files if baseline else ()
         self.files = Files(self.workspace, self.git, (self.root, self.workspace.cwd), written, listed)
         self._tree_state = (
-            sum(len(member.spans()) + _writes(member) for member in setup.activity.family()),
+            sum(len(member.spans()) + _writes(member) for member in setup.log.family()),
             self.changes.now.head,
             frozenset((*self.changes.own, *self.changes.others)),
         )
@@ -113,7 +113,7 @@ class Site:
             return None
         finally:
             self.is_running_a_command = False
-            setup.activity.reruns.append(Span(start, time.time()))
+            setup.log.reruns.append(Span(start, time.time()))
         if done.exit_code in _COULD_NOT_START:
             return None
         event = Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text)
@@ -123,7 +123,7 @@ class Site:
     def modified_after(self, line: str) -> list[str]:
         """The child's edits to existing files since it last ran this line, also those that no call names."""
         baseline = self._setup.baseline
-        ends = [span.end for span in self._setup.activity.spans() if span.command == line]
+        ends = [span.end for span in self._setup.log.spans() if span.command == line]
         modified = [change.path for change in self.changes.own if change.kind == "modified"]
         if not baseline or not ends or not modified:
             return []
@@ -137,9 +137,9 @@ class Site:
         return edited and bool(self._siblings())
 
     def _siblings(self) -> list[CallLog]:
-        family = self._setup.activity.family()
+        family = self._setup.log.family()
         return [peer for peer in self._setup.peers() if peer not in family and peer.may_touch(self.root)]
 
 
-def _writes(activity: CallLog) -> int:
-    return sum(event.kind == "write" for event in activity.events)
+def _writes(log: CallLog) -> int:
+    return sum(event.kind == "write" for event in log.events)

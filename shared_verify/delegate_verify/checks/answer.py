@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from delegate_verify import limits
@@ -11,12 +11,9 @@ from delegate_verify.checks.context import Context
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.output_schema import schema_errors
 from delegate_verify.errors import UndecidableError
-from delegate_verify.events import Event
-from delegate_verify.facts.record import collect
-from delegate_verify.facts.web import THIS_MACHINE, bare_url
+from delegate_verify.facts.effects import work_left
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.report.message import Report, read_report
-from delegate_verify.shell.effects import effect_of
 from delegate_verify.support.text import count_tokens, listed, shorten
 
 BUDGET = "max_result_tokens"
@@ -90,33 +87,12 @@ def check_budget(context: Context) -> Iterator[Outcome]:
         yield Outcome(verdict, BUDGET, "", reason, f"Answer again in at most {budget * 4} bytes.", "report")
 
 
-def outside_effects(context: Context, nested_events: Iterable[Event] = ()) -> list[str]:
-    """What the child, or a child of its own, has done outside the machine."""
-    effects = []
-    for facts in (context.facts, collect(nested_events, tools=context.settings.tools)):
-        for call in (action.call for action in facts.actions if action.state == "done"):
-            known = None if call.is_tool else effect_of(facts.step_at[call.moment].command)
-            is_a_trial = not call.is_tool and bare_url(call.target).startswith(THIS_MACHINE)
-            effects.append(known or ("" if is_a_trial else f"a call of {call.label}"))
-    effects += ["a push"] if context.site and context.site.changes.pushed_to else []
-    return list(dict.fromkeys(filter(None, effects)))
-
-
-def work_left(context: Context) -> list[str]:
-    commits = context.site.changes.commits if context.site else []
-    return [
-        *(context.show(change.path) for change in context.changed),
-        *(f"commit {commit.hash[:7]}" for commit in commits if commit.owner == "child"),
-        *outside_effects(context),
-    ]
-
-
 def check_ending(context: Context, detail: str) -> Iterator[Outcome]:
     if context.ending == "completed" and context.report.text.strip():
         return
     code = "ending.empty" if context.ending == "completed" else f"ending.{context.ending}"
     what = _ENDINGS[context.ending] + (f" ({shorten(detail)})" if detail else "")
-    if left := work_left(context):
+    if left := work_left(context.facts):
         reason = f"{what}, and left this work: {listed(left)}"
         yield Outcome(Verdict.UNFINISHED, code, "", reason, "Finish the task and report on it.", "recorded")
     else:

@@ -1,29 +1,28 @@
-"""Everything that a check or a claim may look at."""
+"""What a check is given, whether it is built in or comes from a plugin."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
-from delegate_verify.contract.resolved import Layer, Resolved
+from delegate_verify.changes.changes import Change
+from delegate_verify.changes.edits import Edit
+from delegate_verify.changes.site import Site
+from delegate_verify.contract.intent import Intent
+from delegate_verify.contract.layer import Layer
+from delegate_verify.contract.rules import Rules
 from delegate_verify.contract.settings import RunKind, Settings
+from delegate_verify.contract.terms import Terms
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
+from delegate_verify.facts.record import Facts
+from delegate_verify.report.claims import Claim
 from delegate_verify.report.message import Report
+from delegate_verify.report.reader import read
+from delegate_verify.runners import ToolRun
 from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
-
-if TYPE_CHECKING:
-    from delegate_verify.changes.changes import Change
-    from delegate_verify.changes.edits import Edit
-    from delegate_verify.changes.site import Site
-    from delegate_verify.contract.intent import Intent
-    from delegate_verify.contract.rules import Rules
-    from delegate_verify.facts.record import Facts
-    from delegate_verify.report.claims import Claim
-    from delegate_verify.runners import ToolRun
 
 _DECORATION = " \t\r*_`\"'.。"
 _BEFORE_A_REMARK = re.compile(r"[.:] | [-(]|[–—。：]")
@@ -31,65 +30,63 @@ _BEFORE_A_REMARK = re.compile(r"[.:] | [-(]|[–—。：]")
 
 @dataclass
 class Context:
-    goal: str
+    terms: Terms
+    facts: Facts
     report: Report
-    events: Sequence[Event] = ()
-    ending: Ending = "completed"
-    complete: bool = True
-    """False when the child may have done things that the events omit, so that missing evidence proves nothing."""
-    cwd: str = ""
-    """Where the child started. Empty for a recorded run that does not say."""
-    background: str = ""
-    """What the parent told the child beside the goal."""
-    contract: Resolved = field(default_factory=Resolved)
-    settings: Settings = field(default_factory=Settings)
     site: Site | None = None
     """The child's workspace as it is now. None for a recorded run or a sandbox that is out of reach."""
-    settings_edits: Sequence[str] = ()
-    """Files of the host's through which the child changed this project's settings."""
-    start: str = ""
-    """Where the relative paths of the check being evaluated start, if not at `cwd`."""
-    last_steer: str = ""
-    """What the parent last told the child while it worked. `goal` ends with it."""
-    kind: RunKind = "delegation"
+    ending: Ending = "completed"
+    settings_changed: bool = False
+    """The settings differ from those under which the delegation began."""
     is_quick: bool = False
     """The host cannot wait, so nothing is run or requested."""
+    start: str = ""
+    """Where the relative paths of the check being evaluated start, if not at `cwd`."""
 
     def require_site(self) -> Site:
         if self.site is None:
             raise UndecidableError("the child's workspace cannot be reached from here")
         return self.site
 
-    @cached_property
-    def facts(self) -> Facts:
-        """What happened, whatever the report says."""
-        from delegate_verify.facts.record import collect
+    @property
+    def goal(self) -> str:
+        return self.terms.task.text
 
-        told, tools = f"{self.goal}\n{self.background}", self.settings.tools
-        return collect(
-            self.events,
-            self.site,
-            cwd=self.cwd,
-            root=self.contract.root,
-            told=told,
-            complete=self.complete,
-            tools=tools,
-        )
+    @property
+    def background(self) -> str:
+        """What the parent told the child beside the goal."""
+        return self.terms.task.background
 
-    @cached_property
+    @property
     def intent(self) -> Intent:
         """What the goal asks for."""
-        from delegate_verify.contract.intent import amended, read_intent
-
-        intent = read_intent(self.goal)
-        return amended(intent, read_intent(self.last_steer)) if self.last_steer else intent
+        return self.terms.task.intent
 
     @cached_property
     def claims(self) -> list[Claim]:
         """What the report says."""
-        from delegate_verify.report.reader import read
-
         return read(self.report, self.intent)
+
+    @property
+    def contract(self) -> Terms:
+        return self.terms
+
+    @property
+    def settings(self) -> Settings:
+        return self.terms.settings
+
+    @property
+    def kind(self) -> RunKind:
+        return self.terms.kind
+
+    @property
+    def events(self) -> Sequence[Event]:
+        return self.facts.events
+
+    @property
+    def cwd(self) -> str:
+        """Where the child started. Empty for a recorded run that does not say."""
+        return self.facts.cwd
 
     def resolve(self, path: str, cwd: str = "") -> str:
         """A path that the child gave: absolute where a directory is known, and otherwise only tidied."""
@@ -132,8 +129,6 @@ class Context:
 
     @cached_property
     def rules(self) -> Rules:
-        from delegate_verify.contract.rules import Rules
-
         if self.site:
             return Rules(self.contract, self.site.root, self.site.workspace.temp_folders)
         first_directory = next((event.cwd for event in self.events if event.cwd.startswith("/")), "")

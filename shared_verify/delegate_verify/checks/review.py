@@ -14,7 +14,7 @@ from delegate_verify.support.text import listed
 
 
 def check_review(context: Context) -> Iterator[Outcome]:
-    work, payload = context.contract.under_review, context.report.payload
+    work, payload = context.terms.task.under_review, context.report.payload
     if not work and context.contract.contract.profile not in REVIEWS:
         return
     approves = verdict_in(payload) == "approve"

@@ -68,14 +68,16 @@ def _turn_on() -> None:
 
 def diagnose_judge(settings: Settings, ask: Ask | None, *, prove: bool) -> Iterator[Diagnosis]:
     from delegate_verify.judge.answer import read_answer
-    from delegate_verify.judge.consult import Judge, describe_trouble
+    from delegate_verify.judge.asking import describe_trouble
+    from delegate_verify.judge.consult import Judge
+    from delegate_verify.judge.models import Models
 
     if settings.judge == "off":
         yield Diagnosis("ok", "The judge is off, so no model is asked.")
     elif not prove:
         yield Diagnosis("ok", f"The judge is set to {settings.judge}, and asks {_where(settings)}. It was not tried.")
     else:
-        judge = Judge(settings, ask)
+        judge = Judge(settings, Models(ask))
         try:
             read_answer(judge.ask(_SAMPLE))
             yield Diagnosis("ok", f"The judge answered one small call to {_where(settings)} in {judge.seconds:.1f} s.")

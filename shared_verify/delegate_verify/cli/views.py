@@ -11,7 +11,7 @@ from delegate_verify.cli.wording import as_text, grounds, percent
 from delegate_verify.support.text import listed, shorten
 
 if TYPE_CHECKING:
-    from delegate_verify.contract.resolved import Provision
+    from delegate_verify.contract.terms import Provision
     from delegate_verify.envelope.model import Envelope
 
 

@@ -6,8 +6,9 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.profiles import REVIEWERS_JOBS
-from delegate_verify.contract.resolved import Layer, Resolved
+from delegate_verify.contract.terms import Terms
 from delegate_verify.support import paths
 from delegate_verify.support.text import counted
 
@@ -27,18 +28,18 @@ _BLOCK = (
 _EXAMPLES = {"string": "...", "integer": 1, "number": 1, "boolean": True, "null": None}
 
 
-def write_brief(resolved: Resolved, lifted: Collection[str] = (), house_rules: str = "") -> str:
+def write_brief(terms: Terms, lifted: Collection[str] = (), house_rules: str = "") -> str:
     """`lifted` are the stops that the user has allowed, and `house_rules` is the file of the project's own rules."""
-    contract = resolved.contract
-    terms = list_terms(resolved, lifted)
-    lines = [*(resolved.under_review.lines() if resolved.under_review else ()), "## Contract", _OPENING, *terms]
+    contract = terms.contract
+    work = terms.task.under_review
+    lines = [*(work.lines() if work else ()), "## Contract", _OPENING, *list_terms(terms, lifted)]
     if house_rules:
         lines.append(f"- Read and follow {house_rules}.")
     if contract.output_schema is not None:
         lines.append(f"Answer with JSON that fits this schema:\n{_compact(contract.output_schema)}")
         if (example := _example(contract.output_schema)) is not None:
             lines.append(f"Its shape, for example: {_compact(example)}")
-    elif resolved.asks_for_block:
+    elif terms.asks_for_block:
         absolute = contract.constraints.file_path_convention == "absolute"
         lines.append(_BLOCK % ("/full/path/a.py" if absolute else "a.py"))
     if contract.sentinel:
@@ -49,12 +50,12 @@ def write_brief(resolved: Resolved, lifted: Collection[str] = (), house_rules: s
     return "\n".join(lines)
 
 
-def list_terms(resolved: Resolved, lifted: Collection[str]) -> list[str]:
-    return [f"- {term}" for term in dict.fromkeys(_terms(resolved, lifted))]
+def list_terms(terms: Terms, lifted: Collection[str]) -> list[str]:
+    return [f"- {term}" for term in dict.fromkeys(_terms(terms, lifted))]
 
 
-def _terms(resolved: Resolved, lifted: Collection[str]) -> Iterator[str]:
-    contract, constraints = resolved.contract, resolved.contract.constraints
+def _terms(terms: Terms, lifted: Collection[str]) -> Iterator[str]:
+    contract, constraints = terms.contract, terms.contract.constraints
     if contract.outcome:
         yield f"Outcome: {contract.outcome}"
     if job := REVIEWERS_JOBS.get(contract.profile or ""):
@@ -65,15 +66,15 @@ def _terms(resolved: Resolved, lifted: Collection[str]) -> Iterator[str]:
         yield f"Change files only under {constraints.working_directory}. Your shell may start elsewhere."
     if constraints.git_branch:
         yield f"If you commit, commit only on the branch {constraints.git_branch}."
-    elif resolved.protected_branch:
-        yield f"Do not commit on {resolved.protected_branch}. The work is on the branch {resolved.branches[0]}."
+    elif terms.protected_branch:
+        yield f"Do not commit on {terms.protected_branch}. The work is on the branch {terms.branches[0]}."
     if constraints.file_path_convention:
         yield f"Use {constraints.file_path_convention} paths when you write files and when you list them."
-    for layer in resolved.layers:
+    for layer in terms.layers:
         yield from (_scope(layer) + term for term in _limits(layer, lifted))
-    for check, layer in resolved.checks:
+    for check, layer in terms.checks:
         condition = f" (if you change {', '.join(check.when_changed)})" if check.when_changed else ""
-        elsewhere = f" (from {layer.folder})" if layer.folder not in ("", resolved.start) else ""
+        elsewhere = f" (from {layer.folder})" if layer.folder not in ("", terms.start) else ""
         yield f"{_scope(layer) if layer.dormant else ''}Checked{condition}{elsewhere}: {check.describe()}"
 
 

@@ -13,10 +13,10 @@ HOUSE_RULES = ("AGENTS.md",)
 
 def find_house_rules(terms: Terms, names: Sequence[str]) -> str:
     """Returns the first of these files in the parent's directory or the project's root, as the child can open it."""
-    workspace, resolved = terms.workspace, terms.resolved
+    workspace = terms.workspace
     if workspace is None or not names:
         return ""
-    folders = dict.fromkeys(filter(None, [workspace.cwd, resolved.root]))
+    folders = dict.fromkeys(filter(None, [workspace.cwd, terms.root]))
     candidates = [paths.join(folder, name) for name in names for folder in folders]
     try:
         found = [

@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from delegate_verify.contract.check import Check
+from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Constraints, Contract
 from delegate_verify.contract.profiles import WITHOUT_REPORT_BLOCK, built_in_profiles
 from delegate_verify.contract.project import Project
 from delegate_verify.contract.remarks import note_escapes, note_settings
-from delegate_verify.contract.resolved import LAST_WINS, Layer, Resolved
 from delegate_verify.contract.settings import Settings
+from delegate_verify.contract.task import Task
+from delegate_verify.contract.terms import LAST_WINS, Terms
 from delegate_verify.contract.trust import Trust, check_commands, command_patterns, trust_in
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.outcome import Outcome, Verdict
@@ -23,8 +25,13 @@ from delegate_verify.workspace.base import Workspace
 
 
 def resolve(
-    settings: Settings, project: Project, passed_on: Sequence[Layer], call: Sequence[Layer], workspace: Workspace | None
-) -> Resolved:
+    task: Task,
+    settings: Settings,
+    project: Project,
+    passed_on: Sequence[Layer],
+    call: Sequence[Layer],
+    workspace: Workspace | None,
+) -> Terms:
     """`passed_on` holds the parent's sticky rules and the limits of the delegation that it is serving."""
     later = [replace(layer, root=layer.root or project.root) for layer in (*passed_on, *call)]
     later = [_with_absolute_directory(layer, project, workspace) for layer in later]
@@ -46,7 +53,11 @@ def resolve(
     approvals, trust_notes = _approvals(settings, project)
     merged = _merge([layer for layer in layers if not layer.dormant], [c for c, layer in checks if not layer.dormant])
     escapes = [note for layer in call for note in note_escapes(layer.contract, layer.source)]
-    return Resolved(
+    return Terms(
+        task,
+        settings,
+        passed_on=passed_on,
+        project=project,
         contract=merged,
         layers=tuple(layer for layer in layers if layer.contract.model_fields_set),
         checks=tuple(checks),

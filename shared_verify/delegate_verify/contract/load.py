@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from delegate_verify import limits
 from delegate_verify.contract.model import Contract
-from delegate_verify.contract.review import WorkUnderReview
+from delegate_verify.contract.task import Task
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.support.documents import parse_yaml, plain
 from delegate_verify.support.fields import explain
@@ -21,28 +19,6 @@ Kind = TypeVar("Kind", bound=Contract)
 
 _OPENING = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[ \t]*(?:(?:yaml|json)[ \t]+)?contract[ \t\r]*$", re.MULTILINE)
 _FOLDED_IN = ("constraints", "output_schema")
-
-
-@dataclass(frozen=True)
-class Task:
-    """One task of a parent's call, as the parent wrote it."""
-
-    goal: str
-    contract: Any = None
-    context: str = ""
-    arguments: Mapping[str, Any] | None = None
-    shared: Any = None
-    """A contract for the whole batch, which the task's own adds to."""
-
-
-class Assignment(NamedTuple):
-    """A task with its contracts read and taken out of its text."""
-
-    goal: str
-    context: str = ""
-    contracts: tuple[tuple[str, Contract], ...] = ()
-    """Each with a name for where it stood."""
-    under_review: WorkUnderReview | None = None
 
 
 def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:
@@ -59,7 +35,8 @@ def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:
         raise ContractError(f"{source} is invalid: {error}") from None
 
 
-def read_call(task: Task) -> Assignment:
+def read_call(task: Task) -> Task:
+    """Returns the task with its contracts read and taken out of its text."""
     goal, in_goal = _take_block(well_formed(task.goal or ""))
     context, in_context = _take_block(well_formed(task.context or ""))
     arguments = task.arguments or {}
@@ -71,9 +48,8 @@ def read_call(task: Task) -> Assignment:
         "this call's contract": arguments.get("contract") if task.contract is None else task.contract,
     }
     given = {source: value for source, value in written.items() if value not in (None, "", {})}
-    return Assignment(
-        goal, context, tuple((source, load_contract(value, source, Contract)) for source, value in given.items())
-    )
+    contracts = tuple((source, load_contract(value, source, Contract)) for source, value in given.items())
+    return Task(goal, context=context, contracts=contracts)
 
 
 def _take_block(text: str) -> tuple[str, str | None]:

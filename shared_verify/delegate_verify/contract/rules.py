@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from delegate_verify.contract.resolved import Resolved
+from delegate_verify.contract.terms import Terms
 from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.shell.effects import is_rehearsal
 from delegate_verify.shell.read_only import only_reads
@@ -24,7 +24,7 @@ _DATABASE_CLIENTS = names("psql mysql mariadb sqlite3 duckdb sqlcmd mongosh redi
 
 @dataclass(frozen=True)
 class Rules:
-    resolved: Resolved
+    terms: Terms
     root: str
     temp_folders: Sequence[str] = Workspace.temp_folders
 
@@ -35,7 +35,7 @@ class Rules:
         folder = next((folder for folder in self.temp_folders if paths.is_within(path, folder)), None)
         if folder is None:
             return False
-        homes = [self.root] if self.resolved.cwd == folder else [self.root, self.resolved.cwd]
+        homes = [self.root] if self.terms.cwd == folder else [self.root, self.terms.cwd]
         return not any(paths.is_within(home, folder) and paths.is_within(path, home) for home in homes)
 
     def can_place(self, path: str) -> bool:
@@ -46,7 +46,7 @@ class Rules:
         """The boundary that a change to the path crosses, in words."""
         if self.is_scratch(path) or not self.can_place(path):
             return None
-        for layer in self.resolved.layers:
+        for layer in self.terms.layers:
             boundaries = layer.contract.boundaries
             if not layer.covers(path):
                 continue
@@ -60,14 +60,14 @@ class Rules:
         return self.crossed_boundary(path, may_be_folder=True) is not None
 
     def stops_for_path(self, path: str) -> Iterator[str]:
-        for layer in () if self.is_scratch(path) else self.resolved.layers:
+        for layer in () if self.is_scratch(path) else self.terms.layers:
             if layer.covers(path):
                 yield from (
                     stop.label for stop in layer.contract.stop_when if layer.matches(stop.path, path, self.root)
                 )
 
     def stops_for_command(self, line: str, cwd: str) -> Iterator[str]:
-        for layer in self.resolved.layers:
+        for layer in self.terms.layers:
             for stop in (stop for stop in layer.contract.stop_when if stop.command):
                 commands = [one for one in parse(line).commands if not layer.dormant or layer.covers(_place(one, cwd))]
                 if any(command_matches(pattern, command) for pattern in stop.command for command in commands):

@@ -1,105 +1,90 @@
-"""Everything that is read when a delegation begins, so that nothing a child edits can change it."""
+"""What a delegation is held to, with every part still tied to where it came from."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from delegate_verify.contract.inherit import resolve
-from delegate_verify.contract.intent import read_intent
-from delegate_verify.contract.load import Assignment
-from delegate_verify.contract.project import Project, find_project
-from delegate_verify.contract.resolved import Layer, Resolved
-from delegate_verify.contract.settings import Settings
-from delegate_verify.errors import UndecidableError
-from delegate_verify.outcome import fault
-from delegate_verify.support import paths
+from delegate_verify.contract.check import Check
+from delegate_verify.contract.layer import Layer
+from delegate_verify.contract.model import Contract
+from delegate_verify.contract.project import Project
+from delegate_verify.contract.settings import RunKind, Settings
+from delegate_verify.contract.task import Task
+from delegate_verify.outcome import Outcome
+from delegate_verify.shell.approval import Approvals
 from delegate_verify.workspace.base import Workspace
 
-_MOST_PLACES = 200
+LAST_WINS = ("profile", "outcome", "output_schema", "sentinel", "max_result_tokens", "max_tool_calls", "review_of")
 
 
-class Terms(NamedTuple):
-    assignment: Assignment
+@dataclass(frozen=True)
+class Provision:
+    """One written value and its source."""
+
+    field: str
+    value: Any
+    source: str
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Read when a delegation begins, so that nothing that a child edits can change it."""
+
+    task: Task
     settings: Settings
-    passed_on: Sequence[Layer]
-    project: Project
-    resolved: Resolved
+    contract: Contract = field(default_factory=Contract.blank)
+    """The merged values. Boundaries are not among them, because each layer's hold separately."""
+    layers: tuple[Layer, ...] = ()
+    checks: tuple[tuple[Check, Layer], ...] = ()
+    """Every check that was not waived."""
+    root: str = ""
+    start: str = ""
+    cwd: str = ""
+    """The parent's directory, which a written working directory may lie outside of."""
+    branches: tuple[str, ...] = ()
+    """Where commits are expected: the written branch, or else the parent's."""
+    protected_branch: str = ""
+    """With no written branch: the default branch, if the parent is on another. It must get no commit."""
+    asks_for_block: bool = True
+    approvals: Approvals = field(default_factory=Approvals)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    notes: tuple[Outcome, ...] = ()
+    """What was found before the child started: waivers, lapsed trust, a weak brief."""
+    passed_on: Sequence[Layer] = ()
+    """What it inherits from the conversation and from the delegation that it is nested in."""
+    project: Project = field(default_factory=Project)
     workspace: Workspace | None = None
+    kind: RunKind = "delegation"
 
     def without_inherited_branch(self) -> Terms:
-        if self.resolved.contract.constraints.git_branch:
+        if self.contract.constraints.git_branch:
             return self
-        return self._replace(resolved=replace(self.resolved, branches=(), protected_branch=""))
+        return replace(self, branches=(), protected_branch="")
 
     def reached_through(self, workspace: Workspace) -> Terms:
         """The same project, with git run through the child's own workspace."""
         git = self.project.git and self.project.git._replace(workspace=workspace)
-        return self._replace(project=replace(self.project, git=git))
+        return replace(self, project=replace(self.project, git=git))
 
+    def forbids_commit_on(self, branch: str) -> bool:
+        written = self.contract.constraints.git_branch
+        return branch != written if written else branch == self.protected_branch
 
-def settle(
-    assignment: Assignment,
-    settings: Settings,
-    workspace: Workspace | None,
-    passed_on: Sequence[Layer] = (),
-    project: Project | None = None,
-) -> Terms:
-    """Raises `ContractError`."""
-    own = [Layer(source, contract, is_call=True) for source, contract in assignment.contracts]
-    try:
-        project = project or (_find(assignment, settings, [*passed_on, *own], workspace) if workspace else Project())
-        resolved = resolve(settings, project, passed_on, own, workspace)
-        resolved = _with_patterns_placed(resolved, workspace) if workspace else resolved
-    except UndecidableError as error:
-        project = Project(workspace.cwd, workspace.cwd) if workspace else Project()
-        resolved = resolve(settings, project, passed_on, own, None)
-        resolved = replace(resolved, notes=(*resolved.notes, fault(f"the project could not be read: {error}")))
-    resolved = replace(resolved, under_review=assignment.under_review)
-    return Terms(assignment, settings, passed_on, project, _with_branches(assignment, project, resolved), workspace)
-
-
-def _find(assignment: Assignment, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:
-    contracts = [settings.contract, *(layer.contract for layer in layers)]
-    directories = [directory for one in contracts if (directory := one.constraints.working_directory)]
-    named = [path for _, contract in assignment.contracts for check in contract.verify for path in check.named_paths()]
-    served_roots = [layer.root for layer in layers if layer.root]
-    return find_project(
-        workspace, directories[-1] if directories else "", [*named, assignment.goal, assignment.context, *served_roots]
-    )
-
-
-def _with_patterns_placed(resolved: Resolved, workspace: Workspace) -> Resolved:
-    """Tells each layer where the parent sits, and which of the paths in its patterns are symlinks."""
-    placed = {}
-    for layer in resolved.layers:
-        is_beneath = not layer.folder and paths.is_within(workspace.cwd, layer.root)
-        one = replace(layer, start=layer.start or (workspace.cwd if is_beneath else ""))
-        patterns = (*one.contract.boundaries.allow, *one.forbidden)
-        places = one.places(tuple(pattern.removeprefix("!") for pattern in patterns))[:_MOST_PLACES]
-        if places and not one.links:
-            real = (info.real_path for info in workspace.stat(places))
-            one = replace(one, links=tuple(pair for pair in zip(places, real, strict=True) if pair[0] != pair[1]))
-        placed[id(layer)] = one
-    checks = tuple((check, placed.get(id(layer), layer)) for check, layer in resolved.checks)
-    return replace(resolved, layers=tuple(placed[id(layer)] for layer in resolved.layers), checks=checks)
-
-
-def _with_branches(assignment: Assignment, project: Project, resolved: Resolved) -> Resolved:
-    if written := resolved.contract.constraints.git_branch:
-        return replace(resolved, branches=(written,))
-    if not project.branch:
-        return resolved
-    default = project.default_branch or project.branch
-    prose = [assignment.goal, assignment.context, resolved.contract.outcome or "", *resolved.contract.constraints.rules]
-    is_protected = default != project.branch and not any(_sends_work_to(default, text) for text in prose)
-    return replace(resolved, branches=(project.branch,), protected_branch=default if is_protected else "")
-
-
-def _sends_work_to(branch: str, text: str) -> bool:
-    if not re.search(rf"(?<![A-Za-z]){re.escape(branch)}(?![A-Za-z])", text):
-        return False
-    goal = read_intent(text)
-    return branch in goal.branches or ("any_branch" in goal.asks and not goal.branches)
+    def provisions(self) -> Iterator[Provision]:
+        in_force = {id(check) for check, _ in self.checks}
+        awake = [layer for layer in self.layers if not layer.dormant]
+        winners = {name: layer for layer in awake for name in LAST_WINS if getattr(layer.contract, name) is not None}
+        for layer in self.layers:
+            contract = layer.contract
+            source = f"{layer.source}, for changes beneath it" if layer.dormant else layer.source
+            values: list[tuple[str, Any]] = [
+                *((name, getattr(contract, name)) for name, winner in winners.items() if winner is layer),
+                *((f"constraints.{name}", value) for name, value in contract.constraints.written().items()),
+                *((f"boundaries.{name}", value) for name, value in contract.boundaries.written().items()),
+                *(("stop_when", stop.written()) for stop in contract.stop_when),
+                *(("verify", check.written()) for check in contract.verify if id(check) in in_force),
+                *((f"waive.{name}", reason) for name, reason in contract.waive.items()),
+            ]
+            yield from (Provision(name, value, source) for name, value in values if value != [])

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from delegate_verify.contract.intent import read_intent
-from delegate_verify.contract.load import Assignment
+from delegate_verify.contract.task import Task
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import count_tokens, listed
 
@@ -22,7 +22,7 @@ _UNSEEN_CONVERSATION = (
 )
 
 
-def weak_points(calls: Sequence[Assignment]) -> list[list[Outcome]]:
+def weak_points(calls: Sequence[Task]) -> list[list[Outcome]]:
     """The warnings for each task of one call."""
     files = [_files_to_change(call) if len(calls) > 1 else set() for call in calls]
     uses = Counter(path for named in files for path in named)
@@ -32,7 +32,7 @@ def weak_points(calls: Sequence[Assignment]) -> list[list[Outcome]]:
     ]
 
 
-def _files_to_change(call: Assignment) -> set[str]:
+def _files_to_change(call: Task) -> set[str]:
     goal = read_intent(call.goal)
     checks = [check for _, contract in call.contracts for check in contract.verify]
     allowed = {pattern for _, contract in call.contracts for pattern in contract.boundaries.allow}
@@ -41,7 +41,7 @@ def _files_to_change(call: Assignment) -> set[str]:
     )
 
 
-def _warnings(call: Assignment, shared: list[str]) -> list[Outcome]:
+def _warnings(call: Task, shared: list[str]) -> list[Outcome]:
     found: dict[str, str] = {}
     tokens = count_tokens(call.context)
     if tokens < _ENOUGH_CONTEXT_TOKENS and (

@@ -15,8 +15,8 @@ from delegate_verify.support.redaction import MARK, sure_redactor
 from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
 
 if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
     from delegate_verify.envelope.escalation import TriedSoFar
+    from delegate_verify.envelope.examination import Examination
 
 DEFAULT_RESULT_TOKENS = 4_000
 _ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
@@ -50,15 +50,15 @@ def status_of(outcomes: Iterable[Outcome]) -> Status:
     return min((outcome.verdict.status for outcome in outcomes), key=_WORST_FIRST.index, default="success")
 
 
-def build_envelope(context: Context, findings: Sequence[Finding], tried: TriedSoFar, texts: Texts) -> Envelope:
+def build_envelope(examination: Examination, tried: TriedSoFar, texts: Texts) -> Envelope:
     from delegate_verify.envelope.confirmation import what_is_unconfirmed
     from delegate_verify.envelope.escalation import next_step
     from delegate_verify.envelope.observed import observe
 
-    redact = sure_redactor()
-    result, is_withheld, cut_note = _result(context, texts, redact)
+    findings, redact = examination.findings, sure_redactor()
+    result, is_withheld, cut_note = _result(examination, texts, redact)
     outcomes = [_without_quotes(finding) if is_withheld else finding.outcome for finding in findings] + cut_note
-    outcomes += _note_redaction(context, outcomes, texts, redact)
+    outcomes += _note_redaction(examination, outcomes, texts, redact)
     outcomes.sort(key=lambda outcome: _WORST_FIRST.index(outcome.verdict.status))
     passed = [outcome for outcome in outcomes if outcome.verdict is Verdict.PASSED]
     accusing = [outcome for outcome in outcomes if outcome.verdict.accuses]
@@ -67,14 +67,14 @@ def build_envelope(context: Context, findings: Sequence[Finding], tried: TriedSo
     def lines(entries: Iterable[str], width: int) -> list[str]:
         return _cut([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
 
-    step = next_step(outcomes, tried, what_is_unconfirmed([one.outcome for one in findings], context.facts))
+    step = next_step(outcomes, tried, what_is_unconfirmed([one.outcome for one in findings], examination.facts))
     return Envelope(
         status=status_of(outcomes),
         errors=lines((one.reason or one.label for one in outcomes if one.verdict.status != "success"), 700),
         warnings=lines((one.reason or one.label for one in outcomes if one.verdict is Verdict.WARNING), 400),
         result=Result(**result),
         observed=observe(
-            context.facts, [] if is_withheld else _untraced(context), lambda line: well_formed(redact(line))
+            examination.facts, [] if is_withheld else examination.untraced, lambda line: well_formed(redact(line))
         ),
         verification=Verification(
             assertions_checked=len(passed) + len(accusing),
@@ -105,12 +105,6 @@ def fault_envelope(reason: str, report: str = "", id: str | None = None) -> Enve
         next=Next(action="review", message="Check the work yourself before relying on the result."),
         id=id or new_id(),
     )
-
-
-def _untraced(context: Context) -> list[str]:
-    from delegate_verify.claims.traces import untraced
-
-    return list(dict.fromkeys(figure.written for figure in untraced(context.claims, context.facts)))
 
 
 def _cut(entries: list[str], most: int) -> list[str]:
@@ -147,17 +141,21 @@ def _basis(findings: Sequence[Finding]) -> Basis:
     return "contract" if "contract" in origins else "claims" if "claims" in origins else "none"
 
 
-def _result(context: Context, texts: Texts, redact: Callable[[Any], Any]) -> tuple[dict[str, Any], bool, list[Outcome]]:
+def _result(
+    examination: Examination, texts: Texts, redact: Callable[[Any], Any]
+) -> tuple[dict[str, Any], bool, list[Outcome]]:
     from delegate_verify.checks.answer import tokens_in
 
-    report, budget = context.report, context.contract.contract.max_result_tokens
+    report, budget = examination.report, examination.terms.contract.max_result_tokens
     limit, tokens = budget or DEFAULT_RESULT_TOKENS, tokens_in(report)
     first = texts.first_report
     first_is_over = first is not None and count_tokens(first) > limit
     # Text that could be stored nowhere is passed on whole rather than lost.
     path = texts.store() if tokens > limit or first_is_over else None
     fields: dict[str, Any] = {
-        "files_changed": _cut(sorted(redact(context.show(change.path)) for change in context.changed), _MOST_FILES),
+        "files_changed": _cut(
+            sorted(redact(examination.facts.show(change.path)) for change in examination.facts.changed), _MOST_FILES
+        ),
         "full_report": path,
     }
     notes = []
@@ -177,10 +175,10 @@ def _result(context: Context, texts: Texts, redact: Callable[[Any], Any]) -> tup
 
 
 def _note_redaction(
-    context: Context, outcomes: list[Outcome], texts: Texts, redact: Callable[[Any], Any]
+    examination: Examination, outcomes: list[Outcome], texts: Texts, redact: Callable[[Any], Any]
 ) -> list[Outcome]:
     remarks = [[one.subject, one.reason, one.fix] for one in outcomes if one.verdict is not Verdict.PASSED]
-    shown = [context.report.text, context.report.payload, texts.first_report, remarks]
+    shown = [examination.report.text, examination.report.payload, texts.first_report, remarks]
     return [Outcome(Verdict.WARNING, "report.redacted", "", _REDACTED)] if redact(shown) != shown else []
 
 

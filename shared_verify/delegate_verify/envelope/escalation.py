@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.codes import Policy, has_policy
 from delegate_verify.envelope.model import Next
 from delegate_verify.events import Event
+from delegate_verify.guard.breaches import STOP
 from delegate_verify.guard.drift import STOPS_THE_CHILD
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import parse

@@ -5,28 +5,39 @@ from __future__ import annotations
 import contextlib
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from delegate_verify.changes.reach import mode_targets
 from delegate_verify.changes.site import Site, SiteSetup
-from delegate_verify.checks.constraints.stops import STOP, stopped
-from delegate_verify.checks.context import Context
 from delegate_verify.contract.rules import Rules
+from delegate_verify.contract.terms import Terms
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
 from delegate_verify.guard.drift import STOPS_THE_CHILD
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.shell import GitMove, git_moves, may_write, parse, written_paths
+from delegate_verify.shell import GitMove, git_moves, parse, written_paths
 from delegate_verify.support import paths
 from delegate_verify.support.text import shorten
 from delegate_verify.workspace.base import FileInfo
 from delegate_verify.workspace.git import Git
 
-_BRANCH = "git_branch.blocked"
+STOP = "stop_when"
+WRONG_BRANCH = "git_branch.blocked"
 _TO_WIND_DOWN = {
     STOP: "Stop here, and report what is done and what needs the user's decision.",
     **dict.fromkeys(STOPS_THE_CHILD, "Make no more calls. Give your report now: what is done, and what is not."),
 }
+
+
+def stopped(rule: str, what: str) -> Outcome:
+    """Its subject is the rule, which is what `/verify allow` lifts."""
+    return Outcome(Verdict.UNFINISHED, STOP, rule, f"stop_when {rule} matched: {what}", evidence="recorded")
+
+
+def guard_for(terms: Terms, cwd: str, setup: SiteSetup | None = None) -> Guard:
+    if setup is None:
+        return Guard(Rules(terms, terms.root or cwd), cwd)
+    return Guard(Rules(terms, setup.root, setup.workspace.temp_folders), setup.workspace.cwd, setup)
 
 
 @dataclass
@@ -50,8 +61,8 @@ class Guard:
                 yield from self._write(written.path, cwd, by_shell=True, deletes=written.deleted)
             for path in mode_targets(call.command):
                 self._look_at(self._placed(path, cwd))
-            resolved = self.rules.resolved
-            if (resolved.protected_branch or resolved.contract.constraints.git_branch) and "git" in call.command:
+            terms = self.rules.terms
+            if (terms.protected_branch or terms.contract.constraints.git_branch) and "git" in call.command:
                 yield from self._commits(call.command, cwd)
 
     def _placed(self, written: str, cwd: str) -> str:
@@ -113,7 +124,7 @@ class Guard:
         makes_a_repository = any({"init", "clone", "worktree"} & set(one.argv[1:4]) for one in parse(line).commands)
         if not git or makes_a_repository or not any(move.action == "commit" for move in moves):
             return
-        resolved = self.rules.resolved
+        terms = self.rules.terms
         current: dict[str, str | None] = {}
         for move in (move for move in moves if move.action in ("switch", "commit") and move.directory is not None):
             place = Git.discover(git.workspace, paths.join(cwd or git.root, move.directory or "."))
@@ -124,14 +135,12 @@ class Guard:
             if move.action == "switch":
                 current[place.root] = _after_switch(place, move, current[place.root])
             elif (
-                (branch := current[place.root])
-                and resolved.forbids_commit_on(branch)
-                and not _only_catches_up(move, line)
+                (branch := current[place.root]) and terms.forbids_commit_on(branch) and not _only_catches_up(move, line)
             ):
-                wanted = resolved.branches[0]
+                wanted = terms.branches[0]
                 reason = f"a commit on {branch} was blocked, because the work belongs on {wanted}"
                 yield Outcome(
-                    Verdict.FAILED, _BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded"
+                    Verdict.FAILED, WRONG_BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded"
                 )
 
 
@@ -155,22 +164,3 @@ def refusal(breach: Outcome) -> str:
     """What the child is told in place of the call's result."""
     advice = _TO_WIND_DOWN.get(breach.code, breach.fix)
     return f"delegate-verify: {breach.reason}. Nothing in this call ran. {advice} Do not work around it."
-
-
-def judge_blocked(context: Context, breaches: list[Outcome], otherwise_sound: bool) -> list[Outcome]:
-    """A blocked call is only a warning if the child afterwards finished the task within the contract."""
-    last = {(breach.code, breach.subject): breach for breach in breaches}.values()
-    return [
-        replace(breach, verdict=Verdict.WARNING)
-        if breach.code not in _TO_WIND_DOWN and otherwise_sound and _carried_on(context, breach)
-        else breach
-        for breach in last
-    ]
-
-
-def _carried_on(context: Context, breach: Outcome) -> bool:
-    later = [event for event in context.events[(breach.event or 0) + 1 :] if event.took_effect and not event.exit_code]
-    if breach.code == _BRANCH:
-        return any(move.action == "commit" for event in later for move in git_moves(event.command))
-    worked = any(event.kind in ("write", "delegate") or (event.command and may_write(event.command)) for event in later)
-    return worked and bool(context.changed)

@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
 
-from delegate_verify.checks.context import Context
 from delegate_verify.events import Event
 from delegate_verify.facts.calls import tool_effect
 from delegate_verify.facts.failures import tool_failure
@@ -65,14 +63,6 @@ class Drift:
     def take_note(self) -> str | None:
         note, self._note = self._note, None
         return note
-
-
-def check_call_count(context: Context) -> Iterator[Outcome]:
-    """For calls that nothing could block, as in a recorded run."""
-    most = context.contract.contract.max_tool_calls
-    if most and len(context.facts.ran) > most:
-        reason = f"the child made {len(context.facts.ran)} tool calls, and max_tool_calls is {most}"
-        yield Outcome(Verdict.UNFINISHED, TOO_MANY_CALLS, "", reason, evidence="recorded")
 
 
 def _over_the_limit(most: int) -> Outcome:

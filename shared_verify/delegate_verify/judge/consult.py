@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import queue
-import threading
 import time
 from collections.abc import Sequence
-from contextvars import copy_context
-from functools import partial
 
 from delegate_verify.checks.context import Context
 from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import UndecidableError
-from delegate_verify.judge.question import Ask, Question, Response
+from delegate_verify.judge.asking import describe_trouble, put
+from delegate_verify.judge.models import Models
+from delegate_verify.judge.question import Question
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.support.redaction import redactor
-from delegate_verify.support.text import count_tokens, shorten, well_formed
+from delegate_verify.support.text import count_tokens
 
 _LONGEST_ANSWER = 200_000
 
@@ -23,9 +20,9 @@ _LONGEST_ANSWER = 200_000
 class Judge:
     """One delegation's judge. `judge_url` takes the place of the host's own way to ask."""
 
-    def __init__(self, settings: Settings, ask: Ask | None = None) -> None:
+    def __init__(self, settings: Settings, models: Models) -> None:
         self.calls, self.tokens, self.seconds = 0, 0, 0.0
-        self._settings, self._ask = settings, ask
+        self._settings, self._models = settings, models
         self._rulings: dict[tuple[str, str, int], list[Outcome]] = {}
 
     def consult(self, context: Context, observed: Sequence[str]) -> list[Outcome]:
@@ -59,48 +56,15 @@ class Judge:
 
     def put(self, question: Question) -> str:
         """Returns the model's answer to any question, or raises."""
-        ask = self._way_to_ask()
+        model = self._models.choose(self._settings)
+        if model is None or model.ask is None:
+            raise UndecidableError("there is no host model to ask here; set judge_url")
         started = time.monotonic()
         self.calls += 1
         try:
-            response = _within_the_deadline(ask, question)
+            response = put(model.ask, question)
         finally:
             self.seconds += time.monotonic() - started
         estimate = count_tokens(question.instructions + question.text + response.text)
         self.tokens += response.tokens if isinstance(response.tokens, int) else estimate
         return response.text[-_LONGEST_ANSWER:]
-
-    def _way_to_ask(self) -> Ask:
-        if self._settings.judge_url:
-            from delegate_verify.judge.endpoint import ask_endpoint
-
-            return partial(ask_endpoint, self._settings.judge_url)
-        if self._ask is None:
-            raise UndecidableError("there is no host model to ask here; set judge_url")
-        return self._ask
-
-
-def describe_trouble(error: BaseException) -> str:
-    text = str(error) if isinstance(error, UndecidableError) else f"{type(error).__name__}: {error}"
-    return shorten(redactor()(well_formed(text)), 200)
-
-
-def _within_the_deadline(ask: Ask, question: Question) -> Response:
-    """A host's timeout may be for each of several attempts, so this keeps its own."""
-    results: queue.SimpleQueue[Response | str | BaseException] = queue.SimpleQueue()
-
-    def work() -> None:
-        try:
-            results.put(ask(question))
-        except (Exception, SystemExit) as error:
-            results.put(error)
-
-    # A daemon, since one that hangs must not keep the host from exiting.
-    threading.Thread(target=copy_context().run, args=(work,), name="delegate-verify-judge", daemon=True).start()
-    try:
-        result = results.get(timeout=question.timeout)
-    except queue.Empty:
-        raise UndecidableError(f"it did not answer within {question.timeout:g} s") from None
-    if isinstance(result, BaseException):
-        raise UndecidableError(describe_trouble(result))
-    return Response(result) if isinstance(result, str) else result

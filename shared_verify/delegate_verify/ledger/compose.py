@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from delegate_verify import limits
 from delegate_verify.contract.review import verdict_in
+from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Event
 from delegate_verify.facts.export import as_data
@@ -16,10 +16,6 @@ from delegate_verify.outcome import Finding
 from delegate_verify.support.redaction import MARK, redactor
 from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
 from delegate_verify.support.values import bounded
-
-if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
-    from delegate_verify.contract.load import Assignment
 
 _EVENT_OUTPUT_CHARS = 2_000
 _ARGUMENT_VALUES = 50
@@ -30,24 +26,23 @@ _MOST_FINDINGS = 1_000
 
 
 def compose(
-    context: Context,
-    findings: Sequence[Finding],
+    examination: Examination,
     envelope: Envelope,
     *,
-    assignment: Assignment,
     brief: str,
     first_report: str | None,
-    **facts: Any,
+    **summary_fields: Any,
 ) -> Entry:
-    """`facts` are the fields of the summary that only the delegation knows."""
-    redact = redactor()
+    """`summary_fields` are those that only the delegation knows."""
+    terms, facts, report, findings = examination.terms, examination.facts, examination.report, examination.findings
+    task, redact = terms.task, redactor()
 
     def clean(text: str, limit: int = _REPORT_CHARS) -> str:
         # Redacted before the last cut, which could otherwise leave half of a secret unrecognised.
         return cut_middle(well_formed(redact(cut_middle(text, 2 * limit + 8_000))), limit) if text else text
 
     deciding = {finding.outcome.event for finding in findings}
-    first_with_output = len(context.events) - _MOST_EVENTS_WITH_OUTPUT
+    first_with_output = len(facts.events) - _MOST_EVENTS_WITH_OUTPUT
 
     def stored_event(index: int, event: Event) -> Event:
         keeps_output = index in deciding or (event.kind != "read" and index >= first_with_output)
@@ -72,30 +67,30 @@ def compose(
         id=envelope.id,
         status=envelope.status,
         confirmed=envelope.next.action == "accept",
-        goal=shorten(clean(context.goal, _EVENT_OUTPUT_CHARS)),
-        project=well_formed(context.contract.root or context.cwd),
-        ending=context.ending,
-        review_of=work.id if (work := context.contract.under_review) else None,
-        review_verdict=verdict_in(context.report.payload) if work else "",
+        goal=shorten(clean(task.text, _EVENT_OUTPUT_CHARS)),
+        project=well_formed(terms.root or facts.cwd),
+        ending=examination.ending,
+        review_of=work.id if (work := task.under_review) else None,
+        review_verdict=verdict_in(report.payload) if work else "",
         codes=sorted({one.outcome.code for one in findings if one.outcome.verdict.status != "success"}),
         error=next(iter(envelope.errors), ""),
-        result_tokens=count_tokens(context.report.text),
-        read_tokens=sum(count_tokens(event.output) for event in context.events),
-        **facts,
+        result_tokens=count_tokens(report.text),
+        read_tokens=sum(count_tokens(event.output) for event in facts.events),
+        **summary_fields,
     )
     return Entry(
         summary=summary,
         envelope=envelope,
-        goal=clean(context.goal),
-        context=clean(context.background),
+        goal=clean(task.text),
+        context=clean(task.background),
         brief=clean(brief),
-        provisions=[replace(one, value=redact(one.value)) for one in context.contract.provisions()],
-        call_contracts=[redact(contract.written()) for _, contract in assignment.contracts],
+        provisions=[replace(one, value=redact(one.value)) for one in terms.provisions()],
+        call_contracts=[redact(contract.written()) for _, contract in task.contracts],
         findings=[stored_finding(finding) for finding in findings[:_MOST_FINDINGS]],
-        facts=bounded(redact(as_data(context.facts)), _REPORT_CHARS, limits.DOCUMENT_VALUES),
-        events=[stored_event(index, event) for index, event in enumerate(context.events)],
+        facts=bounded(redact(as_data(facts)), _REPORT_CHARS, limits.DOCUMENT_VALUES),
+        events=[stored_event(index, event) for index, event in enumerate(facts.events)],
         first_report=first_report and clean(first_report),
-        report=clean(context.report.text),
+        report=clean(report.text),
     )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from delegate_verify.contract.resolved import Provision
 from delegate_verify.contract.settings import RunKind
+from delegate_verify.contract.terms import Provision
 from delegate_verify.envelope.model import Envelope, standing_of
 from delegate_verify.events import Ending, Event
 from delegate_verify.outcome import Finding, Status

@@ -6,10 +6,11 @@ import json
 import logging
 from collections.abc import Callable
 from itertools import islice
+from typing import Any
 
 from delegate_verify import limits
-from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.errors import InputError
+from delegate_verify.guard.breaches import STOP
 from delegate_verify.ledger.lookup import LAST, remarks
 from delegate_verify.ledger.store import Filter
 from delegate_verify.lifecycle import goal_chat
@@ -36,7 +37,7 @@ _HELP = """\
 /verify off, /verify on: for this conversation"""
 
 
-def answer(text: str, conversation: Conversation, registry: Registry, cwd: str | None = None) -> str:
+def answer(text: str, conversation: Conversation, registry: Registry[Any], cwd: str | None = None) -> str:
     """Never raises."""
     try:
         word, rest = [*well_formed(text or "").split(maxsplit=1), "", ""][:2]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import InputError
@@ -16,7 +17,7 @@ from delegate_verify.lifecycle.registry import Registry
 @dataclass(frozen=True)
 class Chat:
     conversation: Conversation
-    registry: Registry
+    registry: Registry[Any]
     settings: Settings
     problems: tuple[str, ...]
     cwd: str | None

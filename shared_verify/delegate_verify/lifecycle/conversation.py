@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from delegate_verify.contract.goal import Goal, contract_of
-from delegate_verify.contract.load import Assignment
+from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Contract
-from delegate_verify.contract.resolved import Layer
+from delegate_verify.contract.task import Task
 from delegate_verify.envelope.model import Envelope, Result
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.store import Ledger
@@ -73,13 +73,9 @@ class Conversation:
             fields |= source.model_dump(exclude_defaults=True)
         return Goal(**fields | {"subgoals": (*fields.get("subgoals", ()), *self.criteria)})
 
-    def with_the_goal(self, assignment: Assignment) -> Assignment:
+    def with_the_goal(self, task: Task) -> Task:
         whole = self.whole_goal()
-        return (
-            assignment._replace(goal=whole.text or assignment.goal, contracts=((_GOAL, contract_of(whole)),))
-            if whole
-            else assignment
-        )
+        return replace(task, goal=whole.text or task.goal, contracts=((_GOAL, contract_of(whole)),)) if whole else task
 
     def note(self, envelope: Envelope, goal: str, retry_of: str | None) -> None:
         with self._lock:
@@ -126,6 +122,14 @@ class Conversations:
                         setattr(conversation, name, Goal.model_validate(state[name]) if state.get(name) else None)
                 self._recent.put(conversation_id, conversation)
             return conversation
+
+    def use_permission(self, conversation: Conversation, rule: str) -> bool:
+        """Returns whether the user has lifted a `stop_when` rule, and uses that up."""
+        if rule not in conversation.lifted:
+            return False
+        conversation.lifted.remove(rule)
+        self.save(conversation)
+        return True
 
     def reset(self, conversation_id: str) -> None:
         """Failures stay, since a child may report after the reset."""

@@ -9,65 +9,96 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, get_args
+from functools import partial
+from typing import Any, Literal, NamedTuple, get_args
 
-from delegate_verify.checks.answer import outside_effects, tokens_in, work_left
-from delegate_verify.checks.constraints.stops import STOP
-from delegate_verify.checks.levels import level_of
+from delegate_verify.changes.call_log import CallLog
+from delegate_verify.changes.site import SiteSetup
+from delegate_verify.checks.answer import tokens_in
 from delegate_verify.contract.brief import write_brief
 from delegate_verify.contract.house_rules import find_house_rules
-from delegate_verify.contract.terms import settle
-from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope
+from delegate_verify.contract.terms import Terms
+from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.escalation import TriedSoFar, describe_problems, note_padded_counts, repair_request
+from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
-from delegate_verify.errors import ContractError, UndecidableError
+from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
-from delegate_verify.guard.breaches import refusal
-from delegate_verify.guard.drift import LOOP, Drift
+from delegate_verify.facts.effects import outside_effects, work_left
+from delegate_verify.guard.breaches import STOP
+from delegate_verify.guard.screen import Screen
 from delegate_verify.judge.consult import Judge
-from delegate_verify.ledger.compose import compose
-from delegate_verify.ledger.entry import Entry, Summary
-from delegate_verify.ledger.reports import full_text, store_report
-from delegate_verify.lifecycle.registry import LiveWatch, Registry
-from delegate_verify.lifecycle.watch import Judgement, unreadable_workspace
+from delegate_verify.judge.models import Model, Models
+from delegate_verify.ledger.entry import Entry
+from delegate_verify.lifecycle.arrival import set_up_site, take_baseline, terms_in
+from delegate_verify.lifecycle.attempts import Attempts, SendBack
+from delegate_verify.lifecycle.conclusion import conclude, entry_for_a_fault
+from delegate_verify.lifecycle.conversation import Conversation
+from delegate_verify.lifecycle.pipeline import Submission, examine, unreadable_workspace
+from delegate_verify.lifecycle.registry import Registry
+from delegate_verify.lifecycle.reviews import record_the_review
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
 from delegate_verify.report.message import read_report
 from delegate_verify.support import paths
-from delegate_verify.support.redaction import sure_redactor
 from delegate_verify.support.text import well_formed
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.local import LocalWorkspace
 
 _log = logging.getLogger("delegate_verify")
+_MOST_NOTES = 100
+
+
+class Lineage(NamedTuple):
+    """Where a delegation stands among the others."""
+
+    parent: Conversation
+    user: Conversation
+    """The same as `parent`, unless the parent is itself a child."""
+    served: Delegation | None = None
+    """The delegation that this one is nested in."""
+    retry_of: str | None = None
+    was_steered: bool = False
+    is_respawn: bool = False
+    was_rejected: bool = False
+    """It redoes work in which a review asked for changes."""
 
 
 class Delegation:
     """Made by `Verifier.begin`."""
 
-    def __init__(self, registry: Registry, watch: LiveWatch) -> None:
-        terms = watch.terms
-        self.id, self.enforced = watch.id, watch.enforced
-        self.goal, self.context = terms.assignment.goal, terms.assignment.context
+    def __init__(
+        self, registry: Registry[Delegation], terms: Terms, lineage: Lineage, *, enforced: bool, is_off: bool = False
+    ) -> None:
+        self.id, self.enforced = new_id(), enforced
+        self.goal, self.context = terms.task.goal, terms.task.context
         self.envelope: Envelope | None = None
-        self._registry, self._watch, self._lineage = registry, watch, watch.lineage
-        self._blocked_ids: set[str] = set()
-        self._lifted: set[str] = set()
-        self._first_attempt: tuple[str, list[Outcome], int] | None = None
-        self._repairs = 0
+        self.lineage = lineage
+        self.conversation = Conversation("") if terms.kind == "delegation" else lineage.user
+        """The child's own, for when it delegates in turn."""
+        self._registry, self._terms, self._is_off = registry, terms, is_off
+        self._calls = CallLog(terms.workspace.cwd if terms.workspace else "")
+        self._peers: list[CallLog] = []
+        self._setup: SiteSetup | None = None
+        use_permission = partial(registry.conversations.use_permission, lineage.user)
+        self._screen = Screen(terms, self._calls.cwd, enforced=enforced, use_permission=use_permission)
+        self._notes: list[Outcome] = []
+        self._rejection: tuple[Outcome, int] | None = None
+        """A reviewer's rejection, and the number of calls made before it."""
+        self._attempts = Attempts()
+        self._keys: list[str] = []
         self._was_stopped = False
         self._model = ""
         self._started_at = time.time()
         self._finished_with: object = None
         self._judging = threading.RLock()
-        self._model_judge = Judge(terms.settings, registry.ask)
-        self._drift = Drift(terms.resolved.contract.max_tool_calls)
-        self._failed_before = set(watch.conversation.failures)
-        self.brief = self._write_brief() if watch.enforced else ""
+        self._models = Models(registry.ask)
+        self._judge = Judge(terms.settings, self._models)
+        self._failed_before = set(self.conversation.failures)
+        self.brief = self._write_brief()
 
-    def _write_brief(self) -> str:
-        terms = self._watch.terms
-        house_rules = find_house_rules(terms, self._registry.house_rules) if self._watch.kind == "delegation" else ""
-        return write_brief(terms.resolved, self._lineage.user.lifted, house_rules)
+    @property
+    def held_to(self) -> Terms:
+        return self._terms
 
     def attach(
         self,
@@ -86,123 +117,82 @@ class Delegation:
             if not complete:
                 self.note_gap()
             if session:
-                self._registry.name(self._watch, session)
-            self._registry.enter(self._watch)
-            if workspace is None or self._watch.is_off or self._watch.setup:
+                self._registry.name(self, session)
+            self._enter()
+            if workspace is None or self._is_off or self._setup:
                 return
-            workspace = workspace if isinstance(workspace, Workspace) else LocalWorkspace(workspace)
             try:
-                self._settle_in(workspace)
-                self._watch.enter(workspace, self._watch.peers.copy)
+                self._arrive(workspace if isinstance(workspace, Workspace) else LocalWorkspace(workspace))
             except UndecidableError as error:
-                self._watch.notes.append(unreadable_workspace(error))
-
-    def _settle_in(self, workspace: Workspace) -> None:
-        """The child may work somewhere else than its parent."""
-        terms = self._watch.terms
-        project = terms.project
-        same_machine = project.git is None or project.git.workspace.is_local == workspace.is_local
-        if project.root and same_machine and workspace.cwd == self._watch.activity.cwd:
-            self._watch.terms = terms.reached_through(workspace)
-            return
-        try:
-            moved = settle(terms.assignment, terms.settings, workspace, terms.passed_on)
-            if (whole := moved.project.with_files_of(project)) is not moved.project:
-                moved = settle(terms.assignment, terms.settings, workspace, terms.passed_on, whole)
-            self._watch.terms = moved
-        except ContractError as error:
-            raise UndecidableError(str(error)) from None
-        if self.enforced:
-            self.brief = self._write_brief()
+                self.note(unreadable_workspace(error))
 
     def link(self, *keys: str) -> None:
         """Let `Verifier.find` give this delegation's envelope for a host's own ids."""
         with self._containing_faults("link"):
             fresh = [well_formed(key) for key in keys if key]
-            self._watch.keys = list(dict.fromkeys([*self._watch.keys, *fresh]))
-            if self.envelope and not self._watch.is_off:
-                self._registry.link(self._watch, fresh)
+            self._keys = list(dict.fromkeys([*self._keys, *fresh]))
+            if self.envelope and not self._is_off:
+                self._registry.link(self.id, fresh)
 
     def screen(self, call: Event | Mapping[str, Any]) -> str | None:
         """A reason to block this call, or None. It also starts the call's clock, so give it every call."""
         with self._containing_faults("screen"):
-            if self._watch.is_off:
+            if self._is_off:
                 return None
             event = Event.model_validate(call)
-            breach = self._stop_for_drift(event)
-            with contextlib.suppress(UndecidableError):
-                breach = breach or self._watch.guard.breach(event, self._blocks)
+            breach = self._screen.breach(event)
             if breach is None:
-                self._watch.activity.begin(event)
+                self._calls.begin(event)
                 return None
-            self._watch.add(event.model_copy(update={"blocked": True, "ok": False}), breach)
-            self._blocked_ids.add(event.id)
+            refusal = self._screen.refuse(event, breach, self._next_call_index())
+            self._add(event.model_copy(update={"blocked": True, "ok": False}))
             if breach.code == STOP:
                 self._pass_up(breach)
-            return refusal(breach)
+            return refusal
         return None
-
-    def _stop_for_drift(self, call: Event) -> Outcome | None:
-        """The top-level agent has a person to stop it. A stop that may not block is only put on record."""
-        stop = self._drift.before(call) if self._watch.kind == "delegation" else None
-        if stop and not self._blocks(stop):
-            if stop.code == LOOP and not self.enforced:
-                self._note(replace(stop, verdict=Verdict.WARNING, reason=f"{stop.subject} kept failing the same way"))
-            return None
-        return stop
-
-    def advice(self) -> str | None:
-        """After `record`: a note to add to that call's result, for a child that keeps repeating a failure."""
-        note = self._drift.take_note()
-        is_on = self.enforced and not level_of(LOOP, self._watch.terms.settings.checks, {})
-        return sure_redactor()(note) if note and is_on and self._watch.kind == "delegation" else None
-
-    def _pass_up(self, stop: Outcome) -> None:
-        """A stop holds for each outer delegation that has the rule, or the user would never be asked."""
-        served = self._lineage.served
-        while served:
-            layers = served.terms.resolved.layers
-            if any(one.label == stop.subject for layer in layers for one in layer.contract.stop_when):
-                served.blocked.append(stop)
-            served = served.lineage.served
-
-    def _blocks(self, breach: Outcome) -> bool:
-        turned_down = level_of(breach.code, self._watch.terms.settings.checks, {})
-        return self.enforced and not turned_down and not self._is_lifted(breach)
-
-    def _is_lifted(self, outcome: Outcome) -> bool:
-        user = self._lineage.user
-        if outcome.code == STOP and outcome.subject in user.lifted and outcome.subject not in self._lifted:
-            user.lifted.remove(outcome.subject)
-            self._lifted.add(outcome.subject)
-            self._registry.conversations.save(user)
-        return outcome.code == STOP and outcome.subject in self._lifted
 
     def record(self, event: Event | Mapping[str, Any]) -> None:
         """One finished tool call."""
         with self._containing_faults("record", loses_evidence=True):
             event = Event.model_validate(event)
-            if not self._watch.is_off and not (event.id and event.id in self._blocked_ids):
-                self._watch.add(event)
-                self._drift.after(event)
-                if (outer := self._watch.outermost) is not self._watch:
-                    outer.share(event.model_copy(update={"cwd": paths.join(self._watch.activity.cwd, event.cwd)}))
-                if self.envelope:
-                    self._registry.enter(self._watch)
+            if self._is_off or self._screen.has_refused(event):
+                return
+            self._screen.after(event, self._next_call_index())
+            self._add(event)
+            if self._outermost is not self:
+                self._outermost._share(event.model_copy(update={"cwd": paths.join(self._calls.cwd, event.cwd)}))
+            if self.envelope:
+                self._enter()
+
+    def advice(self) -> str | None:
+        """After `record`: a note to add to that call's result, for a child that keeps repeating a failure."""
+        return self._screen.advice()
 
     def note_gap(self) -> None:
         """The host has not shown every call, so missing evidence proves nothing."""
-        self._watch.complete = False
-        if self._watch.outermost.kind != "delegation":
-            self._watch.outermost.complete = False
+        self._calls.has_gaps = True
+        if self._outermost._terms.kind != "delegation":
+            self._outermost._calls.has_gaps = True
 
     def amend(self, text: str) -> None:
         """The parent has steered the child with this text, which is now part of the task."""
-        self._watch.steers.append(well_formed(str(text)))
+        task = self._terms.task
+        self._terms = replace(self._terms, task=replace(task, steers=(*task.steers, well_formed(str(text)))))
 
     def note_given(self, text: str) -> None:
         """The child was shown this outside its own calls, as when it starts from its parent's conversation."""
-        self._watch.given.append(well_formed(str(text)))
+        task = self._terms.task
+        self._terms = replace(self._terms, task=replace(task, given=(*task.given, well_formed(str(text)))))
+
+    def note_model(self, role: Literal["parent", "child"], model: Model) -> None:
+        """The parent or the child runs on this model. A top-level agent is its own run's parent."""
+        if role == "parent":
+            self._models.parent = model
+            return
+        self._models.note_child(model)
+        # A top-level run's judge is shown its children's calls too.
+        if self._outermost._terms.kind != "delegation":
+            self._outermost._models.note_child(model)
 
     def note_stop(self) -> None:
         """The parent or the user stopped the child on purpose, so no fresh one is advised."""
@@ -210,166 +200,225 @@ class Delegation:
 
     def note_warning(self, reason: str) -> None:
         """The host limits what can be done or checked here. The status does not depend on it."""
-        self._note(Outcome(Verdict.WARNING, "host", "", well_formed(reason)))
+        self.note(Outcome(Verdict.WARNING, "host", "", well_formed(reason)))
 
     def note_fault(self, reason: str) -> None:
         """Something went wrong in the adapter. It rules out success."""
-        self._note(fault(well_formed(reason)))
+        self.note(fault(well_formed(reason)))
 
-    def _note(self, outcome: Outcome) -> None:
-        if outcome not in self._watch.notes[-20:] and len(self._watch.notes) < 100:
-            self._watch.notes.append(outcome)
+    def note(self, outcome: Outcome) -> None:
+        """Adds a finding that was made outside the checks."""
+        if outcome not in self._notes and len(self._notes) < _MOST_NOTES:
+            self._notes.append(outcome)
 
     def will_withhold(self, final_message: str) -> bool:
         """Whether the text is over the budget, and so must not reach the parent by any path."""
-        budget = self._watch.terms.resolved.contract.max_result_tokens
+        budget = self._terms.contract.max_result_tokens
         return self.enforced and budget is not None and tokens_in(read_report(final_message)) > budget
 
     def review(self, final_message: str, *, quick: bool = False) -> str | None:
         """Text that sends the child back, or None. `quick` runs no command and asks no model."""
         with self._judging, self._containing_faults("review"):
-            settings = self._watch.terms.settings
-            may_send_back = self.enforced and self._repairs < settings.repair_attempts
+            settings = self._terms.settings
+            may_repair = self.enforced and self._attempts.repairs < settings.repair_attempts
             # The judge is asked even so: here the children of a batch wait for it side by side.
-            if not may_send_back and (settings.judge == "off" or self._watch.is_off or quick):
+            if not may_repair and (settings.judge == "off" or self._is_off or quick):
                 return None
-            judgement = self._judge(final_message, "completed", rules_alone=quick, quick=quick)
-            request = repair_request(judgement.outcomes, self._tried_so_far(judgement)) if may_send_back else None
+            examination = self._examine(final_message, with_judge=not quick, is_quick=quick)
+            request = repair_request(examination.outcomes, self._tried(examination)) if may_repair else None
             if request:
-                self._repairs += 1
-                context = judgement.context
-                self._first_attempt = self._first_attempt or (
-                    context.report.text,
-                    judgement.outcomes,
-                    len(context.events),
-                )
+                self._note_send_back(examination)
             return request
         return None
 
     def take_back(self) -> None:
         """The text that `review` last gave could not reach the child, so it counts as no attempt."""
         with self._judging:
-            self._repairs = max(self._repairs - 1, 0)
-            self._first_attempt = self._first_attempt if self._repairs else None
+            del self._attempts.send_backs[-1:]
 
     def self_check(self, draft: str = "") -> str:
         """What the checks say now, for a child that asks before it finishes. It counts as no attempt."""
         with self._judging, self._containing_faults("self_check"):
-            outcomes = self._judge(draft, "completed", rules_alone=True).outcomes
-            known = [
-                one for one in outcomes if draft.strip() or not (one.evidence == "report" or one.code == "ending.empty")
-            ]
-            return describe_problems(known) or "No check fails so far."
+            outcomes = self._examine(draft, with_judge=False).outcomes
+            if not draft.strip():
+                outcomes = [one for one in outcomes if one.evidence != "report" and one.code != "ending.empty"]
+            return describe_problems(outcomes) or "No check fails so far."
         return "The checks could not be run."
 
     def finish(self, final_message: str, ending: Ending = "completed", *, detail: str = "") -> Envelope:
         """Safe to repeat. It judges again, under the same id, only if the child was sent back or anything differs."""
         text = well_formed(final_message) if isinstance(final_message, str) else ""
         with self._judging:
-            state = (text, ending, len(self._watch.activity.events), len(self._watch.notes), self._repairs)
-            if self.envelope is None or state != self._finished_with:
-                try:
-                    known_ending = ending if ending in get_args(Ending) else "error"
-                    entry = self._conclude(self._judge(text, known_ending, well_formed(detail)), text)
-                except Exception as error:
-                    _log.warning("finish failed", exc_info=True)
-                    entry = self._entry_for_a_fault(repr(error), text)
-                self._finished_with, self.envelope = state, entry.envelope
-                with self._containing_faults("the ledger"):
-                    self._registry.publish(self._watch, entry)
-            return self.envelope
+            state = (text, ending, len(self._calls.events), len(self._notes), len(self._attempts.send_backs))
+            if self.envelope is not None and state == self._finished_with:
+                return self.envelope
+            try:
+                known_ending = ending if ending in get_args(Ending) else "error"
+                entry = self._conclude(self._examine(text, known_ending, well_formed(detail)))
+            except Exception as error:
+                _log.warning("finish failed", exc_info=True)
+                entry = entry_for_a_fault(repr(error), text, self.id, self._summary_fields())
+            self._finished_with = state
+            with self._containing_faults("the ledger"):
+                self._publish(entry)
+            return entry.envelope
 
     def discard(self) -> None:
         """No child ever started."""
-        self._registry.leave(self._watch)
+        self._registry.leave(self)
 
-    def _judge(
-        self, text: str, ending: Ending, detail: str = "", *, rules_alone: bool = False, quick: bool = False
-    ) -> Judgement:
-        changed = self._registry.read_settings()[0] != self._watch.terms.settings
-        judge = None if rules_alone or self._watch.is_off else self._model_judge
-        judgement = self._watch.judge(
-            well_formed(text), ending, detail=detail, settings_changed=changed, judge=judge, quick=quick
+    @property
+    def _outermost(self) -> Delegation:
+        return self.lineage.served._outermost if self.lineage.served else self
+
+    def _write_brief(self) -> str:
+        if not self.enforced:
+            return ""
+        is_a_child = self._terms.kind == "delegation"
+        house_rules = find_house_rules(self._terms, self._registry.house_rules) if is_a_child else ""
+        return write_brief(self._terms, self.lineage.user.lifted, house_rules)
+
+    def _enter(self) -> None:
+        served = self.lineage.served
+        if served and self._calls not in served._calls.nested:
+            served._calls.nested.append(self._calls)
+        self._registry.enter(self, self._calls, self._peers)
+
+    def _arrive(self, workspace: Workspace) -> None:
+        before = self._terms
+        self._terms = terms_in(workspace, before, self._calls.cwd)
+        if self._terms.layers is not before.layers or self._terms.workspace is not before.workspace:
+            self.brief = self._write_brief()
+        self._calls.cwd = workspace.cwd
+        baseline, self._terms = take_baseline(workspace, self._terms)
+        self._setup = set_up_site(workspace, self._terms, self._calls, self.id, baseline, self._peers.copy)
+        self._screen.follow(self._terms, self._calls.cwd, self._setup)
+
+    def _add(self, event: Event) -> None:
+        self._calls.add(event)
+        self._share(event)
+
+    def _share(self, event: Event) -> None:
+        """Given every call made by or beneath an outermost delegation. Only a top-level run keeps them."""
+
+    def _events(self) -> list[Event]:
+        return list(self._calls.events)
+
+    def _next_call_index(self) -> int:
+        return len(self._calls.events)
+
+    def _pass_up(self, stop: Outcome) -> None:
+        """A stop holds for each outer delegation that has the rule, or the user would never be asked."""
+        served = self.lineage.served
+        while served:
+            if any(rule.label == stop.subject for layer in served._terms.layers for rule in layer.contract.stop_when):
+                served._screen.blocked.append(stop)
+            served = served.lineage.served
+
+    def _examine(
+        self,
+        text: str,
+        ending: Ending = "completed",
+        detail: str = "",
+        *,
+        with_judge: bool = True,
+        is_quick: bool = False,
+    ) -> Examination:
+        notes = [*self._notes, *self._screen.notes]
+        if self._rejection and self._rejection[1] == len(self._calls.events):
+            notes.append(self._rejection[0])
+        submission = Submission(
+            well_formed(text),
+            self._events(),
+            ending,
+            detail,
+            notes=notes,
+            blocked=self._screen.blocked,
+            settings_changed=self._registry.read_settings()[0] != self._terms.settings,
+            is_quick=is_quick,
         )
-        findings = [finding for finding in judgement.findings if not self._is_lifted(finding.outcome)]
-        warnings = [
-            Outcome(
-                Verdict.WARNING, "nested", one.id, f"its own delegation {one.id} was a {one.status}: {one.errors[0]}"
-            )
-            for one in self._failed_children()
-        ]
-        if self._lineage.was_rejected and ending == "completed" and judgement.context.facts.did_nothing:
-            reason = f"A review asked for changes to {self._lineage.retry_of}, and nothing changed"
-            warnings.append(Outcome(Verdict.NOT_DONE, "goal.change", "", reason, "Make them, or say why not."))
-        if self._first_attempt:
-            _, earlier, event_count = self._first_attempt
-            warnings += note_padded_counts(earlier, judgement.outcomes, judgement.context.events[event_count:])
-        return Judgement(judgement.context, [*findings, *(Finding(outcome, "host") for outcome in warnings)])
+        judge = self._judge if with_judge and not self._is_off else None
+        examination = examine(self._terms, submission, self._calls, self._setup, judge)
+        findings = [finding for finding in examination.findings if not self._screen.is_lifted(finding.outcome)]
+        findings += [Finding(outcome, "host") for outcome in self._remarks_on_history(examination)]
+        return examination._replace(findings=findings)
+
+    def _remarks_on_history(self, examination: Examination) -> Iterator[Outcome]:
+        """Yields what follows from this child's own delegations and from its earlier attempts."""
+        for nested in self._failed_children():
+            reason = f"its own delegation {nested.id} was a {nested.status}: {nested.errors[0]}"
+            yield Outcome(Verdict.WARNING, "nested", nested.id, reason)
+        if self.lineage.was_rejected and examination.ending == "completed" and examination.facts.did_nothing:
+            reason = f"A review asked for changes to {self.lineage.retry_of}, and nothing changed"
+            yield Outcome(Verdict.NOT_DONE, "goal.change", "", reason, "Make them, or say why not.")
+        if first := self._attempts.first:
+            earlier = [finding.outcome for finding in first.findings]
+            yield from note_padded_counts(earlier, examination.outcomes, examination.facts.events[first.calls :])
 
     def _failed_children(self) -> list[Envelope]:
-        failures = self._watch.conversation.failures.copy()
+        failures = self.conversation.failures.copy()
         return [failure.envelope for name, failure in failures.items() if name not in self._failed_before]
 
-    def _tried_so_far(self, judgement: Judgement) -> TriedSoFar:
-        attempts = self._watch.terms.settings.repair_attempts
-        told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"
-        steered = self._lineage.was_steered or told_to_steer or self._repairs > 0 or attempts == 0
-        context = judgement.context
-        nested = [event for member in self._watch.activity.family()[1:] for event in member.events]
-        effects = outside_effects(context, nested)
+    def _note_send_back(self, examination: Examination) -> None:
+        calls = len(examination.facts.events)
+        self._attempts.send_backs.append(SendBack(examination.report.text, examination.findings, calls))
+
+    def _tried(self, examination: Examination) -> TriedSoFar:
+        was_told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"
+        has_had_its_repair = self._attempts.repairs > 0 or self._terms.settings.repair_attempts == 0
+        nested_events = [event for member in self._calls.family()[1:] for event in member.events]
         return TriedSoFar(
             self.id,
             self.goal,
-            steered,
-            self._lineage.is_respawn,
-            effects,
-            work_left(context),
-            self._was_stopped,
-            self._registry.can_steer,
-            self.context,
+            was_steered=self.lineage.was_steered or was_told_to_steer or has_had_its_repair,
+            is_respawn=self.lineage.is_respawn,
+            outside_effects=outside_effects(examination.facts, nested_events),
+            work_left=work_left(examination.facts),
+            was_stopped=self._was_stopped,
+            can_steer=self._registry.can_steer,
+            context=self.context,
         )
 
-    def _record(self, judgement: Judgement, text: str) -> None:
-        """Gives a run that may go on its verdict so far."""
-        entry = self._conclude(judgement, well_formed(text))
+    def _conclude(self, examination: Examination) -> Entry:
+        return conclude(
+            examination,
+            self._tried(examination),
+            self._attempts,
+            brief=self.brief,
+            summary_fields=self._summary_fields(),
+            home=None if self._is_off else self._registry.ledger.home,
+            workspace=self._setup.workspace if self._setup else None,
+        )
+
+    def _publish(self, entry: Entry) -> None:
         self.envelope = entry.envelope
-        self._registry.publish(self._watch, entry)
+        self._registry.leave(self)
+        if self._is_off:
+            return
+        settings = self._terms.settings
+        if self.enforced and self._terms.kind == "delegation":
+            self.lineage.parent.note(entry.envelope, self.goal, self.lineage.retry_of)
+        if entry.summary.review_verdict and entry.envelope.status == "success":
+            self._pass_on_the_review(entry)
+        if settings.otlp_endpoint:
+            from delegate_verify.ledger.export import export
 
-    def _conclude(self, judgement: Judgement, text: str) -> Entry:
-        first = self._first_attempt[0] if self._first_attempt else None
+            export(entry, settings.otlp_endpoint, self._outermost.id)
+        self._registry.store(entry, self._keys, settings.retention_days)
 
-        def store(whole: str) -> str | None:
-            return None if self._watch.is_off else store_report(self._registry.ledger.home, self.id, whole)
+    def _pass_on_the_review(self, review: Entry) -> None:
+        """A rejection stands against the reviewed child until it works again."""
+        reviewed = record_the_review(self._registry, review)
+        if reviewed is None or review.summary.review_verdict != "changes":
+            return
+        if author := self._registry.named(reviewed.summary.id):
+            author._rejection = reviewed.findings[-1].outcome, len(author._calls.events)
+        if self.enforced:
+            self.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
 
-        def path_for_the_parent() -> str | None:
-            setup, whole = self._watch.setup, full_text(text, first)
-            with contextlib.suppress(UndecidableError):
-                if setup and not setup.workspace.is_local:
-                    return setup.workspace.store(f"{self.id}.md", whole)
-            return store(whole)
-
-        store(full_text(text, first, for_the_parent=False))
-        context, findings = judgement.context, judgement.findings
-        envelope = build_envelope(context, findings, self._tried_so_far(judgement), Texts(first, path_for_the_parent))
-        assignment = self._watch.terms.assignment
-        entry = compose(
-            context, findings, envelope, assignment=assignment, brief=self.brief, first_report=first, **self._facts()
-        )
-        if assignment.under_review and entry.summary.review_verdict == "changes" and envelope.status == "success":
-            from delegate_verify.lifecycle.reviews import fix_brief
-
-            entry.envelope = envelope.model_copy(update={"next": fix_brief(assignment.under_review, entry)})
-        return entry
-
-    def _entry_for_a_fault(self, reason: str, text: str) -> Entry:
-        envelope = fault_envelope(reason, text, self.id)
-        summary = Summary(
-            id=self.id, status=envelope.status, codes=["fault"], error=envelope.errors[0], **self._facts()
-        )
-        return Entry(summary=summary, envelope=envelope, report=envelope.result.summary)
-
-    def _facts(self) -> dict[str, Any]:
-        lineage = self._lineage
+    def _summary_fields(self) -> dict[str, Any]:
+        """Returns the fields of the ledger's summary that only the delegation knows."""
+        lineage = self.lineage
         return {
             "started_at": self._started_at,
             "finished_at": time.time(),
@@ -379,11 +428,11 @@ class Delegation:
             "retry_of": lineage.retry_of,
             "model": self._model,
             "enforced": self.enforced,
-            "kind": self._watch.kind,
-            "repairs": self._repairs,
-            "judge_calls": self._model_judge.calls,
-            "judge_tokens": self._model_judge.tokens,
-            "judge_seconds": round(self._model_judge.seconds, 3),
+            "kind": self._terms.kind,
+            "repairs": self._attempts.repairs,
+            "judge_calls": self._judge.calls,
+            "judge_tokens": self._judge.tokens,
+            "judge_seconds": round(self._judge.seconds, 3),
         }
 
     @contextlib.contextmanager

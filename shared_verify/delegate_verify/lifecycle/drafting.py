@@ -9,7 +9,9 @@ from delegate_verify.contract.goal import FIELDS, Goal
 from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.settings import Settings
 from delegate_verify.contract.toolchains import find_toolchains
-from delegate_verify.judge.consult import Judge, describe_trouble
+from delegate_verify.judge.asking import describe_trouble
+from delegate_verify.judge.consult import Judge
+from delegate_verify.judge.models import Models
 from delegate_verify.judge.question import Ask, Question
 from delegate_verify.support.redaction import redactor
 
@@ -36,7 +38,7 @@ def draft_goal(text: str, cwd: str | None, settings: Settings, ask: Ask | None) 
     asked = redactor()(f"Goal: {text}\nThe project's commands: {json.dumps(commands)}")
     question = Question(_INSTRUCTIONS, asked, _SCHEMA, settings.judge_model, settings.judge_timeout_seconds)
     try:
-        answer = Judge(settings, ask).put(question)
+        answer = Judge(settings, Models(ask)).put(question)
         fields = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
         return Goal(text=text, **{name: fields[name] for name in FIELDS}), ""
     except Exception as error:

@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 
-from delegate_verify.checks.answer import outside_effects, work_left
-from delegate_verify.contract.load import Assignment, Task, read_call
+from delegate_verify.changes.call_log import CallLog
+from delegate_verify.contract.load import read_call
 from delegate_verify.contract.settings import Settings, load_settings
-from delegate_verify.contract.terms import settle
+from delegate_verify.contract.settle import settle
+from delegate_verify.contract.task import Task
 from delegate_verify.envelope.build import Texts, build_envelope, id_for
 from delegate_verify.envelope.escalation import TriedSoFar
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, InputError
-from delegate_verify.events import Run
+from delegate_verify.events import Event, Run
+from delegate_verify.facts.effects import outside_effects, work_left
+from delegate_verify.guard.breaches import Guard, guard_for
 from delegate_verify.home import home_folder
 from delegate_verify.judge.consult import Judge
+from delegate_verify.judge.models import Models
 from delegate_verify.judge.question import Ask
 from delegate_verify.ledger.reports import RECORDED, full_text, store_report
-from delegate_verify.lifecycle.watch import Watch
+from delegate_verify.lifecycle.arrival import set_up_site
+from delegate_verify.lifecycle.pipeline import Submission, examine
+from delegate_verify.outcome import Outcome
 from delegate_verify.support.fields import explain
 from delegate_verify.workspace.base import Workspace
 
@@ -54,25 +61,34 @@ def verify(
 
         workspace = LocalWorkspace(workspace)
     try:
-        assignment = read_call(Task(record.goal, contract, record.context))
+        task = read_call(Task(record.goal, contract, record.context))
     except ContractError:
         if contract is not None:
             raise
         # A contract block in an old goal that nothing was enforcing.
-        assignment = Assignment(record.goal, record.context)
+        task = Task(record.goal, context=record.context)
     # The branch that the workspace is on today says nothing of where the parent was.
-    watch = Watch(settle(assignment, load_settings(settings), workspace).without_inherited_branch(), record.cwd)
-    watch.id = name = id_for(record.id, record.goal, record.final_message)
-    watch.complete = record.complete
-    if workspace:
-        watch.enter(workspace, live=False)
+    terms = settle(task, load_settings(settings), workspace).without_inherited_branch()
+    name = id_for(record.id, record.goal, record.final_message)
+    log = CallLog(record.cwd)
+    log.has_gaps = not record.complete
+    setup = set_up_site(workspace, terms, log, name) if workspace else None
     for event in record.events:
-        watch.add(event)
-    judgement = watch.judge(record.final_message, record.ending, judge=Judge(watch.terms.settings, ask))
-    context = judgement.context
-    tried = TriedSoFar(name, assignment.goal, outside_effects=outside_effects(context), work_left=work_left(context))
+        log.add(event)
+    blocked = list(_breaches(record.events, guard_for(terms, log.cwd, setup)))
+    submission = Submission(record.final_message, record.events, record.ending, blocked=blocked)
+    examination = examine(terms, submission, log, setup, Judge(terms.settings, Models(ask)))
+    facts = examination.facts
+    tried = TriedSoFar(name, task.goal, outside_effects=outside_effects(facts), work_left=work_left(facts))
 
     def store() -> str | None:
         return store_report(home_folder(), f"{RECORDED}/{name}", full_text(record.final_message, None))
 
-    return build_envelope(context, judgement.findings, tried, Texts(None, store))
+    return build_envelope(examination, tried, Texts(None, store))
+
+
+def _breaches(events: Sequence[Event], guard: Guard) -> Iterator[Outcome]:
+    """Yields what each call that was blocked would have broken."""
+    for index, event in enumerate(events):
+        if event.blocked and (breach := guard.breach(event, lambda _: True)):
+            yield replace(breach, event=index)

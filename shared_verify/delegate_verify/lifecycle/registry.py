@@ -8,19 +8,16 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 from delegate_verify.changes.call_log import CallLog
-from delegate_verify.contract.settings import RunKind, Settings
-from delegate_verify.contract.terms import Terms
-from delegate_verify.envelope.build import new_id
+from delegate_verify.contract.settings import Settings
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.judge.question import Ask
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.store import Ledger
-from delegate_verify.lifecycle.conversation import Conversation, Conversations
-from delegate_verify.lifecycle.watch import Watch
+from delegate_verify.lifecycle.conversation import Conversations
 from delegate_verify.support.recent import Recent
 from delegate_verify.support.text import well_formed
 
@@ -28,42 +25,11 @@ _log = logging.getLogger("delegate_verify")
 _RECENT_ENVELOPES = 256
 _PRUNE_EVERY_SECONDS = 3_600
 
-
-class Lineage(NamedTuple):
-    """Where a delegation stands among the others."""
-
-    parent: Conversation
-    user: Conversation
-    """The same as `parent`, unless the parent is itself a child."""
-    served: LiveWatch | None = None
-    retry_of: str | None = None
-    was_steered: bool = False
-    is_respawn: bool = False
-    was_rejected: bool = False
-    """It redoes work in which a review asked for changes."""
+Member = TypeVar("Member")
 
 
-class LiveWatch(Watch):
-    """A watch on a run in a host, which has a place among the others. A recorded run has none."""
-
-    def __init__(
-        self, terms: Terms, cwd: str, lineage: Lineage, *, enforced: bool, is_off: bool, kind: RunKind = "delegation"
-    ) -> None:
-        super().__init__(terms, cwd, kind)
-        self.id = new_id()
-        self.lineage, self.enforced, self.is_off = lineage, enforced, is_off
-        self.conversation = Conversation("")
-        """The child's own, for when it delegates in turn."""
-        self.peers: list[CallLog] = []
-        self.keys: list[str] = []
-
-    @property
-    def outermost(self) -> LiveWatch:
-        return self.lineage.served.outermost if self.lineage.served else self
-
-
-class Registry:
-    """Watches are held weakly, so one that its host abandons costs nothing."""
+class Registry(Generic[Member]):
+    """Its members, the delegations, are held weakly, so one that its host abandons costs nothing."""
 
     def __init__(
         self, host: str, read_settings: Callable[[], tuple[Settings, tuple[str, ...]]], ask: Ask | None = None
@@ -75,44 +41,39 @@ class Registry:
         self.conversations = Conversations(self.ledger)
         self._envelopes: Recent[Envelope] = Recent(_RECENT_ENVELOPES)
         self._links: Recent[str] = Recent(_RECENT_ENVELOPES)
-        self._at_work: weakref.WeakSet[LiveWatch] = weakref.WeakSet()
-        self._by_session: weakref.WeakValueDictionary[str, LiveWatch] = weakref.WeakValueDictionary()
+        self._at_work: weakref.WeakKeyDictionary[Member, tuple[CallLog, list[CallLog]]] = weakref.WeakKeyDictionary()
+        self._by_name: weakref.WeakValueDictionary[str, Member] = weakref.WeakValueDictionary()
         self._lock = threading.RLock()
         self._next_prune = 0.0
 
-    def lineage_under(self, parent: str) -> Lineage:
-        if served := self._by_session.get(parent):
-            return Lineage(served.conversation, served.lineage.user, served)
-        conversation = self.conversations.get(well_formed(parent))
-        return Lineage(conversation, conversation)
-
-    def name(self, watch: LiveWatch, session: str) -> None:
-        """From now on, a delegation whose parent is `session` is nested in this one."""
+    def name(self, member: Member, name: str) -> None:
+        """From now on, a delegation whose parent has this id or session is nested in this one."""
         with self._lock:
-            self._by_session[session] = watch
+            self._by_name[name] = member
 
-    def unname(self, watch: LiveWatch) -> None:
+    def unname(self, member: Member) -> None:
         """From now on, nothing more is nested in this one."""
         with self._lock:
-            for session in [session for session, named in self._by_session.items() if named is watch]:
-                del self._by_session[session]
+            for name in [name for name, named in self._by_name.items() if named is member]:
+                del self._by_name[name]
 
-    def enter(self, watch: LiveWatch) -> None:
+    def named(self, name: str) -> Member | None:
+        return self._by_name.get(name)
+
+    def enter(self, member: Member, log: CallLog, peers: list[CallLog]) -> None:
+        """Notes that a member is at work. `peers` is kept filled with the logs of those that work beside it."""
         with self._lock:
-            if watch in self._at_work:
+            if member in self._at_work:
                 return
-            activity, served = watch.activity, watch.lineage.served
-            if served and activity not in served.activity.nested:
-                served.activity.nested.append(activity)
-            for other in self._at_work:
-                if activity not in other.peers:
-                    other.peers.append(activity)
-                    watch.peers.append(other.activity)
-            self._at_work.add(watch)
+            for other_log, other_peers in self._at_work.values():
+                if log not in other_peers:
+                    other_peers.append(log)
+                    peers.append(other_log)
+            self._at_work[member] = log, peers
 
-    def leave(self, watch: LiveWatch) -> None:
+    def leave(self, member: Member) -> None:
         with self._lock:
-            self._at_work.discard(watch)
+            self._at_work.pop(member, None)
 
     def find(self, key: str) -> Envelope | None:
         envelope = self._envelopes.get(self._links.get(key) or key)
@@ -121,44 +82,20 @@ class Registry:
                 envelope = self.ledger.envelope(well_formed(key))
         return envelope
 
-    def link(self, watch: LiveWatch, keys: Sequence[str]) -> None:
+    def link(self, delegation_id: str, keys: Sequence[str]) -> None:
         for key in keys:
-            self._links.put(key, watch.id)
+            self._links.put(key, delegation_id)
         with contextlib.suppress(LedgerError):
-            self.ledger.link(watch.id, keys)
+            self.ledger.link(delegation_id, keys)
 
-    def _record_the_review(self, watch: LiveWatch, review: Entry) -> None:
-        from delegate_verify.lifecycle.reviews import with_the_verdict
-
-        with contextlib.suppress(LedgerError):
-            if reviewed := self.ledger.entry(review.summary.review_of or ""):
-                reviewed = with_the_verdict(reviewed, review)
-                self._envelopes.put(reviewed.summary.id, reviewed.envelope)
-                if review.summary.review_verdict == "changes":
-                    if author := self._by_session.get(reviewed.summary.id):
-                        author.rejection = reviewed.findings[-1].outcome, len(author.activity.events)
-                    if watch.enforced:
-                        watch.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
-                self.ledger.save(reviewed)
-
-    def publish(self, watch: LiveWatch, entry: Entry) -> None:
-        self.leave(watch)
-        if watch.is_off:
-            return
-        envelope, settings = entry.envelope, watch.terms.settings
-        self._envelopes.put(watch.id, envelope)
-        for key in watch.keys:
-            self._links.put(key, watch.id)
-        if watch.enforced and watch.kind == "delegation":
-            watch.lineage.parent.note(envelope, watch.terms.assignment.goal, watch.lineage.retry_of)
-        if entry.summary.review_verdict and envelope.status == "success":
-            self._record_the_review(watch, entry)
-        if settings.otlp_endpoint:
-            from delegate_verify.ledger.export import export
-
-            export(entry, settings.otlp_endpoint, watch.outermost.id)
+    def store(self, entry: Entry, keys: Sequence[str] = (), retention_days: int = 0) -> None:
+        """Saves a verdict. If the ledger cannot take it, its envelope says so."""
+        envelope = entry.envelope
+        self._envelopes.put(envelope.id, envelope)
+        for key in keys:
+            self._links.put(key, envelope.id)
         try:
-            self.ledger.save(entry, watch.keys)
+            self.ledger.save(entry, keys)
         except LedgerError as error:
             _log.warning("%s", error)
             envelope.warnings.append(f"this verdict is not in the ledger: {error}")
@@ -166,7 +103,7 @@ class Registry:
             with contextlib.suppress(LedgerError):
                 self.ledger.save(entry)
             return
-        if settings.retention_days and time.time() >= self._next_prune:
+        if retention_days and time.time() >= self._next_prune:
             self._next_prune = time.time() + _PRUNE_EVERY_SECONDS
             with contextlib.suppress(LedgerError):
-                self.ledger.prune(self.host, settings.retention_days)
+                self.ledger.prune(self.host, retention_days)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from delegate_verify.contract.review import WorkUnderReview, findings_in
 from delegate_verify.envelope.escalation import RETRY_MARK, retry_brief
 from delegate_verify.envelope.model import Next
 from delegate_verify.errors import ContractError, InputError
+from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.store import Ledger
+from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support.text import listed, shorten
 
@@ -55,7 +59,19 @@ def fix_brief(work: WorkUnderReview, review: Entry) -> Next:
     return Next(action="respawn", message=f"{task}\nThe review {review.summary.id} asks for changes:{points}")
 
 
-def with_the_verdict(reviewed: Entry, review: Entry) -> Entry:
+def record_the_review(registry: Registry[Any], review: Entry) -> Entry | None:
+    """Stores a review's verdict with the work that it is about, and returns that work."""
+    try:
+        reviewed = registry.ledger.entry(review.summary.review_of or "")
+    except LedgerError:
+        return None
+    if reviewed:
+        reviewed = _with_the_verdict(reviewed, review)
+        registry.store(reviewed)
+    return reviewed
+
+
+def _with_the_verdict(reviewed: Entry, review: Entry) -> Entry:
     """Returns the reviewed delegation with the review among its findings. A rejection rules out its success."""
     name = review.summary.id
     if review.summary.review_verdict == "approve":

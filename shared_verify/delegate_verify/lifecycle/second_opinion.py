@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from delegate_verify.checks.constraints.stops import stopped
 from delegate_verify.checks.context import Context
-from delegate_verify.checks.levels import turn_down
 from delegate_verify.claims.traces import untraced
+from delegate_verify.contract.levels import turn_down
 from delegate_verify.envelope.confirmation import what_is_unconfirmed
 from delegate_verify.envelope.observed import observe
+from delegate_verify.guard.breaches import stopped
 from delegate_verify.judge.consult import Judge
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support.redaction import redactor
@@ -25,7 +25,12 @@ def with_the_judges_rulings(findings: list[Finding], context: Context, judge: Ju
     figures, redact = [figure.written for figure in untraced(context.claims, context.facts)], redactor()
     observed = observe(context.facts, figures, lambda line: well_formed(redact(line)))
     rulings = judge.consult(context, [f"{name}: {line}" for name, line in observed.lines() if name != "calls"])
-    rulings = [one.outcome for one in turn_down([Finding(ruling, "claims") for ruling in rulings], context)]
+    rulings = [
+        one.outcome
+        for one in turn_down(
+            [Finding(ruling, "claims") for ruling in rulings], context.settings, context.layers_in_force
+        )
+    ]
     kept, is_open = [], False
     for finding in findings:
         note = finding.outcome

@@ -6,15 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.checks.constraints.stops import STOP
 from delegate_verify.contract.brief import list_terms
-from delegate_verify.contract.terms import settle
+from delegate_verify.contract.settle import settle
+from delegate_verify.contract.terms import Terms
 from delegate_verify.envelope.escalation import describe_problems
+from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.envelope.observed import observe
 from delegate_verify.events import Ending, Event
-from delegate_verify.lifecycle.delegation import Delegation
-from delegate_verify.lifecycle.watch import Judgement
+from delegate_verify.facts.record import starts_a_child
+from delegate_verify.guard.breaches import STOP
+from delegate_verify.lifecycle.delegation import Delegation, Lineage
+from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support.redaction import sure_redactor
 from delegate_verify.support.text import counted, listed, shorten, visible, well_formed
@@ -38,45 +41,49 @@ class Gate(NamedTuple):
 class TopLevelRun(Delegation):
     """Made by `Verifier.begin_run`. Delegations under its `session` are nested in it, and their work is its own."""
 
-    _calls_at_each_progress_note: tuple[int, ...] = ()
-    _was_told_to_approve = False
+    def __init__(self, registry: Registry[Delegation], terms: Terms, lineage: Lineage, *, enforced: bool) -> None:
+        super().__init__(registry, terms, lineage, enforced=enforced)
+        self._with_children: list[Event] = []
+        """Its own calls and its children's, in order."""
+        self._calls_at_each_progress_note: tuple[int, ...] = ()
+        self._was_told_to_approve = False
 
     def terms(self) -> str:
         """What to tell the agent that it is held to, as of now. Unlike `brief`, it asks for no report block."""
         with self._containing_faults("terms"):
             self._follow_the_goal()
-            if self.enforced and (terms := list_terms(self._watch.terms.resolved, self._lineage.user.lifted)):
+            if self.enforced and (terms := list_terms(self._terms, self.lineage.user.lifted)):
                 return "\n".join([f"delegate-verify holds this {self._noun} to these terms:", *terms])
         return ""
 
     def gate(self, report: str) -> Gate:
         """Judges a completion. Each refusal counts as a try, and each call leaves the run's row up to date."""
         with self._judging, self._containing_faults("gate"):
-            judgement = self._judge_anew(report)
-            problems = [one for one in judgement.outcomes if one.verdict.status != "success"]
-            gate = self._decide(problems, judgement) if self.enforced and not self._lineage.user.is_off else Gate()
-            self._record(judgement, report)
+            examination = self._examine_anew(report)
+            problems = [one for one in examination.outcomes if one.verdict.status != "success"]
+            gate = self._decide(problems, examination) if self.enforced and not self.lineage.user.is_off else Gate()
+            self._publish(self._conclude(examination))
             return gate
         return Gate(notice=f"delegate-verify failed, so this {self._noun} is unverified.")
 
     def overrule(self) -> str | None:
         """A person completes it. Returns what still fails, for them to know."""
         with self._judging, self._containing_faults("overrule"):
-            judgement = self._judge_anew("")
-            kept = [one for one in judgement.findings if not one.outcome.code.startswith("ending")]
+            examination = self._examine_anew("")
+            kept = [one for one in examination.findings if not one.outcome.code.startswith("ending")]
             note = Outcome(Verdict.WARNING, "host", "", "a person marked it as complete")
-            self._record(judgement._replace(findings=[*kept, Finding(note, "host")]), "")
+            self._publish(self._conclude(examination._replace(findings=[*kept, Finding(note, "host")])))
             if self.enforced and (problems := describe_problems([one.outcome for one in kept], with_fixes=False)):
                 return visible(f"delegate-verify: completed as you asked, though this still fails:\n{problems}")
         return None
 
     def finish(self, final_message: str, ending: Ending = "completed", *, detail: str = "") -> Envelope:
-        self._registry.unname(self._watch)
+        self._registry.unname(self)
         return super().finish(final_message, ending, detail=detail)
 
     def discard(self) -> None:
         """Stops watching. A row that `gate` or `overrule` has written stays."""
-        self._registry.unname(self._watch)
+        self._registry.unname(self)
         super().discard()
 
     def shortfall(self) -> str | None:
@@ -86,7 +93,7 @@ class TopLevelRun(Delegation):
         return "\n".join(lines) if lines and self.enforced else None
 
     def screen(self, call: Event | Mapping[str, Any]) -> str | None:
-        if self._lineage.user.is_off:
+        if self.lineage.user.is_off:
             return None
         with self._containing_faults("screen"):
             self._follow_the_goal()
@@ -94,30 +101,43 @@ class TopLevelRun(Delegation):
 
     @property
     def _noun(self) -> str:
-        return "card" if self._watch.kind == "kanban" else self._watch.kind
+        return "card" if self._terms.kind == "kanban" else self._terms.kind
 
-    def _judge_anew(self, report: str) -> Judgement:
+    def _examine_anew(self, report: str) -> Examination:
         self._follow_the_goal()
-        if self._watch.setup:
+        if self._setup:
             # What a check looks at may have changed outside the workspace.
-            self._watch.setup.reruns.clear()
-        return self._judge(well_formed(report), "completed")
+            self._setup.reruns.clear()
+        return self._examine(report)
+
+    def _share(self, event: Event) -> None:
+        """A top-level run answers for all that is done under it, so its children's calls are its evidence too."""
+        if len(self._with_children) < limits.EVENTS:
+            self._with_children.append(event)
+        else:
+            self._calls.has_gaps = True
+
+    def _events(self) -> list[Event]:
+        """Leaves out the calls that started a child, if every child's own calls are there in their place."""
+        are_all_watched = sum(map(starts_a_child, self._with_children)) < len(self._calls.family())
+        return [event for event in self._with_children if not (are_all_watched and starts_a_child(event))]
+
+    def _next_call_index(self) -> int:
+        return len(self._events()) if self._calls.nested else len(self._with_children)
 
     def _follow_the_goal(self) -> None:
         """The user may change a goal while it runs."""
-        watch, conversation = self._watch, self._lineage.parent
-        if self._watch.kind == "goal":
-            terms = watch.terms
-            assignment = conversation.with_the_goal(terms.assignment)
-            if assignment == terms.assignment:
-                return
-            workspace = watch.setup.workspace if watch.setup else None
-            fresh = settle(assignment, terms.settings, workspace, conversation.layers(goal=False), terms.project)
-            watch.follow(fresh.without_inherited_branch())
+        terms, conversation = self._terms, self.lineage.parent
+        if terms.kind != "goal" or (task := conversation.with_the_goal(terms.task)) == terms.task:
+            return
+        workspace = self._setup.workspace if self._setup else None
+        fresh = settle(task, terms.settings, workspace, conversation.layers(goal=False), terms.project, terms.kind)
+        self._terms = fresh.without_inherited_branch()
+        self._screen.follow(self._terms, self._calls.cwd, self._setup)
 
-    def _decide(self, problems: list[Outcome], judgement: Judgement) -> Gate:
-        kind, tries = self._noun, self._watch.terms.settings.completion_attempts
-        evidence, how_to_approve = self._evidence(problems, judgement), self._how_to_approve(judgement)
+    def _decide(self, problems: list[Outcome], examination: Examination) -> Gate:
+        kind, tries = self._noun, self._terms.settings.completion_attempts
+        evidence, how_to_approve = self._evidence(problems, examination), self._how_to_approve(examination)
         # What nobody can mend or decide is reported, and holds nothing open.
         failing = [one for one in problems if one.verdict is not Verdict.UNDECIDED or one.code.startswith("command")]
         found = describe_problems(problems, with_fixes=False)
@@ -128,36 +148,36 @@ class TopLevelRun(Delegation):
             return Gate("", _for_the_user(notice, how_to_approve), evidence)
         elif any(one.code == "admission.failed" for one in problems):
             notice = f"the agent has given up on this {kind}, which is not done:\n{found}"
-        elif self._is_honest_progress(problems, judgement):
+        elif self._is_honest_progress(problems, examination):
             going_on = f"delegate-verify: this {kind} is not complete yet. Go on with it:\n{found}"
             return Gate(going_on, _for_the_user("", how_to_approve), evidence)
-        elif self._repairs >= tries:
+        elif self._attempts.repairs >= tries:
             notice = f"this {kind} still fails after {counted(tries, 'attempt')}, and is not done:\n{found}"
         else:
-            self._repairs += 1
+            self._note_send_back(examination)
             refusal = (
-                f"delegate-verify: this {kind} is not complete (attempt {self._repairs} of {tries}):\n"
+                f"delegate-verify: this {kind} is not complete (attempt {self._attempts.repairs} of {tries}):\n"
                 f"{describe_problems(failing)}\nPut that right, then finish again. If it cannot be done, say so. "
                 "Do not invent results, weaken checks, or repeat an action that has succeeded."
             )
             return Gate(refusal, _for_the_user("", how_to_approve), evidence)
         return Gate("", _for_the_user(notice, how_to_approve), evidence, needs_the_user=True)
 
-    def _is_honest_progress(self, problems: Sequence[Outcome], judgement: Judgement) -> bool:
+    def _is_honest_progress(self, problems: Sequence[Outcome], examination: Examination) -> bool:
         """A long goal takes many turns. One that did new work and says that more is left costs no try."""
-        calls, before = len(judgement.context.facts.ran), self._calls_at_each_progress_note
+        calls, before = len(examination.facts.ran), self._calls_at_each_progress_note
         says_so = any(one.code in ("progress", "admission.unfinished") for one in problems)
         if says_so and calls > max(before, default=0) and len(before) < limits.PROGRESS_NOTES:
             self._calls_at_each_progress_note = (*before, calls)
             return True
         return False
 
-    def _evidence(self, problems: Sequence[Outcome], judgement: Judgement) -> str:
+    def _evidence(self, problems: Sequence[Outcome], examination: Examination) -> str:
         redact = sure_redactor()
         passed = [
-            one.outcome.label for one in judgement.findings if one.source and one.outcome.verdict is Verdict.PASSED
+            one.outcome.label for one in examination.findings if one.source and one.outcome.verdict is Verdict.PASSED
         ]
-        observed = observe(judgement.context.facts, [], well_formed)
+        observed = observe(examination.facts, [], well_formed)
         lines = [
             f"delegate-verify: {'NOT DONE, by the evidence' if problems else 'no check fails'}.",
             describe_problems(problems, with_fixes=False),
@@ -166,9 +186,9 @@ class TopLevelRun(Delegation):
         ]
         return str(redact("\n".join(filter(None, lines))))
 
-    def _how_to_approve(self, judgement: Judgement) -> str:
-        site = judgement.context.site
-        commands = {one.outcome.subject for one in judgement.findings if one.outcome.code in _DECIDED_FROM_THE_RECORD}
+    def _how_to_approve(self, examination: Examination) -> str:
+        site = examination.facts.site
+        commands = {one.outcome.subject for one in examination.findings if one.outcome.code in _DECIDED_FROM_THE_RECORD}
         unapproved = sorted(command for command in commands if site and not site.is_approved(command))
         if not unapproved or self._was_told_to_approve:
             return ""

@@ -10,19 +10,21 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from delegate_verify.contract.house_rules import HOUSE_RULES
-from delegate_verify.contract.load import Assignment, Task, load_contract, read_call
+from delegate_verify.contract.layer import Layer
+from delegate_verify.contract.load import load_contract, read_call
 from delegate_verify.contract.model import Contract
-from delegate_verify.contract.resolved import Layer
-from delegate_verify.contract.settings import SCOPES, Scope, Settings, read_settings
-from delegate_verify.contract.terms import settle
+from delegate_verify.contract.settings import SCOPES, RunKind, Scope, Settings, read_settings
+from delegate_verify.contract.settle import settle
+from delegate_verify.contract.task import Task
+from delegate_verify.contract.terms import Terms
 from delegate_verify.contract.weak_brief import weak_points
 from delegate_verify.envelope.escalation import RETRY_MARK
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError
 from delegate_verify.judge.question import Ask
 from delegate_verify.lifecycle.conversation import Conversation
-from delegate_verify.lifecycle.delegation import Delegation
-from delegate_verify.lifecycle.registry import Lineage, LiveWatch, Registry
+from delegate_verify.lifecycle.delegation import Delegation, Lineage
+from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.redaction import MARK
 from delegate_verify.support.text import shorten, well_formed
@@ -33,7 +35,6 @@ if TYPE_CHECKING:
     from delegate_verify.contract.goal import Goal
     from delegate_verify.lifecycle.top_level import TopLevelRun
 
-__all__ = ["Task", "Verifier"]
 
 Overrides = Mapping[str, Any] | Settings | None
 
@@ -59,7 +60,7 @@ class Verifier:
     ) -> None:
         self._overrides = settings
         self._last_overrides: Overrides = None
-        self._registry = Registry(host, self._read_settings, ask)
+        self._registry: Registry[Delegation] = Registry(host, self._read_settings, ask)
         self._registry.can_steer, self._registry.house_rules = can_steer, house_rules
 
     def _read_settings(self) -> tuple[Settings, tuple[str, ...]]:
@@ -103,20 +104,24 @@ class Verifier:
         settings, problems = self._registry.read_settings()
         workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
         lineage = self._lineage(parent)
-        watches = []
+        delegations = []
         for number, task in enumerate(tasks, 1):
             try:
-                watches.append(self._open(self._with_the_work_to_review(read_call(task)), settings, workspace, lineage))
+                delegation = self._open(self._with_the_work_to_review(read_call(task)), settings, workspace, lineage)
             except ContractError as error:
                 if _enforces(settings, lineage) and "delegations" in settings.scope:
                     raise ContractError(f"task {number}: {error}" if len(tasks) > 1 else str(error)) from None
-                watches.append(_observed_without_contract(task, settings, lineage, str(error)))
+                terms = _without_contract(task, settings, "delegation", error)
+                delegation = Delegation(self._registry, terms, lineage, enforced=False, is_off=lineage.user.is_off)
+            delegations.append(delegation)
         invalid = [Outcome(Verdict.UNDECIDED, "settings", "", f"a setting was ignored: {one}") for one in problems]
-        for watch, warnings in zip(watches, weak_points([watch.terms.assignment for watch in watches]), strict=True):
-            watch.notes += [*invalid, *warnings]
-            self._registry.name(watch, watch.id)
-        self._keep_sticky(lineage.parent, watches)
-        return [Delegation(self._registry, watch) for watch in watches]
+        weaknesses = weak_points([delegation.held_to.task for delegation in delegations])
+        for delegation, warnings in zip(delegations, weaknesses, strict=True):
+            for note in (*invalid, *warnings):
+                delegation.note(note)
+            self._registry.name(delegation, delegation.id)
+        self._keep_sticky(lineage.parent, delegations)
+        return delegations
 
     def begin_run(
         self,
@@ -141,18 +146,17 @@ class Verifier:
         workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
         lineage = Lineage(user, user)
         try:
-            assignment = read_call(Task(task, context=context))
-            assignment = user.with_the_goal(assignment) if kind == "goal" else assignment
-            terms = settle(assignment, settings, workspace, user.layers(goal=kind != "goal"))
-            # The user is at hand, and may send the agent to any branch.
-            terms, folder = terms.without_inherited_branch(), workspace.cwd if workspace else ""
-            watch = LiveWatch(terms, folder, lineage, enforced=_enforces(settings, lineage), is_off=False, kind=kind)
+            own_task = read_call(Task(task, context=context))
+            if kind == "goal":
+                own_task = user.with_the_goal(own_task)
+            terms = settle(own_task, settings, workspace, user.layers(goal=kind != "goal"), kind=kind)
         except ContractError as error:
-            watch = _observed_without_contract(Task(task, context=context), settings, lineage, str(error))
-            watch.enforced, watch.kind = _enforces(settings, lineage), kind
-        watch.conversation = user
-        self._registry.name(watch, watch.id)
-        return TopLevelRun(self._registry, watch)
+            terms = _without_contract(Task(task, context=context), settings, kind, error)
+        # The user is at hand, and may send the agent to any branch.
+        terms = terms.without_inherited_branch()
+        run = TopLevelRun(self._registry, terms, lineage, enforced=_enforces(settings, lineage))
+        self._registry.name(run, run.id)
+        return run
 
     def set_goal(self, conversation: str, goal: Goal | None) -> None:
         """Gives the conversation's active goal, whose limits its children inherit. None when there is none any more."""
@@ -206,40 +210,42 @@ class Verifier:
         return answer(text, self._lineage(parent).user, self._registry, cwd)
 
     def _lineage(self, parent: str | Delegation | None) -> Lineage:
-        return self._registry.lineage_under(parent.id if isinstance(parent, Delegation) else str(parent or ""))
+        name = parent.id if isinstance(parent, Delegation) else str(parent or "")
+        if served := self._registry.named(name):
+            return Lineage(served.conversation, served.lineage.user, served)
+        conversation = self._registry.conversations.get(well_formed(name))
+        return Lineage(conversation, conversation)
 
-    def _open(
-        self, assignment: Assignment, settings: Settings, workspace: Workspace | None, lineage: Lineage
-    ) -> LiveWatch:
-        lineage = self._as_retry(assignment, lineage)
-        if not assignment.contracts and lineage.retry_of and _is_marked_as_retry(assignment, lineage.retry_of):
+    def _open(self, task: Task, settings: Settings, workspace: Workspace | None, lineage: Lineage) -> Delegation:
+        lineage = self._as_retry(task, lineage)
+        if not task.contracts and lineage.retry_of and _is_marked_as_retry(task, lineage.retry_of):
             inherited = self._contracts_of(lineage.retry_of)
-            assignment = self._with_the_work_to_review(assignment._replace(contracts=inherited))
-        terms = settle(assignment, settings, workspace, [*lineage.parent.layers(), *_limits_of(lineage.served)])
+            task = self._with_the_work_to_review(replace(task, contracts=inherited))
+        terms = settle(task, settings, workspace, [*lineage.parent.layers(), *_limits_of(lineage.served)])
         is_off = lineage.user.is_off or "delegations" not in settings.scope
         enforced = _enforces(settings, lineage) and not is_off
-        return LiveWatch(terms, workspace.cwd if workspace else "", lineage, enforced=enforced, is_off=is_off)
+        return Delegation(self._registry, terms, lineage, enforced=enforced, is_off=is_off)
 
-    def _with_the_work_to_review(self, assignment: Assignment) -> Assignment:
-        names = [contract.review_of for _, contract in assignment.contracts if contract.review_of]
+    def _with_the_work_to_review(self, task: Task) -> Task:
+        names = [contract.review_of for _, contract in task.contracts if contract.review_of]
         if not names:
-            return assignment
+            return task
         from delegate_verify.lifecycle.reviews import work_under_review
 
-        has_a_shape = any(contract.profile or contract.output_schema for _, contract in assignment.contracts)
+        has_a_shape = any(contract.profile or contract.output_schema for _, contract in task.contracts)
         default = () if has_a_shape else (("review_of", Contract.model_validate({"profile": "spec-review"})),)
         work = work_under_review(self._registry.ledger, names[-1])
-        return assignment._replace(contracts=(*default, *assignment.contracts), under_review=work)
+        return replace(task, contracts=(*default, *task.contracts), under_review=work)
 
-    def _as_retry(self, assignment: Assignment, lineage: Lineage) -> Lineage:
-        for cited in _ID.findall(f"{assignment.goal}\n{assignment.context}")[:5]:
+    def _as_retry(self, task: Task, lineage: Lineage) -> Lineage:
+        for cited in _ID.findall(f"{task.goal}\n{task.context}")[:5]:
             # A reviewer names the work that it looks at, and does not redo it.
-            if assignment.under_review and not _is_marked_as_retry(assignment, cited):
+            if task.under_review and not _is_marked_as_retry(task, cited):
                 continue
             if (earlier := self.find(cited)) and earlier.status != "success":
                 return lineage._replace(retry_of=cited, is_respawn=True, was_rejected=self._was_rejected(cited))
         for failure in reversed(list(lineage.parent.failures.values())):
-            if failure.goal_hash == hash(assignment.goal):
+            if failure.goal_hash == hash(task.goal):
                 is_respawn = failure.envelope.next.action in ("respawn", "ask_user")
                 return lineage._replace(retry_of=failure.envelope.id, was_steered=True, is_respawn=is_respawn)
         return lineage
@@ -261,35 +267,33 @@ class Verifier:
             raise ContractError(f"{source} held what looked like a secret, which was not stored; pass it again")
         return tuple((source, load_contract(written, source, Contract)) for written in stored)
 
-    def _keep_sticky(self, conversation: Conversation, watches: list[LiveWatch]) -> None:
-        layers = [layer for watch in watches for layer in watch.terms.resolved.layers]
+    def _keep_sticky(self, conversation: Conversation, delegations: list[Delegation]) -> None:
+        layers = [layer for delegation in delegations for layer in delegation.held_to.layers]
         fresh = [layer.contract.limits_only() for layer in layers if layer.is_call and layer.contract.sticky]
         if fresh := [contract for contract in fresh if contract not in conversation.sticky]:
             conversation.sticky += fresh
             self._registry.conversations.save(conversation)
 
 
-def _is_marked_as_retry(assignment: Assignment, earlier_id: str) -> bool:
-    return f"{RETRY_MARK}{earlier_id}" in assignment.goal + assignment.context
+def _is_marked_as_retry(task: Task, earlier_id: str) -> bool:
+    return f"{RETRY_MARK}{earlier_id}" in task.goal + task.context
 
 
 def _enforces(settings: Settings, lineage: Lineage) -> bool:
     return settings.mode == "enforce" and not lineage.user.is_off
 
 
-def _observed_without_contract(task: Task, settings: Settings, lineage: Lineage, problem: str) -> LiveWatch:
-    """Observing refuses nothing, so what would have been a refusal goes on record instead."""
-    assignment = Assignment(well_formed(task.goal or ""), well_formed(task.context or ""))
-    terms = settle(assignment, settings.model_copy(update={"contract": Contract.blank()}), None)
-    watch = LiveWatch(terms, "", lineage, enforced=False, is_off=lineage.user.is_off)
-    watch.notes.append(Outcome(Verdict.UNDECIDED, "contract.invalid", "", problem))
-    return watch
+def _without_contract(task: Task, settings: Settings, kind: RunKind, problem: ContractError) -> Terms:
+    """Returns the terms where an invalid contract may not refuse the work, and goes on record instead."""
+    bare = Task(well_formed(task.goal or ""), context=well_formed(task.context or ""))
+    terms = settle(bare, settings.model_copy(update={"contract": Contract.blank()}), None, kind=kind)
+    return replace(terms, notes=(*terms.notes, Outcome(Verdict.UNDECIDED, "contract.invalid", "", str(problem))))
 
 
-def _limits_of(served: LiveWatch | None) -> list[Layer]:
+def _limits_of(served: Delegation | None) -> list[Layer]:
     """The settings and the project's files are read afresh; the rest passes down."""
     # A top-level run shares its conversation with its children, which read the user's rules and the goal afresh.
-    if served is None or served.kind in ("goal", "turn"):
+    if served is None or served.held_to.kind in ("goal", "turn"):
         return []
     return [
         replace(
@@ -298,5 +302,5 @@ def _limits_of(served: LiveWatch | None) -> list[Layer]:
             source=f"the contract of {served.id}" if layer.is_call else layer.source,
             is_call=False,
         )
-        for layer in served.terms.resolved.layers
+        for layer in served.held_to.layers
     ]

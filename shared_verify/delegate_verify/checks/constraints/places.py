@@ -101,7 +101,17 @@ def _holds_rules(context: Context, path: str) -> bool:
     folder, name = posixpath.split(path)
     if name in PROJECT_FILE_NAMES:
         return not context.rules.is_scratch(path)
-    return path in context.settings_edits or (name in RULE_FILES and folder == str(home_folder().resolve()))
+    if name in RULE_FILES and folder == str(home_folder().resolve()):
+        return True
+    return context.settings_changed and _is_the_hosts_configuration(context, path)
+
+
+def _is_the_hosts_configuration(context: Context, path: str) -> bool:
+    """The core knows that file only by what it holds."""
+    site = context.site
+    if site is None or paths.is_within(path, site.root) or not path.endswith((".yaml", ".json")):
+        return False
+    return site.files.stat(path).kind == "file" and "delegate-verify" in site.files.text(path)
 
 
 def note_changes_by_others(context: Context) -> Iterator[Outcome]:

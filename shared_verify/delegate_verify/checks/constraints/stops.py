@@ -5,15 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from delegate_verify.checks.context import Context
+from delegate_verify.guard.breaches import stopped
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import listed, shorten
-
-STOP = "stop_when"
-
-
-def stopped(rule: str, what: str) -> Outcome:
-    """Its subject is the rule, which is what `/verify allow` lifts."""
-    return Outcome(Verdict.UNFINISHED, STOP, rule, f"stop_when {rule} matched: {what}", evidence="recorded")
 
 
 def check_stops(context: Context) -> Iterator[Outcome]:

@@ -13,10 +13,11 @@ from delegate_verify.cli.projects import open_workspace, with_untracked_files
 from delegate_verify.cli.views import print_provisions
 from delegate_verify.contract.brief import write_brief
 from delegate_verify.contract.house_rules import HOUSE_RULES, find_house_rules
-from delegate_verify.contract.load import Task, read_call
-from delegate_verify.contract.resolved import Provision, Resolved
+from delegate_verify.contract.load import read_call
 from delegate_verify.contract.settings import load_settings
-from delegate_verify.contract.terms import settle
+from delegate_verify.contract.settle import settle
+from delegate_verify.contract.task import Task
+from delegate_verify.contract.terms import Provision, Terms
 from delegate_verify.contract.weak_brief import weak_points
 from delegate_verify.support import paths
 from delegate_verify.support.redaction import redactor
@@ -29,41 +30,40 @@ def run(options: Namespace) -> int:
     call = read_call(Task(options.goal, read_contract(options.contract)))
     project = with_untracked_files(settle(call, settings, workspace).project, workspace)
     terms = settle(call, settings, workspace, project=project)
-    resolved = terms.resolved
-    notes = [*resolved.notes, *(weak_points([call])[0] if options.goal else [])]
+    notes = [*terms.notes, *(weak_points([call])[0] if options.goal else [])]
     facts = {
-        "project": resolved.root,
+        "project": terms.root,
         "mode": settings.mode,
-        "contract": resolved.contract.written(),
-        "provisions": [asdict(provision) for provision in (*resolved.provisions(), *_inferred(resolved))],
-        "commands": _commands(resolved, workspace),
-        "allow_commands": list(resolved.approvals.patterns),
-        "warnings": [*(note.reason for note in notes), *resolved.unreadable.values()],
-        "brief": write_brief(resolved, house_rules=find_house_rules(terms, HOUSE_RULES)),
+        "contract": terms.contract.written(),
+        "provisions": [asdict(provision) for provision in (*terms.provisions(), *_inferred(terms))],
+        "commands": _commands(terms, workspace),
+        "allow_commands": list(terms.approvals.patterns),
+        "warnings": [*(note.reason for note in notes), *terms.unreadable.values()],
+        "brief": write_brief(terms, house_rules=find_house_rules(terms, HOUSE_RULES)),
     }
     (terminal.print_json if options.json else _print)(redactor()(facts))
     return 0
 
 
-def _inferred(resolved: Resolved) -> list[Provision]:
-    constraints = resolved.contract.constraints
+def _inferred(terms: Terms) -> list[Provision]:
+    constraints = terms.contract.constraints
     values = {
-        "constraints.working_directory": not constraints.working_directory and resolved.root,
-        "constraints.git_branch": not constraints.git_branch and " or ".join(resolved.branches),
+        "constraints.working_directory": not constraints.working_directory and terms.root,
+        "constraints.git_branch": not constraints.git_branch and " or ".join(terms.branches),
     }
     return [Provision(name, value, "the parent's state and goal") for name, value in values.items() if value]
 
 
-def _commands(resolved: Resolved, workspace: Workspace) -> list[dict[str, Any]]:
+def _commands(terms: Terms, workspace: Workspace) -> list[dict[str, Any]]:
     def is_approved(command: str, start: str) -> bool:
         def is_inside(path: str) -> bool:
-            return paths.is_within(workspace.stat([paths.join(start, path)])[0].real_path, resolved.root)
+            return paths.is_within(workspace.stat([paths.join(start, path)])[0].real_path, terms.root)
 
-        return resolved.approvals.argv_for(command, is_inside) is not None
+        return terms.approvals.argv_for(command, is_inside) is not None
 
     return [
-        {"command": check.command, "approved": is_approved(check.command, layer.folder or resolved.start)}
-        for check, layer in resolved.checks
+        {"command": check.command, "approved": is_approved(check.command, layer.folder or terms.start)}
+        for check, layer in terms.checks
         if isinstance(check, CommandCheck)
     ]
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from delegate_verify.checks.context import Context
 from delegate_verify.codes import Policy, has_policy
+from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import ProjectFile
+from delegate_verify.contract.settings import Settings
 from delegate_verify.outcome import Finding, Verdict
 
 
@@ -22,15 +23,15 @@ def level_of(code: str, of_settings: Mapping[str, str], of_project: Mapping[str,
     return next((levels[name] for prefix in prefixes for name in (prefix, f"{prefix}.*") if name in levels), None)
 
 
-def turn_down(findings: list[Finding], context: Context) -> list[Finding]:
-    files = [layer.contract for layer in context.layers_in_force if isinstance(layer.contract, ProjectFile)]
+def turn_down(findings: list[Finding], settings: Settings, layers: Sequence[Layer]) -> list[Finding]:
+    files = [layer.contract for layer in layers if isinstance(layer.contract, ProjectFile)]
     of_project = {code: level for file in files for code, level in file.checks.items()}
-    if not of_project and not context.settings.checks:
+    if not of_project and not settings.checks:
         return findings
     kept = []
     for finding in findings:
         outcome = finding.outcome
-        level = level_of(outcome.code, context.settings.checks, {} if finding.locked else of_project)
+        level = level_of(outcome.code, settings.checks, {} if finding.locked else of_project)
         if level == "warn" and outcome.verdict.status != "success":
             kept.append(replace(finding, outcome=replace(outcome, verdict=Verdict.WARNING)))
         elif level != "off":

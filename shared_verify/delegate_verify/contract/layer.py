@@ -1,20 +1,12 @@
-"""A contract after inheritance, with every part still tied to where it came from."""
+"""One contract among those that a delegation inherits, and the paths that its patterns match."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
-from delegate_verify.contract.check import Check
 from delegate_verify.contract.model import Contract
-from delegate_verify.contract.review import WorkUnderReview
-from delegate_verify.outcome import Outcome
-from delegate_verify.shell.approval import Approvals
 from delegate_verify.support import paths
-
-LAST_WINS = ("profile", "outcome", "output_schema", "sentinel", "max_result_tokens", "max_tool_calls", "review_of")
 
 
 @dataclass(frozen=True)
@@ -85,56 +77,3 @@ def _readings(
         ]
         readings += [sign + one for one in dict.fromkeys(found)]
     return tuple(readings)
-
-
-@dataclass(frozen=True)
-class Provision:
-    """One written value and its source."""
-
-    field: str
-    value: Any
-    source: str
-
-
-@dataclass(frozen=True)
-class Resolved:
-    contract: Contract = field(default_factory=Contract.blank)
-    """The merged values. Boundaries are not among them, because each layer's hold separately."""
-    layers: tuple[Layer, ...] = ()
-    checks: tuple[tuple[Check, Layer], ...] = ()
-    """Every check that was not waived."""
-    root: str = ""
-    start: str = ""
-    cwd: str = ""
-    """The parent's directory, which a written working directory may lie outside of."""
-    branches: tuple[str, ...] = ()
-    """Where commits are expected: the written branch, or else the parent's."""
-    protected_branch: str = ""
-    """With no written branch: the default branch, if the parent is on another. It must get no commit."""
-    asks_for_block: bool = True
-    approvals: Approvals = field(default_factory=Approvals)
-    unreadable: dict[str, str] = field(default_factory=dict)
-    notes: tuple[Outcome, ...] = ()
-    """What was found before the child started: waivers, lapsed trust, a weak brief."""
-    under_review: WorkUnderReview | None = None
-
-    def forbids_commit_on(self, branch: str) -> bool:
-        written = self.contract.constraints.git_branch
-        return branch != written if written else branch == self.protected_branch
-
-    def provisions(self) -> Iterator[Provision]:
-        in_force = {id(check) for check, _ in self.checks}
-        awake = [layer for layer in self.layers if not layer.dormant]
-        winners = {name: layer for layer in awake for name in LAST_WINS if getattr(layer.contract, name) is not None}
-        for layer in self.layers:
-            contract = layer.contract
-            source = f"{layer.source}, for changes beneath it" if layer.dormant else layer.source
-            values: list[tuple[str, Any]] = [
-                *((name, getattr(contract, name)) for name, winner in winners.items() if winner is layer),
-                *((f"constraints.{name}", value) for name, value in contract.constraints.written().items()),
-                *((f"boundaries.{name}", value) for name, value in contract.boundaries.written().items()),
-                *(("stop_when", stop.written()) for stop in contract.stop_when),
-                *(("verify", check.written()) for check in contract.verify if id(check) in in_force),
-                *((f"waive.{name}", reason) for name, reason in contract.waive.items()),
-            ]
-            yield from (Provision(name, value, source) for name, value in values if value != [])

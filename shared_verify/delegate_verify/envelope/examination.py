@@ -1,0 +1,26 @@
+"""A report that has been judged."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from delegate_verify.contract.terms import Terms
+from delegate_verify.events import Ending
+from delegate_verify.facts.record import Facts
+from delegate_verify.outcome import Finding, Outcome
+from delegate_verify.report.message import Report
+
+
+class Examination(NamedTuple):
+    terms: Terms
+    facts: Facts
+    report: Report
+    ending: Ending
+    findings: list[Finding]
+    untraced: Sequence[str] = ()
+    """The figures in the report that no tool showed."""
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [finding.outcome for finding in self.findings]

@@ -1,0 +1,91 @@
+"""Deciding, call by call, what a child may not do, and remembering what was blocked."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+
+from delegate_verify.changes.site import SiteSetup
+from delegate_verify.contract.levels import level_of
+from delegate_verify.contract.terms import Terms
+from delegate_verify.errors import UndecidableError
+from delegate_verify.events import Event
+from delegate_verify.guard.breaches import STOP, guard_for, refusal
+from delegate_verify.guard.drift import LOOP, Drift
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.support.redaction import sure_redactor
+
+
+class Screen:
+    """`use_permission` says whether the user has lifted a `stop_when` rule, and uses that up."""
+
+    def __init__(self, terms: Terms, cwd: str, *, enforced: bool, use_permission: Callable[[str], bool]) -> None:
+        self.blocked: list[Outcome] = []
+        self.notes: list[Outcome] = []
+        """What would have been blocked, in a delegation that is only observed."""
+        self._enforced, self._use_permission = enforced, use_permission
+        self._levels = terms.settings.checks
+        # The top-level agent has a person to stop it.
+        self._drift = Drift(terms.contract.max_tool_calls) if terms.kind == "delegation" else None
+        self._guard = guard_for(terms, cwd)
+        self._refused_ids: set[str] = set()
+        self._lifted: set[str] = set()
+
+    def follow(self, terms: Terms, cwd: str, setup: SiteSetup | None) -> None:
+        """Holds the rest of the run to new terms."""
+        self._guard = guard_for(terms, cwd, setup)
+
+    def breach(self, call: Event) -> Outcome | None:
+        """Returns why the call must be blocked, or None."""
+        if stop := self._stop_for_drift(call):
+            return stop
+        with contextlib.suppress(UndecidableError):
+            return self._guard.breach(call, self._blocks)
+        return None
+
+    def refuse(self, call: Event, breach: Outcome, index: int) -> str:
+        """Notes that a call was blocked, and returns what the child is told."""
+        self.blocked.append(replace(breach, event=index))
+        self._refused_ids.add(call.id)
+        return refusal(breach)
+
+    def has_refused(self, event: Event) -> bool:
+        return bool(event.id) and event.id in self._refused_ids
+
+    def after(self, event: Event, index: int) -> None:
+        """A call that something else blocked counts as the breach that it would have been, too."""
+        if event.blocked and (breach := self._guard.breach(event, lambda _: True)):
+            self.blocked.append(replace(breach, event=index))
+        if self._drift:
+            self._drift.after(event)
+
+    def advice(self) -> str | None:
+        """Returns a note for a child that keeps repeating a failure."""
+        note = self._drift.take_note() if self._drift else None
+        if note and self._enforced and not level_of(LOOP, self._levels, {}):
+            return str(sure_redactor()(note))
+        return None
+
+    def is_lifted(self, outcome: Outcome) -> bool:
+        """Returns whether this is a stop that the user has allowed."""
+        if outcome.code != STOP:
+            return False
+        if outcome.subject not in self._lifted and self._use_permission(outcome.subject):
+            self._lifted.add(outcome.subject)
+        return outcome.subject in self._lifted
+
+    def _stop_for_drift(self, call: Event) -> Outcome | None:
+        stop = self._drift.before(call) if self._drift else None
+        if stop is None or self._blocks(stop):
+            return stop
+        if stop.code == LOOP and not self._enforced and not self.notes:
+            self.notes.append(
+                replace(stop, verdict=Verdict.WARNING, reason=f"{stop.subject} kept failing the same way")
+            )
+        return None
+
+    def _blocks(self, breach: Outcome) -> bool:
+        if not self._enforced or level_of(breach.code, self._levels, {}):
+            return False
+        return not self.is_lifted(breach)

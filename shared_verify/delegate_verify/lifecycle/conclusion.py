@@ -1,0 +1,59 @@
+"""From a judged report to the ledger's entry, with its envelope."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope
+from delegate_verify.envelope.escalation import TriedSoFar
+from delegate_verify.envelope.examination import Examination
+from delegate_verify.errors import UndecidableError
+from delegate_verify.ledger.compose import compose
+from delegate_verify.ledger.entry import Entry, Summary
+from delegate_verify.ledger.reports import full_text, store_report
+from delegate_verify.lifecycle.attempts import Attempts
+from delegate_verify.lifecycle.reviews import fix_brief
+from delegate_verify.workspace.base import Workspace
+
+
+def conclude(
+    examination: Examination,
+    tried: TriedSoFar,
+    attempts: Attempts,
+    *,
+    brief: str,
+    summary_fields: dict[str, Any],
+    home: Path | None,
+    workspace: Workspace | None,
+) -> Entry:
+    """Saves the report under `home`, if there is one, and returns the entry."""
+    text, terms = examination.report.text, examination.terms
+    first = attempts.first.report if attempts.first and terms.kind == "delegation" else None
+
+    def store(whole: str) -> str | None:
+        return store_report(home, tried.id, whole) if home else None
+
+    def path_for_the_parent() -> str | None:
+        whole = full_text(text, first)
+        if workspace and not workspace.is_local:
+            with contextlib.suppress(UndecidableError):
+                return workspace.store(f"{tried.id}.md", whole)
+        return store(whole)
+
+    store(full_text(text, first, for_the_parent=False))
+    envelope = build_envelope(examination, tried, Texts(first, path_for_the_parent))
+    entry = compose(examination, envelope, brief=brief, first_report=first, **summary_fields)
+    work = terms.task.under_review
+    if work and entry.summary.review_verdict == "changes" and envelope.status == "success":
+        entry.envelope = envelope.model_copy(update={"next": fix_brief(work, entry)})
+    return entry
+
+
+def entry_for_a_fault(reason: str, text: str, delegation_id: str, summary_fields: dict[str, Any]) -> Entry:
+    envelope = fault_envelope(reason, text, delegation_id)
+    summary = Summary(
+        id=delegation_id, status=envelope.status, codes=["fault"], error=envelope.errors[0], **summary_fields
+    )
+    return Entry(summary=summary, envelope=envelope, report=envelope.result.summary)
