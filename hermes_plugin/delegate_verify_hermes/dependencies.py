@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 MODULES = (
     "chardet",
+    "docx",
     "editorconfig",
     "git",
     "httpx",
@@ -13,10 +14,13 @@ MODULES = (
     "json5",
     "jsonschema",
     "markdown_it",
+    "openpyxl",
     "pathspec",
     "pluggy",
+    "pptx",
     "psutil",
     "pydantic",
+    "pypdf",
     "referencing",
     "rich",
     "ruamel.yaml",

@@ -139,10 +139,10 @@ def test_a_glob_takes_braces_and_a_folder_with_brackets_in_its_name(repo):
 @pytest.mark.parametrize(
     ("check", "content"),
     [
-        ({"type": "file", "path": "a.docx", "contains": "Setup"}, b"PK\3\4\0\0"),
-        ({"type": "file", "path": "a.pdf", "sections": "Setup"}, "%PDF-1.7"),
+        ({"type": "file", "path": "a.odt", "contains": "Setup"}, b"PK\3\4\0\0"),
+        ({"type": "file", "path": "a.ai", "sections": "Setup"}, "%PDF-1.7"),
         ({"type": "file", "path": "a.tex", "sections": "Setup"}, "\\section{Setup}"),
-        ({"type": "covers", "path": "a.pdf", "items": "Setup"}, "%PDF-1.7"),
+        ({"type": "covers", "path": "a.ai", "items": "Setup"}, "%PDF-1.7"),
         ({"type": "count", "path": "a.csv.gz", "equals": 2}, b"\x1f\x8b\x08\0"),
         ({"type": "count", "path": "urls", "equals": 2}, "a\nb\n"),
         ({"type": "count", "path": "*/", "equals": 2}, None),

@@ -97,11 +97,17 @@ def test_install_into_another_environment_then_lose_it_to_an_update(stage, other
 def test_hermess_own_install_update_and_the_command_that_is_left(stage, other_environment):
     not_hermess = (
         "chardet",
+        "docx",
         "editorconfig",
         "git",
         "json5",
         "jsonschema",
+        "openpyxl",
         "pluggy",
+        "pptx",
+        "pypdf",
+        "python_docx",
+        "python_pptx",
         "referencing",
         "tree_",
         "zstandard",

@@ -11,8 +11,10 @@ from delegate_verify.contract.check import Check
 from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
+from delegate_verify.support import office
 from delegate_verify.support.fields import Word
 from delegate_verify.support.formats import count_records, json_records, records_in
+from delegate_verify.support.office.records import count_rows
 from delegate_verify.support.paths import is_glob
 
 if TYPE_CHECKING:
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
 
 class CountCheck(Check):
     type: Literal["count"] = "count"
-    at: Word | None = Field(None, description="A dotted path in the payload, or in the JSON file at `path`.")
-    path: Word | None = Field(None, description="A CSV, TSV, JSON or JSON Lines file, or a glob whose files count.")
+    at: Word | None = Field(None, description="A dotted path in the payload or the JSON file, or a sheet's name.")
+    path: Word | None = Field(None, description="A CSV, TSV, JSON, JSON Lines or xlsx file, or a glob of files.")
     equals: int | None = Field(None, ge=0)
     min: int | None = Field(None, ge=0)
     max: int | None = Field(None, ge=0)
@@ -92,6 +94,8 @@ class CountCheck(Check):
             return len(files.glob(f"{path}/*" if kind == "directory" else path))
         if kind == "missing":
             raise InputError("it does not exist")
+        if (suffix := office.suffix_of(path)) in office.SUFFIXES:
+            return count_rows(office.read(files.data(path), suffix), at=self.at, unique_by=self.unique_by)
         text = files.text(path)
         if not text.strip() and (self.equals or self.min):
             raise InputError("it is empty")

@@ -9,13 +9,15 @@ from pydantic import Field
 
 from delegate_verify.contract.check import Check
 from delegate_verify.contract.remarks import note_guessed_encoding
-from delegate_verify.errors import UndecidableError
+from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
+from delegate_verify.support import office
 from delegate_verify.support.documents import decode
 from delegate_verify.support.fields import Word, Words
 from delegate_verify.support.formats import format_problem, headings, require_text
 from delegate_verify.support.literal import Texts, absent, unmentioned
+from delegate_verify.support.office.search import missing_sections, missing_text
 from delegate_verify.support.text import counted, listed
 
 if TYPE_CHECKING:
@@ -73,6 +75,9 @@ class FileCheck(Check):
             yield self._change(context, path)
         if self.format or self.sections or self.contains:
             data = context.require_site().files.data(path)
+            if office.suffix_of(path) in office.SUFFIXES and not self.format:
+                yield from self._document_content(data, path)
+                return
             yield from self._content(decode(data), path)
             yield from note_guessed_encoding(data, self.path)
 
@@ -132,6 +137,22 @@ class FileCheck(Check):
             if missing := absent(self.contains, text):
                 require_text(text, self.path)
             yield self._lacking("contains", "the text", [repr(piece) for piece in missing])
+
+    def _document_content(self, data: bytes, path: str) -> Iterator[Outcome]:
+        suffix = office.suffix_of(path)
+        try:
+            reading = office.read(data, suffix)
+        except InputError as error:
+            fix = f"Write {self.path} again, as a real .{suffix} file."
+            yield self._outcome("format", Verdict.FAILED, f"cannot be opened: {error}", fix)
+            return
+        # Text comes first, so that unknown headings do not hide text that is surely missing.
+        if self.contains:
+            missing = missing_text(reading, self.contains, absent)
+            yield self._lacking("contains", "the text", [repr(piece) for piece in missing])
+        if self.sections:
+            wanted = [section.lstrip("# ") for section in self.sections]
+            yield self._lacking("sections", "the section", missing_sections(reading, wanted))
 
     def _lacking(self, code: str, noun: str, missing: list[str]) -> Outcome:
         if not missing:

@@ -1,0 +1,70 @@
+"""Reads Word, Excel, PowerPoint and PDF files. Each library is imported when its format is first read."""
+
+from __future__ import annotations
+
+from delegate_verify.errors import InputError, UndecidableError
+from delegate_verify.support.documents import decode
+from delegate_verify.support.office.budget import Budget
+from delegate_verify.support.office.excel import read_workbook
+from delegate_verify.support.office.model import Document, Reading
+from delegate_verify.support.office.pdf import read_pdf
+from delegate_verify.support.office.powerpoint import read_slides
+from delegate_verify.support.office.word import read_word
+from delegate_verify.support.text import shorten
+
+__all__ = ["SUFFIXES", "Document", "Reading", "read", "read_document", "suffix_of", "text_of"]
+
+_READERS = {
+    "docx": read_word,
+    "xlsx": read_workbook,
+    "xlsm": read_workbook,
+    "pptx": read_slides,
+    "pptm": read_slides,
+    "pdf": read_pdf,
+}
+SUFFIXES: frozenset[str] = frozenset(_READERS)
+
+
+def suffix_of(path: str) -> str:
+    """The file's suffix in lower case, without the dot. Empty if it has none."""
+    _, dot, suffix = path.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if dot else ""
+
+
+def read_document(data: bytes, suffix: str) -> Document:
+    """The content of a file whose suffix is one of `SUFFIXES`.
+
+    Raises `InputError` if the file is damaged or is not what its name says, and `UndecidableError` if it may be sound
+    but cannot be read here, as a scan cannot. Either message completes "report.docx cannot be opened: ...".
+    """
+    return read(data, suffix).document
+
+
+def text_of(data: bytes, path: str) -> str:
+    """The text of any file: a document's words, or else its decoded bytes."""
+    suffix = suffix_of(path)
+    if suffix in SUFFIXES:
+        return read_document(data, suffix).text
+    return decode(data)
+
+
+def read(data: bytes, suffix: str) -> Reading:
+    """Like `read_document`, and also tells what the text may lack."""
+    if not data:
+        raise InputError("it is empty")
+    budget = Budget()
+    try:
+        reading = _READERS[suffix](data, budget)
+    except (InputError, UndecidableError):
+        raise
+    except ImportError as error:
+        raise UndecidableError(f"a library that reads .{suffix} files is missing ({shorten(str(error))})") from None
+    except Exception as error:
+        # Libraries also fail on sound files, so only damage that a reader has seen for itself is an InputError.
+        budget.check_time()
+        raise UndecidableError(f"the reader of .{suffix} files failed on it ({shorten(repr(error))})") from None
+    # A library may have caught the budget's error, and carried on without part of the text.
+    budget.check_time()
+    if reading.unread and not reading.document.text.strip():
+        raise UndecidableError(f"it has no text layer: {reading.unread}")
+    return reading

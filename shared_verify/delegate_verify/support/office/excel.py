@@ -1,0 +1,122 @@
+"""Reads a workbook with openpyxl."""
+
+from __future__ import annotations
+
+import datetime
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from delegate_verify import limits
+from delegate_verify.support.office.archive import open_package
+from delegate_verify.support.office.budget import Budget, require_within
+from delegate_verify.support.office.model import Document, Reading, Sheet
+
+_PLAIN_FORMATS = ("General", "@", "0")
+_FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >/]")
+
+
+class _Cell(NamedTuple):
+    value: str | None
+    """None for a formula that was saved without its value."""
+    formula: str
+    is_formatted: bool
+
+
+def read_workbook(data: bytes, budget: Budget) -> Reading:
+    with open_package(data, "workbook", budget) as package:
+        # Not `catch_warnings`, which would swap the filters of the host's other threads too.
+        warnings.filterwarnings("ignore", module=r"openpyxl\b")
+        import openpyxl
+
+        # openpyxl gives either values or formulas, so a workbook with formulas is read twice.
+        values = openpyxl.load_workbook(package.stream, read_only=True, keep_links=False, data_only=True)
+        formulas = None
+        if _FORMULA_TAG.search(package.stream.getvalue()):
+            formulas = openpyxl.load_workbook(package.stream, read_only=True, keep_links=False)
+        # XlsxWriter stores 0 for every formula, and asks Excel to compute them on loading.
+        has_dummy_zeros = b'fullCalcOnLoad="1"' in package.main_part
+
+        sheets, texts = [], []
+        has_unread_figures = False
+        area = 0
+        for worksheet in values.worksheets:
+            rows = list(_rows(worksheet, formulas, has_dummy_zeros, budget))
+            columns = sorted({column for row in rows for column in row})
+            area += len(rows) * len(columns)
+            require_within(area, limits.FILE_CELLS, "cells")
+            table = [[row[column].value if column in row else "" for column in columns] for row in rows]
+            sheets.append(Sheet(worksheet.title, worksheet.sheet_state != "visible", table))
+            texts.append("\n".join([worksheet.title, *(_line(row, columns) for row in rows)]))
+            has_unread_figures |= any(cell.is_formatted or cell.value is None for row in rows for cell in row.values())
+        document = Document("\n\n".join(texts), values.sheetnames, {sheet.name: _values(sheet) for sheet in sheets})
+        return Reading(document, has_unread_figures=has_unread_figures, sheets=sheets)
+
+
+def _rows(worksheet: Any, formulas: Any, has_dummy_zeros: bool, budget: Budget) -> Iterator[dict[int, _Cell]]:
+    """Each row that holds something, as its cells by column."""
+    # The size that a sheet declares may be far too large, or too small.
+    worksheet.reset_dimensions()
+    if formulas is None:
+        pairs: Iterator[Any] = ((row, row) for row in worksheet.iter_rows())
+    else:
+        formulas[worksheet.title].reset_dimensions()
+        pairs = zip(worksheet.iter_rows(), formulas[worksheet.title].iter_rows(), strict=True)
+    visited = 0
+    for stored_row, written_row in pairs:
+        visited += len(stored_row) or 1
+        require_within(visited, limits.FILE_CELLS, "cells")
+        budget.check_time()
+        row = {}
+        for column, (stored, written) in enumerate(zip(stored_row, written_row, strict=True)):
+            if written.value is None:
+                continue
+            cell = _cell(stored, written, has_dummy_zeros)
+            if budget.spend(cell.formula + (cell.value or "")):
+                row[column] = cell
+        if row:
+            yield row
+
+
+def _cell(stored: Any, written: Any, has_dummy_zeros: bool) -> _Cell:
+    is_formatted = stored.data_type in ("n", "d") and stored.number_format not in _PLAIN_FORMATS
+    if written.data_type != "f":
+        return _Cell(_spell(stored.value), "", is_formatted)
+    # An array formula is an object that holds its text. A data table's has none.
+    formula = written.value if isinstance(written.value, str) else getattr(written.value, "text", "=TABLE()")
+    is_absent = stored.value is None and stored.data_type != "str"
+    is_dummy = has_dummy_zeros and stored.value == 0
+    return _Cell(None if is_absent or is_dummy else _spell(stored.value), formula, is_formatted)
+
+
+def _spell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        # Excel shows 15 significant digits.
+        return f"{value:.15g}"
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    # Excel escapes a carriage return, and openpyxl leaves it so.
+    return str(value).replace("_x000D_", "").strip()
+
+
+def _line(row: dict[int, _Cell], columns: list[int]) -> str:
+    return "\t".join(_show(row[column]) if column in row else "" for column in columns).rstrip()
+
+
+def _show(cell: _Cell) -> str:
+    if not cell.formula:
+        shown = cell.value or ""
+    elif cell.value is None:
+        shown = f"{cell.formula} → (not computed)"
+    else:
+        shown = f"{cell.formula} → {cell.value}"
+    return " ".join(shown.split())
+
+
+def _values(sheet: Sheet) -> list[list[str]]:
+    return [[value or "" for value in row] for row in sheet.rows if any(row)]
