@@ -14,7 +14,7 @@ import xlsxwriter
 from docx.oxml import parse_xml
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject, TextStringObject
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError, UndecidableError
@@ -186,6 +186,13 @@ def test_a_pdf_gives_its_pages_and_its_outline():
     assert read_document(pdf("One", password="") + b"\0" * 2000, "pdf") == Document("One", None, {})
 
 
+def test_a_pdf_gives_what_was_typed_into_it():
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf("Name:")))
+    field = names(Subtype=NameObject("/Widget"), V=TextStringObject("Alder"))
+    writer.add_annotation(page_number=0, annotation=field)
+    assert read_document(saved(writer.write), "pdf").text == "Name:\nAlder"
+
+
 def test_text_of_goes_by_the_suffix():
     assert text_of(SOUND["docx"], "out/A.DOCX") == "Overview\nAlder"
     assert text_of(b"a\r\nb", "pdf") == "a\nb"
@@ -247,6 +254,7 @@ def test_a_sound_file_that_cannot_be_read_is_undecidable(suffix, data, cause):
     [
         *[(limit, "docx") for limit in ("OFFICE_PARTS", "OFFICE_XML_BYTES", "OFFICE_XML_ELEMENTS")],
         *[(limit, suffix) for limit in ("OFFICE_TEXT_CHARS", "OFFICE_SECONDS") for suffix in SOUND],
+        ("OFFICE_XML_ATTRIBUTES", "pptx"),
         ("FILE_CELLS", "xlsx"),
         ("PDF_PAGES", "pdf"),
         ("PDF_STREAM_BYTES", "pdf"),
@@ -319,6 +327,7 @@ def test_a_damaged_document_fails(repo, check, code):
         ("pdf", pdf("Alder", SCAN), {"contains": "Alder"}, PASSED),
         ("pdf", pdf("Alder", SCAN), {"contains": "Oak"}, UNDECIDED),
         ("pdf", pdf("a syca-\nmore, well-\nknown"), {"contains": ["sycamore", "well-known"]}, PASSED),
+        ("pdf", pdf("\x01\x02\x03"), {"contains": "Oak"}, UNDECIDED),
         ("pdf", pdf("T amarack"), {"contains": "Tamarack"}, UNDECIDED),
         ("xlsx", workbook([[datetime.date(2024, 2, 1)]]), {"contains": "1 Feb 2024"}, UNDECIDED),
         ("xlsx", workbook([["=20+8"]]), {"contains": "28"}, UNDECIDED),

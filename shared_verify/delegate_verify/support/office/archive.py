@@ -61,7 +61,7 @@ def _unpack(data: bytes, budget: Budget) -> dict[str, bytes]:
     # Counted before zipfile builds an object for each entry.
     require_within(data.count(b"PK\1\2"), limits.OFFICE_PARTS, "parts")
     parts = {}
-    size = elements = 0
+    size = elements = attributes = 0
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for entry in archive.infolist():
             budget.check_time()
@@ -72,6 +72,8 @@ def _unpack(data: bytes, budget: Budget) -> dict[str, bytes]:
             markup = content.replace(b"\0", b"")
             elements += markup.count(b"<") - markup.count(b"</")
             require_within(elements, limits.OFFICE_XML_ELEMENTS, "XML elements")
+            attributes += markup.count(b"=")
+            require_within(attributes, limits.OFFICE_XML_ATTRIBUTES, "XML attributes")
             if b"<!ENTITY" in markup:
                 raise UndecidableError("it declares XML entities, which are never expanded")
             parts[entry.filename.replace("\\", "/")] = content

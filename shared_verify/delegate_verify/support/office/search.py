@@ -78,4 +78,4 @@ def _bare_title(line: str) -> str:
 
 
 def _squeeze(text: str) -> str:
-    return re.sub(r"[\s\xad-]", "", text)
+    return re.sub(r"[\s\xad-]", "", text).casefold()
