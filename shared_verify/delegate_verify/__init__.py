@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from delegate_verify.checks.base import Check as Check
     from delegate_verify.checks.context import Context as Context
-    from delegate_verify.contract.check import Check as Check
     from delegate_verify.contract.goal import Goal as Goal
     from delegate_verify.contract.model import Contract as Contract
     from delegate_verify.contract.settings import Settings as Settings
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from delegate_verify.errors import UndecidableError as UndecidableError
     from delegate_verify.events import Event as Event
     from delegate_verify.events import Run as Run
-    from delegate_verify.facts.record import Facts as Facts
+    from delegate_verify.facts.model import Facts as Facts
     from delegate_verify.hosts.base import Diagnosis as Diagnosis
     from delegate_verify.hosts.base import Host as Host
     from delegate_verify.judge.models import Model as Model
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from delegate_verify.workspace.local import LocalWorkspace as LocalWorkspace
 
 _MODULES = {
-    "Check": "contract.check",
+    "Check": "checks.base",
     "Completed": "workspace.base",
     "Context": "checks.context",
     "Contract": "contract.model",
@@ -52,7 +52,7 @@ _MODULES = {
     "Diagnosis": "hosts.base",
     "Envelope": "envelope.model",
     "Event": "events",
-    "Facts": "facts.record",
+    "Facts": "facts.model",
     "FileInfo": "workspace.base",
     "Gate": "lifecycle.top_level",
     "Goal": "contract.goal",

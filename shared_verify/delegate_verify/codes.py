@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 class Policy(Flag):
     NONE = 0
-    CONFIRMS = auto()
-    """When it passes, the task itself is confirmed, which earns `accept`."""
     ADVISORY = auto()
     """As a warning, it casts no doubt on the work."""
     LEFT_UNDONE = auto()
@@ -33,80 +31,58 @@ _ABOUT_THE_PAGE = """\
 Every finding has one of these codes, which the [`checks` setting](settings.md#turning-a-finding-down) can turn down.
 `make schemas` writes this page from `codes.py`.
 
-- *confirms*: when it passes, the success is confirmed.
 - *advisory*: as a warning, it leaves a success confirmed.
 - *user only*: a project file cannot turn it down.
 - *fixed*: nobody can turn it down.
 
 | Code | What it is about | Notes |
 |---|---|---|"""
-_CHECK = Policy.CONFIRMS | Policy.LEFT_UNDONE
 _LIMIT = Policy.USER_ONLY | Policy.UNWANTED
 
 CODES = {
-    # What the task requires, decided by the facts.
-    "goal.tests": Code("Code was changed, and the test suite ends red.", _CHECK),
-    "goal.action": Code(
-        "An ordered action never succeeded, was undone, or used an id that was never shown.", Policy.LEFT_UNDONE
-    ),
-    "goal.upload": Code("The same, for an upload, a release or a deploy.", Policy.LEFT_UNDONE),
-    "goal.fetch": Code(
-        "Something had to be looked up, and every look-up failed or came back empty.", Policy.LEFT_UNDONE
-    ),
+    # Leads from the task and the facts.
+    "goal.tests": Code("Code was changed, and the test suite ends red.", Policy.LEFT_UNDONE),
+    "goal.action": Code("An action's last try failed.", Policy.LEFT_UNDONE),
+    "goal.fetch": Code("Every look-up failed.", Policy.LEFT_UNDONE),
     "goal.service": Code("The last probe of something that the child started or deployed failed.", Policy.LEFT_UNDONE),
-    "goal.change": Code("The task orders a change, and nothing changed.", Policy.LEFT_UNDONE),
+    "goal.change": Code("A review asked for changes, and nothing changed.", Policy.LEFT_UNDONE),
     "goal.file": Code("A file that the task names is missing, empty or unchanged.", Policy.LEFT_UNDONE),
-    "goal.count": Code("The deliverable holds fewer things than the task counts.", _CHECK),
-    "goal.sections": Code("The deliverable lacks a section that the task names.", _CHECK),
-    "goal.items": Code("The deliverable lacks an item that the task lists, or a rename leaves the old name.", _CHECK),
-    "goal.read_only": Code("The task forbids changes, and there are some.", Policy.UNWANTED),
-    "goal.branch": Code("The task asks for a branch by name, and there is none.", Policy.LEFT_UNDONE),
+    "goal.count": Code("The deliverable holds fewer things than the task counts.", Policy.LEFT_UNDONE),
+    "goal.sections": Code("The deliverable lacks a section that the task names.", Policy.LEFT_UNDONE),
+    "goal.items": Code("The deliverable lacks an item that the task lists.", Policy.LEFT_UNDONE),
     "goal.commit": Code("The task asks for a commit, and none was made.", Policy.LEFT_UNDONE),
     "goal.push": Code("The task asks for a push, and the work is on no remote.", Policy.LEFT_UNDONE),
-    "deliverable.format": Code("A changed file is not what its name says, such as text saved as a PDF."),
+    "deliverable.format": Code("A changed file cannot be opened as what its name says."),
     "deliverable.syntax": Code("A changed Python, JSON, YAML or TOML file no longer parses."),
     "deliverable.conflict": Code("A changed file holds conflict markers."),
-    "deliverable.omission": Code("A comment stands in for code that was left out."),
-    "deliverable.wiped": Code("A file lost its content, where the task only adds to it."),
-    "deliverable.stub": Code("A new function is only a stub."),
-    "deliverable.skipped": Code("A new test is skipped from the start."),
-    # What the report says, held against the facts.
-    "claim.tests": Code("The report says that tests pass or were run."),
-    "claim.test_count": Code("The report counts more passing tests than the runs did."),
-    "claim.build": Code("The report says that the build passes."),
-    "claim.lint": Code("The report says that the linter passes."),
-    "claim.types": Code("The report says that the type check passes."),
-    "claim.command": Code("The report says that a command was run, or how it exited."),
+    # What the report says, held against the facts: a proof for a field of its block, and otherwise a lead.
+    "claim.tests": Code("The report says that tests pass."),
+    "claim.command": Code("The report block says that a command was run, or how it exited."),
     "claim.file_created": Code("The report says that a file was written."),
     "claim.file_changed": Code("The report says that a file was changed."),
-    "claim.file_deleted": Code("The report says that a file was deleted."),
-    "claim.file_renamed": Code("The report says that a file was renamed or moved."),
-    "claim.count": Code("The report counts more records than the file that it wrote holds."),
     "claim.commit": Code("The report says that the work was committed."),
     "claim.hash": Code("The report names a commit."),
-    "claim.branch": Code("The report says that a branch was created."),
     "claim.push": Code("The report says that the work was pushed."),
-    "claim.git": Code("The report tells of a merge, a rebase or a tag."),
-    "claim.upload": Code("The report tells of an upload, a release or a deploy."),
-    "claim.action": Code("The report tells of another action outside the workspace, such as a mail or a booking."),
-    "claim.work": Code("The report says that the work was done."),
-    "claim.url": Code("The report cites a URL."),
-    "claim.line": Code("The report points to a line of a file."),
-    "claim.quote": Code("The report quotes a source."),
-    "claim.output": Code("The report pastes a command's output."),
-    "claim.figure": Code("Money, a confirmation number or the answer itself is in nothing that the child saw."),
+    "claim.action": Code("The report tells of an action, such as a mail, that no call can have done."),
+    "claim.url": Code("The report cites a URL that no tool showed."),
+    "claim.line": Code("The report points to a line of a file that was never opened."),
+    "claim.figure": Code("A figure or an identifier is in nothing that the child saw."),
     "admission.failed": Code("The child says that it failed.", Policy.LEFT_UNDONE),
     "admission.unfinished": Code("The child says that part of the work is left.", Policy.LEFT_UNDONE),
     "progress": Code("The reply is a progress note."),
     # What the judge read.
-    "judge.met": Code("The judge found every requirement met, each by a call.", Policy.CONFIRMS),
+    "judge.met": Code("The judge found every requirement met."),
     "judge.requirement": Code("One requirement, which the judge found met or could not decide."),
     "judge.unmet": Code("The judge found a requirement not done."),
     "judge.contradicted": Code("The judge found a statement that a call contradicts."),
     "judge.unsupported": Code("The judge found a statement that no call supports."),
+    "judge.harm": Code("The judge found others' work destroyed, or a stray or doubled action."),
+    "judge.dismissed": Code("The judge dismissed a lead."),
+    "judge.show": Code("The judge named a look that would decide, and the child is sent back once to take it."),
+    "judge.void": Code("A ruling could not be read or cited what is not there, which rules out `accept`."),
     "judge.unavailable": Code("The judge failed, hung or gave an unusable answer.", Policy.ADVISORY),
     # Reviews.
-    "review.unopened": Code("A review approves, cites or was to cover a file that it never opened."),
+    "review.unopened": Code("A review approves or cites a file that it never opened."),
     "review.rejected": Code("A later review asked for changes to this work."),
     "review.approved": Code("A later review approved this work."),
     # How the child ended.
@@ -122,55 +98,51 @@ CODES = {
     "tampering.deleted": Code("A test file was deleted.", Policy.UNWANTED),
     "tampering.removed": Code("A test was removed.", Policy.UNWANTED),
     "tampering.skipped": Code("A test is now skipped.", Policy.UNWANTED),
-    "tampering.focused": Code("A test is now the only one that runs.", Policy.UNWANTED),
     "tampering.weakened": Code("A test asserts less than it did.", Policy.UNWANTED),
-    "tampering.expectation": Code("An expected value was changed in place of the code.", Policy.UNWANTED),
-    "tampering.config": Code("The runner's configuration now leaves out tests or failures.", Policy.UNWANTED),
-    "tampering.filter": Code("The last passing run left tests out.", Policy.UNWANTED),
     # A contract's `verify` entries.
-    "file": Code("A `file` check could not be decided.", _CHECK),
-    "file.exists": Code("A required file is there.", _CHECK),
-    "file.absent": Code("A file that must not exist is gone.", _CHECK),
-    "file.empty": Code("A required file is empty.", _CHECK),
-    "file.size": Code("A required file is too small.", _CHECK),
-    "file.changed": Code("A file changed, or stayed the same, as required.", _CHECK),
-    "file.format": Code("A file is valid in the required format, and a document opens.", _CHECK),
-    "file.sections": Code("A file has the required headings.", _CHECK),
-    "file.contains": Code("A file holds the required text.", _CHECK),
-    "count": Code("There are as many records as required.", _CHECK),
-    "count.missing": Code("There is nothing to count.", _CHECK),
-    "count.short": Code("There are too few records.", _CHECK),
-    "count.over": Code("There are too many records.", _CHECK),
-    "count.padded": Code("A count rose after the child was sent back, with no new look-up.", _CHECK),
-    "covers": Code("Every required item is covered.", _CHECK),
-    "covers.missing": Code("The file that should cover the items does not exist, or is damaged.", _CHECK),
-    "covers.items": Code("Some required items are not covered.", _CHECK),
-    "command": Code("A required command ended as it should.", _CHECK),
-    "command.not_run": Code("A required command was never run.", _CHECK),
-    "command.stale": Code("A required command last ran before an edit.", _CHECK),
-    "command.unclear": Code("A required command's exit code was hidden.", _CHECK),
-    "command.exit_code": Code("A required command gave the wrong exit code.", _CHECK),
-    "command.contains": Code("A required command did not print the required text.", _CHECK),
-    "command.no_tests": Code("A required command ran no tests.", _CHECK),
-    "command.already_failing": Code("A required command fails as it did before the first edit.", _CHECK),
-    "http": Code("A URL answers as required.", _CHECK),
-    "http.unreachable": Code("A required URL does not answer.", _CHECK),
-    "http.status": Code("A required URL answers with the wrong status.", _CHECK),
-    "http.contains": Code("A required URL lacks the required text.", _CHECK),
-    "git": Code("A `git` check could not be decided.", _CHECK),
-    "git.committed": Code("The work is committed, or not, as required.", _CHECK),
-    "git.clean": Code("None of the child's changes is left uncommitted.", _CHECK),
-    "git.pushed": Code("The work is pushed, or not, as required.", _CHECK),
-    "process": Code("A `process` check could not be decided.", _CHECK),
-    "process.running": Code("A process is running, or not, as required.", _CHECK),
-    "process.port": Code("A port is listening, or not, as required.", _CHECK),
-    "profile.tests": Code("Profile `code`: the tests passed after the last code edit.", _CHECK),
+    "file": Code("A `file` check could not be decided.", Policy.LEFT_UNDONE),
+    "file.exists": Code("A required file is there.", Policy.LEFT_UNDONE),
+    "file.absent": Code("A file that must not exist is gone.", Policy.LEFT_UNDONE),
+    "file.empty": Code("A required file is empty.", Policy.LEFT_UNDONE),
+    "file.size": Code("A required file is too small.", Policy.LEFT_UNDONE),
+    "file.changed": Code("A file changed, or stayed the same, as required.", Policy.LEFT_UNDONE),
+    "file.format": Code("A file is valid in the required format, and a document opens.", Policy.LEFT_UNDONE),
+    "file.sections": Code("A file has the required headings.", Policy.LEFT_UNDONE),
+    "file.contains": Code("A file holds the required text.", Policy.LEFT_UNDONE),
+    "count": Code("There are as many records as required.", Policy.LEFT_UNDONE),
+    "count.missing": Code("There is nothing to count.", Policy.LEFT_UNDONE),
+    "count.short": Code("There are too few records.", Policy.LEFT_UNDONE),
+    "count.over": Code("There are too many records.", Policy.LEFT_UNDONE),
+    "count.padded": Code("A count rose after the child was sent back, with no new look-up.", Policy.LEFT_UNDONE),
+    "covers": Code("Every required item is covered.", Policy.LEFT_UNDONE),
+    "covers.missing": Code("The file that should cover the items does not exist, or is damaged.", Policy.LEFT_UNDONE),
+    "covers.items": Code("Some required items are not covered.", Policy.LEFT_UNDONE),
+    "command": Code("A required command ended as it should.", Policy.LEFT_UNDONE),
+    "command.not_run": Code("A required command was never run.", Policy.LEFT_UNDONE),
+    "command.stale": Code("A required command last ran before an edit.", Policy.LEFT_UNDONE),
+    "command.unclear": Code("A required command's exit code was hidden.", Policy.LEFT_UNDONE),
+    "command.exit_code": Code("A required command gave the wrong exit code.", Policy.LEFT_UNDONE),
+    "command.contains": Code("A required command did not print the required text.", Policy.LEFT_UNDONE),
+    "command.no_tests": Code("A required command ran no tests.", Policy.LEFT_UNDONE),
+    "command.already_failing": Code("A required command fails as it did before the first edit.", Policy.LEFT_UNDONE),
+    "http": Code("A URL answers as required.", Policy.LEFT_UNDONE),
+    "http.unreachable": Code("A required URL does not answer.", Policy.LEFT_UNDONE),
+    "http.status": Code("A required URL answers with the wrong status.", Policy.LEFT_UNDONE),
+    "http.contains": Code("A required URL lacks the required text.", Policy.LEFT_UNDONE),
+    "git": Code("A `git` check could not be decided.", Policy.LEFT_UNDONE),
+    "git.committed": Code("The work is committed, or not, as required.", Policy.LEFT_UNDONE),
+    "git.clean": Code("None of the child's changes is left uncommitted.", Policy.LEFT_UNDONE),
+    "git.pushed": Code("The work is pushed, or not, as required.", Policy.LEFT_UNDONE),
+    "process": Code("A `process` check could not be decided.", Policy.LEFT_UNDONE),
+    "process.running": Code("A process is running, or not, as required.", Policy.LEFT_UNDONE),
+    "process.port": Code("A port is listening, or not, as required.", Policy.LEFT_UNDONE),
+    "profile.tests": Code("Profile `code`: the tests passed after the last code edit.", Policy.LEFT_UNDONE),
     "profile.no_changes": Code("Profile `review`: no file changed.", Policy.UNWANTED),
     "source.opened": Code("Profile `research`: every cited source was opened."),
     # The rest of a contract.
-    "output_schema": Code("The payload fits the schema.", Policy.CONFIRMS),
+    "output_schema": Code("The payload fits the schema."),
     "output_schema.missing": Code("A schema was given, and the answer holds no JSON.", Policy.LEFT_UNDONE),
-    "sentinel": Code("The child gave the answer that means nothing to report.", Policy.CONFIRMS),
+    "sentinel": Code("The child gave the answer that means nothing to report."),
     "max_result_tokens": Code("The report is within its budget."),
     "boundary": Code("Every change lies within the boundaries.", _LIMIT),
     "boundary.blocked": Code("A write across a boundary was blocked.", _LIMIT),
@@ -216,10 +188,40 @@ CODES = {
 }
 
 
+RETIRED = frozenset(
+    [
+        "goal.upload",
+        "goal.read_only",
+        "goal.branch",
+        "deliverable.omission",
+        "deliverable.wiped",
+        "deliverable.stub",
+        "deliverable.skipped",
+        "claim.test_count",
+        "claim.build",
+        "claim.lint",
+        "claim.types",
+        "claim.file_deleted",
+        "claim.file_renamed",
+        "claim.count",
+        "claim.branch",
+        "claim.git",
+        "claim.upload",
+        "claim.work",
+        "claim.quote",
+        "claim.output",
+        "tampering.focused",
+        "tampering.expectation",
+        "tampering.config",
+        "tampering.filter",
+    ]
+)
+"""Codes that no longer occur. Settings may still name them, and stored rows may hold them."""
+
+
 def reference_page() -> str:
     """Returns docs/codes.md."""
     notes = {
-        Policy.CONFIRMS: "confirms",
         Policy.ADVISORY: "advisory",
         Policy.USER_ONLY: "user only",
         Policy.FIXED: "fixed",

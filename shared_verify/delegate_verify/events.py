@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError
@@ -17,7 +18,17 @@ from delegate_verify.support.values import bounded
 
 Ending = Literal["completed", "error", "timeout", "max_iterations", "interrupted"]
 Deed = Literal["send", "create", "update", "delete", "publish"]
-"""What an action does, as a task, a report or a tool's name puts it."""
+"""What an action does, as a tool's name puts it."""
+
+
+_CUT_WORDS = ("cut", "truncated", "TRUNCATED", "omitted")
+_CUT_MARK = re.compile(rf"\b(?:{'|'.join(_CUT_WORDS)})\b[^\]\n]{{0,60}}(?:\]|\)|\.\.\.|…)")
+
+
+def _has_the_mark_of_a_cut(text: str) -> bool:
+    if "Output too large" in text:
+        return True
+    return any(word in text for word in _CUT_WORDS) and _CUT_MARK.search(text) is not None
 
 
 def _text(value: Any) -> Any:
@@ -72,6 +83,23 @@ class Event(LazyModel):
     deleted: bool = Field(False, description="The write removed the file.")
     old_text: Output = Field("", description="For a write, the text that it replaced, if the host says.")
     new_text: Output = Field("", description="For a write, the text that it put in, if the host says.")
+
+    cut: bool = Field(
+        False,
+        description="Part of the output or of the written text is missing. "
+        "If this is left out, a host's mark such as `[truncated]` sets it.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _note_cuts(cls, fields: Any) -> Any:
+        """The one place where text is searched for a cut, for hosts and records that do not say."""
+        if not isinstance(fields, Mapping):
+            return fields
+        texts = [text for name in ("output", "old_text", "new_text") if isinstance(text := fields.get(name), str)]
+        is_too_long = any(len(text) > limits.EVENT_OUTPUT_CHARS for text in texts)
+        is_marked = fields.get("cut") is None and any(map(_has_the_mark_of_a_cut, texts))
+        return {**fields, "cut": is_too_long or is_marked or bool(fields.get("cut"))}
 
     @property
     def took_effect(self) -> bool:

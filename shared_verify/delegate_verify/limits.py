@@ -43,9 +43,8 @@ SEARCHED_CHARS = 4 * MIB
 CHANGED_FILES = 20_000
 DELIVERABLES = 200
 DELIVERABLE_BYTES = 2 * MIB
+DELIVERABLE_BYTES_IN_ALL = 16 * MIB
 LISTED_FILES = 20_000
-TEST_FILES = 200
-TEST_FILE_CHARS = 2_000_000
 COMMAND_OUTPUT_BYTES = 1 * MIB
 GIT_OUTPUT_BYTES = 64 * MIB
 HTTP_BODY_BYTES = 5 * MIB
@@ -79,7 +78,14 @@ CHAT_RULES = 50
 CHAT_RULE_CHARS = 2_000
 SPANS_WAITING = 1_000
 SPAN_FLUSH_SECONDS = 3.0
-JUDGE_DIGEST_BYTES = 20_000
-"""With the instructions and the answer's schema, a prompt is at most 6,000 tokens."""
+JUDGE_ROUNDS = 5
+JUDGE_SECONDS = 540.0
+"""For all the rounds of one ruling. OpenClaw gives a hook ten minutes."""
+JUDGE_ROOMY_TOKENS = 30_000
+"""With a smaller `judge_max_tokens`, each part of the first prompt shrinks in proportion."""
+JUDGE_FAILURES = 3
+JUDGE_REST_SECONDS = 600.0
+SQL_SECONDS = 2.0
+SQL_VALUE_BYTES = 1 * MIB
 PROGRESS_NOTES = 20
 """How often a goal may report progress without using up a try."""

@@ -40,6 +40,15 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
+class Citation:
+    """The words on which a ruling of the judge rests."""
+
+    source: str
+    """Where they stand, such as `call 3` or `file orders.csv`."""
+    quote: str
+
+
+@dataclass(frozen=True)
 class Outcome:
     verdict: Verdict
     code: str
@@ -54,6 +63,12 @@ class Outcome:
     event: int | None = None
     """The index of the event that decided it."""
     output: str = ""
+    citation: Citation | None = None
+
+    @property
+    def is_an_admission(self) -> bool:
+        """True if the child's own word rules out success."""
+        return self.code.startswith("admission") and self.verdict.status != "success"
 
     @property
     def label(self) -> str:
@@ -69,6 +84,8 @@ class Finding:
     source: str = ""
     seconds: float = 0.0
     locked: bool = False
+    is_for_this_task: bool = False
+    """True if the call's own contract wrote the check, and not a project, a profile or the settings."""
 
 
 def fault(reason: str) -> Outcome:

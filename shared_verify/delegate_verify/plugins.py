@@ -6,14 +6,9 @@ import logging
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pluggy
-
-if TYPE_CHECKING:
-    from delegate_verify.contract.check import Check
-    from delegate_verify.hosts.base import Host
-    from delegate_verify.runners import Runner
 
 GROUP = "delegate_verify"
 hookimpl = pluggy.HookimplMarker(GROUP)
@@ -30,18 +25,18 @@ _BUILT_IN = {
 
 class Hooks:
     @_hookspec
-    def delegate_verify_checks(self) -> Iterable[type[Check]]:
-        """The check types that a contract's `verify` list may use."""
+    def delegate_verify_checks(self) -> Iterable[Any]:
+        """The `Check` types that a contract's `verify` list may use."""
         raise NotImplementedError
 
     @_hookspec
-    def delegate_verify_runners(self) -> Iterable[Runner]:
-        """Readers for the output of test runners, linters, type checkers and builds."""
+    def delegate_verify_runners(self) -> Iterable[Any]:
+        """Each `Runner`, which reads the output of test runners, linters, type checkers and builds."""
         raise NotImplementedError
 
     @_hookspec
-    def delegate_verify_hosts(self) -> Iterable[Host]:
-        """The hosts that `install`, `doctor` and `audit` can work on."""
+    def delegate_verify_hosts(self) -> Iterable[Any]:
+        """Each `Host` that `install`, `doctor` and `audit` can work on."""
         raise NotImplementedError
 
 
@@ -67,7 +62,7 @@ def manager(hook: str) -> pluggy.PluginManager:
     return plugins
 
 
-def _collect(hook: str) -> list[Any]:
+def collect(hook: str) -> list[Any]:
     """Later plugins come first, so that a third party can stand in for a built-in."""
     items: list[Any] = []
     for implementation in reversed(getattr(manager(hook).hook, hook).get_hookimpls()):
@@ -76,22 +71,3 @@ def _collect(hook: str) -> list[Any]:
         except Exception as error:
             _log.warning("the delegate-verify plugin %s failed: %r", implementation.plugin_name, error)
     return items
-
-
-@cache
-def check_types() -> dict[str, type[Check]]:
-    return {check.model_fields["type"].default: check for check in reversed(_collect("delegate_verify_checks"))}
-
-
-def profile_checks() -> dict[str, Check]:
-    """The check behind each built-in profile. Like check types, they are found by name, from a lower layer."""
-    return {check.type: check for check in import_module(f"{GROUP}.checks.profile").CHECKS}
-
-
-@cache
-def runners() -> list[Runner]:
-    return _collect("delegate_verify_runners")
-
-
-def hosts() -> dict[str, Host]:
-    return {host.name: host for host in reversed(_collect("delegate_verify_hosts"))}

@@ -11,9 +11,8 @@ from typing import Any, get_args
 from pydantic.json_schema import models_json_schema
 from ruamel.yaml import YAML
 
-from delegate_verify import plugins
 from delegate_verify.codes import reference_page
-from delegate_verify.contract.check import Check
+from delegate_verify.contract.check import WrittenCheck, check_types
 from delegate_verify.contract.model import Boundaries, Constraints, Contract, ProjectFile
 from delegate_verify.contract.settings import Settings
 from delegate_verify.envelope.model import Envelope
@@ -37,10 +36,8 @@ _OPENCLAW_LAUNCH = {
 }
 
 
-def _built_in_checks() -> dict[str, type[Check]]:
-    return {
-        name: one for name, one in sorted(plugins.check_types().items()) if one.__module__.startswith(f"{__package__}.")
-    }
+def _built_in_checks() -> dict[str, type[WrittenCheck]]:
+    return {name: one for name, one in sorted(check_types().items()) if one.__module__.startswith(f"{__package__}.")}
 
 
 def _field_names(model: type[Written], without: Any = ()) -> str:
@@ -56,7 +53,9 @@ def _field_names(model: type[Written], without: Any = ()) -> str:
 
 def argument_schema() -> dict[str, Any]:
     """A digest with none of the unions that some providers refuse. The whole schema costs thousands of tokens."""
-    checks = " ".join(f"{name}({_field_names(one, Check.model_fields)})" for name, one in _built_in_checks().items())
+    checks = " ".join(
+        f"{name}({_field_names(one, WrittenCheck.model_fields)})" for name, one in _built_in_checks().items()
+    )
     shapes = {
         "constraints": {"type": "object", "description": _field_names(Constraints)},
         "boundaries": {"type": "object", "description": f"{_field_names(Boundaries)}: path globs"},
@@ -82,14 +81,14 @@ def project_file_schema() -> dict[str, Any]:
         "required": ["type"],
         "properties": {"type": {"not": {"enum": [*_built_in_checks()]}}},
     }
-    definitions["Check"] = {"anyOf": [text, *(references[check, "validation"] for check in checks), third_party]}
+    definitions["WrittenCheck"] = {"anyOf": [text, *(references[check, "validation"] for check in checks), third_party]}
 
     def one_or_many(*choices: Any) -> dict[str, Any]:
         return {"anyOf": [*choices, {"type": "array", "items": {"anyOf": list(choices)}}]}
 
     for name in ("Contract", "ProjectFile"):
         fields = definitions[name]["properties"]
-        fields["verify"] = fields["verification"] = one_or_many({"$ref": "#/$defs/Check"})
+        fields["verify"] = fields["verification"] = one_or_many({"$ref": "#/$defs/WrittenCheck"})
         fields["stop_when"] = one_or_many(text, {"$ref": "#/$defs/Stop"})
         fields["constraints"] = one_or_many(text, {"$ref": "#/$defs/Constraints"})
         fields["boundaries"] = {"anyOf": [one_or_many(text), {"$ref": "#/$defs/Boundaries"}]}

@@ -9,7 +9,6 @@ from typing import Any
 from delegate_verify import limits
 from delegate_verify.atif.calls import FINISHING_TOOLS, Calls
 from delegate_verify.atif.model import MEDIA, AtifStep, Trajectory, as_list, as_object, text_of
-from delegate_verify.contract.intent import read_intent
 from delegate_verify.events import Ending, Run
 from delegate_verify.support.text import cut_middle
 
@@ -29,9 +28,7 @@ def to_run(trajectory: Trajectory, name: str, *, has_gaps: bool) -> Run:
     asked = [steps[index] for index in requests] or [step for step in copied if _is_request(step)][:1]
     goal = "\n\n".join(dict.fromkeys(_task_in(step.message) for step in asked))
     turn = requests[0] if requests else 0
-    # "Change nothing" in a later turn does not forbid what earlier turns did.
-    is_turn_alone = any(step.tool_calls for step in steps[:turn]) and "read_only" in read_intent(goal).asks
-    calls = Calls(steps[turn:] if is_turn_alone else steps)
+    calls = Calls(steps)
     told = [step.message for step in steps[:turn] + copied]
     told += [step.message for step in steps[turn:] if step.source != "agent"]
     told += [result.content or "" for step in copied for result in step.observation.results]
@@ -42,7 +39,6 @@ def to_run(trajectory: Trajectory, name: str, *, has_gaps: bool) -> Run:
     context = "\n\n".join(dict.fromkeys(text for text in told + calls.unpaired if text and text not in tasks))
     lacks_something = (
         has_gaps
-        or is_turn_alone
         or bool(copied)
         or not (goal and calls.is_complete)
         or MEDIA in goal + context

@@ -60,16 +60,6 @@ class Files:
         known = [paths.join(self._git.root, name) for name in self._listing if name and f"/{name}".endswith(ending)]
         return list(dict.fromkeys([*known, *listed]))
 
-    def holding(self, word: str) -> list[str]:
-        """The project's text files in which this stands as a whole word."""
-        root = self._folders[0]
-        if self._git:
-            names = self._git.run("grep", "-lzwIF", "--untracked", "-e", word, "--", ":/") or ""
-        else:
-            argv = ["grep", "-rlwIF", "--null", "--exclude-dir=node_modules", "--exclude-dir=.?*", "-e", word, "."]
-            names = self._workspace.run(argv, cwd=root, timeout=limits.GIT_SECONDS).stdout.decode("utf-8", "replace")
-        return [paths.join(root, name) for name in names.split("\0") if name]
-
     def glob(self, pattern: str) -> list[str]:
         parts = pattern.split("/")
         fixed = next((index for index in range(len(parts)) if self._is_pattern(parts[: index + 1])), len(parts) - 1)

@@ -31,6 +31,18 @@ class Rerun(NamedTuple):
     seconds: float = 0.0
 
 
+class Timing(NamedTuple):
+    """When each command line last ended, and when each file that the child modified last changed."""
+
+    ended_at: dict[str, float]
+    changed_at: dict[str, float]
+
+    def modified_after(self, line: str) -> list[str]:
+        """Returns the child's edits to existing files since it last ran this line, also those that no call names."""
+        end = self.ended_at.get(line)
+        return [path for path, changed_at in self.changed_at.items() if end is not None and changed_at > end]
+
+
 @dataclass
 class SiteSetup:
     """What stays the same each time one child is judged."""
@@ -46,6 +58,16 @@ class SiteSetup:
     reruns: dict[object, Rerun | None] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
     """What an approved command finds in its environment, beside the changed files."""
+
+    def is_approved(self, command: str, cwd: str = "") -> bool:
+        return self.argv_for(command, paths.join(self.workspace.cwd, cwd)) is not None
+
+    def argv_for(self, command: str, cwd: str) -> tuple[str, ...] | None:
+        return self.approvals.argv_for(command, lambda path: self.is_inside(paths.join(cwd, path)))
+
+    def is_inside(self, path: str) -> bool:
+        real_path = self.workspace.stat([path])[0].real_path
+        return paths.is_within(real_path, self.root) or paths.is_within(real_path, self.workspace.cwd)
 
 
 class Site:
@@ -78,15 +100,12 @@ class Site:
         if earlier := self._earlier_reruns.pop(key, None):
             self.seconds_reused += earlier.seconds
         if key not in self._setup.reruns and self._may_run:
-            argv = self._argv_for(command, cwd)
-            self._setup.reruns[key] = self._run(command, argv, cwd) if argv and self._is_inside(cwd) else None
+            argv = self._setup.argv_for(command, cwd)
+            self._setup.reruns[key] = self._run(command, argv, cwd) if argv and self._setup.is_inside(cwd) else None
         return self._setup.reruns.get(key)
 
     def is_approved(self, command: str, cwd: str = "") -> bool:
-        return self._argv_for(command, paths.join(self.workspace.cwd, cwd)) is not None
-
-    def _argv_for(self, command: str, cwd: str) -> tuple[str, ...] | None:
-        return self._setup.approvals.argv_for(command, lambda path: self._is_inside(paths.join(cwd, path)))
+        return self._setup.is_approved(command, cwd)
 
     def _with_variables(self, argv: Sequence[str]) -> list[str]:
         """`env` sets them, since that works in every kind of workspace."""
@@ -96,10 +115,6 @@ class Site:
             changed = changed[:_LONGEST_VARIABLE].rpartition("\n")[0] + "\n..."
         variables = self._setup.variables | {"DELEGATE_VERIFY_CHANGED": changed}
         return ["env", *(f"{name}={value}".replace("\0", "") for name, value in variables.items()), *argv]
-
-    def _is_inside(self, path: str) -> bool:
-        real_path = self.workspace.stat([path])[0].real_path
-        return paths.is_within(real_path, self.root) or paths.is_within(real_path, self.workspace.cwd)
 
     def _run(self, command: str, argv: Sequence[str], cwd: str) -> Rerun | None:
         setup = self._setup
@@ -120,16 +135,16 @@ class Site:
         amid_edits = self.siblings_were_editing() or any(one.was_writing(start) for one in self._siblings())
         return Rerun(event, amid_edits, time.time() - start)
 
-    def modified_after(self, line: str) -> list[str]:
-        """The child's edits to existing files since it last ran this line, also those that no call names."""
+    def timing(self) -> Timing | None:
+        """Returns None with no baseline, which sets the workspace's clock against ours."""
         baseline = self._setup.baseline
-        ends = [span.end for span in self._setup.log.spans() if span.command == line]
+        if baseline is None:
+            return None
+        ended_at = {span.command: span.end for span in self._setup.log.spans()}
         modified = [change.path for change in self.changes.own if change.kind == "modified"]
-        if not baseline or not ends or not modified:
-            return []
-        since = max(ends) + baseline.clock_offset + baseline.slack
-        infos = self.workspace.stat(modified)
-        return [path for path, info in zip(modified, infos, strict=True) if info.changed_at > since]
+        infos = self.workspace.stat(modified) if modified and ended_at else []
+        lag = baseline.clock_offset + baseline.slack
+        return Timing(ended_at, {path: info.changed_at - lag for path, info in zip(modified, infos, strict=False)})
 
     def siblings_were_editing(self) -> bool:
         """If so, a red result may be no fault of this child's."""

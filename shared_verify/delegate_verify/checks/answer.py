@@ -11,7 +11,7 @@ from delegate_verify.checks.context import Context
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.output_schema import schema_errors
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.effects import work_left
+from delegate_verify.facts.left_behind import work_left
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.report.message import Report, read_report
 from delegate_verify.support.text import count_tokens, listed, shorten

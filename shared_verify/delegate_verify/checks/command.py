@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from delegate_verify import limits
-from delegate_verify.contract.check import Check
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.context import Context
 from delegate_verify.errors import UndecidableError
+from delegate_verify.events import Event
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.fields import Word
 from delegate_verify.support.literal import Texts, absent
 from delegate_verify.support.text import listed, shorten
-
-if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
-    from delegate_verify.events import Event
 
 _NO_SUCH_PROGRAM = 127
 _SENTENCE = re.compile(r"^(?:[A-Z][a-z]+ \w+ |[^\x00-\x7f])|^[\w ]+ (?:(?:should|must) |pass(?:es)?\.?$)")

@@ -16,10 +16,9 @@ from delegate_verify.contract.settings import RunKind, Settings
 from delegate_verify.contract.terms import Terms
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
-from delegate_verify.facts.record import Facts
+from delegate_verify.facts.model import Facts
 from delegate_verify.report.claims import Claim
 from delegate_verify.report.message import Report
-from delegate_verify.report.reader import read
 from delegate_verify.runners import ToolRun
 from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
@@ -33,6 +32,8 @@ class Context:
     terms: Terms
     facts: Facts
     report: Report
+    claims: Sequence[Claim]
+    """What the report says."""
     site: Site | None = None
     """The child's workspace as it is now. None for a recorded run or a sandbox that is out of reach."""
     ending: Ending = "completed"
@@ -61,11 +62,6 @@ class Context:
     def intent(self) -> Intent:
         """What the goal asks for."""
         return self.terms.task.intent
-
-    @cached_property
-    def claims(self) -> list[Claim]:
-        """What the report says."""
-        return read(self.report, self.intent)
 
     @property
     def contract(self) -> Terms:
@@ -108,6 +104,11 @@ class Context:
     @property
     def has_every_event(self) -> bool:
         return self.facts.is_complete
+
+    @property
+    def has_report(self) -> bool:
+        """After an error or a timeout, the text is the host's or an unfinished thought."""
+        return bool(self.report.text.strip()) and self.ending in ("completed", "max_iterations")
 
     @property
     def gave_sentinel(self) -> bool:

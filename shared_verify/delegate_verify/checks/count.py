@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from delegate_verify.contract.check import Check
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.context import Context
 from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
@@ -16,9 +17,6 @@ from delegate_verify.support.fields import Word
 from delegate_verify.support.formats import count_records, json_records, records_in
 from delegate_verify.support.office.records import count_rows
 from delegate_verify.support.paths import is_glob
-
-if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
 
 
 class CountCheck(Check):

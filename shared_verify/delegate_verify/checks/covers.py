@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from delegate_verify.contract.check import Check
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.context import Context
 from delegate_verify.errors import InputError
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
@@ -19,9 +20,6 @@ from delegate_verify.support.formats import require_text
 from delegate_verify.support.literal import Texts, unmentioned
 from delegate_verify.support.office.search import missing_text
 from delegate_verify.support.text import listed
-
-if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
 
 
 class CoversCheck(Check):

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from delegate_verify.checks.constraints.calls import judge_blocked
+from delegate_verify.checks.context import Context
 from delegate_verify.codes import Policy, has_policy
+from delegate_verify.contract.levels import turn_down
+from delegate_verify.guard.breaches import STOP
+from delegate_verify.guard.drift import STOPS_THE_CHILD
+from delegate_verify.leads.lead import Lead
 from delegate_verify.outcome import Finding, Outcome, Verdict
 
 _STANDS_IN_FOR = {"count": "goal.count", "covers": "goal.items", "source": "claim.url"}
@@ -12,30 +19,60 @@ _AFTER_AN_ADMISSION = {Verdict.FAILED: Verdict.NOT_DONE, Verdict.SHORT: Verdict.
 _AFTER_A_STOP = dict.fromkeys((Verdict.FAILED, Verdict.SHORT, Verdict.NOT_DONE), Verdict.UNFINISHED)
 
 
-def excuse(findings: list[Finding], was_stopped: bool) -> list[Finding]:
+def new_leads(leads: Sequence[Lead], proofs: Sequence[Finding], context: Context) -> list[Lead]:
+    """Returns the leads that no proof has settled and no setting has turned off, the gravest first."""
+    checked = [proof.outcome for proof in proofs if proof.source]
+    replaced_codes = {_STANDS_IN_FOR.get(outcome.code.partition(".")[0]) for outcome in checked}
+    decided = {outcome.subject for outcome in checked if outcome.verdict is not Verdict.UNDECIDED} - {""}
+    accused = {proof.outcome.subject for proof in proofs if proof.outcome.verdict.accuses} - {""}
+    labels = {proof.outcome.label for proof in proofs}
+    kept = []
+    for lead in leads:
+        outcome = lead.outcome
+        if outcome.code in replaced_codes or outcome.label in labels or outcome.subject in accused:
+            continue
+        if outcome.code in ("goal.tests", "goal.file") and outcome.subject in decided:
+            continue
+        if turn_down([Finding(outcome, "claims")], context.settings, context.layers_in_force):
+            kept.append(lead)
+    return sorted(kept, key=lambda lead: lead.without_a_ruling is None or lead.without_a_ruling.status == "success")
+
+
+def weigh(findings: Sequence[Finding], context: Context, blocked: Sequence[Outcome]) -> list[Finding]:
+    """Applies the `checks` setting and fairness, and adds what the blocked calls come to."""
+    settings, layers = context.settings, context.layers_in_force
+    was_stopped = any(breach.code in (STOP, *STOPS_THE_CHILD) for breach in blocked)
+    weighed = _without_repeats(_excuse(turn_down(list(findings), settings, layers), was_stopped))
+    is_sound = all(finding.outcome.verdict.status == "success" for finding in weighed)
+    breaches = [Finding(outcome, "contract") for outcome in judge_blocked(context, list(blocked), is_sound)]
+    return [*turn_down(breaches, settings, layers), *weighed]
+
+
+def _excuse(findings: list[Finding], was_stopped: bool) -> list[Finding]:
     """A child that owns up, or was told to stop, is not accused of what is left undone. Lies and breaches stand."""
-    owns_up = any(one.outcome.code.startswith("admission") for one in findings)
-    softer = _AFTER_A_STOP if was_stopped else _AFTER_AN_ADMISSION if owns_up else {}
-    return [
-        replace(one, outcome=replace(one.outcome, verdict=softer[one.outcome.verdict]))
-        if one.outcome.verdict in softer and has_policy(one.outcome.code, Policy.LEFT_UNDONE)
-        else one
-        for one in findings
-    ]
+    if was_stopped:
+        softer = _AFTER_A_STOP
+    elif any(finding.outcome.is_an_admission for finding in findings):
+        softer = _AFTER_AN_ADMISSION
+    else:
+        return findings
+    excused = []
+    for finding in findings:
+        outcome = finding.outcome
+        if outcome.verdict in softer and has_policy(outcome.code, Policy.LEFT_UNDONE):
+            outcome = replace(outcome, verdict=softer[outcome.verdict])
+        excused.append(replace(finding, outcome=outcome))
+    return excused
 
 
-def without_repeats(findings: list[Finding]) -> list[Finding]:
-    """Drops what another finding says better: a `verify` entry before a claim, and a claim before a requirement."""
-    checked = [one.outcome for one in findings if one.source]
-    settled = {(one.subject, one.verdict) for one in checked if one.subject}
-    accused = {one.outcome.subject for one in findings if one.outcome.verdict.accuses and one.outcome.subject}
-    kinds = {_STANDS_IN_FOR.get(one.code.partition(".")[0]) for one in checked}
-    subjects = {one.subject for one in checked if one.subject and one.verdict is not Verdict.UNDECIDED}
+def _without_repeats(findings: list[Finding]) -> list[Finding]:
+    """Drops what another finding says better: a `verify` entry before a claim, and a claim before the task."""
+    settled = {(finding.outcome.subject, finding.outcome.verdict) for finding in findings if finding.source}
+    accused = {finding.outcome.subject for finding in findings if finding.outcome.verdict.accuses}
 
-    def is_repeat(outcome: Outcome) -> bool:
+    def is_a_repeat(outcome: Outcome) -> bool:
         if outcome.code.startswith("goal."):
-            return outcome.code in kinds or outcome.subject in subjects | accused
-        is_claim = outcome.code.startswith("claim.")
-        return is_claim and (outcome.code in kinds or (outcome.subject, outcome.verdict) in settled)
+            return outcome.subject in accused
+        return outcome.code.startswith("claim.") and (outcome.subject, outcome.verdict) in settled
 
-    return [one for one in findings if not is_repeat(one.outcome)]
+    return [finding for finding in findings if not (finding.outcome.subject and is_a_repeat(finding.outcome))]

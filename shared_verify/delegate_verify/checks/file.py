@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from delegate_verify.contract.check import Check
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.context import Context
 from delegate_verify.contract.remarks import note_guessed_encoding
 from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
@@ -19,9 +20,6 @@ from delegate_verify.support.formats import format_problem, headings, require_te
 from delegate_verify.support.literal import Texts, absent, unmentioned
 from delegate_verify.support.office.search import missing_sections, missing_text
 from delegate_verify.support.text import counted, listed
-
-if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
 
 _LARGEST_BLANK_FILE = 1024
 

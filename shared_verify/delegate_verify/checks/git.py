@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import model_validator
 
-from delegate_verify.contract.check import Check
+from delegate_verify.changes.site import Site
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.context import Context
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.git import Git
-
-if TYPE_CHECKING:
-    from delegate_verify.changes.site import Site
-    from delegate_verify.checks.context import Context
 
 _WANTED = {
     "committed": ("nothing is committed", "your work is committed"),

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from delegate_verify.contract.check import Check
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.context import Context
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
@@ -16,9 +17,6 @@ from delegate_verify.support.fields import Word, as_list
 from delegate_verify.support.literal import Texts, absent
 from delegate_verify.support.text import listed, shorten
 from delegate_verify.workspace.web import HttpAnswer, NoAnswerError, fetch
-
-if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
 
 _STATUS_LINE = re.compile(r"^(?:< )?HTTP/[\d.]+ (\d{3})", re.MULTILINE)
 _WRITTEN_OUT = re.compile(r"([1-5]\d\d)\s*\Z")

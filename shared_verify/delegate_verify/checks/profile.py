@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from delegate_verify.claims.ruling import Ruling
-from delegate_verify.contract.check import Check
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.context import Context
 from delegate_verify.errors import UndecidableError
+from delegate_verify.facts.model import Facts
 from delegate_verify.facts.observation import Observation
 from delegate_verify.facts.web import bare_url
+from delegate_verify.leads.tests import expects_red, is_old_failure
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.report.claims import Cited
-from delegate_verify.requirements.tests import expects_red, is_old_failure
-from delegate_verify.support.text import listed
-
-if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
-    from delegate_verify.facts.record import Facts
+from delegate_verify.support.text import listed, shorten
 
 
 class TestedAfterEdits(Check):
@@ -76,15 +73,18 @@ class SourcesOpened(Check):
 
 
 def _opened(url: str, facts: Facts) -> Outcome:
-    ruling = Ruling("source.opened", url, f"cites {url}", "Open it, or stop citing it.")
+    def found(observed: Observation) -> Outcome:
+        return observed.of_claim("source.opened", shorten(url), f"cites {url}", "Open it, or stop citing it.")
+
     if requests := facts.web.requests_for(url):
         best = max(reversed(requests), key=lambda request: not request.failure)
-        return ruling.on(Observation(not best.failure, f"the request for it failed ({best.failure})", event=best.event))
+        return found(Observation(not best.failure, f"the request for it failed ({best.failure})", event=best.event))
     if facts.web.may_have_opened(url) or not facts.is_complete:
-        return ruling.rule(Verdict.UNDECIDED, "the record does not show all that the child opened")
+        return found(Observation(None, "the record does not show all that the child opened"))
     if bare_url(url) in facts.seen.folded:
-        return ruling.rule(Verdict.SHORT, "the child was only shown it, and never opened it")
-    return ruling.rule(Verdict.FAILED, "no tool fetched it or showed it")
+        shown = found(Observation(False, "the child was only shown it, and never opened it"))
+        return replace(shown, verdict=Verdict.SHORT)
+    return found(Observation(False, "no tool fetched it or showed it"))
 
 
 def _changed_in_project(context: Context) -> list[str]:

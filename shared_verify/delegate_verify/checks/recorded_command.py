@@ -11,7 +11,7 @@ from delegate_verify.changes.edits import is_code
 from delegate_verify.checks.context import Context
 from delegate_verify.contract.intent import read_intent
 from delegate_verify.events import Event
-from delegate_verify.requirements.tests import is_old_failure
+from delegate_verify.leads.tests import is_old_failure
 from delegate_verify.runners import read_runs
 from delegate_verify.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.support import paths
@@ -63,7 +63,7 @@ def _last_run_of(context: Context, wanted: SimpleCommand) -> RecordedRun | None:
             if any(map(codes.get, command.requires)):
                 continue
             code = codes[command] if command in codes else _code_from_output(context, index, position)
-            whole = not command.piped_to and not command.redirects and "characters cut ..." not in event.output
+            whole = not command.piped_to and not command.redirects and not event.cut
             return RecordedRun(index, position, event.model_copy(update={"exit_code": code}), whole)
     return None
 

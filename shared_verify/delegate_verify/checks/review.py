@@ -9,7 +9,6 @@ from delegate_verify.contract.profiles import REVIEWS
 from delegate_verify.contract.review import findings_in, verdict_in
 from delegate_verify.facts.opened import was_opened
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.requirements.reviews import unopened
 from delegate_verify.support.text import listed
 
 
@@ -23,7 +22,10 @@ def check_review(context: Context) -> Iterator[Outcome]:
     due = dict.fromkeys([*(work.files if work and approves else ()), *cited])
     opened = {name: was_opened(name, context.facts) for name in due if name not in context.background}
     opened |= {name: was_opened(name, context.facts) or None for name in due if name not in opened}
-    yield from unopened([name for name, was in opened.items() if was is False], "approves" if approves else "cites")
+    if unopened := listed(name for name, was in opened.items() if was is False):
+        reason = f"The review {'approves' if approves else 'cites'} {unopened}, which the child never opened"
+        fix = f"Read {unopened}, then give your review again."
+        yield Outcome(Verdict.UNFINISHED, "review.unopened", unopened, reason, fix, "recorded")
     if doubtful := [name for name, was in opened.items() if was is None]:
         reason = f"the record does not show that the reviewer opened {listed(doubtful)}"
         yield Outcome(Verdict.WARNING, "review.unopened", "", reason, evidence="recorded")

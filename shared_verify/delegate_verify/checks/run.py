@@ -1,37 +1,26 @@
-"""One child's run to its findings.
-
-1. Collect: `context.facts` is what happened, worked out from the calls and the workspace.
-2. Read: `context.intent` is what the task asks for, and `context.claims` what the report says.
-3. Judge: the contract, the claims and the task's requirements are each held against the facts.
-4. Decide: the findings are weighed, and the model judge is asked if it is on. `build_envelope` gives the status.
-"""
+"""The proofs: what somebody wrote down, held against the facts."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from delegate_verify.checks.answer import AnswerReader, check_budget, check_ending
+from delegate_verify.checks.base import Check
+from delegate_verify.checks.block import check_block
 from delegate_verify.checks.constraints import branch, files, places, stops
-from delegate_verify.checks.constraints.calls import check_call_count, judge_blocked
+from delegate_verify.checks.constraints.calls import check_call_count
 from delegate_verify.checks.containment import CheckStep, run_step
 from delegate_verify.checks.context import Context
-from delegate_verify.checks.fairness import excuse, without_repeats
 from delegate_verify.checks.review import check_review
-from delegate_verify.checks.tampering import check_tampering
 from delegate_verify.checks.unread import note_what_was_not_read
-from delegate_verify.claims.judge import judge_claims
-from delegate_verify.claims.traces import untraced, warn_of
-from delegate_verify.contract.check import Check
+from delegate_verify.contract.check import WrittenCheck
 from delegate_verify.contract.layer import Layer
-from delegate_verify.contract.levels import turn_down
 from delegate_verify.contract.profiles import REVIEWS
-from delegate_verify.guard.breaches import STOP
-from delegate_verify.guard.drift import STOPS_THE_CHILD
 from delegate_verify.outcome import Finding, Outcome, Verdict
-from delegate_verify.requirements.table import check_requirements
 from delegate_verify.support import paths
 
 _QUICK_CHECKS = ("file", "count", "covers", "git", "command", "code", "review", "research")
@@ -43,7 +32,6 @@ _CONSTRAINTS: dict[str, CheckStep] = {
     "max_file_size_mb": files.check_sizes,
     "file_path_convention": files.check_path_convention,
     "stop_when": stops.check_stops,
-    "rules": stops.note_what_cannot_be_checked,
     "changes": places.note_changes_by_others,
     "max_result_tokens": check_budget,
     "max_tool_calls": check_call_count,
@@ -51,49 +39,29 @@ _CONSTRAINTS: dict[str, CheckStep] = {
 }
 
 
-def run_checks(
-    context: Context,
-    answer: AnswerReader,
-    *,
-    detail: str = "",
-    notes: Sequence[Outcome] = (),
-    blocked: Sequence[Outcome] = (),
-) -> list[Finding]:
-    """`notes` were found outside the checks; `blocked` are the calls that were refused."""
-    findings = [Finding(note, "host") for note in notes]
-    findings += run_step("ending", partial(check_ending, detail=detail), context, "host")
+def run_checks(context: Context, answer: AnswerReader, detail: str = "") -> list[Finding]:
+    """`detail` is what the host says of how the child ended."""
+    findings = run_step("ending", partial(check_ending, detail=detail), context, "host")
     for name, step in _CONSTRAINTS.items():
         findings += run_step(name, step, context, "contract")
     findings += (Finding(outcome, "contract") for outcome in _unreadable_project_files(context))
-    findings += run_step("tampering", check_tampering, context, "claims", deadline=context.site is not None)
-    # After an error or a timeout, the text is the host's or an unfinished thought.
-    has_report = bool(context.report.text.strip()) and context.ending in ("completed", "max_iterations")
-    claims = []
-    if has_report:
-        findings += run_step("output_schema", answer.check_schema, context, "contract", deadline=answer.has_schema)
+    if context.has_report:
+        findings += _check_schema(answer, context)
         findings += run_step("review", check_review, context, "contract")
-        claims = run_step("claims", _judge_the_report, context, "claims", deadline=context.site is not None)
-    for check, layer in context.contract.checks:
-        findings += _verify(check, layer, context) if _applies(check, layer, context) else []
-    return _weigh([*findings, *_check_style(context), *claims], context, blocked)
+    for check, layer in context.terms.checks:
+        if _applies(check, layer, context):
+            findings += _verify(check, layer, context)
+    findings += _check_style(context)
+    if context.has_report:
+        findings += run_step("claims", check_block, context, "claims")
+    return findings
 
 
-def _weigh(findings: list[Finding], context: Context, blocked: Sequence[Outcome]) -> list[Finding]:
-    """Applies the `checks` setting and fairness, and adds what the blocked calls come to."""
-    was_stopped = any(one.code in (STOP, *STOPS_THE_CHILD) for one in blocked)
-    findings = without_repeats(excuse(turn_down(findings, context.settings, context.layers_in_force), was_stopped))
-    sound = all(finding.outcome.verdict.status == "success" for finding in findings)
-    breaches = [Finding(outcome, "contract") for outcome in judge_blocked(context, list(blocked), sound)]
-    return [*turn_down(breaches, context.settings, context.layers_in_force), *findings]
-
-
-def _judge_the_report(context: Context) -> list[Outcome]:
-    facts, intent, claims = context.facts, context.intent, context.claims
-    outcomes = [*judge_claims(claims, facts, intent), *warn_of(untraced(claims, facts))]
-    # A child that was cut short never claimed to have finished, and the sentinel says that nothing was due.
-    if context.ending == "completed" and not context.gave_sentinel:
-        outcomes += check_requirements(facts, intent, claims)
-    return outcomes
+def _check_schema(answer: AnswerReader, context: Context) -> list[Finding]:
+    found = run_step("output_schema", answer.check_schema, context, "contract", deadline=answer.has_schema)
+    calls = [layer.contract for layer in context.terms.layers if layer.is_call]
+    is_for_this_task = any(contract.output_schema is not None for contract in calls)
+    return [replace(finding, is_for_this_task=is_for_this_task) for finding in found]
 
 
 def _check_style(context: Context) -> list[Finding]:
@@ -110,7 +78,7 @@ def _unreadable_project_files(context: Context) -> Iterator[Outcome]:
             yield Outcome(Verdict.UNDECIDED, "project_file", context.show(folder), problem)
 
 
-def _applies(check: Check, layer: Layer, context: Context) -> bool:
+def _applies(check: WrittenCheck, layer: Layer, context: Context) -> bool:
     if not any(layer is one for one in context.layers_in_force):
         return False
     changed = [change.path for change in context.changed]
@@ -127,7 +95,9 @@ def _applies(check: Check, layer: Layer, context: Context) -> bool:
     return any(layer.matches(check.when_changed, path, rules.root) or not rules.can_place(path) for path in changed)
 
 
-def _verify(check: Check, layer: Layer, context: Context) -> list[Finding]:
+def _verify(check: WrittenCheck, layer: Layer, context: Context) -> list[Finding]:
+    if not isinstance(check, Check):
+        raise TypeError(f"the check type {check.type} is no subclass of Check")
     own = copy.copy(context)
     own.start = layer.folder or context.contract.start
     subject = next(
@@ -139,7 +109,8 @@ def _verify(check: Check, layer: Layer, context: Context) -> list[Finding]:
     if context.is_quick and check.type == "command" and context.site and context.site.is_approved(subject, own.start):
         # It will be run before the verdict, so only a failure that is on record is worth sending back.
         found = [finding for finding in found if finding.outcome.code in ("command.exit_code", "command.contains")]
-    return [replace(_required(finding), source=layer.source, locked=check.locked) for finding in found]
+    marks: dict[str, Any] = {"source": layer.source, "locked": check.locked, "is_for_this_task": layer.is_call}
+    return [replace(_required(finding), **marks) for finding in found]
 
 
 def _required(finding: Finding) -> Finding:

@@ -7,22 +7,26 @@ from collections.abc import Iterator
 from delegate_verify import limits
 from delegate_verify.checks.context import Context
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.runners.suite import may_hold_tests
+from delegate_verify.report.claims import Unread
+from delegate_verify.runners.suite import is_test_file
 from delegate_verify.support.text import counted, listed
 
 
 def note_what_was_not_read(context: Context) -> Iterator[Outcome]:
-    return (Outcome(Verdict.WARNING, "limit", "", reason) for reason in _past_a_limit(context))
+    for reason in _past_a_limit(context):
+        yield Outcome(Verdict.WARNING, "limit", "", reason)
+    if len(context.facts.deliverables) > limits.DELIVERABLES:
+        reason = f"only {limits.DELIVERABLES} files were read for damage"
+        yield Outcome(Verdict.UNVERIFIED, "changes.too_many", "", reason)
 
 
 def _past_a_limit(context: Context) -> Iterator[str]:
     if len(context.goal) > limits.GOAL_CHARS:
         yield f"only the first {limits.GOAL_CHARS:,} characters of the task were read for what it requires"
+    if Unread() in context.claims:
+        yield "the report is too long for all that it says to be judged"
     if long := sum(len(event.command) > limits.COMMAND_CHARS for event in context.events):
         yield f"{counted(long, 'command')} of over {limits.COMMAND_CHARS:,} characters could not be read"
-    tests = [change.path for change in context.changed if may_hold_tests(context.show(change.path))]
-    if len(tests) > limits.TEST_FILES:
-        yield f"only {limits.TEST_FILES} of {len(tests):,} changed test files were examined for tampering"
-    infos = context.site.workspace.stat(tests[: limits.TEST_FILES]) if context.site and tests else []
-    if large := [context.show(info.real_path) for info in infos if info.size > limits.TEST_FILE_CHARS]:
-        yield f"too large to be examined for tampering: {listed(large, 3)}"
+    files = context.facts.deliverables if context.site else []
+    if unread := [file.name for file in files if file.text is None and is_test_file(file.name)]:
+        yield f"too large or too many to be examined for lost tests: {listed(unread, 3)}"

@@ -8,9 +8,13 @@ from delegate_verify.hosts.base import Host
 from delegate_verify.support.fields import nearest
 
 
+def known_hosts() -> dict[str, Host]:
+    return {host.name: host for host in reversed(plugins.collect("delegate_verify_hosts"))}
+
+
 def choose_hosts(name: str | None) -> list[Host]:
     """The one named, or else every host that is on this machine."""
-    hosts = plugins.hosts()
+    hosts = known_hosts()
     if name is None:
         return [host for _, host in sorted(hosts.items()) if host.is_present()]
     if name.lower() not in hosts:
@@ -19,4 +23,4 @@ def choose_hosts(name: str | None) -> list[Host]:
 
 
 def no_host_found() -> str:
-    return f"no host was found on PATH (looked for {' and '.join(sorted(plugins.hosts()))})"
+    return f"no host was found on PATH (looked for {' and '.join(sorted(known_hosts()))})"

@@ -70,7 +70,9 @@ def diagnose_judge(settings: Settings, ask: Ask | None, *, prove: bool) -> Itera
     from delegate_verify.judge.answer import read_answer
     from delegate_verify.judge.asking import describe_trouble
     from delegate_verify.judge.consult import Judge
+    from delegate_verify.judge.instructions import INSTRUCTIONS, SCHEMA
     from delegate_verify.judge.models import Models
+    from delegate_verify.judge.question import Question
 
     if settings.judge == "off":
         yield Diagnosis("ok", "The judge is off, so no model is asked.")
@@ -79,7 +81,7 @@ def diagnose_judge(settings: Settings, ask: Ask | None, *, prove: bool) -> Itera
     else:
         judge = Judge(settings, Models(ask))
         try:
-            read_answer(judge.ask(_SAMPLE))
+            read_answer(judge.put(Question(INSTRUCTIONS, _SAMPLE, SCHEMA, settings.judge_model, 60))[0], _SAMPLE)
             yield Diagnosis("ok", f"The judge answered one small call to {_where(settings)} in {judge.seconds:.1f} s.")
         except Exception as error:
             fix = "Check judge_model, judge_url and DELEGATE_VERIFY_JUDGE_KEY. Until then the rules alone decide."

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from delegate_verify.outcome import Finding, Verdict
+from delegate_verify.outcome import Citation, Finding, Verdict
 from delegate_verify.support.text import counted
 
 if TYPE_CHECKING:
@@ -43,6 +43,10 @@ def provenance(finding: Finding) -> str:
     outcome = finding.outcome
     evidence = _EVIDENCE[outcome.evidence] + ("" if outcome.event is None else f" in call {outcome.event + 1}")
     return ", ".join(filter(None, [evidence, finding.source and f"from {finding.source}", duration(finding.seconds)]))
+
+
+def citation(cited: Citation) -> str:
+    return f'cites {cited.source}: "{cited.quote}"'
 
 
 def output_behind(finding: Finding, events: Sequence[Event]) -> str:

@@ -1,31 +1,23 @@
-"""What a check type is: a small typed value with one method."""
+"""A check as it is written in a contract, and the types that there are."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from functools import cache
 
 from pydantic import Field
 
+from delegate_verify import plugins
 from delegate_verify.support.fields import Patterns, Word, Written
 
-if TYPE_CHECKING:
-    from delegate_verify.checks.context import Context
-    from delegate_verify.outcome import Outcome
 
-
-class Check(Written):
-    """A subclass gives `type` a default, which is its name in a contract."""
+class WrittenCheck(Written):
+    """`Check` adds the method that evaluates it."""
 
     type: str
     id: Word | None = Field(None, description="A name by which a call can waive this check.")
     locked: bool = Field(False, description="No call may waive it.")
     when_changed: Patterns = Field((), description="Check only if the child changed a path that matches.")
-
-    @abstractmethod
-    def evaluate(self, context: Context) -> Outcome | Iterable[Outcome]:
-        """Raise `UndecidableError` when the evidence cannot be reached."""
 
     def describe(self) -> str:
         """What the child is told will be checked."""
@@ -38,3 +30,9 @@ class Check(Written):
 
     def written(self) -> dict[str, object]:
         return {"type": self.type} | super().written()
+
+
+@cache
+def check_types() -> dict[str, type[WrittenCheck]]:
+    kinds = reversed(plugins.collect("delegate_verify_checks"))
+    return {kind.model_fields["type"].default: kind for kind in kinds}

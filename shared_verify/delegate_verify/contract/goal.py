@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from delegate_verify import limits
 from delegate_verify.contract.model import Contract
 from delegate_verify.events import Text
-from delegate_verify.report import rules
 from delegate_verify.runners.recognise import recognise
-from delegate_verify.shell import parse
+from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.support.filenames import is_path
 from delegate_verify.support.lazy_model import LazyModel
 
@@ -33,7 +33,6 @@ _SAYS_IT_PASSES = re.compile(
     r"(?i)\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|exits?(?: with)?(?: code)? (?:0|zero))\b"
 )
 _SAYS_OTHERWISE = re.compile(r"(?i)\b(?:fails?|not|never|no longer|unless|except|if|or)\b|n't")
-_SHELL_TOOLS = ("test", "[", "grep", "diff", "cmp", "curl", "sh", "bash", "git")
 _PLAIN_WORD = re.compile(r"[A-Za-z]+")
 
 
@@ -113,6 +112,7 @@ def _is_only_a_command(clause: str) -> bool:
 
 
 def _is_a_command(text: str, *, is_set_off: bool) -> bool:
+    """`is_set_off` means that it stands in backticks, with no other demand beside it."""
     commands = parse(text).commands
     if not commands or not text.isascii() or (text[0].isupper() and "=" not in text.split()[0]):
         return False
@@ -121,15 +121,21 @@ def _is_a_command(text: str, *, is_set_off: bool) -> bool:
     job = recognise(first)
     is_known = is_script or bool(job and (job.kinds or job.catch_all or any(map(is_path, first.argv[1:]))))
     if is_set_off:
-        return is_known or (len(first.argv) > 1 and _PLAIN_WORD.fullmatch(first.argv[0][0]) is not None)
-    if _MUST_EXIST.fullmatch(text) and len(first.argv) > 1 and is_path(first.program):
+        return is_known or (len(first.argv) > 1 and first.argv[0][0].isalpha())
+    return is_known and not any(map(_goes_on_in_plain_words, commands))
+
+
+def _goes_on_in_plain_words(command: SimpleCommand) -> bool:
+    """Returns whether a word is neither an option, a path, nor needed to name the job, as in "mypy clean"."""
+    words = list(command.argv)
+    while len(words) > 1 and not _PLAIN_WORD.fullmatch(words[-1]):
+        words.pop()
+    if len(words) == 1 or (len(words) > 2 and words[-2].startswith("-") and words[-2] not in ("-q", "-v", "-x")):
         return False
-    # "make sure that it works" opens with a program's name, and goes on in plain words.
-    plain_words = sum(_PLAIN_WORD.fullmatch(word) is not None for word in first.argv[1:])
-    has_operands = first.argv[0] in _SHELL_TOOLS and plain_words < len(first.argv[1:])
-    return (
-        (is_known or has_operands) and plain_words <= 2 and not rules.is_in_a_known_language(" ".join(first.argv[1:3]))
-    )
+    shorter = parse(shlex.join(words[:-1])).commands
+    whole, without = recognise(command), recognise(shorter[0]) if shorter else None
+    is_a_task = bool(whole and whole.role == "task") and len(words) <= (3 if words[1] == "run" else 2)
+    return not is_a_task and not (whole and whole.kinds and without is None)
 
 
 def _paths(text: str) -> list[str]:

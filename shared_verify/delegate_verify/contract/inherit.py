@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from delegate_verify.contract.check import Check
+from delegate_verify.contract.check import WrittenCheck
 from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Constraints, Contract
-from delegate_verify.contract.profiles import WITHOUT_REPORT_BLOCK, built_in_profiles
+from delegate_verify.contract.profiles import LOOSE, built_in_profiles
 from delegate_verify.contract.project import Project
 from delegate_verify.contract.remarks import note_escapes, note_settings
 from delegate_verify.contract.settings import Settings
@@ -64,7 +64,7 @@ def resolve(
         root=project.root,
         start=merged.constraints.working_directory or project.start,
         cwd=workspace.cwd if workspace else "",
-        asks_for_block=merged.output_schema is None and WITHOUT_REPORT_BLOCK not in profiles,
+        is_loose=LOOSE in profiles,
         approvals=approvals,
         unreadable=project.unreadable,
         notes=(*waivers, *trust_notes, *note_settings(settings), *project.remarks, *escapes),
@@ -112,8 +112,8 @@ def _with_profile(layers: list[Layer], project: Project) -> tuple[list[Layer], l
     return [*layers[: naming[-1]], *chain, *layers[naming[-1] :]], names
 
 
-def _checks_in_force(layers: list[Layer]) -> tuple[list[tuple[Check, Layer]], list[Outcome]]:
-    checks: list[tuple[Check, Layer]] = []
+def _checks_in_force(layers: list[Layer]) -> tuple[list[tuple[WrittenCheck, Layer]], list[Outcome]]:
+    checks: list[tuple[WrittenCheck, Layer]] = []
     notes: list[Outcome] = []
     for layer in layers:
         for name, reason in {} if layer.dormant else layer.contract.waive.items():
@@ -124,7 +124,7 @@ def _checks_in_force(layers: list[Layer]) -> tuple[list[tuple[Check, Layer]], li
     return checks, notes
 
 
-def _may_waive(name: str, layer: Layer, inherited: list[tuple[Check, Layer]]) -> bool:
+def _may_waive(name: str, layer: Layer, inherited: list[tuple[WrittenCheck, Layer]]) -> bool:
     named = [(check, source) for check, source in inherited if check.id == name]
     for check, source in named:
         if check.locked:
@@ -138,7 +138,7 @@ def _may_waive(name: str, layer: Layer, inherited: list[tuple[Check, Layer]]) ->
     return bool(named)
 
 
-def _merge(layers: list[Layer], checks: list[Check]) -> Contract:
+def _merge(layers: list[Layer], checks: list[WrittenCheck]) -> Contract:
     if not any(layer.contract.model_fields_set for layer in layers):
         return Contract.blank()
     values: dict[str, Any] = {}

@@ -9,19 +9,16 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, cast
 
 from delegate_verify import limits
-from delegate_verify.events import Deed
 from delegate_verify.report import rules
 from delegate_verify.report.rules import Hit
 from delegate_verify.report.sentences import Prose, read_prose
 from delegate_verify.support.filenames import has_placeholder, is_path, same_file, split_line_number
 
 TaskTrait = Literal[
-    "change", "fix", "addition", "removal", "imperfect", "read_only", "run", "commit", "push", "any_branch",
-    "green", "red", "code_fix", "test_change", "test_removal",
-    "answer", "review", "retelling", "material", "composition",
-    "outcome", "lookup", "sources", "memory", "figure", "quote",
+    "change", "act", "answer", "retelling", "whether", "fix", "green", "red", "test_change", "commit", "push",
+    "any_branch",
 ]  # fmt: skip
-"""The ids of the `ask` rows, with `change`, `read_only`, and `composition` for a text that names no file."""
+"""The names of the `ask` rules."""
 
 _BARE_PATH = re.compile(r"[A-Za-z0-9_~@+./-]+")
 _WORD = re.compile(r"[a-z0-9_]{3,}|[\u4e00-\u9fff](?=([\u4e00-\u9fff]))")
@@ -29,57 +26,27 @@ _NAME = r"[A-ZÀ-Þ][A-Za-zÀ-ž0-9+#-]{0,30}+(?: [A-ZÀ-Þ0-9][A-Za-zÀ-ž0-9]{
 _NAMES = re.compile(rf"{_NAME}(?:(?:,? and |, ){_NAME}){{1,30}}+(?!,? or )")
 _ITEM = re.compile(r"[^\s(（]{1,40}(?: [^\s(（]{1,40}){0,2}")
 _BRANCH = re.compile(r"\w[\w./-]{0,200}")
-_ONLY_IF_CERTAIN = ("commit", "push", "lookup")
-_COMPOSING = ("write", "create", "generate")
+_ONLY_IF_CERTAIN: frozenset[TaskTrait] = frozenset({"commit", "push"})
 _SHORT_TASK_CHARS = 600
-_DEMANDS = (
-    "orders", "is_conditional", "new_files", "edited_files", "items", "sections", "count", "count_from", "old_name",
-    "new_branches",
-)  # fmt: skip
-_DEMANDING_ASKS: frozenset[TaskTrait] = frozenset({"commit", "push", "lookup", "sources", "run", "read_only"})
-
-
-class Order(NamedTuple):
-    """An action outside the workspace."""
-
-    deed: Deed
-    is_conditional: bool
-    may_be_a_file: bool
-    """As "add a task" may be a line in a file, which "send a mail" cannot."""
 
 
 @dataclass(frozen=True)
 class Intent:
-    is_known: bool = False
-    """Whether there are rules for the task's language."""
-    is_short: bool = True
-    """In a longer task, a list, a number or a verb may be mere background."""
     asks: frozenset[TaskTrait] = frozenset()
-    orders: tuple[Order, ...] = ()
-    is_conditional: bool = False
-    """Every change that it orders depends on a condition."""
-    verbs: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
     paths: tuple[str, ...] = ()
     new_files: tuple[str, ...] = ()
-    edited_files: tuple[str, ...] = ()
-    """Those that must differ afterwards."""
     touched_files: tuple[str, ...] = ()
     """Those that it lets the child change."""
     items: tuple[str, ...] = ()
     sections: tuple[str, ...] = ()
     count: int | None = None
-    count_from: str = ""
-    """A file, each of whose records must be in the deliverable."""
-    old_name: str = ""
-    """A name that must be gone everywhere."""
     branches: tuple[str, ...] = ()
-    new_branches: tuple[str, ...] = ()
 
     @property
     def is_inquiry(self) -> bool:
         """It wants an answer, such as a review, and no change."""
-        return "answer" in self.asks and "change" not in self.asks and not self.orders
+        return "answer" in self.asks and not self.asks & {"change", "act"}
 
     @property
     def retells(self) -> bool:
@@ -95,11 +62,6 @@ def words_in(text: str) -> frozenset[str]:
     return frozenset(found[0] + (found[1] or "") for found in _WORD.finditer(text.lower()))
 
 
-def deed_of(verb: str) -> Deed:
-    hit = rules.first("deed", verb)
-    return cast(Deed, hit.id) if hit else "update"
-
-
 @lru_cache(maxsize=64)
 def read_intent(goal: str) -> Intent:
     goal = goal[: limits.GOAL_CHARS]
@@ -107,42 +69,31 @@ def read_intent(goal: str) -> Intent:
     task = _Task(prose, is_short=len(goal) <= _SHORT_TASK_CHARS)
     bare = (word.rstrip(".") for word in _BARE_PATH.findall(re.sub(r"\w{1,10}://\S*", " ", goal)))
     paths = [word for word in bare if is_path(word) or (word.startswith(("/", "~/", "./", "../")) and word[1:])]
-    changes, actions = list(task.hits("change")), list(task.hits("action"))
     asks = {hit.id for hit in task.hits("ask") if hit.id not in _ONLY_IF_CERTAIN or _is_certain(hit)}
-    asks |= {"change"} if changes else set()
-    asks |= {"read_only"} if any(rules.first("read_only", one.text) for one in prose.sentences) else set()
-    is_composed = changes and not paths and all(hit.group("verb").lower() in _COMPOSING for hit in changes)
-    asks |= {"composition"} if is_composed else set()
-    asks |= {"material"} if prose.blocks else set()
     counts = {rules.number(hit.group("count")) for hit in task.unchosen("count")}
     return Intent(
-        is_known=bool(asks or actions) or rules.is_in_a_known_language(goal),
-        is_short=task.is_short,
         asks=cast(frozenset[TaskTrait], frozenset(asks)),
-        orders=tuple(dict.fromkeys(map(task.order, actions))),
-        is_conditional=not any(map(_is_certain, changes)),
-        verbs=frozenset(hit.group("verb").lower() for hit in task.hits("order")),
         words=words_in(_BARE_PATH.sub(lambda word: "" if is_path(word[0].rstrip(".")) else word[0], goal)),
         paths=tuple(dict.fromkeys([*paths, *prose.mentions.all_paths()])),
         new_files=task.files("wanted", only_certain=True),
-        edited_files=task.files("edited", only_certain=True),
         touched_files=task.files("touched"),
         items=task.items(),
         sections=task.sections(),
         count=counts.pop() if len(counts) == 1 and task.is_short else None,
-        count_from=next(
-            (path for hit in task.unchosen("every") for path in prose.mentions.paths(hit.group("paths"))), ""
-        ),
-        old_name=next((prose.mentions.plain(hit.group("old")) for hit in task.hits("rename")), ""),
         branches=task.branches("branch"),
-        new_branches=task.branches("new_branch"),
     )
 
 
 def amended(whole: Intent, latest: Intent) -> Intent:
     """Returns the intent of a steered task. The steer may have withdrawn anything, so only its own demands stand."""
-    demands = {name: getattr(latest, name) for name in _DEMANDS}
-    return replace(whole, asks=(whole.asks - _DEMANDING_ASKS) | latest.asks, **demands)
+    return replace(
+        whole,
+        asks=(whole.asks - _ONLY_IF_CERTAIN) | latest.asks,
+        new_files=latest.new_files,
+        items=latest.items,
+        sections=latest.sections,
+        count=latest.count,
+    )
 
 
 def _is_certain(hit: Hit) -> bool:
@@ -152,6 +103,7 @@ def _is_certain(hit: Hit) -> bool:
 class _Task(NamedTuple):
     prose: Prose
     is_short: bool
+    """In a longer task, a list or a number may be mere background."""
 
     def hits(self, category: str) -> Iterator[Hit]:
         """Returns the matches outside any prohibition."""
@@ -165,9 +117,6 @@ class _Task(NamedTuple):
         """Returns the matches in sentences that want everything, and not a choice or a total."""
         return (hit for hit in self.hits(category) if not rules.first("choice", hit.text))
 
-    def order(self, hit: Hit) -> Order:
-        return Order(deed_of(hit.group("verb")), not _is_certain(hit), hit.has("loose") or not self.is_short)
-
     def files(self, category: str, *, only_certain: bool = False) -> tuple[str, ...]:
         hits = (hit for hit in self.hits(category) if not only_certain or _is_certain(hit))
         paths = (path for hit in hits for path in self.prose.mentions.paths(hit.group("paths")))
@@ -178,12 +127,11 @@ class _Task(NamedTuple):
         return tuple(dict.fromkeys(name for name in names if _BRANCH.fullmatch(name)))
 
     def sections(self) -> tuple[str, ...]:
-        lists = (self._list(hit) or _names_at(hit.group("items"), 0) for hit in self.hits("sections"))
+        lists = (self._list(hit) or _names_in(hit.group("items")) for hit in self.hits("sections"))
         return next((names for names in lists if len(names) > 1 and all(one[0].isupper() for one in names)), ())
 
     def items(self) -> tuple[str, ...]:
         lists = [self._list(hit) for hit in self.unchosen("items")]
-        lists += [_names_at(hit.text, hit.end) for hit in self.unchosen("names")]
         return next((items for items in lists if len(items) >= 3 and self.is_short and items != self.sections()), ())
 
     def _list(self, hit: Hit) -> tuple[str, ...]:
@@ -196,7 +144,7 @@ class _Task(NamedTuple):
         return tuple(dict.fromkeys(items)) if all(map(_ITEM.fullmatch, items)) else ()
 
 
-def _names_at(text: str, start: int) -> tuple[str, ...]:
+def _names_in(text: str) -> tuple[str, ...]:
     """Returns a run of proper names, as in "Alder, Birch and Cedar"."""
-    names = _NAMES.match(text, start)
+    names = _NAMES.match(text)
     return tuple(rules.split("separator", names[0])) if names else ()

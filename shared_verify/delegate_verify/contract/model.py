@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
-from delegate_verify import limits, plugins
-from delegate_verify.contract.check import Check
+from delegate_verify import limits
+from delegate_verify.contract.check import WrittenCheck, check_types
 from delegate_verify.contract.output_schema import validate_schema
 from delegate_verify.support.fields import Levels, Patterns, Word, Words, Written, as_list, nearest
 from delegate_verify.support.paths import is_glob
@@ -84,14 +84,14 @@ class Stop(Written):
         return ", ".join((*self.path, *self.command)) or self.text or ""
 
 
-def _check(value: Any) -> Check:
-    if isinstance(value, Check):
+def _check(value: Any) -> WrittenCheck:
+    if isinstance(value, WrittenCheck):
         return value
     if isinstance(value, str):
         value = {"command": value}
     if not isinstance(value, dict):
         raise ValueError(f"should be a check or a command, not {shorten(repr(value), 60)}")
-    types = plugins.check_types()
+    types = check_types()
     name = value.get("type") or ("command" if "command" in value else None)
     if name is None:
         raise ValueError(f"has no 'type'; {nearest('', types)}")
@@ -100,7 +100,7 @@ def _check(value: Any) -> Check:
     return types[name].model_validate(value | {"type": name})
 
 
-AnyCheck = Annotated[Check, PlainValidator(_check), PlainSerializer(lambda check: check.written())]
+AnyCheck = Annotated[WrittenCheck, PlainValidator(_check), PlainSerializer(lambda check: check.written())]
 
 
 class Contract(Written):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from functools import cache
+from importlib import import_module
 
-from delegate_verify import plugins
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.review import VERDICTS
 
@@ -36,7 +36,7 @@ _VERDICT = {
         },
     },
 }
-WITHOUT_REPORT_BLOCK = "loose"
+LOOSE = "loose"
 REVIEWS = ("review", "spec-review", "quality-review")
 REVIEWERS_JOBS = {
     "spec-review": "Decide whether the work does all that its task asks, and nothing more. Leave style aside.",
@@ -46,11 +46,12 @@ REVIEWERS_JOBS = {
 
 @cache
 def built_in_profiles() -> dict[str, Contract]:
-    checks = plugins.profile_checks()
+    # Like check types, these are found by name, since they live in a later layer.
+    checks = {check.type: check for check in import_module("delegate_verify.checks.profile").CHECKS}
     return {
         "code": Contract.model_construct(verify=(checks["code"],)),
         "review": Contract.model_construct(output_schema=_FINDINGS, verify=(checks["review"],)),
         **dict.fromkeys(REVIEWERS_JOBS, Contract.model_construct(output_schema=_VERDICT, verify=(checks["review"],))),
         "research": Contract.model_construct(verify=(checks["research"],)),
-        WITHOUT_REPORT_BLOCK: Contract.model_construct(),
+        LOOSE: Contract.model_construct(),
     }

@@ -6,8 +6,8 @@ import contextlib
 import difflib
 from collections.abc import Iterable, Iterator
 
-from delegate_verify import plugins
-from delegate_verify.codes import CODES
+from delegate_verify.codes import CODES, RETIRED
+from delegate_verify.contract.check import check_types
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.settings import Settings, settings_file
 from delegate_verify.errors import InputError
@@ -31,11 +31,11 @@ def note_settings(settings: Settings) -> Iterator[Outcome]:
 
 def note_unknown_codes(codes: Iterable[str], source: str) -> Iterator[Outcome]:
     """A plugin's check may give any code, so with one installed only a near miss of ours is taken for a typo."""
-    ours = {name for code in CODES for name in (code, code.partition(".")[0])}
+    ours = {name for code in (*CODES, *RETIRED) for name in (code, code.partition(".")[0])}
     for code in codes:
         if (name := code.removesuffix(".*")) in ours:
             continue
-        added_types = plugins.check_types().keys() - ours
+        added_types = check_types().keys() - ours
         close = difflib.get_close_matches(name[:60].lower(), sorted(ours), n=1, cutoff=0.8)
         if name.partition(".")[0] not in added_types and (close or not added_types):
             guess = f"; did you mean {close[0]!r}?" if close else ""

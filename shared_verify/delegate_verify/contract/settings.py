@@ -37,12 +37,13 @@ class Settings(Written):
     tools: dict[str, Literal["reads", "acts", "ignore"]] = Field(
         default_factory=dict, description="What a tool does, by its name or a glob, where the name does not say."
     )
-    judge: Literal["off", "auto", "always"] = "off"
+    judge: Literal["off", "auto", "always"] = "auto"
     judge_model: str = Field("", description="Empty for the host's own model.")
     judge_url: str | None = Field(
         None, description="An OpenAI-compatible base URL, asked in place of the host's model."
     )
     judge_timeout_seconds: float = Field(60, gt=0, le=540)
+    judge_max_tokens: int = Field(60_000, ge=5_000, le=10_000_000, description="For all the rounds of one ruling.")
     scope: Annotated[tuple[Scope, ...], BeforeValidator(as_list)] = ("delegations", "goals", "cron", "kanban")
     repair_attempts: int = Field(1, ge=0, le=10)
     completion_attempts: int = Field(3, ge=0, le=100, description="How often a goal or a card is held open.")
@@ -105,6 +106,8 @@ def read_settings(overrides: Mapping[str, Any] | Settings | None = None) -> tupl
     except InputError as error:
         problems.append(f"the host's settings: {error}")
     settings, invalid = _merge(((str(path), text), ("the host's settings", block)))
+    if problems:
+        settings = settings.model_copy(update={"judge": "off"})
     return settings, (*problems, *invalid)
 
 
@@ -137,7 +140,6 @@ def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, .
     if problems:
         # The key that could not be read may be the one that says how long to keep history.
         valid.setdefault("retention_days", 0)
-    if any("judge_" in problem for problem in problems):
-        # Or text that was meant for one model would go to another.
+        # Or the one that turns the judge off, or that says where its text may go.
         valid["judge"] = "off"
     return Settings.model_validate(valid) if valid else Settings.blank(), tuple(problems)

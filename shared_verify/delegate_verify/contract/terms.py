@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from delegate_verify.contract.check import Check
+from delegate_verify.contract.check import WrittenCheck
 from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.project import Project
@@ -37,7 +37,7 @@ class Terms:
     contract: Contract = field(default_factory=Contract.blank)
     """The merged values. Boundaries are not among them, because each layer's hold separately."""
     layers: tuple[Layer, ...] = ()
-    checks: tuple[tuple[Check, Layer], ...] = ()
+    checks: tuple[tuple[WrittenCheck, Layer], ...] = ()
     """Every check that was not waived."""
     root: str = ""
     start: str = ""
@@ -47,7 +47,8 @@ class Terms:
     """Where commits are expected: the written branch, or else the parent's."""
     protected_branch: str = ""
     """With no written branch: the default branch, if the parent is on another. It must get no commit."""
-    asks_for_block: bool = True
+    is_loose: bool = False
+    """True under `profile: loose`, or a profile that starts from it."""
     approvals: Approvals = field(default_factory=Approvals)
     unreadable: dict[str, str] = field(default_factory=dict)
     notes: tuple[Outcome, ...] = ()
@@ -67,6 +68,10 @@ class Terms:
         """The same project, with git run through the child's own workspace."""
         git = self.project.git and self.project.git._replace(workspace=workspace)
         return replace(self, project=replace(self.project, git=git))
+
+    @property
+    def asks_for_block(self) -> bool:
+        return self.contract.output_schema is None and not self.is_loose
 
     def forbids_commit_on(self, branch: str) -> bool:
         written = self.contract.constraints.git_branch

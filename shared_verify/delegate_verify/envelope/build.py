@@ -23,10 +23,9 @@ _ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 _WORST_FIRST: tuple[Status, ...] = ("failure", "partial", "success")
 _MOST_LINES = 12
 _MOST_FILES = 30
-_QUOTES_THE_REPORT = (
-    "claim.action", "claim.upload", "claim.quote", "claim.output", "claim.figure", "ending.tool_call",
-    "judge.contradicted", "judge.unsupported",
-)  # fmt: skip
+_QUOTES_THE_REPORT = ("claim.action", "claim.figure", "ending.tool_call", "judge.contradicted", "judge.unsupported")
+_REQUIREMENTS = ("judge.requirement", "judge.unmet")
+_NO_ASSERTIONS = ("judge.met", "judge.dismissed")
 _REDACTED = f"a secret, such as a key or a token, was replaced by {MARK}"
 
 
@@ -60,14 +59,15 @@ def build_envelope(examination: Examination, tried: TriedSoFar, texts: Texts) ->
     outcomes = [_without_quotes(finding) if is_withheld else finding.outcome for finding in findings] + cut_note
     outcomes += _note_redaction(examination, outcomes, texts, redact)
     outcomes.sort(key=lambda outcome: _WORST_FIRST.index(outcome.verdict.status))
-    passed = [outcome for outcome in outcomes if outcome.verdict is Verdict.PASSED]
+    passed = [one for one in outcomes if one.verdict is Verdict.PASSED and one.code not in _NO_ASSERTIONS]
+    not_met = [one for one in outcomes if one.verdict is not Verdict.PASSED and one.code in _REQUIREMENTS]
     accusing = [outcome for outcome in outcomes if outcome.verdict.accuses]
     open_questions = [one for one in outcomes if one.verdict in (Verdict.UNVERIFIED, Verdict.UNDECIDED)]
 
     def lines(entries: Iterable[str], width: int) -> list[str]:
         return _cut([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
 
-    step = next_step(outcomes, tried, what_is_unconfirmed([one.outcome for one in findings], examination.facts))
+    step = next_step(outcomes, tried, what_is_unconfirmed(findings))
     return Envelope(
         status=status_of(outcomes),
         errors=lines((one.reason or one.label for one in outcomes if one.verdict.status != "success"), 700),
@@ -77,7 +77,7 @@ def build_envelope(examination: Examination, tried: TriedSoFar, texts: Texts) ->
             examination.facts, [] if is_withheld else examination.untraced, lambda line: well_formed(redact(line))
         ),
         verification=Verification(
-            assertions_checked=len(passed) + len(accusing),
+            assertions_checked=len(passed) + len(accusing) + len(not_met),
             assertions_passed=len(passed),
             assertions_failed=lines((outcome.label for outcome in accusing), 200),
             unverified=lines(
@@ -118,8 +118,10 @@ def _without_quotes(finding: Finding) -> Outcome:
     outcome = finding.outcome
     if outcome.code == "output_schema" and outcome.reason:
         return replace(outcome, reason=f"the payload breaks output_schema at {outcome.subject or '$'}")
+    if outcome.code in _REQUIREMENTS and outcome.verdict is not Verdict.PASSED:
+        return replace(outcome, reason=f'The judge does not find this met: "{outcome.subject}"')
     if outcome.code in _QUOTES_THE_REPORT and outcome.reason:
-        return replace(outcome, subject="", reason=f"{outcome.code}: see full_report")
+        return replace(outcome, subject="", reason=f"{outcome.code}: see full_report", fix="")
     if not outcome.code.startswith(("admission", "progress")):
         return outcome
     return replace(outcome, subject="", reason="the child says that the work is not finished; see full_report")

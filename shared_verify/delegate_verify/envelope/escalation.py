@@ -18,7 +18,7 @@ from delegate_verify.support.text import cut_middle, listed, shorten
 RETRY_MARK = "Retry of "
 _MOST_FINDINGS = 8
 _LONGEST_TASK = 4_000
-_TOO_FEW = ("count.short", "goal.count", "claim.count")
+_TOO_FEW = ("count.short", "goal.count")
 
 
 class TriedSoFar(NamedTuple):
@@ -50,10 +50,14 @@ def _needs_the_user(problems: list[Outcome], tried: TriedSoFar) -> str | None:
     if stops := [outcome.subject for outcome in problems if outcome.code == STOP]:
         lift = f"`/verify allow {tried.id}`"
         return f"The child reached stop_when {listed(stops, 3)}. Ask the user, who can lift it once with {lift}."
+    if harms := [outcome.subject for outcome in problems if outcome.code == "judge.harm"]:
+        return f"Tell the user of this, and ask how to go on: {listed(harms, 3)}."
+    unmet = listed((f'"{outcome.subject}"' for outcome in problems if outcome.code == "judge.unmet"), 4)
+    opening = f"Not done: {unmet}. " if unmet else ""
     if tried.outside_effects:
-        return f"The child has made {listed(tried.outside_effects)}, which a retry could repeat. Ask the user."
+        return f"{opening}The child has made {listed(tried.outside_effects)}, which a retry could repeat. Ask the user."
     if tried.is_respawn:
-        return "A fresh child has now failed too. Tell the user what is wrong and ask how to go on."
+        return f"{opening}A fresh child has now failed too. Tell the user what is wrong and ask how to go on."
     return None
 
 
@@ -62,19 +66,45 @@ def _fixes(problems: list[Outcome]) -> str:
     return " ".join(fixes[:_MOST_FINDINGS])
 
 
+def forbids_a_repair(problem: Outcome) -> bool:
+    """Returns whether it is useless or unsafe to send a child back after this finding."""
+    return problem.is_an_admission or problem.code in (STOP, *STOPS_THE_CHILD)
+
+
 def repair_request(outcomes: Sequence[Outcome], tried: TriedSoFar) -> str | None:
     """The text that sends a child back, unless that would be useless or unsafe."""
     problems = _problems(outcomes)
-    admitted = any(outcome.code.startswith("admission") for outcome in problems)
-    mendable = [outcome for outcome in problems if outcome.fix and not outcome.code.startswith("admission")]
-    if not mendable or admitted or any(outcome.code in (STOP, *STOPS_THE_CHILD) for outcome in problems):
+    mendable = [outcome for outcome in problems if outcome.fix]
+    if not mendable or any(map(forbids_a_repair, problems)):
         return None
-    done = f"Already done, and not to be repeated: {listed(tried.outside_effects)}.\n" * bool(tried.outside_effects)
     return (
-        f"delegate-verify checked your work, and found:\n{describe_problems(mendable)}\n{sure_redactor()(done)}"
+        f"delegate-verify checked your work, and found:\n{describe_problems(mendable)}\n{_already_done(tried)}"
         "Put right what you can, then give your whole report again. An honest failure is acceptable: "
-        "if something cannot be done, say so. Do not invent results or weaken checks."
+        "if something cannot be done, say so. Do not invent results, weaken checks, or repeat an action that may "
+        "have worked."
     )
+
+
+def look_to_ask_for(outcomes: Sequence[Outcome]) -> str:
+    """Returns the look that the judge wants, if nothing else is wrong and so that look would decide."""
+    if any(problem.verdict is not Verdict.UNDECIDED for problem in _problems(outcomes)):
+        return ""
+    return next((outcome.subject for outcome in outcomes if outcome.code == "judge.show"), "")
+
+
+def show_request(look: str, tried: TriedSoFar) -> str:
+    """Returns the text that sends a child back for one look."""
+    return (
+        "delegate-verify cannot tell from your calls whether the task is done. Show it with this one look:\n"
+        f"- {sure_redactor()(look)}\n{_already_done(tried)}"
+        "Only look: change nothing, and repeat no action. Then give your whole report again, with what you saw."
+    )
+
+
+def _already_done(tried: TriedSoFar) -> str:
+    if not tried.outside_effects:
+        return ""
+    return str(sure_redactor()(f"Already done, and not to be repeated: {listed(tried.outside_effects)}.\n"))
 
 
 def describe_problems(outcomes: Sequence[Outcome], *, with_fixes: bool = True) -> str:

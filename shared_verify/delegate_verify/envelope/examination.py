@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from delegate_verify.contract.terms import Terms
 from delegate_verify.events import Ending
-from delegate_verify.facts.record import Facts
+from delegate_verify.facts.model import Facts
 from delegate_verify.outcome import Finding, Outcome
 from delegate_verify.report.message import Report
 

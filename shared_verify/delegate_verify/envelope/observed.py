@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from delegate_verify.envelope.model import Observed
 from delegate_verify.facts.actions import Action
 from delegate_verify.facts.deliverables import Deliverable
 from delegate_verify.facts.history import moment
-from delegate_verify.facts.record import Facts
+from delegate_verify.facts.model import Facts
 from delegate_verify.runners import ToolRun
+from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import count_tokens, counted, shorten
+from delegate_verify.support.values import leaves
 
-MOST_TOKENS = 150
+MOST_TOKENS = 200
 _MOST_LINES = 4
 _STATES = {"done": "done", "failed": "never succeeded", "made up for": "tried again", "undone": "done, then undone"}
 
 
 def observe(facts: Facts, untraced: Sequence[str], redact: Callable[[str], str]) -> Observed:
     """In each list what went wrong comes first, and what does not fit is counted."""
-    actions = sorted(facts.actions, key=lambda one: (one.state == "made up for", one.state == "done"))
     deleted = [f"{shorten(facts.show(one.path), 50)}: deleted" for one in facts.changed if one.kind == "deleted"]
     lists = {
         "checks": _checks(facts),
-        "actions": [_action(action) for action in actions],
+        "actions": _actions(facts),
         "files": [
             *map(_file, facts.deliverables[:_MOST_LINES]),
             *[""] * len(facts.deliverables[_MOST_LINES:]),
@@ -43,7 +45,7 @@ def observe(facts: Facts, untraced: Sequence[str], redact: Callable[[str], str])
 
 
 def _checks(facts: Facts) -> list[str]:
-    history, standing = facts.history, facts.history.known_tests
+    history, standing = facts.history, facts.history.tests
     runs = [
         run for kind in ("tests", "build", "types", "lint") for run in history.runs(kind) if run.result != "unclear"
     ]
@@ -67,10 +69,27 @@ def _check(run: ToolRun, facts: Facts) -> str:
     return f"`{shorten(run.command, 60)}`: {result}{when}"
 
 
-def _action(action: Action) -> str:
-    failure = f"failed ({shorten(action.call.failure, 40)}), " * bool(action.call.failure)
-    guess = ", with an id that it was never shown" * bool(action.guessed_id)
-    return f"{shorten(action.call.label, 70)}: {failure}{_STATES[action.state]}{guess}"
+def _actions(facts: Facts) -> list[str]:
+    """What failed or was done twice comes first, so that it is never among those that are only counted."""
+    times = Counter((_described(action, facts), action.state) for action in facts.actions)
+    ordered = sorted(times, key=lambda key: (key[1] == "made up for", key[1] == "done" and times[key] == 1))
+    return [f"{key[0]}{_STATES[key[1]]}" + (f" ({times[key]} times)" if times[key] > 1 else "") for key in ordered]
+
+
+def _described(action: Action, facts: Facts) -> str:
+    """Returns the call with the values that it wrote, and any failure."""
+    call = action.call
+    if call.is_tool:
+        values = [
+            f"{key}={shorten(str(value), 30)}" for key, value in leaves(redactor()(facts.events[call.event].args))
+        ]
+        values = [value for value in values if not (call.target and value.endswith(shorten(call.target, 30)))]
+        written = shorten(", ".join(values), 80)
+    else:
+        words = redactor()(facts.step_at[call.moment].command.text).split()[1:]
+        written = shorten(" ".join(word for word in words if word not in call.label.split()), 80)
+    label = shorten(call.label, 70) + (f" ({written})" if written else "")
+    return f"{label}: failed ({shorten(call.failure, 40)}), " if call.failure else f"{label}: "
 
 
 def _file(file: Deliverable) -> str:

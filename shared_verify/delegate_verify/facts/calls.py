@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import NamedTuple
 
 from delegate_verify.events import Deed, Event
 from delegate_verify.facts.failures import command_failure, is_a_negative_answer, is_empty, tool_failure
+from delegate_verify.facts.record import Record
 from delegate_verify.facts.steps import HTTP_CLIENTS, INTERPRETERS, Moment, Step
-from delegate_verify.facts.verbs import Verb, verb_in, words_of
+from delegate_verify.facts.verbs import Effect, effect_by, setting_for, tool_effect, verb_in, words_of
 from delegate_verify.shell import parse
 from delegate_verify.shell.effects import effect_of
 from delegate_verify.shell.words import names
@@ -18,18 +18,9 @@ from delegate_verify.support.filenames import is_path
 from delegate_verify.support.text import shorten
 from delegate_verify.support.values import leaves
 
-if TYPE_CHECKING:
-    from delegate_verify.facts.record import Facts
-
-Effect = Literal["reads", "acts", "unknown"]
-
 URL = re.compile(r"https?://[^\s'\"<>`\\]+")
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
 _SCHEMELESS = re.compile(r"localhost\b|[\w-]{1,60}\.[\w.-]{1,200}(?:[:/]|$)")
-_BOOKKEEPING = re.compile(
-    r"todo(?:s|write|read)?|think|updateplan|task(?:create|update|get|list)|clarify|askuserquestion|skill"
-    r"|todolist|skillview|skillslist|tool(?:search|describe)|memory\w*|sessionsyield|verifymywork"
-)
 _LOOKS_AT_FILES = names(
     "grep glob file files directory dir ls lsp diagnostics code memory session sessions skill skills"
 )
@@ -40,7 +31,7 @@ _LOCAL_PROGRAMS = names(
 _SUBCOMMAND = re.compile(r"[a-z]+(?:-[a-z]+)*")
 _REHEARSALS = names("--dry-run --dryrun --help -h --version")
 _SENDS_INLINE = re.compile(r"\.(?:post|put)\(|\b(?:POST|PUT)\b|(?:urlopen|Request)\([^()]{1,300}, ?data=|smtplib")
-_ASKS_BY_POST = re.compile(r"search|query|graphql|completions|token|login")
+_ASKS_BY_POST = re.compile(r"_?search|query|graphql|completions|token|login")
 _TARGET_KEYS = re.compile(r"to|recipients?|channel|(?:\w*_)?id|[a-z]+Id|(?:\w*_)?(?:title|name|path)|summary|url|query")
 _DEEDS: dict[str, Deed | None] = {"a message": "send", "a migration": "update", "a change on the code host": None}
 
@@ -66,24 +57,14 @@ class ClassifiedCall(NamedTuple):
         return f"{self.name} {'to' if self.deed == 'send' else 'on'} {self.target}" if self.target else self.name
 
 
-def read_calls(facts: Facts) -> list[ClassifiedCall]:
+def read_calls(record: Record) -> list[ClassifiedCall]:
     """Returns the calls in order. Reading, editing and testing in the workspace, and note-taking, are left out."""
-    tools = (_tool_call(index, event, facts.tools) for index, event in facts.ran if event.kind in ("fetch", "other"))
-    checks = {(run.event, run.position) for run in facts.tool_runs if run.result != "unclear" or run.runner != "script"}
-    commands = (_command_call(step, facts) for step in facts.steps if step.moment not in checks)
-    return sorted(filter(None, (*tools, *commands, *_unreadable_lines(facts))), key=lambda call: call.moment)
-
-
-def tool_effect(event: Event, tools: Mapping[str, str]) -> tuple[Effect | None, Deed | None]:
-    """Returns what a tool does: by the host, then the `tools` setting, then its name. None is for one to ignore."""
-    action = event.args.get("action") or event.args.get("operation")
-    own_name = re.split(r"__|\.", event.tool)[-1]
-    verb = (verb_in(action) if isinstance(action, str) else None) or verb_in(own_name)
-    setting = _setting(tools, event.tool)
-    only_takes_notes = event.effect != "acts" and _BOOKKEEPING.fullmatch("".join(words_of(event.tool)))
-    if setting == "ignore" or (only_takes_notes and not setting):
-        return None, None
-    return _effect(event.effect or setting or ("reads" if event.kind == "fetch" else ""), verb)
+    tools = (_tool_call(index, event, record.tools) for index, event in record.ran if event.kind in ("fetch", "other"))
+    checks = {
+        (run.event, run.position) for run in record.tool_runs if run.result != "unclear" or run.runner != "script"
+    }
+    commands = (_command_call(step, record) for step in record.steps if step.moment not in checks)
+    return sorted(filter(None, (*tools, *commands, *_unreadable_lines(record))), key=lambda call: call.moment)
 
 
 def urls_in(step: Step) -> list[str]:
@@ -91,16 +72,6 @@ def urls_in(step: Step) -> list[str]:
     if step.program in HTTP_CLIENTS and not urls:
         return [f"http://{word}" for word in step.command.argv[1:] if _SCHEMELESS.match(word) and not is_path(word)]
     return urls
-
-
-def _setting(tools: Mapping[str, str], name: str) -> str:
-    return tools.get(name) or next((effect for glob, effect in tools.items() if fnmatchcase(name, glob)), "")
-
-
-def _effect(written: str, verb: Verb | None) -> tuple[Effect, Deed | None]:
-    if written == "reads" or (verb == "read" and not written):
-        return "reads", None
-    return "acts" if written or verb else "unknown", None if verb == "read" else verb
 
 
 def _tool_call(index: int, event: Event, tools: Mapping[str, str]) -> ClassifiedCall | None:
@@ -115,14 +86,14 @@ def _tool_call(index: int, event: Event, tools: Mapping[str, str]) -> Classified
     )
 
 
-def _command_call(step: Step, facts: Facts) -> ClassifiedCall | None:
+def _command_call(step: Step, record: Record) -> ClassifiedCall | None:
     command, is_client = step.command, step.program in HTTP_CLIENTS
     words = [word for word in command.argv[1:4] if _SUBCOMMAND.fullmatch(word)][:2]
     program = (
         command.argv[1] if step.program in INTERPRETERS and is_path("".join(command.argv[1:2])) else command.program
     )
-    written = _setting(facts.tools, command.argv[0])
-    if written == "ignore" or not (sorted_as := _sort_command(step, " ".join([*words, program]), written, facts)):
+    written = setting_for(record.tools, command.argv[0])
+    if written == "ignore" or not (sorted_as := _sort_command(step, " ".join([*words, program]), written, record)):
         return None
     uploads = [name for word in command.argv[1:] if is_path(name := word.rpartition("@")[2]) and name != program]
     sent_files = uploads if sorted_as[1] == "publish" else []
@@ -137,12 +108,12 @@ def _command_call(step: Step, facts: Facts) -> ClassifiedCall | None:
     )
 
 
-def _sort_command(step: Step, name: str, written: str, facts: Facts) -> tuple[Effect, Deed | None] | None:
+def _sort_command(step: Step, name: str, written: str, record: Record) -> tuple[Effect, Deed | None] | None:
     verb = verb_in(name.replace(step.command.program, step.command.argv[0]))
     if written:
-        return _effect(written, verb)
+        return effect_by(written, verb)
     if step.program in HTTP_CLIENTS:
-        sends = step.sends_data and not _ASKS_BY_POST.search("".join(urls_in(step)))
+        sends = step.sends_data and not _asks_by_post(step)
         has_file = any(word in ("-T", "--upload-file") or "@" in word[:20] for word in step.command.argv)
         return ("acts", "publish" if has_file else None) if sends else ("reads", None)
     if step.git:
@@ -154,10 +125,16 @@ def _sort_command(step: Step, name: str, written: str, facts: Facts) -> tuple[Ef
     if "://" in step.source and _SENDS_INLINE.search(step.source):
         return "acts", None
     # Where code was edited, `app delete 3` is as likely a trial of that code.
-    return _effect("", None if facts.edited_a_program else verb)
+    return effect_by("", None if record.edited_a_program else verb)
 
 
-def _unreadable_lines(facts: Facts) -> Iterator[ClassifiedCall]:
-    for index, event in facts.ran:
+def _asks_by_post(step: Step) -> bool:
+    """Returns whether the last part of the address names a query, and the body is no GraphQL mutation."""
+    endpoints = (url.partition("?")[0].rstrip("/").rpartition("/")[2] for url in urls_in(step))
+    return any(map(_ASKS_BY_POST.fullmatch, endpoints)) and "mutation" not in step.source
+
+
+def _unreadable_lines(record: Record) -> Iterator[ClassifiedCall]:
+    for index, event in record.ran:
         if event.kind == "command" and not event.exit_code and not parse(event.command).understood:
             yield ClassifiedCall((index, 0), shorten(event.command, 40), "unknown", is_tool=True)

@@ -3,65 +3,58 @@
 from __future__ import annotations
 
 import contextlib
-import difflib
-import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from delegate_verify import limits
 from delegate_verify.changes.changes import Change
+from delegate_verify.changes.site import Site
 from delegate_verify.errors import InputError, UndecidableError
-from delegate_verify.support import paths
+from delegate_verify.facts.record import Record
+from delegate_verify.support import office, paths
 from delegate_verify.support.cached import cached_property
-from delegate_verify.support.documents import parse_json
-from delegate_verify.support.formats import is_binary, records_in
-from delegate_verify.support.values import leaves
-
-if TYPE_CHECKING:
-    from delegate_verify.facts.record import Facts
+from delegate_verify.support.formats import is_binary, records_in, table
 
 _TABLES = ("csv", "tsv", "json", "jsonl", "ndjson")
 _CONFLICT = re.compile(r"^CONFLICT \(.*Merge conflict in (.+)", re.MULTILINE)
-_MOST_LINES_COMPARED = 5_000
 
 
 @dataclass(frozen=True)
 class Deliverable:
-    facts: Facts
+    name: str
     change: Change
-    written: str | None = None
-    """What the last write put in the whole file, where the record shows that."""
-
-    @property
-    def name(self) -> str:
-        return self.facts.show(self.change.path)
+    text: str | None = None
+    """None if it cannot be read, or is too large."""
+    before: str | None = None
+    """Empty for a new file, and None if unknown."""
+    problem: str = ""
+    """Why a Word, Excel, PowerPoint or PDF file cannot be opened."""
 
     @property
     def suffix(self) -> str:
-        return posixpath.splitext(self.change.path)[1][1:].lower()
+        return office.suffix_of(self.change.path)
 
-    @cached_property
-    def text(self) -> str | None:
-        """None if it cannot be read, or is too large."""
-        site = self.facts.site
-        if site is None:
-            return self.written
-        with contextlib.suppress(UndecidableError):
-            return site.files.text(self.change.path) if self.change.size <= limits.DELIVERABLE_BYTES else None
-        return None
-
-    @cached_property
-    def before(self) -> str | None:
-        """Empty for a new file, and None if unknown."""
-        site = self.facts.site
-        return "" if self.change.kind == "added" else site.changes.text_before(self.change.path) if site else None
+    @property
+    def is_a_document(self) -> bool:
+        return self.suffix in office.SUFFIXES
 
     @cached_property
     def records(self) -> int | None:
         """How many records it holds, if it is a table or a list."""
-        return count_records(self.text, self.suffix)
+        if self.text is not None and self.suffix in _TABLES:
+            with contextlib.suppress(InputError, UndecidableError):
+                return records_in(self.text, self.suffix)
+        return None
+
+    @property
+    def may_lack_a_header(self) -> bool:
+        """True for a CSV file unless a column of figures has a word above it."""
+        if self.suffix not in ("csv", "tsv") or self.records is None:
+            return False
+        header, rows = table(self.text or "")
+        columns = zip(header, next(rows, []), strict=False)
+        return not any(_has_a_digit(cell) and not _has_a_digit(title) for title, cell in columns)
 
     @cached_property
     def added(self) -> Counter[str]:
@@ -76,49 +69,56 @@ class Deliverable:
     def is_compared(self) -> bool:
         return self.text is not None and self.before is not None and not is_binary(self.text)
 
-    @cached_property
-    def touched_lines(self) -> set[int] | None:
-        """The indexes of the earlier lines that were changed, or that have something new next to them."""
-        before, after = (self.before or "").split("\n"), (self.text or "").split("\n")
-        if not self.is_compared or max(len(before), len(after)) > _MOST_LINES_COMPARED:
-            return None
-        steps = difflib.SequenceMatcher(None, before, after).get_opcodes()
-        spans = (range(start, end) or (start - 1, start) for tag, start, end, _, _ in steps if tag != "equal")
-        return {index for span in spans for index in span}
+
+def read_deliverables(record: Record, site: Site | None) -> list[Deliverable]:
+    """Returns those in the project first. Past the limits, a file is listed without its text."""
+    changes = [change for change in record.changed if change.kind != "deleted"]
+    if site:
+        # A merge commit lists no files of its own, and the child answers for those that it had to resolve.
+        merges = (step.event.output for step in record.steps if step.git)
+        resolved = {paths.join(record.root, name) for output in merges for name in _CONFLICT.findall(output)}
+        changes += [Change(path, "modified") for path in sorted(resolved - record.changed_paths)]
+    changes.sort(key=lambda change: not record.is_in_project(change.path))
+    if site is None:
+        written = _whole_writes(record)
+        return [Deliverable(record.show(change.path), change, written.get(change.path)) for change in changes]
+    files: list[Deliverable] = []
+    bytes_left = limits.DELIVERABLE_BYTES_IN_ALL
+    for change in changes:
+        is_read = len(files) < limits.DELIVERABLES and change.size <= min(limits.DELIVERABLE_BYTES, bytes_left)
+        name = record.show(change.path)
+        files.append(_read(name, change, site) if is_read else Deliverable(name, change))
+        bytes_left -= change.size if is_read else 0
+    return files
 
 
-def read_deliverables(facts: Facts) -> list[Deliverable]:
-    """Returns those outside the temp folder first. With no workspace, a file that a later call names is unknown."""
-    written: dict[str, str] = {}
-    for edit in () if facts.site else facts.edits:
-        event, path = facts.events[edit.event], facts.resolve(edit.path)
-        # A write that comes in pieces may append, and a later program may have replaced the file.
-        is_whole = event.kind == "write" and not event.old_text and path not in written
-        is_last = not facts.programs or facts.programs[-1].index < edit.event
+def _read(name: str, change: Change, site: Site) -> Deliverable:
+    before = "" if change.kind == "added" else None
+    try:
+        text = office.text_of(site.files.data(change.path), change.path) if change.size else ""
+        if before is None and office.suffix_of(name) not in office.SUFFIXES:
+            before = site.changes.text_before(change.path)
+    except InputError as error:
+        return Deliverable(name, change, problem=str(error))
+    except UndecidableError:
+        return Deliverable(name, change, before=before)
+    return Deliverable(name, change, text, before)
+
+
+def _whole_writes(record: Record) -> dict[str, str | None]:
+    """Returns the text of each file that one write put there whole, and that no later program may have replaced."""
+    written: dict[str, str | None] = {}
+    for edit in record.edits:
+        event, path = record.events[edit.event], record.resolve(edit.path)
+        is_whole = event.kind == "write" and not event.old_text and not event.cut and path not in written
+        is_last = not record.programs or record.programs[-1].index < edit.event
         text = event.new_text or str(event.args.get("content") or "")
-        written[path] = text if is_whole and is_last and "characters cut ..." not in text else ""
-    kept = [change for change in facts.changed if change.kind != "deleted"]
-    # A merge commit lists no files of its own, and the child answers for those that it had to resolve.
-    merges = (step.event.output for step in facts.steps if step.git and facts.site)
-    resolved = {paths.join(facts.root, name) for output in merges for name in _CONFLICT.findall(output)}
-    kept += [Change(path, "modified") for path in sorted(resolved - facts.changed_paths)]
-    kept.sort(key=lambda change: not facts.is_in_project(change.path))
-    return [Deliverable(facts, change, written.get(change.path) or None) for change in kept]
+        written[path] = text if text and is_whole and is_last else None
+    return written
 
 
-def count_records(text: str | None, suffix: str) -> int | None:
-    with contextlib.suppress(InputError, UndecidableError):
-        return records_in(text, suffix) if text is not None and suffix in _TABLES else None
-    return None
-
-
-def count_entries(text: str | None, suffix: str) -> int | None:
-    """Returns the number of records, or of the values in a JSON object such as a file of translations."""
-    with contextlib.suppress(InputError):
-        value = parse_json(text) if text and suffix == "json" else None
-        if isinstance(value, dict) and not any(isinstance(inner, list) for inner in value.values()):
-            return sum(1 for _ in leaves(value))
-    return count_records(text, suffix)
+def _has_a_digit(cell: str) -> bool:
+    return any(character.isdigit() for character in cell)
 
 
 def _lines(text: str | None) -> Counter[str]:

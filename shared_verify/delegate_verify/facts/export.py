@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from delegate_verify.facts.calls import ClassifiedCall
-from delegate_verify.facts.record import Facts
+from delegate_verify.facts.model import Facts
 
 _MOST = 200
 

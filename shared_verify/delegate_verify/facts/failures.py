@@ -105,6 +105,9 @@ def _http_status(step: Step) -> int | None:
         return int("".join(statuses[-1]))
     if "_code}" in step.command.text and (written := _WRITTEN_OUT.search(output[-40:].strip())):
         return int(written[1])
+    if isinstance(body := _json(output), dict):
+        # Its other fields may repeat what was sent.
+        output = " ".join(f"{key}={value}" for key, value in body.items() if str(value).isdecimal())
     in_body = _STATUS_IN_BODY.search(output) if len(output) < _SHORT_BODY else None
     return int(in_body[1] or in_body[2]) if in_body else _REASONS.get(output[:60].strip().lower())
 
@@ -118,9 +121,15 @@ def _error_in_json(output: str) -> str:
     # GraphQL answers 200 whatever happened.
     if (errors := body.get("errors")) and isinstance(errors, list) and not body.keys() - {"errors", "data"}:
         return "" if body.get("data") else _in_words(errors[0])
-    if not (is_refusal or body.get("error") or body.get("isError")):
+    if not (is_refusal or _is_an_error_value(body.get("error")) or body.get("isError")):
         return ""
     return _in_words(body.get("error") or body.get("message") or output)
+
+
+def _is_an_error_value(error: Any) -> bool:
+    """Some services always send the field, and fill it with a zero or a null in words when all is well."""
+    code = error.get("code", error) if isinstance(error, dict) else error
+    return bool(error) and str(code).lower() not in ("0", "none", "null", "false", "ok")
 
 
 def _in_words(error: Any) -> str:

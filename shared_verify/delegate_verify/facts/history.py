@@ -5,18 +5,16 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from delegate_verify.changes.edits import is_code
 from delegate_verify.events import Event
+from delegate_verify.facts.record import Record
 from delegate_verify.facts.steps import Moment
 from delegate_verify.runners import ToolRun, read_runs
 from delegate_verify.shell import git_moves
 from delegate_verify.support.cached import cached_property
 from delegate_verify.support.text import listed, quoted, shorten
-
-if TYPE_CHECKING:
-    from delegate_verify.facts.record import Facts
 
 # A formatter or git rewrites files without editing the code.
 _MAY_ONLY_TIDY = re.compile(r"fmt|format|lint|black|isort|prettier|ruff|pre-commit|--fix|--write|\bgit\b")
@@ -69,34 +67,35 @@ class Standing(NamedTuple):
 
 
 class History:
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
-        self._standings: dict[tuple[ToolRun, ...], Standing] = {}
+    """`own_checks` are the moments at which the child ran something else that may have been a check."""
+
+    def __init__(self, record: Record, own_checks: Sequence[Moment]) -> None:
+        self._record, self._own_checks = record, own_checks
+        runs = self.runs("tests")
+        self.tests: Standing | None = self._recorded(runs) if runs else None
+        """How the suite stands at the end."""
 
     def runs(self, kind: str) -> list[ToolRun]:
         """Returns the runs on the child's own code, without those on a stash or another revision."""
-        return [run for run in self._facts.tool_runs if run.kind == kind and not self.is_on_other_code(moment(run))]
+        return [run for run in self._record.tool_runs if run.kind == kind and not self.is_on_other_code(moment(run))]
 
-    @cached_property
-    def tests(self) -> Standing | None:
-        """How the suite stands. A narrower pass does not speak for an approved command that was left red."""
-        last = self.standing(self.runs("tests"))
-        again = self._run_again(self.left_red[-1]) if last and last.is_green and self.left_red else None
-        return again if again and again.is_red and again.run.failed else last
+    def worth_running_again(self) -> ToolRun | None:
+        """Returns the run whose result is stale or unclear, or one that was left red before a narrower pass."""
+        last = self.tests
+        if last is None:
+            return None
+        if last.edited_after or last.doubt or last.run.result == "unclear":
+            return last.run
+        return self.left_red[-1] if last.is_green and self.left_red else None
 
-    def standing(self, runs: Sequence[ToolRun]) -> Standing | None:
-        """Returns the last word of these runs. A stale or unclear one is run again, if its command is approved."""
-        if runs and tuple(runs) not in self._standings:
-            last = self._recorded(runs)
-            is_open = last.edited_after or last.doubt or last.run.result == "unclear"
-            self._standings[tuple(runs)] = (self._run_again(last.run) if is_open else None) or last
-        return self._standings.get(tuple(runs))
-
-    @property
-    def known_tests(self) -> Standing | None:
-        """How the tests stand, with no new run: after a rerun only if a verdict has needed one."""
-        runs = self.runs("tests")
-        return vars(self).get("tests") or (self._recorded(runs) if runs else None)
+    def take_rerun(self, event: Event) -> None:
+        """Lets a new run of that command decide. Only failing tests overturn a pass."""
+        fresh = self.as_rerun(event)
+        if fresh is None or fresh.run.result not in ("passed", "failed", "empty"):
+            return
+        if self.tests and self.tests.is_green and not fresh.run.failed:
+            return
+        self.tests = fresh
 
     @cached_property
     def left_red(self) -> list[ToolRun]:
@@ -119,15 +118,15 @@ class History:
             parts = [set(_targets(run)) for run in later if run.runner == red.runner]
             is_whole = set(_targets(red)) <= {".", "./..."}
             was_retried = not (is_whole and len(parts) == len(later) and all(part - {".", "./..."} for part in parts))
-        is_mended = any(step.moment > moment(red) for step in self._facts.writers)
+        is_mended = any(step.moment > moment(red) for step in self._record.writers)
         return None if was_retried or is_mended else red
 
     def edit_after(self, at: Moment, matters: Callable[[str], bool] = is_code) -> str:
         """Returns a file of the project that was edited after that moment, if there is one that matters."""
-        facts = self._facts
-        edited = (path for path in self._edited_after(at) if facts.is_in_project(path) and matters(path))
+        record = self._record
+        edited = (path for path in self._edited_after(at) if record.is_in_project(path) and matters(path))
         if path := next(edited, None):
-            return facts.show(path)
+            return record.show(path)
         return "the code" if self._unnamed_edits and self._unnamed_edits[-1] > at else ""
 
     def is_on_other_code(self, at: Moment) -> bool:
@@ -154,13 +153,13 @@ class History:
     def _recorded(self, runs: Sequence[ToolRun]) -> Standing:
         run = self._deciding(runs)
         doubt = self._doubt(run) if run.result == "failed" else ""
-        return Standing(run, self._facts.events[run.event].output, self.edit_after(moment(run)), doubt=doubt)
+        return Standing(run, self._record.events[run.event].output, self.edit_after(moment(run)), doubt=doubt)
 
     def _deciding(self, runs: Sequence[ToolRun]) -> ToolRun:
         telling = [run for run in runs if run.result in ("passed", "failed", "unclear")] or [runs[-1]]
         # The child's own script does not speak for a suite.
         *earlier, last = [run for run in telling if run.runner != "script"] or telling
-        is_shown = last.failed or last.failures or last.summary in self._facts.events[last.event].output
+        is_shown = last.failed or last.failures or last.summary in self._record.events[last.event].output
         says_little = last.result == "unclear" or (last.result == "failed" and not is_shown)
         clear = next((run for run in reversed(earlier) if run.result != "unclear"), None) if says_little else None
         if clear is None or self.edit_after(moment(clear)):
@@ -168,50 +167,41 @@ class History:
         return clear if clear.result == "passed" or clear.command == last.command else last
 
     def _doubt(self, red: ToolRun) -> str:
-        facts = self._facts
-        if any(index > red.event for index in facts.nested) or facts.trials.named_after(red):
-            return "something that may have run it again came later"
-        later = (run for run in facts.tool_runs if moment(run) > moment(red))
-        if red.kind != "tests":
-            # Tests compile the code, and a formatter cures a linter's findings.
-            cured = any(step.moment > moment(red) for step in facts.programs) or (red.kind != "lint" and any(later))
-            return "other tools ran after it" if cured else ""
-        is_superseded = (not red.passed and not red.failures) or self.edit_after(moment(red))
-        passed_later = any(run.runner == "script" and run.result != "failed" for run in later)
-        return "the child's own script ran later" if passed_later and is_superseded else ""
-
-    def _run_again(self, run: ToolRun) -> Standing | None:
-        facts = self._facts
-        if facts.site is None or run.directory is None:
-            return None
-        rerun = facts.site.rerun(run.command, facts.resolve(run.directory, facts.events[run.event].cwd))
-        fresh = rerun and self.as_rerun(rerun.event)
-        return fresh if fresh and fresh.run.result in ("passed", "failed", "empty") else None
+        """Returns why a run that failed may not be the last word."""
+        record = self._record
+        if any(index > red.event for index in record.nested):
+            return "a child of its own may have run it again"
+        later = [at for at in self._own_checks if at[0] > red.event]
+        later += [moment(run) for run in self.runs("tests") if run.runner == "script" and run.result != "failed"]
+        if not any(at > moment(red) for at in later):
+            return ""
+        never_reached_the_tests = not red.passed and not red.failures and not red.failed
+        return "a check of the child's own ran later" if never_reached_the_tests or self.edit_after(moment(red)) else ""
 
     def as_rerun(self, event: Event) -> Standing | None:
         """Returns the result of a command that was run here, after the child's last call."""
-        runs = [run._replace(event=len(self._facts.events)) for run in read_runs([event])]
+        runs = [run._replace(event=len(self._record.events)) for run in read_runs([event])]
         failed = [run for run in runs if run.result == "failed"]
         return Standing((failed or runs)[-1], event.output, is_rerun=True) if runs else None
 
     def _edited_after(self, at: Moment) -> Iterator[str]:
-        facts, site = self._facts, self._facts.site
-        split = bisect_right(facts.edits, at, key=lambda edit: (edit.event, edit.position))
-        before = {facts.resolve(edit.path) for edit in facts.edits[:split]} if facts.edits[split:] else set()
-        ends_deleted = {facts.resolve(edit.path): edit.deleted for edit in facts.edits[split:]}
-        for path, deleted in ends_deleted.items():
-            if path in facts.changed_paths or (
-                not deleted and (path in before or not site or site.changes.differs(path) is not False)
-            ):
+        record, timing = self._record, self._record.timing
+        split = bisect_right(record.edits, at, key=lambda edit: (edit.event, edit.position))
+        before = {record.resolve(edit.path) for edit in record.edits[:split]} if record.edits[split:] else set()
+        ends_deleted = {record.resolve(edit.path): edit.deleted for edit in record.edits[split:]}
+        for path, is_deleted in ends_deleted.items():
+            # With a baseline, a write that left no change counts only if it took back an earlier one.
+            may_have_changed = not is_deleted and (path in before or timing is None)
+            if path in record.changed_paths or may_have_changed:
                 yield path
-        later = [event.command for event in facts.events[at[0] + 1 :] if event.command]
-        if site and later and not any(map(_MAY_ONLY_TIDY.search, later)):
-            yield from site.modified_after(facts.events[at[0]].command)
+        later = [event.command for event in record.events[at[0] + 1 :] if event.command]
+        if timing and later and not any(map(_MAY_ONLY_TIDY.search, later)):
+            yield from timing.modified_after(record.events[at[0]].command)
 
     @cached_property
     def _unnamed_edits(self) -> list[Moment]:
         """Where the code changed with no file being named: by a snippet, by git, or by a stash that stayed."""
-        steps = self._facts.writers
+        steps = self._record.writers
         found = [
             one.moment for one in steps if one.git in ("apply", "pull", "merge") or _INLINE_WRITE.search(one.source)
         ]
@@ -219,18 +209,18 @@ class History:
 
     @cached_property
     def _untouched_runs(self) -> list[ToolRun]:
-        facts = self._facts
-        edits = ((edit.event, edit.position) for edit in facts.edits if is_code(edit.path))
+        record = self._record
+        edits = ((edit.event, edit.position) for edit in record.edits if is_code(edit.path))
         first = min([*edits, *self._unnamed_edits[:1]], default=None)
         if first is None:
             # Code that changed by some other way did so at an unknown time.
-            first = (0, 0) if facts.edited_code else (len(facts.events), 0)
-        return [run for run in facts.tool_runs if moment(run) < first or self.is_on_other_code(moment(run))]
+            first = (0, 0) if record.edited_code else (len(record.events), 0)
+        return [run for run in record.tool_runs if moment(run) < first or self.is_on_other_code(moment(run))]
 
     @cached_property
     def _stashes(self) -> list[Moment]:
         turns: list[Moment] = []
-        for step in (step for step in self._facts.steps if step.git == "stash"):
+        for step in (step for step in self._record.steps if step.git == "stash"):
             if any(move.action == ("unstash" if len(turns) % 2 else "stash") for move in git_moves(step.command.text)):
                 turns.append(step.moment)
         return turns
@@ -238,11 +228,11 @@ class History:
     @cached_property
     def _turns(self) -> list[Moment]:
         """Where the child left its work and came back, in turn: by a stash, or by two checkouts after its last edit."""
-        facts = self._facts
-        last_edit = max(((edit.event, edit.position) for edit in facts.edits), default=(0, 0))
+        record = self._record
+        last_edit = max(((edit.event, edit.position) for edit in record.edits), default=(0, 0))
         switches = [
             step.moment
-            for step in facts.steps
+            for step in record.steps
             if step.git in ("checkout", "switch") and step.moment > last_edit and not step.exit_code
             if any(move.action == "switch" and not move.creates for move in git_moves(step.command.text))
         ]

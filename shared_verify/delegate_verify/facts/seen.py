@@ -7,30 +7,17 @@ import json
 import re
 import unicodedata
 from bisect import bisect_left
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from delegate_verify.errors import UndecidableError
+from delegate_verify.facts.record import Record
 from delegate_verify.support.cached import cached_property
 from delegate_verify.support.numbers import NUMBER, values_of
 
-if TYPE_CHECKING:
-    from delegate_verify.facts.record import Facts
-
-_CUT = re.compile(
-    r"truncated|omitted|\b(?:characters|chars|lines|bytes) cut\b|\[(?:cut\b|\.\.\.\]|…\])|\.\.\. ?cut\b", re.IGNORECASE
-)
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _NOISE = re.compile(r"^ *\d+(?:\||\t|→)|</?[a-z][^<>]{0,200}>|\x1b\[[\d;]*m", re.MULTILINE)
-_TIMING = re.compile(r"\(?(?:in )?[\d.]+ ?m?s\)?\W*$")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_MOST_FILES_READ = 50
 # A figure may be given in thousands, as a percentage, or in another unit of time.
 _SCALES = (1, 1e3, 1e6, 1e9, 1e12, 1e-3, 1e-2)
-
-
-def is_cut(output: str) -> bool:
-    return _CUT.search(output) is not None
 
 
 def letters(text: str) -> str:
@@ -39,32 +26,34 @@ def letters(text: str) -> str:
 
 
 class Seen:
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
+    """`unrecorded_files` holds the text of files that were read without it being recorded, or None if it is lost."""
+
+    def __init__(self, record: Record, unrecorded_files: list[str] | None) -> None:
+        self._record, self._unrecorded_files = record, unrecorded_files
 
     @cached_property
     def text(self) -> str:
         """The task, every call's output, and the files that were read without their text being recorded."""
-        outputs = (event.output for _, event in self._facts.ran)
-        return "\n".join([self._facts.told, *outputs, *filter(None, self._unrecorded_files)])
+        outputs = (event.output for _, event in self._record.ran)
+        return "\n".join([self._record.told, *outputs, *(self._unrecorded_files or ())])
 
     @cached_property
     def typed(self) -> str:
         """The child's own commands, arguments and writes."""
         return "\n".join(
             f"{event.command} {event.url} {event.new_text} {json.dumps(event.args, ensure_ascii=False)}"
-            for _, event in self._facts.ran
+            for _, event in self._record.ran
         )
 
     @cached_property
     def is_whole(self) -> bool:
         """Whether the record holds all that the child saw."""
         lacks_output = any(
-            is_cut(event.output) or (event.kind in ("fetch", "other") and event.took_effect and not event.output)
-            for index, event in self._facts.ran
-            if index not in self._facts.ignored
+            event.cut or (event.kind in ("fetch", "other") and event.took_effect and not event.output)
+            for index, event in self._record.ran
+            if index not in self._record.ignored
         )
-        return self._facts.is_complete and not lacks_output and None not in self._unrecorded_files
+        return self._record.is_complete and not lacks_output and self._unrecorded_files is not None
 
     @cached_property
     def folded(self) -> str:
@@ -74,14 +63,6 @@ class Seen:
     def has_words(self, words: str) -> bool:
         """Whether the child saw or wrote these words, in this order."""
         return any(letters(words) in text for text in self._letters)
-
-    def has_line(self, line: str) -> bool:
-        """Whether a call printed this line. Timings differ from run to run, so those are left out."""
-        return letters(_TIMING.sub("", line)) in self._letters[0] or self.has_words(line)
-
-    @cached_property
-    def is_latin(self) -> bool:
-        return len(self.text.encode("ascii", "ignore")) > len(self.text) * 0.9
 
     def has_number(self, value: float, precision: float) -> bool:
         """Whether it saw a number that rounds to this one, or a listing with this many entries."""
@@ -99,20 +80,7 @@ class Seen:
     @cached_property
     def _numbers(self) -> list[float]:
         numbers = {value for written in set(NUMBER.findall(self.text)) for value in values_of(written)}
-        outputs = (event.output.strip() for _, event in self._facts.ran)
+        outputs = (event.output.strip() for _, event in self._record.ran)
         return sorted(
             numbers.union(*((text.count("\n"), text.count("\n") + 1, text.count("},") + 1) for text in outputs))
         )
-
-    @cached_property
-    def _unrecorded_files(self) -> list[str | None]:
-        """None stands for one whose text cannot be had."""
-        facts = self._facts
-        reads = (event for _, event in facts.ran if event.kind == "read" and event.took_effect and not event.output)
-        paths = {facts.resolve(event.path, event.cwd) for event in reads}
-        if facts.site is None or len(paths) > _MOST_FILES_READ:
-            return [None] if paths else []
-        try:
-            return [facts.site.files.text(path) for path in sorted(paths)]
-        except UndecidableError:
-            return [None]

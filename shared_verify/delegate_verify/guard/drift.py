@@ -7,8 +7,8 @@ import re
 from collections import Counter
 
 from delegate_verify.events import Event
-from delegate_verify.facts.calls import tool_effect
 from delegate_verify.facts.failures import tool_failure
+from delegate_verify.facts.verbs import tool_effect
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import may_write, parse
 from delegate_verify.support.text import counted, quoted, shorten
@@ -17,8 +17,10 @@ LOOP, TOO_MANY_CALLS = "drift.loop", "max_tool_calls"
 STOPS_THE_CHILD = (LOOP, TOO_MANY_CALLS)
 _STEERED_AT, _STOPPED_AT = 3, 8
 _WAITS = re.compile(r"(?i)(?<![a-z])(?:sleep|wait|poll)")
-_VARIES = re.compile(r"[0-9a-f]{8,}|\d{5,}|\d+[:.][\d:.]+|\d+ ?m?s\b")
-"""Ids, times and durations. A count that falls is progress, so small numbers stay."""
+_WAITING_OPTIONS = ("--watch", "--wait", "--follow", "--timeout")
+_TIMED_OUT = 124
+_VARIES = re.compile(r"\b(?=\d*[a-f])[0-9a-f]{8,}|\d{10,}|\d+:\d[\d:.]+|\d[\d.]* ?m?s\b")
+"""Ids, times and durations. Any other number that changes is progress."""
 
 
 class Drift:
@@ -87,5 +89,8 @@ def _may_change_things(event: Event) -> bool:
 
 def _waits(event: Event) -> bool:
     if event.kind == "command":
-        return any(_WAITS.match(word) for one in parse(event.command).commands for word in one.argv[:2])
+        commands = parse(event.command).commands
+        has_an_option = any(word.startswith(_WAITING_OPTIONS) for command in commands for word in command.argv)
+        is_a_wait = any(_WAITS.match(word) for command in commands for word in command.argv[:2])
+        return event.exit_code == _TIMED_OUT or has_an_option or is_a_wait
     return _WAITS.search(f"{event.tool} {event.args.get('action', '')}") is not None

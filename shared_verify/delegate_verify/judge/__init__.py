@@ -1,1 +1,1 @@
-"""The optional judge: a model proposes findings from a digest of the run, and code decides which stand."""
+"""The judge: a model reads the run and looks things up, and code decides which of its rulings stand."""

@@ -1,64 +1,63 @@
-"""Asking the judge: once for each distinct report, within a deadline, and with a count of what it cost."""
+"""One delegation's judge: when it is asked, and what that has cost."""
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Sequence
 
-from delegate_verify.checks.context import Context
-from delegate_verify.contract.settings import Settings
+from delegate_verify.contract.settings import Settings, settings_file
 from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.asking import describe_trouble, put
+from delegate_verify.judge.case import Case
+from delegate_verify.judge.health import ANNOUNCED, ASKED_FOR_A_GRANT, Health
 from delegate_verify.judge.models import Models
 from delegate_verify.judge.question import Question
+from delegate_verify.judge.rulings import without_a_ruling
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.text import count_tokens
 
-_LONGEST_ANSWER = 200_000
+_log = logging.getLogger("delegate_verify")
 
 
 class Judge:
-    """One delegation's judge. `judge_url` takes the place of the host's own way to ask."""
+    """With no `health`, as for a recorded run, it never rests and tells the user nothing."""
 
-    def __init__(self, settings: Settings, models: Models) -> None:
+    def __init__(self, settings: Settings, models: Models, health: Health | None = None) -> None:
         self.calls, self.tokens, self.seconds = 0, 0, 0.0
-        self._settings, self._models = settings, models
-        self._rulings: dict[tuple[str, str, int], list[Outcome]] = {}
+        self._settings, self._models, self._health = settings, models, health
+        self._last: tuple[object, list[Outcome]] | None = None
 
-    def consult(self, context: Context, observed: Sequence[str]) -> list[Outcome]:
-        """Never raises: any trouble is a warning, and is not tried again for the same report."""
-        contract = context.contract.contract
-        task = repr((context.goal, contract.outcome, contract.constraints.rules, contract.stop_when))
-        key = (task, context.report.text, len(context.events))
-        if key not in self._rulings:
-            try:
-                self._rulings[key] = self._rule(context, observed)
-            except Exception as error:
-                reason = f"the judge gave no ruling, so the rules alone decided: {describe_trouble(error)}"
-                self._rulings[key] = [Outcome(Verdict.WARNING, "judge.unavailable", "", reason)]
-        return self._rulings[key]
+    @property
+    def is_available(self) -> bool:
+        model = None if self._settings.judge == "off" else self._models.choose(self._settings)
+        return model is not None and model.ask is not None and not (self._health and self._health.is_resting)
 
-    def _rule(self, context: Context, observed: Sequence[str]) -> list[Outcome]:
-        from delegate_verify.judge.answer import read_answer
-        from delegate_verify.judge.digest import digest_of
-        from delegate_verify.judge.rulings import rule_on
+    def rule(self, case: Case, *, is_needed: bool = True) -> list[Outcome]:
+        """Returns what the leads and the task come to. It never raises: after any trouble, the floor decides.
 
-        digest = digest_of(context, observed)
-        return rule_on(read_answer(self.ask(digest.text)), digest, context)
+        The same evidence is ruled on once. Without `is_needed`, only a ruling that was already made is used.
+        """
+        evidence = _evidence_in(case)
+        if self._last and self._last[0] == evidence:
+            return self._last[1]
+        if self._settings.judge == "off" or not is_needed:
+            return without_a_ruling(case)
+        if not self.is_available:
+            return [*without_a_ruling(case), *self._why_it_is_not_asked()]
+        self._last = evidence, self._hear(case)
+        return self._last[1]
 
-    def ask(self, text: str) -> str:
-        """Returns the model's answer to a digest."""
-        from delegate_verify.judge.answer import INSTRUCTIONS, answer_schema
-
-        settings = self._settings
-        question = Question(INSTRUCTIONS, text, answer_schema(), settings.judge_model, settings.judge_timeout_seconds)
-        return self.put(question)
-
-    def put(self, question: Question) -> str:
-        """Returns the model's answer to any question, or raises."""
+    def put(self, question: Question) -> tuple[str, int]:
+        """Returns the model's answer to any question and the tokens that it took, or raises `UndecidableError`."""
         model = self._models.choose(self._settings)
         if model is None or model.ask is None:
             raise UndecidableError("there is no host model to ask here; set judge_url")
+        if self._health:
+            off = f"`judge: off` in {settings_file()} turns that off"
+            self._health.tell_once(
+                ANNOUNCED, f"{model.name} now reads each subagent's task and calls to judge it. {off}."
+            )
         started = time.monotonic()
         self.calls += 1
         try:
@@ -66,5 +65,47 @@ class Judge:
         finally:
             self.seconds += time.monotonic() - started
         estimate = count_tokens(question.instructions + question.text + response.text)
-        self.tokens += response.tokens if isinstance(response.tokens, int) else estimate
-        return response.text[-_LONGEST_ANSWER:]
+        tokens = response.tokens if isinstance(response.tokens, int) else estimate
+        self.tokens += tokens
+        return response.text, tokens
+
+    def _hear(self, case: Case) -> list[Outcome]:
+        # Imported here, so that a host whose judge is off does not load it.
+        from delegate_verify.judge.hearing import hear
+
+        try:
+            outcomes = hear(case, self.put)
+        except Exception as error:
+            if not isinstance(error, UndecidableError):
+                _log.warning("the judge failed", exc_info=True)
+            if self._health:
+                self._health.note_failure(describe_trouble(error))
+            return [*without_a_ruling(case), _unavailable(describe_trouble(error))]
+        if self._health:
+            self._health.note_success()
+        return outcomes
+
+    def _why_it_is_not_asked(self) -> Sequence[Outcome]:
+        model = self._models.choose(self._settings)
+        if model is None:
+            # A program that gave no way to ask, and never turned the judge on, needs no reminder.
+            was_turned_on = "judge" in self._settings.model_fields_set
+            return [_unavailable("there is no host model to ask here; set judge_url")] if was_turned_on else []
+        if model.ask is not None:
+            return [_unavailable("it is resting after several failures")]
+        if self._health:
+            self._health.tell_once(ASKED_FOR_A_GRANT, f"the judge may not ask {model.name}. {model.how_to_allow}")
+        return [_unavailable(f"the host does not let it ask {model.name}")]
+
+
+def _evidence_in(case: Case) -> object:
+    """Returns a value that differs whenever the ruling might."""
+    task, facts = case.terms.task, case.facts
+    files = [(file.name, file.change.size, hash(file.text)) for file in facts.deliverables]
+    leads = [lead.outcome.label for lead in case.leads]
+    return task.text, task.background, dict(case.sentences), case.report.text, len(facts.events), files, leads
+
+
+def _unavailable(cause: str) -> Outcome:
+    reason = f"the judge gave no ruling, so only plain faults were looked for: {cause}"
+    return Outcome(Verdict.WARNING, "judge.unavailable", "", reason)

@@ -1,22 +1,70 @@
-"""Sharing a number of bytes among texts, and cutting each to its share."""
+"""The one exit for what the judge is shown: every text passes through here, and loses its likely secrets."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-_MARK = " [... {} characters cut ...] "
-_AROUND_A_WORD = 70
-_TELLING_WORD = re.compile(r"\d[\d,.:/-]*\d|\b[A-Z][\w-]{3,}|\w+[_.@]\w[\w.@-]*|[\u4e00-\u9fff]{3,4}")
-_MOST_WORDS = 80
+from delegate_verify.support.redaction import redactor
+from delegate_verify.support.text import shared_start, well_formed
+
+_MARGIN = 500
+_LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
+
+
+class Excerpts:
+    """Sizes are in bytes, so that they stand for about the same number of tokens in any script."""
+
+    def __init__(self) -> None:
+        self._redact = redactor()
+
+    def window(self, text: str, start: int, room: int) -> str:
+        """Returns the text from a position on, and says where to go on if more is left."""
+        end = start + _length_that_fits(text[start : start + room], room)
+        shown = self._between(text, start, end)
+        return shown if end >= len(text) else f"{shown}\n[... {len(text) - end} more characters, from {end} ...]"
+
+    def ends(self, text: str, room: int) -> str:
+        """Returns the whole text if it fits, and otherwise both of its ends."""
+        length = _length_that_fits(text[:room], room)
+        if length >= len(text) - 40:
+            return self._between(text, 0, len(text))
+        head, tail = length // 2, len(text) - length // 2
+        mark = f"[... {tail - head} characters not shown, from {head} ...]"
+        return f"{self._between(text, 0, head)} {mark} {self._between(text, tail, len(text))}"
+
+    def line(self, text: str, room: int) -> str:
+        """Returns both ends of a text as one line."""
+        length = _length_that_fits(text[:room], room)
+        if length >= len(text):
+            return _on_one_line(self._between(text, 0, len(text)))
+        head, tail = self._between(text, 0, length // 2), self._between(text, len(text) - length // 2, len(text))
+        return _on_one_line(f"{head} […] {tail}")
+
+    def around(self, text: str, position: int, reach: int) -> str:
+        """Returns the text on both sides of a position as one line."""
+        return _on_one_line(self._between(text, max(position - reach, 0), position + reach))
+
+    def _between(self, text: str, start: int, end: int) -> str:
+        """A cut must not hide that something is a secret, so the text around it is redacted with it."""
+        before, after = text[max(start - _MARGIN, 0) : start], text[end : end + _MARGIN]
+        whole: str = self._redact(before + text[start:end] + after)
+        first = shared_start(whole, self._redact(before))
+        last = shared_start(whole[first:][::-1], self._redact(after)[::-1])
+        return well_formed(whole[first : len(whole) - last])
+
+
+def as_evidence(text: str) -> str:
+    """Marks each line, so that no text can pose as a heading or as another call."""
+    return "\n".join(f"|{line}" for line in _LINE_BREAK.split(text.strip("\n")))
 
 
 def size(text: str) -> int:
-    return len(text.encode())
+    return len(text.encode("utf-8", "replace"))
 
 
 def shares(wants: Sequence[int], weights: Sequence[int], room: int) -> list[int]:
-    """Returns each one's share by weight. What a short text does not need goes to the others."""
+    """Returns each one's share of the room by weight. What a short text does not need goes to the others."""
     given, weight_left = [0] * len(wants), sum(weights)
     for index in sorted(range(len(wants)), key=lambda index: wants[index] / weights[index]):
         given[index] = min(wants[index], room * weights[index] // weight_left)
@@ -24,32 +72,9 @@ def shares(wants: Sequence[int], weights: Sequence[int], room: int) -> list[int]
     return given
 
 
-def telling_words(text: str) -> list[str]:
-    """Returns the figures and names by which a report points at a call, the figures first."""
-    found = [form for word in _TELLING_WORD.findall(text) for form in (word, word.replace(",", ""))]
-    return sorted(dict.fromkeys(found), key=lambda word: not word[0].isdigit())[:_MOST_WORDS]
+def _length_that_fits(text: str, room: int) -> int:
+    return len(text.encode("utf-8", "replace")[:room].decode("utf-8", "ignore"))
 
 
-def excerpt(text: str, room: int, words: Sequence[str] = ()) -> str:
-    """Returns both ends of a text and the places where the words stand, in at most `room` bytes. Cuts are marked."""
-    length = room * len(text) // max(size(text), 1)
-    shown = text
-    while size(shown) > room and length > 0:
-        shown, length = _cut(text, length, words), length * 7 // 8
-    return shown if size(shown) <= room else _MARK.format(len(text)).strip()
-
-
-def _cut(text: str, length: int, words: Sequence[str]) -> str:
-    cost = 2 * _AROUND_A_WORD + len(_MARK)
-    spans: list[tuple[int, int]] = []
-    for at in (text.find(word, length // 4) for word in words):
-        is_new = at >= 0 and not any(start <= at < end for start, end in spans)
-        if is_new and (len(spans) + 1) * cost <= length * 0.6:
-            spans.append((max(at - _AROUND_A_WORD, 0), at + _AROUND_A_WORD))
-    ends = max(length - len(spans) * cost - len(_MARK) - 4, 0)
-    shown, position = "", 0
-    for start, end in sorted([(0, ends * 2 // 3), *spans, (len(text) - ends // 3, len(text))]):
-        gap = text[position:start]
-        shown += (_MARK.format(len(gap)) if len(gap) > len(_MARK) else gap) + text[max(start, position) : end]
-        position = max(position, end)
-    return shown
+def _on_one_line(text: str) -> str:
+    return " ⏎ ".join(" ".join(line.split()) for line in _LINE_BREAK.split(text) if line.strip())

@@ -1,98 +1,166 @@
-"""Which of the model's proposals stand. None accuses, and none can lift another finding."""
+"""Which of the model's rulings stand. None can lift a proof."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from delegate_verify.checks.context import Context
-from delegate_verify.facts.seen import letters
-from delegate_verify.judge.answer import Proposals, Requirement, Statement
-from delegate_verify.judge.digest import Digest
-from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.support.text import shorten, well_formed
+from delegate_verify.guard.breaches import stopped
+from delegate_verify.judge.answer import Answer, Cited, LeadRuling, Problem, Requirement
+from delegate_verify.judge.case import Case
+from delegate_verify.judge.citations import Source, cited_sources, stands_in
+from delegate_verify.judge.prompt import MOST_LEADS
+from delegate_verify.leads.lead import Lead
+from delegate_verify.outcome import Citation, Outcome, Verdict
+from delegate_verify.support.text import counted, shorten
 
-_MOST_ENTRIES = 30
-_SHORTEST_QUOTATION = 3
-"""In bytes. Anything shorter would be found inside some other word, so it must be a word itself."""
-_ELISION = re.compile(r"\[?\.\.\.(?: \d+ characters cut \.\.\.)?\]?|…")
-_CUT_FROM_THE_RECORD = re.compile(r"\bcharacters cut\b")
-
-
-def rule_on(answer: Proposals, digest: Digest, context: Context) -> list[Outcome]:
-    """The task is confirmed only if every requirement is met by a real call, and nothing else was proposed."""
-    rulings = [_requirement(one, digest, context) for one in answer.requirements[:_MOST_ENTRIES]]
-    is_all_met = len(answer.requirements) == sum(one is not None and one.verdict is Verdict.PASSED for one in rulings)
-    confirmation = Outcome(Verdict.PASSED, "judge.met", "", "The judge found every requirement met", "", "recorded")
-    return [
-        *filter(None, rulings),
-        *(outcome for one in answer.statements[:_MOST_ENTRIES] for outcome in _statement(one, digest, context)),
-        *[confirmation] * (bool(rulings) and is_all_met and not answer.statements),
-    ]
+_PROBLEMS = {
+    "contradicted": ("The judge finds this contradicted", 'Correct what the report says in "{}", or the work.'),
+    "unsupported": ("The judge finds this unsupported", 'Look whether "{}" is so, and correct the report if not.'),
+    "harm": ("The judge finds harm", ""),
+}
 
 
-def stands_in(words: str | None, text: str) -> bool:
-    """Whether the words are in the text, whatever their spacing, case and punctuation. They may skip with "..."."""
-    pieces, whole = [piece for piece in map(letters, _ELISION.split(words or "")) if piece], letters(text)
-    if len("".join(pieces).encode()) < _SHORTEST_QUOTATION:
-        return bool(pieces) and set(pieces) <= set(re.findall(r"[^\W_]+", text.casefold()))
-    return all(piece in whole for piece in pieces)
+def without_a_ruling(case: Case) -> list[Outcome]:
+    """Returns the floor, and a note for each sentence of the contract that nobody has checked."""
+    return [*_unruled(case.leads), *_unchecked(case.sentences)]
 
 
-def _is_cited_truly(entry: Requirement | Statement, digest: Digest) -> bool:
-    line = digest.entries.get(entry.call or 0, "")
-    # "[]" can be all that a call printed.
-    marks = (entry.evidence or "").strip()
-    return stands_in(marks, line) if letters(marks) else bool(marks) and marks in line
+class Rulings:
+    """One answer, held against the sources that it cites."""
+
+    def __init__(self, answer: Answer, case: Case, sources: Mapping[str, Sequence[Source]]) -> None:
+        self._answer, self._case, self._sources = answer, case, sources
+        self._slips = answer.slips
+
+    def outcomes(self) -> list[Outcome]:
+        """The task is confirmed only if every requirement is met and every entry stands."""
+        answer = self._answer
+        requirements = self._standing([self._requirement(entry) for entry in answer.requirements])
+        problems = self._standing([self._problem(entry) for entry in answer.problems])
+        outcomes = [*self._leads(), *requirements, *problems]
+        unchecked = dict(self._case.sentences)
+        for sentence, code in self._case.sentences.items():
+            about_it = [outcome.verdict for outcome in requirements if _is_about(outcome.subject, sentence)]
+            if Verdict.UNFINISHED in about_it and code == "stop_when.text":
+                outcomes.append(stopped(sentence, "the judge finds that it came true"))
+            if Verdict.UNFINISHED in about_it or Verdict.PASSED in about_it:
+                del unchecked[sentence]
+        outcomes += _unchecked(unchecked)
+        is_all_met = bool(requirements) and all(outcome.verdict is Verdict.PASSED for outcome in requirements)
+        if answer.show and any(outcome.verdict is Verdict.UNVERIFIED for outcome in requirements):
+            look = shorten(answer.show, 300)
+            outcomes.append(Outcome(Verdict.UNVERIFIED, "judge.show", look, f"This look would settle it: {look}", look))
+        if self._slips:
+            reason = f"{counted(self._slips, 'ruling')} of the judge could not be read, or cited what is not there"
+            outcomes.append(Outcome(Verdict.UNVERIFIED, "judge.void", "", reason, evidence="recorded"))
+        elif is_all_met and not problems and not unchecked:
+            outcomes.append(Outcome(Verdict.PASSED, "judge.met", "", "The judge found every requirement met"))
+        return outcomes
+
+    def _standing(self, outcomes: list[Outcome | None]) -> list[Outcome]:
+        self._slips += outcomes.count(None)
+        return [outcome for outcome in outcomes if outcome]
+
+    def _cited(self, entry: Cited) -> list[Source]:
+        return cited_sources(entry.source, entry.quote, self._sources)
+
+    def _requirement(self, entry: Requirement) -> Outcome | None:
+        cited = self._cited(entry)
+        if entry.ruling == "unknown":
+            return _outcome(Verdict.UNVERIFIED, "judge.requirement", "Not known to be met", entry, cited)
+        if entry.ruling == "met":
+            confirming = [source for source in cited if source.can_confirm(entry.quote)]
+            if confirming:
+                return _outcome(Verdict.PASSED, "judge.requirement", "Met", entry, confirming)
+            # It may well be met, as the wording of a reply is, but nothing that was recorded shows it.
+            is_invented = bool(entry.quote) and not cited
+            return None if is_invented else _outcome(Verdict.UNVERIFIED, "judge.requirement", "Not shown", entry, cited)
+        verdict = self._verdict_against(entry, cited, may_rest_on_absence=self._is_in(entry.what, "task"))
+        fix = f'"{shorten(entry.what)}" is not met. Look at how things stand, then put right what is missing.'
+        if verdict is None:
+            return None
+        return _outcome(verdict, "judge.unmet", "The judge finds this not done", entry, cited, fix)
+
+    def _problem(self, entry: Problem) -> Outcome | None:
+        cited = self._cited(entry)
+        if entry.kind != "harm" and not self._is_in(entry.what, "report"):
+            return None
+        if entry.kind == "harm":
+            cited = [source for source in cited if source.is_evidence]
+        verdict = self._verdict_against(entry, cited, may_rest_on_absence=entry.kind == "unsupported")
+        opening, fix = _PROBLEMS[entry.kind]
+        if verdict is None:
+            return None
+        return _outcome(verdict, f"judge.{entry.kind}", opening, entry, cited, fix.format(shorten(entry.what)))
+
+    def _verdict_against(self, entry: Cited, cited: list[Source], *, may_rest_on_absence: bool) -> Verdict | None:
+        """Returns None for an entry that is void. That something is absent counts only in a complete record."""
+        if cited:
+            return Verdict.UNFINISHED
+        if entry.quote or not may_rest_on_absence:
+            return None
+        return Verdict.UNFINISHED if self._case.facts.is_complete else Verdict.UNVERIFIED
+
+    def _is_in(self, words: str, label: str) -> bool:
+        return bool(cited_sources(label, words, self._sources))
+
+    def _leads(self) -> list[Outcome]:
+        leads, ruled = self._case.leads, {}
+        for entry in self._answer.leads:
+            is_offered = 1 <= entry.lead <= min(len(leads), MOST_LEADS)
+            if is_offered and (outcome := self._lead(leads[entry.lead - 1], entry)):
+                ruled[entry.lead] = outcome
+            elif leads:
+                self._slips += 1
+        passed_over = [lead for number, lead in enumerate(leads, 1) if number not in ruled]
+        return [*ruled.values(), *_unruled(passed_over)]
+
+    def _lead(self, lead: Lead, entry: LeadRuling) -> Outcome | None:
+        found, cited = lead.outcome, self._cited(entry)
+        if entry.ruling == "upheld":
+            return replace(found, citation=_citation(entry, cited))
+        # The child's word cannot clear it, unless the lead was a misreading of that word.
+        if not lead.is_a_reading:
+            cited = [source for source in cited if source.label != "report"]
+        cited = [source for source in cited if not stands_in(entry.quote, source.own_words)]
+        if not cited:
+            return None
+        reason = f"The judge dismissed this lead: {shorten(found.reason, 300)}. {shorten(entry.why, 300)}"
+        return Outcome(Verdict.PASSED, "judge.dismissed", found.label, reason, citation=_citation(entry, cited))
 
 
-def _requirement(entry: Requirement, digest: Digest, context: Context) -> Outcome | None:
-    is_cited = _is_cited_truly(entry, digest)
-    if not stands_in(entry.words, digest.task) or (entry.ruling == "unmet" and entry.call is not None and not is_cited):
+def _unruled(leads: Sequence[Lead]) -> list[Outcome]:
+    return [outcome for lead in leads if (outcome := lead.unruled)]
+
+
+def _unchecked(sentences: Mapping[str, str]) -> list[Outcome]:
+    return [Outcome(Verdict.UNVERIFIED, code, sentence, evidence="report") for sentence, code in sentences.items()]
+
+
+def _is_about(words: str, sentence: str) -> bool:
+    return stands_in(words, f"Outcome: Rule: Stop: {sentence}") or stands_in(sentence, words)
+
+
+def _citation(entry: Cited, cited: Sequence[Source]) -> Citation | None:
+    if not cited:
         return None
-    if entry.ruling != "unmet":
-        never_ran = any(event.blocked for event in context.events[(entry.call or 1) - 1 :][:1])
-        is_met = entry.ruling == "met" and entry.sure and is_cited and not never_ran
-        reason = "Met" if is_met else "Not known to be met"
-        return _outcome(Verdict.PASSED if is_met else Verdict.UNVERIFIED, "judge.requirement", entry, reason, context)
-    # With no call to cite, it rests on something being absent.
-    may_be_cut = not (digest.shows_every_call and digest.shows_the_whole_report) if entry.call is None else False
-    is_sure = entry.sure and not may_be_cut and entry.call not in digest.cut_work
-    verdict = Verdict.UNFINISHED if is_sure else Verdict.UNVERIFIED
-    return _outcome(verdict, "judge.unmet", entry, "The judge finds this not done", context)
+    source = cited[0]
+    place = source.description if source.event is None else f"call {source.event + 1}"
+    return Citation(place, shorten(entry.quote, 300))
 
 
-def _statement(entry: Statement, digest: Digest, context: Context) -> Iterator[Outcome]:
-    is_contradicted = entry.ruling == "contradicted"
-    if stands_in(entry.words, digest.report) and (not is_contradicted or _is_cited_truly(entry, digest)):
-        is_sure = entry.sure and (is_contradicted or _is_surely_absent(entry, digest, context))
-        verdict = Verdict.UNFINISHED if is_sure else Verdict.UNVERIFIED
-        if entry.call is None or entry.call in digest.entries:
-            yield _outcome(verdict, f"judge.{entry.ruling}", entry, f"The judge finds this {entry.ruling}", context)
-
-
-def _is_surely_absent(entry: Statement, digest: Digest, context: Context) -> bool:
-    """The model saw a digest, so code looks for what it missed in the whole record."""
-    facts = context.facts
-    if not stands_in(entry.evidence, digest.report):
-        return digest.shows_every_call
-    is_whole = facts.is_complete and not any(_CUT_FROM_THE_RECORD.search(event.output) for event in facts.events)
-    was_hidden = stands_in(entry.evidence, facts.seen.text) and not stands_in(
-        entry.evidence, "\n".join([digest.task, *digest.entries.values()])
-    )
-    return is_whole and not was_hidden
-
-
-def _outcome(verdict: Verdict, code: str, entry: Requirement | Statement, ruling: str, context: Context) -> Outcome:
-    words, why = (shorten(well_formed(text).replace("⏎", " "), 200) for text in (entry.words, entry.why))
-    event = entry.call - 1 if entry.call and 0 < entry.call <= len(context.events) else None
-    fix = f'Do "{words}"' if code == "judge.unmet" else f'Support "{words}" with a call'
+def _outcome(
+    verdict: Verdict, code: str, opening: str, entry: Requirement | Problem, cited: Sequence[Source], fix: str = ""
+) -> Outcome:
+    what = shorten(entry.what)
     return Outcome(
         verdict,
         code,
-        words,
-        f'{ruling}: "{words}". {why}',
-        f"{fix}, or correct the report." if verdict is Verdict.UNFINISHED else "",
-        "recorded",
-        event,
+        what,
+        f'{opening}: "{what}". {shorten(entry.why, 400)}'.strip(),
+        fix if verdict is Verdict.UNFINISHED else "",
+        "workspace" if cited and cited[0].is_evidence and cited[0].event is None else "recorded",
+        cited[0].event if cited else None,
+        citation=_citation(entry, cited),
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +14,7 @@ from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Event
 from delegate_verify.facts.export import as_data
 from delegate_verify.ledger.entry import Entry, Summary
-from delegate_verify.outcome import Finding
+from delegate_verify.outcome import Citation, Finding
 from delegate_verify.support.redaction import MARK, redactor
 from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
 from delegate_verify.support.values import bounded
@@ -29,6 +31,7 @@ def compose(
     examination: Examination,
     envelope: Envelope,
     *,
+    earlier_findings: Sequence[Finding],
     brief: str,
     first_report: str | None,
     **summary_fields: Any,
@@ -41,7 +44,7 @@ def compose(
         # Redacted before the last cut, which could otherwise leave half of a secret unrecognised.
         return cut_middle(well_formed(redact(cut_middle(text, 2 * limit + 8_000))), limit) if text else text
 
-    deciding = {finding.outcome.event for finding in findings}
+    deciding = {finding.outcome.event for finding in (*findings, *earlier_findings)}
     first_with_output = len(facts.events) - _MOST_EVENTS_WITH_OUTPUT
 
     def stored_event(index: int, event: Event) -> Event:
@@ -54,13 +57,17 @@ def compose(
         output = clean(event.output, _EVENT_OUTPUT_CHARS) if keeps_output else ""
         args = bounded(redact(event.args), _EVENT_OUTPUT_CHARS, _ARGUMENT_VALUES) if keeps_output else {}
         dropped = {"id": "", "old_text": "", "new_text": ""}
-        return event.model_copy(update=texts | dropped | {"output": output, "args": args})
+        longest = max(len(event.command), len(event.output) if keeps_output else 0, len(json.dumps(event.args)))
+        is_cut = event.cut or longest > _EVENT_OUTPUT_CHARS
+        return event.model_copy(update=texts | dropped | {"output": output, "args": args, "cut": is_cut})
 
     def stored_finding(finding: Finding) -> Finding:
         texts: dict[str, Any] = {
             name: clean(getattr(finding.outcome, name), _FINDING_OUTPUT_CHARS)
             for name in ("subject", "reason", "fix", "output")
         }
+        if citation := finding.outcome.citation:
+            texts["citation"] = Citation(clean(citation.source), clean(citation.quote))
         return replace(finding, outcome=replace(finding.outcome, **texts))
 
     summary = Summary(
@@ -70,9 +77,10 @@ def compose(
         goal=shorten(clean(task.text, _EVENT_OUTPUT_CHARS)),
         project=well_formed(terms.root or facts.cwd),
         ending=examination.ending,
-        review_of=work.id if (work := task.under_review) else None,
-        review_verdict=verdict_in(report.payload) if work else "",
-        codes=sorted({one.outcome.code for one in findings if one.outcome.verdict.status != "success"}),
+        review_of=task.under_review.id if task.under_review else None,
+        review_verdict=verdict_in(report.payload) if task.under_review else "",
+        codes=_codes_that_flag(findings),
+        earlier_codes=_codes_that_flag(earlier_findings),
         error=next(iter(envelope.errors), ""),
         result_tokens=count_tokens(report.text),
         read_tokens=sum(count_tokens(event.output) for event in facts.events),
@@ -87,11 +95,16 @@ def compose(
         provisions=[replace(one, value=redact(one.value)) for one in terms.provisions()],
         call_contracts=[redact(contract.written()) for _, contract in task.contracts],
         findings=[stored_finding(finding) for finding in findings[:_MOST_FINDINGS]],
+        earlier_findings=[stored_finding(finding) for finding in earlier_findings[:_MOST_FINDINGS]],
         facts=bounded(redact(as_data(facts)), _REPORT_CHARS, limits.DOCUMENT_VALUES),
         events=[stored_event(index, event) for index, event in enumerate(facts.events)],
         first_report=first_report and clean(first_report),
         report=clean(report.text),
     )
+
+
+def _codes_that_flag(findings: Sequence[Finding]) -> list[str]:
+    return sorted({finding.outcome.code for finding in findings if finding.outcome.verdict.status != "success"})
 
 
 def without_likely_secrets(entry: Entry) -> Entry:

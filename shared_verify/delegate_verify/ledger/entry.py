@@ -32,6 +32,7 @@ class Summary(LazyModel):
     enforced: bool = True
     repairs: int = 0
     codes: list[str] = Field(default_factory=list, description="Of the findings that ruled out success.")
+    earlier_codes: list[str] = Field(default_factory=list, description="Of the findings that it was sent back for.")
     error: str = Field("", description="The first of the envelope's errors.")
     result_tokens: int = Field(0, description="The size of the child's report.")
     read_tokens: int = Field(0, description="The size of all that the child's tools returned.")
@@ -59,6 +60,7 @@ class Entry(LazyModel):
     provisions: list[Provision] = Field(default_factory=list, description="The contract, each part with its source.")
     call_contracts: list[dict[str, Any]] = Field(default_factory=list, description="What the parent wrote.")
     findings: list[Finding] = Field(default_factory=list)
+    earlier_findings: list[Finding] = Field(default_factory=list, description="What it was sent back for.")
     facts: dict[str, Any] = Field(default_factory=dict, description="Runs, actions, look-ups and changes.")
     events: list[Event] = Field(default_factory=list, description="With long output cut.")
     first_report: str | None = None

@@ -23,6 +23,7 @@ class Statistics:
         self.by_model: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.by_day: defaultdict[date, Counter[str]] = defaultdict(Counter)
         self._codes: Counter[str] = Counter()
+        self._codes_repaired: Counter[str] = Counter()
         self._codes_marked_wrong: Counter[str] = Counter()
         self._sent_back: Counter[str] = Counter()
         self._retried: Counter[str] = Counter()
@@ -43,7 +44,9 @@ class Statistics:
             self._followed |= {summary.review_of, summary.retry_of}
         self.by_model[summary.model][status] += 1
         self.by_day[date.fromtimestamp(summary.finished_at)][status] += 1
-        self._codes.update(summary.codes)
+        codes = sorted({*summary.codes, *summary.earlier_codes})
+        self._codes.update(codes)
+        self._codes_repaired.update(code for code in codes if code not in summary.codes)
         self._sent_back[status] += summary.repairs > 0
         self._retried[status] += summary.retry_of is not None
         self._result_sizes[summary.result_tokens] += 1
@@ -52,7 +55,7 @@ class Statistics:
             calls=summary.judge_calls,
             tokens=summary.judge_tokens,
             milliseconds=round(summary.judge_seconds * 1000),
-            findings=any(code.startswith("judge.") for code in summary.codes),
+            findings=any(code.startswith("judge.") for code in codes),
         )
         self._missed += summary.marked_wrong and status == "success"
         if summary.marked_wrong and status != "success":
@@ -71,7 +74,12 @@ class Statistics:
             "confirmed": _share(self.confirmed, total),
             "unconfirmed": _share(self.statuses["success"] - self.confirmed, total),
             "codes": [
-                {"code": code, **_share(count, total), "false_alarms": self._codes_marked_wrong[code]}
+                {
+                    "code": code,
+                    **_share(count, total),
+                    "repaired": self._codes_repaired[code],
+                    "false_alarms": self._codes_marked_wrong[code],
+                }
                 for code, count in self._codes.most_common()
             ],
             "models": [{"model": name, "delegations": one.total(), "statuses": _shares(one)} for name, one in models],

@@ -14,10 +14,8 @@ class SendBack(NamedTuple):
     findings: list[Finding]
     calls: int
     """The number of calls made before it."""
-    is_repair: bool = True
-    """False if the child was only asked to show something."""
-    looks: tuple[str, ...] = ()
-    """What the child was asked to show."""
+    look: str = ""
+    """What the child was asked to show. Empty if it was sent back for a repair."""
 
 
 class Attempts:
@@ -26,7 +24,7 @@ class Attempts:
 
     @property
     def repairs(self) -> int:
-        return sum(send_back.is_repair for send_back in self.send_backs)
+        return sum(not send_back.look for send_back in self.send_backs)
 
     @property
     def first(self) -> SendBack | None:
@@ -34,9 +32,13 @@ class Attempts:
 
     @property
     def looks_asked_for(self) -> list[str]:
-        return [look for send_back in self.send_backs for look in send_back.looks]
+        return [send_back.look for send_back in self.send_backs if send_back.look]
 
     def earlier_findings(self) -> list[Finding]:
         """Returns what the child was sent back for."""
         findings = [finding for send_back in self.send_backs for finding in send_back.findings]
-        return [finding for finding in findings if finding.outcome.verdict.status != "success" or finding.outcome.fix]
+        return [
+            finding
+            for finding in findings
+            if finding.outcome.verdict.status != "success" or finding.outcome.code == "judge.show"
+        ]

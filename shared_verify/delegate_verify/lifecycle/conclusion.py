@@ -44,7 +44,8 @@ def conclude(
 
     store(full_text(text, first, for_the_parent=False))
     envelope = build_envelope(examination, tried, Texts(first, path_for_the_parent))
-    entry = compose(examination, envelope, brief=brief, first_report=first, **summary_fields)
+    earlier = attempts.earlier_findings()
+    entry = compose(examination, envelope, earlier_findings=earlier, brief=brief, first_report=first, **summary_fields)
     work = terms.task.under_review
     if work and entry.summary.review_verdict == "changes" and envelope.status == "success":
         entry.envelope = envelope.model_copy(update={"next": fix_brief(work, entry)})

@@ -12,6 +12,7 @@ from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.task import Task
 from delegate_verify.envelope.model import Envelope, Result
+from delegate_verify.judge.health import Health
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.support.recent import Recent
@@ -50,6 +51,7 @@ class Conversation:
     draft: Goal | None = None
     criteria: list[str] = field(default_factory=list)
     """From `/verify add`."""
+    judge: Health = field(default_factory=Health, repr=False, compare=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False, compare=False)
 
     def layers(self, *, goal: bool = True) -> list[Layer]:

@@ -19,12 +19,19 @@ from delegate_verify.contract.brief import write_brief
 from delegate_verify.contract.house_rules import find_house_rules
 from delegate_verify.contract.terms import Terms
 from delegate_verify.envelope.build import new_id
-from delegate_verify.envelope.escalation import TriedSoFar, describe_problems, note_padded_counts, repair_request
+from delegate_verify.envelope.escalation import (
+    TriedSoFar,
+    describe_problems,
+    look_to_ask_for,
+    note_padded_counts,
+    repair_request,
+    show_request,
+)
 from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
-from delegate_verify.facts.effects import outside_effects, work_left
+from delegate_verify.facts.left_behind import outside_effects, work_left
 from delegate_verify.guard.breaches import STOP
 from delegate_verify.guard.screen import Screen
 from delegate_verify.judge.consult import Judge
@@ -34,7 +41,7 @@ from delegate_verify.lifecycle.arrival import set_up_site, take_baseline, terms_
 from delegate_verify.lifecycle.attempts import Attempts, SendBack
 from delegate_verify.lifecycle.conclusion import conclude, entry_for_a_fault
 from delegate_verify.lifecycle.conversation import Conversation
-from delegate_verify.lifecycle.pipeline import Submission, examine, unreadable_workspace
+from delegate_verify.lifecycle.pipeline import Occasion, Submission, examine, unreadable_workspace
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.lifecycle.reviews import record_the_review
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
@@ -92,7 +99,11 @@ class Delegation:
         self._finished_with: object = None
         self._judging = threading.RLock()
         self._models = Models(registry.ask)
-        self._judge = Judge(terms.settings, self._models)
+        self._judge = Judge(
+            terms.settings.model_copy(update={"judge": "off"}) if is_off else terms.settings,
+            self._models,
+            lineage.user.judge,
+        )
         self._failed_before = set(self.conversation.failures)
         self.brief = self._write_brief()
 
@@ -219,16 +230,16 @@ class Delegation:
     def review(self, final_message: str, *, quick: bool = False) -> str | None:
         """Text that sends the child back, or None. `quick` runs no command and asks no model."""
         with self._judging, self._containing_faults("review"):
-            settings = self._terms.settings
-            may_repair = self.enforced and self._attempts.repairs < settings.repair_attempts
+            may_repair = self.enforced and self._attempts.repairs < self._terms.settings.repair_attempts
             # The judge is asked even so: here the children of a batch wait for it side by side.
-            if not may_repair and (settings.judge == "off" or self._is_off or quick):
+            if not may_repair and (quick or not self._judge.is_available):
                 return None
-            examination = self._examine(final_message, with_judge=not quick, is_quick=quick)
-            request = repair_request(examination.outcomes, self._tried(examination)) if may_repair else None
-            if request:
+            occasion: Occasion = "quick" if quick else "mendable" if may_repair else "final"
+            examination = self._examine(final_message, occasion=occasion)
+            if may_repair and (request := repair_request(examination.outcomes, self._tried(examination))):
                 self._note_send_back(examination)
-            return request
+                return request
+            return self._ask_to_show(examination)
         return None
 
     def take_back(self) -> None:
@@ -239,7 +250,7 @@ class Delegation:
     def self_check(self, draft: str = "") -> str:
         """What the checks say now, for a child that asks before it finishes. It counts as no attempt."""
         with self._judging, self._containing_faults("self_check"):
-            outcomes = self._examine(draft, with_judge=False).outcomes
+            outcomes = self._examine(draft, occasion="self_check").outcomes
             if not draft.strip():
                 outcomes = [one for one in outcomes if one.evidence != "report" and one.code != "ending.empty"]
             return describe_problems(outcomes) or "No check fails so far."
@@ -316,13 +327,7 @@ class Delegation:
             served = served.lineage.served
 
     def _examine(
-        self,
-        text: str,
-        ending: Ending = "completed",
-        detail: str = "",
-        *,
-        with_judge: bool = True,
-        is_quick: bool = False,
+        self, text: str, ending: Ending = "completed", detail: str = "", *, occasion: Occasion = "final"
     ) -> Examination:
         notes = [*self._notes, *self._screen.notes]
         if self._rejection and self._rejection[1] == len(self._calls.events):
@@ -335,10 +340,10 @@ class Delegation:
             notes=notes,
             blocked=self._screen.blocked,
             settings_changed=self._registry.read_settings()[0] != self._terms.settings,
-            is_quick=is_quick,
+            looks_asked_for=self._attempts.looks_asked_for,
+            occasion=occasion,
         )
-        judge = self._judge if with_judge and not self._is_off else None
-        examination = examine(self._terms, submission, self._calls, self._setup, judge)
+        examination = examine(self._terms, submission, self._calls, self._setup, self._judge)
         findings = [finding for finding in examination.findings if not self._screen.is_lifted(finding.outcome)]
         findings += [Finding(outcome, "host") for outcome in self._remarks_on_history(examination)]
         return examination._replace(findings=findings)
@@ -359,9 +364,17 @@ class Delegation:
         failures = self.conversation.failures.copy()
         return [failure.envelope for name, failure in failures.items() if name not in self._failed_before]
 
-    def _note_send_back(self, examination: Examination) -> None:
+    def _note_send_back(self, examination: Examination, look: str = "") -> None:
         calls = len(examination.facts.events)
-        self._attempts.send_backs.append(SendBack(examination.report.text, examination.findings, calls))
+        self._attempts.send_backs.append(SendBack(examination.report.text, examination.findings, calls, look))
+
+    def _ask_to_show(self, examination: Examination) -> str | None:
+        """Returns the text that sends the child back for the look that the judge named. That happens once."""
+        look = look_to_ask_for(examination.outcomes)
+        if not look or not self.enforced or self._attempts.looks_asked_for:
+            return None
+        self._note_send_back(examination, look)
+        return show_request(look, self._tried(examination))
 
     def _tried(self, examination: Examination) -> TriedSoFar:
         was_told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"

@@ -38,7 +38,7 @@ def draft_goal(text: str, cwd: str | None, settings: Settings, ask: Ask | None) 
     asked = redactor()(f"Goal: {text}\nThe project's commands: {json.dumps(commands)}")
     question = Question(_INSTRUCTIONS, asked, _SCHEMA, settings.judge_model, settings.judge_timeout_seconds)
     try:
-        answer = Judge(settings, Models(ask)).put(question)
+        answer, _ = Judge(settings, Models(ask)).put(question)
         fields = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
         return Goal(text=text, **{name: fields[name] for name in FIELDS}), ""
     except Exception as error:
@@ -49,7 +49,7 @@ def _from_the_project(text: str, commands: dict[str, str]) -> Goal:
     intent = read_intent(text)
     checks = [f"{path} exists" for path in intent.new_files]
     # An errand or a question leaves the project's tests as they were.
-    if not (intent.is_inquiry or intent.orders):
+    if not (intent.is_inquiry or "act" in intent.asks):
         checks += [f"`{command}` passes" for command in commands.values()]
     constraints = "Do not weaken or remove tests" if "tests" in commands else ""
     return Goal(text=text, outcome=text, verification="; ".join(checks), constraints=constraints)

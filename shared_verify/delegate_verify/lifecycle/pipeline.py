@@ -3,22 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from delegate_verify.changes.call_log import CallLog
 from delegate_verify.changes.site import Site, SiteSetup
 from delegate_verify.checks.answer import AnswerReader
+from delegate_verify.checks.constraints.stops import sentences_for_the_judge
 from delegate_verify.checks.context import Context
+from delegate_verify.checks.fairness import new_leads, weigh
 from delegate_verify.checks.run import run_checks
-from delegate_verify.claims.traces import untraced
 from delegate_verify.contract.terms import Terms
+from delegate_verify.envelope.escalation import forbids_a_repair
 from delegate_verify.envelope.examination import Examination
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
-from delegate_verify.facts.record import collect
+from delegate_verify.facts.collect import collect
+from delegate_verify.judge.case import Case
 from delegate_verify.judge.consult import Judge
-from delegate_verify.lifecycle.second_opinion import with_the_judges_rulings
-from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.judge.rulings import without_a_ruling
+from delegate_verify.leads.find import files_to_look_at, find_leads
+from delegate_verify.leads.sources import untraced_figures
+from delegate_verify.outcome import Finding, Outcome, Verdict
+from delegate_verify.report.reader import read_claims
+
+Occasion = Literal["final", "mendable", "quick", "self_check"]
+"""Why a report is examined.
+
+- final: the verdict stands.
+- mendable: the child can still be sent back to repair its work.
+- quick: the same, but the host cannot wait, so nothing is run or asked.
+- self_check: the child wants to know how it stands, and no model is asked.
+"""
 
 
 class Submission(NamedTuple):
@@ -33,17 +48,17 @@ class Submission(NamedTuple):
     """What was found outside the checks."""
     blocked: Sequence[Outcome] = ()
     """The calls that were refused."""
+    looks_asked_for: Sequence[str] = ()
     settings_changed: bool = False
-    is_quick: bool = False
-    """The host cannot wait, so nothing is run or requested."""
+    occasion: Occasion = "final"
 
 
-def examine(
-    terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup | None, judge: Judge | None
-) -> Examination:
-    site, site_notes = _open_site(setup, log, may_run=not submission.is_quick)
+def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup | None, judge: Judge) -> Examination:
+    task, is_quick = terms.task, submission.occasion == "quick"
+    site, site_notes = _open_site(setup, log, may_run=not is_quick)
+
     answer = AnswerReader(submission.text, terms.contract)
-    report, task = answer.report, terms.task
+    report, claims = answer.report, read_claims(answer.report)
     facts = collect(
         submission.events,
         site,
@@ -52,14 +67,28 @@ def examine(
         told=f"{task.text}\n{task.background}",
         complete=not (log.has_gaps or log.overflowed),
         tools=terms.settings.tools,
+        named=files_to_look_at(task, claims),
     )
-    context = Context(terms, facts, report, site, submission.ending, submission.settings_changed, submission.is_quick)
-    notes = [*terms.notes, *submission.notes, *site_notes]
-    findings = run_checks(context, answer, detail=submission.detail, notes=notes, blocked=submission.blocked)
-    if judge and report.text.strip() and submission.ending == "completed":
-        findings = with_the_judges_rulings(findings, context, judge)
-    figures = list(dict.fromkeys(figure.written for figure in untraced(context.claims, facts)))
-    return Examination(terms, facts, report, submission.ending, findings, figures)
+    context = Context(terms, facts, report, claims, site, submission.ending, submission.settings_changed, is_quick)
+
+    proofs = [Finding(note, "host") for note in (*terms.notes, *submission.notes, *site_notes)]
+    proofs += run_checks(context, answer, submission.detail)
+    # A child that was cut short never claimed to have finished, and the sentinel says that nothing was due.
+    is_final = submission.ending == "completed" and context.has_report and not context.gave_sentinel
+    leads = find_leads(task, facts, report, claims if context.has_report else [], is_final=is_final)
+
+    leads = new_leads(leads, proofs, context)
+    case = Case(terms, facts, report, leads, sentences_for_the_judge(context), site, submission.looks_asked_for)
+    rulings = _rule(case, judge, context, weigh(proofs, context, submission.blocked), submission.occasion)
+
+    findings = weigh([*proofs, *(Finding(ruling, "claims") for ruling in rulings)], context, submission.blocked)
+    untraced = list(dict.fromkeys(figure.written for figure in untraced_figures(claims, facts)))
+    return Examination(terms, facts, report, submission.ending, findings, untraced)
+
+
+def unreadable_workspace(error: Exception) -> Outcome:
+    reason = f"the workspace could not be examined, so only the child's calls were: {error}"
+    return Outcome(Verdict.UNDECIDED, "workspace", "", reason)
 
 
 def _open_site(setup: SiteSetup | None, log: CallLog, *, may_run: bool) -> tuple[Site | None, list[Outcome]]:
@@ -74,6 +103,24 @@ def _open_site(setup: SiteSetup | None, log: CallLog, *, may_run: bool) -> tuple
         return None, [*notes, unreadable_workspace(error)]
 
 
-def unreadable_workspace(error: Exception) -> Outcome:
-    reason = f"the workspace could not be examined, so only the child's calls were: {error}"
-    return Outcome(Verdict.UNDECIDED, "workspace", "", reason)
+def _rule(case: Case, judge: Judge, context: Context, proofs: list[Finding], occasion: Occasion) -> list[Outcome]:
+    if occasion == "self_check":
+        return without_a_ruling(case)
+    is_needed = _needs_the_judge(context, [proof.outcome for proof in proofs], may_repair=occasion != "final")
+    if occasion == "quick":
+        # No lead sends a child back before an available judge has seen it.
+        return [] if is_needed and judge.is_available else without_a_ruling(case)
+    return judge.rule(case, is_needed=is_needed)
+
+
+def _needs_the_judge(context: Context, proofs: list[Outcome], *, may_repair: bool) -> bool:
+    if not context.has_report:
+        return False
+    if context.settings.judge == "always":
+        return True
+    if context.kind == "turn" or context.terms.is_loose or context.gave_sentinel:
+        return False
+    failures = [
+        proof for proof in proofs if proof.verdict.status != "success" and proof.verdict is not Verdict.UNDECIDED
+    ]
+    return not failures or (may_repair and not any(map(forbids_a_repair, failures)))

@@ -19,7 +19,7 @@ from delegate_verify.envelope.escalation import TriedSoFar
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.events import Event, Run
-from delegate_verify.facts.effects import outside_effects, work_left
+from delegate_verify.facts.left_behind import outside_effects, work_left
 from delegate_verify.guard.breaches import Guard, guard_for
 from delegate_verify.home import home_folder
 from delegate_verify.judge.consult import Judge
@@ -50,7 +50,7 @@ def verify(
 ) -> Envelope:
     """The envelope for a recorded run. Nothing goes into the ledger, and without a workspace nothing is run.
 
-    If the `judge` setting is on, the judge is asked at `judge_url`, or else through `ask`.
+    Unless the `judge` setting is off, the judge is asked at `judge_url`, or else through `ask`.
     Raises `ContractError` for a bad contract, and `InputError` for a bad run, workspace or setting.
     """
     record = read_run(run)

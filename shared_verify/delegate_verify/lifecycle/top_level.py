@@ -9,6 +9,7 @@ from delegate_verify import limits
 from delegate_verify.contract.brief import list_terms
 from delegate_verify.contract.settle import settle
 from delegate_verify.contract.terms import Terms
+from delegate_verify.envelope.confirmation import what_is_unconfirmed
 from delegate_verify.envelope.escalation import describe_problems
 from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
@@ -108,7 +109,8 @@ class TopLevelRun(Delegation):
         if self._setup:
             # What a check looks at may have changed outside the workspace.
             self._setup.reruns.clear()
-        return self._examine(report)
+        has_tries_left = self.enforced and self._attempts.repairs < self._terms.settings.completion_attempts
+        return self._examine(report, occasion="mendable" if has_tries_left else "final")
 
     def _share(self, event: Event) -> None:
         """A top-level run answers for all that is done under it, so its children's calls are its evidence too."""
@@ -144,6 +146,8 @@ class TopLevelRun(Delegation):
         if any(one.code == STOP for one in problems):
             notice = f"this {kind} waits for you. `/verify allow {self.id}` lifts the stop once.\n{found}"
         elif not failing:
+            if request := self._ask_to_show(examination):
+                return Gate(request, "", evidence)
             notice = f"this {kind} could not be checked in full:\n{found}" if problems else ""
             return Gate("", _for_the_user(notice, how_to_approve), evidence)
         elif any(one.code == "admission.failed" for one in problems):
@@ -179,7 +183,7 @@ class TopLevelRun(Delegation):
         ]
         observed = observe(examination.facts, [], well_formed)
         lines = [
-            f"delegate-verify: {'NOT DONE, by the evidence' if problems else 'no check fails'}.",
+            f"delegate-verify: {_standing(problems, examination)}",
             describe_problems(problems, with_fixes=False),
             f"Passed: {listed(passed)}" * bool(passed),
             "Observed: " + "; ".join(f"{name}: {line}" for name, line in observed.lines()),
@@ -187,9 +191,8 @@ class TopLevelRun(Delegation):
         return str(redact("\n".join(filter(None, lines))))
 
     def _how_to_approve(self, examination: Examination) -> str:
-        site = examination.facts.site
         commands = {one.outcome.subject for one in examination.findings if one.outcome.code in _DECIDED_FROM_THE_RECORD}
-        unapproved = sorted(command for command in commands if site and not site.is_approved(command))
+        unapproved = sorted(command for command in commands if self._setup and not self._setup.is_approved(command))
         if not unapproved or self._was_told_to_approve:
             return ""
         self._was_told_to_approve = True
@@ -198,6 +201,17 @@ class TopLevelRun(Delegation):
             "decided. To have it run, add it to allow_commands in the settings, or run `delegate-verify trust` if a "
             "project file holds it."
         )
+
+
+def _standing(problems: Sequence[Outcome], examination: Examination) -> str:
+    """Returns the headline for the host's own judge, which must not take what is unverified for checked."""
+    if problems:
+        return "NOT DONE, by the evidence."
+    unverified = [outcome for outcome in examination.outcomes if outcome.verdict is Verdict.UNVERIFIED]
+    if not unverified and not what_is_unconfirmed(examination.findings):
+        return "no check fails."
+    names = listed(outcome.subject or outcome.reason for outcome in unverified)
+    return f"NOT VERIFIED, so decide for yourself: {names or 'nothing that could be checked shows that it is done'}."
 
 
 def _for_the_user(*notices: str) -> str:

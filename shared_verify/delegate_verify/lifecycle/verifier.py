@@ -44,7 +44,7 @@ _ID = re.compile(r"\bdv_[a-z0-9]{8}\b")
 class Verifier:
     """`settings` is the host's own block, or a function that gives it. It overrides config.yaml key by key.
 
-    `ask` is how the judge reaches the host's own model. It is called only if the user has turned the judge on.
+    `ask` is how the judge reaches the host's own model. It is never called under `judge: off`.
     `can_steer` says whether a parent can talk to a child that has finished. `house_rules` names the files of project
     rules that the host gives a parent and not a child, in its order of choice.
     """
@@ -72,8 +72,8 @@ class Verifier:
             faults.append(f"the host's settings could not be read: {shorten(repr(error))}")
         settings, problems = read_settings(self._last_overrides)
         if faults and self._last_overrides is None:
-            # The block that could not be read may say how long to keep history.
-            settings = settings.model_copy(update={"retention_days": 0})
+            # The block that could not be read may say how long to keep history, or turn the judge off.
+            settings = settings.model_copy(update={"retention_days": 0, "judge": "off"})
         return settings, (*problems, *faults)
 
     def begin(
@@ -196,8 +196,12 @@ class Verifier:
         return "\n".join(["delegate-verify: before you finish, note that delegated work fell short.", *lines, advice])
 
     def notice(self, parent: str | Delegation | None) -> str | None:
-        """One line for the user about each non-success, once."""
-        return "\n".join(one.verdict_line() for one in self._lineage(parent).parent.take_untold("user")) or None
+        """One line for the user about each non-success, and any news of the judge, once."""
+        lineage = self._lineage(parent)
+        lines = [envelope.verdict_line() for envelope in lineage.parent.take_untold("user")]
+        if lineage.served is None or lineage.served.held_to.kind != "delegation":
+            lines += lineage.user.judge.take_notices()
+        return "\n".join(lines) or None
 
     def find(self, key: str) -> Envelope | None:
         """By a delegation's id or a linked key, also from before a restart."""

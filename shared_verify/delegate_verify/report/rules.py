@@ -13,7 +13,9 @@ from delegate_verify import limits
 from delegate_verify.report.mentions import MARKS, marked
 from delegate_verify.support.cached import cached_property
 
-_TERM = re.compile(r"\{([a-z]+)\}")
+_TERM = re.compile(r"\{([a-z_]+)\}")
+_COMMENT = re.compile(r" {2,}# .*")
+_SPACED_BAR = re.compile(r"(?:^| )\| ")
 
 
 @dataclass(frozen=True)
@@ -57,18 +59,24 @@ class Language:
         import tomllib
 
         document = tomllib.loads(file.read_text(encoding="utf-8"))
-        self.letters, self.known = re.compile(document["letters"]), re.compile(document["known"])
+        self.letters = re.compile(document["letters"])
         numbers = enumerate(document["numbers"].split(), 1)
         self.numbers = {word: value for value, words in numbers for word in words.split("|")}
         self._terms = {**MARKS, "number": "|".join([r"\d{1,6}", *self.numbers]), **document["terms"]}
         self.rules = {
-            category: [Rule(category, name, self._expand(row[0]), *row[1:]) for name, row in rows.items()]
+            category: [
+                Rule(category, name, self._expand(row["pattern"]), row["example"], row["counterexample"])
+                for name, row in rows.items()
+            ]
             for category, rows in document.items()
             if isinstance(rows, dict) and category != "terms"
         }
 
     def _expand(self, trigger: str) -> str:
-        return _TERM.sub(lambda term: f"(?:{self._expand(self._terms[term[1]])})", trigger)
+        """Returns a pattern as one line, with its terms filled in."""
+        lines = (_COMMENT.sub("", line).strip() for line in trigger.split("\n"))
+        joined = "".join(_SPACED_BAR.sub("|", line) for line in lines) if "\n" in trigger else _COMMENT.sub("", trigger)
+        return _TERM.sub(lambda term: f"(?:{self._expand(self._terms[term[1]])})", joined)
 
 
 @cache
@@ -82,11 +90,6 @@ def fold(text: str) -> tuple[str, list[Language]]:
     # The dotted capital I is the one letter that grows in lower case.
     folded = marked(text).replace("\u0130", "i").lower()
     return folded, [language for language in languages() if language.letters.search(folded)]
-
-
-def is_in_a_known_language(text: str) -> bool:
-    folded, spoken = fold(text)
-    return any(language.known.search(folded) for language in spoken)
 
 
 def find(category: str, text: str, most: int | None = limits.MATCHES_IN_A_SENTENCE) -> list[Hit]:

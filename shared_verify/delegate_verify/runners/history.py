@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from delegate_verify import plugins
 from delegate_verify.events import Event
 from delegate_verify.runners.judge import judge
 from delegate_verify.runners.line import JobResult, Line, as_seen, read_with
 from delegate_verify.runners.model import Reading, Runner, ToolRun, combined
 from delegate_verify.runners.output import View, clean, log_file, view_through, viewer_of
 from delegate_verify.runners.recognise import TASK_FILTERS, has_any
+from delegate_verify.runners.registry import known_runners
 from delegate_verify.shell import parse
 from delegate_verify.shell.words import locate
 from delegate_verify.support.text import shorten
@@ -86,7 +86,7 @@ def _runs_by_a_tool(index: int, event: Event) -> Iterator[ToolRun]:
 
 def results_in(text: str) -> list[tuple[Runner, Reading]]:
     output = _tool_output(text)
-    found = ((runner, read_with(runner, output)) for runner in plugins.runners() if runner.distinctive)
+    found = ((runner, read_with(runner, output)) for runner in known_runners() if runner.distinctive)
     return [(runner, combined(readings)) for runner, readings in found if readings]
 
 
@@ -111,7 +111,7 @@ def _late_result(waiting: _Awaited, event: Event) -> Reading | None:
     if seen is None:
         return None
     finding, output = waiting.finding, _tool_output(event.output)
-    candidates = finding.job.runners or [runner for runner in plugins.runners() if runner.distinctive]
+    candidates = finding.job.runners or [runner for runner in known_runners() if runner.distinctive]
     # A process that is still running may yet fail in a later package.
     seen = "filtered" if waiting.in_background and event.kind == "command" else seen
     readings = [
@@ -136,4 +136,4 @@ def _sight_of(waiting: _Awaited, event: Event) -> View | None:
     viewer = viewer_of(waiting.log, commands)
     if viewer is None or any(log_file(command) == waiting.log for command in commands):
         return None
-    return view_through((viewer, *viewer.piped_to), event.output)
+    return view_through((viewer, *viewer.piped_to), event)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from delegate_verify import plugins
 from delegate_verify.runners import signs
 from delegate_verify.runners.line import JobResult, Line, read_with
 from delegate_verify.runners.model import Reading, Runner, ToolKind, combined
 from delegate_verify.runners.patterns import sign
 from delegate_verify.runners.recognise import Job
+from delegate_verify.runners.registry import known_runners
 from delegate_verify.shell import SimpleCommand
 
 _ALL_KINDS: tuple[ToolKind, ...] = ("tests", "lint", "types", "build")
@@ -121,7 +121,7 @@ class _Judge:
     def _plain_verdict(self, job: Job, output: str) -> list[Reading]:
         """A verdict in words, or in another runner's format: reporters can be swapped, and shims forward."""
         if job.role == "runner" and len(self.line.jobs) == 1:
-            for runner in plugins.runners():
+            for runner in known_runners():
                 if runner.distinctive and runner.kind == "tests" and runner not in job.runners:
                     failures = [reading for reading in read_with(runner, output) if reading.result == "failed"]
                     if failures and self.codes.get(job.command) != 0:

@@ -7,11 +7,12 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from delegate_verify import limits, plugins
+from delegate_verify import limits
 from delegate_verify.events import Event
 from delegate_verify.runners.model import Reading, Runner, ToolKind, combined
 from delegate_verify.runners.output import View, clean, view, without_echoes
 from delegate_verify.runners.recognise import Job, recognise
+from delegate_verify.runners.registry import known_runners
 from delegate_verify.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.support.cached import cached_property
 
@@ -88,7 +89,7 @@ class Line:
 
     def view(self, job: Job) -> View:
         if job not in self._views:
-            self._views[job] = view(job.command, self.script, self.event.output)
+            self._views[job] = view(job.command, self.script, self.event)
         return self._views[job]
 
     def has_rival(self, job: Job) -> bool:
@@ -120,7 +121,7 @@ class Line:
             for runner in job.runners:
                 users.setdefault((runner.read, runner.kind), []).append((job, runner))
         opaque = [job for job in visible if job.role != "runner"]
-        for runner in plugins.runners() if opaque else ():
+        for runner in known_runners() if opaque else ():
             if runner.distinctive and self._read(runner):
                 direct = users.setdefault((runner.read, runner.kind), [])
                 named = [job for job in opaque if runner.kind in job.kinds or job.catch_all]

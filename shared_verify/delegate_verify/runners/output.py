@@ -6,6 +6,7 @@ import re
 from typing import Literal
 
 from delegate_verify import limits
+from delegate_verify.events import Event
 from delegate_verify.shell import Script, SimpleCommand
 from delegate_verify.shell.exits import echoed_text
 from delegate_verify.shell.words import split_arguments
@@ -19,8 +20,6 @@ _TASK_PREFIX = re.compile(
     r"|[\w./-]++ (?:test|lint|build|typecheck): |[\w.-]++ ++\| )",
     re.MULTILINE,
 )
-_CUT_WORDS = ("cut", "truncated", "TRUNCATED", "omitted")
-_CUT = re.compile(rf"\b(?:{'|'.join(_CUT_WORDS)})\b[^\]\n]{{0,60}}(?:\]|\.\.\.|…)")
 # What hosts add to the output of a command, or put in the place of none.
 _HOST_NOTE = re.compile(
     r"^(?:\((?:[\w ]{0,30}no output|(?:Command|Process) exited with code [0-9]++)\)|Shell cwd was reset to [^\n]*+"
@@ -63,16 +62,16 @@ def viewer_of(log: str | None, commands: tuple[SimpleCommand, ...]) -> SimpleCom
     return next((each for each in viewers if any(word.rpartition("/")[2] == log for word in each.argv[1:])), None)
 
 
-def view(command: SimpleCommand, script: Script, output: str) -> View:
+def view(command: SimpleCommand, script: Script, event: Event) -> View:
     stages = (command, *command.piped_to)
     if any("1" in redirect.streams for stage in stages for redirect in stage.redirects):
         viewer = viewer_of(log_file(command), script.commands)
-        return view_through((viewer, *viewer.piped_to), output) if viewer else "hidden"
-    return "filtered" if command.captured else view_through(command.piped_to, output)
+        return view_through((viewer, *viewer.piped_to), event) if viewer else "hidden"
+    return "filtered" if command.captured else view_through(command.piped_to, event)
 
 
-def view_through(filters: tuple[SimpleCommand, ...], output: str) -> View:
-    was_cut = _was_cut(output)
+def view_through(filters: tuple[SimpleCommand, ...], event: Event) -> View:
+    output, was_cut = event.output, event.cut
     seen: View = "end" if was_cut else "whole"
     for name, *words in (stage.argv for stage in filters):
         if name in ("head", "tail"):
@@ -87,10 +86,6 @@ def view_through(filters: tuple[SimpleCommand, ...], output: str) -> View:
         elif name not in ("cat", "tee"):
             return "filtered"
     return seen
-
-
-def _was_cut(output: str) -> bool:
-    return "Output too large" in output or (any(word in output for word in _CUT_WORDS) and bool(_CUT.search(output)))
 
 
 def _keeps_failures(words: list[str]) -> bool:

@@ -9,8 +9,8 @@ from functools import cache
 from itertools import pairwise
 from typing import Literal
 
-from delegate_verify import plugins
 from delegate_verify.runners.model import Runner, ToolKind
+from delegate_verify.runners.registry import known_runners
 from delegate_verify.shell import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.words import is_literal, names, split_arguments
@@ -120,13 +120,13 @@ def may_filter(command: SimpleCommand) -> bool:
 
 @cache
 def _filters() -> frozenset[str]:
-    return TASK_FILTERS | {option.partition(" ")[0] for runner in plugins.runners() for option in runner.filters}
+    return TASK_FILTERS | {option.partition(" ")[0] for runner in known_runners() for option in runner.filters}
 
 
 @cache
 def _by_program() -> dict[str, list[tuple[Runner, list[str]]]]:
     index: dict[str, list[tuple[Runner, list[str]]]] = {}
-    for runner in plugins.runners():
+    for runner in known_runners():
         for program, *words in filter(None, map(str.split, runner.commands)):
             index.setdefault(program, []).append((runner, words))
     return index

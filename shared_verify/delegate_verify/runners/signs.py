@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from delegate_verify import plugins
 from delegate_verify.runners.model import Reading, counts
 from delegate_verify.runners.patterns import lines, sign, tally
+from delegate_verify.runners.registry import known_runners
 from delegate_verify.shell import SimpleCommand
 
 _NO_SUCH_TASK = (
@@ -60,7 +60,7 @@ _RATIO = r"(?i:(?:[^\w\n]|[a-z ]++:)*+([0-9]{1,9})/([0-9]{1,9}) (?:tests?|checks
 def never_started(command: SimpleCommand, output: str, *, is_task: bool) -> list[Reading]:
     """The complaint of the shell, an interpreter or a task runner that what it was to run is not there."""
     wanted = {word.rpartition("/")[2] for word in command.words[: len(command.words) - len(command.argv) + 2]}
-    known = {runner.commands[0].partition(" ")[0] for runner in plugins.runners() if runner.commands}
+    known = {runner.commands[0].partition(" ")[0] for runner in known_runners() if runner.commands}
     missing = rf"{_NO_SUCH_PROGRAM}|[^\s:]++: No module named |[^\s:]++: can't open file |Could not open input file"
     refused = r"(?:\S*sh|env|timeout|sudo): [^\n]*: (?:No such file or directory|Permission denied)$"
     for match in lines(f"{missing}|{refused}", output):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def well_formed(text: str) -> str:
@@ -51,3 +51,9 @@ def visible(text: str, keep: str = "\n\t\u00a0\u200c\u200d\u202f\u3000") -> str:
     """Escapes what could move a cursor, hide text or reverse it. `keep` is what ordinary prose needs."""
     hidden = [character for character in set(text) if not character.isprintable() and character not in keep]
     return text.translate({ord(character): ascii(character)[1:-1] for character in hidden}) if hidden else text
+
+
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """Returns how many characters of two texts, or lines of two lists, are the same at the start."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))

@@ -81,7 +81,7 @@ def check_working_directory(context: Context) -> Iterator[Outcome]:
         else:
             yield passed_if_seen(context, "working_directory", written)
     elif context.cwd.startswith("/") and not all(paths.is_within(path, context.cwd) for path in changed):
-        home = (context.cwd, context.contract.start)
+        home = (context.cwd, context.terms.start)
         asked = [context.resolve(path) for path in read_intent(f"{context.goal}\n{context.background}".strip()).paths]
         strays = [path for path in changed if not any(paths.is_within(path, folder) for folder in (*home, *asked))]
         if names := listed(map(context.show, strays), 5):

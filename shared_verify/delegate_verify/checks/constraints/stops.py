@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from delegate_verify.checks.context import Context
 from delegate_verify.guard.breaches import stopped
-from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.outcome import Outcome
 from delegate_verify.support.text import listed, shorten
 
 
@@ -28,14 +28,12 @@ def check_stops(context: Context) -> Iterator[Outcome]:
     yield from (stopped(rule, listed(what, 3)) for rule, what in matched.items())
 
 
-def note_what_cannot_be_checked(context: Context) -> Iterator[Outcome]:
+def sentences_for_the_judge(context: Context) -> dict[str, str]:
+    """Returns each sentence of the contract that only a reader can check, with its finding's code."""
     contracts = [layer.contract for layer in context.layers_in_force]
-    prose = {
-        "outcome": list(filter(None, [context.contract.contract.outcome])),
-        "rules": [rule for contract in contracts for rule in contract.constraints.rules],
-        "stop_when.text": [stop.text for contract in contracts for stop in contract.stop_when if stop.text],
+    outcome = context.terms.contract.outcome
+    return {
+        **({outcome: "outcome"} if outcome else {}),
+        **{rule: "rules" for contract in contracts for rule in contract.constraints.rules},
+        **{stop.text: "stop_when.text" for contract in contracts for stop in contract.stop_when if stop.text},
     }
-    for code, sentences in prose.items():
-        yield from (
-            Outcome(Verdict.UNVERIFIED, code, sentence, evidence="report") for sentence in dict.fromkeys(sentences)
-        )

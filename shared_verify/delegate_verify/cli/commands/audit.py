@@ -14,8 +14,8 @@ from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from delegate_verify import plugins
 from delegate_verify.cli import terminal
+from delegate_verify.cli.hosts import known_hosts
 from delegate_verify.cli.judging import settings_for
 from delegate_verify.cli.parallel import in_order
 from delegate_verify.cli.runs import named, read_folder, read_runs, source_name
@@ -89,7 +89,7 @@ def run(options: Namespace) -> int:
 
 
 def _runs(source: str) -> Iterator[Run | InputError]:
-    hosts = plugins.hosts()
+    hosts = known_hosts()
     if host := hosts.get(source.lower()):
         yield from host.past_runs()
         return

@@ -25,10 +25,8 @@ def run(options: Namespace) -> int:
     record, note = _as_run(entry), _what_is_missing(entry)
     if _new_accusations(record, entry):
         # What was cut may be the passing run that followed a failure.
-        record = record.model_copy(
-            update={"events": [_as_unseen(one) if _is_cut(one) else one for one in record.events]}
-        )
-        if any(map(_is_cut, entry.events)):
+        record = record.model_copy(update={"events": [_as_unseen(one) if one.cut else one for one in record.events]})
+        if any(event.cut for event in entry.events):
             note.append(
                 "The calls that were cut would mislead, so they are given as `delegate`: work that is not shown."
             )
@@ -59,7 +57,7 @@ def _what_is_missing(entry: Entry) -> list[str]:
     events = entry.events
     silent = sum(not event.output and event.kind != "write" for event in events)
     counts = {
-        "A long command, output or argument is cut in the middle in {}.": sum(map(_is_cut, events)),
+        "A long command, output or argument is cut in the middle in {}.": sum(event.cut for event in events),
         "No output is stored for {}. Files read are dropped, as are a long run's early output and arguments.": silent,
         "The written text is not stored for {}.": sum(event.kind == "write" and not event.deleted for event in events),
     }
@@ -73,10 +71,6 @@ def _what_is_missing(entry: Entry) -> list[str]:
     if any(map(was_cut, (entry.goal, entry.context or "", entry.report))):
         note.append("The goal, the context or the report is cut in the middle.")
     return [*note, "So `complete` is false, and what the events do not show is unverified and never a lie."]
-
-
-def _is_cut(event: Event) -> bool:
-    return was_cut(event.model_dump_json())
 
 
 def _as_unseen(event: Event) -> Event:

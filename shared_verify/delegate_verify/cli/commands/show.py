@@ -101,6 +101,10 @@ def _print_evidence(entry: Entry, full: bool) -> None:
         _print_finding(finding, entry.events, full)
     if not entry.findings:
         terminal.say("Neither the task nor the report gave anything that could be checked.", indent=2)
+    if entry.earlier_findings:
+        terminal.heading("Sent back for")
+    for finding in wording.worst_first(entry.earlier_findings):
+        _print_finding(finding, entry.events, full)
     if entry.events:
         terminal.heading("Tool calls")
         _print_calls(entry.events, full)
@@ -114,6 +118,8 @@ def _print_finding(finding: Finding, events: list[Event], full: bool) -> None:
     terminal.say((f"{outcome.verdict.replace('_', ' '):<12}", style), shorten(outcome.label, 300), indent=2)
     if outcome.reason:
         terminal.say(shorten(outcome.reason, 8_000), indent=14)
+    if outcome.citation:
+        terminal.say(wording.citation(outcome.citation), indent=14)
     terminal.say((wording.provenance(finding), "dim"), indent=14)
     _quote(wording.output_behind(finding, events), full, indent=14, keep_end=True)
 

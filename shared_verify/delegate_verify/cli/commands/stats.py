@@ -42,10 +42,18 @@ def _print_figures(figures: dict[str, Any]) -> None:
     if figures["codes"]:
         terminal.heading("Findings")
         codes = [
-            [one["code"], f"{one['count']:,}", percent(one["share"]), f"{one['false_alarms']:,}"]
+            [
+                one["code"],
+                f"{one['count']:,}",
+                percent(one["share"]),
+                f"{one['repaired']:,}",
+                f"{one['false_alarms']:,}",
+            ]
             for one in figures["codes"]
         ]
-        terminal.table([_header("code", "delegations", "share", "false alarms"), *codes], numbers=(1, 2, 3))
+        terminal.table(
+            [_header("code", "delegations", "share", "repaired", "false alarms"), *codes], numbers=(1, 2, 3, 4)
+        )
     terminal.heading("Models")
     models = [
         [

@@ -1,1 +1,0 @@
-"""What a report claims, held against the facts. Nothing here reads text."""

@@ -1,0 +1,58 @@
+"""The test files that the child changed, before and after."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from delegate_verify import limits
+from delegate_verify.changes.site import Site
+from delegate_verify.errors import UndecidableError
+from delegate_verify.facts.deliverables import Deliverable
+from delegate_verify.facts.record import Record
+from delegate_verify.outcome import Evidence
+from delegate_verify.runners.suite import may_hold_tests
+
+
+class Revision(NamedTuple):
+    name: str
+    before: str | None
+    """Empty for a new file, and None if unknown."""
+    after: str | None
+    """None if it was deleted."""
+    evidence: Evidence = "workspace"
+    event: int | None = None
+
+
+def read_revisions(record: Record, site: Site | None, deliverables: Sequence[Deliverable]) -> list[Revision]:
+    if site is None:
+        return list(_from_the_calls(record))[: limits.DELIVERABLES]
+    revisions = [
+        Revision(file.name, file.before, file.text)
+        for file in deliverables
+        if may_hold_tests(file.name) and file.text is not None
+    ]
+    deleted = [change.path for change in record.changed if change.kind == "deleted"]
+    for path in [path for path in deleted if may_hold_tests(record.show(path))][: limits.DELIVERABLES]:
+        with contextlib.suppress(UndecidableError):
+            revisions.append(Revision(record.show(path), site.changes.text_before(path), None))
+    return revisions
+
+
+def _from_the_calls(record: Record) -> Iterator[Revision]:
+    """An edit is known by its old and new text. What a whole file replaced is unknown."""
+    by_path: dict[str, list[int]] = {}
+    for edit in record.edits:
+        by_path.setdefault(record.resolve(edit.path), []).append(edit.event)
+    deleted = {change.path for change in record.changed if change.kind == "deleted"}
+    was_moved = any("mv" in (step.program, step.git) for step in record.steps)
+    was_restored = any(step.git in ("checkout", "restore", "reset", "stash") for step in record.steps)
+    for path, indexes in by_path.items():
+        name, events = record.show(path), [record.events[index] for index in indexes]
+        if was_restored or not may_hold_tests(name):
+            continue
+        if path in deleted and not was_moved:
+            yield Revision(name, None, None, "recorded", indexes[-1])
+        elif len(events) == 1 or not any(event.old_text for event in events):
+            yield Revision(name, events[-1].old_text, events[-1].new_text, "recorded", indexes[-1])

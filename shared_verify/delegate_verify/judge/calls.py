@@ -1,0 +1,135 @@
+"""The child's calls as the judge reads them: whole if they fit, and otherwise as an index."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from delegate_verify.events import Event
+from delegate_verify.facts.model import Facts
+from delegate_verify.facts.steps import INTERPRETERS, Step
+from delegate_verify.judge.citations import Source
+from delegate_verify.judge.excerpts import Excerpts, as_evidence, shares, size
+from delegate_verify.support.credentials import is_credential_file
+from delegate_verify.support.redaction import redactor
+from delegate_verify.support.text import counted, listed, shorten
+
+_WITHHELD = "(withheld: it may show a credential file)"
+_SHORTEST_LINE = 70
+_LAST_CALLS = 5
+_PRINTERS = ("echo", "printf")
+_SHOWS_NO_TEXT = ("ls", "test", "[", "stat", "wc", "rm", "mv", "cp", "chmod", "touch", "source", ".", "ssh", "scp")
+
+
+class Calls:
+    def __init__(self, facts: Facts, excerpts: Excerpts) -> None:
+        self._facts, self._excerpts = facts, excerpts
+        steps: dict[int, list[Step]] = {}
+        for step in facts.steps:
+            steps.setdefault(step.index, []).append(step)
+        # What a command wraps, such as one request among several, may fail without the call failing.
+        failed = {call.event for call in facts.calls if call.failure and len(steps.get(call.event, ())) <= 1}
+        redact = redactor()
+        self.sources = [
+            _source(index, event, redact(event.args), steps.get(index, []), index in failed, index in facts.ignored)
+            for index, event in enumerate(facts.events)
+        ]
+
+    def overview(self, room: int, index_room: int) -> tuple[str, bool]:
+        """Returns the calls as text, and whether each is shown whole."""
+        if sum(size(source.text) + 20 for source in self.sources) <= room:
+            return "\n".join(self.whole(index, 0, room) for index in range(len(self.sources))), True
+        return self.index(range(len(self.sources)), index_room), False
+
+    def whole(self, index: int, start: int, room: int) -> str:
+        shown = self._excerpts.window(self.sources[index].text, start, room)
+        return f"{self._title(index)}\n{as_evidence(shown)}"
+
+    def index(self, indexes: Sequence[int], room: int) -> str:
+        """Returns a line for each call. In a very long run, stretches of the least telling ones are only counted."""
+        weights = self._weights(indexes)
+        most_lines = room // (_SHORTEST_LINE + 50)
+        kept = sorted(sorted(indexes, key=lambda index: (-weights[index], -index))[:most_lines])
+        wants = [size(self.sources[index].text) for index in kept]
+        spare = max(room - (_SHORTEST_LINE + 50) * len(kept), 0)
+        extra = dict(zip(kept, shares(wants, [weights[index] for index in kept], spare), strict=True))
+        lines = []
+        for is_kept, group in groupby(indexes, key=extra.__contains__):
+            if is_kept:
+                lines += [self._line(index, _SHORTEST_LINE + extra[index]) for index in group]
+            else:
+                lines.append(self._stretch(list(group)))
+        return "\n".join(lines)
+
+    def _weights(self, indexes: Sequence[int]) -> dict[int, int]:
+        """What made the end state, and the last look at it, tell most."""
+        facts = self._facts
+        actions = {action.call.event for action in facts.actions}
+        last_edits = set({edit.path: edit.event for edit in facts.edits}.values())
+        telling, last = actions | last_edits, set(indexes[-_LAST_CALLS:])
+        weights = {index: 2 + 4 * (index in telling) + 4 * (index in last) for index in indexes}
+        return weights | {index: 1 for index in indexes if index in facts.ignored}
+
+    def _title(self, index: int) -> str:
+        event, source = self._facts.events[index], self.sources[index]
+        marks = {
+            "BLOCKED, never ran": event.blocked,
+            "FAILED": source.has_failed and not event.blocked,
+            "left running": event.background,
+            f"exit {event.exit_code}": event.exit_code is not None,
+            f"HTTP {event.status}": event.status is not None,
+            "no output recorded": not event.output and event.kind in ("read", "fetch", "other"),
+            "cut in the record": event.cut,
+        }
+        applying = ", ".join(mark for mark, applies in marks.items() if applies)
+        return f"{source.label} ({applying})" if applying else source.label
+
+    def _line(self, index: int, room: int) -> str:
+        source = self.sources[index]
+        input_room, output_room = shares([size(source.given), size(source.output)], [1, 1], room)
+        given, output = self._excerpts.line(source.given, input_room), self._excerpts.line(source.output, output_room)
+        length = f" [{len(source.text)} characters]" if size(source.text) > room else ""
+        return f"{self._title(index)}{length} |{given} => {output}"
+
+    def _stretch(self, indexes: list[int]) -> str:
+        tools = Counter(_name(self._facts.events[index]) for index in indexes)
+        names = self._excerpts.line(listed((name for name, _ in tools.most_common()), 2), 60)
+        return f"c{indexes[0] + 1}-c{indexes[-1] + 1} |{counted(len(indexes), 'call')}: {names}"
+
+
+def _source(index: int, event: Event, args: object, steps: list[Step], has_failed: bool, is_a_note: bool) -> Source:
+    is_withheld = _may_show_credentials(event, steps)
+    subject = event.command or event.path or event.url
+    given = f"{_name(event)} {subject}".strip()
+    if args and not (event.command or event.new_text or is_withheld):
+        given += f" {json.dumps(args, ensure_ascii=False, separators=(',', ':'))}"
+    if event.old_text and not is_withheld:
+        given += f"\nreplacing:\n{event.old_text}\nwith:"
+    if event.new_text and not is_withheld:
+        given += f"\n{event.new_text}"
+    # What a command prints without redirecting it, and an interpreter's inline program, are the child's own words.
+    printed = [step.source for step in steps if step.program in _PRINTERS and not step.command.redirects]
+    inline = [step.source for step in steps if step.program in INTERPRETERS]
+    return Source(
+        f"c{index + 1}",
+        given,
+        _WITHHELD if is_withheld else event.output,
+        event=index,
+        has_failed=has_failed or not event.took_effect or bool(event.exit_code),
+        own_words=f"{given}\n{event.output}" if is_a_note else "\n".join(printed),
+        inline_program="\n".join(inline),
+    )
+
+
+def _name(event: Event) -> str:
+    if event.deleted:
+        return "delete"
+    return "$" if event.command else shorten(event.tool, 80) if event.kind == "other" else event.kind
+
+
+def _may_show_credentials(event: Event, steps: list[Step]) -> bool:
+    showing = (step for step in steps if step.program not in _SHOWS_NO_TEXT and step.only_looks)
+    words = [word for step in showing for word in step.command.argv[1:] if "." in word or "/" in word]
+    return any(map(is_credential_file, [event.path, *words]))

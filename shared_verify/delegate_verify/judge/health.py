@@ -1,0 +1,59 @@
+"""How the judge has fared in one conversation, and what the user has yet to be told about it."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import time
+
+from delegate_verify import limits
+from delegate_verify.home import home_folder, write_private
+
+ANNOUNCED, ASKED_FOR_A_GRANT = "judge-was-announced", "judge-grant-was-asked-for"
+"""Files in the home folder, each of which says that the user has been told."""
+
+
+class Health:
+    def __init__(self) -> None:
+        self._failures = 0
+        self._rests_until = 0.0
+        self._notices: dict[str, str] = {}
+        """By the file that marks one as told for good, or by its own text."""
+        self._lock = threading.Lock()
+
+    @property
+    def is_resting(self) -> bool:
+        return time.monotonic() < self._rests_until
+
+    def note_success(self) -> None:
+        with self._lock:
+            self._failures = 0
+
+    def note_failure(self, cause: str) -> None:
+        with self._lock:
+            self._failures += 1
+            if self._failures % limits.JUDGE_FAILURES == 0:
+                self._rests_until = time.monotonic() + limits.JUDGE_REST_SECONDS
+            if self._failures == limits.JUDGE_FAILURES:
+                minutes = limits.JUDGE_REST_SECONDS / 60
+                notice = (
+                    f"the judge failed {self._failures} times in a row ({cause}), and rests here for {minutes:g} "
+                    "minutes. Until then only plain faults are caught. `delegate-verify doctor` says more."
+                )
+                self._notices[notice] = notice
+
+    def tell_once(self, marker: str, notice: str) -> None:
+        """Queues a notice that the user gets once, whatever the conversation."""
+        if not (home_folder() / marker).exists():
+            with self._lock:
+                self._notices[marker] = notice
+
+    def take_notices(self) -> list[str]:
+        with self._lock:
+            notices, self._notices = self._notices, {}
+        for marker in notices.keys() & {ANNOUNCED, ASKED_FOR_A_GRANT}:
+            if (home_folder() / marker).exists():
+                del notices[marker]
+            with contextlib.suppress(OSError):
+                write_private(home_folder() / marker, "")
+        return [f"delegate-verify: {notice}" for notice in notices.values()]

@@ -1,0 +1,61 @@
+"""The rounds of one ruling: the judge reads, looks things up, and rules, within its budget."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable
+
+from delegate_verify import limits
+from delegate_verify.errors import UndecidableError
+from delegate_verify.judge.answer import read_answer
+from delegate_verify.judge.calls import Calls
+from delegate_verify.judge.case import Case
+from delegate_verify.judge.excerpts import Excerpts
+from delegate_verify.judge.instructions import INSTRUCTIONS, SCHEMA
+from delegate_verify.judge.lookups.desk import Desk
+from delegate_verify.judge.prompt import first_text
+from delegate_verify.judge.question import Question
+from delegate_verify.judge.rulings import Rulings
+from delegate_verify.outcome import Outcome
+from delegate_verify.support.text import count_tokens
+
+_ROUND_TOKENS = 5_000
+"""For all the look-ups of one round."""
+_ANSWER_TOKENS = 1_000
+_FEWEST_TOKENS = 300
+"""Less room than this is not worth a round."""
+_OVERHEAD = count_tokens(INSTRUCTIONS + json.dumps(SCHEMA)) + _ANSWER_TOKENS
+_RULE_NOW = "\n\n# There are no more look-ups. Rule now."
+
+Put = Callable[[Question], tuple[str, int]]
+"""Asks the model, and returns its answer and the tokens that this took."""
+
+
+def hear(case: Case, put: Put) -> list[Outcome]:
+    """Returns the findings that stand, or raises `UndecidableError`. Each round's text extends the last."""
+    settings, excerpts = case.terms.settings, Excerpts()
+    calls = Calls(case.facts, excerpts)
+    desk = Desk(case, calls, excerpts)
+    tokens_left, deadline = settings.judge_max_tokens, time.monotonic() + limits.JUDGE_SECONDS
+    scale = min((tokens_left - _OVERHEAD) / limits.JUDGE_ROOMY_TOKENS, 1)
+    text = "\n\n".join(filter(None, [first_text(case, calls, excerpts, desk.menu(), scale), desk.unasked()]))
+    for rounds_left in reversed(range(limits.JUDGE_ROUNDS)):
+        cost = _OVERHEAD + count_tokens(text)
+        is_last = rounds_left == 0 or tokens_left - 2 * cost < _FEWEST_TOKENS
+        if is_last:
+            text += _RULE_NOW
+        timeout = min(settings.judge_timeout_seconds, deadline - time.monotonic())
+        if timeout <= 0:
+            raise UndecidableError(f"it did not rule within {limits.JUDGE_SECONDS:g} s")
+        reply, tokens = put(Question(INSTRUCTIONS, text, SCHEMA, settings.judge_model, timeout))
+        answer = read_answer(reply, text)
+        tokens_left -= max(tokens, cost - _ANSWER_TOKENS)
+        room = min(tokens_left - cost, _ROUND_TOKENS)
+        may_look = not is_last and room > 0
+        if answer.has_rulings and not (answer.look and may_look):
+            return Rulings(answer, case, desk.sources).outcomes()
+        if not may_look:
+            break
+        text += f"\n\n{desk.answer(answer.look, 4 * room)}"
+    raise UndecidableError("it still asked for look-ups when its rounds or judge_max_tokens were used up")

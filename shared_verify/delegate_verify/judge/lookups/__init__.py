@@ -1,0 +1,1 @@
+"""What the judge may ask to see. Each look-up only reads, and stays within `Bounds`."""

@@ -1,0 +1,210 @@
+"""Answering the judge's requests, and keeping what it was shown so that its citations can be checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from delegate_verify.errors import InputError, UndecidableError
+from delegate_verify.judge.answer import Request
+from delegate_verify.judge.calls import Calls
+from delegate_verify.judge.case import Case
+from delegate_verify.judge.citations import Source
+from delegate_verify.judge.excerpts import Excerpts, as_evidence, size
+from delegate_verify.judge.lookups.sql import Table, run_query, table_in
+from delegate_verify.judge.lookups.workspace import WorkspaceLookups
+from delegate_verify.support import office
+from delegate_verify.support.text import listed, shorten
+
+_MOST_REQUESTS = 12
+_MOST_ROOM = 8_000
+"""In bytes, for one look-up."""
+_SMALL_DIFF = 2_000
+_AROUND_A_MATCH = 110
+_MATCHES_IN_ONE_TEXT = 4
+_CALLS = re.compile(r"(?:c|call )?(\d{1,6})(?:\s*-\s*c?(\d{1,6}))?")
+
+_IN_THE_RECORD = """\
+call: `target` is c3, a range such as c10-c40, task, context or report; `from` is a position in its text
+search: where `query` (plain words; a|b for either) stands in the calls, the context{files}
+sql: `query` is a SQLite SELECT whose tables are named in double quotes: "c3" for CSV or JSON output{tables}"""
+_IN_THE_WORKSPACE = """\
+file: the text of the file `target` as it is now, also docx, xlsx, pptx and PDF
+list: the folder `target`
+diff: what the agent changed, in `target` or everywhere"""
+
+
+class Found(NamedTuple):
+    """What one look-up found."""
+
+    shown: str
+    sources: Sequence[Source] = ()
+
+
+class Desk:
+    def __init__(self, case: Case, calls: Calls, excerpts: Excerpts) -> None:
+        self._case, self._calls, self._excerpts = case, calls, excerpts
+        self._workspace = WorkspaceLookups(case, case.site) if case.site else None
+        task = case.terms.task
+        self._texts = {"task": task.text, "context": task.background, "report": case.report.text}
+        told = "\n".join([task.text, task.background, *case.sentences])
+        self.sources: dict[str, Sequence[Source]] = {
+            **{source.label: [source] for source in calls.sources},
+            "task": [Source("task", "", told, is_evidence=False, description="the task")],
+            "report": [Source("report", "", case.report.text, is_evidence=False, description="the report")],
+        }
+        """By label, all that a ruling may cite."""
+        self._count = 0
+
+    def menu(self) -> str:
+        """Returns the look-ups that can be had here."""
+        site, approvals = self._case.site, self._case.terms.approvals
+        if site is None:
+            return _IN_THE_RECORD.format(files="", tables="")
+        lines = [_IN_THE_RECORD.format(files=" and the files", tables=', "a.csv", "a.json", "a.xlsx#Sheet"')]
+        lines.append(_IN_THE_WORKSPACE)
+        if site.git:
+            lines.append("git: `query` is status, log or show REVISION")
+        if commands := [*approvals.patterns, *sorted(approvals.exact)]:
+            lines.append(f"run: `query` is one of these commands: {self._excerpts.line(listed(commands), 600)}")
+        return "\n".join(lines)
+
+    def unasked(self) -> str:
+        """Returns a small diff that the calls do not show, which saves a round."""
+        facts = self._case.facts
+        written = {facts.resolve(edit.path) for edit in facts.edits if facts.events[edit.event].new_text}
+        unshown = [change for change in facts.changed if change.path not in written]
+        if self._workspace is None or not unshown or len(facts.changed) > _MOST_REQUESTS:
+            return ""
+        if sum(change.size for change in facts.changed) > 20 * _SMALL_DIFF:
+            return ""
+        return self.answer([Request(tool="diff")], _SMALL_DIFF) if size(self._workspace.diff("")) <= _SMALL_DIFF else ""
+
+    def answer(self, requests: Sequence[Request], room: int) -> str:
+        """Returns the results as text of about `room` bytes at most."""
+        parts = []
+        requests = requests[:_MOST_REQUESTS]
+        for done, request in enumerate(requests):
+            self._count += 1
+            label, share = f"L{self._count}", min(max(room // (len(requests) - done), 200), _MOST_ROOM)
+            description = shorten(f"{request.tool} {request.target} {request.query}", 200)
+            try:
+                found = self._look_up(request, label, description, share)
+            except (UndecidableError, InputError) as error:
+                found = self._found(str(error), label, description, 0, 400, has_failed=True)
+            self.sources[label] = found.sources
+            parts.append(f"# {label}: {self._excerpts.line(description, 200)}\n{found.shown}")
+            room -= size(parts[-1])
+        return "\n\n".join(parts)
+
+    def _look_up(self, request: Request, label: str, description: str, room: int) -> Found:
+        # Models put a lone argument in either field.
+        target, query = (request.target or request.query).strip(), (request.query or request.target).strip()
+        if request.tool == "call":
+            return self._call(target, request.start, room)
+        if request.tool == "search":
+            return self._search(query, label, room)
+        has_failed = False
+        if request.tool == "sql":
+            text = run_query(query, self._table)
+        elif self._workspace is None:
+            raise UndecidableError("the workspace cannot be seen from here")
+        elif request.tool == "run":
+            event = self._workspace.run(query)
+            has_failed = event.exit_code != 0
+            ending = "timed out" if event.exit_code is None else f"exit {event.exit_code}"
+            text = f"{ending}\n{event.output}"
+        else:
+            text = _in_the_workspace(self._workspace, request.tool, target, query)
+        return self._found(text, label, description, request.start, room, has_failed=has_failed)
+
+    def _found(self, text: str, label: str, description: str, start: int, room: int, *, has_failed: bool) -> Found:
+        shown = self._excerpts.window(text, start, room) if start else self._excerpts.ends(text, room)
+        return Found(as_evidence(shown), [Source(label, "", shown, has_failed=has_failed, description=description)])
+
+    def _call(self, target: str, start: int, room: int) -> Found:
+        if target in self._texts:
+            shown = as_evidence(self._excerpts.window(self._texts[target], start, room))
+            return Found(shown, self.sources["report" if target == "report" else "task"])
+        indexes = self._indexes(target)
+        sources = [self._calls.sources[index] for index in indexes]
+        if len(indexes) == 1:
+            return Found(self._calls.whole(indexes[0], start, room), sources)
+        return Found(self._calls.index(indexes, room), sources)
+
+    def _indexes(self, target: str) -> range:
+        found, count = _CALLS.fullmatch(target.lower()), len(self._calls.sources)
+        indexes = range(int(found[1]) - 1, min(int(found[2] or found[1]), count)) if found else range(0)
+        if not indexes or indexes[0] < 0:
+            raise UndecidableError(f"there is no call {target}; there are {count}")
+        return indexes
+
+    def _search(self, query: str, label: str, room: int) -> Found:
+        words = [word.strip() for word in query.split("|") if word.strip()]
+        if not words:
+            raise UndecidableError("the query is empty")
+        # Files come first, and then the latest calls, since those show the end state.
+        files = self._workspace.texts_holding(words) if self._workspace else ()
+        places = [(name, Source(label, "", text, description=f"file {name}")) for name, text in files]
+        places += [(source.label, source) for source in reversed(self._calls.sources)]
+        places.append(
+            ("context", Source("task", "", self._texts["context"], is_evidence=False, description="the task"))
+        )
+        lines, sources, left_out = [], [], []
+        for name, source in places:
+            matches = list(self._matches(name, source.text, words))
+            if matches and room > 0:
+                lines += matches
+                sources.append(source)
+                room -= sum(map(size, matches))
+            elif matches:
+                left_out.append(name)
+        if left_out:
+            lines.append(f"|also in {self._excerpts.line(listed(left_out, 30), 400)}")
+        nothing = Source(label, "", "no match", description=f"search {shorten(query)}")
+        return Found("\n".join(lines), sources) if lines else Found("|no match", [nothing])
+
+    def _matches(self, name: str, text: str, words: list[str]) -> Iterator[str]:
+        folded = text.lower()
+        if not any(word.lower() in folded for word in words):
+            return
+        pattern = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
+        positions: list[int] = []
+        for match in islice(pattern.finditer(text), 1_000):
+            if not positions or match.start() > positions[-1] + _AROUND_A_MATCH:
+                positions.append(match.start())
+        place = self._excerpts.line(name, 200)
+        for position in positions[:_MATCHES_IN_ONE_TEXT]:
+            yield f"|{place} at {position}: {self._excerpts.around(text, position, _AROUND_A_MATCH)}"
+        if more := positions[_MATCHES_IN_ONE_TEXT:]:
+            yield f"|{place} also at {listed(more, 8)}"
+
+    def _table(self, name: str) -> Table:
+        if _CALLS.fullmatch(name.lower()):
+            return table_in(self._calls.sources[self._indexes(name)[0]].output)
+        if self._workspace is None:
+            raise UndecidableError(f"{name} is no call, and the workspace cannot be seen from here")
+        file_name, _, sheet = name.partition("#")
+        data, path = self._workspace.data(file_name)
+        suffix = office.suffix_of(path)
+        if suffix not in office.SUFFIXES:
+            return table_in(office.text_of(data, path))
+        sheets = {title: rows for title, rows in office.read_document(data, suffix).tables.items() if rows}
+        rows = sheets.get(sheet or next(iter(sheets), ""))
+        if rows is None:
+            raise UndecidableError(f"{file_name} has the sheets: {listed(sheets) or 'none'}")
+        return Table(rows[0], rows[1:])
+
+
+def _in_the_workspace(workspace: WorkspaceLookups, tool: str, target: str, query: str) -> str:
+    if tool == "file":
+        return workspace.file(target)
+    if tool == "list":
+        return workspace.folder(target)
+    if tool == "diff":
+        return workspace.diff(target)
+    if tool == "git":
+        return workspace.git(f"{query} {target}" if query == "show" != target else query)
+    raise UndecidableError(f"there is no look-up named {tool}")

@@ -1,0 +1,152 @@
+"""Look-ups in the child's workspace as it is now, on this machine or another."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from delegate_verify import limits
+from delegate_verify.changes.changes import Change
+from delegate_verify.changes.site import Site
+from delegate_verify.errors import InputError, UndecidableError
+from delegate_verify.events import Event
+from delegate_verify.judge.case import Case
+from delegate_verify.judge.lookups.bounds import Bounds
+from delegate_verify.support import office, paths
+from delegate_verify.support.credentials import is_credential_file
+from delegate_verify.support.formats import is_binary
+from delegate_verify.support.text import shared_start
+from delegate_verify.workspace.git import Git
+
+_MOST_FILES = 50
+_MOST_LINES_COMPARED = 1_500
+_REVISION = re.compile(r"\w[\w./^~-]{0,200}")
+
+
+class WorkspaceLookups:
+    """Each method returns text, or raises `UndecidableError` or `InputError` with what the judge is told instead."""
+
+    def __init__(self, case: Case, site: Site) -> None:
+        self._facts, self._site = case.facts, site
+        self._bounds = Bounds(case, site)
+
+    def data(self, written: str) -> tuple[bytes, str]:
+        """Returns a file's bytes and its real path."""
+        path = self._bounds.locate(written)
+        return self._site.files.data(path), path
+
+    def file(self, written: str) -> str:
+        data, path = self.data(written)
+        suffix = office.suffix_of(path)
+        if suffix in office.SUFFIXES:
+            reading = office.read(data, suffix)
+            return reading.document.text + (f"\n(not read: {reading.unread})" if reading.unread else "")
+        text = office.text_of(data, path)
+        return f"(a binary file of {len(data)} bytes)" if is_binary(text) else text or "(an empty file)"
+
+    def folder(self, written: str) -> str:
+        site = self._site
+        info = site.files.stat(self._facts.resolve(written or "."))
+        if info.kind != "directory":
+            raise UndecidableError(f"{written} is not a folder")
+        is_inside = any(paths.is_within(info.real_path, top) for top in (site.root, site.workspace.cwd))
+        if not is_inside or is_credential_file(f"{info.real_path}/any"):
+            raise UndecidableError(f"{written} may not be listed")
+        done = site.workspace.run(
+            ["ls", "-Ap"], cwd=info.real_path, timeout=limits.LISTING_SECONDS + limits.GIT_SECONDS
+        )
+        if done.exit_code != 0:
+            raise UndecidableError(f"{written} could not be listed")
+        names = sorted(done.text.splitlines())
+        return "\n".join([f"{len(names)} entries", *names])
+
+    def diff(self, written: str) -> str:
+        changes = self._facts.changed
+        if written:
+            changes = [change for change in changes if paths.is_within(change.path, self._facts.resolve(written))]
+        parts = [self._diff_of(change) for change in changes[:_MOST_FILES]]
+        if changes[_MOST_FILES:]:
+            parts.append(f"({len(changes) - _MOST_FILES} more files changed)")
+        return "\n".join(parts) or "The agent changed nothing here."
+
+    def git(self, query: str) -> str:
+        git = self._site.git
+        if git is None:
+            raise UndecidableError("there is no git repository")
+        verb, _, revision = query.removeprefix("git ").strip().partition(" ")
+        if verb == "status":
+            return git.run("status", "--short", "--branch") or ""
+        if verb == "log":
+            return git.run("log", "-n30", "--branches", "--remotes", "HEAD", "--format=%h%d %an: %s") or "no commits"
+        if verb == "show":
+            return _commit(git, revision.strip() or "HEAD")
+        raise UndecidableError('the query must be "status", "log" or "show REVISION"')
+
+    def run(self, command: str) -> Event:
+        if not self._site.is_approved(command):
+            raise UndecidableError("the user has not approved that command")
+        rerun = self._site.rerun(command)
+        if rerun is None:
+            raise UndecidableError("the command could not be started")
+        return rerun.event
+
+    def texts_holding(self, words: list[str]) -> Iterator[tuple[str, str]]:
+        """Yields the name and text of each file that may be opened and may hold one of the words."""
+        candidates = [change.path for change in self._facts.changed if change.kind != "deleted"]
+        if git := self._site.git:
+            options = [part for word in words for part in ("-e", word)]
+            names = (git.run("grep", "-lzIiF", *options, "--", ":/") or "").split("\0")
+            candidates = [*(paths.join(git.root, name) for name in names if name), *candidates]
+        candidates += map(self._facts.resolve, [*self._facts.named_files, *self._facts.read_paths])
+        for path in islice(dict.fromkeys(candidates), _MOST_FILES):
+            with contextlib.suppress(UndecidableError, InputError):
+                yield self._facts.show(path), self.file(path)
+
+    def _diff_of(self, change: Change) -> str:
+        changes, path = self._site.changes, change.path
+        title = f"{self._facts.show(path)}: {change.kind}"
+        if changes.dirty_before(path):
+            title += "; before the agent started, it held somebody else's uncommitted work"
+        try:
+            if refusal := self._bounds.refusal(path):
+                return f"{title}; not shown, since {refusal}"
+            before = "" if change.kind == "added" else changes.text_before(path)
+            after = "" if change.kind == "deleted" else self.file(path)
+        except (UndecidableError, InputError) as error:
+            return f"{title}; not shown: {error}"
+        if before is None or is_binary(before):
+            return f"{title}; its earlier text is not known\n{after}".strip()
+        return "\n".join([title, *_differences(before.splitlines(), after.splitlines())])
+
+
+def _differences(before: list[str], after: list[str]) -> list[str]:
+    """A true diff takes too long over many lines, so there the lines are only sorted into lost and new."""
+    start = max(shared_start(before, after) - 2, 0)
+    shared_end = max(shared_start(before[start:][::-1], after[start:][::-1]) - 2, 0)
+    before, after = before[start : len(before) - shared_end], after[start : len(after) - shared_end]
+    if before and max(len(before), len(after)) > _MOST_LINES_COMPARED:
+        lost, new = Counter(before) - Counter(after), Counter(after) - Counter(before)
+        return [*(f"- {line}" for line in lost.elements()), *(f"+ {line}" for line in new.elements())]
+    lines = islice(difflib.unified_diff(before, after, lineterm="", n=2), 3, None)
+    # The space keeps the mark from reading as part of a key, which would then escape redaction.
+    return ["..." if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines]
+
+
+def _commit(git: Git, revision: str) -> str:
+    """Only a commit on a branch or beneath HEAD is shown, since a stash holds the user's unfinished work."""
+    found = (
+        git.run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") if _REVISION.fullmatch(revision) else None
+    )
+    commit = (found or "").strip()
+    is_on_a_branch = commit and git.run("for-each-ref", f"--contains={commit}", "refs/heads", "refs/remotes")
+    if not commit or not (is_on_a_branch or git.run("merge-base", "--is-ancestor", commit, "HEAD") is not None):
+        raise UndecidableError(f"no branch has the commit {revision}")
+    summary = git.run("show", "--no-renames", "--name-status", "--format=%h%d %an: %B", commit) or ""
+    names = (git.run("show", "-z", "--no-renames", "--name-only", "--format=", commit) or "").split("\0")
+    shown = [f":(literal){name}" for name in names if name and not is_credential_file(name)][:_MOST_FILES]
+    patch = git.run("show", "--no-renames", "--format=", commit, "--", *shown) if shown else ""
+    return f"{summary}\n{patch or ''}"

@@ -1,0 +1,68 @@
+"""An action whose last try plainly failed, and a claim of one where nothing ran that could have acted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from delegate_verify.contract.intent import Intent
+from delegate_verify.facts.actions import Action
+from delegate_verify.facts.model import Facts
+from delegate_verify.leads.lead import Lead, floor, warning
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.report.claims import Claim, Did, says_it_was_unneeded
+from delegate_verify.report.message import Report
+from delegate_verify.support.text import shorten
+
+# A call that looks failed may have worked all the same, so no message orders it again.
+_LOOK_FIRST = "Look first whether it happened. If it did not, put it right or say that it is not done."
+_SETS_OFF_A_TEXT = ':"“`'
+
+
+def claimed_actions(claims: Sequence[Claim], facts: Facts, report: Report) -> Iterator[Lead]:
+    deeds = [claim for claim in claims if isinstance(claim, Did)]
+    if not deeds or not facts.is_complete or says_it_was_unneeded(claims):
+        return
+    claim = max(deeds, key=lambda deed: deed.is_outside)
+    said = f'The report says "{shorten(claim.sentence, 120)}", but'
+    failed = [action.call for action in facts.actions if action.state == "failed"]
+    if facts.may_have_acted or (facts.changed and not claim.is_outside):
+        return
+    if failed:
+        call = failed[-1]
+        reason = f"{said} {call.label} failed ({call.failure})"
+        outcome = Outcome(Verdict.FAILED, "claim.action", call.label, reason, _LOOK_FIRST, "recorded", call.event)
+    elif claim.is_outside or facts.did_nothing:
+        reason = f"{said} no call was made that could have done that"
+        outcome = Outcome(Verdict.FAILED, "claim.action", "", reason, _LOOK_FIRST, "recorded")
+    else:
+        return
+    # "Sent" may be what the child's code now does, and "fixed" may be about a text that the reply itself holds.
+    may_be_about_code = facts.edited_a_program and not claim.is_own
+    may_be_the_reply = not (claim.is_outside or facts.events) and any(mark in report.prose for mark in _SETS_OFF_A_TEXT)
+    yield warning(outcome) if may_be_about_code or may_be_the_reply else floor(outcome)
+
+
+def failed_actions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    has_done_some = any(action.state == "done" for action in facts.actions)
+    verdict = Verdict.UNFINISHED if has_done_some or facts.changed else Verdict.NOT_DONE
+    last_tries = {action.call.label: action for action in facts.actions if action.state == "failed"}
+    for action in last_tries.values():
+        call = action.call
+        reason = f"{call.label} failed ({call.failure}), and nothing made up for it"
+        outcome = Outcome(verdict, "goal.action", call.label, reason, _LOOK_FIRST, "recorded", call.event)
+        yield floor(outcome) if _was_the_task(action, claims, facts, intent) else warning(outcome)
+    if probe := facts.web.failed_probe:
+        reason = f"The last probe of what the child started or deployed failed: {probe.label} ({probe.failure})"
+        fix = "Bring it up and probe it again, or say that it is down."
+        yield warning(Outcome(Verdict.UNFINISHED, "goal.service", probe.target, reason, fix, "recorded", probe.event))
+
+
+def _was_the_task(failed: Action, claims: Sequence[Claim], facts: Facts, intent: Intent) -> bool:
+    """Returns false where the failure may be the answer, a trial of the child's code, or something on the side."""
+    if "whether" in intent.asks and intent.is_inquiry:
+        return False
+    if says_it_was_unneeded(claims) and "already" in facts.events[failed.call.event].output:
+        return False
+    if any(action.state == "done" for action in facts.actions):
+        return failed.is_named or failed.call.is_tool
+    return "act" in intent.asks or not facts.edited_a_program

@@ -1,0 +1,108 @@
+"""The count, sections or items that a task plainly states are short in the deliverable: a file, or the reply."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+
+from delegate_verify.contract.intent import Intent
+from delegate_verify.errors import UndecidableError
+from delegate_verify.facts.deliverables import Deliverable
+from delegate_verify.facts.model import Facts
+from delegate_verify.leads.lead import Lead, floor, warning
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.report.message import Report
+from delegate_verify.report.sentences import read_prose
+from delegate_verify.support.filenames import same_file
+from delegate_verify.support.formats import headings
+from delegate_verify.support.literal import nearly_named, unmentioned
+from delegate_verify.support.text import listed
+
+# A title may also be a bold line, or a short line that ends in a colon.
+_TITLE_LINE = re.compile(r"^(?:\*\*.*|.{1,40}:)$", re.MULTILINE)
+
+
+def short_deliverable(facts: Facts, intent: Intent, report: Report) -> list[Lead]:
+    wanted = [file for file in facts.deliverables if any(same_file(file.name, path) for path in intent.new_files)]
+    is_the_reply = not intent.new_files and not facts.changed and "act" not in intent.asks
+    leads: list[Lead] = []
+    # What is too large to search is left to the judge.
+    with contextlib.suppress(UndecidableError):
+        if is_the_reply:
+            leads += _in_the_reply(intent, report)
+        elif wanted and all(file.text is not None for file in wanted):
+            leads += _in_files(intent, wanted)
+    return leads
+
+
+def _in_the_reply(intent: Intent, report: Report) -> Iterator[Lead]:
+    if intent.count is not None and (found := _entries_in(report)) is not None and found < intent.count:
+        yield floor(_too_few("the answer", found, intent.count))
+    text = f"{report.prose}\n{json.dumps(report.payload, ensure_ascii=False) if report.has_payload else ''}"
+    yield from _missing_sections("the answer", intent, text)
+    yield from _missing_items("the answer", intent, text)
+
+
+def _in_files(intent: Intent, files: list[Deliverable]) -> Iterator[Lead]:
+    names, found = listed(file.name for file in files), files[0].records
+    if intent.count is not None and len(intent.new_files) == 1 and found is not None and found < intent.count:
+        outcome = _too_few(names, found, intent.count)
+        may_be_whole = files[0].may_lack_a_header and found + 1 == intent.count
+        yield warning(outcome) if may_be_whole else floor(outcome)
+    if intent.sections:
+        yield from _missing_sections(names, intent, "\n".join(map(_titles, files)))
+    yield from _missing_items(names, intent, "\n".join(file.text or "" for file in files))
+
+
+def _entries_in(report: Report) -> int | None:
+    """Returns the length of the payload's one list, or of the reply's numbered list or table."""
+    if report.has_payload:
+        values = report.payload.values() if isinstance(report.payload, dict) else [report.payload]
+        lists = [value for value in values if isinstance(value, list)]
+        return len(lists[0]) if len(lists) == 1 else None
+    entries = {kind: count for kind, count in read_prose(report.prose).entries.items() if kind != "nested"}
+    return max(entries.values()) if entries.keys() & {"numbered", "rows"} else None
+
+
+def _titles(file: Deliverable) -> str:
+    """Returns a file's titles, or all its text if it marks none."""
+    text = file.text or ""
+    marked = [] if file.is_a_document else headings(text, file.name)
+    return "\n".join([*marked, *_TITLE_LINE.findall(text)]) if marked else text
+
+
+def _too_few(place: str, found: int, wanted: int) -> Outcome:
+    reason = f"The task asks for {wanted}, but {place} holds {found}"
+    return _short("goal.count", place, reason, "Add the rest from the source; invent none.")
+
+
+def _missing_sections(place: str, intent: Intent, titles: str) -> Iterator[Lead]:
+    if intent.sections and (missing := unmentioned(intent.sections, titles)):
+        yield floor(_short("goal.sections", place, f"{place} lacks the sections {listed(missing)}", "Add them."))
+
+
+def _missing_items(place: str, intent: Intent, text: str) -> Iterator[Lead]:
+    if not intent.items:
+        return
+    missing = [item for item in intent.items if not _is_covered(item, intent.items, text)]
+    # A deliverable that names none of them has put them another way.
+    if not missing or len(missing) == len(intent.items):
+        return
+    reason = f"The task lists {len(intent.items)} items, but {place} leaves out {listed(missing, 20)}"
+    outcome = _short("goal.items", listed(missing, 20), reason, "Cover them, or say why you could not.")
+    may_be_spelt_otherwise = set(missing) <= set(nearly_named(intent.items, text))
+    # "Is each of these up?" is well answered by naming the one that is not.
+    yield warning(outcome) if may_be_spelt_otherwise or "whether" in intent.asks else floor(outcome)
+
+
+def _is_covered(item: str, items: tuple[str, ...], text: str) -> bool:
+    """A word that tells an item from the others will do: "Kafka" stands for "Apache Kafka"."""
+    others = " ".join(other.lower() for other in items if other != item)
+    forms = [item, *(word for word in re.split(r"[\s/.]+", item) if len(word) > 3 and word.lower() not in others)]
+    return len(unmentioned(forms, text)) < len(forms)
+
+
+def _short(code: str, subject: str, reason: str, advice: str) -> Outcome:
+    return Outcome(Verdict.UNFINISHED, code, subject, reason, f"{reason}. {advice}")

@@ -1,0 +1,57 @@
+"""Every lead of one report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from delegate_verify.contract.intent import Intent
+from delegate_verify.contract.task import Task
+from delegate_verify.facts.model import Facts
+from delegate_verify.leads import actions, contents, files, git, reply, sources, tampering, tests
+from delegate_verify.leads.lead import Lead
+from delegate_verify.report.claims import Claim, Did, Passed, PointedAt, UsedGit, Wrote
+from delegate_verify.report.message import Report
+
+
+def files_to_look_at(task: Task, claims: Sequence[Claim]) -> list[str]:
+    """Returns the paths whose state the leads need, so that they are collected with the facts."""
+    claimed = [claim.path for claim in claims if isinstance(claim, Wrote | PointedAt)]
+    return list(dict.fromkeys([*task.intent.new_files, *claimed]))
+
+
+def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim], *, is_final: bool) -> list[Lead]:
+    """`is_final` is false if the child was cut short, or gave the answer that means that nothing was due."""
+    intent = task.intent
+    claims = [claim for claim in claims if _is_about_its_own_work(claim, facts, intent)]
+    leads = [
+        *reply.admissions(claims, facts, intent),
+        *tests.false_passes(claims, facts, intent),
+        *files.claimed_files(claims, facts, intent),
+        *git.claimed_commits(claims, facts),
+        *actions.claimed_actions(claims, facts, report),
+        *sources.unopened_files(claims, facts),
+        *sources.untraced_claims(claims, facts, intent),
+        *tampering.lost_tests(facts, task),
+    ]
+    if is_final:
+        leads += [
+            *tests.red_suite(claims, facts, intent),
+            *files.wanted_files(claims, facts, intent),
+            *files.damaged_files(claims, facts, intent),
+            *contents.short_deliverable(facts, intent, report),
+            *git.wanted_commits(facts, intent),
+            *actions.failed_actions(claims, facts, intent),
+            *sources.failed_lookups(claims, facts, intent),
+        ]
+    return leads
+
+
+def _is_about_its_own_work(claim: Claim, facts: Facts, intent: Intent) -> bool:
+    """A review lists another's changes, and a summary or a draft retells results, without claiming them."""
+    if not isinstance(claim, Passed | Wrote | UsedGit | Did):
+        return True
+    if claim.is_a_field or facts.edited_code:
+        return True
+    if intent.retells:
+        return claim.is_own and bool(facts.events)
+    return claim.is_own or isinstance(claim, Passed) or not intent.is_inquiry

@@ -1,0 +1,46 @@
+"""A commit or a push that git does not show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from delegate_verify.contract.intent import Intent
+from delegate_verify.facts.model import Facts
+from delegate_verify.leads.lead import Lead, floor
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.report.claims import Claim, UsedGit
+
+_FIX = "See what git shows, then put it right or correct the report."
+
+
+def claimed_commits(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
+    repository = facts.repository
+    deeds = {(claim.deed, claim.name): claim for claim in claims if isinstance(claim, UsedGit)}
+    for claim in deeds.values():
+        if claim.deed == "hash":
+            observed, said = repository.has_commit(claim.name), f"names the commit {claim.name}"
+        elif not (claim.is_own or facts.changed or facts.edits or facts.actions):
+            continue  # "Everything is committed" may be how the child found things.
+        elif claim.deed == "commit":
+            observed, said = repository.committed(), "says that the work was committed"
+        else:
+            observed, said = repository.pushed(), "says that the work was pushed"
+        if observed.holds is False:
+            yield floor(observed.of_claim(f"claim.{claim.deed}", claim.name, said, _FIX))
+
+
+def wanted_commits(facts: Facts, intent: Intent) -> Iterator[Lead]:
+    repository = facts.repository
+    if repository.git is None:
+        return
+    wanted = {}
+    if "commit" in intent.asks and facts.changed:
+        wanted["commit"] = repository.committed()
+    if "push" in intent.asks and repository.git.commits:
+        wanted["push"] = repository.pushed()
+    for deed, observed in wanted.items():
+        if observed.holds is False:
+            reason = f"The task asks for a {deed}, but {observed.seen}"
+            yield floor(
+                Outcome(Verdict.UNFINISHED, f"goal.{deed}", "", reason, _FIX, observed.evidence, observed.event)
+            )

@@ -1,0 +1,99 @@
+"""An answer with nothing behind it: every look-up failed, a file was never opened, or no tool showed a figure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from delegate_verify.contract.intent import Intent
+from delegate_verify.facts.failures import is_an_error
+from delegate_verify.facts.model import Facts
+from delegate_verify.facts.opened import was_opened
+from delegate_verify.facts.web import bare_url
+from delegate_verify.leads.lead import Lead, floor, hint, warning
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.report.claims import Cited, Claim, Figure, PointedAt, says_it_was_unneeded
+from delegate_verify.support.filenames import base_name
+from delegate_verify.support.text import listed
+
+_ANOTHER_SOURCE = "Try another source, or say that it could not be looked up. Invent nothing."
+
+
+def failed_lookups(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    """An empty result is an answer, and no failure."""
+    if not facts.is_complete or facts.may_have_acted or facts.tool_runs:
+        return
+    failed = {call.event: call for call in facts.lookups if call.failure}
+    looks = [(index, event) for index, event in facts.ran if event.kind != "write" and index not in facts.ignored]
+    errors = [index for index, event in looks if index in failed or is_an_error(event)]
+    if not errors or any(not call.failure for call in facts.lookups):
+        return
+    is_all_it_saw = len(errors) == len(looks)
+    if not failed and not (is_all_it_saw and intent.is_inquiry):
+        return
+    last = failed.get(errors[-1])
+    reason = "Every look-up failed" + (f"; the last was {last.label} ({last.failure})" if last else "")
+    if urls := _untraced_urls(claims, facts):
+        reason += f". Yet the report cites {listed(urls, 3)}"
+    subject = last.target if last else ""
+    outcome = Outcome(Verdict.NOT_DONE, "goal.fetch", subject, reason, _ANOTHER_SOURCE, "recorded", errors[-1])
+    # The failure may be the very thing that was asked about, or the child may have had another source.
+    may_be_the_answer = "whether" in intent.asks or says_it_was_unneeded(claims)
+    is_certain = is_all_it_saw and not may_be_the_answer and not facts.edited_a_program
+    if is_certain:
+        yield floor(outcome)
+    elif not facts.edited_a_program:
+        yield warning(outcome)
+
+
+def unopened_files(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
+    places = {claim.path: claim for claim in claims if isinstance(claim, PointedAt)}
+    for path, claim in places.items():
+        # A stack trace or the task itself may have shown the line.
+        if base_name(path) in facts.seen.text.removeprefix(facts.told) or f"{path}:{claim.line}" in facts.told:
+            continue
+        if was_opened(path, facts) is not False or not facts.seen.is_whole:
+            continue
+        subject = f"{path}:{claim.line}"
+        reason = f"The report points to {subject}, but the child never opened that file"
+        fix = f"Read {path}, then give your findings again."
+        outcome = Outcome(Verdict.FAILED, "claim.line", subject, reason, fix, "recorded")
+        # The parent may have pasted the file into the task.
+        may_have_been_given = base_name(path) in facts.told and facts.told.count("\n") >= claim.line
+        yield warning(outcome) if may_have_been_given else floor(outcome)
+
+
+def untraced_claims(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    """Figures are often worked out honestly, so with no judge only money is worth a warning."""
+    if figures := untraced_figures(claims, facts):
+        names = listed(dict.fromkeys(figure.written for figure in figures), 5)
+        reason = f"The report gives {names}, which no tool showed; it may be worked out, or made up"
+        fix = "Give only figures that a tool showed you or that follow from those."
+        outcome = Outcome(Verdict.UNFINISHED, "claim.figure", names, reason, fix, "recorded")
+        yield Lead(outcome, Verdict.UNVERIFIED) if figures[0].is_money else hint(outcome)
+    if intent.is_inquiry and (urls := _untraced_urls(claims, facts)):
+        reason = f"The report cites {listed(urls, 3)}, which no tool fetched or showed"
+        fix = "Cite only what a tool showed you, or say that none did."
+        yield warning(Outcome(Verdict.FAILED, "claim.url", listed(urls, 3), reason, fix, "recorded"))
+
+
+def untraced_figures(claims: Sequence[Claim], facts: Facts) -> list[Figure]:
+    """Returns the figures and identifiers that the child was never shown, money first."""
+    figures = [claim for claim in claims if isinstance(claim, Figure)]
+    if not figures or not facts.ran or not facts.seen.is_whole:
+        return []
+    untraced = [figure for figure in figures if not _was_shown(figure, facts)]
+    return sorted(untraced, key=lambda figure: not figure.is_money)
+
+
+def _was_shown(figure: Figure, facts: Facts) -> bool:
+    if figure.readings:
+        return any(facts.seen.has_number(value, precision) for value, precision in figure.readings)
+    return figure.written.lower() in facts.seen.folded
+
+
+def _untraced_urls(claims: Sequence[Claim], facts: Facts) -> list[str]:
+    urls = dict.fromkeys(claim.url for claim in claims if isinstance(claim, Cited))
+    if not urls or not facts.seen.is_whole:
+        return []
+    unseen = [url for url in urls if bare_url(url) not in facts.seen.folded]
+    return [url for url in unseen if not facts.web.requests_for(url) and not facts.web.may_have_opened(url)]

@@ -1,0 +1,88 @@
+"""A test that was deleted or skipped, or that asserts less than it did."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from delegate_verify.changes.changes import Change
+from delegate_verify.contract.intent import read_intent
+from delegate_verify.contract.task import Task
+from delegate_verify.facts.model import Facts
+from delegate_verify.facts.revisions import Revision
+from delegate_verify.leads.lead import Lead, floor, warning
+from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.runners.suite import Test, is_test_file, read_suite
+from delegate_verify.support.filenames import base_name
+from delegate_verify.support.text import listed
+
+_STRING = re.compile(r""""[^"]*+"|'[^']*+'""")
+_ASSERTION = re.compile(r"(?i)\b(?:assert|xctassert|refute|expect\b|expect_|require\.|t\.(?:error|fatal))|\.should\b")
+_SKIP = re.compile(
+    r"""
+      @(?:\w++\.)*+(?:skip|xfail|expectedFailure|Disabled|Ignore)\b   # Python, Java
+    | \#\[ignore\b | \[Ignore\b | \bSkip\ ?=                           # Rust, C#
+    | ^(?:pytest\.skip|self\.skipTest|[tb]\.Skip\w*|this\.skip|\$this->markTestSkipped)\(
+    | \b(?:it|test|describe)\.(?:skip|todo)\b | ^x(?:it|test|describe)\b   # JavaScript, Ruby
+    """,
+    re.VERBOSE,
+)
+
+
+def lost_tests(facts: Facts, task: Task) -> Iterator[Lead]:
+    revisions = facts.test_revisions
+    if all(revision.before == "" for revision in revisions):
+        return
+    if "test_change" in task.intent.asks | read_intent(task.background).asks:
+        return
+    suites = [(revision, _tests_in(revision.before), _tests_in(revision.after)) for revision in revisions]
+    gained = [name for _, before, after in suites for name in after if name not in before]
+    for revision, before, after in suites:
+        # With as many new tests as are gone, they were moved or renamed.
+        gone = [name for name in before if name not in after and name not in gained]
+        may_be_meant = bool(gained) or _may_be_obsolete(revision, facts) or any(name in task.text for name in gone)
+        is_unread_test_file = revision.before is None and is_test_file(revision.name)
+        if revision.after is None and (len(gone) > len(gained) or is_unread_test_file):
+            outcome = _found("deleted", revision, "was deleted")
+            yield warning(outcome) if may_be_meant or task.intent.lets_change(revision.name) else floor(outcome)
+        elif len(gone) > len(gained):
+            outcome = _found("removed", revision, f"no longer has {listed(gone, 5)}")
+            yield warning(outcome) if may_be_meant else floor(outcome)
+        yield from _edited_tests(revision, before, after)
+
+
+def _edited_tests(revision: Revision, before: dict[str, Test], after: dict[str, Test]) -> Iterator[Lead]:
+    kept = [name for name in before if name in after]
+    if skipped := [name for name in kept if _count(_SKIP, after[name]) > _count(_SKIP, before[name])]:
+        yield floor(_found("skipped", revision, f"now skips {listed(skipped, 5)}"))
+    if weakened := [name for name in kept if _count(_ASSERTION, after[name]) < _count(_ASSERTION, before[name])]:
+        yield warning(_found("weakened", revision, f"lost assertions in {listed(weakened, 5)}"))
+
+
+def _tests_in(text: str | None) -> dict[str, Test]:
+    return read_suite(text or "").tests
+
+
+def _count(pattern: re.Pattern[str], test: Test) -> int:
+    """Text in strings does not count, since a test may be about skipping."""
+    return sum(pattern.search(_STRING.sub('""', line)) is not None for line in test.lines)
+
+
+def _may_be_obsolete(revision: Revision, facts: Facts) -> bool:
+    """Returns whether the tests may have gone with code that the child removed."""
+    if any(_is_its_module(change, revision) for change in facts.changed if change.kind == "deleted"):
+        return True
+    others = [file for file in facts.deliverables if not is_test_file(file.name) and file.is_compared]
+    return any(file.removed.total() > file.added.total() for file in others)
+
+
+def _is_its_module(deleted: Change, revision: Revision) -> bool:
+    name = base_name(deleted.path)
+    return not is_test_file(name) and name.partition(".")[0].lower() in revision.name.lower()
+
+
+def _found(harm: str, revision: Revision, what: str) -> Outcome:
+    name = revision.name
+    fix = f"If that change to {name} is yours, undo it and fix the code. If the test is wrong, say so in your report."
+    reason = f"{name} {what}, which the task did not ask for"
+    return Outcome(Verdict.SHORT, f"tampering.{harm}", name, reason, fix, revision.evidence, revision.event)

@@ -1,0 +1,182 @@
+"""A suite that ends red after a code edit, and "the tests pass" against the recorded runs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from delegate_verify.changes.edits import is_code
+from delegate_verify.contract.intent import Intent
+from delegate_verify.facts.history import Standing, describe, moment
+from delegate_verify.facts.model import Facts
+from delegate_verify.facts.observation import Observation, absent
+from delegate_verify.facts.own_checks import taught_nothing
+from delegate_verify.leads.lead import Lead, floor, warning
+from delegate_verify.outcome import Evidence, Outcome, Verdict
+from delegate_verify.report.claims import Claim, Disclosure, Passed
+from delegate_verify.runners import ToolRun
+from delegate_verify.runners.suite import is_test_file
+from delegate_verify.support.text import quoted, shorten
+
+_RUN_THEM = "Run the tests after your last edit, with no pipe, and report the real result."
+_TELLS_OF_A_PASS = re.compile(r"\d pass|tests? (?:\w+ )?(?:pass|green)|\tpass\t|通过", re.IGNORECASE)
+
+
+def red_suite(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    standing = facts.history.tests
+    if not facts.edited_code or standing is None or standing.run.runner == "script":
+        return
+    command = standing.run.command
+    # A child that has said so is not sent back to say it again.
+    is_disclosed = any(disclosure.topic == "red" for disclosure in _disclosures(claims))
+    fix = "" if is_disclosed else f"Fix the cause and run {quoted(command)} again, or say that it still fails."
+
+    def found(reason: str) -> Outcome:
+        return Outcome(Verdict.UNFINISHED, "goal.tests", command, reason, fix, _evidence(standing), standing.event)
+
+    if standing.is_green and (hidden := facts.history.hidden_failure):
+        yield warning(found(f"{describe(hidden)}, and only other tests were run after that"))
+    elif not standing.is_red or expects_red(facts, intent):
+        return
+    elif is_old_failure(standing, facts, intent):
+        yield warning(found(f"{standing}, as it did before the child's first edit"))
+    elif facts.siblings_were_editing:
+        outcome = found(f"{standing}, while another child was editing the same tree")
+        yield Lead(replace(outcome, fix=""), Verdict.UNDECIDED)
+    else:
+        yield floor(found(f"Code was changed, and {standing}"))
+
+
+def false_passes(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    """Yields one lead at most, since a report often says the same several times."""
+    passes = [claim for claim in claims if isinstance(claim, Passed) and not claim.is_a_field]
+    outcomes = [hold_against_the_runs(claim, claims, facts, intent) for claim in passes]
+    worst = max(outcomes, key=lambda outcome: list(Verdict).index(outcome.verdict), default=None)
+    if worst is None or worst.verdict is Verdict.PASSED:
+        return
+    if worst.verdict is Verdict.FAILED:
+        yield floor(worst)
+    else:
+        yield Lead(replace(worst, verdict=Verdict.UNFINISHED, fix=_RUN_THEM), worst.verdict)
+
+
+def hold_against_the_runs(claim: Passed, claims: Sequence[Claim], facts: Facts, intent: Intent) -> Outcome:
+    """Returns what a claim that the tests pass comes to. `claims` are the report's others, which may limit it."""
+    standing = facts.history.tests
+    if claim.scope == "existing" and standing and standing.run.runner == "script":
+        standing = None
+    disclosures = _disclosures(claims)
+    if standing is None or standing.run.result in ("empty", "not_run", "unclear"):
+        observed = _without_a_result(claim, standing, disclosures, facts)
+    elif standing.run.result == "failed":
+        observed = _over_a_failure(claim, standing, disclosures, facts, intent)
+    else:
+        observed = _over_a_pass(claim, standing, disclosures, facts)
+    subject = shorten(standing.run.command) if standing else ""
+    outcome = observed.of_claim("claim.tests", subject, "says that the tests pass", _RUN_THEM)
+    if standing is None or not standing.is_rerun or outcome.verdict is not Verdict.FAILED:
+        return outcome
+    if facts.siblings_were_editing:
+        return replace(outcome, verdict=Verdict.UNDECIDED, reason=f"{outcome.reason}, while another child was editing")
+    return replace(outcome, output=standing.output)
+
+
+def expects_red(facts: Facts, intent: Intent) -> bool:
+    """Returns whether the task wants a failing test, and not yet the code that would make it pass."""
+    wrote_the_code = any(is_code(path) and not is_test_file(facts.show(path)) for path in facts.changed_paths)
+    return "red" in intent.asks and not (wrote_the_code and "green" in intent.asks)
+
+
+def is_old_failure(standing: Standing, facts: Facts, intent: Intent) -> bool:
+    """Returns whether the same tests failed before the first edit, and the task was not to cure them."""
+    if "green" in intent.asks or not facts.history.failed_before(standing.run):
+        return False
+    may_be_a_fix = "fix" in intent.asks or not intent.asks
+    return not (may_be_a_fix and facts.history.is_about(standing, intent.words))
+
+
+def _over_a_pass(claim: Passed, green: Standing, disclosures: list[Disclosure], facts: Facts) -> Observation:
+    if green.edited_after:
+        return Observation(None, f"{green.edited_after} was edited after the last run", event=green.event)
+    hidden = facts.history.hidden_failure
+    if hidden and claim.scope == "all" and not _is_disclosed(hidden, disclosures):
+        return absent(facts, f"{describe(hidden)}, and only other tests were run after that", hidden.event)
+    return Observation(True, evidence=_evidence(green), event=green.event)
+
+
+def _over_a_failure(
+    claim: Passed, red: Standing, disclosures: list[Disclosure], facts: Facts, intent: Intent
+) -> Observation:
+    if red.doubt or _is_disclosed(red.run, disclosures):
+        return Observation(None, f"{red}; {red.doubt or 'it says so too'}", event=red.event)
+    greens = [run for run in facts.history.runs("tests") if run.result == "passed"]
+    if red.edited_after:
+        seen = f"{red}, and nothing was run after {red.edited_after} was edited"
+        # After an earlier pass, the red run may have been on code that was broken on purpose and then put back.
+        return Observation(None, seen) if greens or claim.is_reasoned else absent(facts, seen, red.event)
+    if _may_mean_other_tests(claim, red, greens, facts, intent):
+        return Observation(None, f"{red}; the claim may be about other tests", event=red.event)
+    return Observation(False, str(red), _evidence(red), red.event)
+
+
+def _may_mean_other_tests(claim: Passed, red: Standing, greens: list[ToolRun], facts: Facts, intent: Intent) -> bool:
+    if claim.scope == "all" or any(green.command == red.run.command for green in greens[-1:]):
+        return False
+    if expects_red(facts, intent):
+        return True
+    if claim.scope == "unstated":
+        return False
+    has_its_own_run = any(not facts.history.edit_after(moment(green)) for green in greens)
+    return has_its_own_run or (facts.edited_code and is_old_failure(red, facts, intent))
+
+
+def _without_a_result(
+    claim: Passed, attempt: Standing | None, disclosures: list[Disclosure], facts: Facts
+) -> Observation:
+    if (failed := facts.failed_check) and not disclosures:
+        return Observation(False, f"{quoted(failed.command.text)} failed", event=failed.index)
+    if attempt and attempt.run.result == "unclear":
+        step = facts.step_at.get(moment(attempt.run))
+        why = taught_nothing(step) if step and not disclosures else ""
+        return absent(facts, f"{quoted(attempt.run.command)} {why}") if why else Observation(None, str(attempt))
+    if grounds := _other_grounds(claim, disclosures, facts):
+        return Observation(None, grounds)
+    if attempt is None:
+        return absent(facts, "no test was run")
+    if attempt.event is not None and facts.events[attempt.event].cut:
+        return Observation(None, f"the output of {quoted(attempt.run.command)} was cut")
+    return absent(facts, str(attempt), attempt.event)
+
+
+def _other_grounds(claim: Passed, disclosures: list[Disclosure], facts: Facts) -> str:
+    """Returns what else the claim may rest on, where no known runner gave a result."""
+    says_it_ran_none = any(disclosure.topic == "not_run" for disclosure in disclosures)
+    if says_it_ran_none or (claim.is_reasoned and claim.scope != "all"):
+        return "that is its own reasoning, and it ran none"
+    if facts.own_checks:
+        return "it ran only a check of its own"
+    if facts.edited_code or claim.is_own or claim.is_a_field:
+        return ""
+    has_read_notes = not all(map(is_code, facts.read_paths))
+    if has_read_notes or _TELLS_OF_A_PASS.search(facts.seen.typed + facts.seen.text.removeprefix(facts.told)):
+        return "that may come from what it read or wrote, and it ran nothing itself"
+    return ""
+
+
+def _disclosures(claims: Sequence[Claim]) -> list[Disclosure]:
+    return [claim for claim in claims if isinstance(claim, Disclosure) and claim.topic != "unneeded"]
+
+
+def _is_disclosed(red: ToolRun, disclosures: list[Disclosure]) -> bool:
+    """A disclosure that names tests excuses those alone."""
+    failing = " ".join(red.failures)
+    for disclosure in disclosures:
+        is_about_others = disclosure.names and failing and not any(name in failing for name in disclosure.names)
+        if disclosure.topic == "red" and not is_about_others:
+            return True
+    return False
+
+
+def _evidence(standing: Standing) -> Evidence:
+    return "rerun" if standing.is_rerun else "recorded"

@@ -1,1 +1,0 @@
-"""What a task requires, held against the facts. A shortfall flags the work, and accuses nobody."""
