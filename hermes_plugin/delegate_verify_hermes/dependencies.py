@@ -24,6 +24,7 @@ MODULES = (
     "referencing",
     "rich",
     "ruamel.yaml",
+    "tenacity",
     "tree_sitter",
     "tree_sitter_bash",
     "zstandard",

@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from delegate_verify.hosts.scripted_model import ScriptedModel as ScriptedModel
     from delegate_verify.hosts.scripted_model import ToolCall as ToolCall
     from delegate_verify.hosts.settings import diagnose_block as diagnose_block
+    from delegate_verify.judge.completions import read_completion as read_completion
+    from delegate_verify.judge.question import ProviderError as ProviderError
+    from delegate_verify.judge.retries import with_schema_unless_refused as with_schema_unless_refused
     from delegate_verify.ledger.reports import RECORDED as RECORDED
     from delegate_verify.ledger.reports import full_text as full_text
     from delegate_verify.ledger.reports import store_report as store_report
@@ -58,6 +61,9 @@ _NAMES = {
     "hosts.files": "changing open_read_only replace_file",
     "hosts.scripted_model": "CONTEXT_TOKENS MODEL_NAME Reply Request ScriptedModel ToolCall",
     "hosts.settings": "diagnose_block",
+    "judge.completions": "read_completion",
+    "judge.question": "ProviderError",
+    "judge.retries": "with_schema_unless_refused",
     "ledger.reports": "RECORDED full_text store_report",
     "support.documents": "parse_yaml read_text",
     "support.patches": "patch_writes",

@@ -3,37 +3,58 @@
 from __future__ import annotations
 
 import os
-from http import HTTPStatus
+from functools import partial
 from typing import Any
 
 import httpx
 
 from delegate_verify.errors import UndecidableError
-from delegate_verify.judge.question import Question, Response
+from delegate_verify.judge.addresses import is_local_address
+from delegate_verify.judge.completions import read_completion
+from delegate_verify.judge.question import ProviderError, Question, Response
+from delegate_verify.judge.retries import with_schema_unless_refused
 from delegate_verify.support.text import shorten
 
 KEY_VARIABLE = "DELEGATE_VERIFY_JUDGE_KEY"
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_DROPPED = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
 
 
-def ask_endpoint(base_url: str, question: Question) -> Response:
+def ask_endpoint(base_url: str, question: Question) -> Response | str:
     url = httpx.URL(base_url)
     url = url.copy_with(path=f"{url.path.rstrip('/').removesuffix('/chat/completions')}/chat/completions")
-    messages = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.text}]
-    request: dict[str, Any] = {"messages": messages, **({"model": question.model} if question.model else {})}
-    shape = {"type": "json_schema", "json_schema": {"name": "verdict", "schema": question.schema, "strict": True}}
+    return with_schema_unless_refused(f"{question.model} at {url}", partial(_post, url), question)
+
+
+def _post(url: httpx.URL, question: Question) -> Response:
     key = os.environ.get(KEY_VARIABLE, "").strip()
     headers = {"authorization": f"Bearer {key}"} if key else {}
-    # A local model is never reached through a proxy.
-    with httpx.Client(headers=headers, timeout=question.timeout, trust_env=url.host not in _LOOPBACK) as client:
-        reply = client.post(url, json=request | {"response_format": shape})
-        if reply.status_code == HTTPStatus.BAD_REQUEST and "format" in reply.text:
-            # Some providers refuse a schema, and the instructions state the shape too.
-            reply = client.post(url, json=request)
-    if not reply.is_success:
-        raise UndecidableError(f"{url.host} answered {reply.status_code}: {shorten(reply.text, 120)}")
+    # A local model is never reached through a proxy. A transport of our own turns only that off.
+    transport = httpx.HTTPTransport() if is_local_address(str(url)) else None
     try:
-        body = reply.json()
-        return Response(body["choices"][0]["message"]["content"] or "", (body.get("usage") or {}).get("total_tokens"))
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise UndecidableError(f"{url.host} did not answer with a chat completion") from None
+        with httpx.Client(headers=headers, timeout=question.timeout, transport=transport) as client:
+            reply = client.post(url, json=_body_of(question))
+    except _DROPPED as error:
+        raise ConnectionResetError(f"{url.host} dropped the connection: {error}") from None
+    except httpx.TimeoutException:
+        raise UndecidableError(f"{url.host} did not answer within {question.timeout:.3g} s") from None
+    except httpx.TransportError as error:
+        raise UndecidableError(f"{url.host} could not be reached: {error}") from None
+    if not reply.is_success:
+        message = f"{url.host} answered {reply.status_code}: {shorten(reply.text, 120)}"
+        raise ProviderError(message, reply.status_code, reply.headers.get("retry-after"))
+    try:
+        completion = reply.json()
+    except ValueError:
+        completion = None
+    return read_completion(completion, url.host)
+
+
+def _body_of(question: Question) -> dict[str, Any]:
+    messages = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.text}]
+    body: dict[str, Any] = {"messages": messages}
+    if question.model:
+        body["model"] = question.model
+    if question.schema:
+        schema = {"name": "verdict", "schema": question.schema, "strict": True}
+        body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return body

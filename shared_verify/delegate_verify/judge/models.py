@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from delegate_verify.contract.settings import Settings
+from delegate_verify.judge.addresses import host_of, is_local_address
 from delegate_verify.judge.question import Ask
 
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+# Ollama serves these from the local address, and runs them in its own cloud.
+_CLOUD_TAGS = (":cloud", "-cloud")
 
 
 class Model(NamedTuple):
@@ -26,7 +27,8 @@ class Model(NamedTuple):
 
     @property
     def is_local(self) -> bool:
-        return urlsplit(self.url).hostname in _THIS_MACHINE
+        """True if it runs on the user's own machine or network."""
+        return is_local_address(self.url) and not self.name.endswith(_CLOUD_TAGS)
 
 
 @dataclass
@@ -34,25 +36,33 @@ class Models:
     """The models of one delegation, as far as its host has named them."""
 
     ask: Ask | None = None
-    """The host's usual way to ask."""
+    """The host's usual way to ask, for when it has named no model."""
     parent: Model | None = None
     children: list[Model] = field(default_factory=list)
     """Those of the agents whose calls the judge is shown."""
 
     def note_child(self, model: Model) -> None:
-        self.children = [*(known for known in self.children if known[:2] != model[:2]), model]
+        others = [known for known in self.children if (known.name, known.url) != (model.name, model.url)]
+        self.children = [*others, model]
 
     def choose(self, settings: Settings) -> Model | None:
-        """Returns the model to ask, or None if there is none."""
+        """Returns the model to ask, or None if there is none. One with no `ask` lacks a grant."""
         if settings.judge_url:
-            from delegate_verify.judge.endpoint import ask_endpoint
-
-            place = urlsplit(settings.judge_url).hostname or ""
-            name = f"{settings.judge_model} at {place}" if settings.judge_model else place
-            return Model(name, settings.judge_url, partial(ask_endpoint, settings.judge_url))
-        usual = Model(settings.judge_model or "your host's own model", ask=self.ask) if self.ask else None
+            return _at_the_endpoint(settings.judge_url, settings.judge_model)
         if settings.judge_model:
-            return usual
-        if self.parent and self.parent.is_local:
-            return self.parent
-        return next((child for child in self.children if child.is_local), self.parent or usual)
+            # The name is one of the parent's provider, so the parent's way to ask comes first.
+            ask = self.parent.ask if self.parent and self.parent.ask else self.ask
+            return Model(settings.judge_model, ask=ask) if ask else None
+        in_use = [self.parent, *self.children] if self.parent else self.children
+        if not in_use:
+            return Model("your host's own model", ask=self.ask) if self.ask else None
+        # What a local model was shown stays local, even if no local model can be asked.
+        allowed = [model for model in in_use if model.is_local] or in_use
+        return next((model for model in allowed if model.ask), allowed[0])
+
+
+def _at_the_endpoint(url: str, model_name: str) -> Model:
+    from delegate_verify.judge.endpoint import ask_endpoint
+
+    name = f"{model_name} at {host_of(url)}" if model_name else host_of(url)
+    return Model(name, url, partial(ask_endpoint, url))
