@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from delegate_verify.hosts.api import Recent, limits
 
-from . import judge, runtime
+from . import runtime
 from .arguments import context_of
 from .child import Child
+from .judge import AgentModel
 from .shapes import Json, as_list, as_object, as_text
 from .verdict import ChildVerdict, describe, log
 
 if TYPE_CHECKING:
-    from delegate_verify import Verifier, Workspace
+    from delegate_verify import Delegation, Verifier, Workspace
 
 # Hermes gives a parent the first of these that it finds, and a child none.
 _HOUSE_RULES = (".hermes.md", "HERMES.md", "AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules")
@@ -47,6 +48,8 @@ class Batches:
         self.by_call: dict[CallKey, Batch] = {}
         self.by_task: dict[str, Child] = {}
         self.by_session: dict[str, Child] = {}
+        self.models: Recent[AgentModel] = Recent(limits.HOST_MEMORY_ENTRIES)
+        """The model of every agent, parent or child, by its task id."""
         self.loaded_verifier: Verifier | None = None
         self._ctx = ctx
         self._loading = Lock()
@@ -62,7 +65,7 @@ class Batches:
                 self.loaded_verifier = Verifier(
                     runtime.settings,
                     host="hermes",
-                    ask=lambda question: judge.ask(self._ctx.llm, question),
+                    ask=lambda question: AgentModel(self._ctx.llm).ask(question),
                     can_steer=False,
                     house_rules=_HOUSE_RULES,
                 )
@@ -91,6 +94,8 @@ class Batches:
             cwd = workspace.cwd if workspace else ""
             asked = [Task(task["goal"], task.get("contract"), context_of(task), task, shared=shared) for task in tasks]
             begun = self.verifier.begin_batch(asked, cwd=cwd or None, parent=parent, workspace=workspace)
+            for delegation in begun:
+                self.name_the_parents_model(delegation, task_id)
             children = [Child(delegation.goal, delegation, delegation.enforced) for delegation in begun]
         except Exception as error:
             enforcing = self.is_enforcing(parent)
@@ -98,11 +103,12 @@ class Batches:
                 raise
             log.exception("delegate-verify could not begin a delegation")
             children = [Child(task["goal"], None, enforcing, describe(error)) for task in tasks]
-        if caller := self.by_task.get(task_id):
-            for child in children:
-                child.top_context = caller.top_context
         batch = self.by_call[key] = Batch(parent, cwd, children, inherited)
         return batch
+
+    def name_the_parents_model(self, delegation: Delegation, task_id: str) -> None:
+        if model := self.models.get(task_id):
+            delegation.note_model("parent", model.for_the_core())
 
     def unseen(self, parent: str, result: Json) -> Batch | None:
         """For a call that ran children although it never began here."""
@@ -135,7 +141,8 @@ class Batches:
         own = runtime.directory(child.task_id) if runtime.is_local() else ""
         child.has_own_directory = own not in ("", batch.inherited_directory, batch.cwd)
         cwd = own if child.has_own_directory else batch.cwd
-        child.attach(self.workspace(child.task_id, cwd) if cwd else None, runtime.child_model())
+        model = self.models.get(child.task_id)
+        child.attach(self.workspace(child.task_id, cwd) if cwd else None, model.name if model else "")
 
     def stop(self, child: Child, status: str, summary: str = "") -> ChildVerdict:
         self.by_task.pop(child.task_id, None)

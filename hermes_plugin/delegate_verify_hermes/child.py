@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from . import judge
 from .ending import Reply, Signals, join_answers
 from .recorder import Recorder, ToolUse
 from .verdict import ChildVerdict, describe, log
 
 if TYPE_CHECKING:
     from delegate_verify import Delegation, Workspace
+
+    from .judge import AgentModel
 
 _POSTSCRIPT_LEFT_OUT = "Hermes asked for a second answer, which did not fit the budget and is only in the transcript"
 
@@ -30,8 +30,6 @@ class Child:
     task_id: str = ""
     session_id: str = ""
     """As at the start. Compaction may give the conversation a new id."""
-    top_context: Context = field(default_factory=copy_context)
-    """That of the top-level agent, whose model is the judge's."""
     has_own_directory: bool = False
     """Hermes put it somewhere else than its parent, as in a worktree."""
     attach_when_placed: Callable[[], None] | None = None
@@ -65,11 +63,12 @@ class Child:
             if attach:
                 attach()
 
-    def note_request(self, provider: str, last_message: str) -> None:
+    def note_request(self, provider: str, model: AgentModel, last_message: str) -> None:
         self.ensure_attached()
         self.signals.note_request(last_message)
         if not self.delegation:
             return
+        self.delegation.note_model("child", model.for_the_core())
         # A steer that comes after the last request is never read, and so is no part of the task.
         while self.unread_steers:
             self.delegation.amend(self.unread_steers.pop(0))
@@ -91,8 +90,7 @@ class Child:
         if not (self.delegation and self.signals.awaits_reply):
             return None
         self.ensure_attached()
-        with judge.on_behalf_of(self.top_context):
-            message = self.delegation.review(self._report_ending_in(Reply.split(text).report))
+        message = self.delegation.review(self._report_ending_in(Reply.split(text).report))
         if message:
             self.signals.earlier_answers.clear()
         return message
@@ -147,7 +145,7 @@ class Child:
         if self.delegation:
             with self.noting_faults():
                 self._recorder.record_open_calls(self.delegation)
-            with self.noting_faults(), judge.on_behalf_of(self.top_context):
+            with self.noting_faults():
                 if self.fault:
                     self.delegation.note_fault(self.fault)
                 ending, detail = self.signals.ending(status, summary)

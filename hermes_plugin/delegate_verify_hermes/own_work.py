@@ -88,6 +88,12 @@ class OwnWork:
             self._recorder.start_directory = workspace.cwd if workspace else ""
             self.run.attach(workspace, session=self.conversation, complete=not self._follows_other_calls)
             self.run.note_given("\n".join(self._shown))
+            self.name_its_model()
+
+    def name_its_model(self) -> None:
+        """Tells the core which model this agent now runs on."""
+        if self.run:
+            self._batches.name_the_parents_model(self.run, self.task_id)
 
     def screen(self, use: ToolUse) -> str | None:
         run = self.begun()

@@ -15,6 +15,7 @@ from .batches import Batch, Batches, CallKey
 from .cards import COMPLETE
 from .child import Child
 from .conversations import ConversationIds
+from .judge import AgentModel
 from .model_requests import TOOL
 from .own_work import OwnWork, Turn
 from .recorder import ToolUse
@@ -86,16 +87,18 @@ class Plugin:
     def _agent(self, task_id: str) -> Child | OwnWork | None:
         return self._batches.by_task.get(task_id) or self._top_level.by_task.get(task_id)
 
-    def llm_request(
-        self, request: Json, task_id: str = "", session_id: str = "", provider: Any = "", **_: Any
-    ) -> Json | None:
+    def llm_request(self, request: Json, task_id: str = "", session_id: str = "", **payload: Any) -> Json | None:
+        name, url, api_mode = (as_text(payload.get(field)) for field in ("model", "base_url", "api_mode"))
+        model = AgentModel(self._ctx.llm, name, url, api_mode)
+        self._batches.models.put(task_id, model)
         if child := self._batches.by_task.get(task_id):
             self._batches.by_session[session_id] = child
-            child.note_request(as_text(provider), model_requests.last_user_text(request))
+            child.note_request(as_text(payload.get("provider")), model, model_requests.last_user_text(request))
         elif work := self._top_level.by_task.get(task_id):
             # Compaction may move the goal to a new session id in the middle of a turn.
             work.session_id = session_id
             self._conversations.follow(work.conversation, session_id)
+            work.name_its_model()
         self._conversations.follow(child.session_id if child else task_id, session_id)
         changed = model_requests.rewrite_user_text(
             request, lambda text: delivery.rewrite_completions(text, self._batches.verdicts)

@@ -53,11 +53,6 @@ def is_local() -> bool:
     return all(backend in (None, "", "local") for backend in backends)
 
 
-def child_model() -> str:
-    """As configured, since `subagent_start` does not say."""
-    return as_text(dig(config(), "delegation", "model") or dig(config(), "model", "default"))
-
-
 def iteration_cap(ctx: Any, *, of_a_child: bool) -> float:
     """How many requests an agent may make in a turn. No hook says."""
     if of_a_child:

@@ -13,7 +13,7 @@ class LaterHermes:
     def __init__(self):
         self.hooks, self.middleware, self.given = {}, {}, None
         self.register_hook, self.register_middleware = self.hooks.__setitem__, self.middleware.__setitem__
-        self.dispatch_tool = None
+        self.dispatch_tool = self.llm = None
         delegate_verify_hermes.register(self)
 
     def register_command(self, name, handler, **_):

@@ -9,10 +9,11 @@ import sys
 from importlib import import_module
 
 from delegate_verify import Question, Response, UndecidableError
+from delegate_verify.hosts.api import ProviderError
 
-from .. import judge
+from ..judge import AgentModel
 from ..runtime import PLUGIN_ID
-from ..shapes import as_object
+from ..shapes import Json, as_object
 from ..verdict import describe
 from .locate import find_installation, hermes_home
 
@@ -26,24 +27,33 @@ def ask(question: Question) -> Response:
         timeout=question.timeout,
     )
     answer = as_object(_last_line(done.stdout))
-    if "text" not in answer:
-        raise UndecidableError(answer.get("error") or f"Hermes's Python failed: {_last_line(done.stderr)}")
-    return Response(**answer)
+    if "text" in answer:
+        return Response(**answer)
+    if "status" in answer:
+        raise ProviderError(answer["error"], answer["status"], answer["retry_after"])
+    if answer.get("was_reset"):
+        raise ConnectionResetError(answer["error"])
+    raise UndecidableError(answer.get("error") or f"Hermes's Python failed: {_last_line(done.stderr)}")
 
 
 def _last_line(output: bytes) -> str:
     return output.decode("utf-8", "replace").strip().rpartition("\n")[2]
 
 
-def _ask_inside_hermes() -> None:
+def _answer_inside_hermes() -> Json:
     try:
         import_module("hermes_cli.env_loader").load_hermes_dotenv()
         llm = import_module("agent.plugin_llm").PluginLlm(plugin_id=PLUGIN_ID)
-        answer = judge.ask(llm, Question(**json.load(sys.stdin)))._asdict()
+        provider = import_module("hermes_cli.runtime_provider").resolve_runtime_provider()
+        model = AgentModel(llm, url=provider.get("base_url") or "", api_mode=provider.get("api_mode") or "")
+        return model.ask(Question(**json.load(sys.stdin)))._asdict()
+    except ProviderError as error:
+        return {"error": str(error), "status": error.status, "retry_after": error.retry_after}
+    except (UndecidableError, ConnectionResetError) as error:
+        return {"error": str(error), "was_reset": isinstance(error, ConnectionResetError)}
     except Exception as error:
-        answer = {"error": str(error) if isinstance(error, UndecidableError) else describe(error)}
-    print(f"\n{json.dumps(answer)}")
+        return {"error": describe(error)}
 
 
 if __name__ == "__main__":
-    _ask_inside_hermes()
+    print(f"\n{json.dumps(_answer_inside_hermes())}")
