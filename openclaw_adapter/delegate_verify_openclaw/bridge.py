@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 from delegate_verify import (
@@ -17,8 +17,7 @@ from delegate_verify import (
     Envelope,
     Goal,
     InputError,
-    Question,
-    Response,
+    Model,
     TopLevelRun,
     UndecidableError,
     Verifier,
@@ -27,6 +26,7 @@ from delegate_verify import (
 from delegate_verify.hosts.api import ARGUMENT_SCHEMA, PARENT_GUIDE, Ending, cut_middle, limits
 from delegate_verify_openclaw import held
 from delegate_verify_openclaw.effects import PARENT_ONLY
+from delegate_verify_openclaw.judge import ask_through
 from delegate_verify_openclaw.rpc import Json, RpcError
 from delegate_verify_openclaw.tool_calls import Call, Translator
 from delegate_verify_openclaw.workspace import GatewayWorkspace
@@ -81,10 +81,9 @@ class Bridge:
     def __init__(self, call_plugin: Callable[[str, Json, float], Any]) -> None:
         self._call_plugin = call_plugin
         self._settings: Json = {}
+        ask = partial(ask_through, self._send_question, "")
         # OpenClaw gives a child AGENTS.md itself, and `sessions_send` reaches one that has finished.
-        self._verifier = Verifier(
-            lambda: self._settings, host="openclaw", ask=self._ask, can_steer=True, house_rules=()
-        )
+        self._verifier = Verifier(lambda: self._settings, host="openclaw", ask=ask, can_steer=True, house_rules=())
         self._children: dict[str, _Child] = {}
 
     def methods(self) -> dict[str, Callable[..., Any]]:
@@ -112,9 +111,9 @@ class Bridge:
         verdict = None if report or not (envelope := self._verifier.find(session)) else _verdict(envelope)
         return {"enforced": self._verifier.is_enforcing(parent), "verdict": verdict, "report": report}
 
-    def begin(self, child: str, parent: str, params: Json, cwd: str) -> Json:
+    def begin(self, child: str, parent: str, params: Json, cwd: str, parent_model: Json) -> Json:
         try:
-            entry = self._begin(child, parent, params, cwd)
+            entry = self._begin(child, parent, params, cwd, parent_model)
         except ContractError as error:
             return {"refusal": f"delegate-verify refused this spawn: {error}"}
         _warm_up()
@@ -127,16 +126,24 @@ class Bridge:
         return {"enforced": delegation.enforced, "task": task}
 
     def recover(
-        self, child: str, parent: str, params: Json, cwd: str | None = None, session: str | None = None
+        self,
+        child: str,
+        parent: str,
+        params: Json,
+        parent_model: Json,
+        child_model: Json,
+        cwd: str | None = None,
+        session: str | None = None,
     ) -> None:
         """Take up a child that started without this process. A baseline taken now would hide its work."""
         if child not in self._children:
-            entry = self._begin(child, parent, params, cwd)
+            entry = self._begin(child, parent, params, cwd, parent_model)
+            self.note_model(child, child_model)
             entry.delegation.attach(None, session=session, complete=False)
             entry.delegation.note_fault(LOST)
             entry.is_attached = True
 
-    def _begin(self, child: str, parent: str, params: Json, cwd: str | None) -> _Child:
+    def _begin(self, child: str, parent: str, params: Json, cwd: str | None, parent_model: Json) -> _Child:
         arguments = dict(params)
         if "outputSchema" in arguments:
             arguments.setdefault("output_schema", arguments["outputSchema"])
@@ -144,6 +151,7 @@ class Bridge:
         delegation = self._verifier.begin(
             params["task"], params.get("contract"), cwd=cwd, parent=parent, arguments=arguments
         )
+        delegation.note_model("parent", self._model(parent_model))
         self._children[child] = entry = _Child(delegation, Translator(cwd or ""))
         return entry
 
@@ -175,6 +183,11 @@ class Bridge:
 
     def note_given(self, child: str, text: str) -> None:
         self._child(child).delegation.note_given(cut_middle(text, limits.REPORT_CHARS))
+
+    def note_model(self, child: str, model: Json) -> None:
+        """The child, or the agent of a top-level run, now runs on this model."""
+        delegation = self._child(child).delegation
+        delegation.note_model("parent" if isinstance(delegation, TopLevelRun) else "child", self._model(model))
 
     def note_stop(self, child: str) -> None:
         self._child(child).delegation.note_stop()
@@ -221,6 +234,7 @@ class Bridge:
         task: str,
         place: Json,
         complete: bool,
+        own_model: Json,
         model: str = "",
     ) -> bool:
         """Whether the top-level agent's own work is watched."""
@@ -230,6 +244,7 @@ class Bridge:
             if run is None:
                 return False
             run.attach(workspace, session=session, model=model, complete=complete)
+            run.note_model("parent", self._model(own_model))
             self._children[child] = _Child(run, Translator(workspace.cwd if workspace else ""), is_attached=True)
         return True
 
@@ -254,13 +269,19 @@ class Bridge:
         if entry:
             entry.delegation.discard()
 
-    def _ask(self, question: Question) -> Response:
+    def _model(self, described: Json) -> Model:
+        name, url = described["name"], described.get("url", "")
+        if how_to_allow := described.get("how_to_allow"):
+            return Model(name, url, None, how_to_allow)
+        return Model(name, url, partial(ask_through, self._send_question, name))
+
+    def _send_question(self, question: Json) -> Json:
         try:
             # A little longer than the core waits, so that it is the one to say that time ran out.
-            answer = self._call_plugin("ask", question._asdict(), question.timeout + 1)
+            answer: Json = self._call_plugin("ask", question, question["timeout"] + 1)
         except RpcError as error:
             raise UndecidableError(str(error)) from None
-        return Response(answer["text"], answer.get("tokens"))
+        return answer
 
     def _run(self, child: str) -> TopLevelRun:
         run = self._child(child).delegation

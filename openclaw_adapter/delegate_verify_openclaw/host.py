@@ -10,7 +10,7 @@ from delegate_verify import InputError, hookimpl
 from delegate_verify.hosts.api import Confirm, Diagnosis, Host
 
 if TYPE_CHECKING:
-    from delegate_verify import Question, Run
+    from delegate_verify import Question, Response, Run
 
 
 class OpenClaw(Host):
@@ -63,7 +63,7 @@ class OpenClaw(Host):
             return block if isinstance(block, dict) else None
         return None
 
-    def ask(self, question: Question) -> str:
+    def ask(self, question: Question) -> Response | str:
         from delegate_verify_openclaw.commands.ask import ask
         from delegate_verify_openclaw.commands.places import Places
 

@@ -25,7 +25,8 @@ import { beginSpawn, claim, noteReceipt } from "./spawn.js";
 import { adopt, childAt, state } from "./state.js";
 
 const warnings = [];
-adopt({ registrationMode: "full", logger: { warn: (line) => warnings.push(line) } });
+const runtime = { config: { current: () => ({}) }, agent: { session: { getSessionEntry() {} } } };
+adopt({ registrationMode: "full", runtime, logger: { warn: (line) => warnings.push(line) } });
 const rewrite = (text) => text.replace(quoteRewriter.from, quoteRewriter.to);
 const spawn = (id, task = "Name a tree.") =>
   beginSpawn({ params: { task, cwd: process.cwd() }, toolCallId: id }, { sessionKey: `parent ${id}` });

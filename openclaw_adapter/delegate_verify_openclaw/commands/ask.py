@@ -1,36 +1,47 @@
-"""One question to the user's own model, through OpenClaw's command line."""
+"""One question to the user's own model, through the command that the plugin adds to OpenClaw's command line."""
 
 from __future__ import annotations
 
 import json
 import subprocess
 
-from delegate_verify import InputError, Question
-from delegate_verify_openclaw.commands.config import ENTRY, Config
+from delegate_verify import InputError, Question, Response, UndecidableError
+from delegate_verify_openclaw.commands.package import active_folder
 from delegate_verify_openclaw.commands.places import Places, find_program
+from delegate_verify_openclaw.judge import ask_through
+from delegate_verify_openclaw.rpc import Json
 
-_GRANT = (*ENTRY, "llm", "allowModelOverride")
+_ANSWER_OPENING = '{"delegate_verify":'
+_HOW_TO_GET_IT = "run `delegate-verify install openclaw`, or set judge_url"
 
 
-def ask(places: Places, question: Question) -> str:
+def ask(places: Places, question: Question) -> Response | str:
+    if not active_folder(places).is_dir():
+        raise InputError(f"OpenClaw's model is asked through the plugin, which is not installed: {_HOW_TO_GET_IT}")
+    return ask_through(_send, "", question)
+
+
+def _send(question: Json) -> Json:
     program = find_program()
     if program is None:
         raise InputError("there is no `openclaw` on PATH")
-    # The command line needs no grant, so it would prove what the plugin may not do.
-    if question.model and Config.load(places.config).get(*_GRANT) is not True:
-        raise InputError(f"judge_model needs {'.'.join(_GRANT)} to be true")
-    prompt = f"{question.instructions}\n\n{question.text}"
-    argv = [program, "infer", "model", "run", "--local", "--json", "--prompt", prompt]
-    argv += ["--model", question.model] if question.model else []
     try:
         done = subprocess.run(
-            argv, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=question.timeout, check=False
+            [program, "delegate-verify-ask"],
+            input=json.dumps(question),
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=question["timeout"],
+            check=False,
         )
     except subprocess.TimeoutExpired:
-        raise InputError(f"`openclaw infer` did not answer within {question.timeout:g} s") from None
-    try:
-        answer = json.JSONDecoder().raw_decode(done.stdout, max(done.stdout.find("{"), 0))[0]
-        return "\n".join(output["text"] for output in answer["outputs"])
-    except (ValueError, LookupError, TypeError):
-        complaint = done.stderr.strip().rpartition("\n")[2] or " ".join(done.stdout.split())
-        raise InputError(f"`openclaw infer` gave no answer: {complaint}") from None
+        raise UndecidableError(f"OpenClaw did not answer within {question['timeout']:.3g} s") from None
+    line = next((line for line in done.stdout.split("\n") if line.startswith(_ANSWER_OPENING)), None)
+    if line is None:
+        complaint = done.stderr.strip().rpartition("\n")[2]
+        raise InputError(f"the plugin gave no answer, so {_HOW_TO_GET_IT}. OpenClaw said: {complaint}")
+    answer: Json = json.loads(line)["delegate_verify"]
+    if "error" in answer:
+        raise UndecidableError(answer["error"])
+    return answer

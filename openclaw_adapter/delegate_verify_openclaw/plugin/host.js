@@ -73,7 +73,7 @@ export const withText = (result, text) => ({ ...result, content: [...result.cont
 /** One may have a prefix, as in `telegram:7`. @param {unknown} one @param {unknown} other */
 export const isSameChat = (one, other) => `:${one}`.endsWith(`:${other}`) || `:${other}`.endsWith(`:${one}`);
 
-const config = () => /** @type {import("./state.js").Api["config"]} */ (state().api.runtime.config.current());
+export const config = () => /** @type {import("./state.js").Api["config"]} */ (state().api.runtime.config.current());
 
 /** @param {string} session */
 const agentOf = (session) => session.split(":")[1] ?? "main";

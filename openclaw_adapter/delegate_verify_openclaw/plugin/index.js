@@ -6,7 +6,8 @@ import { noteDelivered, noteJob, noticeInDelivery, openCronRun } from "./cron.js
 import { finalize, noteAttemptEnd, noteRunEnd } from "./ending.js";
 import { followGoal, gate, termsFor } from "./goal.js";
 import { loadHarness, mayChangeThings, noteWorkspace, placeOf, withText } from "./host.js";
-import { askModel } from "./judge.js";
+import { askModel, offerAskCommand } from "./judge.js";
+import { noteModel, shareModel } from "./models.js";
 import { noteMessageCall, noteSent, noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
 import { begin, endTurn, noteAnswer, noteOwnEnding, openTurn } from "./own.js";
 import { addEnvelopes, endConversation, guideFor, reminderFor, storeEnvelope } from "./parent.js";
@@ -100,6 +101,7 @@ function watchTurns(api) {
       const session = run.sessionKey;
       if (!session) return undefined;
       noteIdle(session, false);
+      noteModel(session, run.modelProviderId, run.modelId);
       const child = childAt(session) ?? (await claim(session, prompt)) ?? (await recall(session, taskIn(prompt)));
       const brief = child && (await startTurn(child, run, messages));
       // Most children never delegate, so they are spared the guide until they do.
@@ -109,6 +111,7 @@ function watchTurns(api) {
         await followGoal(session);
         await (run.trigger === "cron" ? openCronRun(prompt, run) : openTurn(event, run));
       }
+      shareModel(session);
       return {
         appendSystemContext: [brief, guide, await termsFor(session)].filter(Boolean).join("\n\n") || undefined,
         ...(await addEnvelopes(prompt, run)),
@@ -116,12 +119,18 @@ function watchTurns(api) {
     }),
     PATIENT,
   );
-  api.on("model_call_started", ({ sessionKey = "", runId, sessionId }) => {
-    const parent = state().parents.get(sessionKey);
-    for (const each of [childAt(sessionKey), parent, parent?.own]) if (each) each.isEmbedded = true;
-    const agent = servingChildAt(sessionKey) ?? parent;
-    if (agent && sessionId) agent.modelCall = { runId, sessionId };
-  });
+  api.on(
+    "model_call_started",
+    guarded(({ sessionKey = "", runId, sessionId, provider, model }) => {
+      const parent = state().parents.get(sessionKey);
+      for (const each of [childAt(sessionKey), parent, parent?.own]) if (each) each.isEmbedded = true;
+      const agent = servingChildAt(sessionKey) ?? parent;
+      if (agent && sessionId) agent.modelCall = { runId, sessionId };
+      // A run may have moved to a fallback model.
+      noteModel(sessionKey, provider, model);
+      shareModel(sessionKey);
+    }),
+  );
   api.on(
     "before_message_write",
     guarded((event, context) => {
@@ -263,6 +272,8 @@ export default {
   name: ID,
   /** @param {Api} api */
   register(api) {
+    offerAskCommand(api);
+    if (api.registrationMode === "cli-metadata") return;
     adopt(api);
     const permission = missingPermission(api);
     if (permission) return sayItIsOff(api, permission);

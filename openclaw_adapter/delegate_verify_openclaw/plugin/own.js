@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { closeCalls } from "./calls.js";
 import { CHECK_MS } from "./child.js";
 import { endingOf, isAnswer, isSilent, placeOf, textOf } from "./host.js";
+import { modelOf } from "./models.js";
 import { awaitsChildren, ownWorkAt, parentAt, release, state, tellUser, warn } from "./state.js";
 import { tell } from "./verifier.js";
 
@@ -27,7 +28,8 @@ export function begin(own) {
   const take = async () => {
     const { handle: child, session, kind, task, model, isLate } = own;
     own.opening = { child, session, kind, task, model, place: placeOf(session) };
-    return (own.isBegun = await state().python.call("begin_run", { ...own.opening, complete: !isLate }, CHECK_MS));
+    const params = { ...own.opening, own_model: modelOf(session), complete: !isLate };
+    return (own.isBegun = await state().python.call("begin_run", params, CHECK_MS));
   };
   return (own.begun ??= take().catch(warn).then(Boolean));
 }

@@ -16,7 +16,7 @@ const ROLE =
 
 /**
  * A message that is queued while an answer is being stored keeps the run going. A moment later it would be refused, so
- * this is synchronous, and goes by the checks that run no command.
+ * this is synchronous, and goes by the checks that run no command and ask no model.
  * @param {{message: any}} event @param {{sessionKey?: string}} context
  */
 export function sendBackNow({ message }, { sessionKey: session = "" }) {
@@ -64,7 +64,9 @@ export function mayGoBack({ enforced, verdict, seenIn, isAnnounced, isEmbedded, 
   // OpenClaw keeps a collector's first structured result whatever follows.
   const canRun = isEmbedded && !params.outputSchema;
   const isFresh = !seenIn && !isAnnounced && !turn.isFollowUp && !turn.isAside && !turn.isLast;
-  return enforced && canRun && isFresh && turn.judgedAs === "completed" && Boolean(verdict?.fellShort);
+  // A success goes back too, if the judge has asked for one more look.
+  const hasReason = Boolean(turn.isDueBack || verdict?.fellShort);
+  return enforced && canRun && isFresh && turn.judgedAs === "completed" && hasReason;
 }
 
 /**

@@ -1,6 +1,7 @@
 // From a `sessions_spawn` call to the session that serves it.
 import { setTimeout as delay } from "node:timers/promises";
 import { placeOf, workspaceOf } from "./host.js";
+import { modelOf } from "./models.js";
 import { addChild, bind, childAt, forget, seemsEnforcing, state, warn } from "./state.js";
 import { noteFault, tell } from "./verifier.js";
 
@@ -22,7 +23,8 @@ export async function beginSpawn({ params, toolCallId }, { sessionKey: parent, a
   const cwd = typeof params.cwd === "string" && params.cwd ? params.cwd : workspaceOf(params.agentId || agentId);
   const spawn = { parent, params: { ...params, attachments: undefined }, cwd };
   const child = addChild({ ...spawn, enforced: seemsEnforcing() });
-  const begun = await state().python.call("begin", { child: child.handle, ...spawn }).catch(warn);
+  const opening = { child: child.handle, ...spawn, parent_model: modelOf(parent) };
+  const begun = await state().python.call("begin", opening).catch(warn);
   if (begun?.refusal) {
     forget(child);
     return { block: true, blockReason: begun.refusal };

@@ -22,6 +22,7 @@ const MOST_CHILDREN = 5_000;
  * @property {Set<string>} [recordedEarly] calls that OpenClaw has yet to report
  * @property {Promise<string | undefined>} [advice] a note for its next tool result
  * @property {string} [advised] the note that it was given
+ * @property {import("./models.js").Model} [sharedModel] its model, as Python was last told
  */
 
 /**
@@ -119,6 +120,8 @@ function create(api) {
     following: new Map(),
     /** By agent id. @type {Map<string, string>} */
     workspaces: new Map(),
+    /** `provider/model` by session, as of its latest request. @type {Map<string, string>} */
+    models: new Map(),
     /** By job id. @type {Map<string, Job>} */
     jobs: new Map(),
     /** OpenClaw's module for harnesses, once loaded. @type {Record<string, any> | undefined} */

@@ -1,4 +1,5 @@
 // A child's calls to the Python process, which may have been restarted since the last one.
+import { modelOf } from "./models.js";
 import { GONE } from "./python.js";
 import { addChild, bind, childAt, seemsEnforcing, state, warn } from "./state.js";
 import { ENDINGS, entryOf } from "./host.js";
@@ -20,10 +21,11 @@ export async function tell(child, method, params, deadlineMs) {
     if (code !== UNKNOWN_CHILD && code !== GONE) throw error;
   }
   if ("kind" in child) {
-    await python.call("begin_run", { ...child.opening, complete: false });
+    await python.call("begin_run", { ...child.opening, own_model: modelOf(child.session), complete: false });
   } else {
     const { handle, parent, cwd, session } = child;
-    await python.call("recover", { child: handle, parent, params: child.params, cwd, session });
+    const models = { parent_model: modelOf(parent), child_model: modelOf(session ?? "") };
+    await python.call("recover", { child: handle, parent, params: child.params, cwd, session, ...models });
   }
   return send();
 }
