@@ -15,11 +15,14 @@ _CRASHED = ("Error executing tool '", "[Tool execution cancelled")
 
 
 def read_result(tool: str, result: Any, *, blocked: bool) -> Json:
-    """The event's `blocked`, `ok` and `output`."""
+    """The event's `blocked`, `ok` and `output`, and `cut` if Hermes says so."""
     fields, text = as_object(result), as_text(result)
     blocked = blocked or fields.get("status") in _NEVER_RAN or bool(_SKIPPED.match(text))
     failed = blocked or fields.get("error") or fields.get("success") is False or text.startswith(_CRASHED)
-    return {"blocked": blocked, "ok": not failed, "output": _own_text(tool, result, fields)}
+    event = {"blocked": blocked, "ok": not failed, "output": _own_text(tool, result, fields)}
+    if fields.get("truncated") is True or fields.get("stdout_truncated") is True:
+        event["cut"] = True
+    return event
 
 
 def with_note(result: str, note: str) -> str:

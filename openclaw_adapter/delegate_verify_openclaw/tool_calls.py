@@ -11,7 +11,7 @@ from typing import Any
 from delegate_verify import Event
 from delegate_verify.hosts.api import patch_writes
 from delegate_verify_openclaw.effects import BOOKKEEPING, effect_of
-from delegate_verify_openclaw.tool_output import output_of
+from delegate_verify_openclaw.tool_output import output_of, was_cut
 
 Json = dict[str, Any]
 
@@ -144,6 +144,8 @@ class Translator:
         status = details.get("status")
         ok = not (call.error or status in _FAILED or details.get("error") or details.get("ok") is False)
         result: Json = {"ok": ok, "output": output_of(call.tool, call.text or call.error, details)}
+        if was_cut(details):
+            result["cut"] = True
         if intent["kind"] == "command":
             return result | self._command_result(call, intent)
         if call.tool == "process" and status != "running" and "exitCode" in details:

@@ -20,12 +20,19 @@ def output_of(tool: str, text: str, details: dict[str, Any]) -> str:
     if tool == "web_fetch" and isinstance(details.get("text"), str):
         # `text` is this page inside JSON, cut short, and with its quotes and line ends escaped.
         text = "\n".join(str(details[name]) for name in ("finalUrl", "title", "text") if details.get(name))
-        text += "\n[truncated]" if details.get("truncated") else ""
     elif details.get("error") == "provider_error":
         text = str(details.get("message") or text)
     elif "structuredContent" in details and text.startswith(_STRUCTURED):
         text = _without_repeat(text.removeprefix(_STRUCTURED))
     return _WRAPPING.sub("", text).strip("\n")
+
+
+def was_cut(details: dict[str, Any]) -> bool:
+    """True if OpenClaw says that it left part of the output out."""
+    truncation = details.get("truncation")
+    if isinstance(truncation, dict) and truncation.get("truncated"):
+        return True
+    return details.get("truncated") is True or details.get("kind") == "truncated"
 
 
 def _without_repeat(text: str) -> str:

@@ -24,6 +24,19 @@ def test_a_command_that_hermes_refused_never_ran(result):
     assert (event.exit_code, event.blocked, event.output) == (None, True, "Denied")
 
 
+@pytest.mark.parametrize(
+    ("tool", "result", "is_cut"),
+    [
+        ("read_file", {"content": "1|a", "truncated": True}, True),
+        ("read_file", {"content": "1|a", "truncated": False}, False),
+        ("execute_code", {"output": "a", "stdout_truncated": True}, True),
+    ],
+)
+def test_an_output_is_cut_if_hermes_says_so(tool, result, is_cut):
+    (event,) = events(tool, {"path": "a.txt", "code": "print(1)"}, result)
+    assert event.cut is is_cut
+
+
 LAUNCH = "terminal", {"command": "pytest", "background": True, "workdir": "api"}, {"session_id": "p1", "exit_code": 0}
 RUNNING = "process", {"session_id": "p1"}, {"status": "running"}
 LOG = "process", {"session_id": "p1"}, {"status": "exited", "output": "F"}

@@ -143,3 +143,17 @@ def test_in_history_as_live_a_silent_answer_is_no_report(silence):
     said = [("user", "[Subagent Context]\n[Subagent Task]\nFix it."), ("assistant", "Fixed."), ("assistant", silence)]
     entries = [{"message": {"role": role, "content": text}} for role, text in said]
     assert read_run(Session("s"), entries).final_message == "Fixed."
+
+
+@pytest.mark.parametrize(
+    ("tool", "details", "is_cut"),
+    [
+        ("web_fetch", {"text": "Tides", "truncated": True}, True),
+        ("web_fetch", {"text": "Tides", "truncated": False}, False),
+        ("read", {"kind": "truncated"}, True),
+        ("bash", {"truncation": {"truncated": True}}, True),
+    ],
+)
+def test_an_output_is_cut_if_openclaw_says_so_and_gets_no_marker(tool, details, is_cut):
+    [event] = translate(tool, {"url": "https://example.test", "path": "a.txt"}, text="Tides", details=details)
+    assert (event.output, event.cut) == ("Tides", is_cut)
