@@ -204,3 +204,19 @@ def test_a_quick_review_that_comes_late_costs_the_child_no_attempt(node):
     """)
     assert queued == []
     assert "checked your work" in again
+
+
+def test_a_run_that_times_out_only_during_the_checks_is_not_held_against_the_child(node):
+    answered, unanswered = node("""
+        const { finalize, noteRunEnd } = await import("./ending.js");
+        for (const id of ["answered", "unanswered"]) {
+          await spawn(id);
+          accept(id);
+          Object.assign(childAt(id).turn, { runId: id, report: "Oak." });
+        }
+        await finalize(childAt("answered"), { lastAssistantMessage: "Oak." }, {}, true);
+        for (const id of ["answered", "unanswered"]) await noteRunEnd(id, { runId: id, outcome: "timeout" });
+        say(["answered", "unanswered"].map((id) => JSON.parse(childAt(id).verdict.json)));
+    """)
+    assert answered["status"] == "success"
+    assert "ran out of time" in unanswered["errors"][0]

@@ -44,7 +44,7 @@ export async function startTurn(child, { sessionKey = "", runId, modelId, inputP
     // Woken by its own children, it is told to stay silent if it has reported already.
     if (isContinuation) child.turn.report = last.report;
   }
-  Object.assign(child.turn, { isIdle: false, ending: "completed", detail: "" });
+  Object.assign(child.turn, { isIdle: false, hasAnswered: false, ending: "completed", detail: "" });
   // A run that sends it back was given its brief.
   if (child.turn.earlierReport !== undefined) return "";
   const brief = child.turn.isAside ? "" : await attach(child, sessionKey, modelId);

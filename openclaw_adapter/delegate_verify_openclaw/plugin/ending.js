@@ -22,11 +22,15 @@ export async function finalize(child, { lastAssistantMessage: answer = "", messa
   keepReport(child, answer);
   if (awaitsChildren(child.session)) return undefined;
   const deadline = Date.now() + CHECK_MS;
+  turn.hasAnswered = true;
   await closeCalls(child);
   if (child.enforced) {
     const params = { report: turn.report, session: child.session, complete: Boolean(child.isEmbedded) };
     const findings = await tell(child, "review", params, CHECK_MS).catch(warn);
-    if (findings && canRevise) return findings;
+    if (findings && canRevise) {
+      turn.hasAnswered = false;
+      return findings;
+    }
     if (findings) await tell(child, "take_back").catch(warn);
     turn.isDueBack = Boolean(findings);
   }
@@ -80,8 +84,11 @@ export function noteAnnounced(child, runIds = "") {
 export function settle(child, known) {
   return inOrder(child, async () => {
     const { turn, session } = child;
-    const ending = known ?? turn.ending;
-    const isNews = !turn.judgedAs || (turn.judgedAs === "completed" && known !== undefined);
+    // The run's clock goes on while the checks and the judge work, which is no fault of the child's.
+    const timedOutInChecks = known === "timeout" && turn.hasAnswered;
+    if (timedOutInChecks) child.isAnnounced = false;
+    const ending = timedOutInChecks ? "completed" : (known ?? turn.ending);
+    const isNews = !turn.judgedAs || (turn.judgedAs === "completed" && known !== undefined && !timedOutInChecks);
     if (turn.isAside || !isNews || (turn.isPaused && !known)) return;
     if (!turn.runId && session) keepReport(child, (await lastAnswerIn(session).catch(warn)) ?? "");
     await closeCalls(child);

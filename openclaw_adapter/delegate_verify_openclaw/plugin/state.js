@@ -35,6 +35,7 @@ const MOST_CHILDREN = 5_000;
  * @property {boolean} [isPaused] it yielded to wait for a message, and its report will come in a later turn
  * @property {boolean} [isFollowUp] the parent asked for more after a verdict
  * @property {boolean} [isAside] it does not serve the parent, as when a person talks to the child
+ * @property {boolean} [hasAnswered] its answer is in, so any time that passes now is spent on the checks
  * @property {Ending} [judgedAs]
  * @property {boolean} [isDueBack] it is to be sent back when its parent is about to hear of it
  * @property {boolean} [isLast] sending it back has been tried
