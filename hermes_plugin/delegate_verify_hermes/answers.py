@@ -70,6 +70,8 @@ class Answers:
             with work.noting_faults():
                 reply = work.deliver(reply)
             notices, work.notices = work.notices, []
+            if not notices and work.is_unseen(reply):
+                return None
         lines = [*(self.notice(session_id) or "").splitlines(), *notices]
         if not (notice := "\n".join(dict.fromkeys(lines))):
             return None

@@ -57,7 +57,8 @@ class Card(OwnWork):
                 self._is_blocked = True
                 self._dispatch_tool("kanban_block", {"reason": gate.notice, "kind": "needs_input"})
             return json.dumps({"error": f"{gate.notice}\n{_LEFT_FOR_THE_USER}"}, ensure_ascii=False)
-        if notices := [*self.notices, *filter(None, [gate.notice])]:
+        news = self._batches.verifier.notice(self.conversation)
+        if notices := [*self.notices, *filter(None, [gate.notice, news])]:
             self.notices.clear()
             self._dispatch_tool("kanban_comment", {"task_id": card_id(), "body": "\n".join(notices)})
         if gate.refusal:

@@ -111,6 +111,10 @@ class OwnWork:
         """The reply as the user should get it, before the notices."""
         return reply
 
+    def is_unseen(self, reply: str) -> bool:
+        """True if nobody will be shown this reply, so that a notice in it would be lost."""
+        return False
+
     def end_turn(self, *, interrupted: bool) -> None:
         """Also for a turn that has no reply."""
 

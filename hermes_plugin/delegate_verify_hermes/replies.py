@@ -55,6 +55,9 @@ class CronRun(_JudgedByItsReply):
             self.notices += (run.shortfall() or "").splitlines()
         return _SILENCE.sub("", reply).strip() if self.notices else reply
 
+    def is_unseen(self, reply: str) -> bool:
+        return _SILENCE.search(reply) is not None
+
 
 class PlainTurn(_JudgedByItsReply):
     """One that leaves children in the background goes on until their results are in."""

@@ -2,11 +2,11 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { settle } from "./ending.js";
 import { isQuoteOf, isSameChat, sendToChat } from "./host.js";
-import { followedBy, inPlainWords, standsFor } from "./notice.js";
+import { followedBy, freshLines, inPlainWords, standsFor } from "./notice.js";
 import { begin, close, conclude, covers, open } from "./own.js";
 import { isOver } from "./parent.js";
 import { sendBackLate } from "./repair.js";
-import { awaitsChildren, childrenOf, ownWorkAt, state, warn } from "./state.js";
+import { awaitsChildren, childrenOf, ownWorkAt, state, uniqueLines, warn } from "./state.js";
 
 const CHILD_POLLS = 3_600;
 const CHILD_POLL_MS = 1_000;
@@ -65,7 +65,8 @@ export async function noticeInDelivery({ content, to }) {
   if (!job?.own) return undefined;
   job.shortfall = await shortfallOf(job.own);
   const text = inPlainWords(content, childrenOf(job.own.session));
-  return { content: job.shortfall ? followedBy(text, job.shortfall) : text };
+  const notice = uniqueLines(job.shortfall, await freshLines(job.own.session));
+  return { content: notice ? followedBy(text, notice) : text };
 }
 
 /** @param {{content: string, success: boolean}} event */
@@ -84,7 +85,8 @@ async function finish({ own, chat, delivery, isTold }, isMeantForChat) {
   }
   const shortfall = await shortfallOf(own);
   if (!shortfall) return;
-  const text = `The automation "${own.task.split("\n", 1)[0]?.slice(0, 80)}" fell short.\n${shortfall}`;
+  const notice = uniqueLines(shortfall, await freshLines(own.session));
+  const text = `The automation "${own.task.split("\n", 1)[0]?.slice(0, 80)}" fell short.\n${notice}`;
   if (!chat || delivery?.mode === "webhook" || !(isMeantForChat || own.sent)) return warn(text);
   // The run knows its chat's id without the prefix that some chat apps need.
   await sendToChat({ ...chat, to: delivery?.to ?? chat.to, threadId: delivery?.threadId }, text);

@@ -2,6 +2,7 @@
 import { awaitResults } from "./calls.js";
 import { CHECK_MS } from "./child.js";
 import { entryOf } from "./host.js";
+import { freshLines } from "./notice.js";
 import { begin, close, covers, open } from "./own.js";
 import { childAt, ownWorkAt, state, tellUser, warn } from "./state.js";
 import { tell } from "./verifier.js";
@@ -45,6 +46,7 @@ async function end(own, goal) {
   if (isSame && goal?.status === "complete" && own.isBegun && !own.mayComplete) {
     tellUser(own.session, await tell(own, "overrule", {}, CHECK_MS).catch(warn));
   }
+  if (own.isBegun) tellUser(own.session, await freshLines(own.session));
   close(own);
   if (!isSame) await state().python.call("set_goal", { parent: own.session, text: null });
 }

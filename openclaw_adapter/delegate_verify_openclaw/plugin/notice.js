@@ -7,12 +7,17 @@ import { awaitsChildren, childrenOf, ownWorkAt, release, servingChildAt, state, 
 
 /** @typedef {import("./state.js").Child} Child */
 
+/**
+ * Python gives each line once: a verdict that fell short, or news of the judge, which may follow a success too.
+ * @param {string} session @returns {Promise<string | undefined>}
+ */
+export const freshLines = (session) => state().python.call("notice", { parent: session }, ASIDE_MS).catch(warn);
+
 /** @param {string} session @returns {Promise<string | undefined>} */
 async function noticeFor(session) {
   if (servingChildAt(session)) return undefined;
-  if (childrenOf(session).some((child) => child.verdict)) {
-    tellUser(session, await state().python.call("notice", { parent: session }, ASIDE_MS).catch(warn));
-  }
+  const hasCheckedWork = childrenOf(session).some((child) => child.verdict) || ownWorkAt(session)?.isBegun;
+  if (hasCheckedWork) tellUser(session, await freshLines(session));
   // Python knows nothing of the verdicts given while it was down.
   for (const { verdict, enforced } of childrenOf(session)) {
     if (!enforced || !verdict?.isUntold) continue;

@@ -4,6 +4,7 @@ import { closeCalls } from "./calls.js";
 import { CHECK_MS } from "./child.js";
 import { endingOf, isAnswer, isSilent, placeOf, textOf } from "./host.js";
 import { modelOf } from "./models.js";
+import { freshLines } from "./notice.js";
 import { awaitsChildren, ownWorkAt, parentAt, release, state, tellUser, warn } from "./state.js";
 import { tell } from "./verifier.js";
 
@@ -86,6 +87,7 @@ export async function endTurn(session) {
     if (!own.begun && !(await state().python.call("claims_work", { reply: own.report }))) return;
     if (await begin(own)) await tell(own, "note_given", { text: (own.history ?? []).map(textOf).join("\n") });
     tellUser(session, await conclude(own));
+    if (own.isBegun) tellUser(session, await freshLines(session));
   } finally {
     close(own);
   }

@@ -203,8 +203,13 @@ export function release(session) {
 export function tellUser(session, text) {
   if (!text) return;
   const parent = parentAt(session);
-  const kept = parent.notice?.split("\n") ?? [];
-  parent.notice = [...new Set([...kept, ...text.split("\n")])].join("\n");
+  parent.notice = uniqueLines(parent.notice, text);
+}
+
+/** @param {...(string | undefined)} texts */
+export function uniqueLines(...texts) {
+  const lines = texts.flatMap((text) => (text ? text.split("\n") : []));
+  return [...new Set(lines)].join("\n");
 }
 
 /** @param {string | undefined} session */
