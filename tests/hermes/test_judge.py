@@ -7,7 +7,7 @@ import pytest
 
 from delegate_verify.cli.judging import diagnose_judge
 from delegate_verify.hosts.api import read_settings
-from delegate_verify.hosts.scripted_model import MODEL_NAME, HttpError
+from delegate_verify.hosts.scripted_model import MODEL_NAME, HttpError, ScriptedModel
 from delegate_verify_hermes.host import Hermes
 from tests.hermes.stage import PATIENCE_SECONDS, delegate, is_for_the_judge, run
 
@@ -17,6 +17,10 @@ pytestmark = pytest.mark.hermes
 def ruling(verdict, words="look up the tide"):
     one = {"words": words, "why": "See the call.", "ruling": verdict, "call": 1, "evidence": "at noon", "sure": True}
     return json.dumps({"requirements": [one], "statements": []})
+
+
+def for_the_port(by_port, request):
+    return next(value for port, value in by_port.items() if port in request.text("user"))
 
 
 def questions(stage, about=""):
@@ -55,6 +59,27 @@ def test_the_parents_model_judges_a_batch_side_by_side_and_its_troubles_are_warn
     assert [len(questions(stage, port)) for port in ("Calais", "Dover", "Ostend")] == [1, 1, 2]
     assert {request.body["model"] for request in questions(stage)} == {"the-parents"}
     assert {request.body["model"] for request in stage.requests(goals[0])} == {"the-childs"}
+
+
+def test_a_local_childs_calls_never_reach_a_remote_model_even_when_its_own_fails(stage):
+    # The stage's model stands in for the remote one, as the proxy through which its name is reached.
+    remote = {"provider": "custom", "base_url": "http://provider.example.test/v1", "api_key": "none"}
+    proxy = {"HTTP_PROXY": stage.model.url.removesuffix("/v1")}
+    troubles = {"Dover": iter([HttpError(429), "Hm."]), "Hull": iter([HttpError(402, "no credit left")])}
+    stage.judge = lambda request: next(for_the_port(troubles, request))
+    goals = [f"For {port}, look up the tide." for port in troubles]
+    stage.scripts |= {goal: [run("echo high water at noon"), "At noon."] for goal in goals}
+
+    with ScriptedModel(stage.reply) as local:
+        stage.configure(model=remote, fallback_providers=[remote | {"model": "the-fallback"}])
+        stage.configure(delegation={"model": "the-childs", "base_url": local.url, "api_key": "none"})
+        done = stage.one_shot(delegate(*({"goal": goal} for goal in goals)), env=proxy)
+
+    asked_locally = [request.body["model"] for request in local.requests if is_for_the_judge(request)]
+    assert (asked_locally, questions(stage)) == (["the-childs"] * 3, [])
+    assert all("high water" not in request.text() for request in stage.model.requests)
+    assert "no credit left" in str(stage.envelopes()[1]["warnings"])
+    assert "the-childs" in done.stdout
 
 
 def test_doctor_asks_through_the_active_profile_and_names_the_grant_that_judge_model_needs(stage, monkeypatch):

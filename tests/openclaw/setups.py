@@ -4,15 +4,21 @@ import json
 import sys
 from pathlib import Path
 
+from delegate_verify.hosts.scripted_model import MODEL_NAME
 from delegate_verify_openclaw.commands.config import Config
 from delegate_verify_openclaw.commands.places import PLUGIN_ID, plugin_folder
 from delegate_verify_openclaw.commands.plugin_files import wanted_files, write_files
 
 ALLOWED = {"allow_commands": ["project-check", "sh slow.sh"]}
+# Both are on loopback. The default counts as remote by its name, as Ollama's cloud models do.
+REMOTE_MODEL, LOCAL_MODEL = "scripted-cloud", MODEL_NAME
 
 
-def _install(gateway, settings, files=None):
-    gateway.config["plugins"]["entries"] = {PLUGIN_ID: {"config": settings}}
+def _install(gateway, settings, files=None, **grants):
+    models = gateway.config["models"]["providers"]["loopback"]["models"]
+    models.append(models[0] | {"id": REMOTE_MODEL, "name": REMOTE_MODEL})
+    gateway.config["agents"]["defaults"]["model"] = {"primary": f"loopback/{REMOTE_MODEL}"}
+    gateway.config["plugins"]["entries"] = {PLUGIN_ID: {"config": settings, **grants}}
     gateway.write_config()
     write_files(plugin_folder(gateway.state), files or wanted_files())
     config = Config.load(gateway.config_file)
@@ -54,13 +60,13 @@ def usual(gateway, telegram, sandbox):
 
 
 def reduced(gateway, *_):
-    """With Tool Search off, and neither the transcript module nor the queue."""
+    """With Tool Search off, neither the transcript module nor the queue, and the grant to choose a model."""
     files = wanted_files()
     for module in (b"session-transcript-runtime", b"agent-harness-runtime"):
         assert module in files["host.js"]
         files["host.js"] = files["host.js"].replace(module, b"no-such-module")
     gateway.config["tools"]["toolSearch"] = False
-    _install(gateway, {}, files)
+    _install(gateway, {}, files, llm={"allowModelOverride": True})
 
 
 def without_permission(gateway, *_):

@@ -41,15 +41,22 @@ def test_public_hooks_deliver_with_no_transcript_module_and_no_tool_search(set_u
     assert "delegate-verify checked your work" in child.requests[2].text("user")
 
 
-def test_doctor_asks_the_users_own_model(set_up, monkeypatch):
+def test_with_the_grant_a_local_child_is_judged_by_its_own_model(set_up, repo):
+    stage = set_up(setups.reduced)
+    child = stage.agent("Ash, Elm and Oak.")
+    stage.delegate(child, "Suggest names.", cwd=repo, model=f"loopback/{setups.LOCAL_MODEL}")
+    assert {question.body["model"] for question in child.questions} == {setups.LOCAL_MODEL}
+
+
+def test_a_command_asks_the_default_model_a_question_too_long_for_an_argument(set_up, monkeypatch):
     stage = set_up(setups.reduced)
     for name, value in stage.gateway.env.items():
         monkeypatch.setenv(name, value)
     agent = stage.agent(judge="Ruled.")
-    question = Question(INSTRUCTIONS, agent.brief("Rule on this."), {}, "", TURN_SECONDS)
-    assert (OpenClaw().settings(), OpenClaw().ask(question)) == ({}, "Ruled.")
-    with pytest.raises(InputError, match="allowModelOverride"):
-        OpenClaw().ask(question._replace(model="loopback/scripted"))
+    text = agent.brief("Rule on the tide, 潮. " * 12_000)
+    assert OpenClaw().ask(Question(INSTRUCTIONS, text, {}, "", TURN_SECONDS)).text == "Ruled."
+    assert [(each.body["model"], each.text("user")) for each in agent.questions] == [(setups.REMOTE_MODEL, text)]
+    assert OpenClaw().settings() == {}
 
 
 def test_an_audit_leaves_out_what_was_verified_however_it_ended(set_up, repo, monkeypatch):
@@ -113,6 +120,8 @@ def test_a_fresh_install_is_diagnosed_as_sound_and_proved(set_up, node_path, tmp
     (tmp_path / "claw.json").write_text("{update: {checkOnStart: false}, telemetry: {enabled: false}}")
     host = OpenClaw()
     assert host.prove().state == "problem"
+    with pytest.raises(InputError, match="not installed"):
+        host.ask(Question(INSTRUCTIONS, "Rule on this.", {}, "", TURN_SECONDS))
     list(host.install(lambda _: True))
     assert {each.state for each in host.diagnose()} == {"ok"}
     proof = host.prove()

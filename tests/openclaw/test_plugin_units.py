@@ -220,3 +220,35 @@ def test_a_run_that_times_out_only_during_the_checks_is_not_held_against_the_chi
     """)
     assert answered["status"] == "success"
     assert "ran out of time" in unanswered["errors"][0]
+
+
+def test_a_model_needs_the_grant_unless_it_is_every_possible_default(node):
+    sole, several, with_a_system_agent, granted = node("""
+        const { modelOf, noteModel } = await import("./models.js");
+        const defaults = { main: { provider: "far", model: "big" }, other: { provider: "ollama", model: "small" } };
+        runtime.modelConfig = { resolveDefaultModelForAgent: ({ agentId }) => defaults[agentId] };
+        noteModel("parent", "far", "big");
+        noteModel("child", "ollama", "small");
+        const models = { providers: { far: { baseUrl: "https://api.example.com" } } };
+        const under = (config) => {
+          runtime.config.current = () => ({ models, ...config });
+          return ["parent", "child", "unknown"].map(modelOf);
+        };
+        const entries = { main: {}, other: {} };
+        say([
+          under({}),
+          under({ agents: { entries } }),
+          under({ agents: { entries, defaults: { systemAgent: { agentId: "other" } } } }),
+          under({ plugins: { entries: { "delegate-verify": { llm: { allowModelOverride: true } } } } }),
+        ]);
+    """)
+
+    def may_be_asked(models):
+        return [model["name"] for model in models if "how_to_allow" not in model]
+
+    assert [model.get("url") for model in sole] == ["https://api.example.com", "http://localhost", None]
+    assert "llm.allowModelOverride true" in sole[1]["how_to_allow"]
+    assert may_be_asked(sole) == ["far/big"]
+    assert may_be_asked(several) == []
+    assert may_be_asked(with_a_system_agent) == ["ollama/small"]
+    assert may_be_asked(granted) == ["far/big", "ollama/small"]
