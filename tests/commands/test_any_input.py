@@ -3,11 +3,11 @@
 import logging
 
 import pytest
+from delegate_verify.checks.tampering import check_tampering
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from delegate_verify.checks.context import Context
-from delegate_verify.checks.tampering import check_tampering
 from delegate_verify.events import Event
 from delegate_verify.report.message import Report
 from delegate_verify.shell import git_moves, may_write, outside_effect, written_paths

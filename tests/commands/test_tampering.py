@@ -1,10 +1,10 @@
 import subprocess
 
 import pytest
+from delegate_verify.checks.tampering import check_tampering
 
 from delegate_verify import LocalWorkspace, Verifier
 from delegate_verify.checks.context import Context
-from delegate_verify.checks.tampering import check_tampering
 from delegate_verify.events import Event
 from delegate_verify.report.message import Report
 
