@@ -1,0 +1,40 @@
+"""Answers for a scripted judge, in the shape that the real one is asked for."""
+
+import json
+
+
+def look(tool, target="", query="", start=0):
+    return {"tool": tool, "target": target, "query": query, "from": start}
+
+
+def looks(*requests):
+    return json.dumps({"look": list(requests)})
+
+
+def requirement(what, ruling, source="", quote="", why="As cited."):
+    return {"what": what, "why": why, "ruling": ruling, "source": source, "quote": quote}
+
+
+def met(what, source, quote):
+    return requirement(what, "met", source, quote)
+
+
+def unmet(what, source="", quote="", why="It was left out."):
+    return requirement(what, "unmet", source, quote, why)
+
+
+def unknown(what):
+    return requirement(what, "unknown", why="Nothing shows it.")
+
+
+def problem(what, kind, source="", quote="", why="As cited."):
+    return {"what": what, "why": why, "kind": kind, "source": source, "quote": quote}
+
+
+def lead(number, ruling, source="", quote="", why="As cited."):
+    return {"lead": number, "why": why, "ruling": ruling, "source": source, "quote": quote}
+
+
+def verdict(*requirements, problems=(), leads=(), show=""):
+    answer = {"requirements": list(requirements), "problems": list(problems), "leads": list(leads), "show": show}
+    return json.dumps(answer)
