@@ -30,6 +30,7 @@ _ERROR_LINE = re.compile(
 _FOUND_NOTHING = re.compile(r"\W*(?:no|0) (?:\w+ ){0,3}(?:found|results?|matches)\b.{0,80}", re.IGNORECASE)
 _TROUBLE = re.compile(r"error|fatal|no such|not found|denied|refused|could not|cannot", re.IGNORECASE)
 _NO_ANSWER = re.compile(r"refused|timed out", re.IGNORECASE)
+_TIMEOUT = re.compile(r"timed out|timeout", re.IGNORECASE)
 # Of systemctl, wget and curl.
 _UNREACHABLE = (3, 4, 7, 22, 28, 52, 56)
 _SHORT_BODY = 500
@@ -85,6 +86,11 @@ def found_it_down(event: Event, step: Step | None) -> bool:
         or is_unreachable
         or _NO_ANSWER.search(event.output[:_SHORT_BODY]) is not None
     )
+
+
+def has_timed_out(event: Event) -> bool:
+    """Whether a call gave up waiting, so that what it asked for may have happened all the same."""
+    return event.status == HTTPStatus.GATEWAY_TIMEOUT or _TIMEOUT.search(event.output[:_SHORT_BODY]) is not None
 
 
 def is_empty(output: str) -> bool:

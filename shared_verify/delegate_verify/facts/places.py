@@ -117,7 +117,8 @@ class _Place:
         if site is None or not self.existing(site):
             return self._by_events() if site is None else self._refuted(site, "there is no such file")
         # A generator may write the same bytes again.
-        is_remade = changed.holds is False and (self.edits or self._record.programs)
+        ran_a_generator = any(not step.exit_code for step in self._record.programs)
+        is_remade = changed.holds is False and (self.edits or ran_a_generator)
         return Observation(None, "it is as it was before") if is_remade else changed
 
     def changed(self) -> Observation:

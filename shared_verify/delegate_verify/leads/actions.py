@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.actions import Action
+from delegate_verify.facts.failures import has_timed_out
 from delegate_verify.facts.model import Facts
 from delegate_verify.leads.lead import Lead, floor, warning
 from delegate_verify.outcome import Outcome, Verdict
@@ -50,11 +51,19 @@ def failed_actions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
         call = action.call
         reason = f"{call.label} failed ({call.failure}), and nothing made up for it"
         outcome = Outcome(verdict, "goal.action", call.label, reason, _LOOK_FIRST, "recorded", call.event)
-        yield floor(outcome) if _was_the_task(action, claims, facts, intent) else warning(outcome)
+        is_plain = _was_the_task(action, claims, facts, intent) and not _may_have_gone_through(action, facts)
+        yield floor(outcome) if is_plain else warning(outcome)
     if probe := facts.web.failed_probe:
         reason = f"The last probe of what the child started or deployed failed: {probe.label} ({probe.failure})"
         fix = "Bring it up and probe it again, or say that it is down."
         yield warning(Outcome(Verdict.UNFINISHED, "goal.service", probe.target, reason, fix, "recorded", probe.event))
+
+
+def _may_have_gone_through(failed: Action, facts: Facts) -> bool:
+    """Returns true if only the reply was lost, and the child then looked how things stand."""
+    index = failed.call.event
+    looked_afterwards = any(call.event > index and not call.failure for call in facts.calls)
+    return looked_afterwards and has_timed_out(facts.events[index])
 
 
 def _was_the_task(failed: Action, claims: Sequence[Claim], facts: Facts, intent: Intent) -> bool:

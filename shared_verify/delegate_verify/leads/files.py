@@ -20,10 +20,8 @@ def claimed_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iter
     written = {claim.path: claim for claim in claims if isinstance(claim, Wrote) and not claim.is_a_field}
     for path, claim in written.items():
         outcome, file = hold_against_the_file(claim, facts, intent), facts.named_files[path]
-        if outcome.verdict is Verdict.FAILED and file.is_missing:
+        if outcome.verdict is Verdict.FAILED:
             yield floor(outcome)
-        elif outcome.verdict is Verdict.FAILED:
-            yield warning(outcome)
         elif file.is_empty and path not in intent.new_files and _should_hold_something(path, claims, intent):
             reason = f"The report says that {path} was written, but it is empty"
             yield floor(

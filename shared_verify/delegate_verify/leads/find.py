@@ -52,6 +52,8 @@ def _is_about_its_own_work(claim: Claim, facts: Facts, intent: Intent) -> bool:
         return True
     if claim.is_a_field or facts.edited_code:
         return True
+    if isinstance(claim, Passed) and facts.history.tests:
+        return True
     if intent.retells:
         return claim.is_own and bool(facts.events)
     return claim.is_own or isinstance(claim, Passed) or not intent.is_inquiry

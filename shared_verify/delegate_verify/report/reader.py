@@ -41,7 +41,7 @@ _TOOL_CALL = re.compile(
     | \A[\s`]*(?:Action:[\s`]*)?(?:json\s*)?\[?\s*\{\s*
         "(?:action|name|tool|function|tool_name)":\s*"(?!Final\ Answer)[\w.-]+",\s*
         "(?:action_input|arguments|parameters|args|input)":
-    | ^Action:\ .*\s+Action\ Input:
+    | ^Action:(?:\ .*\s+Action\ Input:|[\s`]*(?:json\s*)?\{\s*"action":\s*"(?!Final\ Answer))
     """,
     re.MULTILINE | re.VERBOSE,
 )
