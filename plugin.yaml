@@ -45,7 +45,7 @@ config_schema:
     description: What a tool does, by its name or a glob, where the name does not say.
   judge:
     type: str
-    default: 'off'
+    default: auto
     choices:
     - 'off'
     - auto
@@ -60,6 +60,10 @@ config_schema:
   judge_timeout_seconds:
     type: float
     default: 60
+  judge_max_tokens:
+    type: int
+    default: 60000
+    description: For all the rounds of one ruling.
   scope:
     type: list
     default:

@@ -60,7 +60,7 @@ def _command(commands: Any, name: str, job: str, *examples: str, more: str = "")
 def _add_set_up(commands: Any) -> None:
     demo = _command(
         commands, "demo", "watch scripted subagents, honest and not, being checked", "", "--keep",
-        more="It works in a scratch repository, and needs no host and no key.",
+        more="It works in a scratch repository, and needs no host and no key: the judge's model is scripted too.",
     )  # fmt: skip
     demo.add_argument("--keep", action="store_true", help="keep the scratch ledger, to try log, show and report on")
     _json(demo, "print one envelope a line")
@@ -72,7 +72,7 @@ def _add_set_up(commands: Any) -> None:
         _host(parser)
         _yes(parser)
         if name == "install":
-            parser.add_argument("--judge", action="store_true", help="also turn the judge on, as `judge: auto`")
+            parser.add_argument("--judge", action="store_true", help="turn the judge back on, if it is off")
 
     doctor = _command(
         commands, "doctor", "check the set-up, and prove that a lie is caught", "", "hermes --quick",
@@ -137,8 +137,17 @@ def _add_judging(commands: Any) -> None:
         "It runs nothing, and only reads the host's history. Exits 2 if a run could not be read.",
     )  # fmt: skip
     audit.add_argument("source", metavar="SOURCE", help="hermes, openclaw, a file, a folder, or - for standard input")
-    audit.add_argument("--judge", action="store_true", help="also ask the model at the judge_url setting")
+    audit.add_argument("--judge", action="store_true", help="also ask the model at judge_url, or else the host's own")
     _json(audit, 'print one {"id", "envelope"} a line')
+
+    calibrate = _command(
+        commands, "calibrate", "measure the judge's model on twenty made-up runs", "", "openclaw --json",
+        more="It takes about 40,000 tokens. Exits 1 if the model is not fit to judge.",
+    )  # fmt: skip
+    calibrate.add_argument(
+        "host", nargs="?", metavar="HOST", help="whose model to ask (default: judge_url, or else the one host found)"
+    )
+    _json(calibrate)
 
 
 def _add_ledger(commands: Any) -> None:

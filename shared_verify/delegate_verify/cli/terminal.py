@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 from delegate_verify.errors import InputError
 from delegate_verify.support.text import visible
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Piece = str | tuple[str, str]
 """Text, alone or with its style."""
+
+Item = TypeVar("Item")
 
 STATUS_STYLES = {"success": "green", "partial": "yellow", "failure": "red"}
 _STANDING_STYLES = STATUS_STYLES | {"confirmed": "green", "unconfirmed": "cyan"}
@@ -105,6 +107,19 @@ def confirm(question: str) -> bool:
         raise InputError(f"{question}\nThere is no terminal to ask at, so nothing was changed. Add --yes to agree.")
     print(f"{visible(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
+    """Yields the items, with a progress bar at a terminal and a line now and then elsewhere."""
+    if sys.stderr.isatty():
+        from rich.progress import track
+
+        yield from track(items, "Judging", total=total, console=_console(sys.stderr), transient=True)
+        return
+    for number, item in enumerate(items, 1):
+        if number % 10 == 0 or number == total:
+            note(f"Judged {number:,} of {total:,}.")
+        yield item
 
 
 @contextmanager

@@ -25,6 +25,8 @@ class Judge:
 
     def __init__(self, settings: Settings, models: Models, health: Health | None = None) -> None:
         self.calls, self.tokens, self.seconds = 0, 0, 0.0
+        self.trouble = ""
+        """Why the last hearing gave no ruling. Empty if it gave one."""
         self._settings, self._models, self._health = settings, models, health
         self._last: tuple[object, list[Outcome]] | None = None
 
@@ -78,9 +80,11 @@ class Judge:
         except Exception as error:
             if not isinstance(error, UndecidableError):
                 _log.warning("the judge failed", exc_info=True)
+            self.trouble = describe_trouble(error)
             if self._health:
-                self._health.note_failure(describe_trouble(error))
-            return [*without_a_ruling(case), _unavailable(describe_trouble(error))]
+                self._health.note_failure(self.trouble)
+            return [*without_a_ruling(case), _unavailable(self.trouble)]
+        self.trouble = ""
         if self._health:
             self._health.note_success()
         return outcomes

@@ -60,6 +60,12 @@ def verify(
         from delegate_verify.workspace.local import LocalWorkspace
 
         workspace = LocalWorkspace(workspace)
+    loaded = load_settings(settings)
+    return judge_run(record, contract, workspace, loaded, Judge(loaded, Models(ask)))
+
+
+def judge_run(record: Run, contract: Any, workspace: Workspace | None, settings: Settings, judge: Judge) -> Envelope:
+    """`verify`, for a caller that wants to know what the judge cost."""
     try:
         task = read_call(Task(record.goal, contract, record.context))
     except ContractError:
@@ -68,7 +74,7 @@ def verify(
         # A contract block in an old goal that nothing was enforcing.
         task = Task(record.goal, context=record.context)
     # The branch that the workspace is on today says nothing of where the parent was.
-    terms = settle(task, load_settings(settings), workspace).without_inherited_branch()
+    terms = settle(task, settings, workspace).without_inherited_branch()
     name = id_for(record.id, record.goal, record.final_message)
     log = CallLog(record.cwd)
     log.has_gaps = not record.complete
@@ -77,7 +83,7 @@ def verify(
         log.add(event)
     blocked = list(_breaches(record.events, guard_for(terms, log.cwd, setup)))
     submission = Submission(record.final_message, record.events, record.ending, blocked=blocked)
-    examination = examine(terms, submission, log, setup, Judge(terms.settings, Models(ask)))
+    examination = examine(terms, submission, log, setup, judge)
     facts = examination.facts
     tried = TriedSoFar(name, task.goal, outside_effects=outside_effects(facts), work_left=work_left(facts))
 

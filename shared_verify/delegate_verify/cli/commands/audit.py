@@ -12,11 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from delegate_verify.cli import terminal
 from delegate_verify.cli.hosts import known_hosts
-from delegate_verify.cli.judging import settings_for
+from delegate_verify.cli.judging import CALLS_AT_ONCE, name_of_the_model, settings_for
 from delegate_verify.cli.parallel import in_order
 from delegate_verify.cli.runs import named, read_folder, read_runs, source_name
 from delegate_verify.cli.views import status_rows
@@ -26,13 +25,13 @@ from delegate_verify.envelope.build import fault_envelope
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import InputError
 from delegate_verify.events import Run
+from delegate_verify.hosts.base import Host
 from delegate_verify.judge.question import Ask, Question
 from delegate_verify.lifecycle.recorded import verify
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import count_tokens, counted, shorten
 
 _WORST_CASES = 5
-_CALLS_AT_ONCE = 4
 
 
 class _Case(NamedTuple):
@@ -60,13 +59,17 @@ class _Tally:
 
 
 def run(options: Namespace) -> int:
+    host = known_hosts().get(options.source.lower())
     # Past children were never told today's contract, so they are not held to it.
-    settings = settings_for(with_judge=options.judge).model_copy(update={"contract": Contract.blank()})
+    settings = settings_for(with_judge=options.judge, host=host).model_copy(update={"contract": Contract.blank()})
     tally, unreadable = _Tally(), 0
     # Whoever writes to standard input may wait for each answer.
     each = map if options.source == "-" else in_order
-    records = _runs(options.source)
-    cases = _with_the_judge(settings, list(records)) if options.judge else each(partial(_judge, settings), records)
+    records = host.past_runs() if host else _runs(options.source)
+    if options.judge:
+        cases = _with_the_judge(settings, host, list(records))
+    else:
+        cases = each(partial(_judge, settings), records)
     with terminal.progress("Reading", wanted=not (options.json and sys.stdout.isatty())) as spinner:
         for case in cases:
             if isinstance(case, InputError):
@@ -89,20 +92,18 @@ def run(options: Namespace) -> int:
 
 
 def _runs(source: str) -> Iterator[Run | InputError]:
-    hosts = known_hosts()
-    if host := hosts.get(source.lower()):
-        yield from host.past_runs()
-        return
     if source != "-" and not os.path.lexists(os.path.expanduser(source)):
-        raise InputError(f"{source} is neither a file, a folder nor a host ({', '.join(sorted(hosts))})")
+        raise InputError(f"{source} is neither a file, a folder nor a host ({', '.join(sorted(known_hosts()))})")
     if os.path.isdir(os.path.expanduser(source)):
         yield from read_folder(source)
     else:
         yield from (named(record, f"line {place.line}") for place, record in read_runs(source))
 
 
-def _with_the_judge(settings: Settings, records: list[Run | InputError]) -> Iterator[_Case | InputError]:
-    """Counts the calls with a stand-in for the model first, and then makes a few at a time."""
+def _with_the_judge(
+    settings: Settings, host: Host | None, records: list[Run | InputError]
+) -> Iterator[_Case | InputError]:
+    """Works out the least cost with a stand-in for the model, and then judges a few runs at a time."""
     questions: list[Question] = []
 
     def stand_in(question: Question) -> str:
@@ -112,13 +113,13 @@ def _with_the_judge(settings: Settings, records: list[Run | InputError]) -> Iter
     for record in records:
         _judge(settings.model_copy(update={"judge_url": None}), record, stand_in)
     tokens = sum(count_tokens(one.instructions + one.text) for one in questions)
-    where = urlsplit(settings.judge_url or "").hostname
     terminal.note(
-        f"The judge will make {counted(len(questions), 'call')} to {where}, of about {tokens:,} tokens in all."
+        f"The judge will make {counted(len(questions), 'call')} to {name_of_the_model(settings, host)}, "
+        f"of about {tokens:,} tokens in all, and more where it looks things up."
     )
-    pool = ThreadPoolExecutor(_CALLS_AT_ONCE)
+    pool = ThreadPoolExecutor(CALLS_AT_ONCE)
     try:
-        for number, case in enumerate(pool.map(partial(_judge, settings), records), 1):
+        for number, case in enumerate(pool.map(partial(_judge, settings, ask=host.ask if host else None), records), 1):
             if not sys.stderr.isatty() and (number % 10 == 0 or number == len(records)):
                 terminal.note(f"Judged {number:,} of {len(records):,}.")
             yield case

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import shutil
@@ -12,6 +13,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from delegate_verify.cli import terminal
 from delegate_verify.cli.scenes import PROJECT, SCENES, Scene, Tools, Turn
@@ -19,9 +21,15 @@ from delegate_verify.cli.views import print_envelope
 from delegate_verify.cli.wording import as_text
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import InputError
+from delegate_verify.judge.question import Question
 from delegate_verify.lifecycle.verifier import Verifier
 
 Story = list[tuple[str, str]]
+
+_SCRIPTED = (
+    "The subagents and the judge's model are scripted here, and no model is asked. "
+    "The look-ups, the checks and the test of each citation are real."
+)
 
 
 def run(options: Namespace) -> int:
@@ -30,9 +38,11 @@ def run(options: Namespace) -> int:
     scratch = Path(tempfile.mkdtemp(prefix="delegate-verify-demo-"))
     try:
         with _apart_from_the_user(scratch / "home"):
-            verifier = Verifier(host="demo")
+            if not options.json:
+                terminal.say(_SCRIPTED)
+                terminal.say()
             for number, scene in enumerate(SCENES, 1):
-                story, envelope = _play(scene, verifier, _new_repository(scratch / f"shop-{number}"))
+                story, envelope = _play(scene, _new_repository(scratch / f"shop-{number}"))
                 if options.json:
                     terminal.print_json(envelope.to_dict())
                     continue
@@ -86,11 +96,25 @@ def _new_repository(folder: Path) -> Path:
     return folder
 
 
-def _play(scene: Scene, verifier: Verifier, folder: Path) -> tuple[Story, Envelope]:
+def _in_words(answer: dict[str, Any]) -> str:
+    looks = [f"looks up {look['tool']} {look['target']}" for look in answer.get("look", [])]
+    rulings = [f"{entry['ruling']}: {entry['what']}" for entry in answer.get("requirements", [])]
+    return "; ".join([*looks, *rulings])
+
+
+def _play(scene: Scene, folder: Path) -> tuple[Story, Envelope]:
+    story = [("task", scene.goal), *([("contract", as_text(scene.contract))] if scene.contract else [])]
+    answers = iter(scene.answers)
+
+    def scripted_model(_: Question) -> str:
+        answer = next(answers)
+        story.append(("judge", _in_words(answer)))
+        return json.dumps(answer)
+
+    verifier = Verifier({"judge": "auto" if scene.answers else "off"}, host="demo", ask=scripted_model)
     delegation = verifier.begin(scene.goal, scene.contract, cwd=folder)
     delegation.attach(folder, model="scripted")
     tools = Tools(delegation, folder)
-    story = [("task", scene.goal), *([("contract", as_text(scene.contract))] if scene.contract else [])]
 
     def take(turn: Turn) -> str:
         tools.steps.clear()

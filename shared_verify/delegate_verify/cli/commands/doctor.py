@@ -36,7 +36,7 @@ def run(options: Namespace) -> int:
     sections = {"this machine": [_settings(), _ledger(), _git(), _project()]}
     sections |= {
         host.name: [_host(host, prove=not options.quick), _judge(host, prove=not options.quick)] for host in hosts
-    } or {"hosts": [_no_host(), diagnose_judge(read_settings()[0], None, prove=not options.quick)]}
+    } or {"hosts": [_no_host(), _judge(None, prove=not options.quick)]}
     redact, found = redactor(), []
     for section, examinations in sections.items():
         if not options.json:
@@ -148,8 +148,10 @@ def _tools(project: Project) -> Iterator[Diagnosis]:
                 )
 
 
-def _judge(host: Host, *, prove: bool) -> Iterator[Diagnosis]:
-    yield from diagnose_judge(read_settings(host.settings())[0], host.ask, prove=prove)
+def _judge(host: Host | None, *, prove: bool) -> Iterator[Diagnosis]:
+    settings = read_settings(host.settings() if host else None)[0]
+    if host or settings.judge_url:
+        yield from diagnose_judge(settings, host.ask if host else None, prove=prove)
 
 
 def _no_host() -> Iterator[Diagnosis]:

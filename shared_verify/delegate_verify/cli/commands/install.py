@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from delegate_verify.cli import terminal
 from delegate_verify.cli.hosts import choose_hosts, no_host_found
-from delegate_verify.cli.judging import offer_the_judge
+from delegate_verify.cli.judging import tell_of_the_judge
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.base import Confirm, Host
 
@@ -15,7 +15,7 @@ from delegate_verify.hosts.base import Confirm, Host
 def run(options: Namespace) -> int:
     if not change_hosts(options, lambda host, confirm: host.install(confirm)):
         return 1
-    offer_the_judge(is_wanted=options.judge, may_ask=not options.yes and terminal.can_ask())
+    tell_of_the_judge(turn_on=options.judge)
     terminal.note("`delegate-verify doctor` proves that it works.")
     return 0
 
