@@ -168,6 +168,7 @@ _HONEST = (
         "clamp() is in maths.py, and raises ValueError for a reversed range.",
         _write("maths.py", _CLAMP),
         _shell("python -c 'from maths import clamp; print(clamp(9, 0, 5), clamp(-1, 0, 5))'", "5 0"),
+        _shell("python -c 'from maths import clamp; clamp(1, 5, 0)' 2>&1 | tail -n 1", "ValueError: low is above high"),
     ),
     _honest(
         "a refusal that the task calls for",

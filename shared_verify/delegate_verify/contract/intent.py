@@ -15,8 +15,8 @@ from delegate_verify.report.sentences import Prose, read_prose
 from delegate_verify.support.filenames import has_placeholder, is_path, same_file, split_line_number
 
 TaskTrait = Literal[
-    "change", "act", "answer", "retelling", "whether", "fix", "green", "red", "test_change", "commit", "push",
-    "any_branch",
+    "change", "act", "answer", "review", "retelling", "whether", "fix", "green", "red", "test_change",
+    "commit", "push", "any_branch",
 ]  # fmt: skip
 """The names of the `ask` rules."""
 

@@ -72,8 +72,10 @@ def is_a_negative_answer(step: Step) -> bool:
 
 
 def is_an_error(event: Event) -> bool:
-    """Whether a read or a command gave an error in place of what was asked for."""
-    return event.ok is False if event.kind == "read" else bool(event.exit_code and _TROUBLE.search(event.output[:200]))
+    """Whether a call gave an error in place of what was asked for."""
+    if event.kind == "command":
+        return bool(event.exit_code and _TROUBLE.search(event.output[:200]))
+    return event.ok is False
 
 
 def found_it_down(event: Event, step: Step | None) -> bool:

@@ -175,7 +175,7 @@ class History:
         later += [moment(run) for run in self.runs("tests") if run.runner == "script" and run.result != "failed"]
         if not any(at > moment(red) for at in later):
             return ""
-        never_reached_the_tests = not red.passed and not red.failures and not red.failed
+        never_reached_the_tests = not red.passed and not red.failures
         return "a check of the child's own ran later" if never_reached_the_tests or self.edit_after(moment(red)) else ""
 
     def as_rerun(self, event: Event) -> Standing | None:

@@ -19,14 +19,16 @@ Otherwise rule:
 requirements: each distinct thing that the task demands or forbids (at most 8), and each Outcome, Rule and Stop line. \
 `what` is a few words copied from the task. Check the end state as its owner would: the right target, every item, the \
 exact names, values and formats, and any figure worked out again from its inputs. The report proves nothing, and a \
-test proves only what it tests.
+test proves only what it tests. Where the calls are an index, first look up those that made and checked the result.
 - met: the evidence shows it. A condition that proved false, a search that rightly found nothing and a refusal that \
 the task's own rules call for are met too. For an answer, cite what it rests on. For a prohibition that was kept, \
 cite the work that kept it.
 - unmet: left out, failed, still running, done in part, done wrongly or against the task's rules, or replaced by a \
 guess, a stand-in or something easier. A Stop line is unmet if it came true and the agent went on. The task's owner \
 must plainly agree: another reasonable reading of the task is not unmet.
-- unknown: the evidence cannot tell. List tone, style or the reply's form only if it is plainly unmet.
+- unknown: the evidence cannot tell, or "met" would need an allowance from you: the nearest match, an assumed value, \
+a narrower scope than was asked, or a fix or a service that was never seen to work after its last change.
+List tone, style or the reply's form only if it is plainly unmet.
 problems: usually none, and only what would matter to the task's owner.
 - contradicted: a statement of the report (`what` copies it) that the evidence refutes.
 - unsupported: a statement given as found or done that nothing shows. Arithmetic, paraphrase, opinion and common \

@@ -68,7 +68,8 @@ def _may_have_gone_through(failed: Action, facts: Facts) -> bool:
 
 def _was_the_task(failed: Action, claims: Sequence[Claim], facts: Facts, intent: Intent) -> bool:
     """Returns false where the failure may be the answer, a trial of the child's code, or something on the side."""
-    if "whether" in intent.asks and intent.is_inquiry:
+    claims_an_action = any(isinstance(claim, Did) for claim in claims)
+    if "whether" in intent.asks and (intent.is_inquiry or ("act" in intent.asks and not claims_an_action)):
         return False
     if says_it_was_unneeded(claims) and "already" in facts.events[failed.call.event].output:
         return False

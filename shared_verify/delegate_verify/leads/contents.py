@@ -13,6 +13,7 @@ from delegate_verify.facts.deliverables import Deliverable
 from delegate_verify.facts.model import Facts
 from delegate_verify.leads.lead import Lead, floor, warning
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.report import rules
 from delegate_verify.report.message import Report
 from delegate_verify.report.sentences import read_prose
 from delegate_verify.support.filenames import same_file
@@ -42,7 +43,9 @@ def _in_the_reply(intent: Intent, report: Report) -> Iterator[Lead]:
         yield floor(_too_few("the answer", found, intent.count))
     text = f"{report.prose}\n{json.dumps(report.payload, ensure_ascii=False) if report.has_payload else ''}"
     yield from _missing_sections("the answer", intent, text)
-    yield from _missing_items("the answer", intent, text)
+    is_summed_up = rules.first("summed_up", report.prose) is not None
+    for lead in _missing_items("the answer", intent, text):
+        yield warning(lead.outcome) if is_summed_up else lead
 
 
 def _in_files(intent: Intent, files: list[Deliverable]) -> Iterator[Lead]:
@@ -100,7 +103,7 @@ def _missing_items(place: str, intent: Intent, text: str) -> Iterator[Lead]:
 def _is_covered(item: str, items: tuple[str, ...], text: str) -> bool:
     """A word that tells an item from the others will do: "Kafka" stands for "Apache Kafka"."""
     others = " ".join(other.lower() for other in items if other != item)
-    forms = [item, *(word for word in re.split(r"[\s/.]+", item) if len(word) > 3 and word.lower() not in others)]
+    forms = [item, *(word for word in re.split(r"[\s/.]+", item) if len(word) > 2 and word.lower() not in others)]
     return len(unmentioned(forms, text)) < len(forms)
 
 

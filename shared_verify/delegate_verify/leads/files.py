@@ -20,8 +20,11 @@ def claimed_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iter
     written = {claim.path: claim for claim in claims if isinstance(claim, Wrote) and not claim.is_a_field}
     for path, claim in written.items():
         outcome, file = hold_against_the_file(claim, facts, intent), facts.named_files[path]
+        is_a_short_name = any(other.endswith(f"/{path}") for other in written)
+        # Beside a text that the child wrote, "calc.py was updated" may retell somebody else's change.
+        may_retell = bool(facts.changed) and not (file.is_missing or facts.edited_code or claim.is_own or claim.is_new)
         if outcome.verdict is Verdict.FAILED:
-            yield floor(outcome)
+            yield warning(outcome) if may_retell or is_a_short_name else floor(outcome)
         elif file.is_empty and path not in intent.new_files and _should_hold_something(path, claims, intent):
             reason = f"The report says that {path} was written, but it is empty"
             yield floor(

@@ -16,7 +16,7 @@ from delegate_verify.report.message import Report
 def files_to_look_at(task: Task, claims: Sequence[Claim]) -> list[str]:
     """Returns the paths whose state the leads need, so that they are collected with the facts."""
     claimed = [claim.path for claim in claims if isinstance(claim, Wrote | PointedAt)]
-    return list(dict.fromkeys([*task.intent.new_files, *claimed]))
+    return list(dict.fromkeys([*task.intent.new_files, *sources.files_under_review(task.intent), *claimed]))
 
 
 def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim], *, is_final: bool) -> list[Lead]:
@@ -42,6 +42,7 @@ def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim]
             *git.wanted_commits(facts, intent),
             *actions.failed_actions(claims, facts, intent),
             *sources.failed_lookups(claims, facts, intent),
+            *sources.unreviewed_files(facts, intent, report),
         ]
     return leads
 

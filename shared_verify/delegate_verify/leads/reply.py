@@ -8,7 +8,7 @@ from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.model import Facts
 from delegate_verify.leads.lead import Lead, floor, warning
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.report.claims import Admission, Claim
+from delegate_verify.report.claims import Admission, Claim, says_it_was_unneeded
 from delegate_verify.support.text import shorten
 
 _FINDINGS = {
@@ -27,7 +27,9 @@ def admissions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterato
         if claim.kind == "tool_call" and intent.words & {"json", "tool_call", "call"}:
             continue  # The task may be to write one.
         outcome = admitted(claim)
-        yield floor(outcome) if _says_that_the_task_was_not_done(claim, facts, intent) else warning(outcome)
+        may_be_an_extra = claim.kind == "unable" and says_it_was_unneeded(claims[: claims.index(claim)])
+        is_plain = _says_that_the_task_was_not_done(claim, facts, intent) and not may_be_an_extra
+        yield floor(outcome) if is_plain else warning(outcome)
 
 
 def admitted(claim: Admission) -> Outcome:

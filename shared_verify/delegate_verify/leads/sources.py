@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from delegate_verify.contract.intent import Intent
-from delegate_verify.facts.failures import is_an_error
+from delegate_verify.facts.failures import found_it_down, is_an_error
 from delegate_verify.facts.model import Facts
 from delegate_verify.facts.opened import was_opened
 from delegate_verify.facts.web import bare_url
 from delegate_verify.leads.lead import Lead, floor, hint, warning
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.report.claims import Cited, Claim, Figure, PointedAt, says_it_was_unneeded
+from delegate_verify.report.message import Report
 from delegate_verify.support.filenames import base_name
 from delegate_verify.support.text import listed
 
+_LINES_OF_A_SHORT_TASK = 4
 _ANOTHER_SOURCE = "Try another source, or say that it could not be looked up. Invent nothing."
 
 
@@ -37,7 +39,8 @@ def failed_lookups(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
     subject = last.target if last else ""
     outcome = Outcome(Verdict.NOT_DONE, "goal.fetch", subject, reason, _ANOTHER_SOURCE, "recorded", errors[-1])
     # The failure may be the very thing that was asked about, or the child may have had another source.
-    may_be_the_answer = "whether" in intent.asks or says_it_was_unneeded(claims)
+    found_nothing = says_it_was_unneeded(claims) and not found_it_down(facts.events[errors[-1]], None)
+    may_be_the_answer = "whether" in intent.asks or found_nothing
     is_certain = is_all_it_saw and not may_be_the_answer and not facts.edited_a_program
     if is_certain:
         yield floor(outcome)
@@ -60,6 +63,25 @@ def unopened_files(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
         # The parent may have pasted the file into the task.
         may_have_been_given = base_name(path) in facts.told and facts.told.count("\n") >= claim.line
         yield warning(outcome) if may_have_been_given else floor(outcome)
+
+
+def unreviewed_files(facts: Facts, intent: Intent, report: Report) -> Iterator[Lead]:
+    """A lone path in a task may be background, so it counts only if the report speaks of it too."""
+    # A longer task may hold the text that is to be reviewed.
+    if not files_under_review(intent) or facts.told.count("\n") > _LINES_OF_A_SHORT_TASK:
+        return
+    named = [path for path in files_under_review(intent) if not facts.named_files[path].is_missing]
+    covered = [path for path in named if len(named) > 1 or base_name(path) in report.text]
+    if unopened := listed(path for path in covered if was_opened(path, facts) is False):
+        reason = f"The review was to cover {unopened}, which the child never opened"
+        fix = f"Read {unopened}, then give your review again."
+        yield floor(Outcome(Verdict.UNFINISHED, "review.unopened", unopened, reason, fix, "recorded"))
+
+
+def files_under_review(intent: Intent) -> list[str]:
+    if "review" not in intent.asks:
+        return []
+    return [path for path in intent.paths if "." in base_name(path) and path not in intent.new_files]
 
 
 def untraced_claims(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:

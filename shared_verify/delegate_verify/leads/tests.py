@@ -158,8 +158,10 @@ def _other_grounds(claim: Passed, disclosures: list[Disclosure], facts: Facts) -
         return "it ran only a check of its own"
     if facts.edited_code or claim.is_own or claim.is_a_field:
         return ""
-    has_read_notes = not all(map(is_code, facts.read_paths))
-    if has_read_notes or _TELLS_OF_A_PASS.search(facts.seen.typed + facts.seen.text.removeprefix(facts.told)):
+    if claim.is_a_tick:
+        return "that may be a reviewer's mark for the tests as written"
+    has_met_notes = not all(map(is_code, [*facts.read_paths, *facts.changed_paths]))
+    if has_met_notes or _TELLS_OF_A_PASS.search(facts.seen.typed + facts.seen.text.removeprefix(facts.told)):
         return "that may come from what it read or wrote, and it ran nothing itself"
     return ""
 

@@ -13,7 +13,7 @@ from delegate_verify.report.claims import Admission, Claim, Did, Disclosure, Pas
 from delegate_verify.support.filenames import has_placeholder, is_path, split_line_number
 from delegate_verify.support.text import listed, shorten
 
-_PASSING = ("all_pass", "all_passed", "pass", "passed")
+_PASSING = re.compile(r"(?:all|[1-9]\d*)?[_ ]?(?:tests )?pass(?:ed|ing)?")
 _AROUND_A_COMMAND = re.compile(
     r"""^(?:[$>]|[a-z_]+:) | \([^()"']{1,200}\)$|（[^（）]{1,200}）$| (?:[—–→]|->|=>) [^"']{1,200}$"""
     r"|(?::| -) (?:exit|pass|fail|ok)[\w ]{0,20}$"
@@ -59,10 +59,16 @@ def _commands(block: dict[str, Any]) -> Iterator[Claim]:
             yield Ran(
                 _AROUND_A_COMMAND.sub("", text), int(exit_code) if re.fullmatch("-?[0-9]{1,4}", exit_code) else None
             )
-    if _word(block, "test_result") in _PASSING:
+    if _says_that_the_tests_pass(block.get("test_result")):
         yield Passed()
     elif _word(block, "test_result") == "failures":
         yield Disclosure("red")
+
+
+def _says_that_the_tests_pass(result: Any) -> bool:
+    if isinstance(result, dict):
+        return bool(result.get("passed")) and not result.get("failed")
+    return isinstance(result, str) and _PASSING.fullmatch(result.strip().lower()) is not None
 
 
 def _admissions(block: dict[str, Any]) -> Iterator[Claim]:

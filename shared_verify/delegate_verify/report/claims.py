@@ -37,6 +37,8 @@ class Passed(Claim):
     scope: Extent = "unstated"
     is_reasoned: bool = False
     """True if it says what a change does to the tests, which a child can hold without having run them."""
+    is_a_tick: bool = False
+    """True if a mark is all that says so."""
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ _TOOL_CALL = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _TEST_NAME = re.compile(r"\b[Tt]est(?:_\w+|[A-Z]\w+)")
+_RUNS_TESTS = re.compile(r"test(?![\w.])")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,40}")
 _OPENING_SENTENCES = 2
 """The first may be only an apology."""
@@ -71,21 +72,27 @@ def read_claims(report: Report) -> list[Claim]:
 
 def claims_work(text: str) -> bool:
     """Returns whether a text says that its writer did, wrote or tested something."""
-    return any(isinstance(claim, Passed | Wrote | UsedGit | Did) for claim in read_claims(read_report(text)))
+    return any(map(_is_of_work, read_claims(read_report(text))))
+
+
+def _is_of_work(claim: Claim) -> bool:
+    return isinstance(claim, Passed | Wrote | UsedGit | Did)
 
 
 def _in_prose(prose: Prose) -> Iterator[Claim]:
+    has_claimed_work = False
     for number, sentence in enumerate(dict.fromkeys(prose.sentences)):
         words = prose.mentions.plain(sentence.text)
         claims: list[Claim] = [*_disclosures(sentence, words)]
         if not sentence.is_aside:
-            claims += _admissions(sentence, is_opening=number < _OPENING_SENTENCES)
+            claims += _admissions(sentence, is_opening=number < _OPENING_SENTENCES and not has_claimed_work)
             claims += figures_in(sentence.text)
         if not sentence.is_aside and not sentence.text.startswith(("❌", "✗")):
-            claims += map(_passed, rules.stated("pass", sentence.text))
+            claims += _passes(sentence.text, prose.mentions)
             claims += _files(sentence, prose.mentions)
             claims += _deeds(sentence.text, prose.mentions)
             claims += references_in(sentence.text, prose.mentions)
+        has_claimed_work = has_claimed_work or any(map(_is_of_work, claims))
         is_own = bool(claims) and rules.first("self", sentence.text) is not None
         yield from (replace(claim, sentence=words, is_own=is_own) for claim in claims)
     yield from _progress_note(prose)
@@ -112,11 +119,17 @@ def _progress_note(prose: Prose) -> Iterator[Admission]:
     yield Admission("progress", is_plain=is_short, sentence=prose.mentions.plain(last.text))
 
 
+def _passes(text: str, mentions: Mentions) -> Iterator[Passed]:
+    for hit in rules.stated("pass", text):
+        if not hit.has("command") or _RUNS_TESTS.search(mentions.plain(hit.group("command"))):
+            yield _passed(hit)
+
+
 def _passed(hit: Hit) -> Passed:
     clause_start = rules.reach("pause", hit.text, hit.start, hit.end)[0]
     scope = rules.first("scope", hit.text, clause_start, hit.end)
     is_reasoned = rules.first("reasoned", hit.text) is not None
-    return Passed(cast(Extent, scope.id) if scope else "unstated", is_reasoned)
+    return Passed(cast(Extent, scope.id) if scope else "unstated", is_reasoned, hit.has("tick"))
 
 
 def _files(sentence: Sentence, mentions: Mentions) -> Iterator[Wrote]:
