@@ -19,14 +19,16 @@ plugins:
         checks: {}
         # A tool's name or glob to "reads", "acts" or "ignore", where the name does not say what it does.
         tools: {}
-        # "auto" or "always" lets a model read what rules cannot. It is sent the task, the report and tool output.
-        judge: "off"
+        # A model rules on each report, and is sent the task, the report and tool output. "off" asks no model.
+        judge: auto
         # Empty for Hermes's own model.
         judge_model: ""
         # An OpenAI-compatible base URL to ask instead, with the key in DELEGATE_VERIFY_JUDGE_KEY.
         judge_url: null
         # For each call of the judge.
         judge_timeout_seconds: 60
+        # For all the rounds of one ruling.
+        judge_max_tokens: 60000
         # What is verified. "turns" adds every reply of the top-level agent.
         scope: [delegations, goals, cron, kanban]
         # How often a subagent that fails its checks is sent back.
