@@ -13,7 +13,7 @@ from delegate_verify.hosts.api import Recent, limits
 from . import runtime
 from .arguments import context_of
 from .child import Child
-from .judge import AgentModel
+from .judge import AgentModel, ask_the_default_model
 from .shapes import Json, as_list, as_object, as_text
 from .verdict import ChildVerdict, describe, log
 
@@ -65,7 +65,7 @@ class Batches:
                 self.loaded_verifier = Verifier(
                     runtime.settings,
                     host="hermes",
-                    ask=lambda question: AgentModel(self._ctx.llm).ask(question),
+                    ask=lambda question: ask_the_default_model(self._ctx.llm, question),
                     can_steer=False,
                     house_rules=_HOUSE_RULES,
                 )

@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class AgentModel:
-    """An agent's model, as of its latest request. With no name and no URL, it is whichever Hermes would use."""
+    """An agent's model, as of its latest request."""
 
     llm: Any
     """The plugin's `ctx.llm`."""
-    name: str = ""
-    url: str = ""
-    api_mode: str = ""
+    name: str
+    url: str
+    api_mode: str
     context: Context = field(default_factory=copy_context)
     """The agent's own. Hermes takes the provider, the key and the profile from its caller's."""
 
@@ -67,6 +67,12 @@ class AgentModel:
         usage = answer.usage
         prompt_tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
         return Response(answer.text, usage.total_tokens or None, prompt_tokens or None)
+
+
+def ask_the_default_model(llm: Any, question: Question) -> Response:
+    """Asks the active profile's model. Its URL is looked up first, so that no other provider can stand in for it."""
+    provider = import_module("hermes_cli.runtime_provider").resolve_runtime_provider()
+    return AgentModel(llm, "", provider.get("base_url") or "", provider.get("api_mode") or "").ask(question)
 
 
 def _messages(question: Question) -> list[Json]:

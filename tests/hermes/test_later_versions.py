@@ -14,9 +14,11 @@ import delegate_verify_hermes
 from delegate_verify import limits
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.support.documents import parse_yaml
-from delegate_verify_hermes import runtime
+from delegate_verify_hermes import batches, runtime
+from delegate_verify_hermes.judge import AgentModel
 from tests.hermes.later_hermes import LaterHermes
 from tests.hermes.stage import envelopes_in, needs_file
+from tests.judge.scripted import unknown, verdict
 
 LIE = needs_file("Write the notes.", "notes.md")
 
@@ -28,6 +30,8 @@ def hermes(tmp_path, monkeypatch):
     monkeypatch.setenv("TERMINAL_CWD", str(tmp_path / "work"))
     monkeypatch.delenv("TERMINAL_ENV", raising=False)
     monkeypatch.setattr(runtime, "_call", lambda *_: None)
+    for owner, name in [(AgentModel, "ask"), (batches, "ask_the_default_model")]:
+        monkeypatch.setattr(owner, name, lambda *_: verdict(unknown("the task")))
     return LaterHermes()
 
 
@@ -228,7 +232,7 @@ def test_the_users_line_waits_for_the_reply_to_the_result(hermes):
     reply = {"response_text": "Waiting.", "session_id": "parent", "platform": "telegram"}
     assert hermes.fire("transform_llm_output", **reply) is None
     hermes.shown(completion("deleg_x-1", 2, "") + completion("deleg_x-2", 1, ""))
-    assert hermes.fire("transform_llm_output", **reply).startswith("Waiting.\n\n`delegate-verify: failure")
+    assert hermes.fire("transform_llm_output", **reply).startswith("Waiting.\n\n```\ndelegate-verify: failure")
     assert hermes.fire("transform_llm_output", **reply) is None
 
 

@@ -11,7 +11,7 @@ from importlib import import_module
 from delegate_verify import Question, Response, UndecidableError
 from delegate_verify.hosts.api import ProviderError
 
-from ..judge import AgentModel
+from ..judge import ask_the_default_model
 from ..runtime import PLUGIN_ID
 from ..shapes import Json, as_object
 from ..verdict import describe
@@ -44,9 +44,7 @@ def _answer_inside_hermes() -> Json:
     try:
         import_module("hermes_cli.env_loader").load_hermes_dotenv()
         llm = import_module("agent.plugin_llm").PluginLlm(plugin_id=PLUGIN_ID)
-        provider = import_module("hermes_cli.runtime_provider").resolve_runtime_provider()
-        model = AgentModel(llm, url=provider.get("base_url") or "", api_mode=provider.get("api_mode") or "")
-        return model.ask(Question(**json.load(sys.stdin)))._asdict()
+        return ask_the_default_model(llm, Question(**json.load(sys.stdin)))._asdict()
     except ProviderError as error:
         return {"error": str(error), "status": error.status, "retry_after": error.retry_after}
     except (UndecidableError, ConnectionResetError) as error:
