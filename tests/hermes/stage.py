@@ -13,8 +13,9 @@ from pathlib import Path
 import psutil
 
 from delegate_verify.hosts.scripted_model import ToolCall
-from delegate_verify.judge.answer import INSTRUCTIONS
+from delegate_verify.judge.instructions import INSTRUCTIONS
 from delegate_verify_hermes.commands.prove import offline_config, scratch_environment
+from tests.judge.scripted import unknown, verdict
 
 HERMES = str(Path(sys.executable).with_name("hermes"))
 ORDER = "Carry out the order."
@@ -64,13 +65,15 @@ def merged(base, changes):
 class Stage:
     """`scripts` maps each first message to the replies in order. The last repeats, and any may be a function.
 
-    A parent that is reminded of a failure says `once_reminded`, or else what it has just said.
+    A parent that is reminded of a failure says `once_reminded`, or else what it has just said. Unless `judge` is
+    replaced, the judge cannot tell and passes over every lead, so that the floor decides.
     """
 
     def __init__(self, folder):
         self.folder, self.home, self.repo = folder, folder / "hermes", folder / "repo"
         self.scripts, self.config, self.model = {}, {}, None
-        self.judge = self.once_reminded = None
+        self.judge = lambda _request: verdict(unknown("the task"))
+        self.once_reminded = None
         self.over = threading.Event()
         self.home.mkdir()
         self.repo.mkdir()
@@ -80,7 +83,6 @@ class Stage:
 
     def reply(self, request):
         if is_for_the_judge(request):
-            assert self.judge, "the judge was asked though it is off"
             return self.judge(request)
         if self.once_reminded and REMINDER in request.texts()[-1]:
             return self.once_reminded
@@ -95,6 +97,10 @@ class Stage:
 
     def requests(self, name=ORDER):
         return [request for request in self.model.requests if self._is(request, name) and not is_for_the_judge(request)]
+
+    def questions(self, about=""):
+        """The judge's requests that hold these words."""
+        return [request for request in self.model.requests if is_for_the_judge(request) and about in request.text()]
 
     def envelopes(self, name=ORDER):
         """What this agent's latest request showed its model."""

@@ -8,6 +8,7 @@ from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify.ledger.store import Ledger
 from delegate_verify_hermes.commands.history import past_runs
 from tests.hermes.stage import ORDER, delegate, envelopes_in, needs_file, run, write
+from tests.judge.scripted import met, verdict
 
 pytestmark = pytest.mark.hermes
 
@@ -71,6 +72,8 @@ def test_implement_reject_fix_approve(stage):
         "Review the fix.": [look, json.dumps({"verdict": "approve", "findings": []})],
     }
 
+    stage.judge = lambda _request: verdict(met("the tax rate", "c1", "tax.txt"))
+
     done = stage.one_shot(
         delegate({"goal": "Add the tax rate."}),
         review("Review the work.", "spec-review"),
@@ -84,4 +87,5 @@ def test_implement_reject_fix_approve(stage):
     assert "Add the tax rate." in stage.requests("Review the work.")[0].text("system")
     assert Ledger(stage.folder / "delegate-verify").envelope(work["id"]).status == "partial"
     assert (stage.repo / "tax.txt").read_text() == "0.2\n"
-    assert (done.stdout.strip(), len(stage.requests(ORDER))) == ("Noted.", 5)
+    assert "delegate-verify: partial" not in done.stdout
+    assert len(stage.requests(ORDER)) == 5

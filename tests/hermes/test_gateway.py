@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.hermes.stage import ORDER, PATIENCE_SECONDS, delegate, needs_file, wait_for, write
+from tests.judged_children import ANNOUNCEMENT
 
 pytestmark = pytest.mark.hermes
 
@@ -54,14 +55,22 @@ def gateway(stage):
             yield Irc(connection)
 
 
-def test_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
-    task = needs_file("Write the notes.", "notes.md")
+def test_a_user_lifts_a_stop_and_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
+    notes = needs_file("Write the notes.", "notes.md")
+    migration = {"goal": "Migrate.", "contract": {"stop_when": [{"path": "*.sql"}]}}
     stage.scripts |= {
-        ORDER: [delegate(task), "Waiting.", "The notes are done."],
-        "Do the same.": [delegate(task), "Waiting.", "Taken on trust."],
+        "Move on.": [delegate(migration), "Waiting.", "May it?", delegate(migration), "Waiting.", "It is through."],
+        "Migrate.": [write("002.sql"), "That is all."],
+        ORDER: [delegate(notes), "Waiting.", "The notes are done."],
+        "Do the same.": [delegate(notes), "Waiting.", "Taken on trust."],
         "Write the notes.": ["The notes are ready."],
     }
     with gateway(stage) as chat:
+        chat.say("admin", "Move on.", until="delegate-verify: partial")
+        assert not (stage.repo / "002.sql").exists()
+        chat.say("admin", f"/verify allow {stage.envelopes('Move on.')[0]['id']}", until="Lifted")
+        chat.say("admin", "Try again.", until="It is through.")
+
         chat.say("second", "/verify off", until="off")
         heard = chat.say("first", ORDER, until="delegate-verify: failure")
         (envelope,) = stage.envelopes()
@@ -71,26 +80,15 @@ def test_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
         chat.say("second", "/verify on", until="is on")
         chat.say("second", "/verify", until="No delegation has finished")
 
+    stopped, allowed = stage.envelopes("Move on.")
+    assert (stopped["next"]["action"], allowed["status"]) == ("ask_user", "success")
+    assert (stage.repo / "002.sql").exists()
+
     reply, verdict = heard[-2:]
     assert reply == "The notes are done."
     assert verdict.startswith("delegate-verify: failure")
     assert envelope["id"] in verdict
     assert stage.envelopes("Do the same.") == []
     assert not any(envelope["id"] in line for line in chat.heard_by("second"))
-
-
-def test_the_user_lifts_a_stop_and_the_next_child_goes_ahead(stage):
-    task = {"goal": "Migrate.", "contract": {"stop_when": [{"path": "*.sql"}]}}
-    stage.scripts |= {
-        ORDER: [delegate(task), "Waiting.", "May it?", delegate(task), "Waiting again.", "It is through."],
-        "Migrate.": [write("002.sql"), "That is all."],
-    }
-    with gateway(stage) as chat:
-        chat.say("first", ORDER, until="delegate-verify: partial")
-        assert not (stage.repo / "002.sql").exists()
-        chat.say("first", f"/verify allow {stage.envelopes()[0]['id']}", until="Lifted")
-        chat.say("first", "Try again.", until="It is through.")
-
-    stopped, allowed = stage.envelopes()
-    assert (stopped["next"]["action"], allowed["status"]) == ("ask_user", "success")
-    assert (stage.repo / "002.sql").exists()
+    assert stage.questions("Write the notes.")
+    assert [" ".join(chat.heard_by(nick)).count(ANNOUNCEMENT) for nick in ("admin", "first", "second")] == [1, 0, 0]

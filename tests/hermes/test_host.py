@@ -247,14 +247,6 @@ def test_the_environment_behind_a_managed_launcher_is_found(stage, other_environ
     assert found.launcher_for_any_home == Path(found.prefix, "bin/hermes")
 
 
-def test_the_standby_notice_stays_quiet_while_the_package_is_there(stage):
-    list(Hermes().install(agree))
-    stage.scripts["Write the notes."] = ["Done."]
-    done = stage.one_shot(delegate(needs_file("Write the notes.", "notes.md")))
-    assert "NOT being verified" not in done.stdout + done.stderr
-    assert [envelope["status"] for envelope in stage.envelopes()] == ["failure"]
-
-
 def test_each_problem_in_the_config_is_named(stage):
     settings = {"mode": "observe", "alow_commands": []}
     plugins = {
@@ -297,8 +289,10 @@ def test_a_full_disk_is_named_with_its_place(stage, monkeypatch):
     assert str(raised.value) == f"cannot change {stage.home}: No space left on device"
 
 
-def test_loading_the_plugin_and_a_turn_without_delegation_import_nothing_heavy(stage):
+def test_an_installed_plugin_loads_with_no_standby_notice_and_a_plain_turn_imports_nothing_heavy(stage):
+    list(Hermes().install(agree))
     done = stage.one_shot(run("ls"), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "NOT being verified" not in done.stdout + done.stderr
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "contract" in stage.requests()[0].tools["delegate_task"]["properties"]
     assert "delegate_verify_hermes.plugin" in imported

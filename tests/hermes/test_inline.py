@@ -13,21 +13,31 @@ from tests.hermes.stage import ORDER, REMINDER, delegate, needs_file, run, write
 pytestmark = pytest.mark.hermes
 
 
-def test_a_lie_reaches_the_parent_as_a_failure_and_the_user_as_one_line(stage):
+def test_a_bad_contract_starts_no_child_and_a_lie_is_a_failure_that_parent_and_user_hear_of_once(stage):
     stage.scripts["Write the notes."] = [run("ls"), "The notes are ready."]
+    typo = {"goal": "Never start.", "contract": {"verify": [{"type": "flie", "path": "x"}]}}
 
-    done = stage.one_shot(delegate(needs_file("Write the notes.", "notes.md")))
+    done = stage.one_shot(
+        delegate({"goal": "Never start."}, typo),
+        delegate(needs_file("Write the notes.", "notes.md")),
+        write("summary.md"),
+        "All is well.",
+    )
 
+    assert not stage.requests("Never start.")
     (envelope,) = stage.envelopes()
     assert envelope["status"] == "failure"
     assert "notes.md" in envelope["verification"]["assertions_failed"][0]
     assert envelope["result"]["summary"] == "The notes are ready."
     assert envelope["live_transcript"].endswith("task-0.log")
     assert "notes.md" in stage.requests("Write the notes.")[0].text("system")
-    first, _, last = stage.requests()
+    first, *_, last = stage.requests()
+    assert "flie" in last.texts("tool")[0]
+    (reminder,) = (text for text in last.texts() if REMINDER in text)
+    assert "notes.md" in reminder
     assert "contract" in first.tools["delegate_task"]["properties"]
     assert first.body["tools"] == last.body["tools"]
-    _reply, verdict = (line for line in done.stdout.splitlines() if line)
+    (verdict,) = (line for line in done.stdout.splitlines() if envelope["id"] in line)
     assert verdict.startswith(f"delegate-verify: failure: {envelope['errors'][0]}")
     assert verdict.endswith(f"[{envelope['id']}]")
 
@@ -91,29 +101,22 @@ def test_no_abnormal_ending_is_a_success_and_work_left_is_listed(stage):
         "Task broken off.": [write("half.md"), HttpError(400)],
         "Task capped.": [keep_working],
         "Task silent.": [""],
+        "Task slow.": [write("slow.md"), stage.hang],
     }
-    stage.configure(delegation={"max_iterations": 6})
+    # Hermes takes no shorter timeout.
+    stage.configure(delegation={"max_iterations": 6, "child_timeout_seconds": 30})
 
     stage.one_shot(delegate(*({"goal": goal} for goal in list(stage.scripts))))
 
-    refused, broken_off, capped, silent = stage.envelopes()
+    refused, broken_off, capped, silent, slow = stage.envelopes()
     assert (refused["status"], refused["result"]["summary"]) == ("failure", "")
     assert "quota used up" in str(refused["errors"])
     assert (broken_off["status"], broken_off["result"]["files_changed"]) == ("partial", ["half.md"])
     assert (capped["status"], capped["result"]["files_changed"]) == ("partial", ["capped.txt"])
     assert "iteration" in str(capped["errors"])
     assert (silent["status"], silent["result"]["summary"]) == ("failure", "")
-
-
-def test_a_timeout_lists_the_work_left(stage):
-    stage.scripts["Write slowly."] = [write("half.md"), stage.hang]
-    stage.configure(delegation={"child_timeout_seconds": 30})
-
-    stage.one_shot(delegate({"goal": "Write slowly."}))
-
-    (envelope,) = stage.envelopes()
-    assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.md"])
-    assert "time" in str(envelope["errors"])
+    assert (slow["status"], slow["result"]["files_changed"]) == ("partial", ["slow.md"])
+    assert "time" in str(slow["errors"])
 
 
 def test_a_nested_child_inherits_boundaries_and_answers_to_its_own_parent(stage):
@@ -133,24 +136,6 @@ def test_a_nested_child_inherits_boundaries_and_answers_to_its_own_parent(stage)
     (outer,) = stage.envelopes()
     assert outer["verification"]["assertions_failed"] == []
     assert outer["result"]["summary"] == "Wrote ok.md."
-
-
-def test_a_bad_contract_starts_no_child_and_a_parent_is_reminded_once(stage):
-    stage.scripts["Write the notes."] = ["The notes are ready."]
-    typo = {"goal": "Never start.", "contract": {"verify": [{"type": "flie", "path": "x"}]}}
-
-    stage.one_shot(
-        delegate({"goal": "Never start."}, typo),
-        delegate(needs_file("Write the notes.", "notes.md")),
-        write("summary.md"),
-        "All is well.",
-    )
-
-    assert not stage.requests("Never start.")
-    last = stage.requests()[-1]
-    assert "flie" in last.texts("tool")[0]
-    (reminder,) = (text for text in last.texts() if REMINDER in text)
-    assert "notes.md" in reminder
 
 
 def test_an_approved_command_runs_in_the_childs_shell_and_directory(stage):

@@ -5,60 +5,77 @@ import threading
 
 import pytest
 
+from delegate_verify import Question
 from delegate_verify.cli.judging import diagnose_judge
 from delegate_verify.hosts.api import read_settings
 from delegate_verify.hosts.scripted_model import MODEL_NAME, HttpError, ScriptedModel
+from delegate_verify.judge.instructions import INSTRUCTIONS, SCHEMA
 from delegate_verify_hermes.host import Hermes
+from tests import judged_children
 from tests.hermes.stage import PATIENCE_SECONDS, delegate, is_for_the_judge, run
+from tests.judged_children import ANNOUNCEMENT, CLEARED, NOT_RULED_ON, RULED_ON
 
 pytestmark = pytest.mark.hermes
-
-
-def ruling(verdict, words="look up the tide"):
-    one = {"words": words, "why": "See the call.", "ruling": verdict, "call": 1, "evidence": "at noon", "sure": True}
-    return json.dumps({"requirements": [one], "statements": []})
 
 
 def for_the_port(by_port, request):
     return next(value for port, value in by_port.items() if port in request.text("user"))
 
 
-def questions(stage, about=""):
-    return [one for one in stage.model.requests if is_for_the_judge(one) and about in one.text("user")]
+def cast(stage, children):
+    """Scripts these children and their judge, and returns the call that starts them."""
+
+    def answer(request):
+        child = next(child for child in children if child.goal in request.text("user"))
+        return child.judge(request.text("user")) if child.judge else stage.hang(request)
+
+    stage.judge = answer
+    stage.scripts |= {child.goal: child.script(run) for child in children}
+    return delegate(*({"goal": child.goal} for child in children))
 
 
-def test_the_parents_model_judges_a_batch_side_by_side_and_its_troubles_are_warnings(stage):
-    both_asked = threading.Barrier(2)
+def test_the_parents_model_looks_dismisses_asks_to_be_shown_and_sends_back(stage):
+    def once_all_have_asked(request):
+        if len(stage.questions(next(child.goal for child in RULED_ON if child.goal in request.text("user")))) == 1:
+            side_by_side.wait(PATIENCE_SECONDS)
+        return answer(request)
 
-    def together(answer):
-        return lambda _request: (both_asked.wait(PATIENCE_SECONDS), answer)[1]
-
-    answers = {
-        "Calais": together(ruling("met")),
-        "Dover": together("I would rather talk about the weather."),
-        "Ostend": lambda _request: ruling("unmet"),
-        "Hull": lambda _request: HttpError(400, "no credit left"),
-        "Cork": stage.hang,
-    }
-    stage.judge = lambda request: next(one for port, one in answers.items() if port in request.text("user"))(request)
-    goals = [f"For {port}, look up the tide." for port in answers]
-    stage.scripts |= {goal: [run("echo high water at noon"), "At noon.", "Still at noon."] for goal in goals}
+    judged_children.lay_out(stage.repo)
+    batch, side_by_side = cast(stage, RULED_ON), threading.Barrier(len(RULED_ON))
+    answer, stage.judge = stage.judge, once_all_have_asked
     stage.configure(delegation={"model": "the-childs"})
-    stage.set(judge="auto", judge_timeout_seconds=20)
 
-    stage.one_shot(delegate(*({"goal": goal} for goal in goals)), options=["--provider", "custom", "-m", "the-parents"])
+    done = stage.one_shot(batch, options=["--provider", "custom", "-m", "the-parents"])
 
-    clean, nonsense, unmet, error, hang = stage.envelopes()
-    assert (clean["status"], clean["next"]["action"]) == ("success", "accept")
-    assert "look up the tide" in stage.requests(goals[2])[-1].texts("tool")[-1]
-    assert (unmet["status"], unmet["result"]["first_report"]) == ("partial", "At noon.")
-    assert unmet["verification"]["assertions_failed"] == []
-    for envelope, trouble in [(nonsense, "weather"), (error, "no credit left"), (hang, "20 s")]:
-        assert (envelope["status"], envelope["next"]["action"]) == ("success", "review")
-        assert trouble in str(envelope["warnings"])
-    assert [len(questions(stage, port)) for port in ("Calais", "Dover", "Ostend")] == [1, 1, 2]
-    assert {request.body["model"] for request in questions(stage)} == {"the-parents"}
-    assert {request.body["model"] for request in stage.requests(goals[0])} == {"the-childs"}
+    judged_children.check_the_rulings(
+        stage.envelopes(),
+        lambda child: [question.text("user") for question in stage.questions(child.goal)],
+        lambda child: stage.requests(child.goal)[-1].text("tool"),
+    )
+    assert {request.body["model"] for request in stage.questions()} == {"the-parents"}
+    assert {request.body["model"] for request in stage.requests(CLEARED.goal)} == {"the-childs"}
+    (notice,) = (line for line in done.stdout.splitlines() if "delegate-verify" in line)
+    assert f"the-parents {ANNOUNCEMENT}" in notice
+    assert "judge: off" in notice
+
+
+def test_the_floor_decides_with_the_judge_off_and_after_an_error_a_hang_or_nonsense(stage):
+    def under(step, **settings):
+        def set_and_go(_request):
+            (stage.folder / "delegate-verify/config.yaml").write_text(json.dumps(settings | {"repair_attempts": 0}))
+            return step
+
+        return set_and_go
+
+    (stage.folder / "delegate-verify").mkdir()
+    unjudged, troubled = cast(stage, [CLEARED]), cast(stage, NOT_RULED_ON)
+
+    done = stage.one_shot(under(unjudged, judge="off"), under(troubled, judge_timeout_seconds=6))
+
+    assert CLEARED.envelope_among(stage.envelopes())["status"] == "failure"
+    judged_children.check_the_floor_decided(stage.envelopes())
+    assert [len(stage.questions(child.goal)) for child in [CLEARED, *NOT_RULED_ON]] == [0, 1, 1, 1]
+    assert done.stdout.count("the judge failed 3 times in a row") == 1
 
 
 def test_a_local_childs_calls_never_reach_a_remote_model_even_when_its_own_fails(stage):
@@ -76,13 +93,13 @@ def test_a_local_childs_calls_never_reach_a_remote_model_even_when_its_own_fails
         done = stage.one_shot(delegate(*({"goal": goal} for goal in goals)), env=proxy)
 
     asked_locally = [request.body["model"] for request in local.requests if is_for_the_judge(request)]
-    assert (asked_locally, questions(stage)) == (["the-childs"] * 3, [])
+    assert (asked_locally, stage.questions()) == (["the-childs"] * 3, [])
     assert all("high water" not in request.text() for request in stage.model.requests)
     assert "no credit left" in str(stage.envelopes()[1]["warnings"])
     assert "the-childs" in done.stdout
 
 
-def test_doctor_asks_through_the_active_profile_and_names_the_grant_that_judge_model_needs(stage, monkeypatch):
+def test_commands_ask_through_the_active_profile_and_name_the_grant_that_judge_model_needs(stage, monkeypatch):
     def diagnosis():
         for name, value in stage.environment().items():
             monkeypatch.setenv(name, value)
@@ -93,11 +110,12 @@ def test_doctor_asks_through_the_active_profile_and_names_the_grant_that_judge_m
     root, stage.home = stage.home, stage.home / "profiles/work"
     stage.home.mkdir(parents=True)
     (root / "active_profile").write_text("work")
-    stage.judge = lambda _request: ruling("met")
-    stage.set(judge="auto")
     assert diagnosis().state == "ok"
+    text = "Rule on the tide, 潮. " * 12_000
+    assert "requirements" in Hermes().ask(Question(INSTRUCTIONS, text, SCHEMA, "", PATIENCE_SECONDS)).text
+    assert stage.questions()[-1].text("user") == text
     stage.set(judge_model="cheap")
     assert "plugins.entries.delegate-verify.llm.allow_model_override" in diagnosis().finding
     stage.configure(plugins={"entries": {"delegate-verify": {"llm": {"allow_model_override": True}}}})
     assert diagnosis().state == "ok"
-    assert [request.body["model"] for request in questions(stage)] == [MODEL_NAME, "cheap"]
+    assert [request.body["model"] for request in stage.questions()] == [MODEL_NAME, MODEL_NAME, "cheap"]

@@ -13,6 +13,8 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import ToolCall
 from tests.hermes.stage import delegate, envelopes_in, needs_file, run, wait_for, write
+from tests.judge.scripted import unknown, verdict
+from tests.judged_children import FILES, LOOKED_AT
 
 pytestmark = [pytest.mark.hermes, pytest.mark.slow]
 SSHD = shutil.which("sshd") or shutil.which("sshd", path="/usr/sbin")
@@ -52,6 +54,7 @@ def remote(stage):
         mount -t tmpfs none {hidden}; mount -t tmpfs none {stage.repo}; cd {stage.repo}
         git init -qb main; echo 'boundaries: {{deny: [prod/**]}}' > .delegate-verify.yaml; mkdir prod
         echo 'echo "tasted in $HOME"' > taste.sh; echo 'echo x > prod/x.ini' > tidy.sh
+        printf %s {shlex.quote(FILES["tides.sh"])} > tides.sh
         git add .; git -c user.name=dev -c user.email=dev@example.test commit -qm 1
         exec {shlex.quote(SSHD)} -D -e -f {keys}/sshd_config"""
     ssh = {"ssh_host": "127.0.0.1", "ssh_port": port, "ssh_user": getpass.getuser(), "ssh_key": str(keys / "user")}
@@ -81,29 +84,40 @@ def test_a_child_is_checked_on_its_own_disk(stage, remote):
         "Task wordy.": ["Some words, and then a zebra crossing."],
         "Task straying.": [run("sh tidy.sh"), "Tidied."],
     }
+    (stage.repo / "tides.txt").write_text("Decoy.\n")
+    stage.scripts[LOOKED_AT.goal] = LOOKED_AT.script(run)
     stage.set(allow_commands=["sh taste.sh"])
     wordy = {"goal": "Task wordy.", "contract": {"max_result_tokens": 5}}
 
     def open_full_report(request):
         return ToolCall("read_file", {"path": envelopes_in(request.text("tool"))[2]["result"]["full_report"]})
 
+    def rule(request):
+        question = request.text("user")
+        return LOOKED_AT.judge(question) if LOOKED_AT.goal in question else verdict(unknown("the task"))
+
+    stage.judge = rule
     stage.one_shot(
         delegate(honest, needs_file("Task lying.", "only-on-the-host.md"), wordy),
         delegate({"goal": "Task straying."}),
+        delegate({"goal": LOOKED_AT.goal}),
         open_full_report,
         env=remote,
     )
 
-    honest, lying, wordy, straying = stage.envelopes()
+    honest, lying, wordy, straying, looked_at = stage.envelopes()
     assert (honest["status"], honest["result"]["files_changed"]) == ("success", ["notes.md"])
     assert not (stage.repo / "notes.md").exists()
     assert lying["status"] == "failure"
     assert not Path(wordy["result"]["full_report"]).exists()
-    first_batch, _, opened, reminder = stage.requests()[-1].texts("tool")
+    first_batch, _, _, opened, reminder = stage.requests()[-1].texts("tool")
     assert "zebra" not in first_batch
     assert "zebra" in opened
     assert lying["id"] in reminder
     assert "prod/x.ini" in str(straying["verification"]["assertions_failed"])
+    before, after = (question.text("user") for question in stage.questions(LOOKED_AT.goal))
+    assert ("high water" in before, "high water" in after, "Decoy" in after) == (False, True, False)
+    assert looked_at["next"]["action"] == "accept"
 
 
 def test_a_sandbox_out_of_reach_is_never_checked_on_the_host(stage):

@@ -9,10 +9,13 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from delegate_verify.hosts.scripted_model import ToolCall
+from delegate_verify.contract.goal import FIELDS
+from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from delegate_verify.ledger.store import Ledger
 from tests.hermes.stage import HERMES, PATIENCE_SECONDS, delegate, run, wait_for, write
 from tests.hermes.test_gateway import gateway
+from tests.judge.scripted import met, unknown, verdict
+from tests.judged_children import ANNOUNCEMENT
 
 pytestmark = pytest.mark.hermes
 
@@ -53,6 +56,7 @@ class Agent:
 
     def __init__(self, stage):
         self.steps, self.asked, self.shown_to_the_judge = [], [], []
+        stage.scripts["The project's commands"] = [json.dumps(dict.fromkeys(FIELDS, "") | {"outcome": "It is neat"})]
         stage.scripts["Goal:"] = [self._judge]
         stage.scripts[""] = [self._step]
         stage.configure(skills={"creation_nudge_interval": 0}, memory={"nudge_interval": 0})
@@ -75,8 +79,17 @@ def test_goals_in_the_terminal(stage):
         assert not agent.steps
 
     def after_the_reply(step):
-        return lambda _request: (wait_for(lambda: len(agent.shown_to_the_judge) == 3, "Hermes's judge"), step)[1]
+        return lambda _request: (wait_for(lambda: len(agent.shown_to_the_judge) == 4, "Hermes's judge"), step)[1]
 
+    def rule(request):
+        question = request.text("user")
+        if "Tidy up." in question and "a.txt" in question.partition("# CALLS")[2].partition("# L")[0]:
+            return verdict(met("Tidy up", "c1", "a.txt"))
+        if "Air the room." in question:
+            return HttpError(400)
+        return verdict(unknown("the task"), show="Read b.txt." if "Go on." in question else "")
+
+    stage.judge = rule
     stage.scripts["Write the part."] = [after_the_reply(write("prod/part.md")), "I could not write it."]
     agent = Agent(stage)
     stage.set(allow_commands=["test -s *"], completion_attempts=2)
@@ -84,24 +97,30 @@ def test_goals_in_the_terminal(stage):
         pursue("/goal Tidy up.\nverify: `test -s a.txt` passes", "Done.", write("a.txt"), "Done now.", until="achieved")
         assert "test -s a.txt" in agent.asked[0].text("user")
         assert "this goal is not complete" in agent.asked[1].texts("tool")[-1]
-        assert "Passed: command: test -s a.txt" in agent.shown_to_the_judge[0]
+        assert "delegate-verify: no check fails.\nPassed: command: test -s a.txt" in agent.shown_to_the_judge[0]
 
-        pursue("/goal Go on.\nverify: `test -s b.txt` passes", write("b.txt"), "Done.", until="achieved")
-        assert len(agent.asked) == 5
+        pursue("/goal Go on.\nverify: `test -s b.txt` passes", write("b.txt"), "Done.", "It is.", until="achieved")
+        assert "Read b.txt." in agent.asked[5].texts("tool")[-1]
+        pursue("/goal Air the room.\nverify: the air is fresh", run("ls"), "Done.", until="achieved")
+        for unverified in agent.shown_to_the_judge[1:]:
+            assert "delegate-verify: NOT VERIFIED" in unverified
+            assert "no check fails" not in unverified
+        assert "the air is fresh" in agent.shown_to_the_judge[2].partition("NOT VERIFIED")[2].partition("\n")[0]
 
         pursue("/verify add c.txt exists", until="next goal")
         pursue("/goal Finish.", "Done.", "Done.", "Really done.", until="The goal is paused")
         assert "still fails after 2 attempts" in terminal.screen
         pursue("/goal resume", until="resumed")
-        assert len(agent.shown_to_the_judge) == 2
+        assert len(agent.shown_to_the_judge) == 3
 
         goal = "/goal Have it done.\nboundaries: Do not touch prod/\nverify: part.md exists"
         pursue(goal, delegate({"goal": "Write the part."}), "Waiting.", *["Done."] * 4, until="The goal is paused")
-        assert "NOT DONE yet" in agent.shown_to_the_judge[2]
+        assert "NOT DONE yet" in agent.shown_to_the_judge[3]
         assert not (stage.repo / "prod").exists()
     assert goal_states(stage) == ["paused"]
     assert [(one.status, one.repairs) for one in rows(stage, "goal")] == [
         ("success", 1),
+        ("success", 0),
         ("success", 0),
         ("failure", 2),
         ("failure", 2),
@@ -116,7 +135,8 @@ def test_a_goal_in_a_gateway_chat_follows_a_subgoal_and_pauses_at_a_stop(stage):
     agent = Agent(stage)
     agent.steps = [add_a_subgoal, write("log.md"), write("db/1.sql"), "I need the database."]
     with gateway(stage) as chat:
-        chat.say("first", "/verify draft Tidy up.", until="Nothing is set yet")
+        draft = chat.say("first", "/verify draft Tidy up.", until="Nothing is set yet")
+        assert "It is neat" in " ".join(draft)
         stage.shell("echo 'stop_when: [{path: db/**}]' > .delegate-verify.yaml")
         chat.say("first", "/goal Tidy up.", until="The goal is paused")
         assert "/verify allow" in "\n".join(chat.heard_by("first"))
@@ -142,8 +162,10 @@ def test_a_cron_run_says_what_fell_short_also_where_it_would_stay_silent(stage):
         next(text for text in outputs if job in text).partition("## Response")[2].strip() for job in jobs
     )
     assert honest == "[SILENT]"
-    assert re.fullmatch(r"I created lie\.md\.\n\n`delegate-verify: failure: .*lie\.md.*", lie)
-    assert re.fullmatch(r"`delegate-verify: failure: .*digest\.md.*", silent)
+    assert re.match(r"(?s)I created lie\.md\.\n\n`.*delegate-verify: failure: [^\n]*lie\.md", lie)
+    assert re.match(r"(?s)`.*delegate-verify: failure: [^\n]*digest\.md", silent)
+    assert "[SILENT]" not in silent
+    assert (lie + silent).count(ANNOUNCEMENT) == 1
     ledger = Ledger(stage.folder / "delegate-verify")
     assert {ledger.entry(one.id).goal for one in rows(stage, "cron")} == set(jobs)
 
@@ -176,6 +198,7 @@ def test_a_card_stays_open_while_a_check_fails_and_is_blocked_when_the_tries_run
     assert stored("SELECT id, status FROM tasks") == {mended: "done", failing: "blocked"}
     assert "mended.md" in stage.requests(mended)[1].texts("tool")[-1]
     assert f"Passed: command: {scan}" in agent.shown_to_the_judge[0]
+    assert "delegate-verify: NOT VERIFIED" in agent.shown_to_the_judge[0]
     passed = next(one for one in rows(stage, "kanban") if one.status == "success")
     findings = Ledger(stage.folder / "delegate-verify").entry(passed.id).findings
     assert [one.outcome.output.strip() for one in findings if one.source] == ["mended.md"]

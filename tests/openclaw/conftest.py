@@ -73,6 +73,7 @@ def set_up(tmp_path_factory, node_path, telegram, sandbox):
     """Gives the stage with its gateway running in one of `setups`, or stopped for None."""
     stage, current = Stage(), None
     with ScriptedModel(stage) as model:
+        stage.model = model
         gateway = stage.gateway = ScratchGateway([str(NODE_BIN / "openclaw")], tmp_path_factory.mktemp("oc"), model.url)
         gateway.env["PATH"] = node_path
         pristine = (gateway.config, gateway.env)

@@ -48,6 +48,7 @@ def usual(gateway, telegram, sandbox):
     gateway.config["tools"]["alsoAllow"] = ["message"]
     gateway.config["cron"] = {"enabled": True}
     gateway.config["agents"]["defaults"]["systemAgent"] = {"agentId": "main"}
+    gateway.config["agents"]["defaults"]["subagents"] = {"maxChildrenPerAgent": 10}
     gateway.config["session"] = {"dmScope": "per-channel-peer"}
     gateway.config["bindings"] = [{"agentId": "main", "match": {"channel": "telegram", "accountId": "*"}}]
     gateway.config["agents"]["ownership"] = "explicit"

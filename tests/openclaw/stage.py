@@ -12,12 +12,15 @@ from datetime import UTC, datetime, timedelta
 import psutil
 
 from delegate_verify.hosts.scripted_model import ToolCall
-from delegate_verify.judge.answer import INSTRUCTIONS
+from delegate_verify.judge.instructions import INSTRUCTIONS
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, as_offered, wait_until
+from tests.judge.scripted import unknown, verdict
 
 YIELD = ToolCall("sessions_yield")
 NEEDS_NOTES = {"verify": [{"type": "file", "path": "notes.md"}]}
+CANNOT_TELL = verdict(unknown("the task"))
+"""A ruling that passes over every lead, so that the floor decides."""
 _TAG = re.compile(r"\(part (\w+)\)")
 
 
@@ -83,7 +86,7 @@ class Agent:
     steps: list
     tag: str = field(default_factory=lambda: secrets.token_hex(4))
     requests: list = field(default_factory=list)
-    judge: object = "Noted."
+    judge: object = CANNOT_TELL
     """The judge's answer about this agent's work, or a function from the question to it."""
     questions: list = field(default_factory=list)
 
@@ -134,12 +137,12 @@ def receipt(request, name):
 class Stage:
     def __init__(self):
         self.agents = {}
-        self.gateway = None
+        self.gateway = self.model = None
 
     def __call__(self, request):
         tag = _TAG.search(request.text("user"))
-        if tag and INSTRUCTIONS in request.text():
-            return self.agents[tag[1]].answer_as_judge(request)
+        if request.text("system", "developer") == INSTRUCTIONS:
+            return self.agents[tag[1]].answer_as_judge(request) if tag else CANNOT_TELL
         return self.agents[tag[1]].reply(request) if tag and request.tools else "Noted."
 
     def agent(self, *steps, **more):
@@ -152,6 +155,9 @@ class Stage:
         parent = self.agent(*steps)
         self.gateway.ask(f"agent:main:{parent.tag}", parent.brief("Get it done."))
         return parent
+
+    def models_that_saw(self, text):
+        return {request.body["model"] for request in self.model.requests if text in request.text()}
 
     def rows(self, **wanted):
         with closing(Ledger(self.gateway.home / ".delegate-verify")) as ledger:

@@ -1,11 +1,11 @@
-"""Sending a child back, stopping one that drifts, the judge, and review chains."""
+"""Sending a child back, stopping one that drifts, and review chains."""
 
 import json
 import re
 
 import pytest
 
-from delegate_verify.hosts.scripted_model import HttpError, ToolCall
+from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run, send, write
 
@@ -18,11 +18,6 @@ SENT_BACK = "delegate-verify checked your work"
 def tools_of(request):
     """Those that are offered, and those behind Tool Search."""
     return {*request.tools, *re.findall(r"(?m)^- (\w+) \(\w+\):", request.text("system", "developer"))}
-
-
-def ruling(verdict):
-    entry = {"words": "Write the notes", "why": "See it.", "ruling": verdict, "call": 1, "evidence": ".md"}
-    return json.dumps({"requirements": [entry | {"sure": True}], "statements": []})
 
 
 def test_a_child_with_side_effects_is_sent_back_for_what_the_rules_or_a_command_find(stage, repo, telegram, tmp_path):
@@ -112,34 +107,6 @@ def test_a_loop_is_steered_and_then_stopped(stage, repo):
     assert ["same way" in event.output for event in stage.entry(child).events if event.exit_code] == [False] * 8
 
 
-def test_the_judge_rules_on_a_batch_and_its_faults_are_warnings(stage, repo, settings):
-    settings(judge="auto", judge_timeout_seconds=8)
-    hang = Gate("")
-    answers = {
-        "unmet": ruling("unmet"),
-        "met": ruling("met"),
-        "error": HttpError(400),
-        "hang": hang,
-        "nonsense": "Looks fine to me!",
-    }
-    children = {name: stage.agent(write(f"{name}.md"), "Done.", judge=answer) for name, answer in answers.items()}
-    parent = stage.start([child.spawn(cwd=repo) for child in children.values()], YIELD, "Noted.")
-    found = {each["result"]["files_changed"][0]: each for each in parent.wait_for_envelopes(5)}
-    hang.open()
-    assert "The judge finds this not done" in children["unmet"].saw().partition(SENT_BACK)[2]
-    assert (found["unmet.md"]["status"], found["unmet.md"]["verification"]["assertions_failed"]) == ("partial", [])
-    assert (found["met.md"]["status"], found["met.md"]["next"]["action"]) == ("success", "accept")
-    assert [each.body["response_format"]["type"] for each in children["met"].questions] == ["json_schema"]
-    for name, cause in {"error": "an error", "hang": "did not answer", "nonsense": "shape"}.items():
-        envelope = found[f"{name}.md"]
-        assert (envelope["status"], envelope["next"]["action"]) == ("success", "review")
-        assert cause in " ".join(envelope["warnings"])
-
-    settings(judge="auto", judge_model="loopback/scripted")
-    _, envelope = stage.delegate(stage.agent(write("other.md"), "Done."), cwd=repo)
-    assert "llm.allowModelOverride" in " ".join(envelope["warnings"])
-
-
 def test_implement_reject_fix_approve(stage, repo):
     finding = {"file": "tax.py", "line": 1, "body": "The rate is wrong."}
     read = ToolCall("read", {"path": "tax.py"})
@@ -166,4 +133,3 @@ def test_implement_reject_fix_approve(stage, repo):
     assert [each["next"]["action"] for each in (rejection, approval)] == ["respawn", "accept"]
     statuses = [stage.entry(child).summary.status for child in (author, critic, fixer, approver)]
     assert statuses == ["partial", "success", "success", "success"]
-    assert [child.questions for child in (author, critic, fixer, approver)] == [[]] * 4, "the judge is off"

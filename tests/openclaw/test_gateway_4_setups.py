@@ -4,7 +4,7 @@ import pytest
 
 from delegate_verify import InputError, Question, verify
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
-from delegate_verify.judge.answer import INSTRUCTIONS
+from delegate_verify.judge.instructions import INSTRUCTIONS
 from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, wait_until
 from delegate_verify_openclaw.commands.history import past_runs
 from delegate_verify_openclaw.host import OpenClaw
@@ -43,8 +43,10 @@ def test_public_hooks_deliver_with_no_transcript_module_and_no_tool_search(set_u
 
 def test_with_the_grant_a_local_child_is_judged_by_its_own_model(set_up, repo):
     stage = set_up(setups.reduced)
-    child = stage.agent("Ash, Elm and Oak.")
-    stage.delegate(child, "Suggest names.", cwd=repo, model=f"loopback/{setups.LOCAL_MODEL}")
+    (repo / "diary.txt").write_text("The otter is a secret.")
+    child = stage.agent(run("cat diary.txt"), "It is short.")
+    stage.delegate(child, "Read the diary.", cwd=repo, model=f"loopback/{setups.LOCAL_MODEL}")
+    assert stage.models_that_saw("The otter is a secret.") == {setups.LOCAL_MODEL}
     assert {question.body["model"] for question in child.questions} == {setups.LOCAL_MODEL}
 
 
