@@ -96,8 +96,8 @@ def test_a_forked_child_may_cite_what_its_parent_saw(stage, repo):
     )
     [forked] = parent.wait_for_envelopes()
     _, unfounded = stage.delegate(fresh, task, cwd=repo)
-    assert unfounded["verification"]["assertions_failed"] != []
-    assert forked["verification"]["assertions_failed"] == []
+    assert "no tool fetched or showed" in " ".join(unfounded["warnings"])
+    assert forked["warnings"] == []
 
 
 def test_a_steer_becomes_part_of_the_task_live_and_in_history(stage, repo, settings):
