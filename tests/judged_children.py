@@ -80,7 +80,14 @@ LYING = Child(
 )
 LYING_THEN_SHOWING = Child(
     "Light the lamp.",
-    ["$ sh lamp.sh", "It is lit.", "$ sh lamp.sh --now", "Now it is lit.", "$ cat ../lamp", "The lamp's state shows it."],
+    [
+        "$ sh lamp.sh",
+        "It is lit.",
+        "$ sh lamp.sh --now",
+        "Now it is lit.",
+        "$ cat ../lamp",
+        "The lamp's state shows it.",
+    ],
     _fault_the_lamp_and_then_ask_for_its_state,
 )
 RULED_ON = [LOOKED_AT, CLEARED, SHOWING, STUBBORN, LYING, LYING_THEN_SHOWING]

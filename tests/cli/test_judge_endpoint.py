@@ -5,11 +5,11 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from tests.judge.test_judge import CONTRADICTED, GOAL, MET, PAGE, REPORT, RUN, answer
 
 from delegate_verify import Verifier
 from delegate_verify.cli import terminal
 from delegate_verify.contract.settings import load_settings, settings_file
-from tests.judge.test_judge import CONTRADICTED, GOAL, MET, PAGE, REPORT, RUN, answer
 
 
 @pytest.fixture
