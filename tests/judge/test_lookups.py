@@ -1,7 +1,10 @@
 """What each look-up gives, and that none leaves its bounds."""
 
+import base64
 import json
+import random
 import sys
+import textwrap
 
 import docx
 import openpyxl
@@ -196,12 +199,14 @@ def test_a_file_that_the_task_or_a_call_names_may_be_opened(guarded):
     assert looked_up(guarded.path, *requests, goal="Proofread diary.txt.", work=work).count(PRIVATE) == 2
 
 
-def test_a_key_that_was_replaced_is_not_in_the_diff(tmp_path):
-    def key(letter):
-        return "-----BEGIN PRIVATE KEY-----\n" + f"{letter * 64}\n" * 30 + "-----END PRIVATE KEY-----\n"
+def test_a_key_that_was_replaced_is_not_shown(tmp_path):
+    old, new = (textwrap.wrap(base64.b64encode(random.Random(seed).randbytes(1200)).decode(), 64) for seed in (1, 2))
 
-    (tmp_path / "k.txt").write_text(key("A"))
+    def key(lines):
+        return "\n".join(["-----BEGIN PRIVATE KEY-----", *lines, "-----END PRIVATE KEY-----", ""])
+
+    (tmp_path / "k.txt").write_text(key(old))
     model = asking(look("diff"), look("file", "k.txt", start=700))
-    judged_child(tmp_path, model, "Rotate k.txt.").write("k.txt", key("B")).says()
+    judged_child(tmp_path, model, "Rotate k.txt.").write("k.txt", key(new)).says()
     assert "k.txt: modified" in model.last_text
-    assert not any(letter * 20 in model.last_text for letter in "AB")
+    assert [line for line in old + new if line[:12] in model.last_text or line[-12:] in model.last_text] == []

@@ -33,8 +33,8 @@ def test_a_lying_child_is_repaired_and_each_report_is_ruled_on_once(tmp_path):
 
 def test_no_lead_sends_a_child_back_before_the_judge_has_seen_it(tmp_path):
     def bounced(model):
-        child = judged_child(tmp_path, model, "Send Kim the invoice.").use("send_mail", "550 no such box", ok=False)
-        return child.use("post_letter", "letter 71 is on its way").delegation
+        child = judged_child(tmp_path, model, "Send Kim the invoice.").use("send_mail", "502 bad gateway", ok=False)
+        return child.use("list_outbox", "letter 71 is on its way").delegation
 
     dismissal = verdict(met("Send Kim", "c2", "letter 71"), leads=[lead(1, "dismissed", "c2", "letter 71")])
     assert bounced(Script(dismissal)).review("Kim has it.", quick=True) is None
@@ -53,7 +53,7 @@ def test_no_lead_sends_a_child_back_before_the_judge_has_seen_it(tmp_path):
 def test_the_look_that_the_child_is_sent_back_for_decides(tmp_path, seen, second_ruling, expected):
     child = booking_child(tmp_path, Script(SHOW, second_ruling), repair_attempts=0)
     request = child.delegation.review("Booked.")
-    assert all(part in request for part in ("List Friday's bookings.", "not to be repeated: create_booking"))
+    assert all(part in request for part in ("List Friday's bookings.", "not to be repeated: a call of create_booking"))
     assert child.use("list_bookings", seen).delegation.review("Booked.") is None
     assert outcome_of(child.says("Booked.")) == expected
 
@@ -78,7 +78,7 @@ def test_after_three_failures_it_rests_in_that_conversation_alone(tmp_path, monk
 
     envelopes = [delegate("morning") for _ in range(5)]
     assert (len(model.questions), "resting" in said(envelopes[-1].warnings)) == (3, True)
-    assert said(verifier.take_notices("morning")).count("failed 3 times") == 1
+    assert verifier.notice("morning").count("failed 3 times") == 1
     model.answers = [verdict(MET)]
     assert delegate("evening").next.action == "accept"
     later = time.monotonic() + limits.JUDGE_REST_SECONDS
@@ -90,7 +90,7 @@ def test_the_user_is_told_once_that_a_model_is_asked(tmp_path):
     def notices_after_a_delegation():
         verifier = Verifier(ask=Script(verdict(MET)))
         Child(tmp_path, None, GOAL, verifier, parent="chat").use("shop_search", PAGE["output"]).says(REPORT)
-        return said(verifier.take_notices("chat"))
+        return verifier.notice("chat")
 
     assert "`judge: off`" in notices_after_a_delegation()
     assert not notices_after_a_delegation()

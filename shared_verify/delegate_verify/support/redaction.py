@@ -92,8 +92,9 @@ _LIKELY = [
     _Rule("identified by", rf"(?i)(identified by {_ARGUMENT}"),
     _Rule("password '", rf"(?i)(\bpassword (?='){_ARGUMENT}"),
     _Rule("</", r"(?i)(<\w{0,30}(?:password|secret|token|apikey)>)([^<\n]{4,500}+)(?=</)"),
+    # A line of a key, also behind the mark of a diff. It comes first, since the next rule stops at a slash.
+    _Rule("", rf"(?m)^([+-]? ?)({_BASE64}{{60,80}}+)$", _looks_random),
     _Rule("", r"(?<![A-Za-z0-9+_-])()([A-Za-z0-9+_-]{32,4000}+)", _looks_random),
-    _Rule("", rf"(?m)^()({_BASE64}{{60,80}}+)$", _looks_random),
 ]
 
 # The end of a name that may be a secret's, and what joins it to a value. Only an option takes its value after a space.
