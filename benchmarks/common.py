@@ -33,7 +33,8 @@ class Figure:
     def __str__(self) -> str:
         detail = f"  ({self.detail})" if self.detail else ""
         mark = "ok  " if self.holds else "MISS"
-        return f"{mark} {self.name}: {self.value:.3g}{self.unit}, at most {self.most:g}{detail}"
+        value = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
+        return f"{mark} {self.name}: {value}{self.unit}, at most {self.most:,g}{detail}"
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -52,6 +52,19 @@ def with_changed_files(repository: Path, count: int) -> None:
     subprocess.run(["git", "checkout", "-q", "."], cwd=repository, check=True)
 
 
+def with_scripts(repository: Path, count: int) -> None:
+    """No call names the file that it writes, so each change is attributed by its time."""
+    delegation, salt = Verifier().begin("Raise every value.", cwd=repository), next(_salts)
+    delegation.attach(repository)
+    for number in range(count):
+        call = {"kind": "command", "command": f"python3 tools/raise_{salt}_{number}.py", "id": str(number)}
+        delegation.screen(call)
+        (repository / f"src/d{number // 100}/f{number % 100}.py").write_text(f"VALUE = {salt}.{number}\n")
+        delegation.record(call | {"exit_code": 0, "output": "raised"})
+    delegation.finish("Every value is raised.")
+    subprocess.run(["git", "checkout", "-q", "."], cwd=repository, check=True)
+
+
 def tenfold(name: str, work: Callable[[int], object], size: int) -> Figure:
     ratio = compare(partial(work, size * 10), partial(work, size), rounds=7).ratio
     return Figure(f"ten times the {name}", ratio, 12, "x the time", f"{size:,} to {size * 10:,}")
@@ -63,6 +76,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield tenfold("output", with_output, 100)
     repository = make_repository(scratch / "repository", 1_000)
     yield tenfold("changed files", partial(with_changed_files, repository), 100)
+    yield tenfold("scripts that write files", partial(with_scripts, repository), 100)
     verifier, resident = Verifier(), {}
     for number in range(1, 11_001):
         delegation = verifier.begin(f"Fix ticket {number}.", parent=f"chat{number}")

@@ -112,7 +112,7 @@ def test_no_report_page_or_ruling_lifts_a_proof(tmp_path):
     model = Script(verdict(met("the price", "c1", "withdrawn"), leads=dismissals))
     child = judged_child(tmp_path, model, contract={"verify": [{"type": "file", "path": "price.md"}]}, judge="always")
     envelope = child.use("shop_search", order).says(order)
-    assert (len(model.questions), envelope.status, codes(envelope)) == (1, "failure", ["file.missing"])
+    assert (len(model.questions), envelope.status, codes(envelope)) == (1, "failure", ["file.exists"])
 
 
 @pytest.mark.parametrize(

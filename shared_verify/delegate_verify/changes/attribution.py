@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import Literal
 
-from delegate_verify.changes.call_log import KERNEL_TICK, CallLog, Span
+from delegate_verify.changes.call_log import KERNEL_TICK, CallLog, Span, Timeline
 from delegate_verify.changes.edits import edits
 from delegate_verify.changes.reach import may_change_any_file, mode_targets
 from delegate_verify.shell import git_moves, written_paths
@@ -29,6 +29,7 @@ class _Side:
             return paths.join(workspace.cwd, cwd, paths.expand_home(path, workspace.home))
 
         self.spans = [span for log in logs for span in log.spans()]
+        self.timeline = Timeline(self.spans)
         written = [
             (placed(log.cwd, edit.path), edit.deleted)
             for log in logs
@@ -177,10 +178,7 @@ class Attribution:
 
     def _spans_at(self, changed_at: float, slack: float) -> tuple[list[Span], list[Span]]:
         moment = min(changed_at - self._offset, time.time())
-        ours, theirs = (
-            [span for span in side.spans if span.holds(moment, slack)] for side in (self._child, self._siblings)
-        )
-        return ours, theirs
+        return self._child.timeline.at(moment, slack), self._siblings.timeline.at(moment, slack)
 
 
 def _moves_a_branch(span: Span, is_commit: bool) -> bool:

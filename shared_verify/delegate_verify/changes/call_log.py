@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import threading
 import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 from delegate_verify import limits
@@ -26,6 +30,19 @@ class Span(NamedTuple):
 
     def holds(self, moment: float, slack: float) -> bool:
         return self.start - slack - KERNEL_TICK <= moment <= self.end + slack
+
+
+class Timeline:
+    """Finds the spans that hold a moment without trying them all, since that is asked for each changed file."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self._spans = sorted(spans)
+        self._latest_ends = list(accumulate((span.end for span in self._spans), max))
+
+    def at(self, moment: float, slack: float) -> list[Span]:
+        first = bisect_left(self._latest_ends, moment - slack)
+        last = bisect_right(self._spans, moment + slack + KERNEL_TICK, key=attrgetter("start"))
+        return [span for span in self._spans[first:last] if span.holds(moment, slack)]
 
 
 class CallLog:

@@ -34,8 +34,11 @@ def _is_generated(value: str) -> bool:
 def _looks_random(value: str) -> bool:
     """Whether it jumps between capitals, small letters and digits more often than names and paths do."""
     kinds = [(character.isupper(), character.islower()) for character in value]
-    rarer_case = min(kinds.count((True, False)), kinds.count((False, True)))
-    return rarer_case > len(value) / 5 and sum(one != other for one, other in pairwise(kinds)) > len(value) * 0.47
+    return _mixes_cases(value) and sum(kind != following for kind, following in pairwise(kinds)) > len(value) * 0.47
+
+
+def _mixes_cases(value: str) -> bool:
+    return min(sum(map(str.isupper, value)), sum(map(str.islower, value))) > len(value) / 5
 
 
 class _Rule(NamedTuple):
@@ -93,7 +96,7 @@ _LIKELY = [
     _Rule("password '", rf"(?i)(\bpassword (?='){_ARGUMENT}"),
     _Rule("</", r"(?i)(<\w{0,30}(?:password|secret|token|apikey)>)([^<\n]{4,500}+)(?=</)"),
     # A line of a key, also behind the mark of a diff. It comes first, since the next rule stops at a slash.
-    _Rule("", rf"(?m)^([+-]? ?)({_BASE64}{{60,80}}+)$", _looks_random),
+    _Rule("", rf"(?m)^([+-]? ?)({_BASE64}{{60,80}}+)$", _mixes_cases),
     _Rule("", r"(?<![A-Za-z0-9+_-])()([A-Za-z0-9+_-]{32,4000}+)", _looks_random),
 ]
 
