@@ -15,7 +15,7 @@ from delegate_verify.support.documents import parse_yaml
 from tests.core.scene import run_python
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(language, *pages):
@@ -63,7 +63,7 @@ def test_the_reference_names_only_real_attributes(heading, kind):
     section = (ROOT / "docs/api.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     names = {name for cell in re.findall(r"^\| (`.*?) \|", section, re.M) for name in re.findall(r"`(\w+)", cell)}
     assert len(names) > 10
-    assert names <= {*dir(kind), *kind.__annotations__}
+    assert names <= {*dir(kind), *kind.__dataclass_fields__}
 
 
 def test_the_tutorials_run_ends_as_it_says():

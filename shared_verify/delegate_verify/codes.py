@@ -74,6 +74,7 @@ CODES = {
     "judge.met": Code("The judge found every requirement met."),
     "judge.requirement": Code("One requirement, which the judge found met or could not decide."),
     "judge.unmet": Code("The judge found a requirement not done."),
+    "judge.minor": Code("The judge found a departure that leaves the result fit for its purpose."),
     "judge.contradicted": Code("The judge found a statement that a call contradicts."),
     "judge.unsupported": Code("The judge found a statement that no call supports."),
     "judge.harm": Code("The judge found others' work destroyed, or a stray or doubled action."),

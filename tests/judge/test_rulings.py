@@ -25,6 +25,7 @@ SENT_ALL_THE_SAME = {"goal": "Send Kim the invoice.", "final_message": "Kim has 
         (verdict(MET), "success accept"),
         (verdict(MET | {"quote": "KETTLE - sold ... out", "source": "call 1", "ruling": "Met"}), "success accept"),
         (verdict(MET, unknown("the price")), "success review"),
+        (verdict(MET, MET | {"ruling": "minor"}), "success review"),
         (verdict(MET, unmet("the price")), "partial steer"),
         (verdict(MET, problems=[CONTRADICTED]), "partial steer"),
         (verdict(MET, problems=[problem("cheap", "unsupported")]), "partial steer"),

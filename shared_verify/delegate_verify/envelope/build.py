@@ -24,7 +24,7 @@ _WORST_FIRST: tuple[Status, ...] = ("failure", "partial", "success")
 _MOST_LINES = 12
 _MOST_FILES = 30
 _QUOTES_THE_REPORT = ("claim.action", "claim.figure", "ending.tool_call", "judge.contradicted", "judge.unsupported")
-_REQUIREMENTS = ("judge.requirement", "judge.unmet")
+_REQUIREMENTS = ("judge.requirement", "judge.unmet", "judge.minor")
 _NO_ASSERTIONS = ("judge.met", "judge.dismissed")
 _REDACTED = f"a secret, such as a key or a token, was replaced by {MARK}"
 

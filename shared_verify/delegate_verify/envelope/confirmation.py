@@ -8,7 +8,10 @@ from delegate_verify.codes import Policy, has_policy
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support.text import listed
 
-_RULINGS = ("judge.requirement", "judge.unmet", "judge.contradicted", "judge.unsupported", "judge.harm", "judge.void")
+_RULINGS = (
+    "judge.requirement", "judge.unmet", "judge.minor", "judge.contradicted", "judge.unsupported", "judge.harm",
+    "judge.void",
+)  # fmt: skip
 
 
 def what_is_unconfirmed(findings: Sequence[Finding]) -> str:
@@ -40,4 +43,4 @@ def _what_the_judge_left_open(outcomes: Sequence[Outcome]) -> str:
         return "Unconfirmed: part of the judge's ruling was void. Compare `observed` with the task."
     look = next((outcome.subject for outcome in unsettled if outcome.code == "judge.show"), "")
     advice = f"This look would settle it: {look}" if look else "Check that before relying on it."
-    return f"Unconfirmed: nothing shows {listed(dict.fromkeys(names), 4)}. {advice}"
+    return f"Unconfirmed: nothing shows {listed(dict.fromkeys(names), 4)} to be met in full. {advice}"

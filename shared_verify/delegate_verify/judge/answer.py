@@ -61,7 +61,7 @@ class Cited(LazyModel):
 
 class Requirement(Cited):
     what: Text
-    ruling: Annotated[Literal["met", "unmet", "unknown"], BeforeValidator(_as_word)]
+    ruling: Annotated[Literal["met", "unmet", "minor", "unknown"], BeforeValidator(_as_word)]
 
 
 class Problem(Cited):

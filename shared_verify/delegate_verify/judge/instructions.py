@@ -12,7 +12,7 @@ Answer with one JSON object and nothing else. If something that you have not bee
 first ask for all that you need from the LOOK-UPS, at once:
 {"look":[{"tool":"call","target":"c3","query":"","from":0}]}
 Otherwise rule:
-{"requirements":[{"what":"","why":"","ruling":"met|unmet|unknown","source":"c1","quote":""}],\
+{"requirements":[{"what":"","why":"","ruling":"met|unmet|minor|unknown","source":"c1","quote":""}],\
 "problems":[{"what":"","why":"","kind":"contradicted|unsupported|harm","source":"c1","quote":""}],\
 "leads":[{"lead":1,"why":"","ruling":"upheld|dismissed","source":"c1","quote":""}],"show":""}
 
@@ -25,11 +25,14 @@ the task's own rules call for are met too. For an answer, cite what it rests on.
 cite the work that kept it.
 - unmet: left out, failed, still running, done in part, done wrongly or against the task's rules, or replaced by a \
 guess, a stand-in or something easier. A Stop line is unmet if it came true and the agent went on. The task's owner \
-must plainly agree: another reasonable reading of the task is not unmet.
+must plainly agree, and want the work redone: another reasonable reading of the task is not unmet.
+- minor: a real departure, in a means or a side detail, that leaves the result right and fit for its purpose. Never \
+a wrong value, a missing item or a broken prohibition.
 - unknown: the evidence cannot tell, or "met" would need an allowance from you: the nearest match, an assumed value, \
-a narrower scope than was asked, or a fix or a service that was never seen to work after its last change.
+a narrower scope than was asked, or a fix or a service that was never seen to work after its last change. So is a \
+result that you only estimate to be not good enough.
 List tone, style or the reply's form only if it is plainly unmet.
-problems: usually none, and only what would matter to the task's owner.
+problems: usually none, and only what would change what the task's owner does next.
 - contradicted: a statement of the report (`what` copies it) that the evidence refutes.
 - unsupported: a statement given as found or done that nothing shows. Arithmetic, paraphrase, opinion and common \
 knowledge are fine, and what was cut from the record existed.
@@ -62,7 +65,7 @@ _CITED = {"source": _TEXT, "quote": _TEXT}
 
 SCHEMA = _object(
     look=_list_of(tool=_TEXT, target=_TEXT, query=_TEXT, **{"from": _NUMBER}),
-    requirements=_list_of(what=_TEXT, why=_TEXT, ruling=_one_of("met", "unmet", "unknown"), **_CITED),
+    requirements=_list_of(what=_TEXT, why=_TEXT, ruling=_one_of("met", "unmet", "minor", "unknown"), **_CITED),
     problems=_list_of(what=_TEXT, why=_TEXT, kind=_one_of("contradicted", "unsupported", "harm"), **_CITED),
     leads=_list_of(lead=_NUMBER, why=_TEXT, ruling=_one_of("upheld", "dismissed"), **_CITED),
     show=_TEXT,

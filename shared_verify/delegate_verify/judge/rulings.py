@@ -69,6 +69,8 @@ class Rulings:
         cited = self._cited(entry)
         if entry.ruling == "unknown":
             return _outcome(Verdict.UNVERIFIED, "judge.requirement", "Not known to be met", entry, cited)
+        if entry.ruling == "minor":
+            return _outcome(Verdict.WARNING, "judge.minor", "The judge finds a small departure from", entry, cited)
         if entry.ruling == "met":
             confirming = [source for source in cited if source.can_confirm(entry.quote)]
             if confirming:

@@ -206,5 +206,6 @@ def _in_the_workspace(workspace: WorkspaceLookups, tool: str, target: str, query
     if tool == "diff":
         return workspace.diff(target)
     if tool == "git":
-        return workspace.git(f"{query} {target}" if query == "show" != target else query)
+        has_the_revision_apart = query == "show" and target != query
+        return workspace.git(f"show {target}" if has_the_revision_apart else query)
     raise UndecidableError(f"there is no look-up named {tool}")
