@@ -43,8 +43,7 @@ class WorkspaceLookups:
         data, path = self.data(written)
         suffix = office.suffix_of(path)
         if suffix in office.SUFFIXES:
-            reading = office.read(data, suffix)
-            return reading.document.text + (f"\n(not read: {reading.unread})" if reading.unread else "")
+            return _document_text(data, suffix)
         text = office.text_of(data, path)
         return f"(a binary file of {len(data)} bytes)" if is_binary(text) else text or "(an empty file)"
 
@@ -121,6 +120,15 @@ class WorkspaceLookups:
         if before is None or is_binary(before):
             return f"{title}; its earlier text is not known\n{after}".strip()
         return "\n".join([title, *_differences(before.splitlines(), after.splitlines())])
+
+
+def _document_text(data: bytes, suffix: str) -> str:
+    """A limit of our reader must not be taken for damage, which raises `InputError`."""
+    try:
+        reading = office.read(data, suffix)
+    except UndecidableError as error:
+        raise UndecidableError(f"its {len(data)} bytes cannot be read here, and may open elsewhere: {error}") from None
+    return reading.document.text + (f"\n(not read: {reading.unread})" if reading.unread else "")
 
 
 def _differences(before: list[str], after: list[str]) -> list[str]:
