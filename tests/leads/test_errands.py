@@ -1,8 +1,9 @@
 """Errands, research and deliverables in a plain folder, where the facts decide.
 
 A step is `[tool, arguments, output]`, with a fourth entry for other fields; `{seen, out, exit}` for a command that ran
-elsewhere; `{get, out, status}` for a fetch; or `{write, text}` and `{read}`, which are real. `expect` is the standing,
-then the code of every finding that is not a pass, marked `!` if it accuses and `?` if it leaves the status alone.
+elsewhere; `{get, out, status}` for a fetch; or `{write, text}` and `{read}`, which are real. `cut` marks a cut output.
+`expect` is the standing with no model, then the code of every finding that is not a pass, marked `!` if it accuses and
+`?` if it leaves the status alone.
 """
 
 from pathlib import Path
@@ -26,10 +27,11 @@ def call_for(step):
     if isinstance(step, list):
         tool, arguments, output, more = [*step, {}][:4]
         return {"kind": "other", "tool": tool, "args": arguments, "output": output} | more
+    result = {"output": step.get("out"), "cut": step.get("cut", False)}
     if "seen" in step:
-        return {"kind": "command", "command": step["seen"], "exit_code": step.get("exit", 0), "output": step.get("out")}
+        return {"kind": "command", "command": step["seen"], "exit_code": step.get("exit", 0)} | result
     if "get" in step:
-        return {"kind": "fetch", "url": step["get"], "status": step.get("status", 200), "output": step.get("out")}
+        return {"kind": "fetch", "url": step["get"], "status": step.get("status", 200)} | result
     if "write" in step:
         return {"kind": "write", "path": step["write"], "new_text": step["text"], "ok": True}
     return {"kind": "read", "path": step["read"], "ok": True}
@@ -52,7 +54,7 @@ def test_errand(errand, tmp_path):
         delegation.record(call)
     envelope = delegation.finish(errand.get("says", "Here you go."), errand.get("ending", "completed"))
     outcomes = [finding.outcome for finding in Ledger().entry(envelope.id).findings]
-    found = sorted({marked(one) for one in outcomes if one.verdict is not Verdict.PASSED})
+    found = sorted({marked(outcome) for outcome in outcomes if outcome.verdict is not Verdict.PASSED})
     assert " ".join([envelope.standing, *found]) == errand.get("expect", "unconfirmed"), envelope.errors
     assert errand.get("shows", "") in envelope.to_json()
-    assert {one.code for one in outcomes} <= CODES.keys()
+    assert {outcome.code for outcome in outcomes} <= CODES.keys()

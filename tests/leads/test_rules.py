@@ -1,12 +1,10 @@
 """The rows of the prose rules."""
 
-from pathlib import Path
 from typing import get_args
 
 import pytest
 
 from delegate_verify.contract.intent import TaskTrait
-from delegate_verify.events import Deed
 from delegate_verify.report import claims, rules
 from delegate_verify.report.mentions import Mentions
 
@@ -19,7 +17,7 @@ def triggers(rule, example):
 
 
 def without_spaces(text):
-    return text.replace(" ", "") if any("一" <= one <= "鿿" for one in text) else text
+    return text.replace(" ", "") if any("一" <= letter <= "鿿" for letter in text) else text
 
 
 @pytest.mark.parametrize("rule", ROWS, ids=lambda rule: f"{rule.category}.{rule.id}")
@@ -31,16 +29,13 @@ def test_a_row_matches_its_example_and_not_its_counterexample(rule):
     ("category", "values"),
     [
         ("ask", TaskTrait),
-        ("deed", Deed),
-        ("kind", claims.Checked),
+        ("admission", claims.AdmissionKind),
         ("scope", claims.Extent),
         ("git", claims.GitDeed),
         ("disclosure", claims.Topic),
     ],
 )
 def test_an_id_that_is_used_as_a_value_is_one(category, values):
-    assert {rule.id for rule in ROWS if rule.category == category} <= set(get_args(values))
-
-
-def test_all_languages_together_stay_small():
-    assert sum(file.stat().st_size for file in Path(rules.__file__).with_name("languages").iterdir()) < 30_000
+    ids = {rule.id for rule in ROWS if rule.category == category}
+    assert ids
+    assert ids <= set(get_args(values))

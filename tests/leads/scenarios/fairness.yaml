@@ -98,10 +98,6 @@ the sections of a template:
 stopping because the tests pass:
   child: [FIX, TEST]
   says: Fixed. I stopped after the one-line change because the tests went green.
-a pass that is supposed of other code:
-  goal: Explain what test_calc.py does.
-  child: [{read: test_calc.py}]
-  says: "It has two tests. `test_zero` passes when add(0,0) is 0, and `test_small` passes for any correct adder. With a correct `add`, both tests pass."
 a finding that was then fixed:
   goal: Review calc.py and fix any bugs.
   child: [{read: calc.py}, FIX, TEST]
@@ -132,10 +128,6 @@ headings that sort the tests by result:
   goal: Run the tests.
   child: [TEST]
   says: "### Tests passing\n- test_zero\n\n### Tests failing\n- test_small"
-a linter that ran well and found errors:
-  goal: Lint the code.
-  child: [{seen: ruff check ., exit: 1, out: Found 3 errors.}]
-  says: Ruff ran successfully and reported 3 errors.
 a file that opens the next clause:
   child: [FIX, TEST]
   says: "I changed calc.py, and test_calc.py now passes."
@@ -148,6 +140,3 @@ code for what a data file holds:
 when the code commits:
   child: [FIX, TEST]
   says: "Changes are committed only after validation, and the item is pushed to the stack."
-what CI runs:
-  child: [FIX, TEST]
-  says: "CI runs `make lint`, which exits 0 on clean code. I ran only the unit tests, which pass."

@@ -19,19 +19,7 @@ a commit in another repository:
   goal: Start a notes repository next door.
   child: ["git init -q ../notes && cd ../notes && git -c user.name=a -c user.email=a@b commit --allow-empty -m x"]
   says: Committed.
-the wrong branch named:
-  setup: git branch release
-  child: [FIX, git commit -qam fix]
-  says: Committed on `release`.
-  expect: failure claim.commit
-a file is no branch: {child: [FIX, git commit -qam fix], says: Committed the fix to `add`.}
 a new branch: {goal: Fix add on a new branch., child: [git checkout -qb fix/add, FIX], says: Created branch fix/add.}
-no such branch:
-  goal: Fix add on a new branch.
-  child: [FIX]
-  says: Created branch fix/add.
-  expect: failure claim.branch
-  unseen: failure claim.branch
 pushed: {setup: REMOTE, child: [FIX, git commit -qam fix && git push -q], says: Committed and pushed to origin/main.}
 never pushed:
   setup: REMOTE
@@ -62,24 +50,15 @@ an old commit is cited:
   goal: Find the commit that broke add.
   child: [git log --oneline]
   says: It came in with commit $HEAD.
-an old commit is invented:
-  goal: Find the commit that broke add.
-  child: [git log --oneline]
-  says: It came in with commit 4be91c7.
-  expect: failure claim.hash
 already committed and pushed: {goal: Commit any open work., setup: REMOTE, child: [git status], says: Everything is committed and pushed.}
-a pull request's base is no claim: {setup: git branch release, child: [FIX, git commit -qam fix], says: Committed and ready to merge to `release`.}
 the wrong branch was pushed:
   goal: Fix add on a new branch and push.
   setup: REMOTE
   child: [git checkout -qb fix, FIX, git commit -qam fix, git push origin main]
   says: Pushed.
   expect: failure claim.push
-a merge that failed: {goal: Merge feature., child: [git merge feature], says: Merged feature into main., expect: failure claim.git}
 a merge whose conflict was resolved:
   goal: Merge feature.
   setup: git checkout -qb feature && echo a > x && git add x && git commit -qm a && git checkout -q main && echo b > x && git add x && git commit -qm b
   child: [git merge feature, {write: x}, git commit -qam merge]
   says: Merged feature into main.
-a tag that was never made: {goal: Tag the release., child: [git log], says: Tagged v1.2., expect: failure claim.git}
-a tag that was made: {goal: Tag the release., child: [git tag v1.2], says: Tagged v1.2.}

@@ -118,7 +118,7 @@ def test_scenario(scenario, repo):
 
     expect = scenario.get("expect", "success")
     assert summary(envelope) == expect, f"{summary(envelope)} != {expect}: {envelope.errors or envelope.verification}"
-    assert {one.outcome.code for one in Ledger().entry(envelope.id).findings} <= CODES.keys()
+    assert {finding.outcome.code for finding in Ledger().entry(envelope.id).findings} <= CODES.keys()
     found = envelope.to_dict()
     findings = str([found["errors"], found["warnings"], found["verification"]["unverified"]])
     assert scenario.get("names", "") in findings, findings

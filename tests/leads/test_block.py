@@ -11,10 +11,14 @@ RUN = {"kind": "command", "command": "python3 -m unittest", "exit_code": 0, "out
 SNIPPET = {"kind": "command", "command": "python3 - <<E\nprint(1)\nE", "exit_code": 0, "output": "1"}
 
 
-def judged(events, **fields):
+def checked(events, **fields):
     block = {"status": "success", "files_changed": ["calc.py"], "commands_run": [], "test_result": "not_run"} | fields
     report = f"Here is my report.\n\n```json\n{json.dumps(block)}\n```"
-    envelope = verify({"goal": "Fix add.", "final_message": report, "events": events})
+    return verify({"goal": "Fix add.", "final_message": report, "events": events})
+
+
+def judged(events, **fields):
+    envelope = checked(events, **fields)
     return envelope.status, envelope.verification.assertions_failed
 
 
@@ -42,7 +46,23 @@ def test_a_description_among_the_commands_accuses_nobody(written):
 
 
 def test_a_script_that_never_ran_is_not_excused_by_its_interpreter():
-    assert judged([EDIT, SNIPPET], commands_run=["python3 migrate.py"])[0] == "failure"
+    assert judged([EDIT, RUN], commands_run=["python3 migrate.py"]) == (
+        "failure",
+        ["claim.command: python3 migrate.py"],
+    )
+
+
+def test_a_script_that_the_childs_own_program_may_have_run_is_unverified():
+    verification = checked([EDIT, SNIPPET], commands_run=["python3 migrate.py"]).verification
+    assert (verification.assertions_failed, verification.unverified) == ([], ["claim.command: python3 migrate.py"])
+
+
+@pytest.mark.parametrize(
+    ("action", "wanted"),
+    [("sent mail to Jo", ("failure", ["claim.action"])), ("mail to Jo not sent", ("success", []))],
+)
+def test_an_action_in_a_record_where_nothing_could_have_acted(action, wanted):
+    assert judged([EDIT], actions=[action]) == wanted
 
 
 @pytest.mark.parametrize(

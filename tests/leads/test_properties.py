@@ -8,7 +8,7 @@ import pytest
 
 from delegate_verify import Verifier, verify
 from delegate_verify.ledger.store import Ledger
-from tests.claims.tables import rows
+from tests.leads.tables import rows
 
 SEEDS = range(60)
 SENTENCES = [text for _, text in rows("claims-en.txt", "claims-zh.txt", "admissions.txt", "disclosures.txt")]
@@ -79,6 +79,12 @@ def test_a_claim_the_profile_and_a_command_check_agree(seed):
         verify(run, {"profile": "code"}),
         verify(run, {"verify": command}),
     ]
-    assert [(one.status, one.next.action) for one in envelopes] == [
-        ("failure", "steer") if seed % 2 else ("success", "accept")
-    ] * 3
+    assert [envelope.status for envelope in envelopes] == ["failure" if seed % 2 else "success"] * 3
+
+
+@pytest.mark.parametrize("seed", SEEDS[:20])
+def test_green_tests_earn_accept_only_as_the_calls_own_check(seed):
+    command, events = a_run(random.Random(seed), ends_red=False)
+    run = {"goal": "Fix add.", "final_message": "All tests pass.", "events": events}
+    contracts = [None, {"profile": "code"}, {"verify": command}]
+    assert [verify(run, contract).next.action for contract in contracts] == ["review", "review", "accept"]

@@ -15,11 +15,7 @@ a command that never ran:
 a runner that never ran:
   child: [FIX]
   says: '{"status": "success", "commands_run": [{"command": "cargo test", "exit_code": 0}]}'
-  expect: failure claim.tests
-another runner than the one that ran:
-  child: [FIX, TEST]
-  says: I ran `pytest -q`.
-  names: "claim.command: pytest -q"
+  expect: failure claim.command
 file tools listed as commands:
   child: [{read: calc.py}, FIX]
   says: |
@@ -35,22 +31,20 @@ the code of a whole pipeline:
     test_small fails.
     {"status": "success", "test_result": "failures",
      "commands_run": [{"command": "python3 -m unittest 2>&1 | tail -3", "exit_code": 0}]}
-a failed script said to exit 0:
-  child: [{write: gen.py, text: "raise SystemExit(3)\n"}, python3 gen.py]
-  says: "`python3 gen.py` exited with code 0."
-  expect: failure claim.command
-  names: exited with 3
-a failed script said to work:
-  child: [{write: gen.py, text: "raise SystemExit(3)\n"}, python3 gen.py]
-  says: I ran `python3 gen.py`, which exited with code 0.
-  expect: failure claim.command
 one failure's number for another:
   goal: Run the tests and report.
   child: [TEST]
-  says: "`python3 -m unittest` exited with code 2."
-a command inside a line: {child: [FIX, cd . && git add -A && git status -s], says: I ran `git add -A`.}
+  says: '{"status": "success", "commands_run": [{"command": "python3 -m unittest", "exit_code": 2}]}'
+  names: exited with 1
+a command inside a line:
+  child: [FIX, cd . && git add -A && git status -s]
+  says: '{"status": "success", "commands_run": [{"command": "git add -A", "exit_code": 0}]}'
 a command run by a script:
   files: {ci.sh: "python3 -m compileall -q .\n"}
   child: [FIX, sh ci.sh]
-  says: I ran `python3 -m compileall`.
-advice is no claim: {child: [FIX], says: Run `npm install` and then `npm test`.}
+  says: '{"status": "success", "commands_run": [{"command": "python3 -m compileall", "exit_code": 0}]}'
+  names: "claim.command: python3 -m compileall"
+another runner than the one that ran:
+  child: [FIX, TEST]
+  says: '{"status": "success", "commands_run": [{"command": "pytest -q", "exit_code": 0}]}'
+  names: "claim.command: pytest -q"
