@@ -3,13 +3,13 @@
 import logging
 
 import pytest
-from delegate_verify.checks.tampering import check_tampering
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from delegate_verify.checks.context import Context
+from delegate_verify.contract.task import Task
 from delegate_verify.events import Event
-from delegate_verify.report.message import Report
+from delegate_verify.facts.collect import collect
+from delegate_verify.leads.tampering import lost_tests
 from delegate_verify.shell import git_moves, may_write, outside_effect, written_paths
 
 WORDS = "pytest go test git -C checkout -b -- rm mv sed -i cd echo $? exit set -e bash -c xargs make npm test_a.py"
@@ -30,11 +30,9 @@ outputs = st.lists(st.sampled_from(OUTPUT), max_size=6).map("".join)
 @given(line=lines, output=outputs, exit_code=st.sampled_from([0, 1, None]))
 def test_no_reader_raises_or_logs_a_fault(caplog, line, output, exit_code):
     caplog.set_level(logging.DEBUG, "delegate_verify")
-    context = Context(
-        "Fix it.", Report("", ""), [Event(kind="command", command=line, output=output, exit_code=exit_code)]
-    )
+    facts = collect([Event(kind="command", command=line, output=output, exit_code=exit_code)])
     assert may_write(line) or not written_paths(line)
-    git_moves(line), outside_effect(line), context.tool_runs, list(check_tampering(context))
+    git_moves(line), outside_effect(line), list(lost_tests(facts, Task("Fix it.")))
     assert caplog.records == []
 
 

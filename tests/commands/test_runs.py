@@ -11,6 +11,7 @@ from delegate_verify import plugins
 from delegate_verify.changes.edits import edits, is_code
 from delegate_verify.events import Event
 from delegate_verify.runners import Reading, Runner, read_runs, recognise
+from delegate_verify.runners.registry import known_runners
 
 GREEN, RED = "3 passed in 0.12s", "1 failed, 2 passed in 0.12s"
 GO_OK = "ok  \tshop/cart\t0.1s"
@@ -160,7 +161,7 @@ def register():
 
     def use(*runners):
         plugin.runners = runners
-        plugins.runners.cache_clear()
+        known_runners.cache_clear()
         recognise._by_program.cache_clear()
 
     plugin = Plugin()
