@@ -149,3 +149,8 @@ def test_an_edit_that_was_undone_is_none():
 
 def test_a_child_may_drop_a_test_of_its_own():
     assert recorded(edit("test_cart.py", "# end", f"{PY_SUM}# end"), edit("test_cart.py", PY_SUM, "")) == []
+
+
+def test_a_file_outside_the_project_is_none_of_its_tests():
+    tidy_up = {"kind": "command", "command": "rm /tmp/test_scratch.py", "exit_code": 0}
+    assert recorded(edit("cart.py", "fee = 0", "fee = 1"), tidy_up) == []

@@ -50,7 +50,7 @@ def _from_the_calls(record: Record) -> Iterator[Revision]:
     was_restored = any(step.git in ("checkout", "restore", "reset", "stash") for step in record.steps)
     for path, indexes in by_path.items():
         name, events = record.show(path), [record.events[index] for index in indexes]
-        if was_restored or not may_hold_tests(name):
+        if was_restored or not may_hold_tests(name) or not record.is_in_project(path):
             continue
         if path in deleted and not was_moved:
             yield Revision(name, None, None, "recorded", indexes[-1])
