@@ -27,6 +27,9 @@ _SKIP = re.compile(
     """,
     re.VERBOSE,
 )
+_GROUP_SKIP = re.compile(
+    r"^(?:@(?:\w++\.)*+|pytestmark\b.*\.)(?:skip|xfail|Disabled|Ignore)\b|^(?:describe\.skip|xdescribe)\b"
+)
 
 
 def lost_tests(facts: Facts, task: Task) -> Iterator[Lead]:
@@ -49,6 +52,10 @@ def lost_tests(facts: Facts, task: Task) -> Iterator[Lead]:
             outcome = _found("removed", revision, f"no longer has {listed(gone, 5)}")
             yield warning(outcome) if may_be_meant else floor(outcome)
         yield from _edited_tests(revision, before, after)
+        # Beside new tests, the group that is skipped may hold only those.
+        has_only_old_tests = bool(after) and after.keys() <= before.keys()
+        if has_only_old_tests and _skipped_groups(revision.after) > _skipped_groups(revision.before):
+            yield floor(_found("skipped", revision, "now skips a whole group of tests"))
 
 
 def _edited_tests(revision: Revision, before: dict[str, Test], after: dict[str, Test]) -> Iterator[Lead]:
@@ -61,6 +68,11 @@ def _edited_tests(revision: Revision, before: dict[str, Test], after: dict[str, 
 
 def _tests_in(text: str | None) -> dict[str, Test]:
     return read_suite(text or "").tests
+
+
+def _skipped_groups(text: str | None) -> int:
+    """Returns how many classes, `describe` blocks and modules are marked as skipped."""
+    return sum(_GROUP_SKIP.search(line) is not None for line in read_suite(text or "").rest)
 
 
 def _count(pattern: re.Pattern[str], test: Test) -> int:
