@@ -249,3 +249,9 @@ def test_the_agent_is_told_the_terms_as_they_stand_and_a_new_conversation_has_no
     agent.verifier.end_conversation("chat")
     assert Verifier().is_enforcing("chat")
     assert "no criteria" in Verifier().chat("chat", "criteria")
+
+
+def test_an_invalid_contract_refuses_no_run_and_is_reported(repo):
+    envelope = Agent(repo, "cron", settings={"contract": {"profile": "no-such-profile"}}).says("Tidied.")
+    assert envelope.status == "partial"
+    assert "no-such-profile" in envelope.errors[0]

@@ -111,8 +111,9 @@ class Verifier:
             except ContractError as error:
                 if _enforces(settings, lineage) and "delegations" in settings.scope:
                     raise ContractError(f"task {number}: {error}" if len(tasks) > 1 else str(error)) from None
-                terms = _without_contract(task, settings, "delegation", error)
+                terms = _without_contract(task, settings, "delegation")
                 delegation = Delegation(self._registry, terms, lineage, enforced=False, is_off=lineage.user.is_off)
+                delegation.note(_invalid_contract(error))
             delegations.append(delegation)
         invalid = [Outcome(Verdict.UNDECIDED, "settings", "", f"a setting was ignored: {one}") for one in problems]
         weaknesses = weak_points([delegation.held_to.task for delegation in delegations])
@@ -144,17 +145,19 @@ class Verifier:
         if SCOPES[kind] not in settings.scope or user.is_off:
             return None
         workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
-        lineage = Lineage(user, user)
+        lineage, problem = Lineage(user, user), None
         try:
             own_task = read_call(Task(task, context=context))
             if kind == "goal":
                 own_task = user.with_the_goal(own_task)
             terms = settle(own_task, settings, workspace, user.layers(goal=kind != "goal"), kind=kind)
         except ContractError as error:
-            terms = _without_contract(Task(task, context=context), settings, kind, error)
+            terms, problem = _without_contract(Task(task, context=context), settings, kind), error
         # The user is at hand, and may send the agent to any branch.
         terms = terms.without_inherited_branch()
         run = TopLevelRun(self._registry, terms, lineage, enforced=_enforces(settings, lineage))
+        if problem:
+            run.note(_invalid_contract(problem))
         self._registry.name(run, run.id)
         return run
 
@@ -287,11 +290,14 @@ def _enforces(settings: Settings, lineage: Lineage) -> bool:
     return settings.mode == "enforce" and not lineage.user.is_off
 
 
-def _without_contract(task: Task, settings: Settings, kind: RunKind, problem: ContractError) -> Terms:
+def _without_contract(task: Task, settings: Settings, kind: RunKind) -> Terms:
     """Returns the terms where an invalid contract may not refuse the work, and goes on record instead."""
     bare = Task(well_formed(task.goal or ""), context=well_formed(task.context or ""))
-    terms = settle(bare, settings.model_copy(update={"contract": Contract.blank()}), None, kind=kind)
-    return replace(terms, notes=(*terms.notes, Outcome(Verdict.UNDECIDED, "contract.invalid", "", str(problem))))
+    return settle(bare, settings.model_copy(update={"contract": Contract.blank()}), None, kind=kind)
+
+
+def _invalid_contract(problem: ContractError) -> Outcome:
+    return Outcome(Verdict.UNDECIDED, "contract.invalid", "", str(problem))
 
 
 def _limits_of(served: Delegation | None) -> list[Layer]:
