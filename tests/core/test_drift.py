@@ -12,6 +12,16 @@ def notes_after(child, *commands):
     return [child.run(command).delegation.advice() for command in commands]
 
 
+def refusals_and_notes(call, outputs):
+    """Records the same call once for each output, and returns all that the child is told meanwhile."""
+    delegation, told = Verifier().begin("Wait for the job."), []
+    for output in outputs:
+        told.append(delegation.screen(call))
+        delegation.record(call | {"output": output})
+        told.append(delegation.advice())
+    return [text for text in told if text]
+
+
 def test_a_loop_is_steered_once_then_stopped_and_its_work_is_kept(repo):
     child = repo.child().write("half.md")
     notes = notes_after(child, *[LOCKED] * 8)
@@ -47,6 +57,27 @@ def test_a_tools_identical_failure_counts_and_other_arguments_do_not(repo):
     child = repo.child()
     assert not any(child.use("crm_find", "no", ok=False, id=number).delegation.advice() for number in range(9))
     assert [bool(child.use("crm_find", "no", ok=False, id="x").delegation.advice()) for _ in range(3)][-1]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        {"kind": "command", "command": "gh run view 7 --watch", "exit_code": 1},
+        {"kind": "command", "command": "kubectl wait pod/web", "exit_code": 1},
+        {"kind": "command", "command": "timeout 60 ./ready", "exit_code": 124},
+        {"kind": "other", "tool": "job_wait", "ok": False},
+        {"kind": "other", "tool": "process", "args": {"action": "poll"}, "ok": False},
+    ],
+    ids=["an option", "a subcommand", "a timeout", "a tool", "a tool's action"],
+)
+def test_a_call_that_itself_waits_is_no_loop(call):
+    assert refusals_and_notes(call, ["still pending"] * 12) == []
+
+
+def test_a_call_whose_output_advances_is_no_loop_and_one_whose_clock_advances_is():
+    call = {"kind": "other", "tool": "job_status", "ok": False}
+    assert refusals_and_notes(call, [f"not ready: {done} of 12 parts" for done in range(12)]) == []
+    assert refusals_and_notes(call, [f"not ready at 10:{minute:02}" for minute in range(12)])
 
 
 def test_observing_only_records_a_loop(repo):

@@ -4,7 +4,7 @@ import pytest
 
 from delegate_verify import ContractError, Verifier, verify
 from delegate_verify.ledger.store import Ledger
-from tests.core.scene import codes, said
+from tests.core.scene import RIGHT_PRICE, UNITTEST, codes, said
 
 TWO_FILES = {"verify": [{"type": "file", "path": "a.md"}, {"type": "file", "path": "b.md"}]}
 
@@ -34,7 +34,7 @@ def test_the_envelope(repo):
 def test_basis_and_next_say_what_a_success_rests_on(repo):
     envelopes = [
         repo.child(TWO_FILES).write("a.md").write("b.md").says(),
-        repo.child().write("c.md").says("I created c.md."),
+        repo.child().write("c.md").says('{"status": "success", "files_changed": ["c.md"]}'),
         repo.child().says("Blue."),
     ]
     assert [(one.verification.basis, one.next.action) for one in envelopes] == [
@@ -42,6 +42,19 @@ def test_basis_and_next_say_what_a_success_rests_on(repo):
         ("claims", "review"),
         ("none", "review"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("where", "action"), [("the project", "review"), ("the settings", "review"), ("the call", "accept")]
+)
+def test_a_routine_check_that_passes_does_not_earn_accept(shop, where, action):
+    check = {"verify": UNITTEST}
+    if where == "the project":
+        shop.commit({".delegate-verify.yaml": json.dumps(check)})
+    settings = {"contract": check} if where == "the settings" else None
+    child = shop.child(check if where == "the call" else None, "Fix the total.", settings)
+    envelope = child.write("price.py", RIGHT_PRICE).run(UNITTEST).says()
+    assert (envelope.status, envelope.verification.assertions_passed, envelope.next.action) == ("success", 1, action)
 
 
 @pytest.mark.parametrize("ending", ["error", "timeout", "max_iterations", "interrupted", "completed"])
@@ -195,11 +208,8 @@ def test_a_fresh_child_is_not_held_to_a_contract_that_was_stored_redacted(repo):
     assert repo.child(contract, brief).write("env.example", "API_TOKEN=changeme123").says().errors == []
 
 
-@pytest.mark.parametrize(
-    ("report", "step"), [("All tests pass.", "Run the tests after"), ("I ran `make docs`.", "Run `make docs`,")]
-)
-def test_the_next_step_names_what_to_run(report, step):
-    assert verify({"final_message": report, "events": []}).next.message.startswith(step)
+def test_the_next_step_names_what_to_run():
+    assert verify({"final_message": "All tests pass.", "events": []}).next.message.startswith("Run the tests after")
 
 
 def test_an_incomplete_record_does_not_say_that_no_work_was_left():

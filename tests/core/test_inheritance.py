@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from delegate_verify import Contract, ContractError, Settings, Verifier
+from delegate_verify import Contract, ContractError, Settings, Task, Verifier
 from delegate_verify.contract.inherit import resolve
 from delegate_verify.contract.project import Project
 from delegate_verify.contract.rules import Rules
@@ -190,7 +190,7 @@ def test_a_later_layer_never_widens_a_boundary(boundaries, parts):
     layers = [Layer(str(n), Contract.model_validate({"boundaries": one})) for n, one in enumerate(boundaries)]
 
     def is_allowed(stack):
-        resolved = resolve(Settings(), Project("/p", "/p"), [], stack, None)
+        resolved = resolve(Task("Go."), Settings(), Project("/p", "/p"), [], stack, None)
         return Rules(resolved, "/p").crossed_boundary("/p/" + "/".join(parts)) is None
 
     assert is_allowed(layers) <= is_allowed(layers[:-1])

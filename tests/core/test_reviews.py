@@ -39,7 +39,7 @@ def test_implement_reject_fix_approve(team, work):
     second = team(f"Review {fix.id}, which follows {work.id}.", {"review_of": fix.id, "profile": "quality-review"})
     assert "Its task: Add the tax rate." in second.delegation.brief
     approval = second.read("tax.py").read("notes.md").says(APPROVE)
-    assert (approval.status, approval.next.action) == ("success", "accept")
+    assert (approval.status, approval.next.action) == ("success", "review")
     assert second.verifier.notice("chat") is None
     story = chains(Ledger().summaries())[work.id]
     assert [(part_played(one).split()[0], one.status) for one in story] == [

@@ -8,6 +8,7 @@ from delegate_verify import Goal, Verifier
 from delegate_verify.contract.goal import contract_of
 from delegate_verify.ledger.store import Ledger
 from tests.core.scene import Child
+from tests.judge.scripted import unknown, verdict
 
 APPROVED = {"allow_commands": ["test -s done.txt", "./scan.sh"]}
 DONE = Goal(text="Tidy up.", verification="`test -s done.txt` passes")
@@ -35,7 +36,7 @@ def command(text):
         ({"verification": "npm test passes."}, command("npm test")),
         ({"verification": "Run `make check` and it exits 0"}, command("make check")),
         ({"verification": "./ci.sh"}, command("./ci.sh")),
-        ({"verification": "test -f out/a.txt"}, command("test -f out/a.txt")),
+        ({"verification": "`test -f out/a.txt`"}, command("test -f out/a.txt")),
         ({"verification": "python3 check.py must pass"}, command("python3 check.py")),
         ({"verification": "ruff check ."}, command("ruff check .")),
         ({"subgoals": ["report.md exists"]}, {"verify": [{"type": "file", "path": "report.md"}]}),
@@ -64,6 +65,30 @@ def command(text):
 )
 def test_free_text_becomes_a_check_only_where_it_is_plain(fields, contract):
     assert json.loads(json.dumps(contract_of(Goal(**fields)).written())) == contract
+
+
+@pytest.mark.parametrize(
+    "sentence", ["pytest stays green", "mypy clean", "make the page load faster", "npm test shows no warnings"]
+)
+def test_a_verification_in_plain_words_is_for_the_judge_and_is_never_run(repo, sentence):
+    questions = []
+
+    def model(question):
+        questions.append(question.text)
+        return verdict(unknown(sentence))
+
+    goal = Goal(text="Tidy up.", verification=sentence)
+    assert contract_of(goal).written() == {"outcome": sentence}
+    gate = Agent(repo, goal=goal, verifier=Verifier(ask=model)).write("a.md").gate()
+    assert sentence in questions[0]
+    assert (gate.refusal, gate.notice) == ("", "")
+
+
+def test_the_hosts_own_judge_is_not_told_that_no_check_fails_over_an_unverified_sentence(repo):
+    goal = DONE.model_copy(update={"subgoals": ("the notes read well",)})
+    evidence = Agent(repo, goal=goal).write("done.txt").gate().evidence
+    assert evidence.startswith("delegate-verify: NOT VERIFIED, so decide for yourself: the notes read well")
+    assert Agent(repo).gate().evidence.startswith("delegate-verify: no check fails.")
 
 
 def test_a_goal_stays_open_until_its_check_passes(repo):

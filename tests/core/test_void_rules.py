@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from delegate_verify import Verifier, limits, plugins, verify
+from delegate_verify import Verifier, limits, verify
+from delegate_verify.codes import RETIRED
+from delegate_verify.contract import remarks
 from tests.core.scene import put
 
 FILE, SHORT = ".delegate-verify.yaml", ".delegate-verify.yml"
@@ -53,9 +55,18 @@ def test_what_may_be_void_is_a_warning(repo, files, settings, warning):
     assert (envelope.status, [warning in one for one in envelope.warnings]) == ("success", [True])
 
 
+@pytest.mark.parametrize("where", ["the settings", "the project"])
+def test_checks_may_name_a_code_that_no_longer_occurs(repo, where):
+    written = {"checks": dict.fromkeys(sorted(RETIRED), "off")}
+    if where == "the project":
+        put(repo.path, {FILE: json.dumps(written)})
+    envelope = repo.child(settings=written if where == "the settings" else None).says("Hello.")
+    assert (envelope.status, envelope.warnings) == ("success", [])
+
+
 def test_a_plugins_codes_are_no_typos(monkeypatch):
-    types = plugins.check_types() | {"files": object}
-    monkeypatch.setattr(plugins, "check_types", lambda: types)
+    types = remarks.check_types() | {"files": object}
+    monkeypatch.setattr(remarks, "check_types", lambda: types)
     checks = dict.fromkeys(["files.size", "acme.licence", "tamperng"], "off")
     (warning,) = verify({"final_message": "Hello."}, settings={"checks": checks}).warnings
     assert "tamperng" in warning
@@ -106,8 +117,8 @@ def test_the_verdict_line_carries_no_terminal_escape():
     [
         ("GOAL_CHARS", "characters of the task"),
         ("COMMAND_CHARS", "1 command of over"),
-        ("TEST_FILES", "1 of 2 changed test files"),
-        ("TEST_FILE_CHARS", "too large to be examined for tampering: test_a.py"),
+        ("DELIVERABLES", "to be examined for lost tests: test_b.py"),
+        ("DELIVERABLE_BYTES", "to be examined for lost tests: test_a.py, test_b.py"),
     ],
 )
 def test_what_lies_past_a_limit_is_mentioned(repo, monkeypatch, limit, warning):
