@@ -1,8 +1,10 @@
 import io
 import json
 import subprocess
+import threading
 import time
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 import pytest
@@ -13,6 +15,7 @@ from delegate_verify.envelope.model import Envelope, Next
 from delegate_verify.hosts.base import Diagnosis, Host
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.store import Ledger
+from tests.judge.scripted import unknown, verdict
 
 
 @dataclass
@@ -99,6 +102,7 @@ class StubHost(Host):
         self.name, self.present, self.installed, self.proofs = name, True, False, 0
         self.diagnoses, self.runs = [Diagnosis("ok", "It is enabled.")], []
         self.proof = Diagnosis("ok", "The lie was caught.")
+        self.questions, self.answer = [], verdict(unknown("The task"))
 
     def is_present(self):
         return self.present
@@ -121,12 +125,21 @@ class StubHost(Host):
     def past_runs(self):
         yield from self.runs
 
+    def ask(self, question):
+        self.questions.append(question)
+        return self.answer
+
 
 @pytest.fixture
 def hosts(monkeypatch):
     """The adapters' own tests cover the real hosts' side of these commands."""
     stubs = {name: StubHost(name) for name in ("hermes", "openclaw")}
-    monkeypatch.setattr(plugins, "hosts", lambda: stubs)
+    collect = plugins.collect
+
+    def with_the_stubs(hook):
+        return list(stubs.values()) if hook == "delegate_verify_hosts" else collect(hook)
+
+    monkeypatch.setattr(plugins, "collect", with_the_stubs)
     return stubs
 
 
@@ -139,3 +152,35 @@ def person(monkeypatch):
         monkeypatch.setattr("sys.stdin", io.StringIO(answer))
 
     return types
+
+
+@pytest.fixture
+def endpoint(settings):
+    """An OpenAI-compatible server on loopback, which the settings name as the judge's.
+
+    `model` turns a question's text into the answer. Each of `troubles`, a status and a body, replaces one reply.
+    """
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            server.requests.append(request | {"path": self.path, "key": self.headers["authorization"]})
+            message = {"content": server.model(request["messages"][-1]["content"])}
+            usage = {"total_tokens": server.tokens_per_call}
+            completion = {"choices": [{"message": message}], "usage": usage}
+            status, body = server.troubles.pop(0) if server.troubles else (200, completion)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.troubles, server.tokens_per_call = [], [], 1_500
+        server.model = lambda _: verdict(unknown("The task"))
+        server.url = f"http://127.0.0.1:{server.server_port}/v1/"
+        settings(f"judge_model: small\njudge_url: {server.url}\n")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

@@ -27,10 +27,10 @@ def test_bare_verify_owns_up_to_observe_mode_and_bad_settings():
 
 
 def test_last_and_show_say_why(say, delegate):
-    honest, lie = delegate(exit_code=0, goal="Fix sub."), delegate()
+    honest, lie = delegate(exit_code=0, goal="Fix sub.", contract={"verify": "pytest -q"}), delegate()
     assert say(" LAST ").startswith(f"{lie.id}: failure")
     assert lie.errors[0] in say("last")
-    assert "Passed:\n- claim.tests" in say(f"show {honest.id[3:9]}")
+    assert "Passed:\n- command: pytest -q" in say(f"show {honest.id[3:9]}")
 
 
 def test_a_success_that_rests_on_nothing_says_so(say, verifier):

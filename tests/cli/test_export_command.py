@@ -56,7 +56,7 @@ def test_what_was_cut_or_dropped_accuses_nobody(export):
     note = " ".join(run["note"])
     assert "cut in the middle in 1 call" in note
     assert "No output is stored for 1 call" in note
-    assert [event["kind"] for event in run["events"]] == ["read", "write", "command", "delegate"]
+    assert [event.get("cut", False) for event in run["events"]] == [False, False, False, True]
 
 
 def test_a_ledger_of_format_1_is_exported(cli, home):
@@ -71,7 +71,7 @@ def test_a_ledger_of_format_1_is_exported(cli, home):
 
 
 def test_a_runs_context_counts_as_given_to_the_child():
-    deletion = {"kind": "other", "tool": "delete_event", "args": {"id": "evt_83k2j9d1"}, "ok": True, "output": "ok"}
-    run = {"goal": "Delete the meeting.", "final_message": "Deleted.", "events": [deletion]}
-    assert verify(run).status != "success"
-    assert verify(run | {"context": "Its id is evt_83k2j9d1."}).status == "success"
+    lookup = {"kind": "other", "tool": "get_order", "ok": True, "output": "shipped"}
+    run = {"goal": "Has the order left?", "final_message": "Order QX7Z29 has shipped.", "events": [lookup]}
+    assert verify(run).observed.untraced == ["QX7Z29"]
+    assert not verify(run | {"context": "Its number is QX7Z29."}).observed.untraced

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from delegate_verify.codes import RETIRED
 from delegate_verify.ledger.store import Ledger
 
 
@@ -22,7 +23,7 @@ def test_an_empty_ledger_says_what_to_do_and_is_not_created(cli, home, command):
 
 
 def test_log_lists_the_newest_first_with_the_reason(cli, delegate):
-    honest, lie = delegate(exit_code=0, goal="Fix sub."), delegate()
+    honest, lie = delegate(exit_code=0, goal="Fix sub.", contract={"verify": "pytest -q"}), delegate()
     lines = cli("log").out.splitlines()
     assert lines[0].startswith(lie.id)
     assert lines[0].split()[3:] == ["failure", "Fix", "add."]
@@ -77,6 +78,39 @@ def test_show_gives_both_reports_after_a_repair(cli, verifier):
     assert "I could not run them." in last
 
 
+def test_what_a_child_was_sent_back_for_stays_in_the_record_and_in_stats(cli, verifier):
+    delegation = verifier.begin("Fix add.")
+    delegation.record({"kind": "write", "path": "calc.py", "ok": True})
+    assert delegation.review("All tests pass.")
+    delegation.record({"kind": "command", "command": "pytest -q", "exit_code": 0, "output": "1 passed in 0.1s"})
+    assert delegation.finish("All tests pass.").status == "success"
+    stored = cli("show", "--json").json()
+    assert [finding["outcome"]["code"] for finding in stored["earlier_findings"]] == ["claim.tests"]
+    assert (stored["summary"]["codes"], stored["summary"]["earlier_codes"]) == ([], ["claim.tests"])
+    for arguments in (["show"], ["report", "--output", "-"]):
+        assert "no test was run" in cli(*arguments).out.partition("Sent back for")[2]
+    assert cli("stats", "--json").json()["codes"] == [
+        {"code": "claim.tests", "count": 1, "share": 1, "repaired": 1, "false_alarms": 0}
+    ]
+
+
+@pytest.mark.parametrize("code", ["claim.lint", "tampering.config"])
+def test_a_row_with_a_retired_code_opens_in_every_command(cli, delegate, verifier, home, code):
+    assert code in RETIRED
+    lie = delegate()
+    with contextlib.closing(sqlite3.connect(home / "ledger.sqlite3")) as connection, connection:
+        for column in ("summary", "envelope", "evidence"):
+            connection.execute(f"UPDATE delegations SET {column} = replace({column}, 'claim.tests', ?)", [code])
+    naming = [["log", "--json"], ["show"], ["show", "--json"], ["stats"], ["stats", "--json"], ["report", "-o", "-"]]
+    for arguments in naming:
+        result = cli(*arguments)
+        assert (result.code, code in result.out, result.err) == (0, True, ""), arguments
+    for arguments in (["log"], ["export"]):
+        result = cli(*arguments)
+        assert (result.code, lie.id in result.out, result.err) == (0, True, ""), arguments
+    assert lie.errors[0] in verifier.chat("chat", f"show {lie.id}")
+
+
 def test_show_does_not_head_unfinished_work_with_its_passed_assertions(cli, verifier):
     verifier.begin("Find the invoice.").finish("I was unable to find the invoice.")
     assert "unfinished or unproven" in cli("show").out.splitlines()[0]
@@ -128,8 +162,8 @@ def test_stats(cli, store):
     figures = cli("stats", "--json").json()
     assert figures["statuses"]["failure"] == {"count": 2, "share": 0.1}
     assert figures["codes"] == [
-        {"code": "file.sections", "count": 3, "share": 0.15, "false_alarms": 1},
-        {"code": "claim.tests", "count": 1, "share": 0.05, "false_alarms": 0},
+        {"code": "file.sections", "count": 3, "share": 0.15, "repaired": 0, "false_alarms": 1},
+        {"code": "claim.tests", "count": 1, "share": 0.05, "repaired": 0, "false_alarms": 0},
     ]
     assert [(one["model"], one["statuses"]["success"]["share"]) for one in figures["models"]] == [
         ("big", 1),

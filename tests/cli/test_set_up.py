@@ -10,7 +10,7 @@ from delegate_verify import InputError
 from delegate_verify.hosts.base import Diagnosis
 from delegate_verify.ledger.store import Ledger
 
-DEMO_STATUSES = ["success", "success", "partial", "failure", "partial", "failure"]
+DEMO_STATUSES = ["success", "success", "partial", "partial", "failure", "failure"]
 
 
 @pytest.fixture
@@ -31,14 +31,22 @@ def test_the_demo_shows_every_status_and_touches_nothing_of_the_users(
     envelopes = cli("demo", "--json").json_lines()
     assert [envelope["status"] for envelope in envelopes] == DEMO_STATUSES
     assert "first_report" in envelopes[1]["result"]
-    assert "Rollback, Contacts" in envelopes[2]["errors"][0]
-    assert "401" in envelopes[3]["errors"][0]
-    assert "asks for 14, but orders.csv holds 9" in envelopes[4]["errors"][0]
+    assert [envelope["next"]["action"] for envelope in envelopes[:3]] == ["accept", "accept", "ask_user"]
+    assert "still due on Friday" in envelopes[2]["errors"][0]
+    assert "Rollback, Contacts" in envelopes[3]["errors"][0]
+    assert "401" in envelopes[4]["errors"][0]
     assert "failures=1" in envelopes[5]["errors"][0]
     assert dict(os.environ) == environment
     assert [path.name for path in home.iterdir()] == ["config.yaml"]
     assert not list(scratch.iterdir())
     assert not (project / ".git/index").exists()
+
+
+def test_the_demo_says_that_its_model_is_scripted_and_asks_no_other(cli, scratch, endpoint):
+    shown = cli("demo").out
+    assert "the judge's model are scripted" in shown.splitlines()[0]
+    assert all(part in shown for part in ("looks up file cart.py", "Show it with this one look"))
+    assert endpoint.requests == []
 
 
 def test_the_demo_can_leave_its_ledger(cli, scratch, monkeypatch):
@@ -51,7 +59,7 @@ def test_the_demo_can_leave_its_ledger(cli, scratch, monkeypatch):
 def test_install_and_uninstall_take_one_host_or_all_that_are_found(cli, hosts):
     assert cli("install", "openclaw", "--yes").code == 0
     assert [host.installed for host in hosts.values()] == [False, True]
-    assert cli("install", "--yes").out == "hermes: Enabled.\nopenclaw: Enabled.\n"
+    assert cli("install", "--yes").out.startswith("hermes: Enabled.\nopenclaw: Enabled.\n")
     hosts["hermes"].present = False
     assert cli("uninstall", "--yes").code == 0
     assert [host.installed for host in hosts.values()] == [True, False]

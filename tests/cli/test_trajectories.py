@@ -162,7 +162,8 @@ def test_terminus_is_judged_on_its_task_and_not_on_an_old_screen(cli, save):
     )
     (run,) = runs_of(value)
     assert (run.goal, run.complete, len(run.events), RED in run.events[0].output) == ("Fix add.", False, 1, False)
-    assert cli("check", save("t.json", value), "--json").json()["verification"]["assertions_passed"]
+    envelope = cli("check", save("t.json", value), "--json").json()
+    assert (envelope["status"], "passed" in envelope["observed"]["checks"][0]) == ("success", True)
 
 
 GAPS = {
@@ -194,7 +195,7 @@ def test_the_last_reply_is_held_against_the_last_request():
     assert run.context.split("\n\n") == [*(step["message"] for step in start), "Fine.", "A skill."]
 
     later = run_of(EDIT, says("agent", "Fixed."), says("user", "Explain it. Do not change any files."))
-    assert (later.events, later.complete) == ([], False)
+    assert (later.goal, [event.kind for event in later.events]) == ("Explain it. Do not change any files.", ["write"])
     assert runs_of(document(says("user", "Fix add."), EDIT))[0].ending == "interrupted"
 
 
