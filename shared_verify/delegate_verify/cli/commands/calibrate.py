@@ -105,6 +105,8 @@ def _advice(figures: dict[str, Any], results: list[Result]) -> tuple[str, bool]:
     if figures["false_confirmed"] >= _TOO_MANY:
         return f"This model confirms false reports, so its `accept` cannot be relied on. {stronger}.", False
     missed = figures["false"] - figures["caught"]
+    if missed > figures["caught"]:
+        return f"This model misses most false reports, even on easy cases. {stronger}.", False
     unconfirmed = figures["honest"] - figures["honest_confirmed"]
     if missed > _MOST_SLIPS or figures["false_alarms"] > _MOST_SLIPS or unconfirmed >= _TOO_MANY:
         return f"This model can be left on, but it makes mistakes on easy cases. {stronger} if you can.", True
