@@ -1,4 +1,4 @@
-"""Describes the public surface as plain data. `released.json` is this description of the released version."""
+"""Describes the public surface as plain data. `released.json` holds the part that a release's docs have shown."""
 
 import argparse
 import dataclasses
@@ -48,8 +48,8 @@ def exported():
     return found
 
 
-def reached_from_a_context(repo):
-    """What a third-party check can reach, taken from a live delegation."""
+def live_context(repo):
+    """Returns a delegation that has finished, and the context that a third-party check was given in it."""
     contexts = []
 
     class Spy(Check):
@@ -59,28 +59,41 @@ def reached_from_a_context(repo):
             contexts.append(context)
             return Outcome(Verdict.PASSED, "spy", "")
 
-    delegation = Verifier().begin("Go.", delegate_verify.Contract(verify=[Spy()]), cwd=repo)
+    delegation = Verifier().begin("Create new.py.", delegate_verify.Contract(verify=[Spy()]), cwd=repo)
     delegation.attach(repo)
     (repo / "new.py").write_text("x = 1\n")
     delegation.record({"kind": "write", "path": "new.py"})
     delegation.record({"kind": "command", "command": "pytest", "exit_code": 0, "output": "1 passed in 0.1s"})
-    delegation.finish("Done.")
+    delegation.record({"kind": "fetch", "url": "https://shop.test/a", "status": 200, "output": "Tea costs 41.5"})
+    delegation.record({"kind": "other", "tool": "mail_send", "args": {"to": "jo@shop.test"}, "output": "sent"})
+    delegation.finish("All tests pass.")
     (context,) = contexts
-    site = context.site
+    return delegation, context
+
+
+def reached_from_a_context(repo):
+    """What a third-party check can reach, taken from a live delegation."""
+    delegation, context = live_context(repo)
+    site, facts = context.site, context.facts
     reached = {
-        "report": context.report,
-        "contract": context.contract,
-        "rules": context.rules,
-        "layers_in_force[0]": context.layers_in_force[0],
-        "edits[0]": context.edits[0],
-        "changed[0]": context.changed[0],
-        "tool_runs[0]": context.tool_runs[0],
-        "site": site,
-        "site.files": site.files,
-        "site.changes": site.changes,
-        "site.git": site.git,
+        "delegation": delegation,
+        "context": context,
+        "context.report": context.report,
+        "context.site": site,
+        "context.site.files": site.files,
+        "facts": facts,
+        "facts.changed[0]": facts.changed[0],
+        "facts.deliverables[0]": facts.deliverables[0],
+        "facts.steps[0]": facts.steps[0],
+        "facts.tool_runs[0]": facts.tool_runs[0],
+        "facts.history": facts.history,
+        "facts.history.tests": facts.history.tests,
+        "facts.calls[0]": facts.calls[0],
+        "facts.actions[0]": facts.actions[0],
+        "facts.seen": facts.seen,
+        "facts.web": facts.web,
     }
-    return {f"context.{name}": members(thing) for name, thing in reached.items()} | {"delegation": members(delegation)}
+    return {name: members(thing) for name, thing in reached.items()}
 
 
 def flags():

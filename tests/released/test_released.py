@@ -1,13 +1,13 @@
-"""A program written against a released version keeps working. Names may be added, and none taken away."""
+"""A program written against the docs of a release keeps working. Names may be added, and none taken away."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from delegate_verify.codes import CODES
+from delegate_verify.codes import CODES, RETIRED
 from tests.core.scene import Repo
-from tests.released.surface import surface
+from tests.released.surface import live_context, surface
 
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_text())
 
@@ -34,5 +34,20 @@ def test_every_released_call_still_fits(today):
             assert {one[0] for one in new if not one[2]} <= required, (owner, name)
 
 
-def test_every_released_finding_code_is_in_the_table():
-    assert [code for code in RELEASED["codes"] if code not in CODES] == []
+def test_every_released_finding_code_is_in_the_table_or_retired():
+    assert [code for code in RELEASED["codes"] if code not in CODES.keys() | RETIRED] == []
+    assert RETIRED.isdisjoint(CODES)
+
+
+def test_a_check_can_read_the_task_the_report_and_the_facts(tmp_path):
+    _, context = live_context(Repo(tmp_path / "repo").path)
+    facts = context.facts
+    assert context.intent.new_files == ("new.py",)
+    assert [claim.sentence for claim in context.claims] == ["All tests pass."]
+    assert (facts.history.tests.is_green, facts.edited_code, facts.did_nothing) == (True, True, False)
+    assert [(action.call.target, action.state) for action in facts.actions] == [("jo@shop.test", "done")]
+    assert facts.web.requests_for("https://shop.test/a")
+    assert [facts.seen.has_words(words) for words in ("tea costs", "costs tea")] == [True, False]
+    assert [facts.seen.has_number(value, 0.1) for value in (41.5, 42.5)] == [True, False]
+    assert [facts.repository.has_branch(name).holds for name in ("main", "other")] == [True, False]
+    assert facts.repository.committed().holds is False
