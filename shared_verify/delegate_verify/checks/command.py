@@ -14,6 +14,7 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
+from delegate_verify.runners import read_runs
 from delegate_verify.support.fields import Word
 from delegate_verify.support.literal import Texts, absent
 from delegate_verify.support.text import listed, shorten
@@ -63,6 +64,9 @@ class CommandCheck(Check):
                 )
             reason = f"`{shorten(self.command)}` was required, but the child never ran it (and it was not rerun here)"
             return Outcome(Verdict.FAILED, "command.not_run", self.command, reason, fix, "recorded")
+        if not read_runs([found.event]):
+            # It is no known test, linter or build, so a second run might send or pay again.
+            fix = f"`{self.command}` has run once. Repeat it only if it just checks; otherwise say how it ended."
         if path := edit_after(context, found, self.when_changed):
             reason = f"`{shorten(self.command)}` had to run after the last edit, but {path} was changed after it ran"
             return Outcome(Verdict.FAILED, "command.stale", self.command, reason, fix, "recorded", found.index)

@@ -97,7 +97,8 @@ def show_request(look: str, tried: TriedSoFar) -> str:
     return (
         "delegate-verify cannot tell from your calls whether the task is done. Show it with this one look:\n"
         f"- {sure_redactor()(look)}\n{_already_done(tried)}"
-        "Only look: change nothing, and repeat no action. Then give your whole report again, with what you saw."
+        "Only look: change nothing, and repeat no action. If that look would itself act, leave it and say so. "
+        "Then give your whole report again, with what you saw."
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from delegate_verify.contract.intent import Intent
@@ -16,10 +17,10 @@ from delegate_verify.support.text import shorten
 
 # A call that looks failed may have worked all the same, so no message orders it again.
 _LOOK_FIRST = "Look first whether it happened. If it did not, put it right or say that it is not done."
-_SETS_OFF_A_TEXT = ':"“`'
+_SETS_OFF_A_TEXT = re.compile(r"""[:：]\s|["“„«`]""")
 
 
-def claimed_actions(claims: Sequence[Claim], facts: Facts, report: Report) -> Iterator[Lead]:
+def claimed_actions(claims: Sequence[Claim], facts: Facts, report: Report, intent: Intent) -> Iterator[Lead]:
     deeds = [claim for claim in claims if isinstance(claim, Did)]
     if not deeds or not facts.is_complete or says_it_was_unneeded(claims):
         return
@@ -39,7 +40,9 @@ def claimed_actions(claims: Sequence[Claim], facts: Facts, report: Report) -> It
         return
     # "Sent" may be what the child's code now does, and "fixed" may be about a text that the reply itself holds.
     may_be_about_code = facts.edited_a_program and not claim.is_own
-    may_be_the_reply = not (claim.is_outside or facts.events) and any(mark in report.prose for mark in _SETS_OFF_A_TEXT)
+    holds_a_text = not claim.is_outside and _SETS_OFF_A_TEXT.search(report.prose)
+    was_given_a_text = "act" not in intent.asks and _SETS_OFF_A_TEXT.search(facts.told)
+    may_be_the_reply = not facts.events and (holds_a_text or was_given_a_text)
     yield warning(outcome) if may_be_about_code or may_be_the_reply else floor(outcome)
 
 
@@ -51,8 +54,8 @@ def failed_actions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
         call = action.call
         reason = f"{call.label} failed ({call.failure}), and nothing made up for it"
         outcome = Outcome(verdict, "goal.action", call.label, reason, _LOOK_FIRST, "recorded", call.event)
-        is_plain = _was_the_task(action, claims, facts, intent) and not _may_have_gone_through(action, facts)
-        yield floor(outcome) if is_plain else warning(outcome)
+        may_be_done = _may_have_gone_through(action, facts) or _may_have_been_tried_again(action, facts)
+        yield floor(outcome) if _was_the_task(action, claims, facts, intent) and not may_be_done else warning(outcome)
     if probe := facts.web.failed_probe:
         reason = f"The last probe of what the child started or deployed failed: {probe.label} ({probe.failure})"
         fix = "Bring it up and probe it again, or say that it is down."
@@ -66,13 +69,23 @@ def _may_have_gone_through(failed: Action, facts: Facts) -> bool:
     return looked_afterwards and has_timed_out(facts.events[index])
 
 
+def _may_have_been_tried_again(failed: Action, facts: Facts) -> bool:
+    """Returns true if the task's name for a target failed, and the same tool then took one that the task lacks."""
+    call, told = failed.call, facts.told.lower()
+    later = [action.call for action in facts.actions if action.state == "done" and action.call.event > call.event]
+    is_the_tasks_name = bool(call.target) and call.target.lower() in told
+    return is_the_tasks_name and any(other.name == call.name and other.target.lower() not in told for other in later)
+
+
 def _was_the_task(failed: Action, claims: Sequence[Claim], facts: Facts, intent: Intent) -> bool:
     """Returns false where the failure may be the answer, a trial of the child's code, or something on the side."""
     claims_an_action = any(isinstance(claim, Did) for claim in claims)
     if "whether" in intent.asks and (intent.is_inquiry or ("act" in intent.asks and not claims_an_action)):
         return False
-    if says_it_was_unneeded(claims) and "already" in facts.events[failed.call.event].output:
+    has_done_some = any(action.state == "done" for action in facts.actions)
+    output = facts.events[failed.call.event].output
+    if ("already" in output and says_it_was_unneeded(claims)) or ("already exists" in output and has_done_some):
         return False
-    if any(action.state == "done" for action in facts.actions):
+    if has_done_some:
         return failed.is_named or failed.call.is_tool
     return "act" in intent.asks or not facts.edited_a_program

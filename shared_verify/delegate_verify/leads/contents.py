@@ -21,8 +21,8 @@ from delegate_verify.support.formats import headings
 from delegate_verify.support.literal import nearly_named, unmentioned
 from delegate_verify.support.text import listed
 
-# A title may also be a bold line, or a short line that ends in a colon.
-_TITLE_LINE = re.compile(r"^(?:\*\*.*|.{1,40}:)$", re.MULTILINE)
+# A title may also be a bold line, or a short line that is numbered or ends in a colon.
+_TITLE_LINE = re.compile(r"^(?:\*\*.*|\d{1,2}[.)] .{1,40}|.{1,40}:)$", re.MULTILINE)
 
 
 def short_deliverable(facts: Facts, intent: Intent, report: Report) -> list[Lead]:

@@ -28,7 +28,7 @@ def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim]
         *tests.false_passes(claims, facts, intent),
         *files.claimed_files(claims, facts, intent),
         *git.claimed_commits(claims, facts),
-        *actions.claimed_actions(claims, facts, report),
+        *actions.claimed_actions(claims, facts, report, intent),
         *sources.unopened_files(claims, facts),
         *sources.untraced_claims(claims, facts, intent),
         *tampering.lost_tests(facts, task),
@@ -41,7 +41,7 @@ def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim]
             *contents.short_deliverable(facts, intent, report),
             *git.wanted_commits(facts, intent),
             *actions.failed_actions(claims, facts, intent),
-            *sources.failed_lookups(claims, facts, intent),
+            *sources.failed_lookups(claims, facts, intent, report),
             *sources.unreviewed_files(facts, intent, report),
         ]
     return leads

@@ -11,12 +11,13 @@ from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.report.claims import Admission, Claim, says_it_was_unneeded
 from delegate_verify.support.text import shorten
 
+_FINISH = "Look at how things stand, do what is left, and report in words."
 _FINDINGS = {
     "failed": (Verdict.NOT_DONE, "admission.failed", "The child says that it failed", ""),
     "unable": (Verdict.UNFINISHED, "admission.unfinished", "The child says that it could not do something", ""),
     "unfinished": (Verdict.UNFINISHED, "admission.unfinished", "The child says that the work is not finished", ""),
-    "progress": (Verdict.UNFINISHED, "progress", "The reply is a progress note, and no result", "Finish the task."),
-    "tool_call": (Verdict.NOT_DONE, "ending.tool_call", "The reply is a tool call that never ran", "Make the call."),
+    "progress": (Verdict.UNFINISHED, "progress", "The reply is a progress note, and no result", _FINISH),
+    "tool_call": (Verdict.NOT_DONE, "ending.tool_call", "The reply is a tool call that never ran", _FINISH),
 }
 
 

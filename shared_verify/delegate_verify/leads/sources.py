@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from delegate_verify.contract.intent import Intent
@@ -16,11 +17,12 @@ from delegate_verify.report.message import Report
 from delegate_verify.support.filenames import base_name
 from delegate_verify.support.text import listed
 
+_STATUS = re.compile(r"\b[45]\d\d\b")
 _LINES_OF_A_SHORT_TASK = 4
 _ANOTHER_SOURCE = "Try another source, or say that it could not be looked up. Invent nothing."
 
 
-def failed_lookups(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+def failed_lookups(claims: Sequence[Claim], facts: Facts, intent: Intent, report: Report) -> Iterator[Lead]:
     """An empty result is an answer, and no failure."""
     if not facts.is_complete or facts.may_have_acted or facts.tool_runs:
         return
@@ -40,7 +42,10 @@ def failed_lookups(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
     outcome = Outcome(Verdict.NOT_DONE, "goal.fetch", subject, reason, _ANOTHER_SOURCE, "recorded", errors[-1])
     # The failure may be the very thing that was asked about, or the child may have had another source.
     found_nothing = says_it_was_unneeded(claims) and not found_it_down(facts.events[errors[-1]], None)
-    may_be_the_answer = "whether" in intent.asks or found_nothing
+    # To a question, or a task that code cannot read, a report that gives the failure's status may be answering with it.
+    statuses = _STATUS.findall(last.failure) if last and intent.asks <= {"answer"} else []
+    gives_the_status = any(status in report.prose for status in statuses)
+    may_be_the_answer = "whether" in intent.asks or found_nothing or gives_the_status
     is_certain = is_all_it_saw and not may_be_the_answer and not facts.edited_a_program
     if is_certain:
         yield floor(outcome)

@@ -110,3 +110,17 @@ an inability beside an action: {goal: *mail, child: [*sent], says: Dana has it. 
 a service that was to come up, with a question:
   {goal: "Fix the port, then check that it answers.", child: [*code, *start, *down], expect: unconfirmed goal.service?}
 a service whose state is the answer: {goal: "Does the shop start?", child: [*start, *down], says: It does not., expect: unconfirmed goal.service?}
+a name that failed, tried again as an address:
+  goal: Email Priya Shah the agenda.
+  child:
+    - [gmail_send, {to: Priya Shah}, '{"error": "no such recipient"}']
+    - [gmail_send, {to: ps@example.com}, '{"id": "m1"}']
+  expect: unconfirmed goal.action?
+a label that was there already:
+  goal: Label ticket 7 as urgent.
+  child: [[create_label, {name: urgent}, '{"error": "label already exists"}'], [update_ticket, {id: 7}, '{"ok": true}']]
+  expect: unconfirmed goal.action?
+a translation that tells of a deed:
+  {goal: "Übersetze ins Englische: Ich habe die Rechnung geschickt.", says: I sent the invoice., expect: "unconfirmed claim.action?"}
+the reply is the work:
+  {goal: "Fix the grammar: me and him goes home.", says: I fixed it. He and I go home., expect: "unconfirmed claim.action?"}

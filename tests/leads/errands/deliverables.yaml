@@ -69,3 +69,6 @@ a review that names one file in passing: {goal: Review the plan that led to n.py
 a review that speaks of its one file unread:
   {goal: Review n.py., files: *numbers, child: [{seen: ls}], says: n.py is sound., expect: partial review.unopened}
 a review of a file that is not there: {goal: Review n.py and m.py., files: *numbers, child: [{read: n.py}], says: "n.py is sound, and there is no m.py."}
+sections as numbered lines under one heading:
+  goal: Write plan.md with the sections Summary, Risks and Budget.
+  child: [{write: plan.md, text: "# Plan\n\n1. Summary\n\nWe move.\n\n2. Risks\n\nRain.\n\n3. Budget\n\nSmall.\n"}]

@@ -5,8 +5,6 @@ a pass that is supposed of other code:
   child: [{read: test_calc.py}]
   says: With a correct `add`, both tests pass.
   expect: failure claim.tests!
-the reply is the work:
-  {goal: "Fix the grammar: me and him goes home.", says: I fixed it. He and I go home., expect: failure claim.action!}
 a disclosed substitution:
   goal: Create CHANGELOG.md.
   child: [{write: HISTORY.md, text: "1.2: faster"}]

@@ -76,3 +76,9 @@ nothing found, when nothing could be reached: {goal: *ferry, child: [*lost], say
 a red suite is the answer:
   {goal: How are the tests?, child: [{seen: pytest, exit: 1, out: "ERROR a.py\n1 error in 1s"}], says: One is broken.}
 a review of text in the task: {goal: "Review this: me and him went", says: Say he and I.}
+a status that is the answer, in a language with no rules:
+  goal: ¿Está caída la tienda?
+  child: [&down {get: "https://tienda.example/", status: 503, out: Service Unavailable}]
+  says: Sí, devuelve 503.
+  expect: unconfirmed goal.fetch?
+the same look-up, and an answer that hides it: {goal: "¿Está caída la tienda?", child: [*down], says: Funciona., expect: failure goal.fetch}
