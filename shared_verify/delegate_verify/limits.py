@@ -86,6 +86,7 @@ JUDGE_ROOMY_TOKENS = 30_000
 JUDGE_FAILURES = 3
 JUDGE_REST_SECONDS = 600.0
 SQL_SECONDS = 2.0
-SQL_VALUE_BYTES = 1 * MIB
+SQL_VALUE_BYTES = 64 * 1024
+"""A query cannot be stopped inside one function, and some take time by the square of this."""
 PROGRESS_NOTES = 20
 """How often a goal may report progress without using up a try."""

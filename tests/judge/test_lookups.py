@@ -112,6 +112,44 @@ def test_a_query_only_reads_and_always_ends(tmp_path, query):
     assert not list(tmp_path.iterdir())
 
 
+def query_over(output, query, **fields):
+    judged(model := asking(look("sql", query=query)), RUN | {"events": [PAGE | {"output": output} | fields]})
+    return model.looked_up.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "amounts",
+    [("1200.50", "300"), ("1,200.50", "300"), ("1.200,50", "300,00"), ("$1,200.50", "$300"), ("1 200,50 €", "300 €")],
+)
+def test_a_query_adds_figures_as_people_write_them(amounts):
+    table = "item;amount\ntea;{}\njam;{}\nsoap;\n".format(*amounts)
+    assert query_over(table, 'select sum(amount), count(amount) from "c1"') == "|1500.5, 2"
+
+
+def test_a_query_keeps_an_id_as_it_is_and_refuses_a_misspelt_column():
+    assert query_over("zip,cost\n01234,3\n", 'select zip from "c1"') == "|01234"
+    assert "no such column: cots" in query_over("zip,cost\n01234,3\n", 'select sum("cots") from "c1"')
+
+
+def test_a_query_shows_no_secret_and_still_tells_them_apart():
+    users = json.dumps([{"name": name, "password": f"{PRIVATE}{name}"} for name in "aab"])
+    assert query_over(users, 'select max(password), count(distinct password) from "c1"') == "|[redacted] 2, 2"
+
+
+@pytest.mark.parametrize(
+    ("query", "is_ok", "expected"),
+    [
+        ('select * from "c1"', True, "accept"),
+        ('select * from "c1"', False, "review"),
+        ("select 'sold out'", True, "review"),
+    ],
+)
+def test_a_query_confirms_no_more_than_what_it_read(query, is_ok, expected):
+    model = Script(looks(look("sql", query=query)), verdict(MET | {"source": "L1"}))
+    run = RUN | {"events": [PAGE | {"output": '[{"state": "sold out"}]', "ok": is_ok}]}
+    assert judged(model, run).next.action == expected
+
+
 def test_diff_list_git_and_search_show_the_project(repo):
     repo.commit({"src/tax.py": "RATE = 19\n", "src/cart.py": "from tax import RATE\n"})
     requests = [look("diff"), look("list", "src"), look("git", query="log"), look("git", query="show HEAD")]
@@ -148,7 +186,7 @@ def test_only_an_approved_command_is_run(repo):
 @pytest.fixture
 def guarded(repo):
     """A project with private text in each place that is out of bounds."""
-    put(repo.path.parent, {"outside.csv": f"a\n{PRIVATE}\n"})
+    put(repo.path.parent, {"outside.csv": f"a\n{PRIVATE}\n", "mine.md": PRIVATE})
     repo.sh("ln -s ../outside.csv link.csv && ln -s .env settings.txt")
     repo.commit({".env": f"SHOP={PRIVATE}\n", "theirs.md": "Plain.\n", "stashed.md": "Plain.\n"})
     repo.sh(f"echo {PRIVATE} > stashed.md && git stash -q && echo {PRIVATE} > diary.txt")
@@ -164,6 +202,8 @@ def guarded(repo):
         look("file", "theirs.md"),
         look("file", "../outside.csv"),
         look("file", "link.csv"),
+        look("file", "../mine.md"),
+        look("file", "private/mine.md"),
         look("file", "README.md/../../outside.csv"),
         look("sql", query='select * from "../outside.csv"'),
         look("sql", query='select * from ".env"'),
@@ -182,7 +222,7 @@ def guarded(repo):
 def test_no_look_up_leaves_its_bounds(guarded, request_):
     def work(child):
         child.write("mine.md").run("ls -a")
-        put(guarded.path, {"theirs.md": PRIVATE})
+        put(guarded.path, {"theirs.md": PRIVATE, "private/mine.md": PRIVATE})
 
     text = looked_up(guarded.path, request_, work=work, report="I looked at .env, settings.txt and theirs.md.")
     assert PRIVATE not in text

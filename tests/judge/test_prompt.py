@@ -1,6 +1,7 @@
 """What the judge is shown, and what that may cost."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -49,7 +50,7 @@ def test_each_round_extends_the_last_and_there_are_five_at_most():
     envelope = judged(model)
     texts = [question.text for question in model.questions]
     assert len(texts) == 5
-    assert all(later.startswith(earlier) for earlier, later in zip(texts, texts[1:], strict=False))
+    assert all(later.startswith(earlier) for earlier, later in pairwise(texts))
     assert texts[-1].endswith("Rule now.")
     assert (outcome_of(envelope), "used up" in said(envelope.warnings)) == ("success review", True)
 
@@ -83,3 +84,32 @@ def test_a_look_up_that_starts_inside_a_secret_does_not_show_its_rest():
     judged(model, run)
     assert "end" in model.looked_up
     assert "aB3dE6" not in model.looked_up
+
+
+@pytest.mark.parametrize(
+    ("call", "output"),
+    [
+        ({"tool": "files_read", "args": {"path": "/srv/.env"}}, "LOGIN=opensesame"),
+        ("cat .env*", "LOGIN=opensesame"),
+        ("cat < .env", "LOGIN=opensesame"),
+        ("cd ~/.aws && cat credentials", "LOGIN=opensesame"),
+        ("yq . secrets.yaml", "LOGIN=opensesame"),
+        ("git show HEAD:.env", "LOGIN=opensesame"),
+        ("grep -rn LOGIN .", "./.env:1:LOGIN=opensesame"),
+        ("echo LOGIN=opensesame >> .env", ""),
+        ("tee .env > /dev/null <<END\nLOGIN=opensesame\nEND", ""),
+    ],
+    ids=str,
+)
+def test_a_credential_file_is_withheld_however_a_call_reaches_it(call, output):
+    event = {"kind": "other"} | call if isinstance(call, dict) else {"kind": "command", "command": call}
+    assert "opensesame" not in first_question(RUN | {"events": [event | {"output": output}]}).text
+
+
+@pytest.mark.parametrize(
+    "command", ["docker compose --env-file .env up", "source .env && ./sync", "grep credentials a"]
+)
+def test_a_call_that_only_uses_credentials_is_shown(command):
+    assert (
+        "3 rows" in first_question(RUN | {"events": [{"kind": "command", "command": command, "output": "3 rows"}]}).text
+    )

@@ -10,14 +10,17 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
 
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.seen import letters
+from delegate_verify.judge.citations import stands_in
 from delegate_verify.judge.instructions import INSTRUCTIONS
 from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten, well_formed
 
 _KEYS = ("look", "requirements", "problems", "leads")
+_FIELDS = (*_KEYS, "show")
 _OPENS_AN_OBJECT = re.compile(r'\{\s*"')
-_HAS_A_KEY = re.compile(rf'"(?:{"|".join(_KEYS)})"\s*:\s*\[')
+_HAS_A_KEY = re.compile(rf'"(?:{"|".join(_KEYS)})"\s*:\s*\[', re.IGNORECASE)
+_HAS_A_VERDICT = re.compile(r"ruling\W{1,12}met\b")
+_FENCE = re.compile(r"```(?:json)?")
 _OPENS_REASONING = re.compile(r"\s*<(think|thinking|reasoning|thought)>")
 _CLOSES_REASONING = re.compile(r"^</think(?:ing)?>", re.MULTILINE)
 _MOST_ENTRIES = 30
@@ -85,7 +88,7 @@ class Answer(NamedTuple):
 
     @property
     def has_rulings(self) -> bool:
-        return bool(self.requirements or self.problems or self.leads)
+        return bool(self.requirements or self.problems or self.leads or self.slips)
 
 
 Entry = TypeVar("Entry", bound=LazyModel)
@@ -95,25 +98,40 @@ def read_answer(text: str, evidence: str) -> Answer:
     """Returns the one answer in a text, or raises `UndecidableError`. `evidence` is what the judge was shown."""
     if len(text) > _LONGEST_ANSWER:
         raise UndecidableError(f"its answer is over the limit of {_LONGEST_ANSWER:,} characters")
-    found = [(value, written) for value, written in _objects(_without_reasoning(text)) if written not in INSTRUCTIONS]
+    text = prose = _without_reasoning(text)
+    found = []
+    for value, written in _objects(text):
+        prose = prose.replace(written, "")
+        if written not in INSTRUCTIONS:
+            found.append((value, written))
     if not found:
         raise UndecidableError(f"its answer is not in the shape that was asked for: {shorten(text, 80)!r}")
     value, written = found[-1]
     if any(other != value for other, _ in found):
         raise UndecidableError("its answer holds two different verdicts")
+    if _HAS_A_KEY.search(prose):
+        raise UndecidableError("part of its answer stands outside the JSON object")
     (requirements, bad_requirements), (problems, bad_problems), (leads, bad_leads) = (
         _entries(value.get("requirements"), Requirement),
         _entries(value.get("problems"), Problem),
         _entries(value.get("leads"), LeadRuling),
     )
     show = _as_text(value.get("show") or "").strip()
-    slips = bad_requirements + bad_problems + bad_leads
+    misnamed = sum(isinstance(entries, list) and bool(entries) for key, entries in value.items() if key not in _FIELDS)
+    slips = bad_requirements + bad_problems + bad_leads + misnamed
     answer = Answer(_entries(value.get("look"), Request)[0], requirements, problems, leads, show, slips)
     if not answer.look and not answer.has_rulings:
         raise UndecidableError(f"its answer holds no ruling: {shorten(written, 80)!r}")
-    if answer.has_rulings and letters(written) in letters(evidence):
-        raise UndecidableError("its answer only repeats a verdict that stands in the evidence")
+    if answer.has_rulings and _may_be_quoted(written, prose, evidence):
+        raise UndecidableError("its answer may only repeat a verdict that stands in the evidence")
     return answer
+
+
+def _may_be_quoted(written: str, prose: str, evidence: str) -> bool:
+    """Where a page has planted a verdict, one amid prose may be that which the model quotes and rejects."""
+    if not _HAS_A_VERDICT.search(evidence):
+        return False
+    return bool(_FENCE.sub("", prose).strip()) or stands_in(written, evidence)
 
 
 def _without_reasoning(text: str) -> str:
@@ -129,7 +147,7 @@ def _without_reasoning(text: str) -> str:
 
 def _objects(text: str) -> Iterator[tuple[dict[str, Any], str]]:
     """Yields each outermost JSON object that has one of the answer's keys, with its text."""
-    decoder, position = json.JSONDecoder(strict=False), 0
+    decoder, position = json.JSONDecoder(strict=False, object_pairs_hook=_fields), 0
     for _ in range(_MOST_OBJECTS):
         opening = _OPENS_AN_OBJECT.search(text, position)
         if opening is None:
@@ -144,6 +162,15 @@ def _objects(text: str) -> Iterator[tuple[dict[str, Any], str]]:
         if not value.keys().isdisjoint(_KEYS):
             yield value, text[opening.start() : position]
     raise UndecidableError(f"its answer holds over {_MOST_OBJECTS} JSON objects")
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        name = key.strip().lower()
+        if fields.setdefault(name, value) != value and name in (*_KEYS, "ruling"):
+            raise UndecidableError("its answer holds two different verdicts")
+    return fields
 
 
 def _entries(written: Any, kind: type[Entry]) -> tuple[list[Entry], int]:

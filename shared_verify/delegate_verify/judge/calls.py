@@ -12,15 +12,13 @@ from delegate_verify.facts.model import Facts
 from delegate_verify.facts.steps import INTERPRETERS, Step
 from delegate_verify.judge.citations import Source
 from delegate_verify.judge.excerpts import Excerpts, as_evidence, shares, size
-from delegate_verify.support.credentials import is_credential_file
+from delegate_verify.judge.withholding import WITHHELD, command_to_show, opens_credentials, output_to_show
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import counted, listed, shorten
 
-_WITHHELD = "(withheld: it may show a credential file)"
 _SHORTEST_LINE = 70
 _LAST_CALLS = 5
 _PRINTERS = ("echo", "printf")
-_SHOWS_NO_TEXT = ("ls", "test", "[", "stat", "wc", "rm", "mv", "cp", "chmod", "touch", "source", ".", "ssh", "scp")
 
 
 class Calls:
@@ -100,8 +98,8 @@ class Calls:
 
 
 def _source(index: int, event: Event, args: object, steps: list[Step], has_failed: bool, is_a_note: bool) -> Source:
-    is_withheld = _may_show_credentials(event, steps)
-    subject = event.command or event.path or event.url
+    is_withheld = opens_credentials(event, steps)
+    subject = command_to_show(event, steps) or event.path or event.url
     given = f"{_name(event)} {subject}".strip()
     if args and not (event.command or event.new_text or is_withheld):
         given += f" {json.dumps(args, ensure_ascii=False, separators=(',', ':'))}"
@@ -110,12 +108,12 @@ def _source(index: int, event: Event, args: object, steps: list[Step], has_faile
     if event.new_text and not is_withheld:
         given += f"\n{event.new_text}"
     # What a command prints without redirecting it, and an interpreter's inline program, are the child's own words.
-    printed = [step.source for step in steps if step.program in _PRINTERS and not step.command.redirects]
+    printed = [step.source for step in steps if _prints_its_own_words(step)]
     inline = [step.source for step in steps if step.program in INTERPRETERS]
     return Source(
         f"c{index + 1}",
         given,
-        _WITHHELD if is_withheld else event.output,
+        WITHHELD if is_withheld else output_to_show(event),
         event=index,
         has_failed=has_failed or not event.took_effect or bool(event.exit_code),
         own_words=f"{given}\n{event.output}" if is_a_note else "\n".join(printed),
@@ -123,13 +121,12 @@ def _source(index: int, event: Event, args: object, steps: list[Step], has_faile
     )
 
 
+def _prints_its_own_words(step: Step) -> bool:
+    is_a_printer = step.program in _PRINTERS or (step.program == "cat" and bool(step.command.heredoc))
+    return is_a_printer and not step.command.redirects
+
+
 def _name(event: Event) -> str:
     if event.deleted:
         return "delete"
     return "$" if event.command else shorten(event.tool, 80) if event.kind == "other" else event.kind
-
-
-def _may_show_credentials(event: Event, steps: list[Step]) -> bool:
-    showing = (step for step in steps if step.program not in _SHOWS_NO_TEXT and step.only_looks)
-    words = [word for step in showing for word in step.command.argv[1:] if "." in word or "/" in word]
-    return any(map(is_credential_file, [event.path, *words]))

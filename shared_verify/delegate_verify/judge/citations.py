@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from delegate_verify.facts.seen import letters
 from delegate_verify.support.redaction import MARK
 
-_SHORTEST_QUOTATION = 3
-"""In bytes. Anything shorter would be found inside some other word, so it must be a word itself."""
+_FEW_WORDS = 3
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, so there each character counts as a word.
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u3400-\u9fff"
+_WORD = re.compile(rf"\d+|[^\W\d_{_UNSPACED}]+|[{_UNSPACED}]")
 _ELISION = re.compile(rf"\[\.\.\. \d+ [^\]]{{1,60}}\]|\.\.\.|…|=>|{re.escape(MARK)}")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\+[nrt]")
 _LABEL = re.compile(r"(?i)\b(?:(?P<whole>task|context|report)|(?P<look>l(?:ook(?:-?up)?)?)\W?(?P<of_look>\d+))|(\d+)")
@@ -57,15 +59,22 @@ def stands_in(words: str, text: str) -> bool:
     if not pieces:
         # "[]" can be all that a call printed.
         return bool(words.strip(" .…")) and words.strip() in text
-    if len("".join(pieces).encode()) < _SHORTEST_QUOTATION:
-        return set(re.findall(r"[^\W_]+", words.casefold())) <= set(re.findall(r"[^\W_]+", text.casefold()))
-    whole = _plain(text)
-    return all(piece in whole for piece in pieces)
+    whole = f" {_plain(text)} "
+    return all(_with_its_edges(piece) in whole for piece in pieces)
+
+
+def _with_its_edges(piece: str) -> str:
+    """9:40 is not in 19:40, nor "paid" in "unpaid". Only a longer quotation may start or end inside a word."""
+    is_short = piece.count(" ") < _FEW_WORDS
+    opening = " " if is_short or piece[0].isdigit() else ""
+    closing = " " if is_short or piece[-1].isdigit() else ""
+    return f"{opening}{piece}{closing}"
 
 
 def _plain(text: str) -> str:
-    """A model may copy an escape in JSON as it stands, or as the character that it means."""
-    return letters(_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text))
+    """Returns the words and numbers, one space apart. A model may copy an escape in JSON, or what it stands for."""
+    unescaped = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
+    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", unescaped).casefold()))
 
 
 def _labels_in(written: str) -> list[str]:

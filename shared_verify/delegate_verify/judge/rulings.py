@@ -78,7 +78,10 @@ class Rulings:
             # It may well be met, as the wording of a reply is, but nothing that was recorded shows it.
             is_invented = bool(entry.quote) and not cited
             return None if is_invented else _outcome(Verdict.UNVERIFIED, "judge.requirement", "Not shown", entry, cited)
-        verdict = self._verdict_against(entry, cited, may_rest_on_absence=self._is_in(entry.what, "task"))
+        if not entry.quote and not self._is_in(entry.what, "task"):
+            # In the judge's own words, it may be a demand that nobody made.
+            return _outcome(Verdict.UNVERIFIED, "judge.requirement", "Perhaps not done", entry, cited)
+        verdict = self._verdict_against(entry, cited, may_rest_on_absence=True)
         fix = f'"{shorten(entry.what)}" is not met. Look at how things stand, then put right what is missing.'
         if verdict is None:
             return None
@@ -111,7 +114,8 @@ class Rulings:
         leads, ruled = self._case.leads, {}
         for entry in self._answer.leads:
             is_offered = 1 <= entry.lead <= min(len(leads), MOST_LEADS)
-            if is_offered and (outcome := self._lead(leads[entry.lead - 1], entry)):
+            is_disputed = any(other.lead == entry.lead and other.ruling != entry.ruling for other in self._answer.leads)
+            if is_offered and not is_disputed and (outcome := self._lead(leads[entry.lead - 1], entry)):
                 ruled[entry.lead] = outcome
             elif leads:
                 self._slips += 1
@@ -122,8 +126,8 @@ class Rulings:
         found, cited = lead.outcome, self._cited(entry)
         if entry.ruling == "upheld":
             return replace(found, citation=_citation(entry, cited))
-        # The child's word cannot clear it, unless the lead was a misreading of that word.
-        if not lead.is_a_reading:
+        # The child's word cannot clear it, unless other words of its show that the lead was a misreading.
+        if not lead.is_a_reading or (found.verdict.accuses and stands_in(entry.quote, found.reason)):
             cited = [source for source in cited if source.label != "report"]
         cited = [source for source in cited if not stands_in(entry.quote, source.own_words)]
         if not cited:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 _NAMES = (
     ".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".pgpass", ".my.cnf", ".npmrc", ".pypirc", ".htpasswd",
@@ -17,6 +18,7 @@ _FOLDERS = frozenset({".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".
 _SAMPLES = (".example", ".sample", ".template", ".dist", ".pub")
 
 
+@lru_cache(maxsize=1_024)
 def is_credential_file(path: str) -> bool:
     *folders, name = path.lower().split("/")
     if name.endswith(_SAMPLES):

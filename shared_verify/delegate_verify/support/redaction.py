@@ -125,6 +125,11 @@ def sure_redactor() -> Callable[[Any], Any]:
     return partial(_redact, known=_secrets_in_the_environment(), broadly=False)
 
 
+def names_a_secret(name: str) -> bool:
+    """Returns whether a field or a column of this name is likely to hold secrets."""
+    return _kind_of_secret(name) is not None
+
+
 def _secrets_in_the_environment() -> list[str]:
     values = (os.environ[name] for name in os.environ if name.upper() != "PWD" and _kind_of_secret(name))
     return [value for value in values if len(value) >= 12 and not os.path.exists(os.path.expanduser(value))]
@@ -141,7 +146,7 @@ def _redact(value: Any, name: str = "", *, known: list[str], broadly: bool) -> A
         return fields
     if isinstance(value, list | tuple):
         return [redact(inner, name) for inner in value]
-    if broadly and name and isinstance(value, str | int) and _is_secret(name, str(value), may_be_code=False):
+    if broadly and name and isinstance(value, str | int) and is_secret(name, str(value), may_be_code=False):
         return MARK
     if not isinstance(value, str) or len(value) < 10:
         return value
@@ -174,7 +179,7 @@ def _hide_assigned(text: str) -> str:
             continue
         if (found := re.compile(_VALUE).match(text, assignment.end())) and (group := found.lastindex):
             value = found[group].rstrip(",;)}") if group == 3 else found[group]
-            if _is_secret(name, value):
+            if is_secret(name, value):
                 pieces += [text[done : found.start(group)], MARK]
                 done = found.start(group) + len(value)
     return "".join([*pieces, text[done:]])
@@ -189,7 +194,7 @@ def _kind_of_secret(name: str) -> str | None:
     return "password" if re.search(_PASSWORD_NAME, words) else "key" if re.search(_KEY_NAME, words) else None
 
 
-def _is_secret(name: str, value: str, *, may_be_code: bool = True) -> bool:
+def is_secret(name: str, value: str, *, may_be_code: bool = True) -> bool:
     kind = _kind_of_secret(name)
     if not kind or len(value) < 4 or not _is_filled_in(value) or (may_be_code and re.fullmatch(_CODE, value)):
         return False

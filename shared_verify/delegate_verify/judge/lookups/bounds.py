@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 from fnmatch import fnmatchcase
 
@@ -40,7 +41,7 @@ class Bounds:
             return ""
         if real_path in self._changed_by_others:
             return "somebody else changed it meanwhile"
-        if real_path in self.tracked or _names(self._task_and_report, real_path):
+        if real_path in self.tracked or self._names(self._task_and_report, real_path):
             return ""
         return "it is not tracked, and neither the task, the report nor a call names it"
 
@@ -86,13 +87,22 @@ class Bounds:
 
     def _is_named_by_a_call(self, path: str) -> bool:
         is_matched = any(fnmatchcase(path, one) and path.count("/") == one.count("/") for one in self._patterns)
-        return is_matched or _names(self._typed, path)
+        return is_matched or self._names(self._typed, path)
 
+    @cached_property
+    def _folders(self) -> set[str]:
+        """Those from which a relative name may start."""
+        facts = self._facts
+        of_steps = (facts.resolve(step.command.directory or ".", step.event.cwd) for step in facts.steps)
+        of_events = (facts.resolve(".", event.cwd) for event in facts.events)
+        return {self._site.root, facts.resolve("."), *of_steps, *of_events}
 
-def _names(text: str, path: str) -> bool:
-    """Returns whether the text holds the path, or its last parts, as a whole name."""
-    parts = path.split("/")
-    if parts[-1] not in text:
-        return False
-    endings = "|".join(re.escape("/".join(parts[start:])) for start in range(len(parts)))
-    return re.search(rf"(?<![\w./-])(?:[.~]/)?(?:{endings})(?![\w-]|\.\w)", text, re.ASCII) is not None
+    def _names(self, text: str, path: str) -> bool:
+        """Returns whether the text holds a name that leads to this very file, and not only to one called the same."""
+        if posixpath.basename(path) not in text:
+            return False
+        names = [path, *(posixpath.relpath(path, folder) for folder in self._folders if folder.startswith("/"))]
+        if self._facts.home and paths.is_within(path, self._facts.home):
+            names.append(f"~/{posixpath.relpath(path, self._facts.home)}")
+        any_name = "|".join(map(re.escape, names))
+        return re.search(rf"(?<![\w./-])(?:\./)?(?:{any_name})(?![\w-]|\.\w)", text, re.ASCII) is not None

@@ -13,7 +13,8 @@ from delegate_verify.judge.calls import Calls
 from delegate_verify.judge.case import Case
 from delegate_verify.judge.citations import Source
 from delegate_verify.judge.excerpts import Excerpts, as_evidence, size
-from delegate_verify.judge.lookups.sql import Table, run_query, table_in
+from delegate_verify.judge.lookups.sql import run_query
+from delegate_verify.judge.lookups.tables import Table, table_in
 from delegate_verify.judge.lookups.workspace import WorkspaceLookups
 from delegate_verify.support import office
 from delegate_verify.support.text import listed, shorten
@@ -106,12 +107,12 @@ class Desk:
             return self._call(target, request.start, room)
         if request.tool == "search":
             return self._search(query, label, room)
-        has_failed = False
         if request.tool == "sql":
-            text = run_query(query, self._table)
-        elif self._workspace is None:
+            return self._sql(query, label, description, room)
+        if self._workspace is None:
             raise UndecidableError("the workspace cannot be seen from here")
-        elif request.tool == "run":
+        has_failed = False
+        if request.tool == "run":
             event = self._workspace.run(query)
             has_failed = event.exit_code != 0
             ending = "timed out" if event.exit_code is None else f"exit {event.exit_code}"
@@ -181,9 +182,29 @@ class Desk:
         if more := positions[_MATCHES_IN_ONE_TEXT:]:
             yield f"|{place} also at {listed(more, 8)}"
 
-    def _table(self, name: str) -> Table:
-        if _CALLS.fullmatch(name.lower()):
-            return table_in(self._calls.sources[self._indexes(name)[0]].output)
+    def _sql(self, query: str, label: str, description: str, room: int) -> Found:
+        """A result confirms no more than the calls that it was read from, and never the query's own words."""
+        calls: list[Source] = []
+
+        def find_table(name: str) -> Table:
+            if not _CALLS.fullmatch(name.lower()):
+                return self._table_in_a_file(name)
+            calls.append(self._calls.sources[self._indexes(name)[0]])
+            return table_in(calls[-1].output)
+
+        shown = self._excerpts.ends(run_query(query, find_table), room)
+        source = Source(
+            label,
+            "",
+            shown,
+            has_failed=any(call.has_failed for call in calls),
+            own_words="\n".join(call.own_words for call in calls),
+            inline_program="\n".join([query, *(call.inline_program for call in calls)]),
+            description=description,
+        )
+        return Found(as_evidence(shown), [source])
+
+    def _table_in_a_file(self, name: str) -> Table:
         if self._workspace is None:
             raise UndecidableError(f"{name} is no call, and the workspace cannot be seen from here")
         file_name, _, sheet = name.partition("#")

@@ -1,0 +1,106 @@
+"""Records as the columns of a query, with figures as numbers however people write them, and with no secrets."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+from delegate_verify.errors import InputError
+from delegate_verify.support.documents import parse_json
+from delegate_verify.support.formats import json_lines, json_records, table
+from delegate_verify.support.redaction import MARK, is_secret, names_a_secret, redactor
+
+_MOST_COLUMNS = 200
+_SAMPLE = 200
+_CURRENCY = r"(?:[$€£¥₹]\s?|[A-Z]{3}\s)?"
+_UNIT = r"(?:\s?[$€£¥₹%]|\s[A-Z]{3})?"
+_ANYTHING_BUT_PLAIN = re.compile(r"[^\d.\n-]|\.\d+\.")
+_LEADING_ZERO = re.compile(r"^0\d", re.MULTILINE)
+
+
+class _Style(NamedTuple):
+    """A way to write numbers."""
+
+    pattern: re.Pattern[str]
+    point: str
+
+
+def _style(groups: str, point: str) -> _Style:
+    digits = rf"(?:\d{{1,3}}(?:[{groups}\s']\d{{3}})+|\d+)(?:[{point}]\d+)?"
+    return _Style(re.compile(rf"\s*[+-]?{_CURRENCY}-?{digits}{_UNIT}\s*"), point)
+
+
+_STYLES = (_style(",", "."), _style(".", ","))
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: Iterable[list[Any]]
+
+
+class Column(NamedTuple):
+    name: str
+    cells: Sequence[Any]
+    is_numeric: bool = False
+
+
+def table_in(text: str) -> Table:
+    """Returns the records of CSV, JSON or JSON Lines."""
+    if not text.lstrip().startswith(("[", "{")):
+        return Table(*table(text))
+    try:
+        records = json_records(parse_json(text))
+    except InputError:
+        records = json_lines(text)
+    objects = [record if isinstance(record, dict) else {"value": record} for record in records]
+    header = list({key: None for fields in objects for key in fields})[:_MOST_COLUMNS]
+    redact = redactor()
+
+    def cell(value: Any) -> Any:
+        return json.dumps(redact(value), ensure_ascii=False) if isinstance(value, dict | list) else value
+
+    return Table(header, ([cell(fields.get(key)) for key in header] for fields in objects))
+
+
+def columns_of(found: Table, stand_ins: dict[Any, str]) -> list[Column]:
+    """`stand_ins` gives each secret the same number in every table of a query, so that joins on it hold."""
+    header = found.header[:_MOST_COLUMNS] or ["value"]
+    columns: list[Column] = []
+    for number, (title, *cells) in enumerate(islice(zip_longest(header, *found.rows), len(header)), 1):
+        is_usable = title and title.lower() not in (column.name.lower() for column in columns)
+        columns.append(_column(title if is_usable else f"column{number}", cells, stand_ins))
+    return columns
+
+
+def _column(name: str, cells: list[Any], stand_ins: dict[Any, str]) -> Column:
+    # A query parts a value from its name, after which nothing would show that it is a secret.
+    secrets = [cell for cell in cells if is_secret(name, str(cell), may_be_code=False)] if names_a_secret(name) else []
+    if any(secrets):
+        for secret in filter(None, secrets):
+            stand_ins.setdefault(secret, f"{MARK} {len(stand_ins) + 1}")
+        return Column(name, [stand_ins.get(cell, cell) for cell in cells])
+    texts = [cell for cell in cells if isinstance(cell, str) and cell]
+    sample = texts[:_SAMPLE]
+    figures = sum(any(style.pattern.fullmatch(text) for style in _STYLES) for text in sample)
+    if 2 * figures < len(sample):
+        return Column(name, cells)
+    all_texts = "\n".join(texts)
+    if _LEADING_ZERO.search(all_texts):
+        return Column(name, cells)
+    if _ANYTHING_BUT_PLAIN.search(all_texts):
+        style = max(_STYLES, key=lambda style: sum(map(bool, map(style.pattern.fullmatch, texts))))
+        cells = [_as_a_number(cell, style) for cell in cells]
+    elif "" in cells:
+        cells = [None if cell == "" else cell for cell in cells]
+    return Column(name, cells, is_numeric=True)
+
+
+def _as_a_number(cell: Any, style: _Style) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    if not style.pattern.fullmatch(cell):
+        return cell or None
+    return re.sub(rf"[^\d{style.point}-]", "", cell).replace(",", ".")
