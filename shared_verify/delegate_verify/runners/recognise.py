@@ -112,17 +112,6 @@ def has_any(argv: Sequence[str], options: Collection[str]) -> bool:
     )
 
 
-def may_filter(command: SimpleCommand) -> bool:
-    """Whether a job has an option by which some runner selects tests. Far quicker than reading its runs."""
-    options = (word.partition("=")[0] for word in command.argv if word.startswith("-"))
-    return any(option in _filters() for option in options) and recognise(command) is not None
-
-
-@cache
-def _filters() -> frozenset[str]:
-    return TASK_FILTERS | {option.partition(" ")[0] for runner in known_runners() for option in runner.filters}
-
-
 @cache
 def _by_program() -> dict[str, list[tuple[Runner, list[str]]]]:
     index: dict[str, list[tuple[Runner, list[str]]]] = {}

@@ -55,10 +55,6 @@ class Suite:
     rest: list[str] = field(default_factory=list)
     """The lines outside any test."""
 
-    @property
-    def lines(self) -> list[str]:
-        return [*self.rest, *(line for test in self.tests.values() for line in test.lines)]
-
 
 def is_test_file(path: str) -> bool:
     """By its name. `path` must be relative to the project, whose own location may hold any word."""

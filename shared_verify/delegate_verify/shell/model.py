@@ -13,7 +13,6 @@ class Redirect(NamedTuple):
     target: str
     streams: str
     """The descriptors sent there: "1", "2" or "12"."""
-    appends: bool
 
 
 class Exit(NamedTuple):

@@ -210,7 +210,7 @@ class SyntaxReader:
         elif operator == "<":
             stage.heredoc = heredoc_text(target, self._heredocs)
         elif operator in _WRITES and not (operator == ">&" and (target.isdigit() or target == "-")):
-            stage.redirects.append(Redirect(target, "12" if "&" in operator else descriptor, ">>" in operator))
+            stage.redirects.append(Redirect(target, "12" if "&" in operator else descriptor))
         elif operator == ">&" and descriptor == "2" and stage.redirects:
             stage.redirects[-1] = stage.redirects[-1]._replace(streams="12")
 
