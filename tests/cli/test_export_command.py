@@ -59,6 +59,15 @@ def test_what_was_cut_or_dropped_accuses_nobody(export):
     assert [event.get("cut", False) for event in run["events"]] == [False, False, False, True]
 
 
+def test_a_cut_call_that_would_mislead_is_given_as_unseen_work(export):
+    filler = "# a long comment\n" * 200
+    second_run = ran(f"{filler}pytest -q\n{filler}ls", f"{filler}1 passed in 0.1s\n{filler}")
+    events = [EDIT, ran("pytest -q", "1 failed, 2 passed in 0.1s", 1), second_run]
+    live, run, again = export(events, "All tests pass.")
+    assert (live.status, again["verification"]["assertions_failed"]) == ("success", [])
+    assert [event["kind"] for event in run["events"]] == ["write", "command", "delegate"]
+
+
 def test_a_ledger_of_format_1_is_exported(cli, home):
     home.mkdir()
     with contextlib.closing(sqlite3.connect(home / "ledger.sqlite3")) as connection:
