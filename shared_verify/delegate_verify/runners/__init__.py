@@ -10,7 +10,7 @@ from delegate_verify.runners.model import Reading, Runner, ToolRun
 if TYPE_CHECKING:
     from delegate_verify.events import Event
 
-__all__ = ["Reading", "Runner", "ToolRun", "read_output", "read_runs"]
+__all__ = ["Reading", "Runner", "ToolRun", "read_runs"]
 
 
 def read_runs(events: Sequence[Event]) -> list[ToolRun]:
@@ -19,10 +19,3 @@ def read_runs(events: Sequence[Event]) -> list[ToolRun]:
     from delegate_verify.runners.history import runs_in
 
     return runs_in(events)
-
-
-def read_output(output: str) -> list[tuple[Runner, Reading]]:
-    """The results in text that comes with no command line."""
-    from delegate_verify.runners.history import results_in
-
-    return results_in(output)

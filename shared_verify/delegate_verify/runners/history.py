@@ -80,11 +80,11 @@ def _runs_by_a_tool(index: int, event: Event) -> Iterator[ToolRun]:
     """A tool that executes code, or a test tool of the host's, gives no command line: only the output can speak."""
     if event.kind != "other" or not event.output or not _EXECUTES.search(event.tool):
         return
-    for runner, reading in results_in(event.output):
+    for runner, reading in _results_in(event.output):
         yield _with_reading(ToolRun(index, runner.kind, event.tool, None, "unclear", runner=runner.name), reading)
 
 
-def results_in(text: str) -> list[tuple[Runner, Reading]]:
+def _results_in(text: str) -> list[tuple[Runner, Reading]]:
     output = _tool_output(text)
     found = ((runner, read_with(runner, output)) for runner in known_runners() if runner.distinctive)
     return [(runner, combined(readings)) for runner, readings in found if readings]
