@@ -68,7 +68,14 @@ def test_free_text_becomes_a_check_only_where_it_is_plain(fields, contract):
 
 
 @pytest.mark.parametrize(
-    "sentence", ["pytest stays green", "mypy clean", "make the page load faster", "npm test shows no warnings"]
+    "sentence",
+    [
+        "pytest stays green",
+        "mypy clean",
+        "make the page load faster",
+        "npm test shows no warnings",
+        "curl -s localhost:80/up returns 200",
+    ],
 )
 def test_a_verification_in_plain_words_is_for_the_judge_and_is_never_run(repo, sentence):
     questions = []
@@ -82,6 +89,11 @@ def test_a_verification_in_plain_words_is_for_the_judge_and_is_never_run(repo, s
     gate = Agent(repo, goal=goal, verifier=Verifier(ask=model)).write("a.md").gate()
     assert sentence in questions[0]
     assert (gate.refusal, gate.notice) == ("", "")
+
+
+@pytest.mark.parametrize("command", ["test -f a.txt", "grep -q done a.txt", "curl -f localhost:80/up"])
+def test_a_bare_command_with_an_option_is_a_check(command):
+    assert [check.command for check in contract_of(Goal(verification=command)).verify] == [command]
 
 
 def test_the_hosts_own_judge_is_not_told_that_no_check_fails_over_an_unverified_sentence(repo):

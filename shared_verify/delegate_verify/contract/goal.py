@@ -95,6 +95,8 @@ def _checks(clause: str) -> Iterator[dict[str, str]]:
         # Amid other words, only a known runner or a script is surely the thing that must pass.
         is_plain = bool(is_bare) or _is_only_a_command(clause)
         commands = [span for span in spans if must_succeed and _is_a_command(span, is_set_off=is_plain)]
+    elif _has_the_shape_of_a_command(clause):
+        commands = [clause]
     else:
         whole = _MUST_SUCCEED.fullmatch(clause)
         commands = [whole["command"]] if whole and _is_a_command(whole["command"], is_set_off=False) else []
@@ -123,6 +125,15 @@ def _is_a_command(text: str, *, is_set_off: bool) -> bool:
     if is_set_off:
         return is_known or (len(first.argv) > 1 and first.argv[0][0].isalpha())
     return is_known and not any(map(_goes_on_in_plain_words, commands))
+
+
+def _has_the_shape_of_a_command(text: str) -> bool:
+    """Returns whether an option follows the program, and one operand that is no plain word ends the line."""
+    words = text.split()
+    operands = [word for word in words[1:] if not word.startswith("-")]
+    are_plain = [bool(_PLAIN_WORD.fullmatch(word)) for word in operands]
+    has_an_option_first = len(words) > 1 and words[0].islower() and words[1].startswith("-")
+    return has_an_option_first and are_plain in ([False], [True, False])
 
 
 def _goes_on_in_plain_words(command: SimpleCommand) -> bool:
