@@ -50,7 +50,8 @@ class Rulings:
         is_all_met = bool(requirements) and all(outcome.verdict is Verdict.PASSED for outcome in requirements)
         if answer.show and any(outcome.verdict is Verdict.UNVERIFIED for outcome in requirements):
             look = shorten(answer.show, 300)
-            outcomes.append(Outcome(Verdict.UNVERIFIED, "judge.show", look, f"This look would settle it: {look}", look))
+            reason = f"This look would settle it: {look}"
+            outcomes.append(Outcome(Verdict.UNVERIFIED, "judge.show", look, reason, look, "recorded"))
         if self._slips:
             reason = f"{counted(self._slips, 'ruling')} of the judge could not be read, or cited what is not there"
             outcomes.append(Outcome(Verdict.UNVERIFIED, "judge.void", "", reason, evidence="recorded"))
