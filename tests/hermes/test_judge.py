@@ -22,6 +22,10 @@ def for_the_port(by_port, request):
     return next(value for port, value in by_port.items() if port in request.text("user"))
 
 
+def refusals_in(request):
+    return "\n".join(json.loads(result).get("error") or "" for result in request.texts("tool"))
+
+
 def cast(stage, children):
     """Scripts these children and their judge, and returns the call that starts them."""
 
@@ -50,7 +54,7 @@ def test_the_parents_model_looks_dismisses_asks_to_be_shown_and_sends_back(stage
     judged_children.check_the_rulings(
         stage.envelopes(),
         lambda child: [question.text("user") for question in stage.questions(child.goal)],
-        lambda child: stage.requests(child.goal)[-1].text("tool"),
+        lambda child: refusals_in(stage.requests(child.goal)[-1]),
     )
     assert {request.body["model"] for request in stage.questions()} == {"the-parents"}
     assert {request.body["model"] for request in stage.requests(CLEARED.goal)} == {"the-childs"}
