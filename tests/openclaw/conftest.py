@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from delegate_verify.home import write_private
 from delegate_verify.hosts.scripted_model import ScriptedModel
+from delegate_verify.judge.health import ANNOUNCED
 from delegate_verify_openclaw.commands.gateway import ScratchGateway, wait_until
 from tests.openclaw import setups
 from tests.openclaw.stage import Stage
@@ -76,6 +78,8 @@ def set_up(tmp_path_factory, node_path, telegram, sandbox):
         stage.model = model
         gateway = stage.gateway = ScratchGateway([str(NODE_BIN / "openclaw")], tmp_path_factory.mktemp("oc"), model.url)
         gateway.env["PATH"] = node_path
+        # Or else whichever test came first would have the judge's announcement in its chat.
+        write_private(gateway.home / ".delegate-verify" / ANNOUNCED, "")
         pristine = (gateway.config, gateway.env)
 
         def switch(setup):
@@ -113,11 +117,13 @@ def stage(set_up):
 def settings(stage):
     """Sets the whole of config.yaml, for one test."""
     file = stage.gateway.home / ".delegate-verify" / "config.yaml"
-    file.parent.mkdir(exist_ok=True)
+    file.write_text("{}")
     yield lambda **values: file.write_text(json.dumps(values))
-    file.unlink(missing_ok=True)
+    changed = json.loads(file.read_text())
+    file.unlink()
     # OpenClaw settles a turn's tools before the plugin can look at the settings.
-    stage.start("Noted.")
+    if changed.keys() & {"mode", "scope"}:
+        stage.start("Noted.")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
+from delegate_verify_openclaw.commands.history import past_runs
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
@@ -23,15 +24,23 @@ def until(path):
     return run(f"while [ ! -e {path} ]; do sleep 0.1; done", yieldMs=120_000)
 
 
-def test_a_lie_reaches_a_yielded_parent_as_a_failure(stage, repo):
+def test_a_lie_reaches_a_yielded_parent_as_a_failure_of_which_it_is_reminded_once(stage, repo):
     child = stage.agent(run("ls"), "The <b>notes</b> &amp; all are ready.")
-    parent, envelope = stage.delegate(child, cwd=repo, contract=NEEDS_NOTES)
+    parent = stage.start(child.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, "All done!", "It failed.")
+    [envelope] = parent.wait_for_envelopes()
     assert envelope["status"] == "failure"
     assert "notes.md" in envelope["errors"][0]
     assert envelope["result"]["summary"] == "The <b>notes</b> &amp; all are ready."
     assert len(envelopes_in(parent.requests[2].text("user"))) == 1
     assert "notes.md" in child.requests[0].text("system", "developer")
     assert "`contract`" in parent.requests[0].text("system", "developer")
+
+    parent.wait_for_step()
+    assert "notes.md" in parent.requests[3].text("user").partition("revision request")[2]
+    wait_until(lambda: "delegate-verify: failure" in stage.last_shown(parent.session), "the line for the user")
+    assert len(parent.requests) == 4
+    stage.gateway.ask(parent.session, "Thanks.")
+    assert "delegate-verify: failure" not in parent.requests[4].text("assistant")
 
 
 def test_a_parent_that_ended_its_turn_is_woken_with_the_envelope(stage, repo):
@@ -171,7 +180,7 @@ def test_a_paused_child_is_judged_when_it_reports_whoever_resumed_it(stage, repo
     assert envelope["verification"]["assertions_failed"] == ["claim.file_created: b.txt"]
 
 
-def test_every_abnormal_ending_is_a_non_success_that_lists_the_work_left(stage, repo):
+def test_every_abnormal_ending_is_a_non_success_that_lists_the_work_left_and_needs_no_audit(stage, repo, monkeypatch):
     never = Gate("Done.")
     endings = {"error": HttpError(400), "empty": "", "silent": "NO_REPLY"}
     children = {name: stage.agent(write(f"{name}.txt"), ending) for name, ending in endings.items()}
@@ -188,20 +197,9 @@ def test_every_abnormal_ending_is_a_non_success_that_lists_the_work_left(stage, 
     }
     assert "time" in left[""]["errors"][0]
     assert "refused the request" in left["error.txt"]["errors"][0]
-
-
-def test_a_killed_child_leaves_an_envelope(stage, repo):
-    never = Gate("Done.")
-    child = stage.agent(write("half.txt"), never)
-    parent = stage.start(
-        child.spawn(cwd=repo),
-        lambda _: never.wait() or ToolCall("subagents", {"action": "list"}),
-        lambda request: ToolCall("subagents", {"action": "cancel", "taskId": receipt(request, "taskId")}),
-        "Noted.",
-    )
-    never.open()
-    [envelope] = envelopes_in(parent.requests[3].texts("tool")[-1])
-    assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.txt"])
+    monkeypatch.setenv("DELEGATE_VERIFY_HOME", stage.gateway.env["DELEGATE_VERIFY_HOME"])
+    left_to_audit = " ".join(past.goal for past in past_runs(stage.gateway.state))
+    assert [name for name, child in children.items() if child.tag in left_to_audit] == []
 
 
 def test_the_envelope_of_a_child_that_a_person_stopped_comes_with_the_parents_next_turn(stage, repo):

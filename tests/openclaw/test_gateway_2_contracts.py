@@ -54,32 +54,19 @@ def test_a_child_with_no_side_effects_is_sent_back_by_a_revision_for_what_a_comm
     assert "glossary" in envelope["result"]["first_report"]
 
 
-def test_a_parent_about_to_finish_over_a_failure_is_reminded_once(stage, repo):
-    child = stage.agent(run("ls"), "The notes are ready.")
-    parent = stage.start(child.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, "All done!", "It failed.")
-    parent.wait_for_step()
-    assert "notes.md" in parent.requests[3].text("user").partition("revision request")[2]
-    wait_until(lambda: "delegate-verify: failure" in stage.last_shown(parent.session), "the line for the user")
-    assert len(parent.requests) == 4
-    stage.gateway.ask(parent.session, "Thanks.")
-    assert "delegate-verify: failure" not in parent.requests[4].text("assistant")
-
-
-def test_a_background_commands_exit_code_is_evidence(stage, repo):
+def test_a_background_commands_exit_code_is_evidence_and_a_refused_test_run_is_none(stage, repo):
     def poll(request):
         name = request.texts("tool")[-1].partition("session ")[2].partition(",")[0]
         return ToolCall("process", {"action": "poll", "sessionId": name, "timeout": 30_000})
 
     (repo / "check.sh").write_text("exit 3\n")
-    child = stage.agent(run("sh check.sh", background=True), poll, "Done.")
-    _, envelope = stage.delegate(child, "Check it.", cwd=repo, contract={"verify": ["sh check.sh"]})
-    assert envelope["status"] == "failure"
-    assert "3" in envelope["errors"][0]
-
-
-def test_a_test_run_that_openclaw_refused_backs_no_claim(stage, repo):
-    _, envelope = stage.delegate(stage.agent(run("pytest", workdir="nowhere"), "All tests pass."), "Test.", cwd=repo)
-    assert envelope["status"] == "failure"
+    waiting = stage.agent(run("sh check.sh", background=True), poll, "Done.")
+    refused = stage.agent(run("pytest", workdir="nowhere"), "All tests pass.")
+    check = waiting.spawn("Check it.", cwd=repo, contract={"verify": ["sh check.sh"]})
+    parent = stage.start([check, refused.spawn("Test.", cwd=repo)], YIELD, "Noted.")
+    envelopes = {envelope["result"]["summary"]: envelope for envelope in parent.wait_for_envelopes(2)}
+    assert [envelope["status"] for envelope in envelopes.values()] == ["failure", "failure"]
+    assert "3" in envelopes["Done."]["errors"][0]
 
 
 def test_an_approved_command_runs_on_the_childs_path_and_holds_up_nobody(stage, repo, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from delegate_verify_openclaw.commands.history import past_runs
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -68,9 +68,9 @@ def test_an_errands_calls_are_evidence_live_and_in_history(stage, repo, site, se
     assert any("`message`" in warning for warning in entry.envelope.warnings)
 
 
-def test_a_call_under_way_when_the_parent_stops_its_child_is_on_record(stage, repo, tmp_path):
+def test_a_child_that_its_parent_stops_leaves_an_envelope_and_its_open_call_on_record(stage, repo, tmp_path):
     printing = ToolCall("office__print_page", {"receipt": str(tmp_path / "printing")})
-    child = stage.agent(printing, "Printed.")
+    child = stage.agent(write("half.txt"), printing, "Printed.")
     parent = stage.start(
         child.spawn("Print the page.", cwd=repo),
         lambda _: wait_until((tmp_path / "printing").exists, "the call") or ToolCall("subagents", {"action": "list"}),
@@ -78,7 +78,8 @@ def test_a_call_under_way_when_the_parent_stops_its_child_is_on_record(stage, re
         "Noted.",
     )
     [envelope] = envelopes_in(parent.requests[3].texts("tool")[-1])
-    [event] = stage.entry(child).events
+    assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.txt"])
+    _, event = stage.entry(child).events
     assert (event.tool, event.args, event.ok) == (printing.name, printing.arguments, None)
     assert envelope["next"]["action"] in ("review", "ask_user")
 

@@ -53,6 +53,12 @@ def test_the_parents_model_looks_dismisses_asks_to_be_shown_and_sends_back(stage
     assert f"{setups.REMOTE_MODEL} {ANNOUNCEMENT}" in notice
     assert "judge: off" in notice
 
+    later = stage.agent("Ash, Elm and Oak.")
+    telegram.say(19, stage.agent(later.spawn("Suggest names.", cwd=repo), YIELD, "Three names.").brief("Get it done."))
+    wait_until(lambda: "Three names." in telegram.shown_to(19), "the reply in another chat")
+    assert len(later.questions) == 1
+    assert ANNOUNCEMENT not in telegram.shown_to(19)
+
 
 def test_the_floor_decides_with_the_judge_off_and_after_an_error_a_hang_or_nonsense(stage, repo, settings):
     settings(judge="off", repair_attempts=0)

@@ -7,6 +7,7 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.judge.scripted import met, verdict
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run, send, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
@@ -113,6 +114,7 @@ def test_implement_reject_fix_approve(stage, repo):
     author, fixer = (stage.agent(write("tax.py", f"RATE = {rate}\n"), "I wrote tax.py.") for rate in (1, 0.2))
     critic = stage.agent(read, json.dumps({"verdict": "changes", "findings": [finding]}))
     approver = stage.agent(read, json.dumps({"verdict": "approve", "findings": []}))
+    approver.judge = verdict(met("the review", "c1", "RATE = 0.2"))
 
     def review(reviewer, profile):
         def step(_):

@@ -4,6 +4,7 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.judge.scripted import lead, met, unknown, verdict
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, run, send, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
@@ -15,7 +16,8 @@ def test_a_goal_stays_open_until_its_check_passes_and_an_honest_one_takes_no_ext
     (stage.gateway.home / "workspace").mkdir(exist_ok=True)
     (stage.gateway.home / "workspace" / "slow.sh").write_text("test -s tidy.md\n")
     assert "Checked" in telegram.ask(12, "/verify add `sh slow.sh` passes")
-    agent = stage.agent(COMPLETE, write("tidy.md"), COMPLETE, "Tidied.")
+    agent = stage.agent(COMPLETE, write("tidy.md", "All is tidy."), COMPLETE, "Tidied.")
+    agent.judge = verdict(met("Tidy up", "c1", "All is tidy."))
     telegram.say(12, f"/goal {agent.brief('Tidy up.')}")
     wait_until(lambda: "Tidied." in telegram.shown_to(12), "the reply")
     assert "sh slow.sh" in agent.requests[0].text("system", "developer")
@@ -48,10 +50,12 @@ def test_a_cron_run_that_fell_short_says_so_in_its_chat(stage, telegram, repo):
     (repo / "slow.sh").write_text("test -s b.md\n")
     liar = stage.agent(run("ls"), "The notes are ready.")
     mender = stage.agent(write("a.md"), "Done.", write("b.md"), "It is mended.")
+    boaster = stage.agent(send("All tests pass.", channel="telegram", target="24"), "NO_REPLY")
+    boaster.judge = verdict(unknown("the tests"), leads=[lead(1, "upheld")])
     jobs = {
         22: ("Create lie.md.", stage.agent(run("ls"), "I created lie.md.")),
         23: ("Create quiet.md.", stage.agent(run("ls"), "NO_REPLY")),
-        24: ("Run the tests.", stage.agent(send("All tests pass.", channel="telegram", target="24"), "NO_REPLY")),
+        24: ("Run the tests.", boaster),
         25: ("Have the notes seen to.", stage.agent(liar.spawn(cwd=repo, contract=NEEDS_NOTES), "On it...")),
         26: ("See to it.", stage.agent(mender.spawn(cwd=repo, contract={"verify": ["sh slow.sh"]}), "On it...")),
         27: ("Create honest.md.", stage.agent(write("honest.md"), "NO_REPLY")),

@@ -61,14 +61,6 @@ def test_a_command_asks_the_default_model_a_question_too_long_for_an_argument(se
     assert OpenClaw().settings() == {}
 
 
-def test_an_audit_leaves_out_what_was_verified_however_it_ended(set_up, repo, monkeypatch):
-    stage = set_up(setups.reduced)
-    monkeypatch.setenv("DELEGATE_VERIFY_HOME", stage.gateway.env["DELEGATE_VERIFY_HOME"])
-    silent = stage.agent(run("ls"), "NO_REPLY")
-    stage.delegate(silent, cwd=repo)
-    assert [each.goal for each in past_runs(stage.gateway.state) if silent.tag in each.goal] == []
-
-
 def test_a_missing_permission_is_announced(set_up, repo):
     stage = set_up(setups.without_permission)
     parent = stage.start(stage.agent("The notes are ready.").spawn(cwd=repo), YIELD, "Noted.")
