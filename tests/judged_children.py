@@ -104,7 +104,7 @@ def lay_out(folder):
 
 
 def check_the_rulings(envelopes, questions_about, told_to):
-    """`questions_about` gives the texts that the judge was sent about a child, and `told_to` what the child was sent."""
+    """`questions_about` gives what the judge was sent about a child, and `told_to` what the child was sent."""
     outcomes = {
         child.goal: (
             child.envelope_among(envelopes)["next"]["action"],

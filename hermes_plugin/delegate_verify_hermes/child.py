@@ -38,6 +38,8 @@ class Child:
     signals: Signals = field(default_factory=Signals)
     has_stopped: bool = False
     verdict: ChildVerdict | None = None
+    _standing_answer: Reply | None = None
+    """Its final answer, from before the review until it is sent back or asked again."""
     _recorder: Recorder = field(default_factory=Recorder)
     _attaching: Lock = field(default_factory=Lock)
     _finishing: Lock = field(default_factory=Lock)
@@ -66,6 +68,7 @@ class Child:
     def note_request(self, provider: str, model: AgentModel, last_message: str) -> None:
         self.ensure_attached()
         self.signals.note_request(last_message)
+        self._standing_answer = None
         if not self.delegation:
             return
         self.delegation.note_model("child", model.for_the_core())
@@ -90,8 +93,10 @@ class Child:
         if not (self.delegation and self.signals.awaits_reply):
             return None
         self.ensure_attached()
-        message = self.delegation.review(self._report_ending_in(Reply.split(text).report))
+        self._standing_answer = answer = Reply.split(text)
+        message = self.delegation.review(self._report_ending_in(answer.report))
         if message:
+            self._standing_answer = None
             self.signals.earlier_answers.clear()
         return message
 
@@ -139,7 +144,11 @@ class Child:
             return self.verdict
 
     def _judge(self, status: str, summary: str) -> ChildVerdict:
-        if self.signals.reply is None and self.signals.completed:
+        # Hermes's clock goes on while the checks and the judge work, which is no fault of the child's.
+        timed_out_in_review = status == "timeout" and self._standing_answer is not None
+        if timed_out_in_review:
+            self.signals.reply = self._standing_answer
+        elif self.signals.reply is None and self.signals.completed:
             self.signals.reply = Reply.split(summary)
         self.ensure_attached()
         if self.delegation:
@@ -148,7 +157,7 @@ class Child:
             with self.noting_faults():
                 if self.fault:
                     self.delegation.note_fault(self.fault)
-                ending, detail = self.signals.ending(status, summary)
+                ending, detail = ("completed", "") if timed_out_in_review else self.signals.ending(status, summary)
                 if ending == "interrupted":
                     self.delegation.note_stop()
                 return ChildVerdict.of(self.delegation.finish(self.report, ending, detail=detail))

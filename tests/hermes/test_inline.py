@@ -9,6 +9,7 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from tests.hermes.stage import ORDER, REMINDER, delegate, needs_file, run, write
+from tests.judge.scripted import unknown, verdict
 
 pytestmark = pytest.mark.hermes
 
@@ -92,7 +93,7 @@ def test_each_task_of_a_batch_gets_its_own_envelope(stage):
         assert "zebra" in report.read()
 
 
-def test_no_abnormal_ending_is_a_success_and_work_left_is_listed(stage):
+def test_an_abnormal_ending_lists_the_work_left_and_a_timeout_during_the_ruling_is_none(stage):
     def keep_working(request):
         return run(f"echo {request.turn} >> capped.txt") if request.tools else "All done."
 
@@ -102,13 +103,16 @@ def test_no_abnormal_ending_is_a_success_and_work_left_is_listed(stage):
         "Task capped.": [keep_working],
         "Task silent.": [""],
         "Task slow.": [write("slow.md"), stage.hang],
+        "Task kept waiting.": [write("whole.md"), "Wrote whole.md."],
     }
+    stage.judge = lambda request: stage.hang(request) if "whole.md" in request.text() else verdict(unknown("the task"))
+    stage.set(judge_timeout_seconds=30)
     # Hermes takes no shorter timeout.
     stage.configure(delegation={"max_iterations": 6, "child_timeout_seconds": 30})
 
     stage.one_shot(delegate(*({"goal": goal} for goal in list(stage.scripts))))
 
-    refused, broken_off, capped, silent, slow = stage.envelopes()
+    refused, broken_off, capped, silent, slow, kept_waiting = stage.envelopes()
     assert (refused["status"], refused["result"]["summary"]) == ("failure", "")
     assert "quota used up" in str(refused["errors"])
     assert (broken_off["status"], broken_off["result"]["files_changed"]) == ("partial", ["half.md"])
@@ -117,6 +121,7 @@ def test_no_abnormal_ending_is_a_success_and_work_left_is_listed(stage):
     assert (silent["status"], silent["result"]["summary"]) == ("failure", "")
     assert (slow["status"], slow["result"]["files_changed"]) == ("partial", ["slow.md"])
     assert "time" in str(slow["errors"])
+    assert (kept_waiting["status"], kept_waiting["result"]["summary"]) == ("success", "Wrote whole.md.")
 
 
 def test_a_nested_child_inherits_boundaries_and_answers_to_its_own_parent(stage):
