@@ -157,7 +157,9 @@ class Child:
             with self.noting_faults():
                 if self.fault:
                     self.delegation.note_fault(self.fault)
-                ending, detail = ("completed", "") if timed_out_in_review else self.signals.ending(status, summary)
+                ending, detail = self.signals.ending(status, summary)
+                if timed_out_in_review:
+                    ending = "completed"
                 if ending == "interrupted":
                     self.delegation.note_stop()
                 return ChildVerdict.of(self.delegation.finish(self.report, ending, detail=detail))
