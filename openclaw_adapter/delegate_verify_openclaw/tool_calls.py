@@ -20,6 +20,7 @@ _NO_EVIDENCE = {"tool_call", "tool_search", "tool_describe", "tool_search_code",
 _DELEGATING = {"sessions_spawn", "sessions_send", "spawn_agent"}
 _FETCH_STATUS = re.compile(r"Web fetch failed \((\d{3})\)")
 _NEVER_RAN = re.compile(r"^exec (denied|preflight|host)\b|(command|tool|call) (was not executed|did not run)", re.I)
+_NO_OUTPUT = "(no output)"
 _UNKNOWN_TOOL = "Unknown tool id: "
 _NOT_STARTED = re.compile(rf'{_UNKNOWN_TOOL}|Invalid arguments for tool "|Tool \S+ not found$')
 _UNANSWERED = re.compile(r"Aborted$|MCP error -3200[01]: (Connection closed|Request timed out)")
@@ -71,6 +72,13 @@ class Call:
             return self
         tool = _string(self.params, "id", "name").rpartition(":")[2]
         return replace(self, tool=tool, params=as_object(self.params.get("args", self.params.get("input"))))
+
+
+def _printed_by(call: Call) -> str:
+    """Returns a command's output. OpenClaw puts a placeholder where there was none."""
+    if printed := _string(call.details, "aggregated"):
+        return printed
+    return "" if call.text.startswith(_NO_OUTPUT) else call.text or call.error
 
 
 class Translator:
@@ -169,7 +177,7 @@ class Translator:
     def _command_result(self, call: Call, intent: Json) -> Json:
         details = call.details
         cwd = _string(details, "cwd") or intent["cwd"]
-        result: Json = {"cwd": cwd, "output": _string(details, "aggregated") or call.text or call.error}
+        result: Json = {"cwd": cwd, "output": _printed_by(call)}
         exit_code = _integer(details.get("exitCode"))
         if details.get("status") == "running":
             self._running[_string(details, "sessionId")] = {"kind": "command", "command": intent["command"], "cwd": cwd}

@@ -38,6 +38,15 @@ def test_a_command_that_openclaw_refused_is_no_run(result, never_ran):
     assert event.blocked is never_ran
 
 
+@pytest.mark.parametrize(
+    ("text", "printed"),
+    [("(no output)", ""), ("(no output)\n\n(Command exited with code 1)", ""), ("(no output)", "(no output)")],
+)
+def test_openclaws_placeholder_is_not_a_commands_output(text, printed):
+    [event] = translate("exec", {"command": "sh check.sh"}, text=text, details={"exitCode": 1, "aggregated": printed})
+    assert event.output == printed
+
+
 def test_a_background_command_ends_at_the_poll_that_shows_its_exit_code():
     translator = Translator("/repo")
     [launch] = translate("exec", {"command": "pytest"}, translator, details={"status": "running", "sessionId": "s"})
