@@ -7,7 +7,7 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, run, write
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, receipt, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -44,11 +44,16 @@ def test_a_child_can_check_its_own_work(stage, repo):
     assert envelope["status"] == "success"
 
 
-def test_a_child_with_no_side_effects_is_sent_back_by_a_revision_for_what_a_command_finds(stage, repo):
+def test_a_collector_with_no_side_effects_is_sent_back_by_a_revision_for_what_a_command_finds(stage, repo):
     (repo / "slow.sh").write_text("test -s notes.md\n")
     looks = [ToolCall("read", {"path": "calc.py"}), ToolCall("ls", {"path": "."})]
     child = stage.agent(looks, "Done; the glossary is stale.", write("notes.md"), "I wrote notes.md.")
-    _, envelope = stage.delegate(child, "See to it.", cwd=repo, contract={"verify": ["sh slow.sh"]})
+    parent = stage.start(
+        child.spawn("See to it.", cwd=repo, collect=True, contract={"verify": ["sh slow.sh"]}),
+        lambda request: ToolCall("agents_wait", {"ids": [receipt(request, "runId")], "timeoutSeconds": 120}),
+        "Noted.",
+    )
+    [envelope] = parent.envelopes()
     assert "sh slow.sh" in child.requests[2].text("user").partition("revision request")[2]
     assert envelope["status"] == "success"
     assert "glossary" in envelope["result"]["first_report"]

@@ -42,17 +42,17 @@ def test_a_child_with_side_effects_is_sent_back_for_what_the_rules_or_a_command_
     assert {each["result"]["summary"] for each in envelopes_in(parent.requests[-1].text("user"))} == results.keys()
 
 
-def test_a_parent_that_ended_its_turn_is_woken_once_with_the_repaired_work(stage, repo, telegram):
-    (repo / "slow.sh").write_text("test -s b.md\n")
-    answer = Gate("Done.")
-    child = stage.agent(write("a.md"), answer, write("b.md"), "I wrote b.md.")
-    parent = stage.agent(child.spawn(cwd=repo, contract=SLOW), "Started.", send("It is there."), "Welcome.")
+def test_a_parent_that_ended_its_turn_is_woken_once_with_an_idle_childs_repaired_work(stage, repo, telegram):
+    answer = Gate("I created b.md.")
+    child = stage.agent(answer, write("b.md"), "I wrote b.md.")
+    parent = stage.agent(child.spawn("Create b.md.", cwd=repo), "Started.", send("It is there."), "Welcome.")
     assert "Started." in telegram.ask(15, parent.brief("Get it done."))
     answer.open()
     wait_until(lambda: "It is there." in telegram.shown_to(15), "the news")
     telegram.ask(15, "Thanks.")
     assert {each["status"] for each in envelopes_in(parent.saw())} == {"success"}
     assert telegram.shown_to(15).split("\n") == ["Started.", "It is there.", "Welcome."]
+    assert child.requests[1].turn == 1, "its first answer was dropped"
 
 
 def test_a_busy_parent_hears_only_of_the_repaired_work_and_is_still_woken_by_the_next_child(stage, repo):

@@ -2,7 +2,7 @@
 import { closeCalls } from "./calls.js";
 import { CHECK_MS, keepReport } from "./child.js";
 import { appendAnswer, endingOf, ENDINGS, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
-import { mayGoBack } from "./repair.js";
+import { getsASecondRun, mayGoBack } from "./repair.js";
 import { awaitsChildren, childAt, hasReported, newTurn, servingChildAt, warn } from "./state.js";
 import { tagSafe, tell, unverified } from "./verifier.js";
 
@@ -27,7 +27,7 @@ export async function finalize(child, { lastAssistantMessage: answer = "", messa
   if (child.enforced) {
     const params = { report: turn.report, session: child.session, complete: Boolean(child.isEmbedded) };
     const findings = await tell(child, "review", params, CHECK_MS).catch(warn);
-    if (findings && canRevise) {
+    if (findings && canRevise && !getsASecondRun(child)) {
       turn.hasAnswered = false;
       return findings;
     }

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { FOLLOW_UP, keepReport } from "./child.js";
 import { settle } from "./ending.js";
 import { canQueue, canRunAgain, isAnswer, isSilent, queueMessage, runInSession, textOf } from "./host.js";
-import { awaitsChildren, childrenOf, newTurn, servingChildAt, state, warn } from "./state.js";
+import { announces, awaitsChildren, childrenOf, newTurn, servingChildAt, state, warn } from "./state.js";
 import { tell } from "./verifier.js";
 
 /** Leaves time for the checks within the 10 minutes that OpenClaw gives a hook. */
@@ -57,6 +57,16 @@ export function noteCorrection({ message }, session) {
   const hasty = state().parents.get(session)?.hasty;
   const text = hasty && isAnswer(message) ? textOf(message).trim() : "";
   if (hasty && text && !isSilent(text) && text !== hasty.text.trim()) hasty.isCorrected = true;
+}
+
+/**
+ * Whether this child can count on a second run. That is preferred, since a revision erases the turn that it rejects.
+ * @param {Child} child
+ */
+export function getsASecondRun(child) {
+  const { isEmbedded, params, session = "", turn } = child;
+  const isKeptUntilAnnounced = announces(child) && params.cleanup !== "delete" && !turn.isFollowUp;
+  return Boolean(isEmbedded) && isKeptUntilAnnounced && canRunAgain(session, child);
 }
 
 /** Whether a child that has finished can be given another run before its parent hears of it. @param {Child} child */
