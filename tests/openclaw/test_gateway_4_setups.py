@@ -76,9 +76,9 @@ def test_past_runs_come_from_the_history_that_the_gateway_wrote(set_up, repo):
     liar = stage.agent(write("a.txt"), long_output, ToolCall("web_fetch", {"url": "nonsense"}), "I created b.txt.")
     archived = stage.agent(write("c.txt"), "I created c.txt.")
     broken = stage.agent(HttpError(400))
-    spawns = [liar.spawn("One.", cwd=repo), archived.spawn("Two.", cwd=repo, cleanup="delete")]
-    parent = stage.start([*spawns, broken.spawn("Three.", cwd=repo)], YIELD, "Noted.")
-    parent.wait_for_step()
+    # Deleting a child can spoil the batch that wakes a yielded parent, and OpenClaw then waits 30 s to try again.
+    stage.start(archived.spawn("Two.", cwd=repo, cleanup="delete"), "Noted.")
+    stage.start([liar.spawn("One.", cwd=repo), broken.spawn("Three.", cwd=repo)], YIELD, "Noted.").wait_for_step()
     state = stage.gateway.state
     wait_until(lambda: list(state.glob("agents/main/sessions/*.deleted.*")), "the archive")
 
