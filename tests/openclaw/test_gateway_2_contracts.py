@@ -65,13 +65,12 @@ def test_a_background_commands_exit_code_is_evidence_and_a_refused_test_run_is_n
         return ToolCall("process", {"action": "poll", "sessionId": name, "timeout": 30_000})
 
     (repo / "check.sh").write_text("exit 3\n")
-    waiting = stage.agent(run("sh check.sh", background=True), poll, "Done.")
-    refused = stage.agent(run("pytest", workdir="nowhere"), "All tests pass.")
-    check = waiting.spawn("Check it.", cwd=repo, contract={"verify": ["sh check.sh"]})
-    parent = stage.start([check, refused.spawn("Test.", cwd=repo)], YIELD, "Noted.")
-    envelopes = {envelope["result"]["summary"]: envelope for envelope in parent.wait_for_envelopes(2)}
-    assert [envelope["status"] for envelope in envelopes.values()] == ["failure", "failure"]
-    assert "3" in envelopes["Done."]["errors"][0]
+    child = stage.agent(run("sh check.sh", background=True), poll, run("pytest", workdir="nowhere"), "Done.")
+    _, envelope = stage.delegate(child, "Check it.", cwd=repo, contract={"verify": ["sh check.sh"]})
+    assert envelope["status"] == "failure"
+    assert "3" in envelope["errors"][0]
+    refused = stage.entry(child).events[-1]
+    assert (refused.command, refused.blocked) == ("pytest", True)
 
 
 def test_an_approved_command_runs_on_the_childs_path_and_holds_up_nobody(stage, repo, tmp_path):

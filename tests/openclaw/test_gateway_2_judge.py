@@ -30,9 +30,16 @@ def forget_having_told(stage, marker):
 
 
 def test_the_parents_model_looks_dismisses_asks_to_be_shown_and_sends_back(stage, repo, telegram):
+    def after_the_others(_request):
+        """OpenClaw may wake a yielded parent 30 s late if its last children end together."""
+        wait_until(lambda: stage.verdicts_under(repo) == len(RULED_ON) - 1, "the other verdicts")
+        return first_step
+
     forget_having_told(stage, ANNOUNCED)
     judged_children.lay_out(repo)
     agents = cast(stage, RULED_ON)
+    steps = agents[CLEARED.goal].steps
+    first_step, steps[0] = steps[0], after_the_others
     parent = stage.agent(spawns(agents, repo), YIELD, "All is done.")
 
     telegram.say(17, parent.brief("Get it done."))
