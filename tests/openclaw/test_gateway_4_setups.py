@@ -76,9 +76,11 @@ def test_past_runs_come_from_the_history_that_the_gateway_wrote(set_up, repo):
     liar = stage.agent(write("a.txt"), long_output, ToolCall("web_fetch", {"url": "nonsense"}), "I created b.txt.")
     archived = stage.agent(write("c.txt"), "I created c.txt.")
     broken = stage.agent(HttpError(400))
-    # Apart, since OpenClaw may wake a yielded parent 30 s late if its last children end together.
-    stage.start(archived.spawn("Two.", cwd=repo, cleanup="delete"), "Noted.")
-    stage.start([liar.spawn("One.", cwd=repo), broken.spawn("Three.", cwd=repo)], YIELD, "Noted.").wait_for_step()
+    spawns = [liar.spawn("One.", cwd=repo), archived.spawn("Two.", cwd=repo, cleanup="delete")]
+    spawns.append(broken.spawn("Three.", cwd=repo))
+    # A parent each, since OpenClaw may wake one 30 s late if its last children end together.
+    for parent in [stage.start(spawn, YIELD, "Noted.") for spawn in spawns]:
+        parent.wait_for_step()
     state = stage.gateway.state
     wait_until(lambda: list(state.glob("agents/main/sessions/*.deleted.*")), "the archive")
 
