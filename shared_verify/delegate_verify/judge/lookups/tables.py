@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from delegate_verify.errors import InputError
@@ -69,7 +68,12 @@ def columns_of(found: Table, stand_ins: dict[Any, str]) -> list[Column]:
     """`stand_ins` gives each secret the same number in every table of a query, so that joins on it hold."""
     header = found.header[:_MOST_COLUMNS] or ["value"]
     columns: list[Column] = []
-    for number, (title, *cells) in enumerate(islice(zip_longest(header, *found.rows), len(header)), 1):
+    width = len(header)
+    cells_by_row: list[Any] = []
+    for row in found.rows:
+        cells_by_row += row if len(row) == width else [*row, *[None] * width][:width]
+    for number, title in enumerate(header, 1):
+        cells = cells_by_row[number - 1 :: width]
         is_usable = title and title.lower() not in (column.name.lower() for column in columns)
         columns.append(_column(title if is_usable else f"column{number}", cells, stand_ins))
     return columns
