@@ -55,14 +55,16 @@ def test_a_parent_that_ended_its_turn_is_woken_once_with_an_idle_childs_repaired
     assert child.requests[1].turn == 1, "its first answer was dropped"
 
 
-def test_a_busy_parent_hears_only_of_the_repaired_work_and_is_still_woken_by_the_next_child(stage, repo):
-    (repo / "slow.sh").write_text("test -s b.md\n")
+def test_a_busy_parent_hears_only_of_the_repaired_work_and_is_still_woken_by_the_next_child(stage, repo, tmp_path):
+    (repo / "slow.sh").write_text(f"touch {tmp_path}/checked; test -s b.md\n")
     later = Gate("Ash, Elm and Oak.")
-    slow, last = stage.agent(write("a.md"), "Done.", write("b.md"), "I wrote b.md."), stage.agent(later)
+    slow = stage.agent(write("a.md"), lambda _: parent.wait_for_step() or "Done.", write("b.md"), "I wrote b.md.")
+    last = stage.agent(later)
 
     def work_until_told(request):
         if not envelopes_in(request.text("user", "tool")):
-            return run("sleep 1")
+            # The child must end during a call. Between two, its announcement would reach the parent first.
+            return run(f"while [ ! -e {tmp_path}/checked ]; do sleep 0.1; done; sleep 2", yieldMs=120_000)
         parent.steps[-1] = "Noted."
         return YIELD
 
