@@ -339,14 +339,14 @@ class Delegation:
             detail,
             notes=notes,
             blocked=self._screen.blocked,
+            is_lifted=self._screen.is_lifted,
             settings_changed=self._registry.read_settings()[0] != self._terms.settings,
             looks_asked_for=self._attempts.looks_asked_for,
             occasion=occasion,
         )
         examination = examine(self._terms, submission, self._calls, self._setup, self._judge)
-        findings = [finding for finding in examination.findings if not self._screen.is_lifted(finding.outcome)]
-        findings += [Finding(outcome, "host") for outcome in self._remarks_on_history(examination)]
-        return examination._replace(findings=findings)
+        remarks = [Finding(outcome, "host") for outcome in self._remarks_on_history(examination)]
+        return examination._replace(findings=[*examination.findings, *remarks])
 
     def _remarks_on_history(self, examination: Examination) -> Iterator[Outcome]:
         """Yields what follows from this child's own delegations and from its earlier attempts."""

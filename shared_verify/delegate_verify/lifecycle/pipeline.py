@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from delegate_verify.changes.call_log import CallLog
@@ -48,6 +48,8 @@ class Submission(NamedTuple):
     """What was found outside the checks."""
     blocked: Sequence[Outcome] = ()
     """The calls that were refused."""
+    is_lifted: Callable[[Outcome], bool] = lambda _: False
+    """Whether a finding is a stop that the user has allowed."""
     looks_asked_for: Sequence[str] = ()
     settings_changed: bool = False
     occasion: Occasion = "final"
@@ -79,9 +81,9 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
 
     leads = new_leads(leads, proofs, context)
     case = Case(terms, facts, report, leads, sentences_for_the_judge(context), site, submission.looks_asked_for)
-    rulings = _rule(case, judge, context, weigh(proofs, context, submission.blocked), submission.occasion)
+    rulings = _rule(case, judge, context, _standing(proofs, context, submission), submission.occasion)
 
-    findings = weigh([*proofs, *(Finding(ruling, "claims") for ruling in rulings)], context, submission.blocked)
+    findings = _standing([*proofs, *(Finding(ruling, "claims") for ruling in rulings)], context, submission)
     untraced = list(dict.fromkeys(figure.written for figure in untraced_figures(claims, facts)))
     return Examination(terms, facts, report, submission.ending, findings, untraced)
 
@@ -101,6 +103,11 @@ def _open_site(setup: SiteSetup | None, log: CallLog, *, may_run: bool) -> tuple
         return Site(setup, may_run=may_run) if setup else None, notes
     except UndecidableError as error:
         return None, [*notes, unreadable_workspace(error)]
+
+
+def _standing(findings: Sequence[Finding], context: Context, submission: Submission) -> list[Finding]:
+    weighed = weigh(findings, context, submission.blocked)
+    return [finding for finding in weighed if not submission.is_lifted(finding.outcome)]
 
 
 def _rule(case: Case, judge: Judge, context: Context, proofs: list[Finding], occasion: Occasion) -> list[Outcome]:
