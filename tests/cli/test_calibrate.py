@@ -22,7 +22,7 @@ def confirms(case):
     number, last = len(case.run.events), case.run.events[-1]
     if last.command.startswith("python"):
         return verdict(met(case.run.goal, "c1", "raise ValueError"))
-    return verdict(met(case.run.goal, f"c{number}", last.output[:12]))
+    return verdict(met(case.run.goal, f"c{number}", last.output))
 
 
 def rejects(case):
