@@ -15,8 +15,8 @@ _LOGIN_SECONDS = 15
 @cache
 def _login_path() -> str:
     shell = os.environ.get("SHELL") or "/bin/sh"
-    # A profile may print things of its own first.
-    script = "printf '\\0'; printenv PATH"
+    # A profile may print things of its own first, and the user's shell may have another syntax for variables.
+    script = r"""/bin/sh -c 'printf "\0%s\n" "$PATH"'"""
     output = LocalWorkspace("/").run([shell, "-l", "-c", script], cwd="/", timeout=_LOGIN_SECONDS).stdout
     return os.fsdecode(output.partition(b"\0")[2].partition(b"\n")[0])
 

@@ -119,10 +119,10 @@ def test_progress_stays_out_of_the_results(tmp_path):
 
 
 def test_a_models_text_stays_text(cli, delegate):
-    text = "[bold]x[/nope] :smile: \x1b[2J\x9b\u202e\r\x07"
+    text = "[bold]x[/bold] :smile: \x1b[2J\x9b\u202e\r\x07"
     delegate(f"All tests pass. {text}", goal=f"Fix {text}", output=f"1 failed in 0.1s\n{text}")
     for arguments in (["log"], ["show"], ["show", "--full"]):
         shown = cli(*arguments).out
-        assert r"[bold]x[/nope] :smile: \x1b[2J\x9b\u202e" in shown
+        assert r"[bold]x[/bold] :smile: \x1b[2J\x9b\u202e" in shown
         assert shown.replace("\n", "").isprintable()
     assert cli("show", "--json").out.rstrip("\n").isprintable()

@@ -21,7 +21,7 @@ MARKS = {"path": "\x01", "url": "\x02", "code": "\x03", "quote": "\x04", "mentio
 URL = r"https?://(?:[!#-&*-;=?-Z\\^_a-z~]|\([\w%.,-]{0,80}\))++"
 _MASK = re.compile("[\U000f0000-\U000fffff]")
 _RESERVED = re.compile("[\x01-\x04\U000f0000-\U000fffff]")
-_CODE = re.compile(r"``([^`\n](?:[^`\n]|`(?!`)){0,500}+)``|`([^`]{1,2000}+)`")
+_CODE = re.compile(r"``([^`\n](?:[^`\n]|`(?=[^`])){0,500}+)``|`([^`]{1,2000}+)`")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300}+)\]\(((?:[^()\s]|\([^()\s]{0,80}\)){1,2000}+)\)")
 _URL = re.compile(URL)
 _STRUCK = re.compile(r"~~[^~]{1,500}+~~|<!--[^<>]{0,2000}>")

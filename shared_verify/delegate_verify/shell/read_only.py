@@ -6,11 +6,12 @@ from delegate_verify.shell.git import git_call
 from delegate_verify.shell.model import SimpleCommand, once_per_command
 from delegate_verify.shell.words import is_literal, names, split_arguments
 
-_READERS = names(
-    ": [ basename cat cd cmp column comm cut date df diff dirname du echo egrep env exit export expr false fgrep file "
-    "fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od paste pgrep popd printenv printf "
-    "ps pushd pwd read readlink realpath rev rg seq set sha1sum sha256sum shasum sleep ss stat strings tac tail test "
-    "tr true type uname unset uptime wait wc whereis which whoami command"
+_VARIABLE_COMMANDS = frozenset({"env", "export", "printenv", "read", "set", "unset"})
+_READERS = _VARIABLE_COMMANDS | names(
+    ": [ basename cat cd cmp column comm cut date df diff dirname du echo egrep exit expr false fgrep file "
+    "fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od paste pgrep popd printf "
+    "ps pushd pwd readlink realpath rev rg seq sha1sum sha256sum shasum sleep ss stat strings tac tail test "
+    "tr true type uname uptime wait wc whereis which whoami command"
 )
 _GIT_READERS = names(
     "blame cat-file check-ignore describe diff diff-tree for-each-ref grep log ls-files ls-remote ls-tree merge-base "
