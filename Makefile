@@ -37,10 +37,9 @@ schemas: $(VENV)/.ready
 bench: $(VENV)/.ready
 	PATH="$(BIN):$$PATH" $(BIN)/python -m benchmarks $(ONLY)
 
-$(VENV)/.ready: pyproject.toml
+$(VENV)/.ready: pyproject.toml requirements/dev.txt requirements/test.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet "pip>=25.1"
-	$(BIN)/pip install --quiet --editable ".[otel]" --group dev
+	$(BIN)/pip install --quiet --editable ".[otel]" --requirement requirements/dev.txt
 	@touch $@
 
 .venv-demo/.ready: pyproject.toml
@@ -48,14 +47,13 @@ $(VENV)/.ready: pyproject.toml
 	.venv-demo/bin/pip install --quiet --editable .
 	@touch $@
 
-.venv-3.14/.ready: pyproject.toml
+.venv-3.14/.ready: pyproject.toml requirements/test.txt
 	rm -rf .venv-3.14
 	python3.14 -m venv .venv-3.14 2>/dev/null \
 	  || uv venv --quiet --seed --python 3.14 .venv-3.14 \
 	  || micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-3.14" --channel conda-forge python=3.14 pip \
 	  || { echo "Install Python 3.14, uv or micromamba first." >&2; exit 1; }
-	.venv-3.14/bin/python -m pip install --quiet "pip>=25.1"
-	.venv-3.14/bin/python -m pip install --quiet --editable ".[otel]" --group test
+	.venv-3.14/bin/python -m pip install --quiet --editable ".[otel]" --requirement requirements/test.txt
 	@touch $@
 
 include openclaw.mk
