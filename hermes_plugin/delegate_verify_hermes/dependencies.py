@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
+from .standby import RESTART
+
 MODULES = (
     "chardet",
     "docx",
@@ -43,5 +45,5 @@ def warning() -> str:
     missing = ", ".join(module for module in MODULES if not _is_installed(module))
     return missing and (
         f"delegate-verify is enabled, but Hermes's Python lacks modules that it needs ({missing}), so subagents are "
-        "NOT being verified. To install them, run `hermes delegate-verify setup` and restart Hermes."
+        f"NOT being verified. To install them, run `hermes delegate-verify setup`. Then {RESTART}."
     )

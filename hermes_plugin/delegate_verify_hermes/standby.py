@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 COMMAND_FILE = "reinstall.txt"
+# Closing the terminal is not enough where it is only a client of the gateway.
+RESTART = "restart Hermes, and its gateway (`hermes gateway restart`) if `hermes gateway status` shows one"
 
 
 def register(ctx: Any) -> None:
@@ -31,7 +33,7 @@ def announce_absence(ctx: Any) -> None:
     announce(
         ctx,
         "delegate-verify is enabled but missing from Hermes's Python environment, so subagents are NOT being verified. "
-        f"To put it back, run `{command}` and restart Hermes.",
+        f"To put it back, run `{command}`. Then {RESTART}.",
     )
 
 

@@ -17,7 +17,7 @@ from .locate import Installation, find_installation, find_launcher, hermes_home
 from .profiles import find_clone, other_configs, plugin_folder, uncovered_workers
 from .source import DISTRIBUTION, install_arguments, is_clone
 
-_RESTART = "Restart Hermes, and its gateway if one runs."
+_RESTART = f"Now {standby.RESTART}."
 _STANDBY_FILES = {"__init__.py": Path(standby.__file__), "plugin.yaml": Path(standby.__file__).with_name("plugin.yaml")}
 _WORKER_MARK = "enabled-for-kanban"
 """A file in the notice's folder. It lets `uninstall` tell such a profile from one that the user chose."""
