@@ -13,8 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from . import dependencies
+from .standby import RESTART
 
-_ABOUT = "`setup` finishes the installation. Any other command is delegate-verify's own, such as `doctor` or `report`."
+_ABOUT = """\
+`hermes delegate-verify setup` finishes the installation: it installs any missing dependency, and enables the plugin
+for kanban workers. Every command of `delegate-verify` works after `hermes` too."""
+_HELP = {"-h", "--help"}
 
 
 def register(ctx: Any) -> None:
@@ -29,12 +33,19 @@ def is_setting_up() -> bool:
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    # With no word taken for an option here, `--help` reaches the command line that knows the commands.
+    parser.prefix_chars = "+"
     parser.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
 
 
 def _run(options: argparse.Namespace) -> None:
     words = options.words
+    if not words or words[0] in _HELP:
+        print(f"{_ABOUT}\n")
     if words[:1] == ["setup"]:
+        if _HELP.intersection(words):
+            print(_ABOUT)
+            return
         _install_dependencies()
         words = ["install", "hermes", *words[1:]]
     elif dependencies.warning():
@@ -67,4 +78,4 @@ def _install_dependencies() -> None:
     except InputError as error:
         sys.exit(f"delegate-verify: {error}")
     importlib.invalidate_caches()
-    print("Installed them. Restart Hermes to begin verifying.")
+    print(f"Installed them. To begin verifying, {RESTART}.")
