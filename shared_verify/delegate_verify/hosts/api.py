@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from delegate_verify.hosts.scripted_model import ToolCall as ToolCall
     from delegate_verify.hosts.settings import diagnose_block as diagnose_block
     from delegate_verify.judge.completions import read_completion as read_completion
+    from delegate_verify.judge.endpoint import read_judge_key_with as read_judge_key_with
     from delegate_verify.judge.question import ProviderError as ProviderError
     from delegate_verify.judge.retries import with_schema_unless_refused as with_schema_unless_refused
     from delegate_verify.ledger.reports import RECORDED as RECORDED
@@ -62,6 +63,7 @@ _NAMES = {
     "hosts.scripted_model": "CONTEXT_TOKENS MODEL_NAME Reply Request ScriptedModel ToolCall",
     "hosts.settings": "diagnose_block",
     "judge.completions": "read_completion",
+    "judge.endpoint": "read_judge_key_with",
     "judge.question": "ProviderError",
     "judge.retries": "with_schema_unless_refused",
     "ledger.reports": "RECORDED full_text store_report",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,13 @@ from delegate_verify.support.text import shorten
 
 KEY_VARIABLE = "DELEGATE_VERIFY_JUDGE_KEY"
 _DROPPED = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
+_read_secret: Callable[[str], str | None] = os.getenv
+
+
+def read_judge_key_with(read_secret: Callable[[str], str | None]) -> None:
+    """Has the key read from the host's store of secrets, by its variable's name and anew for each request."""
+    global _read_secret
+    _read_secret = read_secret
 
 
 def ask_endpoint(base_url: str, question: Question) -> Response | str:
@@ -26,7 +34,7 @@ def ask_endpoint(base_url: str, question: Question) -> Response | str:
 
 
 def _post(url: httpx.URL, question: Question) -> Response:
-    key = os.environ.get(KEY_VARIABLE, "").strip()
+    key = (_read_secret(KEY_VARIABLE) or "").strip()
     headers = {"authorization": f"Bearer {key}"} if key else {}
     # A local model is never reached through a proxy. A transport of our own turns only that off.
     transport = httpx.HTTPTransport() if is_local_address(str(url)) else None
