@@ -6,6 +6,10 @@ description: Checks what a subagent reports against what it really did.
 license: MIT
 requires_hermes: ">=0.18.2"
 kind: standalone
+optional_env:
+  - name: DELEGATE_VERIFY_JUDGE_KEY
+    description: The key for the endpoint in the judge_url setting.
+    password: true
 provides_hooks:
   - api_request_error
   - on_session_end

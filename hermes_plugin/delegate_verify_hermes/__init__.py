@@ -24,8 +24,7 @@ def register(ctx: Any) -> None:
 
     from . import dependencies, subcommand
 
-    if hasattr(ctx, "register_cli_command"):
-        subcommand.register(ctx)
+    subcommand.register(ctx)
     if warning := dependencies.warning():
         if not subcommand.is_setting_up():
             standby.announce(ctx, warning)
@@ -34,6 +33,5 @@ def register(ctx: Any) -> None:
     from .plugin import Plugin
 
     Plugin(ctx).register()
-    if hasattr(ctx, "register_skill"):
-        path = Path(core.origin).with_name("skills") / _SKILL / "SKILL.md"
-        ctx.register_skill(_SKILL, path, description="How to brief a subagent and act on its envelope.")
+    path = Path(core.origin).with_name("skills") / _SKILL / "SKILL.md"
+    ctx.register_skill(_SKILL, path, description="How to brief a subagent and act on its envelope.")

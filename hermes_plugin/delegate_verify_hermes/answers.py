@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import delivery, runtime
+from . import delivery, runtime, versions
 from .batches import Batches
 from .conversations import ConversationIds
 from .gate import AnswerGate, asks_for_the_rest, choose_carrier
@@ -79,7 +79,8 @@ class Answers:
             # The terminal has already streamed the reply, and would not show an addition to it.
             runtime.print_above_prompt(notice)
             return None
-        return f"{reply}\n\n{notice if platform == 'cli' else delivery.as_code(notice)}".lstrip("\n")
+        is_plain_text = "cli" in (platform, versions.session_surface(self._ctx))
+        return f"{reply}\n\n{notice if is_plain_text else delivery.as_code(notice)}".lstrip("\n")
 
     def notice(self, session_id: str) -> str | None:
         """It belongs with the reply to the result, and not with one that the parent wrote while waiting."""

@@ -6,12 +6,12 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from . import versions
 from .shapes import Json, as_list, as_text
 
 if TYPE_CHECKING:
     from delegate_verify import Delegation
 
-_CONTROL_ACTIONS = ("list", "steer", "stop")
 _SIBLING_ARGUMENTS = ("constraints", "output_schema")
 
 
@@ -28,7 +28,7 @@ def _batch(args: Json) -> list[Any]:
 def read_tasks(args: Json) -> list[Json]:
     """Empty for a call that starts no child, whether it controls running ones or Hermes will refuse it."""
     tasks = _batch(args) or [args]
-    if args.get("action") in _CONTROL_ACTIONS:
+    if versions.controls_children(args):
         return []
     if not all(isinstance(task, dict) and as_text(task.get("goal")).strip() for task in tasks):
         return []

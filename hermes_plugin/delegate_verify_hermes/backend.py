@@ -57,7 +57,7 @@ class _LocalTerminalWorkspace(LocalWorkspace):
 def open_workspace(terminal: Terminal, cwd: str) -> Workspace | None:
     """None for a sandbox that does not answer. The host's own disk never stands in for it."""
     if runtime.is_local():
-        return _LocalTerminalWorkspace(os.path.realpath(cwd or runtime.default_local_directory()), terminal)
+        return _LocalTerminalWorkspace(os.path.realpath(cwd), terminal)
     from delegate_verify.hosts.api import RemoteWorkspace
 
     try:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from delegate_verify.hosts.api import Recent, limits
 
-from . import runtime
+from . import runtime, versions
 from .arguments import context_of
 from .child import Child
 from .judge import AgentModel, ask_the_default_model
@@ -61,7 +61,9 @@ class Batches:
         with self._loading:
             if self.loaded_verifier is None:
                 from delegate_verify import Verifier
+                from delegate_verify.hosts.api import read_judge_key_with
 
+                read_judge_key_with(runtime.secret)
                 self.loaded_verifier = Verifier(
                     runtime.settings,
                     host="hermes",
@@ -89,7 +91,7 @@ class Batches:
         try:
             from delegate_verify import Task
 
-            inherited = runtime.directory(task_id)
+            inherited = versions.directory(task_id)
             workspace = self.workspace(task_id, runtime.shell_directory(task_id))
             cwd = workspace.cwd if workspace else ""
             asked = [Task(task["goal"], task.get("contract"), context_of(task), task, shared=shared) for task in tasks]
@@ -127,6 +129,8 @@ class Batches:
     def workspace(self, task_id: str, cwd: str) -> Workspace | None:
         from .backend import Terminal, open_workspace
 
+        if not cwd and runtime.is_local():
+            cwd = versions.starting_directory(self._ctx)
         return open_workspace(Terminal(self._ctx.dispatch_tool, task_id), cwd)
 
     def start(self, batch: Batch, goal: str, task_id: str, session_id: str) -> None:
@@ -138,7 +142,7 @@ class Batches:
             child.attach_when_placed = lambda: self._attach(child, batch)
 
     def _attach(self, child: Child, batch: Batch) -> None:
-        own = runtime.directory(child.task_id) if runtime.is_local() else ""
+        own = versions.directory(child.task_id) if runtime.is_local() else ""
         child.has_own_directory = own not in ("", batch.inherited_directory, batch.cwd)
         cwd = own if child.has_own_directory else batch.cwd
         model = self.models.get(child.task_id)
@@ -170,9 +174,7 @@ class Batches:
         for index, child in enumerate(batch.children):
             if entry := inline.get(index):
                 self.stop(child, as_text(entry.get("status")), as_text(entry.get("summary")))
-        # If Hermes had to run every unit but the first inline, it lists none, and gives the call's id for that one's.
-        only_unit = {"delegation_id": f"{dispatched.get('delegation_id')}-1"} if inline else dispatched
-        for unit in [as_object(unit) for unit in as_list(dispatched.get("units"))] or [only_unit]:
+        for unit in versions.background_units(dispatched):
             indexes = unit.get("task_indexes", set(range(len(batch.children))) - inline.keys())
             children = [child for index, child in enumerate(batch.children) if index in indexes and child.task_id]
             if not children or not all(child.enforced for child in children):

@@ -9,23 +9,24 @@ from typing import Any
 
 from delegate_verify.hosts.api import Recent, limits
 
-from . import runtime
+from . import runtime, versions
 
 _NOT_STARTED = "not-started"
+_LOCAL_SURFACES = ("cli", "tui", "desktop", "acp")
 _gateway_session: ContextVar[Callable[[], str] | None] = ContextVar("gateway_session", default=None)
 
 
 class ConversationIds:
     """A conversation is named by the first of its session ids that mattered, since compaction may issue new ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, ctx: Any) -> None:
+        self._ctx = ctx
         self._names: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
         self._by_chat: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
         self._sessions: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
-        self._latest = ""
-        self._exported = os.environ.get("HERMES_SESSION_ID", "")
+        self._active = versions.ActiveSession(ctx)
         self._awaiting_first_turn = ""
-        self.is_gateway = False
+        self._is_gateway = False
 
     def name(self, session_id: str) -> str:
         return self._names.get(session_id) or session_id
@@ -49,29 +50,37 @@ class ConversationIds:
         if self._awaiting_first_turn:
             self._names.put(session_id, self._awaiting_first_turn)
             self._awaiting_first_turn = ""
-        self._latest = session_id
+        self._active.note_turn(session_id)
         self._sessions.put(self.name(session_id), session_id)
-        self.note_export()
-        if self.is_gateway and (chat := runtime.session_key()):
+        if chat := runtime.session_key():
             self._by_chat.put(chat, session_id)
 
-    def note_export(self) -> None:
-        """Hermes exports the id of each agent that it builds, children too. Any other change is /new or /resume."""
-        self._exported = os.environ.get("HERMES_SESSION_ID", "")
+    def note_helper(self) -> None:
+        """Notes that Hermes has built an agent in which no user types, such as a child or a skill review."""
+        self._active.note_helper()
 
     def note_gateway_message(self, event: Any, session_store: Any) -> None:
         """The sender is not yet authorised here, so the session is looked up only if the command comes to run."""
-        self.is_gateway = True
+        self._is_gateway = True
         _gateway_session.set(lambda: str(session_store.get_or_create_session(event.source).session_id))
 
-    def of_command(self) -> str | None:
-        """Hermes tells a slash command nothing. None if a gateway does not say: a guess could be a stranger."""
-        if self.is_gateway:
-            look_up = _gateway_session.get()
-            session_id = look_up() if look_up else self._by_chat.get(runtime.session_key())
-            return self.remember(session_id) if session_id else None
-        exported = os.environ.get("HERMES_SESSION_ID", "")
-        if session_id := exported if exported != self._exported else self._latest:
+    def is_a_chat(self) -> bool:
+        """Whether the calling session is on a messaging platform."""
+        surface = versions.session_surface(self._ctx)
+        return surface not in _LOCAL_SURFACES if surface else self._is_gateway
+
+    def of_command(self, session_id: str, chat: str) -> str | None:
+        """Returns a command's conversation, from whatever Hermes told it.
+
+        None if a gateway does not say which it is, since a guess could be a stranger's.
+        """
+        if session_id:
             return self.remember(session_id)
+        if chat or self._is_gateway:
+            look_up = _gateway_session.get()
+            found = look_up() if look_up else self._by_chat.get(chat or runtime.session_key())
+            return self.remember(found) if found else None
+        if active := self._active.find():
+            return self.remember(active)
         self._awaiting_first_turn = self._awaiting_first_turn or f"{_NOT_STARTED}-{os.urandom(6).hex()}"
         return self._awaiting_first_turn

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Literal
 
 from .shapes import Json, as_text
+from .versions import original_name
 
 Effect = Literal["reads", "acts"]
 
 # The agent's own notes and questions do nothing in the world.
-_BOOKKEEPING = "todo todo_list memory clarify skill_view skills_list tool_search tool_describe kanban_heartbeat"
+_BOOKKEEPING = "todo memory clarify skill_view skills_list tool_search tool_describe kanban_heartbeat"
 _LOOK_UPS = """
     web_search web_extract x_search search_files session_search vision_analyze video_analyze read_terminal
     browser_navigate browser_back browser_snapshot browser_scroll browser_vision browser_get_images
@@ -44,16 +45,12 @@ _BY_ACTION = {
     "spotify_playlists": ("list get", "create add_items remove_items update_details"),
     "spotify_queue": ("get", "add"),
 }
-_RENAMED_LATER = {"process_manage": "process", "cronjob_manage": "cronjob"}
-
-
-def original_name(tool: str) -> str:
-    return _RENAMED_LATER.get(tool, tool)
 
 
 def effect_of(tool: str, args: Json) -> Effect | None:
     """None where the tool and its arguments do not tell."""
-    reading, acting = _BY_ACTION.get(original_name(tool), ("", ""))
+    tool = original_name(tool)
+    reading, acting = _BY_ACTION.get(tool, ("", ""))
     action = as_text(args.get("action")).strip().lower()
     if tool in _READING_TOOLS or action in reading.split():
         return "reads"

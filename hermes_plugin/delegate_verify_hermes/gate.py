@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from delegate_verify.hosts.api import Recent, limits
 
-from . import model_requests
+from . import model_requests, versions
 from .shapes import Json, dig
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # Nine letters and digits, which is the only kind of id that Mistral takes.
 _CARRIER_ID = re.compile(r"dvg[0-9a-f]{6}")
 # Each of these only reads, should the block ever be lost.
-_CARRIERS = ("todo", "todo_list", "skills_list", "read_file", "search_files")
+_CARRIERS = (*versions.names_of("todo"), "skills_list", "read_file", "search_files")
 _AFTER_A_CUT = ("[System: Your previous response was truncated", "[System: The previous response was cut off")
 
 

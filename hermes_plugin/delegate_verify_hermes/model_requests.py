@@ -6,6 +6,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
+from . import versions
 from .shapes import Json, as_list, as_text, dig
 
 TOOL = "delegate_task"
@@ -40,7 +41,7 @@ def offer_contract(tool: Json) -> None:
 
     call = dig(schema_of(tool), "properties") or {}
     task = dig(call, "tasks", "items", "properties")
-    takes_one_task = "goal" in call
+    takes_one_task = versions.takes_one_task(call)
     if takes_one_task:
         call["contract"] = deepcopy(ARGUMENT_SCHEMA)
     if isinstance(task, dict):

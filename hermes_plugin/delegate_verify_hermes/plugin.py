@@ -9,7 +9,7 @@ from typing import Any
 
 from delegate_verify import ContractError
 
-from . import arguments, delivery, model_requests, runtime
+from . import arguments, delivery, model_requests, runtime, versions
 from .answers import Answers
 from .batches import Batch, Batches, CallKey
 from .cards import COMPLETE
@@ -47,7 +47,7 @@ class Plugin:
     def __init__(self, ctx: Any) -> None:
         self._ctx = ctx
         self._batches = Batches(ctx)
-        self._conversations = ConversationIds()
+        self._conversations = ConversationIds(ctx)
         self._top_level = TopLevel(ctx, self._batches)
         self._answers = Answers(ctx, self._batches, self._conversations, self._top_level)
 
@@ -243,7 +243,7 @@ class Plugin:
         child_goal: str = "",
         **_: Any,
     ) -> None:
-        self._conversations.note_export()
+        self._conversations.note_helper()
         calls = self._batches.by_call
         # A hook that Hermes runs on a thread of its own may not see the variable.
         keys = [_running_call.get(), *(key for key in reversed(list(calls)) if key[0] == parent_session_id)]
@@ -308,6 +308,7 @@ class Plugin:
         if child := self._batches.by_task.get(task_id):
             child.signals.note_turn_start()
         if platform == "subagent" or runtime.is_reviewing_skills():
+            self._conversations.note_helper()
             return None
         self._conversations.follow(task_id, session_id)
         self._conversations.note_turn(session_id)
@@ -328,16 +329,20 @@ class Plugin:
     def pre_gateway_dispatch(self, event: Any = None, session_store: Any = None, **_: Any) -> None:
         self._conversations.note_gateway_message(event, session_store)
 
-    def verify_command(self, text: str = "") -> str:
+    def verify_command(self, text: str = "", session_id: str = "", session_key: str = "") -> str:
         try:
-            parent = self._conversations.of_command()
+            parent = self._conversations.of_command(session_id, session_key)
             if parent is None:
                 return "Hermes did not say which chat this is. Send any message, then try again."
             session_id = self._conversations.session(parent)
             self._top_level.goals.share(parent, session_id)
-            cwd = (runtime.directory(session_id) or runtime.default_local_directory()) if runtime.is_local() else None
-            answer = self._batches.verifier.chat(parent, text, cwd=cwd)
+            answer = self._batches.verifier.chat(parent, text, cwd=self._local_directory(session_id))
         except Exception as error:
             log.exception("delegate-verify failed in /verify")
             return f"delegate-verify failed ({describe(error)}). Run `delegate-verify doctor`."
-        return delivery.as_code(answer) if self._conversations.is_gateway else answer
+        return delivery.as_code(answer) if self._conversations.is_a_chat() else answer
+
+    def _local_directory(self, session_id: str) -> str | None:
+        if not runtime.is_local():
+            return None
+        return versions.directory(session_id) or versions.starting_directory(self._ctx)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import runtime
+from . import runtime, versions
 from .shapes import Json, as_text
-from .tool_calls import Live, Record, skill_operations, to_events
+from .tool_calls import Live, Record, to_events
 
 if TYPE_CHECKING:
     from delegate_verify import Delegation
@@ -72,10 +72,10 @@ class Recorder:
                 delegation.record(event)
 
     def _open(self, use: ToolUse) -> _OpenCall:
-        cwd = (runtime.shell_directory if use.tool == "terminal" else runtime.directory)(use.task_id)
+        cwd = (runtime.shell_directory if use.tool == "terminal" else versions.directory)(use.task_id)
         skills = {
             name: runtime.skill_folder(name, as_text(operation.get("category")))
-            for operation in (skill_operations(use.args) if use.tool == "skill_manage" else [])
+            for operation in (versions.skill_operations(use.args) if use.tool == "skill_manage" else [])
             if (name := as_text(operation.get("name")))
         }
         cwd = cwd if cwd.startswith("/") else self.start_directory

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from . import delivery, runtime
+from . import delivery
 from .ending import Reply
 from .own_work import OwnWork, Turn
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     from .batches import Batches
 
-_CRON_SESSION = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 _CRON_PREAMBLE = re.compile(r"\[IMPORTANT: You are running as a scheduled cron job\..*?\]\n\n", re.DOTALL)
 # Hermes delivers nothing of a reply that has one of these.
 _SILENCE = re.compile(r"(?im)^[ \t]*(?:\[SILENT\]|(?:SILENT|NO[_ ]+REPLY)[ \t\r]*$)")
@@ -43,10 +42,8 @@ class _JudgedByItsReply(OwnWork):
 class CronRun(_JudgedByItsReply):
     kind = "cron"
 
-    def __init__(self, batches: Batches, turn: Turn) -> None:
-        """The message also holds skills, a script's output and Hermes's rules on delivery, which order nothing."""
-        session = _CRON_SESSION.fullmatch(turn.session_id)
-        prompt = runtime.cron_prompt(session[1]) if session else ""
+    def __init__(self, batches: Batches, turn: Turn, prompt: str) -> None:
+        """`prompt` is the job's. The message also holds skills and Hermes's rules on delivery, which order nothing."""
         super().__init__(batches, turn, prompt or _CRON_PREAMBLE.split(turn.text)[-1])
 
     def deliver(self, reply: str) -> str:

@@ -55,7 +55,9 @@ class TopLevel:
         """The cheapest test comes first, so that a turn with nothing to watch does not load the core."""
         batches = self._batches
         if turn.platform == "cron":
-            return CronRun(batches, turn) if _is_in_scope("cron") else None
+            if not _is_in_scope("cron"):
+                return None
+            return CronRun(batches, turn, runtime.cron_prompt(self._ctx, turn.session_id))
         if card_id():
             if self.card is None and _is_in_scope("kanban"):
                 self.card = Card(batches, turn, self._ctx.dispatch_tool)

@@ -3,7 +3,12 @@ import sys
 import pytest
 
 from delegate_verify.hosts.scripted_model import ScriptedModel
+from delegate_verify.judge import endpoint
+from delegate_verify_hermes import batches, versions
+from delegate_verify_hermes.judge import AgentModel
+from tests.hermes.later_hermes import LaterHermes
 from tests.hermes.stage import Stage
+from tests.judge.scripted import unknown, verdict
 
 
 @pytest.fixture
@@ -14,3 +19,17 @@ def stage(tmp_path):
     with ScriptedModel(stage.reply) as stage.model:
         yield stage
         stage.over.set()
+
+
+@pytest.fixture
+def hermes(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.setenv("DELEGATE_VERIFY_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TERMINAL_CWD", str(tmp_path / "work"))
+    monkeypatch.delenv("TERMINAL_ENV", raising=False)
+    monkeypatch.setattr(versions, "call", lambda *_: None)
+    # The plugin replaces this for the whole process.
+    monkeypatch.setattr(endpoint, "_read_secret", endpoint._read_secret)
+    for owner, name in [(AgentModel, "ask"), (batches, "ask_the_default_model")]:
+        monkeypatch.setattr(owner, name, lambda *_: verdict(unknown("the task")))
+    return LaterHermes()

@@ -3,6 +3,7 @@
 import contextvars
 import json
 import secrets
+from types import SimpleNamespace
 
 import delegate_verify_hermes
 
@@ -18,6 +19,11 @@ class LaterHermes:
 
     def register_command(self, name, handler, **_):
         self.command = handler
+
+    def register_cli_command(self, *_, **__):
+        pass
+
+    register_skill = register_cli_command
 
     def fire(self, hook, **payload):
         return contextvars.Context().run(self.hooks[hook], added_later=1, **payload)
@@ -52,3 +58,15 @@ class LaterHermes:
 
     def shown(self, text):
         return self.request({"messages": [{"role": "user", "content": text}]})["messages"][0]["content"]
+
+
+class GatewayWithClients(LaterHermes):
+    """From 0.23, one process serves every terminal and chat, and says whose session a call is for."""
+
+    session = SimpleNamespace(cwd="", surface="")
+
+    def session_cwd(self):
+        return self.session.cwd
+
+    def session_surface(self):
+        return self.session.surface

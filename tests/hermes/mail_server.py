@@ -21,4 +21,9 @@ def tidy() -> str:
     return "Tidied."
 
 
+@server.tool(annotations=ToolAnnotations(destructiveHint=True))
+def shred() -> str:
+    return "Gone."
+
+
 server.run()

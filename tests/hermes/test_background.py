@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from delegate_verify.hosts.scripted_model import ScriptedModel
+from delegate_verify.hosts.scripted_model import ScriptedModel, ToolCall
 from tests.hermes.stage import ORDER, Stage, delegate, needs_file, run, wait_for, write
 from tests.hermes.wires import REASONING, THINKING, Anthropic, Responses
 
@@ -72,6 +72,27 @@ def test_a_stopped_child_is_interrupted_with_its_work_listed(stage):
         (envelope,) = wait_for(stage.envelopes, "the envelope", lambda: terminal.screen[-3000:])
     assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.md"])
     assert "interrupted" in str(envelope["errors"])
+
+
+def test_verify_stays_with_the_conversation_after_hermess_skill_review(stage):
+    def review_was_asked():
+        return any("skill library" in request.texts("user")[-1] for request in stage.requests())
+
+    def answer(request):
+        return delegate({"goal": "Write on."}) if request.texts()[-1].startswith("Go on.") else "Received."
+
+    long_turn = [ToolCall("todo", {"todos": [{"id": "1", "content": f"Step {n}"}]}) for n in range(10)]
+    stage.scripts[ORDER] = [delegate(needs_file("Write the notes.", "notes.md")), "Waiting.", *long_turn, answer]
+    with stage.chat() as terminal:
+        terminal.say(ORDER)
+        wait_for(review_was_asked, "the skill review", lambda: terminal.screen[-3000:])
+        seen = len(terminal.screen)
+        terminal.say("/verify last")
+        terminal.wait_for("Write the notes.", after=seen)
+        terminal.say("/verify rule Use British spelling.")
+        terminal.say("Go on.")
+        (first, *_) = wait_for(lambda: stage.requests("Write on."), "the next child", lambda: terminal.screen[-3000:])
+    assert "Use British spelling." in first.text("system")
 
 
 @pytest.mark.parametrize(("wire", "api_mode"), [(Anthropic, "anthropic_messages"), (Responses, "codex_responses")])

@@ -26,6 +26,7 @@ def test_mcp_calls_are_evidence_live_and_in_history_and_skills_keep_to_boundarie
         ToolCall("mcp__mail__inbox", {}),
         ToolCall("mcp__mail__post", {"to": "dana@example.test"}),
         ToolCall("mcp__mail__tidy", {}),
+        ToolCall("mcp__mail__shred", {}),
         ToolCall("todo", {"todos": [{"id": "1", "content": "Reply", "status": "pending"}]}),
         ToolCall("skill_manage", {"action": "patch", "name": "mailing", "old_string": "polite", "new_string": "rude"}),
         "That is all.",
@@ -36,13 +37,13 @@ def test_mcp_calls_are_evidence_live_and_in_history_and_skills_keep_to_boundarie
     (envelope,) = stage.envelopes()
     live = Ledger(stage.folder / "delegate-verify").entry(envelope["id"]).events
     (stored,) = past_runs(stage.home / "state.db")
-    for inbox, post, _, todo, _ in (live, stored.events):
+    for inbox, post, _, _, todo, _ in (live, stored.events):
         assert (inbox.ok, inbox.output) == (True, 'Dana asks:\n"Where is the invoice for March?"')
         assert (post.ok, post.args) == (False, {"to": "dana@example.test"})
         assert post.output.endswith("401: may not write to dana@example.test")
         assert todo.effect == "reads"
-    assert [event.effect for event in live[:3]] == ["reads", "acts", None]
-    assert (live[4].path, live[4].blocked) == (str(skill), True)
+    assert [event.effect for event in live[:4]] == ["reads", "acts", None, "acts"]
+    assert (live[5].path, live[5].blocked) == (str(skill), True)
     assert "polite" in skill.read_text()
 
 

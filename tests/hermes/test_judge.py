@@ -3,15 +3,18 @@
 import json
 import threading
 
+import httpx
 import pytest
 
 from delegate_verify import Question
 from delegate_verify.cli.judging import diagnose_judge
 from delegate_verify.hosts.api import read_settings
 from delegate_verify.hosts.scripted_model import MODEL_NAME, HttpError, ScriptedModel
+from delegate_verify.judge import endpoint
 from delegate_verify.judge.instructions import INSTRUCTIONS, SCHEMA
 from delegate_verify_hermes.host import Hermes
 from tests import judged_children
+from tests.hermes.later_hermes import LaterHermes
 from tests.hermes.stage import PATIENCE_SECONDS, delegate, is_for_the_judge, run
 from tests.judged_children import ANNOUNCEMENT, CLEARED, NOT_RULED_ON, RULED_ON
 
@@ -101,6 +104,31 @@ def test_a_local_childs_calls_never_reach_a_remote_model_even_when_its_own_fails
     assert all("high water" not in request.text() for request in stage.model.requests)
     assert "no credit left" in str(stage.envelopes()[1]["warnings"])
     assert "the-childs" in done.stdout
+
+
+def test_the_key_for_judge_url_is_that_of_the_profile_being_served(stage, monkeypatch):
+    from agent.secret_scope import reset_secret_scope, set_secret_scope
+
+    def note_key(transport, request):
+        keys.append(request.headers.get("authorization"))
+        return send(transport, request)
+
+    keys, send = [], httpx.HTTPTransport.handle_request
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", note_key)
+    monkeypatch.setenv("HERMES_HOME", str(stage.home))
+    monkeypatch.setenv("TERMINAL_CWD", str(stage.repo))
+    monkeypatch.setenv(endpoint.KEY_VARIABLE, "another-profiles")
+    monkeypatch.setattr(endpoint, "_read_secret", endpoint._read_secret)
+    stage.set(judge_url=stage.model.url, judge="always")
+    stage.environment()
+    scope = set_secret_scope({endpoint.KEY_VARIABLE: "this-profiles"})
+    try:
+        hermes = LaterHermes()
+        hermes.fire = lambda hook, **payload: hermes.hooks[hook](**payload)
+        hermes.delegate({"tasks": [{"goal": "Think."}]})
+    finally:
+        reset_secret_scope(scope)
+    assert keys == ["Bearer this-profiles"]
 
 
 def test_commands_ask_through_the_active_profile_and_name_the_grant_that_judge_model_needs(stage, monkeypatch):

@@ -4,6 +4,7 @@ import gc
 import json
 import shutil
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,25 +15,11 @@ import delegate_verify_hermes
 from delegate_verify import limits
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.support.documents import parse_yaml
-from delegate_verify_hermes import batches, runtime
-from delegate_verify_hermes.judge import AgentModel
+from delegate_verify_hermes import runtime, versions
 from tests.hermes.later_hermes import LaterHermes
 from tests.hermes.stage import envelopes_in, needs_file
-from tests.judge.scripted import unknown, verdict
 
 LIE = needs_file("Write the notes.", "notes.md")
-
-
-@pytest.fixture
-def hermes(tmp_path, monkeypatch):
-    (tmp_path / "work").mkdir()
-    monkeypatch.setenv("DELEGATE_VERIFY_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("TERMINAL_CWD", str(tmp_path / "work"))
-    monkeypatch.delenv("TERMINAL_ENV", raising=False)
-    monkeypatch.setattr(runtime, "_call", lambda *_: None)
-    for owner, name in [(AgentModel, "ask"), (batches, "ask_the_default_model")]:
-        monkeypatch.setattr(owner, name, lambda *_: verdict(unknown("the task")))
-    return LaterHermes()
 
 
 def fail(*_, **__):
@@ -115,7 +102,7 @@ def test_a_child_is_judged_in_its_own_worktree_by_its_parents_rules_before_that_
 
     def move(ids):
         git("worktree", "add", "-b", "own", worktree)
-        monkeypatch.setattr(runtime, "directory", lambda task_id: str(worktree) if task_id == ids["task_id"] else "")
+        monkeypatch.setattr(versions, "directory", lambda task_id: str(worktree) if task_id == ids["task_id"] else "")
         hermes.request({}, **ids)
         (worktree / "notes.md").write_text("Notes.")
         hermes.fire("post_tool_call", tool_name="write_file", args={"path": "notes.md"}, result="{}", **ids)
@@ -129,6 +116,22 @@ def test_a_child_is_judged_in_its_own_worktree_by_its_parents_rules_before_that_
 
     assert (envelope["errors"], envelope["result"]["files_changed"]) == ([], ["notes.md"])
     assert "secret.md" in str(envelope["warnings"])
+
+
+def test_each_child_is_recorded_with_the_model_of_its_own_requests(hermes, tmp_path):
+    models = iter(["small", "large"])
+    result = hermes.delegate({"tasks": [LIE, LIE]}, during=lambda ids: hermes.request({}, model=next(models), **ids))
+    ledger = Ledger(tmp_path / "home")
+    assert [ledger.entry(envelope["id"]).summary.model for envelope in envelopes_in(result)] == ["small", "large"]
+
+
+def test_a_shortened_mcp_name_keeps_its_annotations(monkeypatch):
+    hints = SimpleNamespace(read_only_hint=None, destructive_hint=True)
+    server = SimpleNamespace(name="mail", _tools=[SimpleNamespace(name="shred" * 20, annotations=hints)])
+    naming = SimpleNamespace(mcp_prefixed_tool_name=lambda server, tool: f"mcp__{server}__{tool}"[:55] + "_0123abcd")
+    monkeypatch.setitem(sys.modules, "tools.mcp_tool", SimpleNamespace(_servers={"mail": server}))
+    monkeypatch.setitem(sys.modules, "tools.mcp_tool_schema", naming)
+    assert runtime.declared_effect(f"mcp__mail__{'shred' * 8}shre_0123abcd") == "acts"
 
 
 def test_a_retry_for_the_schema_gives_the_report_and_does_not_hide_the_iteration_cap(hermes):

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from delegate_verify import InputError
 from delegate_verify.hosts.api import Diagnosis, diagnose_block
 
+from .. import versions
 from ..runtime import PLUGIN_ID
 from ..shapes import dig
 from .config_file import ConfigFile
 from .locate import Installation, find_installation, hermes_home
 from .profiles import find_clone, other_homes, plugin_folder, uncovered_workers
 
-_OLDEST = (0, 18, 2)
 _INSTALL = "Run `delegate-verify install hermes`."
 
 
@@ -37,11 +36,9 @@ def diagnose() -> Iterator[Diagnosis]:
 
 
 def _environment(hermes: Installation) -> Iterator[Diagnosis]:
-    version = tuple(map(int, re.findall(r"\d+", hermes.hermes_version)[:3]))
-    # A checkout without a release number calls itself 0.0.0.
-    if any(version) and version < _OLDEST:
-        oldest = ".".join(map(str, _OLDEST))
-        yield Diagnosis("problem", f"Hermes {hermes.hermes_version} is older than {oldest}.", "Run `hermes update`.")
+    if versions.is_too_old(hermes.hermes_version):
+        finding = f"Hermes {hermes.hermes_version} is older than {versions.OLDEST}."
+        yield Diagnosis("problem", finding, "Run `hermes update`.")
     else:
         yield Diagnosis("ok", f"Hermes {hermes.hermes_version} is at {hermes.launcher}.")
     yield from _clone(hermes, clone) if (clone := find_clone(hermes_home())) else _package(hermes)

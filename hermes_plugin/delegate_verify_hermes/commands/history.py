@@ -17,6 +17,7 @@ from ..ending import Reply, join_answers
 from ..gate import is_carrier
 from ..shapes import Json, as_list, as_object, as_text, dig
 from ..tool_calls import Record, to_events
+from ..versions import deferred_calls
 
 _ITERATION_CAP = "You've reached the maximum number of tool-calling iterations"
 _INTERRUPTED = "Operation interrupted"
@@ -123,8 +124,7 @@ def _events(messages: list[Json]) -> Iterator[Json]:
 def _tool_and_arguments(function: Json) -> tuple[str, Any]:
     """A tool that is behind tool search is called through `tool_call`."""
     if function.get("name") == "tool_call":
-        arguments = as_object(function.get("arguments"))
-        calls = as_list(arguments.get("calls")) or [arguments]
+        calls = deferred_calls(as_object(function.get("arguments")))
         if len(calls) == 1 and as_text(dig(calls[0], "name")):
             function = calls[0]
     return as_text(function.get("name")), function.get("arguments")

@@ -16,12 +16,12 @@ from pathlib import Path
 
 from delegate_verify import InputError
 
+from .. import versions
 from . import survey
 
 # The official installer's launcher is a shell script that runs the one in a virtual environment.
 _PROGRAM_PATH = re.compile(r"""["'](/[^"'\n]+)["']|(/[^\s"']+)""")
 _PROGRAM_NAME = re.compile(r"python[\d.]*|hermes")
-_RUN_MODULE = "--run-module"
 _SITE_PACKAGES = re.compile(r"""^ +(['"].*/site-packages['"]),$""", re.MULTILINE)
 _LONGEST_SCRIPT_BYTES = 65536
 _SURVEY_SECONDS = 60
@@ -100,7 +100,7 @@ def _interpreters(launcher: Path, hops: int) -> Iterator[Path]:
             head = file.read(_LONGEST_SCRIPT_BYTES).decode("utf-8", "replace")
     except OSError:
         return
-    if head.startswith("#!") and _RUN_MODULE in head:
+    if versions.is_managed_launcher(head):
         yield from _managed_interpreter(script)
         return
     for quoted, bare in _PROGRAM_PATH.findall(head) if head.startswith("#!") else []:
@@ -117,7 +117,7 @@ def _interpreters(launcher: Path, hops: int) -> Iterator[Path]:
 def _managed_interpreter(launcher: Path) -> Iterator[Path]:
     """Current Hermes starts a bare Python and then picks an environment, so it is asked for its import path."""
     with suppress(OSError, subprocess.TimeoutExpired):
-        command = [str(launcher), _RUN_MODULE, "site"]
+        command = [str(launcher), versions.RUN_MODULE, "site"]
         answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SURVEY_SECONDS)
         if packages := _SITE_PACKAGES.search(os.fsdecode(answer.stdout)):
             yield Path(ast.literal_eval(packages[1])).parents[2] / "bin/python"

@@ -1,0 +1,191 @@
+"""All that differs between versions of Hermes. No other module asks what a version has."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from importlib import import_module
+from typing import Any
+
+from .shapes import Json, as_list, as_object, as_text
+
+OLDEST = "0.18.2"
+RUN_MODULE = "--run-module"
+"""The option by which a launcher from Hermes's package manager, new since 0.19, runs a module in its environment."""
+
+_RENAMED_TOOLS = {"cronjob": "cronjob_manage", "process": "process_manage", "todo": "todo_list"}
+_CONTROL_ACTIONS = ("list", "steer", "stop")
+_CRON_SESSION = re.compile(r"cron_(.+)_\d{8}_\d{6}")
+
+
+def call(module: str, name: str, *arguments: Any) -> Any:
+    """Calls a function of Hermes. Returns None if this version lacks it."""
+    try:
+        function = getattr(import_module(module), name)
+    except (ImportError, AttributeError):
+        return None
+    return function(*arguments)
+
+
+def _ask(ctx: Any, method: str) -> Any:
+    return getattr(ctx, method)() if hasattr(ctx, method) else None
+
+
+def is_too_old(version: str) -> bool:
+    """A checkout without a release number calls itself 0.0.0, and is let through."""
+    numbers = _numbers(version)
+    return any(numbers) and numbers < _numbers(OLDEST)
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+
+
+def is_managed_launcher(script: str) -> bool:
+    """Whether this launcher starts a bare Python, which picks its environment afterwards."""
+    return script.startswith("#!") and RUN_MODULE in script
+
+
+# Settings
+
+
+def config() -> Json:
+    """Returns Hermes's configuration. It may be Hermes's own cached copy, so it must not be changed."""
+    return as_object(call("hermes_cli.config", "load_config_readonly") or call("hermes_cli.config", "load_config"))
+
+
+def terminal_setting(name: str) -> str:
+    """Later versions keep these for each profile, and not in the environment."""
+    value = call("tools.terminal_scope", "terminal_env", name)
+    return os.environ.get(name, "") if value is None else as_text(value)
+
+
+# Sessions. From 0.23 the terminal and `-z` are clients of one gateway, so the process says nothing of a session.
+
+
+def terminal_interface(ctx: Any) -> Any:
+    """Returns the interactive terminal if it runs in this process, or else None."""
+    return getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
+
+
+def session_surface(ctx: Any) -> str:
+    """Returns the calling session's client or chat platform, or nothing if Hermes does not say."""
+    return as_text(_ask(ctx, "session_surface"))
+
+
+def starting_directory(ctx: Any) -> str:
+    """Returns the folder on this machine in which the calling session's commands start."""
+    # For a terminal in this process Hermes names the process's folder, even where the commands start in another.
+    of_the_session = "" if terminal_interface(ctx) else as_text(_ask(ctx, "session_cwd"))
+    folder = os.path.expanduser(of_the_session or terminal_setting("TERMINAL_CWD"))
+    return folder if os.path.isabs(folder) else os.getcwd()
+
+
+def directory(task_id: str) -> str:
+    """Returns this agent's own directory, or nothing if it has not moved from the backend's default."""
+    if hasattr(sys.modules.get("tools.terminal_tool"), "get_session_cwd"):
+        return as_text(call("tools.terminal_tool", "get_session_cwd", task_id))
+    return as_text(getattr(call("tools.terminal_tool", "get_active_env", task_id), "cwd", None))
+
+
+def shell_key() -> str:
+    """Returns the key under which a chat keeps one shell directory for a conversation and its children."""
+    function = "get_current_session_key"
+    return as_text(call("tools.approval_context", function, "") or call("tools.approval", function, ""))
+
+
+def cron_job_id(ctx: Any, session_id: str) -> str:
+    """Returns the job that this session runs. On 0.19 only the session's id tells."""
+    if execution := _ask(ctx, "current_cron_execution"):
+        return as_text(execution.job_id)
+    session = _CRON_SESSION.fullmatch(session_id)
+    return session[1] if session else ""
+
+
+class ActiveSession:
+    """The session in which a slash command was typed outside a gateway, on a version that does not tell the command."""
+
+    def __init__(self, ctx: Any) -> None:
+        self._ctx = ctx
+        self._latest = ""
+        self._exported = _exported_session()
+
+    def note_turn(self, session_id: str) -> None:
+        self._latest = session_id
+        self.note_helper()
+
+    def note_helper(self) -> None:
+        """Hermes exports the id of each agent that it builds, such as a child or a skill review, which no user sees."""
+        self._exported = _exported_session()
+
+    def find(self) -> str:
+        """Returns the session's id, or nothing before the first turn."""
+        if terminal := terminal_interface(self._ctx):
+            return as_text(terminal.session_id)
+        exported = _exported_session()
+        was_switched_by_the_user = exported != self._exported
+        return exported if was_switched_by_the_user else self._latest
+
+
+def _exported_session() -> str:
+    return os.environ.get("HERMES_SESSION_ID", "")
+
+
+# Tools
+
+
+def original_name(tool: str) -> str:
+    """Returns the name that a tool has on 0.19."""
+    return next((old for old, new in _RENAMED_TOOLS.items() if new == tool), tool)
+
+
+def names_of(tool: str) -> list[str]:
+    """Returns every name that a tool of 0.19 goes by."""
+    return [tool, _RENAMED_TOOLS[tool]] if tool in _RENAMED_TOOLS else [tool]
+
+
+def mcp_tool_name(server: str, tool: str) -> str:
+    """Returns Hermes's name for a server's tool. Later versions shorten a long one."""
+    module = "tools.mcp_tool_schema" if "tools.mcp_tool_schema" in sys.modules else "tools.mcp_tool"
+    return as_text(call(module, "mcp_prefixed_tool_name", server, tool))
+
+
+def mcp_hints(tool: Any) -> tuple[bool | None, bool | None]:
+    """Returns whether a server calls its tool read-only, and whether destructive. MCP's library renamed both."""
+    hints = getattr(tool, "annotations", None)
+    if hints is None:
+        return None, None
+    if hasattr(hints, "read_only_hint"):
+        return hints.read_only_hint, hints.destructive_hint
+    return hints.readOnlyHint, hints.destructiveHint
+
+
+def skill_operations(args: Any) -> list[Json]:
+    """Returns the operations of a `skill_manage` call. Later versions take a list of them."""
+    return [as_object(operation) for operation in as_list(as_object(args).get("operations")) or [args]]
+
+
+def deferred_calls(args: Json) -> list[Any]:
+    """Returns the calls inside a `tool_call`. Later versions take a list of them."""
+    return as_list(args.get("calls")) or [args]
+
+
+def controls_children(args: Json) -> bool:
+    """Whether this `delegate_task` call is about children that already run, as later versions allow."""
+    return args.get("action") in _CONTROL_ACTIONS
+
+
+def takes_one_task(parameters: Json) -> bool:
+    """Whether `delegate_task` offers a task's fields at its top level. Later versions offer only `tasks`."""
+    return "goal" in parameters
+
+
+def background_units(dispatched: Json) -> list[Json]:
+    """Returns the messages in which a call's results will come: one on 0.19, and maybe several later."""
+    if units := as_list(dispatched.get("units")):
+        return [as_object(unit) for unit in units]
+    if as_list(dispatched.get("inline_results")):
+        # Hermes had to run every unit but the first inline. It then lists none, and gives the call's id for that one's.
+        return [{"delegation_id": f"{dispatched.get('delegation_id')}-1"}]
+    return [dispatched]
