@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Mapping
-from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from delegate_verify.hosts.api import patch_writes
 
-from .effects import Effect, effect_of, original_name
+from .browser_scripts import BrowserScript
+from .effects import Effect, effect_of
+from .pages import outcome_by_title, script_fetches
 from .results import read_result
 from .scripts import only_computes
 from .shapes import Json, as_list, as_object, as_text
+from .versions import original_name, skill_operations
 
 _KINDS_WITH_ARGUMENTS = ("other", "fetch", "delegate")
-_ERROR_TITLES = {
-    title.lower(): status.value
-    for status in HTTPStatus
-    if status >= 400
-    for title in (f"{status.value} {status.phrase}", f"{status.value} - {status.phrase}", f"Error {status.value}")
-} | {"not found": 404, "page not found": 404, "404": 404}
 
 
 class Live(NamedTuple):
@@ -118,7 +114,11 @@ def _execute_code(call: _Call) -> list[Json]:
     if only_computes(call.argument("code"), sees_inner_calls=call.live is not None):
         printed = {"output": call.result["output"]} if as_text(call.result.get("output")) else {}
         return [{"effect": "reads", **printed}]
-    return [_command(call, f"python3 - <<'HERMES_SCRIPT'\n{call.argument('code')}\nHERMES_SCRIPT")]
+    return [_script_command(call)]
+
+
+def _script_command(call: _Call) -> Json:
+    return _command(call, f"python3 - <<'HERMES_SCRIPT'\n{call.argument('code')}\nHERMES_SCRIPT")
 
 
 def _read_file(call: _Call) -> list[Json]:
@@ -163,15 +163,22 @@ def _web_extract(call: _Call) -> list[Json]:
 
 def _browser_navigate(call: _Call) -> list[Json]:
     urls = dict.fromkeys([call.argument("url"), as_text(call.result.get("url"))])
-    # Hermes gives no HTTP status, and calls any page that loads a success.
-    title = as_text(call.result.get("title")).partition(" · ")[0].partition(" | ")[0].strip().lower()
-    outcome = {"ok": False, "status": _ERROR_TITLES[title]} if title in _ERROR_TITLES else {}
+    outcome = outcome_by_title(as_text(call.result.get("title")))
     return [{"kind": "fetch", "url": url, **outcome} for url in urls if url]
 
 
-def skill_operations(args: Any) -> list[Json]:
-    """Later versions take a list of them in one call."""
-    return [as_object(operation) for operation in as_list(as_object(args).get("operations")) or [args]]
+def _browser_exec(call: _Call) -> list[Json]:
+    """The pages that it opened, and then whatever else it may have done, as a click or a script is recorded."""
+    script = BrowserScript(call.argument("code"))
+    # With a screenshot attached, the usual fields are in a text beside it.
+    result = as_object(call.result.get("text_summary")) or call.result
+    events = [fetch | {"effect": "reads"} for fetch in script_fetches(script, result)]
+    if not script.stays_in_the_browser:
+        return [*events, _script_command(call._replace(result=result))]
+    printed = {"output": result["output"]} if result.get("success") and as_text(result.get("output")) else {}
+    if not script.only_looks:
+        return [*events, printed]
+    return events or [{"effect": "reads", **printed}]
 
 
 def _skill_manage(call: _Call) -> list[Json]:
@@ -202,6 +209,7 @@ _TRANSLATORS: dict[str, Callable[[_Call], list[Json]]] = {
     "web_extract": _web_extract,
     "browser_navigate": _browser_navigate,
     "browser_back": _browser_navigate,
+    "browser_exec": _browser_exec,
     "skill_manage": _skill_manage,
     "delegate_task": lambda _call: [{"kind": "delegate"}],
 }

@@ -172,11 +172,14 @@ def test_a_later_versions_polls_and_changes_of_directory_are_followed():
 
 
 @pytest.mark.parametrize(
-    "tool", ["terminal", "process", "read_file", "write_file", "patch", "web_extract", "mcp_x", "skill_manage"]
+    "tool",
+    ["terminal", "process", "read_file", "write_file", "patch", "web_extract", "mcp_x", "skill_manage", "browser_exec"],
 )
 @pytest.mark.parametrize("junk", [None, 7, "text", [[]], {"a": None}, "[" * 100_000, "\ud800"], ids=range(7))
 def test_any_shape_gives_a_valid_event(tool, junk):
-    fields = dict.fromkeys(["command", "path", "urls", "patch", "workdir", "results", "exit_code", "output"], junk)
+    fields = dict.fromkeys(
+        ["command", "code", "path", "urls", "patch", "workdir", "results", "exit_code", "output"], junk
+    )
     for args, result in [(junk, junk), (fields, fields), (fields | {"mode": "patch"}, None)]:
         assert [Event.model_validate(event).tool for event in to_events(tool, args, result)] == [tool]
 
