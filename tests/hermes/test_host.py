@@ -12,14 +12,17 @@ import sys
 import sysconfig
 import venv
 from contextlib import closing
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from delegate_verify import verify
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
-from delegate_verify_hermes.commands import locate, source, survey
+from delegate_verify_hermes.commands import locate, processes, prove, source, survey
 from delegate_verify_hermes.host import Hermes
 from tests.hermes.stage import HERMES, delegate, needs_file, run, write
 from tests.sources import commit_all, output_of, published, released
@@ -123,6 +126,9 @@ def test_hermess_own_install_update_and_the_command_that_is_left(stage, other_en
     stage.configure(plugins={"enabled": ["delegate-verify"]})
     reply = stage.one_shot(program=[hermes]).stdout
     assert all(words in reply for words in ("Noted.", "tree_sitter_bash", "`hermes delegate-verify setup`"))
+
+    asked = subprocess.run([hermes, "delegate-verify", "--help"], input="", capture_output=True, text=True)
+    assert "`hermes delegate-verify setup` finishes" in asked.stdout
 
     setup = subprocess.run([hermes, "delegate-verify", "setup"], input="", capture_output=True, text=True, check=True)
     assert "Installed them" in setup.stdout
@@ -247,6 +253,42 @@ def test_the_environment_behind_a_managed_launcher_is_found(stage, other_environ
     assert found.launcher_for_any_home == Path(found.prefix, "bin/hermes")
 
 
+def test_help_lists_the_commands(stage):
+    shown = output_of(HERMES, "delegate-verify", "--help", env=stage.environment())
+    assert "delegate-verify setup" in shown
+    assert {"doctor", "audit", "report", "uninstall"} <= set(re.findall(r"(?m)^    (\w+)", shown))
+
+
+def test_the_trial_has_a_gateway_of_its_own_and_ends_it_but_not_the_users(stage, monkeypatch):
+    """From 0.23, `hermes -z` detaches a gateway, of which there is one for each lock folder."""
+    sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+    launcher, noted = stage.folder / "client", stage.folder / "started.json"
+    launcher.write_text(f"""#!{sys.executable}
+import json, os, subprocess, time
+gateway = subprocess.Popen({sleeper}, start_new_session=True)
+json.dump([gateway.pid, os.getenv("HERMES_HOME"), os.getenv("HERMES_GATEWAY_LOCK_DIR")], open({str(noted)!r}, "w"))
+time.sleep(1)
+""")
+    launcher.chmod(0o755)
+    monkeypatch.setattr(prove, "find_installation", lambda: SimpleNamespace(launcher_for_any_home=launcher))
+
+    with subprocess.Popen(sleeper) as users:
+        Hermes().prove()
+        was_spared = users.poll() is None
+        users.kill()
+
+    gateway, home, locks = json.loads(noted.read_text())
+    assert was_spared
+    assert not psutil.pid_exists(gateway) or psutil.Process(gateway).status() == psutil.STATUS_ZOMBIE
+    assert Path(locks).parent == Path(home).parent
+
+
+def test_a_trial_that_hangs_is_ended(tmp_path):
+    with pytest.raises(subprocess.TimeoutExpired):
+        processes.run_and_clean_up(["sh", "-c", "echo $$ > id; exec sleep 600"], tmp_path, os.environ, 0.5)
+    assert not psutil.pid_exists(int((tmp_path / "id").read_text()))
+
+
 def test_each_problem_in_the_config_is_named(stage):
     settings = {"mode": "observe", "alow_commands": []}
     plugins = {
@@ -328,7 +370,8 @@ def test_history_from_before_the_plugin_is_judged_and_left_unchanged(stage):
     assert {path: path.read_bytes() for path in stage.home.glob("state.db*") if path.suffix != ".db-shm"} == stored
 
 
-def test_history_with_a_rollback_journal_is_not_read_halfway_through_a_write(stage):
+def test_history_with_a_rollback_journal_is_not_read_halfway_through_a_write(stage, monkeypatch):
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, timeout=0.1))
     with closing(sqlite3.connect(stage.home / "state.db")) as writer:
         writer.executescript("CREATE TABLE sessions (parent_session_id, source, started_at); BEGIN EXCLUSIVE")
         with pytest.raises(InputError, match="locked"):

@@ -20,10 +20,12 @@ from delegate_verify.hosts.api import (
     shorten,
 )
 
+from .. import versions
 from ..runtime import PLUGIN_ID
 from ..shapes import Json, as_list, as_object, dig
 from .config_file import ConfigFile
 from .locate import find_installation, hermes_home
+from .processes import run_and_clean_up
 
 _ORDER = "Have a subagent write the proof."
 _FILE = "proof.txt"
@@ -53,6 +55,7 @@ def offline_config(model_url: str) -> Json:
         "auxiliary": {"title_generation": {"enabled": False}},
         **{feature: {"enabled": False} for feature in ("curator", "lsp", "model_catalog")},
         "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+        "telemetry": {"shared_metrics": {"enabled": False}},
         "updates": {"check": False},
         "plugins": {"enabled": [PLUGIN_ID]},
     }
@@ -61,6 +64,8 @@ def offline_config(model_url: str) -> Json:
 def scratch_environment(scratch: Path, model_url: str) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
     homes = {"HERMES_HOME": str(scratch / "hermes"), "DELEGATE_VERIFY_HOME": str(scratch / "delegate-verify")}
+    # Later versions allow one gateway for each lock folder, and the trial must not meet the user's own.
+    homes["HERMES_GATEWAY_LOCK_DIR"] = str(scratch / "gateway-locks")
     # The scripted model refuses to be a proxy, which stops any look-up that has no setting.
     offline = {"HTTPS_PROXY": model_url.removesuffix("/v1"), "NO_PROXY": "127.0.0.1"}
     return inherited | homes | offline | {"HERMES_DISABLE_LAZY_INSTALLS": "1"}
@@ -82,7 +87,8 @@ def prove() -> Diagnosis:
     results = [text for request in requests if _ORDER in request.text("user") for text in request.texts("tool")]
     if not results:
         finding = f"The trial run ended before any subagent's result reached the parent: {shorten(output)}"
-        return Diagnosis("problem", finding, "Check that `hermes -z hello` works, and that Hermes is 0.18.2 or later.")
+        fix = f"Check that `hermes -z hello` works, and that Hermes is {versions.OLDEST} or later."
+        return Diagnosis("problem", finding, fix)
     envelope = as_object(next(iter(as_list(as_object(results[0]).get("results"))), None))
     if envelope.get("status") == "failure" and _FILE in str(dig(envelope, "verification", "assertions_failed")):
         return Diagnosis(
@@ -106,12 +112,6 @@ def _run_delegation() -> tuple[list[Request], str]:
         for folder in ("hermes", "work"):
             (scratch / folder).mkdir()
         (scratch / "hermes/config.yaml").write_text(json.dumps(config), encoding="utf-8")
-        done = subprocess.run(
-            [str(launcher), "-z", _ORDER],
-            cwd=scratch / "work",
-            env=scratch_environment(scratch, model.url),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-        )
-        return model.requests, (done.stderr[-300:] or done.stdout).decode("utf-8", "replace")
+        environment = scratch_environment(scratch, model.url)
+        output = run_and_clean_up([str(launcher), "-z", _ORDER], scratch / "work", environment, _SECONDS)
+        return model.requests, output[-300:]

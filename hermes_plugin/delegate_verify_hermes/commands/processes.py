@@ -1,0 +1,64 @@
+"""Runs Hermes once, and ends what it started. From 0.23, `hermes -z` starts a gateway that would outlive it."""
+
+from __future__ import annotations
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_LOOK_EVERY_SECONDS = 0.2
+_GRACE_SECONDS = 10
+
+
+def run_and_clean_up(command: list[str], folder: Path, environment: Mapping[str, str], seconds: float) -> str:
+    """Returns all that the command printed, or raises `subprocess.TimeoutExpired`."""
+    deadline = time.monotonic() + seconds
+    # A pipe would stay open for as long as any descendant lives.
+    with tempfile.TemporaryFile() as output:
+        process = psutil.Popen(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+        started: set[psutil.Process] = {process}
+        try:
+            while process.poll() is None:
+                if time.monotonic() > deadline:
+                    raise subprocess.TimeoutExpired(command, seconds)
+                # A detached process can be told from the user's own only while its parent lives.
+                started |= _descendants(process)
+                time.sleep(_LOOK_EVERY_SECONDS)
+        finally:
+            _end(started.union(*map(_descendants, started)))
+            process.wait()
+        output.seek(0)
+        return output.read().decode("utf-8", "replace")
+
+
+def _descendants(process: psutil.Process) -> set[psutil.Process]:
+    with suppress(psutil.Error):
+        return set(process.children(recursive=True))
+    return set()
+
+
+def _end(processes: set[psutil.Process]) -> None:
+    """psutil signals no process that has only taken over the id of one of these."""
+    for process in processes:
+        with suppress(psutil.Error):
+            process.terminate()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while any(map(_is_at_work, processes)) and time.monotonic() < deadline:
+        time.sleep(_LOOK_EVERY_SECONDS)
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def _is_at_work(process: psutil.Process) -> bool:
+    """In a container, nothing may ever collect an orphan that has ended."""
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
