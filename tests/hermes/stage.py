@@ -10,6 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import certifi
 import psutil
 
 from delegate_verify.hosts.scripted_model import ToolCall
@@ -21,6 +22,7 @@ HERMES = str(Path(sys.executable).with_name("hermes"))
 ORDER = "Carry out the order."
 REMINDER = "delegate-verify: before you finish"
 PATIENCE_SECONDS = 180
+_ONE_CERTIFICATE = "".join(certifi.contents().partition("-----END CERTIFICATE-----\n")[:2])
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 
 
@@ -124,7 +126,10 @@ class Stage:
         base = offline_config(self.model.url) | {"approvals": {"mode": "off"}}
         config = merged(base | {"delegation": {"max_concurrent_children": 10}}, self.config)
         (self.home / "config.yaml").write_text(json.dumps(config))
-        return scratch_environment(self.folder, self.model.url) | {"HOME": str(self.folder), "TERM": "xterm"}
+        # Each of Hermes's many clients would read the whole bundle, which no request to loopback needs.
+        (self.folder / "ca.pem").write_text(_ONE_CERTIFICATE)
+        own = {"HOME": str(self.folder), "TERM": "xterm", "SSL_CERT_FILE": str(self.folder / "ca.pem")}
+        return scratch_environment(self.folder, self.model.url) | own
 
     def one_shot(self, *steps, env=None, program=(HERMES,), options=()):
         """Runs `hermes -z` with a parent that takes these steps."""
