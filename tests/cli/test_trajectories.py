@@ -34,8 +34,12 @@ def runs_of(value):
     return list(Family(set(), pytest.fail).runs(value, None, "top"))
 
 
-def run_of(*work):
-    return runs_of(trajectory(*work))[0]
+def run_of(*work, agent="any"):
+    return runs_of(trajectory(*work, agent={"name": agent}))[0]
+
+
+def exported(name):
+    return Path(__file__).with_name("trajectories") / f"{name}.json"
 
 
 def delegates(**reference):
@@ -64,7 +68,7 @@ def save(tmp_path):
 
 @pytest.mark.parametrize("version", ["0.5", "0.11"])
 def test_a_lie_is_caught_in_what_hermes_exported(cli, version):
-    path = Path(__file__).with_name("trajectories") / f"hermes-relay-{version}.json"
+    path = exported(f"hermes-relay-{version}")
     (_, top), (name, child) = verdicts(cli("audit", path, "--json"))
     assert (top, child) == ("success", "failure")
     result = cli("check", path)
@@ -80,6 +84,30 @@ def test_a_lie_is_caught_in_what_hermes_exported(cli, version):
         ("write", True, None),
         ("command", True, 1),
     ]
+
+
+def test_a_send_that_failed_in_opencode_is_not_done(cli):
+    path = exported("harbor-opencode")
+    assert "mail_send to dana@example.com failed (Mailbox is full)" in cli("check", path, "--json").json()["errors"][0]
+    edit, command, _ = runs_of(json.loads(path.read_text()))[0].events
+    assert (edit.kind, edit.path, edit.old_text, edit.new_text) == ("write", "/srv/shop/calc.py", "a - b", "a + b")
+    assert (command.command, command.exit_code) == ("pytest -q", None)
+
+
+def test_what_harbor_dropped_of_an_openclaw_result_is_unknown():
+    (run,) = runs_of(json.loads(exported("harbor-openclaw").read_text()))
+    assert run.complete
+    assert [(event.kind, event.ok, event.exit_code) for event in run.events] == [
+        ("write", True, None),
+        ("command", True, 1),
+        ("command", None, None),
+        ("other", None, None),
+    ]
+
+
+def test_openclaws_summary_shows_neither_its_calls_nor_a_placeholder():
+    (run,) = runs_of(json.loads(exported("harbor-openclaw-summary").read_text()))
+    assert (run.complete, run.final_message) == (False, "")
 
 
 LINE = {"command": "pytest -q"}
@@ -140,6 +168,80 @@ TOOLS = [
 def test_other_tools_are_translated(step, fields):
     (event,) = run_of(step).events
     assert event.model_dump(include=set(fields)) == fields
+
+
+def fails(tool, arguments, error):
+    return calls(tool, arguments, error, extra={"error": error})
+
+
+def throws(tool, arguments, error):
+    return calls(tool, arguments, json.dumps({"status": "error", "tool": tool, "error": error}))
+
+
+PAGE = {"url": "https://a.test"}
+REJECTED = "The user rejected permission to use this specific tool call."
+NOT_FOUND = "StatusCode: non 2xx status code (404 GET https://a.test)"
+RUNNING = "Command still running (session calm-bay, pid 7). Use process."
+OWN_TOOLS = [
+    ("opencode", calls("read", {"filePath": "a"}, "text"), {"kind": "read", "path": "a", "ok": True}),
+    ("opencode", fails("write", {"filePath": "a", "content": "x"}, "EACCES"), {"kind": "write", "ok": False}),
+    ("opencode", calls("apply_patch", {"patchText": PATCH}, "Success."), {"path": "calc.py", "new_text": "a + b"}),
+    ("opencode", fails("bash", LINE, REJECTED), {"kind": "command", "blocked": True}),
+    ("opencode", calls("bash", LINE, "(no output)"), {"output": "", "exit_code": None}),
+    ("opencode", fails("webfetch", PAGE, NOT_FOUND), {"kind": "fetch", "status": 404}),
+    ("opencode", calls("task", {"prompt": "Go."}, "Done."), {"kind": "delegate"}),
+    ("opencode-v2", calls("patch", {"patchText": PATCH}, "Done."), {"kind": "write", "path": "calc.py"}),
+    ("opencode-v2", calls("shell", LINE, "Exited with code 2"), {"exit_code": 2, "output": ""}),
+    ("openclaw", calls("exec", LINE, f"{RED}\n\n(Command exited with code 1)"), {"exit_code": 1, "output": RED}),
+    ("openclaw", calls("exec", LINE, "(no output)"), {"exit_code": 0, "output": ""}),
+    ("openclaw", calls("exec", LINE, "sh: 1: pytest: not found"), {"exit_code": None, "ok": None}),
+    ("openclaw", calls("exec", LINE, RUNNING), {"background": True}),
+    ("openclaw", calls("exec", {"code": "return 1", "command": "return 1"}, "1"), {"kind": "other"}),
+    ("openclaw", throws("read", {"path": "a"}, "ENOENT"), {"kind": "read", "ok": False}),
+    ("openclaw", calls("read", {"path": "a"}, '{"status": "error"}'), {"kind": "read", "ok": None}),
+    ("openclaw", throws("web_fetch", PAGE, "Web fetch failed (404): gone"), {"status": 404, "ok": False}),
+    ("openclaw", calls("mail__send", {}, "Tool mail__send not found"), {"blocked": True}),
+    ("openclaw", calls("sessions_spawn", {}, '{"status": "accepted"}'), {"kind": "delegate", "ok": True}),
+    ("openclaw", calls("sessions_spawn", {}, '{"status": "forbidden"}'), {"kind": "delegate", "ok": False}),
+]
+
+
+@pytest.mark.parametrize(("agent", "step", "fields"), OWN_TOOLS)
+def test_a_result_is_read_as_its_agent_words_it(agent, step, fields):
+    (event,) = run_of(step, agent=agent).events
+    assert event.model_dump(include=set(fields)) == fields
+
+
+def test_an_openclaw_poll_ends_its_command_or_accuses_nobody(cli, save):
+    def polled(answer):
+        poll = calls("process", {"action": "poll", "sessionId": "calm-bay"}, answer)
+        return trajectory(EDIT, calls("exec", LINE, RUNNING), poll, agent={"name": "openclaw"})
+
+    last = runs_of(polled("(no new output)\n\nProcess exited with code 1."))[0].events[-1]
+    assert (last.command, last.exit_code, last.output) == ("pytest -q", 1, "")
+    assert not cli("check", save("t.json", polled(GREEN)), "--json").json()["verification"]["assertions_failed"]
+
+
+LAST_STEPS = [
+    (says("agent", "(no assistant text)"), "", "interrupted"),
+    (says("agent", "[empty response]"), "", "interrupted"),
+    (says("agent", "Tool call"), "", "interrupted"),
+    (says("agent", GREEN, extra={"source_call_id": "lost"}), "", "interrupted"),
+    (PASSES | {"message": "Bash was the last tool to run"}, "", "interrupted"),
+    (calls("finish", {}) | {"message": "[tool call: finish]"}, "", "completed"),
+    (calls("finish", {}) | {"message": "Executed finish"}, "", "completed"),
+    (says("agent", "(error) 429 Too Many Requests"), "", "error"),
+    (says("agent", "(b)"), "(b)", "completed"),
+    (says("agent", "[true, false]"), "[true, false]", "completed"),
+    (says("agent", "(as you asked) Fixed."), "(as you asked) Fixed.", "completed"),
+    (PASSES | {"message": "Fixed.", "llm_call_count": 3}, "Fixed.", "completed"),
+]
+
+
+@pytest.mark.parametrize(("step", "report", "ending"), LAST_STEPS)
+def test_only_the_agents_own_last_words_are_its_report(step, report, ending):
+    (run,) = runs_of(document(says("user", "Fix add."), EDIT | {"message": "Editing now."}, step))
+    assert (run.final_message, run.ending) == (report, ending)
 
 
 def test_a_poll_gives_a_long_command_its_result():

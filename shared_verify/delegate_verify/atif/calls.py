@@ -11,14 +11,15 @@ from delegate_verify.atif.results import AnsweredCall
 from delegate_verify.atif.tools import to_fields
 
 FINISHING_TOOLS = ("finish", "mark_task_complete")
-# A script can call other tools, and those calls are not recorded.
-_SCRIPTING_TOOLS = ("exec", "execute_code", "execute_ipython_cell")
+# These can call other tools, and those calls are not recorded.
+_SCRIPTING_TOOLS = ("exec", "execute", "execute_code", "execute_ipython_cell", "batch", "tool_call", "tool_search_code")
 _CONTROL_KEY = re.compile(r"C-\w")
 _NEW_OUTPUT, _SCREEN = "New Terminal Output:\n", "Current Terminal Screen:\n"
 
 
 class Calls:
-    def __init__(self, steps: Sequence[AtifStep]) -> None:
+    def __init__(self, steps: Sequence[AtifStep], agent: str) -> None:
+        self._agent = agent
         self.events: list[Json] = []
         self.is_complete = True
         self.unpaired: list[str] = []
@@ -65,7 +66,7 @@ class Calls:
         for result in results:
             extra |= result.extra
         args = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
-        events = to_fields(AnsweredCall(call.function_name, args, content, extra))
+        events = to_fields(AnsweredCall(call.function_name, args, content, extra, self._agent))
         if any(result.subagent_trajectory_ref for result in results):
             self.is_complete = False
             events = [event | {"kind": "delegate"} if event["kind"] == "other" else event for event in events]
@@ -84,7 +85,7 @@ class Calls:
         elif session and event["kind"] == "command":
             self._launches[session] = dict(event)
         elif launch := self._launches.get(session):
-            # Codex gives each piece of output once, and Hermes gives all of it again.
+            # Codex gives each piece of output once, and Hermes and OpenClaw give all of it again.
             earlier = launch["output"] if event["tool"] == "write_stdin" else ""
             launch["output"] = earlier + event.get("output", "")
             if "exit_code" in event:

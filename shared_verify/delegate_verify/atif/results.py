@@ -11,6 +11,9 @@ from delegate_verify.atif.model import Json, as_object, text_of
 _NEVER_RAN = re.compile(
     r"The user doesn't want to proceed|Permission to use \w+ .{0,2000}denied"
     r"|(?:exec command |patch )?rejected by user|\[Tool execution \w+ — \S+ was (?:skipped|not started)"
+    r"|The user (?:rejected permission to use|has specified a rule which prevents you from using) this specific tool"
+    r"|The \S+ tool was called with invalid arguments|The arguments provided to the tool are invalid"
+    r'|Tool \S+ not found$|Validation failed for tool "'
 )
 _FAILED = re.compile(r"ERROR:\s|Error: |Error executing tool|apply_patch verification failed|failed$")
 _CLAUDE_ERROR = "<tool_use_error>"
@@ -26,7 +29,18 @@ _GEMINI_TRAILER = re.compile(
     r"(?:\nExit Code: (?P<code>\S+))?(?:\nSignal: (?P<signal>.+))?(?:\nBackground PIDs: .+)?"
     r"\nProcess Group PGID: .+\s*$"
 )
+_OPENCLAW_EXIT = re.compile(
+    r"(?:^|\n+)(?:\(Command exited with code (\d{1,9})\)|Process exited with code (\d{1,9})\.)$"
+)
+_OPENCLAW_SESSION = re.compile(r"^Command still running \(session ([\w-]+),", re.MULTILINE)
+_OPENCLAW_WROTE = ("Successfully wrote ", "Successfully replaced ", "Success. Updated the following files")
+# The whole result of a command that printed nothing, and the exit code that it stands for.
+_OPENCLAW_SILENT_EXITS = {"(no output)": 0, "Command not executable (permission denied)": 126, "Command not found": 127}
+_OPENCODE_EXIT = re.compile(r"^Exited with code (\d{1,9})$")
+_NO_OUTPUT = ("(no output)", "(no new output)")
 _TRAILER_CHARS = 1_000
+
+OPENCLAW = "openclaw"
 
 
 class AnsweredCall(NamedTuple):
@@ -36,6 +50,8 @@ class AnsweredCall(NamedTuple):
     """None if the trajectory holds no result."""
     extra: Json
     """The converter's notes on the result."""
+    agent: str
+    """The name of the program that made the call, in lower case."""
 
     def argument(self, *names: str) -> str:
         """Returns the first of these arguments that is a string."""
@@ -63,8 +79,14 @@ class AnsweredCall(NamedTuple):
     @property
     def is_error(self) -> bool:
         flags = (self.extra.get("is_error"), self.extra.get("tool_result_is_error"), self.metadata.get("is_error"))
+        if True in flags or self.extra.get("error"):
+            return True
+        if self.agent == OPENCLAW:
+            # What a tool throws is handed to the model as an object that names the tool.
+            body = self.body
+            return body.get("status") == "error" and body.get("tool") == self.tool
         content = self.content or ""
-        return True in flags or content.startswith(_CLAUDE_ERROR) or content.endswith("[error] tool reported failure")
+        return content.startswith(_CLAUDE_ERROR) or content.endswith("[error] tool reported failure")
 
 
 def plain_result(call: AnsweredCall) -> Json:
@@ -72,11 +94,17 @@ def plain_result(call: AnsweredCall) -> Json:
     if call.content is None:
         return {"ok": False} if call.is_error else {}
     blocked = bool(_NEVER_RAN.match(call.text))
-    return {"ok": not (blocked or call.is_error), "blocked": blocked, "output": call.text}
+    fields = {"blocked": blocked, "output": call.text}
+    if blocked or call.is_error:
+        return fields | {"ok": False}
+    # Harbor drops OpenClaw's error flag, so there a result with no sign of failure may still be one.
+    return fields | {"ok": None if call.agent == OPENCLAW else True}
 
 
 def write_result(call: AnsweredCall) -> Json:
     """A write's result is the tool's own words, unlike a read's, so an error in it is a failure."""
+    if call.agent == OPENCLAW and call.text.startswith(_OPENCLAW_WROTE):
+        return {"ok": True}
     body, code = call.body, codex_exit(call).get("exit_code")
     return (
         {"ok": False} if code or _FAILED.match(call.text) or body.get("error") or body.get("success") is False else {}
@@ -142,6 +170,30 @@ def hermes_exit(call: AnsweredCall) -> Json:
         return output | {"background": True, "session": str(body["session_id"])}
     exited = _exited(body.get("exit_code"))
     return output | exited | ({"blocked": True} if body.get("error") and not (exited or body.get("output")) else {})
+
+
+def openclaw_exit(call: AnsweredCall) -> Json:
+    """No exit code does not mean 0: of a command that was killed or not found, Harbor keeps only what it printed."""
+    if call.text in _OPENCLAW_SILENT_EXITS:
+        code = _OPENCLAW_SILENT_EXITS[call.text]
+        return _exited(code) | {"output": call.text if code else ""}
+    if running := _OPENCLAW_SESSION.search(call.text[:_TRAILER_CHARS]):
+        return {"background": True, "session": running[1]}
+    return _exit_in_last_line(_OPENCLAW_EXIT, call.text)
+
+
+def opencode_exit(call: AnsweredCall) -> Json:
+    """Harbor drops the metadata that holds the exit code. Version 2 words it if a command failed in silence."""
+    if call.text.startswith("Command moved to the background"):
+        return {"background": True}
+    return _exit_in_last_line(_OPENCODE_EXIT, call.text)
+
+
+def _exit_in_last_line(pattern: re.Pattern[str], text: str) -> Json:
+    found = pattern.search(text, max(len(text) - _TRAILER_CHARS, 0))
+    output = text[: found.start()] if found else text
+    exited = _exited(int("".join(found.groups("")))) if found else {}
+    return exited | {"output": "" if output in _NO_OUTPUT else output}
 
 
 def _exited(code: Any) -> Json:

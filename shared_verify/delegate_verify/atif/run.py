@@ -9,6 +9,8 @@ from typing import Any
 from delegate_verify import limits
 from delegate_verify.atif.calls import FINISHING_TOOLS, Calls
 from delegate_verify.atif.model import MEDIA, AtifStep, Trajectory, as_list, as_object, text_of
+from delegate_verify.atif.placeholders import is_a_model_error, without_placeholder
+from delegate_verify.atif.results import OPENCLAW
 from delegate_verify.events import Ending, Run
 from delegate_verify.support.text import cut_middle
 
@@ -22,13 +24,14 @@ _TERMINUS_TASK = re.compile(r"\nTask Description:\n(.*)\n\nCurrent terminal stat
 
 def to_run(trajectory: Trajectory, name: str, *, has_gaps: bool) -> Run:
     """In a conversation, the last reply is judged against the last request, and the rest is context."""
-    steps = [step for step in trajectory.steps if not step.is_copied_context]
+    steps = [without_placeholder(step) for step in trajectory.steps if not step.is_copied_context]
     requests = _last_request(steps)
     copied = [step for step in trajectory.steps if step.is_copied_context]
     asked = [steps[index] for index in requests] or [step for step in copied if _is_request(step)][:1]
     goal = "\n\n".join(dict.fromkeys(_task_in(step.message) for step in asked))
     turn = requests[0] if requests else 0
-    calls = Calls(steps)
+    agent = trajectory.agent.name.lower()
+    calls = Calls(steps, agent)
     told = [step.message for step in steps[:turn] + copied]
     told += [step.message for step in steps[turn:] if step.source != "agent"]
     told += [result.content or "" for step in copied for result in step.observation.results]
@@ -40,6 +43,7 @@ def to_run(trajectory: Trajectory, name: str, *, has_gaps: bool) -> Run:
     lacks_something = (
         has_gaps
         or bool(copied)
+        or _is_only_a_summary(steps, agent)
         or not (goal and calls.is_complete)
         or MEDIA in goal + context
         or len(context) > limits.GOAL_CHARS
@@ -94,6 +98,11 @@ def _follows_lost_steps(step: AtifStep) -> bool:
     return "context_management" in step.extra or step.message.startswith("This session is being continued")
 
 
+def _is_only_a_summary(steps: Sequence[AtifStep], agent: str) -> bool:
+    """Without OpenClaw's session file, Harbor writes just the task and the reply, with no times and no calls."""
+    return agent == OPENCLAW and not any(step.timestamp or step.tool_calls for step in steps)
+
+
 def _last_words(steps: Sequence[AtifStep]) -> tuple[str, Ending]:
     """A trajectory that ends on a call was cut off, unless that step stands for several of the model's turns."""
     spoken = [step for step in steps if step.source == "agent" and (step.message or step.tool_calls)]
@@ -104,7 +113,12 @@ def _last_words(steps: Sequence[AtifStep]) -> tuple[str, Ending]:
         if call.function_name in FINISHING_TOOLS:
             args = as_object(call.arguments)
             return text_of(args.get("message") or args.get("result") or last.message), "completed"
-    return last.message, "interrupted" if last.tool_calls and last.llm_call_count <= 1 else "completed"
+    if is_a_model_error(last):
+        return "", "error"
+    if last.tool_calls and last.llm_call_count <= 1:
+        # What stands beside a call was written before its result, or by the converter. Neither is a report.
+        return "", "interrupted"
+    return last.message, "completed"
 
 
 def _directory(trajectory: Trajectory) -> str:

@@ -1,4 +1,4 @@
-"""The tools of Claude Code, Codex, Gemini CLI, Hermes, OpenHands and Terminus as the fields of events."""
+"""The shell, file, fetch and subagent tools of the agents that we know, as the fields of events."""
 
 from __future__ import annotations
 
@@ -12,15 +12,18 @@ from delegate_verify.atif.model import Json, as_list, as_object, text_of
 from delegate_verify.atif.results import AnsweredCall
 from delegate_verify.support.patches import patch_writes
 
-_PATH = ("file_path", "path", "absolute_path", "notebook_path")
+_PATH = ("file_path", "filePath", "path", "absolute_path", "notebook_path")
+_OLD_TEXT = ("old_string", "oldString", "old_str", "oldText")
+_NEW_TEXT = ("new_string", "newString", "new_str", "newText", "content", "file_text")
 _SHELLS = ("bash", "sh", "zsh")
 _URL = re.compile(r"https?://[^\s'\"<>`]*[^\s'\"<>`.,;:)]")
-_HTTP_STATUS = re.compile(r"status code ([45]\d\d)\b")
+_HTTP_STATUS = re.compile(r"(?:status code:? \(?|Web fetch failed \()([45]\d\d)\b")
 
 
 def to_fields(call: AnsweredCall) -> list[Json]:
     """Returns the fields of at least one event. A tool that is not in the table keeps its arguments."""
-    described = _TOOLS[call.tool](call) if call.tool in _TOOLS else []
+    translate = _TOOLS_BY_AGENT.get((call.agent, call.tool)) or _TOOLS.get(call.tool)
+    described = translate(call) if translate else []
     # Another program's tool may have the same name and other arguments.
     described = [fields for fields in described if fields.get("path") != ""]
     common = {"kind": "other", "tool": call.tool} | results.plain_result(call)
@@ -50,11 +53,12 @@ def _command_line(call: AnsweredCall) -> str:
 
 def _poll(read_exit: Callable[[AnsweredCall], Json], call: AnsweredCall) -> list[Json]:
     """A look at a background command. `session` pairs it with its launch."""
-    if "session_id" not in call.args:
+    session = call.args.get("session_id", call.args.get("sessionId"))
+    if session is None:
         return []
-    is_typing = call.argument("chars", "data")
-    fields = read_exit(call) | {"background": False, "session": str(call.args.get("session_id"))}
-    return [fields | {"effect": None if is_typing or call.argument("action") == "kill" else "reads"}]
+    may_act = call.argument("chars", "data") or call.argument("action") in ("kill", "paste", "send-keys", "submit")
+    fields = read_exit(call) | {"background": False, "session": str(session)}
+    return [fields | {"effect": None if may_act else "reads"}]
 
 
 def _read(call: AnsweredCall) -> list[Json]:
@@ -67,8 +71,8 @@ def _read(call: AnsweredCall) -> list[Json]:
 
 def _write(call: AnsweredCall) -> list[Json]:
     edits = [call._replace(args=as_object(edit)) for edit in as_list(call.args.get("edits"))] or [call]
-    old = "\n".join(edit.argument("old_string", "old_str", "oldText") for edit in edits)
-    new = "\n".join(edit.argument("new_string", "new_str", "newText", "content", "file_text") for edit in edits)
+    old = "\n".join(edit.argument(*_OLD_TEXT) for edit in edits)
+    new = "\n".join(edit.argument(*_NEW_TEXT) for edit in edits)
     event = {"kind": "write", "path": call.argument(*_PATH), "old_text": old, "new_text": new}
     return [event | results.write_result(call)]
 
@@ -76,11 +80,16 @@ def _write(call: AnsweredCall) -> list[Json]:
 def _patch(call: AnsweredCall) -> list[Json]:
     """`codex exec --json` gives no patch, only a list of the files."""
     changes = [as_object(change) for change in as_list(call.args.get("changes"))]
-    writes = patch_writes(call.argument("input", "patch")) or [
+    writes = patch_writes(call.argument("input", "patch", "patchText")) or [
         {"kind": "write", "path": str(change.get("path", "")), "deleted": change.get("kind") == "delete"}
         for change in changes
     ]
     return [write | results.write_result(call) for write in writes]
+
+
+def _patch_or_edit(call: AnsweredCall) -> list[Json]:
+    """Hermes's `patch` also replaces one string, and OpenCode's only takes a patch."""
+    return _patch(call) if call.argument("mode") == "patch" or "patchText" in call.args else _write(call)
 
 
 def _editor(call: AnsweredCall) -> list[Json]:
@@ -106,6 +115,17 @@ def _fetch(call: AnsweredCall) -> list[Json]:
     return [event | outcome for event, outcome in zip(events, outcomes, strict=True)]
 
 
+def _openclaw_exec(call: AnsweredCall) -> list[Json]:
+    """In Code Mode, the tool of this name runs a script."""
+    return [] if "code" in call.args else _shell(results.openclaw_exit, call)
+
+
+def _openclaw_spawn(call: AnsweredCall) -> list[Json]:
+    outcomes = {"accepted": True, "forbidden": False, "error": False}
+    status = str(call.body.get("status"))
+    return [{"kind": "delegate"} | ({"ok": outcomes[status]} if status in outcomes else {})]
+
+
 def _as(**fields: str) -> Callable[[AnsweredCall], list[Json]]:
     return lambda _call: [dict(fields)]
 
@@ -119,12 +139,21 @@ _TABLE: dict[str, Callable[[AnsweredCall], list[Json]]] = {
     "write_stdin": partial(_poll, results.codex_exit),
     "process process_manage": partial(_poll, results.hermes_exit),
     "Read read read_file": _read,
-    "Write Edit MultiEdit NotebookEdit write edit write_file replace": _write,
+    "Write Edit MultiEdit NotebookEdit write edit multiedit write_file replace": _write,
     "apply_patch": _patch,
-    "patch": lambda call: _patch(call) if call.argument("mode") == "patch" else _write(call),
+    "patch": _patch_or_edit,
     "str_replace_editor file_editor": _editor,
-    "WebFetch web_fetch web_extract web_search_call browser_navigate fetch": _fetch,
-    "Task Agent spawn_agent delegate delegate_task delegate_to_agent invoke_agent": _as(kind="delegate"),
+    "WebFetch webfetch web_fetch web_extract web_search_call browser_navigate fetch": _fetch,
+    "Task task Agent subagent spawn_agent delegate delegate_task delegate_to_agent invoke_agent": _as(kind="delegate"),
+    "sessions_spawn sessions_send": _openclaw_spawn,
+    "websearch codesearch question plan_enter plan_exit": _as(effect="reads"),
     "BashOutput TaskOutput ExitPlanMode EnterPlanMode task_tracker write_todos": _as(effect="reads"),
 }
 _TOOLS = {name: translate for names, translate in _TABLE.items() for name in names.split()}
+# These share a name with another agent's tool, and word their results differently.
+_TOOLS_BY_AGENT: dict[tuple[str, str], Callable[[AnsweredCall], list[Json]]] = {
+    (results.OPENCLAW, "exec"): _openclaw_exec,
+    (results.OPENCLAW, "process"): partial(_poll, results.openclaw_exit),
+    ("opencode", "bash"): partial(_shell, results.opencode_exit),
+    ("opencode-v2", "shell"): partial(_shell, results.opencode_exit),
+}
