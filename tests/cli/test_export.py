@@ -9,7 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from opentelemetry import trace
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.semconv._incubating.attributes import gen_ai_attributes as gen_ai
+from opentelemetry.semconv.attributes.error_attributes import ERROR_TYPE
 
 from delegate_verify import Verifier
 
@@ -28,10 +31,15 @@ class Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.requests.append((self.path, self.headers, body))
-        for resource in ExportTraceServiceRequest.FromString(body).resource_spans:
-            for span in resource.scope_spans[0].spans:
-                self.server.spans.put(span)
-        self.send_response(200)
+        if self.path == "/v1/logs":
+            for resource in ExportLogsServiceRequest.FromString(body).resource_logs:
+                for event in resource.scope_logs[0].log_records:
+                    self.server.events.put(event)
+        else:
+            for resource in ExportTraceServiceRequest.FromString(body).resource_spans:
+                for span in resource.scope_spans[0].spans:
+                    self.server.spans.put(span)
+        self.send_response(self.server.status_for_logs if self.path == "/v1/logs" else 200)
         self.send_header("Content-Length", "0")
         self.end_headers()
 
@@ -43,6 +51,7 @@ class Receiver(BaseHTTPRequestHandler):
 def collector():
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.requests, server.spans, server.url = [], queue.Queue(), f"http://127.0.0.1:{server.server_port}"
+        server.events, server.status_for_logs = queue.Queue(), 200
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -77,12 +86,43 @@ def test_a_verdict_is_one_span_with_none_of_the_models_text(collector, settings,
     assert [code.string_value for code in found["codes"].array_value.values] == ["claim.tests"]
     assert span.status.code == span.status.STATUS_CODE_ERROR
     assert span.start_time_unix_nano < span.end_time_unix_nano
-    ((path, headers, body),) = collector.requests
-    assert (path, headers["x-team"]) == ("/v1/traces", "shop")
-    assert "x-host-key" not in headers
-    assert b"private" not in body
-    assert b"pytest" not in body
+    collector.events.get(timeout=PATIENCE)
+    assert [path for path, _, _ in collector.requests] == ["/v1/traces", "/v1/logs"]
+    for _, headers, body in collector.requests:
+        assert (headers["x-team"], headers["x-host-key"]) == ("shop", None)
+        assert b"private" not in body
+        assert b"pytest" not in body
     assert trace.get_tracer_provider() is provider
+
+
+def test_a_verdict_is_an_agents_span_with_an_event_that_scores_it(collector, settings, delegate):
+    settings(f"otlp_endpoint: {collector.url}")
+    delegate("All tests pass.", output="1 failed in 0.1s")
+    span, event = collector.spans.get(timeout=PATIENCE), collector.events.get(timeout=PATIENCE)
+    names = (gen_ai.GEN_AI_OPERATION_NAME, gen_ai.GEN_AI_REQUEST_MODEL, ERROR_TYPE)
+    assert [values(span)[name].string_value for name in names] == ["invoke_agent", "small-1", "failure"]
+    assert (span.name, span.kind) == ("delegation", span.SPAN_KIND_INTERNAL)
+    assert (event.event_name, event.trace_id, event.span_id) == (
+        "gen_ai.evaluation.result",
+        span.trace_id,
+        span.span_id,
+    )
+    assert {name: getattr(value, value.WhichOneof("value")) for name, value in values(event).items()} == {
+        gen_ai.GEN_AI_EVALUATION_NAME: "delegate-verify",
+        gen_ai.GEN_AI_EVALUATION_SCORE_LABEL: "failure",
+        gen_ai.GEN_AI_EVALUATION_SCORE_VALUE: 0,
+        gen_ai.GEN_AI_EVALUATION_EXPLANATION: "claim.tests",
+    }
+
+
+def test_a_collector_of_traces_alone_is_offered_events_once(collector, caplog):
+    collector.status_for_logs = 404
+    verifier = Verifier({"otlp_endpoint": collector.url})
+    for _ in range(3):
+        verifier.begin("Greet.").finish("Hello.")
+        assert ERROR_TYPE not in values(collector.spans.get(timeout=PATIENCE))
+    assert [path for path, _, _ in collector.requests].count("/v1/logs") == 1
+    assert "not exporting" not in caplog.text
 
 
 def test_spans_nest_as_their_delegations_do(collector):
@@ -101,7 +141,7 @@ def test_spans_nest_as_their_delegations_do(collector):
     ]
     assert again.span_id != first.span_id
     assert third.trace_id == second.trace_id == first.trace_id == again.trace_id != other.trace_id
-    assert {path for path, _, _ in collector.requests} == {"/v1/traces"}
+    assert {path for path, _, _ in collector.requests} <= {"/v1/traces", "/v1/logs"}
 
 
 def test_it_is_off_unless_configured():

@@ -13,11 +13,13 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 from functools import cache
+from http import HTTPStatus
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from delegate_verify import limits
+from delegate_verify.ledger.conventions import agent_attributes, evaluations_of
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.support.recent import Recent
 from delegate_verify.support.redaction import redactor
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger("delegate_verify")
 _SERVICE = "delegate-verify"
 _SEND_SECONDS = 5
+_TAKES_ONLY_TRACES = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
 _HEADERS_VARIABLE = "DELEGATE_VERIFY_OTLP_HEADERS"
 
 
@@ -75,7 +78,8 @@ def _attributes(entry: Entry) -> dict[str, Any]:
         "project": posixpath.basename(summary.project),
         "next": envelope.next.action,
     }
-    return {f"delegate_verify.{name}": value for name, value in values.items() if value not in (None, "", [])}
+    attributes = {f"delegate_verify.{name}": value for name, value in values.items()} | agent_attributes(summary)
+    return {name: value for name, value in attributes.items() if value not in (None, "", [])}
 
 
 class _Sender:
@@ -87,6 +91,7 @@ class _Sender:
         self._worker: threading.Thread | None = None
         self._client: httpx.Client | None = None
         self._last_warning = ""
+        self._takes_logs = True
         atexit.register(self._flush)
 
     def put(self, entry: Entry, root_id: str) -> None:
@@ -126,22 +131,33 @@ class _Sender:
         if problem := export_problem(self._endpoint):
             self._warn(". ".join(problem))
             return
-        import httpx
         from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+
+        traces = encode_spans([_readable(span) for span in spans])
+        answer = self._post("traces", traces.SerializeToString())
+        if not answer.is_success:
+            self._warn(f"the collector at {self._endpoint} answered {answer.status_code}")
+            return
+        if self._takes_logs:
+            answer = self._post("logs", evaluations_of(traces).SerializeToString())
+            self._takes_logs = answer.status_code not in _TAKES_ONLY_TRACES
+        if self._takes_logs and not answer.is_success:
+            self._warn(f"the collector at {self._endpoint} took the spans, but answered {answer.status_code} to events")
+        else:
+            self._last_warning = ""
+
+    def _post(self, signal: str, body: bytes) -> httpx.Response:
+        import httpx
         from opentelemetry.util.re import parse_env_headers
 
         # OpenTelemetry's own exporter would add the headers and the client certificate of the host's collector.
         headers = parse_env_headers(os.environ.get(_HEADERS_VARIABLE, ""), liberal=True)
         self._client = self._client or httpx.Client(timeout=_SEND_SECONDS)
-        answer = self._client.post(
-            _traces_url(self._endpoint),
-            content=encode_spans([_readable(span) for span in spans]).SerializeToString(),
+        return self._client.post(
+            _url_for(signal, self._endpoint),
+            content=body,
             headers={**headers, "content-type": "application/x-protobuf"},
         )
-        if answer.is_success:
-            self._last_warning = ""
-        else:
-            self._warn(f"the collector at {self._endpoint} answered {answer.status_code}")
 
     def _warn(self, reason: str) -> None:
         if reason != self._last_warning:
@@ -156,9 +172,9 @@ class _Sender:
 _sender = cache(_Sender)
 
 
-def _traces_url(endpoint: str) -> str:
+def _url_for(signal: str, endpoint: str) -> str:
     address = urlsplit(endpoint)
-    return address._replace(path=address.path.rstrip("/").removesuffix("/v1/traces") + "/v1/traces").geturl()
+    return address._replace(path=address.path.rstrip("/").removesuffix("/v1/traces") + f"/v1/{signal}").geturl()
 
 
 def _readable(span: _Span) -> ReadableSpan:
