@@ -16,20 +16,27 @@ from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.support.text import shorten, well_formed
 
-# On a short file, each further code page makes the guess wrong more often for these two.
-_CODE_PAGES = ("cp1252", "gb18030")
+# A further single-byte code page, such as Windows-1251, would also fit most UTF-8 that has a bad byte.
+_CODE_PAGES = ("cp1252", "gb18030", "big5", "cp932", "cp949")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_NO_MATCH = ("utf-8", 0.1)
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _LONGEST_PRINTABLE_BITS = 14_000
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
 
 
-def encoding_of(data: bytes) -> str:
+def _detect(data: bytes) -> tuple[str, float]:
+    """Returns the encoding, and chardet's confidence in it. What fits no encoding is UTF-8 with bad bytes."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _CODE_PAGES)
+    known = _UNICODE + _CODE_PAGES
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=known, no_match_encoding="utf-8")
     # Binary data has no encoding, and a stream that starts in ASCII may go on in UTF-8.
-    return (found["encoding"] or "utf-8").replace("ascii", "utf-8")
+    return (found["encoding"] or "utf-8").replace("ascii", "utf-8"), found["confidence"]
+
+
+def encoding_of(data: bytes) -> str:
+    return _detect(data)[0]
 
 
 def decode(data: bytes) -> str:
@@ -40,7 +47,9 @@ def decode(data: bytes) -> str:
 
 def encoding_remark(data: bytes, name: object) -> str:
     """A sentence for a file whose encoding had to be guessed, and nothing for any other."""
-    encoding = encoding_of(data)
+    encoding, confidence = _detect(data)
+    if data and (encoding, confidence) == _NO_MATCH:
+        return f"{name} is not valid UTF-8, and was read with its bad bytes replaced"
     return "" if encoding.lower() in _UNICODE else f"{name} is not UTF-8, and was read as {encoding}, which is a guess"
 
 
