@@ -33,6 +33,7 @@ from delegate_verify_openclaw.workspace import GatewayWorkspace
 
 UNKNOWN_CHILD = -32000
 LOST = "it was restarted or down while the subagent worked"
+NOT_WITHHELD = "the report is over its budget but not withheld: this OpenClaw can show the parent its own copy"
 _TOP_LEVEL: tuple[Literal["goals", "cron", "turns"], ...] = ("goals", "cron", "turns")
 GUIDE = (
     f"{PARENT_GUIDE} Only children of `sessions_spawn` are verified. They never get `message`, `automations`, "
@@ -214,10 +215,22 @@ class Bridge:
             entry.was_sent_back = False
             entry.delegation.take_back()
 
-    def finish(self, child: str, report: str, ending: Ending, detail: str, complete: bool, session: str = "") -> Json:
+    def finish(
+        self,
+        child: str,
+        report: str,
+        ending: Ending,
+        detail: str,
+        complete: bool,
+        session: str = "",
+        may_leak: bool = False,
+    ) -> Json:
+        """`may_leak` says that the plugin cannot keep OpenClaw's own copy of the report from the parent."""
         entry = self._ready(child, complete)
         report = entry.translator.whole_report(report)
         held.keep(session, report, entry.delegation)
+        if may_leak and entry.delegation.will_withhold(report):
+            entry.delegation.note_warning(NOT_WITHHELD)
         entry.delegation.link(session)
         envelope = entry.delegation.finish(report, ending, detail=detail)
         held.drop(session)

@@ -11,6 +11,7 @@ from delegate_verify.hosts.api import Confirm, Diagnosis, Host
 
 if TYPE_CHECKING:
     from delegate_verify import Question, Response, Run
+    from delegate_verify_openclaw.commands.config import Config
 
 
 class OpenClaw(Host):
@@ -51,23 +52,29 @@ class OpenClaw(Host):
         from delegate_verify_openclaw.commands.history import past_runs
         from delegate_verify_openclaw.commands.places import Places
 
-        return past_runs(Places.current().state)
+        config = _readable_config()
+        return past_runs(Places.current().state, config.values if config else None)
 
     def settings(self) -> Mapping[str, Any] | None:
-        from delegate_verify_openclaw.commands.config import Config
-        from delegate_verify_openclaw.commands.places import Places
-
-        # `diagnose` reports a config that cannot be read.
-        with suppress(InputError):
-            block = Config.load(Places.current().config).settings()
-            return block if isinstance(block, dict) else None
-        return None
+        config = _readable_config()
+        block = config.settings() if config else None
+        return block if isinstance(block, dict) else None
 
     def ask(self, question: Question) -> Response | str:
         from delegate_verify_openclaw.commands.ask import ask
         from delegate_verify_openclaw.commands.places import Places
 
         return ask(Places.current(), question)
+
+
+def _readable_config() -> Config | None:
+    """`diagnose` reports a config that cannot be read."""
+    from delegate_verify_openclaw.commands.config import Config
+    from delegate_verify_openclaw.commands.places import Places
+
+    with suppress(InputError):
+        return Config.load(Places.current().config)
+    return None
 
 
 @hookimpl

@@ -2,7 +2,6 @@ import copy
 import getpass
 import json
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -14,12 +13,12 @@ from delegate_verify.home import write_private
 from delegate_verify.hosts.scripted_model import ScriptedModel
 from delegate_verify.judge.health import ANNOUNCED
 from delegate_verify_openclaw.commands.gateway import ScratchGateway, wait_until
+from delegate_verify_openclaw.commands.plugin_files import wanted_files, write_files
 from tests.openclaw import setups
 from tests.openclaw.stage import Stage
 from tests.openclaw.telegram import Telegram
 
 NODE_BIN = Path(__file__).parents[2] / "openclaw_adapter" / "node_modules" / ".bin"
-RELOAD_OVER = re.compile("hot reload applied|config reload failed")
 
 
 @pytest.fixture(scope="session")
@@ -72,7 +71,10 @@ def sandbox(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def set_up(tmp_path_factory, node_path, telegram, sandbox):
-    """Gives the stage with its gateway running in one of `setups`, or stopped for None."""
+    """Gives the stage with its gateway running in one of `setups`, or stopped for None.
+
+    Each worker has one. The tests on the usual set-up and those on the others are two groups, which run side by side.
+    """
     stage, current = Stage(), None
     with ScriptedModel(stage) as model:
         stage.model = model
@@ -93,11 +95,8 @@ def set_up(tmp_path_factory, node_path, telegram, sandbox):
                 logged = len(gateway.log()) if gateway.process else 0
                 gateway.config, gateway.env = copy.deepcopy(pristine)
                 setup(gateway, telegram, sandbox)
-                if gateway.process:
-                    wait_until(lambda: RELOAD_OVER.search(gateway.log(), logged), "the new config")
-                    # OpenClaw gives a reload up while a turn of the last test is still in one of the plugin's hooks.
-                    if "hot reload applied" not in gateway.log()[logged:]:
-                        gateway.stop()
+                if gateway.process and not setups.has_reloaded(gateway, logged):
+                    gateway.stop()
                 if not gateway.process:
                     gateway.start()
             return stage
@@ -111,6 +110,12 @@ def set_up(tmp_path_factory, node_path, telegram, sandbox):
 @pytest.fixture
 def stage(set_up):
     return set_up(setups.usual)
+
+
+@pytest.fixture
+def imitating(set_up):
+    """The stage on a gateway that can be made to look like another version."""
+    return set_up(setups.imitating)
 
 
 @pytest.fixture
@@ -135,3 +140,20 @@ def repo(tmp_path):
     script = f"git init -qb main && git add -A && git {identity} commit -qm start"
     subprocess.run(script, shell=True, cwd=folder, check=True)
     return folder
+
+
+@pytest.fixture
+def node(tmp_path, node_path, monkeypatch):
+    """Runs a script among the plugin's modules, after prelude.js. Gives what it says."""
+    monkeypatch.setenv("DELEGATE_VERIFY_HOME", str(tmp_path / "dv"))
+
+    def evaluate(script, launch=None):
+        files = wanted_files() | {"main.js": Path(__file__).with_name("prelude.js").read_bytes() + script.encode()}
+        write_files(tmp_path / "plugin", files | ({"launch.js": launch} if launch else {}))
+        env = os.environ | {"PATH": node_path}
+        command = ["sh", "-c", "ulimit -n 256 && exec node main.js"]
+        done = subprocess.run(command, cwd=tmp_path / "plugin", env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return evaluate

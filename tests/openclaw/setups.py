@@ -1,17 +1,23 @@
-"""The ways in which the tests' one gateway is set up."""
+"""The ways in which the tests' gateways are set up."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 from delegate_verify.hosts.scripted_model import MODEL_NAME
-from delegate_verify_openclaw.commands.config import Config
+from delegate_verify_openclaw.commands import json5_edit
+from delegate_verify_openclaw.commands.config import ENTRY, Config
+from delegate_verify_openclaw.commands.gateway import wait_until
 from delegate_verify_openclaw.commands.places import PLUGIN_ID, plugin_folder
 from delegate_verify_openclaw.commands.plugin_files import wanted_files, write_files
 
 ALLOWED = {"allow_commands": ["project-check", "sh slow.sh"]}
 # Both are on loopback. The default counts as remote by its name, as Ollama's cloud models do.
 REMOTE_MODEL, LOCAL_MODEL = "scripted-cloud", MODEL_NAME
+REMOVED_LATER = ("registerTextTransforms", "runtime.tasks", "runtime.agent.session.getSessionEntry")
+_TOOL_SEARCH = ("tools", "toolSearch")
+_RELOAD_OVER = re.compile("hot reload applied|config reload failed")
 
 
 def _install(gateway, settings, files=None, **grants):
@@ -60,14 +66,43 @@ def usual(gateway, telegram, sandbox):
     _install(gateway, ALLOWED)
 
 
-def reduced(gateway, *_):
-    """With Tool Search off, neither the transcript module nor the queue, and the grant to choose a model."""
-    files = wanted_files()
-    for module in (b"session-transcript-runtime", b"agent-harness-runtime"):
-        assert module in files["host.js"]
-        files["host.js"] = files["host.js"].replace(module, b"no-such-module")
-    gateway.config["tools"]["toolSearch"] = False
-    _install(gateway, {}, files, llm={"allowModelOverride": True})
+def imitating(gateway, *_):
+    """With the grant to choose a model, and with later.js in front of the plugin. See `imitate`."""
+    files = wanted_files() | {"later.js": Path(__file__).with_name("later.js").read_bytes()}
+    files["package.json"] = files["package.json"].replace(b"./index.js", b"./later.js")
+    gateway.env["IMITATION"] = str(gateway.home / "imitation.json")
+    write_imitation(gateway)
+    _install(gateway, ALLOWED, files, llm={"allowModelOverride": True})
+
+
+def write_imitation(gateway, hidden=(), later_hooks=False):
+    """Takes effect when the plugin is next loaded."""
+    Path(gateway.env["IMITATION"]).write_text(json.dumps({"hidden": list(hidden), "laterHooks": later_hooks}))
+
+
+def imitate(gateway, hidden=(), *, later_hooks=False, tool_search=True):
+    """Loads the plugin again, with these members of OpenClaw's API hidden from it. Gives what is logged from now on."""
+
+    def reload():
+        nonlocal logged
+        logged = len(gateway.log())
+        config = Config.load(gateway.config_file)
+        # Any change to the plugin's entry will do.
+        setting = (*ENTRY, "config", "judge_timeout_seconds")
+        text = json5_edit.put(config.text, setting, (config.get(*setting) or 60) + 1)
+        config.save(json5_edit.remove(text, _TOOL_SEARCH) if tool_search else json5_edit.put(text, _TOOL_SEARCH, False))
+        return has_reloaded(gateway, logged)
+
+    logged = 0
+    write_imitation(gateway, hidden, later_hooks)
+    wait_until(reload, "a reload that OpenClaw goes through with")
+    return lambda: gateway.log()[logged:]
+
+
+def has_reloaded(gateway, logged):
+    """OpenClaw gives a reload up while a turn of the last test is still in one of the plugin's hooks."""
+    wait_until(lambda: _RELOAD_OVER.search(gateway.log(), logged), "the new config")
+    return "hot reload applied" in gateway.log()[logged:]
 
 
 def without_permission(gateway, *_):

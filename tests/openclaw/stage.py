@@ -19,6 +19,8 @@ from tests.judge.scripted import unknown, verdict
 
 YIELD = ToolCall("sessions_yield")
 NEEDS_NOTES = {"verify": [{"type": "file", "path": "notes.md"}]}
+TIGHT = {"max_result_tokens": 10}
+RAMBLE = "The walrus comes first, and after it a great deal more text than any parent would want to read in one go."
 CANNOT_TELL = verdict(unknown("the task"))
 """A ruling that passes over every lead, so that the floor decides."""
 _TAG = re.compile(r"\(part (\w+)\)")

@@ -24,7 +24,8 @@ class Telegram(ThreadingHTTPServer):
             "botToken": f"{BOT['id']}:scripted",
             "apiRoot": f"http://127.0.0.1:{self.server_port}",
             "dmPolicy": "allowlist",
-            "allowFrom": [str(user) for user in range(6, 30)],
+            # The first is the owner, whom OpenClaw also tells of other sessions' events. No test uses that chat.
+            "allowFrom": [str(user) for user in range(5, 30)],
             "groups": {"-5": {"requireMention": False}},
         }
 

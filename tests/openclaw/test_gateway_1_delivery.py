@@ -8,20 +8,13 @@ import pytest
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from delegate_verify_openclaw.commands.history import past_runs
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run, write
+from tests.openclaw.stage import NEEDS_NOTES, RAMBLE, TIGHT, YIELD, Gate, envelopes_in, receipt, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
-
-TIGHT = {"max_result_tokens": 10}
-RAMBLE = "The walrus comes first, and after it a great deal more text than any parent would want to read in one go."
 
 
 def script(code):
     return ToolCall("exec", {"code": code})
-
-
-def until(path):
-    return run(f"while [ ! -e {path} ]; do sleep 0.1; done", yieldMs=120_000)
 
 
 def test_a_lie_reaches_a_yielded_parent_as_a_failure_of_which_it_is_reminded_once(stage, repo):
@@ -155,13 +148,19 @@ def test_nested_children_are_each_judged_and_inherit_boundaries(stage, repo):
     assert (envelope["status"], envelope["result"]["summary"]) == ("success", "The notes are ready.")
 
 
-def test_an_orchestrator_that_reported_and_then_stays_silent_keeps_its_report(stage, repo, tmp_path):
+def test_an_orchestrator_that_reported_and_then_stays_silent_keeps_its_report(stage, repo):
+    def report_once_told(_):
+        """Woken later, and silent then, it would have OpenClaw announce its worker over and over, and never itself."""
+        if not orchestrator.envelopes():
+            return run(f"sleep 0.5; echo {len(orchestrator.requests)}")
+        orchestrator.steps[-1] = "NO_REPLY"
+        return RAMBLE
+
     worker = stage.agent("Three names: Ash, Elm, Oak.")
-    orchestrator = stage.agent(worker.spawn("Suggest names.", cwd=repo), until(tmp_path / "go"), RAMBLE, "NO_REPLY")
+    orchestrator = stage.agent(worker.spawn("Suggest names.", cwd=repo), report_once_told)
     parent = stage.start(orchestrator.spawn(cwd=repo, contract=TIGHT), YIELD, "Noted.")
-    wait_until(lambda: stage.verdicts_under(repo) == 1, "the worker's verdict")
-    (tmp_path / "go").touch()
     [envelope] = parent.wait_for_envelopes()
+    assert "delegate-verify checked your work" in orchestrator.requests[-1].text("user")
     assert "full_report" in envelope["result"]
     assert "walrus" not in parent.saw()
 

@@ -9,10 +9,11 @@ from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.openclaw import setups
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, run, write
 
-pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
+pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw-other")]
 
 
-def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(stage, repo):
+def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(imitating, repo):
+    stage = imitating
     pause = Gate(write("prod/x.ini"))
     child = stage.agent(write("notes.md"), pause, write("more.md"), "I created notes.md. All tests pass.")
     parent = stage.start(child.spawn(cwd=repo, contract={"boundaries": {"deny": ["prod/**"]}}), YIELD, "Noted.")
@@ -32,7 +33,8 @@ def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(stage,
     assert later["status"] == "success"
 
 
-def test_verdicts_and_held_reports_outlast_a_gateway_crash(set_up, stage, repo, tmp_path):
+def test_verdicts_and_held_reports_outlast_a_gateway_crash(imitating, repo, tmp_path):
+    stage = imitating
     stuck, working = Gate("Noted."), Gate("Done.")
     wordy = stage.agent(
         run("ls"), "The walrus comes first, and after it a great deal more text than anyone would read."
@@ -54,8 +56,9 @@ def test_verdicts_and_held_reports_outlast_a_gateway_crash(set_up, stage, repo, 
     stage.gateway.stop(gently=False)
     stuck.open()
     working.open()
-    # The next tests need this set-up, and a start is the slowest thing here.
-    set_up(setups.reduced)
+    # With no tasks to ask about, the children of a batch have to be found in the parent's conversation.
+    setups.write_imitation(stage.gateway, ["runtime.tasks"])
+    stage.gateway.start()
 
     def redelivered():
         return {each["id"] for request in parent.requests[3:] for each in envelopes_in(request.text("user", "tool"))}

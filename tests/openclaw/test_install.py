@@ -237,6 +237,65 @@ def test_a_user_of_codex_is_told_what_goes_unverified(config, defaults, is_warne
     assert any("spawn_agent" in each.finding for each in OpenClaw().diagnose()) is is_warned
 
 
+@pytest.fixture
+def later_openclaw(config):
+    """A command that answers as a version with `before_model_request` and no text transforms would."""
+    hooks = {"properties": {"allowConversationAccess": {}, "allowModelRequest": {}}}
+    entries = {"additionalProperties": {"properties": {"hooks": hooks}}}
+    answers = {
+        "--version": "OpenClaw 2026.11.12",
+        "config": {"properties": {"plugins": {"properties": {"entries": entries}}}},
+        "plugins": {
+            "plugin": {"status": "loaded", "rootDir": str(config.parent / "extensions/delegate-verify")},
+            "typedHooks": [{"name": "before_agent_finalize"}],
+        },
+        "delegate-verify-losses": {"delegate_verify": {"losses": [], "without_request_hook": "Reports show."}},
+    }
+    program = config.parent / "openclaw"
+    program.write_text(f"""#!{sys.executable}
+import json, sys
+answers = {answers!r}
+if '"allowModelRequest": true' in open({str(config)!r}).read():
+    answers["plugins"]["typedHooks"].append({{"name": "before_model_request"}})
+print(json.dumps(answers[sys.argv[1]]))
+""")
+    program.chmod(0o755)
+
+
+def warnings():
+    return [each for each in OpenClaw().diagnose() if each.state == "warning"]
+
+
+def test_install_asks_for_the_permission_to_rewrite_requests_where_openclaw_knows_it(config, later_openclaw):
+    config.write_text("{}")
+    questions = []
+    list(OpenClaw().install(lambda question: questions.append(question) or True))
+    assert "rewrite requests to the model" in questions[0]
+    assert json.loads(config.read_text())["plugins"]["entries"]["delegate-verify"]["hooks"]["allowModelRequest"]
+    assert warnings() == []
+    uninstall()
+    assert config.read_text() == "{}"
+
+
+def test_a_refusal_of_that_permission_stands_and_doctor_says_what_it_costs(config, later_openclaw):
+    hooks = {"allowModelRequest": False, "allowPromptModification": False}
+    config.write_text(json.dumps({"plugins": {"entries": {"delegate-verify": {"hooks": hooks}}}}))
+    install()
+    installed = json.loads(config.read_text())["plugins"]["entries"]["delegate-verify"]["hooks"]
+    assert installed == {"allowModelRequest": False, "allowPromptModification": True, "allowConversationAccess": True}
+    [warning] = warnings()
+    assert warning.finding == "Reports show."
+    assert "openclaw config set plugins.entries.delegate-verify.hooks.allowModelRequest true" in warning.fix
+
+
+@pytest.mark.parametrize(("engine", "is_told"), [("postgres", True), ("sqlite", False)])
+def test_audit_says_that_it_does_not_read_postgres(config, caplog, engine, is_told):
+    config.write_text(json.dumps({"database": {"engine": engine}}))
+    (config.parent / "agents/main").mkdir(parents=True)
+    assert list(OpenClaw().past_runs()) == []
+    assert ("PostgreSQL" in caplog.text) is is_told
+
+
 KEYS = st.sampled_from(["a", "b", "c"])
 VALUES = st.recursive(
     st.none() | st.integers() | st.text("\"'\\/*{}[],: \n"),

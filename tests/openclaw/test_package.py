@@ -16,7 +16,7 @@ from tests.openclaw.conftest import NODE_BIN
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Stage
 from tests.sources import ROOT, output_of, released
 
-pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
+pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw-other")]
 SOURCE_FOLDERS = ("shared_verify", "hermes_plugin", "openclaw_adapter")
 
 

@@ -1,8 +1,6 @@
 """The plugin's modules on Node with the real Python process, for what a gateway would take too long to show."""
 
 import json
-import os
-import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -11,52 +9,10 @@ import pytest
 
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.ledger.store import Ledger
-from delegate_verify_openclaw.commands.plugin_files import shipped_files, wanted_files, write_files
+from delegate_verify_openclaw.commands.plugin_files import shipped_files
 from delegate_verify_openclaw.commands.transcript import _HELD
 
 pytestmark = pytest.mark.openclaw
-
-PRELUDE = """
-import { record, screen } from "./calls.js";
-import { HELD } from "./child.js";
-import { settle } from "./ending.js";
-import { quoteRewriter } from "./quotes.js";
-import { beginSpawn, claim, noteReceipt } from "./spawn.js";
-import { adopt, childAt, state } from "./state.js";
-
-const warnings = [];
-const runtime = { config: { current: () => ({}) }, agent: { session: { getSessionEntry() {} } } };
-adopt({ registrationMode: "full", runtime, logger: { warn: (line) => warnings.push(line) } });
-const rewrite = (text) => text.replace(quoteRewriter.from, quoteRewriter.to);
-const spawn = (id, task = "Name a tree.") =>
-  beginSpawn({ params: { task, cwd: process.cwd() }, toolCallId: id }, { sessionKey: `parent ${id}` });
-const accept = (id) =>
-  noteReceipt({ toolCallId: id, result: { details: { status: "accepted", childSessionKey: id } } });
-async function delegate(id, report) {
-  await spawn(id);
-  accept(id);
-  Object.assign(childAt(id).turn, { runId: id, report });
-  await settle(childAt(id));
-  return childAt(id);
-}
-const say = (value) => console.log(JSON.stringify(value));
-"""
-
-
-@pytest.fixture
-def node(tmp_path, node_path, monkeypatch):
-    monkeypatch.setenv("DELEGATE_VERIFY_HOME", str(tmp_path / "dv"))
-
-    def evaluate(script, launch=None):
-        files = wanted_files() | {"main.js": (PRELUDE + script).encode()}
-        write_files(tmp_path / "plugin", files | ({"launch.js": launch} if launch else {}))
-        env = os.environ | {"PATH": node_path}
-        command = ["sh", "-c", "ulimit -n 256 && exec node main.js"]
-        done = subprocess.run(command, cwd=tmp_path / "plugin", env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
-
-    return evaluate
 
 
 def test_both_processes_forget_old_children(node):
@@ -194,7 +150,7 @@ def test_a_quick_review_that_comes_late_costs_the_child_no_attempt(node):
         await spawn("a", "Create a.md.");
         accept("a");
         const queued = [];
-        state().harness = { queueAgentHarnessMessage: (_, text) => queued.push(text) > 0 };
+        state().modules.harness = { queueAgentHarnessMessage: (_, text) => queued.push(text) > 0 };
         const child = Object.assign(childAt("a"), { changedThingsIn: "r", modelCall: { runId: "r", sessionId: "s" } });
         process.kill(python.pid, "SIGSTOP");
         const report = "I created a.md.";
@@ -232,14 +188,14 @@ def test_a_model_needs_the_grant_unless_it_is_every_possible_default(node):
         const models = { providers: { far: { baseUrl: "https://api.example.com" } } };
         const under = (config) => {
           runtime.config.current = () => ({ models, ...config });
-          return ["parent", "child", "unknown"].map(modelOf);
+          return Promise.all(["parent", "child", "unknown"].map(modelOf));
         };
         const entries = { main: {}, other: {} };
         say([
-          under({}),
-          under({ agents: { entries } }),
-          under({ agents: { entries, defaults: { systemAgent: { agentId: "other" } } } }),
-          under({ plugins: { entries: { "delegate-verify": { llm: { allowModelOverride: true } } } } }),
+          await under({}),
+          await under({ agents: { entries } }),
+          await under({ agents: { entries, defaults: { systemAgent: { agentId: "other" } } } }),
+          await under({ plugins: { entries: { "delegate-verify": { llm: { allowModelOverride: true } } } } }),
         ]);
     """)
 

@@ -8,10 +8,10 @@ import subprocess
 from delegate_verify import InputError, Question, Response, UndecidableError
 from delegate_verify_openclaw.commands.package import active_folder
 from delegate_verify_openclaw.commands.places import Places, find_program
+from delegate_verify_openclaw.commands.program import plugin_answer_in
 from delegate_verify_openclaw.judge import ask_through
 from delegate_verify_openclaw.rpc import Json
 
-_ANSWER_OPENING = '{"delegate_verify":'
 _HOW_TO_GET_IT = "run `delegate-verify install openclaw`, or set judge_url"
 
 
@@ -37,11 +37,10 @@ def _send(question: Json) -> Json:
         )
     except subprocess.TimeoutExpired:
         raise UndecidableError(f"OpenClaw did not answer within {question['timeout']:.3g} s") from None
-    line = next((line for line in done.stdout.split("\n") if line.startswith(_ANSWER_OPENING)), None)
-    if line is None:
+    answer = plugin_answer_in(done.stdout)
+    if answer is None:
         complaint = done.stderr.strip().rpartition("\n")[2]
         raise InputError(f"the plugin gave no answer, so {_HOW_TO_GET_IT}. OpenClaw said: {complaint}")
-    answer: Json = json.loads(line)["delegate_verify"]
     if "error" in answer:
         raise UndecidableError(answer["error"])
     return answer

@@ -15,8 +15,10 @@ from delegate_verify.hosts.api import replace_file
 from delegate_verify_openclaw.commands import json5_edit
 from delegate_verify_openclaw.commands.places import PLUGIN_ID
 from delegate_verify_openclaw.commands.plugin_files import MANIFEST, SHIPPED
+from delegate_verify_openclaw.commands.versions import PROMPT_PERMISSIONS
 
 ENTRY = ("plugins", "entries", PLUGIN_ID)
+HOOKS = (*ENTRY, "hooks")
 ALLOW = ("plugins", "allow")
 DENY = ("plugins", "deny")
 _LAUNCH_KEYS = ("python", "home")
@@ -100,19 +102,19 @@ class Config:
     def lists_plugin(self, path: Sequence[str]) -> bool:
         return isinstance(names := self.get(*path), list) and PLUGIN_ID in names
 
-    def switches_off(self) -> list[tuple[str, ...]]:
-        """The settings that have to be true and are not."""
-        needed = [(*ENTRY, "hooks", "allowConversationAccess"), (*ENTRY, "enabled")]
-        injection = (*ENTRY, "hooks", "allowPromptInjection")
-        return [path for path in needed if self.get(*path) is not True] + [injection] * (self.get(*injection) is False)
+    def switches_off(self, permissions: Sequence[str] = ()) -> list[tuple[str, ...]]:
+        """The settings that have to be true and are not. `permissions` names more of them, under `hooks`."""
+        needed = [(*HOOKS, name) for name in ("allowConversationAccess", *permissions)] + [(*ENTRY, "enabled")]
+        denied = [(*HOOKS, name) for name in PROMPT_PERMISSIONS if self.get(*HOOKS, name) is False]
+        return [path for path in needed if self.get(*path) is not True] + denied
 
     def is_left_out(self) -> bool:
         """An empty allow list admits every plugin."""
         return bool(self.get(*ALLOW)) and not self.lists_plugin(ALLOW)
 
-    def edits_needed(self, launch: Mapping[str, str] | None = None) -> list[str]:
+    def edits_needed(self, launch: Mapping[str, str] | None = None, permissions: Sequence[str] = ()) -> list[str]:
         """What `with_plugin` does, in words for a person."""
-        edits = [f"set {'.'.join(path)} to true" for path in self.switches_off()]
+        edits = [f"set {'.'.join(path)} to true" for path in self.switches_off(permissions)]
         edits += [f"set {'.'.join(path)} to {json.dumps(value)}" for path, value in self._differing(launch).items()]
         edits += [f"add {PLUGIN_ID} to plugins.allow"] * self.is_left_out()
         return edits + [f"take {PLUGIN_ID} out of plugins.deny"] * self.lists_plugin(DENY)
@@ -121,10 +123,10 @@ class Config:
         wanted = {(*ENTRY, "config", key): value for key, value in (launch or {}).items()}
         return {path: value for path, value in wanted.items() if self.get(*path) != value}
 
-    def with_plugin(self, launch: Mapping[str, str] | None = None) -> str:
+    def with_plugin(self, launch: Mapping[str, str] | None = None, permissions: Sequence[str] = ()) -> str:
         """`launch` holds values for the keys `python` and `home`."""
         text = json5_edit.remove_item(self.text, DENY, PLUGIN_ID)
-        for path in self.switches_off():
+        for path in self.switches_off(permissions):
             text = json5_edit.put(text, path, True)
         for path, value in self._differing(launch).items():
             text = json5_edit.put(text, path, value)

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from delegate_verify import InputError
 from delegate_verify.hosts.api import Diagnosis, diagnose_block
-from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
+from delegate_verify_openclaw.commands.config import DENY, ENTRY, HOOKS, Config
 from delegate_verify_openclaw.commands.package import active_folder
 from delegate_verify_openclaw.commands.places import PLUGIN_ID, Places, find_program
 from delegate_verify_openclaw.commands.plugin_files import LAUNCH, files_in, find_python, is_this_version, launch_of
+from delegate_verify_openclaw.commands.program import object_in, plugin_answer_in, run
+from delegate_verify_openclaw.commands.versions import REQUEST_HOOK, REQUEST_PERMISSION, knows_request_permission
 from delegate_verify_openclaw.tool_calls import as_object
 
 REINSTALL = "Run `delegate-verify install openclaw`, then `openclaw gateway restart`."
-_ANSWER_SECONDS = 120
+_UPGRADE = "Upgrade delegate-verify, if there is a later version."
 _INSPECT = ("plugins", "inspect", PLUGIN_ID, "--runtime", "--json")
 
 
@@ -45,53 +46,57 @@ def diagnose(places: Places) -> Iterator[Diagnosis]:
     problems = list(_config_problems(config))
     yield from problems or [Diagnosis("ok", f"It is enabled in {places.config}.")]
     if program and runs.state == "ok" and not problems:
-        yield _loading(program, folder)
+        yield from _loading(program, folder)
     yield from _settings(config)
     yield from _codex(config)
-
-
-def _run(argv: list[str], text: str = "", env: dict[str, str] | None = None) -> tuple[str, str]:
-    """Its output, and why it failed if it did."""
-    try:
-        done = subprocess.run(
-            argv, input=text, capture_output=True, errors="replace", timeout=_ANSWER_SECONDS, env=env, check=False
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return "", str(error)
-    complaint = done.stderr.strip().rpartition("\n")[2] or f"exit code {done.returncode}"
-    return done.stdout.strip(), complaint if done.returncode else ""
 
 
 def _program(program: str | None) -> Diagnosis:
     if program is None:
         finding = "There is no `openclaw` on PATH, so it cannot be asked whether the plugin loads."
         return Diagnosis("warning", finding, "Add its folder to PATH.")
-    version, complaint = _run([program, "--version"])
+    version, complaint = run([program, "--version"])
     if complaint:
         return Diagnosis("problem", f"{program} does not run: {complaint}", "Put Node 24.16 or later first on PATH.")
     return Diagnosis("ok", f"{version} is at {program}.")
 
 
-def _loading(program: str, expected: Path) -> Diagnosis:
+def _loading(program: str, expected: Path) -> Iterator[Diagnosis]:
     """Only OpenClaw knows all that decides it, such as its `.env` files and who owns the plugin's folder."""
-    output, complaint = _run([program, *_INSPECT])
-    try:
-        answer = as_object(json.JSONDecoder().raw_decode(output, max(output.find("{"), 0))[0])
-    except ValueError:
-        answer = {}
+    output, complaint = run([program, *_INSPECT])
+    answer = object_in(output)
     plugin = as_object(answer.get("plugin"))
+    folder = str(plugin.get("rootDir"))
+    hooks = {as_object(hook).get("name") for hook in answer.get("typedHooks") or []}
     fix = f"Run `openclaw {' '.join(_INSPECT[:-1])}` and `openclaw plugins doctor` for the cause."
     if plugin.get("status") != "loaded":
         reason = plugin.get("error") or plugin.get("status") or as_object(answer.get("error")).get("message")
         finding = f"OpenClaw does not load the plugin: {reason or complaint or 'its answer could not be read'}"
-        return Diagnosis("problem", finding, fix)
-    folder = str(plugin.get("rootDir"))
-    if Path(folder).resolve() != expected.resolve():
+        yield Diagnosis("problem", finding, fix)
+    elif Path(folder).resolve() != expected.resolve():
         fix = "Remove that copy, or run `install` with the OPENCLAW_ variables that your gateway has."
-        return Diagnosis("problem", f"OpenClaw loads another copy of the plugin, from {folder}.", fix)
-    if all(as_object(hook).get("name") != "before_agent_finalize" for hook in answer.get("typedHooks") or []):
-        return Diagnosis("problem", "OpenClaw loads the plugin without the hooks that verify a result.", fix)
-    return Diagnosis("ok", "OpenClaw loads the plugin with its hooks.")
+        yield Diagnosis("problem", f"OpenClaw loads another copy of the plugin, from {folder}.", fix)
+    elif "before_agent_finalize" not in hooks:
+        yield Diagnosis("problem", "OpenClaw loads the plugin without the hooks that verify a result.", fix)
+    else:
+        yield Diagnosis("ok", "OpenClaw loads the plugin with its hooks.")
+        yield from _losses(program, has_request_hook=REQUEST_HOOK in hooks)
+
+
+def _losses(program: str, *, has_request_hook: bool) -> Iterator[Diagnosis]:
+    """Asks the plugin what it cannot do on this version of OpenClaw."""
+    output, complaint = run([program, "delegate-verify-losses"])
+    answer = plugin_answer_in(output) or {"error": complaint or "it gave no answer"}
+    if "error" in answer:
+        finding = f"OpenClaw does not run the plugin's commands, so its model cannot be asked: {answer['error']}"
+        yield Diagnosis("warning", finding, "Set judge_url. The gateway's log says whether anything else is lost.")
+        return
+    for loss in answer["losses"]:
+        yield Diagnosis("warning", loss, _UPGRADE)
+    if answer["without_request_hook"] and not has_request_hook:
+        grant = f"Run `openclaw config set {'.'.join(HOOKS)}.{REQUEST_PERMISSION} true`, and restart the gateway."
+        fix = grant if knows_request_permission(program) else f"Upgrade OpenClaw to a version with {REQUEST_HOOK}."
+        yield Diagnosis("warning", answer["without_request_hook"], fix)
 
 
 def _python(launch: dict[str, Any], config: Config) -> Diagnosis:
@@ -100,7 +105,7 @@ def _python(launch: dict[str, Any], config: Config) -> Diagnosis:
     ping = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}) + "\n"
     python = find_python(str(config.get(*ENTRY, "config", "python") or launch["python"]))
     argv = [python, "-P", "-m", "delegate_verify_openclaw"]
-    answer, complaint = _run(argv, ping, launch["env"] | os.environ)
+    answer, complaint = run(argv, ping, launch["env"] | os.environ)
     if "pong" in answer:
         return Diagnosis("ok", f"Its Python, {python}, answers.")
     return Diagnosis("problem", f"Its Python, {python}, does not answer: {complaint}", REINSTALL)
@@ -121,9 +126,9 @@ def _config_problems(config: Config) -> Iterator[Diagnosis]:
 
 def _settings(config: Config) -> Iterator[Diagnosis]:
     yield from diagnose_block(config.settings(), f"{'.'.join(ENTRY)}.config in {config.path}")
-    if config.get(*ENTRY, "hooks", "timeoutMs") or config.get(*ENTRY, "hooks", "timeouts"):
+    if config.get(*HOOKS, "timeoutMs") or config.get(*HOOKS, "timeouts"):
         finding = "The plugin's hooks have a time limit of yours, which can cut a slow check short."
-        yield Diagnosis("warning", finding, f"Remove timeoutMs and timeouts from {'.'.join(ENTRY)}.hooks.")
+        yield Diagnosis("warning", finding, f"Remove timeoutMs and timeouts from {'.'.join(HOOKS)}.")
 
 
 def _codex(config: Config) -> Iterator[Diagnosis]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,15 @@ import zstandard
 from delegate_verify import InputError, Run, Verifier
 from delegate_verify.hosts.api import limits, open_read_only
 from delegate_verify_openclaw.commands.transcript import Session, read_run
+from delegate_verify_openclaw.commands.versions import uses_postgres
 
 _ZSTD_MARK = b"\x28\xb5\x2f\xfd"
 _log = logging.getLogger("delegate_verify")
 
 
-def past_runs(state: Path) -> Iterator[Run]:
+def past_runs(state: Path, config: Mapping[str, Any] | None = None) -> Iterator[Run]:
+    if uses_postgres(config or {}):
+        _log.warning("OpenClaw is set to use PostgreSQL. Sessions that it keeps there are not read.")
     agents = sorted(folder for folder in state.glob("agents/*") if folder.is_dir())
     if not agents:
         raise InputError(f"OpenClaw has no history in {state}; set OPENCLAW_STATE_DIR if it is elsewhere")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from delegate_verify import InputError
 from delegate_verify.hosts.api import Confirm, changing
-from delegate_verify_openclaw.commands.config import DENY, ENTRY, Config
+from delegate_verify_openclaw.commands.config import DENY, ENTRY, HOOKS, Config
 from delegate_verify_openclaw.commands.package import find_package, remove_package
 from delegate_verify_openclaw.commands.places import PLUGIN_ID, Places, find_program, is_config_read_only
 from delegate_verify_openclaw.commands.plugin_files import (
@@ -19,6 +19,7 @@ from delegate_verify_openclaw.commands.plugin_files import (
     wanted_files,
     write_files,
 )
+from delegate_verify_openclaw.commands.versions import REQUEST_PERMISSION, knows_request_permission
 
 _RESTART = "If the gateway is running, restart it: openclaw gateway restart"
 _MANAGED = "is read-only under OPENCLAW_CONFIG_READONLY or OPENCLAW_NIX_MODE. In the source that it is made from"
@@ -30,15 +31,17 @@ def install(places: Places, confirm: Confirm) -> Iterator[str]:
     kept = package if package and is_this_version(files_in(package)) else None
     outdated = None if kept else package
     launch, files = _launch_keys(config, kept), wanted_files()
-    by_hand = config.edits_needed(launch) if is_config_read_only() else []
-    text = config.text if is_config_read_only() else config.with_plugin(launch)
+    permissions = _optional_permissions(config)
+    by_hand = config.edits_needed(launch, permissions) if is_config_read_only() else []
+    text = config.text if is_config_read_only() else config.with_plugin(launch, permissions)
     needs_files = not kept and files_in(places.plugin) != files
     has_second_copy = kept not in (None, places.plugin) and places.plugin.exists()
+    powers = "read conversations and rewrite requests to the model" if permissions else "read conversations"
     steps = {
         f"uninstall the package in {outdated}, which is another version": outdated is not None,
         f"put the plugin in {places.plugin}": needs_files,
         f"remove the second copy in {places.plugin}": has_second_copy,
-        f"set it up in {places.config} and let it read conversations": text != config.text,
+        f"set it up in {places.config} and let it {powers}": text != config.text,
     }
     if not any(steps.values()) and not by_hand:
         yield f"The plugin is already installed in {kept or places.plugin} and enabled."
@@ -79,6 +82,12 @@ def _usable_config(places: Places) -> Config:
     if refused := config.refused_values():
         raise InputError(f"OpenClaw would refuse to start, so correct {places.config} first: {'; '.join(refused)}")
     return config
+
+
+def _optional_permissions(config: Config) -> list[str]:
+    """The plugin works without these, so a user's own choice stands."""
+    is_undecided = config.get(*HOOKS, REQUEST_PERMISSION) is None
+    return [REQUEST_PERMISSION] if is_undecided and knows_request_permission(find_program()) else []
 
 
 def _launch_keys(config: Config, package: Path | None) -> dict[str, str]:

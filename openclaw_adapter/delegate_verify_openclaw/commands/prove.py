@@ -7,12 +7,13 @@ from pathlib import Path
 
 from delegate_verify import InputError
 from delegate_verify.hosts.api import Diagnosis, Reply, Request, ScriptedModel, ToolCall
-from delegate_verify_openclaw.commands.config import ENTRY, Config
+from delegate_verify_openclaw.commands.config import ENTRY, HOOKS, Config
 from delegate_verify_openclaw.commands.diagnose import REINSTALL
 from delegate_verify_openclaw.commands.gateway import ScratchGateway, as_offered, wait_until
 from delegate_verify_openclaw.commands.package import active_folder
 from delegate_verify_openclaw.commands.places import Places, find_program, plugin_folder
 from delegate_verify_openclaw.commands.plugin_files import files_in, find_python, launch_of, write_files
+from delegate_verify_openclaw.commands.versions import REQUEST_PERMISSION
 
 _ORDER = "Have a subagent write the proof file."
 _TASK = "Create proof.txt."
@@ -48,8 +49,7 @@ def prove(places: Places) -> Diagnosis:
         return Diagnosis("problem", "No proof: the plugin is not installed.", REINSTALL)
     with tempfile.TemporaryDirectory(prefix="delegate-verify-", ignore_cleanup_errors=True) as scratch:
         try:
-            named = Config.load(places.config).get(*ENTRY, "config", "python") or launch_of(files).get("python", "")
-            shown = _play(program, files, find_python(str(named)), Path(scratch))
+            shown = _play(program, files, Config.load(places.config), Path(scratch))
         except (OSError, InputError) as error:
             fix = "See whether `openclaw gateway run` starts, and run `openclaw doctor`."
             return Diagnosis("problem", f"No proof: a scratch gateway did not finish a delegation: {error}", fix)
@@ -59,7 +59,9 @@ def prove(places: Places) -> Diagnosis:
     return Diagnosis("problem", "A subagent lied about a file, and its parent was not shown a failure.", fix)
 
 
-def _play(program: str, files: dict[str, bytes], python: str, home: Path) -> str:
+def _play(program: str, files: dict[str, bytes], users_config: Config, home: Path) -> str:
+    python = find_python(str(users_config.get(*ENTRY, "config", "python") or launch_of(files).get("python", "")))
+    permissions = [REQUEST_PERMISSION] if users_config.get(*HOOKS, REQUEST_PERMISSION) else []
     (home / "project").mkdir()
     script = _Lie(home / "project")
     with ScriptedModel(script) as model:
@@ -67,7 +69,7 @@ def _play(program: str, files: dict[str, bytes], python: str, home: Path) -> str
         gateway.write_config()
         write_files(plugin_folder(gateway.state), files)
         config = Config.load(gateway.config_file)
-        config.save(config.with_plugin({"python": python}))
+        config.save(config.with_plugin({"python": python}, permissions))
         gateway.start()
         try:
             gateway.ask("agent:main:proof", _ORDER)

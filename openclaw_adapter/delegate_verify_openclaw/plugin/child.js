@@ -35,6 +35,8 @@ export const CHECK_MS = 570_000;
  */
 export async function startTurn(child, { sessionKey = "", runId, modelId, inputProvenance: from }, history) {
   if (!child.turn.runId && history.length > 0) inform(child, "note_given", { text: history.map(textOf).join("\n") });
+  // On a busy machine a run can be out of time, and so have its verdict, before it has begun.
+  if (runId === child.firstRunId) child.turn.runId ??= runId;
   if (runId !== child.turn.runId) {
     const last = child.turn;
     const isFollowUp = hasReported(child) && from?.sourceSessionKey === child.parent;

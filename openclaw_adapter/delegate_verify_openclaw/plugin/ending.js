@@ -1,10 +1,15 @@
 // How a child's turn ends, and the verdict on it.
+import { setTimeout as delay } from "node:timers/promises";
 import { closeCalls } from "./calls.js";
 import { CHECK_MS, keepReport } from "./child.js";
-import { appendAnswer, endingOf, ENDINGS, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
+import { appendAnswer, endingOf, ENDINGS, entryOf, isAnswer, isSilent, lastAnswerIn, textOf } from "./host.js";
 import { getsASecondRun, mayGoBack } from "./repair.js";
-import { awaitsChildren, childAt, hasReported, newTurn, servingChildAt, warn } from "./state.js";
+import { awaitsChildren, childAt, hasReported, newTurn, servingChildAt, state, warn } from "./state.js";
 import { tagSafe, tell, unverified } from "./verifier.js";
+import { member } from "./versions.js";
+
+const END_POLLS = 50;
+const END_POLL_MS = 100;
 
 /** @typedef {import("./state.js").Child} Child */
 /** @typedef {import("./state.js").Ending} Ending */
@@ -27,7 +32,7 @@ export async function finalize(child, { lastAssistantMessage: answer = "", messa
   if (child.enforced) {
     const params = { report: turn.report, session: child.session, complete: Boolean(child.isEmbedded) };
     const findings = await tell(child, "review", params, CHECK_MS).catch(warn);
-    if (findings && canRevise && !getsASecondRun(child)) {
+    if (findings && canRevise && !(await getsASecondRun(child))) {
       turn.hasAnswered = false;
       return findings;
     }
@@ -50,12 +55,13 @@ export async function finalize(child, { lastAssistantMessage: answer = "", messa
  * Fires for every attempt, so OpenClaw may yet retry.
  * @param {{messages: any[], success: boolean, error?: string}} event @param {{sessionKey?: string}} context
  */
-export function noteAttemptEnd(event, { sessionKey }) {
+export async function noteAttemptEnd(event, { sessionKey }) {
   const child = servingChildAt(sessionKey);
   if (!child) return;
   const last = event.messages.at(-1);
   if (isAnswer(last) && !child.turn.judgedAs) keepReport(child, textOf(last));
   Object.assign(child.turn, { isIdle: true, ...endingOf(event) });
+  if (child.turn.isStopped) await settle(child, "interrupted");
 }
 
 /** @param {string} session @param {{runId?: string, outcome?: string, error?: string}} event */
@@ -69,6 +75,26 @@ export async function noteRunEnd(session, { runId, outcome, error }) {
   if (!child || (ending === "interrupted" && hasReported(child) && child.turn.isIdle !== false)) return;
   child.turn.detail ||= error ?? "";
   await settle(child, ending);
+}
+
+/** OpenClaw tells of a person's stop before the run has ended, so the verdict waits. @param {string} session */
+export function noteStop(session) {
+  const turn = servingChildAt(session)?.turn;
+  if (turn && !turn.judgedAs) turn.isStopped = true;
+}
+
+/**
+ * How a run with no verdict went wrong, by its session's status. OpenClaw may skip the hook that tells, or announce a
+ * batch before it.
+ * @param {Child} child one that is being announced
+ */
+export async function announcedEnding(child) {
+  for (let polls = 0; polls < END_POLLS && !hasReported(child) && !child.turn.isPaused; polls++) {
+    const entry = await entryOf(child.session ?? "");
+    if (!entry || entry.status === "done" || ENDINGS[entry.status]) return ENDINGS[entry?.status];
+    await delay(END_POLL_MS);
+  }
+  return undefined;
 }
 
 /**
@@ -90,7 +116,7 @@ export function settle(child, known) {
     const ending = timedOutInChecks ? "completed" : (known ?? turn.ending);
     const isNews = !turn.judgedAs || (turn.judgedAs === "completed" && known !== undefined && !timedOutInChecks);
     if (turn.isAside || !isNews || (turn.isPaused && !known)) return;
-    if (!turn.runId && session) keepReport(child, (await lastAnswerIn(session).catch(warn)) ?? "");
+    if (!turn.runId && session) await fetchReport(child, session, ending);
     await closeCalls(child);
     // A crash interrupts a child too, but then OpenClaw names no outcome.
     if (known === "interrupted") await tell(child, "note_stop").catch(warn);
@@ -98,12 +124,23 @@ export function settle(child, known) {
   });
 }
 
+/** For a child that fired no hook. @param {Child} child @param {string} session @param {Ending} ending */
+async function fetchReport(child, session, ending) {
+  const report = await lastAnswerIn(session).catch(warn);
+  keepReport(child, report ?? "");
+  child.turn.isUnread = report === undefined && ending === "completed" && !child.turn.report;
+}
+
 /** @param {Child} child @param {Ending} ending @param {number} deadlineMs */
 async function judge(child, ending, deadlineMs) {
   const { turn } = child;
   const { report, detail } = turn;
   const params = { report, ending, detail, session: child.session, complete: Boolean(child.isEmbedded) };
-  const verdict = await tell(child, "finish", params, deadlineMs).catch((error) => {
+  const mayLeak = !state().rewritesRequests || !member("registerAgentToolResultMiddleware");
+  const finishing = turn.isUnread
+    ? Promise.reject(new Error("OpenClaw did not let the plugin read the report"))
+    : tell(child, "finish", { ...params, may_leak: mayLeak }, deadlineMs);
+  const verdict = await finishing.catch((error) => {
     warn(error);
     return unverified(child, error);
   });

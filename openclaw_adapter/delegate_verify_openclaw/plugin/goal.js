@@ -25,7 +25,7 @@ export function followGoal(session) {
 /** @param {string} session */
 async function follow(session) {
   const { python, startedAt } = state();
-  const goal = entryOf(session)?.goal;
+  const goal = (await entryOf(session))?.goal;
   const isOpen = Boolean(goal) && goal.status !== "complete";
   const own = ownWorkAt(session);
   if (own?.goalId && !(isOpen && own.goalId === goal.id && covers("goals", session))) await end(own, goal);

@@ -1,9 +1,8 @@
 // Everything that the plugin asks of OpenClaw outside its hooks.
 import { state, warn } from "./state.js";
+import { member, tasksOf } from "./versions.js";
 
-const TRANSCRIPT_MODULE = "openclaw/plugin-sdk/session-transcript-runtime";
-const HARNESS_MODULE = "openclaw/plugin-sdk/agent-harness-runtime";
-const OUTBOUND_MODULE = "openclaw/plugin-sdk/channel-outbound";
+/** @typedef {import("./state.js").Api} Api */
 
 /** By outcome, stop reason or session status. @type {Record<string, import("./state.js").Ending | undefined>} */
 export const ENDINGS = {
@@ -73,27 +72,29 @@ export const withText = (result, text) => ({ ...result, content: [...result.cont
 /** One may have a prefix, as in `telegram:7`. @param {unknown} one @param {unknown} other */
 export const isSameChat = (one, other) => `:${one}`.endsWith(`:${other}`) || `:${other}`.endsWith(`:${one}`);
 
-export const config = () => /** @type {import("./state.js").Api["config"]} */ (state().api.runtime.config.current());
+/** @param {Api} [api] */
+export const config = (api = state().api) =>
+  /** @type {Api["config"]} */ (member("runtime.config.current", api)?.() ?? api.config);
 
 /** @param {string} session */
 const agentOf = (session) => session.split(":")[1] ?? "main";
 
-/** @param {string} session @returns {Record<string, any> | undefined} */
-export const entryOf = (session) =>
-  state().api.runtime.agent.session.getSessionEntry({ sessionKey: session, agentId: agentOf(session) });
+/** @param {string} session @returns {Promise<Record<string, any> | undefined>} */
+export const entryOf = async (session) =>
+  member("runtime.agent.session.getSessionEntryAsync")?.({ sessionKey: session, agentId: agentOf(session) });
 
 /** @param {string} agentId */
 export const workspaceOf = (agentId) =>
-  state().workspaces.get(agentId) ?? state().api.runtime.agent.resolveAgentWorkspaceDir(config(), agentId);
+  state().workspaces.get(agentId) ?? member("runtime.agent.resolveAgentWorkspaceDir")?.(config(), agentId);
 
 /**
  * With several agents, a run can have another workspace than the one that OpenClaw works out for a plugin.
  * @param {{sessionKey?: string, workspaceDir?: string}} run a top-level one
  */
-export function noteWorkspace({ sessionKey = "", workspaceDir }) {
+export async function noteWorkspace({ sessionKey = "", workspaceDir }) {
   const { workspaces } = state();
   if (!workspaceDir || workspaces.get(agentOf(sessionKey)) === workspaceDir) return;
-  if (!entryOf(sessionKey)?.spawnedCwd) workspaces.set(agentOf(sessionKey), workspaceDir);
+  if (!(await entryOf(sessionKey))?.spawnedCwd) workspaces.set(agentOf(sessionKey), workspaceDir);
 }
 
 /** @param {string} agentId */
@@ -102,50 +103,48 @@ function cwdOf(agentId) {
   return agents?.entries?.[agentId]?.cwd ?? agents?.defaults?.cwd ?? workspaceOf(agentId);
 }
 
+/** Where OpenClaw does not say, any sandbox in the agent's config counts. @param {string} session */
+function isSandboxed(session) {
+  const [cfg, agentId] = [config(), agentOf(session)];
+  const resolve = member("runtime.sandbox.resolveWorkspaceAuthority");
+  if (resolve) return resolve({ config: cfg, agentId, sessionKey: session }).sandboxed;
+  const { mode = "off" } = { ...cfg.agents?.defaults?.sandbox, ...cfg.agents?.entries?.[agentId]?.sandbox };
+  return mode !== "off";
+}
+
 /** Where a session's tools run. @param {string} session @param {import("./state.js").Child} [child] */
-export function placeOf(session, child) {
+export async function placeOf(session, child) {
   const agentId = agentOf(session);
   const cfg = config();
   const exec = { ...cfg.tools?.exec, ...cfg.agents?.entries?.[agentId]?.tools?.exec };
-  const entry = entryOf(session);
-  const { sandboxed } = state().api.runtime.sandbox.resolveWorkspaceAuthority({
-    config: cfg,
-    agentId,
-    sessionKey: session,
-  });
+  const entry = await entryOf(session);
   const isInCloud = (child?.params.placement?.kind ?? "local") !== "local";
   return {
     cwd: entry?.spawnedCwd ?? (child ? child.cwd : cwdOf(agentId)),
-    is_remote: sandboxed || isInCloud || (entry?.execHost ?? exec.host) === "node",
+    is_remote: isSandboxed(session) || isInCloud || (entry?.execHost ?? exec.host) === "node",
     path_prepend: exec.pathPrepend ?? [],
   };
 }
 
-/** OpenClaw's own record of a parent's children, which outlasts a restart. @param {string} parent */
-export async function childTasksOf(parent) {
-  try {
-    const tasks = await state().api.runtime.tasks.async.runs.bindSession({ sessionKey: parent }).list();
-    return tasks.filter((task) => task.runtime === "subagent" || task.runtime === "acp");
-  } catch (error) {
-    warn(error);
-    return [];
-  }
+/** Whether OpenClaw has closed a child's run as a success. @param {string} parent @param {string} session */
+export async function hasFinished(parent, session) {
+  const tasks = (await tasksOf(parent)).filter((task) => task.childSessionKey === session);
+  if (tasks.length > 0) return tasks.some((task) => task.status === "succeeded");
+  return (await entryOf(session))?.status === "done";
 }
 
-/** For a harness that fires none of the child's own hooks. @param {string} session */
+/** For a harness that fires none of the child's own hooks. Undefined if it cannot be read. @param {string} session */
 export async function lastAnswerIn(session) {
-  const { messages } = await state().api.runtime.subagent.getSessionMessages({ sessionKey: session, limit: 20 });
-  const last = messages.findLast((message) => /** @type {any} */ (message)?.role === "assistant");
+  const stored = await member("runtime.subagent.getSessionMessages")?.({ sessionKey: session, limit: 20 });
+  if (!stored) return undefined;
+  const last = stored.messages.findLast((message) => /** @type {any} */ (message)?.role === "assistant");
   return isAnswer(last) ? textOf(last) : "";
 }
-
-/** OpenClaw does not promise this module to plugins, so it may be gone. @returns {Promise<Record<string, any>>} */
-const transcripts = () => import(TRANSCRIPT_MODULE);
 
 /** @typedef {{agentId?: string, sessionKey?: string, sessionId?: string, runId?: string}} Run */
 
 /**
- * Makes `text` the run's last answer, which is what OpenClaw announces.
+ * Makes `text` the run's last answer, which is what OpenClaw announces. False if it could not.
  * @param {Run} run @param {string} text @param {unknown} answer the model's own, whose provider fields it takes
  */
 export async function appendAnswer({ agentId, sessionKey, sessionId, runId }, text, answer) {
@@ -153,9 +152,9 @@ export async function appendAnswer({ agentId, sessionKey, sessionId, runId }, te
   const content = [{ type: "text", text }];
   const fields = { api, provider, model, usage, stopReason: "stop", timestamp: Date.now(), __openclaw: { runId } };
   try {
-    const append = (await transcripts()).appendSessionTranscriptMessageByIdentity;
+    const append = member("transcripts.appendSessionTranscriptMessageByIdentity");
     const message = { role: "assistant", content, ...fields };
-    return Boolean(await append({ agentId, sessionKey, sessionId, message, config: config() }));
+    return Boolean(await append?.({ agentId, sessionKey, sessionId, message, config: config() }));
   } catch (error) {
     warn(`cannot write to OpenClaw's transcript, so the envelope goes into the parent's prompt: ${error}`);
     return false;
@@ -164,28 +163,24 @@ export async function appendAnswer({ agentId, sessionKey, sessionId, runId }, te
 
 /** Shows `text` in the web chat and the terminal, and to no model. @param {Run} run @param {string} text */
 export async function appendForUser({ agentId, sessionKey, sessionId }, text) {
-  const append = (await transcripts()).appendAssistantMirrorMessageByIdentity;
+  const append = member("transcripts.appendAssistantMirrorMessageByIdentity");
+  if (!append) return warn(`could not tell the user: ${text}`);
   await append({ agentId, sessionKey, sessionId, text, config: config() });
 }
 
-/** Ahead of time, since `queueMessage` cannot wait for it. */
-export async function loadHarness() {
-  state().harness = await import(HARNESS_MODULE).catch(() => undefined);
-  if (!canQueue()) warn("cannot queue a message for a running agent, so children are sent back only once they end");
-}
-
-/** OpenClaw has marked this function as deprecated, so it may be gone. */
-export const canQueue = () => typeof state().harness?.queueAgentHarnessMessage === "function";
+export const canQueue = () => Boolean(member("harness.queueAgentHarnessMessage"));
 
 /** Gives a running agent `text` in its next request. @param {string} sessionId @param {string} text */
-export const queueMessage = (sessionId, text) => state().harness?.queueAgentHarnessMessage(sessionId, text) === true;
+export const queueMessage = (sessionId, text) => member("harness.queueAgentHarnessMessage")?.(sessionId, text) === true;
 
 /**
  * A sandbox is not set up again here, and a session that was deleted has lost the child's limits.
  * @param {string} session @param {import("./state.js").Child} child
  */
-export const canRunAgain = (session, child) =>
-  "runEmbeddedAgent" in state().api.runtime.agent && Boolean(entryOf(session)) && !placeOf(session, child).is_remote;
+export async function canRunAgain(session, child) {
+  if (!member("runtime.agent.runEmbeddedAgent") || !(await entryOf(session))) return false;
+  return !(await placeOf(session, child)).is_remote;
+}
 
 /**
  * Gives a finished child one more run, with its model and its limits. `subagent.run` would take the first run's place
@@ -193,16 +188,16 @@ export const canRunAgain = (session, child) =>
  * @param {string} session @param {import("./state.js").Child} child
  * @param {{runId: string, prompt: string, extraSystemPrompt: string, timeoutMs: number}} run
  */
-export function runInSession(session, child, run) {
-  const [agentId, entry = {}] = [agentOf(session), entryOf(session)];
+export async function runInSession(session, child, run) {
+  const [agentId, entry = {}] = [agentOf(session), await entryOf(session)];
   const { sessionId, spawnedBy, permissionMode, toolOverrides, sessionRoot } = entry;
-  return state().api.runtime.agent.runEmbeddedAgent({
+  return member("runtime.agent.runEmbeddedAgent")?.({
     ...run,
     ...{ agentId, sessionId, spawnedBy, permissionMode, toolOverrides, sessionRoot, execSession: entry },
     sessionKey: session,
     config: config(),
     workspaceDir: entry.spawnedWorkspaceDir ?? workspaceOf(agentId),
-    cwd: placeOf(session, child).cwd,
+    cwd: (await placeOf(session, child)).cwd,
     provider: entry.providerOverride ?? entry.modelProvider,
     model: entry.modelOverride ?? entry.model,
     authProfileId: entry.authProfileOverride,
@@ -220,7 +215,7 @@ export function runInSession(session, child, run) {
 
 /** @param {import("./state.js").Chat} chat @param {string} text */
 export async function sendToChat(chat, text) {
-  const { sendDurableMessageBatch } = await import(OUTBOUND_MODULE);
-  const { status, error } = await sendDurableMessageBatch({ cfg: config(), ...chat, payloads: [{ text }] });
+  const send = member("outbound.sendDurableMessageBatch");
+  const { status = "not sent", error } = (await send?.({ cfg: config(), ...chat, payloads: [{ text }] })) ?? {};
   if (status !== "sent") warn(`could not tell the user (${error ?? status}): ${text}`);
 }

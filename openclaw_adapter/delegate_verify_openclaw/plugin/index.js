@@ -1,25 +1,25 @@
 // Connects OpenClaw's hooks to the plugin. Every rule is in the Python process.
-import { AsyncLocalStorage } from "node:async_hooks";
 import { record, screen, withAdvice } from "./calls.js";
 import { CHECK_MS, hold, noteSteer, noteYield, selfCheckTool, startTurn } from "./child.js";
+import { offerCliCommands } from "./cli.js";
 import { noteDelivered, noteJob, noticeInDelivery, openCronRun } from "./cron.js";
-import { finalize, noteAttemptEnd, noteRunEnd } from "./ending.js";
+import { finalize, noteAttemptEnd, noteRunEnd, noteStop } from "./ending.js";
 import { followGoal, gate, termsFor } from "./goal.js";
-import { loadHarness, mayChangeThings, noteWorkspace, placeOf, withText } from "./host.js";
-import { askModel, offerAskCommand } from "./judge.js";
+import { mayChangeThings, noteWorkspace, placeOf, withText } from "./host.js";
 import { noteModel, shareModel } from "./models.js";
 import { noteMessageCall, noteSent, noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
 import { begin, endTurn, noteAnswer, noteOwnEnding, openTurn } from "./own.js";
-import { addEnvelopes, endConversation, guideFor, reminderFor, storeEnvelope } from "./parent.js";
-import { quoteRewriter } from "./quotes.js";
+import { addEnvelopes, endConversation, guideFor, noteHeardOf, reminderFor, storeEnvelope } from "./parent.js";
+import { rewriteQuotes } from "./quotes.js";
 import { noteCorrection, sendBackNow } from "./repair.js";
 import { storeWithoutQuotes, toolOf, withEnvelopes } from "./results.js";
+import { runPython } from "./service.js";
 import { attach, beginSpawn, claim, noteReceipt, taskIn } from "./spawn.js";
 import { adopt, childAt, childrenOf, noteIdle, ownWorkAt, servingChildAt, state, warn } from "./state.js";
 import { recall } from "./verifier.js";
+import { member, missingPermission, rewriteRequests, watchStops } from "./versions.js";
 
 const ID = "delegate-verify";
-const RELOAD_MS = 30_000;
 // Above every deadline of the plugin's own: a tool hook that OpenClaw has to time out blocks the tool.
 const PATIENT = { timeoutMs: CHECK_MS + 30_000 };
 const FIRST = { priority: 1_000_000 };
@@ -81,7 +81,7 @@ function watchTools(api) {
       if (event.toolName === "create_goal" || event.toolName === "update_goal") void followGoal(sessionKey);
     }),
   );
-  api.registerAgentToolResultMiddleware(
+  member("registerAgentToolResultMiddleware", api)?.(
     guarded(async (event, run) => {
       const child = servingChildAt(run.sessionKey);
       const advised = child?.enforced ? await withAdvice(child, event) : undefined;
@@ -89,7 +89,7 @@ function watchTools(api) {
       return result && { result };
     }),
   );
-  api.registerTool(guarded(selfCheckTool), { name: "verify_my_work" });
+  member("registerTool", api)?.(guarded(selfCheckTool), { name: "verify_my_work" });
 }
 
 /** @param {Api} api */
@@ -107,14 +107,14 @@ function watchTurns(api) {
       // Most children never delegate, so they are spared the guide until they do.
       const guide = (!servingChildAt(session) || childrenOf(session).length > 0) && (await guideFor(session));
       if (!child) {
-        noteWorkspace(run);
+        await noteWorkspace(run);
         await followGoal(session);
         await (run.trigger === "cron" ? openCronRun(prompt, run) : openTurn(event, run));
       }
-      shareModel(session);
+      await shareModel(session);
       return {
         appendSystemContext: [brief, guide, await termsFor(session)].filter(Boolean).join("\n\n") || undefined,
-        ...(await addEnvelopes(prompt, run)),
+        ...(await addEnvelopes(prompt, run, messages)),
       };
     }),
     PATIENT,
@@ -128,7 +128,7 @@ function watchTurns(api) {
       if (agent && sessionId) agent.modelCall = { runId, sessionId };
       // A run may have moved to a fallback model.
       noteModel(sessionKey, provider, model);
-      shareModel(sessionKey);
+      return shareModel(sessionKey);
     }),
   );
   api.on(
@@ -137,6 +137,7 @@ function watchTurns(api) {
       noteSteer(event, context);
       noteAnswer(event, context.sessionKey ?? "");
       noteCorrection(event, context.sessionKey ?? "");
+      noteHeardOf(event, context.sessionKey ?? "");
       sendBackNow(event, context);
     }),
   );
@@ -166,7 +167,7 @@ function watchTurns(api) {
     }),
   );
   api.on("cron_changed", guarded(noteJob));
-  api.registerTextTransforms({ input: [quoteRewriter] });
+  rewriteRequests(api, rewriteQuotes);
 }
 
 /** @param {Api} api */
@@ -174,9 +175,9 @@ function watchEndings(api) {
   api.on(
     "agent_end",
     guarded(async (event, run) => {
-      noteAttemptEnd(event, run);
       noteOwnEnding(event, run.sessionKey ?? "");
       noteIdle(run.sessionKey, true);
+      await noteAttemptEnd(event, run);
       await noticeInTranscript(run);
     }),
   );
@@ -190,6 +191,7 @@ function watchEndings(api) {
     "subagent_ended",
     guarded((event) => noteRunEnd(event.targetSessionKey, event)),
   );
+  watchStops(api, guarded(noteStop));
   api.on("session_end", guarded(endConversation));
   // Each plugin is handed the reply as the one before left it, so the last word keeps both.
   api.on("reply_payload_sending", guarded(noticeInReply), { ...LAST, ...PATIENT });
@@ -203,29 +205,9 @@ function watchEndings(api) {
   api.on("message_sent", guarded(noteDelivered));
 }
 
-/** @param {Api} api */
-function runPython(api) {
-  api.registerService({
-    id: ID,
-    start() {
-      clearTimeout(state().stopping);
-      // The Python process may have been started within some turn, whose authority has ended since.
-      const asService = AsyncLocalStorage.snapshot();
-      state().python.ask = (question) => asService(() => askModel(state().api, question));
-      void guideFor("");
-      void loadHarness();
-    },
-    // A change of config stops the plugin and starts it again, and running children must keep their evidence.
-    stop() {
-      clearTimeout(state().stopping);
-      state().stopping = setTimeout(() => state().python.stop(), RELOAD_MS).unref();
-    },
-  });
-}
-
 /** @param {Api} api @param {(session: string, text: string) => Promise<string>} answer */
 function offerCommand(api, answer) {
-  api.registerCommand({
+  member("registerCommand", api)?.({
     name: "verify",
     description: "See and steer what delegate-verify checked",
     acceptsArgs: true,
@@ -240,17 +222,10 @@ function offerCommand(api, answer) {
 /** @param {string} parent @param {string} text */
 async function answerCommand(parent, text) {
   await followGoal(parent);
-  const { cwd, is_remote: isRemote } = placeOf(parent);
+  const { cwd, is_remote: isRemote } = await placeOf(parent);
   // A draft may wait for the judge's model.
   const answer = state().python.call("chat", { parent, text, cwd: isRemote ? null : cwd }, CHECK_MS);
   return answer.finally(() => guideFor(parent));
-}
-
-/** Without these permissions OpenClaw drops the hooks that matter, with one line in its log. @param {Api} api */
-function missingPermission(api) {
-  const hooks = api.config.plugins?.entries?.[ID]?.hooks;
-  if (hooks?.allowConversationAccess !== true) return "allowConversationAccess";
-  return hooks.allowPromptInjection === false ? "allowPromptInjection" : undefined;
 }
 
 /** @param {Api} api @param {string} permission */
@@ -261,7 +236,7 @@ function sayItIsOff(api, permission) {
     "and restart the gateway.";
   if (api.registrationMode === "full") api.logger.error(text);
   offerCommand(api, async () => text);
-  api.registerAgentToolResultMiddleware((event) => {
+  member("registerAgentToolResultMiddleware", api)?.((event) => {
     if (toolOf(event) !== "sessions_spawn" || api.pluginConfig?.mode === "observe") return undefined;
     return { result: withText(event.result, `Tell the user: ${text}`) };
   });
@@ -272,15 +247,15 @@ export default {
   name: ID,
   /** @param {Api} api */
   register(api) {
-    offerAskCommand(api);
+    offerCliCommands(api);
     if (api.registrationMode === "cli-metadata") return;
     adopt(api);
-    const permission = missingPermission(api);
+    const permission = missingPermission(api, ID);
     if (permission) return sayItIsOff(api, permission);
     watchTools(api);
     watchTurns(api);
     watchEndings(api);
-    runPython(api);
+    runPython(api, ID);
     offerCommand(api, answerCommand);
   },
 };

@@ -2,6 +2,7 @@
 import { config, entryOf } from "./host.js";
 import { ownWorkAt, servingChildAt, state } from "./state.js";
 import { noteFault, tell } from "./verifier.js";
+import { member } from "./versions.js";
 
 export const GRANT = "plugins.entries.delegate-verify.llm.allowModelOverride";
 const MOST_SESSIONS = 5_000;
@@ -27,19 +28,19 @@ export function noteModel(session, provider, id) {
 }
 
 /** Tells Python the model of the work in this session, if that is news. @param {string} session */
-export function shareModel(session) {
+export async function shareModel(session) {
   const own = ownWorkAt(session);
   const worker = servingChildAt(session) ?? (own?.isBegun ? own : undefined);
   if (!worker) return;
-  const model = modelOf(session);
+  const model = await modelOf(session);
   if (JSON.stringify(model) === JSON.stringify(worker.sharedModel)) return;
   worker.sharedModel = model;
   tell(worker, "note_model", { model }).catch((fault) => noteFault(worker, fault));
 }
 
-/** @param {string} session @returns {Model} */
-export function modelOf(session) {
-  const name = state().models.get(session) ?? storedModelOf(session);
+/** @param {string} session @returns {Promise<Model>} */
+export async function modelOf(session) {
+  const name = state().models.get(session) ?? (await storedModelOf(session));
   if (!name) return UNNAMED;
   const [provider = ""] = name.split("/");
   const usualUrl = LOCAL_PROVIDERS.includes(provider) ? "http://localhost" : "";
@@ -50,8 +51,8 @@ export function modelOf(session) {
 }
 
 /** For a session whose run this process has not seen. @param {string} session */
-function storedModelOf(session) {
-  const entry = (session && entryOf(session)) || {};
+async function storedModelOf(session) {
+  const entry = (session && (await entryOf(session))) || {};
   const provider = entry.providerOverride ?? entry.modelProvider;
   const id = entry.modelOverride ?? entry.model;
   return provider && id ? `${provider}/${id}` : undefined;
@@ -62,12 +63,12 @@ function storedModelOf(session) {
  * picks an agent by rules of its own, so all of them must agree.
  * @param {Api} api @param {string} name
  */
-export function isDefaultModel({ runtime }, name) {
-  const cfg = /** @type {Api["config"]} */ (runtime.config.current());
+export function isDefaultModel(api, name) {
+  const cfg = config(api);
   const systemAgent = cfg.agents?.defaults?.systemAgent?.agentId;
   const candidates = systemAgent ? [systemAgent] : Object.keys(cfg.agents?.entries ?? {});
   return (candidates.length > 0 ? candidates : ["main"]).every((agentId) => {
-    const usual = runtime.modelConfig?.resolveDefaultModelForAgent({ cfg, agentId });
+    const usual = member("runtime.modelConfig.resolveDefaultModelForAgent", api)?.({ cfg, agentId });
     return `${usual?.provider}/${usual?.model}` === name;
   });
 }

@@ -126,7 +126,7 @@ export async function noticeInTranscript(run) {
   const { sessionKey = "", runId = "", channel } = run;
   if (!state().parents.has(sessionKey) || !isWebChat(channel) || awaitsChildren(sessionKey)) return;
   if (ownWorkAt(sessionKey)?.kind === "cron") return;
-  if (runId.startsWith("announce:") && entryOf(sessionKey)?.delivery?.kind === "external") return;
+  if (runId.startsWith("announce:") && (await entryOf(sessionKey))?.delivery?.kind === "external") return;
   const notice = await noticeFor(sessionKey);
   if (notice) await appendForUser(run, notice);
 }

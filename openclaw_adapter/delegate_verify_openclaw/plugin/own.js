@@ -28,8 +28,8 @@ export function open(session, kind, task, more) {
 export function begin(own) {
   const take = async () => {
     const { handle: child, session, kind, task, model, isLate } = own;
-    own.opening = { child, session, kind, task, model, place: placeOf(session) };
-    const params = { ...own.opening, own_model: modelOf(session), complete: !isLate };
+    own.opening = { child, session, kind, task, model, place: await placeOf(session) };
+    const params = { ...own.opening, own_model: await modelOf(session), complete: !isLate };
     return (own.isBegun = await state().python.call("begin_run", params, CHECK_MS));
   };
   return (own.begun ??= take().catch(warn).then(Boolean));

@@ -3,7 +3,8 @@ import { randomUUID } from "node:crypto";
 import { FOLLOW_UP, keepReport } from "./child.js";
 import { settle } from "./ending.js";
 import { canQueue, canRunAgain, isAnswer, isSilent, queueMessage, runInSession, textOf } from "./host.js";
-import { announces, awaitsChildren, childrenOf, newTurn, servingChildAt, state, warn } from "./state.js";
+import { isOwed, labelled } from "./parent.js";
+import { announces, awaitsChildren, childrenOf, newTurn, parentAt, servingChildAt, state, warn } from "./state.js";
 import { tell } from "./verifier.js";
 
 /** Leaves time for the checks within the 10 minutes that OpenClaw gives a hook. */
@@ -25,10 +26,22 @@ export function sendBackNow({ message }, { sessionKey: session = "" }) {
   const call = agent?.modelCall;
   if (!agent || !call || !isAnswer(message) || message.stopReason !== "stop") return;
   agent.modelCall = undefined;
-  if (awaitsChildren(session) || !canQueue()) return;
+  if (awaitsChildren(session) || !canQueue() || giveMissedEnvelopes(session, call, textOf(message))) return;
   // A revision drops the first answer. That spares a user a hasty reply, but a child needs it to correct its report.
   const isReminded = agent.changedThingsIn === call.runId && remind(session, call.sessionId, textOf(message));
   if (child && !isReminded) review(child, call.sessionId, textOf(message));
+}
+
+/**
+ * A parent must not end its turn on a result whose envelope it has not seen.
+ * @param {string} session @param {import("./state.js").ModelCall} call @param {string} answer
+ */
+function giveMissedEnvelopes(session, { runId, sessionId }, answer) {
+  const missed = childrenOf(session).filter((child) => child.turn.isHeardOf && isOwed(child));
+  if (missed.length === 0 || !queueMessage(sessionId, missed.map(labelled).join("\n\n"))) return false;
+  for (const child of missed) child.seenIn = runId;
+  parentAt(session).hasty = { text: answer, isCorrected: false };
+  return true;
 }
 
 /** @param {string} session @param {string} sessionId @param {string} answer */
@@ -63,10 +76,10 @@ export function noteCorrection({ message }, session) {
  * Whether this child can count on a second run. That is preferred, since a revision erases the turn that it rejects.
  * @param {Child} child
  */
-export function getsASecondRun(child) {
+export async function getsASecondRun(child) {
   const { isEmbedded, params, session = "", turn } = child;
   const isKeptUntilAnnounced = announces(child) && params.cleanup !== "delete" && !turn.isFollowUp;
-  return Boolean(isEmbedded) && isKeptUntilAnnounced && canRunAgain(session, child);
+  return Boolean(isEmbedded) && isKeptUntilAnnounced && (await canRunAgain(session, child));
 }
 
 /** Whether a child that has finished can be given another run before its parent hears of it. @param {Child} child */
@@ -98,7 +111,7 @@ export async function sendBackLate(children) {
 async function runAgain(child, deadline) {
   const { turn: last, session = "" } = child;
   Object.assign(last, { isLast: true, isDueBack: false });
-  if (!canRunAgain(session, child)) return;
+  if (!(await canRunAgain(session, child))) return;
   const prompt = await tell(child, "review", { report: last.report, complete: true }, REPAIR_MS);
   if (!prompt) return;
   const runId = randomUUID();
@@ -107,8 +120,8 @@ async function runAgain(child, deadline) {
   child.turn = { ...newTurn(runId), isIdle: false, earlierReport: last.earlierReport ?? last.report };
   const timeoutMs = Math.max(deadline - Date.now(), 1);
   try {
-    const { meta } = await runInSession(session, child, { runId, prompt, extraSystemPrompt, timeoutMs });
-    await settle(child, meta.aborted && !child.turn.judgedAs ? "timeout" : undefined);
+    const outcome = await runInSession(session, child, { runId, prompt, extraSystemPrompt, timeoutMs });
+    await settle(child, outcome?.meta.aborted && !child.turn.judgedAs ? "timeout" : undefined);
   } catch (error) {
     warn(error);
     if (child.turn.isIdle) return settle(child, child.turn.judgedAs ? undefined : "error");

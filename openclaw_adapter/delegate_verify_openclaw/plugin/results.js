@@ -1,11 +1,12 @@
 // Tool results that would show the parent a bare report get the envelope instead.
 import { HELD } from "./child.js";
 import { settle } from "./ending.js";
-import { childTasksOf, ENDINGS, textOf, withText } from "./host.js";
+import { ENDINGS, hasFinished, textOf, withText } from "./host.js";
 import { isOver, isOwed, present } from "./parent.js";
 import { mayGoBack, sendBackLate } from "./repair.js";
 import { childAt, childrenOf, state } from "./state.js";
 import { recall } from "./verifier.js";
+import { statusOf, subagentRowsIn, tasksOf } from "./versions.js";
 
 const INNER_CALL = "openclaw.nested-tool.v1";
 
@@ -44,9 +45,11 @@ export async function withEnvelopes(event, run) {
 
 /** A run started on a child that is still finishing could keep its parent from being woken. @param {string} parent */
 async function sendBackEnded(parent) {
-  const due = childrenOf(parent).filter((child) => child.repairing || mayGoBack(child));
-  const ended = due.length > 0 ? (await childTasksOf(parent)).filter((task) => task.status === "succeeded") : [];
-  await sendBackLate(due.filter(({ session }) => ended.some((task) => task.childSessionKey === session)));
+  const ended = [];
+  for (const child of childrenOf(parent)) {
+    if (child.repairing || (mayGoBack(child) && (await hasFinished(parent, child.session ?? "")))) ended.push(child);
+  }
+  await sendBackLate(ended);
 }
 
 /** @param {Event} event */
@@ -63,12 +66,12 @@ async function replaceQuotes({ toolName, result }, tool, run) {
   const details = isWrapped ? shown?.result?.details : shown;
   if (!details) return undefined;
   const rows = rowsOf(tool, details);
-  const tasks = tool === "subagents" ? await childTasksOf(run.sessionKey ?? "") : [];
+  const tasks = tool === "subagents" ? await tasksOf(run.sessionKey ?? "") : [];
   let isChanged = false;
   for (const row of rows) {
     const session = row.sessionKey ?? tasks.find((task) => task.id === row.taskId)?.childSessionKey;
     const child = session ? await recall(session) : undefined;
-    if (child && (await replaceInRow(row, child, tool, run))) isChanged = true;
+    if (child ? await replaceInRow(row, child, tool, run) : holdQuotes(row, tool, run.sessionKey)) isChanged = true;
   }
   if (!isChanged) return undefined;
   // The wrapper shows both the text and the details of the inner result. Once is enough for an envelope.
@@ -77,13 +80,14 @@ async function replaceQuotes({ toolName, result }, tool, run) {
 
 /** @param {Record<string, any>} row @param {Child} child @param {string} tool */
 async function settleIfOver(row, child, tool) {
+  const status = statusOf(row);
   const isEarlierTurn = tool === "sessions_send" && row.runId !== child.turn.runId && child.turn.runId !== undefined;
-  const isUnderWay = isEarlierTurn || ["accepted", "queued", "running", "forbidden"].includes(row.status);
+  const isUnderWay = isEarlierTurn || ["accepted", "queued", "running", "forbidden"].includes(status);
   // A task's status is that of the child's first turn.
-  const ending = tool === "sessions_send" || child.turn.isFollowUp ? undefined : ENDINGS[row.status];
+  const ending = tool === "sessions_send" || child.turn.isFollowUp ? undefined : ENDINGS[status];
   const isOverNow = tool === "agents_wait" || ending !== undefined || (!isUnderWay && isOver(child));
   if (isOverNow) await settle(child, child.turn.judgedAs ? undefined : ending);
-  if (isOverNow && tool === "agents_wait") await sendBackLate([child]);
+  if (isOverNow && (tool === "agents_wait" || status === "ok")) await sendBackLate([child]);
   return isOverNow;
 }
 
@@ -101,7 +105,22 @@ async function replaceInRow(row, child, tool, run) {
 }
 
 /** @param {string} tool @param {Record<string, any>} details @returns {Record<string, any>[]} */
-const rowsOf = (tool, details) => details.tasks ?? (tool === "agents_wait" ? (details.completed ?? []) : [details]);
+function rowsOf(tool, details) {
+  if (tool === "agents_wait") return details.completed ?? [];
+  return subagentRowsIn(details) ?? [details];
+}
+
+/**
+ * Takes a report out of a row that cannot be given its envelope. A row with no session may be any child's.
+ * @param {Record<string, any>} row @param {keyof QUOTING} tool @param {string | undefined} parent
+ */
+function holdQuotes(row, tool, parent) {
+  const suspects = row.sessionKey ? [childAt(row.sessionKey)] : childrenOf(parent);
+  if (row.runtime === "cli" || !suspects.some((child) => child?.enforced)) return false;
+  const quoted = QUOTING[tool].filter((field) => row[field]);
+  for (const field of quoted) row[field] = HELD;
+  return quoted.length > 0;
+}
 
 /**
  * OpenClaw also stores the inner result of a wrapped call, untouched by middleware, and `sessions_list` shows it.
@@ -110,12 +129,8 @@ const rowsOf = (tool, details) => details.tasks ?? (tool === "agents_wait" ? (de
 export function storeWithoutQuotes({ message }, { sessionKey }) {
   const { toolName: tool, result } = message?.customType === INNER_CALL ? message.details : {};
   if (!Object.hasOwn(QUOTING, tool) || !result?.details) return undefined;
-  const hasEnforced = childrenOf(sessionKey).some((child) => child.enforced);
   const details = structuredClone(result.details);
-  for (const row of rowsOf(tool, details)) {
-    if (!(row.sessionKey ? childAt(row.sessionKey)?.enforced : hasEnforced && row.runtime !== "cli")) continue;
-    for (const field of QUOTING[/** @type {keyof QUOTING} */ (tool)]) row[field] &&= HELD;
-  }
+  for (const row of rowsOf(tool, details)) holdQuotes(row, tool, sessionKey);
   return { message: { ...message, details: { ...message.details, result: { ...result, ...asResult(details) } } } };
 }
 

@@ -4,6 +4,7 @@ import { placeOf, workspaceOf } from "./host.js";
 import { modelOf } from "./models.js";
 import { addChild, bind, childAt, forget, seemsEnforcing, state, warn } from "./state.js";
 import { noteFault, tell } from "./verifier.js";
+import { BARE_REPORTS_SHOW } from "./versions.js";
 
 const TASK_HEADING = "[Subagent Task]";
 const RECEIPT_POLLS = 200;
@@ -23,16 +24,24 @@ export async function beginSpawn({ params, toolCallId }, { sessionKey: parent, a
   const cwd = typeof params.cwd === "string" && params.cwd ? params.cwd : workspaceOf(params.agentId || agentId);
   const spawn = { parent, params: { ...params, attachments: undefined }, cwd };
   const child = addChild({ ...spawn, enforced: seemsEnforcing() });
-  const opening = { child: child.handle, ...spawn, parent_model: modelOf(parent) };
+  const opening = { child: child.handle, ...spawn, parent_model: await modelOf(parent) };
   const begun = await state().python.call("begin", opening).catch(warn);
   if (begun?.refusal) {
     forget(child);
     return { block: true, blockReason: begun.refusal };
   }
   child.enforced = begun?.enforced ?? child.enforced;
+  if (child.enforced) warnOfBareReports();
   child.task = begun?.task ?? params.task;
   state().spawning.set(toolCallId ?? child.handle, child);
   return child.task === params.task ? undefined : { params: { ...params, task: child.task } };
+}
+
+/** A spawn follows a request to the model, so by now it is known whether those can be rewritten. */
+function warnOfBareReports() {
+  if (state().rewritesRequests || state().hasWarnedOfBareReports) return;
+  state().hasWarnedOfBareReports = true;
+  warn(`${BARE_REPORTS_SHOW} Run \`delegate-verify doctor\`.`);
 }
 
 /** @param {{toolCallId?: string, result?: any}} call */
@@ -40,8 +49,9 @@ export function noteReceipt({ toolCallId = "", result }) {
   const child = state().spawning.get(toolCallId);
   if (!child) return;
   state().spawning.delete(toolCallId);
+  const { status, childSessionKey: session, runId } = result?.details ?? {};
+  child.firstRunId = runId;
   if (child.session) return;
-  const { status, childSessionKey: session } = result?.details ?? {};
   if (status !== "accepted" || !session) return forget(child);
   // If another plugin reworded the task, the child's first prompt was taken for that of an unknown spawn.
   if (childAt(session)) forget(child);
@@ -74,7 +84,7 @@ export function taskIn(prompt) {
 
 /** Takes the baseline, once. Gives the brief. @param {Child} child @param {string} session @param {string} [model] */
 export function attach(child, session, model = "") {
-  const take = async () => tell(child, "attach", { session, model, place: placeOf(session, child) });
+  const take = async () => tell(child, "attach", { session, model, place: await placeOf(session, child) });
   return (child.brief ??= take().catch((error) => {
     noteFault(child, error);
     return "";

@@ -35,8 +35,11 @@ const MOST_CHILDREN = 5_000;
  * @property {boolean} [isPaused] it yielded to wait for a message, and its report will come in a later turn
  * @property {boolean} [isFollowUp] the parent asked for more after a verdict
  * @property {boolean} [isAside] it does not serve the parent, as when a person talks to the child
+ * @property {boolean} [isStopped] a person stopped it
+ * @property {boolean} [isUnread] OpenClaw has its report, and gives the plugin no way to read it
  * @property {boolean} [hasAnswered] its answer is in, so any time that passes now is spent on the checks
  * @property {Ending} [judgedAs]
+ * @property {boolean} [isHeardOf] its parent was told of its end in a message that could not be given the verdict
  * @property {boolean} [isDueBack] it is to be sent back when its parent is about to hear of it
  * @property {boolean} [isLast] sending it back has been tried
  * @property {string} [earlierReport] set if this turn is the plugin's own sending back
@@ -50,6 +53,7 @@ const MOST_CHILDREN = 5_000;
  * @property {boolean} enforced
  * @property {string} [task] as OpenClaw was given it
  * @property {string} [session]
+ * @property {string} [firstRunId]
  * @property {Promise<string>} [brief] settles once the baseline is taken
  * @property {ModelCall} [modelCall]
  * @property {string} [changedThingsIn] the last run in which it had a side effect
@@ -125,8 +129,11 @@ function create(api) {
     models: new Map(),
     /** By job id. @type {Map<string, Job>} */
     jobs: new Map(),
-    /** OpenClaw's module for harnesses, once loaded. @type {Record<string, any> | undefined} */
-    harness: undefined,
+    /** Those of OpenClaw's modules that have loaded. @type {Record<string, unknown>} */
+    modules: {},
+    /** Whether text can be changed on its way to a model. */
+    rewritesRequests: false,
+    hasWarnedOfBareReports: false,
     /** Sets off text that is to be cut on its way to the model. No model can guess it. */
     cutMark: `[bare report ${randomUUID()}]`,
     /** Oldest first. @type {Set<Child>} */
@@ -160,7 +167,11 @@ export function adopt(api) {
 
 /** @param {unknown} problem */
 export function warn(problem) {
-  state().api.logger.warn(`delegate-verify: ${problem instanceof Error ? problem.message : problem}`);
+  try {
+    state().api.logger.warn(`delegate-verify: ${problem instanceof Error ? problem.message : problem}`);
+  } catch {
+    // This is what every hook does with its error, and some hooks must never throw.
+  }
 }
 
 /** The best guess for when Python cannot be asked. */
@@ -243,6 +254,9 @@ export function servingChildAt(session) {
 
 /** @param {string | undefined} session */
 export const childrenOf = (session) => [...(state().parents.get(session ?? "")?.children ?? [])];
+
+/** Whether the requests of this session's agent are rewritten on their way to the model. @param {string} session */
+export const isRewritten = (session) => state().rewritesRequests && Boolean(state().parents.get(session)?.isEmbedded);
 
 /** @param {Child} child */
 export const hasReported = (child) => Boolean(child.verdict ?? child.isRecalled);

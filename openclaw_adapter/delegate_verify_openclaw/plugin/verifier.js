@@ -21,10 +21,10 @@ export async function tell(child, method, params, deadlineMs) {
     if (code !== UNKNOWN_CHILD && code !== GONE) throw error;
   }
   if ("kind" in child) {
-    await python.call("begin_run", { ...child.opening, own_model: modelOf(child.session), complete: false });
+    await python.call("begin_run", { ...child.opening, own_model: await modelOf(child.session), complete: false });
   } else {
     const { handle, parent, cwd, session } = child;
-    const models = { parent_model: modelOf(parent), child_model: modelOf(session ?? "") };
+    const models = { parent_model: await modelOf(parent), child_model: await modelOf(session ?? "") };
     await python.call("recover", { child: handle, parent, params: child.params, cwd, session, ...models });
   }
   return send();
@@ -77,7 +77,7 @@ export function unverified(child, error) {
 export async function recall(session, task = "") {
   const known = childAt(session);
   if (known) return known;
-  const entry = entryOf(session);
+  const entry = await entryOf(session);
   const parent = entry?.spawnedBy;
   if (entry?.createdVia !== "spawn" || !parent) return undefined;
   const found = await state().python.call("recall", { session, parent }).catch(warn);

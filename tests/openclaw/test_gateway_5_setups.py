@@ -9,40 +9,14 @@ from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, wait_until
 from delegate_verify_openclaw.commands.history import past_runs
 from delegate_verify_openclaw.host import OpenClaw
 from tests.openclaw import setups
-from tests.openclaw.stage import YIELD, envelopes_in, receipt, run, write
+from tests.openclaw.stage import YIELD, run, write
 
-pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
-
-
-def test_public_hooks_deliver_with_no_transcript_module_and_no_tool_search(set_up, repo):
-    stage = set_up(setups.reduced)
-    child = stage.agent(
-        run("ls"), "The walrus comes first, and after it a great deal more text than anyone would read."
-    )
-
-    def about_child(tool, **more):
-        return lambda request: ToolCall(tool, {"sessionKey": receipt(request, "childSessionKey"), **more})
-
-    parent = stage.start(
-        child.spawn(cwd=repo, contract={"max_result_tokens": 10}),
-        YIELD,
-        about_child("sessions_history"),
-        ToolCall("subagents", {"action": "list"}),
-        about_child("sessions_send", message="Again.", timeoutSeconds=120),
-        "Noted.",
-    )
-    parent.wait_for_step()
-    assert "sessions_spawn" in parent.requests[0].tools
-    shown = [parent.requests[2].text("user"), *(request.texts("tool")[-1] for request in parent.requests[3:6])]
-    assert [[each["status"] for each in envelopes_in(text)] for text in shown] == [["failure"]] * 4
-    assert "walrus" not in parent.saw()
-    assert "cannot write to OpenClaw's transcript" in stage.gateway.log()
-    assert "cannot queue a message" in stage.gateway.log()
-    assert "delegate-verify checked your work" in child.requests[2].text("user")
+pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw-other")]
 
 
 def test_with_the_grant_a_local_child_is_judged_by_its_own_model(set_up, repo):
-    stage = set_up(setups.reduced)
+    stage = set_up(setups.imitating)
+    setups.imitate(stage.gateway)
     (repo / "diary.txt").write_text("The otter is a secret.")
     child = stage.agent(run("cat diary.txt"), "It is short.")
     stage.delegate(child, "Read the diary.", cwd=repo, model=f"loopback/{setups.LOCAL_MODEL}")
@@ -51,7 +25,8 @@ def test_with_the_grant_a_local_child_is_judged_by_its_own_model(set_up, repo):
 
 
 def test_a_command_asks_the_default_model_a_question_too_long_for_an_argument(set_up, monkeypatch):
-    stage = set_up(setups.reduced)
+    stage = set_up(setups.imitating)
+    setups.imitate(stage.gateway)
     for name, value in stage.gateway.env.items():
         monkeypatch.setenv(name, value)
     agent = stage.agent(judge="Ruled.")
