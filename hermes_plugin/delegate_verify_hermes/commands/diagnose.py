@@ -40,7 +40,8 @@ def _environment(hermes: Installation) -> Iterator[Diagnosis]:
         finding = f"Hermes {hermes.hermes_version} is older than {versions.OLDEST}."
         yield Diagnosis("problem", finding, "Run `hermes update`.")
     else:
-        yield Diagnosis("ok", f"Hermes {hermes.hermes_version} is at {hermes.launcher}.")
+        name = f"Hermes {hermes.hermes_version}" if hermes.hermes_version else "Hermes"
+        yield Diagnosis("ok", f"{name} is at {hermes.launcher}.")
     yield from _clone(hermes, clone) if (clone := find_clone(hermes_home())) else _package(hermes)
 
 
