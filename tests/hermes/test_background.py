@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from delegate_verify.hosts.scripted_model import ScriptedModel, ToolCall
+from delegate_verify.hosts.scripted_model import ScriptedModel
 from tests.hermes.stage import ORDER, Stage, delegate, needs_file, run, wait_for, write
 from tests.hermes.wires import REASONING, THINKING, Anthropic, Responses
 
@@ -81,7 +81,7 @@ def test_verify_stays_with_the_conversation_after_hermess_skill_review(stage):
     def answer(request):
         return delegate({"goal": "Write on."}) if request.texts()[-1].startswith("Go on.") else "Received."
 
-    long_turn = [ToolCall("todo", {"todos": [{"id": "1", "content": f"Step {n}"}]}) for n in range(10)]
+    long_turn = [run(f"echo {number}") for number in range(10)]
     stage.scripts[ORDER] = [delegate(needs_file("Write the notes.", "notes.md")), "Waiting.", *long_turn, answer]
     with stage.chat() as terminal:
         terminal.say(ORDER)
