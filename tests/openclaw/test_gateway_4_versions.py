@@ -48,6 +48,7 @@ def test_without_any_one_member_each_child_has_an_envelope_and_the_log_says_what
     has_second_run = not member.endswith(("runEmbeddedAgent", "getSessionEntryAsync"))
     mended = {"I wrote b.md.": "success"} if has_second_run else {"Done.": "failure"}
     assert statuses == {"I created list.md.": "failure"} | mended
+    assert bool(collector.questions) is (member != "runtime.llm.complete"), "the judge must outlast a reload"
     assert set(re.findall(r"delegate-verify: This OpenClaw has no (\S+), so", log())) == {member}
     assert BARE_REPORTS_SHOW not in log()
 

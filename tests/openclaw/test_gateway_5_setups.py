@@ -33,7 +33,7 @@ def test_a_command_asks_the_default_model_a_question_too_long_for_an_argument(se
     text = agent.brief("Rule on the tide, 潮. " * 12_000)
     assert OpenClaw().ask(Question(INSTRUCTIONS, text, {}, "", TURN_SECONDS)).text == "Ruled."
     assert [(each.body["model"], each.text("user")) for each in agent.questions] == [(setups.REMOTE_MODEL, text)]
-    assert OpenClaw().settings() == {}
+    assert OpenClaw().settings().items() >= setups.ALLOWED.items()
 
 
 def test_a_missing_permission_is_announced(set_up, repo):

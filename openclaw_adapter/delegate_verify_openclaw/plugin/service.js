@@ -9,8 +9,9 @@ const RELOAD_MS = 30_000;
 
 async function start() {
   clearTimeout(state().stopping);
-  // The Python process may have been started within some turn, whose authority has ended since.
-  const asService = AsyncLocalStorage.snapshot();
+  // The Python process may have been started within some turn, whose authority has ended since. So has that of a
+  // reload, which starts the service again: OpenClaw would refuse every question asked from there.
+  const asService = (state().inFirstStart ??= AsyncLocalStorage.snapshot());
   state().python.ask = (question) => asService(() => askModel(state().api, question));
   void guideFor("");
   await loadModules();
@@ -27,5 +28,5 @@ function stop() {
 export function runPython(api, id) {
   const registerService = member("registerService", api);
   if (registerService) registerService({ id, start, stop });
-  else if (api.registrationMode === "full") start().catch(warn);
+  else api.on("gateway_start", start);
 }

@@ -144,6 +144,8 @@ function create(api) {
     spawning: new Map(),
     /** @type {Map<string, Parent>} */
     parents: new Map(),
+    /** Runs a function as the gateway's start ran the plugin's. @type {Function | undefined} */
+    inFirstStart: undefined,
     /** @type {NodeJS.Timeout | undefined} */
     stopping: undefined,
   };
