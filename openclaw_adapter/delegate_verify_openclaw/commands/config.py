@@ -104,9 +104,10 @@ class Config:
 
     def switches_off(self, permissions: Sequence[str] = ()) -> list[tuple[str, ...]]:
         """The settings that have to be true and are not. `permissions` names more of them, under `hooks`."""
-        needed = [(*HOOKS, name) for name in ("allowConversationAccess", *permissions)] + [(*ENTRY, "enabled")]
+        needed: list[tuple[str, ...]] = [(*HOOKS, name) for name in ("allowConversationAccess", *permissions)]
+        needed.append((*ENTRY, "enabled"))
         denied = [(*HOOKS, name) for name in PROMPT_PERMISSIONS if self.get(*HOOKS, name) is False]
-        return [path for path in needed if self.get(*path) is not True] + denied
+        return [path for path in (*needed, *denied) if self.get(*path) is not True]
 
     def is_left_out(self) -> bool:
         """An empty allow list admits every plugin."""
