@@ -2,16 +2,19 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
-PYTEST = PATH="$(BIN):$$PATH" $(BIN)/pytest -n 2 --dist loadgroup
-QUICK := -q -m "not hermes and not openclaw and not slow"
+PYTEST = PATH="$(BIN):$$PATH" $(BIN)/pytest --dist loadgroup
+# The tests start Python hundreds of times, and may run where it is told to write no bytecode itself.
+COMPILE := -m compileall -q shared_verify hermes_plugin openclaw_adapter/delegate_verify_openclaw
+QUICK := -n 2 -q -m "not hermes and not openclaw and not slow"
 
 .PHONY: demo test quick quick-3.14 lint format schemas bench
 
 demo: .venv-demo/.ready
 	@.venv-demo/bin/delegate-verify demo
 
+# Two workers have a gateway each, and often wait for it. The third keeps two cores busy.
 test: $(VENV)/.ready node-tools
-	$(PYTEST)
+	$(PYTEST) -n 3
 
 quick: $(VENV)/.ready
 	$(PYTEST) $(QUICK)
@@ -40,6 +43,7 @@ bench: $(VENV)/.ready
 $(VENV)/.ready: pyproject.toml requirements/dev.txt requirements/test.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable ".[otel]" --requirement requirements/dev.txt
+	$(BIN)/python $(COMPILE)
 	@touch $@
 
 .venv-demo/.ready: pyproject.toml
@@ -54,6 +58,7 @@ $(VENV)/.ready: pyproject.toml requirements/dev.txt requirements/test.txt
 	  || micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-3.14" --channel conda-forge python=3.14 pip \
 	  || { echo "Install Python 3.14, uv or micromamba first." >&2; exit 1; }
 	.venv-3.14/bin/python -m pip install --quiet --editable ".[otel]" --requirement requirements/test.txt
+	.venv-3.14/bin/python $(COMPILE)
 	@touch $@
 
 include openclaw.mk

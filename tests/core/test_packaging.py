@@ -54,8 +54,8 @@ def delegate_verify_checks():
 }
 
 
-def pip(*arguments, python=sys.executable):
-    done = subprocess.run([python, "-m", "pip", *map(str, arguments)], capture_output=True, text=True)
+def pip(*arguments):
+    done = subprocess.run([sys.executable, "-m", "pip", *map(str, arguments)], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -77,13 +77,13 @@ print(verify({"final_message": "Too few."}, {"verify": {"type": "words", "least"
 def test_the_wheel_and_a_git_install_work_beside_hermes(tmp_path):
     pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     shell(f"{sys.executable} -m venv --without-pip env", tmp_path)
-    python = tmp_path / "env/bin/python"
+    python, uv = tmp_path / "env/bin/python", Path(sys.executable).with_name("uv")
     sources = [[next(tmp_path.glob("*.whl")), "hermes-agent==0.19.0"]]
     if (ROOT / ".git").exists():
         sources.append(["--force-reinstall", "--no-deps", f"git+file://{ROOT}"])
     for number, source in enumerate(sources):
-        pip("--python", python, "install", "--no-compile", *source)
-        pip("--python", python, "check")
+        output_of(uv, "pip", "install", "--python", python, *source, cwd=tmp_path)
+        output_of(uv, "pip", "check", "--python", python, cwd=tmp_path)
         assert "failure" in shell("env/bin/delegate-verify demo", tmp_path)
         project = tmp_path / f"project-{number}"
         project.mkdir()

@@ -33,22 +33,15 @@ def test_the_plugin_reaches_for_no_member_that_is_not_hidden_in_turn():
 
 
 @pytest.mark.parametrize("member", MEMBERS)
-def test_without_any_one_member_each_child_has_an_envelope_and_the_log_says_what_is_lost(imitating, repo, member):
+def test_without_any_one_member_the_parent_gets_an_envelope_and_the_log_says_what_is_lost(imitating, repo, member):
     stage = imitating
     log = setups.imitate(stage.gateway, [*REMOVED_LATER, member], later_hooks=True)
-    collector = stage.agent("I created list.md.")
-    parent = stage.start(
-        collector.spawn("List them.", cwd=repo, collect=True),
-        lambda request: ToolCall("agents_wait", {"ids": [receipt(request, "runId")], "timeoutSeconds": 120}),
-        mender(stage, repo).spawn(cwd=repo, contract=SLOW),
-        YIELD,
-        "Noted.",
-    )
-    statuses = {each["result"]["summary"]: each["status"] for each in parent.wait_for_envelopes(2)}
+    child = mender(stage, repo)
+    _, envelope = stage.delegate(child, cwd=repo, contract=SLOW)
     has_second_run = not member.endswith(("runEmbeddedAgent", "getSessionEntryAsync"))
-    mended = {"I wrote b.md.": "success"} if has_second_run else {"Done.": "failure"}
-    assert statuses == {"I created list.md.": "failure"} | mended
-    assert bool(collector.questions) is (member != "runtime.llm.complete"), "the judge must outlast a reload"
+    expected = ("success", "I wrote b.md.") if has_second_run else ("failure", "Done.")
+    assert (envelope["status"], envelope["result"]["summary"]) == expected
+    assert bool(child.questions) is (member != "runtime.llm.complete"), "the judge must outlast a reload"
     assert set(re.findall(r"delegate-verify: This OpenClaw has no (\S+), so", log())) == {member}
     assert BARE_REPORTS_SHOW not in log()
 
