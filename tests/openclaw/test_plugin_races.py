@@ -69,3 +69,33 @@ def test_a_report_that_cannot_be_read_is_unverified_and_is_left_for_the_parent_t
     assert envelope["status"] == "partial"
     assert "read the report" in envelope["errors"][0]
     assert "\nOak.\n" in shown
+
+
+def test_a_follow_up_that_timed_out_is_not_given_the_verdict_before_it(node_with_child):
+    [envelope] = node_with_child("""
+        await startTurn(child, run, []);
+        await finalize(child, { lastAssistantMessage: "Oak." }, run, false);
+        await startTurn(child, { ...run, runId: "next", inputProvenance: { sourceSessionKey: "parent child" } }, []);
+        runtime.agent.session.getSessionEntry = () => ({ status: "timeout" });
+        say(await wake("child"));
+    """)
+    assert "ran out of time" in envelope["errors"][0]
+
+
+def test_a_session_that_cannot_be_read_costs_the_parent_no_envelope(node_with_child):
+    [envelope] = node_with_child("""
+        await startTurn(child, run, []);
+        await noteAttemptEnd({ messages: [], success: false, error: "The quota is used up." }, run);
+        runtime.agent.session.getSessionEntryAsync = () => Promise.reject(new Error("busy"));
+        say(await wake("child"));
+    """)
+    assert "The quota is used up." in envelope["errors"][0]
+
+
+def test_a_child_that_a_person_stops_before_it_has_started_has_its_verdict_at_once(node_with_child):
+    envelope = node_with_child("""
+        await (await import("./ending.js")).noteStop("child");
+        say(JSON.parse(child.verdict.json));
+    """)
+    assert envelope["status"] == "failure"
+    assert envelope["next"]["action"] != "respawn"

@@ -82,3 +82,11 @@ def test_a_run_that_the_subagents_tool_waited_for_gets_its_envelope(node):
     """)
     assert running is None
     assert "ran out of time" in timed_out["errors"][0]
+
+
+def test_a_task_that_is_no_child_is_not_taken_for_the_session_that_it_names(node):
+    assert node("""
+        const tasks = [{ id: "image", runtime: "cli", childSessionKey: "a" }, { id: "worker", runtime: "subagent" }];
+        runtime.tasks = { async: { runs: { bindSession: () => ({ list: async () => tasks }) } } };
+        say((await (await import("./versions.js")).tasksOf("a")).map((task) => task.id));
+    """) == ["worker"]

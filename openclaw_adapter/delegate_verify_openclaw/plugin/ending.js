@@ -77,11 +77,16 @@ export async function noteRunEnd(session, { runId, outcome, error }) {
   await settle(child, ending);
 }
 
-/** OpenClaw tells of a person's stop before the run has ended, so the verdict waits. @param {string} session */
-export function noteStop(session) {
-  const turn = servingChildAt(session)?.turn;
-  if (turn && !turn.judgedAs) turn.isStopped = true;
+/** OpenClaw tells of a person's stop before the run has ended, so the verdict may wait. @param {string} session */
+export async function noteStop(session) {
+  const child = servingChildAt(session);
+  if (!child || !awaitsVerdict(child)) return;
+  child.turn.isStopped = true;
+  if (child.turn.isIdle !== false) await settle(child, "interrupted");
 }
+
+/** It has not reported yet, or not on what its parent has asked for since. @param {Child} child */
+export const awaitsVerdict = (child) => !hasReported(child) || Boolean(child.turn.isFollowUp && !child.turn.judgedAs);
 
 /**
  * How a run with no verdict went wrong, by its session's status. OpenClaw may skip the hook that tells, or announce a
@@ -89,9 +94,10 @@ export function noteStop(session) {
  * @param {Child} child one that is being announced
  */
 export async function announcedEnding(child) {
-  for (let polls = 0; polls < END_POLLS && !hasReported(child) && !child.turn.isPaused; polls++) {
-    const entry = await entryOf(child.session ?? "");
-    if (!entry || entry.status === "done" || ENDINGS[entry.status]) return ENDINGS[entry?.status];
+  for (let polls = 0; polls < END_POLLS && awaitsVerdict(child) && !child.turn.isPaused; polls++) {
+    const entry = await entryOf(child.session ?? "").catch(warn);
+    if (!entry || entry.status === "done") return undefined;
+    if (ENDINGS[entry.status]) return ENDINGS[entry.status];
     await delay(END_POLL_MS);
   }
   return undefined;
@@ -138,7 +144,7 @@ async function judge(child, ending, deadlineMs) {
   const params = { report, ending, detail, session: child.session, complete: Boolean(child.isEmbedded) };
   const mayLeak = !state().rewritesRequests || !member("registerAgentToolResultMiddleware");
   const finishing = turn.isUnread
-    ? Promise.reject(new Error("OpenClaw did not let the plugin read the report"))
+    ? Promise.reject(new Error("OpenClaw did not let the plugin read the report, to check or withhold it"))
     : tell(child, "finish", { ...params, may_leak: mayLeak }, deadlineMs);
   const verdict = await finishing.catch((error) => {
     warn(error);

@@ -1,6 +1,6 @@
 // Everything that the plugin asks of OpenClaw outside its hooks.
 import { state, warn } from "./state.js";
-import { member, tasksOf } from "./versions.js";
+import { loadModule, member, tasksOf } from "./versions.js";
 
 /** @typedef {import("./state.js").Api} Api */
 
@@ -151,6 +151,7 @@ export async function appendAnswer({ agentId, sessionKey, sessionId, runId }, te
   const { api, provider, model, usage } = /** @type {Record<string, unknown>} */ (answer ?? {});
   const content = [{ type: "text", text }];
   const fields = { api, provider, model, usage, stopReason: "stop", timestamp: Date.now(), __openclaw: { runId } };
+  await loadModule("transcripts");
   try {
     const append = member("transcripts.appendSessionTranscriptMessageByIdentity");
     const message = { role: "assistant", content, ...fields };
@@ -163,6 +164,7 @@ export async function appendAnswer({ agentId, sessionKey, sessionId, runId }, te
 
 /** Shows `text` in the web chat and the terminal, and to no model. @param {Run} run @param {string} text */
 export async function appendForUser({ agentId, sessionKey, sessionId }, text) {
+  await loadModule("transcripts");
   const append = member("transcripts.appendAssistantMirrorMessageByIdentity");
   if (!append) return warn(`could not tell the user: ${text}`);
   await append({ agentId, sessionKey, sessionId, text, config: config() });
@@ -215,6 +217,7 @@ export async function runInSession(session, child, run) {
 
 /** @param {import("./state.js").Chat} chat @param {string} text */
 export async function sendToChat(chat, text) {
+  await loadModule("outbound");
   const send = member("outbound.sendDurableMessageBatch");
   const { status = "not sent", error } = (await send?.({ cfg: config(), ...chat, payloads: [{ text }] })) ?? {};
   if (status !== "sent") warn(`could not tell the user (${error ?? status}): ${text}`);

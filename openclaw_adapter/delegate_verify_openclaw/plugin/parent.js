@@ -1,5 +1,5 @@
 // What a parent is shown at the start of a turn, and what it is told at the end.
-import { announcedEnding, noteAnnounced, settle } from "./ending.js";
+import { announcedEnding, awaitsVerdict, noteAnnounced, settle } from "./ending.js";
 import { entryOf, isQuoteOf, routedTextOf, textOf } from "./host.js";
 import { rewriteQuotes } from "./quotes.js";
 import { sendBackLate } from "./repair.js";
@@ -78,7 +78,8 @@ export async function addEnvelopes(prompt, { sessionKey = "", runId = "", inputP
   await sendBackLate(reporting);
   await Promise.all(childrenOf(sessionKey).map(settleIfKilled));
   // A child's own children can have woken it again since it reported. This turn is about the verdict before that.
-  const hasVerdict = (/** @type {Child} */ child) => (reporting.includes(child) ? child.verdict : child.turn.judgedAs);
+  const wokenAgain = reporting.filter((child) => child.verdict && !awaitsVerdict(child));
+  const hasVerdict = (/** @type {Child} */ child) => child.turn.judgedAs || wokenAgain.includes(child);
   const judged = childrenOf(sessionKey).filter((child) => child.enforced && hasVerdict(child));
   // A single announcement may travel beside the prompt, where no hook sees it.
   const isBeside = (/** @type {Child} */ child) =>
@@ -124,7 +125,8 @@ export const isOver = ({ turn, session }) =>
 async function settleIfKilled(child) {
   const { session, turn } = child;
   if (!session || !turn.isIdle || turn.judgedAs) return;
-  if (turn.isStopped || (await entryOf(session))?.status === "killed") await settle(child, "interrupted");
+  const entry = await entryOf(session).catch(warn);
+  if (entry && entry.status === "killed") await settle(child, "interrupted");
 }
 
 /**
@@ -137,7 +139,7 @@ async function reportingChildren(parent, runId, { sourceSessionKey: source, sour
   const isNamed = (/** @type {string | undefined} */ id) => id && runId.includes(id);
   const named = spawns.filter((spawn) => isNamed(spawn.runId));
   const sessions = new Set([source, ...named.map((spawn) => spawn.childSessionKey ?? "")]);
-  await Promise.all([...sessions].map((session) => recall(session)));
+  await Promise.all([...sessions].map((session) => recall(session).catch(warn)));
   return childrenOf(parent).filter(
     ({ session = "", turn, firstRunId }) => sessions.has(session) || isNamed(turn.runId) || isNamed(firstRunId),
   );

@@ -26,7 +26,7 @@ export function sendBackNow({ message }, { sessionKey: session = "" }) {
   const call = agent?.modelCall;
   if (!agent || !call || !isAnswer(message) || message.stopReason !== "stop") return;
   agent.modelCall = undefined;
-  if (awaitsChildren(session) || !canQueue() || giveMissedEnvelopes(session, call, textOf(message))) return;
+  if (!canQueue() || giveMissedEnvelopes(session, call, textOf(message)) || awaitsChildren(session)) return;
   // A revision drops the first answer. That spares a user a hasty reply, but a child needs it to correct its report.
   const isReminded = agent.changedThingsIn === call.runId && remind(session, call.sessionId, textOf(message));
   if (child && !isReminded) review(child, call.sessionId, textOf(message));

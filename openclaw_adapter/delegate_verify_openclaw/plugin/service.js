@@ -14,6 +14,7 @@ async function start() {
   const asService = (state().inFirstStart ??= AsyncLocalStorage.snapshot());
   state().python.ask = (question) => asService(() => askModel(state().api, question));
   void guideFor("");
+  // Ahead of time, since a synchronous hook cannot wait for a module.
   await loadModules();
   for (const loss of lossesOf(state().api)) warn(loss);
 }

@@ -50,11 +50,13 @@ export const BARE_REPORTS_SHOW =
   "This OpenClaw does not let the plugin rewrite a request to the model, so a parent may be shown a child's bare " +
   "report beside its envelope, even one that is over its budget.";
 
-/** Ahead of time, since a synchronous hook cannot wait for a module. */
+/** A module's members count as missing until this is done. @param {keyof MODULES} name */
+export async function loadModule(name) {
+  state().modules[name] ??= await import(MODULES[name]).catch(() => undefined);
+}
+
 export async function loadModules() {
-  for (const [name, specifier] of Object.entries(MODULES)) {
-    state().modules[name] = await import(specifier).catch(() => undefined);
-  }
+  for (const name of Object.keys(MODULES)) await loadModule(/** @type {keyof MODULES} */ (name));
 }
 
 /** @param {Api} api @param {string} path @returns {any} */
@@ -175,7 +177,10 @@ export function rewriteRequests(api, rewrite) {
  */
 export async function tasksOf(parent) {
   const bindSession = functionAt(state().api, "runtime.tasks.async.runs.bindSession");
-  return (await bindSession?.({ sessionKey: parent }).list().catch(warn)) ?? [];
+  /** @type {any[]} */
+  const tasks = (await bindSession?.({ sessionKey: parent }).list().catch(warn)) ?? [];
+  // Other tasks, such as an image being made, name the parent itself as their child.
+  return tasks.filter((task) => task.runtime === "subagent" || task.runtime === "acp");
 }
 
 /** The rows of a result of the `subagents` tool. @param {Record<string, any>} details @returns {any[] | undefined} */
