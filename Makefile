@@ -5,7 +5,8 @@ BIN := $(CURDIR)/$(VENV)/bin
 PYTEST = PATH="$(BIN):$$PATH" $(BIN)/pytest --dist loadgroup
 # The tests start Python hundreds of times, and may run where it is told to write no bytecode itself.
 COMPILE := -m compileall -q shared_verify hermes_plugin openclaw_adapter/delegate_verify_openclaw
-QUICK := -n 2 -q -m "not hermes and not openclaw and not slow"
+QUICK_WORKERS ?= 2
+QUICK := -n $(QUICK_WORKERS) -q -m "not hermes and not openclaw and not slow"
 
 .PHONY: demo test quick quick-3.14 lint format schemas bench
 
