@@ -136,6 +136,11 @@ def receipt(request, name):
     return re.search(rf'{name}\\*": ?\\*"([\w:-]+)', request.text("tool"))[1]
 
 
+def about_child(tool, **more):
+    """A step that calls a tool on the session that the agent spawned."""
+    return lambda request: ToolCall(tool, {"sessionKey": receipt(request, "childSessionKey"), **more})
+
+
 class Stage:
     def __init__(self):
         self.agents = {}

@@ -8,7 +8,7 @@ import pytest
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from delegate_verify_openclaw.commands.history import past_runs
-from tests.openclaw.stage import NEEDS_NOTES, RAMBLE, TIGHT, YIELD, Gate, envelopes_in, receipt, run, write
+from tests.openclaw.stage import NEEDS_NOTES, RAMBLE, TIGHT, YIELD, Gate, about_child, envelopes_in, receipt, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -66,10 +66,6 @@ def test_a_busy_parent_gets_each_parallel_childs_own_verdict(stage, repo):
 
 def test_no_tool_shows_withheld_text_but_the_full_report_can_be_read(stage, repo):
     child = stage.agent(run("ls"), RAMBLE)
-
-    def about_child(tool, **more):
-        return lambda request: ToolCall(tool, {"sessionKey": receipt(request, "childSessionKey"), **more})
-
     parent = stage.start(
         child.spawn(cwd=repo, contract=TIGHT),
         YIELD,

@@ -10,7 +10,7 @@ from delegate_verify_openclaw.commands.plugin_files import shipped_files
 from delegate_verify_openclaw.host import OpenClaw
 from tests.openclaw import setups
 from tests.openclaw.setups import REMOVED_LATER
-from tests.openclaw.stage import NEEDS_NOTES, RAMBLE, TIGHT, YIELD, Gate, envelopes_in, receipt, run, write
+from tests.openclaw.stage import NEEDS_NOTES, RAMBLE, TIGHT, YIELD, Gate, about_child, envelopes_in, receipt, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw-other")]
 
@@ -109,10 +109,6 @@ def test_public_hooks_deliver_with_no_transcript_module_and_no_tool_search(imita
     hidden = ["transcripts.appendSessionTranscriptMessageByIdentity", "harness.queueAgentHarnessMessage"]
     setups.imitate(stage.gateway, hidden, tool_search=False)
     child = stage.agent(run("ls"), RAMBLE)
-
-    def about_child(tool, **more):
-        return lambda request: ToolCall(tool, {"sessionKey": receipt(request, "childSessionKey"), **more})
-
     parent = stage.start(
         child.spawn(cwd=repo, contract=TIGHT),
         YIELD,
