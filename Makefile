@@ -21,9 +21,10 @@ quick: $(VENV)/.ready
 	$(PYTEST) $(QUICK)
 
 # Current Hermes runs on Python 3.14. The release that the host tests drive does not.
+# The scenario tables are the slowest of these tests, and run on one Python only.
 quick-3.14: BIN := $(CURDIR)/.venv-3.14/bin
 quick-3.14: .venv-3.14/.ready
-	$(PYTEST) $(QUICK)
+	$(PYTEST) $(QUICK) --ignore tests/leads/test_scenarios.py
 
 lint: $(VENV)/.ready lint-js
 	$(BIN)/ruff check .

@@ -74,7 +74,9 @@ print(verify({"final_message": "Too few."}, {"verify": {"type": "words", "least"
 
 
 @pytest.mark.slow
-def test_the_wheel_and_a_git_install_work_beside_hermes(tmp_path):
+def test_the_wheel_and_a_git_install_work_beside_hermes(tmp_path, monkeypatch):
+    # Or else each command would compile every library anew.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     shell(f"{sys.executable} -m venv --without-pip env", tmp_path)
     python, uv = tmp_path / "env/bin/python", Path(sys.executable).with_name("uv")

@@ -26,7 +26,7 @@ def test_with_the_grant_a_local_child_is_judged_by_its_own_model(set_up, repo):
 
 def test_a_command_asks_the_default_model_a_question_too_long_for_an_argument(set_up, monkeypatch):
     stage = set_up(setups.imitating)
-    setups.imitate(stage.gateway)
+    setups.write_imitation(stage.gateway)
     for name, value in stage.gateway.env.items():
         monkeypatch.setenv(name, value)
     agent = stage.agent(judge="Ruled.")
