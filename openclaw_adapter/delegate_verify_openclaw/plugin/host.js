@@ -1,6 +1,6 @@
 // Everything that the plugin asks of OpenClaw outside its hooks.
 import { state, warn } from "./state.js";
-import { loadModule, member, tasksOf } from "./versions.js";
+import { loadModule, member } from "./versions.js";
 
 /** @typedef {import("./state.js").Api} Api */
 
@@ -126,9 +126,12 @@ export async function placeOf(session, child) {
   };
 }
 
-/** Whether OpenClaw has closed a child's run as a success. @param {string} parent @param {string} session */
-export async function hasFinished(parent, session) {
-  const tasks = (await tasksOf(parent)).filter((task) => task.childSessionKey === session);
+/**
+ * Whether OpenClaw has closed a child's run as a success.
+ * @param {string} session @param {{status: string, childSessionKey?: string}[]} parentsTasks
+ */
+export async function hasFinished(session, parentsTasks) {
+  const tasks = parentsTasks.filter((task) => task.childSessionKey === session);
   if (tasks.length > 0) return tasks.some((task) => task.status === "succeeded");
   return (await entryOf(session))?.status === "done";
 }

@@ -45,9 +45,12 @@ export async function withEnvelopes(event, run) {
 
 /** A run started on a child that is still finishing could keep its parent from being woken. @param {string} parent */
 async function sendBackEnded(parent) {
+  const due = childrenOf(parent).filter((child) => child.repairing || mayGoBack(child));
+  if (due.length === 0) return;
+  const tasks = await tasksOf(parent);
   const ended = [];
-  for (const child of childrenOf(parent)) {
-    if (child.repairing || (mayGoBack(child) && (await hasFinished(parent, child.session ?? "")))) ended.push(child);
+  for (const child of due) {
+    if (child.repairing || (await hasFinished(child.session ?? "", tasks))) ended.push(child);
   }
   await sendBackLate(ended);
 }

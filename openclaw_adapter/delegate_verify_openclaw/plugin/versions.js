@@ -19,7 +19,7 @@ const MODULES = {
   outbound: "openclaw/plugin-sdk/channel-outbound",
 };
 
-/** What is lost without each member. With none of them, a parent still gets an envelope for every child. */
+/** What is lost without each member. With any one missing, a parent still gets an envelope for every child. */
 export const LOSSES = {
   registerTool: "a child cannot check its own work with verify_my_work",
   registerAgentToolResultMiddleware:
