@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,13 +13,12 @@ from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Event
 from delegate_verify.facts.export import as_data
 from delegate_verify.ledger.entry import Entry, Summary
+from delegate_verify.ledger.stored_calls import CALL_CHARS, as_stored, cleaned
 from delegate_verify.outcome import Citation, Finding
 from delegate_verify.support.redaction import MARK, redactor
-from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
+from delegate_verify.support.text import count_tokens, shorten, well_formed
 from delegate_verify.support.values import bounded
 
-_EVENT_OUTPUT_CHARS = 2_000
-_ARGUMENT_VALUES = 50
 _FINDING_OUTPUT_CHARS = 8_000
 _REPORT_CHARS = 100_000
 _MOST_EVENTS_WITH_OUTPUT = 300
@@ -41,25 +39,14 @@ def compose(
     task, redact = terms.task, redactor()
 
     def clean(text: str, limit: int = _REPORT_CHARS) -> str:
-        # Redacted before the last cut, which could otherwise leave half of a secret unrecognised.
-        return cut_middle(well_formed(redact(cut_middle(text, 2 * limit + 8_000))), limit) if text else text
+        return cleaned(text, redact, limit)
 
     deciding = {finding.outcome.event for finding in (*findings, *earlier_findings)}
     first_with_output = len(facts.events) - _MOST_EVENTS_WITH_OUTPUT
 
     def stored_event(index: int, event: Event) -> Event:
         keeps_output = index in deciding or (event.kind != "read" and index >= first_with_output)
-        texts = {
-            name: clean(text, _EVENT_OUTPUT_CHARS)
-            for name in ("command", "url", "path")
-            if (text := getattr(event, name))
-        }
-        output = clean(event.output, _EVENT_OUTPUT_CHARS) if keeps_output else ""
-        args = bounded(redact(event.args), _EVENT_OUTPUT_CHARS, _ARGUMENT_VALUES) if keeps_output else {}
-        dropped = {"id": "", "old_text": "", "new_text": ""}
-        longest = max(len(event.command), len(event.output) if keeps_output else 0, len(json.dumps(event.args)))
-        is_cut = event.cut or longest > _EVENT_OUTPUT_CHARS
-        return event.model_copy(update=texts | dropped | {"output": output, "args": args, "cut": is_cut})
+        return as_stored(event if keeps_output else event.model_copy(update={"output": "", "args": {}}), redact)
 
     def stored_finding(finding: Finding) -> Finding:
         texts: dict[str, Any] = {
@@ -74,7 +61,7 @@ def compose(
         id=envelope.id,
         status=envelope.status,
         confirmed=envelope.next.action == "accept",
-        goal=shorten(clean(task.text, _EVENT_OUTPUT_CHARS)),
+        goal=shorten(clean(task.text, CALL_CHARS)),
         project=well_formed(terms.root or facts.cwd),
         ending=examination.ending,
         review_of=task.under_review.id if task.under_review else None,
