@@ -6,11 +6,10 @@ import contextlib
 import logging
 import os
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 from delegate_verify.changes.call_log import CallLog
 from delegate_verify.changes.site import SiteSetup
@@ -41,9 +40,10 @@ from delegate_verify.lifecycle.arrival import set_up_site, take_baseline, terms_
 from delegate_verify.lifecycle.attempts import Attempts, SendBack
 from delegate_verify.lifecycle.conclusion import conclude, entry_for_a_fault
 from delegate_verify.lifecycle.conversation import Conversation
+from delegate_verify.lifecycle.lineage import Lineage
 from delegate_verify.lifecycle.pipeline import Occasion, Submission, examine, unreadable_workspace
+from delegate_verify.lifecycle.publishing import Publisher
 from delegate_verify.lifecycle.registry import Registry
-from delegate_verify.lifecycle.reviews import record_the_review
 from delegate_verify.outcome import Finding, Outcome, Verdict, fault
 from delegate_verify.report.message import read_report
 from delegate_verify.support import paths
@@ -55,26 +55,17 @@ _log = logging.getLogger("delegate_verify")
 _MOST_NOTES = 100
 
 
-class Lineage(NamedTuple):
-    """Where a delegation stands among the others."""
-
-    parent: Conversation
-    user: Conversation
-    """The same as `parent`, unless the parent is itself a child."""
-    served: Delegation | None = None
-    """The delegation that this one is nested in."""
-    retry_of: str | None = None
-    was_steered: bool = False
-    is_respawn: bool = False
-    was_rejected: bool = False
-    """It redoes work in which a review asked for changes."""
-
-
 class Delegation:
     """Made by `Verifier.begin`."""
 
     def __init__(
-        self, registry: Registry[Delegation], terms: Terms, lineage: Lineage, *, enforced: bool, is_off: bool = False
+        self,
+        registry: Registry[Delegation],
+        terms: Terms,
+        lineage: Lineage[Delegation],
+        *,
+        enforced: bool,
+        is_off: bool = False,
     ) -> None:
         self.id, self.enforced = new_id(), enforced
         self.goal, self.context = terms.task.goal, terms.task.context
@@ -92,10 +83,8 @@ class Delegation:
         self._rejection: tuple[Outcome, int] | None = None
         """A reviewer's rejection, and the number of calls made before it."""
         self._attempts = Attempts()
-        self._keys: list[str] = []
+        self._publisher = Publisher(self.id, terms.kind, enforced, lineage, registry)
         self._was_stopped = False
-        self._model = ""
-        self._started_at = time.time()
         self._finished_with: object = None
         self._judging = threading.RLock()
         self._models = Models(registry.ask)
@@ -124,7 +113,7 @@ class Delegation:
         `session` is the child's own conversation, whose delegations are nested in this one.
         """
         with self._containing_faults("attach"):
-            self._model = well_formed(model or self._model)
+            self._publisher.model = well_formed(model or self._publisher.model)
             if not complete:
                 self.note_gap()
             if session:
@@ -140,10 +129,7 @@ class Delegation:
     def link(self, *keys: str) -> None:
         """Let `Verifier.find` give this delegation's envelope for a host's own ids."""
         with self._containing_faults("link"):
-            fresh = [well_formed(key) for key in keys if key]
-            self._keys = list(dict.fromkeys([*self._keys, *fresh]))
-            if self.envelope and not self._is_off:
-                self._registry.link(self.id, fresh)
+            self._publisher.link(well_formed(key) for key in keys if key)
 
     def screen(self, call: Event | Mapping[str, Any]) -> str | None:
         """A reason to block this call, or None. It also starts the call's clock, so give it every call."""
@@ -217,6 +203,10 @@ class Delegation:
         """Something went wrong in the adapter. It rules out success."""
         self.note(fault(well_formed(reason)))
 
+    def note_rejection(self, rejection: Outcome) -> None:
+        """A review asked for changes. That stands against this child until it works again."""
+        self._rejection = rejection, len(self._calls.events)
+
     def note(self, outcome: Outcome) -> None:
         """Adds a finding that was made outside the checks."""
         if outcome not in self._notes and len(self._notes) < _MOST_NOTES:
@@ -268,7 +258,9 @@ class Delegation:
                 entry = self._conclude(self._examine(text, known_ending, well_formed(detail)))
             except Exception as error:
                 _log.warning("finish failed", exc_info=True)
-                entry = entry_for_a_fault(repr(error), text, self.id, self._summary_fields())
+                entry = entry_for_a_fault(
+                    repr(error), text, self.id, self._publisher.summary_fields(self._attempts.repairs, self._judge)
+                )
             self._finished_with = state
             with self._containing_faults("the ledger"):
                 self._publish(entry)
@@ -398,7 +390,7 @@ class Delegation:
             self._tried(examination),
             self._attempts,
             brief=self.brief,
-            summary_fields=self._summary_fields(),
+            summary_fields=self._publisher.summary_fields(self._attempts.repairs, self._judge),
             home=None if self._is_off else self._registry.ledger.home,
             workspace=self._setup.workspace if self._setup else None,
         )
@@ -406,47 +398,8 @@ class Delegation:
     def _publish(self, entry: Entry) -> None:
         self.envelope = entry.envelope
         self._registry.leave(self)
-        if self._is_off:
-            return
-        settings = self._terms.settings
-        if self.enforced and self._terms.kind == "delegation":
-            self.lineage.parent.note(entry.envelope, self.goal, self.lineage.retry_of)
-        if entry.summary.review_verdict and entry.envelope.status == "success":
-            self._pass_on_the_review(entry)
-        if settings.otlp_endpoint:
-            from delegate_verify.ledger.export import export
-
-            export(entry, settings.otlp_endpoint, self._outermost.id)
-        self._registry.store(entry, self._keys, settings.retention_days)
-
-    def _pass_on_the_review(self, review: Entry) -> None:
-        """A rejection stands against the reviewed child until it works again."""
-        reviewed = record_the_review(self._registry, review)
-        if reviewed is None or review.summary.review_verdict != "changes":
-            return
-        if author := self._registry.named(reviewed.summary.id):
-            author._rejection = reviewed.findings[-1].outcome, len(author._calls.events)
-        if self.enforced:
-            self.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
-
-    def _summary_fields(self) -> dict[str, Any]:
-        """Returns the fields of the ledger's summary that only the delegation knows."""
-        lineage = self.lineage
-        return {
-            "started_at": self._started_at,
-            "finished_at": time.time(),
-            "host": self._registry.host,
-            "conversation": lineage.user.id,
-            "parent_id": lineage.served.id if lineage.served else None,
-            "retry_of": lineage.retry_of,
-            "model": self._model,
-            "enforced": self.enforced,
-            "kind": self._terms.kind,
-            "repairs": self._attempts.repairs,
-            "judge_calls": self._judge.calls,
-            "judge_tokens": self._judge.tokens,
-            "judge_seconds": round(self._judge.seconds, 3),
-        }
+        if not self._is_off:
+            self._publisher.publish(entry, self.goal, self._terms.settings, self._outermost.id)
 
     @contextlib.contextmanager
     def _containing_faults(self, step: str, *, loses_evidence: bool = False) -> Iterator[None]:

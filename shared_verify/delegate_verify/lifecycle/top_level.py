@@ -17,7 +17,8 @@ from delegate_verify.envelope.observed import observe
 from delegate_verify.events import Ending, Event
 from delegate_verify.facts.record import starts_a_child
 from delegate_verify.guard.breaches import STOP
-from delegate_verify.lifecycle.delegation import Delegation, Lineage
+from delegate_verify.lifecycle.delegation import Delegation
+from delegate_verify.lifecycle.lineage import Lineage
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support.redaction import sure_redactor
@@ -42,7 +43,9 @@ class Gate(NamedTuple):
 class TopLevelRun(Delegation):
     """Made by `Verifier.begin_run`. Delegations under its `session` are nested in it, and their work is its own."""
 
-    def __init__(self, registry: Registry[Delegation], terms: Terms, lineage: Lineage, *, enforced: bool) -> None:
+    def __init__(
+        self, registry: Registry[Delegation], terms: Terms, lineage: Lineage[Delegation], *, enforced: bool
+    ) -> None:
         super().__init__(registry, terms, lineage, enforced=enforced)
         self._with_children: list[Event] = []
         """Its own calls and its children's, in order."""

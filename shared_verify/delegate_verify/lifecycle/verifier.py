@@ -23,7 +23,8 @@ from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError
 from delegate_verify.judge.question import Ask
 from delegate_verify.lifecycle.conversation import Conversation
-from delegate_verify.lifecycle.delegation import Delegation, Lineage
+from delegate_verify.lifecycle.delegation import Delegation
+from delegate_verify.lifecycle.lineage import Lineage
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.redaction import MARK
@@ -145,7 +146,8 @@ class Verifier:
         if SCOPES[kind] not in settings.scope or user.is_off:
             return None
         workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
-        lineage, problem = Lineage(user, user), None
+        lineage: Lineage[Delegation] = Lineage(user, user)
+        problem = None
         try:
             own_task = read_call(Task(task, context=context))
             if kind == "goal":
@@ -216,14 +218,16 @@ class Verifier:
 
         return answer(text, self._lineage(parent).user, self._registry, cwd)
 
-    def _lineage(self, parent: str | Delegation | None) -> Lineage:
+    def _lineage(self, parent: str | Delegation | None) -> Lineage[Delegation]:
         name = parent.id if isinstance(parent, Delegation) else str(parent or "")
         if served := self._registry.named(name):
             return Lineage(served.conversation, served.lineage.user, served)
         conversation = self._registry.conversations.get(well_formed(name))
         return Lineage(conversation, conversation)
 
-    def _open(self, task: Task, settings: Settings, workspace: Workspace | None, lineage: Lineage) -> Delegation:
+    def _open(
+        self, task: Task, settings: Settings, workspace: Workspace | None, lineage: Lineage[Delegation]
+    ) -> Delegation:
         lineage = self._as_retry(task, lineage)
         if not task.contracts and lineage.retry_of and _is_marked_as_retry(task, lineage.retry_of):
             inherited = self._contracts_of(lineage.retry_of)
@@ -244,7 +248,7 @@ class Verifier:
         work = work_under_review(self._registry.ledger, names[-1])
         return replace(task, contracts=(*default, *task.contracts), under_review=work)
 
-    def _as_retry(self, task: Task, lineage: Lineage) -> Lineage:
+    def _as_retry(self, task: Task, lineage: Lineage[Delegation]) -> Lineage[Delegation]:
         for cited in _ID.findall(f"{task.goal}\n{task.context}")[:5]:
             # A reviewer names the work that it looks at, and does not redo it.
             if task.under_review and not _is_marked_as_retry(task, cited):
@@ -286,7 +290,7 @@ def _is_marked_as_retry(task: Task, earlier_id: str) -> bool:
     return f"{RETRY_MARK}{earlier_id}" in task.goal + task.context
 
 
-def _enforces(settings: Settings, lineage: Lineage) -> bool:
+def _enforces(settings: Settings, lineage: Lineage[Delegation]) -> bool:
     return settings.mode == "enforce" and not lineage.user.is_off
 
 

@@ -1,0 +1,21 @@
+"""Where a delegation stands among the others."""
+
+from __future__ import annotations
+
+from typing import Generic, NamedTuple
+
+from delegate_verify.lifecycle.conversation import Conversation
+from delegate_verify.lifecycle.registry import Member
+
+
+class Lineage(NamedTuple, Generic[Member]):
+    parent: Conversation
+    user: Conversation
+    """The same as `parent`, unless the parent is itself a child."""
+    served: Member | None = None
+    """The delegation that this one is nested in."""
+    retry_of: str | None = None
+    was_steered: bool = False
+    is_respawn: bool = False
+    was_rejected: bool = False
+    """It redoes work in which a review asked for changes."""
