@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 from delegate_verify.hosts.api import Recent, limits
 
@@ -13,7 +12,20 @@ from . import runtime, versions
 
 _NOT_STARTED = "not-started"
 _LOCAL_SURFACES = ("cli", "tui", "desktop", "acp")
-_gateway_session: ContextVar[Callable[[], str] | None] = ContextVar("gateway_session", default=None)
+
+
+class _GatewayMessage(NamedTuple):
+    """Its sender is not yet authorised, so nothing is looked up unless a command comes to run."""
+
+    event: Any
+    gateway: Any
+    session_store: Any
+
+    def session_id(self) -> str:
+        return str(self.session_store.get_or_create_session(self.event.source).session_id)
+
+
+_gateway_message: ContextVar[_GatewayMessage | None] = ContextVar("gateway_message", default=None)
 
 
 class ConversationIds:
@@ -42,7 +54,7 @@ class ConversationIds:
         return self._sessions.get(name) or name
 
     def remember(self, session_id: str) -> str:
-        name = self.name(session_id)
+        name = self._names.get(session_id) or runtime.session_before_compaction(session_id)
         self._names.put(session_id, name)
         return name
 
@@ -59,15 +71,22 @@ class ConversationIds:
         """Notes that Hermes has built an agent in which no user types, such as a child or a skill review."""
         self._active.note_helper()
 
-    def note_gateway_message(self, event: Any, session_store: Any) -> None:
-        """The sender is not yet authorised here, so the session is looked up only if the command comes to run."""
+    def note_gateway_message(self, event: Any, gateway: Any, session_store: Any) -> None:
         self._is_gateway = True
-        _gateway_session.set(lambda: str(session_store.get_or_create_session(event.source).session_id))
+        _gateway_message.set(_GatewayMessage(event, gateway, session_store))
 
     def is_a_chat(self) -> bool:
         """Whether the calling session is on a messaging platform."""
         surface = versions.session_surface(self._ctx)
         return surface not in _LOCAL_SURFACES if surface else self._is_gateway
+
+    def is_from_the_owner(self, chat: str) -> bool:
+        """Whether a command was typed in one of Hermes's own interfaces, or by an admin whom the gateway names."""
+        if versions.session_surface(self._ctx) in _LOCAL_SURFACES:
+            return True
+        if message := _gateway_message.get():
+            return runtime.is_named_as_admin(message.gateway, message.event)
+        return not (chat or self.is_a_chat())
 
     def of_command(self, session_id: str, chat: str) -> str | None:
         """Returns a command's conversation, from whatever Hermes told it.
@@ -77,8 +96,8 @@ class ConversationIds:
         if session_id:
             return self.remember(session_id)
         if chat or self._is_gateway:
-            look_up = _gateway_session.get()
-            found = look_up() if look_up else self._by_chat.get(chat or runtime.session_key())
+            message = _gateway_message.get()
+            found = message.session_id() if message else self._by_chat.get(chat or runtime.session_key())
             return self.remember(found) if found else None
         if active := self._active.find():
             return self.remember(active)

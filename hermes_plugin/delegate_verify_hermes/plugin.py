@@ -63,7 +63,7 @@ class Plugin:
                 "verify",
                 self.verify_command,
                 description="See and steer the verification of subagents",
-                args_hint="[last|show ID|rule TEXT|draft TEXT|add TEXT|allow ID|wrong ID|off|on]",
+                args_hint="[last|show ID|rule TEXT|draft TEXT|add TEXT|allow ID|wrong ID|undo ID|off|on]",
             )
 
     def _guarded(self, hook: Callable[..., Any]) -> Callable[..., Any]:
@@ -326,8 +326,8 @@ class Plugin:
             notes.append(note)
         return {"context": "\n\n".join(notes)} if notes else None
 
-    def pre_gateway_dispatch(self, event: Any = None, session_store: Any = None, **_: Any) -> None:
-        self._conversations.note_gateway_message(event, session_store)
+    def pre_gateway_dispatch(self, event: Any = None, gateway: Any = None, session_store: Any = None, **_: Any) -> None:
+        self._conversations.note_gateway_message(event, gateway, session_store)
 
     def verify_command(self, text: str = "", session_id: str = "", session_key: str = "") -> str:
         try:
@@ -336,7 +336,8 @@ class Plugin:
                 return "Hermes did not say which chat this is. Send any message, then try again."
             session_id = self._conversations.session(parent)
             self._top_level.goals.share(parent, session_id)
-            answer = self._batches.verifier.chat(parent, text, cwd=self._local_directory(session_id))
+            cwd, is_owner = self._local_directory(session_id), self._conversations.is_from_the_owner(session_key)
+            answer = self._batches.verifier.chat(parent, text, cwd=cwd, is_owner=is_owner)
         except Exception as error:
             log.exception("delegate-verify failed in /verify")
             return f"delegate-verify failed ({describe(error)}). Run `delegate-verify doctor`."

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import sqlite3
 import sys
+from contextlib import closing, suppress
 from typing import Any
 
 from . import versions
@@ -30,6 +32,22 @@ def secret(name: str) -> str:
 def session_key() -> str:
     """The gateway's name for the chat being served."""
     return as_text(versions.call("gateway.session_context", "get_session_env", "HERMES_SESSION_KEY"))
+
+
+def is_named_as_admin(gateway: Any, event: Any) -> bool:
+    """Whether a message's sender is on the gateway's list of admins. With no list, Hermes calls everybody one."""
+    source = getattr(event, "source", None)
+    policy = versions.call("gateway.slash_access", "policy_for_source", getattr(gateway, "config", None), source)
+    return bool(source and policy and policy.enabled and policy.is_admin(source.user_id))
+
+
+def session_before_compaction(session_id: str) -> str:
+    """Returns the id that a conversation began with, which an earlier process may have seen changed."""
+    if dig(versions.config(), "compression", "in_place") is not False:
+        return session_id
+    with suppress(sqlite3.Error, AttributeError), closing(versions.call("hermes_state", "SessionDB")) as sessions:
+        return str(next(iter(sessions.get_compression_lineage(session_id)), session_id))
+    return session_id
 
 
 def is_local() -> bool:

@@ -8,7 +8,20 @@ from delegate_verify.ledger.store import Ledger
 
 @pytest.fixture
 def say(verifier):
-    return lambda text, conversation="chat": verifier.chat(conversation, text)
+    return lambda text, conversation="chat", **sender: verifier.chat(conversation, text, **sender)
+
+
+@pytest.fixture
+def push(verifier):
+    """Has a child try a push that a `stop_when` covers. Gives the refusal, if any, and the envelope."""
+
+    def attempt(conversation="chat"):
+        delegation = verifier.begin("Publish.", {"stop_when": [{"command": "git push *"}]}, parent=conversation)
+        delegation.attach(None)
+        refusal = delegation.screen({"id": "1", "kind": "command", "command": "git push origin"})
+        return refusal, delegation.finish("Here is the state of things.")
+
+    return attempt
 
 
 def test_bare_verify_says_that_it_is_on_and_lists_this_conversation(say, delegate):
@@ -38,11 +51,39 @@ def test_a_success_that_rests_on_nothing_says_so(say, verifier):
     assert "subagent's word" in say("last")
 
 
-def test_only_a_whole_id_reaches_another_conversation(say, delegate):
+@pytest.mark.parametrize("conversation", ["chat", None])
+def test_another_conversations_id_is_answered_like_an_unknown_one(say, push, conversation):
+    _, theirs = push("another chat")
+    for word in ("show", "wrong", "allow"):
+        answer = say(f"{word} {theirs.id}", conversation)
+        assert answer == say(f"{word} dv_00000000", conversation).replace("dv_00000000", theirs.id)
+        assert answer.endswith("delegate-verify show ID")
+    assert not Ledger().entry(theirs.id).summary.marked_wrong
+    assert push("another chat")[0]
+
+
+@pytest.mark.parametrize("conversation", ["chat", None])
+@pytest.mark.parametrize("is_owner", [False, True])
+def test_only_the_owners_whole_id_reaches_another_conversation(say, delegate, conversation, is_owner):
     theirs = delegate(parent="another chat", goal="A private task.")
-    for text in ("last", "show", "show dv_", f"show {theirs.id[:-1]}"):
-        assert theirs.id not in say(text)
-    assert "A private task." in say(f"show {theirs.id}")
+    for text in ("", "last", "show", "wrong", "show dv_", f"show {theirs.id[:-1]}"):
+        assert theirs.id not in say(text, conversation, is_owner=is_owner)
+    assert ("A private task." in say(f"show {theirs.id}", conversation, is_owner=is_owner)) is is_owner
+
+
+def test_with_no_conversation_only_this_hosts_work_without_one_is_reached(say, verifier):
+    mine = verifier.begin("Say hello.").finish("Hello.")
+    theirs = Verifier(host="another program").begin("A private task.").finish("Done.")
+    assert say("last", None).startswith(mine.id)
+    assert "private" not in say(f"show {theirs.id}", None) + say("", None)
+
+
+def test_the_owner_lifts_a_stop_in_the_conversation_that_met_it(say, push):
+    _, theirs = push("another chat")
+    assert "not in this one" in say(f"allow {theirs.id}", is_owner=True)
+    assert push("chat")[0]
+    assert push("another chat")[0] is None
+    assert "no conversation" in say(f"allow {push(None)[1].id}", is_owner=True)
 
 
 def test_rules_reach_this_conversations_children_until_cleared(say, verifier):
@@ -64,13 +105,7 @@ def test_rules_have_limits(say):
     assert say("rules").count("- Rule") == limits.CHAT_RULES
 
 
-def test_allow_lifts_a_stop_once(say, verifier):
-    def push():
-        delegation = verifier.begin("Publish.", {"stop_when": [{"command": "git push *"}]}, parent="chat")
-        delegation.attach(None)
-        refusal = delegation.screen({"id": "1", "kind": "command", "command": "git push origin"})
-        return refusal, delegation.finish("Here is the state of things.")
-
+def test_allow_lifts_a_stop_once(say, push):
     refusal, envelope = push()
     assert refusal
     assert f"/verify allow {envelope.id}" in say("last")

@@ -39,6 +39,21 @@ def test_a_command_is_for_the_session_that_hermes_names_and_not_the_latest(gatew
     assert NOTHING_YET in gateway.command("last", session_id="other", session_key="two")
 
 
+@pytest.mark.parametrize(("surface", "is_owner"), [("cli", True), ("desktop", True), ("telegram", False), ("", False)])
+def test_only_a_user_of_hermess_own_interfaces_reaches_another_session(gateway, surface, is_owner):
+    (envelope,) = envelopes_in(gateway.delegate({"tasks": [LIE]}))
+    gateway.session = SimpleNamespace(cwd="", surface=surface)
+    assert ("notes.md" in gateway.command(f"show {envelope['id']}", session_id="other", session_key="two")) is is_owner
+
+
+def test_a_conversation_keeps_its_name_through_a_compaction_and_a_restart(hermes, monkeypatch):
+    hermes.delegate({"tasks": [LIE]})
+    sessions = SimpleNamespace(get_compression_lineage=lambda latest: ["parent", latest], close=lambda: None)
+    monkeypatch.setattr(versions, "config", lambda: {"compression": {"in_place": False}})
+    monkeypatch.setattr(versions, "call", lambda _module, name, *_: sessions if name == "SessionDB" else None)
+    assert "notes.md" in GatewayWithClients().command("last", session_id="compacted")
+
+
 def test_a_command_with_only_a_key_is_for_that_keys_session_or_for_none(gateway, monkeypatch):
     for key, session_id in {"one": "parent", "two": "other"}.items():
         monkeypatch.setattr(runtime, "session_key", lambda key=key: key)
@@ -73,10 +88,11 @@ def test_a_cron_run_is_held_to_the_job_that_hermes_names(gateway, tmp_path, monk
 
 def test_with_no_terminal_a_skill_review_is_not_taken_for_a_new_session_and_a_new_session_is(hermes, monkeypatch):
     hermes.fire("pre_llm_call", session_id="parent")
-    hermes.delegate({"tasks": [LIE]})
+    (envelope,) = envelopes_in(hermes.delegate({"tasks": [LIE]}))
     monkeypatch.setenv("HERMES_SESSION_ID", "the review's")
     monkeypatch.setattr(runtime, "is_reviewing_skills", lambda: True)
     hermes.fire("pre_llm_call", session_id="parent")
     assert "notes.md" in hermes.command("last")
     monkeypatch.setenv("HERMES_SESSION_ID", "new")
     assert NOTHING_YET in hermes.command("last")
+    assert "notes.md" in hermes.command(f"show {envelope['id']}"), "the user of the terminal is the owner"

@@ -18,6 +18,14 @@ SLOW = {"verify": ["sh slow.sh"]}
 BARE_REPORTS_SHOW = "may be shown a child's bare report"
 _LOSSES = shipped_files()["versions.js"].decode().partition("const LOSSES = {\n")[2].partition("\n};")[0]
 MEMBERS = re.findall(r'(?m)^  "?([\w.]+)"?:', _LOSSES)
+# Members that bear on the same step of a delivery are hidden apart, and all the others at once.
+HIDDEN_APART = [
+    ["registerAgentToolResultMiddleware", "registerService"],
+    ["transcripts.appendSessionTranscriptMessageByIdentity", "harness.queueAgentHarnessMessage"],
+    ["runtime.agent.runEmbeddedAgent", "runtime.llm.complete"],
+    ["runtime.agent.session.getSessionEntryAsync"],
+]
+THE_REST = [member for member in MEMBERS if not any(member in group for group in HIDDEN_APART)]
 
 
 def mender(stage, repo):
@@ -32,17 +40,17 @@ def test_the_plugin_reaches_for_no_member_that_is_not_hidden_in_turn():
     assert set(re.findall(r"\bapi\.(\w+)", source)) == {"on", "config", "pluginConfig", "logger", "registrationMode"}
 
 
-@pytest.mark.parametrize("member", MEMBERS)
-def test_without_any_one_member_the_parent_gets_an_envelope_and_the_log_says_what_is_lost(imitating, repo, member):
+@pytest.mark.parametrize("hidden", [THE_REST, *HIDDEN_APART], ids=lambda group: group[0])
+def test_without_any_member_the_parent_gets_an_envelope_and_the_log_says_what_is_lost(imitating, repo, hidden):
     stage = imitating
-    log = setups.imitate(stage.gateway, [*REMOVED_LATER, member], later_hooks=True)
+    log = setups.imitate(stage.gateway, [*REMOVED_LATER, *hidden], later_hooks=True)
     child = mender(stage, repo)
     _, envelope = stage.delegate(child, cwd=repo, contract=SLOW)
-    has_second_run = not member.endswith(("runEmbeddedAgent", "getSessionEntryAsync"))
+    has_second_run = not any(member.endswith(("runEmbeddedAgent", "getSessionEntryAsync")) for member in hidden)
     expected = ("success", "I wrote b.md.") if has_second_run else ("failure", "Done.")
     assert (envelope["status"], envelope["result"]["summary"]) == expected
-    assert bool(child.questions) is (member != "runtime.llm.complete"), "the judge must outlast a reload"
-    assert set(re.findall(r"delegate-verify: This OpenClaw has no (\S+), so", log())) == {member}
+    assert bool(child.questions) is ("runtime.llm.complete" not in hidden), "the judge must outlast a reload"
+    assert set(re.findall(r"delegate-verify: This OpenClaw has no (\S+), so", log())) == set(hidden)
     assert BARE_REPORTS_SHOW not in log()
 
 

@@ -218,6 +218,20 @@ export async function runInSession(session, child, run) {
   });
 }
 
+/**
+ * OpenClaw sets `senderIsOwner` only for a command that is closed to everybody else, so it is asked about the sender.
+ * @param {import("openclaw/plugin-sdk/plugin-entry").PluginCommandContext} command
+ * @returns {Promise<boolean>}
+ */
+export async function isFromTheOwner(command) {
+  if (command.senderIsOwner !== undefined) return command.senderIsOwner;
+  await loadModule("commands");
+  const { channel, accountId, senderId, gatewayClientScopes } = command;
+  const ctx = { Provider: channel, AccountId: accountId, SenderId: senderId, GatewayClientScopes: gatewayClientScopes };
+  const question = { ctx, cfg: command.config, commandAuthorized: command.isAuthorizedSender };
+  return member("commands.resolveCommandAuthorization")?.(question).senderIsOwner === true;
+}
+
 /** @param {import("./state.js").Chat} chat @param {string} text */
 export async function sendToChat(chat, text) {
   await loadModule("outbound");

@@ -5,7 +5,7 @@ import { offerCliCommands } from "./cli.js";
 import { noteDelivered, noteJob, noticeInDelivery, openCronRun } from "./cron.js";
 import { finalize, noteAttemptEnd, noteRunEnd, noteStop } from "./ending.js";
 import { followGoal, gate, termsFor } from "./goal.js";
-import { mayChangeThings, noteWorkspace, placeOf, withText } from "./host.js";
+import { isFromTheOwner, mayChangeThings, noteWorkspace, placeOf, withText } from "./host.js";
 import { noteModel, shareModel } from "./models.js";
 import { noteMessageCall, noteSent, noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
 import { begin, endTurn, noteAnswer, noteOwnEnding, openTurn } from "./own.js";
@@ -26,6 +26,7 @@ const FIRST = { priority: 1_000_000 };
 const LAST = { priority: -1_000_000 };
 
 /** @typedef {import("./state.js").Api} Api */
+/** @typedef {import("openclaw/plugin-sdk/plugin-entry").PluginCommandContext} Command */
 
 /**
  * A hook that throws blocks the tool, and middleware that throws destroys its result.
@@ -205,26 +206,31 @@ function watchEndings(api) {
   api.on("message_sent", guarded(noteDelivered));
 }
 
-/** @param {Api} api @param {(session: string, text: string) => Promise<string>} answer */
+/** @param {Api} api @param {(command: Command) => Promise<string>} answer */
 function offerCommand(api, answer) {
   member("registerCommand", api)?.({
     name: "verify",
     description: "See and steer what delegate-verify checked",
     acceptsArgs: true,
-    handler: async ({ sessionKey = "", args = "" }) => ({
-      text: await answer(sessionKey, args).catch(
+    // It can undo a child's work and lift a stop.
+    requireAuth: true,
+    handler: async (command) => ({
+      text: await answer(command).catch(
         (error) => `delegate-verify is not working: ${error.message}. Run \`delegate-verify doctor\`.`,
       ),
     }),
   });
 }
 
-/** @param {string} parent @param {string} text */
-async function answerCommand(parent, text) {
+/** @param {Command} command */
+async function answerCommand(command) {
+  const { sessionKey: parent = "", args: text = "" } = command;
   await followGoal(parent);
   const { cwd, is_remote: isRemote } = await placeOf(parent);
+  const isOwner = await isFromTheOwner(command).catch(warn);
+  const params = { parent, text, cwd: isRemote ? null : cwd, is_owner: isOwner === true };
   // A draft may wait for the judge's model.
-  const answer = state().python.call("chat", { parent, text, cwd: isRemote ? null : cwd }, CHECK_MS);
+  const answer = state().python.call("chat", params, CHECK_MS);
   return answer.finally(() => guideFor(parent));
 }
 

@@ -17,6 +17,7 @@ const MODULES = {
   transcripts: "openclaw/plugin-sdk/session-transcript-runtime",
   harness: "openclaw/plugin-sdk/agent-harness-runtime",
   outbound: "openclaw/plugin-sdk/channel-outbound",
+  commands: "openclaw/plugin-sdk/command-auth-native",
 };
 
 /** What is lost without each member. With any one missing, a parent still gets an envelope for every child. */
@@ -41,6 +42,7 @@ export const LOSSES = {
   "harness.queueAgentHarnessMessage":
     "a child is sent back only once it has ended, and a parent with side effects gets no reminder",
   "outbound.sendDurableMessageBatch": "a cron run that fell short and delivered nothing is named only in the log",
+  "commands.resolveCommandAuthorization": "/verify reaches only its own conversation, for the owner too",
 };
 
 /** What a member was called in 2026.9. @type {Record<string, string | undefined>} */

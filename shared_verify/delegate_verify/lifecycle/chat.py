@@ -12,7 +12,6 @@ from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.guard.breaches import STOP
 from delegate_verify.ledger.lookup import LAST, remarks
-from delegate_verify.ledger.store import Filter
 from delegate_verify.lifecycle import goal_chat
 from delegate_verify.lifecycle.chat_turn import Chat
 from delegate_verify.lifecycle.conversation import Conversation
@@ -37,12 +36,12 @@ _HELP = """\
 /verify off, /verify on: for this conversation"""
 
 
-def answer(text: str, conversation: Conversation, registry: Registry[Any], cwd: str | None = None) -> str:
+def answer(text: str, conversation: Conversation, registry: Registry[Any], cwd: str | None, *, is_owner: bool) -> str:
     """Never raises."""
     try:
         word, rest = [*well_formed(text or "").split(maxsplit=1), "", ""][:2]
         if command := _COMMANDS.get(word.lower()):
-            reply = command(Chat(conversation, registry, *registry.read_settings(), cwd), rest.strip())
+            reply = command(Chat(conversation, registry, *registry.read_settings(), cwd, is_owner), rest.strip())
         else:
             reply = f"/verify has no {shorten(word, 40)!r}.\n{_HELP}"
         return visible(redactor()(reply))
@@ -64,7 +63,7 @@ def _state(chat: Chat) -> str:
 def _overview(chat: Chat, _: str) -> str:
     lines = [_state(chat), *(f"A setting is ignored: {shorten(problem, 300)}" for problem in chat.problems)]
     try:
-        recent = list(islice(chat.ledger.summaries(Filter(conversation=chat.conversation.id or None)), _MOST_LINES))
+        recent = list(islice(chat.ledger.summaries(chat.own_rows), _MOST_LINES))
         lines.append("Recent verdicts:" if recent else "No delegation has finished in this conversation yet.")
         lines += [f"- {one.standing} {one.id}: {shorten(one.error or one.goal, 100)}" for one in recent]
     except InputError as error:
@@ -142,9 +141,15 @@ def _allow(chat: Chat, name: str) -> str:
     stops = list(dict.fromkeys(one.outcome.subject for one in entry.findings if one.outcome.code == STOP))
     if not stops:
         return f"No stop_when stopped {entry.summary.id}, so there is nothing to lift."
-    chat.conversation.lifted += [stop for stop in stops if stop not in chat.conversation.lifted]
-    chat.save()
-    return f"Lifted for the next subagent that meets it: stop_when {listed(stops)}. Ask the agent to try again."
+    if not entry.summary.conversation:
+        raise InputError(f"{entry.summary.id} belongs to no conversation, so nothing can be lifted for it")
+    stopped_in = chat.registry.conversations.get(entry.summary.conversation)
+    stopped_in.lifted += [stop for stop in stops if stop not in stopped_in.lifted]
+    chat.registry.conversations.save(stopped_in)
+    lifted = f"Lifted for the next subagent that meets it: stop_when {listed(stops)}."
+    if stopped_in.id == chat.conversation.id:
+        return f"{lifted} Ask the agent to try again."
+    return f"{lifted} That holds in the conversation of {entry.summary.id}, and not in this one. Try again there."
 
 
 def _wrong(chat: Chat, name: str) -> str:

@@ -8,8 +8,8 @@ from typing import Any
 from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import InputError
 from delegate_verify.ledger.entry import Entry
-from delegate_verify.ledger.lookup import LAST, look_up
-from delegate_verify.ledger.store import Ledger
+from delegate_verify.ledger.lookup import LAST, look_up_in_chat
+from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.registry import Registry
 
@@ -21,13 +21,21 @@ class Chat:
     settings: Settings
     problems: tuple[str, ...]
     cwd: str | None
+    is_owner: bool
+    """The host says that the sender is its owner."""
 
     @property
     def ledger(self) -> Ledger:
         return self.registry.ledger
 
+    @property
+    def own_rows(self) -> Filter:
+        """Selects this conversation's delegations. With no id, those that this host began with none."""
+        return Filter(conversation=self.conversation.id, host=None if self.conversation.id else self.registry.host)
+
     def entry(self, name: str) -> Entry:
-        return look_up(self.ledger, name or LAST, self.conversation.id or None)
+        """Returns the delegation that the sender names, if it is theirs to reach. Raises `InputError` otherwise."""
+        return look_up_in_chat(self.ledger, name or LAST, self.own_rows, is_owner=self.is_owner)
 
     def save(self) -> None:
         if not self.conversation.id:
