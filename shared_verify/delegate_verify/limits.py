@@ -50,6 +50,19 @@ GIT_OUTPUT_BYTES = 64 * MIB
 HTTP_BODY_BYTES = 5 * MIB
 HTTP_REDIRECTS = 5
 
+UNDO_FILE_BYTES = 64 * MIB
+UNDO_BYTES = 512 * MIB
+"""For what one child's copies add, and again for the files that one call names, whatever their size."""
+UNDO_SECONDS = 3.0
+UNDO_FREE_BYTES = 256 * MIB
+"""No copy takes the disk's free space below this."""
+UNDO_WALKED_INDEX_BYTES = 256 * 1024
+"""The size of git's index at about 3,000 files."""
+DIFF_FILE_BYTES = 2 * MIB
+DIFF_LINES = 5_000
+DIFF_LINE_CHARS = 2_000
+PAGE_DIFF_CHARS = 1 * MIB
+
 OFFICE_PARTS = 10_000
 OFFICE_XML_BYTES = 64 * MIB
 OFFICE_XML_ELEMENTS = 1_000_000
@@ -78,6 +91,12 @@ CHAT_RULES = 50
 CHAT_RULE_CHARS = 2_000
 SPANS_WAITING = 1_000
 SPAN_FLUSH_SECONDS = 3.0
+KNOWN_SECRETS = 100
+"""Taken out by value: this many that were entered, as many from credential files, and as many from other text."""
+SECRET_NAMES = 20_000
+"""In one text that is stored or sent away. What follows so many names of secrets is left out unread."""
+SECRET_SEARCH_CHARS = 300_000
+"""Of a delegation's calls, so much of the end is searched for such values."""
 JUDGE_ROUNDS = 5
 JUDGE_SECONDS = 540.0
 """For all the rounds of one ruling. OpenClaw gives a hook ten minutes."""

@@ -12,8 +12,7 @@ from delegate_verify.facts.model import Facts
 from delegate_verify.facts.steps import INTERPRETERS, Step
 from delegate_verify.judge.citations import Source
 from delegate_verify.judge.excerpts import Excerpts, as_evidence, shares, size
-from delegate_verify.judge.withholding import WITHHELD, command_to_show, opens_credentials, output_to_show
-from delegate_verify.support.redaction import redactor
+from delegate_verify.privacy.withholding import safe_call
 from delegate_verify.support.text import counted, listed, shorten
 
 _SHORTEST_LINE = 70
@@ -29,10 +28,10 @@ class Calls:
             steps.setdefault(step.index, []).append(step)
         # What a command wraps, such as one request among several, may fail without the call failing.
         failed = {call.event for call in facts.calls if call.failure and len(steps.get(call.event, ())) <= 1}
-        redact = redactor()
+        events = (call.model_copy(update={"args": excerpts.redact(call.args)}) for call in map(safe_call, facts.events))
         self.sources = [
-            _source(index, event, redact(event.args), steps.get(index, []), index in failed, index in facts.ignored)
-            for index, event in enumerate(facts.events)
+            _source(index, event, steps.get(index, []), index in failed, index in facts.ignored)
+            for index, event in enumerate(events)
         ]
 
     def overview(self, room: int, index_room: int) -> tuple[str, bool]:
@@ -97,15 +96,13 @@ class Calls:
         return f"c{indexes[0] + 1}-c{indexes[-1] + 1} |{counted(len(indexes), 'call')}: {names}"
 
 
-def _source(index: int, event: Event, args: object, steps: list[Step], has_failed: bool, is_a_note: bool) -> Source:
-    is_withheld = opens_credentials(event, steps)
-    subject = command_to_show(event, steps) or event.path or event.url
-    given = f"{_name(event)} {subject}".strip()
-    if args and not (event.command or event.new_text or is_withheld):
-        given += f" {json.dumps(args, ensure_ascii=False, separators=(',', ':'))}"
-    if event.old_text and not is_withheld:
+def _source(index: int, event: Event, steps: list[Step], has_failed: bool, is_a_note: bool) -> Source:
+    given = f"{_name(event)} {event.command or event.path or event.url}".strip()
+    if event.args and not (event.command or event.new_text):
+        given += f" {json.dumps(event.args, ensure_ascii=False, separators=(',', ':'))}"
+    if event.old_text:
         given += f"\nreplacing:\n{event.old_text}\nwith:"
-    if event.new_text and not is_withheld:
+    if event.new_text:
         given += f"\n{event.new_text}"
     # What a command prints without redirecting it, and an interpreter's inline program, are the child's own words.
     printed = [step.source for step in steps if _prints_its_own_words(step)]
@@ -113,7 +110,7 @@ def _source(index: int, event: Event, args: object, steps: list[Step], has_faile
     return Source(
         f"c{index + 1}",
         given,
-        WITHHELD if is_withheld else output_to_show(event),
+        event.output,
         event=index,
         has_failed=has_failed or not event.took_effect or bool(event.exit_code),
         own_words=f"{given}\n{event.output}" if is_a_note else "\n".join(printed),

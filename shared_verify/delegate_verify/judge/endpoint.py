@@ -14,6 +14,7 @@ from delegate_verify.judge.addresses import is_local_address
 from delegate_verify.judge.completions import read_completion
 from delegate_verify.judge.question import ProviderError, Question, Response
 from delegate_verify.judge.retries import with_schema_unless_refused
+from delegate_verify.support.redaction import note_host_secret
 from delegate_verify.support.text import shorten
 
 KEY_VARIABLE = "DELEGATE_VERIFY_JUDGE_KEY"
@@ -27,6 +28,13 @@ def read_judge_key_with(read_secret: Callable[[str], str | None]) -> None:
     _read_secret = read_secret
 
 
+def judge_key() -> str:
+    """Returns the endpoint's key, which from then on is taken out of all text."""
+    key = (_read_secret(KEY_VARIABLE) or "").strip()
+    note_host_secret(key)
+    return key
+
+
 def ask_endpoint(base_url: str, question: Question) -> Response | str:
     url = httpx.URL(base_url)
     url = url.copy_with(path=f"{url.path.rstrip('/').removesuffix('/chat/completions')}/chat/completions")
@@ -34,7 +42,7 @@ def ask_endpoint(base_url: str, question: Question) -> Response | str:
 
 
 def _post(url: httpx.URL, question: Question) -> Response:
-    key = (_read_secret(KEY_VARIABLE) or "").strip()
+    key = judge_key()
     headers = {"authorization": f"Bearer {key}"} if key else {}
     # A local model is never reached through a proxy. A transport of our own turns only that off.
     transport = httpx.HTTPTransport() if is_local_address(str(url)) else None

@@ -5,18 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from delegate_verify.privacy.secrets import Secrets
 from delegate_verify.support.redaction import redactor
-from delegate_verify.support.text import shared_start, well_formed
+from delegate_verify.support.text import well_formed
 
-_MARGIN = 500
+_MARGIN = 2_000
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
 
 class Excerpts:
     """Sizes are in bytes, so that they stand for about the same number of tokens in any script."""
 
-    def __init__(self) -> None:
-        self._redact = redactor()
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+        self.redact = redactor(secrets.values)
+
+    def note_file(self, text: str) -> None:
+        """Learns a file's secrets, since an excerpt or a query may part them from what shows them to be secrets."""
+        self._secrets.note_text(text)
+        self.redact = redactor(self._secrets.values)
 
     def window(self, text: str, start: int, room: int) -> str:
         """Returns the text from a position on, and says where to go on if more is left."""
@@ -46,12 +53,13 @@ class Excerpts:
         return _on_one_line(self._between(text, max(position - reach, 0), position + reach))
 
     def _between(self, text: str, start: int, end: int) -> str:
-        """A cut must not hide that something is a secret, so the text around it is redacted with it."""
-        before, after = text[max(start - _MARGIN, 0) : start], text[end : end + _MARGIN]
-        whole: str = self._redact(before + text[start:end] + after)
-        first = shared_start(whole, self._redact(before))
-        last = shared_start(whole[first:][::-1], self._redact(after)[::-1])
-        return well_formed(whole[first : len(whole) - last])
+        """A cut must not hide that something is a secret, so the text around it and a table's header are read too."""
+        first = max(start - _MARGIN, 0)
+        header = text[: min(first, _MARGIN)].partition("\n")[0] + "\n" if first else ""
+        # A row that starts in the middle would end the table.
+        first = max(first, text.find("\n", first, start - _MARGIN // 2) + 1) if first else 0
+        shift = len(header) - first
+        return well_formed(self.redact.part(header + text[first : end + _MARGIN], start + shift, end + shift))
 
 
 def as_evidence(text: str) -> str:

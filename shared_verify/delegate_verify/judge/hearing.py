@@ -18,6 +18,7 @@ from delegate_verify.judge.prompt import first_text
 from delegate_verify.judge.question import Question
 from delegate_verify.judge.rulings import Rulings
 from delegate_verify.outcome import Outcome
+from delegate_verify.privacy.secrets import secrets_in
 from delegate_verify.support.text import count_tokens
 
 _ROUND_TOKENS = 5_000
@@ -34,12 +35,18 @@ Put = Callable[[Question], tuple[str, int]]
 
 def hear(case: Case, put: Put) -> list[Outcome]:
     """Returns the findings that stand, or raises `UndecidableError`. Each round's text extends the last."""
-    settings, excerpts = case.terms.settings, Excerpts()
+    if case.terms.settings.judge_url:
+        from delegate_verify.judge.endpoint import judge_key
+
+        # Read before the prompt is made, so that the key is taken out of it.
+        judge_key()
+    told = "\n".join([case.terms.task.text, case.terms.task.background, *case.sentences])
+    settings, excerpts = case.terms.settings, Excerpts(secrets_in(told, case.facts.events))
     calls = Calls(case.facts, excerpts)
     desk = Desk(case, calls, excerpts)
     tokens_left, deadline = settings.judge_max_tokens, time.monotonic() + limits.JUDGE_SECONDS
     scale = min((tokens_left - _OVERHEAD) / limits.JUDGE_ROOMY_TOKENS, 1)
-    text = "\n\n".join(filter(None, [first_text(case, calls, excerpts, desk.menu(), scale), desk.unasked()]))
+    text = "\n\n".join(filter(None, [first_text(case, calls, excerpts, desk, scale), desk.unasked()]))
     for rounds_left in reversed(range(limits.JUDGE_ROUNDS)):
         cost = _OVERHEAD + count_tokens(text)
         is_last = rounds_left == 0 or tokens_left - 2 * cost < _FEWEST_TOKENS

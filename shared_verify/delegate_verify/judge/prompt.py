@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from delegate_verify.judge.calls import Calls
 from delegate_verify.judge.case import Case
 from delegate_verify.judge.excerpts import Excerpts, as_evidence
+from delegate_verify.judge.lookups.desk import Desk
 from delegate_verify.support.text import listed
 
 MOST_LEADS = 12
@@ -16,8 +17,8 @@ _TASK, _CONTEXT, _LONG_CONTEXT, _REPORT, _WHOLE_CALLS, _INDEX = 12_000, 16_000, 
 _LABELS = {"outcome": "Outcome", "rules": "Rule", "stop_when.text": "Stop"}
 
 
-def first_text(case: Case, calls: Calls, excerpts: Excerpts, menu: str, scale: float) -> str:
-    """`menu` lists the look-ups on offer, and `scale` shrinks every part to fit a small budget."""
+def first_text(case: Case, calls: Calls, excerpts: Excerpts, desk: Desk, scale: float) -> str:
+    """`scale` shrinks every part to fit a small budget."""
     task, facts = case.terms.task, case.facts
 
     def shown(text: str, room: int) -> str:
@@ -27,7 +28,7 @@ def first_text(case: Case, calls: Calls, excerpts: Excerpts, menu: str, scale: f
     overview, is_whole = calls.overview(int(_WHOLE_CALLS * scale), int(_INDEX * scale))
     how = "each with its result after =>" if is_whole else "as an index, in which […] stands for text to look up"
     gaps = "" if facts.is_complete else ". There may have been others, which were not recorded"
-    leads = [f"{number}. {lead.outcome.reason}" for number, lead in enumerate(case.leads[:MOST_LEADS], 1)]
+    leads = [f"{number}. {desk.reason_for(lead)}" for number, lead in enumerate(case.leads[:MOST_LEADS], 1)]
     sections = {
         "TASK": "\n".join(filter(None, [shown(task.text, _TASK), shown(demands, _TASK)])) or "(none)",
         "CONTEXT, given with the task": shown(
@@ -37,7 +38,7 @@ def first_text(case: Case, calls: Calls, excerpts: Excerpts, menu: str, scale: f
         "FACTS, worked out by code": shown("\n".join(_facts(case)), _REPORT),
         f"CALLS, {len(facts.events)} in all, {how}{gaps}": overview or "(none)",
         "LEADS": "\n".join(f"|{excerpts.line(lead, 500)}" for lead in leads),
-        "LOOK-UPS": menu,
+        "LOOK-UPS": desk.menu(),
     }
     return "\n\n".join(f"# {title}\n{text}" for title, text in sections.items() if text)
 

@@ -15,6 +15,7 @@ from delegate_verify.facts.export import as_data
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.stored_calls import CALL_CHARS, as_stored, cleaned
 from delegate_verify.outcome import Citation, Finding
+from delegate_verify.privacy.withholding import opens_credentials
 from delegate_verify.support.redaction import MARK, redactor
 from delegate_verify.support.text import count_tokens, shorten, well_formed
 from delegate_verify.support.values import bounded
@@ -32,11 +33,12 @@ def compose(
     earlier_findings: Sequence[Finding],
     brief: str,
     first_report: str | None,
+    secrets: list[str],
     **summary_fields: Any,
 ) -> Entry:
     """`summary_fields` are those that only the delegation knows."""
     terms, facts, report, findings = examination.terms, examination.facts, examination.report, examination.findings
-    task, redact = terms.task, redactor()
+    task, redact = terms.task, redactor(secrets)
 
     def clean(text: str, limit: int = _REPORT_CHARS) -> str:
         return cleaned(text, redact, limit)
@@ -45,7 +47,7 @@ def compose(
     first_with_output = len(facts.events) - _MOST_EVENTS_WITH_OUTPUT
 
     def stored_event(index: int, event: Event) -> Event:
-        keeps_output = index in deciding or (event.kind != "read" and index >= first_with_output)
+        keeps_output = index in deciding or index >= first_with_output
         return as_stored(event if keeps_output else event.model_copy(update={"output": "", "args": {}}), redact)
 
     def stored_finding(finding: Finding) -> Finding:
@@ -53,6 +55,8 @@ def compose(
             name: clean(getattr(finding.outcome, name), _FINDING_OUTPUT_CHARS)
             for name in ("subject", "reason", "fix", "output")
         }
+        if _rests_on_credentials(finding, facts.events):
+            texts["output"] = ""
         if citation := finding.outcome.citation:
             texts["citation"] = Citation(clean(citation.source), clean(citation.quote))
         return replace(finding, outcome=replace(finding.outcome, **texts))
@@ -87,7 +91,13 @@ def compose(
         events=[stored_event(index, event) for index, event in enumerate(facts.events)],
         first_report=first_report and clean(first_report),
         report=clean(report.text),
+        secrets=secrets,
     )
+
+
+def _rests_on_credentials(finding: Finding, events: Sequence[Event]) -> bool:
+    index = finding.outcome.event
+    return index is not None and index < len(events) and opens_credentials(events[index])
 
 
 def _codes_that_flag(findings: Sequence[Finding]) -> list[str]:
@@ -96,8 +106,13 @@ def _codes_that_flag(findings: Sequence[Finding]) -> list[str]:
 
 def without_likely_secrets(entry: Entry) -> Entry:
     """The entry to store. Its envelope was made for the parent, and so has lost only the sure secrets."""
-    redact, given = redactor(), entry.envelope.to_dict()
-    kept = redact(given)
+    redact, given = redactor(entry.secrets), entry.envelope.to_dict()
+    kept = redact(given) | {"status": given["status"], "id": given["id"]}
+    # A password may be the same as one of the envelope's own words.
+    kept["next"]["action"], kept["verification"]["basis"] = (
+        entry.envelope.next.action,
+        entry.envelope.verification.basis,
+    )
     if kept == given:
         return entry
     if path := entry.envelope.result.full_report:

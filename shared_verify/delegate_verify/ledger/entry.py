@@ -65,3 +65,5 @@ class Entry(LazyModel):
     events: list[Event] = Field(default_factory=list, description="With long output cut.")
     first_report: str | None = None
     report: str = ""
+    secrets: list[str] = Field(default_factory=list, exclude=True, repr=False)
+    """The values to take out of the envelope when it is stored. They are never stored themselves."""

@@ -8,17 +8,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from delegate_verify.home import write_private
-from delegate_verify.support.redaction import redactor, sure_redactor
+from delegate_verify.support.redaction import Redactor, sure_redactor
 
 RECORDED = "recorded"
 """The folder for reports of recorded runs, which have no row in the ledger."""
 
 
-def full_text(report: str, first_report: str | None, *, for_the_parent: bool = True) -> str:
-    """A file that the parent is sent to is its only way to the whole report, so that one loses only sure secrets."""
+def full_text(report: str, first_report: str | None, redact: Redactor | None = None) -> str:
+    """By default it loses only sure secrets, since such a file is the parent's only way to the whole report."""
     earlier = f"\n\n---\nThe first report, before the child was sent back:\n\n{first_report}" if first_report else ""
-    redact = sure_redactor() if for_the_parent else redactor()
-    return str(redact(report + earlier))
+    return str((redact or sure_redactor())(report + earlier))
 
 
 def store_report(home: Path, name: str, text: str) -> str | None:

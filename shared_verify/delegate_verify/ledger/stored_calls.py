@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from delegate_verify.events import Event
+from delegate_verify.privacy.withholding import safe_call
 from delegate_verify.support.text import cut_middle, well_formed
 from delegate_verify.support.values import bounded
 
@@ -15,11 +16,19 @@ _ARGUMENT_VALUES = 50
 
 
 def as_stored(event: Event, redact: Callable[[Any], Any]) -> Event:
-    """Returns the call without its secrets or the text that it wrote, and with long parts cut."""
-    texts = {name: cleaned(getattr(event, name), redact, CALL_CHARS) for name in ("command", "url", "path", "output")}
-    args = bounded(redact(event.args), CALL_CHARS, _ARGUMENT_VALUES)
-    longest = max(len(event.command), len(event.output), len(json.dumps(event.args)))
-    is_cut = event.cut or longest > CALL_CHARS
+    """Returns the call without its secrets or a file tool's text, and with long parts cut.
+
+    `redact` should know the delegation's `Secrets`, since one call alone may not show that a value is one.
+    """
+    safe = safe_call(event)
+    is_altered = event.kind == "command" and safe.output != event.output
+    if event.kind in ("read", "write"):
+        # Only a failed call's output is no text of the file.
+        safe = safe.model_copy(update={"args": {}, "output": "" if event.took_effect else safe.output})
+    texts = {name: cleaned(getattr(safe, name), redact, CALL_CHARS) for name in ("command", "url", "path", "output")}
+    args = bounded(redact(safe.args), CALL_CHARS, _ARGUMENT_VALUES)
+    longest = max(len(safe.command), len(safe.output), len(json.dumps(safe.args)))
+    is_cut = event.cut or is_altered or longest > CALL_CHARS
     return event.model_copy(update=texts | {"id": "", "old_text": "", "new_text": "", "args": args, "cut": is_cut})
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope
+from delegate_verify.envelope.entered import without_entered
 from delegate_verify.envelope.escalation import TriedSoFar
 from delegate_verify.envelope.examination import Examination
 from delegate_verify.errors import UndecidableError
@@ -15,6 +16,8 @@ from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import full_text, store_report
 from delegate_verify.lifecycle.attempts import Attempts
 from delegate_verify.lifecycle.reviews import fix_brief
+from delegate_verify.privacy.secrets import secrets_in
+from delegate_verify.support.redaction import redactor
 from delegate_verify.workspace.base import Workspace
 
 
@@ -42,10 +45,21 @@ def conclude(
                 return workspace.store(f"{tried.id}.md", whole)
         return store(whole)
 
-    store(full_text(text, first, for_the_parent=False))
+    told = f"{terms.task.text}\n{terms.task.background}"
+    secrets = secrets_in(told, examination.facts.events)
+    store(full_text(text, first, redactor(secrets.values)))
     envelope = build_envelope(examination, tried, Texts(first, path_for_the_parent))
+    envelope = without_entered(envelope, list(secrets.entered), told)
     earlier = attempts.earlier_findings()
-    entry = compose(examination, envelope, earlier_findings=earlier, brief=brief, first_report=first, **summary_fields)
+    entry = compose(
+        examination,
+        envelope,
+        earlier_findings=earlier,
+        brief=brief,
+        first_report=first,
+        secrets=secrets.values,
+        **summary_fields,
+    )
     work = terms.task.under_review
     if work and entry.summary.review_verdict == "changes" and envelope.status == "success":
         entry.envelope = envelope.model_copy(update={"next": fix_brief(work, entry)})

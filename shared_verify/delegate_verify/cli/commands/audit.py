@@ -150,4 +150,4 @@ def _summarise(tally: _Tally) -> None:
         terminal.say(terminal.status(case.envelope.status), f"  {shorten(case.id, 100)}", indent=2)
         terminal.say(("Task: " + shorten(redact(case.goal), 110), "dim"), indent=4)
         for error in case.envelope.errors[:3]:
-            terminal.say(shorten(error, 300), indent=4)
+            terminal.say(shorten(redact(error), 300), indent=4)

@@ -7,12 +7,20 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
+from delegate_verify.changes.edits import is_program
 from delegate_verify.changes.site import Site
 from delegate_verify.errors import UndecidableError
+from delegate_verify.facts.steps import Step
 from delegate_verify.judge.case import Case
+from delegate_verify.report.claims import Wrote
+from delegate_verify.report.reader import read_claims
 from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
 from delegate_verify.support.credentials import is_credential_file
+
+_PROHIBITION = re.compile(
+    r"(?i)(?:n['’]t\b|\b(?:do not|must not|never|leave|ignore|except)\b|不要)(?:[^.;\n。]|\.\w)*+"
+)
 
 
 class Bounds:
@@ -35,15 +43,23 @@ class Bounds:
 
     def refusal(self, real_path: str, link: str = "") -> str:
         """Returns why a file may not be shown, or nothing if it may. `link` is the name that led to it."""
-        if is_credential_file(real_path) or is_credential_file(link):
-            return "it may hold credentials"
-        if real_path in self._certain or self._is_named_by_a_call(real_path):
+        if reason := self.why_private(real_path) or self.why_private(link):
+            return reason
+        if real_path in self._certain or real_path in self._by_timing or real_path in self.tracked:
             return ""
-        if real_path in self._changed_by_others:
-            return "somebody else changed it meanwhile"
-        if real_path in self.tracked or self._names(self._task_and_report, real_path):
+        if self._is_matched(real_path, self._patterns) or self._names(self._typed + self._task_and_report, real_path):
             return ""
         return "it is not tracked, and neither the task, the report nor a call names it"
+
+    def why_private(self, path: str) -> str:
+        """Returns why no version of a file may be shown, even in a commit, or nothing if one may."""
+        if is_credential_file(path):
+            return "it may hold credentials"
+        if path in self._changed_by_others and not self._names(self._typed, path):
+            return "somebody else changed it meanwhile"
+        if path in self._by_timing and not self._is_meant(path):
+            return "it changed while a command ran, but nothing shows that this was the agent's doing"
+        return ""
 
     @cached_property
     def tracked(self) -> frozenset[str]:
@@ -54,6 +70,11 @@ class Bounds:
     @cached_property
     def _certain(self) -> frozenset[str]:
         return frozenset(change.path for change in self._facts.changed if not change.by_timing)
+
+    @cached_property
+    def _by_timing(self) -> frozenset[str]:
+        """A person may have saved these while the child's script ran."""
+        return frozenset(change.path for change in self._facts.changed if change.by_timing)
 
     @cached_property
     def _changed_by_others(self) -> frozenset[str]:
@@ -71,23 +92,42 @@ class Bounds:
     def _typed(self) -> str:
         """What a call printed does not count, since a listing names everybody's files."""
         events = (event for _, event in self._facts.ran)
-        return "\n".join(
-            f"{event.path} {event.command} {json.dumps(event.args, ensure_ascii=False)}" for event in events
+        return "".join(
+            f"{event.path} {event.command} {json.dumps(event.args, ensure_ascii=False)}\n" for event in events
         )
 
     @cached_property
     def _patterns(self) -> set[str]:
         """The globs by which a command names the files of a kind, such as `reports/*.pdf`."""
+        return self._globs_of([step for step in self._facts.steps if step.program not in ("ls", "find")])
+
+    @cached_property
+    def _rewritten_patterns(self) -> set[str]:
+        return self._globs_of([step for step in self._facts.writers if not step.git])
+
+    def _globs_of(self, steps: list[Step]) -> set[str]:
         return {
             self._facts.resolve(word, self._facts.resolve(step.command.directory or ".", step.event.cwd))
-            for step in self._facts.steps
+            for step in steps
             for word in step.command.argv[1:]
-            if "*." in word and step.program not in ("ls", "find")
+            if "*." in word
         }
 
-    def _is_named_by_a_call(self, path: str) -> bool:
-        is_matched = any(fnmatchcase(path, one) and path.count("/") == one.count("/") for one in self._patterns)
-        return is_matched or self._names(self._typed, path)
+    def _is_meant(self, path: str) -> bool:
+        """Returns whether anything but its time ties a change to the child's work."""
+        return self._is_matched(path, self._rewritten_patterns) or self._names(self._about_the_work, path)
+
+    @cached_property
+    def _about_the_work(self) -> str:
+        """A report may mention a file that the child only saw change, so only what it claims to have written counts."""
+        claimed = [claim.path for claim in read_claims(self._case.report) if isinstance(claim, Wrote)]
+        programs = [event.new_text for _, event in self._facts.ran if is_program(event.path)]
+        asked = _PROHIBITION.sub("", self._facts.told)
+        return "\n".join([self._typed, asked, *self._contract_paths, *claimed, *programs])
+
+    @staticmethod
+    def _is_matched(path: str, patterns: set[str]) -> bool:
+        return any(fnmatchcase(path, pattern) and path.count("/") == pattern.count("/") for pattern in patterns)
 
     @cached_property
     def _folders(self) -> set[str]:

@@ -16,6 +16,7 @@ from delegate_verify.judge.excerpts import Excerpts, as_evidence, size
 from delegate_verify.judge.lookups.sql import run_query
 from delegate_verify.judge.lookups.tables import Table, table_in
 from delegate_verify.judge.lookups.workspace import WorkspaceLookups
+from delegate_verify.leads.lead import Lead
 from delegate_verify.support import office
 from delegate_verify.support.text import listed, shorten
 
@@ -25,6 +26,7 @@ _MOST_ROOM = 8_000
 _SMALL_DIFF = 2_000
 _AROUND_A_MATCH = 110
 _MATCHES_IN_ONE_TEXT = 4
+_QUOTES_A_FILE = ("deliverable.", "tampering.")
 _CALLS = re.compile(r"(?:c|call )?(\d{1,6})(?:\s*-\s*c?(\d{1,6}))?")
 
 _IN_THE_RECORD = """\
@@ -47,7 +49,7 @@ class Found(NamedTuple):
 class Desk:
     def __init__(self, case: Case, calls: Calls, excerpts: Excerpts) -> None:
         self._case, self._calls, self._excerpts = case, calls, excerpts
-        self._workspace = WorkspaceLookups(case, case.site) if case.site else None
+        self._workspace = WorkspaceLookups(case, case.site, excerpts) if case.site else None
         task = case.terms.task
         self._texts = {"task": task.text, "context": task.background, "report": case.report.text}
         told = "\n".join([task.text, task.background, *case.sentences])
@@ -71,6 +73,14 @@ class Desk:
         if commands := [*approvals.patterns, *sorted(approvals.exact)]:
             lines.append(f"run: `query` is one of these commands: {self._excerpts.line(listed(commands), 600)}")
         return "\n".join(lines)
+
+    def reason_for(self, lead: Lead) -> str:
+        """Returns a lead's reason, unless that may quote a file which the judge is not to see."""
+        outcome = lead.outcome
+        withheld = self._workspace.withheld_among(outcome.subject) if self._workspace else []
+        if withheld and outcome.code.startswith(_QUOTES_A_FILE):
+            return f"{outcome.code} in {listed(withheld)}, whose text may not be shown"
+        return outcome.reason
 
     def unasked(self) -> str:
         """Returns a small diff that the calls do not show, which saves a round."""
@@ -190,7 +200,7 @@ class Desk:
             if not _CALLS.fullmatch(name.lower()):
                 return self._table_in_a_file(name)
             calls.append(self._calls.sources[self._indexes(name)[0]])
-            return table_in(calls[-1].output)
+            return self._table_in(calls[-1].output)
 
         shown = self._excerpts.ends(run_query(query, find_table), room)
         source = Source(
@@ -211,12 +221,16 @@ class Desk:
         data, path = self._workspace.data(file_name)
         suffix = office.suffix_of(path)
         if suffix not in office.SUFFIXES:
-            return table_in(office.text_of(data, path))
+            return self._table_in(self._workspace.file(file_name))
         sheets = {title: rows for title, rows in office.read_document(data, suffix).tables.items() if rows}
         rows = sheets.get(sheet or next(iter(sheets), ""))
         if rows is None:
             raise UndecidableError(f"{file_name} has the sheets: {listed(sheets) or 'none'}")
-        return Table(rows[0], rows[1:])
+        return Table(rows[0], rows[1:], self._excerpts.redact.known)
+
+    def _table_in(self, text: str) -> Table:
+        self._excerpts.note_file(text)
+        return table_in(text, self._excerpts.redact)
 
 
 def _in_the_workspace(workspace: WorkspaceLookups, tool: str, target: str, query: str) -> str:

@@ -10,7 +10,10 @@ from typing import Any, NamedTuple
 from delegate_verify.errors import InputError
 from delegate_verify.support.documents import parse_json
 from delegate_verify.support.formats import json_lines, json_records, table
-from delegate_verify.support.redaction import MARK, is_secret, names_a_secret, redactor
+from delegate_verify.support.redaction import MARK, Redactor
+from delegate_verify.support.redaction.fields import is_a_secret_field, labelled_entries
+from delegate_verify.support.redaction.known import KnownSecrets
+from delegate_verify.support.redaction.names import kind_of_secret
 
 _MOST_COLUMNS = 200
 _SAMPLE = 200
@@ -38,6 +41,7 @@ _STYLES = (_style(",", "."), _style(".", ","))
 class Table(NamedTuple):
     header: list[str]
     rows: Iterable[list[Any]]
+    secrets: KnownSecrets
 
 
 class Column(NamedTuple):
@@ -46,22 +50,27 @@ class Column(NamedTuple):
     is_numeric: bool = False
 
 
-def table_in(text: str) -> Table:
+def table_in(text: str, redact: Redactor) -> Table:
     """Returns the records of CSV, JSON or JSON Lines."""
     if not text.lstrip().startswith(("[", "{")):
-        return Table(*table(text))
+        return Table(*table(text), redact.known)
     try:
         records = json_records(parse_json(text))
     except InputError:
         records = json_lines(text)
     objects = [record if isinstance(record, dict) else {"value": record} for record in records]
     header = list({key: None for fields in objects for key in fields})[:_MOST_COLUMNS]
-    redact = redactor()
+    may_hold_pairs = "value" in map(str.lower, header)
+
+    def without_entries(fields: dict[str, Any]) -> dict[str, Any]:
+        return fields | dict.fromkeys(labelled_entries(fields), MARK) if may_hold_pairs else fields
 
     def cell(value: Any) -> Any:
         return json.dumps(redact(value), ensure_ascii=False) if isinstance(value, dict | list) else value
 
-    return Table(header, ([cell(fields.get(key)) for key in header] for fields in objects))
+    return Table(
+        header, ([cell(fields.get(key)) for key in header] for fields in map(without_entries, objects)), redact.known
+    )
 
 
 def columns_of(found: Table, stand_ins: dict[Any, str]) -> list[Column]:
@@ -75,17 +84,24 @@ def columns_of(found: Table, stand_ins: dict[Any, str]) -> list[Column]:
     for number, title in enumerate(header, 1):
         cells = cells_by_row[number - 1 :: width]
         is_usable = title and title.lower() not in (column.name.lower() for column in columns)
-        columns.append(_column(title if is_usable else f"column{number}", cells, stand_ins))
+        name = title if is_usable else f"column{number}"
+        secrets = _secrets_among(cells, title, found.secrets)
+        for secret in secrets:
+            stand_ins.setdefault(secret, f"{MARK} {len(stand_ins) + 1}")
+        columns.append(Column(name, [stand_ins.get(cell, cell) for cell in cells]) if secrets else _column(name, cells))
     return columns
 
 
-def _column(name: str, cells: list[Any], stand_ins: dict[Any, str]) -> Column:
-    # A query parts a value from its name, after which nothing would show that it is a secret.
-    secrets = [cell for cell in cells if is_secret(name, str(cell), may_be_code=False)] if names_a_secret(name) else []
-    if any(secrets):
-        for secret in filter(None, secrets):
-            stand_ins.setdefault(secret, f"{MARK} {len(stand_ins) + 1}")
-        return Column(name, [stand_ins.get(cell, cell) for cell in cells])
+def _secrets_among(cells: list[Any], title: str, known: KnownSecrets) -> list[Any]:
+    """A query can part a value from its name or cut it up, after which nothing would show that it is a secret."""
+    if kind_of_secret(title):
+        return [cell for cell in cells if is_a_secret_field(title, cell)]
+    if known and known.any_in("\n".join(map(str, cells))):
+        return [cell for cell in cells if known.any_in(str(cell))]
+    return []
+
+
+def _column(name: str, cells: list[Any]) -> Column:
     texts = [cell for cell in cells if isinstance(cell, str) and cell]
     sample = texts[:_SAMPLE]
     figures = sum(any(style.pattern.fullmatch(text) for style in _STYLES) for text in sample)

@@ -6,7 +6,7 @@ import contextlib
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from delegate_verify import limits
@@ -15,9 +15,12 @@ from delegate_verify.changes.site import Site
 from delegate_verify.errors import InputError, UndecidableError
 from delegate_verify.events import Event
 from delegate_verify.judge.case import Case
+from delegate_verify.judge.excerpts import Excerpts
 from delegate_verify.judge.lookups.bounds import Bounds
+from delegate_verify.privacy.withholding import safe_call, shown_files, without_files
+from delegate_verify.shell import parse
 from delegate_verify.support import office, paths
-from delegate_verify.support.credentials import is_credential_file
+from delegate_verify.support.credentials import holds_credentials, is_credential_file
 from delegate_verify.support.formats import is_binary
 from delegate_verify.support.text import shared_start
 from delegate_verify.workspace.git import Git
@@ -30,8 +33,8 @@ _REVISION = re.compile(r"\w[\w./^~-]{0,200}")
 class WorkspaceLookups:
     """Each method returns text, or raises `UndecidableError` or `InputError` with what the judge is told instead."""
 
-    def __init__(self, case: Case, site: Site) -> None:
-        self._facts, self._site = case.facts, site
+    def __init__(self, case: Case, site: Site, excerpts: Excerpts) -> None:
+        self._facts, self._site, self._excerpts = case.facts, site, excerpts
         self._bounds = Bounds(case, site)
 
     def data(self, written: str) -> tuple[bytes, str]:
@@ -45,6 +48,8 @@ class WorkspaceLookups:
         if suffix in office.SUFFIXES:
             return _document_text(data, suffix)
         text = office.text_of(data, path)
+        if holds_credentials(text):
+            raise UndecidableError(f"{written} may not be opened: it holds credentials")
         return f"(a binary file of {len(data)} bytes)" if is_binary(text) else text or "(an empty file)"
 
     def folder(self, written: str) -> str:
@@ -82,16 +87,25 @@ class WorkspaceLookups:
         if verb == "log":
             return git.run("log", "-n30", "--branches", "--remotes", "HEAD", "--format=%h%d %an: %s") or "no commits"
         if verb == "show":
-            return _commit(git, revision.strip() or "HEAD")
+            return _commit(git, revision.strip() or "HEAD", self._is_withheld)
         raise UndecidableError('the query must be "status", "log" or "show REVISION"')
 
     def run(self, command: str) -> Event:
         if not self._site.is_approved(command):
             raise UndecidableError("the user has not approved that command")
+        for path in (path for part in parse(command).commands for path in shown_files(part)):
+            if self._is_withheld(path):
+                raise UndecidableError(f"{path} may not be opened")
         rerun = self._site.rerun(command)
         if rerun is None:
             raise UndecidableError("the command could not be started")
-        return rerun.event
+        event = safe_call(rerun.event)
+        return event.model_copy(update={"output": without_files(event.output, self._is_withheld)})
+
+    def withheld_among(self, text: str) -> list[str]:
+        """Returns the changed files that a text names and that may not be shown."""
+        names = (self._facts.show(change.path) for change in self._facts.changed)
+        return [name for name in names if name in text and self._is_withheld(name)]
 
     def texts_holding(self, words: list[str]) -> Iterator[tuple[str, str]]:
         """Yields the name and text of each file that may be opened and may hold one of the words."""
@@ -105,6 +119,9 @@ class WorkspaceLookups:
             with contextlib.suppress(UndecidableError, InputError):
                 yield self._facts.show(path), self.file(path)
 
+    def _is_withheld(self, name: str) -> bool:
+        return bool(self._bounds.why_private(paths.join(self._site.root, name)))
+
     def _diff_of(self, change: Change) -> str:
         changes, path = self._site.changes, change.path
         title = f"{self._facts.show(path)}: {change.kind}"
@@ -117,8 +134,9 @@ class WorkspaceLookups:
             after = "" if change.kind == "deleted" else self.file(path)
         except (UndecidableError, InputError) as error:
             return f"{title}; not shown: {error}"
-        if before is None or is_binary(before):
+        if before is None or is_binary(before) or holds_credentials(before):
             return f"{title}; its earlier text is not known\n{after}".strip()
+        self._excerpts.note_file(f"{before}\n{after}")
         return "\n".join([title, *_differences(before.splitlines(), after.splitlines())])
 
 
@@ -144,7 +162,7 @@ def _differences(before: list[str], after: list[str]) -> list[str]:
     return ["..." if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines]
 
 
-def _commit(git: Git, revision: str) -> str:
+def _commit(git: Git, revision: str, is_withheld: Callable[[str], bool]) -> str:
     """Only a commit on a branch or beneath HEAD is shown, since a stash holds the user's unfinished work."""
     found = (
         git.run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") if _REVISION.fullmatch(revision) else None
@@ -155,6 +173,6 @@ def _commit(git: Git, revision: str) -> str:
         raise UndecidableError(f"no branch has the commit {revision}")
     summary = git.run("show", "--no-renames", "--name-status", "--format=%h%d %an: %B", commit) or ""
     names = (git.run("show", "-z", "--no-renames", "--name-only", "--format=", commit) or "").split("\0")
-    shown = [f":(literal){name}" for name in names if name and not is_credential_file(name)][:_MOST_FILES]
+    shown = [f":(literal){name}" for name in names if name and not is_withheld(name)][:_MOST_FILES]
     patch = git.run("show", "--no-renames", "--format=", commit, "--", *shown) if shown else ""
     return f"{summary}\n{patch or ''}"

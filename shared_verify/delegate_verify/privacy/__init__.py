@@ -1,0 +1,1 @@
+"""What a delegation shows to be secret, and its calls without that."""
