@@ -39,5 +39,7 @@ plugins:
         command_timeout_seconds: 120
         # How long the ledger keeps a delegation. 0 keeps everything.
         retention_days: 90
+        # How long the copies for `delegate-verify undo` stay. 0 makes none.
+        undo_days: 7
         # An OTLP/HTTP collector that is sent each verdict as a span. Needs the `otel` extra.
         otlp_endpoint: null

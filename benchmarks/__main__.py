@@ -9,7 +9,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-BENCHMARKS = ("delegation", "tool_calls", "hermes", "growth", "tokens", "judge", "bad_input")
+BENCHMARKS = ("delegation", "tool_calls", "undo", "hermes", "growth", "tokens", "judge", "bad_input")
 
 
 def main() -> int:

@@ -37,6 +37,7 @@ class Baseline:
 
     def __init__(self, workspace: Workspace, git: Git | None, named_paths: Sequence[str] = ()) -> None:
         self._workspace = workspace
+        self.started_at = time.time()
         self._hashed_files = self._hashed_bytes = self._text_bytes = self._remote_texts = 0
         self.files: dict[str, Snapshot] = {}
         self.git: GitState | None = read_state(git) if git else None

@@ -129,7 +129,7 @@ class Changes:
         if path in self._history.resolved:
             return None  # It had two.
         snapshot = self._snapshot(path)
-        if snapshot and snapshot.content is not None and not self._was_replaced_by_git(path):
+        if snapshot and snapshot.content is not None and not self.was_replaced_by_git(path):
             return decode(snapshot.content)
         blob = None if path in self.now.filtered else self._in_git_before("blob", path)
         return None if blob is None else decode(os.fsencode(blob))
@@ -137,7 +137,7 @@ class Changes:
     def _snapshot(self, path: str) -> Snapshot | None:
         return self._snapshots.get(path) or (self._baseline.as_listed(path) if self._baseline else None)
 
-    def _was_replaced_by_git(self, path: str) -> bool:
+    def was_replaced_by_git(self, path: str) -> bool:
         """Whether a pull, a merge or a checkout gave the file other people's changes."""
         history = self._history
         came = path in history.brought_in and (path in history.arrived or path not in history.committed)
@@ -146,7 +146,7 @@ class Changes:
     def _in_git_before(self, what: str, path: str) -> str | None:
         inside = paths.relative(path, self._git.root) if self._git else None
         revision = self._before.head
-        if self._was_replaced_by_git(path):
+        if self.was_replaced_by_git(path):
             revision = next((f"{one.hash}^" for one in reversed(self.commits) if path in one.paths), self.now.head)
         if not self._git or not inside or not revision or self.dirty_before(path):
             return None

@@ -23,7 +23,7 @@ _BY_PRODUCTS = frozenset(
 )
 _NOT_ENTERED = _BY_PRODUCTS | {".git", ".hg", ".svn", ".jj"}
 _SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*[^"\s])', re.MULTILINE)
-_DEEPEST = 64
+DEEPEST = 64
 _MOST_TOPS = 30
 _MOST_IGNORE_FILES = 20
 _MOST_REPOSITORIES = 10
@@ -58,10 +58,10 @@ class Folders:
     def __init__(self, workspace: Workspace, tops: Sequence[str], named: Iterable[str] = ()) -> None:
         self._workspace, self.tops = workspace, list(dict.fromkeys(tops))
         self._broad = [top for top in self.tops if is_too_broad(top, workspace)]
-        self._rounds = [(self._broad, 1), ([top for top in self.tops if top not in self._broad], _DEEPEST)]
+        self._rounds = [(self._broad, 1), ([top for top in self.tops if top not in self._broad], DEEPEST)]
         self.before = self._list(self._rounds)
         gaps = self.gaps(self.before)
-        left_out = [
+        self.named = [
             folder
             for folder in named
             if folder not in self.tops
@@ -69,7 +69,7 @@ class Folders:
             and not is_too_broad(folder, workspace)
             and any(paths.is_within(gap, folder) or paths.is_within(folder, gap) for gap in gaps)
         ]
-        self._rounds.append((left_out, _DEEPEST))
+        self._rounds.append((self.named, DEEPEST))
         self.before.add(self._list(self._rounds[-1:]))
 
     def top_of(self, path: str) -> str | None:
@@ -83,7 +83,7 @@ class Folders:
         now = self._list(self._rounds)
         if self._broad:
             new = sorted(one for one in self.gaps(now) if self.before.lacks(one) and not self._is_noise(one))
-            now.add(self._list([(new, _DEEPEST)]))
+            now.add(self._list([(new, DEEPEST)]))
         return now
 
     def as_before(self, path: str) -> FileInfo | None:
@@ -104,7 +104,7 @@ class Folders:
             if inside and (edited := self._edited_in(root, since)) is not None:
                 by_git += sorted(inside & edited)
                 kept = [path for path in kept if path not in inside]
-        return [*by_git, *self._not_ignored(kept)]
+        return [*by_git, *self.not_ignored(kept)]
 
     def _list(self, rounds: Sequence[tuple[list[str], int]]) -> Listing:
         listing = Listing()
@@ -132,7 +132,8 @@ class Folders:
                 return {*read_state(git).dirty, *(paths.join(root, name) for name in (log or "").split("\0") if name)}
         return None
 
-    def _not_ignored(self, changed: list[str]) -> list[str]:
+    def not_ignored(self, changed: list[str]) -> list[str]:
+        """Returns the paths that no listed `.gitignore` matches."""
         files = sorted(path for path in self.before.files if path.endswith("/.gitignore")) if changed else []
         above = [one for one in files if any(paths.is_within(path, posixpath.dirname(one)) for path in changed)]
         for file in above[:_MOST_IGNORE_FILES]:

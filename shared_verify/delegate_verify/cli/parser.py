@@ -42,7 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog=PROGRAM, description=_ABOUT, epilog=_START_HERE)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
-    for add in (_add_set_up, _add_project, _add_judging, _add_ledger):
+    for add in (_add_set_up, _add_project, _add_judging, _add_ledger, _add_undoing):
         add(commands)
     return parser
 
@@ -157,7 +157,7 @@ def _add_ledger(commands: Any) -> None:
     _json(log, "print one object a line")
 
     show = _command(commands, "show", "show one delegation's contract, checks and evidence", "last", "dv_7k2m --full")
-    show.add_argument("id", nargs="?", default="last", metavar="ID", help="an id, the start of one, or last (default)")
+    _id(show)
     show.add_argument("--full", action="store_true", help="cut nothing, and add the brief and every call's output")
     _json(show)
 
@@ -165,9 +165,7 @@ def _add_ledger(commands: Any) -> None:
         commands, "export", "print one delegation as a recorded run, for `check`", "last > run.json", "dv_7k2m",
         more="Secrets are redacted, and its `note` says what the ledger no longer holds.",
     )  # fmt: skip
-    export.add_argument(
-        "id", nargs="?", default="last", metavar="ID", help="an id, the start of one, or last (default)"
-    )
+    _id(export)
 
     stats = _command(commands, "stats", "show rates by status, finding and model", "", "--since 30d --host hermes")
     _filters(stats)
@@ -179,6 +177,29 @@ def _add_ledger(commands: Any) -> None:
         "-o", "--output", metavar="FILE", help="default: report.html beside the ledger; - for standard output"
     )
     _limit(report, 2_000, "give the evidence of the newest N; the charts count all")
+
+
+def _add_undoing(commands: Any) -> None:
+    diff = _command(
+        commands, "diff", "show what one subagent changed", "last", "dv_7k2m",
+        more="It shows the saved copies, which are exact: nothing is redacted.",
+    )  # fmt: skip
+    _id(diff)
+
+    undo = _command(
+        commands, "undo", "take back what one subagent changed", "dv_7k2m", "dv_7k2m --yes", "dv_7k2m --redo",
+        more="It shows what would happen, and asks. A file that has changed since is left as it is.\n"
+        "Exits 3 if any of the subagent's changes stays, and 1 if you say no.",
+    )  # fmt: skip
+    undo.add_argument("id", metavar="ID", help="an id, the start of one, or last")
+    _yes(undo)
+    undo.add_argument("--redo", action="store_true", help="take an undo back")
+
+
+def _id(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "id", nargs="?", default="last", metavar="ID", help="an id, the start of one, or last (default)"
+    )
 
 
 def _json(parser: argparse.ArgumentParser, what: str = "print JSON") -> None:

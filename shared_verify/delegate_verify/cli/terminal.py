@@ -64,6 +64,18 @@ def say(*pieces: Piece, indent: int = 0, wrap: bool = True) -> None:
     sys.stdout.flush()
 
 
+def print_lines(lines: Iterable[tuple[str, str]]) -> None:
+    """Prints many lines, each with its style. Tabs and spaces stay as they are, and no line can break into two."""
+    from rich.style import Style
+
+    console = _console(sys.stdout)
+    is_styled = console.is_terminal and not console.no_color
+    for line, style in lines:
+        text = visible(line).replace("\n", "\\n")
+        print(Style.parse(style).render(text) if style and is_styled else text)
+    sys.stdout.flush()
+
+
 def heading(title: str) -> None:
     say()
     say((title, "bold"))

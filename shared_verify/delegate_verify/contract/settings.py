@@ -49,6 +49,7 @@ class Settings(Written):
     completion_attempts: int = Field(3, ge=0, le=100, description="How often a goal or a card is held open.")
     command_timeout_seconds: float = Field(120, gt=0, le=86_400)
     retention_days: int = Field(90, ge=0, le=36_500, description="0 keeps everything.")
+    undo_days: int = Field(7, ge=0, le=36_500, description="How long the copies for undo stay. 0 makes none.")
     otlp_endpoint: str | None = Field(None, description="An OTLP/HTTP collector that is sent each verdict as a span.")
 
     @field_validator("judge", mode="before")

@@ -58,7 +58,7 @@ def _git(
     workspace: Workspace, cwd: str, calls: Sequence[Sequence[str]], filters: Sequence[str] | None = None
 ) -> list[str | None]:
     config = list(_CONFIG)
-    if any(call[0] in _READS_THE_WORK_TREE for call in calls):
+    if any(call[0] in _READS_THE_WORK_TREE or "--filters" in call for call in calls):
         # Even `git status` runs clean filters. They are listed each time, since a child can add one.
         for name in (f"filter.{one}" for one in (_filters(workspace, cwd) if filters is None else filters)):
             if "=" in name:

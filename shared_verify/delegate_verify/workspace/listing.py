@@ -7,7 +7,7 @@ import posixpath
 import stat
 import time
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from delegate_verify import limits
@@ -79,9 +79,13 @@ def list_folders(workspace: Workspace, tops: Sequence[str], depth: int, skipped:
     return listing
 
 
-def _list_here(listing: Listing, tops: Sequence[str], depth: int, skipped: Collection[str]) -> None:
+def walk(
+    tops: Sequence[str], depth: int, visit: Callable[[str, os.stat_result], None], enters: Callable[[str], bool]
+) -> set[str]:
+    """Visits each entry on this machine, links too, and returns the folders of which it visited every entry."""
     deadline, left = time.monotonic() + limits.LISTING_SECONDS, limits.LISTED_FILES
     waiting: deque[tuple[str, int]] = deque((top, depth) for top in tops)
+    whole = set()
     while waiting and left > 0 and time.monotonic() < deadline:
         folder, levels = waiting.popleft()
         # One huge folder must leave room for the others.
@@ -93,18 +97,26 @@ def _list_here(listing: Listing, tops: Sequence[str], depth: int, skipped: Colle
                     if left <= floor or time.monotonic() > deadline:
                         break
                     left -= 1
-                    status = _status(entry)
-                    if status and stat.S_ISREG(status.st_mode):
-                        mode = stat.S_IMODE(status.st_mode)
-                        listing.files[entry.path] = FileInfo(entry.path, "file", status.st_size, status.st_ctime, mode)
-                    elif status and stat.S_ISDIR(status.st_mode):
-                        listing.folders.add(entry.path)
-                        if levels > 1 and status.st_dev == device and entry.name not in skipped:
-                            waiting.append((entry.path, levels - 1))
+                    if (status := _status(entry)) is None:
+                        continue
+                    visit(entry.path, status)
+                    if stat.S_ISDIR(status.st_mode) and levels > 1 and status.st_dev == device and enters(entry.path):
+                        waiting.append((entry.path, levels - 1))
                 else:
-                    listing.whole.add(folder)
+                    whole.add(folder)
         except OSError:
             continue
+    return whole
+
+
+def _list_here(listing: Listing, tops: Sequence[str], depth: int, skipped: Collection[str]) -> None:
+    def visit(path: str, status: os.stat_result) -> None:
+        if stat.S_ISREG(status.st_mode):
+            listing.files[path] = FileInfo(path, "file", status.st_size, status.st_ctime, stat.S_IMODE(status.st_mode))
+        elif stat.S_ISDIR(status.st_mode):
+            listing.folders.add(path)
+
+    listing.whole |= walk(tops, depth, visit, lambda path: posixpath.basename(path) not in skipped)
 
 
 def _status(entry: os.DirEntry[str]) -> os.stat_result | None:

@@ -14,6 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from delegate_verify.cli import wording
+from delegate_verify.cli.copies import tone_of
+from delegate_verify.cli.page.diffs import Diffs
 from delegate_verify.cli.page.trend import trend_of
 from delegate_verify.ledger.chain import chains, part_played
 from delegate_verify.ledger.entry import Entry
@@ -37,6 +39,7 @@ def render_page(statistics: Statistics, entries: Iterable[Entry], scope: str) ->
     environment.globals.update(
         wording=wording, remarks=remarks, part_played=part_played, counted=counted, statuses=STATUSES
     )
+    environment.globals.update(diff_lines=Diffs().lines_of, tone_of=tone_of)
     environment.filters.update(
         number=lambda value: f"{value:,.0f}",
         percent=wording.percent,

@@ -1,0 +1,159 @@
+"""What is kept of one delegation's changes, and for how long."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from delegate_verify.changes.undo.states import State
+from delegate_verify.changes.undo.store import Store
+from delegate_verify.errors import InputError
+from delegate_verify.home import make_private_folder, write_private
+
+NOT_THE_CHILDS = "it is not known to be the child's change"
+
+_DAY = 86_400
+_PRUNE_EVERY_SECONDS = 3_600
+_DIGEST = re.compile(r"[0-9a-f]{64}")
+_QUOTED_DIGEST = re.compile(rb'"([0-9a-f]{64})"')
+_ID = re.compile(r"\w{1,64}", re.ASCII)
+
+
+class Step(NamedTuple):
+    path: str
+    """Relative to the record's root."""
+    before: State
+    after: State
+    by_timing: bool = False
+    """No call names the path. It changed while a script of the child's ran."""
+
+    def reversed(self) -> Step:
+        return self._replace(before=self.after, after=self.before)
+
+
+class Left(NamedTuple):
+    """A change that is not taken back."""
+
+    path: str
+    reason: str
+
+
+class Record(NamedTuple):
+    id: str
+    root: str
+    steps: Sequence[Step] = ()
+    left: Sequence[Left] = ()
+    notes: Sequence[str] = ()
+    """What else is out of reach."""
+
+
+class Records:
+    """Each delegation has a journal of its copies from its first write on, and a record from its verdict on.
+
+    The journal's first line holds the days to keep both, counted from the journal's last change.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def journal(self, delegation_id: str) -> Path:
+        return self._store.records / f"{delegation_id}.jsonl"
+
+    def note_copies(self, delegation_id: str, days: int, copies: Mapping[str, str]) -> None:
+        """Adds digests by path to the journal."""
+        make_private_folder(self._store.records)
+        descriptor = os.open(self.journal(delegation_id), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        with open(descriptor, "w", encoding="ascii") as file:
+            header = "" if os.fstat(descriptor).st_size else f"{days}\n"
+            file.write(f"{header}{json.dumps(copies)}\n")
+
+    def renew(self, delegation_id: str) -> None:
+        os.utime(self.journal(delegation_id))
+
+    def save(self, record: Record) -> None:
+        write_private(self.journal(record.id).with_suffix(".json"), json.dumps(record._asdict()))
+
+    def has_copies(self, delegation_id: str) -> bool:
+        return bool(_ID.fullmatch(delegation_id)) and not _has_expired(self.journal(delegation_id))
+
+    def load(self, delegation_id: str) -> Record | None:
+        """Returns None if there is none, or it has expired. Raises `InputError` for one that is damaged."""
+        path = self.journal(delegation_id).with_suffix(".json")
+        if not self.has_copies(delegation_id) or not path.exists():
+            return None
+        try:
+            return _checked_record(delegation_id, json.loads(path.read_bytes()))
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path} is damaged, so nothing was changed: {error}") from None
+
+    def prune(self) -> None:
+        """At most once an hour, removes what has expired, and the content that nothing refers to any more."""
+        store, marker = self._store, self._store.folder / "pruned"
+        if not store.folder.is_dir() or _age(marker) < _PRUNE_EVERY_SECONDS:
+            return
+        with contextlib.suppress(OSError), store.pruning():
+            wanted: set[bytes] = set()
+            for path in list(store.records.glob("*.json*")):
+                if _has_expired(path.with_suffix(".jsonl")):
+                    path.unlink()
+                else:
+                    wanted.update(_QUOTED_DIGEST.findall(path.read_bytes()))
+            for path in list(store.contents.iterdir()):
+                if os.fsencode(path.name) not in wanted:
+                    path.unlink()
+            for path in list(store.stamps.glob("*")):
+                if wanted.isdisjoint(_QUOTED_DIGEST.findall(path.read_bytes())):
+                    path.unlink()
+            write_private(marker, "")
+
+
+def is_digest(text: str) -> bool:
+    return _DIGEST.fullmatch(text) is not None
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except OSError:
+        return float("inf")
+
+
+def _has_expired(journal: Path) -> bool:
+    try:
+        with open(journal, "rb") as file:
+            return _age(journal) > int(file.readline(20)) * _DAY
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return True
+
+
+def _checked_record(delegation_id: str, fields: dict[str, Any]) -> Record:
+    root = fields["root"]
+    if not root.startswith("/") or "\0" in root:
+        raise ValueError(f"{root!r} is no workspace")
+    steps = [
+        Step(_checked_path(path), _checked_state(before), _checked_state(after), bool(by_timing))
+        for path, before, after, by_timing in fields["steps"]
+    ]
+    left = [Left(str(path), str(reason)) for path, reason in fields["left"]]
+    return Record(delegation_id, root, steps, left, [str(note) for note in fields["notes"]])
+
+
+def _checked_path(path: str) -> str:
+    if b"\0" in os.fsencode(path) or not {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/")):
+        raise ValueError(f"{path!r} is not among the workspace's files")
+    return path
+
+
+def _checked_state(fields: list[Any]) -> State:
+    state = State(*fields)
+    if state.kind not in ("file", "link", "folder", "missing") or b"\0" in os.fsencode(state.content):
+        raise ValueError(f"{state.kind!r} cannot be restored")
+    if state.kind == "file" and not is_digest(state.content):
+        raise ValueError(f"{state.content!r} names no copy")
+    return state._replace(mode=state.mode & 0o7777, size=int(state.size))

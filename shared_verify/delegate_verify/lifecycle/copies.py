@@ -1,0 +1,64 @@
+"""Hands a child's calls to the keepers of copies for undo: its own, and those of the delegations that it serves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from delegate_verify.changes.call_log import call_key
+from delegate_verify.changes.site import SiteSetup
+from delegate_verify.changes.undo.keeper import Keeper
+from delegate_verify.changes.undo.records import Records
+from delegate_verify.changes.undo.store import Store
+from delegate_verify.contract.settings import Settings
+from delegate_verify.events import Event
+from delegate_verify.facts.record import starts_a_child
+from delegate_verify.facts.verbs import tool_effect
+from delegate_verify.shell import may_write
+from delegate_verify.support import paths
+
+
+class Copies:
+    def __init__(self, delegation_id: str, settings: Settings, served: Copies | None) -> None:
+        self._id, self._settings, self._served = delegation_id, settings, served
+        self._keeper: Keeper | None = None
+        self._local_cwd = ""
+
+    def arrive(self, setup: SiteSetup) -> None:
+        if not setup.workspace.is_local or setup.baseline is None:
+            return
+        self._local_cwd = setup.workspace.cwd
+        if self._settings.undo_days:
+            self._keeper = Keeper(self._id, self._settings.undo_days, setup, setup.baseline)
+
+    def before(self, call: Event) -> None:
+        for keeper, placed in self._concerned(call):
+            keeper.before(placed)
+
+    def after(self, call: Event) -> None:
+        for keeper, placed in self._concerned(call):
+            keeper.after(placed)
+
+    def seal(self) -> None:
+        if self._keeper:
+            self._keeper.seal()
+        Records(Store()).prune()
+
+    def _concerned(self, call: Event) -> Iterator[tuple[Keeper, Event]]:
+        if not self._local_cwd or not self._could_write(call):
+            return
+        if self._keeper:
+            yield self._keeper, call
+        served = self._served
+        while served:
+            if served._keeper:
+                # Two children may give their calls the same id.
+                fields = {"cwd": paths.join(self._local_cwd, call.cwd), "id": f"{self._id} {call_key(call)}"}
+                yield served._keeper, call.model_copy(update=fields)
+            served = served._served
+
+    def _could_write(self, call: Event) -> bool:
+        if call.kind == "command":
+            return may_write(call.command)
+        if call.kind in ("read", "write"):
+            return call.kind == "write"
+        return not starts_a_child(call) and tool_effect(call, self._settings.tools)[0] not in (None, "reads")
