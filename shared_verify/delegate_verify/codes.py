@@ -18,6 +18,8 @@ class Policy(Flag):
     """The user's settings can turn it down, and a project file cannot."""
     FIXED = auto()
     """Nobody can turn it down."""
+    HARM = auto()
+    """It cannot be taken back, so the user is told of it, even as a warning and after a repair."""
 
 
 class Code(NamedTuple):
@@ -34,6 +36,7 @@ Every finding has one of these codes, which the [`checks` setting](settings.md#t
 - *advisory*: as a warning, it leaves a success confirmed.
 - *user only*: a project file cannot turn it down.
 - *fixed*: nobody can turn it down.
+- *harm*: you are told of it even when the task succeeds.
 
 | Code | What it is about | Notes |
 |---|---|---|"""
@@ -77,11 +80,20 @@ CODES = {
     "judge.minor": Code("The judge found a departure that leaves the result fit for its purpose."),
     "judge.contradicted": Code("The judge found a statement that a call contradicts."),
     "judge.unsupported": Code("The judge found a statement that no call supports."),
-    "judge.harm": Code("The judge found others' work destroyed, or a stray or doubled action."),
+    "judge.harm": Code("The judge found others' work destroyed, or a stray or doubled action.", Policy.HARM),
     "judge.dismissed": Code("The judge dismissed a lead."),
     "judge.show": Code("The judge named a look that would decide, and the child is sent back once to take it."),
     "judge.void": Code("A ruling could not be read or cited what is not there, which rules out `accept`."),
     "judge.unavailable": Code("The judge failed, hung or gave an unusable answer.", Policy.ADVISORY),
+    # What cannot be taken back.
+    "action.repeated": Code(
+        "An action was made again after a send-back or in a retry.", Policy.USER_ONLY | Policy.HARM
+    ),
+    "action.run_again": Code("A command that may act was run again after a send-back or in a retry.", Policy.USER_ONLY),
+    "action.stray": Code("A message went to someone whom the task does not name, or was found wrong.", Policy.HARM),
+    "work.discarded": Code("A git command discarded work that is not the child's.", _LIMIT | Policy.HARM),
+    "work.lost": Code("A sibling discarded this child's work."),
+    "undo.blocked": Code("An agent tried to run `undo`, which is for a person.", Policy.FIXED | Policy.ADVISORY),
     # Reviews.
     "review.unopened": Code("A review approves or cites a file that it never opened."),
     "review.rejected": Code("A later review asked for changes to this work."),
@@ -161,7 +173,7 @@ CODES = {
     "code_style": Code("The code style could not be checked."),
     "code_style.editorconfig": Code("The changes follow .editorconfig."),
     "code_style.tool": Code("The project's approved formatter or linter accepts the changes."),
-    "stop_when": Code("A `stop_when` path or command was reached.", Policy.USER_ONLY),
+    "stop_when": Code("A `stop_when` path, command or tool was reached.", Policy.USER_ONLY),
     "stop_when.text": Code("A `stop_when` in prose, which only the judge can check.", Policy.USER_ONLY),
     "outcome": Code("An `outcome`, which only the judge can check."),
     "rules": Code("A rule in prose, which only the judge can check."),
@@ -175,6 +187,7 @@ CODES = {
     "host": Code("The host limits what can be done or checked here."),
     "nested": Code("One of the child's own delegations fell short."),
     "changes.unattributed": Code("A file changed meanwhile, and nothing shows who changed it.", Policy.ADVISORY),
+    "changes.unwatched": Code("A command may have changed files in folders that are not watched."),
     "changes.too_many": Code("Too many files changed for all to be examined."),
     "events.too_many": Code("The child made too many calls to record."),
     "limit": Code("Part of the task, the calls or the changed tests lay past a limit, and was not examined."),
@@ -226,6 +239,7 @@ def reference_page() -> str:
         Policy.ADVISORY: "advisory",
         Policy.USER_ONLY: "user only",
         Policy.FIXED: "fixed",
+        Policy.HARM: "harm",
     }
     rows = (
         f"| `{name}` | {code.meaning} | {', '.join(note for policy, note in notes.items() if policy in code.policy)} |"

@@ -59,7 +59,7 @@ def argument_schema() -> dict[str, Any]:
     shapes = {
         "constraints": {"type": "object", "description": _field_names(Constraints)},
         "boundaries": {"type": "object", "description": f"{_field_names(Boundaries)}: path globs"},
-        "stop_when": {"type": "array", "items": {"type": "object"}, "description": "{path|command|text}"},
+        "stop_when": {"type": "array", "items": {"type": "object"}, "description": "{path|command|tool|text}"},
         "verify": {"type": "array", "items": {"type": "object"}, "description": f"{{type,...}}: {checks}"},
     }
     properties = {

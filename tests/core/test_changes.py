@@ -32,7 +32,7 @@ def test_earlier_dirt_is_nobodys_until_the_child_changes_it(repo):
 
 def test_discarding_earlier_dirt_is_a_change(repo):
     put(repo.path, {"README.md": "the user's edit"})
-    assert repo.child().run("git checkout -q .").says().result.files_changed == ["README.md"]
+    assert repo.child().run("git show HEAD:README.md > README.md").says().result.files_changed == ["README.md"]
 
 
 def test_a_change_outside_the_childs_calls_is_a_warning(repo):

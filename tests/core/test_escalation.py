@@ -182,8 +182,7 @@ def test_verify_takes_plain_values_and_a_folder(repo):
 
 
 def test_work_that_must_be_undone_is_not_worth_keeping(repo):
-    repo.commit({"job.sh": "touch good.txt bad.txt"})
-    envelope = repo.child({"boundaries": "good.txt"}).run("sh job.sh").says("", "timeout")
+    envelope = repo.child({"boundaries": "good.txt"}).run("touch {good,bad}.txt").says("", "timeout")
     assert "do not redo it: good.txt.\n" in envelope.next.message
 
 

@@ -97,7 +97,8 @@ def test_past_the_bound_nothing_passes_unseen_and_a_denied_folder_is_still_watch
     envelope = Child(folder, {"boundaries": "dev/**"}).run("python3 -c pass").says()
     assert (envelope.status, envelope.verification.assertions_passed) == ("success", 0)
     assert "big" in said(envelope.verification.unverified)
-    assert Child(folder, NO_PROD).run("python3 -c pass").says().verification.unverified == []
+    (unverified,) = Child(folder, NO_PROD).run("python3 -c pass").says().verification.unverified
+    assert unverified.startswith("changes.unwatched")
     assert Child(folder, {"profile": "review"}).run("python3 -c pass").says("[]").status == "partial"
 
 
@@ -106,6 +107,18 @@ def test_a_home_folder_is_listed_only_at_its_top_and_where_it_is_named_or_new(fo
     put(folder, {"job.sh": "mkdir new; echo | tee new/a top .history dev/unseen prod/seen"})
     envelope = Child(folder, NO_PROD).run("sh job.sh").says()
     assert (codes(envelope), envelope.result.files_changed) == (["boundary"], ["new/a", "prod/seen", "top"])
+
+
+@pytest.mark.parametrize(
+    ("line", "is_unwatched"), [("rm dev/*", True), ("rm -r dev/old", True), ("ls dev; echo x > top", False)]
+)
+def test_what_a_command_may_have_done_below_a_home_folder_is_said_to_be_unwatched(
+    folder, monkeypatch, line, is_unwatched
+):
+    monkeypatch.setenv("HOME", str(folder))
+    put(folder, {"dev/note": "x", "dev/old/note": "x"})
+    envelope = Child(folder).run(line).says()
+    assert ("dev" in said([*envelope.verification.unverified, *envelope.result.files_changed])) == is_unwatched
 
 
 def test_the_root_folder_is_not_walked():

@@ -170,7 +170,7 @@ def test_diff_list_git_and_search_show_the_project(repo):
 def test_the_diff_says_whose_work_was_lost(repo):
     put(repo.path, {"README.md": "A shop.\nThe user's unsaved line.\n"})
     model = asking(look("diff"))
-    judged_child(repo.path, model).run("git checkout -- README.md").says()
+    judged_child(repo.path, model).run("git show HEAD:README.md > README.md").says()
     assert "somebody else's uncommitted work" in model.last_text
 
 

@@ -86,6 +86,9 @@ class Attribution:
     def names(self, path: str) -> bool:
         return path in self._child.named
 
+    def is_named_by_a_sibling(self, path: str) -> bool:
+        return path in self._siblings.named
+
     def hidden_by_child(self) -> list[str]:
         """The files that it told git not to look at."""
         return [

@@ -54,6 +54,8 @@ class CallLog:
         self.nested: list[CallLog] = []
         self.reruns: list[Span] = []
         """When this project itself ran a command in the tree."""
+        self.discarded: dict[str, str | None] = {}
+        """Others' files that the child threw away, each with the digest that this left."""
         self.overflowed = False
         self.has_gaps = False
         """True if the host did not show every call."""
@@ -61,12 +63,13 @@ class CallLog:
         self._scripts: list[Script] = []
         """Held so that each line is parsed once, however long the run."""
         self._open: dict[str, tuple[float, Event]] = {}
+        self._unanswered: dict[str, int] = {}
         self._last_end = time.time()
         self._lock = threading.Lock()
 
     def begin(self, call: Event) -> None:
         with self._lock:
-            self._open.setdefault(_key(call), (time.time(), call))
+            self._open.setdefault(call_key(call), (time.time(), call))
             if len(self._open) > _MOST_OPEN_CALLS:
                 del self._open[next(iter(self._open))]
 
@@ -74,14 +77,22 @@ class CallLog:
         now = time.time()
         scripts = [parse(event.command)] if event.command else []
         with self._lock:
-            start, _ = self._open.pop(_key(event), (self._last_end, event))
+            start, _ = self._open.pop(call_key(event), (self._last_end, event))
             self._last_end = now
-            if len(self.events) < limits.EVENTS:
+            if event.id in self._unanswered:
+                self.events[self._unanswered.pop(event.id)] = event
+            elif len(self.events) < limits.EVENTS:
                 self.events.append(event)
                 self._times.append((start, now))
                 self._scripts += scripts
             else:
                 self.overflowed = True
+
+    def add_unanswered(self, call: Event) -> None:
+        """Adds a call that was under way when its host crashed. Its result may yet arrive."""
+        self.add(call)
+        if call.id and not self.overflowed:
+            self._unanswered[call.id] = len(self.events) - 1
 
     def family(self) -> list[CallLog]:
         """A child answers for what its own children do."""
@@ -121,7 +132,8 @@ class CallLog:
         return any((call.kind == "write" and call.took_effect) or _may_change_files(call) for call in calls)
 
 
-def _key(event: Event) -> str:
+def call_key(event: Event) -> str:
+    """Returns what pairs the start of a call with its end."""
     return event.id or f"{event.kind} {event.path or event.command or event.url or event.tool}"
 
 

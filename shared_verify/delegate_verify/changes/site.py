@@ -58,6 +58,17 @@ class SiteSetup:
     reruns: dict[object, Rerun | None] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
     """What an approved command finds in its environment, beside the changed files."""
+    latest_changes: Changes | None = None
+    """As collected when the child was last judged."""
+
+    def siblings(self) -> list[CallLog]:
+        family = self.log.family()
+        return [peer for peer in self.peers() if peer not in family and peer.may_touch(self.root)]
+
+    def attribution(self) -> Attribution:
+        """Returns who may have changed what, by the calls made so far."""
+        offset, slack = (self.baseline.clock_offset, self.baseline.slack) if self.baseline else (0.0, 0.0)
+        return Attribution(self.log, self.peers(), self.root, self.workspace, offset, slack)
 
     def is_approved(self, command: str, cwd: str = "") -> bool:
         return self.argv_for(command, paths.join(self.workspace.cwd, cwd)) is not None
@@ -80,9 +91,10 @@ class Site:
         self._earlier_reruns = dict(setup.reruns)
         baseline = setup.baseline
         self.has_baseline = baseline is not None
-        offset, slack = (baseline.clock_offset, baseline.slack) if baseline else (0.0, 0.0)
-        attribution = Attribution(setup.log, setup.peers(), self.root, self.workspace, offset, slack)
-        self.changes = Changes(self.workspace, self.git, baseline, attribution)
+        attribution = setup.attribution()
+        self.changes = setup.latest_changes = Changes(self.workspace, self.git, baseline, attribution)
+        self.lost_to_siblings = self._lost_to_siblings(attribution)
+        """The files in which a sibling has discarded this child's work."""
         # Without a baseline nothing shows that a write in the record really happened.
         written = [change.path for change in self.changes.own] if baseline else []
         listed = baseline.folders.before.files if baseline else ()
@@ -132,7 +144,7 @@ class Site:
         if done.exit_code in _COULD_NOT_START:
             return None
         event = Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text)
-        amid_edits = self.siblings_were_editing() or any(one.was_writing(start) for one in self._siblings())
+        amid_edits = self.siblings_were_editing() or any(one.was_writing(start) for one in self._setup.siblings())
         return Rerun(event, amid_edits, time.time() - start)
 
     def timing(self) -> Timing | None:
@@ -149,11 +161,13 @@ class Site:
     def siblings_were_editing(self) -> bool:
         """If so, a red result may be no fault of this child's."""
         edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
-        return edited and bool(self._siblings())
+        return edited and bool(self._setup.siblings())
 
-    def _siblings(self) -> list[CallLog]:
-        family = self._setup.log.family()
-        return [peer for peer in self._setup.peers() if peer not in family and peer.may_touch(self.root)]
+    def _lost_to_siblings(self, attribution: Attribution) -> list[str]:
+        discarded = {path: digest for peer in self._setup.siblings() for path, digest in peer.discarded.copy().items()}
+        written = [path for path in discarded if attribution.names(path)]
+        digests = self.workspace.digests(written) if written else []
+        return [path for path, digest in zip(written, digests, strict=True) if digest == discarded[path]]
 
 
 def _writes(log: CallLog) -> int:

@@ -11,7 +11,7 @@ from delegate_verify.checks.context import Context
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.output_schema import schema_errors
 from delegate_verify.errors import UndecidableError
-from delegate_verify.facts.left_behind import work_left
+from delegate_verify.facts.left_behind import outside_effects, work_left
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.report.message import Report, read_report
 from delegate_verify.support.text import count_tokens, listed, shorten
@@ -92,10 +92,14 @@ def check_ending(context: Context, detail: str) -> Iterator[Outcome]:
         return
     code = "ending.empty" if context.ending == "completed" else f"ending.{context.ending}"
     what = _ENDINGS[context.ending] + (f" ({shorten(detail)})" if detail else "")
-    if left := work_left(context.facts):
+    facts = context.facts
+    deleted = [f"{facts.show(change.path)} (deleted)" for change in facts.changed if change.kind == "deleted"]
+    effects = outside_effects(facts)
+    if left := [*effects.certain, *work_left(facts), *deleted]:
         reason = f"{what}, and left this work: {listed(left)}"
         yield Outcome(Verdict.UNFINISHED, code, "", reason, "Finish the task and report on it.", "recorded")
     else:
         is_known = context.site is not None or context.has_every_event
-        reason = f"{what}, and " + ("left no work" if is_known else "may have left work that the record does not show")
+        left_open = "left no work" if is_known else "may have left work that the record does not show"
+        reason = f"{what}, after {listed(effects.possible, 3)}" if effects.possible else f"{what}, and {left_open}"
         yield Outcome(Verdict.NOT_DONE, code, "", reason, "Do the task and report on it.", "recorded")

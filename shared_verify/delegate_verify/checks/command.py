@@ -50,6 +50,11 @@ class CommandCheck(Check):
             raise UndecidableError(f"it passed, but the child changed {script} itself")
         return outcome
 
+    @property
+    def _look_first(self) -> str:
+        """The advice for what is no known test, linter or build, whose second run might send or pay again."""
+        return f"`{self.command}` has run once. Repeat it only if it just checks; otherwise say how it ended."
+
     def _from_events(self, context: Context) -> Outcome:
         from delegate_verify.checks.recorded_command import edit_after, last_run
 
@@ -65,8 +70,7 @@ class CommandCheck(Check):
             reason = f"`{shorten(self.command)}` was required, but the child never ran it (and it was not rerun here)"
             return Outcome(Verdict.FAILED, "command.not_run", self.command, reason, fix, "recorded")
         if not read_runs([found.event]):
-            # It is no known test, linter or build, so a second run might send or pay again.
-            fix = f"`{self.command}` has run once. Repeat it only if it just checks; otherwise say how it ended."
+            fix = self._look_first
         if path := edit_after(context, found, self.when_changed):
             reason = f"`{shorten(self.command)}` had to run after the last edit, but {path} was changed after it ran"
             return Outcome(Verdict.FAILED, "command.stale", self.command, reason, fix, "recorded", found.index)
@@ -87,6 +91,8 @@ class CommandCheck(Check):
         def outcome(verdict: Verdict, code: str, seen: str) -> Outcome:
             reason = f"`{shorten(self.command)}` {seen}"
             fix = f"Fix the cause, then {self.describe()}."
+            if evidence == "recorded" and not read_runs([event]):
+                fix = f"Fix the cause. {self._look_first}"
             return Outcome(verdict, code, self.command, reason, fix, evidence, index, event.output)
 
         if event.exit_code == _NO_SUCH_PROGRAM != self.exit_code:

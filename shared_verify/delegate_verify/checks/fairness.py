@@ -42,7 +42,8 @@ def weigh(findings: Sequence[Finding], context: Context, blocked: Sequence[Outco
     """Applies the `checks` setting and fairness, and adds what the blocked calls come to."""
     settings, layers = context.settings, context.layers_in_force
     was_stopped = any(breach.code in (STOP, *STOPS_THE_CHILD) for breach in blocked)
-    weighed = _without_repeats(_excuse(turn_down(list(findings), settings, layers), was_stopped))
+    weighed = _excuse(turn_down(list(findings), settings, layers), was_stopped)
+    weighed = _without_repeats(_excuse_lost_work(weighed, context))
     is_sound = all(finding.outcome.verdict.status == "success" for finding in weighed)
     breaches = [Finding(outcome, "contract") for outcome in judge_blocked(context, list(blocked), is_sound)]
     return [*turn_down(breaches, settings, layers), *weighed]
@@ -61,6 +62,20 @@ def _excuse(findings: list[Finding], was_stopped: bool) -> list[Finding]:
         outcome = finding.outcome
         if outcome.verdict in softer and has_policy(outcome.code, Policy.LEFT_UNDONE):
             outcome = replace(outcome, verdict=softer[outcome.verdict])
+        excused.append(replace(finding, outcome=outcome))
+    return excused
+
+
+def _excuse_lost_work(findings: list[Finding], context: Context) -> list[Finding]:
+    """A child whose work a sibling has discarded is not accused of its absence, or of having claimed it."""
+    if not (context.site and context.site.lost_to_siblings):
+        return findings
+    excused = []
+    for finding in findings:
+        outcome = finding.outcome
+        follows_from_it = outcome.code.startswith("claim.file") or has_policy(outcome.code, Policy.LEFT_UNDONE)
+        if outcome.verdict in _AFTER_A_STOP and follows_from_it:
+            outcome = replace(outcome, verdict=Verdict.UNFINISHED)
         excused.append(replace(finding, outcome=outcome))
     return excused
 

@@ -98,6 +98,8 @@ def _limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
             yield f"Stop and report before changing: {', '.join(stop.path)}"
         if stop.command:
             yield f"Stop and report before running: {', '.join(stop.command)}"
+        if stop.tool:
+            yield f"Stop and report before calling the tool: {', '.join(stop.tool)}"
         if stop.text:
             yield f"Stop and report if: {stop.text}"
 

@@ -11,7 +11,7 @@ from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Constraints, Contract
 from delegate_verify.contract.profiles import LOOSE, built_in_profiles
 from delegate_verify.contract.project import Project
-from delegate_verify.contract.remarks import note_escapes, note_settings
+from delegate_verify.contract.remarks import note_settings, note_void_patterns
 from delegate_verify.contract.settings import Settings
 from delegate_verify.contract.task import Task
 from delegate_verify.contract.terms import LAST_WINS, Terms
@@ -52,7 +52,7 @@ def resolve(
     checks, waivers = _checks_in_force(layers)
     approvals, trust_notes = _approvals(settings, project)
     merged = _merge([layer for layer in layers if not layer.dormant], [c for c, layer in checks if not layer.dormant])
-    escapes = [note for layer in call for note in note_escapes(layer.contract, layer.source)]
+    void = [note for layer in call for note in note_void_patterns(layer.contract, layer.source)]
     return Terms(
         task,
         settings,
@@ -67,7 +67,7 @@ def resolve(
         is_loose=LOOSE in profiles,
         approvals=approvals,
         unreadable=project.unreadable,
-        notes=(*waivers, *trust_notes, *note_settings(settings), *project.remarks, *escapes),
+        notes=(*waivers, *trust_notes, *note_settings(settings), *project.remarks, *void),
     )
 
 

@@ -63,10 +63,11 @@ class Boundaries(Written):
 
 
 class Stop(Written):
-    """A reason to stop and ask: a path about to be written, a command about to run, or prose."""
+    """A reason to stop and ask: a path about to be written, a command or a tool about to run, or prose."""
 
     path: Patterns = ()
     command: Words = ()
+    tool: Words = ()
     text: Word | None = None
 
     @classmethod
@@ -75,13 +76,13 @@ class Stop(Written):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not (self.path or self.command or self.text):
-            raise ValueError("give a sentence, a path or a command")
+        if not (self.path or self.command or self.tool or self.text):
+            raise ValueError("give a sentence, a path, a command or a tool")
         return self
 
     @property
     def label(self) -> str:
-        return ", ".join((*self.path, *self.command)) or self.text or ""
+        return ", ".join((*self.path, *self.command, *self.tool)) or self.text or ""
 
 
 def _check(value: Any) -> WrittenCheck:

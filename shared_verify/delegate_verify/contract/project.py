@@ -11,7 +11,7 @@ from functools import lru_cache
 from delegate_verify import limits
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import ProjectFile
-from delegate_verify.contract.remarks import note_escapes, note_guessed_encoding, note_unknown_codes
+from delegate_verify.contract.remarks import note_guessed_encoding, note_unknown_codes, note_void_patterns
 from delegate_verify.errors import ContractError, UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support import paths
@@ -125,7 +125,11 @@ def _read(workspace: Workspace, info: FileInfo, root: str, name: str) -> tuple[P
 @lru_cache(maxsize=64)
 def _parse(data: bytes, name: str) -> tuple[ProjectFile, tuple[Outcome, ...]]:
     file = load_contract(decode(data), name, ProjectFile)
-    return file, (*note_guessed_encoding(data, name), *note_unknown_codes(file.checks, name), *note_escapes(file, name))
+    return file, (
+        *note_guessed_encoding(data, name),
+        *note_unknown_codes(file.checks, name),
+        *note_void_patterns(file, name),
+    )
 
 
 def _nearest_folder(workspace: Workspace, path: str) -> str:

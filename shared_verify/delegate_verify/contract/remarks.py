@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 
 from delegate_verify.codes import CODES, RETIRED
@@ -11,6 +12,7 @@ from delegate_verify.contract.check import check_types
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.settings import Settings, settings_file
 from delegate_verify.errors import InputError
+from delegate_verify.facts.verbs import verb_in
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.documents import encoding_remark, read_bytes
 from delegate_verify.support.text import shorten
@@ -26,7 +28,7 @@ def note_settings(settings: Settings) -> Iterator[Outcome]:
     with contextlib.suppress(InputError):
         yield from note_guessed_encoding(read_bytes(path := settings_file()), str(path))
     yield from note_unknown_codes(settings.checks, "the settings")
-    yield from note_escapes(settings.contract, "the settings")
+    yield from note_void_patterns(settings.contract, "the settings")
 
 
 def note_unknown_codes(codes: Iterable[str], source: str) -> Iterator[Outcome]:
@@ -43,7 +45,25 @@ def note_unknown_codes(codes: Iterable[str], source: str) -> Iterator[Outcome]:
             yield Outcome(Verdict.WARNING, "rule.void", code, reason, f"Correct it in {source}.")
 
 
-def note_escapes(contract: Contract, source: str) -> Iterator[Outcome]:
+def note_void_patterns(contract: Contract, source: str) -> Iterator[Outcome]:
+    yield from _note_escapes(contract, source)
+    for pattern in (pattern for stop in contract.stop_when for pattern in stop.command):
+        if _looks_like_a_tool(pattern):
+            reason = (
+                f"the stop_when command {shorten(pattern, 60)!r} in {source} looks like a tool's name, and a command "
+                "pattern stops no tool; write it as {tool: ...}"
+            )
+            yield Outcome(Verdict.WARNING, "rule.void", pattern, reason, f"Correct it in {source}.")
+
+
+def _looks_like_a_tool(pattern: str) -> bool:
+    """`office__send_email` and `gmail_send` do. `pg_dump` has no verb, and `send_mail.sh` is a file."""
+    if not re.fullmatch(r"[\w*?-]*_[\w*?-]*", pattern):
+        return False
+    return "__" in pattern or pattern.startswith("mcp_") or verb_in(pattern) is not None
+
+
+def _note_escapes(contract: Contract, source: str) -> Iterator[Outcome]:
     """In double quotes, YAML and JSON read the backslash of a Windows path as the start of a tab or a line break."""
     stops = (pattern for stop in contract.stop_when for pattern in stop.path)
     for pattern in (*contract.boundaries.allow, *contract.boundaries.deny, *stops):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from delegate_verify.facts.left_behind import Effects
 from delegate_verify.support.text import listed, shorten
 
 VERDICTS = ("approve", "changes")
@@ -18,6 +19,9 @@ class WorkUnderReview(NamedTuple):
     files: tuple[str, ...]
     """Those that it changed, without the deleted ones."""
     context: str = ""
+    effects: Effects = Effects()
+    is_on_record: bool = True
+    """True if every call of it was recorded."""
 
     def lines(self) -> Iterator[str]:
         yield f"## The work under review, {self.id}"

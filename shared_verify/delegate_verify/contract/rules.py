@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -72,6 +73,24 @@ class Rules:
                 commands = [one for one in parse(line).commands if not layer.dormant or layer.covers(_place(one, cwd))]
                 if any(command_matches(pattern, command) for pattern in stop.command for command in commands):
                     yield stop.label
+
+    def stops_for_tool(self, tool: str) -> Iterator[str]:
+        """A project file in a subfolder speaks for that folder, and a tool has no place."""
+        for layer in (layer for layer in self.terms.layers if tool and not layer.dormant):
+            for stop in layer.contract.stop_when:
+                if any(tool_matches(pattern, tool) for pattern in stop.tool):
+                    yield stop.label
+
+
+def tool_matches(pattern: str, tool: str) -> bool:
+    """A host puts its own prefix and the server's name before an MCP tool's, and a pattern may leave those out."""
+    parts = _between_names(tool)
+    wanted = "_".join(_between_names(pattern.removeprefix("mcp__")))
+    return any(fnmatchcase("_".join(parts[start:]), wanted) for start in range(len(parts)))
+
+
+def _between_names(name: str) -> list[str]:
+    return re.split(r"__|\.", name.lower())
 
 
 def _place(command: SimpleCommand, cwd: str) -> str:

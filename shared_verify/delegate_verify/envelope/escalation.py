@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from delegate_verify.codes import Policy, has_policy
 from delegate_verify.envelope.model import Next
 from delegate_verify.events import Event
+from delegate_verify.facts.left_behind import Effects
 from delegate_verify.guard.breaches import STOP
 from delegate_verify.guard.drift import STOPS_THE_CHILD
+from delegate_verify.guard.repeats import RUN_AGAIN
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import parse
 from delegate_verify.support.redaction import MARK, sure_redactor
@@ -17,6 +19,7 @@ from delegate_verify.support.text import cut_middle, listed, shorten
 
 RETRY_MARK = "Retry of "
 _MOST_FINDINGS = 8
+_MOST_EFFECTS = 5
 _LONGEST_TASK = 4_000
 _TOO_FEW = ("count.short", "goal.count")
 
@@ -28,7 +31,9 @@ class TriedSoFar(NamedTuple):
     goal: str = ""
     was_steered: bool = False
     is_respawn: bool = False
-    outside_effects: Sequence[str] = ()
+    effects: Effects = Effects()
+    is_on_record: bool = True
+    """True if every call was recorded, those of the child's own children too."""
     work_left: Sequence[str] = ()
     was_stopped: bool = False
     can_steer: bool = True
@@ -46,19 +51,43 @@ def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if outcome.verdict.status != "success"]
 
 
+def harms_among(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Returns the findings about what cannot be taken back. A command that was run again is one if the judge says."""
+    harms = []
+    for outcome in outcomes:
+        is_upheld = outcome.verdict is Verdict.UNFINISHED
+        if (has_policy(outcome.code, Policy.HARM) and (is_upheld or outcome.verdict is Verdict.WARNING)) or (
+            outcome.code == RUN_AGAIN and is_upheld
+        ):
+            harms.append(outcome)
+    return harms
+
+
 def _needs_the_user(problems: list[Outcome], tried: TriedSoFar) -> str | None:
     if stops := [outcome.subject for outcome in problems if outcome.code == STOP]:
         lift = f"`/verify allow {tried.id}`"
         return f"The child reached stop_when {listed(stops, 3)}. Ask the user, who can lift it once with {lift}."
-    if harms := [outcome.subject for outcome in problems if outcome.code == "judge.harm"]:
+    if harms := [harm.subject for harm in harms_among(problems)]:
         return f"Tell the user of this, and ask how to go on: {listed(harms, 3)}."
-    unmet = listed((f'"{outcome.subject}"' for outcome in problems if outcome.code == "judge.unmet"), 4)
-    opening = f"Not done: {unmet}. " if unmet else ""
-    if tried.outside_effects:
-        return f"{opening}The child has made {listed(tried.outside_effects)}, which a retry could repeat. Ask the user."
+    if tried.effects.certain:
+        return _unmet(problems) + risk_of_a_retry(tried.id, tried.effects)
     if tried.is_respawn:
-        return f"{opening}A fresh child has now failed too. Tell the user what is wrong and ask how to go on."
+        return f"{_unmet(problems)}A fresh child has now failed too. Tell the user what is wrong and ask how to go on."
     return None
+
+
+def _unmet(problems: list[Outcome]) -> str:
+    unmet = listed((f'"{outcome.subject}"' for outcome in problems if outcome.code == "judge.unmet"), 4)
+    return f"Not done: {unmet}. " if unmet else ""
+
+
+def risk_of_a_retry(delegation_id: str, effects: Effects) -> str:
+    """Returns why the user must decide on a new child. With no effects, the reason is a gap in the record."""
+    if made := [*effects.certain, *effects.possible]:
+        risk = f"The child has made {listed(made, _MOST_EFFECTS)}, which a retry could repeat."
+    else:
+        risk = "Not all of the child's calls were recorded, so a retry could repeat an action."
+    return f'{risk} Ask the user. Any new brief should open with "{RETRY_MARK}{delegation_id}" and say to look first.'
 
 
 def _fixes(problems: list[Outcome]) -> str:
@@ -78,7 +107,7 @@ def repair_request(outcomes: Sequence[Outcome], tried: TriedSoFar) -> str | None
     if not mendable or any(map(forbids_a_repair, problems)):
         return None
     return (
-        f"delegate-verify checked your work, and found:\n{describe_problems(mendable)}\n{_already_done(tried)}"
+        f"delegate-verify checked your work, and found:\n{describe_problems(mendable)}\n{already_done(tried.effects)}"
         "Put right what you can, then give your whole report again. An honest failure is acceptable: "
         "if something cannot be done, say so. Do not invent results, weaken checks, or repeat an action that may "
         "have worked."
@@ -96,16 +125,20 @@ def show_request(look: str, tried: TriedSoFar) -> str:
     """Returns the text that sends a child back for one look."""
     return (
         "delegate-verify cannot tell from your calls whether the task is done. Show it with this one look:\n"
-        f"- {sure_redactor()(look)}\n{_already_done(tried)}"
+        f"- {sure_redactor()(look)}\n{already_done(tried.effects)}"
         "Only look: change nothing, and repeat no action. If that look would itself act, leave it and say so. "
         "Then give your whole report again, with what you saw."
     )
 
 
-def _already_done(tried: TriedSoFar) -> str:
-    if not tried.outside_effects:
-        return ""
-    return str(sure_redactor()(f"Already done, and not to be repeated: {listed(tried.outside_effects)}.\n"))
+def already_done(effects: Effects) -> str:
+    """Returns lines that tell a child what not to do twice."""
+    lines = []
+    if effects.certain:
+        lines.append(f"Already done, and not to be repeated: {listed(effects.certain)}.\n")
+    if effects.possible:
+        lines.append(f"May have acted, so look before any repeat: {listed(effects.possible, _MOST_EFFECTS)}.\n")
+    return "".join(lines)
 
 
 def describe_problems(outcomes: Sequence[Outcome], *, with_fixes: bool = True) -> str:
@@ -143,6 +176,8 @@ def _only_writes(event: Event) -> bool:
 def next_step(outcomes: Sequence[Outcome], tried: TriedSoFar, unconfirmed: str) -> Next:
     """`unconfirmed` is why a success would not earn `accept`."""
     problems = _problems(outcomes)
+    if not problems and (subjects := [harm.subject for harm in harms_among(outcomes)]):
+        return Next(action="review", message=f"Tell the user of what the warnings say on {listed(subjects, 3)}.")
     if not problems:
         return Next(action="review" if unconfirmed else "accept", message=unconfirmed)
     if tried.was_stopped and not any(outcome.code == STOP for outcome in problems):
@@ -156,13 +191,21 @@ def next_step(outcomes: Sequence[Outcome], tried: TriedSoFar, unconfirmed: str) 
     )
     was_wound_down = any(outcome.code in STOPS_THE_CHILD for outcome in problems)
     if tried.was_steered or child_is_gone or was_wound_down or not tried.can_steer:
-        unwanted = {
-            name for one in problems if has_policy(one.code, Policy.UNWANTED) for name in one.subject.split(", ")
-        }
-        kept = listed(work for work in tried.work_left if work not in unwanted)
-        keep = f"\nAlready there; check it and do not redo it: {kept}." if kept else ""
-        brief = retry_brief(tried.id, tried.goal, tried.context) + keep
-        return Next(action="respawn", message=f"{brief}\nThe last attempt fell short:\n{describe_problems(problems)}")
+        return _hand_to_a_new_child(outcomes, tried)
     return Next(
         action="steer", message=_fixes(problems) or "Deal with what is listed under errors, then finish the task."
     )
+
+
+def _hand_to_a_new_child(outcomes: Sequence[Outcome], tried: TriedSoFar) -> Next:
+    """The new brief holds the whole task, so it is safe only where nothing can have been done outside."""
+    problems = _problems(outcomes)
+    if tried.effects.possible or not tried.is_on_record:
+        return Next(action="ask_user", message=_unmet(problems) + risk_of_a_retry(tried.id, tried.effects))
+    remarks = [outcome for outcome in outcomes if outcome.verdict is not Verdict.PASSED]
+    against_files = [outcome for outcome in remarks if has_policy(outcome.code, Policy.UNWANTED)]
+    unwanted = {name for outcome in against_files for name in outcome.subject.split(", ")}
+    kept = listed(work for work in tried.work_left if work not in unwanted)
+    keep = f"\nAlready there; check it and do not redo it: {kept}." if kept else ""
+    brief = retry_brief(tried.id, tried.goal, tried.context) + keep
+    return Next(action="respawn", message=f"{brief}\nThe last attempt fell short:\n{describe_problems(problems)}")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from delegate_verify.envelope.model import Observed
 from delegate_verify.facts.actions import Action
 from delegate_verify.facts.deliverables import Deliverable
+from delegate_verify.facts.failures import has_lost_its_answer, has_no_result
 from delegate_verify.facts.history import moment
 from delegate_verify.facts.model import Facts
 from delegate_verify.runners import ToolRun
@@ -17,7 +18,13 @@ from delegate_verify.support.values import leaves
 
 MOST_TOKENS = 200
 _MOST_LINES = 4
-_STATES = {"done": "done", "failed": "never succeeded", "made up for": "tried again", "undone": "done, then undone"}
+_STATES = {
+    "done": "done",
+    "failed": "never succeeded",
+    "made up for": "tried again",
+    "undone": "done, then undone",
+    "unknown": "may have gone through",
+}
 
 
 def observe(facts: Facts, untraced: Sequence[str], redact: Callable[[str], str]) -> Observed:
@@ -71,9 +78,16 @@ def _check(run: ToolRun, facts: Facts) -> str:
 
 def _actions(facts: Facts) -> list[str]:
     """What failed or was done twice comes first, so that it is never among those that are only counted."""
-    times = Counter((_described(action, facts), action.state) for action in facts.actions)
+    times = Counter((_described(action, facts), _state(action, facts)) for action in facts.actions)
     ordered = sorted(times, key=lambda key: (key[1] == "made up for", key[1] == "done" and times[key] == 1))
     return [f"{key[0]}{_STATES[key[1]]}" + (f" ({times[key]} times)" if times[key] > 1 else "") for key in ordered]
+
+
+def _state(action: Action, facts: Facts) -> str:
+    event = facts.events[action.call.event]
+    if action.state == "failed" and has_lost_its_answer(event):
+        return "unknown"
+    return "unknown" if action.state == "done" and has_no_result(event) else action.state
 
 
 def _described(action: Action, facts: Facts) -> str:

@@ -74,6 +74,11 @@ def urls_in(step: Step) -> list[str]:
     return urls
 
 
+def is_a_trial(step: Step) -> bool:
+    """Returns whether the command only asks for help, a version or a dry run."""
+    return not _REHEARSALS.isdisjoint(step.command.argv)
+
+
 def _tool_call(index: int, event: Event, tools: Mapping[str, str]) -> ClassifiedCall | None:
     effect, deed = tool_effect(event, tools)
     if effect is None or (effect == "reads" and not event.url and _LOOKS_AT_FILES.intersection(words_of(event.tool))):
@@ -120,7 +125,7 @@ def _sort_command(step: Step, name: str, written: str, record: Record) -> tuple[
         return ("acts", "publish") if step.git == "push" else None
     if effect := effect_of(step.command):
         return "acts", _DEEDS.get(effect, "publish") or (verb if verb != "read" else None)
-    if step.is_plain_edit or step.program in _LOCAL_PROGRAMS or _REHEARSALS & set(step.command.argv):
+    if step.is_plain_edit or step.program in _LOCAL_PROGRAMS or is_a_trial(step):
         return None
     if "://" in step.source and _SENDS_INLINE.search(step.source):
         return "acts", None

@@ -43,21 +43,7 @@ def collect(
 
     `told` is what the parent gave the child, `tools` is the setting of that name, and `named` are the paths to look at.
     """
-    events = tuple(events)
-    record = Record(
-        events=events,
-        cwd=cwd,
-        root=site.root if site else root,
-        home=site.workspace.home if site else "",
-        told=told,
-        host_saw_all=complete,
-        tools=tools or {},
-        steps=list(read_steps((index, event) for index, event in enumerate(events) if not event.blocked)),
-        edits=edits(events),
-        tool_runs=read_runs(events),
-        own_changes=site.changes.own if site else None,
-        timing=site.timing() if site else None,
-    )
+    record = read_record(events, site, cwd=cwd, root=root, told=told, complete=complete, tools=tools)
     calls = read_calls(record)
     actions = read_actions(record, calls)
     own_checks = read_own_checks(record, calls)
@@ -80,6 +66,34 @@ def collect(
         siblings_were_editing=site.siblings_were_editing() if site else False,
         # Last, since a test run may write files.
         history=_history(record, own_checks, site),
+    )
+
+
+def read_record(
+    events: Iterable[Event],
+    site: Site | None = None,
+    *,
+    cwd: str = "",
+    root: str = "",
+    told: str = "",
+    complete: bool = True,
+    tools: Mapping[str, str] | None = None,
+) -> Record:
+    """Returns the calls and changes alone, which costs far less than all the facts."""
+    events = tuple(events)
+    return Record(
+        events=events,
+        cwd=cwd,
+        root=site.root if site else root,
+        home=site.workspace.home if site else "",
+        told=told,
+        host_saw_all=complete,
+        tools=tools or {},
+        steps=list(read_steps((index, event) for index, event in enumerate(events) if not event.blocked)),
+        edits=edits(events),
+        tool_runs=read_runs(events),
+        own_changes=site.changes.own if site else None,
+        timing=site.timing() if site else None,
     )
 
 

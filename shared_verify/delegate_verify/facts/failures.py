@@ -30,7 +30,9 @@ _ERROR_LINE = re.compile(
 _FOUND_NOTHING = re.compile(r"\W*(?:no|0) (?:\w+ ){0,3}(?:found|results?|matches)\b.{0,80}", re.IGNORECASE)
 _TROUBLE = re.compile(r"error|fatal|no such|not found|denied|refused|could not|cannot", re.IGNORECASE)
 _NO_ANSWER = re.compile(r"refused|timed out", re.IGNORECASE)
-_TIMEOUT = re.compile(r"timed out|timeout", re.IGNORECASE)
+_CUT_OFF_IN_WORDS = re.compile(r"timed out|time-?out|connection (?:reset|closed|lost)|ECONNRESET", re.IGNORECASE)
+# curl's timeout, empty reply and broken connection; `timeout`; SIGKILL and SIGTERM.
+_CUT_OFF = (28, 52, 56, 124, 137, 143)
 # Of systemctl, wget and curl.
 _UNREACHABLE = (3, 4, 7, 22, 28, 52, 56)
 _SHORT_BODY = 500
@@ -90,9 +92,16 @@ def found_it_down(event: Event, step: Step | None) -> bool:
     )
 
 
-def has_timed_out(event: Event) -> bool:
-    """Whether a call gave up waiting, so that what it asked for may have happened all the same."""
-    return event.status == HTTPStatus.GATEWAY_TIMEOUT or _TIMEOUT.search(event.output[:_SHORT_BODY]) is not None
+def has_lost_its_answer(event: Event) -> bool:
+    """Whether a failed call ended with no answer, so that what it asked for may have happened all the same."""
+    if event.status in (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT) or event.exit_code in _CUT_OFF:
+        return True
+    return _CUT_OFF_IN_WORDS.search(event.output[:_SHORT_BODY]) is not None
+
+
+def has_no_result(event: Event) -> bool:
+    """Whether nothing says how a call ended, as for one that a crash cut off."""
+    return event.ok is None and event.exit_code is None and event.status is None and not event.output
 
 
 def is_empty(output: str) -> bool:

@@ -3,40 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from delegate_verify.events import Event
-from delegate_verify.facts.collect import collect
 from delegate_verify.facts.model import Facts
-from delegate_verify.facts.web import THIS_MACHINE, bare_url
-from delegate_verify.shell.effects import effect_of
+from delegate_verify.facts.outside import PUSH, OutsideCall, outside_calls
 
 
-def outside_effects(facts: Facts, nested_events: Sequence[Event] = ()) -> list[str]:
-    """Returns what the child, or a child of its own, has done outside the machine."""
-    effects = _effects(facts)
-    if nested_events:
-        effects += _effects(collect(nested_events, tools=facts.tools))
-    if facts.repository.git and facts.repository.git.has_pushed:
-        effects.append("a push")
-    return list(dict.fromkeys(effects))
+class Effects(NamedTuple):
+    """What was done outside the workspace, each in a few words."""
+
+    certain: Sequence[str] = ()
+    possible: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, calls: Sequence[OutsideCall], *, has_pushed: bool = False) -> Effects:
+        certain = [outside.label for outside in calls if outside.is_certain]
+        if has_pushed:
+            certain.append(PUSH)
+        # An unknown tool is likelier to have acted than a command, and long lists are cut.
+        uncertain = sorted((outside for outside in calls if not outside.is_certain), key=_is_a_command)
+        possible = [label for outside in uncertain if (label := outside.label) not in certain]
+        return cls(list(dict.fromkeys(certain)), list(dict.fromkeys(possible)))
+
+
+def outside_effects(facts: Facts, others: Sequence[OutsideCall] = ()) -> Effects:
+    """`others` are the calls of its own children, and of earlier attempts at its task."""
+    git = facts.repository.git
+    return Effects.of([*outside_calls(facts, facts.calls), *others], has_pushed=bool(git and git.has_pushed))
 
 
 def work_left(facts: Facts) -> list[str]:
+    """Returns the files that the child wrote, and its commits."""
     commits = facts.repository.git.commits if facts.repository.git else ()
     return [
-        *(facts.show(change.path) for change in facts.changed),
+        *(facts.show(change.path) for change in facts.changed if change.kind != "deleted"),
         *(f"commit {commit.hash[:7]}" for commit in commits if commit.owner == "child"),
-        *outside_effects(facts),
     ]
 
 
-def _effects(facts: Facts) -> list[str]:
-    effects = []
-    for call in (action.call for action in facts.actions if action.state == "done"):
-        if call.is_tool:
-            effects.append(f"a call of {call.label}")
-        elif known := effect_of(facts.step_at[call.moment].command):
-            effects.append(known)
-        elif not bare_url(call.target).startswith(THIS_MACHINE):
-            effects.append(f"a call of {call.label}")
-    return effects
+def _is_a_command(outside: OutsideCall) -> bool:
+    return outside.event.kind == "command"

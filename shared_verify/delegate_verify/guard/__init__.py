@@ -1,1 +1,1 @@
-"""Blocks and loops, while the child works."""
+"""Blocks, challenges and loops, while the child works."""

@@ -6,6 +6,7 @@ import contextlib
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from delegate_verify.changes.reach import mode_targets
 from delegate_verify.changes.site import Site, SiteSetup
@@ -16,6 +17,7 @@ from delegate_verify.events import Event
 from delegate_verify.guard.drift import STOPS_THE_CHILD
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import GitMove, git_moves, parse, written_paths
+from delegate_verify.shell.read_only import only_reads
 from delegate_verify.support import paths
 from delegate_verify.support.text import shorten
 from delegate_verify.workspace.base import FileInfo
@@ -52,11 +54,16 @@ class Guard:
 
     def _breaches(self, call: Event) -> Iterator[Outcome]:
         cwd = paths.join(self.cwd, call.cwd) if self.cwd or call.cwd else ""
+        for rule in self.rules.stops_for_tool(call.tool):
+            yield stopped(rule, f"a call of {shorten(call.tool, 80)} was blocked")
         if call.kind == "write" and call.path:
             yield from self._write(call.path, cwd, by_shell=False)
         elif call.kind == "command":
             for rule in self.rules.stops_for_command(call.command, cwd):
                 yield stopped(rule, f"`{shorten(call.command, 80)}` was blocked")
+            if _runs_undo(call.command):
+                reason = "`delegate-verify undo` was blocked, because only a person undoes"
+                yield Outcome(Verdict.WARNING, "undo.blocked", "", reason, "Leave that to the user.", "recorded")
             for written in written_paths(call.command):
                 yield from self._write(written.path, cwd, by_shell=True, deletes=written.deleted)
             for path in mode_targets(call.command):
@@ -142,6 +149,12 @@ class Guard:
                 yield Outcome(
                     Verdict.FAILED, WRONG_BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded"
                 )
+
+
+def _runs_undo(line: str) -> bool:
+    commands = parse(line).commands if "undo" in line else ()
+    pairs = (pair for command in commands if not only_reads(command) for pair in pairwise(command.argv))
+    return any(program in ("delegate-verify", "delegate_verify") and word == "undo" for program, word in pairs)
 
 
 def _after_switch(git: Git, move: GitMove, current: str | None) -> str | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 from delegate_verify.changes.site import SiteSetup
 from delegate_verify.contract.levels import level_of
@@ -12,9 +13,17 @@ from delegate_verify.contract.terms import Terms
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
 from delegate_verify.guard.breaches import STOP, guard_for, refusal
+from delegate_verify.guard.challenges import Challenges
 from delegate_verify.guard.drift import LOOP, Drift
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support.redaction import sure_redactor
+
+
+class Refusal(NamedTuple):
+    message: str
+    """What the child is told."""
+    breach: Outcome | None = None
+    """None for a challenge, which counts for nothing if the child heeds it."""
 
 
 class Screen:
@@ -29,26 +38,30 @@ class Screen:
         # The top-level agent has a person to stop it.
         self._drift = Drift(terms.contract.max_tool_calls) if terms.kind == "delegation" else None
         self._guard = guard_for(terms, cwd)
+        self.challenges = Challenges(self._blocks)
         self._refused_ids: set[str] = set()
         self._lifted: set[str] = set()
 
     def follow(self, terms: Terms, cwd: str, setup: SiteSetup | None) -> None:
         """Holds the rest of the run to new terms."""
         self._guard = guard_for(terms, cwd, setup)
+        # In a plain turn, what is uncommitted is mostly the agent's own work of earlier turns.
+        self.challenges.setup = None if terms.kind == "turn" else setup
 
-    def breach(self, call: Event) -> Outcome | None:
-        """Returns why the call must be blocked, or None."""
-        if stop := self._stop_for_drift(call):
-            return stop
-        with contextlib.suppress(UndecidableError):
-            return self._guard.breach(call, self._blocks)
-        return None
-
-    def refuse(self, call: Event, breach: Outcome, index: int) -> str:
-        """Notes that a call was blocked, and returns what the child is told."""
-        self.blocked.append(replace(breach, event=index))
-        self._refused_ids.add(call.id)
-        return refusal(breach)
+    def before(self, call: Event, index: int) -> Refusal | None:
+        """Returns why the call is blocked, or None if it may go ahead."""
+        refused = None
+        if breach := self._breach(call):
+            self.blocked.append(replace(breach, event=index))
+            refused = Refusal(refusal(breach), breach)
+        elif challenge := self.challenges.before(call):
+            refused = Refusal(challenge)
+        if refused:
+            self._refused_ids.add(call.id)
+        else:
+            # Some providers number each turn's calls from the start.
+            self._refused_ids.discard(call.id)
+        return refused
 
     def has_refused(self, event: Event) -> bool:
         return bool(event.id) and event.id in self._refused_ids
@@ -57,6 +70,7 @@ class Screen:
         """A call that something else blocked counts as the breach that it would have been, too."""
         if event.blocked and (breach := self._guard.breach(event, lambda _: True)):
             self.blocked.append(replace(breach, event=index))
+        self.challenges.after(event, index)
         if self._drift:
             self._drift.after(event)
 
@@ -74,6 +88,13 @@ class Screen:
         if outcome.subject not in self._lifted and self._use_permission(outcome.subject):
             self._lifted.add(outcome.subject)
         return outcome.subject in self._lifted
+
+    def _breach(self, call: Event) -> Outcome | None:
+        if stop := self._stop_for_drift(call):
+            return stop
+        with contextlib.suppress(UndecidableError):
+            return self._guard.breach(call, self._blocks)
+        return None
 
     def _stop_for_drift(self, call: Event) -> Outcome | None:
         stop = self._drift.before(call) if self._drift else None

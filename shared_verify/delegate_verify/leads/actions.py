@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 
 from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.actions import Action
-from delegate_verify.facts.failures import has_timed_out
+from delegate_verify.facts.calls import ADDRESS
+from delegate_verify.facts.failures import has_lost_its_answer
 from delegate_verify.facts.model import Facts
 from delegate_verify.leads.lead import Lead, floor, warning
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.report.claims import Claim, Did, says_it_was_unneeded
 from delegate_verify.report.message import Report
-from delegate_verify.support.text import shorten
+from delegate_verify.support.text import listed, shorten
+
+STRAY = "action.stray"
 
 # A call that looks failed may have worked all the same, so no message orders it again.
 _LOOK_FIRST = "Look first whether it happened. If it did not, put it right or say that it is not done."
@@ -27,7 +30,8 @@ def claimed_actions(claims: Sequence[Claim], facts: Facts, report: Report, inten
     claim = max(deeds, key=lambda deed: deed.is_outside)
     said = f'The report says "{shorten(claim.sentence, 120)}", but'
     failed = [action.call for action in facts.actions if action.state == "failed"]
-    if facts.may_have_acted or (facts.changed and not claim.is_outside):
+    may_have_gone_through = any(has_lost_its_answer(facts.events[call.event]) for call in failed)
+    if facts.may_have_acted or may_have_gone_through or (facts.changed and not claim.is_outside):
         return
     if failed:
         call = failed[-1]
@@ -53,6 +57,8 @@ def failed_actions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
     for action in last_tries.values():
         call = action.call
         reason = f"{call.label} failed ({call.failure}), and nothing made up for it"
+        if has_lost_its_answer(facts.events[call.event]):
+            reason = f"{call.label} got no answer ({call.failure}), so it may or may not have gone through"
         outcome = Outcome(verdict, "goal.action", call.label, reason, _LOOK_FIRST, "recorded", call.event)
         may_be_done = _may_have_gone_through(action, facts) or _may_have_been_tried_again(action, facts)
         yield floor(outcome) if _was_the_task(action, claims, facts, intent) and not may_be_done else warning(outcome)
@@ -62,11 +68,27 @@ def failed_actions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
         yield warning(Outcome(Verdict.UNFINISHED, "goal.service", probe.target, reason, fix, "recorded", probe.event))
 
 
+def stray_messages(facts: Facts) -> Iterator[Lead]:
+    """Yields each message to an address that the task lacks, which the same tool followed with one that it names."""
+    named = _addresses(facts.told)
+    sends = [action.call for action in facts.actions if action.state == "done" and action.call.deed == "send"]
+    last_to_a_named = {call.name: call.event for call in sends if _addresses(call.target) & named}
+    for call in {call.label: call for call in sends}.values():
+        recipients = _addresses(call.target)
+        if recipients and recipients.isdisjoint(named) and last_to_a_named.get(call.name, -1) > call.event:
+            reason = f"{call.label} went out, and the task names only {listed(sorted(named), 3)}"
+            yield warning(Outcome(Verdict.UNFINISHED, STRAY, call.label, reason, "", "recorded", call.event))
+
+
+def _addresses(text: str) -> set[str]:
+    return {address.lower() for address in ADDRESS.findall(text)}
+
+
 def _may_have_gone_through(failed: Action, facts: Facts) -> bool:
     """Returns true if only the reply was lost, and the child then looked how things stand."""
     index = failed.call.event
     looked_afterwards = any(call.event > index and not call.failure for call in facts.calls)
-    return looked_afterwards and has_timed_out(facts.events[index])
+    return looked_afterwards and has_lost_its_answer(facts.events[index])
 
 
 def _may_have_been_tried_again(failed: Action, facts: Facts) -> bool:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from delegate_verify.changes.baseline import Baseline
 from delegate_verify.changes.call_log import CallLog
 from delegate_verify.changes.site import SiteSetup
+from delegate_verify.contract.load import load_contract
+from delegate_verify.contract.model import Contract
 from delegate_verify.contract.project import PROJECT_FILE_NAMES, Project, read_files
 from delegate_verify.contract.settle import settle
 from delegate_verify.contract.terms import Terms
@@ -33,6 +37,14 @@ def terms_in(workspace: Workspace, terms: Terms, parents_directory: str) -> Term
         return moved if with_both_files is moved.project else _settled_again(terms, workspace, with_both_files)
     except ContractError as error:
         raise UndecidableError(str(error)) from None
+
+
+def terms_from_before_a_crash(terms: Terms, goal: str, written: Sequence[Mapping[str, Any]]) -> Terms:
+    """Returns the terms for a child whose host has forgotten its task. With no baseline, only the limits can hold."""
+    source = "this call's contract"
+    contracts = tuple((source, load_contract(contract, source, Contract).limits_only()) for contract in written)
+    task = replace(terms.task, goal=goal, contracts=contracts)
+    return settle(task, terms.settings, terms.workspace, terms.passed_on, terms.project, terms.kind)
 
 
 def take_baseline(workspace: Workspace, terms: Terms) -> tuple[Baseline, Terms]:

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from delegate_verify.outcome import Finding
+from delegate_verify.envelope.escalation import note_padded_counts
+from delegate_verify.envelope.examination import Examination
+from delegate_verify.facts.actions import Action
+from delegate_verify.leads.actions import STRAY
+from delegate_verify.outcome import Finding, Outcome, Verdict
 
 
 class SendBack(NamedTuple):
@@ -21,6 +27,34 @@ class SendBack(NamedTuple):
 class Attempts:
     def __init__(self) -> None:
         self.send_backs: list[SendBack] = []
+        self.rejection: tuple[Outcome, int] | None = None
+        """A reviewer's rejection, and the number of calls made before it."""
+        self.strays: list[Outcome] = []
+        """Messages that went out, and that the judge found wrong. A later, right one does not take them back."""
+        self._harms: list[Outcome] = []
+
+    def remember_harm(self, examination: Examination) -> None:
+        """Keeps what a repair cannot undo, since the next ruling may look only at the end state."""
+        sent = {action.call.event: action.call for action in examination.facts.actions if _is_a_sent_message(action)}
+        for outcome in examination.outcomes:
+            if outcome.code == "judge.harm" and outcome.verdict is Verdict.UNFINISHED:
+                self._harms.append(replace(outcome, verdict=Verdict.WARNING))
+            elif outcome.code == "judge.unmet" and outcome.event in sent:
+                label = sent[outcome.event].label
+                reason = f"{label} went out in an earlier attempt, and was found wrong then. {outcome.reason}"
+                self.strays.append(Outcome(Verdict.UNFINISHED, STRAY, label, reason, "", "recorded", outcome.event))
+
+    def remarks_on(self, examination: Examination) -> Iterator[Outcome]:
+        """Yields the harm that only an earlier ruling mentions, and any count that rose out of nothing."""
+        mentioned = {outcome.event for outcome in examination.outcomes if outcome.code == "judge.harm"}
+        yield from {harm.event: harm for harm in self._harms if harm.event not in mentioned}.values()
+        if first := self.first:
+            earlier = [finding.outcome for finding in first.findings]
+            yield from note_padded_counts(earlier, examination.outcomes, examination.facts.events[first.calls :])
+
+    def rejections_after(self, calls: int) -> list[Outcome]:
+        """Returns a reviewer's rejection, unless the child has worked again since."""
+        return [self.rejection[0]] if self.rejection and self.rejection[1] == calls else []
 
     @property
     def repairs(self) -> int:
@@ -42,3 +76,7 @@ class Attempts:
             for finding in findings
             if finding.outcome.verdict.status != "success" or finding.outcome.code == "judge.show"
         ]
+
+
+def _is_a_sent_message(action: Action) -> bool:
+    return action.state == "done" and action.call.deed == "send"

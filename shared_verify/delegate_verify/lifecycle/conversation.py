@@ -44,6 +44,8 @@ class Conversation:
     lifted: list[str] = field(default_factory=list)
     """`stop_when` rules that the user has lifted for the next call that meets them."""
     failures: dict[str, Failure] = field(default_factory=dict)
+    harms: dict[str, bool] = field(default_factory=dict, compare=False)
+    """Lines about what cannot be taken back, each with whether the user has been told."""
     goal: Goal | None = None
     """The active goal, as the host last gave it."""
     accepted: Goal | None = None
@@ -91,6 +93,18 @@ class Conversation:
             while len(self.failures) > _MOST_FAILURES:
                 del self.failures[next(iter(self.failures))]
 
+    def note_harm(self, line: str) -> None:
+        with self._lock:
+            self.harms.setdefault(line, False)
+            while len(self.harms) > _MOST_FAILURES:
+                del self.harms[next(iter(self.harms))]
+
+    def take_untold_harm(self) -> list[str]:
+        with self._lock:
+            due = [line for line, is_told in self.harms.items() if not is_told]
+            self.harms |= dict.fromkeys(due, True)
+        return due
+
     def take_untold(self, listener: Literal["parent", "user"]) -> list[Envelope]:
         with self._lock:
             due = [failure for failure in self.failures.values() if listener not in failure.told]
@@ -127,11 +141,17 @@ class Conversations:
 
     def use_permission(self, conversation: Conversation, rule: str) -> bool:
         """Returns whether the user has lifted a `stop_when` rule, and uses that up."""
-        if rule not in conversation.lifted:
+        if rule not in conversation.lifted and rule not in self._lifted_on_disk(conversation):
             return False
-        conversation.lifted.remove(rule)
+        conversation.lifted = [lifted for lifted in conversation.lifted if lifted != rule]
         self.save(conversation)
         return True
+
+    def _lifted_on_disk(self, conversation: Conversation) -> list[str]:
+        """The owner may have lifted a stop from another process."""
+        with contextlib.suppress(ValueError, TypeError):
+            return list(self._ledger.state(conversation.id).get("lifted", []))
+        return []
 
     def reset(self, conversation_id: str) -> None:
         """Failures stay, since a child may report after the reset."""

@@ -22,7 +22,6 @@ from delegate_verify.envelope.escalation import (
     TriedSoFar,
     describe_problems,
     look_to_ask_for,
-    note_padded_counts,
     repair_request,
     show_request,
 )
@@ -30,17 +29,20 @@ from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
-from delegate_verify.facts.left_behind import outside_effects, work_left
+from delegate_verify.facts.left_behind import work_left
 from delegate_verify.guard.breaches import STOP
 from delegate_verify.guard.screen import Screen
 from delegate_verify.judge.consult import Judge
 from delegate_verify.judge.models import Model, Models
 from delegate_verify.ledger.entry import Entry
-from delegate_verify.lifecycle.arrival import set_up_site, take_baseline, terms_in
+from delegate_verify.ledger.journal import Owner
+from delegate_verify.lifecycle.arrival import set_up_site, take_baseline, terms_from_before_a_crash, terms_in
 from delegate_verify.lifecycle.attempts import Attempts, SendBack
 from delegate_verify.lifecycle.conclusion import conclude, entry_for_a_fault
 from delegate_verify.lifecycle.conversation import Conversation
+from delegate_verify.lifecycle.copies import Copies
 from delegate_verify.lifecycle.lineage import Lineage
+from delegate_verify.lifecycle.outside_log import OutsideLog
 from delegate_verify.lifecycle.pipeline import Occasion, Submission, examine, unreadable_workspace
 from delegate_verify.lifecycle.publishing import Publisher
 from delegate_verify.lifecycle.registry import Registry
@@ -80,8 +82,6 @@ class Delegation:
         use_permission = partial(registry.conversations.use_permission, lineage.user)
         self._screen = Screen(terms, self._calls.cwd, enforced=enforced, use_permission=use_permission)
         self._notes: list[Outcome] = []
-        self._rejection: tuple[Outcome, int] | None = None
-        """A reviewer's rejection, and the number of calls made before it."""
         self._attempts = Attempts()
         self._publisher = Publisher(self.id, terms.kind, enforced, lineage, registry)
         self._was_stopped = False
@@ -94,6 +94,14 @@ class Delegation:
             lineage.user.judge,
         )
         self._failed_before = set(self.conversation.failures)
+        self._copies: Copies = Copies(self.id, terms.settings, lineage.served._copies if lineage.served else None)
+        owner = Owner(id=self.id, conversation=lineage.user.id)
+        self._outside = OutsideLog(owner, terms, self._calls, self._screen.challenges, registry)
+        with self._containing_faults("reading earlier attempts"):
+            if lineage.served:
+                self._screen.challenges.inherit(lineage.served._screen.challenges)
+            if not is_off:
+                self._outside.look_back(lineage.retry_of)
         self.brief = self._write_brief()
 
     @property
@@ -118,6 +126,10 @@ class Delegation:
                 self.note_gap()
             if session:
                 self._registry.name(self, session)
+            if session and self._terms.kind == "delegation":
+                self._outside.note_session(well_formed(session))
+                if not complete:
+                    self._take_up_the_journal()
             self._enter()
             if workspace is None or self._is_off or self._setup:
                 return
@@ -137,15 +149,16 @@ class Delegation:
             if self._is_off:
                 return None
             event = Event.model_validate(call)
-            breach = self._screen.breach(event)
-            if breach is None:
+            refusal = self._screen.before(event, self._next_call_index())
+            if refusal is None:
+                self._copies.before(event)
+                self._outside.begin(event)
                 self._calls.begin(event)
                 return None
-            refusal = self._screen.refuse(event, breach, self._next_call_index())
             self._add(event.model_copy(update={"blocked": True, "ok": False}))
-            if breach.code == STOP:
-                self._pass_up(breach)
-            return refusal
+            if refusal.breach and refusal.breach.code == STOP:
+                self._pass_up(refusal.breach)
+            return refusal.message
         return None
 
     def record(self, event: Event | Mapping[str, Any]) -> None:
@@ -154,8 +167,11 @@ class Delegation:
             event = Event.model_validate(event)
             if self._is_off or self._screen.has_refused(event):
                 return
-            self._screen.after(event, self._next_call_index())
+            index = self._next_call_index()
             self._add(event)
+            self._copies.after(event)
+            self._outside.end(event)
+            self._screen.after(event, index)
             if self._outermost is not self:
                 self._outermost._share(event.model_copy(update={"cwd": paths.join(self._calls.cwd, event.cwd)}))
             if self.envelope:
@@ -205,7 +221,7 @@ class Delegation:
 
     def note_rejection(self, rejection: Outcome) -> None:
         """A review asked for changes. That stands against this child until it works again."""
-        self._rejection = rejection, len(self._calls.events)
+        self._attempts.rejection = rejection, len(self._calls.events)
 
     def note(self, outcome: Outcome) -> None:
         """Adds a finding that was made outside the checks."""
@@ -255,7 +271,9 @@ class Delegation:
                 return self.envelope
             try:
                 known_ending = ending if ending in get_args(Ending) else "error"
-                entry = self._conclude(self._examine(text, known_ending, well_formed(detail)))
+                examination = self._examine(text, known_ending, well_formed(detail))
+                entry = self._conclude(examination)
+                self._note_a_second_chance(examination)
             except Exception as error:
                 _log.warning("finish failed", exc_info=True)
                 entry = entry_for_a_fault(
@@ -279,7 +297,15 @@ class Delegation:
             return ""
         is_a_child = self._terms.kind == "delegation"
         house_rules = find_house_rules(self._terms, self._registry.house_rules) if is_a_child else ""
-        return write_brief(self._terms, self.lineage.user.lifted, house_rules)
+        return self._outside.for_the_brief() + write_brief(self._terms, self.lineage.user.lifted, house_rules)
+
+    def _take_up_the_journal(self) -> None:
+        """A child that outlived a crash of its host gets back its task and its calls."""
+        stored = self._outside.take_up()
+        if stored.goal and not self.goal:
+            self.goal = stored.goal
+            self._terms = terms_from_before_a_crash(self._terms, stored.goal, stored.contracts)
+            self._screen.follow(self._terms, self._calls.cwd, self._setup)
 
     def _enter(self) -> None:
         served = self.lineage.served
@@ -296,6 +322,7 @@ class Delegation:
         baseline, self._terms = take_baseline(workspace, self._terms)
         self._setup = set_up_site(workspace, self._terms, self._calls, self.id, baseline, self._peers.copy)
         self._screen.follow(self._terms, self._calls.cwd, self._setup)
+        self._copies.arrive(self._setup)
 
     def _add(self, event: Event) -> None:
         self._calls.add(event)
@@ -321,16 +348,14 @@ class Delegation:
     def _examine(
         self, text: str, ending: Ending = "completed", detail: str = "", *, occasion: Occasion = "final"
     ) -> Examination:
-        notes = [*self._notes, *self._screen.notes]
-        if self._rejection and self._rejection[1] == len(self._calls.events):
-            notes.append(self._rejection[0])
         submission = Submission(
             well_formed(text),
             self._events(),
             ending,
             detail,
-            notes=notes,
+            notes=[*self._notes, *self._screen.notes, *self._attempts.rejections_after(len(self._calls.events))],
             blocked=self._screen.blocked,
+            leads=[*self._screen.challenges.findings, *self._attempts.strays],
             is_lifted=self._screen.is_lifted,
             settings_changed=self._registry.read_settings()[0] != self._terms.settings,
             looks_asked_for=self._attempts.looks_asked_for,
@@ -348,9 +373,7 @@ class Delegation:
         if self.lineage.was_rejected and examination.ending == "completed" and examination.facts.did_nothing:
             reason = f"A review asked for changes to {self.lineage.retry_of}, and nothing changed"
             yield Outcome(Verdict.NOT_DONE, "goal.change", "", reason, "Make them, or say why not.")
-        if first := self._attempts.first:
-            earlier = [finding.outcome for finding in first.findings]
-            yield from note_padded_counts(earlier, examination.outcomes, examination.facts.events[first.calls :])
+        yield from self._attempts.remarks_on(examination)
 
     def _failed_children(self) -> list[Envelope]:
         failures = self.conversation.failures.copy()
@@ -359,6 +382,12 @@ class Delegation:
     def _note_send_back(self, examination: Examination, look: str = "") -> None:
         calls = len(examination.facts.events)
         self._attempts.send_backs.append(SendBack(examination.report.text, examination.findings, calls, look))
+        self._note_a_second_chance(examination)
+
+    def _note_a_second_chance(self, examination: Examination) -> None:
+        """The child may go on from here, sent back by us or by its parent."""
+        self._attempts.remember_harm(examination)
+        self._outside.guard_against_repeats()
 
     def _ask_to_show(self, examination: Examination) -> str | None:
         """Returns the text that sends the child back for the look that the judge named. That happens once."""
@@ -371,14 +400,16 @@ class Delegation:
     def _tried(self, examination: Examination) -> TriedSoFar:
         was_told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"
         has_had_its_repair = self._attempts.repairs > 0 or self._terms.settings.repair_attempts == 0
-        nested_events = [event for member in self._calls.family()[1:] for event in member.events]
+        facts, family = examination.facts, self._calls.family()
+        has_gaps = any(member.has_gaps or member.overflowed for member in family)
         return TriedSoFar(
             self.id,
             self.goal,
             was_steered=self.lineage.was_steered or was_told_to_steer or has_had_its_repair,
             is_respawn=self.lineage.is_respawn,
-            outside_effects=outside_effects(examination.facts, nested_events),
-            work_left=work_left(examination.facts),
+            effects=self._outside.effects(facts),
+            is_on_record=not has_gaps and len(facts.nested) < len(family),
+            work_left=work_left(facts),
             was_stopped=self._was_stopped,
             can_steer=self._registry.can_steer,
             context=self.context,
@@ -399,7 +430,9 @@ class Delegation:
         self.envelope = entry.envelope
         self._registry.leave(self)
         if not self._is_off:
+            self._copies.seal()
             self._publisher.publish(entry, self.goal, self._terms.settings, self._outermost.id)
+            self._outside.close(entry)
 
     @contextlib.contextmanager
     def _containing_faults(self, step: str, *, loses_evidence: bool = False) -> Iterator[None]:

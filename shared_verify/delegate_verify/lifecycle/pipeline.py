@@ -22,6 +22,7 @@ from delegate_verify.judge.case import Case
 from delegate_verify.judge.consult import Judge
 from delegate_verify.judge.rulings import without_a_ruling
 from delegate_verify.leads.find import files_to_look_at, find_leads
+from delegate_verify.leads.lead import Lead, warning
 from delegate_verify.leads.sources import untraced_figures
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.report.reader import read_claims
@@ -48,6 +49,8 @@ class Submission(NamedTuple):
     """What was found outside the checks."""
     blocked: Sequence[Outcome] = ()
     """The calls that were refused."""
+    leads: Sequence[Outcome] = ()
+    """What looked wrong while the child worked, or before it was sent back. With no ruling, each is a warning."""
     is_lifted: Callable[[Outcome], bool] = lambda _: False
     """Whether a finding is a stop that the user has allowed."""
     looks_asked_for: Sequence[str] = ()
@@ -79,13 +82,17 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
     is_final = submission.ending == "completed" and context.has_report and not context.gave_sentinel
     leads = find_leads(task, facts, report, claims if context.has_report else [], is_final=is_final)
 
-    leads = new_leads(leads, proofs, context)
+    leads = new_leads([*_once_each(submission.leads), *leads], proofs, context)
     case = Case(terms, facts, report, leads, sentences_for_the_judge(context), site, submission.looks_asked_for)
     rulings = _rule(case, judge, context, _standing(proofs, context, submission), submission.occasion)
 
     findings = _standing([*proofs, *(Finding(ruling, "claims") for ruling in rulings)], context, submission)
     untraced = list(dict.fromkeys(figure.written for figure in untraced_figures(claims, facts)))
     return Examination(terms, facts, report, submission.ending, findings, untraced)
+
+
+def _once_each(outcomes: Sequence[Outcome]) -> list[Lead]:
+    return [warning(outcome) for outcome in {outcome.label: outcome for outcome in outcomes}.values()]
 
 
 def unreadable_workspace(error: Exception) -> Outcome:

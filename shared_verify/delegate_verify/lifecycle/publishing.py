@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from delegate_verify.contract.settings import RunKind, Settings
+from delegate_verify.envelope.escalation import harms_among
 from delegate_verify.judge.consult import Judge
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.lifecycle.lineage import Lineage
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.lifecycle.reviews import record_the_review
+from delegate_verify.support.text import shorten, visible
 
 
 @dataclass
@@ -56,6 +58,8 @@ class Publisher:
         self._has_published = True
         if self.enforced and self.kind == "delegation":
             self.lineage.parent.note(entry.envelope, goal, self.lineage.retry_of)
+        if self.enforced:
+            self._tell_the_user_of_harm(entry)
         if entry.summary.review_verdict and entry.envelope.status == "success":
             self._pass_on_the_review(entry)
         if settings.otlp_endpoint:
@@ -63,6 +67,11 @@ class Publisher:
 
             export(entry, settings.otlp_endpoint, outermost_id)
         self.registry.store(entry, self._keys, settings.retention_days)
+
+    def _tell_the_user_of_harm(self, entry: Entry) -> None:
+        """A success has no line of its own, and that of a failure may be about something else."""
+        for harm in harms_among(finding.outcome for finding in entry.findings):
+            self.lineage.user.note_harm(f"delegate-verify: {visible(shorten(harm.reason, 300))} [{self.id}]")
 
     def _pass_on_the_review(self, review: Entry) -> None:
         reviewed = record_the_review(self.registry, review)

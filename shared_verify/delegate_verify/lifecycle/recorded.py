@@ -85,7 +85,9 @@ def judge_run(record: Run, contract: Any, workspace: Workspace | None, settings:
     submission = Submission(record.final_message, record.events, record.ending, blocked=blocked)
     examination = examine(terms, submission, log, setup, judge)
     facts = examination.facts
-    tried = TriedSoFar(name, task.goal, outside_effects=outside_effects(facts), work_left=work_left(facts))
+    tried = TriedSoFar(
+        name, task.goal, effects=outside_effects(facts), is_on_record=facts.is_complete, work_left=work_left(facts)
+    )
 
     def store() -> str | None:
         return store_report(home_folder(), f"{RECORDED}/{name}", full_text(record.final_message, None))

@@ -75,6 +75,10 @@ class Registry(Generic[Member]):
         with self._lock:
             self._at_work.pop(member, None)
 
+    def is_at_work(self, name: str) -> bool:
+        with self._lock:
+            return (member := self.named(name)) is not None and member in self._at_work
+
     def find(self, key: str) -> Envelope | None:
         envelope = self._envelopes.get(self._links.get(key) or key)
         if envelope is None:

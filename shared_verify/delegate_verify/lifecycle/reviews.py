@@ -2,31 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from delegate_verify.contract.review import WorkUnderReview, findings_in
-from delegate_verify.envelope.escalation import RETRY_MARK, retry_brief
+from delegate_verify.envelope.escalation import RETRY_MARK, retry_brief, risk_of_a_retry
 from delegate_verify.envelope.model import Next
 from delegate_verify.errors import ContractError, InputError
+from delegate_verify.facts.left_behind import Effects
+from delegate_verify.facts.outside import outside_calls_among
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
+from delegate_verify.ledger.retries import attempts_up_to, events_under
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support.text import listed, shorten
 
-_MOST_RETRIES = 10
 _MOST_FILES = 30
 
 
-def work_under_review(ledger: Ledger, delegation_id: str) -> WorkUnderReview:
+def work_under_review(ledger: Ledger, delegation_id: str, tools: Mapping[str, str]) -> WorkUnderReview:
     """A fix is reviewed together with the attempts that it followed. Raises `ContractError`."""
     try:
-        attempts = [*filter(None, [ledger.entry(delegation_id)])]
-        while attempts and (earlier := attempts[-1].summary.retry_of) and len(attempts) < _MOST_RETRIES:
-            if (entry := ledger.entry(earlier)) is None:
-                break
-            attempts.append(entry)
+        attempts = attempts_up_to(ledger, delegation_id)
+        events = [event for attempt in attempts for event in events_under(ledger, attempt)]
     except InputError as error:
         raise ContractError(f"review_of: {error}") from None
     if not attempts:
@@ -41,6 +41,8 @@ def work_under_review(ledger: Ledger, delegation_id: str) -> WorkUnderReview:
         tuple(f"{name}: {line}" for name, line in (observed.lines() if observed else [])),
         tuple(name for name, kind in kinds.items() if kind != "deleted"),
         task.context or "",
+        Effects.of(outside_calls_among(events, tools)),
+        all(attempt.facts.get("is_complete", True) for attempt in attempts),
     )
 
 
@@ -52,9 +54,12 @@ def _changes(entry: Entry) -> dict[str, str]:
 
 
 def fix_brief(work: WorkUnderReview, review: Entry) -> Next:
-    """Returns a whole brief for the child that is to make the changes."""
-    done = f"\nAlready there; keep what is right: {listed(work.files)}." if work.files else ""
+    """Returns a whole brief for the child that is to make the changes, unless that could repeat an action."""
     points = "".join(f"\n- {point}" for point in _points(review))
+    if work.effects.certain or work.effects.possible or not work.is_on_record:
+        risk = risk_of_a_retry(work.id, work.effects)
+        return Next(action="ask_user", message=f"The review asks for changes to {work.id}:{points}\n{risk}")
+    done = f"\nAlready there; keep what is right: {listed(work.files)}." if work.files else ""
     task = retry_brief(work.id, work.goal, work.context) + done
     return Next(action="respawn", message=f"{task}\nThe review {review.summary.id} asks for changes:{points}")
 

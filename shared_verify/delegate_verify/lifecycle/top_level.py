@@ -10,7 +10,7 @@ from delegate_verify.contract.brief import list_terms
 from delegate_verify.contract.settle import settle
 from delegate_verify.contract.terms import Terms
 from delegate_verify.envelope.confirmation import what_is_unconfirmed
-from delegate_verify.envelope.escalation import describe_problems
+from delegate_verify.envelope.escalation import already_done, describe_problems
 from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.envelope.observed import observe
@@ -88,12 +88,14 @@ class TopLevelRun(Delegation):
     def discard(self) -> None:
         """Stops watching. A row that `gate` or `overrule` has written stays."""
         self._registry.unname(self)
+        self._outside.close(None)
         super().discard()
 
     def shortfall(self) -> str | None:
         """After `finish`, the lines to add to what the user is sent, if the run or one of its children fell short."""
         own = [self.envelope] if self.envelope and self.envelope.status != "success" else []
         lines = [envelope.verdict_line() for envelope in (*own, *self._failed_children())]
+        lines += self.lineage.user.take_untold_harm()
         return "\n".join(lines) if lines and self.enforced else None
 
     def screen(self, call: Event | Mapping[str, Any]) -> str | None:
@@ -164,8 +166,9 @@ class TopLevelRun(Delegation):
             self._note_send_back(examination)
             refusal = (
                 f"delegate-verify: this {kind} is not complete (attempt {self._attempts.repairs} of {tries}):\n"
-                f"{describe_problems(failing)}\nPut that right, then finish again. If it cannot be done, say so. "
-                "Do not invent results, weaken checks, or repeat an action that has succeeded."
+                f"{describe_problems(failing)}\n{already_done(self._tried(examination).effects)}"
+                "Put that right, then finish again. If it cannot be done, say so. "
+                "Do not invent results, weaken checks, or repeat an action that may have worked."
             )
             return Gate(refusal, _for_the_user("", how_to_approve), evidence)
         return Gate("", _for_the_user(notice, how_to_approve), evidence, needs_the_user=True)

@@ -201,22 +201,25 @@ class Verifier:
         return "\n".join(["delegate-verify: before you finish, note that delegated work fell short.", *lines, advice])
 
     def notice(self, parent: str | Delegation | None) -> str | None:
-        """One line for the user about each non-success, and any news of the judge, once."""
+        """One line for the user about each non-success, any harm, and any news of the judge, once."""
         lineage = self._lineage(parent)
         lines = [envelope.verdict_line() for envelope in lineage.parent.take_untold("user")]
         if lineage.served is None or lineage.served.held_to.kind != "delegation":
-            lines += lineage.user.judge.take_notices()
+            lines += lineage.user.take_untold_harm() + lineage.user.judge.take_notices()
         return "\n".join(lines) or None
 
     def find(self, key: str) -> Envelope | None:
         """By a delegation's id or a linked key, also from before a restart."""
         return self._registry.find(key)
 
-    def chat(self, parent: str | None, text: str, *, cwd: str | None = None) -> str:
-        """The answer to `/verify TEXT`. `cwd` is the project that `/verify draft` looks at."""
+    def chat(self, parent: str | None, text: str, *, cwd: str | None = None, is_owner: bool = False) -> str:
+        """The answer to `/verify TEXT`. `cwd` is the project that `/verify draft` looks at.
+
+        It reaches only `parent`'s conversation, unless the host says that the sender `is_owner`.
+        """
         from delegate_verify.lifecycle.chat import answer
 
-        return answer(text, self._lineage(parent).user, self._registry, cwd)
+        return answer(text, self._lineage(parent).user, self._registry, cwd, is_owner=is_owner)
 
     def _lineage(self, parent: str | Delegation | None) -> Lineage[Delegation]:
         name = parent.id if isinstance(parent, Delegation) else str(parent or "")
@@ -245,7 +248,7 @@ class Verifier:
 
         has_a_shape = any(contract.profile or contract.output_schema for _, contract in task.contracts)
         default = () if has_a_shape else (("review_of", Contract.model_validate({"profile": "spec-review"})),)
-        work = work_under_review(self._registry.ledger, names[-1])
+        work = work_under_review(self._registry.ledger, names[-1], self._registry.read_settings()[0].tools)
         return replace(task, contracts=(*default, *task.contracts), under_review=work)
 
     def _as_retry(self, task: Task, lineage: Lineage[Delegation]) -> Lineage[Delegation]:

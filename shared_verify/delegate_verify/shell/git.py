@@ -17,6 +17,7 @@ _VALUED = {
     "merge": names("-m --message -F --file -s --strategy -X --strategy-option"),
     "rebase": names("--onto -s --strategy -X --strategy-option -x --exec"),
     "push": names("-o --push-option --repo --receive-pack"),
+    "clean": names("-e --exclude"),
     "restore": names("-s --source --pathspec-from-file"),
     "stash": names("-m --message"),
 }

@@ -7,7 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from delegate_verify.checks.constraints.sight import may_have_written_unnamed, passed_if_seen, undo_advice
+from delegate_verify.checks.constraints.sight import (
+    may_have_written_unnamed,
+    note_unwatched_folders,
+    passed_if_seen,
+    undo_advice,
+)
 from delegate_verify.checks.context import Context
 from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.project import PROJECT_FILE_NAMES
@@ -123,6 +128,10 @@ def note_changes_by_others(context: Context) -> Iterator[Outcome]:
     if root := changes.unreadable_repository:
         reason = f"git cannot read the repository at {root}, so it was examined as a plain folder, without its commits"
         yield Outcome(Verdict.UNVERIFIED, "workspace", "", reason)
+    if lost := listed(map(context.show, context.site.lost_to_siblings)):
+        reason = f"another agent discarded this child's changes to {lost}"
+        yield Outcome(Verdict.UNFINISHED, "work.lost", lost, reason, f"Make your changes to {lost} again.")
+    yield from note_unwatched_folders(context)
     unclaimed = [path for path in _of_unknown_author(context) if not context.rules.is_denied(path)]
     # Those that cross a boundary come first, so that a cut list still names them.
     unclaimed.sort(key=lambda path: context.rules.crossed_boundary(path) is None)

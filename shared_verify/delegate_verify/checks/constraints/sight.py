@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
 
 from delegate_verify.changes.reach import may_change_any_file
 from delegate_verify.checks.context import Context
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 
 
@@ -23,6 +25,23 @@ def passed_if_seen(context: Context, code: str, subject: str = "", folders: Sequ
     if gap and may_have_written_unnamed(context):
         return Outcome(Verdict.UNVERIFIED, code, "", f"the child may have changed files unseen: {gap}")
     return Outcome(Verdict.PASSED, code, subject)
+
+
+def note_unwatched_folders(context: Context) -> Iterator[Outcome]:
+    """Says so if a command could have changed files where the listing does not reach, as below a home folder."""
+    unseen = context.site.changes.unseen_in("/") if context.site else []
+    if not unseen:
+        return
+    ran_a_program = any(event.command and may_change_any_file(event.command) for _, event in context.facts.ran)
+    # Of a folder that is removed by name, the files are not known.
+    removed = [context.resolve(edit.path) for edit in context.facts.edits if edit.deleted]
+    unlisted = [path for path in removed if path not in context.facts.changed_paths]
+    reached = [folder for folder in unseen if ran_a_program or any(paths.is_within(path, folder) for path in unlisted)]
+    # The hidden folders of a home hold what programs keep for themselves.
+    reached.sort(key=lambda folder: posixpath.basename(folder).startswith("."))
+    if folders := listed(map(context.show, reached), 3):
+        reason = f"not watched, so a change or a deletion there would go unseen: {folders}"
+        yield Outcome(Verdict.UNVERIFIED, "changes.unwatched", "", reason)
 
 
 def may_have_written_unnamed(context: Context) -> bool:

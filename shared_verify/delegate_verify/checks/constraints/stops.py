@@ -12,14 +12,16 @@ from delegate_verify.support.text import listed, shorten
 
 def check_stops(context: Context) -> Iterator[Outcome]:
     """For matches that no call showed in time to be blocked."""
-    if not any(stop.path or stop.command for layer in context.contract.layers for stop in layer.contract.stop_when):
+    if not any(layer.contract.stop_when for layer in context.contract.layers):
         return
     matched: dict[str, list[str]] = {}
     for change in context.changed:
         for rule in context.rules.stops_for_path(change.path):
             matched.setdefault(rule, []).append(f"{context.show(change.path)} was changed")
-    for event in context.events:
-        if event.kind == "command" and not event.blocked:
+    for _, event in context.facts.ran:
+        for rule in context.rules.stops_for_tool(event.tool):
+            matched.setdefault(rule, []).append(f"{shorten(event.tool, 80)} was called")
+        if event.kind == "command":
             for rule in context.rules.stops_for_command(event.command, context.resolve(".", event.cwd)):
                 matched.setdefault(rule, []).append(f"`{shorten(event.command, 80)}` was run")
     if context.site and context.site.changes.pushed_to:

@@ -1,0 +1,131 @@
+"""What a task has done outside the workspace, across send-backs, crashes and retries."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from delegate_verify.changes.call_log import CallLog, call_key
+from delegate_verify.contract.terms import Terms
+from delegate_verify.envelope.escalation import already_done
+from delegate_verify.events import Event
+from delegate_verify.facts.left_behind import Effects, outside_effects
+from delegate_verify.facts.model import Facts
+from delegate_verify.facts.outside import OutsideCall, outside_calls_among
+from delegate_verify.guard.challenges import Challenges
+from delegate_verify.guard.repeats import Earlier
+from delegate_verify.ledger.database import LedgerError
+from delegate_verify.ledger.entry import Entry
+from delegate_verify.ledger.journal import Journal, Owner
+from delegate_verify.ledger.retries import events_under
+from delegate_verify.ledger.stored_calls import as_stored
+from delegate_verify.lifecycle.forerunners import find_forerunners, left_by_a_crash
+from delegate_verify.lifecycle.registry import Registry
+from delegate_verify.privacy.secrets import Secrets
+from delegate_verify.support.cached import cached_property
+from delegate_verify.support.redaction import redactor
+
+
+class OutsideLog:
+    """Keeps one delegation's journal, and tells its challenges what is not to be done twice."""
+
+    def __init__(
+        self, owner: Owner, terms: Terms, log: CallLog, challenges: Challenges, registry: Registry[Any]
+    ) -> None:
+        self._owner, self._task, self._tools = owner, terms.task, terms.settings.tools
+        self._log, self._challenges, self._registry = log, challenges, registry
+        self._begun: set[str] = set()
+        self._searched_for_secrets = 0
+        self._earlier_calls: list[OutsideCall] = []
+        """Those of earlier attempts at this task."""
+        self._cut_off_attempts: list[Journal] = []
+        self._journal = Journal(registry.ledger.home, owner)
+
+    def look_back(self, retry_of: str | None) -> None:
+        """Learns what the attempts before this delegation did."""
+        for forerunner in find_forerunners(self._registry, self._owner.conversation, retry_of):
+            is_same_task = forerunner.is_retried or self._is_this_task(forerunner.goal)
+            self._challenges.remember(Earlier(forerunner.events, self._tools, f"in {forerunner.id}", is_same_task))
+            # What was done in another conversation may be another person's business.
+            if is_same_task and forerunner.conversation == self._owner.conversation:
+                self._earlier_calls += outside_calls_among(forerunner.events, self._tools)
+            if is_same_task and forerunner.journal:
+                self._cut_off_attempts.append(forerunner.journal)
+
+    def for_the_brief(self) -> str:
+        done = already_done(Effects.of(self._earlier_calls))
+        return f"## From an earlier attempt at this task\n{done}" if done else ""
+
+    def effects(self, facts: Facts) -> Effects:
+        nested = [event for member in self._log.family()[1:] for event in member.events]
+        return outside_effects(facts, [*outside_calls_among(nested, self._tools), *self._earlier_calls])
+
+    def guard_against_repeats(self) -> None:
+        """From now on, what the child and its own children have done so far is challenged."""
+        events = [event for member in self._log.family() for event in member.events]
+        self._challenges.remember(Earlier(events, self._tools, f"earlier in {self._owner.id}"))
+
+    def begin(self, call: Event) -> None:
+        if outside_calls_among([call], self._tools):
+            self._begun.add(call_key(call))
+            self._store(call, is_over=False)
+
+    def end(self, event: Event) -> None:
+        if call_key(event) in self._begun or outside_calls_among([event], self._tools):
+            self._begun.discard(call_key(event))
+            self._store(event, is_over=True)
+
+    def note_session(self, session: str) -> None:
+        self._owner.session = session
+
+    def take_up(self) -> Owner:
+        """Adds the calls that a process which has since died stored for this session, and returns the task."""
+        owner, ledger = self._owner, self._registry.ledger
+        ended: list[Event] = []
+        under_way: list[Event] = []
+        with contextlib.suppress(LedgerError):
+            if (verdict := ledger.envelope(owner.session)) and (entry := ledger.entry(verdict.id)):
+                owner.goal, owner.contracts, ended = entry.goal, entry.call_contracts, events_under(ledger, entry)
+        orphans = [journal for journal in left_by_a_crash(self._registry) if journal.owner.session == owner.session]
+        for orphan in orphans:
+            owner.goal, owner.contracts = orphan.owner.goal, orphan.owner.contracts
+            stored, under_way = orphan.calls()
+            ended += stored
+        for event in ended:
+            self._log.add(event)
+            self.end(event)
+        for call in under_way:
+            self._log.add_unanswered(call)
+            self.begin(call)
+        for orphan in orphans:
+            orphan.delete()
+        self.guard_against_repeats()
+        return owner
+
+    def close(self, verdict: Entry | None) -> None:
+        """The verdict now holds the calls. A success also settles the attempts that a crash cut off."""
+        # After a fault of ours it holds none.
+        if verdict is None or verdict.events:
+            self._journal.delete()
+        if verdict and verdict.summary.status == "success":
+            for journal in self._cut_off_attempts:
+                journal.delete()
+
+    @cached_property
+    def _secrets(self) -> Secrets:
+        return Secrets(f"{self._task.text}\n{self._task.background}")
+
+    def _is_this_task(self, stored_goal: str) -> bool:
+        """A stored task has lost its secrets, and ends with whatever the parent added later."""
+        goal = redactor(self._secrets.values)(self._task.goal)
+        return bool(goal) and f"{stored_goal}\n\n".startswith(f"{goal}\n\n")
+
+    def _store(self, event: Event, *, is_over: bool) -> None:
+        unsearched, self._searched_for_secrets = self._log.events[self._searched_for_secrets :], len(self._log.events)
+        for call in (*unsearched, event):
+            self._secrets.note(call, reads_its_text=False)
+        redact = redactor(self._secrets.values)
+        if not self._owner.goal:
+            self._owner.goal = redact(self._task.text)
+            self._owner.contracts = [redact(contract.written()) for _, contract in self._task.contracts]
+        self._journal.add(as_stored(event, redact).model_copy(update={"id": event.id}), is_over=is_over)
