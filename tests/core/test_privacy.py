@@ -53,6 +53,7 @@ def test_a_secret_in_configuration_is_recognised(name):
         "Log in as dana with the password {}, and pay.",
         "The password for the staging database is {}.",
         "Sign in with dana / {} first.",
+        "Use {} as the password.",
         "Das Passwort lautet {}.",
         "请登录，密码是{}，然后付款。",
     ],
@@ -89,6 +90,7 @@ def test_ids_amounts_and_code_stay(text):
         [ran(f"{ROOT} -u app -S sh -c 'true' <<< {SECRET}")],
         [ran(f"printf '%s' {SECRET} | docker login -u dana --password-stdin")],
         [ran(f"chpasswd <<END\ndana:{SECRET}\nEND")],
+        [ran(f"X={SECRET}; echo $X | {ROOT} -Sk true")],
         [ran(f"unzip -P {SECRET} a.zip")],
         [ran("cat .pgpass", f"db:5432:app:app:{SECRET}")],
         [ran("pass show shop", SECRET)],
@@ -96,7 +98,7 @@ def test_ids_amounts_and_code_stay(text):
         [tool("files_write", path=".env", content=f"SHOP={SECRET}")],
         [ran("cat app.yaml", f"password: {SECRET}")],
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_secret_that_one_call_shows_is_taken_out_everywhere(home, calls):
     _, sent, stored = delegate(home, *calls, ran(f"./try {SECRET}", f"got {SECRET}"), report=f"I used {SECRET}.")

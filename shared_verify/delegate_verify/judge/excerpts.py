@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from delegate_verify import limits
 from delegate_verify.privacy.secrets import Secrets
 from delegate_verify.support.redaction import redactor
+from delegate_verify.support.redaction.names import may_name_a_secret
 from delegate_verify.support.text import well_formed
 
 _MARGIN = 2_000
@@ -22,8 +24,10 @@ class Excerpts:
 
     def note_file(self, text: str) -> None:
         """Learns a file's secrets, since an excerpt or a query may part them from what shows them to be secrets."""
-        self._secrets.note_text(text)
-        self.redact = redactor(self._secrets.values)
+        searched = text[: limits.SECRET_SEARCH_CHARS]
+        if "://" in searched or may_name_a_secret(searched):
+            self._secrets.note_text(searched)
+            self.redact = redactor(self._secrets.values)
 
     def window(self, text: str, start: int, room: int) -> str:
         """Returns the text from a position on, and says where to go on if more is left."""

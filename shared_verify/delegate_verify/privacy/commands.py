@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from delegate_verify.shell import SimpleCommand, parse
-from delegate_verify.shell.words import is_literal, names, split_arguments
+from delegate_verify.shell.words import names, split_arguments
 from delegate_verify.support.redaction.names import is_filled_in, kind_of_secret
 
 _READS_A_SECRET = re.compile(
-    r"(?:^|[ /])(?:sudo(?: -\S+(?: [^-\s]\S*)?)*? (?:-[A-Za-z]*S|--stdin)|(?:ch|smb|ht)?passwd|su|kinit|cryptsetup"
-    r"|secret-tool store|pass insert|secret (?:set|put|create))(?: |$)"
+    r"(?:^|[ /])(?:sudo(?: -\S+(?: [^-\s]\S*)?)*? (?:-[A-Za-z]*S[A-Za-z]*|--stdin)"
+    r"|(?:ch|smb|ht)?passwd|su|kinit|cryptsetup|secret-tool store|pass insert|secret (?:set|put|create))(?: |$)"
     r"| --(?:\w+-)*(?:(?:password|token|key)-stdin|with-token|passphrase-fd|stdinpass)\b"
 )
 _SECRET_OPTIONS = {
@@ -28,7 +28,9 @@ _OPTIONS_OF = {program: names(options) for programs, options in _SECRET_OPTIONS.
 _ARCHIVERS = names("7z 7za rar unrar")
 _PROGRAMS = "|".join(["sudo", "su", "kinit", "cryptsetup", *_OPTIONS_OF, *_ARCHIVERS])
 _MAY_TAKE_A_SECRET = re.compile(rf"(?i:pass|secret|token|key)|\b(?:{_PROGRAMS})\b")
-_HERE_STRING = re.compile(r"""<<< ?("[^"]*+"|'[^']*+'|\S+)""")
+_WORD = r"\"[^\"]*+\"|'[^']*+'|[^\s;&|]++"
+_HERE_STRING = re.compile(rf"<<< ?({_WORD})")
+_ASSIGNMENT = re.compile(rf"\b(\w++)=({_WORD})")
 _MOST_LINES = 20
 
 
@@ -40,6 +42,8 @@ def secrets_given_to(line: str) -> list[str]:
     if any(command.launchers and _reader_among(command) for command in commands):
         # The parser does not keep the input of a launcher, such as `sh -c`.
         found += [word.strip("\"'") for word in _HERE_STRING.findall(line)]
+    assigned = {f"${name}": value.strip("\"'") for name, value in _ASSIGNMENT.findall(line)} if found else {}
+    found = [assigned.get(secret, secret) for secret in found]
     return [secret for secret in dict.fromkeys(found) if len(secret) > 2 and is_filled_in(secret)]
 
 
@@ -48,7 +52,7 @@ def _on_its_input(command: SimpleCommand) -> Iterator[str]:
         yield from _lines_for(reader, command.heredoc)
     if command.argv[0] not in ("echo", "printf", "yes", "cat"):
         return
-    words = [word for word in command.argv[1:] if not word.startswith("-") and "%s" not in word and is_literal(word)]
+    words = [word for word in command.argv[1:] if not word.startswith("-") and "%s" not in word]
     printed = command.heredoc if command.argv[0] == "cat" else " ".join(words)
     if command.piped_to and (reader := _reader_among(command.piped_to[0])):
         yield from _lines_for(reader, printed)
@@ -79,6 +83,8 @@ def _among(argv: tuple[str, ...]) -> Iterator[str]:
     yield from (value.removeprefix("pass:") for value in given if not value.startswith(("-", "env:", "file:")))
     arguments = split_arguments(words)
     operands = arguments.operands
+    if program == "kubectl" and "secret" in operands:
+        yield from (word.split("=", 2)[-1] for word in words if word.startswith("--from-literal="))
     if program == "htpasswd" and arguments.has("-b"):
         yield from operands[-1:]
     # As in `aws configure set NAME VALUE`.

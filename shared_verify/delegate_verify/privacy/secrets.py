@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from delegate_verify import limits
@@ -23,7 +22,7 @@ _ASKS_FOR_A_PASSWORD = re.compile(r"(?i)pass(?:word|phrase)[^\n:]{0,80}: ?(?:\"[
 _IS_NO_SECRET = re.compile(
     r"(?i)(?:id|host|ur[li]|user|name|mail|region|bucket|channel|model|version|account)\W{0,3}[=:]"
 )
-_SHORTEST = 3
+_SHORTEST, _LONGEST = 3, 500
 _LINE_CHARS = 2_000
 
 
@@ -50,7 +49,8 @@ class Secrets:
         _add(self.entered, self._typed(event))
         _add(self._from_credential_files, _in_a_credential_file(credential_text(event)))
         if reads_its_text:
-            self.note_text(f"{event.command}\n{event.new_text}\n{event.output}")
+            for text in (event.command, event.new_text, event.output):
+                self.note_text(text)
         for label, reference in _FIELD_IN_A_SNAPSHOT.findall(event.output):
             self._fields[reference] = kind_of_field(label)
         self._is_asked_for_a_password = bool(_ASKS_FOR_A_PASSWORD.search(event.output[-300:].rstrip("\r\n")))
@@ -63,7 +63,7 @@ class Secrets:
         yield from secrets_given_to(event.command)
         yield from self._in_arguments(event.args, "")
         yield from self._by_reference(event.command)
-        yield from filter(_is_distinctive, _shown_in(f"{event.url}\n{event.command[:_LINE_CHARS]}"))
+        yield from filter(_is_distinctive, _shown_in(event.url or event.command[:_LINE_CHARS]))
         if self._is_asked_for_a_password and event.kind == "other":
             yield from (str(event.args[key]) for key in labelled_entries(event.args, "password"))
 
@@ -102,12 +102,15 @@ def _size(event: Event) -> int:
 
 
 def _add(kept: dict[str, None], values: Iterable[str]) -> None:
-    usable = (value.strip() for value in values if _SHORTEST <= len(value.strip()) <= 500)
-    kept.update(dict.fromkeys(islice(usable, max(limits.KNOWN_SECRETS - len(kept), 0))))
+    for value in map(str.strip, values):
+        if len(kept) >= limits.KNOWN_SECRETS:
+            return
+        if _SHORTEST <= len(value) <= _LONGEST:
+            kept[value] = None
 
 
-def _shown_in(text: str) -> Iterator[str]:
-    return (text[start:end] for start, end in likely_secrets(text)) if len(text) > 6 else iter(())
+def _shown_in(text: str) -> list[str]:
+    return [text[start:end] for start, end in likely_secrets(text)]
 
 
 def _is_distinctive(value: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -21,6 +22,7 @@ WITHHELD = "(withheld: it may show a credential file)"
 _SHOWS_NO_TEXT = names("ls test [ stat wc rm mv cp chmod chown touch mkdir source . ssh scp git echo printf")
 _PATH_ARGUMENT = re.compile(r"(?i)path|file")
 _TEXT_ARGUMENT = re.compile(r"(?i)content|text|str|data|patch|diff|edit|lines|value|old|new")
+_MAY_WRITE = re.compile(r">|tee|sed|perl")
 _READS_FROM = re.compile(r"(?<!<)<\s*[\"']?([\w./~-]+)")
 _OPENED_BY_A_SCRIPT = re.compile(r"(?:open|read\w{0,12}|Path)\(\s?[\"']([^\"'\n]{1,200}+)")
 _PRINTS_A_SECRET = re.compile(
@@ -48,14 +50,9 @@ def safe_call(event: Event) -> Event:
 
 def opens_credentials(event: Event) -> bool:
     """Returns whether the call's output, or the text that it writes, may be that of a credential file."""
-    if _handles_the_text(event) or _FETCHES_A_SECRET.search(event.tool) or holds_credentials(event.output):
+    if event.command and _shows_credentials(event.command):
         return True
-    commands = parse(event.command).commands if event.command else ()
-    if any(_PRINTS_A_SECRET.match(" ".join(command.argv)) for command in commands if not command.captured):
-        return True
-    paths = [*_READS_FROM.findall(event.command), *_OPENED_BY_A_SCRIPT.findall(event.command)]
-    paths += [path for command in commands for path in shown_files(command)]
-    return any(map(is_credential_file, paths))
+    return _handles_the_text(event) or bool(_FETCHES_A_SECRET.search(event.tool)) or holds_credentials(event.output)
 
 
 def credential_text(event: Event) -> str:
@@ -79,6 +76,16 @@ def shown_files(command: SimpleCommand) -> list[str]:
     return [path for path in located if "." in path[2:] or "/" in path[2:] or command.argv[0] == "cat"]
 
 
+@lru_cache(maxsize=256)
+def _shows_credentials(line: str) -> bool:
+    commands = parse(line).commands
+    if any(_PRINTS_A_SECRET.match(" ".join(command.argv)) for command in commands if not command.captured):
+        return True
+    paths = [*_READS_FROM.findall(line), *_OPENED_BY_A_SCRIPT.findall(line)]
+    paths += [path for command in commands for path in shown_files(command)]
+    return any(map(is_credential_file, paths))
+
+
 def _handles_the_text(event: Event) -> bool:
     """Returns whether a tool is given a credential file to read or to write."""
     arguments = [value for key, value in leaves(event.args) if _PATH_ARGUMENT.search(key) and isinstance(value, str)]
@@ -86,7 +93,7 @@ def _handles_the_text(event: Event) -> bool:
 
 
 def _written_credentials(event: Event) -> list[str]:
-    commands = parse(event.command).commands if event.command else ()
+    commands = parse(event.command).commands if _MAY_WRITE.search(event.command) else ()
     targets = [redirect.target for command in commands for redirect in command.redirects]
     for program, *words in (command.argv for command in commands):
         if program == "tee" or (program in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in words)):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from delegate_verify.support.redaction.fields import is_a_secret_field, labelled_entries
 from delegate_verify.support.redaction.known import KnownSecrets
-from delegate_verify.support.redaction.names import Span, kind_of_secret
+from delegate_verify.support.redaction.names import Span, kind_of_secret, may_name_a_secret
 from delegate_verify.support.redaction.prose import stated_secrets
 from delegate_verify.support.redaction.settings import named_values
 from delegate_verify.support.redaction.tables import values_under_headings
@@ -20,6 +21,7 @@ MARK = "[redacted]"
 _SHORTEST_HOST_SECRET = 12
 _SHORTEST_WITH_A_SIGN = 7
 """Shorter text has no room for both a secret and what shows it to be one."""
+_LONGEST_REMEMBERED = 200
 _host_secrets: set[str] = set()
 
 
@@ -50,8 +52,7 @@ class Redactor:
 
     def spans(self, text: str) -> Iterator[Span]:
         yield from self.known.spans(text)
-        if len(text) >= _SHORTEST_WITH_A_SIGN:
-            yield from likely_secrets(text) if self._broadly else sure_tokens(text)
+        yield from likely_secrets(text) if self._broadly else sure_tokens(text)
 
     def _fields(self, fields: dict[str, Any]) -> dict[str, Any]:
         entered = labelled_entries(fields) if self._broadly else []
@@ -74,10 +75,22 @@ def sure_redactor(known: Iterable[str] = ()) -> Redactor:
     return Redactor([*_secrets_of_the_host(), *known], broadly=False)
 
 
-def likely_secrets(text: str) -> Iterator[Span]:
-    """Yields where the text itself shows a secret. The spans may overlap."""
-    for find in (sure_tokens, likely_tokens, named_values, values_under_headings, stated_secrets):
-        yield from find(text)
+def likely_secrets(text: str) -> Sequence[Span]:
+    """Returns where the text itself shows a secret. The spans may overlap."""
+    if len(text) < _SHORTEST_WITH_A_SIGN:
+        return ()
+    return _find_in_a_short_text(text) if len(text) <= _LONGEST_REMEMBERED else _find(text)
+
+
+def _find(text: str) -> tuple[Span, ...]:
+    spans = (*sure_tokens(text), *likely_tokens(text))
+    if not may_name_a_secret(text):
+        return spans
+    return (*spans, *named_values(text), *values_under_headings(text), *stated_secrets(text))
+
+
+# Keys, paths and commands come up again and again in one record.
+_find_in_a_short_text = lru_cache(maxsize=1_024)(_find)
 
 
 def note_host_secret(value: str) -> None:

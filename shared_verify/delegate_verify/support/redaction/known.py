@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from delegate_verify.support.redaction.names import CODE_WORDS, PASSWORD_WORDS, Span
+from delegate_verify.support.redaction.names import CODE_WORDS, PASSWORD_WORDS, Span, looks_made_up
 
 _SHORTEST_START = 4
 _CUE = (
@@ -60,6 +60,8 @@ def could_be_ordinary(value: str) -> bool:
 def _forms_of(value: str) -> set[str]:
     """Returns the value as it is, and as JSON, an address or a card's field would hold it."""
     forms = {value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace")}
+    # What was taken for the value may hold the sentence's next words or its full stop.
+    forms.update(filter(looks_made_up, (word.rstrip(".,;") for word in value.split()[:3])))
     digits = re.sub(r"[ -]", "", value)
     return forms | {digits} if digits.isdigit() else forms
 

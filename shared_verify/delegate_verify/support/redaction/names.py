@@ -23,6 +23,11 @@ _KINDS: dict[Kind, str] = {
     "code": rf"(?<![a-z])(?:{CODE_WORDS})$",
     "card": r"(?<![a-z])(?:card|cc)_?(?:number|num|no)$",
 }
+PART_OF_A_NAME = (
+    r"p(?:ass(?!ed|ing|es)|w|sk|in(?!g))|se(?:cret|nha|curity.?code)|salt|token|ke(?:y|nnwort)"
+    r"|c(?:red|v[vc]|ard.?n|ontrase)|auth(?!or)|otp|wachtwoord|пароль|密[码碼钥]|口令|パスワード|비밀번호"
+)
+"""A cheap first sieve, for lower-cased text."""
 _ABOUT_A_SECRET = (
     r"_(?:file|path|dir|url|name|type|id|length|count|env|field|policy|sock|method|at|ttl|expiry|error|label|ref)$"
     r"|(?:page|next|sync|max)_token$"
@@ -33,6 +38,11 @@ _PROGRAM_TEXT = (
     r"[A-Za-z_]\w*(?:\.[A-Za-z_]+)+|[A-Za-z_][\w.]*[(\[].*|[\[{(].*|[A-Z]+(?:_[A-Z]+)+"
     r"|(?i:true|false|null|none|string|undefined|required|optional|await|password)"
 )
+
+
+def may_name_a_secret(text: str) -> bool:
+    """Returns False for most text that has no word for a secret, and is quick."""
+    return re.search(rf"{PART_OF_A_NAME}|code|log(?:ged)? ?in|sign ?in|验证码", text.lower()) is not None
 
 
 @lru_cache(maxsize=1_024)

@@ -6,13 +6,16 @@ import re
 from collections.abc import Iterator
 
 from delegate_verify import limits
-from delegate_verify.support.redaction.names import Span, is_no_word, is_secret, kind_of_secret, looks_made_up
-
-# A cheap first sieve, for lower-cased text, up to the end of the name.
-_PART_OF_A_NAME = (
-    r"(?:p(?:ass|w|sk|in)|se(?:cret|nha|curity.?code)|salt|token|ke(?:y|nnwort)|c(?:redential|v[vc]|ard.?n|ontrase)"
-    r"|auth|otp|wachtwoord|пароль|密[码碼钥]|口令|パスワード|비밀번호)[a-z0-9_-]{0,40}+"
+from delegate_verify.support.redaction.names import (
+    PART_OF_A_NAME,
+    Span,
+    is_no_word,
+    is_secret,
+    kind_of_secret,
+    looks_made_up,
 )
+
+_END_OF_A_NAME = rf"(?:{PART_OF_A_NAME})[a-z0-9_-]{{0,40}}+"
 _START_OF_A_NAME = r"[\w.-]{0,60}"
 """For text that is read backwards."""
 _QUOTE = r"\\{0,7}+[\"']"
@@ -33,14 +36,17 @@ _VALUE_WORD = r"(?i:value|default)[\\\"']{0,8}+[ \t]{0,20}+[:=][ \t]{0,20}+"
 _NEXT_ITEM = r"\}|/>|\n\s*+- |\n\n|\b(?i:name|key)[\\\"']{0,8} ?[:=]"
 _MOST_LINES = 50
 _DIRECTIVES = ("requirepass", "masterauth", "rootpw", "bindpw")
-_TYPES_INTO = r"[^\n;]{0,60}?\.(?:(?:fill|type|send_?[kK]eys|press_?[sS]equentially)\(|value ?= ?)(?=[\"'\\])"
+_TYPES_INTO = (
+    r"(?:[^\n;]{0,60}?\.(?:(?:fill|type|send_?[kK]eys|press_?[sS]equentially)\(|value ?= ?)"
+    r"|[^\n]{0,10}?\s{1,20}+(?:\w{1,20}\.)?send(?:line)?[ (])(?=[\"'\\])"
+)
 
 
 def named_values(text: str) -> Iterator[Span]:
     """Yields the values that stand under a secret's name. Each name is given only a bounded look around it."""
     done, names_left = 0, limits.SECRET_NAMES
     # This is the one letter whose lower case is longer.
-    for found in re.finditer(_PART_OF_A_NAME, text.replace("İ", "I").lower()):
+    for found in re.finditer(_END_OF_A_NAME, text.replace("İ", "I").lower()):
         if found.start() < done:
             continue
         before = text[max(found.start() - 100, 0) : found.start()]
@@ -169,6 +175,8 @@ def _close_by(name: str, text: str, end: int) -> list[Span]:
     """In a syntax that is not known here, a value that looks made up and follows within a word or two."""
     between = r"[\"']?[ \t]{1,40}+(?:= )?(?:[\w-]{1,40}+ )?"
     spans = _span(rf"{between}[\"']([^\s\"']{{8,200}}+)[\"']", text, end)
+    # The next cell of a row.
+    spans = spans or _span(r"(?:[,;\t]| {1,40}+\| )([^\s,;|=\"']{8,200}+)(?![=\"'])", text, end)
     if not spans and kind_of_secret(name) == "password":
         spans = _span(r" \d (\S{8,200}+)", text, end)
     return [span for span in spans if looks_made_up(text[span[0] : span[1]])]

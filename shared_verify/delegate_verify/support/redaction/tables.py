@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from delegate_verify.support.redaction.names import Span, is_filled_in, is_secret, kind_of_secret
+from delegate_verify.support.redaction.names import Span, is_filled_in, is_secret, kind_of_secret, may_name_a_secret
 
-_IN_A_TITLE = re.compile(r"pass|pw|secret|token|key|pin|cv[vc]|card|密码")
 _HEADER = r"[\w \t\"'|│,;.-]{3,2000}"
 _SEPARATORS = ",;\t|│"
 _INSERT = r"(?i)insert into [^\s(]{1,100}+ ?\(([^()]{1,2000}+)\)\s{0,20}+values"
@@ -26,8 +25,6 @@ def values_under_headings(text: str) -> Iterator[Span]:
 
 def _in_columns(text: str) -> Iterator[Span]:
     """A table ends at the first line with another number of cells, other than a rule."""
-    if not _may_head_a_column(text):
-        return
     start, separator, header = 0, "", list[str]()
     for line in text.split("\n"):
         cells = _cells(line, separator, start) if header else []
@@ -38,13 +35,9 @@ def _in_columns(text: str) -> Iterator[Span]:
         start += len(line) + 1
 
 
-def _may_head_a_column(text: str) -> bool:
-    return _IN_A_TITLE.search(text.lower()) is not None
-
-
 def _as_a_header(line: str) -> tuple[str, list[str]]:
     """Returns the separator and the titles, if the line heads a column of secrets."""
-    if not _may_head_a_column(line) or not re.fullmatch(_HEADER, line.rstrip("\r")):
+    if not re.fullmatch(_HEADER, line.rstrip("\r")) or not may_name_a_secret(line):
         return "", []
     separator = max(_SEPARATORS, key=line.count)
     titles = [line[first:last] for first, last in _cells(line, separator, 0)]
