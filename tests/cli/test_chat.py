@@ -54,7 +54,7 @@ def test_a_success_that_rests_on_nothing_says_so(say, verifier):
 @pytest.mark.parametrize("conversation", ["chat", None])
 def test_another_conversations_id_is_answered_like_an_unknown_one(say, push, conversation):
     _, theirs = push("another chat")
-    for word in ("show", "wrong", "allow"):
+    for word in ("show", "wrong", "allow", "undo"):
         answer = say(f"{word} {theirs.id}", conversation)
         assert answer == say(f"{word} dv_00000000", conversation).replace("dv_00000000", theirs.id)
         assert answer.endswith("delegate-verify show ID")
@@ -66,7 +66,7 @@ def test_another_conversations_id_is_answered_like_an_unknown_one(say, push, con
 @pytest.mark.parametrize("is_owner", [False, True])
 def test_only_the_owners_whole_id_reaches_another_conversation(say, delegate, conversation, is_owner):
     theirs = delegate(parent="another chat", goal="A private task.")
-    for text in ("", "last", "show", "wrong", "show dv_", f"show {theirs.id[:-1]}"):
+    for text in ("", "last", "show", "wrong", "undo", "show dv_", f"show {theirs.id[:-1]}"):
         assert theirs.id not in say(text, conversation, is_owner=is_owner)
     assert ("A private task." in say(f"show {theirs.id}", conversation, is_owner=is_owner)) is is_owner
 

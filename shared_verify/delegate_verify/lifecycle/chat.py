@@ -12,7 +12,7 @@ from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.guard.breaches import STOP
 from delegate_verify.ledger.lookup import LAST, remarks
-from delegate_verify.lifecycle import goal_chat
+from delegate_verify.lifecycle import goal_chat, undo_chat
 from delegate_verify.lifecycle.chat_turn import Chat
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.registry import Registry
@@ -32,6 +32,7 @@ _HELP = """\
 /verify add TEXT: add a criterion to the goal
 /verify criteria: list them; add "remove N" or "clear"
 /verify allow ID: lift the stop_when that stopped it, once
+/verify undo ID: see what taking back its file changes would do; add "yes" to do it
 /verify wrong ID: mark a false alarm, or a miss
 /verify off, /verify on: for this conversation"""
 
@@ -193,6 +194,7 @@ _COMMANDS: dict[str, Callable[[Chat, str], str]] = {
     "add": goal_chat.add,
     "criteria": goal_chat.criteria,
     "allow": _allow,
+    "undo": undo_chat.undo,
     "wrong": _wrong,
     "off": _off,
     "on": _on,
