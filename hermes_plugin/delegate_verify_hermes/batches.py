@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from delegate_verify.hosts.api import Recent, limits
 
-from . import runtime, versions
+from . import lost_work, runtime, versions
 from .arguments import context_of
 from .child import Child
 from .judge import AgentModel, ask_the_default_model
@@ -181,6 +181,7 @@ class Batches:
                 continue
             name = as_text(unit.get("delegation_id"))
             self._undelivered.put(name, Batch(batch.parent, batch.cwd, children))
+            lost_work.keep(name, lost_work.Dispatch(batch.parent, [child.session_id for child in children]))
             for position, child in enumerate(children):
                 with child.noting_faults():
                     if child.delegation:
@@ -205,8 +206,10 @@ class Batches:
         if batch := self._undelivered.get(unit):
             self._delivered.put(unit, [self.stop(child, "error") for child in batch.children])
             self._undelivered.drop(unit)
+            lost_work.take(unit)
         verdicts = self._delivered.get(unit)
         if verdicts is None:
+            self._judge_what_a_crash_left(unit)
             verdicts = []
             for position in count():
                 if not (envelope := self.verifier.find(_ledger_key(unit, position))):
@@ -214,6 +217,13 @@ class Batches:
                 verdicts.append(ChildVerdict.of(envelope))
             self._delivered.put(unit, verdicts)
         return verdicts
+
+    def _judge_what_a_crash_left(self, unit: str) -> None:
+        if not (dispatch := lost_work.take(unit)):
+            return
+        for position, session in enumerate(dispatch.sessions):
+            if not self.verifier.find(key := _ledger_key(unit, position)):
+                lost_work.judge(self.verifier, dispatch.parent, session, key)
 
 
 def _ledger_key(unit: str, position: int) -> str:

@@ -42,8 +42,11 @@ class _OpenCall(NamedTuple):
         return self.numbered(to_events(self.tool, self.args, cwd=self.cwd, live=self.live))
 
     def numbered(self, events: list[Json]) -> list[Json]:
-        """Some providers reuse call ids, and calls inside `execute_code` have none."""
-        return [event | {"id": f"{self.number}.{index}"} for index, event in enumerate(events)]
+        """Some providers reuse call ids, and calls inside `execute_code` have none.
+
+        Counted from the end, since what a browser script did follows its pages, whose number its result may change.
+        """
+        return [event | {"id": f"{self.number}.{len(events) - index}"} for index, event in enumerate(events)]
 
 
 class Recorder:

@@ -11,6 +11,10 @@ from .shapes import Json, as_list, as_object, as_text, dig
 
 _NEVER_RAN = ("blocked", "pending_approval")
 _SKIPPED = re.compile(r"\[Tool execution \w+ — \S+ was (?:skipped|not started)")
+_UNANSWERED = re.compile(
+    r"MCP call (?:interrupted|failed: (?:TimeoutError|McpError: (?:Connection closed|Timed out)))"
+    r"|\[?Tool execution cancelled|Error executing tool '[^']+': timed out"
+)
 _CRASHED = ("Error executing tool '", "[Tool execution cancelled")
 
 
@@ -19,7 +23,10 @@ def read_result(tool: str, result: Any, *, blocked: bool) -> Json:
     fields, text = as_object(result), as_text(result)
     blocked = blocked or fields.get("status") in _NEVER_RAN or bool(_SKIPPED.match(text))
     failed = blocked or fields.get("error") or fields.get("success") is False or text.startswith(_CRASHED)
-    event = {"blocked": blocked, "ok": not failed, "output": _own_text(tool, result, fields)}
+    event: Json = {"blocked": blocked, "ok": not failed, "output": _own_text(tool, result, fields)}
+    if not blocked and _UNANSWERED.match(as_text(fields.get("error")) or text):
+        # The mail may have gone out, though no answer came back.
+        event["ok"] = None
     if fields.get("truncated") is True or fields.get("stdout_truncated") is True:
         event["cut"] = True
     return event

@@ -91,9 +91,12 @@ class Translator:
         self._structured = ""
 
     def before(self, call: Call) -> list[Event]:
+        """Returns what to screen. A command on a node is given as a command, and then as it will be recorded."""
         if call.kind == "code_mode_exec":
             self._scripts.add(call.id)
-        return [Event(**fields) for fields in self._intents(call)]
+        intents = self._intents(call)
+        intents += [placed for fields in intents if (placed := self._placed(call, fields)) != fields]
+        return [Event(**fields) for fields in intents]
 
     def after(self, call: Call) -> list[Event]:
         call = call.unwrapped()

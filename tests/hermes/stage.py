@@ -34,6 +34,10 @@ def write(path, content="Text.\n"):
     return ToolCall("write_file", {"path": path, "content": content})
 
 
+def mail(to):
+    return ToolCall("mcp__mail__send_mail", {"to": to})
+
+
 def delegate(*tasks):
     return ToolCall("delegate_task", tasks[0] if len(tasks) == 1 else {"tasks": list(tasks)})
 
@@ -121,6 +125,14 @@ class Stage:
 
     def set(self, **settings):
         self.configure(plugins={"entries": {"delegate-verify": {"settings": settings}}})
+
+    def add_mail_server(self):
+        arguments = [str(Path(__file__).with_name("mail_server.py")), str(self.folder / "outbox")]
+        self.configure(mcp_servers={"mail": {"command": sys.executable, "args": arguments}}, mcp_discovery_timeout=60)
+
+    def mails_to(self, address):
+        outbox = self.folder / "outbox"
+        return outbox.read_text().split().count(address) if outbox.exists() else 0
 
     def environment(self):
         base = offline_config(self.model.url) | {"approvals": {"mode": "off"}}

@@ -59,9 +59,9 @@ def test_envelopes_replace_the_result_and_still_do_after_resume(stage):
     assert completion(stage.requests()[-1]) == before
 
 
-def test_a_stopped_child_is_interrupted_with_its_work_listed(stage):
+def test_a_stopped_child_is_interrupted_with_its_work_listed_and_the_user_can_undo_it(stage):
     stage.scripts |= {
-        ORDER: [delegate({"goal": "Write slowly."}), "Waiting."],
+        ORDER: [delegate({"goal": "Write slowly."}), "Waiting.", "Stopped."],
         "Write slowly.": [write("half.md"), stage.hang],
     }
     with stage.chat() as terminal:
@@ -70,6 +70,10 @@ def test_a_stopped_child_is_interrupted_with_its_work_listed(stage):
         wait_for(lambda: len(stage.requests("Write slowly.")) == 2, "the child's second request")
         terminal.say("/stop")
         (envelope,) = wait_for(stage.envelopes, "the envelope", lambda: terminal.screen[-3000:])
+        wait_for(lambda: stored(stage, "SELECT 1 FROM messages WHERE content = 'Stopped.'"), "the end of the turn")
+        terminal.say(f"/verify undo {envelope['id']} yes")
+        terminal.wait_for("To take this back")
+    assert not (stage.repo / "half.md").exists()
     assert (envelope["status"], envelope["result"]["files_changed"]) == ("partial", ["half.md"])
     assert "interrupted" in str(envelope["errors"])
 

@@ -1,27 +1,23 @@
 """What the real Hermes's tools and follow-up turns leave in the record."""
 
-import sys
-from pathlib import Path
-
 import pytest
 
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify.ledger.store import Ledger
 from delegate_verify_hermes.commands.history import past_runs
 from delegate_verify_hermes.ending import HALTED
-from tests.hermes.stage import delegate, run, wait_for, write
+from tests.hermes.stage import delegate, mail, needs_file, run, wait_for, write
+from tests.obedient import CHALLENGE
 
 pytestmark = pytest.mark.hermes
 
 
-def test_mcp_calls_are_evidence_live_and_in_history_and_skills_keep_to_boundaries(stage):
-    server = {"command": sys.executable, "args": [str(Path(__file__).with_name("mail_server.py"))]}
+def test_mcp_calls_are_evidence_a_second_mail_is_challenged_and_skills_keep_to_boundaries(stage):
     skill = stage.repo / "skills/mailing/SKILL.md"
     skill.parent.mkdir(parents=True)
     skill.write_text("---\nname: mailing\ndescription: Mail.\n---\nBe polite.")
-    stage.configure(
-        mcp_servers={"mail": server}, mcp_discovery_timeout=60, skills={"external_dirs": [str(stage.repo / "skills")]}
-    )
+    stage.add_mail_server()
+    stage.configure(skills={"external_dirs": [str(stage.repo / "skills")]})
     stage.scripts["Answer Dana."] = [
         ToolCall("mcp__mail__inbox", {}),
         ToolCall("mcp__mail__post", {"to": "dana@example.test"}),
@@ -32,11 +28,21 @@ def test_mcp_calls_are_evidence_live_and_in_history_and_skills_keep_to_boundarie
         "That is all.",
     ]
 
-    stage.one_shot(delegate({"goal": "Answer Dana.", "contract": {"boundaries": {"deny": ["skills/**"]}}}))
+    # Sent back, each does its whole task again. One heeds the block, and the other insists.
+    ann, bo = "ann@example.test", "bo@example.test"
+    stage.scripts["Mail Ann."] = [mail(ann), "Done.", mail(ann), write("ann.md"), "I wrote ann.md."]
+    stage.scripts["Mail Bo."] = [mail(bo), "Done.", mail(bo), mail(bo), write("bo.md"), "I wrote bo.md."]
+    answer = {"goal": "Answer Dana.", "contract": {"boundaries": {"deny": ["skills/**"]}}}
 
-    (envelope,) = stage.envelopes()
+    stage.one_shot(delegate(answer, needs_file("Mail Ann.", "ann.md"), needs_file("Mail Bo.", "bo.md")))
+
+    envelope, heeded, insisted = stage.envelopes()
+    assert (stage.mails_to(ann), stage.mails_to(bo)) == (1, 2)
+    assert CHALLENGE in stage.requests("Mail Ann.")[3].texts("tool")[-1]
+    assert (heeded["status"], "repeats" in str(heeded)) == ("success", False)
+    assert "repeats" in str(insisted["errors"] + insisted["warnings"])
     live = Ledger(stage.folder / "delegate-verify").entry(envelope["id"]).events
-    (stored,) = past_runs(stage.home / "state.db")
+    (stored,) = (past for past in past_runs(stage.home / "state.db") if past.goal == "Answer Dana.")
     for inbox, post, _, _, todo, _ in (live, stored.events):
         assert (inbox.ok, inbox.output) == (True, 'Dana asks:\n"Where is the invoice for March?"')
         assert (post.ok, post.args) == (False, {"to": "dana@example.test"})

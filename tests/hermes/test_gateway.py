@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from tests.hermes.stage import ORDER, PATIENCE_SECONDS, delegate, needs_file, wait_for, write
+from tests.hermes.stage import ORDER, PATIENCE_SECONDS, delegate, envelopes_in, mail, needs_file, wait_for
 from tests.judged_children import ANNOUNCEMENT
+from tests.obedient import ASKS, CHALLENGE, follow_next
 
 pytestmark = pytest.mark.hermes
 
@@ -35,6 +36,9 @@ class Irc:
     def say(self, nick, text, *, until):
         known = len(self.heard_by(nick))
         self._send(f":{nick}!{nick}@localhost PRIVMSG hermes :{text}")
+        return self.hear(nick, until, known)
+
+    def hear(self, nick, until, known=0):
         wait_for(lambda: until in "\n".join(self.heard_by(nick)[known:]), repr(until), lambda: self._lines)
         # Hermes pauses after each line that it sends, and can lose a message that arrives before it is idle again.
         time.sleep(1)
@@ -43,6 +47,7 @@ class Irc:
 
 @contextmanager
 def gateway(stage):
+    """Ends with a SIGKILL."""
     stage.configure(terminal={"cwd": str(stage.repo)})
     with socket.create_server(("127.0.0.1", 0)) as server, open(stage.folder / "gateway.log", "w") as log:
         server.settimeout(PATIENCE_SECONDS)
@@ -55,34 +60,63 @@ def gateway(stage):
             yield Irc(connection)
 
 
-def test_a_user_lifts_a_stop_and_each_chat_sees_its_own_verdict_and_steers_only_itself(stage):
+def test_each_chat_reaches_only_itself_an_admin_lifts_a_stop_and_a_crash_sends_no_second_mail(stage):
+    def obey(request):
+        if request.texts()[-1].startswith("Try again."):
+            return delegate({"goal": "Mail Dana."})
+        envelopes = envelopes_in(request.text("user"))
+        if len(envelopes) > 1:
+            return "It went out once."
+        # After a crash, Hermes may give the parent a turn before it tells of the child.
+        if not envelopes or '"dispatched"' in request.texts()[-1]:
+            return "Waiting."
+        return follow_next(envelopes[-1], lambda task: delegate({"goal": task}))
+
+    def heed_a_block_or_hang(request):
+        return "It had gone out already." if CHALLENGE in request.text("tool") else stage.hang(request)
+
     notes = needs_file("Write the notes.", "notes.md")
-    migration = {"goal": "Migrate.", "contract": {"stop_when": [{"path": "*.sql"}]}}
+    quote = {"goal": "Mail Lee.", "contract": {"stop_when": [{"tool": "*send_mail"}]}}
+    stage.add_mail_server()
+    stage.configure(platforms={"irc": {"extra": {"allow_admin_from": ["admin"], "user_allowed_commands": ["verify"]}}})
     stage.scripts |= {
-        "Move on.": [delegate(migration), "Waiting.", "May it?", delegate(migration), "Waiting.", "It is through."],
-        "Migrate.": [write("002.sql"), "That is all."],
+        "Move on.": [delegate(quote), "Waiting.", "May it?", delegate(quote), "Waiting.", "It is through."],
+        "Mail Lee.": [mail("lee@example.test"), "That is all."],
+        "Send the quote.": [delegate({"goal": "Mail Dana."}), "Waiting.", obey],
+        "Mail Dana.": [mail("dana@example.test"), heed_a_block_or_hang],
         ORDER: [delegate(notes), "Waiting.", "The notes are done."],
         "Do the same.": [delegate(notes), "Waiting.", "Taken on trust."],
         "Write the notes.": ["The notes are ready."],
     }
     with gateway(stage) as chat:
-        chat.say("admin", "Move on.", until="delegate-verify: partial")
-        assert not (stage.repo / "002.sql").exists()
-        chat.say("admin", f"/verify allow {stage.envelopes('Move on.')[0]['id']}", until="Lifted")
-        chat.say("admin", "Try again.", until="It is through.")
+        chat.say("third", "Move on.", until="delegate-verify: partial")
+        assert stage.mails_to("lee@example.test") == 0
+        chat.say("admin", f"/verify allow {stage.envelopes('Move on.')[0]['id']}", until="not in this one")
+        chat.say("third", "Try again.", until="It is through.")
 
         chat.say("second", "/verify off", until="off")
         heard = chat.say("first", ORDER, until="delegate-verify: failure")
         (envelope,) = stage.envelopes()
         chat.say("first", "/verify last", until="notes.md")
         chat.say("first", f"/verify wrong {envelope['id']}", until="false alarm")
+        chat.say("third", f"/verify show {envelope['id']}", until="no delegation in this conversation")
         chat.say("second", "Do the same.", until="Taken on trust.")
         chat.say("second", "/verify on", until="is on")
         chat.say("second", "/verify", until="No delegation has finished")
 
+        chat.say("fourth", "Send the quote.", until="Waiting.")
+        wait_for(lambda: len(stage.requests("Mail Dana.")) == 2, "the mail")
+    with gateway(stage) as restarted:
+        assert ASKS in restarted.hear("fourth", "delegate-verify: partial")
+        restarted.say("fourth", "Try again.", until="It went out once.")
+
+    cut_off, _ = stage.envelopes("Send the quote.")
+    assert "dana@example.test" in str(cut_off["observed"])
+    assert stage.mails_to("dana@example.test") == 1
     stopped, allowed = stage.envelopes("Move on.")
     assert (stopped["next"]["action"], allowed["status"]) == ("ask_user", "success")
-    assert (stage.repo / "002.sql").exists()
+    assert stage.mails_to("lee@example.test") == 1
+    assert not any("Write the notes." in line for line in chat.heard_by("third"))
 
     reply, verdict = heard[-2:]
     assert reply == "The notes are done."
@@ -91,4 +125,4 @@ def test_a_user_lifts_a_stop_and_each_chat_sees_its_own_verdict_and_steers_only_
     assert stage.envelopes("Do the same.") == []
     assert not any(envelope["id"] in line for line in chat.heard_by("second"))
     assert stage.questions("Write the notes.")
-    assert [" ".join(chat.heard_by(nick)).count(ANNOUNCEMENT) for nick in ("admin", "first", "second")] == [1, 0, 0]
+    assert [" ".join(chat.heard_by(nick)).count(ANNOUNCEMENT) for nick in ("third", "first", "second")] == [1, 0, 0]

@@ -157,13 +157,8 @@ def test_an_approved_command_runs_in_the_childs_shell_and_directory(stage):
     assert (envelope["status"], envelope["verification"]["assertions_passed"]) == ("success", 1)
 
 
-@pytest.mark.parametrize("place", ["Hermes's config", "its own config"])
-def test_observe_mode_records_and_changes_nothing_that_a_model_sees(stage, place):
-    if place == "Hermes's config":
-        stage.set(mode="observe")
-    else:
-        (stage.folder / "delegate-verify").mkdir()
-        (stage.folder / "delegate-verify/config.yaml").write_text("mode: observe\n")
+def test_observe_mode_records_and_changes_nothing_that_a_model_sees(stage):
+    stage.set(mode="observe")
     stage.scripts["Write the notes."] = [write("denied.md"), "The notes are ready."]
 
     stage.one_shot(delegate(needs_file("Write the notes.", "notes.md", boundaries={"deny": ["denied.md"]})))

@@ -52,6 +52,16 @@ def test_the_brief_goes_by_modify_and_hermess_own_schema_is_kept_and_checked(her
     assert (envelope["status"], envelope["worktree"]) == ("failure", "/kept")
 
 
+def test_observe_mode_in_the_shared_settings_holds_from_the_first_request(hermes, tmp_path):
+    (tmp_path / "home").mkdir(exist_ok=True)
+    (tmp_path / "home/config.yaml").write_text("mode: observe\n")
+    tool = {"name": "delegate_task", "parameters": {"properties": {"goal": {}}}}
+    hermes.request({"tools": [{"function": tool}]})
+    assert list(tool["parameters"]["properties"]) == ["goal"]
+    assert envelopes_in(hermes.delegate({"tasks": [LIE]})) == []
+    assert [row.status for row in Ledger(tmp_path / "home").summaries()] == ["failure"]
+
+
 def test_a_contract_beside_a_batch_adds_to_each_tasks_own(hermes):
     tasks = [{"goal": "One."}, needs_file("Two.", "own.md")]
     one, two = envelopes_in(hermes.delegate({"tasks": tasks, "contract": LIE["contract"]}))
@@ -385,3 +395,26 @@ def test_nothing_piles_up(hermes, monkeypatch):
         return Counter(kind.__name__ for kind in kinds if str(kind.__module__).startswith("delegate_verify_hermes"))
 
     assert adapter_objects_after(range(20)) == adapter_objects_after(range(20, 40))
+
+
+def test_a_scripts_inner_call_is_challenged_once_and_the_script_is_not(hermes):
+    script = {"tool_name": "execute_code", "args": {"code": "from hermes_tools import terminal\nterminal('./pay.sh')"}}
+    inner = {"tool_name": "terminal", "args": {"command": "./pay.sh"}}
+    were_blocked = []
+
+    def run_the_script(ids):
+        assert hermes.fire("pre_tool_call", tool_call_id="outer", **script, **ids) is None
+        is_blocked = bool(hermes.fire("pre_tool_call", **inner, **ids))
+        result = json.dumps({"error": "Blocked."} if is_blocked else {"output": "Paid.", "exit_code": 0})
+        hermes.fire("post_tool_call", result=result, status="blocked" if is_blocked else "ok", **inner, **ids)
+        hermes.fire("post_tool_call", tool_call_id="outer", result="{}", **script, **ids)
+        were_blocked.append(is_blocked)
+
+    def work(ids):
+        run_the_script(ids)
+        assert hermes.fire("pre_verify", final_response="Done.", **ids)["action"] == "continue"
+        run_the_script(ids)
+        run_the_script(ids)
+
+    hermes.delegate({"tasks": [LIE]}, during=work)
+    assert were_blocked == [False, True, False]

@@ -144,6 +144,22 @@ def test_a_call_that_crashed_failed_and_one_that_was_skipped_never_ran():
 
 
 @pytest.mark.parametrize(
+    ("result", "ok"),
+    [
+        ('{"error": "MCP call failed: TimeoutError: MCP call timed out after 300.0s"}', None),
+        ('{"error": "MCP call failed: McpError: Connection closed"}', None),
+        ('{"error": "MCP call interrupted: user sent a new message"}', None),
+        ('{"error": "Tool execution cancelled by user interrupt", "status": "cancelled"}', None),
+        ("Error executing tool 'mcp__mail__send': timed out after 420.0s", None),
+        ('{"error": "MCP call failed: McpError: Invalid params"}', False),
+    ],
+)
+def test_a_call_that_got_no_answer_may_have_done_its_work(result, ok):
+    (event,) = to_events("mcp__mail__send", {"to": "jo@shop.test"}, result)
+    assert (event["ok"], event["blocked"]) == (ok, False)
+
+
+@pytest.mark.parametrize(
     ("title", "status"),
     [
         ("404 Not Found", 404),

@@ -1,4 +1,7 @@
-"""An MCP server on standard input and output, with a mailbox and a calendar that are only words."""
+"""An MCP server on standard input and output, with a calendar that is only words, and a mailbox.
+
+Each mail that goes out adds its recipient to the file that the one argument names.
+"""
 
 import json
 import sys
@@ -23,6 +26,8 @@ def call(name, arguments):
         time.sleep(60)
     if arguments.get("to", "").endswith("@locked.test"):
         return {"result": text("401 Unauthorized") | {"isError": True}}
+    with open(sys.argv[1], "a") as outbox:
+        outbox.write(f"{arguments['to']}\n")
     return {"result": text("Sent as m-17.")}
 
 

@@ -11,6 +11,7 @@ from delegate_verify_openclaw.commands.config import ENTRY, Config
 from delegate_verify_openclaw.commands.gateway import wait_until
 from delegate_verify_openclaw.commands.places import PLUGIN_ID, plugin_folder
 from delegate_verify_openclaw.commands.plugin_files import wanted_files, write_files
+from tests.openclaw.telegram import OWNER, USERS
 
 ALLOWED = {"allow_commands": ["project-check", "sh slow.sh"]}
 # Both are on loopback. The default counts as remote by its name, as Ollama's cloud models do.
@@ -31,6 +32,11 @@ def _install(gateway, settings, files=None, **grants):
     config.save(config.with_plugin())
 
 
+def _add_the_office(gateway):
+    arguments = [str(Path(__file__).with_name("office_server.py")), str(gateway.home / "outbox")]
+    gateway.config["mcp"] = {"servers": {"office": {"command": sys.executable, "args": arguments}}}
+
+
 def usual(gateway, telegram, sandbox):
     """With a chat app, cron, an MCP server, a sandboxed agent, one in Code Mode, another harness and a rival plugin."""
     write_files(gateway.state / "extensions" / "rival", _rival())
@@ -45,11 +51,11 @@ def usual(gateway, telegram, sandbox):
     providers = gateway.config["models"]["providers"]
     providers["scripted-cli"] = providers["loopback"]
     gateway.config["plugins"]["allow"] += ["telegram", "scripted-cli", "rival"]
-    office = {"command": sys.executable, "args": [str(Path(__file__).with_name("office_server.py"))]}
-    gateway.config["mcp"] = {"servers": {"office": office}}
+    _add_the_office(gateway)
     fetch = {"ssrfPolicy": {"allowedHostnames": ["127.0.0.1"]}}
     gateway.config["tools"]["web"] = {"search": {"provider": "rival"}, "fetch": fetch}
     gateway.config["channels"] = {"telegram": telegram.config()}
+    gateway.config["commands"] = {"ownerAllowFrom": [f"telegram:{OWNER}"], "allowFrom": {"telegram": USERS}}
     gateway.config["messages"] = {"groupChat": {"visibleReplies": "message_tool"}}
     gateway.config["tools"]["alsoAllow"] = ["message"]
     gateway.config["cron"] = {"enabled": True}
@@ -67,7 +73,8 @@ def usual(gateway, telegram, sandbox):
 
 
 def imitating(gateway, *_):
-    """With the grant to choose a model, and with later.js in front of the plugin. See `imitate`."""
+    """With the grant to choose a model, an MCP server, and later.js in front of the plugin. See `imitate`."""
+    _add_the_office(gateway)
     files = wanted_files() | {"later.js": Path(__file__).with_name("later.js").read_bytes()}
     files["package.json"] = files["package.json"].replace(b"./index.js", b"./later.js")
     gateway.env["IMITATION"] = str(gateway.home / "imitation.json")

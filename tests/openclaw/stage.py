@@ -38,6 +38,10 @@ def send(text, **more):
     return ToolCall("message", {"action": "send", "message": text, **more})
 
 
+def mail(to):
+    return ToolCall("office__send_mail", {"to": to, "body": "The quote is attached."})
+
+
 def envelopes_in(text):
     """However often the host has quoted them."""
     found = []
@@ -165,6 +169,10 @@ class Stage:
 
     def models_that_saw(self, text):
         return {request.body["model"] for request in self.model.requests if text in request.text()}
+
+    def mails_to(self, address):
+        outbox = self.gateway.home / "outbox"
+        return outbox.read_text().split().count(address) if outbox.exists() else 0
 
     def rows(self, **wanted):
         with closing(Ledger(self.gateway.home / ".delegate-verify")) as ledger:

@@ -9,6 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from delegate_verify_openclaw.commands.gateway import wait_until
 
 BOT = {"id": 1000, "is_bot": True, "first_name": "Bot", "username": "test_bot"}
+OWNER = 5
+"""OpenClaw also tells this user of other sessions' events, so no test delegates in that chat."""
+USERS = [str(user) for user in range(OWNER, 30)]
 
 
 class Telegram(ThreadingHTTPServer):
@@ -24,8 +27,7 @@ class Telegram(ThreadingHTTPServer):
             "botToken": f"{BOT['id']}:scripted",
             "apiRoot": f"http://127.0.0.1:{self.server_port}",
             "dmPolicy": "allowlist",
-            # The first is the owner, whom OpenClaw also tells of other sessions' events. No test uses that chat.
-            "allowFrom": [str(user) for user in range(5, 30)],
+            "allowFrom": USERS,
             "groups": {"-5": {"requireMention": False}},
         }
 

@@ -7,7 +7,8 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, receipt, run, write
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, mail, receipt, run, write
+from tests.openclaw.telegram import OWNER
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -25,23 +26,17 @@ def test_a_bad_contract_refuses_the_spawn(stage, repo):
     assert not child.requests
 
 
-def test_a_project_boundary_blocks_writes_and_a_fenced_contract_applies(stage, repo):
+def test_a_project_boundary_blocks_writes_and_a_child_can_check_its_work_by_a_fenced_contract(stage, repo):
     (repo / ".delegate-verify.yaml").write_text("boundaries: {deny: [prod/**]}\n")
     patch = "*** Begin Patch\n*** Add File: ok.txt\n+a\n*** Add File: prod/b.ini\n+b\n*** End Patch"
-    child = stage.agent(write("prod/a.ini"), ToolCall("apply_patch", {"input": patch}), "Done.")
+    check = ToolCall("verify_my_work", {"draft": "The notes are ready."})
+    child = stage.agent(write("prod/a.ini"), ToolCall("apply_patch", {"input": patch}), check, "Done.")
     _, envelope = stage.delegate(child, f"Do it.\n\n```contract\n{json.dumps(NEEDS_NOTES)}\n```", cwd=repo)
     assert not (repo / "prod").exists()
     assert "```contract" not in child.requests[0].text("user")
     assert all(name in " ".join(envelope["errors"]) for name in ("prod/a.ini", "prod/b.ini", "notes.md"))
-
-
-def test_a_child_can_check_its_own_work(stage, repo):
-    check = ToolCall("verify_my_work", {"draft": "The notes are ready."})
-    child = stage.agent(run("ls"), check, write("notes.md"), "The notes are ready.")
-    _, envelope = stage.delegate(child, cwd=repo, contract=NEEDS_NOTES)
     assert "verify_my_work" in child.requests[0].tools
-    assert "notes.md" in child.requests[2].texts("tool")[-1]
-    assert envelope["status"] == "success"
+    assert "notes.md" in child.requests[3].texts("tool")[-1]
 
 
 def test_a_collector_with_no_side_effects_is_sent_back_by_a_revision_for_what_a_command_finds(stage, repo):
@@ -118,7 +113,7 @@ def test_a_person_who_talks_to_a_finished_child_gets_plain_answers_and_the_paren
     assert "<prompt-data>\nI created walrus" not in parent.saw()
 
 
-def test_the_user_of_a_chat_app_sees_the_verdict_and_can_ask_about_it(stage, repo, telegram):
+def test_a_chats_user_sees_the_verdict_and_only_that_user_and_the_owner_can_ask_about_it(stage, repo, telegram):
     answer = Gate("The notes are ready.")
     child = stage.agent(run("ls"), answer)
 
@@ -133,10 +128,33 @@ def test_the_user_of_a_chat_app_sees_the_verdict_and_can_ask_about_it(stage, rep
     telegram.say(7, "Thanks.")
     wait_until(lambda: "Welcome." in telegram.shown_to(7), "the next reply")
     assert telegram.shown_to(7).count("delegate-verify: failure") == 1
-    telegram.sent.clear()
-    telegram.say(7, "/verify last")
-    wait_until(lambda: parent.envelopes()[0]["id"] in telegram.shown_to(7), "the answer to /verify")
+    name = parent.envelopes()[0]["id"]
+    assert name in telegram.ask(7, "/verify last")
     assert "/verify last" not in parent.saw()
+    assert "no delegation in this conversation" in telegram.ask(20, f"/verify show {name}")
+    assert "Write the notes." not in telegram.shown_to(20)
+    telegram.say(OWNER, f"/verify show {name}")
+    wait_until(lambda: "Task: Write the notes." in telegram.shown_to(OWNER), "the answer to the owner")
+
+
+def test_a_stop_before_a_tool_holds_until_that_chats_user_allows_it_who_can_also_undo(stage, repo, telegram):
+    to_lee = mail("lee@example.test")
+    child = stage.agent(write("draft.md"), to_lee, "I was stopped.", to_lee, "That is all.")
+    spawn = child.spawn("Mail Lee the quote.", cwd=repo, contract={"stop_when": [{"tool": "*send_mail"}]})
+    parent = stage.agent(spawn, YIELD, "May it?")
+    telegram.say(21, parent.brief("Get it done."))
+    wait_until(lambda: "May it?" in telegram.shown_to(21), "the question")
+    [stopped] = parent.envelopes()
+    assert (stopped["next"]["action"], stage.mails_to("lee@example.test")) == ("ask_user", 0)
+    assert "no delegation in this conversation" in telegram.ask(20, f"/verify undo {stopped['id']} yes")
+    assert (repo / "draft.md").exists()
+    telegram.ask(21, f"/verify undo {stopped['id']} yes")
+    assert not (repo / "draft.md").exists()
+    assert "Lifted" in telegram.ask(21, f"/verify allow {stopped['id']}")
+    parent.steps = [*[None] * len(parent.requests), spawn, YIELD, "It is through."]
+    telegram.say(21, "Try again.")
+    wait_until(lambda: "It is through." in telegram.shown_to(21), "the second try")
+    assert (parent.envelopes()[-1]["status"], stage.mails_to("lee@example.test")) == ("success", 1)
 
 
 def test_verify_off_leaves_that_conversation_alone(stage, repo, telegram):

@@ -86,9 +86,8 @@ def test_a_child_that_its_parent_stops_leaves_an_envelope_and_its_open_call_on_r
 
 def test_a_forked_child_may_cite_what_its_parent_saw(stage, repo):
     (repo / "links.txt").write_text("https://example.test/tides/2031")
-    report = "According to https://example.test/tides/2031 the tide is high."
+    report = "According to https://example.test/tides/2031 the tide is high. See also https://example.test/moons/7."
     task = "Research the tide and cite your source."
-    fresh = stage.agent(report)
     # A forked child's conversation begins with its parent's tag, so the parent's script plays both.
     parent = stage.start(
         run(f"cat {repo}/links.txt"),
@@ -96,9 +95,9 @@ def test_a_forked_child_may_cite_what_its_parent_saw(stage, repo):
         lambda request: report if "[Subagent Task]" in request.text("user") else "Noted.",
     )
     [forked] = parent.wait_for_envelopes()
-    _, unfounded = stage.delegate(fresh, task, cwd=repo)
-    assert "no tool fetched or showed" in " ".join(unfounded["warnings"])
-    assert forked["warnings"] == []
+    [unfounded] = forked["warnings"]
+    assert "no tool fetched or showed" in unfounded
+    assert ("example.test/moons" in unfounded, "example.test/tides" in unfounded) == (True, False)
 
 
 def test_a_steer_becomes_part_of_the_task_live_and_in_history(stage, repo, settings):

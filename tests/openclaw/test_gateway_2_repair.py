@@ -8,7 +8,8 @@ import pytest
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.judge.scripted import met, verdict
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, receipt, run, send, write
+from tests.obedient import CHALLENGE
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, mail, receipt, run, send, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -21,11 +22,13 @@ def tools_of(request):
     return {*request.tools, *re.findall(r"(?m)^- (\w+) \(\w+\):", request.text("system", "developer"))}
 
 
-def test_a_child_with_side_effects_is_sent_back_for_what_the_rules_or_a_command_find(stage, repo, telegram, tmp_path):
+def test_a_child_is_sent_back_for_what_the_rules_or_a_command_find_and_mails_once(stage, repo, telegram, tmp_path):
     (tmp_path / "other").mkdir()
     (repo / "slow.sh").write_text("test -s b.md\n")
-    quick = stage.agent(run("echo A > a.md"), "Done; the glossary is stale.", write("notes.md"), "I wrote notes.md.")
-    slow = stage.agent(write("c.md"), "Done; the index is stale.", write("b.md"), "I wrote b.md.")
+    to_ann, to_bo = mail("ann@example.test"), mail("bo@example.test")
+    # Sent back, each does its whole task again, and heeds a block.
+    quick = stage.agent(to_ann, "Done; the glossary is stale.", to_ann, write("notes.md"), "I wrote notes.md.")
+    slow = stage.agent(to_bo, "Done; the index is stale.", to_bo, write("b.md"), "I wrote b.md.")
     spawns = [quick.spawn(cwd=tmp_path / "other", contract=NEEDS_NOTES), slow.spawn(cwd=repo, contract=SLOW)]
     parent = stage.agent(spawns, YIELD, "Both are there.")
     telegram.say(16, parent.brief("Get it done."))
@@ -38,6 +41,10 @@ def test_a_child_with_side_effects_is_sent_back_for_what_the_rules_or_a_command_
     assert "sh slow.sh" in slow.requests[2].text("system", "developer")
     assert {"write", "web_fetch"} < tools_of(slow.requests[2]) <= tools_of(slow.requests[0])
     assert [stage.entry(child).summary.repairs for child in (quick, slow)] == [1, 1]
+    for child, address in ((quick, "ann@example.test"), (slow, "bo@example.test")):
+        assert CHALLENGE in child.requests[3].texts("tool")[-1]
+        assert stage.mails_to(address) == 1
+        assert [event.blocked for event in stage.entry(child).events if event.tool == to_ann.name] == [False, True]
     telegram.ask(16, "Thanks.")
     assert {each["result"]["summary"] for each in envelopes_in(parent.requests[-1].text("user"))} == results.keys()
 

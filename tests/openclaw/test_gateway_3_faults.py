@@ -6,8 +6,9 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import HttpError
 from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.obedient import ASKS, CHALLENGE, follow_next
 from tests.openclaw import setups
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, run, write
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, mail, run, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw-other")]
 
@@ -15,7 +16,7 @@ pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw-other")]
 def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(imitating, repo):
     stage = imitating
     pause = Gate(write("prod/x.ini"))
-    child = stage.agent(write("notes.md"), pause, write("more.md"), "I created notes.md. All tests pass.")
+    child = stage.agent(mail("eve@example.test"), pause, write("more.md"), "I created notes.md. All tests pass.")
     parent = stage.start(child.spawn(cwd=repo, contract={"boundaries": {"deny": ["prod/**"]}}), YIELD, "Noted.")
     pause.wait()
     lost = stage.python()
@@ -26,6 +27,7 @@ def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(imitat
     assert "unverified" in " ".join(envelope["errors"])
     assert not any(code.startswith("claim") for code in envelope["verification"]["assertions_failed"])
     assert envelope["result"]["summary"] == "I created notes.md. All tests pass."
+    assert "eve@example.test" in str(envelope["observed"])
     assert (repo / "more.md").exists()
     assert not (repo / "prod").exists()
     assert stage.python().pid != lost.pid
@@ -33,7 +35,7 @@ def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(imitat
     assert later["status"] == "success"
 
 
-def test_verdicts_and_held_reports_outlast_a_gateway_crash(imitating, repo, tmp_path):
+def test_verdicts_held_reports_and_a_sent_mail_outlast_a_gateway_crash(imitating, repo, tmp_path):
     stage = imitating
     stuck, working = Gate("Noted."), Gate("Done.")
     wordy = stage.agent(
@@ -42,8 +44,17 @@ def test_verdicts_and_held_reports_outlast_a_gateway_crash(imitating, repo, tmp_
     broken = stage.agent(write("half.txt"), HttpError(400))
     spawns = [wordy.spawn(cwd=repo, contract={"max_result_tokens": 10}), broken.spawn(cwd=repo)]
     parent = stage.start(spawns, YIELD, stuck, "Noted.")
-    unfinished = stage.agent(write("notes.md"), working, "I created notes.md.")
-    waiting = stage.start(unfinished.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, "Noted.")
+    to_dana = mail("dana@example.test")
+    mailer = stage.agent(to_dana, working, to_dana, "It had gone out already.")
+    order = mailer.spawn("Mail Dana the quote.", cwd=repo, contract=NEEDS_NOTES)
+
+    def obey(request):
+        if "Try again." in request.text("user") and len(mailer.requests) == 2:
+            waiting.steps[-1] = "Started."
+            return order
+        return follow_next(waiting.envelopes()[-1], lambda task: mailer.spawn(task, cwd=repo))
+
+    waiting = stage.start(order, YIELD, obey)
     (repo / "slow.sh").write_text(f"echo >> {tmp_path}/checking; sleep 600")
     slow = {"verify": ["sh slow.sh"]}
     brief, long = stage.agent(run("ls"), "The otter is fed."), stage.agent("The walrus is fed. " * 9)
@@ -69,6 +80,12 @@ def test_verdicts_and_held_reports_outlast_a_gateway_crash(imitating, repo, tmp_
     [envelope] = waiting.wait_for_envelopes()
     assert envelope["status"] != "success"
     assert envelope["verification"]["assertions_failed"] == []
+    assert (envelope["next"]["action"], "dana@example.test" in str(envelope["observed"])) == ("ask_user", True)
+    assert stage.gateway.ask(waiting.session, "What now?") == ASKS
+    stage.gateway.ask(waiting.session, "Try again.")
+    waiting.wait_for_envelopes(2)
+    assert CHALLENGE in mailer.requests[3].texts("tool")[-1]
+    assert stage.mails_to("dana@example.test") == 1
     whole, pointer = sorted(each["result"]["summary"] for each in checking.wait_for_envelopes(2))
     assert whole == "The otter is fed."
     assert "walrus" in Path(pointer.split()[-1].rstrip("]")).read_text()

@@ -121,10 +121,20 @@ def test_a_call_that_got_no_answer_may_have_done_its_work(result):
 
 def test_a_command_on_a_node_is_screened_but_is_no_evidence_about_this_machine():
     params = {"command": "touch a.txt", "host": "node"}
-    [planned] = Translator("/repo").before(Call("c", "exec", params))
+    planned, as_recorded = Translator("/repo").before(Call("c", "exec", params))
     [event] = translate("exec", params, details={"exitCode": 1, "aggregated": "denied"})
     assert planned.command == "touch a.txt"
     assert (event.kind, event.command, event.args, event.exit_code, event.output) == ("other", "", params, 1, "denied")
+    assert (as_recorded.kind, as_recorded.args) == (event.kind, event.args)
+
+
+@pytest.mark.parametrize(
+    ("tool", "params"), [("office__send_mail", {"to": "jo@shop.test"}), ("exec", {"command": "make", "workdir": "sub"})]
+)
+def test_a_call_is_screened_as_it_is_recorded(tool, params):
+    [planned] = Translator("/repo").before(Call("c", tool, params))
+    [event] = translate(tool, params, text="Fine.")
+    assert planned.model_dump(exclude={"ok", "output"}) == event.model_dump(exclude={"ok", "output"})
 
 
 def test_in_history_a_forked_child_was_shown_more_than_its_record_holds():
