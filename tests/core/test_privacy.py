@@ -107,6 +107,11 @@ def test_a_secret_that_one_call_shows_is_taken_out_everywhere(home, calls):
         assert "./try [redacted]" in text
 
 
+def test_the_first_line_of_an_output_is_read_as_a_line(home):
+    _, sent, _ = delegate(home, ran("cat a.csv", "name,password\ndana,tulipfield"))
+    assert "=> name,password\n|dana,[redacted]" in sent
+
+
 def test_a_password_that_is_a_word_goes_only_where_it_is_one(home):
     calls = tool("browser_type", ref="e9", text="invoice"), tool("mail_send", to="dana", subject="Your invoice for May")
     _, sent, stored = delegate(home, *calls, goal="Log in with the password invoice. Then mail Dana her invoice.")

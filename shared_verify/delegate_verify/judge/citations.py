@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from delegate_verify.support.redaction import MARK
 
+OUTPUT_MARK = "\n=> "
 _FEW_WORDS = 3
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, so there each character counts as a word.
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u3400-\u9fff"
@@ -38,7 +39,7 @@ class Source:
 
     @property
     def text(self) -> str:
-        return "\n=> ".join(filter(None, [self.given, self.output]))
+        return OUTPUT_MARK.join(filter(None, [self.given, self.output]))
 
     def can_confirm(self, quote: str) -> bool:
         """Returns whether a requirement may be found met on these words, which stand in this text."""

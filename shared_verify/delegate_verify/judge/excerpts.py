@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from delegate_verify import limits
+from delegate_verify.judge.citations import OUTPUT_MARK
 from delegate_verify.privacy.secrets import Secrets
-from delegate_verify.support.redaction import redactor
-from delegate_verify.support.redaction.names import may_name_a_secret
+from delegate_verify.support.redaction import hidden, redactor
 from delegate_verify.support.text import well_formed
 
 _MARGIN = 2_000
@@ -24,10 +23,8 @@ class Excerpts:
 
     def note_file(self, text: str) -> None:
         """Learns a file's secrets, since an excerpt or a query may part them from what shows them to be secrets."""
-        searched = text[: limits.SECRET_SEARCH_CHARS]
-        if "://" in searched or may_name_a_secret(searched):
-            self._secrets.note_text(searched)
-            self.redact = redactor(self._secrets.values)
+        self._secrets.note_text(text)
+        self.redact = redactor(self._secrets.values)
 
     def window(self, text: str, start: int, room: int) -> str:
         """Returns the text from a position on, and says where to go on if more is left."""
@@ -62,8 +59,10 @@ class Excerpts:
         header = text[: min(first, _MARGIN)].partition("\n")[0] + "\n" if first else ""
         # A row that starts in the middle would end the table.
         first = max(first, text.find("\n", first, start - _MARGIN // 2) + 1) if first else 0
-        shift = len(header) - first
-        return well_formed(self.redact.part(header + text[first : end + _MARGIN], start + shift, end + shift))
+        around, shift = header + text[first : end + _MARGIN], len(header) - first
+        # A call's output starts a line of its own, whatever mark is put before it.
+        spans = self.redact.spans(around.replace(OUTPUT_MARK, "\n" * len(OUTPUT_MARK)))
+        return well_formed(hidden(around, spans, start + shift, end + shift))
 
 
 def as_evidence(text: str) -> str:

@@ -22,12 +22,13 @@ def as_stored(event: Event, redact: Callable[[Any], Any]) -> Event:
     """
     safe = safe_call(event)
     is_altered = event.kind == "command" and safe.output != event.output
+    texts, args = {name: getattr(safe, name) for name in ("command", "url", "path", "output")}, safe.args
     if event.kind in ("read", "write"):
         # Only a failed call's output is no text of the file.
-        safe = safe.model_copy(update={"args": {}, "output": "" if event.took_effect else safe.output})
-    texts = {name: cleaned(getattr(safe, name), redact, CALL_CHARS) for name in ("command", "url", "path", "output")}
-    args = bounded(redact(safe.args), CALL_CHARS, _ARGUMENT_VALUES)
-    longest = max(len(safe.command), len(safe.output), len(json.dumps(safe.args)))
+        texts["output"], args = "" if event.took_effect else safe.output, {}
+    longest = max(*map(len, texts.values()), len(json.dumps(args)) if args else 0)
+    texts = {name: cleaned(text, redact, CALL_CHARS) for name, text in texts.items()}
+    args = bounded(redact(args), CALL_CHARS, _ARGUMENT_VALUES) if args else {}
     is_cut = event.cut or is_altered or longest > CALL_CHARS
     return event.model_copy(update=texts | {"id": "", "old_text": "", "new_text": "", "args": args, "cut": is_cut})
 

@@ -12,7 +12,7 @@ from delegate_verify.privacy.commands import secrets_given_to
 from delegate_verify.privacy.withholding import credential_text
 from delegate_verify.support.redaction import likely_secrets
 from delegate_verify.support.redaction.fields import is_a_secret_field, labelled_entries
-from delegate_verify.support.redaction.names import Kind, kind_of_field, looks_made_up
+from delegate_verify.support.redaction.names import Kind, kind_of_field, looks_made_up, may_name_a_secret
 from delegate_verify.support.redaction.prose import stated_words
 from delegate_verify.support.text import cut_middle
 
@@ -47,7 +47,8 @@ class Secrets:
     def note(self, event: Event, *, reads_its_text: bool = True) -> None:
         """Without `reads_its_text`, what the call printed or wrote is searched only if it is a credential file."""
         _add(self.entered, self._typed(event))
-        _add(self._from_credential_files, _in_a_credential_file(credential_text(event)))
+        if withheld := credential_text(event):
+            _add(self._from_credential_files, _in_a_credential_file(withheld))
         if reads_its_text:
             for text in (event.command, event.new_text, event.output):
                 self.note_text(text)
@@ -57,7 +58,10 @@ class Secrets:
 
     def note_text(self, text: str) -> None:
         """Text may be a program or a manual, so only what looks made up is taken from it."""
-        _add(self._seen, filter(looks_made_up, _shown_in(text[: limits.SECRET_SEARCH_CHARS])))
+        searched = text[: limits.SECRET_SEARCH_CHARS]
+        # What is known by its form alone is recognised anywhere, and need not be learnt.
+        if "@" in searched or may_name_a_secret(searched):
+            _add(self._seen, filter(looks_made_up, _shown_in(searched)))
 
     def _typed(self, event: Event) -> Iterator[str]:
         yield from secrets_given_to(event.command)

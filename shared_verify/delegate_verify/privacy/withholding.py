@@ -43,9 +43,10 @@ def safe_call(event: Event) -> Event:
     }
     if opens_credentials(event):
         changes |= {"output": WITHHELD if event.output else "", "old_text": "", "new_text": ""}
-    if _handles_the_text(event):
+    if event.args and _handles_the_text(event):
         changes["args"] = {key: WITHHELD if _TEXT_ARGUMENT.search(key) else value for key, value in event.args.items()}
-    return event.model_copy(update=changes)
+    is_unchanged = all(getattr(event, name) == value for name, value in changes.items())
+    return event if is_unchanged else event.model_copy(update=changes)
 
 
 def opens_credentials(event: Event) -> bool:

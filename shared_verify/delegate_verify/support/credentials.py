@@ -19,19 +19,20 @@ _STEMS = ("credentials", "secret", "secrets", "passwords")
 _DATA_SUFFIXES = ("json", "yaml", "yml", "toml", "ini", "cfg", "conf", "xml", "txt", "csv", "properties")
 _FOLDERS = frozenset({".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".password-store", ".secrets"})
 _SAMPLES = (".example", ".sample", ".template", ".dist", ".pub")
-_STARTS = (
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
-    r"PuTTY-User-Key-File",
-    r"machine \S+\s+login \S+\s+password ",
-    r"\[Interface\]\s[^\[]*^PrivateKey ?=",
-    r"\[[\w -]+\]\s+aws_(?:access_key_id|secret_access_key) ?=",
-    r"\{\s*\"type\": ?\"(?:service_account|authorized_user)\"",
-    r"\{\s*\"auths\": ?\{",
-    r"apiVersion: v1\s+(?:kind: (?:Secret|Config)\s|clusters:)",
-)
+# Each has a word that is quicker to search for.
+_STARTS = {
+    "PRIVATE KEY": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
+    "PuTTY": r"PuTTY-User-Key-File",
+    "machine ": r"machine \S+\s+login \S+\s+password ",
+    "[Interface]": r"\[Interface\]\s[^\[]*^PrivateKey ?=",
+    "aws_": r"\[[\w -]+\]\s+aws_(?:access_key_id|secret_access_key) ?=",
+    '"type"': r"\{\s*\"type\": ?\"(?:service_account|authorized_user)\"",
+    '"auths"': r"\{\s*\"auths\": ?\{",
+    "apiVersion": r"apiVersion: v1\s+(?:kind: (?:Secret|Config)\s|clusters:)",
+}
 _LINE_NUMBER = r"(?m)^ *+\d{1,6}[|\t→]"
 _COMMENTS = r"(?:\s*+(?:#.*+|---$))*+\s*+"
-_CREDENTIAL_TEXT = rf"(?m){_COMMENTS}(?:{'|'.join(_STARTS)})"
+_CREDENTIAL_TEXT = rf"(?m){_COMMENTS}(?:{'|'.join(_STARTS.values())})"
 
 
 @lru_cache(maxsize=1_024)
@@ -50,8 +51,10 @@ def is_credential_file(path: str) -> bool:
 
 def holds_credentials(text: str) -> bool:
     """Returns whether a text starts as a credential file does, whatever its name. Code that quotes one does not."""
-    start = re.sub(_LINE_NUMBER, "", text[:2_000])
-    return re.match(_CREDENTIAL_TEXT, start) is not None
+    start = text[:2_000]
+    if not any(hint in start for hint in _STARTS):
+        return False
+    return re.match(_CREDENTIAL_TEXT, re.sub(_LINE_NUMBER, "", start)) is not None
 
 
 @cache

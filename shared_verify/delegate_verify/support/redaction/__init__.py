@@ -15,7 +15,7 @@ from delegate_verify.support.redaction.settings import named_values
 from delegate_verify.support.redaction.tables import values_under_headings
 from delegate_verify.support.redaction.tokens import likely_tokens, sure_tokens
 
-__all__ = ["MARK", "Redactor", "likely_secrets", "note_host_secret", "redactor", "sure_redactor"]
+__all__ = ["MARK", "Redactor", "hidden", "likely_secrets", "note_host_secret", "redactor", "sure_redactor"]
 
 MARK = "[redacted]"
 _SHORTEST_HOST_SECRET = 12
@@ -38,17 +38,7 @@ class Redactor:
             return [self(inner, name) for inner in value]
         if self._broadly and name and is_a_secret_field(name, value):
             return MARK
-        return self.part(value, 0, len(value)) if isinstance(value, str) and value else value
-
-    def part(self, text: str, start: int, end: int) -> str:
-        """Returns a part of the text, without the secrets that the whole shows to lie in it or across its ends."""
-        pieces: list[str] = []
-        for first, last in sorted(self.spans(text)):
-            if first < end and last > start:
-                is_apart = first > start or not pieces
-                pieces += [text[start:first], MARK] if is_apart else []
-                start = last
-        return "".join([*pieces, text[start:end]])
+        return hidden(value, self.spans(value), 0, len(value)) if isinstance(value, str) and value else value
 
     def spans(self, text: str) -> Iterator[Span]:
         yield from self.known.spans(text)
@@ -73,6 +63,17 @@ def redactor(known: Iterable[str] = ()) -> Redactor:
 def sure_redactor(known: Iterable[str] = ()) -> Redactor:
     """Returns the same for what a parent or a child is given, which loses only what can be nothing but a secret."""
     return Redactor([*_secrets_of_the_host(), *known], broadly=False)
+
+
+def hidden(text: str, spans: Iterable[Span], start: int, end: int) -> str:
+    """Returns a part of the text, with a mark for the spans that lie in it or across its ends."""
+    pieces: list[str] = []
+    for first, last in sorted(spans):
+        if first < end and last > start:
+            is_apart = first > start or not pieces
+            pieces += [text[start:first], MARK] if is_apart else []
+            start = last
+    return "".join([*pieces, text[start:end]])
 
 
 def likely_secrets(text: str) -> Sequence[Span]:

@@ -92,6 +92,8 @@ _LIKELY = [
     _Rule(" login ", rf"( login (?:[^\n|;&]{{0,200}}? )?(?:-p|password) {_ARGUMENT}", is_no_word),
     _Rule("identified by", rf"(?i)(identified (?:with \w{{1,40}}+ )?by {_ARGUMENT}"),
     _Rule("password '", rf"(?i)(\bpassword (?='){_ARGUMENT}"),
+]
+_IN_A_LONG_WORD = [
     # A line of a key, also behind the mark of a diff. The next rule would stop at a slash.
     _Rule("", rf"(?m)^([+-]? ?)({_BASE64}{{60,80}}+)$", _mixes_cases),
     _Rule("", r"(?<![A-Za-z0-9+_-])()([A-Za-z0-9+_-]{32,4000}+)", _looks_random),
@@ -111,6 +113,8 @@ def sure_tokens(text: str) -> Iterator[Span]:
 
 def likely_tokens(text: str) -> Iterator[Span]:
     yield from _matches(_LIKELY, text)
+    if len(text) > 10_000 or max(map(len, text.split()), default=0) >= 32:
+        yield from _matches(_IN_A_LONG_WORD, text)
     for found in re.finditer(_CARD, text):
         if is_a_card_number(found[0], label=text[max(found.start() - 30, 0) : found.start()]):
             yield found.span()
