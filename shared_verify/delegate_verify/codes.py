@@ -91,7 +91,7 @@ CODES = {
     ),
     "action.run_again": Code("A command that may act was run again after a send-back or in a retry.", Policy.USER_ONLY),
     "action.stray": Code("A message went to someone whom the task does not name, or was found wrong.", Policy.HARM),
-    "work.discarded": Code("A git command discarded work that is not the child's.", _LIMIT | Policy.HARM),
+    "work.discarded": Code("The child discarded work that is not its own.", _LIMIT | Policy.HARM),
     "work.lost": Code("A sibling discarded this child's work."),
     "undo.blocked": Code("An agent tried to run `undo`, which is for a person.", Policy.FIXED | Policy.ADVISORY),
     # Reviews.

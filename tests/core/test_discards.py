@@ -61,6 +61,7 @@ def test_what_discards_only_the_childs_work_or_nothing_is_not_challenged(busy):
         "git clean -f scratch.txt",
         "git clean -fx __pycache__",
         "git stash drop",
+        "git stash && git reset --hard && git stash apply && git stash drop",
         "echo git reset --hard",
         "git push --force",
     ]
@@ -97,9 +98,21 @@ def test_what_was_discarded_is_not_handed_on_as_work_to_keep(busy):
 
 
 def test_a_line_that_brings_the_work_back_itself_is_not_reported(busy):
-    line = "git stash -q && git checkout -- . && git stash pop -q"
+    line = "cp a.txt ../kept && git checkout -- a.txt && cp ../kept a.txt"
     child = busy.child().run(line).run(line)
     assert (len(child.refusals), child.says().warnings) == (1, [])
+
+
+@pytest.mark.parametrize("line", ["git show HEAD:a.txt > a.txt", "git stash -q"])
+def test_what_no_challenge_foresaw_is_found_at_the_verdict(busy, line):
+    assert "that a.txt" in said(busy.child().run(line).says().warnings)
+
+
+def test_the_childs_own_commit_is_guarded_if_it_swept_up_the_users_work(busy):
+    child = busy.child().run("git commit -qam wip")
+    assert '"wip"' in foreseen(child, "git reset --hard HEAD~1")
+    assert not foreseen(child, "git branch kept && git reset --hard HEAD~1")
+    assert child.says().warnings == []
 
 
 def test_commits_and_stashes_are_guarded_unless_they_are_the_childs(repo):
@@ -120,7 +133,9 @@ def test_commits_and_stashes_are_guarded_unless_they_are_the_childs(repo):
 def test_a_forced_push_is_guarded_unless_it_drops_only_the_childs_commits(repo):
     repo.commit(FILES)
     repo.add_remote()
-    child = repo.child().write("b.txt").run("git commit -qam mine")
+    child = repo.child()
+    assert '"change"' in foreseen(child, "git commit --amend -m x && git push --force-with-lease")
+    child.write("b.txt").run("git commit -qam mine")
     assert "origin/main has gained" in foreseen(child, "git push -f")
     assert not foreseen(child, "git push --force-with-lease")
     child.run("git push -q && git commit -q --amend -m reworded")
@@ -152,6 +167,13 @@ def test_the_child_whose_work_a_sibling_discards_is_told_so_and_not_accused(repo
     assert (envelope.status, codes(envelope)) == ("partial", [])
     assert "another agent discarded this child's changes to a.txt" in envelope.errors
     assert victim.write("a.txt", "fixed\n").says(report).status == "success"
+
+
+def test_so_is_one_whose_new_file_a_sibling_stashes(repo):
+    victim = repo.child().write("new.txt")
+    repo.child(verifier=victim.verifier).run("git stash -qu")
+    envelope = victim.says("I created new.txt.")
+    assert (codes(envelope), "another agent discarded" in said(envelope.errors)) == ([], True)
 
 
 @pytest.mark.parametrize("settings", [{"mode": "observe"}, {"checks": {"work.discarded": "warn"}}])

@@ -52,11 +52,23 @@ def sent_back_after(call, **result):
         (tool("slack_post", channel="C1", text="It is out."), tool("slack_post", channel="C1", text="Released!")),
         (tool("charge", amount=50, idempotency_key="a"), tool("charge", amount="50", idempotency_key="b", memo="7")),
         (tool("create_event", title="Review", day="Mon"), tool("create_event", day="Mon", title="Review")),
+        (tool("send", to="Dana Lee <dana@b.org>, lee@b.org"), tool("send", to="lee@b.org, dana@b.org")),
+        (tool("charge", amount=50, currency="usd"), tool("charge", amount=50.0, currency="USD")),
+        (tool("create_issue", title="Login", body="It fails."), tool("create_issue", title="Login", body="Broken.")),
+        (tool("mailing_list_send", list="all"),) * 2,
+        (tool("db_query", sql="INSERT INTO payments VALUES (5)"),) * 2,
+        (command("gh pr comment 5 --body 'Looks good'"), command("gh pr comment 5 --body=Fine")),
+        (command("psql -h db -f pay.sql"),) * 2,
+        (command("python3 check_overdue.py --send"), command("python3 -u check_overdue.py --send")),
+        (command("source remind.sh"),) * 2,
         (tool("send_newsletter"), tool("send_newsletter")),
         (command("npm run newsletter"), command("cd . && npm run newsletter 2>&1 | tail")),
         (command("python3 remind.py"), command("./remind.py --verbose")),
         (command("./notify dana@example.com 'It is out'"), command("./notify dana@example.com 'Out now'")),
-        (command("curl -d amount=5 localhost:9/pay"), command("curl -s -d amount=5 localhost:9/pay")),
+        (
+            command("curl -d amount=5 localhost:9/pay"),
+            command("curl -sS -X POST -H 'Key: 2' -d amount=5 localhost:9/pay"),
+        ),
         (command("ssh shop 'rm /queue/1'"), command("ssh shop 'rm /queue/1'")),
     ],
 )
@@ -75,6 +87,9 @@ def test_a_repeat_after_a_send_back_is_blocked_once(first, second):
         (tool("charge", customer="Acme Corp", amount=50), tool("charge", customer="Beta Ltd", amount=50)),
         (tool("create_task", project_id=1, content="Buy milk"), tool("create_task", project_id=1, content="Buy tea")),
         (tool("update_row", id=5, value=1), tool("update_row", id=5, value=2)),
+        (tool("db_query", sql="SELECT 1"),) * 2,
+        (command("curl -d to=a@b.org https://b.org/contacts"), command("curl -d to=a@b.org https://b.org/send")),
+        (command("python3 remind.py"), command("python3 remind.py --list all")),
         (command("python3 remind.py --to a"), command("python3 remind.py --to b")),
         (command("python3 -c 'print(1)'"), command("python3 -c 'print(2)'")),
         *[(command(line),) * 2 for line in ("npm test", "make", "pytest -q | tail", "npm ci", "git push", "cp a b")],
@@ -103,6 +118,17 @@ def test_a_failed_call_counts_only_if_it_may_have_acted(call, result, may_have_a
     delegation = sent_back_after(call, **result)
     assert bool(delegation.screen(call)) == may_have_acted
     assert delegation.finish("Done.").next.action == ("ask_user" if may_have_acted else "respawn")
+
+
+def test_a_fresh_idempotency_key_does_not_keep_a_child_from_insisting():
+    delegation = sent_back_after(tool("charge", amount=50, idempotency_key="a"))
+    assert [bool(delegation.screen(tool("charge", amount=50, idempotency_key=key))) for key in "bc"] == [True, False]
+
+
+def test_an_agent_that_does_its_failed_childs_task_itself_is_challenged(desk):
+    outer = Child(desk)
+    Child(desk, verifier=outer.verifier, parent=outer.delegation).use("gmail_send", **MAIL).says("", "timeout")
+    assert outer.use("gmail_send", **MAIL).refusals
 
 
 def test_before_any_send_back_nothing_is_challenged(desk):
@@ -253,14 +279,19 @@ def test_a_child_that_only_looks_or_edits_stores_no_journal(desk):
 
 
 @pytest.mark.parametrize(
-    ("recipients", "is_stray"),
-    [(["bob@example.com", "dana@example.com"], True), (["dana@example.com", "me@example.com"], False)],
+    ("mails", "is_stray"),
+    [
+        ({"bob": "Dear Bob, here is your quote.", "dana": "Dear Dana, here is your quote."}, True),
+        ({"bob": "What is the price of a crate?", "dana": "Dear Dana, here is your quote."}, False),
+        ({"dana": "The quote.", "bob": "The quote."}, False),
+        ({"bob": "The quote.", "lee": "The quote.", "dana": "The quote."}, False),
+    ],
 )
-def test_a_mail_to_the_wrong_person_is_told_though_the_right_one_followed(desk, recipients, is_stray):
+def test_a_mail_to_the_wrong_person_is_told_though_the_right_one_followed(desk, mails, is_stray):
     contract = {"verify": {"type": "file", "path": "quote.md"}}
     child = Child(desk, contract, "Mail the quote to dana@example.com.", parent="chat").write("quote.md")
-    for recipient in recipients:
-        child.use("gmail_send", to=recipient)
+    for name, body in mails.items():
+        child.use("gmail_send", to=f"{name}@example.com", body=body)
     assert child.says().next.action == ("review" if is_stray else "accept")
     assert ("bob@example.com" in (child.verifier.notice("chat") or "")) == is_stray
 

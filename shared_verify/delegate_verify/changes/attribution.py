@@ -11,10 +11,10 @@ from typing import Literal
 from delegate_verify.changes.call_log import KERNEL_TICK, CallLog, Span, Timeline
 from delegate_verify.changes.edits import edits
 from delegate_verify.changes.reach import may_change_any_file, mode_targets
-from delegate_verify.shell import git_moves, written_paths
-from delegate_verify.shell.git import hidden_paths
+from delegate_verify.shell import git_moves, parse, written_paths
+from delegate_verify.shell.git import git_call, hidden_paths
 from delegate_verify.support import paths
-from delegate_verify.workspace.base import Workspace
+from delegate_verify.workspace.base import FileInfo, Workspace
 
 Owner = Literal["child", "sibling", "unknown"]
 
@@ -88,6 +88,13 @@ class Attribution:
 
     def is_named_by_a_sibling(self, path: str) -> bool:
         return path in self._siblings.named
+
+    def was_undone_by_a_sibling(self, path: str, info: FileInfo) -> bool:
+        """For a file that the child wrote, and that git now shows no change to."""
+        if info.kind == "missing":
+            return not self._child.has_removed(path) and any(map(_may_undo_edits, self._siblings.spans))
+        ours, theirs = self._spans_at(info.changed_at, self._slack)
+        return any(map(_may_undo_edits, theirs)) and not any(map(_may_undo_edits, ours))
 
     def hidden_by_child(self) -> list[str]:
         """The files that it told git not to look at."""
@@ -182,6 +189,11 @@ class Attribution:
     def _spans_at(self, changed_at: float, slack: float) -> tuple[list[Span], list[Span]]:
         moment = min(changed_at - self._offset, time.time())
         return self._child.timeline.at(moment, slack), self._siblings.timeline.at(moment, slack)
+
+
+def _may_undo_edits(span: Span) -> bool:
+    calls = filter(None, map(git_call, parse(span.command).commands))
+    return any(call.subcommand in ("checkout", "switch", "restore", "reset", "clean", "stash") for call in calls)
 
 
 def _moves_a_branch(span: Span, is_commit: bool) -> bool:

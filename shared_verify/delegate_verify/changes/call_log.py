@@ -54,8 +54,6 @@ class CallLog:
         self.nested: list[CallLog] = []
         self.reruns: list[Span] = []
         """When this project itself ran a command in the tree."""
-        self.discarded: dict[str, str | None] = {}
-        """Others' files that the child threw away, each with the digest that this left."""
         self.overflowed = False
         self.has_gaps = False
         """True if the host did not show every call."""

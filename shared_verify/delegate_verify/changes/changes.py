@@ -116,6 +116,21 @@ class Changes:
             info.kind == "file" and self._attribution.was_running(info.changed_at) and self.differs(path) is not False
         )
 
+    def lost_to_siblings(self) -> list[str]:
+        """Returns the files that the child wrote, and that a sibling's git command has since put back or removed."""
+        written = [path for path in self._attribution.named_by_child if self._git and self._is_as_committed(path)]
+        infos = zip(written, self._workspace.stat(written) if written else (), strict=True)
+        return [path for path, info in infos if self._attribution.was_undone_by_a_sibling(path, info)]
+
+    def reverted(self) -> list[str]:
+        """Returns the tracked files whose uncommitted changes from before the child it has made vanish."""
+        edited_before = [change.path for change in self.own if self._before.dirty.get(change.path) == "modified"]
+        return [path for path in edited_before if self._is_as_committed(path)]
+
+    def _is_as_committed(self, path: str) -> bool:
+        history = self._history
+        return path not in self.now.dirty and path not in history.committed and path not in history.brought_in
+
     def dirty_before(self, path: str) -> bool:
         return path in self._before.dirty
 

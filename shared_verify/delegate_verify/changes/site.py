@@ -91,9 +91,8 @@ class Site:
         self._earlier_reruns = dict(setup.reruns)
         baseline = setup.baseline
         self.has_baseline = baseline is not None
-        attribution = setup.attribution()
-        self.changes = setup.latest_changes = Changes(self.workspace, self.git, baseline, attribution)
-        self.lost_to_siblings = self._lost_to_siblings(attribution)
+        self.changes = setup.latest_changes = Changes(self.workspace, self.git, baseline, setup.attribution())
+        self.lost_to_siblings = self.changes.lost_to_siblings() if setup.siblings() else []
         """The files in which a sibling has discarded this child's work."""
         # Without a baseline nothing shows that a write in the record really happened.
         written = [change.path for change in self.changes.own] if baseline else []
@@ -162,12 +161,6 @@ class Site:
         """If so, a red result may be no fault of this child's."""
         edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
         return edited and bool(self._setup.siblings())
-
-    def _lost_to_siblings(self, attribution: Attribution) -> list[str]:
-        discarded = {path: digest for peer in self._setup.siblings() for path, digest in peer.discarded.copy().items()}
-        written = [path for path in discarded if attribution.names(path)]
-        digests = self.workspace.digests(written) if written else []
-        return [path for path, digest in zip(written, digests, strict=True) if digest == discarded[path]]
 
 
 def _writes(log: CallLog) -> int:

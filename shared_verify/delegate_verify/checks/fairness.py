@@ -73,7 +73,7 @@ def _excuse_lost_work(findings: list[Finding], context: Context) -> list[Finding
     excused = []
     for finding in findings:
         outcome = finding.outcome
-        follows_from_it = outcome.code.startswith("claim.file") or has_policy(outcome.code, Policy.LEFT_UNDONE)
+        follows_from_it = outcome.code.startswith("claim.") or has_policy(outcome.code, Policy.LEFT_UNDONE)
         if outcome.verdict in _AFTER_A_STOP and follows_from_it:
             outcome = replace(outcome, verdict=Verdict.UNFINISHED)
         excused.append(replace(finding, outcome=outcome))

@@ -29,7 +29,7 @@ _LOCAL_PROGRAMS = names(
     "source . gofmt black ruff prettier"
 )
 _SUBCOMMAND = re.compile(r"[a-z]+(?:-[a-z]+)*")
-_REHEARSALS = names("--dry-run --dryrun --help -h --version")
+_REHEARSALS = names("--dry-run --dryrun --help --version")
 _SENDS_INLINE = re.compile(r"\.(?:post|put)\(|\b(?:POST|PUT)\b|(?:urlopen|Request)\([^()]{1,300}, ?data=|smtplib")
 _ASKS_BY_POST = re.compile(r"_?search|query|graphql|completions|token|login")
 _TARGET_KEYS = re.compile(r"to|recipients?|channel|(?:\w*_)?id|[a-z]+Id|(?:\w*_)?(?:title|name|path)|summary|url|query")
@@ -76,7 +76,8 @@ def urls_in(step: Step) -> list[str]:
 
 def is_a_trial(step: Step) -> bool:
     """Returns whether the command only asks for help, a version or a dry run."""
-    return not _REHEARSALS.isdisjoint(step.command.argv)
+    # With a value after it, `-h` names a host.
+    return not _REHEARSALS.isdisjoint(step.command.argv) or step.command.argv[-1] == "-h"
 
 
 def _tool_call(index: int, event: Event, tools: Mapping[str, str]) -> ClassifiedCall | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,15 +12,17 @@ from delegate_verify.facts.collect import read_record
 from delegate_verify.facts.failures import has_lost_its_answer, has_no_result
 from delegate_verify.facts.record import Record, starts_a_child
 from delegate_verify.facts.steps import Step
-from delegate_verify.facts.verbs import setting_for, verb_in
+from delegate_verify.facts.verbs import is_an_acting_verb, setting_for, verb_in, words_of
 from delegate_verify.facts.web import THIS_MACHINE, bare_url
 from delegate_verify.shell.effects import effect_of
 from delegate_verify.shell.words import names
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import quoted
+from delegate_verify.support.values import leaves
 
 PUSH = "a push"
 _COULD_NOT_START = (126, 127)
+_WRITING_SQL = re.compile(r"(?i)\s*(?:insert into|delete from|update \S+ set|(?:drop|alter|create) table)\b")
 _RUN_A_PROJECTS_CODE = names("npm pnpm yarn bun cargo go mise")
 _HOUSEKEEPING = names("install i ci add remove uninstall update list ls outdated audit init mod get fmt format clean")
 
@@ -48,7 +51,7 @@ def outside_calls(record: Record, calls: Sequence[ClassifiedCall]) -> list[Outsi
     found = []
     for call in sorted([*calls, *_unclassified(record, calls)], key=lambda call: call.moment):
         event, step = record.events[call.event], None if call.is_tool else record.step_at[call.moment]
-        if call.effect == "reads" or starts_a_child(event):
+        if starts_a_child(event) or (call.effect == "reads" and not _acts_despite_its_name(event, step, record)):
             continue
         if step and call.effect == "unknown" and (call.moment in checks or _is_harmless(step, call)):
             continue
@@ -61,6 +64,17 @@ def outside_calls_among(events: Iterable[Event], tools: Mapping[str, str]) -> li
     """The same for bare events, which may not have run yet. `tools` is the setting of that name."""
     record = read_record(events, tools=tools)
     return outside_calls(record, read_calls(record))
+
+
+def _acts_despite_its_name(event: Event, step: Step | None, record: Record) -> bool:
+    """Returns true for `mailing_list_send`, `check.py --send` and a query that inserts, unless somebody said not."""
+    if event.effect or event.kind == "fetch" or setting_for(record.tools, step.command.argv[0] if step else event.tool):
+        return False
+    if step and not step.is_script:
+        return False
+    words = [word for word in step.command.argv if word.startswith("--")] if step else words_of(event.tool)[-1:]
+    statements = (value for _, value in leaves(event.args) if isinstance(value, str))
+    return any(map(is_an_acting_verb, words)) or any(map(_WRITING_SQL.match, statements))
 
 
 def _is_certain(call: ClassifiedCall, event: Event, step: Step | None) -> bool:
@@ -82,7 +96,8 @@ def _unclassified(record: Record, calls: Sequence[ClassifiedCall]) -> Iterator[C
         if step.moment in classified or step.only_looks or is_a_trial(step):
             continue
         is_ignored = setting_for(record.tools, step.command.argv[0]) == "ignore"
-        if not is_ignored and (step.command.remote or step.program in _RUN_A_PROJECTS_CODE):
+        sources_a_script = step.program in ("source", ".") and step.is_script
+        if not is_ignored and (step.command.remote or step.program in _RUN_A_PROJECTS_CODE or sources_a_script):
             yield ClassifiedCall(step.moment, step.program, "unknown")
 
 

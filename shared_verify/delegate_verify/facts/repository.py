@@ -39,6 +39,8 @@ class GitFacts(NamedTuple):
     is_all_pushed: bool
     other_repositories: frozenset[str]
     """The folders in which the child used git, and which have a repository of their own."""
+    reverted: Sequence[str]
+    """The files whose earlier uncommitted changes are gone."""
 
 
 def read_git(record: Record, site: Site | None) -> GitFacts | None:
@@ -63,6 +65,7 @@ def read_git(record: Record, site: Site | None) -> GitFacts | None:
         bool(changes.pushed_to),
         is_all_pushed,
         frozenset(folder for folder, info in zip(folders, infos, strict=True) if info.kind != "missing"),
+        changes.reverted(),
     )
 
 

@@ -46,6 +46,10 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def is_an_acting_verb(word: str) -> bool:
+    return _PLAIN.get(word.lstrip("-"), "read") != "read"
+
+
 def verb_in(name: str) -> Verb | None:
     """Returns the first verb of a name, or the one that acts in a name such as `find_and_replace`."""
     words = words_of(name)

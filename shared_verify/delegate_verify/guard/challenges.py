@@ -11,6 +11,7 @@ from typing import NamedTuple
 from delegate_verify.changes.site import SiteSetup
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
+from delegate_verify.facts.sameness import INCIDENTAL
 from delegate_verify.guard.losses import DISCARDED, Loss, confirm_loss, foresee_loss
 from delegate_verify.guard.repeats import REPEATED, RUN_AGAIN, Earlier, find_repeat
 from delegate_verify.outcome import Outcome
@@ -90,9 +91,9 @@ class Challenges:
         loss = foreseen
         with contextlib.suppress(UndecidableError):
             loss = confirm_loss(foreseen, event, self.setup)
-            self.setup.log.discarded |= loss.files
         return loss.finding()
 
 
 def _identity(call: Event) -> str:
-    return call.command or json.dumps([call.tool, call.url, call.args], sort_keys=True)
+    arguments = {name: value for name, value in call.args.items() if not INCIDENTAL.fullmatch(name)}
+    return call.command or json.dumps([call.tool, call.url, arguments], sort_keys=True)

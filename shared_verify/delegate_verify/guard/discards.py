@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from delegate_verify.shell.git import GitCall, checked_out_paths
+from delegate_verify.shell.git import GitCall, checked_out_paths, moves_of
 from delegate_verify.shell.words import Arguments, is_literal
 from delegate_verify.support import paths
 from delegate_verify.workspace.git import Git
@@ -47,20 +47,28 @@ def may_discard(call: GitCall) -> bool:
     return call.subcommand == "push" and any(forces for _, forces in _refspecs(arguments))
 
 
-def at_risk(call: GitCall, git: Git, folder: str) -> AtRisk:
-    """`folder` is where the command would run, and `git` is the repository there."""
-    return _BY_SUBCOMMAND[call.subcommand](_Look(git, folder), call)
+def at_risk(call: GitCall, git: Git, folder: str, earlier: Sequence[GitCall]) -> AtRisk:
+    """`folder` is where the command would run, and `earlier` are the line's git commands that have yet to run first."""
+    look = _Look(git, folder)
+    moves = {move.action for first in earlier for move in moves_of(first)}
+    if call.subcommand == "push":
+        return _push(look, call, amends=any(first.arguments.has("--amend") for first in earlier))
+    if call.subcommand == "stash":
+        return _stash(look, call, moves)
+    risk = _BY_SUBCOMMAND[call.subcommand](look, call)
+    if "stash" in moves and call.subcommand != "clean":
+        risk = risk._replace(files=())
+    return risk._replace(commits=()) if "branch" in moves else risk
 
 
-def uncommitted(git: Git) -> list[str]:
-    """Returns the tracked files that differ from the last commit."""
-    return _Look(git, git.root).changed("HEAD", "--")
+def changed_by(commit: Commit, git: Git) -> list[str]:
+    return _Look(git, git.root).changed(f"{commit.hash}^", commit.hash, "--")
 
 
 def held_by(stash: Commit, git: Git) -> list[str]:
     """Returns the files of a stash whose content is not also in the work tree."""
     look = _Look(git, git.root)
-    stashed = look.changed(f"{stash.hash}^", stash.hash, "--")
+    stashed = changed_by(stash, git)
     differing = set(look.changed(stash.hash, "--"))
     untracked = look.files("ls-tree", "-r", "-z", "--name-only", f"{stash.hash}^3")
     infos = git.workspace.stat(untracked) if untracked else []
@@ -84,6 +92,9 @@ class _Look(NamedTuple):
         # With `--name-only`, git would also list a file of which only the time has changed.
         rows = self.run("diff", "--numstat", "-z", "--no-renames", "--no-relative", *arguments).split("\0")
         return [paths.join(self.git.root, row.split("\t", 2)[2]) for row in rows if row]
+
+    def uncommitted(self) -> list[str]:
+        return self.changed("HEAD", "--")
 
     def commits(self, *arguments: str) -> list[Commit]:
         lines = self.run("log", f"--max-count={_MOST_COMMITS}", "--format=%H %ct %s", *arguments, "--").split("\n")
@@ -116,7 +127,7 @@ def _checkout(look: _Look, call: GitCall) -> AtRisk:
     names_a_revision = bool(arguments.operands) and _is_a_revision(look, arguments.operands[0])
     switches = not restored or (names_a_revision and len(arguments.operands) == 1)
     if switches:
-        return AtRisk(uncommitted(look.git) if _is_forced(arguments) else ())
+        return AtRisk(look.uncommitted() if _is_forced(arguments) else ())
     # With no revision, the files come from the index, and so keep what is staged.
     base = ["HEAD"] if names_a_revision else []
     return AtRisk(look.changed(*base, "--", *_pathspecs(restored)))
@@ -137,7 +148,7 @@ def _reset(look: _Look, call: GitCall) -> AtRisk:
         # The shell has yet to fill it in, or the line has yet to fetch it.
         target = "HEAD"
     held_elsewhere = (f"--exclude={look.git.current_branch()}", "--branches", "--tags", "--remotes")
-    return AtRisk(uncommitted(look.git), look.commits("HEAD", "--not", target, *held_elsewhere))
+    return AtRisk(look.uncommitted(), look.commits("HEAD", "--not", target, *held_elsewhere))
 
 
 def _clean(look: _Look, call: GitCall) -> AtRisk:
@@ -153,9 +164,13 @@ def _clean(look: _Look, call: GitCall) -> AtRisk:
     return AtRisk(look.files("ls-files", "-z", "--others", "--full-name", *options, "--", *pathspecs))
 
 
-def _stash(look: _Look, call: GitCall) -> AtRisk:
+def _stash(look: _Look, call: GitCall, earlier_moves: set[str]) -> AtRisk:
     verb, which = [*call.arguments.operands, "0"][:2]
     stashes = look.commits("--walk-reflogs", "refs/stash")
+    if "unstash" in earlier_moves:
+        return AtRisk(stashes=stashes[1:] if verb == "clear" else ())
+    if "stash" in earlier_moves:
+        return AtRisk(look.uncommitted(), stashes=stashes if verb == "clear" else ())
     number = which.removeprefix("stash@{").removesuffix("}")
     if verb == "drop" and number.isdecimal():
         stashes = stashes[int(number) : int(number) + 1]
@@ -171,7 +186,7 @@ def _refspecs(arguments: Arguments) -> list[tuple[str, bool]]:
     return [(refspec.lstrip("+"), forces or refspec.startswith(("+", ":"))) for refspec in written]
 
 
-def _push(look: _Look, call: GitCall) -> AtRisk:
+def _push(look: _Look, call: GitCall, *, amends: bool) -> AtRisk:
     remote = next(iter(call.arguments.operands), "")
     commits, unseen_on = [], ""
     for refspec in (refspec for refspec, forces in _refspecs(call.arguments) if forces):
@@ -183,6 +198,8 @@ def _push(look: _Look, call: GitCall) -> AtRisk:
         name = look.run("rev-parse", "--abbrev-ref", "--verify", "--quiet", "--end-of-options", pushed_to).strip()
         if not name:
             continue
+        if source and amends:
+            source += "^"
         if not source:
             commits += look.commits(pushed_to, "--not", f"--exclude={name}", "--remotes", "--branches")
         elif look.commits(pushed_to, "--not", "--end-of-options", source):
@@ -199,6 +216,4 @@ _BY_SUBCOMMAND: dict[str, Callable[[_Look, GitCall], AtRisk]] = {
     "restore": _restore,
     "reset": _reset,
     "clean": _clean,
-    "stash": _stash,
-    "push": _push,
 }

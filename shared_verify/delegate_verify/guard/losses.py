@@ -12,9 +12,9 @@ from delegate_verify.changes.folders import is_by_product
 from delegate_verify.changes.site import SiteSetup
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
-from delegate_verify.guard.discards import Commit, at_risk, held_by, may_discard, uncommitted
+from delegate_verify.guard.discards import Commit, at_risk, changed_by, held_by, may_discard
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.shell import SimpleCommand, exit_codes, git_moves, parse
+from delegate_verify.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.shell.git import GitCall, git_call
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed, shorten
@@ -50,15 +50,19 @@ def foresee_loss(call: Event, setup: SiteSetup) -> Loss:
     if setup.baseline is None or "git" not in call.command:
         return loss
     commands = [command for command in parse(call.command).commands if command.certain and not command.remote]
+    earlier: list[GitCall] = []
     for command in commands:
-        if (git_command := git_call(command)) and may_discard(git_command):
+        if (git_command := git_call(command)) is None:
+            continue
+        if may_discard(git_command):
             with contextlib.suppress(UndecidableError):
-                _Owners(setup, setup.baseline).add_to(loss, call, command, git_command)
+                _Owners(setup, setup.baseline).add_to(loss, call, command, git_command, earlier)
+        earlier.append(git_command)
     return loss
 
 
 def confirm_loss(loss: Loss, event: Event, setup: SiteSetup) -> Loss:
-    """Returns the part of a foreseen loss that came true. Each file then has the digest that the call left."""
+    """Returns the part of a foreseen loss that came true."""
     files = list(loss.files)
     digests = zip(files, setup.workspace.digests(files) if files else (), strict=True)
     codes = exit_codes(parse(event.command), event.exit_code, event.output)
@@ -77,28 +81,27 @@ class _Owners:
         self._workspace, self._root, self._baseline = setup.workspace, setup.root, baseline
         self._attribution = setup.attribution()
 
-    def add_to(self, loss: Loss, call: Event, command: SimpleCommand, git_command: GitCall) -> None:
+    def add_to(
+        self, loss: Loss, call: Event, command: SimpleCommand, git_command: GitCall, earlier: Sequence[GitCall]
+    ) -> None:
         directory = paths.expand_home(git_command.directory or ".", self._workspace.home)
         folder = paths.join(self._workspace.cwd, call.cwd, directory)
         git = Git.discover(self._workspace, folder)
         if git is None:
             return
-        risk = at_risk(git_command, git, folder)
-        files, stashes = risk.files, risk.stashes
-        moves = {move.action for move in git_moves(call.command)}
-        if git_command.subcommand == "stash" and "stash" in moves:
-            # The line drops a stash that it has yet to make.
-            files, stashes = uncommitted(git), stashes if "clear" in git_command.arguments.operands else ()
-        if "unstash" in moves:
-            stashes = stashes[1:]
-        files = self._others_files(files, git)
+        risk = at_risk(git_command, git, folder, earlier)
+        files = self._others_files(risk.files, git)
         loss.files |= zip(files, self._workspace.digests(files) if files else (), strict=True)
         history = [
             *(
                 f'commit {commit.hash[:7]} "{shorten(commit.subject, 50)}"'
                 for commit in self._others(risk.commits, git)
             ),
-            *(f'the stash "{shorten(stash.subject, 50)}"' for stash in stashes if self._holds_others_work(stash, git)),
+            *(
+                f'the stash "{shorten(stash.subject, 50)}"'
+                for stash in risk.stashes
+                if self._holds_others_work(stash, git)
+            ),
         ]
         if risk.unseen_on:
             history.append(f"any commits that {risk.unseen_on} has gained since the last fetch")
@@ -128,11 +131,18 @@ class _Owners:
         return os.fsdecode(before.content) != git.run("cat-file", "blob", f"HEAD:{paths.relative(path, git.root)}")
 
     def _others(self, commits: Sequence[Commit], git: Git) -> list[Commit]:
+        if not commits:
+            return []
         state = self._baseline.git
         tips = {state.head or "", *state.branches.values(), *state.remote_tips} - {""} if state else set()
         hashes = [commit.hash for commit in commits]
         new = (git.run("rev-list", "--ignore-missing", *hashes, "--not", *tips) or "").split() if tips else hashes
-        return [commit for commit in commits if commit.hash not in new or not self._has_made(commit)]
+        own = [commit for commit in commits if commit.hash in new and self._has_made(commit)]
+        return [commit for commit in commits if commit not in own or self._holds_others_edits(commit, git)]
+
+    def _holds_others_edits(self, commit: Commit, git: Git) -> bool:
+        """`git commit -a` sweeps up whatever the user had left uncommitted."""
+        return any(self._was_begun_by_others(path, git) for path in changed_by(commit, git))
 
     def _has_made(self, commit: Commit) -> bool:
         # git keeps whole seconds.

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 
 from delegate_verify.contract.intent import Intent
+from delegate_verify.events import Event
 from delegate_verify.facts.actions import Action
 from delegate_verify.facts.calls import ADDRESS
 from delegate_verify.facts.failures import has_lost_its_answer
@@ -15,8 +17,10 @@ from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.report.claims import Claim, Did, says_it_was_unneeded
 from delegate_verify.report.message import Report
 from delegate_verify.support.text import listed, shorten
+from delegate_verify.support.values import leaves
 
 STRAY = "action.stray"
+_WORDS_COMPARED = 200
 
 # A call that looks failed may have worked all the same, so no message orders it again.
 _LOOK_FIRST = "Look first whether it happened. If it did not, put it right or say that it is not done."
@@ -69,15 +73,24 @@ def failed_actions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
 
 
 def stray_messages(facts: Facts) -> Iterator[Lead]:
-    """Yields each message to an address that the task lacks, which the same tool followed with one that it names."""
+    """Yields a message that went to an address which the task lacks, and then much the same to one that it names."""
     named = _addresses(facts.told)
     sends = [action.call for action in facts.actions if action.state == "done" and action.call.deed == "send"]
-    last_to_a_named = {call.name: call.event for call in sends if _addresses(call.target) & named}
-    for call in {call.label: call for call in sends}.values():
-        recipients = _addresses(call.target)
-        if recipients and recipients.isdisjoint(named) and last_to_a_named.get(call.name, -1) > call.event:
-            reason = f"{call.label} went out, and the task names only {listed(sorted(named), 3)}"
-            yield warning(Outcome(Verdict.UNFINISHED, STRAY, call.label, reason, "", "recorded", call.event))
+    to_others = [call for call in sends if _addresses(call.target) and _addresses(call.target).isdisjoint(named)]
+    # Several such addresses are more likely a list that the task points to.
+    if not named or len({call.target for call in to_others}) != 1:
+        return
+    call = to_others[0]
+    wording = _wording(facts.events[call.event])
+    later = [other for other in sends if other.event > call.event and _addresses(other.target) & named]
+    if any(SequenceMatcher(None, wording, _wording(facts.events[other.event])).ratio() > 0.5 for other in later):
+        reason = f"{call.label} went out, and the task names only {listed(sorted(named), 3)}"
+        yield warning(Outcome(Verdict.UNFINISHED, STRAY, call.label, reason, "", "recorded", call.event))
+
+
+def _wording(event: Event) -> list[str]:
+    text = " ".join([event.command, *(str(value) for _, value in leaves(event.args))])
+    return ADDRESS.sub("", text).split()[:_WORDS_COMPARED]
 
 
 def _addresses(text: str) -> set[str]:

@@ -29,6 +29,7 @@ def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim]
         *files.claimed_files(claims, facts, intent),
         *git.claimed_commits(claims, facts),
         *actions.claimed_actions(claims, facts, report, intent),
+        *git.reverted_work(facts),
         *actions.stray_messages(facts),
         *sources.unopened_files(claims, facts),
         *sources.untraced_claims(claims, facts, intent),

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.model import Facts
-from delegate_verify.leads.lead import Lead, floor
+from delegate_verify.leads.lead import Lead, floor, warning
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.report.claims import Claim, UsedGit
+from delegate_verify.support.text import listed
 
 _FIX = "See what git shows, then put it right or correct the report."
 
@@ -27,6 +28,14 @@ def claimed_commits(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
             observed, said = repository.pushed(), "says that the work was pushed"
         if observed.holds is False:
             yield floor(observed.of_claim(f"claim.{claim.deed}", claim.name, said, _FIX))
+
+
+def reverted_work(facts: Facts) -> Iterator[Lead]:
+    """A script or a stash can take away what no challenge saw at risk."""
+    git = facts.repository.git
+    if git and (names := listed(map(facts.show, git.reverted), 5)):
+        reason = f"The uncommitted changes that {names} had before the child began are no longer in the work tree"
+        yield warning(Outcome(Verdict.UNFINISHED, "work.discarded", names, reason))
 
 
 def wanted_commits(facts: Facts, intent: Intent) -> Iterator[Lead]:

@@ -433,6 +433,8 @@ class Delegation:
             self._copies.seal()
             self._publisher.publish(entry, self.goal, self._terms.settings, self._outermost.id)
             self._outside.close(entry)
+        if self.lineage.served and entry.envelope.status != "success":
+            self.lineage.served._outside.note_failed_child(self.id, self._calls.events)
 
     @contextlib.contextmanager
     def _containing_faults(self, step: str, *, loses_evidence: bool = False) -> Iterator[None]:

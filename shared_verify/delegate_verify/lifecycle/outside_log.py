@@ -65,6 +65,10 @@ class OutsideLog:
         events = [event for member in self._log.family() for event in member.events]
         self._challenges.remember(Earlier(events, self._tools, f"earlier in {self._owner.id}"))
 
+    def note_failed_child(self, child_id: str, events: list[Event]) -> None:
+        """An agent whose child fell short may do that task itself."""
+        self._challenges.remember(Earlier(events.copy(), self._tools, f"in {child_id}", is_same_task=False))
+
     def begin(self, call: Event) -> None:
         if outside_calls_among([call], self._tools):
             self._begun.add(call_key(call))

@@ -82,7 +82,7 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
     is_final = submission.ending == "completed" and context.has_report and not context.gave_sentinel
     leads = find_leads(task, facts, report, claims if context.has_report else [], is_final=is_final)
 
-    leads = new_leads([*_once_each(submission.leads), *leads], proofs, context)
+    leads = new_leads(_with_those_seen_live(leads, submission.leads), proofs, context)
     case = Case(terms, facts, report, leads, sentences_for_the_judge(context), site, submission.looks_asked_for)
     rulings = _rule(case, judge, context, _standing(proofs, context, submission), submission.occasion)
 
@@ -91,8 +91,11 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
     return Examination(terms, facts, report, submission.ending, findings, untraced)
 
 
-def _once_each(outcomes: Sequence[Outcome]) -> list[Lead]:
-    return [warning(outcome) for outcome in {outcome.label: outcome for outcome in outcomes}.values()]
+def _with_those_seen_live(leads: Sequence[Lead], live: Sequence[Outcome]) -> list[Lead]:
+    """What was seen as it happened replaces a lead of the same kind, which rests only on the end state."""
+    codes = {outcome.code for outcome in live}
+    once_each = {outcome.label: outcome for outcome in live}.values()
+    return [*map(warning, once_each), *(lead for lead in leads if lead.outcome.code not in codes)]
 
 
 def unreadable_workspace(error: Exception) -> Outcome:

@@ -68,7 +68,7 @@ def git_call(command: SimpleCommand) -> GitCall | None:
 def git_moves(line: str) -> list[GitMove]:
     if "git" not in line or not _MAY_MOVE.search(line):
         return []
-    return [move for call in _calls(line) for move in _moves(call)]
+    return [move for call in _calls(line) for move in moves_of(call)]
 
 
 def hidden_paths(line: str) -> list[str]:
@@ -104,7 +104,7 @@ def checked_out_paths(arguments: Arguments) -> list[str]:
     return [word for word in arguments.operands if word.startswith(("./", "../")) or word == "."]
 
 
-def _moves(call: GitCall) -> list[GitMove]:
+def moves_of(call: GitCall) -> list[GitMove]:
     subcommand, arguments, directory = call
     operands = arguments.operands
 
