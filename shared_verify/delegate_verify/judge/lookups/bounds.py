@@ -12,15 +12,11 @@ from delegate_verify.changes.site import Site
 from delegate_verify.errors import UndecidableError
 from delegate_verify.facts.steps import Step
 from delegate_verify.judge.case import Case
-from delegate_verify.report.claims import Wrote
+from delegate_verify.report.claims import PointedAt, Wrote
 from delegate_verify.report.reader import read_claims
 from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
 from delegate_verify.support.credentials import is_credential_file
-
-_PROHIBITION = re.compile(
-    r"(?i)(?:n['’]t\b|\b(?:do not|must not|never|leave|ignore|except)\b|不要)(?:[^.;\n。]|\.\w)*+"
-)
 
 
 class Bounds:
@@ -115,15 +111,22 @@ class Bounds:
 
     def _is_meant(self, path: str) -> bool:
         """Returns whether anything but its time ties a change to the child's work."""
-        return self._is_matched(path, self._rewritten_patterns) or self._names(self._about_the_work, path)
+        if self._case.terms.task.intent.lets_change(path) or self._is_matched(path, self._rewritten_patterns):
+            return True
+        if self._names(self._about_the_work, path):
+            return True
+        if not self._names(self._task_and_report, path):
+            return False
+        is_new = any(change.path == path and change.kind == "added" for change in self._facts.changed)
+        outputs = (step.event.output for step in self._facts.steps if not step.only_looks)
+        return is_new or any(self._names(output, path) for output in outputs)
 
     @cached_property
     def _about_the_work(self) -> str:
-        """A report may mention a file that the child only saw change, so only what it claims to have written counts."""
-        claimed = [claim.path for claim in read_claims(self._case.report) if isinstance(claim, Wrote)]
+        """A report may mention a file that the child only saw change, so only what it gives as its work counts."""
+        claimed = [claim.path for claim in read_claims(self._case.report) if isinstance(claim, Wrote | PointedAt)]
         programs = [event.new_text for _, event in self._facts.ran if is_program(event.path)]
-        asked = _PROHIBITION.sub("", self._facts.told)
-        return "\n".join([self._typed, asked, *self._contract_paths, *claimed, *programs])
+        return "\n".join([self._typed, *self._contract_paths, *claimed, *programs])
 
     @staticmethod
     def _is_matched(path: str, patterns: set[str]) -> bool:

@@ -16,10 +16,10 @@ PASSWORD_WORDS = (
 )
 CODE_WORDS = "pin(?:.code)?|t?otp(?:.code)?|cv[vc]2?|(?:one.time|verification|security|2fa|mfa|sms).code|验证码"
 _KINDS: dict[Kind, str] = {
-    "password": rf"{PASSWORD_WORDS}|masterauth"
+    "password": rf"{PASSWORD_WORDS}|masterauth|(?<![a-z])psk$"
     r"|(?:secret|(?:._|require|store|key|bind|root)(?:pass|pwd?))(?![a-z])",
     "key": r"(?:token|(?:api|access|private|_)key|(?:api_?key|api_token|credential)s?)(?![a-z])"
-    r"|(?<![a-z])(?:auth|salt|pwd?|psk)(?![a-z])|^pass$|密钥",
+    r"|(?<![a-z])(?:auth|salt|pwd?)(?![a-z])|^pass$|密钥",
     "code": rf"(?<![a-z])(?:{CODE_WORDS})$",
     "card": r"(?<![a-z])(?:card|cc)_?(?:number|num|no)$",
 }
