@@ -268,9 +268,10 @@ def test_a_child_that_is_continued_after_its_verdict_and_a_restart_is_still_chal
 
 
 def test_the_end_of_a_background_command_is_no_repeat_of_its_launch():
-    delegation = sent_back_after(command("python3 job.py"), background=True)
-    delegation.record(command("python3 job.py") | {"tool": "process", "exit_code": 0})
-    assert delegation.finish("[]").warnings == []
+    delegation = sent_back_after(command("./send.sh"), background=True)
+    delegation.record(command("./send.sh") | {"tool": "process", "exit_code": 0})
+    envelope = delegation.finish("[]")
+    assert (envelope.warnings, envelope.observed.actions) == ([], ["./send.sh: done"])
 
 
 def test_a_child_that_only_looks_or_edits_stores_no_journal(desk):

@@ -26,7 +26,8 @@ class Action(NamedTuple):
 
 
 def read_actions(record: Record, calls: Sequence[ClassifiedCall]) -> list[Action]:
-    acts = [call for call in calls if call.effect == "acts"]
+    told_twice = _launches_whose_end_is_recorded(record)
+    acts = [call for call in calls if call.effect == "acts" and call.event not in told_twice]
     if not acts:
         return []
     worked = [call for call in calls if not call.failure and call.effect != "reads"]
@@ -51,6 +52,18 @@ def read_actions(record: Record, calls: Sequence[ClassifiedCall]) -> list[Action
             state = "undone" if any(deleted_at.get(token, -1) > call.event for token in new_ids) else "done"
         actions.append(Action(call, state, is_named))
     return actions
+
+
+def _launches_whose_end_is_recorded(record: Record) -> set[int]:
+    """A host records a background command again when another tool polls its end. That is no second action."""
+    running: dict[str, int] = {}
+    ended = set()
+    for index, event in record.ran:
+        if event.background:
+            running[event.command] = index
+        elif event.command in running and event.tool != record.events[running[event.command]].tool:
+            ended.add(running.pop(event.command))
+    return ended
 
 
 def _is_made_up(failed: ClassifiedCall, is_named: bool, last_worked: dict[object, int]) -> bool:
