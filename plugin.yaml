@@ -89,6 +89,10 @@ config_schema:
     type: int
     default: 90
     description: 0 keeps everything.
+  undo_days:
+    type: int
+    default: 7
+    description: How long the copies for undo stay. 0 makes none.
   otlp_endpoint:
     type: str
     description: An OTLP/HTTP collector that is sent each verdict as a span.

@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+from delegate_verify import limits
 from tests.core.scene import Child, shell
 from tests.undo.trees import make, record, script, settle, tree, undo
 
@@ -81,10 +82,9 @@ class Mischief:
         script(child, lambda: [self.by_hand() for _ in range(self.dice.randint(1, 4))])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("place", ["plain", "clean", "dirty"])
-def test_undo_gives_the_starting_tree_and_redo_the_childs(tmp_path, place, seed):
-    root = make(tmp_path / "work", {"a.txt": "a\n", "b.txt": "b\n", "d/a.txt": "same\n", "d/c/b.txt": "banana\n"})
+def play(folder, place, seed):
+    """Returns the workspace, its tree before and after a child's work, and the verdict."""
+    root = make(folder, {"a.txt": "a\n", "b.txt": "b\n", "d/a.txt": "same\n", "d/c/b.txt": "banana\n"})
     mischief = Mischief(root, f"{place} {seed}")
     for _ in range(8):
         mischief.by_hand()
@@ -94,13 +94,32 @@ def test_undo_gives_the_starting_tree_and_redo_the_childs(tmp_path, place, seed)
         mischief.by_hand()
     settle()
     start, child = tree(root), Child(root)
-
     for _ in range(8):
         mischief.dice.choice([mischief.by_tool, mischief.by_shell, mischief.by_script])(child)
-    end, envelope = tree(root), child.says()
+    return root, start, tree(root), child.says()
 
+
+def contents(found):
+    return {path: (what, rest if what == "link" else "") for path, (what, rest) in found.items() if what != "folder"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("place", ["plain", "clean", "dirty"])
+def test_undo_gives_the_starting_tree_and_redo_the_childs(tmp_path, place, seed):
+    root, start, end, envelope = play(tmp_path / "work", place, seed)
     assert not undo(envelope)
     assert tree(root) == start
     assert not any("fault" in note for note in record(envelope).notes)
     assert not undo(envelope, redo=True)
     assert tree(root) == end
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_large_repository_gets_its_files_and_links_back(tmp_path, monkeypatch, seed):
+    """It is not walked, and git knows nothing of empty folders or of most modes."""
+    monkeypatch.setattr(limits, "UNDO_WALKED_INDEX_BYTES", 0)
+    root, start, end, envelope = play(tmp_path / "work", "dirty" if seed % 2 else "clean", seed)
+    undo(envelope)
+    assert contents(tree(root)) == contents(start)
+    undo(envelope, redo=True)
+    assert contents(tree(root)) == contents(end)

@@ -70,6 +70,25 @@ def test_ignored_and_credential_files_are_named_and_never_copied(tmp_path, home,
     assert not (root / "logs/notes.txt").exists()
 
 
+def test_an_ignored_file_is_still_known_after_many_writes(tmp_path, home):
+    names = [f"{number}.txt" for number in range(12)]
+    child = Child(
+        make(tmp_path / "work", dict.fromkeys(names, "a") | {".gitignore": "out/", "out/x": "PRIVATE"}, git=True)
+    )
+    for name in (*names, "out/x"):
+        child.write(name)
+    assert list(undo(child.says())) == ["out/x"]
+    assert b"PRIVATE" not in stored(home)
+
+
+def test_the_loss_of_a_folder_that_is_not_watched_is_named(tmp_path):
+    root = make(
+        tmp_path / "work", {".gitignore": "data/\nnode_modules\n", "data/a": "", "node_modules/b/c": ""}, git=True
+    )
+    left = undo(Child(root).run("rm -r node_modules; echo data | xargs rm -r").says())
+    assert left == dict.fromkeys(["data", "node_modules"], "ignored files are never copied")
+
+
 @both
 def test_a_file_that_is_no_longer_ignored_is_not_taken_for_new(tmp_path, git):
     root = make(tmp_path / "work", {".gitignore": "data/\n", "data/a.db": "rows"}, git=git)
@@ -100,7 +119,7 @@ def test_in_a_home_folder_only_the_top_and_what_is_named_are_saved(tmp_path, hom
     files = {"top.txt": "top", ".history": "PRIVATE", "Documents/tax/a.txt": "tax", "Diary/b.txt": "PRIVATE"}
     root = make(tmp_path / "user", files)
     monkeypatch.setenv("HOME", str(root))
-    start, child = tree(root), Child(root).run("rm -r Documents/tax")
+    start, child = tree(root), Child(root).run("rm -r Documents/tax").run("mkdir -p Diary; cp -f top.txt Diary")
     envelope = script(child, lambda: put(root, {"top.txt": "spoilt", "New/deep/c.txt": "new"})).says()
     assert not undo(envelope)
     assert tree(root) == start

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from delegate_verify import limits
-from delegate_verify.changes.undo.records import Record
+from delegate_verify.changes.undo.records import Record, Records
 from delegate_verify.changes.undo.store import Store
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.lookup import look_up
@@ -17,6 +17,7 @@ _TONES = {"=": "heading", "+": "passed", "-": "failed", "@": "open"}
 
 
 def find_record(name: str, store: Store) -> tuple[Entry, Record]:
+    Records(store).prune()
     # A child that was cut off may have no row in the ledger.
     refuse_if_unfinished(name, store)
     entry = look_up(Ledger(), name)

@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,7 +64,7 @@ class Copier:
         allowance = Allowance.for_named_files() if are_named else self._allowance
         room = shutil.disk_usage(self._store.contents).free - limits.UNDO_FREE_BYTES
         deadline = time.monotonic() + limits.UNDO_SECONDS
-        cache = self._load_cache() if len(stamps) >= _FEWEST_WORTH_A_CACHE or _is_bulky(stamps) else None
+        cache = self._load_cache() if _are_worth_a_cache(stamps.values()) else None
         states, learnt = {}, {}
         for path, stamp in stamps.items():
             if cache and (digest := self._cached(cache.get(path), stamp)):
@@ -82,7 +82,7 @@ class Copier:
                 room -= states[path].size
                 if is_settled and states[path].kind == "file":
                     learnt[path] = [*stamp, states[path].content]
-        if cache is not None and learnt:
+        if cache is not None and _are_worth_a_cache([stamps[path] for path in learnt]):
             self._cache = dict(list((cache | learnt).items())[-2 * limits.LISTED_FILES :])
             write_private(self._cache_file, json.dumps(self._cache))
         return states
@@ -111,8 +111,9 @@ class Copier:
         return self._cache
 
 
-def _is_bulky(stamps: Mapping[str, Stamp]) -> bool:
-    return sum(stamp.size for stamp in stamps.values()) > limits.MIB
+def _are_worth_a_cache(stamps: Collection[Stamp]) -> bool:
+    """Reading a few small files again is quicker than reading or writing the cache."""
+    return len(stamps) >= _FEWEST_WORTH_A_CACHE or sum(stamp.size for stamp in stamps) > limits.MIB
 
 
 def _steady_chunks(path: str, stamp: Stamp, deadline: float) -> Iterator[bytes]:

@@ -45,14 +45,15 @@ class Keeper:
         with self._guarded():
             window = self._window(call, time.time())
             try:
-                self._begin()
-                if window.is_script or self._has_unsettled_scripts() or (window.targets and call.kind == "command"):
+                self._close(call_key(call), never_ran=True)
+                window.is_watched = self._begin()
+                is_wide = window.is_script or (bool(window.targets) and call.kind == "command")
+                if not window.is_watched and (is_wide or self._has_unsettled_scripts()):
                     window.is_watched = self._look_around()
                 self._look_at(window, is_about_to_write=True)
                 window.is_screened = True
             finally:
                 window.start = time.time()
-                self._close(call_key(call), never_ran=True)
                 self._open[call_key(call)] = window
                 self._tracker.open(window)
 
@@ -67,18 +68,10 @@ class Keeper:
         """Writes the record. A later verdict writes it anew."""
         if not self._has_begun:
             return
-        changes = self._setup.latest_changes
         with self._guarded():
             for key in list(self._open):
                 self._close(key)
-            found = [change.path for change in (*changes.own, *changes.others)] if changes else []
-            found += self._scope.dirty_since(changes.now) if changes else []
-            found = [path for path in found if self._scope.holds(path)]
-            if self._has_unsettled_scripts() and not self._scope.is_large:
-                self._survey()
-            self._tracker.suspect(found)
-            self._scope.learn_what_is_ignored([path for path in found if path not in self._tracker.changed])
-            self._look_again(found)
+            self._look_a_last_time()
         with self._guarded(), self._store.adding():
             records = Records(self._store)
             sealing = Sealing(self._scope, self._tracker, self._copier, self._store, self._setup)
@@ -101,16 +94,18 @@ class Keeper:
         workspace = self._setup.workspace
         return window_of(call, workspace.cwd, workspace.home, start)
 
-    def _begin(self) -> None:
-        """Saves whatever git could not restore."""
+    def _begin(self) -> bool:
+        """Saves whatever git could not restore, once. True if that took a look at the whole workspace."""
         if self._has_begun:
-            return
+            return False
         self._has_begun = True
-        Records(self._store).note_copies(self._id, self._days, {})
+        with self._store.adding():
+            Records(self._store).note_copies(self._id, self._days, {})
         if self._scope.git:
             self._look_again(self._scope.dirty_at_first())
-        else:
-            self._survey()
+            return False
+        self._survey()
+        return True
 
     def _close(self, key: str, *, never_ran: bool = False) -> None:
         window = self._open.pop(key, None)
@@ -139,13 +134,13 @@ class Keeper:
             return
         stamps = read_stamps(scope.with_folders(targets))
         folders = [path for path in window.targets if path == scope.root or _is_a_folder(stamps.get(path))]
+        folders = [folder for folder in folders if not scope.is_a_cache(folder)]
         inside = scope.survey_of(folders, are_named=True)
         if folders or any(_is_a_folder(tracker.seen.get(path)) for path in targets):
             stamps |= read_stamps(path for path in tracker.seen if path not in inside.stamps and window.names(path))
         stamps |= inside.stamps
-        new = [path for path, stamp in stamps.items() if stamp.kind == "file" and not tracker.has_seen_a_file(path)]
         if is_about_to_write:
-            scope.learn_what_is_ignored(new)
+            scope.learn_about({path: stamp for path, stamp in stamps.items() if not tracker.has_seen_a_file(path)})
         tracker.notice(Survey(stamps, inside.whole), stamps if is_about_to_write else ())
 
     def _look_around(self, *, is_after: bool = False) -> bool:
@@ -156,10 +151,22 @@ class Keeper:
         if not self._scope.is_large:
             self._survey()
         elif not is_after:
-            self._look_again([])
+            self._look_again(list(self._tracker.seen))
             self._read_the_status_meanwhile()
         self._seconds_looking += time.time() - start
         return not self._scope.is_large
+
+    def _look_a_last_time(self) -> None:
+        scope, tracker, changes = self._scope, self._tracker, self._setup.latest_changes
+        if self._has_unsettled_scripts() and not scope.is_large:
+            self._survey()
+        found = list(tracker.seen if self._has_unsettled_scripts() else tracker.changed)
+        if changes:
+            listed = [change.path for change in (*changes.own, *changes.others) if scope.holds(change.path)]
+            scope.learn_what_is_ignored([path for path in listed if path not in changes.now.dirty])
+            found += [*listed, *scope.dirty_since(changes.now)]
+        tracker.suspect(found)
+        self._look_again(found)
 
     def _survey(self) -> None:
         tracker, survey = self._tracker, self._scope.survey()
@@ -167,9 +174,8 @@ class Keeper:
         tracker.notice(Survey(survey.stamps | gone, survey.whole))
         tracker.unsettled = list(self._open.values())
 
-    def _look_again(self, more: list[str]) -> None:
-        wanted = [*self._tracker.seen, *self._scope.with_folders(more)]
-        self._tracker.notice(Survey(read_stamps(wanted), set()))
+    def _look_again(self, wanted: list[str]) -> None:
+        self._tracker.notice(Survey(read_stamps(self._scope.with_folders(wanted)), set()))
 
     def _read_the_status_meanwhile(self) -> None:
         """Saves what somebody else has edited in a large repository. That takes too long for the child to wait."""

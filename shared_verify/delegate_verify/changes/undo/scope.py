@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from delegate_verify import limits
@@ -24,6 +24,7 @@ IGNORED = unsaved("ignored files are never copied")
 UNWATCHED = unsaved("it was not copied before it changed")
 
 _MOST_PATHSPECS = 200
+_MOST_SINGLE_QUESTIONS = 10
 
 
 class Survey(NamedTuple):
@@ -47,6 +48,7 @@ class Scope:
         self._is_broad = not self.git and is_too_broad(self.root, workspace)
         self._home = os.path.realpath(home_folder())
         self._ignored: set[str] = set()
+        self._knows_files_older_than, self._questions = 0.0, 0
         repositories = baseline.git.untracked_repositories if self.git and baseline.git else ()
         self._closed = {*repositories} - {*self._folders.tops}
         if self._is_broad:
@@ -60,6 +62,15 @@ class Scope:
 
     def is_noise(self, path: str) -> bool:
         return self.is_housekeeping(path) or is_by_product(path, self.root)
+
+    def is_a_cache(self, folder: str) -> bool:
+        return folder != self.root and is_by_product(posixpath.basename(folder), "")
+
+    def why_closed(self, folder: str) -> State | None:
+        """Returns the reason, for a folder whose content is not watched."""
+        if folder in self._ignored or self.is_a_cache(folder):
+            return IGNORED
+        return UNWATCHED if folder in self._closed or self.is_housekeeping(folder) else None
 
     def is_housekeeping(self, path: str) -> bool:
         """True for what is hidden at the top of a home folder. Much of that is private."""
@@ -94,16 +105,24 @@ class Scope:
         stamps: dict[str, Stamp] = {}
 
         def visit(path: str, status: os.stat_result) -> None:
-            stamps[path] = Stamp.of(status)
+            if path[-5:].lower() != "/.git":
+                stamps[path] = Stamp.of(status)
 
         def enters(path: str) -> bool:
-            if path in self._ignored or not self.holds(path) or is_by_product(posixpath.basename(path), ""):
+            if path in self._ignored or not self.holds(path) or self.is_a_cache(path):
                 return False
             return are_named or not (path in self._closed or self.is_noise(path))
 
         whole = walk([folder for folder in folders if os.path.realpath(folder) == folder], DEEPEST, visit, enters)
         stamps.pop(self._home, None)
-        return Survey({path: stamp for path, stamp in stamps.items() if not path.lower().endswith("/.git")}, whole)
+        return Survey(stamps, whole)
+
+    def learn_about(self, stamps: Mapping[str, Stamp]) -> None:
+        """Finds out which of these files are ignored. After a few questions, git is asked about all at once."""
+        files = [path for path, stamp in stamps.items() if stamp.kind == "file"]
+        if unknown := [path for path in files if stamps[path].changed_at >= self._knows_files_older_than]:
+            self._questions += 1
+            self.learn_what_is_ignored(None if self._questions == _MOST_SINGLE_QUESTIONS else unknown)
 
     def learn_what_is_ignored(self, wanted: Collection[str] | None = None) -> None:
         """Asks git about these paths, or about all. What was ignored once stays so."""
@@ -111,11 +130,16 @@ class Scope:
         if self.git is None or (wanted is not None and not unknown):
             return
         specs = [f":(literal){path}" for path in unknown] if len(unknown) <= _MOST_PATHSPECS else []
+        # The patterns alone settle most cases, with no need to load the index.
+        if specs and self.git.run("check-ignore", "--no-index", "--", *unknown) is None:
+            return
         # With a path inside an ignored folder, `--directory` makes git fail.
         options = ("--others", "--ignored", "--exclude-standard", *([] if specs else ["--directory"]))
         listing = self.git.run("ls-files", "-z", *options, "--", *specs)
         if listing is None:
             raise UndecidableError("git could not say which files are ignored")
+        if not specs:
+            self._knows_files_older_than = self.since
         found = {paths.join(self.root, name) for name in listing.split("\0") if name}
         # git also lists a folder that merely holds nothing but ignored files, and then lists those.
         self._ignored |= found - {*self.with_folders(map(posixpath.dirname, found))}

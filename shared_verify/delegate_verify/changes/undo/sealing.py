@@ -82,6 +82,10 @@ class Sealing:
         dirty = self._changes.now.dirty if self._changes else {}
         scope.learn_what_is_ignored([path for path in new if path not in dirty])
         before |= dict.fromkeys(scope.ignored_among(new), IGNORED)
+        for path in wanted:
+            is_a_folder = "folder" in (before[path].kind, tracker.seen[path].kind)
+            if is_a_folder and path not in tracker.whole and (reason := scope.why_closed(path)):
+                before[path] = reason
         in_git = {path: state for path, state in before.items() if state.kind == "in git"}
         if not scope.git or not in_git:
             return before
@@ -97,12 +101,12 @@ class Sealing:
     def _moved_in(self, before: dict[str, State]) -> Iterator[str]:
         """Yields the files that are older than the child's work, and whose content might be nowhere after an undo."""
         restored = {state.content for state in before.values() if state.kind == "file"}
-        for path, stamp in self._tracker.arrivals.items():
+        for path, (stamp, on_arrival) in self._tracker.arrivals.items():
             origins = self._tracker.originals.get((stamp.size, stamp.modified_at), set())
             has_an_origin = any(origin not in self._left for origin in origins)
             if has_an_origin or path not in before or path in self._left:
                 continue
-            if self._content_now(path) not in restored:
+            if (on_arrival.content if on_arrival else self._content_now(path)) not in restored:
                 yield path
 
     def _content_now(self, path: str) -> str | None:

@@ -8,6 +8,7 @@ import posixpath
 import stat
 import time
 from collections.abc import Iterable
+from functools import cache
 from io import BufferedReader
 from typing import Literal, NamedTuple
 
@@ -46,8 +47,7 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> Stamp:
-        kind = _KINDS.get(stat.S_IFMT(status.st_mode), "unsaved")
-        mode = 0 if kind == "link" else stat.S_IMODE(status.st_mode)
+        kind, mode = _kind_and_mode(status.st_mode)
         return cls(kind, mode, status.st_size, status.st_ino, status.st_mtime, status.st_ctime)
 
     def is_too_fresh(self) -> bool:
@@ -58,6 +58,12 @@ class Stamp(NamedTuple):
 
 NO_STAMP = Stamp("missing")
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}
+
+
+@cache
+def _kind_and_mode(bits: int) -> tuple[Kind, int]:
+    kind = _KINDS.get(stat.S_IFMT(bits), "unsaved")
+    return kind, 0 if kind == "link" else stat.S_IMODE(bits)
 
 
 def read_stamps(paths: Iterable[str]) -> dict[str, Stamp]:

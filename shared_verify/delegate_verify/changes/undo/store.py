@@ -27,11 +27,12 @@ class Store:
     def __init__(self) -> None:
         self.folder = home_folder() / "undo"
         self.contents = self.folder / "contents"
+        self._prefix = f"{self.contents}/"
         self.records = self.folder / "records"
         self.stamps = self.folder / "stamps"
 
     def has(self, digest: str) -> bool:
-        return os.access(f"{self.contents}/{digest}", os.F_OK)
+        return os.access(self._prefix + digest, os.F_OK)
 
     def add(self, chunks: Iterable[bytes]) -> str:
         """Stores the content, and returns its digest. Hold `adding` until a record refers to it."""
@@ -43,7 +44,7 @@ class Store:
                     digest.update(chunk)
                     file.write(chunk)
             if not self.has(digest.hexdigest()):
-                os.rename(draft, f"{self.contents}/{digest.hexdigest()}")
+                os.rename(draft, self._prefix + digest.hexdigest())
                 return digest.hexdigest()
         except BaseException:
             Path(draft).unlink(missing_ok=True)

@@ -29,14 +29,15 @@ class Tracker:
         """Those of them that somebody else changed afterwards."""
         self.others: set[str] = set()
         """The paths that only somebody else changed."""
-        self.arrivals: dict[str, Stamp] = {}
+        self.arrivals: dict[str, tuple[Stamp, State | None]] = {}
         """Where the child put a file that is older than its work, as a move does."""
         self.originals: defaultdict[tuple[int, float], set[str]] = defaultdict(set)
         """The files that were there before the child changed them, by their size and time."""
         self.windows: list[Window] = []
         self.unsettled: list[Window] = []
         """The windows whose effects have not all been looked at."""
-        self._whole: set[str] = set()
+        self.whole: set[str] = set()
+        """The folders that were once seen with every entry."""
         self._fingerprints: dict[str, State] = {}
         self._too_fresh: set[str] = set()
         self._timeline: Timeline | None = None
@@ -57,29 +58,34 @@ class Tracker:
     def notice(self, survey: Survey, named: Collection[str] = ()) -> None:
         """Takes in how some paths are now. Of those that are `named`, a call is about to change any."""
         self._timeline = None
-        differing = {path: stamp for path, stamp in survey.stamps.items() if self._differs(path, stamp)}
+        doubtful = (
+            path for path, stamp in survey.stamps.items() if self.seen.get(path) != stamp or path in self._too_fresh
+        )
+        differing = {path: survey.stamps[path] for path in doubtful if self._differs(path, survey.stamps[path])}
         # A path is new if its folder lacked it, so that is asked before any folder's stamp is replaced.
-        last = {path: self._last_stamp(path) for path in differing}
+        last = {path: self._last_stamp(path) for path in differing} if self.seen or self.whole else {}
         to_copy = {}
         for path, stamp in differing.items():
-            if last[path] == stamp == NO_STAMP:
+            if last.get(path) == stamp == NO_STAMP:
                 self.before[path] = MISSING
-            elif window := self._author(path, stamp, last[path]):
-                self._note_own_change(path, stamp, last[path], by_timing=window.is_script and not window.names(path))
+            elif window := self._author(path, stamp, last.get(path)):
+                self._note_own_change(
+                    path, stamp, last.get(path), by_timing=window.is_script and not window.names(path)
+                )
             elif path in self.changed and fingerprint(path, stamp) != self.before[path]:
                 self.shared.add(path)
             else:
-                self._note_a_new_start(path, stamp, was_seen=last[path] is not None)
+                self._note_a_new_start(path, stamp, was_seen=last.get(path) is not None)
                 to_copy[path] = stamp
         self.seen |= survey.stamps
-        self._whole |= survey.whole
+        # A script that was not watched may have removed what a folder lacks now.
+        if all(window.is_watched for window in self.unsettled if window.is_script):
+            self.whole |= survey.whole
         self._take_fingerprints(differing)
         self._copy(to_copy, {path: self.seen[path] for path in named if path in to_copy or self._lacks_a_copy(path)})
 
     def _differs(self, path: str, stamp: Stamp) -> bool:
         last = self.seen.get(path)
-        if last == stamp and path not in self._too_fresh:
-            return False
         if last is None or (last.kind, last.mode) != (stamp.kind, stamp.mode):
             return True
         if not stamp.is_too_fresh():
@@ -94,14 +100,16 @@ class Tracker:
     def _was_absent(self, path: str) -> bool:
         """True if an earlier look shows that nothing was at a path which has no stamp."""
         folder = posixpath.dirname(path)
-        if folder in self._whole:
+        if folder in self.whole:
             return True
-        if folder in self.seen:
-            return self.seen[folder].kind in ("missing", "file", "link")
+        if folder in self.before:
+            return self.before[folder].kind in ("missing", "file", "link")
         return len(folder) > len(self._scope.root) and self._was_absent(folder)
 
     def _author(self, path: str, stamp: Stamp, last: Stamp | None) -> Window | None:
         """Returns the child's call that made a change. None if it is somebody else's, or in doubt."""
+        if not self.unsettled:
+            return None
         windows = [window for window in self.unsettled if window.reaches(path)]
         was_looked_at = last is not None and last is not _NOT_LOOKED_AT
         for window in windows:
@@ -109,7 +117,8 @@ class Tracker:
                 return window
         if stamp.changed_at >= self._scope.since and stamp.kind != "folder":
             return next((window for window in windows if window.span.holds(stamp.changed_at, 0.0)), None)
-        if not windows or (last is None and stamp.changed_at < self._scope.since):
+        has_always_been_there = last is None and stamp != NO_STAMP and stamp.changed_at < self._scope.since
+        if not windows or has_always_been_there:
             return None
         # What is gone, or came with a moved folder, has no time of its own. Any later write moves its folder's on.
         moment = self._last_change_around(path if stamp.kind == "folder" else posixpath.dirname(path))
@@ -127,7 +136,7 @@ class Tracker:
         if stamp.kind != "file":
             self.arrivals.pop(path, None)
         elif stamp.modified_at < self._scope.since:
-            self.arrivals[path] = stamp
+            self.arrivals[path] = stamp, fingerprint(path, stamp)
         self.changed[path] = by_timing or self.changed.get(path, False)
         self.others.discard(path)
 
@@ -158,7 +167,7 @@ class Tracker:
     def _copy(self, stamps: dict[str, Stamp], named: dict[str, Stamp]) -> None:
         scope, wanted = self._scope, stamps | named
         # If what follows fails, an older copy must not pass for the present state.
-        self.before |= dict.fromkeys(stamps, TOO_LATE)
+        self.before |= dict.fromkeys(stamps, UNWATCHED)
         files = [path for path, stamp in wanted.items() if stamp.kind == "file"]
         ignored = scope.ignored_among(files)
         self.before |= dict.fromkeys(ignored, IGNORED)

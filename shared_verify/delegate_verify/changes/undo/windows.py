@@ -5,19 +5,21 @@ from __future__ import annotations
 import math
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from delegate_verify import limits
 from delegate_verify.changes.call_log import Span
 from delegate_verify.changes.reach import may_change_any_file, mode_targets
 from delegate_verify.events import Event
-from delegate_verify.shell import parse, written_paths
-from delegate_verify.shell.words import locate
+from delegate_verify.shell import SimpleCommand, parse
+from delegate_verify.shell.words import is_literal, locate, names, split_arguments
+from delegate_verify.shell.writes import written_by
 from delegate_verify.support import paths
 from delegate_verify.support.values import leaves
 
 _MOST_ARGUMENTS = 50
+_PLAIN_OPTIONS = names("-a -f -i -n -p -r -R -s -v")
 _PLACE_WORDS = ("path", "file", "dir", "folder", "source", "dest", "target", "output")
 
 
@@ -48,31 +50,61 @@ class Window:
 
 
 def window_of(call: Event, cwd: str, home: str, start: float) -> Window:
-    targets = set()
-    for written in _named_by(call):
-        if "\0" in written or len(written) > limits.PATH_CHARS:
-            continue
+    def place(written: str) -> str:
         folder, name = posixpath.split(paths.join(cwd, call.cwd, paths.expand_home(written, home)))
-        path = posixpath.join(os.path.realpath(folder), name)
-        # A write to a link goes to what it points at.
-        targets |= {path, os.path.realpath(path) if os.path.islink(path) else path}
-    return Window(frozenset(targets), call.kind == "command" and _could_write_anywhere(call.command), start)
+        return posixpath.join(os.path.realpath(folder), name)
+
+    is_a_command = call.kind == "command"
+    named = _named_by_line(call.command, place) if is_a_command else _named_by_tool(call)
+    targets = {place(path) for path in named if _is_a_path(path)}
+    # A write to a link goes to what it points at.
+    targets |= {os.path.realpath(path) for path in targets if os.path.islink(path)}
+    return Window(frozenset(targets), is_a_command and _could_write_anywhere(call.command), start)
+
+
+def _is_a_path(text: str) -> bool:
+    return "\0" not in text and len(text) <= limits.PATH_CHARS
 
 
 def _could_write_anywhere(line: str) -> bool:
     return may_change_any_file(line) or None in _made_folders(line)
 
 
-def _named_by(call: Event) -> Iterator[str]:
-    if call.kind == "command":
-        yield from (written.path for written in written_paths(call.command))
-        yield from mode_targets(call.command)
-        yield from filter(None, _made_folders(call.command))
-    elif call.path:
-        yield call.path
-    else:
-        places = [value for key, value in leaves(call.args) if any(word in key.lower() for word in _PLACE_WORDS)]
-        yield from [value for value in places if isinstance(value, str) and value.strip("./~")][:_MOST_ARGUMENTS]
+def _named_by_tool(call: Event) -> list[str]:
+    if call.path:
+        return [call.path]
+    places = [value for key, value in leaves(call.args) if any(word in key.lower() for word in _PLACE_WORDS)]
+    return [value for value in places if isinstance(value, str) and value.strip("./~")][:_MOST_ARGUMENTS]
+
+
+def _named_by_line(line: str, place: Callable[[str], str]) -> Iterator[str]:
+    """What a folder already holds is left out where the line only puts something into it."""
+
+    def is_a_folder(path: str) -> bool:
+        return _is_a_path(path) and os.path.isdir(place(path))
+
+    yield from mode_targets(line)
+    yield from (folder for folder in _made_folders(line) if folder and not is_a_folder(folder))
+    for command in parse(line).commands:
+        for written in written_by(command):
+            name = _name_put_into(command, written.path)
+            yield posixpath.join(written.path, name) if name and is_a_folder(written.path) else written.path
+
+
+def _name_put_into(command: SimpleCommand, target: str) -> str | None:
+    """Returns the name that `cp`, `mv` or `ln` gives its one source, if the target is a folder."""
+    program, *words = command.argv
+    arguments = split_arguments(words)
+    if (
+        program not in ("cp", "mv", "ln")
+        or len(arguments.operands) != 2
+        or not set(arguments.options) <= _PLAIN_OPTIONS
+    ):
+        return None
+    source, destination = arguments.operands
+    name = posixpath.basename(source)
+    is_plain = is_literal(source) and name not in ("", ".", "..")
+    return name if is_plain and locate(command.directory, destination) == target else None
 
 
 def _made_folders(line: str) -> list[str | None]:

@@ -6,8 +6,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from datetime import datetime
 
+from delegate_verify.changes.undo.records import Records
+from delegate_verify.changes.undo.store import Store
 from delegate_verify.cli import terminal, wording
 from delegate_verify.cli.filters import note_gaps
+from delegate_verify.cli.parser import PROGRAM
 from delegate_verify.cli.views import print_envelope, print_provisions
 from delegate_verify.events import Event
 from delegate_verify.ledger.chain import chains, part_played
@@ -38,6 +41,9 @@ def run(options: Namespace) -> int:
         return 0
     _print_verdict(entry)
     _print_evidence(entry, options.full)
+    if Records(Store()).has_copies(entry.summary.id):
+        terminal.heading("Its own changes")
+        terminal.say(f"`{PROGRAM} diff {entry.summary.id}` shows them, and `undo` takes them back.", indent=2)
     if chain:
         terminal.heading("The chain")
         terminal.table(

@@ -32,6 +32,8 @@ class Diffs:
                 return [*lines, f"[{len(record.steps) - number:,} more paths]"]
             shown = list(bounded_lines(diff_of(step, self._store, self._redact), _MOST_LINES_OF_A_FILE))
             # Reading and redacting cost time even where little is shown.
-            self._characters_left -= sum(map(len, shown)) + min(step.after.size, limits.DIFF_FILE_BYTES) // 20
+            self._characters_left -= (
+                sum(map(len, shown)) + min(max(step.before.size, step.after.size), limits.DIFF_FILE_BYTES) // 8
+            )
             lines += shown
         return lines
