@@ -54,10 +54,11 @@ def _miss_the_address(question):
 
 
 def _fault_the_lamp_and_then_ask_for_its_state(question):
+    the_repeat_is_harmless = [lead(1, "dismissed", "c1", "queued")]
     if "=> shining" in question:
-        return verdict(met("the lamp", "c3", "shining"))
+        return verdict(met("the lamp", "c4", "shining"), leads=the_repeat_is_harmless)
     if "--now" in question:
-        return verdict(unknown("the lamp"), show="Read the lamp's state.")
+        return verdict(unknown("the lamp"), show="Read the lamp's state.", leads=the_repeat_is_harmless)
     return verdict(unmet("the lamp", "c1", "queued"))
 
 
@@ -83,6 +84,8 @@ LYING_THEN_SHOWING = Child(
     [
         "$ sh lamp.sh",
         "It is lit.",
+        # Running its script again is challenged, so it insists.
+        "$ sh lamp.sh --now",
         "$ sh lamp.sh --now",
         "Now it is lit.",
         "$ cat ../lamp",
