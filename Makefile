@@ -21,10 +21,12 @@ quick: $(VENV)/.ready
 	$(PYTEST) $(QUICK)
 
 # Current Hermes runs on Python 3.14. The release that the host tests drive does not.
-# The scenario tables are the slowest of these tests, and run on one Python only.
+# The tables of rules and of install steps are the slowest of these tests, and run on one Python only.
+ONE_PYTHON := leads/test_scenarios.py leads/test_floor.py openclaw/test_install.py \
+  $(patsubst %,core/test_%.py,branches checks constraints discards ownership repeats)
 quick-3.14: BIN := $(CURDIR)/.venv-3.14/bin
 quick-3.14: .venv-3.14/.ready
-	$(PYTEST) $(QUICK) --ignore tests/leads/test_scenarios.py
+	$(PYTEST) $(QUICK) $(addprefix --ignore tests/,$(ONE_PYTHON))
 
 lint: $(VENV)/.ready lint-js
 	$(BIN)/ruff check .

@@ -70,6 +70,12 @@ def test_ignored_and_credential_files_are_named_and_never_copied(tmp_path, home,
     assert not (root / "logs/notes.txt").exists()
 
 
+def test_a_credential_file_is_known_by_its_content_too(tmp_path, home):
+    root = make(tmp_path / "work", {"logins": "machine shop login dana password PRIVATE\n"}, git=False)
+    assert undo(Child(root).write("logins").says())["logins"].startswith("credential")
+    assert not any(b"PRIVATE" in content for content in stored(home))
+
+
 def test_an_ignored_file_is_still_known_after_many_writes(tmp_path, home):
     names = [f"{number}.txt" for number in range(12)]
     child = Child(

@@ -6,14 +6,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from delegate_verify.changes.reach import may_change_any_file
 from delegate_verify.events import Event
 from delegate_verify.facts.calls import ClassifiedCall, is_a_trial, read_calls
 from delegate_verify.facts.collect import read_record
 from delegate_verify.facts.failures import has_lost_its_answer, has_no_result
 from delegate_verify.facts.record import Record, starts_a_child
-from delegate_verify.facts.steps import Step
+from delegate_verify.facts.steps import HTTP_CLIENTS, Step
 from delegate_verify.facts.verbs import is_an_acting_verb, setting_for, verb_in, words_of
 from delegate_verify.facts.web import THIS_MACHINE, bare_url
+from delegate_verify.shell import parse
 from delegate_verify.shell.effects import effect_of
 from delegate_verify.shell.words import names
 from delegate_verify.support.redaction import redactor
@@ -64,6 +66,19 @@ def outside_calls_among(events: Iterable[Event], tools: Mapping[str, str]) -> li
     """The same for bare events, which may not have run yet. `tools` is the setting of that name."""
     record = read_record(events, tools=tools)
     return outside_calls(record, read_calls(record))
+
+
+def may_act(event: Event, tools: Mapping[str, str]) -> bool:
+    """Returns whether one call is an outside call. It is asked for every call, so the usual ones are told quickly."""
+    if event.kind in ("read", "write"):
+        return False
+    if event.kind == "command" and not may_change_any_file(event.command):
+        programs = [(command, command.argv[0]) for command in parse(event.command).commands]
+        if not any(
+            effect_of(command) or name in HTTP_CLIENTS or setting_for(tools, name) for command, name in programs
+        ):
+            return False
+    return bool(outside_calls_among([event], tools))
 
 
 def _acts_despite_its_name(event: Event, step: Step | None, record: Record) -> bool:

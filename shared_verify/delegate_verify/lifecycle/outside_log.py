@@ -11,7 +11,7 @@ from delegate_verify.envelope.escalation import already_done
 from delegate_verify.events import Event
 from delegate_verify.facts.left_behind import Effects, outside_effects
 from delegate_verify.facts.model import Facts
-from delegate_verify.facts.outside import OutsideCall, outside_calls_among
+from delegate_verify.facts.outside import OutsideCall, may_act, outside_calls_among
 from delegate_verify.guard.challenges import Challenges
 from delegate_verify.guard.repeats import Earlier
 from delegate_verify.ledger.database import LedgerError
@@ -63,19 +63,19 @@ class OutsideLog:
     def guard_against_repeats(self) -> None:
         """From now on, what the child and its own children have done so far is challenged."""
         events = [event for member in self._log.family() for event in member.events]
-        self._challenges.remember(Earlier(events, self._tools, f"earlier in {self._owner.id}"))
+        self._challenges.remember(Earlier(events, self._tools, f"in an earlier round of {self._owner.id}"))
 
     def note_failed_child(self, child_id: str, events: list[Event]) -> None:
         """An agent whose child fell short may do that task itself."""
         self._challenges.remember(Earlier(events.copy(), self._tools, f"in {child_id}", is_same_task=False))
 
     def begin(self, call: Event) -> None:
-        if outside_calls_among([call], self._tools):
+        if may_act(call, self._tools):
             self._begun.add(call_key(call))
             self._store(call, is_over=False)
 
     def end(self, event: Event) -> None:
-        if call_key(event) in self._begun or outside_calls_among([event], self._tools):
+        if call_key(event) in self._begun or may_act(event, self._tools):
             self._begun.discard(call_key(event))
             self._store(event, is_over=True)
 

@@ -17,13 +17,14 @@ from delegate_verify.changes.undo.records import Records, is_digest
 from delegate_verify.changes.undo.states import Stamp, State, open_file, read_state, reason_of, unsaved
 from delegate_verify.changes.undo.store import Store, chunks_of
 from delegate_verify.home import write_private
-from delegate_verify.support.credentials import is_credential_file
+from delegate_verify.support.credentials import holds_credentials, is_credential_file
 
 CREDENTIALS = unsaved("credential files are never copied")
 TOO_LARGE = unsaved("it is past the bound on the size of copies")
 TOO_LATE = unsaved("it is past the bound on the time for copying")
 
 _FEWEST_WORTH_A_CACHE = 20
+_HEAD_BYTES = 2_000
 
 
 @dataclass
@@ -91,6 +92,9 @@ class Copier:
         if time.monotonic() > deadline:
             return TOO_LATE
         try:
+            with open_file(path) as file:
+                if holds_credentials(file.read(_HEAD_BYTES).decode("utf-8", "replace")):
+                    return CREDENTIALS
             return State("file", self._store.add(_steady_chunks(path, stamp, deadline)), stamp.mode, stamp.size)
         except TimeoutError:
             return TOO_LATE
