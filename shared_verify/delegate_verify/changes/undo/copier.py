@@ -43,6 +43,8 @@ class Copier:
     def __init__(self, store: Store, delegation_id: str, days: int, root: str) -> None:
         self._store, self._id, self._days = store, delegation_id, days
         self._cache_file = store.stamps / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:32]}.json"
+        self.credentials: set[str] = set()
+        """The files that hold a credential file's content under another name."""
         self._cache: dict[str, Any] | None = None
         self._allowance = Allowance(limits.UNDO_FILE_BYTES, limits.UNDO_BYTES)
 
@@ -70,7 +72,7 @@ class Copier:
         for path, stamp in stamps.items():
             if cache and (digest := self._cached(cache.get(path), stamp)):
                 states[path] = State("file", digest, stamp.mode, stamp.size)
-            elif is_credential_file(path):
+            elif is_credential_file(path) or path in self.credentials:
                 states[path] = CREDENTIALS
             elif stamp.size > min(allowance.largest, allowance.bytes_left):
                 states[path] = TOO_LARGE

@@ -59,10 +59,15 @@ class Keeper:
 
     def after(self, call: Event) -> None:
         with self._guarded():
-            if call_key(call) not in self._open and not call.blocked:
+            # A write that failed changed nothing, so whatever happened to its file meanwhile is somebody else's.
+            never_ran = call.blocked or (call.kind == "write" and call.ok is False)
+            # A file that was not looked at before its write may have held somebody else's edit.
+            if call_key(call) not in self._open and not never_ran and call.kind != "command":
+                self._begin()
+            elif call_key(call) not in self._open and not never_ran:
                 self._open[call_key(call)] = window = self._window(call, self._last_end)
                 self._tracker.open(window)
-            self._close(call_key(call), never_ran=call.blocked)
+            self._close(call_key(call), never_ran=never_ran)
 
     def seal(self) -> None:
         """Writes the record. A later verdict writes it anew."""
@@ -115,6 +120,7 @@ class Keeper:
         is_settled = not window.is_script
         try:
             if not never_ran:
+                self._copier.credentials.update(window.copies_of_credentials())
                 self._begin()
                 is_settled = is_settled or self._look_around(is_after=True)
                 self._look_at(window)

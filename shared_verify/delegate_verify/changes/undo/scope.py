@@ -160,7 +160,12 @@ class Scope:
         return MISSING if self._folders.top_of(path) and self._folders.before.lacks(path) else UNWATCHED
 
     def unwatched(self) -> list[str]:
-        return sorted(self._closed | self._folders.gaps(self._folders.before))
+        ignored = {path for path in self._ignored if not self.is_a_cache(path) and os.path.isdir(path)}
+        return sorted(self._closed | self._folders.gaps(self._folders.before) | ignored)
+
+    def lost_repositories(self) -> list[str]:
+        """Returns the `.git` folders inside the workspace that are no longer where they were."""
+        return [path for path in self._folders.before.folders if path.endswith("/.git") and not os.path.lexists(path)]
 
     def _was_clean(self, path: str) -> bool:
         if self.git is None or path in self._dirty or self._folders.top_of(path):

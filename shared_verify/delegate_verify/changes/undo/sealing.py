@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from delegate_verify.changes.site import SiteSetup
@@ -21,8 +22,9 @@ _SHARED = "somebody else changed it after the child did"
 _SIBLING = "another subagent wrote it too"
 _AMID_SIBLINGS = "it changed while another subagent was writing too"
 _FROM_GIT = "a pull, a merge or a checkout changed it"
-_MOVED_IN = "it may have been moved here from a place that has no copy"
+_MOVED_IN = "it may be all that is left of something that has no copy"
 _UNSEEN = "no call of the child's was seen to leave it as it is"
+_REPOSITORY = "it was moved or removed, and a repository's history is never copied"
 _OUTSIDE = "it is outside the workspace's files"
 
 
@@ -40,6 +42,7 @@ class Sealing:
         before = self._states_before([path for path in wanted if path not in self._left])
         self._left |= {path: state.content for path, state in before.items() if state.kind == "unsaved"}
         self._left |= dict.fromkeys(self._moved_in(before), _MOVED_IN)
+        self._left |= dict.fromkeys(self._made_of_what_is_lost(before), _MOVED_IN)
         after = self._copier.copy(
             {path: tracker.seen[path] for path in before if path not in self._left}, are_named=True
         )
@@ -109,6 +112,26 @@ class Sealing:
             if (on_arrival.content if on_arrival else self._content_now(path)) not in restored:
                 yield path
 
+    def _made_of_what_is_lost(self, before: dict[str, State]) -> list[str]:
+        """Returns the files that a command made from something which is gone and has no copy, such as an archive."""
+        tracker, gone = self._tracker, self._gone_from_outside()
+        gone += [
+            path for path, state in before.items() if state.kind == "unsaved" and tracker.seen[path].kind == "missing"
+        ]
+        around = {folder for path in gone for folder in paths.folders_down_to(path, self._scope.root)} | set(gone)
+
+        def is_lost(source: str) -> bool:
+            return source in around or any(paths.is_within(source, path) for path in gone)
+
+        files = [path for path in before if path not in self._left and tracker.has_seen_a_file(path)] if gone else []
+        return [path for path in files if any(map(is_lost, tracker.sources[path]))]
+
+    def _gone_from_outside(self) -> list[str]:
+        """A path that two calls name is taken for the child's own scratch file."""
+        named = Counter(path for window in self._tracker.windows for path in window.targets)
+        outside = (path for path, times in named.items() if times == 1 and not paths.is_within(path, self._scope.root))
+        return [path for path in outside if not os.path.lexists(path)]
+
     def _content_now(self, path: str) -> str | None:
         try:
             return read_state(path, self._tracker.seen[path]).content
@@ -122,6 +145,7 @@ class Sealing:
         found |= {path for path in tracker.others if tracker.before[path].kind in ("file", "link", "missing")}
         found = {path for path in found if scope.holds(path) and not scope.is_noise(path)}
         left = dict.fromkeys(found - tracker.changed.keys(), NOT_THE_CHILDS)
+        left |= dict.fromkeys(scope.lost_repositories(), _REPOSITORY)
         for path in self._own - tracker.changed.keys():
             real_path = os.path.realpath(path)
             if not scope.holds(real_path):

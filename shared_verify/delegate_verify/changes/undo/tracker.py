@@ -33,6 +33,8 @@ class Tracker:
         """Where the child put a file that is older than its work, as a move does."""
         self.originals: defaultdict[tuple[int, float], set[str]] = defaultdict(set)
         """The files that were there before the child changed them, by their size and time."""
+        self.sources: defaultdict[str, set[str]] = defaultdict(set)
+        """For each changed path, what the commands that changed it were given."""
         self.windows: list[Window] = []
         self.unsettled: list[Window] = []
         """The windows whose effects have not all been looked at."""
@@ -69,9 +71,8 @@ class Tracker:
             if last.get(path) == stamp == NO_STAMP:
                 self.before[path] = MISSING
             elif window := self._author(path, stamp, last.get(path)):
-                self._note_own_change(
-                    path, stamp, last.get(path), by_timing=window.is_script and not window.names(path)
-                )
+                self._note_own_change(path, stamp, last.get(path), by_timing=not window.surely_changes(path))
+                self.sources[path] |= window.sources_of(path)
             elif path in self.changed and fingerprint(path, stamp) != self.before[path]:
                 self.shared.add(path)
             else:
