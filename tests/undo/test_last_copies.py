@@ -27,6 +27,11 @@ def test_what_was_made_from_a_file_with_no_copy_stays(tmp_path, home, git, lines
     assert not any(b"PRIVATE" in content for content in stored(home))
 
 
+def test_a_file_that_only_mentions_a_credential_file_is_taken_back(tmp_path):
+    child = Child(root := make(tmp_path / "work", {"a.txt": "a"})).run("echo .env >> a.txt")
+    assert (undo(child.says()), (root / "a.txt").read_text()) == ({}, "a")
+
+
 def test_a_fresh_file_that_was_moved_in_stays_unless_the_child_made_it(tmp_path):
     child = Child(root := make(tmp_path / "work", {"a.txt": "a"}))
     put(tmp_path, {"download.pdf": "just saved"})

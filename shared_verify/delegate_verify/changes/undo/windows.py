@@ -94,6 +94,8 @@ def window_of(call: Event, cwd: str, home: str, start: float) -> Window:
 
 
 def _operands(command: SimpleCommand) -> list[str]:
+    if command.argv[0] in ("echo", "printf"):
+        return []
     words = [word for word in command.argv[1:_MOST_ARGUMENTS] if not word.startswith("-")]
     return [path for word in words if (path := locate(command.directory, word)) and _is_a_path(path)]
 
