@@ -108,6 +108,7 @@ def test_other_calls_are_left_alone(first, second):
         (tool("gmail_send", **MAIL), {"ok": False, "output": "403 Forbidden"}, False),
         (tool("gmail_send", **MAIL), {"ok": False, "output": "Request timed out"}, True),
         (tool("gmail_send", **MAIL), {"ok": None}, True),
+        (tool("gmail_send", **MAIL), {"output": '{"error": "MCP call interrupted"}'}, True),
         (command("curl -d a=1 https://example.com/pay"), {"exit_code": 7}, False),
         (command("curl -d a=1 https://example.com/pay"), {"exit_code": 52}, True),
         (command("python3 remind.py"), {"exit_code": 1, "output": "sent 20 of 40\nKeyError"}, True),

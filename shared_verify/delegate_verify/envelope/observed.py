@@ -87,7 +87,8 @@ def _state(action: Action, facts: Facts) -> str:
     event = facts.events[action.call.event]
     if action.state == "failed" and has_lost_its_answer(event):
         return "unknown"
-    return "unknown" if action.state == "done" and has_no_result(event) else action.state
+    is_unanswered = has_no_result(event) or (action.call.is_tool and event.ok is None and has_lost_its_answer(event))
+    return "unknown" if action.state == "done" and is_unanswered else action.state
 
 
 def _described(action: Action, facts: Facts) -> str:

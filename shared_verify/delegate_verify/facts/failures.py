@@ -31,7 +31,9 @@ _FOUND_NOTHING = re.compile(r"\W*(?:no|0) (?:\w+ ){0,3}(?:found|results?|matches
 _TROUBLE = re.compile(r"error|fatal|no such|not found|denied|refused|could not|cannot", re.IGNORECASE)
 _NO_ANSWER = re.compile(r"refused|timed out", re.IGNORECASE)
 _CUT_OFF_IN_WORDS = re.compile(
-    r"timed?[ -]?out|deadline exceeded|conn(?:ection )?(?:reset|closed|lost)|hang up|broken pipe|aborted", re.IGNORECASE
+    r"timed?[ -]?out|deadline exceeded|conn(?:ection )?(?:reset|closed|lost)|hang up|broken pipe|aborted"
+    r"|interrupted|execution cancelled",
+    re.IGNORECASE,
 )
 # curl's timeout, empty reply and broken connection; `timeout`; SIGKILL and SIGTERM.
 _CUT_OFF = (28, 52, 56, 124, 137, 143)
