@@ -11,8 +11,7 @@ from delegate_verify.shell.words import names, split_arguments
 from delegate_verify.support.redaction.names import is_filled_in, kind_of_secret
 
 _READS_A_SECRET = re.compile(
-    r"(?:^|[ /])(?:sudo(?: -\S+(?: [^-\s]\S*)?)*? (?:-[A-Za-z]*S[A-Za-z]*|--stdin)"
-    r"|(?:ch|smb|ht)?passwd|su|kinit|cryptsetup|secret-tool store|pass insert|secret (?:set|put|create))(?: |$)"
+    r"(?:^|[ /])(?:(?:ch|smb|ht)?passwd|su|kinit|cryptsetup|secret-tool store|pass insert|secret (?:set|put|create))(?: |$)"
     r"| --(?:\w+-)*(?:(?:password|token|key)-stdin|with-token|passphrase-fd|stdinpass)\b"
 )
 _SECRET_OPTIONS = {
@@ -31,6 +30,7 @@ _MAY_TAKE_A_SECRET = re.compile(rf"(?i:pass|secret|token|key)|\b(?:{_PROGRAMS})\
 _WORD = r"\"[^\"]*+\"|'[^']*+'|[^\s;&|]++"
 _HERE_STRING = re.compile(rf"<<< ?({_WORD})")
 _ASSIGNMENT = re.compile(rf"\b(\w++)=({_WORD})")
+_VALUED_BEFORE_A_PROGRAM = names("-u --user -g --group -p --prompt -C -D -h -R -T -U")
 _MOST_LINES = 20
 
 
@@ -60,8 +60,19 @@ def _on_its_input(command: SimpleCommand) -> Iterator[str]:
 
 def _reader_among(command: SimpleCommand) -> str:
     """Returns the words of the command, or of what launched it, that read a secret from the input."""
-    lines = (" ".join(word for word in launcher.words if " " not in word) for launcher in (command, *command.launchers))
-    return next((line for line in lines if _READS_A_SECRET.search(line)), "")
+    for launcher in (command, *command.launchers):
+        line = " ".join(word for word in launcher.words if " " not in word)
+        if _READS_A_SECRET.search(line) or _elevates_by_its_input(launcher):
+            return line
+    return ""
+
+
+def _elevates_by_its_input(command: SimpleCommand) -> bool:
+    words = [word.rpartition("/")[2] for word in command.words]
+    if "sudo" not in words:
+        return False
+    options = split_arguments(words[words.index("sudo") + 1 :], _VALUED_BEFORE_A_PROGRAM, in_order=True)
+    return options.has("-S", "--stdin")
 
 
 def _lines_for(reader: str, text: str) -> list[str]:
