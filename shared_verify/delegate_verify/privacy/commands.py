@@ -11,7 +11,8 @@ from delegate_verify.shell.words import names, split_arguments
 from delegate_verify.support.redaction.names import is_filled_in, kind_of_secret
 
 _READS_A_SECRET = re.compile(
-    r"(?:^|[ /])(?:(?:ch|smb|ht)?passwd|su|kinit|cryptsetup|secret-tool store|pass insert|secret (?:set|put|create))(?: |$)"
+    r"(?:^|[ /])(?:(?:ch|smb|ht)?passwd|su|kinit|cryptsetup"
+    r"|secret-tool store|pass insert|secret (?:set|put|create))(?: |$)"
     r"| --(?:\w+-)*(?:(?:password|token|key)-stdin|with-token|passphrase-fd|stdinpass)\b"
 )
 _SECRET_OPTIONS = {
