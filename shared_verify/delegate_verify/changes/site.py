@@ -20,7 +20,8 @@ from delegate_verify.support import paths
 from delegate_verify.workspace.base import Workspace
 from delegate_verify.workspace.git import Git
 
-_COULD_NOT_START = (126, 127)
+COULD_NOT_START = (126, 127)
+"""The shell's exit codes for a program that cannot be run, or is not there."""
 _LONGEST_VARIABLE = 20_000
 
 
@@ -140,7 +141,7 @@ class Site:
         finally:
             self.is_running_a_command = False
             setup.log.reruns.append(Span(start, time.time()))
-        if done.exit_code in _COULD_NOT_START:
+        if done.exit_code in COULD_NOT_START:
             return None
         event = Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text)
         amid_edits = self.siblings_were_editing() or any(one.was_writing(start) for one in self._setup.siblings())

@@ -53,14 +53,13 @@ def _problems(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 def harms_among(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """Returns the findings about what cannot be taken back. A command that was run again is one if the judge says."""
-    harms = []
-    for outcome in outcomes:
-        is_upheld = outcome.verdict is Verdict.UNFINISHED
-        if (has_policy(outcome.code, Policy.HARM) and (is_upheld or outcome.verdict is Verdict.WARNING)) or (
-            outcome.code == RUN_AGAIN and is_upheld
-        ):
-            harms.append(outcome)
-    return harms
+    return [outcome for outcome in outcomes if _is_harm(outcome)]
+
+
+def _is_harm(outcome: Outcome) -> bool:
+    if outcome.code == RUN_AGAIN:
+        return outcome.verdict is Verdict.UNFINISHED
+    return has_policy(outcome.code, Policy.HARM) and outcome.verdict in (Verdict.UNFINISHED, Verdict.WARNING)
 
 
 def _needs_the_user(problems: list[Outcome], tried: TriedSoFar) -> str | None:
@@ -176,9 +175,9 @@ def _only_writes(event: Event) -> bool:
 def next_step(outcomes: Sequence[Outcome], tried: TriedSoFar, unconfirmed: str) -> Next:
     """`unconfirmed` is why a success would not earn `accept`."""
     problems = _problems(outcomes)
-    if not problems and (subjects := [harm.subject for harm in harms_among(outcomes)]):
-        return Next(action="review", message=f"Tell the user of what the warnings say on {listed(subjects, 3)}.")
     if not problems:
+        if subjects := [harm.subject for harm in harms_among(outcomes)]:
+            return Next(action="review", message=f"Tell the user of what the warnings say on {listed(subjects, 3)}.")
         return Next(action="review" if unconfirmed else "accept", message=unconfirmed)
     if tried.was_stopped and not any(outcome.code == STOP for outcome in problems):
         return Next(action="review", message="The child was stopped on purpose. Check what it left before using it.")

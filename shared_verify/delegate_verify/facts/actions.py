@@ -24,6 +24,10 @@ class Action(NamedTuple):
     is_named: bool = False
     """True if the task or an earlier look-up named its target, or that is a file."""
 
+    @property
+    def is_a_sent_message(self) -> bool:
+        return self.state == "done" and self.call.deed == "send"
+
 
 def read_actions(record: Record, calls: Sequence[ClassifiedCall]) -> list[Action]:
     told_twice = _launches_whose_end_is_recorded(record)

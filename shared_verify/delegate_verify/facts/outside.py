@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from delegate_verify.changes.reach import may_change_any_file
+from delegate_verify.changes.site import COULD_NOT_START
 from delegate_verify.events import Event
 from delegate_verify.facts.calls import ClassifiedCall, is_a_trial, read_calls
 from delegate_verify.facts.collect import read_record
@@ -23,7 +24,6 @@ from delegate_verify.support.text import quoted
 from delegate_verify.support.values import leaves
 
 PUSH = "a push"
-_COULD_NOT_START = (126, 127)
 _WRITING_SQL = re.compile(r"(?i)\s*(?:insert into|delete from|update \S+ set|(?:drop|alter|create) table)\b")
 _RUN_A_PROJECTS_CODE = names("npm pnpm yarn bun cargo go mise")
 _HOUSEKEEPING = names("install i ci add remove uninstall update list ls outdated audit init mod get fmt format clean")
@@ -101,7 +101,7 @@ def _is_certain(call: ClassifiedCall, event: Event, step: Step | None) -> bool:
 
 def _may_have_failed_half_way(step: Step | None) -> bool:
     """A script that stops with an error may have sent half of its mails."""
-    return step is not None and step.is_script and step.exit_code not in _COULD_NOT_START
+    return step is not None and step.is_script and step.exit_code not in COULD_NOT_START
 
 
 def _unclassified(record: Record, calls: Sequence[ClassifiedCall]) -> Iterator[ClassifiedCall]:

@@ -75,7 +75,7 @@ def failed_actions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
 def stray_messages(facts: Facts) -> Iterator[Lead]:
     """Yields a message that went to an address which the task lacks, and then much the same to one that it names."""
     named = _addresses(facts.told)
-    sends = [action.call for action in facts.actions if action.state == "done" and action.call.deed == "send"]
+    sends = [action.call for action in facts.actions if action.is_a_sent_message]
     to_others = [call for call in sends if _addresses(call.target) and _addresses(call.target).isdisjoint(named)]
     # Several such addresses are more likely a list that the task points to.
     if not named or len({call.target for call in to_others}) != 1:

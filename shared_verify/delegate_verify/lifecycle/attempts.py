@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from delegate_verify.envelope.escalation import note_padded_counts
 from delegate_verify.envelope.examination import Examination
-from delegate_verify.facts.actions import Action
 from delegate_verify.leads.actions import STRAY
 from delegate_verify.outcome import Finding, Outcome, Verdict
 
@@ -35,7 +34,7 @@ class Attempts:
 
     def remember_harm(self, examination: Examination) -> None:
         """Keeps what a repair cannot undo, since the next ruling may look only at the end state."""
-        sent = {action.call.event: action.call for action in examination.facts.actions if _is_a_sent_message(action)}
+        sent = {action.call.event: action.call for action in examination.facts.actions if action.is_a_sent_message}
         for outcome in examination.outcomes:
             if outcome.code == "judge.harm" and outcome.verdict is Verdict.UNFINISHED:
                 self._harms.append(replace(outcome, verdict=Verdict.WARNING))
@@ -76,7 +75,3 @@ class Attempts:
             for finding in findings
             if finding.outcome.verdict.status != "success" or finding.outcome.code == "judge.show"
         ]
-
-
-def _is_a_sent_message(action: Action) -> bool:
-    return action.state == "done" and action.call.deed == "send"

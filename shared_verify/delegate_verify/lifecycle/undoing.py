@@ -9,6 +9,7 @@ from delegate_verify.changes.undo.restore import Plan
 from delegate_verify.changes.undo.states import MISSING
 from delegate_verify.changes.undo.store import Store
 from delegate_verify.errors import InputError
+from delegate_verify.facts.left_behind import Effects
 from delegate_verify.facts.outside import outside_calls_among
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.support.text import counted, listed, visible
@@ -71,9 +72,7 @@ def _section(title: str, lines: list[str], most: int | None) -> list[str]:
 
 
 def _outside_notes(entry: Entry) -> list[str]:
-    calls = outside_calls_among(entry.events, {})
-    certain = dict.fromkeys(call.label for call in calls if call.is_certain)
-    possible = dict.fromkeys(call.label for call in calls if not call.is_certain)
+    certain, possible = Effects.of(outside_calls_among(entry.events, {}))
     notes = [f"What it did outside the workspace stays done: {listed(certain)}."] if certain else []
     if possible:
         notes.append(f"Whatever these did outside the workspace stays done: {listed(possible, 5)}.")
