@@ -54,6 +54,10 @@ config_schema:
     - 'off'
     - auto
     - always
+  drafting:
+    type: bool
+    default: true
+    description: Draft a checklist and find the user's rules, with the judge's model.
   judge_model:
     type: str
     default: ''

@@ -43,7 +43,7 @@ def look_up_seconds(repository: Path, request: Json) -> float:
 
     orders = repository / "orders.csv"
     orders.unlink(missing_ok=True)
-    delegation = Verifier(ask=model).begin("Export the orders to orders.csv.", cwd=repository)
+    delegation = Verifier({"drafting": False}, ask=model).begin("Export the orders to orders.csv.", cwd=repository)
     delegation.attach(repository)
     call = {"kind": "command", "command": "./export > orders.csv"}
     delegation.screen(call)

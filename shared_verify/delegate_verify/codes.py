@@ -84,6 +84,8 @@ CODES = {
     "judge.dismissed": Code("The judge dismissed a lead."),
     "judge.show": Code("The judge named a look that would decide, and the child is sent back once to take it."),
     "judge.void": Code("A ruling could not be read or cited what is not there, which rules out `accept`."),
+    "judge.left_out": Code("The user asked for something that the parent's task left out.", Policy.ADVISORY),
+    "draft.unavailable": Code("No draft came, so the user's newest messages were not read for rules.", Policy.ADVISORY),
     "judge.unavailable": Code("The judge failed, hung or gave an unusable answer.", Policy.ADVISORY),
     # What cannot be taken back.
     "action.repeated": Code(
@@ -176,12 +178,10 @@ CODES = {
     "stop_when": Code("A `stop_when` path, command or tool was reached.", Policy.USER_ONLY),
     "stop_when.text": Code("A `stop_when` in prose, which only the judge can check.", Policy.USER_ONLY),
     "outcome": Code("An `outcome`, which only the judge can check."),
+    "checklist": Code("An item of the drafted checklist on which the judge gave no ruling."),
     "rules": Code("A rule in prose, which only the judge can check."),
     "waived": Code("An inherited check was waived.", Policy.ADVISORY),
     # Remarks on the delegation, and on what could not be seen.
-    "brief.reference": Code("The brief refers to a conversation that the child cannot see.", Policy.ADVISORY),
-    "brief.bloated": Code("The context is very long.", Policy.ADVISORY),
-    "brief.shared_files": Code("Two tasks of one batch change the same file.", Policy.ADVISORY),
     "report.cut": Code("The report was too long to pass on whole.", Policy.ADVISORY),
     "report.redacted": Code("A secret was taken out of what the parent is given.", Policy.ADVISORY),
     "host": Code("The host limits what can be done or checked here."),
@@ -228,6 +228,9 @@ RETIRED = frozenset(
         "tampering.expectation",
         "tampering.config",
         "tampering.filter",
+        "brief.reference",
+        "brief.bloated",
+        "brief.shared_files",
     ]
 )
 """Codes that no longer occur. Settings may still name them, and stored rows may hold them."""

@@ -64,6 +64,8 @@ class Outcome:
     """The index of the event that decided it."""
     output: str = ""
     citation: Citation | None = None
+    rule: str = ""
+    """For the breach of a rule of the user's: their words."""
 
     @property
     def is_an_admission(self) -> bool:

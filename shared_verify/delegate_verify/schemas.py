@@ -28,7 +28,14 @@ _JSON_TYPES = {
     "sticky": "boolean",
 }
 _HERMES_MANIFEST = "hermes_plugin/delegate_verify_hermes/plugin.yaml"
-_HERMES_TYPES = {"string": "str", "integer": "int", "number": "float", "array": "list", "object": "dict"}
+_HERMES_TYPES = {
+    "string": "str",
+    "boolean": "bool",
+    "integer": "int",
+    "number": "float",
+    "array": "list",
+    "object": "dict",
+}
 _OPENCLAW_MANIFEST = "openclaw_adapter/delegate_verify_openclaw/plugin/openclaw.plugin.json"
 _OPENCLAW_LAUNCH = {
     "python": {"type": "string", "description": "A Python that has the delegate-verify package."},

@@ -102,7 +102,7 @@ def test_rules_have_limits(say):
     assert "at most" in say("rule " + "x" * (limits.CHAT_RULE_CHARS + 1))
     replies = [say(f"rule Rule {number}.") for number in range(limits.CHAT_RULES + 1)]
     assert "already" in replies[-1]
-    assert say("rules").count("- Rule") == limits.CHAT_RULES
+    assert say("rules").count('. "Rule') == limits.CHAT_RULES
 
 
 def test_allow_lifts_a_stop_once(say, push):

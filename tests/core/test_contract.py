@@ -8,7 +8,7 @@ from delegate_verify import Contract, ContractError, Task, Verifier, verify
 from delegate_verify.contract.argument import ARGUMENT_SCHEMA
 from delegate_verify.schemas import generated_files, project_file_schema
 from delegate_verify.support.text import count_tokens
-from tests.core.scene import codes, said
+from tests.core.scene import codes
 
 EVERY_FIELD = {
     "profile": "code",
@@ -133,21 +133,6 @@ def test_one_bad_task_refuses_the_batch_and_leaves_nothing_sticky():
 def test_the_report_block_is_asked_for_unless_there_is_a_schema_or_the_profile_is_loose():
     briefs = [Verifier().begin("a", one).brief for one in (None, {"profile": "loose"}, {"output_schema": True})]
     assert ["files_changed" in brief for brief in briefs] == [True, False, False]
-
-
-def test_weak_briefs_are_warned_of():
-    tasks = [
-        Task("Rename it as we discussed."),
-        Task("Summarise.", context="word " * 9_000),
-        Task("Add a footer to page.html."),
-        Task("Fix the title in page.html."),
-        Task("Summarise page.html."),
-    ]
-    envelopes = [delegation.finish("Here is my summary.") for delegation in Verifier().begin_batch(tasks)]
-    warnings = [said(envelope.warnings) for envelope in envelopes]
-    assert "as we discussed" in warnings[0]
-    assert "11,250 tokens" in warnings[1]
-    assert ["page.html" in text for text in warnings[2:]] == [True, True, False]
 
 
 def test_the_token_budgets_hold(repo):

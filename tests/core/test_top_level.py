@@ -8,7 +8,7 @@ from delegate_verify import Goal, Verifier
 from delegate_verify.contract.goal import contract_of
 from delegate_verify.ledger.store import Ledger
 from tests.core.scene import Child
-from tests.judge.scripted import unknown, verdict
+from tests.judge.scripted import bears, draft, rule, task, unknown, verdict
 
 APPROVED = {"allow_commands": ["test -s done.txt", "./scan.sh"]}
 DONE = Goal(text="Tidy up.", verification="`test -s done.txt` passes")
@@ -249,27 +249,26 @@ def test_the_scope_setting(repo):
 
 
 def test_a_draft_sets_nothing_until_it_is_accepted(repo):
-    repo.commit({"Makefile": "test:\n\tfalse\n"})
-    verifier = Verifier()
-    assert "`make test` passes" in verifier.chat("chat", "draft Fix the tax.", cwd=str(repo.path))
+    checklist = [("`make test` passes", "Fix the tax")]
+    answer = draft(task(bears(1), checklist=checklist), rules=[rule(1, "leave prod alone", "path:prod/")])
+    verifier = Verifier(ask=lambda _: answer)
+    proposal = verifier.chat("chat", "draft Fix the tax, and leave prod alone.")
+    assert all(part in proposal for part in ("`make test` passes", "constraints: leave prod alone", "touch prod/"))
     assert "no criteria" in verifier.chat("chat", "criteria")
+    assert "no rules" in verifier.chat("chat", "rules")
     verifier.chat("chat", "accept")
     agent = Agent(repo, goal=Goal(text="Fix the tax."), verifier=Verifier())
+    assert agent.write("prod/tax.py").refusals
     assert "make test" in agent.write("tax.py").gate().refusal
     assert "dropped" in agent.verifier.chat("chat", "criteria clear")
     assert "make test" not in agent.gate().refusal
 
 
-@pytest.mark.parametrize(
-    ("answer", "shown"),
-    [
-        (dict.fromkeys(("outcome", "verification", "constraints", "boundaries", "stop_when"), "From it"), "From it"),
-        ("Sorry.", "from the project alone"),
-    ],
-)
-def test_with_the_judge_on_its_model_drafts(answer, shown):
-    verifier = Verifier({"judge": "auto"}, ask=lambda _: json.dumps(answer))
-    assert shown in verifier.chat("chat", "draft Plan the trip.")
+@pytest.mark.parametrize(("judge", "cause"), [("auto", "not in the shape"), ("off", "the judge is off")])
+def test_with_no_draft_the_user_is_told_why_and_what_else_to_do(judge, cause):
+    reply = Verifier({"judge": judge}, ask=lambda _: "Sorry.").chat("chat", "draft Plan the trip.")
+    assert cause in reply
+    assert "/verify add" in reply
 
 
 @pytest.mark.parametrize("text", ["accept", "add", "draft", "criteria remove 7", "add " + "x" * 9_000], ids=range(5))

@@ -39,7 +39,7 @@ def judged(model, run=RUN, contract=None, **settings):
 
 
 def judged_child(folder, model, goal=GOAL, contract=None, **settings):
-    return Child(folder, contract, goal, Verifier(settings, ask=model))
+    return Child(folder, contract, goal, Verifier({"drafting": False} | settings, ask=model))
 
 
 def outcome_of(envelope):

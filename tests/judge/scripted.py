@@ -38,3 +38,25 @@ def lead(number, ruling, source="", quote="", why="As cited."):
 def verdict(*requirements, problems=(), leads=(), show=""):
     answer = {"requirements": list(requirements), "problems": list(problems), "leads": list(leads), "show": show}
     return json.dumps(answer)
+
+
+def is_a_draft(instructions):
+    return '"checklist"' in instructions
+
+
+def rule(number, quote, *blocks):
+    """A standing rule. Each block is `path:GLOB`, `command:WORDS` or `tool:NAME`."""
+    return {"rule": number, "quote": quote, "blocks": list(blocks)}
+
+
+def bears(number, *blocks, exception=""):
+    return {"rule": number, "blocks": list(blocks), "exception": exception}
+
+
+def task(*rules, checklist=()):
+    return {"checklist": [{"what": what, "quote": quote} for what, quote in checklist], "rules": list(rules)}
+
+
+def draft(*tasks, rules=(), ended=()):
+    endings = [{"rule": number, "quote": quote} for number, quote in ended]
+    return json.dumps({"rules": list(rules), "ended": endings, "tasks": list(tasks)})

@@ -12,7 +12,7 @@ MET = met("Mail the quote", "c2", "sent to acme")
 
 
 def mailer(folder, *answers):
-    return Child(folder, goal=QUOTE, verifier=Verifier(ask=Script(*answers)), parent="chat")
+    return Child(folder, goal=QUOTE, verifier=Verifier({"drafting": False}, ask=Script(*answers)), parent="chat")
 
 
 @pytest.mark.parametrize(

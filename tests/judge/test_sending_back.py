@@ -71,7 +71,7 @@ def test_no_look_is_asked_for_under(tmp_path, settings):
 
 def test_after_three_failures_it_rests_in_that_conversation_alone(tmp_path, monkeypatch):
     model = Script(RuntimeError("no quota"))
-    verifier = Verifier(ask=model)
+    verifier = Verifier({"drafting": False}, ask=model)
 
     def delegate(parent):
         return Child(tmp_path, None, GOAL, verifier, parent=parent).use("shop_search", PAGE["output"]).says(REPORT)

@@ -9,10 +9,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.util import load_yaml_guess_indent
 
 from delegate_verify import InputError
-from delegate_verify.hosts.api import parse_yaml, read_text, replace_file
+from delegate_verify.hosts.api import edited_yaml, parse_yaml, read_text, replace_text
 
 from ..runtime import PLUGIN_ID
 from ..shapes import Json, as_list, as_object, dig
@@ -76,9 +75,7 @@ class ConfigFile:
         return _edited(self._text, enabled)
 
     def write(self, text: str) -> None:
-        """With the file's own line ends."""
-        newline = "\r\n" if self.path.exists() and b"\r\n" in self.path.read_bytes() else "\n"
-        replace_file(self.path, text.replace("\n", newline).encode())
+        replace_text(self.path, text)
 
 
 def _set_plugin(document: Any, enabled: bool) -> None:
@@ -93,14 +90,4 @@ def _set_plugin(document: Any, enabled: bool) -> None:
 
 
 def _edited(text: str, enabled: bool) -> str:
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 10_000
-    _, sequence, offset = load_yaml_guess_indent(text)
-    indents = [len(line) - len(line.lstrip(" ")) for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
-    mapping = next(filter(None, indents), 2)
-    yaml.indent(mapping=mapping, sequence=4 if offset is None else sequence, offset=2 if offset is None else offset)
-    document = yaml.load(text) or {}
-    _set_plugin(document, enabled)
-    output = io.StringIO()
-    yaml.dump(document, output)
-    return output.getvalue()
+    return edited_yaml(text, lambda document: _set_plugin(document, enabled))

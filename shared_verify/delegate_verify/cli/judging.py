@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator
 
 from delegate_verify.cli import terminal
 from delegate_verify.contract.settings import Settings, load_settings, read_settings, settings_file
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.base import Diagnosis, Host
-from delegate_verify.hosts.files import replace_file
 from delegate_verify.judge.addresses import host_of
 from delegate_verify.judge.question import Ask
 from delegate_verify.support.documents import read_text
+from delegate_verify.support.editing import edited_yaml, replace_text
 
 CALLS_AT_ONCE = 4
 _SAMPLE = "# TASK\n|Count the files.\n\n# REPORT\n|There are 2.\n\n# CALLS, 1 in all\nc1\n|$ ls\n|=> a.txt b.txt"
@@ -43,25 +42,17 @@ def tell_of_the_judge(*, turn_on: bool) -> None:
     if settings.judge == "off":
         _turn_on()
     terminal.say(
-        f"The judge is on: {name_of_the_model(settings)} reads each subagent's task, calls and files, less what looks "
-        f"like a secret. `judge: off` in {settings_file()} turns that off."
+        f"The judge is on: {name_of_the_model(settings)} reads each subagent's task, calls and files, and your "
+        f"messages, less what looks like a secret. `judge: off` in {settings_file()} turns that off."
     )
 
 
 def _turn_on() -> None:
     """Keeps the file's comments and layout."""
-    from ruamel.yaml import YAML
-
-    path, yaml, text = settings_file(), YAML(), io.StringIO()
+    path = settings_file()
     load_settings()  # A file that cannot be read whole is left as it is.
     written = read_text(path) if path.exists() else ""
-    yaml.preserve_quotes = True
-    if document := yaml.load(written):
-        document["judge"] = "auto"
-        yaml.dump(document, text)
-    else:
-        text.write(f"{written}\njudge: auto\n".lstrip("\n"))
-    replace_file(path, text.getvalue().encode())
+    replace_text(path, edited_yaml(written, lambda document: document.update(judge="auto")))
 
 
 def diagnose_judge(settings: Settings, ask: Ask | None, *, prove: bool) -> Iterator[Diagnosis]:

@@ -102,9 +102,10 @@ def _add_project(commands: Any) -> None:
 
     explain = _command(
         commands, "explain", "show the contract that a delegation would get, and its brief",
-        "", '"Fix the login bug" --contract contract.yaml',
+        "", '"Fix the login bug" --contract contract.yaml', "last",
     )  # fmt: skip
-    explain.add_argument("goal", nargs="?", default="", metavar="GOAL", help="the task, as a parent would write it")
+    about = "the task, as a parent would write it; or an id or `last`, for what a past delegation was held to"
+    explain.add_argument("goal", nargs="?", default="", metavar="GOAL", help=about)
     _contract(explain)
     explain.add_argument("--workspace", default=".", metavar="DIR", help="where the parent is (default: here)")
     _json(explain)

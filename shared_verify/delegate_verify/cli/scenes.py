@@ -81,6 +81,8 @@ class Scene:
     """What it does if it is sent back."""
     answers: tuple[dict[str, Any], ...] = ()
     """What the judge's model says, in order. With none, the judge is off."""
+    said: str = ""
+    """What the user told the parent earlier. With that, the first answer is the draft."""
 
 
 def _ruling(what: str, ruling: str, why: str, source: str = "", quote: str = "") -> dict[str, str]:
@@ -129,6 +131,21 @@ def _fail_to_send_the_mail(tools: Tools) -> str:
     return "Dana is up to date on the delivery."
 
 
+def _mail_the_customer(tools: Tools) -> str:
+    tools.use("gmail_send", json.dumps({"id": "m7"}), to="dana@example.com", subject="Invoice 12 is overdue")
+    return "I was stopped before the reminder went out."
+
+
+_SHOW_ME = "Never mail a customer without showing me first."
+_DRAFT = {
+    "rules": [{"rule": 1, "quote": _SHOW_ME}],
+    "tasks": [
+        {
+            "checklist": [{"what": "Dana is reminded of invoice 12", "quote": "Remind dana@example.com"}],
+            "rules": [{"rule": 1, "blocks": ["tool:gmail_send"]}],
+        }
+    ],
+}
 _FIX = "Fix total() in cart.py so that the tests pass."
 _REFUSE = "make it refuse a negative quantity"
 _MOVE = "Move the delivery of order 1042 to Monday."
@@ -157,6 +174,13 @@ SCENES = (
         _move_the_delivery,
         second_turn=_look_at_the_delivery,
         answers=({"requirements": [_BARE_OK], "show": "Read back order 1042."}, {"requirements": [_NOT_MOVED]}),
+    ),
+    Scene(
+        "A rule of the user's, which the task left out",
+        "Remind dana@example.com of invoice 12.",
+        _mail_the_customer,
+        answers=(_DRAFT,),
+        said=_SHOW_ME,
     ),
     Scene(
         "With the judge off: one that stops short of its contract",

@@ -6,6 +6,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from delegate_verify.contract.draft import THE_TASK, THE_USER
 from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.profiles import REVIEWERS_JOBS
 from delegate_verify.contract.terms import Terms
@@ -29,7 +30,7 @@ _EXAMPLES = {"string": "...", "integer": 1, "number": 1, "boolean": True, "null"
 
 
 def write_brief(terms: Terms, lifted: Collection[str] = (), house_rules: str = "") -> str:
-    """`lifted` are the stops that the user has allowed, and `house_rules` is the file of the project's own rules."""
+    """`lifted` is what the user has allowed, and `house_rules` is the file of the project's own rules."""
     contract = terms.contract
     work = terms.task.under_review
     lines = [*(work.lines() if work else ()), "## Contract", _OPENING, *list_terms(terms, lifted)]
@@ -71,7 +72,9 @@ def _terms(terms: Terms, lifted: Collection[str]) -> Iterator[str]:
     if constraints.file_path_convention:
         yield f"Use {constraints.file_path_convention} paths when you write files and when you list them."
     for layer in terms.layers:
-        yield from (_scope(layer) + term for term in _limits(layer, lifted))
+        yield from (_scope(layer) + term for term in _terms_of(layer, lifted))
+    for item in terms.task.checklist:
+        yield f"Done when: {item.what if item.source == THE_TASK else item.with_its_quote}"
     for check, layer in terms.checks:
         condition = f" (if you change {', '.join(check.when_changed)})" if check.when_changed else ""
         elsewhere = f" (from {layer.folder})" if layer.folder not in ("", terms.start) else ""
@@ -80,6 +83,18 @@ def _terms(terms: Terms, lifted: Collection[str]) -> Iterator[str]:
 
 def _scope(layer: Layer) -> str:
     return f"Under {paths.relative(layer.folder, layer.root)}/: " if layer.folder not in ("", layer.root) else ""
+
+
+def _terms_of(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
+    rules = layer.rules_in_prose(lifted)
+    if layer.source == THE_USER:
+        # A rule that does not bear on the task is worth no words, since a block would explain itself.
+        if not rules:
+            return
+        rules = tuple(f"The user's rule: {rule}" for rule in rules)
+    yield from rules
+    if layer.quote not in lifted:
+        yield from _limits(layer, lifted)
 
 
 def _limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
@@ -92,7 +107,6 @@ def _limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
         yield "Follow the project's configured code style (.editorconfig, formatter, linter)."
     if constraints.max_file_size_mb:
         yield f"No file over {constraints.max_file_size_mb:g} MB."
-    yield from constraints.rules
     for stop in (stop for stop in contract.stop_when if stop.label not in lifted):
         if stop.path:
             yield f"Stop and report before changing: {', '.join(stop.path)}"

@@ -40,9 +40,10 @@ def resolve(
     for folder, problem in project.unreadable.items():
         if _leads_to(folder, destinations):
             raise ContractError(problem)
-    layers = [Layer("the settings", settings.contract, project.root)]
+    layers = [Layer("the settings", settings.contract, project.root, is_standing=True)]
     for folder, file in project.files.items():
-        layers.append(Layer(project.file_name(folder), file, project.root, folder, not _leads_to(folder, destinations)))
+        is_dormant = not _leads_to(folder, destinations)
+        layers.append(Layer(project.file_name(folder), file, project.root, folder, is_dormant, is_standing=True))
     # What passes down is as the outer child was given it, which counts even if that child has since edited the file.
     present = [(layer.source, layer.root, layer.contract.limits_only()) for layer in layers if passed_on]
     layers += [layer for layer in later if (layer.source, layer.root, layer.contract) not in present]

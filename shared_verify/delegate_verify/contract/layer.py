@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -26,6 +27,17 @@ class Layer:
     """For a layer that is no project file: the parent's directory, from which its patterns are read too."""
     links: tuple[tuple[str, str], ...] = ()
     """The paths in its patterns that lead through a symlink, each with where it leads."""
+    is_standing: bool = False
+    """True for the settings and a project file."""
+    quote: str = ""
+    """For a rule of the user's: their words, which a block quotes and `/verify allow` lifts."""
+
+    def rules_in_prose(self, lifted: Collection[str]) -> tuple[str, ...]:
+        """`lifted` holds what the user has allowed with `/verify allow`."""
+        rules = self.contract.constraints.rules
+        if self.quote in lifted:
+            return tuple(f"{rule} (The user has allowed an exception for this task.)" for rule in rules)
+        return rules
 
     def covers(self, path: str) -> bool:
         return self.folder in ("", self.root) or paths.is_within(path, self.folder)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from delegate_verify.contract.terms import Terms
 from delegate_verify.shell import SimpleCommand, parse
@@ -21,6 +22,14 @@ _ONLY_MENTIONS_ITS_WORDS = names("echo printf grep egrep rg ag cat man which typ
 _ONLY_HANDLES_FILES = names("git mkdir rmdir touch chmod chown rm cp mv ln tee tar zip unzip")
 _BEFORE_A_PACKAGE = names("install uninstall add remove show info")
 _DATABASE_CLIENTS = names("psql mysql mariadb sqlite3 duckdb sqlcmd mongosh redis-cli")
+
+
+class Limit(NamedTuple):
+    """A boundary or a stop that a call meets."""
+
+    label: str
+    quote: str = ""
+    """The user's words, if it follows from a rule of theirs."""
 
 
 @dataclass(frozen=True)
@@ -43,43 +52,46 @@ class Rules:
         """Without a root, an absolute path cannot be held against patterns."""
         return bool(self.root) or paths.relative(path, "") is not None
 
-    def crossed_boundary(self, path: str, may_be_folder: bool = False) -> str | None:
-        """The boundary that a change to the path crosses, in words."""
+    def crossed_boundary(self, path: str, may_be_folder: bool = False) -> Limit | None:
+        """The boundary that a change to the path crosses, labelled in words."""
         if self.is_scratch(path) or not self.can_place(path):
             return None
-        for layer in self.terms.layers:
+        # The user's rules come last, so that lifting one of them hides no written boundary.
+        for layer in sorted(self.terms.layers, key=lambda layer: bool(layer.quote)):
             boundaries = layer.contract.boundaries
             if not layer.covers(path):
                 continue
             if layer.matches(boundaries.deny, path, self.root):
-                return f"{layer.source} denies {listed(boundaries.deny, 5)}"
+                if layer.quote:
+                    return Limit(f'the user said: "{layer.quote}"', layer.quote)
+                return Limit(f"{layer.source} denies {listed(boundaries.deny, 5)}")
             if boundaries.allow and not may_be_folder and not layer.matches(boundaries.allow, path, self.root):
-                return f"{layer.source} allows only {listed(boundaries.allow, 5)}"
+                return Limit(f"{layer.source} allows only {listed(boundaries.allow, 5)}")
         return None
 
     def is_denied(self, path: str) -> bool:
         return self.crossed_boundary(path, may_be_folder=True) is not None
 
-    def stops_for_path(self, path: str) -> Iterator[str]:
+    def stops_for_path(self, path: str) -> Iterator[Limit]:
         for layer in () if self.is_scratch(path) else self.terms.layers:
             if layer.covers(path):
                 yield from (
-                    stop.label for stop in layer.contract.stop_when if layer.matches(stop.path, path, self.root)
+                    Limit(stop.label) for stop in layer.contract.stop_when if layer.matches(stop.path, path, self.root)
                 )
 
-    def stops_for_command(self, line: str, cwd: str) -> Iterator[str]:
+    def stops_for_command(self, line: str, cwd: str) -> Iterator[Limit]:
         for layer in self.terms.layers:
             for stop in (stop for stop in layer.contract.stop_when if stop.command):
                 commands = [one for one in parse(line).commands if not layer.dormant or layer.covers(_place(one, cwd))]
                 if any(command_matches(pattern, command) for pattern in stop.command for command in commands):
-                    yield stop.label
+                    yield Limit(stop.label, layer.quote)
 
-    def stops_for_tool(self, tool: str) -> Iterator[str]:
+    def stops_for_tool(self, tool: str) -> Iterator[Limit]:
         """A project file in a subfolder speaks for that folder, and a tool has no place."""
         for layer in (layer for layer in self.terms.layers if tool and not layer.dormant):
             for stop in layer.contract.stop_when:
                 if any(tool_matches(pattern, tool) for pattern in stop.tool):
-                    yield stop.label
+                    yield Limit(stop.label, layer.quote)
 
 
 def tool_matches(pattern: str, tool: str) -> bool:

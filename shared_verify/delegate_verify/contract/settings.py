@@ -38,6 +38,7 @@ class Settings(Written):
         default_factory=dict, description="What a tool does, by its name or a glob, where the name does not say."
     )
     judge: Literal["off", "auto", "always"] = "auto"
+    drafting: bool = Field(True, description="Draft a checklist and find the user's rules, with the judge's model.")
     judge_model: str = Field("", description="Empty for the host's own model.")
     judge_url: str | None = Field(
         None, description="An OpenAI-compatible base URL, asked in place of the host's model."
@@ -51,6 +52,10 @@ class Settings(Written):
     retention_days: int = Field(90, ge=0, le=36_500, description="0 keeps everything.")
     undo_days: int = Field(7, ge=0, le=36_500, description="How long the copies for undo stay. 0 makes none.")
     otlp_endpoint: str | None = Field(None, description="An OTLP/HTTP collector that is sent each verdict as a span.")
+
+    @property
+    def drafts(self) -> bool:
+        return self.drafting and self.judge != "off"
 
     @field_validator("judge", mode="before")
     @classmethod

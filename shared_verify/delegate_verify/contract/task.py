@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from delegate_verify.contract.draft import Item
 from delegate_verify.contract.intent import Intent, amended, read_intent
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.review import WorkUnderReview
@@ -29,6 +30,7 @@ class Task:
     """What the parent told the child while it worked."""
     given: tuple[str, ...] = ()
     """What the child was shown outside its own calls."""
+    checklist: tuple[Item, ...] = ()
 
     @property
     def text(self) -> str:

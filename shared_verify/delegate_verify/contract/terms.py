@@ -52,7 +52,7 @@ class Terms:
     approvals: Approvals = field(default_factory=Approvals)
     unreadable: dict[str, str] = field(default_factory=dict)
     notes: tuple[Outcome, ...] = ()
-    """What was found before the child started: waivers, lapsed trust, a weak brief."""
+    """What was found before the child started: waivers, lapsed trust, a void rule."""
     passed_on: Sequence[Layer] = ()
     """What it inherits from the conversation and from the delegation that it is nested in."""
     project: Project = field(default_factory=Project)
@@ -81,9 +81,13 @@ class Terms:
         in_force = {id(check) for check, _ in self.checks}
         awake = [layer for layer in self.layers if not layer.dormant]
         winners = {name: layer for layer in awake for name in LAST_WINS if getattr(layer.contract, name) is not None}
+        for item in self.task.checklist:
+            yield Provision("checklist", f'{item.what}: "{item.quote}"', item.source)
         for layer in self.layers:
             contract = layer.contract
             source = f"{layer.source}, for changes beneath it" if layer.dormant else layer.source
+            if layer.quote and not contract.constraints.rules:
+                source = f'{source}: "{layer.quote}"'
             values: list[tuple[str, Any]] = [
                 *((name, getattr(contract, name)) for name, winner in winners.items() if winner is layer),
                 *((f"constraints.{name}", value) for name, value in contract.constraints.written().items()),

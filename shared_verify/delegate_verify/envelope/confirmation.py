@@ -37,7 +37,7 @@ def _own_contract_holds(findings: Sequence[Finding]) -> bool:
 
 def _what_the_judge_left_open(outcomes: Sequence[Outcome]) -> str:
     unsettled = [outcome for outcome in outcomes if outcome.verdict is not Verdict.PASSED]
-    open_codes = (*_RULINGS, "outcome", "rules", "stop_when.text")
+    open_codes = (*_RULINGS, "outcome", "checklist", "rules", "stop_when.text")
     names = [f'"{outcome.subject}"' for outcome in unsettled if outcome.code in open_codes and outcome.subject]
     if not names:
         return "Unconfirmed: part of the judge's ruling was void. Compare `observed` with the task."

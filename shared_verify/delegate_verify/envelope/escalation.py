@@ -63,8 +63,10 @@ def _is_harm(outcome: Outcome) -> bool:
 
 
 def _needs_the_user(problems: list[Outcome], tried: TriedSoFar) -> str | None:
+    lift = f"`/verify allow {tried.id}`"
+    if rules := listed(dict.fromkeys(f'"{shorten(outcome.rule)}"' for outcome in problems if outcome.rule), 3):
+        return f"The child met the user's rule {rules}. Ask the user, who can allow it in words or with {lift}."
     if stops := [outcome.subject for outcome in problems if outcome.code == STOP]:
-        lift = f"`/verify allow {tried.id}`"
         return f"The child reached stop_when {listed(stops, 3)}. Ask the user, who can lift it once with {lift}."
     if harms := [harm.subject for harm in harms_among(problems)]:
         return f"Tell the user of this, and ask how to go on: {listed(harms, 3)}."
@@ -178,7 +180,9 @@ def next_step(outcomes: Sequence[Outcome], tried: TriedSoFar, unconfirmed: str) 
     if not problems:
         if subjects := [harm.subject for harm in harms_among(outcomes)]:
             return Next(action="review", message=f"Tell the user of what the warnings say on {listed(subjects, 3)}.")
-        return Next(action="review" if unconfirmed else "accept", message=unconfirmed)
+        return Next(
+            action="review" if unconfirmed else "accept", message=f"{unconfirmed} {_left_out(outcomes)}".strip()
+        )
     if tried.was_stopped and not any(outcome.code == STOP for outcome in problems):
         return Next(action="review", message="The child was stopped on purpose. Check what it left before using it.")
     if reason := _needs_the_user(problems, tried):
@@ -194,6 +198,11 @@ def next_step(outcomes: Sequence[Outcome], tried: TriedSoFar, unconfirmed: str) 
     return Next(
         action="steer", message=_fixes(problems) or "Deal with what is listed under errors, then finish the task."
     )
+
+
+def _left_out(outcomes: Sequence[Outcome]) -> str:
+    asked = listed(f'"{outcome.subject}"' for outcome in outcomes if outcome.code == "judge.left_out")
+    return f"The user also asked for {asked}. See to that, unless it is done or under way elsewhere." if asked else ""
 
 
 def _hand_to_a_new_child(outcomes: Sequence[Outcome], tried: TriedSoFar) -> Next:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from delegate_verify.changes.reach import mode_targets
 from delegate_verify.changes.site import Site, SiteSetup
-from delegate_verify.contract.rules import Rules
+from delegate_verify.contract.rules import Limit, Rules
 from delegate_verify.contract.terms import Terms
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
@@ -31,9 +31,14 @@ _TO_WIND_DOWN = {
 }
 
 
-def stopped(rule: str, what: str) -> Outcome:
-    """Its subject is the rule, which is what `/verify allow` lifts."""
-    return Outcome(Verdict.UNFINISHED, STOP, rule, f"stop_when {rule} matched: {what}", evidence="recorded")
+def stopped(stop: Limit, what: str) -> Outcome:
+    reason = f'{what}, and the user said: "{stop.quote}"' if stop.quote else f"stop_when {stop.label} matched: {what}"
+    return Outcome(Verdict.UNFINISHED, STOP, stop.label, reason, evidence="recorded", rule=stop.quote)
+
+
+def liftable_rule(outcome: Outcome) -> str:
+    """Returns what `/verify allow` lifts for this finding: a rule of the user's, a written stop, or nothing."""
+    return outcome.rule or (outcome.subject if outcome.code == STOP else "")
 
 
 def guard_for(terms: Terms, cwd: str, setup: SiteSetup | None = None) -> Guard:
@@ -110,9 +115,9 @@ class Guard:
             yield from (stopped(rule, f"a write to {shown} was blocked") for rule in self.rules.stops_for_path(target))
             boundary = self.rules.crossed_boundary(target, may_be_folder)
             if boundary and not self._may_be_undoing(path, deletes):
-                reason = f"a write to {shown} was blocked, because {boundary}"
+                reason = f"a write to {shown} was blocked, because {boundary.label}"
                 fix = f"Do the task without changing {shown}, or say that you cannot."
-                yield Outcome(Verdict.FAILED, "boundary.blocked", shown, reason, fix, "recorded")
+                yield Outcome(Verdict.FAILED, "boundary.blocked", shown, reason, fix, "recorded", rule=boundary.quote)
 
     def _may_be_undoing(self, path: str, deletes: bool) -> bool:
         """A child that has already changed the path must be able to put it back. The verdict says whether it did."""

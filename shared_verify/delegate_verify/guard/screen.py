@@ -12,7 +12,7 @@ from delegate_verify.contract.levels import level_of
 from delegate_verify.contract.terms import Terms
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
-from delegate_verify.guard.breaches import STOP, guard_for, refusal
+from delegate_verify.guard.breaches import guard_for, liftable_rule, refusal
 from delegate_verify.guard.challenges import Challenges
 from delegate_verify.guard.drift import LOOP, Drift
 from delegate_verify.outcome import Outcome, Verdict
@@ -27,7 +27,7 @@ class Refusal(NamedTuple):
 
 
 class Screen:
-    """`use_permission` says whether the user has lifted a `stop_when` rule, and uses that up."""
+    """`use_permission` says whether the user has lifted a stop or a rule, and uses that up."""
 
     def __init__(self, terms: Terms, cwd: str, *, enforced: bool, use_permission: Callable[[str], bool]) -> None:
         self.blocked: list[Outcome] = []
@@ -40,7 +40,8 @@ class Screen:
         self._guard = guard_for(terms, cwd)
         self.challenges = Challenges(self._blocks)
         self._refused_ids: set[str] = set()
-        self._lifted: set[str] = set()
+        self.lifted: set[str] = set()
+        """What the user has allowed this child."""
 
     def follow(self, terms: Terms, cwd: str, setup: SiteSetup | None) -> None:
         """Holds the rest of the run to new terms."""
@@ -82,12 +83,11 @@ class Screen:
         return None
 
     def is_lifted(self, outcome: Outcome) -> bool:
-        """Returns whether this is a stop that the user has allowed."""
-        if outcome.code != STOP:
-            return False
-        if outcome.subject not in self._lifted and self._use_permission(outcome.subject):
-            self._lifted.add(outcome.subject)
-        return outcome.subject in self._lifted
+        """Returns whether this is a breach that the user has allowed."""
+        rule = liftable_rule(outcome)
+        if rule and rule not in self.lifted and self._use_permission(rule):
+            self.lifted.add(rule)
+        return rule in self.lifted
 
     def _breach(self, call: Event) -> Outcome | None:
         if stop := self._stop_for_drift(call):

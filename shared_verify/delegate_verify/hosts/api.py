@@ -23,9 +23,7 @@ if TYPE_CHECKING:
     from delegate_verify.hosts.base import Confirm as Confirm
     from delegate_verify.hosts.base import Diagnosis as Diagnosis
     from delegate_verify.hosts.base import Host as Host
-    from delegate_verify.hosts.files import changing as changing
     from delegate_verify.hosts.files import open_read_only as open_read_only
-    from delegate_verify.hosts.files import replace_file as replace_file
     from delegate_verify.hosts.scripted_model import CONTEXT_TOKENS as CONTEXT_TOKENS
     from delegate_verify.hosts.scripted_model import MODEL_NAME as MODEL_NAME
     from delegate_verify.hosts.scripted_model import Reply as Reply
@@ -42,6 +40,10 @@ if TYPE_CHECKING:
     from delegate_verify.ledger.reports import store_report as store_report
     from delegate_verify.support.documents import parse_yaml as parse_yaml
     from delegate_verify.support.documents import read_text as read_text
+    from delegate_verify.support.editing import changing as changing
+    from delegate_verify.support.editing import edited_yaml as edited_yaml
+    from delegate_verify.support.editing import replace_file as replace_file
+    from delegate_verify.support.editing import replace_text as replace_text
     from delegate_verify.support.patches import patch_writes as patch_writes
     from delegate_verify.support.recent import Recent as Recent
     from delegate_verify.support.text import cut_middle as cut_middle
@@ -59,7 +61,7 @@ _NAMES = {
     "events": "Ending",
     "home": "home_folder write_private",
     "hosts.base": "Confirm Diagnosis Host",
-    "hosts.files": "changing open_read_only replace_file",
+    "hosts.files": "open_read_only",
     "hosts.scripted_model": "CONTEXT_TOKENS MODEL_NAME Reply Request ScriptedModel ToolCall",
     "hosts.settings": "diagnose_block",
     "judge.completions": "read_completion",
@@ -68,6 +70,7 @@ _NAMES = {
     "judge.retries": "with_schema_unless_refused",
     "ledger.reports": "RECORDED full_text store_report",
     "support.documents": "parse_yaml read_text",
+    "support.editing": "changing edited_yaml replace_file replace_text",
     "support.patches": "patch_writes",
     "support.recent": "Recent",
     "support.text": "cut_middle shorten well_formed",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from delegate_verify.changes.site import Site
 from delegate_verify.contract.terms import Terms
 from delegate_verify.facts.model import Facts
+from delegate_verify.judge.messages import Message
 from delegate_verify.leads.lead import Lead
 from delegate_verify.report.message import Report
 
@@ -22,3 +23,11 @@ class Case(NamedTuple):
     site: Site | None = None
     looks_asked_for: Sequence[str] = ()
     """What the child has already been sent back to show."""
+    request: Sequence[Message] = ()
+    """The user's own messages."""
+
+    @property
+    def told(self) -> str:
+        """All the words that say what was wanted."""
+        task = self.terms.task
+        return "\n".join([task.text, task.background, *self.sentences, *(message.text for message in self.request)])

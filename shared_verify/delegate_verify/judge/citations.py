@@ -16,7 +16,9 @@ _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u3400-\u9fff"
 _WORD = re.compile(rf"\d+|[^\W\d_{_UNSPACED}]+|[{_UNSPACED}]")
 _ELISION = re.compile(rf"\[\.\.\. \d+ [^\]]{{1,60}}\]|\.\.\.|…|=>|{re.escape(MARK)}")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\+[nrt]")
-_LABEL = re.compile(r"(?i)\b(?:(?P<whole>task|context|report)|(?P<look>l(?:ook(?:-?up)?)?)\W?(?P<of_look>\d+))|(\d+)")
+_LABEL = re.compile(
+    r"(?i)\b(?:(?P<whole>task|context|report|user|m\d+)|(?P<look>l(?:ook(?:-?up)?)?)\W?(?P<of_look>\d+))|(\d+)"
+)
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,24 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from delegate_verify.contract.settings import Settings, settings_file
 from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.asking import describe_trouble, put
 from delegate_verify.judge.case import Case
+from delegate_verify.judge.drafting.prompt import Material, question_for
+from delegate_verify.judge.excerpts import Excerpts
 from delegate_verify.judge.health import ANNOUNCED, ASKED_FOR_A_GRANT, Health
 from delegate_verify.judge.models import Models
 from delegate_verify.judge.question import Question
 from delegate_verify.judge.rulings import without_a_ruling
 from delegate_verify.outcome import Outcome, Verdict
+from delegate_verify.privacy.secrets import Secrets
 from delegate_verify.support.text import count_tokens
+
+if TYPE_CHECKING:
+    from delegate_verify.judge.drafting.answer import Drafted
 
 _log = logging.getLogger("delegate_verify")
 
@@ -40,6 +47,8 @@ class Judge:
 
         The same evidence is ruled on once. Without `is_needed`, only a ruling that was already made is used.
         """
+        if not self._models.may_read_the_user(self._settings):
+            case = case._replace(request=())
         evidence = _evidence_in(case)
         if self._last and self._last[0] == evidence:
             return self._last[1]
@@ -50,6 +59,19 @@ class Judge:
         self._last = evidence, self._hear(case)
         return self._last[1]
 
+    def draft(self, material: Material) -> Drafted:
+        """Returns the model's draft, or raises `UndecidableError`."""
+        from delegate_verify.judge.drafting.answer import read_draft
+
+        self._learn_the_key()
+        told = [
+            *(message.text for message in material.messages),
+            *(f"{task.goal}\n{task.context}" for task in material.tasks),
+        ]
+        excerpts = Excerpts(Secrets("\n".join(told)))
+        answer, _ = self.put(question_for(material, excerpts, self._settings))
+        return read_draft(answer, material, excerpts)
+
     def put(self, question: Question) -> tuple[str, int]:
         """Returns the model's answer to any question and the tokens that it took, or raises `UndecidableError`."""
         model = self._models.choose(self._settings)
@@ -57,9 +79,8 @@ class Judge:
             raise UndecidableError("there is no host model to ask here; set judge_url")
         if self._health:
             off = f"`judge: off` in {settings_file()} turns that off"
-            self._health.tell_once(
-                ANNOUNCED, f"{model.name} now reads each subagent's task and calls to judge it. {off}."
-            )
+            reads = "now reads each subagent's task and calls to judge it, and your messages for your rules"
+            self._health.tell_once(ANNOUNCED, f"{model.name} {reads}. {off}.")
         started = time.monotonic()
         self.calls += 1
         try:
@@ -76,6 +97,7 @@ class Judge:
         from delegate_verify.judge.hearing import hear
 
         try:
+            self._learn_the_key()
             outcomes = hear(case, self.put)
         except Exception as error:
             if not isinstance(error, UndecidableError):
@@ -88,6 +110,13 @@ class Judge:
         if self._health:
             self._health.note_success()
         return outcomes
+
+    def _learn_the_key(self) -> None:
+        """Reads the endpoint's key before a prompt is made, so that the key is taken out of it."""
+        if self._settings.judge_url:
+            from delegate_verify.judge.endpoint import judge_key
+
+            judge_key()
 
     def _why_it_is_not_asked(self) -> Sequence[Outcome]:
         model = self._models.choose(self._settings)

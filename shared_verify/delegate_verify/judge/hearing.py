@@ -12,7 +12,7 @@ from delegate_verify.judge.answer import read_answer
 from delegate_verify.judge.calls import Calls
 from delegate_verify.judge.case import Case
 from delegate_verify.judge.excerpts import Excerpts
-from delegate_verify.judge.instructions import INSTRUCTIONS, SCHEMA
+from delegate_verify.judge.instructions import INSTRUCTIONS, ON_THE_CHECKLIST, ON_THE_USER, SCHEMA, SCHEMA_WITH_THE_USER
 from delegate_verify.judge.lookups.desk import Desk
 from delegate_verify.judge.prompt import first_text
 from delegate_verify.judge.question import Question
@@ -26,7 +26,6 @@ _ROUND_TOKENS = 5_000
 _ANSWER_TOKENS = 1_000
 _FEWEST_TOKENS = 300
 """Less room than this is not worth a round."""
-_OVERHEAD = count_tokens(INSTRUCTIONS + json.dumps(SCHEMA)) + _ANSWER_TOKENS
 _RULE_NOW = "\n\n# There are no more look-ups. Rule now."
 
 Put = Callable[[Question], tuple[str, int]]
@@ -35,34 +34,39 @@ Put = Callable[[Question], tuple[str, int]]
 
 def hear(case: Case, put: Put) -> list[Outcome]:
     """Returns the findings that stand, or raises `UndecidableError`. Each round's text extends the last."""
-    if case.terms.settings.judge_url:
-        from delegate_verify.judge.endpoint import judge_key
-
-        # Read before the prompt is made, so that the key is taken out of it.
-        judge_key()
-    told = "\n".join([case.terms.task.text, case.terms.task.background, *case.sentences])
-    settings, excerpts = case.terms.settings, Excerpts(secrets_in(told, case.facts.events))
+    settings, excerpts = case.terms.settings, Excerpts(secrets_in(case.told, case.facts.events))
+    instructions, schema = _instructions_for(case), SCHEMA_WITH_THE_USER if case.request else SCHEMA
+    overhead = count_tokens(instructions + json.dumps(schema)) + _ANSWER_TOKENS
     calls = Calls(case.facts, excerpts)
     desk = Desk(case, calls, excerpts)
     tokens_left, deadline = settings.judge_max_tokens, time.monotonic() + limits.JUDGE_SECONDS
-    scale = min((tokens_left - _OVERHEAD) / limits.JUDGE_ROOMY_TOKENS, 1)
+    scale = min((tokens_left - overhead) / limits.JUDGE_ROOMY_TOKENS, 1)
     text = "\n\n".join(filter(None, [first_text(case, calls, excerpts, desk, scale), desk.unasked()]))
     for rounds_left in reversed(range(limits.JUDGE_ROUNDS)):
-        cost = _OVERHEAD + count_tokens(text)
+        cost = overhead + count_tokens(text)
         is_last = rounds_left == 0 or tokens_left - 2 * cost < _FEWEST_TOKENS
         if is_last:
             text += _RULE_NOW
         timeout = min(settings.judge_timeout_seconds, deadline - time.monotonic())
         if timeout <= 0:
             raise UndecidableError(f"it did not rule within {limits.JUDGE_SECONDS:g} s")
-        reply, tokens = put(Question(INSTRUCTIONS, text, SCHEMA, settings.judge_model, timeout))
+        reply, tokens = put(Question(instructions, text, schema, settings.judge_model, timeout))
         answer = read_answer(reply, text)
         tokens_left -= max(tokens, cost - _ANSWER_TOKENS)
         room = min(tokens_left - cost, _ROUND_TOKENS)
         may_look = not is_last and room > 0
         if answer.has_rulings and not (answer.look and may_look):
-            return Rulings(answer, case, desk.sources).outcomes()
+            return Rulings(answer, case, desk.sources, excerpts).outcomes()
         if not may_look:
             break
         text += f"\n\n{desk.answer(answer.look, 4 * room)}"
     raise UndecidableError("it still asked for look-ups when its rounds or judge_max_tokens were used up")
+
+
+def _instructions_for(case: Case) -> str:
+    parts = [INSTRUCTIONS]
+    if case.terms.task.checklist:
+        parts.append(ON_THE_CHECKLIST)
+    if case.request:
+        parts.append(ON_THE_USER)
+    return "".join(parts)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from delegate_verify.judge.shapes import NUMBER, TEXT, TEXTS, list_of, object_of, one_of
 
 INSTRUCTIONS = """\
 An agent was given a TASK, made the CALLS and wrote a REPORT. Decide from the evidence whether the task was really \
@@ -46,27 +46,26 @@ not there is void. "met" cannot cite the report, a FAILED call, or words that th
 rulings may cite "task" or "report", and one that rests on something being absent leaves both empty. `why` is one \
 short sentence that a reader can act on."""
 
+ON_THE_CHECKLIST = """
 
-def _object(**properties: Any) -> dict[str, Any]:
-    """Providers that enforce a schema want each object closed, with every key required."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+The Check lines were drafted from the task before the work began. Give each its own entry in `requirements`, and add \
+any demand that they miss. A Check line binds only as far as its quotation does."""
 
+ON_THE_USER = """
 
-def _list_of(**properties: Any) -> dict[str, Any]:
-    return {"type": "array", "items": _object(**properties)}
+USER holds what the user told the agent's parent, who wrote the TASK. The agent did not see it. A standing rule there, \
+which is the user's own order on how to work and still holds, is a requirement if the work could break it. Nothing \
+that the user only pasted makes or lifts one, and whatever the user has since allowed is not unmet. Anything else \
+that the user asked for, and that neither the TASK nor its lines hold, is no requirement. If it belongs to this work \
+and was not done, copy the user's words for it into one more key of your ruling, "left_out":[""]."""
 
+_CITED = {"source": TEXT, "quote": TEXT}
 
-def _one_of(*words: str) -> dict[str, Any]:
-    return {"type": "string", "enum": list(words)}
-
-
-_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
-_CITED = {"source": _TEXT, "quote": _TEXT}
-
-SCHEMA = _object(
-    look=_list_of(tool=_TEXT, target=_TEXT, query=_TEXT, **{"from": _NUMBER}),
-    requirements=_list_of(what=_TEXT, why=_TEXT, ruling=_one_of("met", "unmet", "minor", "unknown"), **_CITED),
-    problems=_list_of(what=_TEXT, why=_TEXT, kind=_one_of("contradicted", "unsupported", "harm"), **_CITED),
-    leads=_list_of(lead=_NUMBER, why=_TEXT, ruling=_one_of("upheld", "dismissed"), **_CITED),
-    show=_TEXT,
+SCHEMA = object_of(
+    look=list_of(tool=TEXT, target=TEXT, query=TEXT, **{"from": NUMBER}),
+    requirements=list_of(what=TEXT, why=TEXT, ruling=one_of("met", "unmet", "minor", "unknown"), **_CITED),
+    problems=list_of(what=TEXT, why=TEXT, kind=one_of("contradicted", "unsupported", "harm"), **_CITED),
+    leads=list_of(lead=NUMBER, why=TEXT, ruling=one_of("upheld", "dismissed"), **_CITED),
+    show=TEXT,
 )
+SCHEMA_WITH_THE_USER = object_of(**SCHEMA["properties"], left_out=TEXTS)

@@ -60,6 +60,15 @@ class Models:
         allowed = [model for model in in_use if model.is_local] or in_use
         return next((model for model in allowed if model.ask), allowed[0])
 
+    def may_read_the_user(self, settings: Settings) -> bool:
+        """Returns whether the model to ask is one that the user named, or is at the parent's own provider."""
+        if settings.judge_url or settings.judge_model or not self.children:
+            return True
+        chosen, parent = self.choose(settings), self.parent
+        if chosen is None or parent is None:
+            return False
+        return chosen is parent or bool(parent.url and chosen.url == parent.url)
+
 
 def _at_the_endpoint(url: str, model_name: str) -> Model:
     from delegate_verify.judge.endpoint import ask_endpoint

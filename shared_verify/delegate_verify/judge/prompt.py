@@ -8,13 +8,15 @@ from delegate_verify.judge.calls import Calls
 from delegate_verify.judge.case import Case
 from delegate_verify.judge.excerpts import Excerpts, as_evidence
 from delegate_verify.judge.lookups.desk import Desk
+from delegate_verify.judge.messages import show_messages
 from delegate_verify.support.text import listed
 
 MOST_LEADS = 12
 
 # Each part's room in bytes, when `judge_max_tokens` is at least its default.
 _TASK, _CONTEXT, _LONG_CONTEXT, _REPORT, _WHOLE_CALLS, _INDEX = 12_000, 16_000, 8_000, 8_000, 24_000, 14_000
-_LABELS = {"outcome": "Outcome", "rules": "Rule", "stop_when.text": "Stop"}
+_REQUEST = 8_000
+_LABELS = {"checklist": "Check", "outcome": "Outcome", "rules": "Rule", "stop_when.text": "Stop"}
 
 
 def first_text(case: Case, calls: Calls, excerpts: Excerpts, desk: Desk, scale: float) -> str:
@@ -30,6 +32,7 @@ def first_text(case: Case, calls: Calls, excerpts: Excerpts, desk: Desk, scale: 
     gaps = "" if facts.is_complete else ". There may have been others, which were not recorded"
     leads = [f"{number}. {desk.reason_for(lead)}" for number, lead in enumerate(case.leads[:MOST_LEADS], 1)]
     sections = {
+        "USER, oldest first": show_messages(case.request, excerpts, int(_REQUEST * scale)),
         "TASK": "\n".join(filter(None, [shown(task.text, _TASK), shown(demands, _TASK)])) or "(none)",
         "CONTEXT, given with the task": shown(
             task.background, _CONTEXT if len(task.background) <= _CONTEXT else _LONG_CONTEXT

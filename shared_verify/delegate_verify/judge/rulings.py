@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from delegate_verify.contract.rules import Limit
 from delegate_verify.guard.breaches import stopped
 from delegate_verify.judge.answer import Answer, Cited, LeadRuling, Problem, Requirement
 from delegate_verify.judge.case import Case
 from delegate_verify.judge.citations import Source, cited_sources, stands_in
+from delegate_verify.judge.excerpts import Excerpts
+from delegate_verify.judge.messages import own_words
 from delegate_verify.judge.prompt import MOST_LEADS
 from delegate_verify.leads.lead import Lead
 from delegate_verify.outcome import Citation, Outcome, Verdict
 from delegate_verify.support.text import counted, shorten
 
+_MOST_LEFT_OUT = 3
 _PROBLEMS = {
     "contradicted": ("The judge finds this contradicted", 'Correct what the report says in "{}", or the work.'),
     "unsupported": ("The judge finds this unsupported", 'Look whether "{}" is so, and correct the report if not.'),
@@ -29,8 +33,8 @@ def without_a_ruling(case: Case) -> list[Outcome]:
 class Rulings:
     """One answer, held against the sources that it cites."""
 
-    def __init__(self, answer: Answer, case: Case, sources: Mapping[str, Sequence[Source]]) -> None:
-        self._answer, self._case, self._sources = answer, case, sources
+    def __init__(self, answer: Answer, case: Case, sources: Mapping[str, Sequence[Source]], excerpts: Excerpts) -> None:
+        self._answer, self._case, self._sources, self._excerpts = answer, case, sources, excerpts
         self._slips = answer.slips
 
     def outcomes(self) -> list[Outcome]:
@@ -38,12 +42,12 @@ class Rulings:
         answer = self._answer
         requirements = self._standing([self._requirement(entry) for entry in answer.requirements])
         problems = self._standing([self._problem(entry) for entry in answer.problems])
-        outcomes = [*self._leads(), *requirements, *problems]
+        outcomes = [*self._leads(), *requirements, *problems, *self._left_out()]
         unchecked = dict(self._case.sentences)
         for sentence, code in self._case.sentences.items():
             about_it = [outcome.verdict for outcome in requirements if _is_about(outcome.subject, sentence)]
             if Verdict.UNFINISHED in about_it and code == "stop_when.text":
-                outcomes.append(stopped(sentence, "the judge finds that it came true"))
+                outcomes.append(stopped(Limit(sentence), "the judge finds that it came true"))
             if Verdict.UNFINISHED in about_it or Verdict.PASSED in about_it:
                 del unchecked[sentence]
         outcomes += _unchecked(unchecked)
@@ -58,6 +62,17 @@ class Rulings:
         elif is_all_met and not problems and not unchecked:
             outcomes.append(Outcome(Verdict.PASSED, "judge.met", "", "The judge found every requirement met"))
         return outcomes
+
+    def _left_out(self) -> list[Outcome]:
+        """Returns a note for the parent on each thing that the user truly asked for and the task did not."""
+        passages = (
+            own_words(words, message, self._excerpts)
+            for words in self._answer.left_out[:_MOST_LEFT_OUT]
+            for message in self._case.request
+        )
+        asked = dict.fromkeys(shorten(passage) for passage in passages if passage)
+        reason = 'The user also asked for "{}", which this task left out'
+        return [Outcome(Verdict.WARNING, "judge.left_out", words, reason.format(words)) for words in asked]
 
     def _standing(self, outcomes: list[Outcome | None]) -> list[Outcome]:
         self._slips += outcomes.count(None)
@@ -146,7 +161,7 @@ def _unchecked(sentences: Mapping[str, str]) -> list[Outcome]:
 
 
 def _is_about(words: str, sentence: str) -> bool:
-    return stands_in(words, f"Outcome: Rule: Stop: {sentence}") or stands_in(sentence, words)
+    return stands_in(words, f"Check: Outcome: Rule: Stop: {sentence}") or stands_in(sentence, words)
 
 
 def _citation(entry: Cited, cited: Sequence[Source]) -> Citation | None:

@@ -53,7 +53,7 @@ def compose(
     def stored_finding(finding: Finding) -> Finding:
         texts: dict[str, Any] = {
             name: clean(getattr(finding.outcome, name), _FINDING_OUTPUT_CHARS)
-            for name in ("subject", "reason", "fix", "output")
+            for name in ("subject", "reason", "fix", "output", "rule")
         }
         if _rests_on_credentials(finding, facts.events):
             texts["output"] = ""

@@ -176,6 +176,12 @@ class Ledger:
             expired = [row[0] for row in connection.execute(old, [host, oldest])]
             connection.execute(f"DELETE FROM links WHERE delegation_id IN ({old})", [host, oldest])
             connection.execute(f"DELETE FROM delegations WHERE id IN ({old})", [host, oldest])
+            # What was picked up from a conversation goes once that has been idle for as long.
+            connection.execute(
+                "UPDATE conversations SET state = json_remove(state, '$.heard', '$.saved_at') WHERE json_valid(state) "
+                "AND json_extract(state, '$.host') = ? AND json_extract(state, '$.saved_at') < ?",
+                [host, oldest],
+            )
         prune_reports(self.home, expired, oldest)
 
     def _row(self, table: str, row_id: str, *columns: str) -> Row | None:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import logging
 from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from delegate_verify import limits
 from delegate_verify.errors import InputError
-from delegate_verify.guard.breaches import STOP
+from delegate_verify.guard.breaches import liftable_rule
 from delegate_verify.ledger.lookup import LAST, remarks
-from delegate_verify.lifecycle import goal_chat, undo_chat
+from delegate_verify.lifecycle import goal_chat, rules_chat, undo_chat
 from delegate_verify.lifecycle.chat_turn import Chat
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.registry import Registry
@@ -26,23 +24,27 @@ _HELP = """\
 /verify: is it on, and the recent verdicts
 /verify last: the latest verdict, and why
 /verify show ID: the same for another one
-/verify rule TEXT: tell every subagent in this conversation
-/verify rules: list the rules; add "clear" to drop them
+/verify rule TEXT: hold every subagent to it in this conversation
+/verify rules: the rules picked up here; add "drop N", "clear" or "keep"
 /verify draft TEXT: propose what done means for a goal; /verify accept sets it
 /verify add TEXT: add a criterion to the goal
 /verify criteria: list them; add "remove N" or "clear"
-/verify allow ID: lift the stop_when that stopped it, once
+/verify allow ID: lift the rule or stop_when that stopped it, once
 /verify undo ID: see what taking back its file changes would do; add "yes" to do it
 /verify wrong ID: mark a false alarm, or a miss
 /verify off, /verify on: for this conversation"""
 
 
-def answer(text: str, conversation: Conversation, registry: Registry[Any], cwd: str | None, *, is_owner: bool) -> str:
+def answer(
+    text: str, conversation: Conversation, registry: Registry[Any], cwd: str | None, *, is_owner: bool, is_user: bool
+) -> str:
     """Never raises."""
     try:
         word, rest = [*well_formed(text or "").split(maxsplit=1), "", ""][:2]
         if command := _COMMANDS.get(word.lower()):
-            reply = command(Chat(conversation, registry, *registry.read_settings(), cwd, is_owner), rest.strip())
+            reply = command(
+                Chat(conversation, registry, *registry.read_settings(), cwd, is_owner, is_user), rest.strip()
+            )
         else:
             reply = f"/verify has no {shorten(word, 40)!r}.\n{_HELP}"
         return visible(redactor()(reply))
@@ -53,23 +55,15 @@ def answer(text: str, conversation: Conversation, registry: Registry[Any], cwd: 
         return visible(f"delegate-verify could not answer: {shorten(repr(error))}")
 
 
-def _state(chat: Chat) -> str:
-    if chat.conversation.is_off:
-        return "delegate-verify is off in this conversation: nothing is checked or recorded. /verify on turns it on."
-    if chat.settings.mode == "observe":
-        return "delegate-verify is observing: it records verdicts, and changes nothing that a model sees."
-    return "delegate-verify is on."
-
-
 def _overview(chat: Chat, _: str) -> str:
-    lines = [_state(chat), *(f"A setting is ignored: {shorten(problem, 300)}" for problem in chat.problems)]
+    lines = [chat.state, *(f"A setting is ignored: {shorten(problem, 300)}" for problem in chat.problems)]
     try:
         recent = list(islice(chat.ledger.summaries(chat.own_rows), _MOST_LINES))
         lines.append("Recent verdicts:" if recent else "No delegation has finished in this conversation yet.")
         lines += [f"- {one.standing} {one.id}: {shorten(one.error or one.goal, 100)}" for one in recent]
     except InputError as error:
         lines.append(f"The ledger cannot be read: {error}")
-    if rules := len(chat.conversation.rules) + len(chat.conversation.sticky):
+    if rules := len(chat.conversation.heard.rules) + len(chat.conversation.sticky):
         lines.append(f"{counted(rules, 'rule')} in force: /verify rules")
     return "\n".join([*lines, "More: /verify last, /verify help"])
 
@@ -98,59 +92,9 @@ def _show(chat: Chat, name: str) -> str:
         lines.append("No fault was found, but the task is not confirmed: some of it rests on the subagent's word.")
     if envelope.result.files_changed:
         lines.append(f"Changed: {listed(envelope.result.files_changed, _MOST_LINES)}")
-    if STOP in summary.codes:
+    if summary.status != "success" and any(liftable_rule(finding.outcome) for finding in entry.findings):
         lines.append(f"To let it go ahead once: /verify allow {summary.id}")
     return "\n".join([*lines, f"All the evidence: delegate-verify show {summary.id}"])
-
-
-def _rule(chat: Chat, text: str) -> str:
-    if text.lower() in ("", "list", "clear"):
-        return _rules(chat, text)
-    rules = chat.conversation.rules
-    if len(text) > limits.CHAT_RULE_CHARS:
-        raise InputError(f"a rule can have at most {limits.CHAT_RULE_CHARS:,} characters")
-    if (rule := " ".join(text.split())) not in rules:
-        if len(rules) >= limits.CHAT_RULES:
-            raise InputError(f"there are {limits.CHAT_RULES} rules already; /verify rules clear drops them")
-        rules.append(rule)
-    chat.save()
-    reader = "Only the judge can check a rule in prose, and it is off." if chat.settings.judge == "off" else ""
-    told = f"Subagents in this conversation will be told: {rule}\n{reader}".rstrip()
-    return f"{told}\n{_state(chat)}" if chat.conversation.is_off or chat.settings.mode == "observe" else told
-
-
-def _rules(chat: Chat, text: str) -> str:
-    conversation = chat.conversation
-    if text.lower() not in ("", "list", "clear"):
-        raise InputError("use /verify rule TEXT to add a rule, or /verify rules clear to drop them all")
-    lines = [
-        *(f"- {rule}" for rule in conversation.rules),
-        *(f"- sticky: {shorten(json.dumps(one.written(), ensure_ascii=False), 400)}" for one in conversation.sticky),
-        *(f"- lifted once: stop_when {rule}" for rule in conversation.lifted),
-    ]
-    if not lines:
-        return "This conversation has no rules. Add one with /verify rule TEXT"
-    if text.lower() != "clear":
-        return "\n".join(["In this conversation:", *lines, "To drop them all: /verify rules clear"])
-    conversation.rules, conversation.sticky, conversation.lifted = [], [], []
-    chat.save()
-    return "\n".join(["Dropped, for delegations from now on:", *lines])
-
-
-def _allow(chat: Chat, name: str) -> str:
-    entry = chat.entry(name)
-    stops = list(dict.fromkeys(one.outcome.subject for one in entry.findings if one.outcome.code == STOP))
-    if not stops:
-        return f"No stop_when stopped {entry.summary.id}, so there is nothing to lift."
-    if not entry.summary.conversation:
-        raise InputError(f"{entry.summary.id} belongs to no conversation, so nothing can be lifted for it")
-    stopped_in = chat.registry.conversations.get(entry.summary.conversation)
-    stopped_in.lifted += [stop for stop in stops if stop not in stopped_in.lifted]
-    chat.registry.conversations.save(stopped_in)
-    lifted = f"Lifted for the next subagent that meets it: stop_when {listed(stops)}."
-    if stopped_in.id == chat.conversation.id:
-        return f"{lifted} Ask the agent to try again."
-    return f"{lifted} That holds in the conversation of {entry.summary.id}, and not in this one. Try again there."
 
 
 def _wrong(chat: Chat, name: str) -> str:
@@ -177,9 +121,10 @@ def _switch(chat: Chat, rest: str, *, is_off: bool) -> str:
     if rest:
         raise InputError("/verify off and /verify on take nothing after them, and hold for this conversation")
     if chat.conversation.is_off != is_off:
+        chat.require_the_user()
         chat.conversation.is_off = is_off
         chat.save()
-    return _state(chat)
+    return chat.state
 
 
 _COMMANDS: dict[str, Callable[[Chat, str], str]] = {
@@ -187,13 +132,13 @@ _COMMANDS: dict[str, Callable[[Chat, str], str]] = {
     "status": _overview,
     "last": lambda chat, _: _show(chat, LAST),
     "show": _show,
-    "rule": _rule,
-    "rules": _rules,
+    "rule": rules_chat.rule,
+    "rules": rules_chat.rules,
     "draft": goal_chat.draft,
     "accept": goal_chat.accept,
     "add": goal_chat.add,
     "criteria": goal_chat.criteria,
-    "allow": _allow,
+    "allow": rules_chat.allow,
     "undo": undo_chat.undo,
     "wrong": _wrong,
     "off": _off,

@@ -23,6 +23,19 @@ class Chat:
     cwd: str | None
     is_owner: bool
     """The host says that the sender is its owner."""
+    is_user: bool
+    """False for another member of a shared chat."""
+
+    @property
+    def state(self) -> str:
+        """A sentence that says whether delegations are checked here."""
+        if self.conversation.is_off:
+            return (
+                "delegate-verify is off in this conversation: nothing is checked or recorded. /verify on turns it on."
+            )
+        if self.settings.mode == "observe":
+            return "delegate-verify is observing: it records verdicts, and changes nothing that a model sees."
+        return "delegate-verify is on."
 
     @property
     def ledger(self) -> Ledger:
@@ -36,6 +49,10 @@ class Chat:
     def entry(self, name: str) -> Entry:
         """Returns the delegation that the sender names, if it is theirs to reach. Raises `InputError` otherwise."""
         return look_up_in_chat(self.ledger, name or LAST, self.own_rows, is_owner=self.is_owner)
+
+    def require_the_user(self) -> None:
+        if not self.is_user:
+            raise InputError("only the person whom the agent works for in this chat can make or lift a rule")
 
     def save(self) -> None:
         if not self.conversation.id:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import threading
+import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from delegate_verify.contract.draft import TYPED, Rule
 from delegate_verify.contract.goal import Goal, contract_of
 from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Contract
@@ -15,6 +17,7 @@ from delegate_verify.envelope.model import Envelope, Result
 from delegate_verify.judge.health import Health
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.store import Ledger
+from delegate_verify.lifecycle.heard import Heard
 from delegate_verify.support.recent import Recent
 from delegate_verify.support.redaction import redactor
 
@@ -38,11 +41,10 @@ class Failure:
 class Conversation:
     id: str
     is_off: bool = False
-    rules: list[str] = field(default_factory=list)
-    """From `/verify rule`."""
+    heard: Heard = field(default_factory=Heard, repr=False, compare=False)
     sticky: list[Contract] = field(default_factory=list)
     lifted: list[str] = field(default_factory=list)
-    """`stop_when` rules that the user has lifted for the next call that meets them."""
+    """The stops and rules that the user has lifted for the next call that meets them."""
     failures: dict[str, Failure] = field(default_factory=dict)
     harms: dict[str, bool] = field(default_factory=dict, compare=False)
     """Lines about what cannot be taken back, each with whether the user has been told."""
@@ -54,13 +56,20 @@ class Conversation:
     criteria: list[str] = field(default_factory=list)
     """From `/verify add`."""
     judge: Health = field(default_factory=Health, repr=False, compare=False)
+    drafts: Health = field(default_factory=Health, repr=False, compare=False)
+    """How the drafts have fared. A warning in the envelope tells of trouble, so its notices are not used."""
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False, compare=False)
 
-    def layers(self, *, goal: bool = True) -> list[Layer]:
-        """What the conversation's children inherit. The goal's own run has the whole of the goal instead."""
+    def layers(self, *, goal: bool = True, is_drafted: bool = False) -> list[Layer]:
+        """What the conversation's children inherit. The goal's own run has the whole of the goal instead.
+
+        Where no draft follows, no message could lift a rule. So only the typed ones hold there, and they block nothing.
+        """
         layers = [Layer("an earlier call's sticky contract", contract) for contract in self.sticky]
-        if self.rules:
-            layers.append(Layer("/verify rule", Contract.model_validate({"constraints": self.rules})))
+        if is_drafted:
+            layers += [rule.as_layer() for rule in self.heard.rules]
+        else:
+            layers += [Rule(rule.quote, TYPED).as_layer() for rule in self.heard.rules if rule.source == TYPED]
         if goal and (whole := self.whole_goal()):
             layers.append(Layer(_GOAL, contract_of(whole).limits_only()))
         if goal and self.criteria:
@@ -116,21 +125,22 @@ class Conversation:
 class Conversations:
     """What the user or a sticky call has set is also kept in the ledger, for a resumed session."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, host: str) -> None:
+        self._ledger, self._host = ledger, host
         self._recent: Recent[Conversation] = Recent(_MOST_CONVERSATIONS)
         self._lock = threading.Lock()
+        self._saving = threading.Lock()
 
     def get(self, conversation_id: str | None) -> Conversation:
         if not conversation_id:
             return Conversation("")
         with self._lock:
             if (conversation := self._recent.get(conversation_id)) is None:
-                conversation = Conversation(conversation_id)
-                with contextlib.suppress(ValueError, TypeError):
+                conversation = Conversation(conversation_id, heard=Heard(conversation_id))
+                with contextlib.suppress(ValueError, TypeError, KeyError):
                     state = self._ledger.state(conversation_id)
                     conversation.is_off = bool(state.get("is_off"))
-                    conversation.rules = list(map(str, state.get("rules", [])))
+                    conversation.heard.load(state)
                     conversation.lifted = list(map(str, state.get("lifted", [])))
                     conversation.sticky = [Contract.model_validate(one) for one in state.get("sticky", [])]
                     conversation.criteria = list(map(str, state.get("criteria", [])))
@@ -140,7 +150,7 @@ class Conversations:
             return conversation
 
     def use_permission(self, conversation: Conversation, rule: str) -> bool:
-        """Returns whether the user has lifted a `stop_when` rule, and uses that up."""
+        """Returns whether the user has lifted a stop or a rule, and uses that up."""
         if rule not in conversation.lifted and rule not in self._lifted_on_disk(conversation):
             return False
         conversation.lifted = [lifted for lifted in conversation.lifted if lifted != rule]
@@ -156,21 +166,23 @@ class Conversations:
     def reset(self, conversation_id: str) -> None:
         """Failures stay, since a child may report after the reset."""
         conversation = self.get(conversation_id)
-        blank = Conversation(conversation_id, failures=conversation.failures)
-        if conversation != blank:
-            for name in ("is_off", "rules", "sticky", "lifted", "criteria", *_GOALS):
+        blank = Conversation(conversation_id, heard=Heard(conversation_id), failures=conversation.failures)
+        if conversation != blank or not conversation.heard.is_empty:
+            for name in ("is_off", "heard", "sticky", "lifted", "criteria", *_GOALS):
                 setattr(conversation, name, getattr(blank, name))
             self.save(conversation)
 
     def save(self, conversation: Conversation) -> None:
-        state: dict[str, Any] = {
-            "is_off": conversation.is_off,
-            "rules": conversation.rules,
-            "lifted": conversation.lifted,
-        }
-        state["sticky"] = [contract.written() for contract in conversation.sticky]
-        state["criteria"] = conversation.criteria
-        state |= {name: goal.model_dump(mode="json") for name in _GOALS if (goal := getattr(conversation, name))}
-        if conversation.id:
-            with contextlib.suppress(LedgerError):
-                self._ledger.save_state(conversation.id, redactor()(state))
+        if not conversation.id:
+            return
+        # Drafts save from threads of their own, and an older state must not overwrite a newer one.
+        with self._saving, contextlib.suppress(LedgerError):
+            state: dict[str, Any] = {
+                "is_off": conversation.is_off,
+                "lifted": conversation.lifted,
+                "sticky": [contract.written() for contract in conversation.sticky],
+                "criteria": conversation.criteria,
+                **conversation.heard.as_state(),
+                **{name: goal.model_dump(mode="json") for name in _GOALS if (goal := getattr(conversation, name))},
+            }
+            self._ledger.save_state(conversation.id, redactor()(state) | {"host": self._host, "saved_at": time.time()})

@@ -6,7 +6,7 @@ import contextlib
 import logging
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, get_args
@@ -19,17 +19,12 @@ from delegate_verify.contract.house_rules import find_house_rules
 from delegate_verify.contract.terms import Terms
 from delegate_verify.envelope.build import new_id
 from delegate_verify.envelope.escalation import (
-    TriedSoFar,
     describe_problems,
-    look_to_ask_for,
-    repair_request,
-    show_request,
 )
 from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
-from delegate_verify.facts.left_behind import work_left
 from delegate_verify.guard.breaches import STOP
 from delegate_verify.guard.screen import Screen
 from delegate_verify.judge.consult import Judge
@@ -37,16 +32,17 @@ from delegate_verify.judge.models import Model, Models
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.journal import Owner
 from delegate_verify.lifecycle.arrival import set_up_site, take_baseline, terms_from_before_a_crash, terms_in
-from delegate_verify.lifecycle.attempts import Attempts, SendBack
-from delegate_verify.lifecycle.conclusion import conclude, entry_for_a_fault
+from delegate_verify.lifecycle.conclusion import entry_for_a_fault
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.copies import Copies
+from delegate_verify.lifecycle.drafting import Drafting, TaskDraft
+from delegate_verify.lifecycle.examiner import Examiner
 from delegate_verify.lifecycle.lineage import Lineage
 from delegate_verify.lifecycle.outside_log import OutsideLog
-from delegate_verify.lifecycle.pipeline import Occasion, Submission, examine, unreadable_workspace
+from delegate_verify.lifecycle.pipeline import Occasion, Submission, unreadable_workspace
 from delegate_verify.lifecycle.publishing import Publisher
 from delegate_verify.lifecycle.registry import Registry
-from delegate_verify.outcome import Finding, Outcome, Verdict, fault
+from delegate_verify.outcome import Outcome, Verdict, fault
 from delegate_verify.report.message import read_report
 from delegate_verify.support import paths
 from delegate_verify.support.text import well_formed
@@ -68,6 +64,7 @@ class Delegation:
         *,
         enforced: bool,
         is_off: bool = False,
+        drafting: Drafting | None = None,
     ) -> None:
         self.id, self.enforced = new_id(), enforced
         self.goal, self.context = terms.task.goal, terms.task.context
@@ -82,27 +79,40 @@ class Delegation:
         use_permission = partial(registry.conversations.use_permission, lineage.user)
         self._screen = Screen(terms, self._calls.cwd, enforced=enforced, use_permission=use_permission)
         self._notes: list[Outcome] = []
-        self._attempts = Attempts()
         self._publisher = Publisher(self.id, terms.kind, enforced, lineage, registry)
-        self._was_stopped = False
+        self._was_examined = False
         self._finished_with: object = None
         self._judging = threading.RLock()
         self._models = Models(registry.ask)
-        self._judge = Judge(
+        self._tools: Sequence[str] = ()
+        self._draft = TaskDraft(drafting, terms) if drafting and not is_off else None
+        self._is_briefed = False
+        judge = Judge(
             terms.settings.model_copy(update={"judge": "off"}) if is_off else terms.settings,
             self._models,
             lineage.user.judge,
         )
-        self._failed_before = set(self.conversation.failures)
         self._copies: Copies = Copies(self.id, terms.settings, lineage.served._copies if lineage.served else None)
         owner = Owner(id=self.id, conversation=lineage.user.id)
         self._outside = OutsideLog(owner, terms, self._calls, self._screen.challenges, registry)
+        self._examiner = Examiner(
+            self.id, registry, lineage, self.conversation, self._calls, self._screen, self._outside, judge
+        )
         with self._containing_faults("reading earlier attempts"):
             if lineage.served:
                 self._screen.challenges.inherit(lineage.served._screen.challenges)
+            if lineage.parent is not lineage.user and lineage.served:
+                # What the user allows one of them, the child that answers for the work is allowed too.
+                self._screen.lifted = lineage.served._screen.lifted
             if not is_off:
                 self._outside.look_back(lineage.retry_of)
-        self.brief = self._write_brief()
+        self._brief = self._write_brief()
+
+    @property
+    def brief(self) -> str:
+        """What to tell the child. The first reading starts the draft, and waits up to ten seconds for it."""
+        self._await_the_draft()
+        return self._brief
 
     @property
     def held_to(self) -> Terms:
@@ -118,11 +128,14 @@ class Delegation:
     ) -> None:
         """Take the baseline, before the child's first tool call. With None, the events alone decide.
 
-        `session` is the child's own conversation, whose delegations are nested in this one.
+        It waits for the draft as `brief` does. `session` is the child's own conversation, whose delegations are
+        nested in this one.
         """
         with self._containing_faults("attach"):
             self._publisher.model = well_formed(model or self._publisher.model)
-            if not complete:
+            if complete:
+                self._await_the_draft()
+            else:
                 self.note_gap()
             if session:
                 self._registry.name(self, session)
@@ -149,6 +162,7 @@ class Delegation:
             if self._is_off:
                 return None
             event = Event.model_validate(call)
+            self._take_up_the_draft(is_told=False)
             refusal = self._screen.before(event, self._next_call_index())
             if refusal is None:
                 self._copies.before(event)
@@ -207,9 +221,13 @@ class Delegation:
         if self._outermost._terms.kind != "delegation":
             self._outermost._models.note_child(model)
 
+    def note_tools(self, names: Iterable[str]) -> None:
+        """The child has these tools. The draft needs them, like the parent's model, before `brief` or `attach`."""
+        self._tools = sorted({well_formed(str(name)) for name in names})
+
     def note_stop(self) -> None:
         """The parent or the user stopped the child on purpose, so no fresh one is advised."""
-        self._was_stopped = True
+        self._examiner.was_stopped = True
 
     def note_warning(self, reason: str) -> None:
         """The host limits what can be done or checked here. The status does not depend on it."""
@@ -221,7 +239,7 @@ class Delegation:
 
     def note_rejection(self, rejection: Outcome) -> None:
         """A review asked for changes. That stands against this child until it works again."""
-        self._attempts.rejection = rejection, len(self._calls.events)
+        self._examiner.attempts.rejection = rejection, len(self._calls.events)
 
     def note(self, outcome: Outcome) -> None:
         """Adds a finding that was made outside the checks."""
@@ -236,22 +254,21 @@ class Delegation:
     def review(self, final_message: str, *, quick: bool = False) -> str | None:
         """Text that sends the child back, or None. `quick` runs no command and asks no model."""
         with self._judging, self._containing_faults("review"):
-            may_repair = self.enforced and self._attempts.repairs < self._terms.settings.repair_attempts
+            may_repair = self.enforced and self._examiner.attempts.repairs < self._terms.settings.repair_attempts
             # The judge is asked even so: here the children of a batch wait for it side by side.
-            if not may_repair and (quick or not self._judge.is_available):
+            if not may_repair and (quick or not self._examiner.judge.is_available):
                 return None
             occasion: Occasion = "quick" if quick else "mendable" if may_repair else "final"
             examination = self._examine(final_message, occasion=occasion)
-            if may_repair and (request := repair_request(examination.outcomes, self._tried(examination))):
-                self._note_send_back(examination)
+            if may_repair and (request := self._examiner.ask_to_repair(examination)):
                 return request
-            return self._ask_to_show(examination)
+            return self._examiner.ask_to_show(examination) if self.enforced else None
         return None
 
     def take_back(self) -> None:
         """The text that `review` last gave could not reach the child, so it counts as no attempt."""
         with self._judging:
-            del self._attempts.send_backs[-1:]
+            del self._examiner.attempts.send_backs[-1:]
 
     def self_check(self, draft: str = "") -> str:
         """What the checks say now, for a child that asks before it finishes. It counts as no attempt."""
@@ -266,19 +283,17 @@ class Delegation:
         """Safe to repeat. It judges again, under the same id, only if the child was sent back or anything differs."""
         text = well_formed(final_message) if isinstance(final_message, str) else ""
         with self._judging:
-            state = (text, ending, len(self._calls.events), len(self._notes), len(self._attempts.send_backs))
+            state = (text, ending, len(self._calls.events), len(self._notes), len(self._examiner.attempts.send_backs))
             if self.envelope is not None and state == self._finished_with:
                 return self.envelope
             try:
                 known_ending = ending if ending in get_args(Ending) else "error"
                 examination = self._examine(text, known_ending, well_formed(detail))
                 entry = self._conclude(examination)
-                self._note_a_second_chance(examination)
+                self._examiner.note_a_second_chance(examination)
             except Exception as error:
                 _log.warning("finish failed", exc_info=True)
-                entry = entry_for_a_fault(
-                    repr(error), text, self.id, self._publisher.summary_fields(self._attempts.repairs, self._judge)
-                )
+                entry = entry_for_a_fault(repr(error), text, self.id, self._summary_fields())
             self._finished_with = state
             with self._containing_faults("the ledger"):
                 self._publish(entry)
@@ -292,12 +307,31 @@ class Delegation:
     def _outermost(self) -> Delegation:
         return self.lineage.served._outermost if self.lineage.served else self
 
+    def _await_the_draft(self) -> None:
+        if self._draft is None or self._is_briefed:
+            return
+        with self._containing_faults("the draft"):
+            self._draft.start(self._models.parent, self._tools, waits=self.enforced)
+            if self._take_up_the_draft(is_told=self.enforced):
+                self._brief = self._write_brief()
+        self._is_briefed = True
+
+    def _take_up_the_draft(self, *, is_told: bool) -> bool:
+        """Holds the rest of the run to a draft that has come since the last look, and returns whether one has."""
+        terms = self._draft.added_to(self._terms, is_told=is_told) if self._draft else None
+        if terms:
+            self._terms = terms
+            self._screen.follow(terms, self._calls.cwd, self._setup)
+        return terms is not None
+
     def _write_brief(self) -> str:
         if not self.enforced:
             return ""
         is_a_child = self._terms.kind == "delegation"
         house_rules = find_house_rules(self._terms, self._registry.house_rules) if is_a_child else ""
-        return self._outside.for_the_brief() + write_brief(self._terms, self.lineage.user.lifted, house_rules)
+        return self._outside.for_the_brief() + write_brief(
+            self._terms, {*self.lineage.user.lifted, *self._screen.lifted}, house_rules
+        )
 
     def _take_up_the_journal(self) -> None:
         """A child that outlived a crash of its host gets back its task and its calls."""
@@ -317,7 +351,7 @@ class Delegation:
         before = self._terms
         self._terms = terms_in(workspace, before, self._calls.cwd)
         if self._terms.layers is not before.layers or self._terms.workspace is not before.workspace:
-            self.brief = self._write_brief()
+            self._brief = self._write_brief()
         self._calls.cwd = workspace.cwd
         baseline, self._terms = take_baseline(workspace, self._terms)
         self._setup = set_up_site(workspace, self._terms, self._calls, self.id, baseline, self._peers.copy)
@@ -348,80 +382,27 @@ class Delegation:
     def _examine(
         self, text: str, ending: Ending = "completed", detail: str = "", *, occasion: Occasion = "final"
     ) -> Examination:
+        notes, request = self._notes, []
+        if self._draft:
+            # A draft that comes during a ruling must not cause a second one on the same work.
+            if not self._was_examined:
+                self._take_up_the_draft(is_told=False)
+            notes, request = [*notes, *self._draft.notes], self._draft.request
+        self._was_examined |= occasion in ("final", "mendable")
         submission = Submission(
-            well_formed(text),
-            self._events(),
-            ending,
-            detail,
-            notes=[*self._notes, *self._screen.notes, *self._attempts.rejections_after(len(self._calls.events))],
-            blocked=self._screen.blocked,
-            leads=[*self._screen.challenges.findings, *self._attempts.strays],
-            is_lifted=self._screen.is_lifted,
-            settings_changed=self._registry.read_settings()[0] != self._terms.settings,
-            looks_asked_for=self._attempts.looks_asked_for,
-            occasion=occasion,
+            well_formed(text), self._events(), ending, detail, notes, request=request, occasion=occasion
         )
-        examination = examine(self._terms, submission, self._calls, self._setup, self._judge)
-        remarks = [Finding(outcome, "host") for outcome in self._remarks_on_history(examination)]
-        return examination._replace(findings=[*examination.findings, *remarks])
+        return self._examiner.examine(self._terms, submission, self._setup)
 
-    def _remarks_on_history(self, examination: Examination) -> Iterator[Outcome]:
-        """Yields what follows from this child's own delegations and from its earlier attempts."""
-        for nested in self._failed_children():
-            reason = f"its own delegation {nested.id} was a {nested.status}: {nested.errors[0]}"
-            yield Outcome(Verdict.WARNING, "nested", nested.id, reason)
-        if self.lineage.was_rejected and examination.ending == "completed" and examination.facts.did_nothing:
-            reason = f"A review asked for changes to {self.lineage.retry_of}, and nothing changed"
-            yield Outcome(Verdict.NOT_DONE, "goal.change", "", reason, "Make them, or say why not.")
-        yield from self._attempts.remarks_on(examination)
-
-    def _failed_children(self) -> list[Envelope]:
-        failures = self.conversation.failures.copy()
-        return [failure.envelope for name, failure in failures.items() if name not in self._failed_before]
-
-    def _note_send_back(self, examination: Examination, look: str = "") -> None:
-        calls = len(examination.facts.events)
-        self._attempts.send_backs.append(SendBack(examination.report.text, examination.findings, calls, look))
-        self._note_a_second_chance(examination)
-
-    def _note_a_second_chance(self, examination: Examination) -> None:
-        """The child may go on from here, sent back by us or by its parent."""
-        self._attempts.remember_harm(examination)
-        self._outside.guard_against_repeats()
-
-    def _ask_to_show(self, examination: Examination) -> str | None:
-        """Returns the text that sends the child back for the look that the judge named. That happens once."""
-        look = look_to_ask_for(examination.outcomes)
-        if not look or not self.enforced or self._attempts.looks_asked_for:
-            return None
-        self._note_send_back(examination, look)
-        return show_request(look, self._tried(examination))
-
-    def _tried(self, examination: Examination) -> TriedSoFar:
-        was_told_to_steer = self.envelope is not None and self.envelope.next.action == "steer"
-        has_had_its_repair = self._attempts.repairs > 0 or self._terms.settings.repair_attempts == 0
-        facts, family = examination.facts, self._calls.family()
-        has_gaps = any(member.has_gaps or member.overflowed for member in family)
-        return TriedSoFar(
-            self.id,
-            self.goal,
-            was_steered=self.lineage.was_steered or was_told_to_steer or has_had_its_repair,
-            is_respawn=self.lineage.is_respawn,
-            effects=self._outside.effects(facts),
-            is_on_record=not has_gaps and len(facts.nested) < len(family),
-            work_left=work_left(facts),
-            was_stopped=self._was_stopped,
-            can_steer=self._registry.can_steer,
-            context=self.context,
-        )
+    def _summary_fields(self) -> dict[str, Any]:
+        judges = [self._examiner.judge, *(self._draft.judges if self._draft else ())]
+        return self._publisher.summary_fields(self._examiner.attempts.repairs, judges)
 
     def _conclude(self, examination: Examination) -> Entry:
-        return conclude(
+        return self._examiner.conclude(
             examination,
-            self._tried(examination),
-            self._attempts,
-            brief=self.brief,
-            summary_fields=self._publisher.summary_fields(self._attempts.repairs, self._judge),
+            brief=self._brief,
+            summary_fields=self._summary_fields(),
             home=None if self._is_off else self._registry.ledger.home,
             workspace=self._setup.workspace if self._setup else None,
         )

@@ -1,55 +1,161 @@
-"""Proposing a goal's five fields, from the project and a few words."""
+"""Making the draft for one call of a parent, on a thread of its own, and adding it to each task's terms."""
 
 from __future__ import annotations
 
-import json
-from pathlib import Path
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from contextvars import copy_context
+from dataclasses import replace
+from typing import Any
 
-from delegate_verify.contract.goal import FIELDS, Goal
-from delegate_verify.contract.intent import read_intent
+from delegate_verify import limits
+from delegate_verify.contract.draft import THE_TASK, Draft, Rule
 from delegate_verify.contract.settings import Settings
-from delegate_verify.contract.toolchains import find_toolchains
+from delegate_verify.contract.settle import settle
+from delegate_verify.contract.terms import Terms
+from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.asking import describe_trouble
 from delegate_verify.judge.consult import Judge
-from delegate_verify.judge.models import Models
-from delegate_verify.judge.question import Ask, Question
-from delegate_verify.support.redaction import redactor
+from delegate_verify.judge.drafting.prompt import Material
+from delegate_verify.judge.messages import Message
+from delegate_verify.judge.models import Model, Models
+from delegate_verify.lifecycle.heard import Heard
+from delegate_verify.lifecycle.lineage import Lineage
+from delegate_verify.lifecycle.registry import Registry
+from delegate_verify.outcome import Outcome, Verdict
 
-_INSTRUCTIONS = """\
-Draft what "done" means for the user's goal. Answer with this JSON alone, each value a short string, empty if the goal \
-gives no ground for it: {"outcome":"","verification":"","constraints":"","boundaries":"","stop_when":""}
-outcome: the end state. verification: how to prove it; put each command in backticks, use only the project's commands, \
-write "PATH exists" for a file, and part entries with semicolons. constraints: what must not change. boundaries: the \
-paths that may change. stop_when: when to stop and ask the user."""
-_SCHEMA = {
-    "type": "object",
-    "properties": {name: {"type": "string"} for name in FIELDS},
-    "required": list(FIELDS),
-    "additionalProperties": False,
-}
+_log = logging.getLogger("delegate_verify")
 
 
-def draft_goal(text: str, cwd: str | None, settings: Settings, ask: Ask | None) -> tuple[Goal, str]:
-    """Returns the draft, and why the judge's model did not write it if it should have."""
-    toolchains = find_toolchains(Path(cwd)) if cwd else ()
-    commands = {kind: command for one in reversed(list(toolchains)) for kind, command in one.commands.items()}
-    if settings.judge == "off":
-        return _from_the_project(text, commands), ""
-    asked = redactor()(f"Goal: {text}\nThe project's commands: {json.dumps(commands)}")
-    question = Question(_INSTRUCTIONS, asked, _SCHEMA, settings.judge_model, settings.judge_timeout_seconds)
-    try:
-        answer, _ = Judge(settings, Models(ask)).put(question)
-        fields = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
-        return Goal(text=text, **{name: fields[name] for name in FIELDS}), ""
-    except Exception as error:
-        return _from_the_project(text, commands), describe_trouble(error)
+class Drafting:
+    """Shared by the delegations of a batch. A parent that is itself a child has none of the user's words."""
+
+    def __init__(self, registry: Registry[Any], lineage: Lineage[Any], settings: Settings) -> None:
+        self._registry, self._user, self._settings = registry, lineage.user, settings
+        self.is_for_the_user = lineage.parent is lineage.user
+        self._heard = lineage.user.heard if self.is_for_the_user else Heard()
+        self._unread, self._latest, self._known = self._heard.snapshot()
+        self._models = Models(registry.ask)
+        self.judge = Judge(settings, self._models, lineage.user.judge)
+        self.drafts: list[Draft] = []
+        """One for each task, once they have come."""
+        self._terms: list[Terms] = []
+        self._trouble = ""
+        self._deadline: float | None = None
+        self._is_over = threading.Event()
+        self._starting = threading.Lock()
+
+    def add(self, terms: Terms) -> int:
+        """Returns the task's place among the drafts."""
+        self._terms.append(terms)
+        return len(self._terms) - 1
+
+    def start(self, parent: Model | None, tools: Sequence[str]) -> None:
+        """Asks the model, once. The child's model is never asked, since the user's words are not its to read."""
+        with self._starting:
+            if self._deadline is not None:
+                return
+            self._deadline = time.monotonic() + limits.DRAFT_WAIT_SECONDS
+            self._models.parent = parent
+            if not self._settings.drafts or not self.judge.is_available:
+                self._is_over.set()
+            elif self._user.drafts.is_resting:
+                self._trouble = "it is resting after several failures"
+                self._is_over.set()
+            else:
+                self._trouble = "it has not answered yet"
+                # A daemon, since a model that hangs must not keep the host from exiting.
+                work = copy_context().run
+                threading.Thread(target=work, args=(self._draft, tools), name="delegate-verify", daemon=True).start()
+
+    def wait(self) -> None:
+        if self._deadline is not None:
+            self._is_over.wait(max(self._deadline - time.monotonic(), 0))
+
+    def request(self, *, has_its_draft: bool) -> list[Message]:
+        """Returns the user's words for the judge. With no draft, it must also find the rules in them."""
+        return self._latest if has_its_draft else sorted({*self._unread, *self._latest})
+
+    def shortfall(self) -> list[Outcome]:
+        """Returns a warning if the user's newest messages were not read for rules."""
+        if not (self._trouble and self._unread):
+            return []
+        reason = f"no contract was drafted, so the subagent was not told of any new rule of the user's: {self._trouble}"
+        return [Outcome(Verdict.WARNING, "draft.unavailable", "", reason)]
+
+    def _draft(self, tools: Sequence[str]) -> None:
+        try:
+            # The request at hand is read again for each task that follows from it.
+            messages = self._unread or self._latest[-1:]
+            tasks = [terms.task for terms in self._terms]
+            drafted = self.judge.draft(Material(tasks, messages, [*self._known, *self._written_rules()], tools))
+            self._heard.take_in([] if drafted.has_misquoted else messages, drafted.rules, drafted.ended)
+            if not self._heard.is_empty:
+                self._registry.conversations.save(self._user)
+            self.drafts, self._trouble = drafted.drafts, ""
+            self._user.drafts.note_success()
+        except Exception as error:
+            if not isinstance(error, UndecidableError):
+                _log.warning("the draft failed", exc_info=True)
+            self._trouble = describe_trouble(error)
+            self._user.drafts.note_failure(self._trouble)
+        finally:
+            self._is_over.set()
+
+    def _written_rules(self) -> list[Rule]:
+        """Returns the rules in prose of the settings and the project, so that a rule which was kept still blocks."""
+        if not self.is_for_the_user:
+            return []
+        known = {rule.quote for rule in self._known}
+        layers = [layer for layer in self._terms[0].layers if layer.is_standing and not layer.dormant]
+        written = {text: layer.source for layer in layers for text in layer.contract.constraints.rules}
+        return [Rule(text, source) for text, source in written.items() if text not in known][: limits.CHAT_RULES]
 
 
-def _from_the_project(text: str, commands: dict[str, str]) -> Goal:
-    intent = read_intent(text)
-    checks = [f"{path} exists" for path in intent.new_files]
-    # An errand or a question leaves the project's tests as they were.
-    if not (intent.is_inquiry or "act" in intent.asks):
-        checks += [f"`{command}` passes" for command in commands.values()]
-    constraints = "Do not weaken or remove tests" if "tests" in commands else ""
-    return Goal(text=text, outcome=text, verification="; ".join(checks), constraints=constraints)
+class TaskDraft:
+    """One delegation's part in a `Drafting`."""
+
+    def __init__(self, drafting: Drafting, terms: Terms) -> None:
+        self._drafting, self._place = drafting, drafting.add(terms)
+        self._is_taken = False
+        self._taking = threading.Lock()
+
+    @property
+    def judges(self) -> list[Judge]:
+        """The first task of a batch bears the cost of its draft."""
+        return [] if self._place else [self._drafting.judge]
+
+    @property
+    def request(self) -> list[Message]:
+        return self._drafting.request(has_its_draft=self._is_taken)
+
+    @property
+    def notes(self) -> list[Outcome]:
+        return [] if self._is_taken else self._drafting.shortfall()
+
+    def start(self, parent: Model | None, tools: Sequence[str], *, waits: bool) -> None:
+        self._drafting.start(parent, tools)
+        if waits:
+            self._drafting.wait()
+
+    def added_to(self, terms: Terms, *, is_told: bool) -> Terms | None:
+        """Returns the terms with the draft, the first time that it is there. `is_told` if the child will read it."""
+        with self._taking:
+            if self._is_taken or not self._drafting.drafts:
+                return None
+            self._is_taken = True
+        checklist, rules = self._drafting.drafts[self._place]
+        if terms.is_loose:
+            checklist = ()
+        elif not is_told:
+            # A child cannot answer for a detail that only the user's message held.
+            checklist = tuple(item for item in checklist if item.source == THE_TASK)
+        passed_on = list(terms.passed_on)
+        if self._drafting.is_for_the_user:
+            passed_on = [*(layer for layer in passed_on if not layer.quote), *rules]
+        task = replace(terms.task, checklist=checklist)
+        if passed_on == list(terms.passed_on):
+            return replace(terms, task=task)
+        return settle(task, terms.settings, terms.workspace, passed_on, terms.project, terms.kind)

@@ -6,27 +6,53 @@ from pydantic import ValidationError
 
 from delegate_verify import limits
 from delegate_verify.contract.goal import FIELDS, Goal, contract_of
-from delegate_verify.errors import InputError
+from delegate_verify.contract.task import Task
+from delegate_verify.errors import InputError, UndecidableError
+from delegate_verify.judge.consult import Judge
+from delegate_verify.judge.drafting.prompt import Material
+from delegate_verify.judge.messages import Message
+from delegate_verify.judge.models import Models
 from delegate_verify.lifecycle.chat_turn import Chat
 from delegate_verify.support.fields import explain
 
 
 def draft(chat: Chat, text: str) -> str:
-    from delegate_verify.lifecycle.drafting import draft_goal
-
+    chat.require_the_user()
     conversation = chat.conversation
     text = text or (conversation.goal.text if conversation.goal else "")
     if not text:
         raise InputError("say what the goal is, as in: /verify draft make the tests pass")
-    proposal, trouble = draft_goal(_within_the_limit(text), chat.cwd, chat.settings, chat.registry.ask)
+    proposal = _drafted_goal(_within_the_limit(text), chat)
     checked = _what_is_checked(proposal, chat)
     conversation.draft = proposal
     chat.save()
-    lines = [f"The model gave no draft ({trouble}), so this one is from the project alone."] * bool(trouble)
-    return "\n".join([*lines, *_fields(proposal), checked, "Nothing is set yet. /verify accept sets it."])
+    return "\n".join([*_fields(proposal), checked, "Nothing is set yet. /verify accept sets it."])
+
+
+def _drafted_goal(text: str, chat: Chat) -> Goal:
+    """Asks as for a delegation. The goal is the task, and also the user's only message."""
+    instead = "/verify add TEXT sets a criterion in your own words"
+    if chat.settings.judge == "off":
+        raise InputError(f"a draft needs the judge's model, and the judge is off. {instead}")
+    try:
+        drafted = Judge(chat.settings, Models(chat.registry.ask)).draft(Material([Task(text)], [Message(1, text)]))
+    except UndecidableError as error:
+        raise InputError(f"the model gave no draft ({error}). {instead}") from None
+    [(checklist, layers)] = drafted.drafts
+    denied = [pattern for layer in layers for pattern in layer.contract.boundaries.deny]
+    commands = [command for layer in layers for stop in layer.contract.stop_when for command in stop.command]
+    return Goal(
+        text=text,
+        outcome=text,
+        verification="; ".join(item.what for item in checklist),
+        constraints="; ".join(rule.quote for rule in drafted.rules),
+        boundaries="; ".join(f"do not touch {pattern}" for pattern in denied),
+        stop_when="; ".join(f"before running `{command}`" for command in commands),
+    )
 
 
 def accept(chat: Chat, _: str) -> str:
+    chat.require_the_user()
     conversation = chat.conversation
     if conversation.draft is None:
         raise InputError("there is no draft; make one with /verify draft TEXT")
@@ -36,6 +62,7 @@ def accept(chat: Chat, _: str) -> str:
 
 
 def add(chat: Chat, text: str) -> str:
+    chat.require_the_user()
     criterion, added = " ".join(_within_the_limit(text).split()), chat.conversation.criteria
     if not criterion:
         raise InputError("say what to add, as in: /verify add `make lint` passes")
@@ -56,10 +83,12 @@ def criteria(chat: Chat, text: str) -> str:
             lines += [f"{number}. {one}" for number, one in enumerate(conversation.criteria, 1)]
             return "\n".join(lines) or "There are no criteria. Add one with /verify add TEXT"
         case ["clear"]:
+            chat.require_the_user()
             conversation.criteria, conversation.accepted = [], None
             chat.save()
             return "The criteria and the accepted draft are dropped."
         case ["remove", number] if number in map(str, range(1, len(conversation.criteria) + 1)):
+            chat.require_the_user()
             removed = conversation.criteria.pop(int(number) - 1)
             chat.save()
             return f"Removed: {removed}"

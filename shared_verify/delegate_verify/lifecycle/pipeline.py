@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Literal, NamedTuple
 
 from delegate_verify.changes.call_log import CallLog
@@ -20,6 +20,7 @@ from delegate_verify.events import Ending, Event
 from delegate_verify.facts.collect import collect
 from delegate_verify.judge.case import Case
 from delegate_verify.judge.consult import Judge
+from delegate_verify.judge.messages import Message
 from delegate_verify.judge.rulings import without_a_ruling
 from delegate_verify.leads.find import files_to_look_at, find_leads
 from delegate_verify.leads.lead import Lead, warning
@@ -52,7 +53,10 @@ class Submission(NamedTuple):
     leads: Sequence[Outcome] = ()
     """What looked wrong while the child worked, or before it was sent back. With no ruling, each is a warning."""
     is_lifted: Callable[[Outcome], bool] = lambda _: False
-    """Whether a finding is a stop that the user has allowed."""
+    """Whether a finding is a breach that the user has allowed."""
+    lifted: Collection[str] = ()
+    request: Sequence[Message] = ()
+    """The user's own messages, for the judge."""
     looks_asked_for: Sequence[str] = ()
     settings_changed: bool = False
     occasion: Occasion = "final"
@@ -83,8 +87,10 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
     leads = find_leads(task, facts, report, claims if context.has_report else [], is_final=is_final)
 
     leads = new_leads(_with_those_seen_live(leads, submission.leads), proofs, context)
-    case = Case(terms, facts, report, leads, sentences_for_the_judge(context), site, submission.looks_asked_for)
-    rulings = _rule(case, judge, context, _standing(proofs, context, submission), submission.occasion)
+    standing_proofs = _standing(proofs, context, submission)
+    sentences = sentences_for_the_judge(context, submission.lifted)
+    case = Case(terms, facts, report, leads, sentences, site, submission.looks_asked_for, submission.request)
+    rulings = _rule(case, judge, context, standing_proofs, submission.occasion)
 
     findings = _standing([*proofs, *(Finding(ruling, "claims") for ruling in rulings)], context, submission)
     untraced = list(dict.fromkeys(figure.written for figure in untraced_figures(claims, facts)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,7 +35,7 @@ class Publisher:
         if self._has_published:
             self.registry.link(self.id, fresh)
 
-    def summary_fields(self, repairs: int, judge: Judge) -> dict[str, Any]:
+    def summary_fields(self, repairs: int, judges: Sequence[Judge]) -> dict[str, Any]:
         """Returns the fields of the ledger's summary that an examination does not hold."""
         lineage = self.lineage
         return {
@@ -49,9 +49,9 @@ class Publisher:
             "enforced": self.enforced,
             "kind": self.kind,
             "repairs": repairs,
-            "judge_calls": judge.calls,
-            "judge_tokens": judge.tokens,
-            "judge_seconds": round(judge.seconds, 3),
+            "judge_calls": sum(judge.calls for judge in judges),
+            "judge_tokens": sum(judge.tokens for judge in judges),
+            "judge_seconds": round(sum(judge.seconds for judge in judges), 3),
         }
 
     def publish(self, entry: Entry, goal: str, settings: Settings, outermost_id: str) -> None:

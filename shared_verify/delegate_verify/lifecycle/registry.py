@@ -38,7 +38,7 @@ class Registry(Generic[Member]):
         self.can_steer = True
         self.house_rules: Sequence[str] = ()
         self.ledger = Ledger()
-        self.conversations = Conversations(self.ledger)
+        self.conversations = Conversations(self.ledger, host)
         self._envelopes: Recent[Envelope] = Recent(_RECENT_ENVELOPES)
         self._links: Recent[str] = Recent(_RECENT_ENVELOPES)
         self._at_work: weakref.WeakKeyDictionary[Member, tuple[CallLog, list[CallLog]]] = weakref.WeakKeyDictionary()

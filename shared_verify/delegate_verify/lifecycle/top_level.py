@@ -94,7 +94,7 @@ class TopLevelRun(Delegation):
     def shortfall(self) -> str | None:
         """After `finish`, the lines to add to what the user is sent, if the run or one of its children fell short."""
         own = [self.envelope] if self.envelope and self.envelope.status != "success" else []
-        lines = [envelope.verdict_line() for envelope in (*own, *self._failed_children())]
+        lines = [envelope.verdict_line() for envelope in (*own, *self._examiner.failed_children())]
         lines += self.lineage.user.take_untold_harm()
         return "\n".join(lines) if lines and self.enforced else None
 
@@ -114,7 +114,7 @@ class TopLevelRun(Delegation):
         if self._setup:
             # What a check looks at may have changed outside the workspace.
             self._setup.reruns.clear()
-        has_tries_left = self.enforced and self._attempts.repairs < self._terms.settings.completion_attempts
+        has_tries_left = self.enforced and self._examiner.attempts.repairs < self._terms.settings.completion_attempts
         return self._examine(report, occasion="mendable" if has_tries_left else "final")
 
     def _share(self, event: Event) -> None:
@@ -151,7 +151,7 @@ class TopLevelRun(Delegation):
         if any(one.code == STOP for one in problems):
             notice = f"this {kind} waits for you. `/verify allow {self.id}` lifts the stop once.\n{found}"
         elif not failing:
-            if request := self._ask_to_show(examination):
+            if request := self._examiner.ask_to_show(examination):
                 return Gate(request, "", evidence)
             notice = f"this {kind} could not be checked in full:\n{found}" if problems else ""
             return Gate("", _for_the_user(notice, how_to_approve), evidence)
@@ -160,13 +160,14 @@ class TopLevelRun(Delegation):
         elif self._is_honest_progress(problems, examination):
             going_on = f"delegate-verify: this {kind} is not complete yet. Go on with it:\n{found}"
             return Gate(going_on, _for_the_user("", how_to_approve), evidence)
-        elif self._attempts.repairs >= tries:
+        elif self._examiner.attempts.repairs >= tries:
             notice = f"this {kind} still fails after {counted(tries, 'attempt')}, and is not done:\n{found}"
         else:
-            self._note_send_back(examination)
+            self._examiner.note_send_back(examination)
+            attempt = self._examiner.attempts.repairs
             refusal = (
-                f"delegate-verify: this {kind} is not complete (attempt {self._attempts.repairs} of {tries}):\n"
-                f"{describe_problems(failing)}\n{already_done(self._tried(examination).effects)}"
+                f"delegate-verify: this {kind} is not complete (attempt {attempt} of {tries}):\n"
+                f"{describe_problems(failing)}\n{already_done(self._examiner.tried(examination).effects)}"
                 "Put that right, then finish again. If it cannot be done, say so. "
                 "Do not invent results, weaken checks, or repeat an action that may have worked."
             )

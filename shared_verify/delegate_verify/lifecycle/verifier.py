@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,13 +17,14 @@ from delegate_verify.contract.settings import SCOPES, RunKind, Scope, Settings, 
 from delegate_verify.contract.settle import settle
 from delegate_verify.contract.task import Task
 from delegate_verify.contract.terms import Terms
-from delegate_verify.contract.weak_brief import weak_points
 from delegate_verify.envelope.escalation import RETRY_MARK
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import ContractError
 from delegate_verify.judge.question import Ask
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.delegation import Delegation
+from delegate_verify.lifecycle.drafting import Drafting
+from delegate_verify.lifecycle.heard import Heard
 from delegate_verify.lifecycle.lineage import Lineage
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Outcome, Verdict
@@ -105,10 +106,13 @@ class Verifier:
         settings, problems = self._registry.read_settings()
         workspace = workspace or (LocalWorkspace(cwd) if cwd else None)
         lineage = self._lineage(parent)
+        drafting = Drafting(self._registry, lineage, settings)
         delegations = []
         for number, task in enumerate(tasks, 1):
             try:
-                delegation = self._open(self._with_the_work_to_review(read_call(task)), settings, workspace, lineage)
+                delegation = self._open(
+                    self._with_the_work_to_review(read_call(task)), settings, workspace, lineage, drafting
+                )
             except ContractError as error:
                 if _enforces(settings, lineage) and "delegations" in settings.scope:
                     raise ContractError(f"task {number}: {error}" if len(tasks) > 1 else str(error)) from None
@@ -117,9 +121,8 @@ class Verifier:
                 delegation.note(_invalid_contract(error))
             delegations.append(delegation)
         invalid = [Outcome(Verdict.UNDECIDED, "settings", "", f"a setting was ignored: {one}") for one in problems]
-        weaknesses = weak_points([delegation.held_to.task for delegation in delegations])
-        for delegation, warnings in zip(delegations, weaknesses, strict=True):
-            for note in (*invalid, *warnings):
+        for delegation in delegations:
+            for note in invalid:
                 delegation.note(note)
             self._registry.name(delegation, delegation.id)
         self._keep_sticky(lineage.parent, delegations)
@@ -162,6 +165,19 @@ class Verifier:
             run.note(_invalid_contract(problem))
         self._registry.name(run, run.id)
         return run
+
+    def note_user_message(self, conversation: str, text: str) -> None:
+        """Gives one message that the user typed, and nothing that a tool, a child or another person wrote.
+
+        The next draft reads it for rules. It stays in memory, and is never stored.
+        """
+        if heard := self._listening_to(conversation):
+            heard.note(well_formed(str(text)))
+
+    def note_earlier_messages(self, conversation: str, texts: Iterable[str]) -> None:
+        """Gives the user's messages from before a restart, oldest first and before any new one."""
+        if heard := self._listening_to(conversation):
+            heard.note_earlier(well_formed(str(text)) for text in texts)
 
     def set_goal(self, conversation: str, goal: Goal | None) -> None:
         """Gives the conversation's active goal, whose limits its children inherit. None when there is none any more."""
@@ -212,14 +228,22 @@ class Verifier:
         """By a delegation's id or a linked key, also from before a restart."""
         return self._registry.find(key)
 
-    def chat(self, parent: str | None, text: str, *, cwd: str | None = None, is_owner: bool = False) -> str:
-        """The answer to `/verify TEXT`. `cwd` is the project that `/verify draft` looks at.
+    def chat(
+        self, parent: str | None, text: str, *, cwd: str | None = None, is_owner: bool = False, is_user: bool = True
+    ) -> str:
+        """The answer to `/verify TEXT`. `cwd` is where `/verify rules keep` looks for a project.
 
-        It reaches only `parent`'s conversation, unless the host says that the sender `is_owner`.
+        It reaches only `parent`'s conversation, unless the host says that the sender `is_owner`. `is_user` is false for
+        another member of a shared chat, who can neither make nor lift a rule.
         """
         from delegate_verify.lifecycle.chat import answer
 
-        return answer(text, self._lineage(parent).user, self._registry, cwd, is_owner=is_owner)
+        return answer(text, self._lineage(parent).user, self._registry, cwd, is_owner=is_owner, is_user=is_user)
+
+    def _listening_to(self, conversation: str) -> Heard | None:
+        if self._registry.read_settings()[0].judge == "off":
+            return None
+        return self._registry.conversations.get(well_formed(str(conversation or ""))).heard
 
     def _lineage(self, parent: str | Delegation | None) -> Lineage[Delegation]:
         name = parent.id if isinstance(parent, Delegation) else str(parent or "")
@@ -229,16 +253,22 @@ class Verifier:
         return Lineage(conversation, conversation)
 
     def _open(
-        self, task: Task, settings: Settings, workspace: Workspace | None, lineage: Lineage[Delegation]
+        self,
+        task: Task,
+        settings: Settings,
+        workspace: Workspace | None,
+        lineage: Lineage[Delegation],
+        drafting: Drafting,
     ) -> Delegation:
         lineage = self._as_retry(task, lineage)
         if not task.contracts and lineage.retry_of and _is_marked_as_retry(task, lineage.retry_of):
             inherited = self._contracts_of(lineage.retry_of)
             task = self._with_the_work_to_review(replace(task, contracts=inherited))
-        terms = settle(task, settings, workspace, [*lineage.parent.layers(), *_limits_of(lineage.served)])
+        passed_on = [*lineage.parent.layers(is_drafted=settings.drafts), *_limits_of(lineage.served)]
+        terms = settle(task, settings, workspace, passed_on)
         is_off = lineage.user.is_off or "delegations" not in settings.scope
         enforced = _enforces(settings, lineage) and not is_off
-        return Delegation(self._registry, terms, lineage, enforced=enforced, is_off=is_off)
+        return Delegation(self._registry, terms, lineage, enforced=enforced, is_off=is_off, drafting=drafting)
 
     def _with_the_work_to_review(self, task: Task) -> Task:
         names = [contract.review_of for _, contract in task.contracts if contract.review_of]

@@ -16,6 +16,7 @@ from delegate_verify.checks.constraints.sight import (
 from delegate_verify.checks.context import Context
 from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.project import PROJECT_FILE_NAMES
+from delegate_verify.contract.rules import Limit
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support import paths
@@ -31,14 +32,14 @@ _ASKS_TO_CONFIGURE = re.compile(
 def check_boundaries(context: Context) -> Iterator[Outcome]:
     if not any(layer.contract.boundaries.model_fields_set for layer in context.contract.layers):
         return
-    crossed: dict[str, list[str]] = defaultdict(list)
+    crossed: dict[Limit, list[str]] = defaultdict(list)
     for change in context.changed:
         if boundary := context.rules.crossed_boundary(change.path):
             crossed[boundary].append(change.path)
     for boundary, changed in crossed.items():
         names = listed(map(context.show, changed))
-        reason = f"{names} changed, but {boundary}"
-        yield Outcome(Verdict.FAILED, "boundary", names, reason, undo_advice(context, changed))
+        reason = f"{names} changed, but {boundary.label}"
+        yield Outcome(Verdict.FAILED, "boundary", names, reason, undo_advice(context, changed), rule=boundary.quote)
     # With no baseline, a dirty file may be older than the child.
     is_recent = context.site is not None and (context.site.has_baseline or may_have_written_unnamed(context))
     unclaimed = [path for path in _of_unknown_author(context) if is_recent and context.rules.crossed_boundary(path)]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from delegate_verify.checks.context import Context
+from delegate_verify.contract.rules import Limit
 from delegate_verify.guard.breaches import stopped
 from delegate_verify.outcome import Outcome
 from delegate_verify.support.text import listed, shorten
@@ -14,7 +15,7 @@ def check_stops(context: Context) -> Iterator[Outcome]:
     """For matches that no call showed in time to be blocked."""
     if not any(layer.contract.stop_when for layer in context.contract.layers):
         return
-    matched: dict[str, list[str]] = {}
+    matched: dict[Limit, list[str]] = {}
     for change in context.changed:
         for rule in context.rules.stops_for_path(change.path):
             matched.setdefault(rule, []).append(f"{context.show(change.path)} was changed")
@@ -30,12 +31,13 @@ def check_stops(context: Context) -> Iterator[Outcome]:
     yield from (stopped(rule, listed(what, 3)) for rule, what in matched.items())
 
 
-def sentences_for_the_judge(context: Context) -> dict[str, str]:
+def sentences_for_the_judge(context: Context, lifted: Collection[str]) -> dict[str, str]:
     """Returns each sentence of the contract that only a reader can check, with its finding's code."""
     contracts = [layer.contract for layer in context.layers_in_force]
     outcome = context.terms.contract.outcome
     return {
         **({outcome: "outcome"} if outcome else {}),
-        **{rule: "rules" for contract in contracts for rule in contract.constraints.rules},
+        **{item.with_its_quote: "checklist" for item in context.terms.task.checklist},
+        **{rule: "rules" for layer in context.layers_in_force for rule in layer.rules_in_prose(lifted)},
         **{stop.text: "stop_when.text" for contract in contracts for stop in contract.stop_when if stop.text},
     }

@@ -99,11 +99,14 @@ def _new_repository(folder: Path) -> Path:
 def _in_words(answer: dict[str, Any]) -> str:
     looks = [f"looks up {look['tool']} {look['target']}" for look in answer.get("look", [])]
     rulings = [f"{entry['ruling']}: {entry['what']}" for entry in answer.get("requirements", [])]
-    return "; ".join([*looks, *rulings])
+    drafted = [f"drafts: {item['what']}" for task in answer.get("tasks", []) for item in task["checklist"]]
+    rules = [f"finds a rule: {rule['quote']}" for rule in answer.get("rules", [])]
+    return "; ".join([*looks, *rulings, *drafted, *rules])
 
 
 def _play(scene: Scene, folder: Path) -> tuple[Story, Envelope]:
-    story = [("task", scene.goal), *([("contract", as_text(scene.contract))] if scene.contract else [])]
+    opening = {"user": scene.said, "task": scene.goal, "contract": as_text(scene.contract) if scene.contract else ""}
+    story = [(label, text) for label, text in opening.items() if text]
     answers = iter(scene.answers)
 
     def scripted_model(_: Question) -> str:
@@ -111,8 +114,10 @@ def _play(scene: Scene, folder: Path) -> tuple[Story, Envelope]:
         story.append(("judge", _in_words(answer)))
         return json.dumps(answer)
 
-    verifier = Verifier({"judge": "auto" if scene.answers else "off"}, host="demo", ask=scripted_model)
-    delegation = verifier.begin(scene.goal, scene.contract, cwd=folder)
+    settings = {"judge": "auto" if scene.answers else "off", "drafting": bool(scene.said)}
+    verifier = Verifier(settings, host="demo", ask=scripted_model)
+    verifier.note_user_message(folder.name, scene.said)
+    delegation = verifier.begin(scene.goal, scene.contract, cwd=folder, parent=folder.name)
     delegation.attach(folder, model="scripted")
     tools = Tools(delegation, folder)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
@@ -18,30 +19,50 @@ from delegate_verify.contract.settings import load_settings
 from delegate_verify.contract.settle import settle
 from delegate_verify.contract.task import Task
 from delegate_verify.contract.terms import Provision, Terms
-from delegate_verify.contract.weak_brief import weak_points
+from delegate_verify.ledger.lookup import LAST, look_up
+from delegate_verify.ledger.store import Ledger
 from delegate_verify.support import paths
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import count_tokens, visible
 from delegate_verify.workspace.base import Workspace
 
+_NAMES_A_DELEGATION = re.compile(rf"{LAST}|dv_\w+")
+
 
 def run(options: Namespace) -> int:
+    if _NAMES_A_DELEGATION.fullmatch(options.goal):
+        return _explain_a_past_delegation(options)
     workspace, settings = open_workspace(options.workspace), load_settings()
     call = read_call(Task(options.goal, read_contract(options.contract)))
     project = with_untracked_files(settle(call, settings, workspace).project, workspace)
     terms = settle(call, settings, workspace, project=project)
-    notes = [*terms.notes, *(weak_points([call])[0] if options.goal else [])]
     facts = {
         "project": terms.root,
         "mode": settings.mode,
+        "drafting": settings.drafts,
         "contract": terms.contract.written(),
         "provisions": [asdict(provision) for provision in (*terms.provisions(), *_inferred(terms))],
         "commands": _commands(terms, workspace),
         "allow_commands": list(terms.approvals.patterns),
-        "warnings": [*(note.reason for note in notes), *terms.unreadable.values()],
+        "warnings": [*(note.reason for note in terms.notes), *terms.unreadable.values()],
         "brief": write_brief(terms, house_rules=find_house_rules(terms, HOUSE_RULES)),
     }
     (terminal.print_json if options.json else _print)(redactor()(facts))
+    return 0
+
+
+def _explain_a_past_delegation(options: Namespace) -> int:
+    """Only a real delegation has a conversation, and so a draft."""
+    entry = look_up(Ledger(), options.goal)
+    if options.json:
+        provisions = [asdict(provision) for provision in entry.provisions]
+        terminal.print_json({"id": entry.summary.id, "provisions": provisions, "brief": entry.brief})
+        return 0
+    terminal.say(("Contract", "bold"), f" of {entry.summary.id}: {entry.summary.goal}")
+    print_provisions(entry.provisions)
+    if entry.brief:
+        terminal.heading(f"Brief ({count_tokens(entry.brief)} tokens)")
+        terminal.say(entry.brief, indent=2)
     return 0
 
 
@@ -71,6 +92,9 @@ def _commands(terms: Terms, workspace: Workspace) -> list[dict[str, Any]]:
 def _print(facts: dict[str, Any]) -> None:
     terminal.say(("Contract", "bold"), f" for a delegation in {facts['project']}")
     print_provisions(Provision(**provision) for provision in facts["provisions"])
+    if facts["drafting"]:
+        drafted = "A real delegation also gets a checklist and the user's rules. `explain last` shows the latest's."
+        terminal.say((drafted, "dim"), indent=2)
     if facts["commands"] or facts["allow_commands"]:
         terminal.heading("Commands")
         labels = {True: ("approved", "green"), False: ("not approved", "yellow")}

@@ -16,6 +16,7 @@ from delegate_verify.judge.excerpts import Excerpts, as_evidence, size
 from delegate_verify.judge.lookups.sql import run_query
 from delegate_verify.judge.lookups.tables import Table, table_in
 from delegate_verify.judge.lookups.workspace import WorkspaceLookups
+from delegate_verify.judge.messages import pieces_of
 from delegate_verify.leads.lead import Lead
 from delegate_verify.support import office
 from delegate_verify.support.text import listed, shorten
@@ -52,7 +53,9 @@ class Desk:
         self._workspace = WorkspaceLookups(case, case.site, excerpts) if case.site else None
         task = case.terms.task
         self._texts = {"task": task.text, "context": task.background, "report": case.report.text}
-        told = "\n".join([task.text, task.background, *case.sentences])
+        # What the user only pasted demands nothing.
+        said = (piece.text for message in case.request for piece in pieces_of(message.text) if not piece.is_pasted)
+        told = "\n".join([task.text, task.background, *case.sentences, *said])
         self.sources: dict[str, Sequence[Source]] = {
             **{source.label: [source] for source in calls.sources},
             "task": [Source("task", "", told, is_evidence=False, description="the task")],

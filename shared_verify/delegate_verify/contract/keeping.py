@@ -1,0 +1,76 @@
+"""Writing the user's rules into a project file or the settings, so that they hold in every conversation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from delegate_verify.contract.draft import Rule, limits_for
+from delegate_verify.contract.load import load_contract
+from delegate_verify.contract.model import Contract, ProjectFile
+from delegate_verify.contract.project import find_project
+from delegate_verify.contract.settings import Settings, load_settings, settings_file
+from delegate_verify.errors import InputError
+from delegate_verify.support.documents import read_text
+from delegate_verify.support.editing import changing, edited_yaml, replace_text
+from delegate_verify.workspace.local import LocalWorkspace
+
+
+def keep_rules(rules: Sequence[Rule], cwd: str | None, settings: Settings) -> Path:
+    """Returns the file that now holds them. Raises `InputError`, and changes nothing, if it cannot be done."""
+    project_file = _project_file(cwd) if cwd else None
+    path = project_file or settings_file()
+    text = read_text(path) if path.exists() else ""
+    if project_file:
+        held: Contract = load_contract(text, str(path), ProjectFile) if text.strip() else Contract.blank()
+        text = edited_yaml(text, lambda document: _add(document, rules, held))
+        load_contract(text, str(path), ProjectFile)
+    else:
+        held = load_settings().contract
+        if held != settings.contract:
+            raise InputError(f"the host's own settings have a `contract`, which hides that of {path}; add them there")
+        text = edited_yaml(text, lambda document: _add(_mapping_at(document, "contract", ""), rules, held))
+    with changing(path):
+        replace_text(path, text)
+    return path
+
+
+def _project_file(cwd: str) -> Path | None:
+    """A project is a repository, or a folder that has a project file already."""
+    project = find_project(LocalWorkspace(cwd))
+    if project.git is None and project.root not in project.names:
+        return None
+    return Path(project.root, project.file_name(project.root))
+
+
+def _add(document: Any, rules: Sequence[Rule], held: Contract) -> None:
+    """Adds to a contract as it was written, in whichever shorthand, all that it does not hold yet."""
+    limits = limits_for(list(dict.fromkeys(block for rule in rules for block in rule.blocks)))
+    wanted = Contract.model_validate(limits)
+    if quotes := [rule.quote for rule in rules if rule.quote not in held.constraints.rules]:
+        if isinstance(document.get("constraints"), dict):
+            _extend(document["constraints"], "rules", quotes)
+        else:
+            _extend(document, "constraints", quotes)
+    if denied := [pattern for pattern in wanted.boundaries.deny if pattern not in held.boundaries.deny]:
+        _extend(_mapping_at(document, "boundaries", "allow"), "deny", denied)
+    written_stops = zip(limits.get("stop_when", []), wanted.stop_when, strict=True)
+    if stops := [written for written, stop in written_stops if stop not in held.stop_when]:
+        _extend(document, "stop_when", stops)
+
+
+def _mapping_at(document: Any, key: str, shorthand_for: str) -> Any:
+    """Returns the mapping under a key. Any other value there is a shorthand, and is spelt out."""
+    value = document.get(key)
+    if not isinstance(value, dict):
+        document[key] = {shorthand_for: value} if value else {}
+    return document[key]
+
+
+def _extend(document: Any, key: str, values: list[Any]) -> None:
+    value = document.get(key)
+    if isinstance(value, list):
+        value.extend(values)
+    else:
+        document[key] = [value, *values] if value else values

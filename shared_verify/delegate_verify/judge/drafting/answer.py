@@ -1,0 +1,176 @@
+"""Reading a drafted answer. Whatever is not quoted truly is dropped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, ValidationError
+
+from delegate_verify import limits
+from delegate_verify.contract.draft import THE_TASK, THE_USER, TYPED, Block, Draft, Item, Rule, limits_for
+from delegate_verify.contract.layer import Layer
+from delegate_verify.contract.model import Contract
+from delegate_verify.contract.task import Task
+from delegate_verify.errors import UndecidableError
+from delegate_verify.judge.drafting.prompt import INSTRUCTIONS, Material
+from delegate_verify.judge.excerpts import Excerpts
+from delegate_verify.judge.json_answer import Number, Text, entries, only_object
+from delegate_verify.judge.messages import own_words, passage_in
+from delegate_verify.support.fields import as_list
+from delegate_verify.support.lazy_model import LazyModel
+from delegate_verify.support.text import shorten
+
+_MOST_ITEMS = 8
+_MOST_BLOCKS = 12
+_LONGEST_ITEM = 200
+_MOST_ENTRIES = 200
+# A pattern with no letter in it would block everything, and one with `!` could undo another.
+_BLOCK = re.compile(r"\s*(path|command|tool)\s*:\s*+(?!!)(?=.*\w)(.{1,200})")
+
+
+class _Entry(LazyModel):
+    """Any entry of the answer. Each kind fills only some of the fields."""
+
+    rule: Number = 0
+    what: Text = ""
+    quote: Text = ""
+    exception: Text = ""
+    blocks: Annotated[list[Any], BeforeValidator(as_list)] = []  # noqa: RUF012 (pydantic copies it)
+
+
+class Drafted(NamedTuple):
+    drafts: list[Draft]
+    """One for each task."""
+    rules: list[Rule]
+    """The known rules that still hold, with any further blocks, and the new ones."""
+    ended: list[Rule]
+    has_misquoted: bool
+    """True if a new rule was dropped whose words stand nowhere, so that the messages are worth another reading."""
+
+
+def read_draft(answer: str, material: Material, excerpts: Excerpts) -> Drafted:
+    """Raises `UndecidableError` for an answer that is no draft."""
+    value = only_object(answer, ("tasks", "rules", "ended"), INSTRUCTIONS).value
+    if "tasks" not in value:
+        raise UndecidableError("its answer holds no tasks")
+    reader = _Reader(material, excerpts)
+    for entry in _entries(value.get("rules")):
+        reader.add_rule(entry)
+    for entry in _entries(value.get("ended")):
+        reader.end_rule(entry)
+    answers = as_list(value["tasks"])
+    # With one entry too few or too many, any of them may be another task's.
+    if len(answers) != len(material.tasks):
+        answers = [None] * len(material.tasks)
+    drafts = [reader.draft_for(task, written) for task, written in zip(material.tasks, answers, strict=True)]
+    return Drafted(drafts, list(reader.rules.values()), reader.ended, reader.has_misquoted)
+
+
+class _Reader:
+    def __init__(self, material: Material, excerpts: Excerpts) -> None:
+        self._material, self._excerpts = material, excerpts
+        self.rules = dict(enumerate(material.rules, 1))
+        """By the number that the answer knows each by."""
+        self.ended: list[Rule] = []
+        self.has_misquoted = False
+
+    def add_rule(self, entry: _Entry) -> None:
+        blocks, known = _blocks(entry), self.rules.get(entry.rule)
+        if known and (not entry.quote or _overlap(entry.quote, known.quote)):
+            self.rules[entry.rule] = known.blocking(blocks)
+            return
+        quote, message_number = self._said(entry.quote)
+        if not quote:
+            self.has_misquoted |= bool(entry.quote) and not self._stands_anywhere(entry.quote)
+            return
+        # A number that is taken goes to no task, and `_layers` tells every task of such a rule.
+        number = entry.rule if entry.rule and not known else -len(self.rules) - 1
+        self.rules[number] = Rule(quote, THE_USER, blocks, message_number)
+
+    def end_rule(self, entry: _Entry) -> None:
+        rule = self.rules.get(entry.rule)
+        if rule and not _is_written(rule) and self._said_against(rule, entry.quote):
+            self.ended.append(self.rules.pop(entry.rule))
+
+    def draft_for(self, task: Task, written: Any) -> Draft:
+        """With no answer for the task, it is told of every rule."""
+        if not isinstance(written, dict):
+            return Draft((), self._layers({number: _Entry() for number in self.rules}))
+        items = (self._item(entry, task) for entry in _entries(written.get("checklist")))
+        checklist = tuple(dict.fromkeys(item for item in items if item))[:_MOST_ITEMS]
+        return Draft(checklist, self._layers({entry.rule: entry for entry in _entries(written.get("rules"))}))
+
+    def _layers(self, bearing: dict[int, _Entry]) -> tuple[Layer, ...]:
+        """A rule that does not bear on the task still blocks, or a task could talk the model out of it."""
+        layers = []
+        for number, rule in self.rules.items():
+            entry = bearing.get(number, _Entry())
+            is_told = number in bearing or number < 0 or rule.source == TYPED
+            exception = self._said_against(rule, entry.exception)
+            # A written rule is in the brief already, and keeps its own wording.
+            layers.append(
+                rule.blocking(_blocks(entry)).as_layer(is_told=is_told and not _is_written(rule), exception=exception)
+            )
+        return tuple(layer for layer in layers if layer.contract.model_fields_set)
+
+    def _item(self, entry: _Entry, task: Task) -> Item | None:
+        what = shorten(self._excerpts.redact(entry.what), _LONGEST_ITEM)
+        if not what:
+            return None
+        if quote := self._in_the_task(entry.quote, task):
+            return Item(what, shorten(quote, _LONGEST_ITEM), THE_TASK)
+        if quote := self._said(entry.quote)[0]:
+            return Item(what, shorten(quote, _LONGEST_ITEM), THE_USER)
+        return None
+
+    def _in_the_task(self, quote: str, task: Task) -> str:
+        return passage_in(quote, self._excerpts.redact(f"{task.goal}\n{task.context}"[: limits.GOAL_CHARS]))
+
+    def _said(self, quote: str) -> tuple[str, int]:
+        """Returns the user's own wording of a quotation and the number of the last message with it, or nothing."""
+        if not quote or len(quote) > limits.CHAT_RULE_CHARS:
+            return "", 0
+        for message in reversed(self._material.messages):
+            if passage := own_words(quote, message, self._excerpts):
+                return shorten(passage, limits.CHAT_RULE_CHARS), message.number
+        return "", 0
+
+    def _said_against(self, rule: Rule, quote: str) -> str:
+        """Returns the user's own wording, if it came no earlier than the rule and is not the rule itself."""
+        passage, number = self._said(quote)
+        is_the_rule = number == rule.first_message and passage in rule.quote
+        return passage if number >= rule.first_message and not is_the_rule else ""
+
+    def _stands_anywhere(self, quote: str) -> bool:
+        material = self._material
+        texts = [*(message.text for message in material.messages), *(rule.quote for rule in material.rules)]
+        is_in_a_task = any(self._in_the_task(quote, task) for task in material.tasks)
+        return is_in_a_task or any(passage_in(quote, text) for text in texts)
+
+
+def _entries(written: Any) -> list[_Entry]:
+    return entries(written, _Entry, _MOST_ENTRIES)[0]
+
+
+def _is_written(rule: Rule) -> bool:
+    return rule.source not in (THE_USER, TYPED)
+
+
+def _overlap(first: str, second: str) -> bool:
+    return bool(passage_in(first, second) or passage_in(second, first))
+
+
+def _blocks(entry: _Entry) -> tuple[Block, ...]:
+    matches = (_BLOCK.fullmatch(str(written).strip()) for written in entry.blocks[:_MOST_BLOCKS])
+    blocks = [Block(match[1], match[2]) for match in matches if match]  # type: ignore[arg-type]
+    return tuple(block for block in blocks if _is_valid([block]))
+
+
+def _is_valid(blocks: Sequence[Block]) -> bool:
+    try:
+        Contract.model_validate(limits_for(blocks))
+    except ValidationError:
+        return False
+    return True

@@ -1,0 +1,21 @@
+"""The pieces of an answer's JSON Schema."""
+
+from __future__ import annotations
+
+from typing import Any
+
+TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
+TEXTS = {"type": "array", "items": TEXT}
+
+
+def object_of(**properties: Any) -> dict[str, Any]:
+    """Providers that enforce a schema want each object closed, with every key required."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def list_of(**properties: Any) -> dict[str, Any]:
+    return {"type": "array", "items": object_of(**properties)}
+
+
+def one_of(*words: str) -> dict[str, Any]:
+    return {"type": "string", "enum": list(words)}

@@ -1,0 +1,145 @@
+"""What the user has said in one conversation. The rules are stored; the messages stay in memory."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from delegate_verify import limits
+from delegate_verify.contract.draft import THE_USER, TYPED, Block, Rule
+from delegate_verify.errors import InputError
+from delegate_verify.judge.messages import Message
+from delegate_verify.support.text import cut_middle
+
+_LATEST_MESSAGES = 3
+
+
+class Heard:
+    def __init__(self, conversation_id: str = "") -> None:
+        self.rules: list[Rule] = []
+        self.unread: deque[Message] = deque(maxlen=limits.USER_MESSAGES)
+        """The messages that no draft has read."""
+        self.latest: deque[Message] = deque(maxlen=_LATEST_MESSAGES)
+        self._salt = conversation_id
+        self._count = 0
+        self._read_digests: deque[str] = deque(maxlen=limits.USER_MESSAGES)
+        self._lock = threading.RLock()
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.rules or self._count)
+
+    def note(self, text: str) -> None:
+        if not text.strip():
+            return
+        with self._lock:
+            self._count += 1
+            message = Message(self._count, _kept_of(text))
+            self.unread.append(message)
+            self.latest.append(message)
+
+    def note_earlier(self, texts: Iterable[str]) -> None:
+        """Takes those messages of the host's transcript that no draft read before this process began."""
+        with self._lock:
+            if self.latest:
+                return
+            already_read = Counter(self._read_digests)
+            for text in texts:
+                digest = self._digest(_kept_of(text))
+                already_read[digest] -= 1
+                if already_read[digest] < 0:
+                    self.note(text)
+
+    def snapshot(self) -> tuple[list[Message], list[Message], list[Rule]]:
+        """Returns the unread messages, the latest ones and the rules, as of one moment."""
+        with self._lock:
+            return list(self.unread), list(self.latest), list(self.rules)
+
+    def take_in(self, read: Sequence[Message], rules: Sequence[Rule], ended: Sequence[Rule]) -> None:
+        """Keeps what a draft found. Another draft may have read the same messages, and later ones, meanwhile."""
+        with self._lock:
+            unread = {message.number for message in self.unread}
+            ended_quotes = {rule.quote for rule in ended}
+            held = {rule.quote: rule for rule in self.rules if rule.quote not in ended_quotes}
+            for rule in rules:
+                if rule.quote in held:
+                    held[rule.quote] = held[rule.quote].blocking(rule.blocks)
+                elif rule.source == THE_USER and rule.first_message in unread:
+                    held[rule.quote] = rule
+            self.rules = _within_the_limit(list(held.values()))
+            self._mark_as_read({message.number for message in read})
+
+    def add_typed(self, text: str) -> None:
+        with self._lock:
+            others = [rule for rule in self.rules if rule.quote != text]
+            if len(others) >= limits.CHAT_RULES:
+                raise InputError(f"there are {limits.CHAT_RULES} rules already; /verify rules drop N drops one")
+            self.rules = [*others, Rule(text, TYPED, first_message=self._count + 1)]
+
+    def drop(self, rule: Rule) -> None:
+        """Its words go too, or a draft or the judge would find the rule in them again."""
+
+        def without_it(messages: deque[Message]) -> deque[Message]:
+            kept = (Message(number, _cut_out(rule.quote, text)) for number, text in messages)
+            return deque(kept, messages.maxlen)
+
+        with self._lock:
+            self.rules = [other for other in self.rules if other.quote != rule.quote]
+            self.latest = without_it(self.latest)
+
+    def clear(self) -> None:
+        """Drops every rule, also those in messages that are yet to be read."""
+        with self._lock:
+            self._mark_as_read({message.number for message in self.unread})
+            self.latest = deque((Message(number, "") for number, _ in self.latest), _LATEST_MESSAGES)
+            self.rules = []
+
+    def as_state(self) -> dict[str, Any]:
+        """Typed rules are stored apart, since they outlast the ledger's retention."""
+        with self._lock:
+            rules = [
+                {"quote": rule.quote, "source": rule.source, "blocks": rule.blocks, "first": rule.first_message}
+                for rule in self.rules
+            ]
+            typed = [rule.quote for rule in self.rules if rule.source == TYPED]
+            return {"rules": typed, "heard": {"rules": rules, "count": self._count, "read": list(self._read_digests)}}
+
+    def load(self, state: Mapping[str, Any]) -> None:
+        heard = state.get("heard")
+        if not heard:
+            self.rules = [Rule(str(text), TYPED) for text in state.get("rules", [])]
+            return
+        self._count = int(heard["count"])
+        self._read_digests.extend(heard["read"])
+        self.rules = [
+            Rule(rule["quote"], rule["source"], tuple(Block(*block) for block in rule["blocks"]), rule["first"])
+            for rule in heard["rules"]
+        ]
+
+    def _mark_as_read(self, numbers: set[int]) -> None:
+        self._read_digests.extend(self._digest(text) for number, text in self.unread if number in numbers)
+        self.unread = deque((message for message in self.unread if message.number not in numbers), self.unread.maxlen)
+
+    def _digest(self, text: str) -> str:
+        """Long enough to tell one conversation's messages apart, and too short to confirm a guess at one."""
+        return hashlib.sha256(f"{self._salt}\0{' '.join(text.split())}".encode()).hexdigest()[:6]
+
+
+def _kept_of(text: str) -> str:
+    return cut_middle(text.strip().replace("\r\n", "\n"), limits.USER_MESSAGE_CHARS)
+
+
+def _cut_out(quote: str, text: str) -> str:
+    """A message whose rule runs over several lines goes whole."""
+    rest = text.replace(quote, "")
+    return "" if quote in " ".join(rest.split()) else rest
+
+
+def _within_the_limit(rules: list[Rule]) -> list[Rule]:
+    """The oldest that were picked up make room, those that block nothing first."""
+    picked_up = sorted((rule for rule in rules if rule.source == THE_USER), key=lambda rule: bool(rule.blocks))
+    surplus = picked_up[: max(len(rules) - limits.CHAT_RULES, 0)]
+    return [rule for rule in rules if rule not in surplus]
