@@ -35,9 +35,9 @@ def lead(number, ruling, source="", quote="", why="As cited."):
     return {"lead": number, "why": why, "ruling": ruling, "source": source, "quote": quote}
 
 
-def verdict(*requirements, problems=(), leads=(), show=""):
+def verdict(*requirements, problems=(), leads=(), show="", **more):
     answer = {"requirements": list(requirements), "problems": list(problems), "leads": list(leads), "show": show}
-    return json.dumps(answer)
+    return json.dumps(answer | more)
 
 
 def is_a_draft(instructions):

@@ -14,6 +14,7 @@ from delegate_verify.contract.settings import Settings, load_settings, settings_
 from delegate_verify.errors import InputError
 from delegate_verify.support.documents import read_text
 from delegate_verify.support.editing import changing, edited_yaml, replace_text
+from delegate_verify.support.fields import as_list
 from delegate_verify.workspace.local import LocalWorkspace
 
 
@@ -23,14 +24,14 @@ def keep_rules(rules: Sequence[Rule], cwd: str | None, settings: Settings) -> Pa
     path = project_file or settings_file()
     text = read_text(path) if path.exists() else ""
     if project_file:
-        held: Contract = load_contract(text, str(path), ProjectFile) if text.strip() else Contract.blank()
+        held: Contract = load_contract(text, str(path), ProjectFile)
         text = edited_yaml(text, lambda document: _add(document, rules, held))
         load_contract(text, str(path), ProjectFile)
     else:
         held = load_settings().contract
         if held != settings.contract:
             raise InputError(f"the host's own settings have a `contract`, which hides that of {path}; add them there")
-        text = edited_yaml(text, lambda document: _add(_mapping_at(document, "contract", ""), rules, held))
+        text = edited_yaml(text, lambda document: _add(_contract_in(document), rules, held))
     with changing(path):
         replace_text(path, text)
     return path
@@ -39,6 +40,8 @@ def keep_rules(rules: Sequence[Rule], cwd: str | None, settings: Settings) -> Pa
 def _project_file(cwd: str) -> Path | None:
     """A project is a repository, or a folder that has a project file already."""
     project = find_project(LocalWorkspace(cwd))
+    if problem := project.unreadable.get(project.root):
+        raise InputError(problem)
     if project.git is None and project.root not in project.names:
         return None
     return Path(project.root, project.file_name(project.root))
@@ -49,23 +52,38 @@ def _add(document: Any, rules: Sequence[Rule], held: Contract) -> None:
     limits = limits_for(list(dict.fromkeys(block for rule in rules for block in rule.blocks)))
     wanted = Contract.model_validate(limits)
     if quotes := [rule.quote for rule in rules if rule.quote not in held.constraints.rules]:
-        if isinstance(document.get("constraints"), dict):
-            _extend(document["constraints"], "rules", quotes)
-        else:
-            _extend(document, "constraints", quotes)
+        _add_prose(document, quotes)
     if denied := [pattern for pattern in wanted.boundaries.deny if pattern not in held.boundaries.deny]:
-        _extend(_mapping_at(document, "boundaries", "allow"), "deny", denied)
+        boundaries = _boundaries_in(document, held)
+        if not isinstance(boundaries.get("deny"), list):
+            # One string may hold several patterns.
+            boundaries["deny"] = list(held.boundaries.deny)
+        boundaries["deny"].extend(denied)
     written_stops = zip(limits.get("stop_when", []), wanted.stop_when, strict=True)
     if stops := [written for written, stop in written_stops if stop not in held.stop_when]:
         _extend(document, "stop_when", stops)
 
 
-def _mapping_at(document: Any, key: str, shorthand_for: str) -> Any:
-    """Returns the mapping under a key. Any other value there is a shorthand, and is spelt out."""
-    value = document.get(key)
-    if not isinstance(value, dict):
-        document[key] = {shorthand_for: value} if value else {}
-    return document[key]
+def _add_prose(document: Any, sentences: list[str]) -> None:
+    if isinstance(document.get("constraints"), dict):
+        _extend(document["constraints"], "rules", sentences)
+    else:
+        _extend(document, "constraints", sentences)
+
+
+def _contract_in(settings: Any) -> Any:
+    settings["contract"] = settings.get("contract") or {}
+    return settings["contract"]
+
+
+def _boundaries_in(document: Any, held: Contract) -> Any:
+    """Returns the mapping of boundaries. A shorthand is spelt out, and its sentences join the constraints."""
+    written = document.get("boundaries")
+    if not isinstance(written, dict):
+        if sentences := [entry for entry in as_list(written) if entry in held.constraints.rules]:
+            _add_prose(document, sentences)
+        document["boundaries"] = {"allow": list(held.boundaries.allow)} if held.boundaries.allow else {}
+    return document["boundaries"]
 
 
 def _extend(document: Any, key: str, values: list[Any]) -> None:
