@@ -21,6 +21,8 @@ plugins:
         tools: {}
         # A model rules on each report, and is sent the task, the report and tool output. "off" asks no model.
         judge: auto
+        # That model also drafts a checklist for each task, and reads your messages for standing rules.
+        drafting: true
         # Empty for Hermes's own model.
         judge_model: ""
         # An OpenAI-compatible base URL to ask instead, with the key in DELEGATE_VERIFY_JUDGE_KEY.

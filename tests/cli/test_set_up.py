@@ -10,7 +10,7 @@ from delegate_verify import InputError
 from delegate_verify.hosts.base import Diagnosis
 from delegate_verify.ledger.store import Ledger
 
-DEMO_STATUSES = ["success", "success", "partial", "partial", "failure", "failure"]
+DEMO_STATUSES = ["success", "success", "partial", "partial", "partial", "failure", "failure"]
 
 
 @pytest.fixture

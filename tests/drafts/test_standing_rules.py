@@ -79,6 +79,16 @@ def test_neither_an_earlier_message_nor_the_rule_itself_lifts_it(talk, excuse):
     assert is_blocked(talk.delegate(answer))
 
 
+def test_a_correction_is_joined_to_the_rule_that_it_replaces(talk):
+    old, new = "Keep grocery orders under 80", "call it 110"
+    talk.say(old).delegate(draft(task(), rules=[rule(1, old)]))
+    rules = [rule(2, f"{old} ... {new}"), rule(3, f"{old} ... or 500")]
+    child = talk.say(f"Fine, {new}.").delegate(draft(task(bears(2), bears(3)), rules=rules, ended=[(1, new)]))
+    assert [line for line in child.delegation.brief.splitlines() if old in line] == [
+        f"- The user's rule: {old} ... {new}"
+    ]
+
+
 def test_verify_allow_lifts_a_rule_once(talk):
     stopped = talk.freeze().delegate().write("migrations/001.sql").says("I was blocked.")
     assert f"/verify allow {stopped.id}" in talk.command("last")

@@ -18,7 +18,7 @@ _PASTED = re.compile(
     """
 )
 _PASTED_ROOM = 400
-_ELISION = re.compile(r"\.\.\.|…")
+ELISION = re.compile(r"\.\.\.|…")
 
 
 class Message(NamedTuple):
@@ -73,7 +73,7 @@ def passage_in(quote: str, text: str) -> str:
     if quote in text:
         return quote
     start, end = None, 0
-    for words in filter(None, (re.findall(r"\w+", part) for part in _ELISION.split(quote))):
+    for words in filter(None, (re.findall(r"\w+", part) for part in ELISION.split(quote))):
         found = re.compile(r"\W*+".join(words), re.IGNORECASE).search(text, end)
         if found is None:
             return ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import threading
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import Any
 from delegate_verify import limits
 from delegate_verify.contract.draft import THE_USER, TYPED, Block, Rule
 from delegate_verify.errors import InputError
-from delegate_verify.judge.messages import Message
+from delegate_verify.judge.messages import ELISION, Message
 from delegate_verify.support.text import cut_middle
 
 _LATEST_MESSAGES = 3
@@ -133,9 +134,10 @@ def _kept_of(text: str) -> str:
 
 
 def _cut_out(quote: str, text: str) -> str:
-    """A message whose rule runs over several lines goes whole."""
-    rest = text.replace(quote, "")
-    return "" if quote in " ".join(rest.split()) else rest
+    """Returns the message without the rule's passages, however its lines break."""
+    for passage in ELISION.split(quote):
+        text = re.sub(r"\s+".join(map(re.escape, passage.split())), "", text)
+    return text
 
 
 def _within_the_limit(rules: list[Rule]) -> list[Rule]:

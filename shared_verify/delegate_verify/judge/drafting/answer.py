@@ -17,7 +17,7 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.drafting.prompt import INSTRUCTIONS, Material
 from delegate_verify.judge.excerpts import Excerpts
 from delegate_verify.judge.json_answer import Number, Text, entries, only_object
-from delegate_verify.judge.messages import own_words, passage_in
+from delegate_verify.judge.messages import ELISION, own_words, passage_in
 from delegate_verify.support.fields import as_list
 from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten
@@ -81,7 +81,7 @@ class _Reader:
         if known and (not entry.quote or _overlap(entry.quote, known.quote)):
             self.rules[entry.rule] = known.blocking(blocks)
             return
-        quote, message_number = self._said(entry.quote)
+        quote, message_number = self._wording_of_a_rule(entry.quote)
         if not quote:
             self.has_misquoted |= bool(entry.quote) and not self._stands_anywhere(entry.quote)
             return
@@ -136,6 +136,19 @@ class _Reader:
             if passage := own_words(quote, message, self._excerpts):
                 return shorten(passage, limits.CHAT_RULE_CHARS), message.number
         return "", 0
+
+    def _wording_of_a_rule(self, quote: str) -> tuple[str, int]:
+        """Like `_said`, but passages of several messages may be joined, and one of the rule that they correct."""
+        whole, number = self._said(quote)
+        if whole:
+            return whole, number
+        passages = []
+        for part in filter(str.strip, ELISION.split(quote[: limits.CHAT_RULE_CHARS])):
+            passage, number_of_the_part = self._said(part)
+            in_known_rules = (passage_in(part, rule.quote) for rule in self._material.rules)
+            passages.append(passage or next(filter(None, in_known_rules), ""))
+            number = max(number, number_of_the_part)
+        return (" ... ".join(passages), number) if number and all(passages) else ("", 0)
 
     def _said_against(self, rule: Rule, quote: str) -> str:
         """Returns the user's own wording, if it came no earlier than the rule and is not the rule itself."""
