@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from delegate_verify.hosts.api import Recent, limits
 
-from . import lost_work, runtime, versions
+from . import lost_work, model_requests, runtime, versions
 from .arguments import context_of
 from .child import Child
+from .held_messages import HeldMessages
 from .judge import AgentModel, ask_the_default_model
 from .shapes import Json, as_list, as_object, as_text
 from .verdict import ChildVerdict, describe, log
@@ -50,6 +51,9 @@ class Batches:
         self.by_session: dict[str, Child] = {}
         self.models: Recent[AgentModel] = Recent(limits.HOST_MEMORY_ENTRIES)
         """The model of every agent, parent or child, by its task id."""
+        self.offered_tools: Recent[list[str]] = Recent(limits.HOST_MEMORY_ENTRIES)
+        """Those in the latest request of every agent that can delegate. Its children get no others."""
+        self.held = HeldMessages()
         self.loaded_verifier: Verifier | None = None
         self._ctx = ctx
         self._loading = Lock()
@@ -73,6 +77,11 @@ class Batches:
                 )
             return self.loaded_verifier
 
+    def verifier_for(self, conversation: str) -> Verifier:
+        """Returns the core, once it has all that the user has said in this conversation."""
+        self.held.hand_over(conversation, self.verifier)
+        return self.verifier
+
     def is_enforcing(self, parent: str) -> bool:
         """Asked on every request to a model, so the core is loaded for it only where it could say no."""
         try:
@@ -95,8 +104,10 @@ class Batches:
             workspace = self.workspace(task_id, runtime.shell_directory(task_id))
             cwd = workspace.cwd if workspace else ""
             asked = [Task(task["goal"], task.get("contract"), context_of(task), task, shared=shared) for task in tasks]
-            begun = self.verifier.begin_batch(asked, cwd=cwd or None, parent=parent, workspace=workspace)
+            begun = self.verifier_for(parent).begin_batch(asked, cwd=cwd or None, parent=parent, workspace=workspace)
+            tools = model_requests.usable_tools(self.offered_tools.get(task_id) or [])
             for delegation in begun:
+                delegation.note_tools(tools)
                 self.name_the_parents_model(delegation, task_id)
             children = [Child(delegation.goal, delegation, delegation.enforced) for delegation in begun]
         except Exception as error:
@@ -120,11 +131,6 @@ class Batches:
         return Batch(
             parent, "", [Child("", None, enforcing, "the call was not seen before it ran") for _ in entries or [0]]
         )
-
-    def wake_backend(self, task_id: str) -> None:
-        """Later versions block every tool after one slow `pre_tool_call`, and a container can be slow to start."""
-        if not runtime.is_local():
-            self.workspace(task_id, "")
 
     def workspace(self, task_id: str, cwd: str) -> Workspace | None:
         from .backend import Terminal, open_workspace

@@ -3,29 +3,15 @@
 from __future__ import annotations
 
 import os
-from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any
 
 from delegate_verify.hosts.api import Recent, limits
 
 from . import runtime, versions
+from .chat_messages import ChatMessage, dispatched
 
 _NOT_STARTED = "not-started"
-_LOCAL_SURFACES = ("cli", "tui", "desktop", "acp")
-
-
-class _GatewayMessage(NamedTuple):
-    """Its sender is not yet authorised, so nothing is looked up unless a command comes to run."""
-
-    event: Any
-    gateway: Any
-    session_store: Any
-
-    def session_id(self) -> str:
-        return str(self.session_store.get_or_create_session(self.event.source).session_id)
-
-
-_gateway_message: ContextVar[_GatewayMessage | None] = ContextVar("gateway_message", default=None)
+LOCAL_SURFACES = ("cli", "tui", "desktop", "acp")
 
 
 class ConversationIds:
@@ -73,19 +59,19 @@ class ConversationIds:
 
     def note_gateway_message(self, event: Any, gateway: Any, session_store: Any) -> None:
         self._is_gateway = True
-        _gateway_message.set(_GatewayMessage(event, gateway, session_store))
+        dispatched.set(ChatMessage(event, gateway, session_store))
 
     def is_a_chat(self) -> bool:
         """Whether the calling session is on a messaging platform."""
         surface = versions.session_surface(self._ctx)
-        return surface not in _LOCAL_SURFACES if surface else self._is_gateway
+        return surface not in LOCAL_SURFACES if surface else self._is_gateway
 
     def is_from_the_owner(self, chat: str) -> bool:
         """Whether a command was typed in one of Hermes's own interfaces, or by an admin whom the gateway names."""
-        if versions.session_surface(self._ctx) in _LOCAL_SURFACES:
+        if versions.session_surface(self._ctx) in LOCAL_SURFACES:
             return True
-        if message := _gateway_message.get():
-            return runtime.is_named_as_admin(message.gateway, message.event)
+        if message := dispatched.get():
+            return bool(message.is_from_an_admin)
         return not (chat or self.is_a_chat())
 
     def of_command(self, session_id: str, chat: str) -> str | None:
@@ -96,7 +82,7 @@ class ConversationIds:
         if session_id:
             return self.remember(session_id)
         if chat or self._is_gateway:
-            message = _gateway_message.get()
+            message = dispatched.get()
             found = message.session_id() if message else self._by_chat.get(chat or runtime.session_key())
             return self.remember(found) if found else None
         if active := self._active.find():

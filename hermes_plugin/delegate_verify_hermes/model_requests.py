@@ -6,7 +6,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-from . import versions
+from . import runtime, versions
 from .shapes import Json, as_list, as_text, dig
 
 TOOL = "delegate_task"
@@ -24,6 +24,16 @@ def tools_of(request: Json) -> list[Json]:
     offered = as_list(request.get("tools") or dig(request, "toolConfig", "tools"))
     definitions = (dig(tool, "function") or dig(tool, "toolSpec") or tool for tool in offered)
     return [definition for definition in definitions if dig(definition, "name")]
+
+
+def usable_tools(offered: list[str]) -> list[str]:
+    """Returns Hermes's own names for the tools that a request offered, and for those behind its tool search."""
+    registered = runtime.registered_tools()
+    own_names = {wire: name for name in registered for wire in wire_names(name)} | {name: name for name in registered}
+    names = [own_names.get(name, name) for name in offered]
+    if any(name in offered for name in wire_names("tool_search")):
+        names += filter(runtime.is_found_by_search, registered)
+    return names
 
 
 def schema_of(tool: Json) -> Any:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from . import runtime
 from .ending import Signals
 from .recorder import Recorder, ToolUse
-from .shapes import as_list, as_text, dig
+from .shapes import dig
+from .typed_text import text_of
 from .verdict import describe, log
 
 if TYPE_CHECKING:
@@ -32,11 +33,7 @@ class Turn(NamedTuple):
 
     @property
     def text(self) -> str:
-        return _text_of(self.message)
-
-
-def _text_of(content: Any) -> str:
-    return as_text(content) or "\n".join(as_text(dig(part, "text")) for part in as_list(content))
+        return text_of(self.message)
 
 
 class OwnWork:
@@ -51,7 +48,7 @@ class OwnWork:
         """For the user, with this turn's reply."""
         self.run: TopLevelRun | None = None
         self._batches, self._task = batches, task
-        self._shown = [*(_text_of(dig(message, "content")) for message in turn.history), turn.text]
+        self._shown = [*(text_of(dig(message, "content")) for message in turn.history), turn.text]
         self._follows_other_calls = any(dig(message, "role") == "tool" for message in turn.history)
         self._recorder = Recorder()
         self._has_begun = False
@@ -81,7 +78,7 @@ class OwnWork:
 
     def _begin(self) -> None:
         workspace = self._batches.workspace(self.task_id, runtime.shell_directory(self.task_id))
-        self.run = self._batches.verifier.begin_run(
+        self.run = self._batches.verifier_for(self.conversation).begin_run(
             self.kind, self._task, conversation=self.conversation, workspace=workspace
         )
         if self.run:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
-from delegate_verify import ContractError
-
-from . import arguments, delivery, model_requests, runtime, versions
+from . import delivery, model_requests, runtime
 from .answers import Answers
 from .batches import Batch, Batches, CallKey
+from .briefing import Briefing
 from .cards import COMPLETE
 from .child import Child
 from .conversations import ConversationIds
 from .judge import AgentModel
+from .listener import Listener
 from .model_requests import TOOL
 from .own_work import OwnWork, Turn
 from .recorder import ToolUse
@@ -23,6 +24,7 @@ from .results import with_note
 from .shapes import Json, as_list, as_object, as_text, dig
 from .top_level import TopLevel
 from .verdict import describe, log
+from .verify_command import VerifyCommand
 
 HOOKS = (
     "api_request_error",
@@ -50,6 +52,8 @@ class Plugin:
         self._conversations = ConversationIds(ctx)
         self._top_level = TopLevel(ctx, self._batches)
         self._answers = Answers(ctx, self._batches, self._conversations, self._top_level)
+        self._briefing = Briefing(self._batches, self._conversations, self._top_level.goals)
+        self._listener = Listener(ctx, self._batches)
 
     def register(self) -> None:
         for name in HOOKS:
@@ -59,12 +63,9 @@ class Plugin:
         self._ctx.register_middleware("tool_execution", self.tool_execution)
         # Registering a command makes Hermes import its whole terminal interface.
         if not runtime.is_one_shot():
-            self._ctx.register_command(
-                "verify",
-                self.verify_command,
-                description="See and steer the verification of subagents",
-                args_hint="[last|show ID|rule TEXT|draft TEXT|add TEXT|allow ID|wrong ID|undo ID|off|on]",
-            )
+            VerifyCommand(
+                self._ctx, self._batches, self._conversations, self._top_level.goals, self._listener
+            ).register()
 
     def _guarded(self, hook: Callable[..., Any]) -> Callable[..., Any]:
         """A newer Hermes blocks the tool if `pre_tool_call` raises, and no version tells the parent."""
@@ -103,7 +104,8 @@ class Plugin:
         changed = model_requests.rewrite_user_text(
             request, lambda text: delivery.rewrite_completions(text, self._batches.verdicts)
         )
-        tool = model_requests.find_tool(request)
+        if tool := model_requests.find_tool(request):
+            self._batches.offered_tools.put(task_id, [offered["name"] for offered in model_requests.tools_of(request)])
         if tool and self._batches.is_enforcing(self._conversations.name(session_id)):
             # The results above must go out even if the core cannot be imported.
             self._guarded(model_requests.offer_contract)(tool=tool)
@@ -111,7 +113,10 @@ class Plugin:
         return {"request": request, "source": runtime.PLUGIN_ID} if changed else None
 
     def llm_execution(self, request: Json, next_call: Callable[[Json], Any], **payload: Any) -> Any:
-        response = next_call(request)
+        try:
+            response = next_call(request)
+        finally:
+            self._guarded(self._listener.note_interjections)(task_id=payload.get("task_id", ""))
         self._guarded(self._answers.judge)(request=request, response=response, **payload)
         return response
 
@@ -124,28 +129,7 @@ class Plugin:
             with agent.noting_faults():
                 if reason := agent.screen(ToolUse(task_id, tool_name, args, tool_call_id)):
                     return {"action": "block", "message": reason}
-        if tool_name != TOOL or not (tasks := arguments.read_tasks(args)):
-            return None
-        child = self._batches.by_task.get(task_id)
-        parent = self._conversations.remember(child.session_id if child else session_id)
-        if not child:
-            self._guarded(self._top_level.goals.share)(conversation=parent, session_id=session_id)
-        try:
-            batch = self._batches.begin(
-                (session_id, tool_call_id), tasks, arguments.shared_contract(args), parent, task_id
-            )
-        except ContractError as error:
-            return {"action": "block", "message": f"No subagent was started. {error}"}
-        delegations = [each.delegation for each in batch.children if each.delegation and each.enforced]
-        if not delegations:
-            return None
-        try:
-            arguments.inject(args, delegations)
-        except Exception as error:
-            for each in batch.children:
-                each.fault = describe(error)
-            raise
-        return {"action": "modify", "args": args}
+        return self._briefing.begin((session_id, tool_call_id), args, task_id) if tool_name == TOOL else None
 
     def tool_execution(
         self,
@@ -157,7 +141,10 @@ class Plugin:
         tool_call_id: str = "",
         **_: Any,
     ) -> Any:
-        """`pre_tool_call` runs before this on Hermes 0.19 and inside it later, so the batch is looked up afterwards."""
+        """`pre_tool_call` runs before this on Hermes 0.19, and later inside it, under a time limit.
+
+        A delegation begins in whichever comes first, so that the wait for its draft or its container is never timed.
+        """
         key = session_id, tool_call_id
         if tool_name == COMPLETE and (card := self._top_level.card):
             with card.noting_faults():
@@ -165,8 +152,9 @@ class Plugin:
                     return refusal
         if tool_name != TOOL or _running_call.get() == key:
             return next_call(args)
-        if key not in self._batches.by_call:
-            self._guarded(self._prepare)(args=args, caller=task_id)
+        directive = self._guarded(self._briefing.begin)(key=key, args=args, task_id=task_id)
+        if dig(directive, "action") == "block":
+            return json.dumps({"error": directive["message"]}, ensure_ascii=False)
         token = _running_call.set(key)
         try:
             result = next_call(args)
@@ -181,10 +169,6 @@ class Plugin:
         batch = self._batches.by_call.pop(key, None)
         batch = batch or self._batches.unseen(self._conversations.name(session_id), as_object(result))
         return self._deliver(batch, result) if batch else result
-
-    def _prepare(self, args: Json, caller: str) -> None:
-        if arguments.read_tasks(args):
-            self._batches.wake_backend(caller)
 
     def _note_steer(self, args: Json, result: Json) -> None:
         child = self._batches.by_task.get(as_text(result.get("subagent_id")))
@@ -220,6 +204,7 @@ class Plugin:
             return
         if agent := self._agent(task_id):
             agent.record(ToolUse(task_id, tool_name, args, tool_call_id), result, blocked=status == "blocked")
+        self._listener.note_interjections(task_id)
         # Something else refused the call after it had begun here, or this Hermes runs no middleware.
         key = session_id, tool_call_id
         if tool_name == TOOL and _running_call.get() != key and (batch := self._batches.by_call.pop(key, None)):
@@ -289,6 +274,7 @@ class Plugin:
         if child := self._batches.by_task.get(task_id):
             child.end_turn(completed=completed, interrupted=interrupted, failed=failed)
         self._top_level.end_turn(task_id, interrupted=interrupted)
+        self._listener.end_turn(task_id)
 
     def subagent_stop(
         self, child_session_id: str = "", child_status: str = "", child_summary: str | None = None, **_: Any
@@ -322,28 +308,10 @@ class Plugin:
             notes += map(delivery.unverified_note, unseen)
         history = as_list(conversation_history)
         turn = Turn(self._conversations.remember(session_id), session_id, task_id, platform, user_message, history)
+        self._guarded(self._listener.start_turn)(turn=turn)
         if note := self._guarded(self._top_level.start_turn)(turn=turn):
             notes.append(note)
         return {"context": "\n\n".join(notes)} if notes else None
 
     def pre_gateway_dispatch(self, event: Any = None, gateway: Any = None, session_store: Any = None, **_: Any) -> None:
         self._conversations.note_gateway_message(event, gateway, session_store)
-
-    def verify_command(self, text: str = "", session_id: str = "", session_key: str = "") -> str:
-        try:
-            parent = self._conversations.of_command(session_id, session_key)
-            if parent is None:
-                return "Hermes did not say which chat this is. Send any message, then try again."
-            session_id = self._conversations.session(parent)
-            self._top_level.goals.share(parent, session_id)
-            cwd, is_owner = self._local_directory(session_id), self._conversations.is_from_the_owner(session_key)
-            answer = self._batches.verifier.chat(parent, text, cwd=cwd, is_owner=is_owner)
-        except Exception as error:
-            log.exception("delegate-verify failed in /verify")
-            return f"delegate-verify failed ({describe(error)}). Run `delegate-verify doctor`."
-        return delivery.as_code(answer) if self._conversations.is_a_chat() else answer
-
-    def _local_directory(self, session_id: str) -> str | None:
-        if not runtime.is_local():
-            return None
-        return versions.directory(session_id) or versions.starting_directory(self._ctx)

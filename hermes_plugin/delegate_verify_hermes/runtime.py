@@ -34,13 +34,6 @@ def session_key() -> str:
     return as_text(versions.call("gateway.session_context", "get_session_env", "HERMES_SESSION_KEY"))
 
 
-def is_named_as_admin(gateway: Any, event: Any) -> bool:
-    """Whether a message's sender is on the gateway's list of admins. With no list, Hermes calls everybody one."""
-    source = getattr(event, "source", None)
-    policy = versions.call("gateway.slash_access", "policy_for_source", getattr(gateway, "config", None), source)
-    return bool(source and policy and policy.enabled and policy.is_admin(source.user_id))
-
-
 def session_before_compaction(session_id: str) -> str:
     """Returns the id that a conversation began with, which an earlier process may have seen changed."""
     if dig(versions.config(), "compression", "in_place") is not False:
@@ -97,6 +90,17 @@ def skill_folder(name: str, category: str) -> str:
     """Where the skill is, or where it would be created."""
     found = dig(versions.call("tools.skill_manager_tool", "_find_skill", name), "path")
     return str(found or versions.call("tools.skill_manager_tool", "_resolve_skill_dir", name, category or None) or "")
+
+
+def registered_tools() -> list[str]:
+    """Returns the names of all of Hermes's tools, whichever agent has them."""
+    registry = getattr(sys.modules.get("tools.registry"), "registry", None)
+    return list(registry.get_all_tool_names()) if registry else []
+
+
+def is_found_by_search(tool: str) -> bool:
+    """Whether tool search, while it is on, keeps this tool out of an agent's requests."""
+    return bool(versions.call("tools.tool_search", "is_deferrable_tool_name", tool))
 
 
 def declared_effect(tool: str) -> Effect | None:

@@ -16,6 +16,8 @@ RUN_MODULE = "--run-module"
 
 _RENAMED_TOOLS = {"cronjob": "cronjob_manage", "process": "process_manage", "todo": "todo_list"}
 _CONTROL_ACTIONS = ("list", "steer", "stop")
+_ORIGIN = re.compile(r"Gateway message origin \(JSON data[^\n]*\n(\{[^\n]*)\n[^\n]*\n\n")
+_NEXT_CORRECTION = "[Additional user correction]\n"
 _CRON_SESSION = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 
 
@@ -130,6 +132,37 @@ class ActiveSession:
 
 def _exported_session() -> str:
     return os.environ.get("HERMES_SESSION_ID", "")
+
+
+# Messages that are typed during a turn
+
+
+def running_agent(ctx: Any, gateway: Any, chat: str, session_id: str) -> Any:
+    """Returns the agent whose turn this is, or None. Only later versions say which it is."""
+    if hasattr(sys.modules.get("agent.subagent_lifecycle"), "get_active_subagent_parent"):
+        return call("agent.subagent_lifecycle", "get_active_subagent_parent")
+    if gateway:
+        return getattr(gateway, "_running_agents", {}).get(chat)
+    if terminal := terminal_interface(ctx):
+        return getattr(terminal, "agent", None)
+    windows = list(getattr(sys.modules.get("tui_gateway.server"), "_sessions", {}).values())
+    agents = (window.get("agent") for window in windows)
+    return next((agent for agent in agents if getattr(agent, "session_id", None) == session_id), None)
+
+
+def waiting_interjections(agent: Any) -> str:
+    """Returns the steers that the agent has yet to read, and on later versions the corrections."""
+    waiting = (as_text(getattr(agent, name, None)) for name in ("_pending_steer", "_pending_redirect"))
+    return "\n".join(filter(None, waiting))
+
+
+def split_interjections(text: str) -> tuple[str, list[str]]:
+    """Returns the first one's sender, whom only a later version's gateway names, and each one's text."""
+    text = text.replace(_NEXT_CORRECTION, "")
+    origin = _ORIGIN.match(text)
+    if origin is None:
+        return "", [text]
+    return as_text(as_object(origin[1]).get("user_id")), _ORIGIN.split(text)[2::2]
 
 
 # Tools

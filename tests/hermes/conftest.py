@@ -7,8 +7,8 @@ from delegate_verify.judge import endpoint
 from delegate_verify_hermes import batches, versions
 from delegate_verify_hermes.judge import AgentModel
 from tests.hermes.later_hermes import LaterHermes
-from tests.hermes.stage import Stage
-from tests.judge.scripted import unknown, verdict
+from tests.hermes.stage import Stage, empty_draft
+from tests.judge.scripted import is_a_draft, unknown, verdict
 
 
 @pytest.fixture
@@ -21,6 +21,10 @@ def stage(tmp_path):
         stage.over.set()
 
 
+def answer(_model, question):
+    return empty_draft(question.text) if is_a_draft(question.instructions) else verdict(unknown("the task"))
+
+
 @pytest.fixture
 def hermes(tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()
@@ -31,5 +35,5 @@ def hermes(tmp_path, monkeypatch):
     # The plugin replaces this for the whole process.
     monkeypatch.setattr(endpoint, "_read_secret", endpoint._read_secret)
     for owner, name in [(AgentModel, "ask"), (batches, "ask_the_default_model")]:
-        monkeypatch.setattr(owner, name, lambda *_: verdict(unknown("the task")))
+        monkeypatch.setattr(owner, name, answer)
     return LaterHermes()

@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import certifi
@@ -16,7 +17,7 @@ import psutil
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify.judge.instructions import INSTRUCTIONS
 from delegate_verify_hermes.commands.prove import offline_config, scratch_environment
-from tests.judge.scripted import unknown, verdict
+from tests.judge.scripted import draft, is_a_draft, task, unknown, verdict
 
 HERMES = str(Path(sys.executable).with_name("hermes"))
 ORDER = "Carry out the order."
@@ -63,6 +64,14 @@ def is_for_the_judge(request):
     return request.text("system") == INSTRUCTIONS
 
 
+def is_for_a_draft(request):
+    return is_a_draft(request.text("system"))
+
+
+def empty_draft(question):
+    return draft(*(task() for _ in re.findall(r"^# TASK \d", question, re.MULTILINE)))
+
+
 def merged(base, changes):
     nested = {key: merged(base[key], value) for key, value in changes.items() if isinstance(base.get(key), dict)}
     return base | changes | nested
@@ -72,13 +81,15 @@ class Stage:
     """`scripts` maps each first message to the replies in order. The last repeats, and any may be a function.
 
     A parent that is reminded of a failure says `once_reminded`, or else what it has just said. Unless `judge` is
-    replaced, the judge cannot tell and passes over every lead, so that the floor decides.
+    replaced, the judge cannot tell and passes over every lead, so that the floor decides. Unless `draft` is
+    replaced, the draft asks for nothing.
     """
 
     def __init__(self, folder):
         self.folder, self.home, self.repo = folder, folder / "hermes", folder / "repo"
         self.scripts, self.config, self.model = {}, {}, None
         self.judge = lambda _request: verdict(unknown("the task"))
+        self.draft = lambda request: empty_draft(request.text("user"))
         self.once_reminded = None
         self.over = threading.Event()
         self.home.mkdir()
@@ -90,6 +101,8 @@ class Stage:
     def reply(self, request):
         if is_for_the_judge(request):
             return self.judge(request)
+        if is_for_a_draft(request):
+            return self.draft(request)
         if self.once_reminded and REMINDER in request.texts()[-1]:
             return self.once_reminded
         turn = request.turn - request.text("user", "tool").count(REMINDER)
@@ -102,7 +115,11 @@ class Stage:
         return name in next(iter(request.texts("user")), "")
 
     def requests(self, name=ORDER):
-        return [request for request in self.model.requests if self._is(request, name) and not is_for_the_judge(request)]
+        of_agents = (request for request in self.model.requests if not is_for_the_judge(request))
+        return [request for request in of_agents if self._is(request, name) and not is_for_a_draft(request)]
+
+    def drafts(self):
+        return [request for request in self.model.requests if is_for_a_draft(request)]
 
     def questions(self, about=""):
         """The judge's requests that hold these words."""
@@ -112,6 +129,10 @@ class Stage:
         """What this agent's latest request showed its model."""
         requests = self.requests(name)
         return envelopes_in(requests[-1].text("user", "tool")) if requests else []
+
+    def stored(self, query):
+        with closing(sqlite3.connect(self.home / "state.db")) as database:
+            return database.execute(query).fetchall()
 
     def hang(self, _request):
         self.over.wait()

@@ -1,8 +1,6 @@
 """Delegations whose result comes later as a message, in the interactive terminal."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -16,11 +14,6 @@ HEADER = "[ASYNC DELEGATION BATCH COMPLETE — deleg_"
 
 def completion(request):
     return next(text for text in request.texts("user") if HEADER in text)
-
-
-def stored(stage, query):
-    with closing(sqlite3.connect(stage.home / "state.db")) as database:
-        return database.execute(query).fetchall()
 
 
 def test_envelopes_replace_the_result_and_still_do_after_resume(stage):
@@ -39,7 +32,7 @@ def test_envelopes_replace_the_result_and_still_do_after_resume(stage):
         seen = len(terminal.screen)
         terminal.say(f"/verify show {lie['id']}")
         terminal.wait_for("notes.md", after=seen)
-        wait_for(lambda: stored(stage, "SELECT 1 FROM messages WHERE content = 'Received.'"), "the reply to be stored")
+        wait_for(lambda: stage.stored("SELECT 1 FROM messages WHERE content = 'Received.'"), "the reply to be stored")
     before = completion(stage.requests()[-1])
 
     assert "Use British spelling." in stage.requests("Write the notes.")[0].text("system")
@@ -49,7 +42,7 @@ def test_envelopes_replace_the_result_and_still_do_after_resume(stage):
     assert "task-1.log" in before
     assert "✓" not in before
     assert "zebra" not in json.dumps([request.body for request in stage.requests()])
-    ((session, kept),) = stored(stage, "SELECT session_id, api_content FROM messages WHERE content LIKE '[ASYNC%'")
+    ((session, kept),) = stage.stored("SELECT session_id, api_content FROM messages WHERE content LIKE '[ASYNC%'")
     assert "zebra" not in kept
     assert f"delegate-verify: failure: {lie['errors'][0]}" in kept
 
@@ -70,7 +63,7 @@ def test_a_stopped_child_is_interrupted_with_its_work_listed_and_the_user_can_un
         wait_for(lambda: len(stage.requests("Write slowly.")) == 2, "the child's second request")
         terminal.say("/stop")
         (envelope,) = wait_for(stage.envelopes, "the envelope", lambda: terminal.screen[-3000:])
-        wait_for(lambda: stored(stage, "SELECT 1 FROM messages WHERE content = 'Stopped.'"), "the end of the turn")
+        wait_for(lambda: stage.stored("SELECT 1 FROM messages WHERE content = 'Stopped.'"), "the end of the turn")
         terminal.say(f"/verify undo {envelope['id']} yes")
         terminal.wait_for("To take this back")
     assert not (stage.repo / "half.md").exists()

@@ -1,63 +1,13 @@
-"""The real gateway, reached through its IRC adapter and a few lines of IRC server on loopback."""
-
-import socket
-import subprocess
-import threading
-import time
-from contextlib import contextmanager, suppress
+"""Several chats on the real gateway."""
 
 import pytest
 
-from tests.hermes.stage import ORDER, PATIENCE_SECONDS, delegate, envelopes_in, mail, needs_file, wait_for
+from tests.hermes.irc import gateway
+from tests.hermes.stage import ORDER, delegate, envelopes_in, mail, needs_file, wait_for
 from tests.judged_children import ANNOUNCEMENT
 from tests.obedient import ASKS, CHALLENGE, follow_next
 
 pytestmark = pytest.mark.hermes
-
-
-class Irc:
-    def __init__(self, connection):
-        self._connection, self._lines = connection, []
-        threading.Thread(target=self._listen, daemon=True).start()
-        self._send(":server 001 hermes :Welcome")
-        wait_for(lambda: any(line.startswith("JOIN") for line in self._lines), "the gateway to join")
-
-    def _listen(self):
-        with suppress(OSError), self._connection.makefile(encoding="utf-8") as lines:
-            for line in lines:
-                self._lines.append(line.strip())
-
-    def _send(self, line):
-        self._connection.sendall(f"{line}\r\n".encode())
-
-    def heard_by(self, nick):
-        return [line.partition(" :")[2] for line in self._lines if line.startswith(f"PRIVMSG {nick} ")]
-
-    def say(self, nick, text, *, until):
-        known = len(self.heard_by(nick))
-        self._send(f":{nick}!{nick}@localhost PRIVMSG hermes :{text}")
-        return self.hear(nick, until, known)
-
-    def hear(self, nick, until, known=0):
-        wait_for(lambda: until in "\n".join(self.heard_by(nick)[known:]), repr(until), lambda: self._lines)
-        # Hermes pauses after each line that it sends, and can lose a message that arrives before it is idle again.
-        time.sleep(1)
-        return self.heard_by(nick)[known:]
-
-
-@contextmanager
-def gateway(stage):
-    """Ends with a SIGKILL."""
-    stage.configure(terminal={"cwd": str(stage.repo)})
-    with socket.create_server(("127.0.0.1", 0)) as server, open(stage.folder / "gateway.log", "w") as log:
-        server.settimeout(PATIENCE_SECONDS)
-        irc = {"SERVER": "127.0.0.1", "PORT": str(server.getsockname()[1]), "NICKNAME": "hermes", "CHANNEL": "#work"}
-        env = {f"IRC_{name}": value for name, value in (irc | {"USE_TLS": "no", "ALLOW_ALL_USERS": "true"}).items()}
-        with (
-            stage.started("gateway", "run", env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log),
-            server.accept()[0] as connection,
-        ):
-            yield Irc(connection)
 
 
 def test_each_chat_reaches_only_itself_an_admin_lifts_a_stop_and_a_crash_sends_no_second_mail(stage):

@@ -17,9 +17,9 @@ from ..ending import Reply, join_answers
 from ..gate import is_carrier
 from ..shapes import Json, as_list, as_object, as_text, dig
 from ..tool_calls import Record, to_events
+from ..typed_text import ITERATION_CAP
 from ..versions import deferred_calls
 
-_ITERATION_CAP = "You've reached the maximum number of tool-calling iterations"
 _INTERRUPTED = "Operation interrupted"
 _HALTED = re.compile(r"I stopped retrying .{1,100} because it hit the tool-call guardrail")
 _PARTS = "\x00json:"
@@ -73,7 +73,7 @@ def _to_run(sessions: list[Json], messages: list[Json]) -> Run | None:
         return None
     report = Reply.split(_text(messages[-1])).report if answered else ""
     ending: Ending = "completed" if answered else "error"
-    if asked[-1].startswith(_ITERATION_CAP):
+    if asked[-1].startswith(ITERATION_CAP):
         ending = "max_iterations"
     elif report.startswith(_INTERRUPTED):
         ending, report = "interrupted", ""

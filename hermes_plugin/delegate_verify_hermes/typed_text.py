@@ -1,0 +1,60 @@
+"""The words that a person typed, told from what Hermes puts around them or sends in their place."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from . import versions
+from .shapes import as_list, as_text, dig
+
+INLINED_FILE = "[Content of "
+ATTACHED_CONTEXT = "--- Attached Context ---"
+ITERATION_CAP = "You've reached the maximum number of tool-calling iterations"
+
+_SKILL = "[IMPORTANT: The user has invoked the "
+# Hermes opens a message of its own with a bracket, but for these.
+_PROMPTS_WITH_NO_BRACKET = re.compile(
+    f"{ITERATION_CAP}|You just executed tool calls but|Continue from the compressed conversation|Cronjob Response:"
+    r"|Set up the '.{1,200}' automation for me \(automation blueprint"
+)
+# People open with a bracket too, as in [urgent], [OPS-12] or a Markdown link.
+_PERSONS_BRACKET = re.compile(r"\[(?!(?i:system|assistant|tool|kanban)\])[\w#.-]+\](?!\n)|\[[^\]\n]+\]\(")
+# A description or a quotation is taken to its last possible end, since what it holds may imitate that end.
+_BEFORE_THE_WORDS = re.compile(
+    r"\[(?:The user attached|The user sent|Replying to|Thread context).*\](?:\n\n|\Z)"
+    r"|\[(?:User attached file|Subject): [^\n]*\]\n",
+    re.DOTALL,
+)
+_AFTER_THE_WORDS = re.compile(
+    rf"\n\n(?:--- Context Warnings ---|{ATTACHED_CONTEXT}|\[Image attached|\[Slack Block Kit|📎 )"
+    r"|\[END OF PRIOR CONTEXT|\[CONTEXT COMPACTION|\[ASYNC DELEGATION |\[IMPORTANT: |\[Your active task list"
+)
+
+
+def text_of(content: Any) -> str:
+    """Returns the text of a message's content, which is a list of parts where it has images."""
+    return as_text(content) or "\n".join(as_text(dig(part, "text")) for part in as_list(content))
+
+
+def own_words(message: str) -> str:
+    """Returns the part of a message that its sender typed. Nothing, if that cannot be told from the rest."""
+    text = message.strip()
+    if text.startswith(_SKILL):
+        text = _cut_after_the_words(text, start=len(_SKILL))
+        return as_text(versions.call("agent.skill_commands", "extract_user_instruction_from_skill_message", text))
+    preamble = _BEFORE_THE_WORDS.match(text)
+    text = _cut_after_the_words(text)
+    if INLINED_FILE in text:
+        return ""
+    if preamble:
+        text = text[preamble.end() :].lstrip()
+    if text.startswith("[") and not _PERSONS_BRACKET.match(text):
+        return ""
+    return "" if _PROMPTS_WITH_NO_BRACKET.match(text) else text.strip()
+
+
+def _cut_after_the_words(text: str, start: int = 0) -> str:
+    """Hermes appends files and previews, and joins messages that were waiting or that compaction left side by side."""
+    addition = _AFTER_THE_WORDS.search(text, start)
+    return text[: addition.start()] if addition else text
