@@ -96,3 +96,8 @@ def test_other_results_claim_no_pass(result):
 @pytest.mark.parametrize(("status", "wanted"), [("Partial (1 of 2)", "partial"), ("FAILED - no access", "failure")])
 def test_a_status_with_a_remark_is_believed(status, wanted):
     assert judged([EDIT], status=status) == (wanted, [])
+
+
+@pytest.mark.parametrize("name", ["bills/march (1).pdf", "notes/Plan - May.md"])
+def test_what_looks_like_a_remark_may_be_part_of_a_name(name):
+    assert judged([EDIT, EDIT | {"path": name}], files_changed=["calc.py", name]) == ("success", [])

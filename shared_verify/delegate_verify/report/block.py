@@ -19,6 +19,7 @@ _AROUND_A_COMMAND = re.compile(
     r"|(?::| -) (?:exit|pass|fail|ok)[\w ]{0,20}$"
 )
 _REMARK = re.compile(r" [(—–-]|: |（")
+_EXTENSION = re.compile(rf"\.[A-Za-z]\w{{0,7}}(?::\d+)*`?(?=$|{_REMARK.pattern})")
 _TAKEN_BACK = re.compile(r"(?i)unchanged|\bnot\b|read.only|fail|error|reject|false")
 
 
@@ -44,12 +45,19 @@ def remarks_as_prose(block: dict[str, Any]) -> str:
 def _files(files: Any) -> Iterator[Claim]:
     is_a_list_in_words = isinstance(files, str) and not _REMARK.search(files)
     for text, entry in _entries(files.split(", ") if is_a_list_in_words else files, "path", "file"):
-        name, *remarks = _REMARK.split(re.sub(r"^(?:[AMD]|\?\?) +", "", text), 1)
+        name, *remarks = _name_and_remark(re.sub(r"^(?:[AMD]|\?\?) +", "", text))
         remarks += [value for value in entry.values() if isinstance(value, str) and value.strip() != text]
         path = split_line_number(name.strip("` "))[0]
         looks_like_one = is_path(path) or ("/" in path and " " not in path and ":" not in path)
         if looks_like_one and not has_placeholder(path) and not any(map(_TAKEN_BACK.search, remarks)):
             yield Wrote(path)
+
+
+def _name_and_remark(entry: str) -> list[str]:
+    """In `bill (1).pdf` and `Notes - May.md`, what looks like the start of a remark is part of the name."""
+    if extension := _EXTENSION.search(entry):
+        return [entry[: extension.end()], entry[extension.end() :]]
+    return _REMARK.split(entry, 1)
 
 
 def _commands(block: dict[str, Any]) -> Iterator[Claim]:
