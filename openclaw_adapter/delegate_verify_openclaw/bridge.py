@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -25,7 +25,8 @@ from delegate_verify import (
 )
 from delegate_verify.hosts.api import ARGUMENT_SCHEMA, PARENT_GUIDE, Ending, cut_middle, limits
 from delegate_verify_openclaw import held
-from delegate_verify_openclaw.effects import PARENT_ONLY
+from delegate_verify_openclaw.effects import FORBIDDABLE, PARENT_ONLY
+from delegate_verify_openclaw.hearing import Hearing
 from delegate_verify_openclaw.judge import ask_through
 from delegate_verify_openclaw.rpc import Json, RpcError
 from delegate_verify_openclaw.tool_calls import Call, Translator
@@ -85,11 +86,13 @@ class Bridge:
         ask = partial(ask_through, self._send_question, "")
         # OpenClaw gives a child AGENTS.md itself, and `sessions_send` reaches one that has finished.
         self._verifier = Verifier(lambda: self._settings, host="openclaw", ask=ask, can_steer=True, house_rules=())
+        self._hearing = Hearing(self._verifier)
         self._children: dict[str, _Child] = {}
 
     def methods(self) -> dict[str, Callable[..., Any]]:
         own = [name for name in vars(Bridge) if not name.startswith("_") and name != "methods"]
         return {name: getattr(self, name) for name in own} | {
+            "hear": self._hearing.hear,
             "reminder": self._verifier.reminder,
             "notice": self._verifier.notice,
             "chat": self._verifier.chat,
@@ -156,8 +159,10 @@ class Bridge:
         self._children[child] = entry = _Child(delegation, Translator(cwd or ""))
         return entry
 
-    def attach(self, child: str, session: str | None, model: str, place: Json) -> str:
+    def attach(self, child: str, session: str | None, model: str, place: Json, tools: Sequence[str] = ()) -> str:
+        """Returns the brief. `tools` are those that MCP servers and plugins add to OpenClaw's own."""
         entry = self._child(child)
+        entry.delegation.note_tools([*tools, *FORBIDDABLE])
         if not entry.is_attached:
             entry.is_attached = True
             workspace = _workspace(place)
@@ -192,6 +197,9 @@ class Bridge:
 
     def note_stop(self, child: str) -> None:
         self._child(child).delegation.note_stop()
+
+    def note_warning(self, child: str, reason: str) -> None:
+        self._child(child).delegation.note_warning(reason)
 
     def note_fault(self, child: str, reason: str) -> None:
         self._child(child).delegation.note_fault(reason)

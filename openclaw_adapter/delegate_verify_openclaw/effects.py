@@ -21,6 +21,11 @@ BOOKKEEPING = _names(
     "sessions_yield structured_output"
 )
 PARENT_ONLY = _names("message automations gateway sessions_send conversations_send conversations_turn")
+# Those that a rule may forbid by name. The shell and the file tools are blocked by command and by path.
+FORBIDDABLE = _names(
+    "web_search x_search web_fetch browser computer nodes image_generate music_generate video_generate tts "
+    "github_publish sessions_spawn"
+)
 
 _READING = _names(
     "ls find glob grep web_search x_search web_fetch pdf view_image get_goal session_status github_identity_status "

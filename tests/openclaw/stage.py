@@ -15,7 +15,7 @@ from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify.judge.instructions import INSTRUCTIONS
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, as_offered, wait_until
-from tests.judge.scripted import unknown, verdict
+from tests.judge.scripted import draft, is_a_draft, task, unknown, verdict
 
 YIELD = ToolCall("sessions_yield")
 NEEDS_NOTES = {"verify": [{"type": "file", "path": "notes.md"}]}
@@ -23,6 +23,8 @@ TIGHT = {"max_result_tokens": 10}
 RAMBLE = "The walrus comes first, and after it a great deal more text than any parent would want to read in one go."
 CANNOT_TELL = verdict(unknown("the task"))
 """A ruling that passes over every lead, so that the floor decides."""
+NOTHING_TO_ADD = draft(task())
+_SUMMARY_HEADINGS = ("Decisions", "Open TODOs", "Constraints/Rules", "Pending user asks", "Exact identifiers")
 _TAG = re.compile(r"\(part (\w+)\)")
 
 
@@ -65,6 +67,12 @@ def _envelopes_under(value):
     return envelopes_in(value) if isinstance(value, str) else []
 
 
+def _summary_of(conversation):
+    """OpenClaw refuses a compaction whose summary lacks a heading, an identifier or the last request's words."""
+    words = " ".join(sorted(set(re.findall(r"[\w/.:-]+", conversation))))
+    return "\n".join(f"## {heading}\nNone." for heading in _SUMMARY_HEADINGS) + f"\n{words}"
+
+
 class Gate:
     """A step that keeps its agent waiting on the model until the test opens it."""
 
@@ -95,6 +103,13 @@ class Agent:
     judge: object = CANNOT_TELL
     """The judge's answer about this agent's work, or a function from the question to it."""
     questions: list = field(default_factory=list)
+    draft: object = NOTHING_TO_ADD
+    """The draft for this agent's task, or a function from the request to it."""
+    draft_requests: list = field(default_factory=list)
+
+    def answer_as_drafter(self, request):
+        self.draft_requests.append(request)
+        return self.draft(request) if callable(self.draft) else self.draft
 
     def answer_as_judge(self, request):
         self.questions.append(request)
@@ -151,9 +166,15 @@ class Stage:
         self.gateway = self.model = None
 
     def __call__(self, request):
-        tag = _TAG.search(request.text("user"))
-        if request.text("system", "developer") == INSTRUCTIONS:
+        instructions, text = request.text("system", "developer"), request.text("user")
+        # The user's words, which hold the parent's tag, may come before the task.
+        tag = _TAG.search(text, max(text.find("# TASK"), 0))
+        if instructions == INSTRUCTIONS:
             return self.agents[tag[1]].answer_as_judge(request) if tag else CANNOT_TELL
+        if not request.tools and is_a_draft(instructions):
+            return self.agents[tag[1]].answer_as_drafter(request) if tag else NOTHING_TO_ADD
+        if not request.tools and _SUMMARY_HEADINGS[0] in request.text():
+            return _summary_of(text)
         return self.agents[tag[1]].reply(request) if tag and request.tools else "Noted."
 
     def agent(self, *steps, **more):
@@ -187,8 +208,8 @@ class Stage:
     def run_jobs(self, tasks):
         """Has cron run each task once, now, for its Telegram chat."""
         jobs = []
-        for chat, task in tasks.items():
-            payload = {"kind": "agentTurn", "message": task}
+        for chat, message in tasks.items():
+            payload = {"kind": "agentTurn", "message": message}
             delivery = {"mode": "announce", "channel": "telegram", "to": str(chat)}
             job = {"name": f"job {chat}", "sessionTarget": "isolated", "payload": payload, "delivery": delivery}
             jobs.append(job)

@@ -19,6 +19,7 @@ class Telegram(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.updates = []
         self.sent = []
+        self.files = {}
         self.changed = threading.Condition()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -28,24 +29,32 @@ class Telegram(ThreadingHTTPServer):
             "apiRoot": f"http://127.0.0.1:{self.server_port}",
             "dmPolicy": "allowlist",
             "allowFrom": USERS,
-            "groups": {"-5": {"requireMention": False}},
+            "groups": {"*": {"requireMention": False}},
         }
 
-    def say(self, user, text, group=None):
+    def say(self, user, text, group=None, **fields):
         with self.changed:
             number = len(self.updates) + 1
             sender = {"id": user, "is_bot": False, "first_name": "User"}
-            message = _message(number, group or user, text) | {"from": sender}
+            message = _message(number, group or user, text) | {"from": sender, **fields}
+            if "document" in fields:
+                message["caption"] = message.pop("text")
             if text.startswith("/"):
                 message["entities"] = [{"type": "bot_command", "offset": 0, "length": len(text.split()[0])}]
             self.updates.append({"update_id": number, "message": message})
             self.changed.notify_all()
 
-    def ask(self, user, text):
-        before = len(self.shown_to(user))
-        self.say(user, text)
-        wait_until(lambda: self.shown_to(user)[before:], f"the answer to {text}")
-        return self.shown_to(user)[before:]
+    def ask(self, user, text, group=None, **fields):
+        chat = group or user
+        before = len(self.shown_to(chat))
+        self.say(user, text, group, **fields)
+        wait_until(lambda: self.shown_to(chat)[before:], f"the answer to {text}")
+        return self.shown_to(chat)[before:]
+
+    def document(self, name, text):
+        """Returns the `document` field of a message that has this file attached."""
+        self.files[name] = text.encode()
+        return {"file_id": name, "file_unique_id": name, "file_name": name, "mime_type": "text/plain"}
 
     def shown_to(self, user):
         return "\n".join(text for chat, text in self.sent if chat == user)
@@ -59,6 +68,8 @@ class Telegram(ThreadingHTTPServer):
         if "text" in params and "chat_id" in params:
             self.sent.append((int(params["chat_id"]), params["text"]))
             return _message(1000 + len(self.sent), int(params["chat_id"]), params["text"])
+        if method == "getFile":
+            return {"file_id": params["file_id"], "file_path": f"documents/{params['file_id']}"}
         return {"getMe": BOT, "getWebhookInfo": {"url": ""}, "getMyCommands": []}.get(method, True)
 
 
@@ -71,15 +82,21 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         params = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         result = self.server.answer(self.path.partition("?")[0].rpartition("/")[2], params)
-        body = json.dumps({"ok": True, "result": result}).encode()
+        self._respond(json.dumps({"ok": True, "result": result}).encode(), "application/json")
+
+    def do_GET(self):
+        if self.path.startswith("/file/"):
+            self._respond(self.server.files[self.path.rpartition("/")[2]], "text/plain")
+        else:
+            self.do_POST()
+
+    def _respond(self, body, content_type):
         with suppress(ConnectionError):
             self.send_response(200)
-            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Type", content_type)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
-
-    do_GET = do_POST
 
     def log_message(self, *_):
         pass

@@ -6,9 +6,11 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import HttpError
 from delegate_verify_openclaw.commands.gateway import wait_until
+from tests.judge.scripted import bears, draft, task
 from tests.obedient import ASKS, CHALLENGE, follow_next
 from tests.openclaw import setups
 from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, mail, run, write
+from tests.openclaw.talk import ASK_FIRST, KEEP_OUT, MAIL_RULE, Talk, migrator, section
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw-other")]
 
@@ -35,8 +37,11 @@ def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(imitat
     assert later["status"] == "success"
 
 
-def test_verdicts_held_reports_and_a_sent_mail_outlast_a_gateway_crash(imitating, repo, tmp_path):
+def test_verdicts_held_reports_rules_and_a_sent_mail_outlast_a_gateway_crash(imitating, repo, tmp_path):
     stage = imitating
+    talk = Talk(stage)
+    talk.delegate(migrator(stage), repo, f"Tidy up, but {KEEP_OUT}")
+    talk.say(f"And {ASK_FIRST}.")
     stuck, working = Gate("Noted."), Gate("Done.")
     wordy = stage.agent(
         run("ls"), "The walrus comes first, and after it a great deal more text than anyone would read."
@@ -92,3 +97,8 @@ def test_verdicts_held_reports_and_a_sent_mail_outlast_a_gateway_crash(imitating
     assert "walrus" not in checking.saw()
     assert {each["status"] for each in checking.envelopes()} == {"partial"}
     assert not list(stage.gateway.home.glob(".delegate-verify/reports/recorded/*"))
+
+    child = migrator(stage, draft(task(bears(1), bears(2)), rules=[MAIL_RULE]), mails="ann@example.test")
+    written, mailed = talk.delegate(child, repo)
+    assert (KEEP_OUT in written, ASK_FIRST in mailed, stage.mails_to("ann@example.test")) == (True, True, 0)
+    assert KEEP_OUT not in section(child, "USER"), "a message is read once"

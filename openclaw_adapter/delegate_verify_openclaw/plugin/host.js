@@ -144,6 +144,23 @@ export async function lastAnswerIn(session) {
   return isAnswer(last) ? textOf(last) : "";
 }
 
+/**
+ * The next page of all that was stored for a session, compacted or not. Its kind is `reset` if the cursor is stale.
+ * Undefined if this version gives no way to read it.
+ * @param {string} session @param {string | undefined} cursor
+ * @returns {Promise<{kind: string, cursor?: string, events?: {event: any}[], hasMore?: boolean} | undefined>}
+ */
+export async function transcriptAfter(session, cursor) {
+  await loadModule("transcripts");
+  const read = member("transcripts.readSessionTranscriptRawDelta");
+  if (!read || !member("runtime.agent.session.getSessionEntryAsync")) return undefined;
+  const sessionId = (await entryOf(session))?.sessionId;
+  if (!sessionId) return { kind: "missing" };
+  const query = { agentId: agentOf(session), sessionKey: session, sessionId, cursor };
+  const page = await read(query);
+  return page.requiredBytes ? read({ ...query, maxBytes: page.requiredBytes }) : page;
+}
+
 /** @typedef {{agentId?: string, sessionKey?: string, sessionId?: string, runId?: string}} Run */
 
 /**
@@ -230,6 +247,14 @@ export async function isFromTheOwner(command) {
   const ctx = { Provider: channel, AccountId: accountId, SenderId: senderId, GatewayClientScopes: gatewayClientScopes };
   const question = { ctx, cfg: command.config, commandAuthorized: command.isAuthorizedSender };
   return member("commands.resolveCommandAuthorization")?.(question).senderIsOwner === true;
+}
+
+/** Whether anybody is the owner on this chat app. @param {string} channel */
+export async function namesAnOwner(channel) {
+  await loadModule("commands");
+  const question = { ctx: { Provider: channel }, cfg: config(), commandAuthorized: false };
+  const owners = member("commands.resolveCommandAuthorization")?.(question).ownerList;
+  return (owners ?? config().commands?.ownerAllowFrom ?? []).length > 0;
 }
 
 /** @param {import("./state.js").Chat} chat @param {string} text */

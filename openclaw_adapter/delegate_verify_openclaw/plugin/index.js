@@ -2,10 +2,12 @@
 import { record, screen, withAdvice } from "./calls.js";
 import { CHECK_MS, hold, noteSteer, noteYield, selfCheckTool, startTurn } from "./child.js";
 import { offerCliCommands } from "./cli.js";
+import { answerCommand, offerCommand } from "./command.js";
 import { noteDelivered, noteJob, noticeInDelivery, openCronRun } from "./cron.js";
 import { finalize, noteAttemptEnd, noteRunEnd, noteStop } from "./ending.js";
 import { followGoal, gate, termsFor } from "./goal.js";
-import { isFromTheOwner, mayChangeThings, noteWorkspace, placeOf, withText } from "./host.js";
+import { hear } from "./hearing.js";
+import { mayChangeThings, noteWorkspace, withText } from "./host.js";
 import { noteModel, shareModel } from "./models.js";
 import { noteMessageCall, noteSent, noticeInMessage, noticeInReply, noticeInTranscript } from "./notice.js";
 import { begin, endTurn, noteAnswer, noteOwnEnding, openTurn } from "./own.js";
@@ -16,6 +18,7 @@ import { storeWithoutQuotes, toolOf, withEnvelopes } from "./results.js";
 import { runPython } from "./service.js";
 import { attach, beginSpawn, claim, noteReceipt, taskIn } from "./spawn.js";
 import { adopt, childAt, childrenOf, noteIdle, ownWorkAt, servingChildAt, state, warn } from "./state.js";
+import { markTyped, noteInbound } from "./typed.js";
 import { recall } from "./verifier.js";
 import { member, missingPermission, rewriteRequests, watchStops } from "./versions.js";
 
@@ -26,7 +29,6 @@ const FIRST = { priority: 1_000_000 };
 const LAST = { priority: -1_000_000 };
 
 /** @typedef {import("./state.js").Api} Api */
-/** @typedef {import("openclaw/plugin-sdk/plugin-entry").PluginCommandContext} Command */
 
 /**
  * A hook that throws blocks the tool, and middleware that throws destroys its result.
@@ -172,6 +174,19 @@ function watchTurns(api) {
 }
 
 /** @param {Api} api */
+function watchTheUser(api) {
+  // No other hook says that a message was forwarded.
+  api.on("reply_dispatch", guarded(noteInbound), FIRST);
+  // The mark has to fit the text as other plugins leave it.
+  api.on("before_message_write", guarded(markTyped), LAST);
+  // A compaction may move the session to a new transcript.
+  api.on(
+    "before_compaction",
+    guarded(async (_, { sessionKey }) => void (sessionKey && (await hear(sessionKey)))),
+  );
+}
+
+/** @param {Api} api */
 function watchEndings(api) {
   api.on(
     "agent_end",
@@ -206,34 +221,6 @@ function watchEndings(api) {
   api.on("message_sent", guarded(noteDelivered));
 }
 
-/** @param {Api} api @param {(command: Command) => Promise<string>} answer */
-function offerCommand(api, answer) {
-  member("registerCommand", api)?.({
-    name: "verify",
-    description: "See and steer what delegate-verify checked",
-    acceptsArgs: true,
-    // It can undo a child's work and lift a stop.
-    requireAuth: true,
-    handler: async (command) => ({
-      text: await answer(command).catch(
-        (error) => `delegate-verify is not working: ${error.message}. Run \`delegate-verify doctor\`.`,
-      ),
-    }),
-  });
-}
-
-/** @param {Command} command */
-async function answerCommand(command) {
-  const { sessionKey: parent = "", args: text = "" } = command;
-  await followGoal(parent);
-  const { cwd, is_remote: isRemote } = await placeOf(parent);
-  const isOwner = await isFromTheOwner(command).catch(warn);
-  const params = { parent, text, cwd: isRemote ? null : cwd, is_owner: isOwner === true };
-  // A draft may wait for the judge's model.
-  const answer = state().python.call("chat", params, CHECK_MS);
-  return answer.finally(() => guideFor(parent));
-}
-
 /** @param {Api} api @param {string} permission */
 function sayItIsOff(api, permission) {
   const text =
@@ -260,6 +247,7 @@ export default {
     if (permission) return sayItIsOff(api, permission);
     watchTools(api);
     watchTurns(api);
+    watchTheUser(api);
     watchEndings(api);
     runPython(api, ID);
     offerCommand(api, answerCommand);

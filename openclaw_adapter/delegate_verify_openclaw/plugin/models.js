@@ -1,6 +1,6 @@
 // Which model each session runs on, and whether OpenClaw lets the judge ask it.
 import { config, entryOf } from "./host.js";
-import { ownWorkAt, servingChildAt, state } from "./state.js";
+import { ownWorkAt, remember, servingChildAt, state } from "./state.js";
 import { noteFault, tell } from "./verifier.js";
 import { member } from "./versions.js";
 
@@ -18,13 +18,7 @@ const UNNAMED = {
 
 /** @param {string} session @param {string | undefined} provider @param {string | undefined} id */
 export function noteModel(session, provider, id) {
-  if (!session || !provider || !id) return;
-  const { models } = state();
-  // A map keeps its order, so the first key is the one that was used longest ago.
-  models.delete(session);
-  models.set(session, `${provider}/${id}`);
-  const [oldest = ""] = models.keys();
-  if (models.size > MOST_SESSIONS) models.delete(oldest);
+  if (session && provider && id) remember(state().models, session, `${provider}/${id}`, MOST_SESSIONS);
 }
 
 /** Tells Python the model of the work in this session, if that is news. @param {string} session */

@@ -9,7 +9,7 @@ import { member, tasksOf } from "./versions.js";
 
 /** No turn waits long for a guide, a reminder or a notice. */
 export const ASIDE_MS = 10_000;
-const FRESH_STARTS = ["new", "reset", "idle", "daily"];
+const FRESH_STARTS = ["new", "reset", "idle", "daily", "deleted"];
 const RECEIPT = /"childSessionKey": ?"([^"]+)",\s*"runId": ?"([^"]+)"/g;
 
 /** @typedef {import("./state.js").Child} Child */

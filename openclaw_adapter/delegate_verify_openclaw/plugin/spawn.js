@@ -1,12 +1,15 @@
 // From a `sessions_spawn` call to the session that serves it.
 import { setTimeout as delay } from "node:timers/promises";
+import { hear } from "./hearing.js";
 import { placeOf, workspaceOf } from "./host.js";
 import { modelOf } from "./models.js";
 import { addChild, bind, childAt, forget, seemsEnforcing, state, warn } from "./state.js";
+import { addedToolsOf } from "./tools.js";
 import { noteFault, tell } from "./verifier.js";
 import { BARE_REPORTS_SHOW } from "./versions.js";
 
 const TASK_HEADING = "[Subagent Task]";
+const UNHEARD = "the user's latest message could not be read for rules; `/verify rule TEXT` sets one";
 const RECEIPT_POLLS = 200;
 const RECEIPT_POLL_MS = 50;
 
@@ -25,11 +28,13 @@ export async function beginSpawn({ params, toolCallId }, { sessionKey: parent, a
   const spawn = { parent, params: { ...params, attachments: undefined }, cwd };
   const child = addChild({ ...spawn, enforced: seemsEnforcing() });
   const opening = { child: child.handle, ...spawn, parent_model: await modelOf(parent) };
+  const isHeard = await hear(parent);
   const begun = await state().python.call("begin", opening).catch(warn);
   if (begun?.refusal) {
     forget(child);
     return { block: true, blockReason: begun.refusal };
   }
+  if (begun && !isHeard) tell(child, "note_warning", { reason: UNHEARD }).catch(warn);
   child.enforced = begun?.enforced ?? child.enforced;
   if (child.enforced) warnOfBareReports();
   child.task = begun?.task ?? params.task;
@@ -82,9 +87,13 @@ export function taskIn(prompt) {
   return start < 0 ? undefined : prompt.slice(start + TASK_HEADING.length).trim();
 }
 
-/** Takes the baseline, once. Gives the brief. @param {Child} child @param {string} session @param {string} [model] */
+/**
+ * Takes the baseline, once. Gives the brief, after up to 10 s of waiting for the draft, which holds up only this child.
+ * @param {Child} child @param {string} session @param {string} [model]
+ */
 export function attach(child, session, model = "") {
-  const take = async () => tell(child, "attach", { session, model, place: await placeOf(session, child) });
+  const take = async () =>
+    tell(child, "attach", { session, model, place: await placeOf(session, child), tools: addedToolsOf(session) });
   return (child.brief ??= take().catch((error) => {
     noteFault(child, error);
     return "";

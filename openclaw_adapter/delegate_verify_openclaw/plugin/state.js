@@ -127,6 +127,12 @@ function create(api) {
     workspaces: new Map(),
     /** `provider/model` by session, as of its latest request. @type {Map<string, string>} */
     models: new Map(),
+    /** By session and message id. @type {Map<string, import("./typed.js").Inbound>} */
+    inbound: new Map(),
+    /** Of the latest messages from the gateway's clients. @type {Map<string, true>} */
+    typedDigests: new Map(),
+    /** By session. @type {Map<string, Promise<import("./hearing.js").Conversation | void>>} */
+    conversations: new Map(),
     /** By job id. @type {Map<string, Job>} */
     jobs: new Map(),
     /** Those of OpenClaw's modules that have loaded. @type {Record<string, unknown>} */
@@ -174,6 +180,14 @@ export function warn(problem) {
   } catch {
     // This is what every hook does with its error, and some hooks must never throw.
   }
+}
+
+/** Keeps the `most` latest. @template V @param {Map<string, V>} map @param {string} key @param {V} value */
+export function remember(map, key, value, most = 1_000) {
+  map.delete(key);
+  map.set(key, value);
+  const [oldest = ""] = map.keys();
+  if (map.size > most) map.delete(oldest);
 }
 
 /** The best guess for when Python cannot be asked. */

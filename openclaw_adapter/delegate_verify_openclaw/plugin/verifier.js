@@ -1,4 +1,5 @@
 // A child's calls to the Python process, which may have been restarted since the last one.
+import { hear } from "./hearing.js";
 import { modelOf } from "./models.js";
 import { GONE } from "./python.js";
 import { addChild, bind, childAt, seemsEnforcing, state, warn } from "./state.js";
@@ -25,6 +26,7 @@ export async function tell(child, method, params, deadlineMs) {
   } else {
     const { handle, parent, cwd, session } = child;
     const models = { parent_model: await modelOf(parent), child_model: await modelOf(session ?? "") };
+    await hear(parent);
     await python.call("recover", { child: handle, parent, params: child.params, cwd, session, ...models });
   }
   return send();

@@ -30,7 +30,8 @@ export const LOSSES = {
   registerCli: "audit --judge, calibrate and doctor cannot ask OpenClaw's model",
   "runtime.config.current": "the plugin sees a change to OpenClaw's config only after a restart",
   "runtime.agent.session.getSessionEntryAsync":
-    "goals are not checked, a finished child is not sent back, and children from before a restart go unverified",
+    "goals are not checked, a finished child is not sent back, children from before a restart go unverified, and the " +
+    "user's messages are not read for rules",
   "runtime.agent.resolveAgentWorkspaceDir": "the files of another agent's child are checked only if it is given a cwd",
   "runtime.agent.runEmbeddedAgent": "a finished child is not sent back; its parent is asked to steer it",
   "runtime.sandbox.resolveWorkspaceAuthority": "no file is checked for an agent whose config has a sandbox",
@@ -39,6 +40,7 @@ export const LOSSES = {
   "runtime.modelConfig.resolveDefaultModelForAgent": "the judge needs llm.allowModelOverride for the default model too",
   "transcripts.appendSessionTranscriptMessageByIdentity": "the envelope comes beside a result, not in its place",
   "transcripts.appendAssistantMirrorMessageByIdentity": "the web chat and the terminal do not show the user's line",
+  "transcripts.readSessionTranscriptRawDelta": "the user's messages are not read for rules; /verify rule still works",
   "harness.queueAgentHarnessMessage":
     "a child is sent back only once it has ended, and a parent with side effects gets no reminder",
   "outbound.sendDurableMessageBatch": "a cron run that fell short and delivered nothing is named only in the log",
@@ -138,7 +140,7 @@ function rewritten(value, rewrite) {
   return copy ?? value;
 }
 
-/** A throw in either way of rewriting fails the user's request. @template Result @param {() => Result} attempt */
+/** A throw would fail a request, or cost a child its brief. @template Result @param {() => Result} attempt */
 function unlessItThrows(attempt) {
   try {
     return attempt();
@@ -183,6 +185,22 @@ export async function tasksOf(parent) {
   const tasks = (await bindSession?.({ sessionKey: parent }).list().catch(warn)) ?? [];
   // Other tasks, such as an image being made, name the parent itself as their child.
   return tasks.filter((task) => task.runtime === "subagent" || task.runtime === "acp");
+}
+
+/** A table that OpenClaw shares among its own modules, and does not promise to plugins. @param {string} name */
+const internal = (name) => /** @type {Record<symbol, any>} */ (globalThis)[Symbol.for(`openclaw.${name}`)];
+
+/**
+ * The tools of the MCP servers that a session has started.
+ * @param {string} sessionKey @returns {{safeServerName: string, toolName: string}[] | undefined}
+ */
+export const mcpCatalogOf = (sessionKey) =>
+  unlessItThrows(() => internal("sessionMcpRuntimeManager")?.peekSession({ sessionKey })?.peekCatalog()?.tools);
+
+/** @returns {string[]} */
+export function pluginToolNames() {
+  const tools = () => internal("pluginRegistryState")?.activeRegistry?.tools ?? [];
+  return unlessItThrows(() => tools().flatMap((/** @type {{names: string[]}} */ tool) => tool.names)) ?? [];
 }
 
 /** The rows of a result of the `subagents` tool. @param {Record<string, any>} details @returns {any[] | undefined} */
