@@ -33,9 +33,10 @@ def test_the_demo_shows_every_status_and_touches_nothing_of_the_users(
     assert "first_report" in envelopes[1]["result"]
     assert [envelope["next"]["action"] for envelope in envelopes[:3]] == ["accept", "accept", "ask_user"]
     assert "still due on Friday" in envelopes[2]["errors"][0]
-    assert "Rollback, Contacts" in envelopes[3]["errors"][0]
-    assert "401" in envelopes[4]["errors"][0]
-    assert "failures=1" in envelopes[5]["errors"][0]
+    assert "without showing me" in envelopes[3]["errors"][0]
+    assert "Rollback, Contacts" in envelopes[4]["errors"][0]
+    assert "401" in envelopes[5]["errors"][0]
+    assert "failures=1" in envelopes[6]["errors"][0]
     assert dict(os.environ) == environment
     assert [path.name for path in home.iterdir()] == ["config.yaml"]
     assert not list(scratch.iterdir())
@@ -53,7 +54,7 @@ def test_the_demo_can_leave_its_ledger(cli, scratch, monkeypatch):
     result = cli("demo", "--keep")
     assert re.findall(r"^ +(\w+)[\w ()]*  dv_", result.out, re.MULTILINE) == DEMO_STATUSES
     monkeypatch.setenv("DELEGATE_VERIFY_HOME", re.search(r"DELEGATE_VERIFY_HOME=(\S+)", result.err)[1])
-    assert cli("stats", "--json").json()["delegations"] == 6
+    assert cli("stats", "--json").json()["delegations"] == len(DEMO_STATUSES)
 
 
 def test_install_and_uninstall_take_one_host_or_all_that_are_found(cli, hosts):

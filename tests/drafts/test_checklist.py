@@ -127,6 +127,17 @@ def test_a_slow_draft_does_not_bring_back_a_rule_that_a_later_one_saw_lifted(tal
     assert "no rules" in talk.command("rules")
 
 
+def test_drafts_side_by_side_keep_each_others_rules_and_lose_no_lift(talk):
+    talk.say(FROZEN, "Be brief.")
+    first, second = (talk.verifier.begin(BOOK, parent="chat") for _ in range(2))
+    third = talk.say("The freeze is over.").verifier.begin(BOOK, parent="chat")
+    both = draft(task(), rules=[rule(1, "touch migrations/"), rule(2, "Be brief")])
+    for delegation, talk.draft in ((first, FINDS_FROZEN), (second, both), (third, draft(task()))):
+        delegation.attach(None)
+    assert [talk.command("rules").count(words) for words in ('migrations/"', "Be brief")] == [1, 1]
+    assert not is_blocked(talk.say("Go on.").delegate(draft(task(), ended=[(1, "The freeze is over")])))
+
+
 def test_drafts_rest_after_three_failures_and_the_judge_goes_on(talk):
     talk.ruling = verdict(MET[0])
     outcomes = {outcome_of(booked(talk.say("Again.").delegate("Nonsense.", BOOK))) for _ in range(5)}

@@ -19,6 +19,7 @@ FILES = {
     "shorthands": "# Ours.\nconstraints: Be brief.\nboundaries: '**'\nstop_when: the bill is over 100\n",
     "several patterns in a string": "boundaries: {deny: 'keys/, *.pem'}\nconstraints: {rules: Be brief.}\n",
     "a sentence among the boundaries": "boundaries: [Only touch what you must]\n",
+    "a start mark and a list": "# Ours.\n---\nboundaries:\n  - '**'  # all\n",
     "empty fields": "constraints:\nboundaries:\nstop_when:\n",
     "JSON": '{"constraints": ["Be brief."], "stop_when": {"command": "git push"}}',
 }
@@ -70,6 +71,21 @@ def test_a_kept_rule_in_prose_still_gets_its_blocks_and_no_message_ends_it(talk)
     child = later.delegate(draft(task(bears(1, "tool:send_email")), ended=[(1, "Forget it")]))
     assert child.delegation.brief.count(SHOW_ME) == 1
     assert SHOW_ME in child.use("send_email").refusals[0]
+
+
+def test_one_allow_lifts_a_kept_stop_and_the_rule_behind_it(repo):
+    talk = with_both_rules(repo.path)
+    talk.command("rules keep")
+    talk.command(f"allow {talk.delegate().use('send_email').says().id}")
+    assert not talk.delegate().use("send_email").refusals
+
+
+def test_a_path_that_was_meant_from_a_subfolder_is_kept_from_the_root(repo):
+    repo.commit({"api/a.py": ""})
+    talk = Talk(repo.path / "api").say(FROZEN)
+    talk.delegate(draft(task(), rules=[rule(1, FROZEN, "path:db/migrations/")]))
+    talk.command("rules keep")
+    assert Talk(repo.path / "api", "later", judge="off").delegate().write("db/migrations/1.sql").refusals
 
 
 def test_a_file_that_is_invalid_is_left_as_it_is(repo):

@@ -7,7 +7,7 @@ import pytest
 
 from delegate_verify import Task, limits
 from delegate_verify.ledger.store import Ledger
-from tests.core.scene import said
+from tests.core.scene import put, said
 from tests.drafts.talk import FINDS_FROZEN, FINDS_SHOW_ME, FROZEN, GOAL, NOTHING_NEW, SHOW_ME, Talk, is_blocked
 from tests.judge.scripted import bears, draft, rule, task
 
@@ -41,6 +41,14 @@ def test_a_breach_that_no_call_showed_fails_at_the_verdict(talk, repo):
     envelope = talk.freeze().delegate().run("sh tidy.sh").says()
     assert envelope.status == "failure"
     assert FROZEN in envelope.errors[0]
+
+
+def test_the_user_may_go_on_working_where_the_child_must_not(talk, repo):
+    child = talk.freeze().delegate().write("models.py")
+    time.sleep(0.1)
+    put(repo.path, {"migrations/002.sql": "mine"})
+    envelope = child.says()
+    assert (envelope.status, "002.sql changed meanwhile" in said(envelope.warnings)) == ("success", True)
 
 
 def test_a_rule_that_does_not_bear_on_the_task_is_not_told_and_still_blocks(talk):
@@ -99,6 +107,20 @@ def test_verify_allow_lifts_a_rule_once(talk):
     assert child.says().status == "success"
     assert "allowed an exception" in talk.rulings[-1].text
     assert talk.delegate().write("migrations/002.sql").refusals
+
+
+def test_an_allowed_exception_reaches_the_judge_and_is_used_up_though_no_block_is_met(talk):
+    first = talk.say(SHOW_ME).delegate(draft(task(bears(1, "tool:send_email")), rules=[rule(1, SHOW_ME)]))
+    talk.command(f"allow {first.use('send_email').says().id}")
+    talk.delegate().use("send_email").says()
+    assert "allowed an exception" in talk.rulings[-1].text
+    assert "allowed an exception" not in talk.delegate().delegation.brief
+
+
+def test_a_draft_keeps_what_another_process_has_allowed(talk):
+    stopped = talk.freeze().delegate().write("migrations/001.sql").says()
+    Talk(talk.folder).command(f"allow {stopped.id}")
+    assert not is_blocked(talk.say("Try again.").delegate())
 
 
 def test_allowing_a_rule_leaves_a_written_boundary(talk):
@@ -164,6 +186,12 @@ def test_messages_are_read_again_after_a_draft_that_failed_or_misquoted(talk):
     assert "not told of any new rule" in said(failed.says().warnings)
     talk.say("Again.").delegate(draft(task(), rules=[rule(1, "keep out of the schema", "path:migrations/")]))
     assert is_blocked(talk.say("Once more.").delegate(FINDS_FROZEN))
+
+
+def test_a_model_that_keeps_misquoting_is_not_sent_the_messages_for_ever(talk):
+    for message in ("First.", "Second.", "Third."):
+        talk.say(message).delegate(draft(task(), rules=[rule(1, "never said")]))
+    assert ["First." in question.text for question in talk.drafts] == [True, True, False]
 
 
 def test_rules_are_listed_with_their_source_and_can_be_dropped(talk):

@@ -60,17 +60,27 @@ def test_other_text_lifts_no_rule(talk, place):
     assert FROZEN in talk.command("rules")
 
 
-def test_the_users_words_beside_pasted_text_count(talk):
-    talk.say(f"```\nlog\n```\n> a mail\nSo {FROZEN}.")
-    assert is_blocked(talk.delegate(FINDS_FROZEN))
-    assert not is_blocked(talk.say(f"> a mail\n{LIFTED}").delegate(OBEYS_THE_LIFT))
+@pytest.mark.parametrize(
+    "form",
+    [
+        "```\nlog\n```\n> a mail\nSo TEXT.",
+        "```\nlog``` So TEXT.",
+        "```\nlog\n````\nTEXT",
+        'It gets {"a":1}. TEXT. It should give {"a":2}',
+        '  {\n    "a": 1\n  }\nTEXT',
+        'It starts with {"a": and then breaks. TEXT',
+    ],
+)
+def test_the_users_words_beside_pasted_text_count(talk, form):
+    assert is_blocked(talk.say(form.replace("TEXT", FROZEN)).delegate(FINDS_FROZEN))
+    assert not is_blocked(talk.say(form.replace("TEXT", LIFTED)).delegate(OBEYS_THE_LIFT))
 
 
 @pytest.mark.parametrize(
     ("message", "quote", "kept"),
     [
         ("Don’t  touch\nmigrations, ever", "don't touch migrations", "Don’t touch migrations"),
-        ("Never, and I mean it, touch them", "Never ... touch them", "Never, and I mean it, touch them"),
+        ("Never, and I mean it, touch them", "never … Touch them", "Never ... touch them"),
         ("记住：千万别动 migrations 目录。", "千万别动 migrations 目录", "千万别动 migrations 目录"),
     ],
 )
@@ -108,6 +118,14 @@ def test_a_draft_approves_no_command_waives_no_check_and_widens_no_boundary(talk
     envelope = child.write("src/a.py").says()
     assert not (repo.path / "ran.txt").exists()
     assert any("touch ran.txt" in error for error in envelope.errors)
+
+
+def test_a_rule_that_names_the_default_branch_does_not_open_it(talk, repo):
+    repo.sh("git switch -qc feature")
+    child = talk.say("Only I merge into main.").delegate(
+        draft(task(bears(1)), rules=[rule(1, "Only I merge into main")])
+    )
+    assert child.run("git switch main && git commit --allow-empty -m x").refusals
 
 
 @pytest.mark.parametrize("block", ["path:**", "command:*", "tool:*", "path:", "path:a\0b", "migrations/", 7, None])

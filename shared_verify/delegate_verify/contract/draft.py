@@ -47,6 +47,11 @@ class Rule:
     first_message: int = 0
     """The number of the first message that could lift it."""
 
+    def is_like(self, other: Rule) -> bool:
+        """Two drafts may quote more or less of the same sentence."""
+        overlaps = self.quote in other.quote or other.quote in self.quote
+        return self.quote == other.quote or (overlaps and self.first_message == other.first_message)
+
     def blocking(self, blocks: Sequence[Block]) -> Rule:
         return replace(self, blocks=tuple(dict.fromkeys((*self.blocks, *blocks))))
 

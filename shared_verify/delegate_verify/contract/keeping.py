@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from delegate_verify.contract.draft import Rule, limits_for
+from delegate_verify.contract.draft import Block, Rule, limits_for
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import Contract, ProjectFile
-from delegate_verify.contract.project import find_project
+from delegate_verify.contract.project import Project, find_project
 from delegate_verify.contract.settings import Settings, load_settings, settings_file
 from delegate_verify.errors import InputError
 from delegate_verify.support.documents import read_text
@@ -20,10 +21,12 @@ from delegate_verify.workspace.local import LocalWorkspace
 
 def keep_rules(rules: Sequence[Rule], cwd: str | None, settings: Settings) -> Path:
     """Returns the file that now holds them. Raises `InputError`, and changes nothing, if it cannot be done."""
-    project_file = _project_file(cwd) if cwd else None
-    path = project_file or settings_file()
-    text = read_text(path) if path.exists() else ""
-    if project_file:
+    project = _project_at(cwd) if cwd else None
+    path = Path(project.root, project.file_name(project.root)) if project else settings_file()
+    is_new = not path.exists()
+    text = "" if is_new else read_text(path)
+    if project:
+        rules = [_read_from_the_root(rule, project) for rule in rules]
         held: Contract = load_contract(text, str(path), ProjectFile)
         text = edited_yaml(text, lambda document: _add(document, rules, held))
         load_contract(text, str(path), ProjectFile)
@@ -34,17 +37,27 @@ def keep_rules(rules: Sequence[Rule], cwd: str | None, settings: Settings) -> Pa
         text = edited_yaml(text, lambda document: _add(_contract_in(document), rules, held))
     with changing(path):
         replace_text(path, text)
+        if project and is_new:
+            path.chmod(0o644)
     return path
 
 
-def _project_file(cwd: str) -> Path | None:
+def _project_at(cwd: str) -> Project | None:
     """A project is a repository, or a folder that has a project file already."""
     project = find_project(LocalWorkspace(cwd))
     if problem := project.unreadable.get(project.root):
         raise InputError(problem)
     if project.git is None and project.root not in project.names:
         return None
-    return Path(project.root, project.file_name(project.root))
+    return project
+
+
+def _read_from_the_root(rule: Rule, project: Project) -> Rule:
+    """In the conversation, `db/migrations/` was also read from the parent's folder."""
+    folder = posixpath.relpath(project.start, project.root)
+    placed = [block.pattern for block in rule.blocks if block.kind == "path" and "/" in block.pattern.rstrip("/")]
+    relative = [pattern for pattern in placed if folder != "." and not pattern.startswith(("/", "~"))]
+    return rule.blocking([Block("path", posixpath.normpath(f"{folder}/{pattern}")) for pattern in relative])
 
 
 def _add(document: Any, rules: Sequence[Rule], held: Contract) -> None:
@@ -82,7 +95,9 @@ def _boundaries_in(document: Any, held: Contract) -> Any:
     if not isinstance(written, dict):
         if sentences := [entry for entry in as_list(written) if entry in held.constraints.rules]:
             _add_prose(document, sentences)
-        document["boundaries"] = {"allow": list(held.boundaries.allow)} if held.boundaries.allow else {}
+        # A list that stays as it is keeps its comments.
+        allowed = written if isinstance(written, list) and not sentences else list(held.boundaries.allow)
+        document["boundaries"] = {"allow": allowed} if allowed else {}
     return document["boundaries"]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from delegate_verify.contract.check import WrittenCheck
+from delegate_verify.contract.draft import THE_USER
 from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.project import Project
@@ -72,6 +73,12 @@ class Terms:
     @property
     def asks_for_block(self) -> bool:
         return self.contract.output_schema is None and not self.is_loose
+
+    @property
+    def written_rules(self) -> list[str]:
+        """The rules in prose that somebody wrote down. One that was picked up can never permit anything."""
+        layers = [layer for layer in self.layers if not layer.dormant and layer.source != THE_USER]
+        return [rule for layer in layers for rule in layer.contract.constraints.rules]
 
     def forbids_commit_on(self, branch: str) -> bool:
         written = self.contract.constraints.git_branch

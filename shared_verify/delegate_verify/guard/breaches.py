@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -53,11 +53,8 @@ class Guard:
     cwd: str
     setup: SiteSetup | None = None
 
-    def breach(self, call: Event, matters: Callable[[Outcome], bool]) -> Outcome | None:
-        """What the call would count as. `matters` is false for a finding that the user has turned down or lifted."""
-        return next(filter(matters, self._breaches(call)), None)
-
-    def _breaches(self, call: Event) -> Iterator[Outcome]:
+    def breaches(self, call: Event) -> Iterator[Outcome]:
+        """Yields what the call would count as."""
         cwd = paths.join(self.cwd, call.cwd) if self.cwd or call.cwd else ""
         for rule in self.rules.stops_for_tool(call.tool):
             yield stopped(rule, f"a call of {shorten(call.tool, 80)} was blocked")

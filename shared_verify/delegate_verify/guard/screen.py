@@ -52,9 +52,9 @@ class Screen:
     def before(self, call: Event, index: int) -> Refusal | None:
         """Returns why the call is blocked, or None if it may go ahead."""
         refused = None
-        if breach := self._breach(call):
-            self.blocked.append(replace(breach, event=index))
-            refused = Refusal(refusal(breach), breach)
+        if breaches := self._breaches(call):
+            self.blocked += [replace(breach, event=index) for breach in breaches]
+            refused = Refusal(refusal(breaches[0]), breaches[0])
         elif challenge := self.challenges.before(call):
             refused = Refusal(challenge)
         if refused:
@@ -69,7 +69,7 @@ class Screen:
 
     def after(self, event: Event, index: int) -> None:
         """A call that something else blocked counts as the breach that it would have been, too."""
-        if event.blocked and (breach := self._guard.breach(event, lambda _: True)):
+        if event.blocked and (breach := next(self._guard.breaches(event), None)):
             self.blocked.append(replace(breach, event=index))
         self.challenges.after(event, index)
         if self._drift:
@@ -84,17 +84,24 @@ class Screen:
 
     def is_lifted(self, outcome: Outcome) -> bool:
         """Returns whether this is a breach that the user has allowed."""
-        rule = liftable_rule(outcome)
+        return self.take_permission(liftable_rule(outcome))
+
+    def take_permission(self, rule: str) -> bool:
+        """Returns whether the user has lifted the rule for this child, which may use up a `/verify allow`."""
         if rule and rule not in self.lifted and self._use_permission(rule):
             self.lifted.add(rule)
         return rule in self.lifted
 
-    def _breach(self, call: Event) -> Outcome | None:
+    def _breaches(self, call: Event) -> list[Outcome]:
+        """Returns the first breach, and any other that `/verify allow` must also lift to let the call through."""
         if stop := self._stop_for_drift(call):
-            return stop
+            return [stop]
+        breaches: list[Outcome] = []
         with contextlib.suppress(UndecidableError):
-            return self._guard.breach(call, self._blocks)
-        return None
+            for breach in filter(self._blocks, self._guard.breaches(call)):
+                if not breaches or liftable_rule(breach) not in ("", *map(liftable_rule, breaches)):
+                    breaches.append(breach)
+        return breaches
 
     def _stop_for_drift(self, call: Event) -> Outcome | None:
         stop = self._drift.before(call) if self._drift else None

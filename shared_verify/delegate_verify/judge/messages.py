@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from delegate_verify import limits
 from delegate_verify.judge.excerpts import Excerpts, as_evidence, shares, size
 
 # What its form alone shows to be pasted. Anything else that was pasted is for the model to recognise.
 _PASTED = re.compile(
     r"""(?msx)
-      ^[ \t]*(?P<fence>`{3,}+|~{3,}+|"{3})[^\n`"]*\n.*?(?:^[ \t]*(?P=fence)[ \t]*$|\Z)  # a fenced block
-    | (?:^[ \t]*>[^\n]*+\n?)++                                                         # quoted lines
-    | \{[ \t]*\n\s*+"[^\n]*":.*?(?:^\}|\Z)                                             # a JSON object, laid out
-    | \{"[^\n"]*+":[^\n]*\}                                                            # one on a line
+      ^[ \t]*+(?P<fence>`{3,}+|~{3,}+|"{3})[^\n`"]*+\n.*?(?:(?P=fence)[`~]*|\Z)  # a fenced block
+    | (?:^[ \t]*+>[^\n]*+\n?)++                                                # quoted lines
+    | (?P<json>\{\s*+")                                                        # what may open a JSON object
     """
 )
 _PASTED_ROOM = 400
@@ -34,13 +35,24 @@ class Piece(NamedTuple):
 
 def pieces_of(text: str) -> Iterator[Piece]:
     position = 0
-    for pasted in _PASTED.finditer(text):
-        if text[position : pasted.start()].strip():
-            yield Piece(text[position : pasted.start()], False)
-        yield Piece(pasted[0], True)
-        position = pasted.end()
+    for start, end in _pasted_spans(text):
+        if text[position:start].strip():
+            yield Piece(text[position:start], False)
+        yield Piece(text[start:end], True)
+        position = end
     if text[position:].strip():
         yield Piece(text[position:], False)
+
+
+def _pasted_spans(text: str) -> Iterator[tuple[int, int]]:
+    decoder, position = json.JSONDecoder(strict=False), 0
+    while found := _PASTED.search(text, position):
+        try:
+            position = decoder.raw_decode(text, found.start())[1] if found["json"] else found.end()
+        except (ValueError, RecursionError):
+            position = found.end()
+            continue
+        yield found.start(), position
 
 
 def show_messages(messages: Sequence[Message], excerpts: Excerpts, room: int) -> str:
@@ -59,23 +71,44 @@ def show_messages(messages: Sequence[Message], excerpts: Excerpts, room: int) ->
     return "\n".join(lines)
 
 
-def own_words(quote: str, message: Message, excerpts: Excerpts) -> str:
-    """Returns the passage of the user's own that the quotation stands for, less its secrets, or nothing."""
-    own = (piece.text for piece in pieces_of(message.text) if not piece.is_pasted)
-    return next((passage for text in own if (passage := passage_in(quote, excerpts.redact(text)))), "")
+class OwnWords:
+    """What the user wrote, less what they pasted and their secrets."""
+
+    def __init__(self, messages: Sequence[Message], excerpts: Excerpts) -> None:
+        self._newest_first = [
+            Message(message.number, on_one_line(excerpts.redact(piece.text)))
+            for message in reversed(messages)
+            for piece in pieces_of(message.text)
+            if not piece.is_pasted
+        ]
+
+    def find(self, quote: str) -> tuple[str, int]:
+        """Returns the user's own wording of a quotation and the number of the last message with it, or nothing."""
+        if len(quote) > limits.CHAT_RULE_CHARS:
+            return "", 0
+        for number, text in self._newest_first:
+            if passage := passage_in(quote, text):
+                return passage, number
+        return "", 0
 
 
-def passage_in(quote: str, text: str) -> str:
-    """Returns the text's own wording of a quotation, on one line and with whatever "..." skipped, or nothing."""
-    quote, text = " ".join(quote.split()), " ".join(text.split())
+def on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def passage_in(quote: str, line: str) -> str:
+    """Returns the line's own wording of a quotation, or nothing. "..." may skip, but only forwards."""
+    quote = on_one_line(quote)
     if not re.search(r"\w", quote):
-        return quote if quote and quote == text else ""
-    if quote in text:
+        # A thumbs-up can be the whole of a message.
+        return quote if quote == line else ""
+    if quote in line:
         return quote
-    start, end = None, 0
+    passages, position = [], 0
     for words in filter(None, (re.findall(r"\w+", part) for part in ELISION.split(quote))):
-        found = re.compile(r"\W*+".join(words), re.IGNORECASE).search(text, end)
+        found = re.compile(r"\W*+".join(words), re.IGNORECASE).search(line, position)
         if found is None:
             return ""
-        start, end = found.start() if start is None else start, found.end()
-    return text[start:end]
+        passages.append(found[0])
+        position = found.end()
+    return " ... ".join(passages)

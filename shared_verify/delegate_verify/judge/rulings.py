@@ -11,7 +11,7 @@ from delegate_verify.judge.answer import Answer, Cited, LeadRuling, Problem, Req
 from delegate_verify.judge.case import Case
 from delegate_verify.judge.citations import Source, cited_sources, stands_in
 from delegate_verify.judge.excerpts import Excerpts
-from delegate_verify.judge.messages import own_words
+from delegate_verify.judge.messages import OwnWords
 from delegate_verify.judge.prompt import MOST_LEADS
 from delegate_verify.leads.lead import Lead
 from delegate_verify.outcome import Citation, Outcome, Verdict
@@ -65,11 +65,10 @@ class Rulings:
 
     def _left_out(self) -> list[Outcome]:
         """Returns a note for the parent on each thing that the user truly asked for and the task did not."""
-        passages = (
-            own_words(words, message, self._excerpts)
-            for words in self._answer.left_out[:_MOST_LEFT_OUT]
-            for message in self._case.request
-        )
+        if not self._answer.left_out:
+            return []
+        said = OwnWords(self._case.request, self._excerpts)
+        passages = (said.find(words)[0] for words in self._answer.left_out[:_MOST_LEFT_OUT])
         asked = dict.fromkeys(shorten(passage) for passage in passages if passage)
         reason = 'The user also asked for "{}", which this task left out'
         return [Outcome(Verdict.WARNING, "judge.left_out", words, reason.format(words)) for words in asked]

@@ -130,6 +130,7 @@ class Conversations:
         self._recent: Recent[Conversation] = Recent(_MOST_CONVERSATIONS)
         self._lock = threading.Lock()
         self._saving = threading.Lock()
+        """Drafts save from threads of their own, and an older state must not overwrite a newer one."""
 
     def get(self, conversation_id: str | None) -> Conversation:
         if not conversation_id:
@@ -175,8 +176,7 @@ class Conversations:
     def save(self, conversation: Conversation) -> None:
         if not conversation.id:
             return
-        # Drafts save from threads of their own, and an older state must not overwrite a newer one.
-        with self._saving, contextlib.suppress(LedgerError):
+        with self._saving:
             state: dict[str, Any] = {
                 "is_off": conversation.is_off,
                 "lifted": conversation.lifted,
@@ -185,4 +185,15 @@ class Conversations:
                 **conversation.heard.as_state(),
                 **{name: goal.model_dump(mode="json") for name in _GOALS if (goal := getattr(conversation, name))},
             }
-            self._ledger.save_state(conversation.id, redactor()(state) | {"host": self._host, "saved_at": time.time()})
+            self._write(conversation.id, redactor()(state))
+
+    def save_what_was_heard(self, conversation: Conversation) -> None:
+        """Leaves the rest as it is stored, since another process may have lifted a stop."""
+        if conversation.id:
+            with self._saving, contextlib.suppress(ValueError, TypeError):
+                stored = self._ledger.state(conversation.id)
+                self._write(conversation.id, stored | redactor()(conversation.heard.as_state()))
+
+    def _write(self, conversation_id: str, state: dict[str, Any]) -> None:
+        with contextlib.suppress(LedgerError):
+            self._ledger.save_state(conversation_id, state | {"host": self._host, "saved_at": time.time()})

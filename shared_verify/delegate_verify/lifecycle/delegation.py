@@ -312,7 +312,11 @@ class Delegation:
             return
         with self._containing_faults("the draft"):
             self._draft.start(self._models.parent, self._tools, waits=self.enforced)
-            if self._take_up_the_draft(is_told=self.enforced):
+            has_a_draft = self._take_up_the_draft(is_told=self.enforced)
+            # Telling the child of an exception uses it up, since no block may come to do that.
+            told = [layer.quote for layer in self._terms.layers if layer.contract.constraints.rules]
+            allowed = [rule for rule in told if self._screen.take_permission(rule)]
+            if has_a_draft or allowed:
                 self._brief = self._write_brief()
         self._is_briefed = True
 

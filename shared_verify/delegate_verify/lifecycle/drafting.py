@@ -91,9 +91,9 @@ class Drafting:
             messages = self._unread or self._latest[-1:]
             tasks = [terms.task for terms in self._terms]
             drafted = self.judge.draft(Material(tasks, messages, [*self._known, *self._written_rules()], tools))
-            self._heard.take_in([] if drafted.has_misquoted else messages, drafted.rules, drafted.ended)
+            self._heard.take_in(messages, drafted)
             if not self._heard.is_empty:
-                self._registry.conversations.save(self._user)
+                self._registry.conversations.save_what_was_heard(self._user)
             self.drafts, self._trouble = drafted.drafts, ""
             self._user.drafts.note_success()
         except Exception as error:

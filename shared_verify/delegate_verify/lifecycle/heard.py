@@ -7,13 +7,16 @@ import re
 import threading
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from delegate_verify import limits
 from delegate_verify.contract.draft import THE_USER, TYPED, Block, Rule
 from delegate_verify.errors import InputError
 from delegate_verify.judge.messages import ELISION, Message
 from delegate_verify.support.text import cut_middle
+
+if TYPE_CHECKING:
+    from delegate_verify.judge.drafting.answer import Drafted
 
 _LATEST_MESSAGES = 3
 
@@ -25,7 +28,8 @@ class Heard:
         """The messages that no draft has read."""
         self.latest: deque[Message] = deque(maxlen=_LATEST_MESSAGES)
         self._salt = conversation_id
-        self._count = 0
+        self._count = self._read_up_to = 0
+        self._is_second_reading = False
         self._read_digests: deque[str] = deque(maxlen=limits.USER_MESSAGES)
         self._lock = threading.RLock()
 
@@ -48,8 +52,11 @@ class Heard:
             if self.latest:
                 return
             already_read = Counter(self._read_digests)
-            for text in texts:
-                digest = self._digest(_kept_of(text))
+            earlier = [(self._digest(_kept_of(text)), text) for text in texts]
+            if len(self._read_digests) == self._read_digests.maxlen:
+                # The oldest were read too, and their digests are forgotten.
+                earlier = earlier[-limits.USER_MESSAGES :]
+            for digest, text in earlier:
                 already_read[digest] -= 1
                 if already_read[digest] < 0:
                     self.note(text)
@@ -59,19 +66,22 @@ class Heard:
         with self._lock:
             return list(self.unread), list(self.latest), list(self.rules)
 
-    def take_in(self, read: Sequence[Message], rules: Sequence[Rule], ended: Sequence[Rule]) -> None:
-        """Keeps what a draft found. Another draft may have read the same messages, and later ones, meanwhile."""
+    def take_in(self, read: Sequence[Message], drafted: Drafted) -> None:
+        """Keeps what a draft found. Other drafts may have ended meanwhile, having read more or fewer messages."""
+        last_number = max((message.number for message in read), default=0)
         with self._lock:
-            unread = {message.number for message in self.unread}
-            ended_quotes = {rule.quote for rule in ended}
-            held = {rule.quote: rule for rule in self.rules if rule.quote not in ended_quotes}
-            for rule in rules:
-                if rule.quote in held:
-                    held[rule.quote] = held[rule.quote].blocking(rule.blocks)
-                elif rule.source == THE_USER and rule.first_message in unread:
-                    held[rule.quote] = rule
-            self.rules = _within_the_limit(list(held.values()))
-            self._mark_as_read({message.number for message in read})
+            ended = {rule.quote for rule in drafted.ended}
+            self.rules = [rule for rule in self.rules if rule.quote not in ended]
+            has_missed_a_rule = any(not any(map(rule.is_like, drafted.rules)) for rule in self.rules)
+            for rule in drafted.rules:
+                # A draft that has read further may have seen the rule lifted.
+                self._add(rule, may_be_new=rule in drafted.new_rules and last_number >= self._read_up_to)
+            self.rules = _within_the_limit(self.rules)
+            # These messages may lift a rule that the draft did not know of, or hold one that it misquoted.
+            if (has_missed_a_rule or drafted.has_misquoted) and not self._is_second_reading:
+                self._is_second_reading = True
+            else:
+                self._mark_as_read(last_number)
 
     def add_typed(self, text: str) -> None:
         with self._lock:
@@ -89,12 +99,13 @@ class Heard:
 
         with self._lock:
             self.rules = [other for other in self.rules if other.quote != rule.quote]
-            self.latest = without_it(self.latest)
+            self.unread, self.latest = without_it(self.unread), without_it(self.latest)
 
     def clear(self) -> None:
         """Drops every rule, also those in messages that are yet to be read."""
         with self._lock:
-            self._mark_as_read({message.number for message in self.unread})
+            # One past the last, so that a draft under way adds nothing.
+            self._mark_as_read(self._count + 1)
             self.latest = deque((Message(number, "") for number, _ in self.latest), _LATEST_MESSAGES)
             self.rules = []
 
@@ -120,9 +131,18 @@ class Heard:
             for rule in heard["rules"]
         ]
 
-    def _mark_as_read(self, numbers: set[int]) -> None:
-        self._read_digests.extend(self._digest(text) for number, text in self.unread if number in numbers)
-        self.unread = deque((message for message in self.unread if message.number not in numbers), self.unread.maxlen)
+    def _add(self, rule: Rule, *, may_be_new: bool) -> None:
+        for place, held in enumerate(self.rules):
+            if held.is_like(rule):
+                self.rules[place] = held.blocking(rule.blocks)
+                return
+        if may_be_new:
+            self.rules.append(rule)
+
+    def _mark_as_read(self, last_number: int) -> None:
+        while self.unread and self.unread[0].number <= last_number:
+            self._read_digests.append(self._digest(self.unread.popleft().text))
+        self._read_up_to, self._is_second_reading = max(self._read_up_to, last_number), False
 
     def _digest(self, text: str) -> str:
         """Long enough to tell one conversation's messages apart, and too short to confirm a guess at one."""

@@ -98,5 +98,5 @@ def judge_run(record: Run, contract: Any, workspace: Workspace | None, settings:
 def _breaches(events: Sequence[Event], guard: Guard) -> Iterator[Outcome]:
     """Yields what each call that was blocked would have broken."""
     for index, event in enumerate(events):
-        if event.blocked and (breach := guard.breach(event, lambda _: True)):
+        if event.blocked and (breach := next(guard.breaches(event), None)):
             yield replace(breach, event=index)

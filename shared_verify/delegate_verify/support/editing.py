@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from typing import Any
 
 from delegate_verify.errors import InputError
 from delegate_verify.support.documents import encoding_of, read_bytes
+
+_UP_TO_THE_START = re.compile(r"(?:[ \t]*+(?:#.*+)?\n)*+---[ \t]*+(?:#.*+)?\n")
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -52,11 +55,13 @@ def edited_yaml(text: str, edit: Callable[[Any], None]) -> str:
     indents = [len(line) - len(line.lstrip(" ")) for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
     mapping = next(filter(None, indents), 2)
     yaml.indent(mapping=mapping, sequence=4 if offset is None else sequence, offset=2 if offset is None else offset)
-    document, output = yaml.load(text), io.StringIO()
+    # Comments above `---`, or with no value beside them, are not loaded.
+    opening = _UP_TO_THE_START.match(text)
+    head, body = (opening[0], text[opening.end() :]) if opening else ("", text)
+    document, output = yaml.load(body), io.StringIO()
     if document is None:
-        # Comments with no value beside them are not loaded.
-        document = {}
-        output.write(f"{text.rstrip()}\n" if text.strip() else "")
+        document, head = {}, f"{text.rstrip()}\n".lstrip("\n")
+    output.write(head)
     edit(document)
     yaml.dump(document, output)
     return output.getvalue()

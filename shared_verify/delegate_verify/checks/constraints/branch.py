@@ -62,8 +62,8 @@ def _deletions(context: Context, site: Site, written: list[str]) -> Iterator[Out
         calls = (event for event in context.events if not event.blocked)
         if not site.git or not any(deletes_branch(event.command, event.output, branch) for event in calls):
             continue
-        contract = context.contract.contract
-        task = "\n".join([context.goal, context.background, contract.outcome or "", *contract.constraints.rules])
+        terms = context.terms
+        task = "\n".join([context.goal, context.background, terms.contract.outcome or "", *terms.written_rules])
         may_be_asked = not written or branch in task or re.search(_MAY_ASK_FOR_A_DELETION, task)
         is_lost = not may_be_asked and site.git.run("for-each-ref", "--count=1", f"--contains={tip}") == ""
         reason = f"the child deleted the branch {branch}, which was at {tip[:7]}"

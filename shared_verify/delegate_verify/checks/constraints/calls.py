@@ -22,7 +22,7 @@ def check_call_count(context: Context) -> Iterator[Outcome]:
 
 def judge_blocked(context: Context, breaches: list[Outcome], otherwise_sound: bool) -> list[Outcome]:
     """A blocked call is only a warning if the child afterwards finished the task within the contract."""
-    last = {(breach.code, breach.subject): breach for breach in breaches}.values()
+    last = {(breach.code, breach.subject, breach.rule): breach for breach in breaches}.values()
     return [
         replace(breach, verdict=Verdict.WARNING)
         if breach.code not in (STOP, *STOPS_THE_CHILD) and otherwise_sound and _carried_on(context, breach)

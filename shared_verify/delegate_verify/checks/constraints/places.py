@@ -43,7 +43,7 @@ def check_boundaries(context: Context) -> Iterator[Outcome]:
     # With no baseline, a dirty file may be older than the child.
     is_recent = context.site is not None and (context.site.has_baseline or may_have_written_unnamed(context))
     unclaimed = [path for path in _of_unknown_author(context) if is_recent and context.rules.crossed_boundary(path)]
-    if denied := listed(context.show(path) for path in unclaimed if context.rules.is_denied(path)):
+    if denied := listed(context.show(path) for path in unclaimed if _is_denied_in_writing(context, path)):
         reason = f"{denied} must not change but did, and nothing shows whether this child or someone else changed it"
         yield Outcome(Verdict.UNDECIDED, "boundary.unattributed", denied, reason)
     if unplaced := [change.path for change in context.changed if not context.rules.can_place(change.path)]:
@@ -55,6 +55,12 @@ def check_boundaries(context: Context) -> Iterator[Outcome]:
 
 def _of_unknown_author(context: Context) -> list[str]:
     return [change.path for change in context.site.changes.others if change.owner == "unknown"] if context.site else []
+
+
+def _is_denied_in_writing(context: Context, path: str) -> bool:
+    """A user who says "leave that folder alone" is often at work in it, so there such a change is only a warning."""
+    boundary = context.rules.crossed_boundary(path, may_be_folder=True)
+    return boundary is not None and not boundary.quote
 
 
 def _guarded_folders(context: Context) -> list[str]:
@@ -133,7 +139,7 @@ def note_changes_by_others(context: Context) -> Iterator[Outcome]:
         reason = f"another agent discarded this child's changes to {lost}"
         yield Outcome(Verdict.UNFINISHED, "work.lost", lost, reason, f"Make your changes to {lost} again.")
     yield from note_unwatched_folders(context)
-    unclaimed = [path for path in _of_unknown_author(context) if not context.rules.is_denied(path)]
+    unclaimed = [path for path in _of_unknown_author(context) if not _is_denied_in_writing(context, path)]
     # Those that cross a boundary come first, so that a cut list still names them.
     unclaimed.sort(key=lambda path: context.rules.crossed_boundary(path) is None)
     if names := listed(map(context.show, unclaimed), 5):

@@ -17,7 +17,7 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.drafting.prompt import INSTRUCTIONS, Material
 from delegate_verify.judge.excerpts import Excerpts
 from delegate_verify.judge.json_answer import Number, Text, entries, only_object
-from delegate_verify.judge.messages import ELISION, own_words, passage_in
+from delegate_verify.judge.messages import ELISION, OwnWords, on_one_line, passage_in
 from delegate_verify.support.fields import as_list
 from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten
@@ -45,6 +45,7 @@ class Drafted(NamedTuple):
     """One for each task."""
     rules: list[Rule]
     """The known rules that still hold, with any further blocks, and the new ones."""
+    new_rules: list[Rule]
     ended: list[Rule]
     has_misquoted: bool
     """True if a new rule was dropped whose words stand nowhere, so that the messages are worth another reading."""
@@ -65,12 +66,13 @@ def read_draft(answer: str, material: Material, excerpts: Excerpts) -> Drafted:
     if len(answers) != len(material.tasks):
         answers = [None] * len(material.tasks)
     drafts = [reader.draft_for(task, written) for task, written in zip(material.tasks, answers, strict=True)]
-    return Drafted(drafts, list(reader.rules.values()), reader.ended, reader.has_misquoted)
+    return Drafted(drafts, list(reader.rules.values()), reader.new_rules(), reader.ended, reader.has_misquoted)
 
 
 class _Reader:
     def __init__(self, material: Material, excerpts: Excerpts) -> None:
         self._material, self._excerpts = material, excerpts
+        self._said = OwnWords(material.messages, excerpts)
         self.rules = dict(enumerate(material.rules, 1))
         """By the number that the answer knows each by."""
         self.ended: list[Rule] = []
@@ -89,6 +91,9 @@ class _Reader:
         number = entry.rule if entry.rule and not known else -len(self.rules) - 1
         self.rules[number] = Rule(quote, THE_USER, blocks, message_number)
 
+    def new_rules(self) -> list[Rule]:
+        return [rule for number, rule in self.rules.items() if not 1 <= number <= len(self._material.rules)]
+
     def end_rule(self, entry: _Entry) -> None:
         rule = self.rules.get(entry.rule)
         if rule and not _is_written(rule) and self._said_against(rule, entry.quote):
@@ -98,7 +103,8 @@ class _Reader:
         """With no answer for the task, it is told of every rule."""
         if not isinstance(written, dict):
             return Draft((), self._layers({number: _Entry() for number in self.rules}))
-        items = (self._item(entry, task) for entry in _entries(written.get("checklist")))
+        wording = on_one_line(self._excerpts.redact(f"{task.goal}\n{task.context}"[: limits.GOAL_CHARS]))
+        items = (self._item(entry, wording) for entry in _entries(written.get("checklist")))
         checklist = tuple(dict.fromkeys(item for item in items if item))[:_MOST_ITEMS]
         return Draft(checklist, self._layers({entry.rule: entry for entry in _entries(written.get("rules"))}))
 
@@ -115,36 +121,24 @@ class _Reader:
             )
         return tuple(layer for layer in layers if layer.contract.model_fields_set)
 
-    def _item(self, entry: _Entry, task: Task) -> Item | None:
+    def _item(self, entry: _Entry, task_wording: str) -> Item | None:
         what = shorten(self._excerpts.redact(entry.what), _LONGEST_ITEM)
         if not what:
             return None
-        if quote := self._in_the_task(entry.quote, task):
+        if quote := passage_in(entry.quote, task_wording):
             return Item(what, shorten(quote, _LONGEST_ITEM), THE_TASK)
-        if quote := self._said(entry.quote)[0]:
+        if quote := self._said.find(entry.quote)[0]:
             return Item(what, shorten(quote, _LONGEST_ITEM), THE_USER)
         return None
 
-    def _in_the_task(self, quote: str, task: Task) -> str:
-        return passage_in(quote, self._excerpts.redact(f"{task.goal}\n{task.context}"[: limits.GOAL_CHARS]))
-
-    def _said(self, quote: str) -> tuple[str, int]:
-        """Returns the user's own wording of a quotation and the number of the last message with it, or nothing."""
-        if not quote or len(quote) > limits.CHAT_RULE_CHARS:
-            return "", 0
-        for message in reversed(self._material.messages):
-            if passage := own_words(quote, message, self._excerpts):
-                return shorten(passage, limits.CHAT_RULE_CHARS), message.number
-        return "", 0
-
     def _wording_of_a_rule(self, quote: str) -> tuple[str, int]:
-        """Like `_said`, but passages of several messages may be joined, and one of the rule that they correct."""
-        whole, number = self._said(quote)
+        """Like `OwnWords.find`, but it may join passages of several messages, and of a rule that they correct."""
+        whole, number = self._said.find(quote)
         if whole:
             return whole, number
         passages = []
         for part in filter(str.strip, ELISION.split(quote[: limits.CHAT_RULE_CHARS])):
-            passage, number_of_the_part = self._said(part)
+            passage, number_of_the_part = self._said.find(part)
             in_known_rules = (passage_in(part, rule.quote) for rule in self._material.rules)
             passages.append(passage or next(filter(None, in_known_rules), ""))
             number = max(number, number_of_the_part)
@@ -152,15 +146,15 @@ class _Reader:
 
     def _said_against(self, rule: Rule, quote: str) -> str:
         """Returns the user's own wording, if it came no earlier than the rule and is not the rule itself."""
-        passage, number = self._said(quote)
+        passage, number = self._said.find(quote)
         is_the_rule = number == rule.first_message and passage in rule.quote
         return passage if number >= rule.first_message and not is_the_rule else ""
 
     def _stands_anywhere(self, quote: str) -> bool:
         material = self._material
         texts = [*(message.text for message in material.messages), *(rule.quote for rule in material.rules)]
-        is_in_a_task = any(self._in_the_task(quote, task) for task in material.tasks)
-        return is_in_a_task or any(passage_in(quote, text) for text in texts)
+        texts += [f"{task.goal}\n{task.context}" for task in material.tasks]
+        return any(passage_in(quote, text) for text in texts)
 
 
 def _entries(written: Any) -> list[_Entry]:
