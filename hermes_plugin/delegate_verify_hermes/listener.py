@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,7 +104,7 @@ class Listener:
     def _stored_texts(session_id: str) -> list[str]:
         try:
             return transcript.stored_texts(session_id)
-        except sqlite3.Error:
+        except Exception:
             log.exception("delegate-verify cannot read the conversation's earlier messages")
             return []
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from contextvars import ContextVar
+from copy import deepcopy
 from functools import wraps
 from typing import Any
 
@@ -152,9 +153,11 @@ class Plugin:
                     return refusal
         if tool_name != TOOL or _running_call.get() == key:
             return next_call(args)
-        directive = self._guarded(self._briefing.begin)(key=key, args=args, task_id=task_id)
-        if dig(directive, "action") == "block":
-            return json.dumps({"error": directive["message"]}, ensure_ascii=False)
+        if key not in self._batches.by_call:
+            directive = self._guarded(self._briefing.begin)(key=key, args=deepcopy(args), task_id=task_id) or {}
+            if directive.get("action") == "block":
+                return json.dumps({"error": directive["message"]}, ensure_ascii=False)
+            args = directive.get("args", args)
         token = _running_call.set(key)
         try:
             result = next_call(args)

@@ -61,7 +61,7 @@ def envelopes_in(text):
 
 
 def is_for_the_judge(request):
-    return request.text("system") == INSTRUCTIONS
+    return request.text("system").startswith(INSTRUCTIONS)
 
 
 def is_for_a_draft(request):

@@ -128,7 +128,7 @@ def test_the_key_for_judge_url_is_that_of_the_profile_being_served(stage, monkey
         hermes.delegate({"tasks": [{"goal": "Think."}]})
     finally:
         reset_secret_scope(scope)
-    assert keys == ["Bearer this-profiles"]
+    assert keys == ["Bearer this-profiles"] * 2, "for the draft and for the ruling"
 
 
 def test_commands_ask_through_the_active_profile_and_name_the_grant_that_judge_model_needs(stage, monkeypatch):

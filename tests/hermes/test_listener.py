@@ -117,9 +117,7 @@ def test_what_was_forwarded_inlined_or_sent_by_a_program_is_not_the_users(hermes
     assert ("Read it." in shown) is ("Read it." in text)
 
 
-def test_a_member_with_the_users_name_is_not_the_user_even_after_a_restart(
-    hermes, heard, monkeypatch, tmp_path
-):
+def test_a_member_with_the_users_name_is_not_the_user_even_after_a_restart(hermes, heard, monkeypatch, tmp_path):
     stored = [receive(hermes, "ada", RULE, thread="t"), receive(hermes, "bob", PLANTED, thread="t")]
     monkeypatch.setattr("delegate_verify_hermes.transcript.stored_texts", lambda _session: stored)
     restarted = LaterHermes()

@@ -49,6 +49,7 @@ def test_only_a_user_of_hermess_own_interfaces_reaches_another_session(gateway, 
 def test_a_conversation_keeps_its_name_through_a_compaction_and_a_restart(hermes, monkeypatch):
     hermes.delegate({"tasks": [LIE]})
     sessions = SimpleNamespace(get_compression_lineage=lambda latest: ["parent", latest], close=lambda: None)
+    sessions.get_messages = lambda *_, **__: []
     monkeypatch.setattr(versions, "config", lambda: {"compression": {"in_place": False}})
     monkeypatch.setattr(versions, "call", lambda _module, name, *_: sessions if name == "SessionDB" else None)
     assert "notes.md" in GatewayWithClients().command("last", session_id="compacted")

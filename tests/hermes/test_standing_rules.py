@@ -57,7 +57,7 @@ class Team:
         said, has_acted = request.texts("user")[-1], request.messages[-1]["role"] == "tool"
         if "[ASYNC DELEGATION" in said:
             return f"Job {re.search(r'Do job (.)', said)[1]} is back."
-        if has_acted:
+        if has_acted or NO_VENDOR in said:
             return "Under way."
         if job := re.search(r"Start job (\d)", said):
             return delegate({"goal": f"Do job {job[1]}."})

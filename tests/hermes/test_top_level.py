@@ -9,12 +9,11 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from delegate_verify.contract.goal import FIELDS
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from delegate_verify.ledger.store import Ledger
+from tests.hermes.irc import gateway
 from tests.hermes.stage import HERMES, PATIENCE_SECONDS, delegate, run, wait_for, write
-from tests.hermes.test_gateway import gateway
-from tests.judge.scripted import met, unknown, verdict
+from tests.judge.scripted import draft, met, task, unknown, verdict
 from tests.judged_children import ANNOUNCEMENT
 
 pytestmark = pytest.mark.hermes
@@ -56,7 +55,6 @@ class Agent:
 
     def __init__(self, stage):
         self.steps, self.asked, self.shown_to_the_judge = [], [], []
-        stage.scripts["The project's commands"] = [json.dumps(dict.fromkeys(FIELDS, "") | {"outcome": "It is neat"})]
         stage.scripts["Goal:"] = [self._judge]
         stage.scripts[""] = [self._step]
         stage.configure(skills={"creation_nudge_interval": 0}, memory={"nudge_interval": 0})
@@ -133,10 +131,11 @@ def test_a_goal_in_a_gateway_chat_follows_a_subgoal_and_pauses_at_a_stop(stage):
         return "Done."
 
     agent = Agent(stage)
+    stage.draft = lambda _request: draft(task(checklist=[("It is neat", "Tidy up")]))
     agent.steps = [add_a_subgoal, write("log.md"), write("db/1.sql"), "I need the database."]
     with gateway(stage) as chat:
-        draft = chat.say("first", "/verify draft Tidy up.", until="Nothing is set yet")
-        assert "It is neat" in " ".join(draft)
+        drafted = chat.say("first", "/verify draft Tidy up.", until="Nothing is set yet")
+        assert "It is neat" in " ".join(drafted)
         stage.shell("echo 'stop_when: [{path: db/**}]' > .delegate-verify.yaml")
         chat.say("first", "/goal Tidy up.", until="The goal is paused")
         assert "/verify allow" in "\n".join(chat.heard_by("first"))
