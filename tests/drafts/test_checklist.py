@@ -63,6 +63,13 @@ def test_with_no_draft_the_judge_finds_the_rule_in_the_users_own_words(talk, mes
     assert "Never book Oro" in talk.rulings[0].text
 
 
+def test_a_steer_outdates_the_checklist(talk):
+    child = talk.say(REQUEST).delegate(BOTH, BOOK)
+    child.delegation.amend("Make it Saturday.")
+    booked(child)
+    assert "Check:" not in talk.rulings[0].text
+
+
 def test_a_loose_profile_has_the_rules_and_no_checklist(talk):
     answer = draft(task(bears(1), checklist=[FRIDAY]), rules=[rule(1, FROZEN, "path:migrations/")])
     child = talk.say(FROZEN).delegate(answer, BOOK, {"profile": "loose"})

@@ -18,9 +18,7 @@ from delegate_verify.contract.brief import write_brief
 from delegate_verify.contract.house_rules import find_house_rules
 from delegate_verify.contract.terms import Terms
 from delegate_verify.envelope.build import new_id
-from delegate_verify.envelope.escalation import (
-    describe_problems,
-)
+from delegate_verify.envelope.escalation import describe_problems
 from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.errors import UndecidableError
@@ -32,7 +30,7 @@ from delegate_verify.judge.models import Model, Models
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.journal import Owner
 from delegate_verify.lifecycle.arrival import set_up_site, take_baseline, terms_from_before_a_crash, terms_in
-from delegate_verify.lifecycle.conclusion import entry_for_a_fault
+from delegate_verify.lifecycle.conclusion import conclude, entry_for_a_fault
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.copies import Copies
 from delegate_verify.lifecycle.drafting import Drafting, TaskDraft
@@ -202,9 +200,10 @@ class Delegation:
             self._outermost._calls.has_gaps = True
 
     def amend(self, text: str) -> None:
-        """The parent has steered the child with this text, which is now part of the task."""
+        """The parent has steered the child with this text, which is now part of the task and outdates its checklist."""
         task = self._terms.task
-        self._terms = replace(self._terms, task=replace(task, steers=(*task.steers, well_formed(str(text)))))
+        steers = (*task.steers, well_formed(str(text)))
+        self._terms = replace(self._terms, task=replace(task, steers=steers, checklist=()))
 
     def note_given(self, text: str) -> None:
         """The child was shown this outside its own calls, as when it starts from its parent's conversation."""
@@ -333,9 +332,8 @@ class Delegation:
             return ""
         is_a_child = self._terms.kind == "delegation"
         house_rules = find_house_rules(self._terms, self._registry.house_rules) if is_a_child else ""
-        return self._outside.for_the_brief() + write_brief(
-            self._terms, {*self.lineage.user.lifted, *self._screen.lifted}, house_rules
-        )
+        lifted = {*self.lineage.user.lifted, *self._screen.lifted}
+        return self._outside.for_the_brief() + write_brief(self._terms, lifted, house_rules)
 
     def _take_up_the_journal(self) -> None:
         """A child that outlived a crash of its host gets back its task and its calls."""
@@ -403,8 +401,10 @@ class Delegation:
         return self._publisher.summary_fields(self._examiner.attempts.repairs, judges)
 
     def _conclude(self, examination: Examination) -> Entry:
-        return self._examiner.conclude(
+        return conclude(
             examination,
+            self._examiner.tried(examination),
+            self._examiner.attempts,
             brief=self._brief,
             summary_fields=self._summary_fields(),
             home=None if self._is_off else self._registry.ledger.home,
@@ -413,6 +413,7 @@ class Delegation:
 
     def _publish(self, entry: Entry) -> None:
         self.envelope = entry.envelope
+        self._examiner.was_told_to_steer = entry.envelope.next.action == "steer"
         self._registry.leave(self)
         if not self._is_off:
             self._copies.seal()

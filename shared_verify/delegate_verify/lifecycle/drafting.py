@@ -147,7 +147,7 @@ class TaskDraft:
                 return None
             self._is_taken = True
         checklist, rules = self._drafting.drafts[self._place]
-        if terms.is_loose:
+        if terms.is_loose or terms.task.steers:
             checklist = ()
         elif not is_told:
             # A child cannot answer for a detail that only the user's message held.

@@ -1,10 +1,9 @@
-"""Examining a child's reports, sending it back, and coming to its envelope."""
+"""Examining a child's reports, and sending it back."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from delegate_verify.changes.call_log import CallLog
@@ -16,16 +15,13 @@ from delegate_verify.envelope.model import Envelope
 from delegate_verify.facts.left_behind import work_left
 from delegate_verify.guard.screen import Screen
 from delegate_verify.judge.consult import Judge
-from delegate_verify.ledger.entry import Entry
 from delegate_verify.lifecycle.attempts import Attempts, SendBack
-from delegate_verify.lifecycle.conclusion import conclude
 from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.lineage import Lineage
 from delegate_verify.lifecycle.outside_log import OutsideLog
 from delegate_verify.lifecycle.pipeline import Submission, examine
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Finding, Outcome, Verdict
-from delegate_verify.workspace.base import Workspace
 
 
 @dataclass
@@ -43,7 +39,7 @@ class Examiner:
     judge: Judge
     attempts: Attempts = field(default_factory=Attempts)
     was_stopped: bool = False
-    _was_told_to_steer: bool = False
+    was_told_to_steer: bool = False
 
     def __post_init__(self) -> None:
         self._failed_before = set(self.conversation.failures)
@@ -89,27 +85,6 @@ class Examiner:
         self.attempts.remember_harm(examination)
         self.outside.guard_against_repeats()
 
-    def conclude(
-        self,
-        examination: Examination,
-        *,
-        brief: str,
-        summary_fields: dict[str, Any],
-        home: Path | None,
-        workspace: Workspace | None,
-    ) -> Entry:
-        entry = conclude(
-            examination,
-            self.tried(examination),
-            self.attempts,
-            brief=brief,
-            summary_fields=summary_fields,
-            home=home,
-            workspace=workspace,
-        )
-        self._was_told_to_steer = entry.envelope.next.action == "steer"
-        return entry
-
     def tried(self, examination: Examination) -> TriedSoFar:
         terms, facts, family = examination.terms, examination.facts, self.calls.family()
         has_had_its_repair = self.attempts.repairs > 0 or terms.settings.repair_attempts == 0
@@ -117,7 +92,7 @@ class Examiner:
         return TriedSoFar(
             self.id,
             terms.task.goal,
-            was_steered=self.lineage.was_steered or self._was_told_to_steer or has_had_its_repair,
+            was_steered=self.lineage.was_steered or self.was_told_to_steer or has_had_its_repair,
             is_respawn=self.lineage.is_respawn,
             effects=self.outside.effects(facts),
             is_on_record=not has_gaps and len(facts.nested) < len(family),
