@@ -92,7 +92,7 @@ CHAT_RULE_CHARS = 2_000
 USER_MESSAGES = 1_000
 """That wait in one conversation for a draft to read them."""
 USER_MESSAGE_CHARS = 32_000
-DRAFT_WAIT_SECONDS = 9.5
+DRAFT_WAIT_SECONDS = 9.0
 """So that a child starts within ten seconds."""
 SPANS_WAITING = 1_000
 SPAN_FLUSH_SECONDS = 3.0
