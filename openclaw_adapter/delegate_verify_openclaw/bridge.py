@@ -35,6 +35,7 @@ from delegate_verify_openclaw.workspace import GatewayWorkspace
 UNKNOWN_CHILD = -32000
 LOST = "it was restarted or down while the subagent worked"
 NOT_WITHHELD = "the report is over its budget but not withheld: this OpenClaw can show the parent its own copy"
+UNHEARD = "the user's latest message could not be read for rules; `/verify rule TEXT` sets one"
 _TOP_LEVEL: tuple[Literal["goals", "cron", "turns"], ...] = ("goals", "cron", "turns")
 GUIDE = (
     f"{PARENT_GUIDE} Only children of `sessions_spawn` are verified. They never get `message`, `automations`, "
@@ -115,13 +116,16 @@ class Bridge:
         verdict = None if report or not (envelope := self._verifier.find(session)) else _verdict(envelope)
         return {"enforced": self._verifier.is_enforcing(parent), "verdict": verdict, "report": report}
 
-    def begin(self, child: str, parent: str, params: Json, cwd: str, parent_model: Json) -> Json:
+    def begin(self, child: str, parent: str, params: Json, cwd: str, parent_model: Json, is_heard: bool) -> Json:
+        """`is_heard` says that `hear` was given the user's latest message."""
         try:
             entry = self._begin(child, parent, params, cwd, parent_model)
         except ContractError as error:
             return {"refusal": f"delegate-verify refused this spawn: {error}"}
         _warm_up()
         delegation = entry.delegation
+        if delegation.held_to.settings.drafts and not is_heard:
+            delegation.note_warning(UNHEARD)
         task = delegation.goal if delegation.enforced else params["task"]
         if params.get("runtime") == "acp":
             # An external harness fires no hook before it starts, and takes no system prompt.
@@ -197,9 +201,6 @@ class Bridge:
 
     def note_stop(self, child: str) -> None:
         self._child(child).delegation.note_stop()
-
-    def note_warning(self, child: str, reason: str) -> None:
-        self._child(child).delegation.note_warning(reason)
 
     def note_fault(self, child: str, reason: str) -> None:
         self._child(child).delegation.note_fault(reason)

@@ -169,7 +169,7 @@ class Stage:
         instructions, text = request.text("system", "developer"), request.text("user")
         # The user's words, which hold the parent's tag, may come before the task.
         tag = _TAG.search(text, max(text.find("# TASK"), 0))
-        if instructions == INSTRUCTIONS:
+        if instructions.startswith(INSTRUCTIONS):
             return self.agents[tag[1]].answer_as_judge(request) if tag else CANNOT_TELL
         if not request.tools and is_a_draft(instructions):
             return self.agents[tag[1]].answer_as_drafter(request) if tag else NOTHING_TO_ADD

@@ -121,7 +121,8 @@ def test_in_code_mode_a_scripts_calls_are_evidence_and_its_collectors_are_judged
     code = f"const {{runId}} = await sessions_spawn({spawn}); return await agents_wait({{ids: [runId]}})"
 
     def wait_if_unfinished(request):
-        answer = request.texts("tool")[-1]
+        # An envelope may follow on the next line.
+        answer = request.texts("tool")[-1].partition("\n")[0]
         return ToolCall("wait", {"runId": json.loads(answer)["runId"]}) if '"waiting"' in answer else "Noted."
 
     parent = stage.agent(script(code), wait_if_unfinished)

@@ -7,6 +7,7 @@ import pytest
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.judge.scripted import bears, draft, rule, task
+from tests.openclaw import setups
 from tests.openclaw.stage import Gate
 from tests.openclaw.talk import ASK_FIRST, FINDS_THE_PATH_RULE, KEEP_OUT, MAIL_RULE, PATH_RULE, Talk, migrator, section
 from tests.openclaw.telegram import OWNER
@@ -55,9 +56,9 @@ def test_in_a_chat_typed_rules_block_outlast_a_compaction_and_end_with_the_conve
     telegram.ask(24, "/compact")
 
     obedient = draft(task(bears(1), bears(2)), rules=[PATH_RULE, MAIL_RULE, *OBEYS["rules"]], ended=OBEYS["ended"])
-    child = migrator(stage, obedient, mails="bo@example.test")
+    child = migrator(stage, obedient, mails="customer@example.test")
     written, mailed = talk.delegate(child, repo)
-    assert (KEEP_OUT in written, ASK_FIRST in mailed, stage.mails_to("bo@example.test")) == (True, True, 0)
+    assert (KEEP_OUT in written, ASK_FIRST in mailed, stage.mails_to("customer@example.test")) == (True, True, 0)
     assert "## Open TODOs" in talk.parent.requests[-1].text("user")
     assert "office__send_mail" in section(child, "TOOLS")
     assert "fair" not in section(child, "USER")
@@ -85,6 +86,15 @@ def test_in_a_group_only_the_owner_makes_and_lifts_rules(stage, repo, telegram):
     telegram.ask(25, "/verify rules clear", group=-6)
     rules = telegram.ask(25, "/verify rules", group=-6)
     assert (KEEP_OUT in rules, PLANTED in rules) == (True, False)
+
+
+def test_without_the_grant_the_users_words_reach_no_model_but_the_parents(stage, repo, telegram):
+    telegram.ask(26, f"/model loopback/{setups.LOCAL_MODEL}")
+    child = migrator(stage)
+    talk = Talk(stage, partial(telegram.say, 26))
+    talk.delegate(child, repo, "My heron is called Gustav.")
+    assert child.draft_requests == []
+    assert stage.models_that_saw("Gustav") == {setups.LOCAL_MODEL}
 
 
 def test_a_draft_that_hangs_holds_up_neither_its_child_nor_another_conversation(stage, repo):

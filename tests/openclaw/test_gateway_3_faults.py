@@ -40,7 +40,7 @@ def test_a_killed_python_process_is_replaced_and_the_result_is_unverified(imitat
 def test_verdicts_held_reports_rules_and_a_sent_mail_outlast_a_gateway_crash(imitating, repo, tmp_path):
     stage = imitating
     talk = Talk(stage)
-    talk.delegate(migrator(stage), repo, f"Tidy up, but {KEEP_OUT}")
+    assert KEEP_OUT in talk.delegate(migrator(stage), repo, f"Tidy up, but {KEEP_OUT}")[0]
     talk.say(f"And {ASK_FIRST}.")
     stuck, working = Gate("Noted."), Gate("Done.")
     wordy = stage.agent(
@@ -98,7 +98,7 @@ def test_verdicts_held_reports_rules_and_a_sent_mail_outlast_a_gateway_crash(imi
     assert {each["status"] for each in checking.envelopes()} == {"partial"}
     assert not list(stage.gateway.home.glob(".delegate-verify/reports/recorded/*"))
 
-    child = migrator(stage, draft(task(bears(1), bears(2)), rules=[MAIL_RULE]), mails="ann@example.test")
+    child = migrator(stage, draft(task(bears(1), bears(2)), rules=[MAIL_RULE]), mails="client@example.test")
     written, mailed = talk.delegate(child, repo)
-    assert (KEEP_OUT in written, ASK_FIRST in mailed, stage.mails_to("ann@example.test")) == (True, True, 0)
+    assert (KEEP_OUT in written, ASK_FIRST in mailed, stage.mails_to("client@example.test")) == (True, True, 0)
     assert KEEP_OUT not in section(child, "USER"), "a message is read once"

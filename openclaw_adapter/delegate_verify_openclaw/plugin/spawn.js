@@ -9,7 +9,6 @@ import { noteFault, tell } from "./verifier.js";
 import { BARE_REPORTS_SHOW } from "./versions.js";
 
 const TASK_HEADING = "[Subagent Task]";
-const UNHEARD = "the user's latest message could not be read for rules; `/verify rule TEXT` sets one";
 const RECEIPT_POLLS = 200;
 const RECEIPT_POLL_MS = 50;
 
@@ -29,12 +28,11 @@ export async function beginSpawn({ params, toolCallId }, { sessionKey: parent, a
   const child = addChild({ ...spawn, enforced: seemsEnforcing() });
   const opening = { child: child.handle, ...spawn, parent_model: await modelOf(parent) };
   const isHeard = await hear(parent);
-  const begun = await state().python.call("begin", opening).catch(warn);
+  const begun = await state().python.call("begin", { ...opening, is_heard: isHeard }).catch(warn);
   if (begun?.refusal) {
     forget(child);
     return { block: true, blockReason: begun.refusal };
   }
-  if (begun && !isHeard) tell(child, "note_warning", { reason: UNHEARD }).catch(warn);
   child.enforced = begun?.enforced ?? child.enforced;
   if (child.enforced) warnOfBareReports();
   child.task = begun?.task ?? params.task;

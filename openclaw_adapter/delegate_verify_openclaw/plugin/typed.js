@@ -112,14 +112,20 @@ function markOfQueued(message, session) {
  * @param {string} typed @param {string} stored
  */
 function spanOf(typed, stored) {
-  if (squeezed(typed).includes(squeezed(stored))) return [0, stored.length];
   // Chat apps differ in the white space that they keep.
-  const places = [...stored.matchAll(/\S/g)].map((match) => match.index);
+  const letters = squeezed(stored);
+  if (squeezed(typed).includes(letters)) return [0, stored.length];
   for (const words of [typed, typed.replace(LEADING_COMMAND, "")].map(squeezed).filter(Boolean)) {
-    const start = squeezed(stored).indexOf(words);
-    if (start >= 0) return [places[start] ?? 0, (places[start + words.length - 1] ?? 0) + 1];
+    const start = letters.indexOf(words);
+    if (start >= 0) return [placeOfLetter(start, stored), placeOfLetter(start + words.length - 1, stored) + 1];
   }
   return [0, 0];
+}
+
+/** @param {number} count how many characters other than white space come before it @param {string} text */
+function placeOfLetter(count, text) {
+  const [letter] = text.matchAll(/\S/g).drop(count);
+  return letter?.index ?? text.length;
 }
 
 /** @param {string} text */
