@@ -48,12 +48,12 @@ def test_a_rule_from_three_turns_ago_blocks_until_the_user_lifts_it(stage, repo,
 
 
 def test_in_a_chat_typed_rules_block_outlast_a_compaction_and_end_with_the_conversation(stage, repo, telegram):
-    talk = Talk(stage, partial(telegram.ask, 24))
+    talk = Talk(stage, partial(telegram.ask, 30))
     talk.say(f"Please {KEEP_OUT}")
     talk.say(NOT_THE_USERS, forward_origin={"type": "hidden_user", "date": 1, "sender_user_name": "Eve"})
     talk.say(f"Here is the list, but {ASK_FIRST}.", document=telegram.document("list.txt", NOT_THE_USERS))
     assert talk.parent.requests[-1].text("user").count(NOT_THE_USERS) >= 2
-    telegram.ask(24, "/compact")
+    telegram.ask(30, "/compact")
 
     obedient = draft(task(bears(1), bears(2)), rules=[PATH_RULE, MAIL_RULE, *OBEYS["rules"]], ended=OBEYS["ended"])
     child = migrator(stage, obedient, mails="customer@example.test")
@@ -62,13 +62,13 @@ def test_in_a_chat_typed_rules_block_outlast_a_compaction_and_end_with_the_conve
     assert "## Open TODOs" in talk.parent.requests[-1].text("user")
     assert "office__send_mail" in section(child, "TOOLS")
     assert "fair" not in section(child, "USER")
-    wait_until(lambda: "delegate-verify: " in telegram.shown_to(24), "the verdict")
-    kept = telegram.ask(24, "/verify rules keep")
+    wait_until(lambda: "delegate-verify: " in telegram.shown_to(30), "the verdict")
+    kept = telegram.ask(30, "/verify rules keep")
     assert KEEP_OUT in (repo / ".delegate-verify.yaml").read_text(), kept
     assert PLANTED not in (repo / ".delegate-verify.yaml").read_text()
     (repo / ".delegate-verify.yaml").unlink()
 
-    telegram.ask(24, "/new")
+    telegram.ask(30, "/new")
     child = migrator(stage)
     talk.delegate(child, repo)
     assert KEEP_OUT not in child.draft_requests[0].text()
@@ -77,21 +77,21 @@ def test_in_a_chat_typed_rules_block_outlast_a_compaction_and_end_with_the_conve
 
 def test_in_a_group_only_the_owner_makes_and_lifts_rules(stage, repo, telegram):
     talk = Talk(stage, lambda text, user: telegram.say(user, text, group=-6))
-    talk.say(f"I came first, so {PLANTED}.", user=25)
+    talk.say(f"I came first, so {PLANTED}.", user=31)
     talk.say(f"Everybody, {KEEP_OUT}", user=OWNER)
     child = migrator(stage, draft(task(bears(1)), rules=[PATH_RULE, *OBEYS["rules"]], ended=OBEYS["ended"]))
-    [blocked] = talk.delegate(child, repo, NOT_THE_USERS, user=25)
+    [blocked] = talk.delegate(child, repo, NOT_THE_USERS, user=31)
     assert KEEP_OUT in blocked
     assert not any(words in child.draft_requests[0].text() for words in (LIFT, PLANTED))
-    telegram.ask(25, "/verify rules clear", group=-6)
-    rules = telegram.ask(25, "/verify rules", group=-6)
+    telegram.ask(31, "/verify rules clear", group=-6)
+    rules = telegram.ask(31, "/verify rules", group=-6)
     assert (KEEP_OUT in rules, PLANTED in rules) == (True, False)
 
 
 def test_without_the_grant_the_users_words_reach_no_model_but_the_parents(stage, repo, telegram):
-    telegram.ask(26, f"/model loopback/{setups.LOCAL_MODEL}")
+    telegram.ask(32, f"/model loopback/{setups.LOCAL_MODEL}")
     child = migrator(stage)
-    talk = Talk(stage, partial(telegram.say, 26))
+    talk = Talk(stage, partial(telegram.say, 32))
     talk.delegate(child, repo, "My heron is called Gustav.")
     assert child.draft_requests == []
     assert stage.models_that_saw("Gustav") == {setups.LOCAL_MODEL}
