@@ -12,6 +12,7 @@ from pathlib import Path
 from delegate_verify.hosts.api import limits
 
 from .chat_messages import ChatMessage
+from .typed_text import Words
 
 _SECONDS_KEPT = 90 * 24 * 3600
 
@@ -24,7 +25,7 @@ class Authorship:
 
         self.began_by = ""
         """The first sender, in a conversation that several people share."""
-        self._places: dict[str, tuple[int, int]] = {}
+        self._places: dict[str, list[tuple[int, int, int, bool]]] = {}
         self._conversation = conversation
         self._path = home_folder() / "authors" / f"{self._digest('')}.json"
         with suppress(OSError, ValueError, TypeError):
@@ -34,29 +35,47 @@ class Authorship:
     def is_known(self) -> bool:
         return bool(self.began_by or self._places)
 
+    def claim(self, message: ChatMessage) -> None:
+        """Takes the sender for the one who began a shared conversation, if nobody has."""
+        if message.is_shared and not self.began_by:
+            self.began_by = message.sender
+            self._save()
+
+    def inherit(self, origin: Authorship, copied_texts: list[str]) -> None:
+        """Takes what is known of the conversation that this one was branched from."""
+        self.began_by = origin.began_by
+        for text in copied_texts:
+            if places := origin._places.get(origin._digest(text)):
+                self._places[self._digest(text)] = places
+        if self.is_known:
+            self._save()
+
     def is_from_the_user(self, message: ChatMessage) -> bool:
         """In a shared conversation the user is any admin, or with no list of admins whoever began it."""
         if not message.is_shared:
             return True
-        if not self.began_by:
-            self.began_by = message.sender
-            self._save()
         if message.is_from_an_admin is not None:
             return message.is_from_an_admin
         return bool(message.sender) and message.sender == self.began_by
 
-    def note(self, stored_text: str, words: str) -> None:
-        start = stored_text.rfind(words)
-        if start < 0:
+    def note(self, stored_text: str, messages: list[Words]) -> None:
+        """Keeps where the user's messages are in one of Hermes's, which holds several if they were steers."""
+        places = []
+        for typed, joined, is_escaped in messages:
+            if (start := stored_text.rfind(typed + joined)) >= 0:
+                places.append((start, start + len(typed), start + len(typed + joined), is_escaped))
+        if not places:
             return
-        self._places[self._digest(stored_text)] = start, start + len(words)
+        self._places[self._digest(stored_text)] = places
         self._places = dict(list(self._places.items())[-limits.USER_MESSAGES :])
         self._save()
 
-    def words_in(self, stored_text: str) -> str:
+    def words_in(self, stored_text: str) -> list[Words]:
         """Returns what the user typed of a message in the transcript, which is nothing for anybody else's."""
-        start, end = self._places.get(self._digest(stored_text), (0, 0))
-        return stored_text[start:end]
+        return [
+            Words(stored_text[start:middle], stored_text[middle:end], is_escaped)
+            for start, middle, end, is_escaped in self._places.get(self._digest(stored_text), [])
+        ]
 
     def _digest(self, text: str) -> str:
         return hashlib.sha256(f"{self._conversation}\0{text}".encode(errors="replace")).hexdigest()[:24]

@@ -8,10 +8,13 @@ from typing import Any
 
 from . import versions
 from .shapes import as_text
-from .typed_text import ATTACHED_CONTEXT, INLINED_FILE, own_words
+from .typed_text import ATTACHED_CONTEXT, INLINED_FILE, Words, own_words
 
 _MENTION = re.compile(r"^\s*(?:<@[^>]+>|@\w+)\s*")
 _COMMAND = re.compile(r"^/[\w@-]+(?:\s+|$)")
+_BOTS_NAME = re.compile(r"<@[^>]+>|(?i:@\w+bot)\b[,:-]*\s*")
+_SPLIT_FROM_CHARS = {"telegram": 4000, "discord": 1900}
+"""The platforms that mark a forward, and the length at which Hermes takes a message for the start of a longer one."""
 
 
 class ChatMessage:
@@ -78,19 +81,38 @@ class ChatMessage:
         """Whether a turn's message could be this one, from which Hermes takes out only its @references."""
         return as_text(_field(self._event, "text")).strip() in turn_text or ATTACHED_CONTEXT in turn_text
 
-    def words(self) -> str:
+    def words(self) -> Words:
         """Returns the typed text. For a command that starts a turn, such as a skill, that is what follows its name."""
         text = self._text
         # These adapters add files, previews or the thread to the text, with no mark of where each ends.
-        if INLINED_FILE in text or _field(_field(self._source, "platform"), "value") == "slack":
-            typed = (as_text(_field(self._original, name)) for name in ("caption", "content", "text"))
-            text = _MENTION.sub("", next(filter(None, typed), ""))
+        if INLINED_FILE in text or self._platform == "slack":
+            fields = (as_text(_field(self._original, name)) for name in ("caption", "content", "text"))
+            text = _MENTION.sub("", next(filter(None, fields), ""))
         elif self.is_shared and not self._source.user_id:
             text = text.partition(f"|{self.sender}]\n")[2]
         elif self.is_shared and text.startswith("["):
             # /retry sends a stored message again, which may be another member's, and opens with a name.
+            return Words("")
+        first = text.removesuffix(self._joined_to_the_first(text))
+        typed = own_words(_COMMAND.sub("", first))
+        return Words(typed, text[len(first) :].rstrip() if first.endswith(typed) else "")
+
+    @property
+    def _platform(self) -> str:
+        return as_text(_field(_field(self._source, "platform"), "value"))
+
+    def _joined_to_the_first(self, text: str) -> str:
+        """Hermes joins messages that arrive together, as a comment and a forward do, under the first one's marks."""
+        original = as_text(_field(self._original, "text") or _field(self._original, "content"))
+        last_length = _field(self._event, "_last_chunk_len")
+        if last_length is None or not 0 < len(original) < _SPLIT_FROM_CHARS.get(self._platform, 0):
             return ""
-        return own_words(_COMMAND.sub("", text))
+        line_count = _BOTS_NAME.sub("", original).strip().count("\n") + 1
+        first = "\n".join(text.split("\n")[:line_count])
+        rest = text[len(first) :]
+        # The rest was then added while it waited for a busy agent, as what is typed next is.
+        arrived_alone = last_length == len(first) and not rest[-last_length - 1 :].startswith("\n")
+        return "" if arrived_alone else rest
 
 
 dispatched: ContextVar[ChatMessage | None] = ContextVar("dispatched", default=None)

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from delegate_verify.hosts.api import Recent, limits
 
 from . import chat_messages, runtime, transcript, versions
 from .authorship import Authorship
-from .batches import Batches
+from .batches import Batches, settings_may_say
 from .cards import card_id
 from .chat_messages import ChatMessage
 from .conversations import LOCAL_SURFACES
 from .own_work import Turn
-from .typed_text import own_words
+from .typed_text import Words, own_words
 from .verdict import log
 
 _NOBODY_TYPES = ("cron", "curator", "homeassistant", "msgraph_webhook", "webhook")
 _ONE_PERSON_TYPES = (*LOCAL_SURFACES, "api_server", "")
+_NAMED_AFTER_ITS_OPENING = re.compile(r"api-[0-9a-f]{16}")
+"""The API server's id for a chat whose client gives none. Chats that open with the same words get the same one."""
 
 
 @dataclass
@@ -27,6 +32,7 @@ class _Conversation:
     authorship: Authorship
     is_a_chat: bool
     session_id: str = ""
+    platform: str = ""
     chat: str = ""
     """The gateway's key for it."""
     user: str = ""
@@ -47,20 +53,21 @@ class Listener:
         if turn.platform in _NOBODY_TYPES or card_id():
             return
         text = turn.text.strip()
-        conversation = self._by_name.get(turn.conversation)
-        if conversation is None:
-            stored = self._stored_texts(turn.session_id) if len(turn.history) > 1 else []
-            # This turn's message may be stored already.
-            earlier = stored[:-1] if stored[-1:] == [text] else stored
-            conversation = self._open(turn.conversation, earlier, is_a_chat=turn.platform not in _ONE_PERSON_TYPES)
+        if len(turn.history) == 1 and _NAMED_AFTER_ITS_OPENING.fullmatch(turn.session_id):
+            self._batches.verifier.end_conversation(turn.conversation)
+            self._by_name.drop(turn.conversation)
+        conversation = self._by_name.get(turn.conversation) or self._open(
+            turn.conversation, _texts_before(turn), is_a_chat=turn.platform not in _ONE_PERSON_TYPES
+        )
+        conversation.platform = turn.platform
         conversation.session_id, conversation.chat = turn.session_id, runtime.session_key()
         self._by_task.put(turn.task_id, conversation)
 
-        words = self._words_in_a_chat(conversation, text) if conversation.is_a_chat else own_words(text)
+        words = self._words_in_a_chat(conversation, text) if conversation.is_a_chat else Words(own_words(text))
         was_interjected = text == conversation.interjected
         conversation.interjected = ""
         if not (was_interjected or any(map(transcript.is_marked_as_hermess_own, turn.history[-1:]))):
-            self._note(conversation, text, words)
+            self._note(conversation, text, [words])
 
     def note_interjections(self, task_id: str) -> None:
         """Takes what was typed during the turn from the agent, since a tool's result could imitate its marker."""
@@ -73,51 +80,55 @@ class Listener:
         conversation.interjected = waiting
         if not new:
             return
-        sender, texts = versions.split_interjections(new)
+        steers = versions.split_interjections(new)
         if conversation.authorship.began_by:
-            # A later one's header could be part of the first one's text.
-            texts = texts[:1] if sender and sender == conversation.user else []
-        for text in texts:
-            self._note(conversation, new, own_words(text))
+            # After another member's header, one that names the user could be part of that member's text.
+            steers = list(takewhile(lambda steer: steer[0] and steer[0] == conversation.user, steers))
+        self._note(conversation, new, [Words(own_words(text)) for _, text in steers])
 
     def end_turn(self, task_id: str) -> None:
         if conversation := self._by_task.get(task_id):
             self._by_task.drop(task_id)
             conversation.next_in_line = chat_messages.next_in_line(self._gateway, conversation.chat)
 
-    def admit_command(self, name: str, session_id: str, *, is_a_chat: bool) -> bool:
+    def admit_command(self, name: str, session_id: str, *, is_a_chat: bool, may_claim: bool) -> bool:
         """Takes in the transcript, if no turn has yet, and returns whether the command is the user's."""
-        conversation = self._by_name.get(name) or self._open(name, self._stored_texts(session_id), is_a_chat=is_a_chat)
+        conversation = self._by_name.get(name) or self._open(name, _stored_texts(session_id), is_a_chat=is_a_chat)
         if message := chat_messages.dispatched.get():
             message.has_had_its_turn = True
+            if may_claim:
+                conversation.authorship.claim(message)
             return conversation.authorship.is_from_the_user(message)
         return not (is_a_chat and conversation.authorship.began_by)
 
     def _open(self, name: str, stored_texts: list[str], *, is_a_chat: bool) -> _Conversation:
-        conversation = _Conversation(name, Authorship(name), is_a_chat)
-        read = conversation.authorship.words_in if is_a_chat or conversation.authorship.is_known else own_words
-        self._batches.held.open(name, list(filter(None, map(read, stored_texts))))
+        authorship = Authorship(name)
+        if not authorship.is_known and (is_a_chat or stored_texts):
+            origins = map(Authorship, _read(transcript.origins, name))
+            if origin := next((origin for origin in origins if origin.is_known), None):
+                authorship.inherit(origin, stored_texts)
+        if is_a_chat or authorship.is_known:
+            earlier = [words.for_the_core() for text in stored_texts for words in authorship.words_in(text)]
+        else:
+            earlier = list(filter(None, map(own_words, stored_texts)))
+        self._batches.held.open(name, earlier)
+        conversation = _Conversation(name, authorship, is_a_chat)
         self._by_name.put(name, conversation)
         return conversation
 
-    @staticmethod
-    def _stored_texts(session_id: str) -> list[str]:
-        try:
-            return transcript.stored_texts(session_id)
-        except Exception:
-            log.exception("delegate-verify cannot read the conversation's earlier messages")
-            return []
-
-    def _words_in_a_chat(self, conversation: _Conversation, text: str) -> str:
+    def _words_in_a_chat(self, conversation: _Conversation, text: str) -> Words:
         message = self._message_behind_the_turn(conversation, text)
         if message is None:
             is_plainly_the_users = not (conversation.authorship.began_by or text.startswith("["))
-            return own_words(text) if is_plainly_the_users else ""
-        if not (message.is_typed and conversation.authorship.is_from_the_user(message)):
-            return ""
+            return Words(own_words(text) if is_plainly_the_users else "")
+        if not message.is_typed:
+            return Words("")
+        conversation.authorship.claim(message)
+        if not conversation.authorship.is_from_the_user(message):
+            return Words("")
         conversation.user = message.sender
         # A voice message has its words only once Hermes has transcribed it.
-        return own_words(text) if message.is_spoken and not message.is_shared else message.words()
+        return Words(own_words(text)) if message.is_spoken and not message.is_shared else message.words()
 
     def _message_behind_the_turn(self, conversation: _Conversation, text: str) -> ChatMessage | None:
         """A turn that follows another at once runs in that one's task, and so sees that one's message."""
@@ -131,11 +142,45 @@ class Listener:
         # Hermes merges what waits with an attachment into one message, whoever sent the parts.
         return None if queued.is_shared and queued.has_media else queued
 
-    def _note(self, conversation: _Conversation, stored_text: str, words: str) -> None:
-        if not words:
+    def _note(self, conversation: _Conversation, stored_text: str, messages: list[Words]) -> None:
+        messages = [words._replace(is_escaped=conversation.platform == "slack") for words in messages if words.typed]
+        if not messages or _is_the_judge_off():
             return
         if conversation.is_a_chat or conversation.authorship.is_known:
-            conversation.authorship.note(stored_text, words)
-        self._batches.held.add(conversation.name, words)
+            conversation.authorship.note(stored_text, messages)
+        for words in messages:
+            self._batches.held.add(conversation.name, words.for_the_core())
         if self._batches.loaded_verifier or self._batches.held.is_full(conversation.name):
             self._batches.verifier_for(conversation.name)
+
+
+def _texts_before(turn: Turn) -> list[str]:
+    if len(turn.history) <= 1:
+        return []
+    if _NAMED_AFTER_ITS_OPENING.fullmatch(turn.session_id):
+        # What is stored under this id may be other chats' too.
+        return transcript.texts_in(turn.history[:-1])
+    stored = _stored_texts(turn.session_id)
+    # This turn's message may be stored already.
+    return stored[:-1] if stored[-1:] == [turn.text.strip()] else stored
+
+
+def _stored_texts(session_id: str) -> list[str]:
+    return [] if _is_the_judge_off() else _read(transcript.stored_texts, session_id)
+
+
+def _read(from_the_store: Callable[[str], list[str]], session_id: str) -> list[str]:
+    try:
+        return from_the_store(session_id)
+    except Exception:
+        log.exception("delegate-verify cannot read the conversation's earlier messages")
+        return []
+
+
+def _is_the_judge_off() -> bool:
+    """Hermes reads a bare `off` as false."""
+    if not (settings_may_say("judge") and any(map(settings_may_say, ("off", "False", "false")))):
+        return False
+    from delegate_verify.hosts.api import read_settings
+
+    return read_settings(runtime.settings())[0].judge == "off"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import closing
 from typing import Any
 
-from . import versions
-from .shapes import Json, dig
+from . import runtime, versions
+from .shapes import Json, as_object, dig
 from .typed_text import text_of
 
 _TYPED_KINDS = (None, "skill_invocation", "steer")
@@ -30,6 +30,27 @@ def stored_texts(session_id: str) -> list[str]:
                 if row.get("compacted") or session != session_id:
                     compacted.add(text)
     return texts
+
+
+def texts_in(history: list[Any]) -> list[str]:
+    """Returns those of the history that a turn was given."""
+    in_the_users_role = (message for message in history if dig(message, "role") == "user")
+    return [_text_in({"active": True, **message}) for message in in_the_users_role]
+
+
+def origins(session_id: str) -> list[str]:
+    """Returns the conversation that `/branch` copied this one from, then that one's origin, and so on."""
+    sessions = versions.call("hermes_state", "SessionDB")
+    if sessions is None:
+        return []
+    line = [session_id]
+    with closing(sessions):
+        while origin := as_object(dig(sessions.get_session(line[-1]), "model_config")).get("_branched_from"):
+            name = runtime.session_before_compaction(origin)
+            if name in line:
+                break
+            line.append(name)
+    return line[1:]
 
 
 def is_marked_as_hermess_own(message: Any) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import html
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import versions
 from .shapes import as_list, as_text, dig
@@ -18,18 +19,39 @@ _PROMPTS_WITH_NO_BRACKET = re.compile(
     f"{ITERATION_CAP}|You just executed tool calls but|Continue from the compressed conversation|Cronjob Response:"
     r"|Set up the '.{1,200}' automation for me \(automation blueprint"
 )
-# People open with a bracket too, as in [urgent], [OPS-12] or a Markdown link.
-_PERSONS_BRACKET = re.compile(r"\[(?!(?i:system|assistant|tool|kanban)\])[\w#.-]+\](?!\n)|\[[^\]\n]+\]\(")
+# People open with a bracket too, as in [urgent], [OPS-12], [IMPORTANT: be brief] or a Markdown link.
+_PERSONS_BRACKET = re.compile(r"\[(?!(?i:system|assistant|user|tool|kanban)\])[\w#.-]+\]|\[IMPORTANT: |\[[^\]\n]+\]\(")
+# One that a later version adds is told by its shape: it begins a line, and does not close on it.
+_HERMESS_NOTICE = (
+    r'\[IMPORTANT: (?:(?:\d+ b|B)ackground (?:process|subagent)|Watch.pattern|MCP servers have|The "[^"\n]*" skill'
+    r"|The user (?:has invoked|launched)|The following skill|You are running as)"
+    r"|(?m:^\[IMPORTANT: [^\]\n]*$)"
+)
 # A description or a quotation is taken to its last possible end, since what it holds may imitate that end.
 _BEFORE_THE_WORDS = re.compile(
-    r"\[(?:The user attached|The user sent|Replying to|Thread context).*\](?:\n\n|\Z)"
+    r"\[The user (?:attached|sent) an image.*image_url: [^\n]*\](?:\n\n|\Z)"
+    r"|\[(?:The user attached|The user sent|Replying to|Thread context).*\](?:\n\n|\Z)"
     r"|\[(?:User attached file|Subject): [^\n]*\]\n",
     re.DOTALL,
 )
 _AFTER_THE_WORDS = re.compile(
     rf"\n\n(?:--- Context Warnings ---|{ATTACHED_CONTEXT}|\[Image attached|\[Slack Block Kit|📎 )"
-    r"|\[END OF PRIOR CONTEXT|\[CONTEXT COMPACTION|\[ASYNC DELEGATION |\[IMPORTANT: |\[Your active task list"
+    rf"|\[END OF PRIOR CONTEXT|\[CONTEXT COMPACTION|\[ASYNC DELEGATION |\[Your active task list|{_HERMESS_NOTICE}"
 )
+
+
+class Words(NamedTuple):
+    """The user's part of a message, letter for letter as Hermes stores it."""
+
+    typed: str
+    joined: str = ""
+    """The lines straight after it, which may have been forwarded."""
+    is_escaped: bool = False
+    """Slack writes `>`, `<` and `&` as HTML does."""
+
+    def for_the_core(self) -> str:
+        text = self.typed + self.joined.replace("\n", "\n> ")
+        return html.unescape(text) if self.is_escaped else text
 
 
 def text_of(content: Any) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Awaitable
 from typing import Any
 
@@ -14,6 +15,9 @@ from .listener import Listener
 from .verdict import describe, log
 
 _ARGUMENTS = "[last|show ID|rule TEXT|rules [drop N|keep]|draft TEXT|add TEXT|allow ID|wrong ID|undo ID|off|on]"
+_SETS_SOMETHING = re.compile(
+    r"\s*(?:(?:accept|allow|off)\b|(?:rules?|draft|add|criteria)\s+(?!list\s*$)\S)", re.IGNORECASE
+)
 
 
 class VerifyCommand:
@@ -41,7 +45,8 @@ class VerifyCommand:
                 return "Hermes did not say which chat this is. Send any message, then try again."
             session_id = self._conversations.session(parent)
             self._goals.share(parent, session_id)
-            is_user = self._listener.admit_command(parent, session_id, is_a_chat=is_a_chat)
+            sets_something = bool(_SETS_SOMETHING.match(text))
+            is_user = self._listener.admit_command(parent, session_id, is_a_chat=is_a_chat, may_claim=sets_something)
             cwd, is_owner = self._local_directory(session_id), self._conversations.is_from_the_owner(session_key)
             answer = self._batches.verifier_for(parent).chat(parent, text, cwd=cwd, is_owner=is_owner, is_user=is_user)
         except Exception as error:

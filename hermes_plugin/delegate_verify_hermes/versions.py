@@ -156,13 +156,14 @@ def waiting_interjections(agent: Any) -> str:
     return "\n".join(filter(None, waiting))
 
 
-def split_interjections(text: str) -> tuple[str, list[str]]:
-    """Returns the first one's sender, whom only a later version's gateway names, and each one's text."""
+def split_interjections(text: str) -> list[tuple[str, str]]:
+    """Returns each one's sender, whom only a later version's gateway names, and its text."""
     text = text.replace(_NEXT_CORRECTION, "")
-    origin = _ORIGIN.match(text)
-    if origin is None:
-        return "", [text]
-    return as_text(as_object(origin[1]).get("user_id")), _ORIGIN.split(text)[2::2]
+    if not _ORIGIN.match(text):
+        return [("", text)]
+    parts = _ORIGIN.split(text)
+    senders = (as_text(as_object(origin).get("user_id")) for origin in parts[1::2])
+    return list(zip(senders, parts[2::2], strict=True))
 
 
 # Tools
