@@ -22,8 +22,9 @@ quick: $(VENV)/.ready
 
 # Current Hermes runs on Python 3.14. The release that the host tests drive does not.
 # The tables of rules and of install steps are the slowest of these tests, and run on one Python only.
-ONE_PYTHON := leads/test_scenarios.py leads/test_floor.py openclaw/test_install.py \
-  $(patsubst %,core/test_%.py,branches checks constraints discards ownership repeats)
+ONE_PYTHON := commands/test_against_bash.py drafts/test_whose_words.py openclaw/test_install.py \
+  $(patsubst %,leads/test_%.py,errands floor properties scenarios) \
+  $(patsubst %,core/test_%.py,answers branches checks constraints discards ownership plain_folders repeats)
 quick-3.14: BIN := $(CURDIR)/.venv-3.14/bin
 quick-3.14: .venv-3.14/.ready
 	$(PYTEST) $(QUICK) $(addprefix --ignore tests/,$(ONE_PYTHON))

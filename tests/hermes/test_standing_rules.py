@@ -155,6 +155,8 @@ def test_in_a_shared_channel_only_who_began_it_makes_rules_and_a_draft_that_hang
         chat.post("ada", f"{LIFT}. Start job 3.", until="Job 3 is back.")
         team.assert_that_no_draft_saw_the_planted_words()
 
+        # A chat's first turn builds its agent, which on a busy machine could outlast the child's wait.
+        chat.say("cy", "Hello.", until="Understood.")
         stage.draft, drafts = stage.hang, len(stage.drafts())
         chat.post("ada", "Start job 4.")
         chat.say("dee", "/verify draft Tidy up.", until=None)

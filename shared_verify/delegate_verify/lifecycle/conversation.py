@@ -189,10 +189,15 @@ class Conversations:
 
     def save_what_was_heard(self, conversation: Conversation) -> None:
         """Leaves the rest as it is stored, since another process may have lifted a stop."""
-        if conversation.id:
-            with self._saving, contextlib.suppress(ValueError, TypeError):
+        if not conversation.id:
+            return
+        try:
+            with self._saving:
                 stored = self._ledger.state(conversation.id)
                 self._write(conversation.id, stored | redactor()(conversation.heard.as_state()))
+        except (ValueError, TypeError):
+            # The ledger cannot be read now, so the whole state waits for it.
+            self.save(conversation)
 
     def _write(self, conversation_id: str, state: dict[str, Any]) -> None:
         with contextlib.suppress(LedgerError):
