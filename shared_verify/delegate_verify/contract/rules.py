@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.terms import Terms
 from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.shell.effects import is_rehearsal
@@ -15,6 +16,7 @@ from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.words import names
 from delegate_verify.shell.wrappers import PYTHON, is_wrapper
 from delegate_verify.support import paths
+from delegate_verify.support.cached import cached_property
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.base import Workspace
 
@@ -38,6 +40,11 @@ class Rules:
     root: str
     temp_folders: Sequence[str] = Workspace.temp_folders
 
+    @cached_property
+    def _written_layers_first(self) -> list[Layer]:
+        """The user's rules come last, so that lifting one of them hides no written boundary."""
+        return sorted(self.terms.layers, key=lambda layer: bool(layer.quote))
+
     def is_scratch(self, path: str) -> bool:
         """The temp folder is always free, except for a project or a parent that lives in it."""
         if path.startswith("/dev/"):
@@ -56,8 +63,7 @@ class Rules:
         """The boundary that a change to the path crosses, labelled in words."""
         if self.is_scratch(path) or not self.can_place(path):
             return None
-        # The user's rules come last, so that lifting one of them hides no written boundary.
-        for layer in sorted(self.terms.layers, key=lambda layer: bool(layer.quote)):
+        for layer in self._written_layers_first:
             boundaries = layer.contract.boundaries
             if not layer.covers(path):
                 continue

@@ -64,11 +64,7 @@ class Judge:
         from delegate_verify.judge.drafting.answer import read_draft
 
         self._learn_the_key()
-        told = [
-            *(message.text for message in material.messages),
-            *(f"{task.goal}\n{task.context}" for task in material.tasks),
-        ]
-        excerpts = Excerpts(Secrets("\n".join(told)))
+        excerpts = Excerpts(Secrets("\n".join(material.texts)))
         answer, _ = self.put(question_for(material, excerpts, self._settings))
         return read_draft(answer, material, excerpts)
 

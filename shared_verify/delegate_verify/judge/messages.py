@@ -34,6 +34,7 @@ class Piece(NamedTuple):
 
 
 def pieces_of(text: str) -> Iterator[Piece]:
+    """Yields the parts of a message in order, each marked as pasted or not."""
     position = 0
     for start, end in _pasted_spans(text):
         if text[position:start].strip():
@@ -42,6 +43,11 @@ def pieces_of(text: str) -> Iterator[Piece]:
         position = end
     if text[position:].strip():
         yield Piece(text[position:], False)
+
+
+def own_pieces(message: Message) -> list[str]:
+    """Returns the parts of a message that were not pasted."""
+    return [piece.text for piece in pieces_of(message.text) if not piece.is_pasted]
 
 
 def _pasted_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -76,10 +82,9 @@ class OwnWords:
 
     def __init__(self, messages: Sequence[Message], excerpts: Excerpts) -> None:
         self._newest_first = [
-            Message(message.number, on_one_line(excerpts.redact(piece.text)))
+            Message(message.number, on_one_line(excerpts.redact(piece)))
             for message in reversed(messages)
-            for piece in pieces_of(message.text)
-            if not piece.is_pasted
+            for piece in own_pieces(message)
         ]
 
     def find(self, quote: str) -> tuple[str, int]:

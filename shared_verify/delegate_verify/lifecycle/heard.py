@@ -52,11 +52,12 @@ class Heard:
             if self.latest:
                 return
             already_read = Counter(self._read_digests)
-            earlier = [(self._digest(_kept_of(text)), text) for text in texts]
+            earlier = list(texts)
             if len(self._read_digests) == self._read_digests.maxlen:
                 # The oldest were read too, and their digests are forgotten.
                 earlier = earlier[-limits.USER_MESSAGES :]
-            for digest, text in earlier:
+            for text in earlier:
+                digest = self._digest(_kept_of(text))
                 already_read[digest] -= 1
                 if already_read[digest] < 0:
                     self.note(text)
@@ -145,7 +146,7 @@ class Heard:
         self._read_up_to, self._is_second_reading = max(self._read_up_to, last_number), False
 
     def _digest(self, text: str) -> str:
-        """Long enough to tell one conversation's messages apart, and too short to confirm a guess at one."""
+        """Returns a mark by which a message that was read is known again, with none of its text."""
         return hashlib.sha256(f"{self._salt}\0{' '.join(text.split())}".encode()).hexdigest()[:6]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, ValidationError
@@ -14,7 +13,7 @@ from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.task import Task
 from delegate_verify.errors import UndecidableError
-from delegate_verify.judge.drafting.prompt import INSTRUCTIONS, Material
+from delegate_verify.judge.drafting.prompt import INSTRUCTIONS, Material, wording_of
 from delegate_verify.judge.excerpts import Excerpts
 from delegate_verify.judge.json_answer import Number, Text, entries, only_object
 from delegate_verify.judge.messages import ELISION, OwnWords, on_one_line, passage_in
@@ -79,6 +78,7 @@ class _Reader:
         self.has_misquoted = False
 
     def add_rule(self, entry: _Entry) -> None:
+        """Takes a new rule that is quoted truly, or further blocks for a known one."""
         blocks, known = _blocks(entry), self.rules.get(entry.rule)
         if known and (not entry.quote or _overlap(entry.quote, known.quote)):
             self.rules[entry.rule] = known.blocking(blocks)
@@ -87,14 +87,16 @@ class _Reader:
         if not quote:
             self.has_misquoted |= bool(entry.quote) and not self._stands_anywhere(entry.quote)
             return
-        # A number that is taken goes to no task, and `_layers` tells every task of such a rule.
-        number = entry.rule if entry.rule and not known else -len(self.rules) - 1
+        # With no number of its own, no task can name the rule. It gets a negative one, and every task is told of it.
+        has_its_own_number = entry.rule > 0 and known is None
+        number = entry.rule if has_its_own_number else -len(self.rules) - 1
         self.rules[number] = Rule(quote, THE_USER, blocks, message_number)
 
     def new_rules(self) -> list[Rule]:
         return [rule for number, rule in self.rules.items() if not 1 <= number <= len(self._material.rules)]
 
     def end_rule(self, entry: _Entry) -> None:
+        """Ends a rule of the conversation, if the entry quotes the user against it."""
         rule = self.rules.get(entry.rule)
         if rule and not _is_written(rule) and self._said_against(rule, entry.quote):
             self.ended.append(self.rules.pop(entry.rule))
@@ -103,7 +105,7 @@ class _Reader:
         """With no answer for the task, it is told of every rule."""
         if not isinstance(written, dict):
             return Draft((), self._layers({number: _Entry() for number in self.rules}))
-        wording = on_one_line(self._excerpts.redact(f"{task.goal}\n{task.context}"[: limits.GOAL_CHARS]))
+        wording = on_one_line(self._excerpts.redact(wording_of(task)[: limits.GOAL_CHARS]))
         items = (self._item(entry, wording) for entry in _entries(written.get("checklist")))
         checklist = tuple(dict.fromkeys(item for item in items if item))[:_MOST_ITEMS]
         return Draft(checklist, self._layers({entry.rule: entry for entry in _entries(written.get("rules"))}))
@@ -113,12 +115,11 @@ class _Reader:
         layers = []
         for number, rule in self.rules.items():
             entry = bearing.get(number, _Entry())
-            is_told = number in bearing or number < 0 or rule.source == TYPED
-            exception = self._said_against(rule, entry.exception)
+            may_bear = number in bearing or number < 0 or rule.source == TYPED
             # A written rule is in the brief already, and keeps its own wording.
-            layers.append(
-                rule.blocking(_blocks(entry)).as_layer(is_told=is_told and not _is_written(rule), exception=exception)
-            )
+            is_told = may_bear and not _is_written(rule)
+            exception = self._said_against(rule, entry.exception)
+            layers.append(rule.blocking(_blocks(entry)).as_layer(is_told=is_told, exception=exception))
         return tuple(layer for layer in layers if layer.contract.model_fields_set)
 
     def _item(self, entry: _Entry, task_wording: str) -> Item | None:
@@ -151,9 +152,7 @@ class _Reader:
         return passage if number >= rule.first_message and not is_the_rule else ""
 
     def _stands_anywhere(self, quote: str) -> bool:
-        material = self._material
-        texts = [*(message.text for message in material.messages), *(rule.quote for rule in material.rules)]
-        texts += [f"{task.goal}\n{task.context}" for task in material.tasks]
+        texts = [*self._material.texts, *(rule.quote for rule in self._material.rules)]
         return any(passage_in(quote, text) for text in texts)
 
 
@@ -172,12 +171,12 @@ def _overlap(first: str, second: str) -> bool:
 def _blocks(entry: _Entry) -> tuple[Block, ...]:
     matches = (_BLOCK.fullmatch(str(written).strip()) for written in entry.blocks[:_MOST_BLOCKS])
     blocks = [Block(match[1], match[2]) for match in matches if match]  # type: ignore[arg-type]
-    return tuple(block for block in blocks if _is_valid([block]))
+    return tuple(filter(_is_valid, blocks))
 
 
-def _is_valid(blocks: Sequence[Block]) -> bool:
+def _is_valid(block: Block) -> bool:
     try:
-        Contract.model_validate(limits_for(blocks))
+        Contract.model_validate(limits_for([block]))
     except ValidationError:
         return False
     return True

@@ -60,6 +60,16 @@ class Material(NamedTuple):
     """Those that are already known."""
     tools: Sequence[str] = ()
 
+    @property
+    def texts(self) -> list[str]:
+        """Each message and each task."""
+        return [*(message.text for message in self.messages), *map(wording_of, self.tasks)]
+
+
+def wording_of(task: Task) -> str:
+    """Returns all that the parent wrote of a task."""
+    return f"{task.goal}\n{task.context}"
+
 
 def question_for(material: Material, excerpts: Excerpts, settings: Settings) -> Question:
     scale = min(settings.judge_max_tokens / limits.JUDGE_ROOMY_TOKENS, 1)

@@ -16,7 +16,7 @@ from delegate_verify.judge.excerpts import Excerpts, as_evidence, size
 from delegate_verify.judge.lookups.sql import run_query
 from delegate_verify.judge.lookups.tables import Table, table_in
 from delegate_verify.judge.lookups.workspace import WorkspaceLookups
-from delegate_verify.judge.messages import pieces_of
+from delegate_verify.judge.messages import own_pieces
 from delegate_verify.leads.lead import Lead
 from delegate_verify.support import office
 from delegate_verify.support.text import listed, shorten
@@ -54,7 +54,7 @@ class Desk:
         task = case.terms.task
         self._texts = {"task": task.text, "context": task.background, "report": case.report.text}
         # What the user only pasted demands nothing.
-        said = (piece.text for message in case.request for piece in pieces_of(message.text) if not piece.is_pasted)
+        said = (piece for message in case.request for piece in own_pieces(message))
         told = "\n".join([task.text, task.background, *case.sentences, *said])
         self.sources: dict[str, Sequence[Source]] = {
             **{source.label: [source] for source in calls.sources},
