@@ -72,6 +72,13 @@ config_schema:
     type: int
     default: 60000
     description: For all the rounds of one ruling.
+  notices:
+    type: str
+    default: problems
+    choices:
+    - problems
+    - all
+    description: '`all` adds a receipt for every delegation.'
   scope:
     type: list
     default:

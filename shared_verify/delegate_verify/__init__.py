@@ -5,8 +5,7 @@ These names are the public API. Each is imported on first use, so that a host pa
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from delegate_verify.checks.base import Check as Check
@@ -41,45 +40,7 @@ if TYPE_CHECKING:
     from delegate_verify.workspace.base import FileInfo as FileInfo
     from delegate_verify.workspace.base import Workspace as Workspace
     from delegate_verify.workspace.local import LocalWorkspace as LocalWorkspace
+else:
+    from delegate_verify.support.lazy_exports import lazy_exports
 
-_MODULES = {
-    "Check": "checks.base",
-    "Completed": "workspace.base",
-    "Context": "checks.context",
-    "Contract": "contract.model",
-    "ContractError": "errors",
-    "Delegation": "lifecycle.delegation",
-    "Diagnosis": "hosts.base",
-    "Envelope": "envelope.model",
-    "Event": "events",
-    "Facts": "facts.model",
-    "FileInfo": "workspace.base",
-    "Gate": "lifecycle.top_level",
-    "Goal": "contract.goal",
-    "Host": "hosts.base",
-    "InputError": "errors",
-    "LocalWorkspace": "workspace.local",
-    "Model": "judge.models",
-    "Outcome": "outcome",
-    "Question": "judge.question",
-    "Reading": "runners",
-    "Response": "judge.question",
-    "Run": "events",
-    "Runner": "runners",
-    "Settings": "contract.settings",
-    "Task": "contract.task",
-    "TopLevelRun": "lifecycle.top_level",
-    "UndecidableError": "errors",
-    "Verdict": "outcome",
-    "Verifier": "lifecycle.verifier",
-    "Workspace": "workspace.base",
-    "hookimpl": "plugins",
-    "verify": "lifecycle.recorded",
-}
-__all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    __all__, __getattr__ = lazy_exports(__name__, __file__)

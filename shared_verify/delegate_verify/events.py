@@ -7,12 +7,11 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from delegate_verify import limits
 from delegate_verify.errors import InputError
 from delegate_verify.support.documents import parse_json
-from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import cut_middle, well_formed
 from delegate_verify.support.values import bounded
 
@@ -56,7 +55,7 @@ Text = Annotated[str, BeforeValidator(_text)]
 Output = Annotated[str, BeforeValidator(_output)]
 
 
-class Event(LazyModel):
+class Event(BaseModel):
     """One tool call. Before it has run, the fields for its result are left out."""
 
     model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
@@ -106,7 +105,7 @@ class Event(LazyModel):
         return not self.blocked and self.ok is not False
 
 
-class Run(LazyModel):
+class Run(BaseModel):
     """A recorded delegation."""
 
     model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)

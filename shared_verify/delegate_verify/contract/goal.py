@@ -7,13 +7,14 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic import BaseModel
+
 from delegate_verify import limits
 from delegate_verify.contract.model import Contract
 from delegate_verify.events import Text
 from delegate_verify.runners.recognise import recognise
 from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.support.filenames import is_path
-from delegate_verify.support.lazy_model import LazyModel
 
 FIELDS = ("outcome", "verification", "constraints", "boundaries", "stop_when")
 
@@ -36,7 +37,7 @@ _SAYS_OTHERWISE = re.compile(r"(?i)\b(?:fails?|not|never|no longer|unless|except
 _PLAIN_WORD = re.compile(r"[A-Za-z]+")
 
 
-class Goal(LazyModel):
+class Goal(BaseModel):
     """What a user says that done means. Every field is free text."""
 
     text: Text = ""

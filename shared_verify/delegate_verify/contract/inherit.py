@@ -141,7 +141,7 @@ def _may_waive(name: str, layer: Layer, inherited: list[tuple[WrittenCheck, Laye
 
 def _merge(layers: list[Layer], checks: list[WrittenCheck]) -> Contract:
     if not any(layer.contract.model_fields_set for layer in layers):
-        return Contract.blank()
+        return Contract()
     values: dict[str, Any] = {}
     for layer in layers:
         values |= {name: value for name in LAST_WINS if (value := getattr(layer.contract, name)) is not None}

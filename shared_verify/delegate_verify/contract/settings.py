@@ -30,7 +30,7 @@ SCOPES: dict[RunKind, Scope] = {
 
 class Settings(Written):
     mode: Literal["enforce", "observe"] = "enforce"
-    contract: Contract = Field(default_factory=Contract.blank)
+    contract: Contract = Field(default_factory=Contract)
     allow_commands: Words = ()
     allow_hosts: Words = ()
     checks: Levels = Field(default_factory=dict)
@@ -45,6 +45,7 @@ class Settings(Written):
     )
     judge_timeout_seconds: float = Field(60, gt=0, le=540)
     judge_max_tokens: int = Field(60_000, ge=5_000, le=10_000_000, description="For all the rounds of one ruling.")
+    notices: Literal["problems", "all"] = Field("problems", description="`all` adds a receipt for every delegation.")
     scope: Annotated[tuple[Scope, ...], BeforeValidator(as_list)] = ("delegations", "goals", "cron", "kanban")
     repair_attempts: int = Field(1, ge=0, le=10)
     completion_attempts: int = Field(3, ge=0, le=100, description="How often a goal or a card is held open.")
@@ -148,4 +149,4 @@ def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, .
         valid.setdefault("retention_days", 0)
         # Or the one that turns the judge off, or that says where its text may go.
         valid["judge"] = "off"
-    return Settings.model_validate(valid) if valid else Settings.blank(), tuple(problems)
+    return Settings.model_validate(valid) if valid else Settings(), tuple(problems)

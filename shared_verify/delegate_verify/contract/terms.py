@@ -35,7 +35,7 @@ class Terms:
 
     task: Task
     settings: Settings
-    contract: Contract = field(default_factory=Contract.blank)
+    contract: Contract = field(default_factory=Contract)
     """The merged values. Boundaries are not among them, because each layer's hold separately."""
     layers: tuple[Layer, ...] = ()
     checks: tuple[tuple[WrittenCheck, Layer], ...] = ()

@@ -5,17 +5,16 @@ from __future__ import annotations
 import json
 from typing import Any, Literal
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
 from delegate_verify.outcome import Status
-from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten, visible
 
 NextAction = Literal["accept", "review", "steer", "respawn", "ask_user"]
 Basis = Literal["contract", "claims", "none"]
 
 
-class Result(LazyModel):
+class Result(BaseModel):
     summary: str = ""
     data: Any = Field(None, description="The payload. Present whenever there is one, even an empty list or null.")
     files_changed: list[str] = Field(default_factory=list, description="Observed, not claimed.")
@@ -29,7 +28,7 @@ class Result(LazyModel):
         return {key: value for key, value in fields.items() if value is not None or (key == "data" and has_data)}
 
 
-class Verification(LazyModel):
+class Verification(BaseModel):
     assertions_checked: int = 0
     assertions_passed: int = 0
     assertions_failed: list[str] = Field(default_factory=list, description="Only what accuses the child.")
@@ -37,7 +36,7 @@ class Verification(LazyModel):
     basis: Basis = "none"
 
 
-class Observed(LazyModel):
+class Observed(BaseModel):
     """What was seen to happen, whatever the report says. Empty keys are left out."""
 
     calls: int = 0
@@ -63,12 +62,12 @@ def standing_of(status: Status, *, is_confirmed: bool) -> str:
     return status if status != "success" else "confirmed" if is_confirmed else "unconfirmed"
 
 
-class Next(LazyModel):
+class Next(BaseModel):
     action: NextAction
     message: str = ""
 
 
-class Envelope(LazyModel):
+class Envelope(BaseModel):
     status: Status
     errors: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)

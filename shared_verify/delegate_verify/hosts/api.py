@@ -5,8 +5,7 @@ Each name is imported on first use, so that a host pays only for what it calls.
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from delegate_verify import limits as limits
 
@@ -52,35 +51,7 @@ if TYPE_CHECKING:
     from delegate_verify.workspace.base import Completed as Completed
     from delegate_verify.workspace.remote import RemoteWorkspace as RemoteWorkspace
     from delegate_verify.workspace.remote import shell_word as shell_word
+else:
+    from delegate_verify.support.lazy_exports import lazy_exports
 
-_NAMES = {
-    "cli": "main",
-    "contract.argument": "ARGUMENT_SCHEMA PARENT_GUIDE",
-    "contract.settings": "read_settings",
-    "envelope.build": "fault_envelope id_for",
-    "events": "Ending",
-    "home": "home_folder write_private",
-    "hosts.base": "Confirm Diagnosis Host",
-    "hosts.files": "open_read_only",
-    "hosts.scripted_model": "CONTEXT_TOKENS MODEL_NAME Reply Request ScriptedModel ToolCall",
-    "hosts.settings": "diagnose_block",
-    "judge.completions": "read_completion",
-    "judge.endpoint": "read_judge_key_with",
-    "judge.question": "ProviderError",
-    "judge.retries": "with_schema_unless_refused",
-    "ledger.reports": "RECORDED full_text store_report",
-    "support.documents": "parse_yaml read_text",
-    "support.editing": "changing edited_yaml replace_file replace_text",
-    "support.patches": "patch_writes",
-    "support.recent": "Recent",
-    "support.text": "cut_middle shorten well_formed",
-    "workspace.base": "Completed",
-    "workspace.remote": "RemoteWorkspace shell_word",
-}
-_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"delegate_verify.{_MODULES[name]}"), name)
+    __all__, __getattr__ = lazy_exports(__name__, __file__)

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
 from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.citations import stands_in
 from delegate_verify.judge.instructions import INSTRUCTIONS
 from delegate_verify.judge.json_answer import Number, Text, as_text, entries, only_object
 from delegate_verify.support.fields import as_list
-from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten
 
 _KEYS = ("look", "requirements", "problems", "leads")
@@ -25,7 +24,7 @@ def _as_word(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-class Request(LazyModel):
+class Request(BaseModel):
     """A look-up that the judge asks for."""
 
     tool: Annotated[str, BeforeValidator(_as_word)]
@@ -34,7 +33,7 @@ class Request(LazyModel):
     start: Number = Field(0, validation_alias=AliasChoices("from", "start"))
 
 
-class Cited(LazyModel):
+class Cited(BaseModel):
     why: Text = ""
     source: Text = ""
     quote: Text = ""

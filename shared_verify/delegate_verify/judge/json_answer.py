@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from delegate_verify.errors import UndecidableError
-from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten, well_formed
 
 _OPENS_AN_OBJECT = re.compile(r'\{\s*"')
@@ -35,7 +34,7 @@ def _as_number(value: Any) -> int:
 
 Text = Annotated[str, BeforeValidator(as_text)]
 Number = Annotated[int, BeforeValidator(_as_number)]
-Entry = TypeVar("Entry", bound=LazyModel)
+Entry = TypeVar("Entry", bound=BaseModel)
 
 
 class Found(NamedTuple):

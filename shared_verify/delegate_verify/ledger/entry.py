@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from delegate_verify.contract.settings import RunKind
 from delegate_verify.contract.terms import Provision
 from delegate_verify.envelope.model import Envelope, standing_of
 from delegate_verify.events import Ending, Event
 from delegate_verify.outcome import Finding, Status
-from delegate_verify.support.lazy_model import LazyModel
 
 
-class Summary(LazyModel):
+class Summary(BaseModel):
     """The small part, which lists and statistics read."""
 
     id: str
@@ -40,6 +39,8 @@ class Summary(LazyModel):
     kind: RunKind = "delegation"
     review_of: str | None = None
     review_verdict: str = Field("", description="For a reviewer: approve or changes.")
+    child_tokens: int | None = Field(None, description="What the child's model used. Null if the host does not say.")
+    child_cost: float | None = Field(None, description="In US dollars. Null if the host knows no price.")
     judge_calls: int = 0
     judge_tokens: int = Field(0, description="As the provider counts them, or else estimated.")
     judge_seconds: float = 0
@@ -51,7 +52,7 @@ class Summary(LazyModel):
         return standing_of(self.status, is_confirmed=self.confirmed)
 
 
-class Entry(LazyModel):
+class Entry(BaseModel):
     summary: Summary
     envelope: Envelope
     goal: str = ""

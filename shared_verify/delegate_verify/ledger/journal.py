@@ -9,18 +9,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from delegate_verify.changes.call_log import call_key
 from delegate_verify.events import Event
 from delegate_verify.home import make_private_folder
-from delegate_verify.support.lazy_model import LazyModel
 
 _FOLDER = "running"
 _KEPT_SECONDS = 7 * 86_400
 
 
-class Owner(LazyModel):
+class Owner(BaseModel):
     """The delegation that a journal belongs to. It is the file's first line."""
 
     id: str
@@ -30,7 +29,7 @@ class Owner(LazyModel):
     contracts: list[dict[str, Any]] = Field(default_factory=list, description="What the parent wrote.")
 
 
-class _Line(LazyModel):
+class _Line(BaseModel):
     is_over: bool
     event: Event
 

@@ -224,6 +224,11 @@ class Delegation:
         """The child has these tools. The draft needs them, like the parent's model, before `brief` or `attach`."""
         self._tools = sorted({well_formed(str(name)) for name in names})
 
+    def note_usage(self, tokens: int, cost: float | None = None) -> None:
+        """Adds to the tokens that the child's model has used, and to their cost in US dollars if that is known."""
+        with self._containing_faults("note_usage"):
+            self._publisher.add_usage(int(tokens), None if cost is None else float(cost))
+
     def note_stop(self) -> None:
         """The parent or the user stopped the child on purpose, so no fresh one is advised."""
         self._examiner.was_stopped = True

@@ -25,6 +25,8 @@ class Publisher:
     lineage: Lineage[Any]
     registry: Registry[Any]
     model: str = ""
+    tokens: int | None = None
+    cost: float | None = None
     _started_at: float = field(default_factory=time.time)
     _keys: list[str] = field(default_factory=list)
     _has_published: bool = False
@@ -34,6 +36,17 @@ class Publisher:
         self._keys = list(dict.fromkeys([*self._keys, *fresh]))
         if self._has_published:
             self.registry.link(self.id, fresh)
+
+    def add_usage(self, tokens: int, cost: float | None) -> None:
+        """Adds to what the child has used. One request with no price leaves the whole cost unknown."""
+        is_first = self.tokens is None
+        self.tokens = (self.tokens or 0) + tokens
+        if is_first:
+            self.cost = cost
+        elif self.cost is not None and cost is not None:
+            self.cost += cost
+        else:
+            self.cost = None
 
     def summary_fields(self, repairs: int, judges: Sequence[Judge]) -> dict[str, Any]:
         """Returns the fields of the ledger's summary that an examination does not hold."""
@@ -46,6 +59,8 @@ class Publisher:
             "parent_id": lineage.served.id if lineage.served else None,
             "retry_of": lineage.retry_of,
             "model": self.model,
+            "child_tokens": self.tokens,
+            "child_cost": self.cost,
             "enforced": self.enforced,
             "kind": self.kind,
             "repairs": repairs,

@@ -330,7 +330,7 @@ def _enforces(settings: Settings, lineage: Lineage[Delegation]) -> bool:
 def _without_contract(task: Task, settings: Settings, kind: RunKind) -> Terms:
     """Returns the terms where an invalid contract may not refuse the work, and goes on record instead."""
     bare = Task(well_formed(task.goal or ""), context=well_formed(task.context or ""))
-    return settle(bare, settings.model_copy(update={"contract": Contract.blank()}), None, kind=kind)
+    return settle(bare, settings.model_copy(update={"contract": Contract()}), None, kind=kind)
 
 
 def _invalid_contract(problem: ContractError) -> Outcome:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Iterable
-from functools import cache
-from typing import Annotated, Any, Literal, Self, cast
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
     ConfigDict,
     StringConstraints,
@@ -19,7 +19,6 @@ from pydantic import (
 
 from delegate_verify import limits
 from delegate_verify.support import paths
-from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import listed, shorten
 
 
@@ -94,16 +93,10 @@ Patterns = Annotated[
 Levels = dict[str, Annotated[Literal["warn", "off"], BeforeValidator(_level)]]
 
 
-class Written(LazyModel):
+class Written(BaseModel):
     """Something that a person or a model wrote. An empty field counts as left out."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    @classmethod
-    @cache
-    def blank(cls) -> Self:
-        """With nothing written, which needs no validator. Building one takes longer than a verdict."""
-        return cast(Self, cls.model_construct())
 
     @classmethod
     def expand(cls, value: Any) -> Any:

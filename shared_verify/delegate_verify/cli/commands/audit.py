@@ -61,7 +61,7 @@ class _Tally:
 def run(options: Namespace) -> int:
     host = known_hosts().get(options.source.lower())
     # Past children were never told today's contract, so they are not held to it.
-    settings = settings_for(with_judge=options.judge, host=host).model_copy(update={"contract": Contract.blank()})
+    settings = settings_for(with_judge=options.judge, host=host).model_copy(update={"contract": Contract()})
     tally, unreadable = _Tally(), 0
     # Whoever writes to standard input may wait for each answer.
     each = map if options.source == "-" else in_order

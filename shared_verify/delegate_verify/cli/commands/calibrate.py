@@ -43,7 +43,7 @@ def run(options: Namespace) -> int:
     # The cases were written for the defaults, so the user's own contract and checks play no part.
     chosen = settings_for(with_judge=True, host=host)
     kept = {name: value for name, value in chosen if name.startswith("judge_")}
-    settings = Settings(contract=Contract.blank()).model_copy(update=kept)
+    settings = Settings(contract=Contract()).model_copy(update=kept)
     model = name_of_the_model(settings, host)
     terminal.note(f"Putting {len(CASES)} made-up runs to {model}. None of your own data is sent.")
     with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:

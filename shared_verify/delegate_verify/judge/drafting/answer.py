@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from delegate_verify import limits
 from delegate_verify.contract.draft import THE_TASK, THE_USER, TYPED, Block, Draft, Item, Rule, limits_for
@@ -18,7 +18,6 @@ from delegate_verify.judge.excerpts import Excerpts
 from delegate_verify.judge.json_answer import Number, Text, entries, only_object
 from delegate_verify.judge.messages import ELISION, OwnWords, on_one_line, passage_in
 from delegate_verify.support.fields import as_list
-from delegate_verify.support.lazy_model import LazyModel
 from delegate_verify.support.text import shorten
 
 _MOST_ITEMS = 8
@@ -29,14 +28,14 @@ _MOST_ENTRIES = 200
 _BLOCK = re.compile(r"\s*(path|command|tool)\s*:\s*+(?!!)(?=.*\w)(.{1,200})")
 
 
-class _Entry(LazyModel):
+class _Entry(BaseModel):
     """Any entry of the answer. Each kind fills only some of the fields."""
 
     rule: Number = 0
     what: Text = ""
     quote: Text = ""
     exception: Text = ""
-    blocks: Annotated[list[Any], BeforeValidator(as_list)] = []  # noqa: RUF012 (pydantic copies it)
+    blocks: Annotated[list[Any], BeforeValidator(as_list)] = []
 
 
 class Drafted(NamedTuple):
