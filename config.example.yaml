@@ -32,6 +32,7 @@ plugins:
         # For all the rounds of one ruling.
         judge_max_tokens: 60000
         # What is verified. "turns" adds every reply of the top-level agent.
+        notices: problems             # or all, for a receipt after every delegation
         scope: [delegations, goals, cron, kanban]
         # How often a subagent that fails its checks is sent back.
         repair_attempts: 1
