@@ -7,7 +7,9 @@ from datetime import date, timedelta
 import pytest
 
 from delegate_verify.codes import RETIRED
+from delegate_verify.envelope.model import Verification
 from delegate_verify.ledger.store import Ledger
+from delegate_verify.outcome import Finding, Outcome, Verdict
 
 
 def ids(result):
@@ -116,6 +118,20 @@ def test_show_does_not_head_unfinished_work_with_its_passed_assertions(cli, veri
     assert "unfinished or unproven" in cli("show").out.splitlines()[0]
 
 
+def test_an_old_row_that_fell_short_never_reads_as_passed(cli, store):
+    entry = Ledger().entry(store("partial"))
+    entry.envelope.verification = Verification(assertions_checked=9, assertions_passed=9, assertions_failed=["count"])
+    dismissed = Outcome(Verdict.PASSED, "judge.dismissed", "goal.action: send_mail", "The mail was rejected")
+    entry.findings = [Finding(dismissed, "claims")]
+    Ledger().save(entry)
+    shown, page = cli("show").out, cli("report", "-o", "-").out
+    assert "passed" not in shown
+    assert "set aside     The mail was rejected" in shown
+    row = page.partition("<details")[2]
+    assert "set aside" in row
+    assert not any(text in row for text in ("passed", "judge.dismissed", "goal.action"))
+
+
 def test_show_cuts_long_text_until_asked(cli, delegate):
     delegate("\n".join(f"Line {number}." for number in range(50)))
     assert "Line 49." not in cli("show").out
@@ -138,7 +154,7 @@ def test_show_draws_the_whole_tree_from_any_member(cli, verifier):
     for delegation in (bottom, middle, top):
         delegation.finish("Hello.")
     tree = cli("show", middle.id, "--json").json()["tree"]
-    assert [(one["id"], one["depth"]) for one in tree] == [(top.id, 0), (middle.id, 1), (bottom.id, 2)]
+    assert [(node["id"], node["depth"]) for node in tree] == [(top.id, 0), (middle.id, 1), (bottom.id, 2)]
     drawn = cli("show", bottom.id).out.partition("Nested delegations\n")[2].splitlines()
     assert [line.index("dv_") for line in drawn] == [2, 4, 6]
 
@@ -165,16 +181,16 @@ def test_stats(cli, store):
         {"code": "file.sections", "count": 3, "share": 0.15, "repaired": 0, "false_alarms": 1},
         {"code": "claim.tests", "count": 1, "share": 0.05, "repaired": 0, "false_alarms": 0},
     ]
-    assert [(one["model"], one["statuses"]["success"]["share"]) for one in figures["models"]] == [
+    assert [(model["model"], model["statuses"]["success"]["share"]) for model in figures["models"]] == [
         ("big", 1),
         ("small", 0.25),
     ]
-    assert figures["repairs"] == {"count": 1, "share": 0.5, "of": 2}
-    assert figures["retries"] == {"count": 0, "share": 0, "of": 1}
+    assert figures["repairs"] == {"count": 1, "share": 0.5, "of": 2, "confirmed": 0}
+    assert figures["retries"] == {"count": 0, "share": 0, "of": 1, "confirmed": 0}
     assert figures["false_alarms"] == {"count": 1, "share": 0.3333, "of": 3}
     assert figures["result_tokens"] == {"mean": 20, "p95": 19}
     assert figures["read_tokens"] == {"mean": 80, "per_result_token": 4}
-    assert "1 of 2 then succeeded (50%)" in cli("stats").out
+    assert "2 runs: 0 confirmed, 1 unconfirmed, 1 still short" in cli("stats").out
     assert cli("stats", "--json", "--status", "partial").json()["delegations"] == 1
 
 
@@ -207,6 +223,6 @@ def test_one_malformed_row_hides_no_other(cli, store, home, damage):
     with contextlib.closing(sqlite3.connect(home / "ledger.sqlite3")) as connection, connection:
         connection.execute(f"UPDATE delegations SET {damage} WHERE id = ?", [bad])
     stats, log, report, show = cli("stats"), cli("log"), cli("report", "--output", "-"), cli("show", bad)
-    assert [one.code for one in (stats, log, report, show)] == [0, 0, 0, 2]
+    assert [result.code for result in (stats, log, report, show)] == [0, 0, 0, 2]
     assert good in log.out
-    assert all(bad in one.err and "malformed" in one.err for one in (report, show))
+    assert all(bad in result.err and "malformed" in result.err for result in (report, show))

@@ -58,7 +58,7 @@ def test_the_limit_cuts_the_list_and_not_the_figures(report, store):
 
 @pytest.mark.parametrize("days", [1, 30, 62, 63, 434, 435, 4000])
 def test_the_trend_loses_no_day(days):
-    trend = trend_of({date(2026, 3, 1) - timedelta(number): Counter(success=1) for number in range(days)})
+    trend = trend_of({date(2026, 3, 1) - timedelta(number): Counter(first_try=1) for number in range(days)})
     assert sum(counts.total() for _, counts in trend.bars) == days
     assert len(trend.bars) <= 62
     assert max(counts.total() for _, counts in trend.bars) <= min(trend.days_per_bar, trend.top)
@@ -78,7 +78,8 @@ def test_a_models_text_stays_text_and_nothing_is_fetched(tab, report, delegate, 
 
 
 @pytest.mark.slow
-def test_it_follows_the_theme_and_fits_a_phone(tab, report, delegate):
+def test_it_follows_the_theme_and_fits_a_phone(tab, report, delegate, store):
+    store("failure", days_ago=1, model="m" * 200, codes=["c" * 200], error="e" * 500, child_tokens=10**12)
     delegate("All tests pass. " + "x" * 500, goal="y" * 500, output="1 failed in 0.1s\n" + "z" * 500)
     brightness = {}
     for theme in ("light", "dark"):
@@ -86,7 +87,7 @@ def test_it_follows_the_theme_and_fits_a_phone(tab, report, delegate):
         tab.evaluate("document.querySelector('summary').click()")
         assert tab.evaluate("document.querySelector('pre').checkVisibility()")
         assert tab.evaluate(
-            "[...document.querySelectorAll('pre, svg, .goal, select')]"
+            "[...document.querySelectorAll('pre, svg, .goal, select, h3, dd')]"
             ".every((part) => part.getBoundingClientRect().right <= 360)"
         )
         brightness[theme] = int(tab.evaluate(r"getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]"))
@@ -110,10 +111,9 @@ def test_thousands_of_rows_can_be_searched_and_followed(tab, report, store):
     tab.evaluate("document.querySelector('input').focus()")
     tab.call("Input.insertText", text="needle")
     assert tab.evaluate(VISIBLE_ROWS) == [failure, needle]
-    tab.evaluate("const menu = document.querySelector('select'); menu.value = 'success'")
+    tab.evaluate("const menu = document.querySelector('select'); menu.value = 'unconfirmed'")
     tab.evaluate("menu.dispatchEvent(new Event('input', {bubbles: true}))")
     assert tab.evaluate(VISIBLE_ROWS) == [needle]
-    tab.evaluate(
-        "new Promise((done) => { addEventListener('hashchange', () => done()); document.querySelector('a').click() })"
-    )
+    tab.evaluate("const link = document.querySelector('details a')")
+    tab.evaluate("new Promise((done) => { addEventListener('hashchange', () => done()); link.click() })")
     assert tab.evaluate("document.querySelector('details[open]').id") == parent

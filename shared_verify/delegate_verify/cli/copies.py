@@ -1,4 +1,4 @@
-"""What `diff`, `undo` and the page share."""
+"""Finding a subagent's saved file changes and showing their diff, for `diff`, `undo` and the HTML report."""
 
 from __future__ import annotations
 
@@ -13,22 +13,25 @@ from delegate_verify.ledger.lookup import look_up
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.lifecycle.undoing import record_of, refuse_if_unfinished
 
-_TONES = {"=": "heading", "+": "passed", "-": "failed", "@": "open"}
+_TONE_BY_FIRST_CHARACTER = {"=": "heading", "+": "passed", "-": "failed", "@": "open"}
 
 
 def find_record(name: str, store: Store) -> tuple[Entry, Record]:
+    """Returns the delegation that the user named, and the record of its file changes. Raises `InputError`."""
     Records(store).prune()
-    # A child that was cut off may have no row in the ledger.
+    # This comes first, since a subagent that was cut off may have no row in the ledger.
     refuse_if_unfinished(name, store)
     entry = look_up(Ledger(), name)
     return entry, record_of(entry, store)
 
 
 def tone_of(line: str) -> str:
-    return _TONES.get(line[:1], "")
+    """Returns the name of the colour for one line of a diff. Empty for an unchanged line."""
+    return _TONE_BY_FIRST_CHARACTER.get(line[:1], "")
 
 
 def bounded_lines(lines: Iterable[str], most: int) -> Iterator[str]:
+    """Yields the first `most` lines of a diff with long ones cut, and then a count of the lines left out."""
     rest = iter(lines)
     for line in islice(rest, most):
         yield line if len(line) <= limits.DIFF_LINE_CHARS else f"{line[: limits.DIFF_LINE_CHARS]}[…]"

@@ -1,4 +1,4 @@
-"""The options that `log`, `stats` and `report` share."""
+"""The filters that `log`, `stats` and `report` share, and the notes that explain a short result."""
 
 from __future__ import annotations
 
@@ -15,43 +15,49 @@ from delegate_verify.support.text import counted, listed, well_formed
 from delegate_verify.workspace.git import Git
 from delegate_verify.workspace.local import LocalWorkspace
 
-_SPAN = re.compile(r"(\d{1,6}) ?([mhdw])")
+_TIME_AGO = re.compile(r"(?P<amount>\d{1,6}) ?(?P<unit>[mhdw])")  # Such as "30m" or "7 d".
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
 def read_filter(options: Namespace) -> Filter:
+    """Returns the ledger filter for --project, --host, --status, --since and --until."""
     return Filter(
-        project=options.project and well_formed(_project(options.project)),
-        host=options.host and well_formed(options.host.lower()),
+        project=well_formed(_project_root(options.project)) if options.project else None,
+        host=well_formed(options.host.lower()) if options.host else None,
         statuses=options.status or (),
-        since=_moment("--since", options.since, days_on=0) if options.since else None,
-        until=_moment("--until", options.until, days_on=1) if options.until else None,
+        since=_read_time("--since", options.since, end_of_day=False) if options.since else None,
+        until=_read_time("--until", options.until, end_of_day=True) if options.until else None,
     )
 
 
-def _project(folder: str) -> str:
-    """Delegations are filed under a repository's root, which `.` deep inside it should find."""
+def _project_root(folder: str) -> str:
+    """Returns the root of the repository that holds a folder, or else the folder. Delegations are filed under it."""
     workspace = LocalWorkspace(folder)
-    git = Git.discover(workspace, workspace.cwd) if os.path.isdir(workspace.cwd) else None
+    if not os.path.isdir(workspace.cwd):
+        return workspace.cwd
+    git = Git.discover(workspace, workspace.cwd)
     return git.root if git else workspace.cwd
 
 
-def _moment(option: str, text: str, days_on: int) -> float:
-    """A day stands for its start, or with `days_on` for its end."""
+def _read_time(option: str, text: str, *, end_of_day: bool) -> float:
+    """Returns the Unix time that an option's text names. A day with no time stands for its start or its end."""
     try:
-        if span := _SPAN.fullmatch(text):
-            return (datetime.now() - timedelta(**{_UNITS[span[2]]: int(span[1])})).timestamp()
+        if ago := _TIME_AGO.fullmatch(text):
+            span = timedelta(**{_UNITS[ago["unit"]]: int(ago["amount"])})
+            return (datetime.now() - span).timestamp()
         if ":" in text:
             return datetime.fromisoformat(text).timestamp()
-        day = date.today() - timedelta(_DAYS_AGO[text]) if text in _DAYS_AGO else date.fromisoformat(text)
-        return datetime.combine(day + timedelta(days_on), time()).timestamp()
+        day = date.today() - timedelta(days=_DAYS_AGO[text]) if text in _DAYS_AGO else date.fromisoformat(text)
+        if end_of_day:
+            day += timedelta(days=1)
+        return datetime.combine(day, time.min).timestamp()
     except (ValueError, OverflowError):
         raise InputError(f"{option} {text!r} is not a time; write it like {TIME_FORMS}") from None
 
 
 def note_gaps(ledger: Ledger, *, found_any: bool) -> None:
-    """Why a list is empty, or short."""
+    """Tells the user on stderr of rows that are missing from a listing, and why the listing is empty if it is."""
     if waiting := ledger.waiting():
         terminal.note(
             f"{counted(waiting, 'row')} could not be written to the ledger yet: see `delegate-verify doctor`."

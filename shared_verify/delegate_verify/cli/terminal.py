@@ -1,4 +1,8 @@
-"""Results on stdout, messages on stderr. All text passes through `visible`, and none is read as markup."""
+"""Printing for the command line: results on stdout, and messages on stderr.
+
+Much of the text comes from a model, so control characters are escaped and nothing is read as markup.
+rich is slow to load, so it is imported where it is used, and `--help` and `--json` never wait for it.
+"""
 
 from __future__ import annotations
 
@@ -22,43 +26,61 @@ Piece = str | tuple[str, str]
 
 Item = TypeVar("Item")
 
-STATUS_STYLES = {"success": "green", "partial": "yellow", "failure": "red"}
-_STANDING_STYLES = STATUS_STYLES | {"confirmed": "green", "unconfirmed": "cyan"}
-_UNWRAPPED = 100_000
+_STATUS_STYLES = {
+    "success": "green",
+    "confirmed": "green",
+    "unconfirmed": "cyan",
+    "partial": "yellow",
+    "failure": "red",
+}
+_UNLIMITED = 100_000
+_NARROWEST_TEXT = 20
 _NARROWEST_FIGURES = 64
 """Any narrower, and a column of figures would be folded digit by digit."""
+_WIDEST_LABEL = 30
 
 
 @lru_cache(maxsize=2)
 def _console(stream: TextIO) -> Console:
+    """Returns rich's console for stdout or stderr, set to print text as it is given."""
     from rich.console import Console
 
     return Console(file=stream, markup=False, emoji=False, highlight=False)
 
 
 def _text(*pieces: Piece) -> Text:
+    """Joins the pieces into one styled text, with control characters escaped."""
     from rich.text import Text
 
-    return Text.assemble(*(visible(one) if isinstance(one, str) else (visible(one[0]), one[1]) for one in pieces))
+    text = Text()
+    for piece in pieces:
+        words, style = (piece, "") if isinstance(piece, str) else piece
+        text.append(visible(words), style)
+    return text
 
 
 def width() -> int:
-    """A pipe gets whole lines."""
-    return _console(sys.stdout).width if sys.stdout.isatty() else _UNWRAPPED
+    """Returns the terminal's width, or a huge width for a pipe or a file, which should get whole lines."""
+    return _console(sys.stdout).width if sys.stdout.isatty() else _UNLIMITED
 
 
-def say(*pieces: Piece, indent: int = 0, wrap: bool = True) -> None:
-    """Later lines are indented too, so that a model's text cannot pose as a line of ours."""
+def say(*pieces: Piece, indent: int = 0, wrap: bool = True, columns: int = _UNLIMITED) -> None:
+    """Prints a paragraph, wrapped to the terminal or to `columns`, whichever is narrower.
+
+    Every line is indented, so that a model's text cannot pose as a line of ours.
+    """
     console, text = _console(sys.stdout), _text(*pieces)
-    if wrap and sys.stdout.isatty():
-        lines = text.wrap(console, max(console.width - indent, 20))
+    columns = min(width(), columns)
+    if wrap and columns < _UNLIMITED:
+        lines = text.wrap(console, max(columns - indent, _NARROWEST_TEXT))
     else:
         lines = text.split(allow_blank=True)
     # Captured, because rich answers a broken pipe with exit code 1, which here means a failed run.
     with console.capture() as capture:
         for line in lines:
             line.rstrip()
-            line.pad_left(indent if line else 0)
+            if line:
+                line.pad_left(indent)
             console.print(line, soft_wrap=True)
     sys.stdout.write(capture.get())
     sys.stdout.flush()
@@ -69,20 +91,28 @@ def print_lines(lines: Iterable[tuple[str, str]]) -> None:
     from rich.style import Style
 
     console = _console(sys.stdout)
-    is_styled = console.is_terminal and not console.no_color
+    uses_colour = console.is_terminal and not console.no_color
     for line, style in lines:
         text = visible(line).replace("\n", "\\n")
-        print(Style.parse(style).render(text) if style and is_styled else text)
+        if style and uses_colour:
+            text = Style.parse(style).render(text)
+        print(text)
     sys.stdout.flush()
 
 
 def heading(title: str) -> None:
+    """Prints a blank line and a bold title."""
     say()
     say((title, "bold"))
 
 
-def table(rows: Iterable[Sequence[Piece]], *, numbers: Sequence[int] = (), indent: int = 2) -> None:
-    """`numbers` are the columns to align on the right."""
+def table(
+    rows: Iterable[Sequence[Piece]], *, numbers: Sequence[int] = (), indent: int = 2, columns: int = _UNLIMITED
+) -> None:
+    """Prints rows in aligned columns, within the terminal's width or `columns`, whichever is narrower.
+
+    `numbers` are the indexes of the columns to align on the right.
+    """
     from rich.padding import Padding
     from rich.table import Table
 
@@ -90,31 +120,43 @@ def table(rows: Iterable[Sequence[Piece]], *, numbers: Sequence[int] = (), inden
     for row in rows:
         grid.add_row(*map(_text, row))
     for index, column in enumerate(grid.columns):
-        column.overflow, column.justify = "fold", "right" if index in numbers else "left"
-        column.no_wrap = index < len(grid.columns) - 1 and max(len(str(cell)) for cell in column.cells) < 30
-    options = console.options.update_width(max(width(), _NARROWEST_FIGURES if numbers else 0))
-    for line in console.render_lines(Padding(grid, (0, 0, 0, indent), expand=False), options, pad=False):
+        column.overflow = "fold"
+        column.justify = "right" if index in numbers else "left"
+    # Short labels stay on one line, so that it is the last column that wraps.
+    for column in grid.columns[:-1]:
+        column.no_wrap = all(len(str(cell)) < _WIDEST_LABEL for cell in column.cells)
+    columns = min(width(), columns)
+    if numbers:
+        columns = max(columns, _NARROWEST_FIGURES)
+    indented = Padding(grid, (0, 0, 0, indent), expand=False)
+    for line in console.render_lines(indented, console.options.update_width(columns), pad=False):
         say(*((segment.text, str(segment.style or "")) for segment in line), wrap=False)
 
 
 def status(name: str, columns: int = 0) -> Piece:
-    return name.ljust(columns), f"bold {_STANDING_STYLES[name]}"
+    """Returns a status, or "confirmed" or "unconfirmed", in its colour and padded to `columns`."""
+    return name.ljust(columns), f"bold {_STATUS_STYLES[name]}"
 
 
 def print_json(value: Any) -> None:
-    """One line, in ASCII, so that it is safe in any terminal and for any line reader."""
+    """Prints the value as one line of JSON in ASCII, which is safe in any terminal and for any line reader."""
     print(json.dumps(value), flush=True)
 
 
 def note(message: str) -> None:
+    """Prints a message on stderr, where it stays out of piped results."""
     print(visible(message), file=sys.stderr, flush=True)
 
 
 def can_ask() -> bool:
-    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+    """True if a person is at a terminal, to see a question and type the answer."""
+    if sys.stdin is None:
+        return False
+    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def confirm(question: str) -> bool:
+    """Asks a yes-or-no question, and returns True for yes. Raises `InputError` if there is nobody to ask."""
     if not can_ask():
         raise InputError(f"{question}\nThere is no terminal to ask at, so nothing was changed. Add --yes to agree.")
     print(f"{visible(question)} [y/N] ", end="", file=sys.stderr, flush=True)
@@ -122,7 +164,7 @@ def confirm(question: str) -> bool:
 
 
 def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
-    """Yields the items, with a progress bar at a terminal and a line now and then elsewhere."""
+    """Yields the runs being judged, with a progress bar at a terminal and a line for every tenth elsewhere."""
     if sys.stderr.isatty():
         from rich.progress import track
 
@@ -136,13 +178,13 @@ def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
 
 @contextmanager
 def progress(message: str, *, wanted: bool = True) -> Iterator[Status | None]:
-    """A spinner that leaves nothing behind, at a terminal only."""
-    if not (wanted and sys.stderr.isatty()):
+    """Shows a spinner on stderr while the block runs, and yields it. Yields None if stderr is not a terminal."""
+    if not wanted or not sys.stderr.isatty():
         yield None
         return
     spinner = _console(sys.stderr).status(_text(message))
-    # Or rich would send results to stderr while the spinner turns.
     stdout = sys.stdout
     with spinner:
+        # rich redirects stdout to the spinner's stream, which would send the results to stderr.
         sys.stdout = stdout
         yield spinner

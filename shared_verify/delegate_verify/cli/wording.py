@@ -1,48 +1,108 @@
-"""Words for the ledger's contents, which the terminal and the HTML report share."""
+"""Words for one delegation's verdict, findings and calls, which the terminal and the HTML report share."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, get_args
 
-from delegate_verify.outcome import Citation, Finding, Verdict
+from delegate_verify.codes import CODES, RETIRED
+from delegate_verify.envelope.model import Envelope
+from delegate_verify.events import Event
+from delegate_verify.outcome import Citation, Finding, Outcome, Verdict
 from delegate_verify.support.text import counted
 
-if TYPE_CHECKING:
-    from delegate_verify.envelope.model import Envelope
-    from delegate_verify.events import Event
+Tone = Literal["failed", "short", "open", "passed"]
+"""How a finding is coloured, from worst to best. "open" is neither a fault nor a pass."""
 
-_TONES = ("failed", "short", "open", "passed")
+NEXT_STEPS = {
+    "accept": "use the result",
+    "review": "check the result before relying on it",
+    "steer": "have the same subagent put it right",
+    "respawn": "hand the task to a new subagent",
+    "ask_user": "ask you how to go on",
+}
+"""What each of an envelope's next actions advises the parent to do."""
+
+_DISMISSED = "judge.dismissed"
+"""The code of a suspicion that the judge cleared. It is stored as passed, but what it names may well have failed."""
 _EVIDENCE = {"workspace": "seen in the workspace", "rerun": "rerun", "recorded": "recorded", "report": "in the report"}
 
 
 def grounds(envelope: Envelope) -> str:
-    verification = envelope.verification
-    # Such work fails no assertion, so "2 of 2" would read as a pass.
-    if envelope.status != "success" and not verification.assertions_failed:
-        return f"unfinished or unproven (basis: {verification.basis})"
-    if not verification.assertions_checked:
-        return "no assertion was checked"
-    passed, checked = verification.assertions_passed, verification.assertions_checked
-    return f"{passed} of {checked} assertions passed (basis: {verification.basis})"
+    """Returns what a verdict rests on, in a few words. Only confirmed work is said to have passed its checks."""
+    checked = envelope.verification.assertions_checked
+    not_passed = checked - envelope.verification.assertions_passed
+    if envelope.standing == "confirmed":
+        return f"{counted(checked - not_passed, 'check')} passed" if checked else "nothing is left open"
+    if envelope.standing == "unconfirmed":
+        return "no check failed, but the task is not confirmed"
+    # Work can fall short without failing a check, as when the subagent says that it gave up.
+    if not_passed <= 0 or not envelope.verification.assertions_failed:
+        return "the work is unfinished or unproven"
+    return f"{not_passed} of {counted(checked, 'check')} did not pass"
 
 
-def tone(verdict: Verdict) -> str:
-    if verdict.status == "success":
-        return "passed" if verdict is Verdict.PASSED else "open"
-    return "failed" if verdict.status == "failure" else "short"
+def meaning_of(code: str) -> str:
+    """Returns what a finding code is about, as a sentence. Stored rows may hold codes that are not in the table."""
+    if code in CODES:
+        return CODES[code].meaning
+    if code in RETIRED:
+        return "A check that an earlier version made."
+    return "A check from a plugin or from another version."
+
+
+def describe_label(label: str) -> str:
+    """Returns an envelope's "code: subject" label with the code replaced by its meaning. Other text is kept."""
+    code, _, subject = label.partition(": ")
+    if code not in CODES:
+        return label
+    return _about(meaning_of(code), subject)
+
+
+def describe_finding(finding: Finding) -> str:
+    """Returns a finding as a sentence with no code: its own reason, or else what its code means and its subject."""
+    outcome = finding.outcome
+    return outcome.reason or _about(meaning_of(outcome.code), outcome.subject)
+
+
+def _about(sentence: str, subject: str) -> str:
+    return f"{sentence.removesuffix('.')}: {subject}" if subject else sentence
+
+
+def verdict_word(outcome: Outcome) -> str:
+    """Returns the word that heads a finding, such as "passed" or "not done"."""
+    if outcome.code == _DISMISSED:
+        return "set aside"
+    return outcome.verdict.replace("_", " ")
+
+
+def tone(outcome: Outcome) -> Tone:
+    """Returns how a finding is coloured. A warning, a doubt and a suspicion that was set aside are all "open"."""
+    if outcome.verdict.status == "failure":
+        return "failed"
+    if outcome.verdict.status == "partial":
+        return "short"
+    if outcome.verdict is Verdict.PASSED and outcome.code != _DISMISSED:
+        return "passed"
+    return "open"
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: _TONES.index(tone(finding.outcome.verdict)))
+    tones = get_args(Tone)
+    return sorted(findings, key=lambda finding: tones.index(tone(finding.outcome)))
 
 
 def provenance(finding: Finding) -> str:
-    """What the finding rests on, who asked for it, and how long it took."""
+    """Returns what a finding rests on, who asked for its check, and how long that took if it was slow."""
     outcome = finding.outcome
-    evidence = _EVIDENCE[outcome.evidence] + ("" if outcome.event is None else f" in call {outcome.event + 1}")
-    return ", ".join(filter(None, [evidence, finding.source and f"from {finding.source}", duration(finding.seconds)]))
+    evidence = _EVIDENCE[outcome.evidence]
+    parts = [evidence if outcome.event is None else f"{evidence} in call {outcome.event + 1}"]
+    if finding.source:
+        parts.append(f"asked for by {finding.source}")
+    if finding.seconds >= 1:
+        parts.append(f"took {duration(finding.seconds)}")
+    return ", ".join(parts)
 
 
 def citation(cited: Citation) -> str:
@@ -50,17 +110,25 @@ def citation(cited: Citation) -> str:
 
 
 def output_behind(finding: Finding, events: Sequence[Event]) -> str:
-    index = finding.outcome.event
-    return finding.outcome.output or (events[index].output if index is not None and index < len(events) else "")
+    """Returns the output that a finding rests on: its own, or else that of the call which decided it."""
+    outcome = finding.outcome
+    if outcome.output:
+        return outcome.output
+    if outcome.event is None or outcome.event >= len(events):
+        return ""
+    return events[outcome.event].output
 
 
 def subject_of(event: Event) -> str:
-    return (
-        event.command or event.path or event.url or f"{event.tool} {as_text(event.args) if event.args else ''}".strip()
-    )
+    """Returns what a tool call was about: its command, path or URL, or else the tool's name and arguments."""
+    if target := event.command or event.path or event.url:
+        return target
+    arguments = as_text(event.args) if event.args else ""
+    return f"{event.tool} {arguments}".strip()
 
 
 def result_of(event: Event) -> str:
+    """Returns how a tool call ended, such as "exit 2". Empty for a plain success with no exit code or status."""
     if event.blocked:
         return "blocked"
     if event.background:
@@ -69,26 +137,33 @@ def result_of(event: Event) -> str:
         return f"exit {event.exit_code}"
     if event.status is not None:
         return f"HTTP {event.status}"
-    return "failed" if event.ok is False else "deleted" if event.deleted else ""
+    if event.ok is False:
+        return "failed"
+    return "deleted" if event.deleted else ""
 
 
 def duration(seconds: float) -> str:
+    """Returns a length of time in the unit that suits it."""
+    if seconds < 0.001:
+        return "under 1 ms"
     if seconds < 1:
-        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "under 1 ms"
-    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min"
 
 
 def percent(share: float | None) -> str:
-    """Never rounds some to none, or most to all."""
+    """Returns a share as a whole percentage, without rounding a few to 0% or nearly all to 100%."""
     if share is None:
         return "n/a"
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def judge_usage(figures: Mapping[str, Any]) -> str:
-    cost = f"{figures['tokens']:,} tokens, {duration(figures['seconds'])}"
-    return f"{counted(figures['calls'], 'call')}, {cost}; it flagged {figures['flagged']:,}"
+    if 0 < share < 0.01:
+        return "<1%"
+    if 0.99 < share < 1:
+        return ">99%"
+    return f"{share:.0%}"
 
 
 def as_text(value: Any) -> str:
+    """Returns a string as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

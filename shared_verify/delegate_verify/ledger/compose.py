@@ -8,6 +8,7 @@ from typing import Any
 
 from delegate_verify import limits
 from delegate_verify.contract.review import verdict_in
+from delegate_verify.envelope.confirmation import what_is_unconfirmed
 from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Event
@@ -65,6 +66,8 @@ def compose(
         id=envelope.id,
         status=envelope.status,
         confirmed=envelope.next.action == "accept",
+        confirmed_by_judge_alone=envelope.next.action == "accept" and _needs_the_judge_to_confirm(findings),
+        steers=len(task.steers) if terms.kind == "delegation" else 0,
         goal=shorten(clean(task.text, CALL_CHARS)),
         project=well_formed(terms.root or facts.cwd),
         ending=examination.ending,
@@ -93,6 +96,12 @@ def compose(
         report=clean(report.text),
         secrets=secrets,
     )
+
+
+def _needs_the_judge_to_confirm(findings: Sequence[Finding]) -> bool:
+    """True if the findings would not confirm the work once the judge's rulings are taken away."""
+    without_rulings = [finding for finding in findings if not finding.outcome.code.startswith("judge.")]
+    return bool(what_is_unconfirmed(without_rulings))
 
 
 def _rests_on_credentials(finding: Finding, events: Sequence[Event]) -> bool:

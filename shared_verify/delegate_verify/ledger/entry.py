@@ -14,13 +14,13 @@ from delegate_verify.outcome import Finding, Status
 
 
 class Summary(BaseModel):
-    """The small part, which lists and statistics read."""
+    """The small part of a stored delegation, which is all that lists and statistics read."""
 
     id: str
     status: Status
     started_at: float
     finished_at: float
-    goal: str = Field("", description="Its first 200 characters.")
+    goal: str = Field("", description="The first 200 characters of the task.")
     host: str = ""
     project: str = ""
     conversation: str = Field("", description="The user's conversation, for a nested delegation too.")
@@ -28,14 +28,21 @@ class Summary(BaseModel):
     retry_of: str | None = None
     model: str = ""
     ending: Ending = "completed"
-    enforced: bool = True
-    repairs: int = 0
-    codes: list[str] = Field(default_factory=list, description="Of the findings that ruled out success.")
-    earlier_codes: list[str] = Field(default_factory=list, description="Of the findings that it was sent back for.")
+    enforced: bool = Field(True, description="False if the delegation was only observed.")
+    repairs: int = Field(0, description="How often it was sent back to repair its work. A look does not count.")
+    steers: int = Field(0, description="How often the parent steered it.")
+    codes: list[str] = Field(default_factory=list, description="The codes of the findings that ruled out success.")
+    earlier_codes: list[str] = Field(default_factory=list, description="The codes that it was sent back for.")
+    earlier_shortfalls: list[str] = Field(
+        default_factory=list, description="The codes that counted against it in earlier verdicts under the same id."
+    )
     error: str = Field("", description="The first of the envelope's errors.")
     result_tokens: int = Field(0, description="The size of the child's report.")
     read_tokens: int = Field(0, description="The size of all that the child's tools returned.")
     confirmed: bool = Field(False, description="It is a success that earned `accept`.")
+    confirmed_by_judge_alone: bool | None = Field(
+        None, description="It would be unconfirmed without the judge. Null in older rows."
+    )
     kind: RunKind = "delegation"
     review_of: str | None = None
     review_verdict: str = Field("", description="For a reviewer: approve or changes.")
@@ -44,7 +51,7 @@ class Summary(BaseModel):
     judge_calls: int = 0
     judge_tokens: int = Field(0, description="As the provider counts them, or else estimated.")
     judge_seconds: float = 0
-    marked_wrong: bool = False
+    marked_wrong: bool = Field(False, description="The user disputed the verdict with `/verify wrong`.")
 
     @property
     def standing(self) -> str:
@@ -53,6 +60,8 @@ class Summary(BaseModel):
 
 
 class Entry(BaseModel):
+    """All that is stored of one delegation: its summary, its envelope and the evidence."""
+
     summary: Summary
     envelope: Envelope
     goal: str = ""
@@ -63,7 +72,7 @@ class Entry(BaseModel):
     findings: list[Finding] = Field(default_factory=list)
     earlier_findings: list[Finding] = Field(default_factory=list, description="What it was sent back for.")
     facts: dict[str, Any] = Field(default_factory=dict, description="Runs, actions, look-ups and changes.")
-    events: list[Event] = Field(default_factory=list, description="With long output cut.")
+    events: list[Event] = Field(default_factory=list, description="The tool calls, with long output cut.")
     first_report: str | None = None
     report: str = ""
     secrets: list[str] = Field(default_factory=list, exclude=True, repr=False)

@@ -5,100 +5,148 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from delegate_verify.ledger.entry import Summary
+from delegate_verify.ledger.scorecard import Score, Scorecard, is_false_alarm, score_of
 
-STATUSES = ("success", "partial", "failure")
+_STATUSES = ("success", "partial", "failure")
+
+
+@dataclass
+class CodeTally:
+    """The runs that one kind of finding flagged."""
+
+    code: str
+    runs: int = 0
+    repaired: int = 0
+    false_alarms: int = 0
+    example: str = ""
+    """The reason given in the newest run that only this kind of finding flagged."""
 
 
 class Statistics:
+    """Running totals over the ledger's summaries, which are added newest first."""
+
     def __init__(self, summaries: Iterable[Summary] = ()) -> None:
-        self.statuses: Counter[str] = Counter()
-        self.confirmed = 0
-        self.linked: list[Summary] = []
-        """The retries and reviews, and what they follow. That is seen later, since the newest comes first."""
-        self._followed: set[str | None] = set()
-        self.by_model: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self.by_day: defaultdict[date, Counter[str]] = defaultdict(Counter)
-        self._codes: Counter[str] = Counter()
-        self._codes_repaired: Counter[str] = Counter()
-        self._codes_marked_wrong: Counter[str] = Counter()
-        self._sent_back: Counter[str] = Counter()
-        self._retried: Counter[str] = Counter()
+        self.overall = Scorecard()
+        self.by_day: defaultdict[date, Counter[Score]] = defaultdict(Counter)
+        self.sent_back: Counter[str] = Counter()
+        """How the runs that were sent back for a repair ended, by `Summary.standing`."""
+        self.retried: Counter[str] = Counter()
+        """How the retries of an earlier delegation ended, by `Summary.standing`."""
+        self._standings: Counter[str] = Counter()
+        self._standings_by_model: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._scorecards: dict[tuple[str, bool], Scorecard] = {}
+        self._codes: dict[str, CodeTally] = {}
         self._result_sizes: Counter[int] = Counter()
         self._read_tokens = 0
-        self._marked_wrong = 0
-        self._missed = 0
-        self._judge: Counter[str] = Counter()
+        self._false_alarms = 0
+        self._misses = 0
+        self._judge_seconds = 0.0
+        self._flagged_by_the_judge = 0
         for summary in summaries:
             self.add(summary)
 
     def add(self, summary: Summary) -> None:
-        status = summary.status
-        self.statuses[status] += 1
-        self.confirmed += summary.confirmed
-        if summary.review_of or summary.retry_of or summary.id in self._followed:
-            self.linked.append(summary)
-            self._followed |= {summary.review_of, summary.retry_of}
-        self.by_model[summary.model][status] += 1
-        self.by_day[date.fromtimestamp(summary.finished_at)][status] += 1
-        codes = sorted({*summary.codes, *summary.earlier_codes})
-        self._codes.update(codes)
-        self._codes_repaired.update(code for code in codes if code not in summary.codes)
-        self._sent_back[status] += summary.repairs > 0
-        self._retried[status] += summary.retry_of is not None
+        """Counts one delegation in every total."""
+        self._add_score(summary)
+        self._add_findings(summary)
+        standing = summary.standing
+        self._standings[standing] += 1
+        self._standings_by_model[summary.model][standing] += 1
+        if summary.repairs:
+            self.sent_back[standing] += 1
+        if summary.retry_of:
+            self.retried[standing] += 1
+        if is_false_alarm(summary):
+            self._false_alarms += 1
+        elif summary.marked_wrong:
+            self._misses += 1
         self._result_sizes[summary.result_tokens] += 1
         self._read_tokens += summary.read_tokens
-        self._judge.update(
-            calls=summary.judge_calls,
-            tokens=summary.judge_tokens,
-            milliseconds=round(summary.judge_seconds * 1000),
-            findings=any(code.startswith("judge.") for code in codes),
+        self._judge_seconds += summary.judge_seconds
+
+    def _add_score(self, summary: Summary) -> None:
+        """Counts the run's score overall, for its model and for its day."""
+        score = score_of(summary)
+        key = (summary.model, summary.kind != "delegation")
+        if key not in self._scorecards:
+            self._scorecards[key] = Scorecard(*key)
+        self._scorecards[key].add(summary, score)
+        self.overall.add(summary, score)
+        self.by_day[date.fromtimestamp(summary.finished_at)][score] += 1
+
+    def _add_findings(self, summary: Summary) -> None:
+        """Counts each kind of finding that flagged the run at any time, also if it was repaired."""
+        codes = sorted({*summary.codes, *summary.earlier_codes, *summary.earlier_shortfalls})
+        for code in codes:
+            tally = self._codes.setdefault(code, CodeTally(code))
+            tally.runs += 1
+            if code not in summary.codes:
+                tally.repaired += 1
+            elif is_false_alarm(summary):
+                tally.false_alarms += 1
+            elif summary.codes == [code] and not tally.example:
+                tally.example = summary.error
+        if any(code.startswith("judge.") for code in codes):
+            self._flagged_by_the_judge += 1
+
+    def scorecards(self) -> list[Scorecard]:
+        """Returns each model's scorecard, the most trustworthy first. Unnamed models and top-level runs come last.
+
+        Models are ranked by the low end of their first-try interval, so that a few lucky runs do not win.
+        """
+        return sorted(
+            self._scorecards.values(),
+            key=lambda card: (card.is_top_level, not card.model, -card.interval(Score.FIRST_TRY).low, card.model),
         )
-        self._missed += summary.marked_wrong and status == "success"
-        if summary.marked_wrong and status != "success":
-            self._marked_wrong += 1
-            self._codes_marked_wrong.update(summary.codes)
+
+    def commonest_codes(self) -> list[CodeTally]:
+        return sorted(self._codes.values(), key=lambda tally: -tally.runs)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `stats --json` prints. A share is from 0 to 1, and null when it is a share of nothing."""
-        total = self.statuses.total()
-        alarms = total - self.statuses["success"]
-        returned = sum(size * count for size, count in self._result_sizes.items())
-        models = sorted(self.by_model.items(), key=lambda item: (-item[1].total(), item[0]))
+        """Returns what `stats --json` prints. A share is from 0 to 1, and null when it is a share of nothing."""
+        total = self._standings.total()
+        successes = _count_with_status(self._standings, "success")
+        returned_tokens = sum(size * count for size, count in self._result_sizes.items())
         return {
             "delegations": total,
-            "statuses": _shares(self.statuses),
-            "confirmed": _share(self.confirmed, total),
-            "unconfirmed": _share(self.statuses["success"] - self.confirmed, total),
-            "codes": [
-                {
-                    "code": code,
-                    **_share(count, total),
-                    "repaired": self._codes_repaired[code],
-                    "false_alarms": self._codes_marked_wrong[code],
-                }
-                for code, count in self._codes.most_common()
+            "scorecard": self.overall.to_dict(),
+            "scorecards": [
+                {"model": card.model, "top_level": card.is_top_level, **card.to_dict()} for card in self.scorecards()
             ],
-            "models": [{"model": name, "delegations": one.total(), "statuses": _shares(one)} for name, one in models],
-            "repairs": _successes(self._sent_back),
-            "retries": _successes(self._retried),
-            "false_alarms": {**_share(self._marked_wrong, alarms), "of": alarms},
-            "misses": {**_share(self._missed, total - alarms), "of": total - alarms},
+            "statuses": _shares_by_status(self._standings),
+            "confirmed": _share(self._standings["confirmed"], total),
+            "unconfirmed": _share(self._standings["unconfirmed"], total),
+            "codes": [_code_figures(tally, total) for tally in self.commonest_codes()],
+            "models": self._statuses_by_model(),
+            "repairs": _success_figures(self.sent_back),
+            "retries": _success_figures(self.retried),
+            "false_alarms": {**_share(self._false_alarms, total - successes), "of": total - successes},
+            "misses": {**_share(self._misses, successes), "of": successes},
             "judge": {
-                "calls": self._judge["calls"],
-                "tokens": self._judge["tokens"],
-                "seconds": self._judge["milliseconds"] / 1000,
-                "flagged": int(self._judge["findings"]),
+                "calls": self.overall.judge.calls,
+                "tokens": self.overall.judge.tokens,
+                "seconds": round(self._judge_seconds, 3),
+                "flagged": self._flagged_by_the_judge,
             },
-            "result_tokens": {"mean": _ratio(returned, total, 1), "p95": _percentile(self._result_sizes, 95)},
+            "result_tokens": {"mean": _ratio(returned_tokens, total, 1), "p95": _percentile(self._result_sizes, 95)},
             "read_tokens": {
                 "mean": _ratio(self._read_tokens, total, 1),
-                "per_result_token": _ratio(self._read_tokens, returned, 1),
+                "per_result_token": _ratio(self._read_tokens, returned_tokens, 1),
             },
         }
+
+    def _statuses_by_model(self) -> list[dict[str, Any]]:
+        """Returns each model's shares of the three statuses, the most used model first."""
+        models: list[dict[str, Any]] = [
+            {"model": model, "delegations": standings.total(), "statuses": _shares_by_status(standings)}
+            for model, standings in self._standings_by_model.items()
+        ]
+        return sorted(models, key=lambda figures: (-figures["delegations"], figures["model"]))
 
 
 def _ratio(part: int, whole: int, digits: int = 4) -> float | None:
@@ -109,19 +157,39 @@ def _share(count: int, whole: int) -> dict[str, Any]:
     return {"count": count, "share": _ratio(count, whole)}
 
 
-def _shares(statuses: Counter[str]) -> dict[str, Any]:
-    return {status: _share(statuses[status], statuses.total()) for status in STATUSES}
+def _count_with_status(standings: Counter[str], status: str) -> int:
+    """Returns how many runs have a status. A success has the standing "confirmed" or "unconfirmed"."""
+    if status == "success":
+        return standings["confirmed"] + standings["unconfirmed"]
+    return standings[status]
 
 
-def _successes(statuses: Counter[str]) -> dict[str, Any]:
-    return {**_share(statuses["success"], statuses.total()), "of": statuses.total()}
+def _shares_by_status(standings: Counter[str]) -> dict[str, Any]:
+    return {status: _share(_count_with_status(standings, status), standings.total()) for status in _STATUSES}
+
+
+def _success_figures(standings: Counter[str]) -> dict[str, Any]:
+    """Returns how many of these runs succeeded, and how many of the successes were confirmed."""
+    successes, total = _count_with_status(standings, "success"), standings.total()
+    return {**_share(successes, total), "of": total, "confirmed": standings["confirmed"]}
+
+
+def _code_figures(tally: CodeTally, total: int) -> dict[str, Any]:
+    """Returns how often one kind of finding flagged a run, among `total` runs."""
+    return {
+        "code": tally.code,
+        **_share(tally.runs, total),
+        "repaired": tally.repaired,
+        "false_alarms": tally.false_alarms,
+    }
 
 
 def _percentile(sizes: Counter[int], percent: int) -> int | None:
-    """By nearest rank, so that it is a size that was seen."""
+    """Returns a percentile of the counted sizes by nearest rank, so that it is a size that was seen."""
     rank = math.ceil(sizes.total() * percent / 100)
+    seen = 0
     for size in sorted(sizes):
-        rank -= sizes[size]
-        if rank <= 0:
+        seen += sizes[size]
+        if seen >= rank:
             return size
     return None

@@ -21,6 +21,7 @@ from delegate_verify.ledger.compose import without_likely_secrets
 from delegate_verify.ledger.database import LedgerError, connect
 from delegate_verify.ledger.entry import Entry, Summary
 from delegate_verify.ledger.reports import prune_reports
+from delegate_verify.ledger.scorecard import is_false_alarm, shortfalls_of
 from delegate_verify.ledger.spool import Row, Spool
 
 _INDEXED = ("id", "finished_at", "host", "project", "conversation", "parent_id", "status")
@@ -79,13 +80,33 @@ class Ledger:
 
     def save(self, entry: Entry, keys: Sequence[str] = ()) -> None:
         entry = without_likely_secrets(entry)
-        summary = entry.summary
+        summary = self._with_earlier_shortfalls(entry.summary)
         row = summary.model_dump(include=set(_INDEXED)) | {
             "summary": summary.model_dump_json(),
             "envelope": entry.envelope.to_json(),
             "evidence": entry.model_dump_json(exclude={"summary", "envelope"}, exclude_defaults=True),
         }
         self._write([("delegations", row), *_links(summary.id, keys)])
+
+    def _with_earlier_shortfalls(self, summary: Summary) -> Summary:
+        """Returns the summary with what counted against the subagent in the verdict that it replaces, if any.
+
+        A subagent that goes on after its verdict is judged again under the same id. Without this, its repair would
+        look like a first try.
+        """
+        if summary.kind != "delegation":
+            return summary
+        try:
+            row = self._row("delegations", summary.id, "summary", "marked_wrong")
+            if row is None:
+                return summary
+            with self._reading(summary.id):
+                earlier = _summary(row["summary"], row.get("marked_wrong"))
+        except LedgerError:
+            return summary
+        is_the_same_verdict = earlier.finished_at == summary.finished_at
+        codes = earlier.earlier_shortfalls if is_the_same_verdict or is_false_alarm(earlier) else shortfalls_of(earlier)
+        return summary.model_copy(update={"earlier_shortfalls": sorted(codes)})
 
     def link(self, delegation_id: str, keys: Sequence[str]) -> None:
         self._write(_links(delegation_id, keys))

@@ -1,4 +1,4 @@
-"""Each child's diff for the page, which is made to be shared: redacted, and within one bound for all."""
+"""Each subagent's diff for the page. A page may be shared, so the diffs are redacted."""
 
 from __future__ import annotations
 
@@ -12,14 +12,19 @@ from delegate_verify.support.redaction import redactor
 
 _MOST_FILES = 20
 _MOST_LINES_OF_A_FILE = 100
+_BYTES_READ_PER_CHARACTER = 8
+"""Reading and redacting a file take time even if little of it is shown, so they count against the budget too."""
 
 
 class Diffs:
+    """The diffs of one page, which share one budget so that a large ledger cannot make the page huge or slow."""
+
     def __init__(self) -> None:
         self._store, self._redact = Store(), redactor()
         self._characters_left = limits.PAGE_DIFF_CHARS
 
     def lines_of(self, delegation_id: str) -> list[str]:
+        """Returns a delegation's redacted diff, as far as the budget goes. Empty if it has no saved copies."""
         try:
             record = Records(self._store).load(delegation_id)
         except (InputError, OSError):
@@ -27,13 +32,11 @@ class Diffs:
         if record is None:
             return []
         lines: list[str] = []
-        for number, step in enumerate(record.steps):
-            if number >= _MOST_FILES or self._characters_left <= 0:
-                return [*lines, f"[{len(record.steps) - number:,} more paths]"]
-            shown = list(bounded_lines(diff_of(step, self._store, self._redact), _MOST_LINES_OF_A_FILE))
-            # Reading and redacting cost time even where little is shown.
-            self._characters_left -= (
-                sum(map(len, shown)) + min(max(step.before.size, step.after.size), limits.DIFF_FILE_BYTES) // 8
-            )
-            lines += shown
+        for files_shown, step in enumerate(record.steps):
+            if files_shown >= _MOST_FILES or self._characters_left <= 0:
+                return [*lines, f"[{len(record.steps) - files_shown:,} more paths]"]
+            file_lines = list(bounded_lines(diff_of(step, self._store, self._redact), _MOST_LINES_OF_A_FILE))
+            bytes_read = min(max(step.before.size, step.after.size), limits.DIFF_FILE_BYTES)
+            self._characters_left -= sum(map(len, file_lines)) + bytes_read // _BYTES_READ_PER_CHARACTER
+            lines += file_lines
         return lines

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from importlib.resources import files
 from typing import Any
@@ -13,33 +13,66 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from delegate_verify.cli import wording
+from delegate_verify.cli import score_wording, wording
 from delegate_verify.cli.copies import tone_of
 from delegate_verify.cli.page.diffs import Diffs
 from delegate_verify.cli.page.trend import trend_of
-from delegate_verify.ledger.chain import chains, part_played
-from delegate_verify.ledger.entry import Entry
-from delegate_verify.ledger.lookup import remarks
-from delegate_verify.ledger.statistics import STATUSES, Statistics
+from delegate_verify.ledger.chain import part_played
+from delegate_verify.ledger.entry import Entry, Summary
+from delegate_verify.ledger.scorecard import SCORED, Score, score_of
+from delegate_verify.ledger.statistics import Statistics
 from delegate_verify.support.text import counted, cut_middle, shorten, visible
 
 _PACKAGE = "delegate_verify.cli.page"
 
 
-def render_page(statistics: Statistics, entries: Iterable[Entry], scope: str) -> str:
-    """`scope` says which filters were used."""
+def render_page(
+    statistics: Statistics, entries: Iterable[Entry], chains: Mapping[str, list[Summary]], filters: str
+) -> str:
+    """Returns the report as one self-contained HTML page, which lists `entries` beneath the statistics.
+
+    Its security policy lets only our own style sheet and script run, and lets nothing be fetched.
+    """
+    style = files(_PACKAGE).joinpath("style.css").read_text("utf-8")
+    script = files(_PACKAGE).joinpath("filter.js").read_text("utf-8")
+    policy = f"default-src 'none'; base-uri 'none'; style-src {_policy_hash(style)}; script-src {_policy_hash(script)}"
+    return (
+        _template_environment()
+        .get_template("page.html")
+        .render(
+            statistics=statistics,
+            entries=entries,
+            chains=chains,
+            filters=filters,
+            style=Markup(style),
+            script=Markup(script),
+            policy=Markup(policy),
+        )
+    )
+
+
+def _template_environment() -> Environment:
+    """Returns a Jinja environment that escapes every value, with the functions and filters that the templates use."""
     environment = Environment(
         loader=PackageLoader(_PACKAGE, ""),
         autoescape=True,
-        finalize=_as_plain_text,
+        finalize=_escape_control_characters,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording, remarks=remarks, part_played=part_played, counted=counted, statuses=STATUSES
+        wording=wording,
+        score_wording=score_wording,
+        ALL_SCORES=list(Score),
+        SCORED=SCORED,
+        score_of=score_of,
+        trend_of=trend_of,
+        part_played=part_played,
+        counted=counted,
+        diff_lines=Diffs().lines_of,
+        tone_of=tone_of,
     )
-    environment.globals.update(diff_lines=Diffs().lines_of, tone_of=tone_of)
     environment.filters.update(
         number=lambda value: f"{value:,.0f}",
         percent=wording.percent,
@@ -48,25 +81,17 @@ def render_page(statistics: Statistics, entries: Iterable[Entry], scope: str) ->
         basename=posixpath.basename,
         when=lambda seconds: f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}",
     )
-    style, script = (files(_PACKAGE).joinpath(name).read_text("utf-8") for name in ("style.css", "filter.js"))
-    policy = f"default-src 'none'; base-uri 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
-    return environment.get_template("page.html").render(
-        figures=statistics.to_dict(),
-        days=sorted(statistics.by_day),
-        trend=trend_of(statistics.by_day) if statistics.by_day else None,
-        entries=entries,
-        chains=chains(statistics.linked),
-        scope=scope,
-        style=Markup(style),
-        script=Markup(script),
-        policy=Markup(policy),
-    )
+    return environment
 
 
-def _as_plain_text(value: Any) -> Any:
-    """Escaping stops markup, but not a character that reverses or hides the text around it."""
-    return visible(value.replace("\r\n", "\n")) if isinstance(value, str) and not isinstance(value, Markup) else value
+def _escape_control_characters(value: Any) -> Any:
+    """Returns a template's value with characters that hide or reverse text spelt out, which HTML escaping misses."""
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return visible(value.replace("\r\n", "\n"))
 
 
-def _digest(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+def _policy_hash(source: str) -> str:
+    """Returns the hash by which a Content-Security-Policy allows this inline style sheet or script."""
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

@@ -1,35 +1,47 @@
-"""Verdicts over time, in few enough bars to read."""
+"""Scores over time, in few enough bars to read."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import NamedTuple
+
+from delegate_verify.ledger.scorecard import Score
 
 _MOST_BARS = 62
 _FEWEST_BARS = 7
+_WEEK = 7
+
+
+class Bar(NamedTuple):
+    first_day: date
+    counts: Counter[Score]
 
 
 @dataclass(frozen=True)
 class Trend:
     days_per_bar: int
-    bars: list[tuple[date, Counter[str]]]
-    """Each with its first day. A bar with no delegation is kept, so that time runs evenly."""
+    bars: list[Bar]
+    """A bar with no delegation is kept, so that time runs evenly."""
 
     @property
     def top(self) -> int:
-        """Even, so that the middle grid line has a whole number."""
-        tallest = max(counts.total() for _, counts in self.bars)
+        """The top of the chart's scale. It is even, so that the middle grid line has a whole number."""
+        tallest = max(bar.counts.total() for bar in self.bars)
         return tallest + tallest % 2
 
 
-def trend_of(by_day: Mapping[date, Counter[str]]) -> Trend:
-    last = max(by_day)
-    days = (last - min(by_day)).days + 1
-    step = 1 if days <= _MOST_BARS else 7 * -(-days // (7 * _MOST_BARS))
-    bars: list[Counter[str]] = [Counter() for _ in range(max(-(-days // step), _FEWEST_BARS))]
-    first = last - timedelta(step * len(bars) - 1)
+def trend_of(by_day: Mapping[date, Counter[Score]]) -> Trend:
+    """Returns a bar for each day up to the last, or for each few weeks if there are too many days."""
+    last_day = max(by_day)
+    days = (last_day - min(by_day)).days + 1
+    days_per_bar = 1 if days <= _MOST_BARS else _WEEK * math.ceil(days / (_WEEK * _MOST_BARS))
+    bar_count = max(math.ceil(days / days_per_bar), _FEWEST_BARS)
+    first_day = last_day - timedelta(days=days_per_bar * bar_count - 1)
+    bars = [Bar(first_day + timedelta(days=days_per_bar * index), Counter()) for index in range(bar_count)]
     for day, counts in by_day.items():
-        bars[(day - first).days // step].update(counts)
-    return Trend(step, [(first + timedelta(step * index), counts) for index, counts in enumerate(bars)])
+        bars[(day - first_day).days // days_per_bar].counts.update(counts)
+    return Trend(days_per_bar, bars)
