@@ -1,1 +1,1 @@
-"""What is kept of each delegation."""
+"""The ledger: storing each delegation's verdict and evidence, and reading them back."""

@@ -30,6 +30,7 @@ class LedgerError(InputError):
 
 
 def connect(path: Path) -> sqlite3.Connection:
+    """Opens the ledger's database, and creates it for its owner alone if there is none."""
     if not path.exists():
         make_private_folder(path.parent)
         # SQLite gives its side files the mode of this one.
@@ -47,6 +48,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def _format_of(connection: sqlite3.Connection, path: Path) -> int:
+    """Returns the database's format, or 0 if it is empty. Raises `LedgerError` for a newer or a foreign one."""
     query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     version, tables = connection.execute(query).fetchone()
     if version > FORMAT:
@@ -57,6 +59,7 @@ def _format_of(connection: sqlite3.Connection, path: Path) -> int:
 
 
 def _create(connection: sqlite3.Connection, path: Path) -> None:
+    """Creates the tables in an empty database."""
     _use_write_ahead_log(connection)
     with connection:
         connection.execute("BEGIN IMMEDIATE")
@@ -68,7 +71,7 @@ def _create(connection: sqlite3.Connection, path: Path) -> None:
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
-    """This pragma can fail at once on a busy file, whatever the timeout."""
+    """Turns on write-ahead logging. It retries, since on a busy file this pragma fails at once, with no timeout."""
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:

@@ -15,25 +15,35 @@ RECORDED = "recorded"
 
 
 def full_text(report: str, first_report: str | None, redact: Redactor | None = None) -> str:
-    """By default it loses only sure secrets, since such a file is the parent's only way to the whole report."""
-    earlier = f"\n\n---\nThe first report, before the child was sent back:\n\n{first_report}" if first_report else ""
-    return str((redact or sure_redactor())(report + earlier))
+    """Returns the text of a report file: the last report, and then the first if the subagent was sent back.
+
+    By default only sure secrets are redacted, since the file is the parent's only way to the whole report.
+    """
+    text = report
+    if first_report:
+        text += f"\n\n---\nThe first report, before the child was sent back:\n\n{first_report}"
+    redact = redact or sure_redactor()
+    return str(redact(text))
 
 
 def store_report(home: Path, name: str, text: str) -> str | None:
-    """None if it can be stored nowhere."""
+    """Writes a report under `home`, or else to a temporary folder. Returns its path, or None if both fail."""
     with contextlib.suppress(OSError):
-        write_private(path := home / "reports" / f"{name}.md", text)
+        path = home / "reports" / f"{name}.md"
+        write_private(path, text)
         return str(path)
     with contextlib.suppress(OSError):
-        write_private(path := Path(tempfile.mkdtemp(prefix="delegate-verify-")) / "report.md", text)
+        path = Path(tempfile.mkdtemp(prefix="delegate-verify-")) / "report.md"
+        write_private(path, text)
         return str(path)
     return None
 
 
 def prune_reports(home: Path, expired_ids: Iterable[str], oldest: float) -> None:
+    """Deletes the reports of expired delegations, and those of recorded runs from before the time `oldest`."""
     folder = home / "reports"
+    expired = [folder / f"{delegation_id}.md" for delegation_id in expired_ids]
     with contextlib.suppress(OSError):
-        stale = [path for path in (folder / RECORDED).glob("*.md") if path.stat().st_mtime < oldest]
-        for path in [*(folder / f"{name}.md" for name in expired_ids), *stale]:
+        expired += [path for path in (folder / RECORDED).glob("*.md") if path.stat().st_mtime < oldest]
+        for path in expired:
             path.unlink(missing_ok=True)

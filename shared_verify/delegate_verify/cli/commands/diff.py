@@ -1,4 +1,4 @@
-"""`diff`: a child's own changes, as they were at its verdict."""
+"""`diff`: a subagent's own changes, as they were at its verdict."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ _STYLES = {"heading": "bold", "passed": "green", "failed": "red", "open": "cyan"
 
 
 def run(options: Namespace) -> int:
+    """Prints the diff of each file that a subagent changed, and names on stderr the paths that have no saved copy."""
     store = Store()
     _, record = find_record(options.id, store)
     for step in record.steps:

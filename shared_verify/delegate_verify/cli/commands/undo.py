@@ -1,4 +1,4 @@
-"""`undo`: a person takes a child's changes back."""
+"""`undo`: a person takes a subagent's file changes back."""
 
 from __future__ import annotations
 
@@ -12,31 +12,35 @@ from delegate_verify.cli.copies import find_record
 from delegate_verify.cli.parser import PROGRAM
 from delegate_verify.lifecycle.undoing import account_of
 
-_DECLINED, _PARTIAL = 1, 3
+_EXIT_DECLINED = 1
+_EXIT_PARTIAL = 3
 
 
 def run(options: Namespace) -> int:
+    """Restores the files that a subagent changed, or with --redo reverses that. Without --yes, it asks first."""
     store = Store()
     entry, record = find_record(options.id, store)
     if not options.yes:
         planned = plan(record, store, redo=options.redo)
-        _print(account_of(planned, record, entry, is_done=False))
+        _print_plain(account_of(planned, record, entry, is_done=False))
         if not planned.steps:
             return _exit_code(planned, record)
         if not terminal.confirm("Go ahead?"):
             terminal.say("Nothing was changed.")
-            return _DECLINED
+            return _EXIT_DECLINED
     done = restore(record, store, redo=options.redo)
-    _print(account_of(done, record, entry, is_done=True))
+    _print_plain(account_of(done, record, entry, is_done=True))
     if done.steps:
-        terminal.say(f"To take this back: {PROGRAM} undo {record.id}{'' if options.redo else ' --redo'}", wrap=False)
+        opposite = f"undo {record.id}" if options.redo else f"undo {record.id} --redo"
+        terminal.say(f"To take this back: {PROGRAM} {opposite}", wrap=False)
     return _exit_code(done, record)
 
 
 def _exit_code(outcome: Plan, record: Record) -> int:
-    """Leaving somebody else's change alone is no shortfall."""
-    return _PARTIAL if outcome.left or any(left.reason != NOT_THE_CHILDS for left in record.left) else 0
+    """Returns 3 if any of the subagent's changes stays, or else 0. Somebody else's changes are meant to stay."""
+    has_unsaved_changes = any(left.reason != NOT_THE_CHILDS for left in record.left)
+    return _EXIT_PARTIAL if outcome.left or has_unsaved_changes else 0
 
 
-def _print(lines: list[str]) -> None:
+def _print_plain(lines: list[str]) -> None:
     terminal.print_lines((line, "") for line in lines)
