@@ -188,3 +188,14 @@ def test_a_conversation_of_the_wrong_shape_does_not_stop_a_delegation(state, hom
     with contextlib.closing(sqlite3.connect(home / "ledger.sqlite3")) as database, database:
         assert database.execute("UPDATE conversations SET state = ?", [state]).rowcount == 1
     assert Verifier().begin("Say hello.", parent="chat").finish("Hello.").status == "success"
+
+
+def test_a_false_alarm_does_not_become_a_miss_when_a_success_replaces_it():
+    delegation = Verifier().begin("Go.")
+    assert delegation.finish("").status == "failure"
+    assert Ledger().mark_wrong(delegation.id)
+    assert delegation.finish("", "timeout").status == "failure"
+    assert Ledger().entry(delegation.id).summary.marked_wrong
+    assert delegation.finish("Gone.").status == "success"
+    summary = Ledger().entry(delegation.id).summary
+    assert (summary.marked_wrong, summary.earlier_shortfalls) == (False, [])

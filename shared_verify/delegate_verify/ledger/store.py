@@ -30,6 +30,10 @@ _COLUMNS = {
     "links": ("id", "delegation_id"),
     "conversations": ("id", "state"),
 }
+_KEEP_THE_MARK_IF_IT_STILL_APPLIES = (
+    "marked_wrong = marked_wrong AND (status = 'success') = (excluded.status = 'success')"
+)
+"""The mark means "a miss" on a success and "a false alarm" otherwise, so it is dropped when the verdict flips."""
 _PAGE = 500
 _DAY = 86_400
 _PAUSE_AFTER_A_LOCK = 10.0
@@ -302,6 +306,8 @@ def _upsert(connection: sqlite3.Connection, table: str, row: Row) -> None:
     columns = _COLUMNS[table]
     placeholders = ", ".join("?" for _ in columns)
     updates = ", ".join(f"{name} = excluded.{name}" for name in columns if name != "id")
+    if table == "delegations":
+        updates += f", {_KEEP_THE_MARK_IF_IT_STILL_APPLIES}"
     connection.execute(
         f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders}) ON CONFLICT (id) DO UPDATE SET {updates}",
         [row[name] for name in columns],
