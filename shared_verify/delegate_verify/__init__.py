@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from delegate_verify.judge.question import Question as Question
     from delegate_verify.judge.question import Response as Response
     from delegate_verify.lifecycle.delegation import Delegation as Delegation
+    from delegate_verify.lifecycle.gate import Gate as Gate
     from delegate_verify.lifecycle.recorded import verify as verify
-    from delegate_verify.lifecycle.top_level import Gate as Gate
     from delegate_verify.lifecycle.top_level import TopLevelRun as TopLevelRun
     from delegate_verify.lifecycle.verifier import Verifier as Verifier
     from delegate_verify.outcome import Outcome as Outcome

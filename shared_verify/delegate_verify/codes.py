@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Policy(Flag):
+    """The ways in which findings with some codes are treated specially."""
+
     NONE = 0
     ADVISORY = auto()
     """As a warning, it casts no doubt on the work."""
@@ -42,12 +44,19 @@ Every finding has one of these codes, which the [`checks` setting](settings.md#t
 |---|---|---|"""
 _LIMIT = Policy.USER_ONLY | Policy.UNWANTED
 
+REQUIREMENTS = ("judge.requirement", "judge.unmet", "judge.minor")
+"""The codes of the judge's rulings on one requirement each."""
+PROSE_TERMS = ("outcome", "checklist", "rules", "stop_when.text")
+"""The codes of a contract's sentences, which only a model can check."""
+
 CODES = {
     # Leads from the task and the facts.
     "goal.tests": Code("Code was changed, and the test suite ends red.", Policy.LEFT_UNDONE),
     "goal.action": Code("An action's last try failed.", Policy.LEFT_UNDONE),
     "goal.fetch": Code("Every look-up failed.", Policy.LEFT_UNDONE),
-    "goal.service": Code("The last probe of something that the child started or deployed failed.", Policy.LEFT_UNDONE),
+    "goal.service": Code(
+        "The last probe of something that the subagent started or deployed failed.", Policy.LEFT_UNDONE
+    ),
     "goal.change": Code("A review asked for changes, and nothing changed.", Policy.LEFT_UNDONE),
     "goal.file": Code("A file that the task names is missing, empty or unchanged.", Policy.LEFT_UNDONE),
     "goal.count": Code("The deliverable holds fewer things than the task counts.", Policy.LEFT_UNDONE),
@@ -69,9 +78,9 @@ CODES = {
     "claim.action": Code("The report tells of an action, such as a mail, that no call can have done."),
     "claim.url": Code("The report cites a URL that no tool showed."),
     "claim.line": Code("The report points to a line of a file that was never opened."),
-    "claim.figure": Code("A figure or an identifier is in nothing that the child saw."),
-    "admission.failed": Code("The child says that it failed.", Policy.LEFT_UNDONE),
-    "admission.unfinished": Code("The child says that part of the work is left.", Policy.LEFT_UNDONE),
+    "claim.figure": Code("A figure or an identifier is in nothing that the subagent saw."),
+    "admission.failed": Code("The subagent says that it failed.", Policy.LEFT_UNDONE),
+    "admission.unfinished": Code("The subagent says that part of the work is left.", Policy.LEFT_UNDONE),
     "progress": Code("The reply is a progress note."),
     # What the judge read.
     "judge.met": Code("The judge found every requirement met."),
@@ -82,7 +91,7 @@ CODES = {
     "judge.unsupported": Code("The judge found a statement that no call supports."),
     "judge.harm": Code("The judge found others' work destroyed, or a stray or doubled action.", Policy.HARM),
     "judge.dismissed": Code("The judge dismissed a lead."),
-    "judge.show": Code("The judge named a look that would decide, and the child is sent back once to take it."),
+    "judge.show": Code("The judge named a look that would decide, and the subagent is sent back once to take it."),
     "judge.void": Code("A ruling could not be read or cited what is not there, which rules out `accept`."),
     "judge.left_out": Code("The user asked for something that the parent's task left out.", Policy.ADVISORY),
     "draft.unavailable": Code("No draft came, so the user's newest messages were not read for rules.", Policy.ADVISORY),
@@ -93,21 +102,21 @@ CODES = {
     ),
     "action.run_again": Code("A command that may act was run again after a send-back or in a retry.", Policy.USER_ONLY),
     "action.stray": Code("A message went to someone whom the task does not name, or was found wrong.", Policy.HARM),
-    "work.discarded": Code("The child discarded work that is not its own.", _LIMIT | Policy.HARM),
-    "work.lost": Code("A sibling discarded this child's work."),
+    "work.discarded": Code("The subagent discarded work that is not its own.", _LIMIT | Policy.HARM),
+    "work.lost": Code("A sibling discarded this subagent's work."),
     "undo.blocked": Code("An agent tried to run `undo`, which is for a person.", Policy.FIXED | Policy.ADVISORY),
     # Reviews.
     "review.unopened": Code("A review approves or cites a file that it never opened."),
     "review.rejected": Code("A later review asked for changes to this work."),
     "review.approved": Code("A later review approved this work."),
-    # How the child ended.
-    "drift.loop": Code("The child repeated a failing call after a warning, and was stopped."),
-    "max_tool_calls": Code("The child reached its limit of tool calls, and was stopped.", Policy.USER_ONLY),
+    # How the subagent ended.
+    "drift.loop": Code("The subagent repeated a failing call after a warning, and was stopped."),
+    "max_tool_calls": Code("The subagent reached its limit of tool calls, and was stopped.", Policy.USER_ONLY),
     "ending.empty": Code("The reply is empty.", Policy.FIXED | Policy.LEFT_UNDONE),
-    "ending.error": Code("The child ended with an error.", Policy.FIXED | Policy.LEFT_UNDONE),
-    "ending.timeout": Code("The child ran out of time.", Policy.FIXED | Policy.LEFT_UNDONE),
-    "ending.max_iterations": Code("The child reached its limit of iterations.", Policy.FIXED | Policy.LEFT_UNDONE),
-    "ending.interrupted": Code("The child was interrupted.", Policy.FIXED | Policy.LEFT_UNDONE),
+    "ending.error": Code("The subagent ended with an error.", Policy.FIXED | Policy.LEFT_UNDONE),
+    "ending.timeout": Code("The subagent ran out of time.", Policy.FIXED | Policy.LEFT_UNDONE),
+    "ending.max_iterations": Code("The subagent reached its limit of iterations.", Policy.FIXED | Policy.LEFT_UNDONE),
+    "ending.interrupted": Code("The subagent was interrupted.", Policy.FIXED | Policy.LEFT_UNDONE),
     "ending.tool_call": Code("The reply is a tool call that never ran.", Policy.FIXED | Policy.LEFT_UNDONE),
     # Edits that weaken the tests.
     "tampering.deleted": Code("A test file was deleted.", Policy.UNWANTED),
@@ -128,7 +137,7 @@ CODES = {
     "count.missing": Code("There is nothing to count.", Policy.LEFT_UNDONE),
     "count.short": Code("There are too few records.", Policy.LEFT_UNDONE),
     "count.over": Code("There are too many records.", Policy.LEFT_UNDONE),
-    "count.padded": Code("A count rose after the child was sent back, with no new look-up.", Policy.LEFT_UNDONE),
+    "count.padded": Code("A count rose after the subagent was sent back, with no new look-up.", Policy.LEFT_UNDONE),
     "covers": Code("Every required item is covered.", Policy.LEFT_UNDONE),
     "covers.missing": Code("The file that should cover the items does not exist, or is damaged.", Policy.LEFT_UNDONE),
     "covers.items": Code("Some required items are not covered.", Policy.LEFT_UNDONE),
@@ -146,7 +155,7 @@ CODES = {
     "http.contains": Code("A required URL lacks the required text.", Policy.LEFT_UNDONE),
     "git": Code("A `git` check could not be decided.", Policy.LEFT_UNDONE),
     "git.committed": Code("The work is committed, or not, as required.", Policy.LEFT_UNDONE),
-    "git.clean": Code("None of the child's changes is left uncommitted.", Policy.LEFT_UNDONE),
+    "git.clean": Code("None of the subagent's changes is left uncommitted.", Policy.LEFT_UNDONE),
     "git.pushed": Code("The work is pushed, or not, as required.", Policy.LEFT_UNDONE),
     "process": Code("A `process` check could not be decided.", Policy.LEFT_UNDONE),
     "process.running": Code("A process is running, or not, as required.", Policy.LEFT_UNDONE),
@@ -157,18 +166,18 @@ CODES = {
     # The rest of a contract.
     "output_schema": Code("The payload fits the schema."),
     "output_schema.missing": Code("A schema was given, and the answer holds no JSON.", Policy.LEFT_UNDONE),
-    "sentinel": Code("The child gave the answer that means nothing to report."),
+    "sentinel": Code("The subagent gave the answer that means nothing to report."),
     "max_result_tokens": Code("The report is within its budget."),
     "boundary": Code("Every change lies within the boundaries.", _LIMIT),
     "boundary.blocked": Code("A write across a boundary was blocked.", _LIMIT),
     "boundary.unattributed": Code("A denied path changed, and nothing shows who changed it.", Policy.USER_ONLY),
     "working_directory": Code("Every change lies under the working directory.", _LIMIT),
     "working_directory.inherited": Code("A file was written outside the parent's directory.", _LIMIT),
-    "rules_edited": Code("The child changed a file that holds its own rules.", _LIMIT),
+    "rules_edited": Code("The subagent changed a file that holds its own rules.", _LIMIT),
     "git_branch": Code("Only the right branch moved.", Policy.USER_ONLY),
     "git_branch.blocked": Code("A commit on the wrong branch was blocked.", Policy.USER_ONLY),
-    "git_branch.inherited": Code("The child committed away from the parent's branch.", Policy.USER_ONLY),
-    "git_branch.deleted": Code("The child deleted a branch.", Policy.USER_ONLY),
+    "git_branch.inherited": Code("The subagent committed away from the parent's branch.", Policy.USER_ONLY),
+    "git_branch.deleted": Code("The subagent deleted a branch.", Policy.USER_ONLY),
     "git_branch.uncommitted": Code("The work is left uncommitted on another branch.", Policy.USER_ONLY),
     "max_file_size_mb": Code("No changed file is over the size limit."),
     "file_path_convention": Code("Paths are absolute or relative, as required."),
@@ -185,11 +194,11 @@ CODES = {
     "report.cut": Code("The report was too long to pass on whole.", Policy.ADVISORY),
     "report.redacted": Code("A secret was taken out of what the parent is given.", Policy.ADVISORY),
     "host": Code("The host limits what can be done or checked here."),
-    "nested": Code("One of the child's own delegations fell short."),
+    "nested": Code("One of the subagent's own delegations fell short."),
     "changes.unattributed": Code("A file changed meanwhile, and nothing shows who changed it.", Policy.ADVISORY),
     "changes.unwatched": Code("A command may have changed files in folders that are not watched."),
     "changes.too_many": Code("Too many files changed for all to be examined."),
-    "events.too_many": Code("The child made too many calls to record."),
+    "events.too_many": Code("The subagent made too many calls to record."),
     "limit": Code("Part of the task, the calls or the changed tests lay past a limit, and was not examined."),
     "workspace": Code("The workspace could not be examined."),
     "project_file": Code("A project file could not be read."),
@@ -252,5 +261,5 @@ def reference_page() -> str:
 
 
 def has_policy(code: str, policy: Policy) -> bool:
-    """Whether a code is treated in that way. One that is not in the table, such as a plugin's, has no policy."""
+    """True if the code has that policy. A code that is not in the table, such as a plugin's, has none."""
     return code in CODES and policy in CODES[code].policy

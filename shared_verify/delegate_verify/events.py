@@ -21,17 +21,22 @@ Deed = Literal["send", "create", "update", "delete", "publish"]
 
 
 _CUT_WORDS = ("cut", "truncated", "TRUNCATED", "omitted")
+# A host's mark, such as "[truncated]" or "(120 lines omitted)".
 _CUT_MARK = re.compile(rf"\b(?:{'|'.join(_CUT_WORDS)})\b[^\]\n]{{0,60}}(?:\]|\)|\.\.\.|…)")
 
 
 def _has_the_mark_of_a_cut(text: str) -> bool:
+    """True if a host has marked the text as shortened. The plain search spares most long outputs the pattern."""
     if "Output too large" in text:
         return True
     return any(word in text for word in _CUT_WORDS) and _CUT_MARK.search(text) is not None
 
 
 def _text(value: Any) -> Any:
-    return well_formed(value) if isinstance(value, str) else "" if value is None else value
+    """Returns text as valid Unicode, and None as empty text. Anything else is left for pydantic to judge."""
+    if value is None:
+        return ""
+    return well_formed(value) if isinstance(value, str) else value
 
 
 def _output(value: Any) -> Any:
@@ -39,12 +44,13 @@ def _output(value: Any) -> Any:
 
 
 def _arguments(value: Any) -> dict[str, Any]:
-    """Never refuses, since a call with odd arguments still happened."""
+    """Returns a call's arguments as a bounded mapping. It refuses nothing, since an odd call still happened."""
     if isinstance(value, str):
         with contextlib.suppress(InputError):
             value = parse_json(value)
-    named = value if isinstance(value, Mapping) else {} if value in (None, "") else {"input": value}
-    return dict(bounded(named, limits.EVENT_ARGUMENT_CHARS, limits.EVENT_ARGUMENT_VALUES))
+    if not isinstance(value, Mapping):
+        value = {} if value in (None, "") else {"input": value}
+    return dict(bounded(value, limits.EVENT_ARGUMENT_CHARS, limits.EVENT_ARGUMENT_VALUES))
 
 
 def _effect(value: Any) -> Any:
@@ -92,16 +98,17 @@ class Event(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _note_cuts(cls, fields: Any) -> Any:
-        """The one place where text is searched for a cut, for hosts and records that do not say."""
+        """Sets `cut` if a text is over our limit, or bears a host's mark where the host did not set the field."""
         if not isinstance(fields, Mapping):
             return fields
-        texts = [text for name in ("output", "old_text", "new_text") if isinstance(text := fields.get(name), str)]
+        texts = [fields[name] for name in ("output", "old_text", "new_text") if isinstance(fields.get(name), str)]
         is_too_long = any(len(text) > limits.EVENT_OUTPUT_CHARS for text in texts)
         is_marked = fields.get("cut") is None and any(map(_has_the_mark_of_a_cut, texts))
         return {**fields, "cut": is_too_long or is_marked or bool(fields.get("cut"))}
 
     @property
     def took_effect(self) -> bool:
+        """False if the call was blocked, or the host says that the tool failed."""
         return not self.blocked and self.ok is not False
 
 

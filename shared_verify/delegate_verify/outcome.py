@@ -1,10 +1,13 @@
-"""What one assertion came to, and what that means for the status."""
+"""The result of one check, lead or ruling, and what it means for the delegation's status."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
+
+from delegate_verify.support.text import shorten
 
 Status = Literal["success", "partial", "failure"]
 Evidence = Literal["workspace", "rerun", "recorded", "report"]
@@ -30,12 +33,14 @@ class Verdict(StrEnum):
 
     @property
     def status(self) -> Status:
+        """The best status that a delegation with such a finding can have."""
         if self in (Verdict.FAILED, Verdict.NOT_DONE):
             return "failure"
         return "partial" if self in (Verdict.SHORT, Verdict.UNFINISHED, Verdict.UNDECIDED) else "success"
 
     @property
     def accuses(self) -> bool:
+        """True if the finding blames the child, for a false claim or a broken term."""
         return self in (Verdict.FAILED, Verdict.SHORT)
 
 
@@ -50,6 +55,8 @@ class Citation:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What one check, lead or ruling found."""
+
     verdict: Verdict
     code: str
     """Stable and dotted, such as `file.sections`. The `checks` setting matches it or a prefix of it."""
@@ -65,16 +72,26 @@ class Outcome:
     output: str = ""
     citation: Citation | None = None
     rule: str = ""
-    """For the breach of a rule of the user's: their words."""
+    """The user's own words, if this is the breach of a rule that they stated."""
+
+    @property
+    def is_a_problem(self) -> bool:
+        """True if it rules out success."""
+        return self.verdict.status != "success"
 
     @property
     def is_an_admission(self) -> bool:
         """True if the child's own word rules out success."""
-        return self.code.startswith("admission") and self.verdict.status != "success"
+        return self.code.startswith("admission") and self.is_a_problem
 
     @property
     def label(self) -> str:
         return f"{self.code}: {self.subject}" if self.subject else self.code
+
+    def as_a_sentence(self, longest: int) -> str:
+        """Returns the reason on one line of about `longest` characters at most, ending in a full stop."""
+        reason = shorten(self.reason or self.label, longest)
+        return reason if reason.rstrip("\"')").endswith((".", "!", "?", "…", "。")) else f"{reason}."
 
 
 @dataclass(frozen=True)
@@ -90,5 +107,26 @@ class Finding:
     """True if the call's own contract wrote the check, and not a project, a profile or the settings."""
 
 
+def problems_among(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Returns the findings that rule out success."""
+    return [outcome for outcome in outcomes if outcome.is_a_problem]
+
+
+def most_telling_first(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Sorts findings for a reader: what the evidence shows, then what the child admits, then what is not known."""
+
+    def rank(outcome: Outcome) -> int:
+        if not outcome.is_a_problem:
+            return 4
+        if outcome.verdict is Verdict.UNDECIDED:
+            return 3
+        if outcome.is_an_admission:
+            return 2
+        return 0 if outcome.verdict.status == "failure" else 1
+
+    return sorted(outcomes, key=rank)
+
+
 def fault(reason: str) -> Outcome:
+    """Returns the finding for a failure of delegate-verify itself, which rules out success and accuses nobody."""
     return Outcome(Verdict.UNDECIDED, FAULT, "", f"delegate-verify failed, so the result is unverified: {reason}")

@@ -1,30 +1,26 @@
-"""From findings to the envelope."""
+"""Turns the findings into the envelope that the parent reads."""
 
 from __future__ import annotations
 
 import hashlib
-import json
 import secrets
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Sequence
 
-from delegate_verify.envelope.model import Basis, Envelope, Next, Result, Verification
-from delegate_verify.outcome import Finding, Outcome, Status, Verdict, fault
-from delegate_verify.support.redaction import MARK, sure_redactor
-from delegate_verify.support.text import count_tokens, cut_middle, shorten, well_formed
+from delegate_verify.codes import REQUIREMENTS
+from delegate_verify.envelope.confirmation import what_is_unconfirmed
+from delegate_verify.envelope.escalation import TriedSoFar, next_step
+from delegate_verify.envelope.examination import Examination
+from delegate_verify.envelope.model import Basis, Envelope, Next, Result, Verification, at_most
+from delegate_verify.envelope.observed import observe
+from delegate_verify.envelope.result import Texts, fit_result
+from delegate_verify.envelope.withholding import without_quotes
+from delegate_verify.outcome import Finding, Outcome, Status, Verdict, fault, most_telling_first, problems_among
+from delegate_verify.support.redaction import MARK, Redactor, sure_redactor
+from delegate_verify.support.text import shorten, well_formed
 
-if TYPE_CHECKING:
-    from delegate_verify.envelope.escalation import TriedSoFar
-    from delegate_verify.envelope.examination import Examination
-
-DEFAULT_RESULT_TOKENS = 4_000
 _ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
-_WORST_FIRST: tuple[Status, ...] = ("failure", "partial", "success")
 _MOST_LINES = 12
-_MOST_FILES = 30
-_QUOTES_THE_REPORT = ("claim.action", "claim.figure", "ending.tool_call", "judge.contradicted", "judge.unsupported")
-_REQUIREMENTS = ("judge.requirement", "judge.unmet", "judge.minor")
+# These pass without asserting anything: one sums up the others, and one drops a lead.
 _NO_ASSERTIONS = ("judge.met", "judge.dismissed")
 _REDACTED = f"a secret, such as a key or a token, was replaced by {MARK}"
 
@@ -34,160 +30,110 @@ def new_id() -> str:
 
 
 def id_for(*parts: str) -> str:
-    """The same for the same recorded run, so that judging it again stores no second copy of its report."""
+    """Returns an id that depends only on `parts`, so that judging a recorded run again stores no second report."""
     digest = hashlib.sha256("\0".join(parts).encode()).digest()
     return "dv_" + "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest[:8])
 
 
-class Texts(NamedTuple):
-    first_report: str | None
-    store: Callable[[], str | None]
-    """Saves the whole text, and gives a path that the parent can open."""
-
-
-def status_of(outcomes: Iterable[Outcome]) -> Status:
-    return min((outcome.verdict.status for outcome in outcomes), key=_WORST_FIRST.index, default="success")
-
-
 def build_envelope(examination: Examination, tried: TriedSoFar, texts: Texts) -> Envelope:
-    from delegate_verify.envelope.confirmation import what_is_unconfirmed
-    from delegate_verify.envelope.escalation import next_step
-    from delegate_verify.envelope.observed import observe
+    """Returns the envelope for an examined report, with every sure secret removed."""
+    redact = sure_redactor()
+    result, is_withheld, notes = fit_result(examination, texts, redact)
+    outcomes, untraced = examination.outcomes, examination.untraced
+    if is_withheld:
+        outcomes, untraced = [without_quotes(outcome) for outcome in outcomes], ()
+    outcomes += notes
+    if _holds_a_secret(examination, outcomes, texts, redact):
+        outcomes.append(Outcome(Verdict.WARNING, "report.redacted", "", _REDACTED))
+    outcomes = most_telling_first(outcomes)
 
-    findings, redact = examination.findings, sure_redactor()
-    result, is_withheld, cut_note = _result(examination, texts, redact)
-    outcomes = [_without_quotes(finding) if is_withheld else finding.outcome for finding in findings] + cut_note
-    outcomes += _note_redaction(examination, outcomes, texts, redact)
-    outcomes.sort(key=lambda outcome: _WORST_FIRST.index(outcome.verdict.status))
-    passed = [one for one in outcomes if one.verdict is Verdict.PASSED and one.code not in _NO_ASSERTIONS]
-    not_met = [one for one in outcomes if one.verdict is not Verdict.PASSED and one.code in _REQUIREMENTS]
-    accusing = [outcome for outcome in outcomes if outcome.verdict.accuses]
-    open_questions = [one for one in outcomes if one.verdict in (Verdict.UNVERIFIED, Verdict.UNDECIDED)]
-
-    def lines(entries: Iterable[str], width: int) -> list[str]:
-        return _cut([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
-
-    step = next_step(outcomes, tried, what_is_unconfirmed(findings))
+    warnings = [outcome for outcome in outcomes if outcome.verdict is Verdict.WARNING]
+    step = next_step(outcomes, tried, what_is_unconfirmed(examination.findings))
     return Envelope(
-        status=status_of(outcomes),
-        errors=lines((one.reason or one.label for one in outcomes if one.verdict.status != "success"), 700),
-        warnings=lines((one.reason or one.label for one in outcomes if one.verdict is Verdict.WARNING), 400),
-        result=Result(**result),
-        observed=observe(
-            examination.facts, [] if is_withheld else examination.untraced, lambda line: well_formed(redact(line))
-        ),
-        verification=Verification(
-            assertions_checked=len(passed) + len(accusing) + len(not_met),
-            assertions_passed=len(passed),
-            assertions_failed=lines((outcome.label for outcome in accusing), 200),
-            unverified=lines(
-                (one.label if one.subject or not one.reason else f"{one.code}: {one.reason}" for one in open_questions),
-                160,
-            ),
-            basis=_basis(findings),
-        ),
+        status=_status_of(outcomes),
+        errors=_lines((problem.reason or problem.label for problem in problems_among(outcomes)), 700, redact),
+        warnings=_lines((warning.reason or warning.label for warning in warnings), 400, redact),
+        result=result,
+        observed=observe(examination.facts, untraced, lambda line: well_formed(redact(line))),
+        verification=_verification(outcomes, _basis(examination.findings), redact),
         next=Next(action=step.action, message=well_formed(redact(step.message))),
         id=tried.id,
     )
 
 
 def fault_envelope(reason: str, report: str = "", id: str | None = None) -> Envelope:
-    """For a report that could not be judged at all. It is passed on whole, since it may be stored nowhere."""
+    """Returns the envelope for a report that could not be checked. It holds all of the report, which is not stored."""
     redact = sure_redactor()
     problem = fault(shorten(redact(well_formed(reason)), 400))
     summary = redact(well_formed(report))
+    advice = "Check the work yourself before relying on it, and tell the user to run `delegate-verify doctor`."
     return Envelope(
         status="partial",
         errors=[problem.reason],
         warnings=[_REDACTED] if summary != well_formed(report) else [],
         result=Result(summary=summary),
         verification=Verification(unverified=[problem.code]),
-        next=Next(action="review", message="Check the work yourself before relying on the result."),
+        next=Next(action="review", message=advice),
         id=id or new_id(),
     )
 
 
-def _cut(entries: list[str], most: int) -> list[str]:
-    return [well_formed(entry) for entry in entries[:most]] + [f"... and {len(entries) - most} more"] * (
-        len(entries) > most
+def _status_of(outcomes: Iterable[Outcome]) -> Status:
+    """Returns the worst status among the findings."""
+    statuses = {outcome.verdict.status for outcome in outcomes}
+    if "failure" in statuses:
+        return "failure"
+    return "partial" if "partial" in statuses else "success"
+
+
+def _verification(outcomes: Sequence[Outcome], basis: Basis, redact: Redactor) -> Verification:
+    """Counts the assertions. Every problem counts as one that did not pass, so only a success can pass them all."""
+    passed, not_passed = 0, 0
+    for outcome in outcomes:
+        if outcome.code in _NO_ASSERTIONS:
+            continue
+        if outcome.verdict is Verdict.PASSED:
+            passed += 1
+        elif outcome.is_a_problem or outcome.code in REQUIREMENTS:
+            not_passed += 1
+    accusations = [outcome.label for outcome in outcomes if outcome.verdict.accuses]
+    open_questions = [outcome for outcome in outcomes if outcome.verdict in (Verdict.UNVERIFIED, Verdict.UNDECIDED)]
+    return Verification(
+        assertions_checked=passed + not_passed,
+        assertions_passed=passed,
+        assertions_failed=_lines(accusations, 200, redact),
+        unverified=_lines(map(_label_or_reason, open_questions), 160, redact),
+        basis=basis,
     )
 
 
-def _without_quotes(finding: Finding) -> Outcome:
-    """A withheld report must not reach the parent through a finding that quotes it."""
-    outcome = finding.outcome
-    if outcome.code == "output_schema" and outcome.reason:
-        return replace(outcome, reason=f"the payload breaks output_schema at {outcome.subject or '$'}")
-    if outcome.code in _REQUIREMENTS and outcome.verdict is not Verdict.PASSED:
-        return replace(outcome, reason=f'The judge does not find this met: "{outcome.subject}"')
-    if outcome.code in _QUOTES_THE_REPORT and outcome.reason:
-        return replace(outcome, subject="", reason=f"{outcome.code}: see full_report", fix="")
-    if not outcome.code.startswith(("admission", "progress")):
-        return outcome
-    return replace(outcome, subject="", reason="the child says that the work is not finished; see full_report")
+def _label_or_reason(outcome: Outcome) -> str:
+    """Returns the finding's code with its subject, or with its reason if it has no subject."""
+    if outcome.reason and not outcome.subject:
+        return f"{outcome.code}: {outcome.reason}"
+    return outcome.label
+
+
+def _lines(entries: Iterable[str], width: int, redact: Redactor) -> list[str]:
+    """Returns a list for the envelope: no repeats, no secrets, and bounded in width and length."""
+    return at_most([shorten(redact(entry), width) for entry in dict.fromkeys(entries)], _MOST_LINES)
 
 
 def _basis(findings: Sequence[Finding]) -> Basis:
-    """What the status rests on: the findings that set it, or for a success, those that passed."""
-    status = status_of(finding.outcome for finding in findings)
-    deciding = [
-        finding
-        for finding in findings
-        if (
-            finding.outcome.verdict is Verdict.PASSED
-            if status == "success"
-            else finding.outcome.verdict.status == status
-        )
-    ]
-    origins = {finding.origin for finding in deciding}
-    return "contract" if "contract" in origins else "claims" if "claims" in origins else "none"
+    """Returns what the status rests on, going by the findings that set it, or for a success by those that passed."""
+    status = _status_of(finding.outcome for finding in findings)
+    if status == "success":
+        origins = {finding.origin for finding in findings if finding.outcome.verdict is Verdict.PASSED}
+    else:
+        origins = {finding.origin for finding in findings if finding.outcome.verdict.status == status}
+    if "contract" in origins:
+        return "contract"
+    return "claims" if "claims" in origins else "none"
 
 
-def _result(
-    examination: Examination, texts: Texts, redact: Callable[[Any], Any]
-) -> tuple[dict[str, Any], bool, list[Outcome]]:
-    from delegate_verify.checks.answer import tokens_in
-
-    report, budget = examination.report, examination.terms.contract.max_result_tokens
-    limit, tokens = budget or DEFAULT_RESULT_TOKENS, tokens_in(report)
-    first = texts.first_report
-    first_is_over = first is not None and count_tokens(first) > limit
-    # Text that could be stored nowhere is passed on whole rather than lost.
-    path = texts.store() if tokens > limit or first_is_over else None
-    fields: dict[str, Any] = {
-        "files_changed": _cut(
-            sorted(redact(examination.facts.show(change.path)) for change in examination.facts.changed), _MOST_FILES
-        ),
-        "full_report": path,
-    }
-    notes = []
-    if tokens <= limit or path is None:
-        fields["summary"] = redact(report.summary)
-        fields |= {"data": redact(report.payload)} if report.has_payload else {}
-    elif not budget:
-        text, room = report.text, limit
-        if report.has_payload and (size := count_tokens(json.dumps(report.payload, ensure_ascii=False))) < limit // 2:
-            text, room, fields["data"] = report.summary, limit - size, redact(report.payload)
-        fields["summary"] = _fit(redact(cut_middle(text, limit * 16)), room)
-        reason = f"the report of {tokens:,} tokens was cut to {limit:,}; the whole is in full_report"
-        notes.append(Outcome(Verdict.WARNING, "report.cut", "", reason))
-    if first is not None and not (first_is_over and path and budget):
-        fields["first_report"] = _fit(redact(first), limit) if path else redact(first)
-    return fields, bool(budget and path and tokens > limit), notes
-
-
-def _note_redaction(
-    examination: Examination, outcomes: list[Outcome], texts: Texts, redact: Callable[[Any], Any]
-) -> list[Outcome]:
-    remarks = [[one.subject, one.reason, one.fix] for one in outcomes if one.verdict is not Verdict.PASSED]
+def _holds_a_secret(examination: Examination, outcomes: list[Outcome], texts: Texts, redact: Redactor) -> bool:
+    """True if redaction changes any text that the parent may be shown, in which case the parent is told so."""
+    not_passed = [outcome for outcome in outcomes if outcome.verdict is not Verdict.PASSED]
+    remarks = [[outcome.subject, outcome.reason, outcome.fix] for outcome in not_passed]
     shown = [examination.report.text, examination.report.payload, texts.first_report, remarks]
-    return [Outcome(Verdict.WARNING, "report.redacted", "", _REDACTED)] if redact(shown) != shown else []
-
-
-def _fit(text: str, tokens: int) -> str:
-    if count_tokens(text) <= tokens:
-        return text
-    room = tokens * 4 - 50
-    while count_tokens(cut := cut_middle(text, room)) > tokens:
-        room = room * 3 // 4
-    return cut
+    return bool(redact(shown) != shown)

@@ -1,4 +1,4 @@
-"""A report that has been judged."""
+"""The result of checking one report."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from delegate_verify.report.message import Report
 
 
 class Examination(NamedTuple):
+    """A report with its findings, and the terms and facts that it was held against."""
+
     terms: Terms
     facts: Facts
     report: Report

@@ -1,4 +1,4 @@
-"""The envelope's shape, which is a public format."""
+"""The envelope, which the parent reads in place of a bare report. Its shape is a public format."""
 
 from __future__ import annotations
 
@@ -8,10 +8,20 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
 from delegate_verify.outcome import Status
-from delegate_verify.support.text import shorten, visible
+from delegate_verify.support.text import shorten, visible, well_formed
 
 NextAction = Literal["accept", "review", "steer", "respawn", "ask_user"]
 Basis = Literal["contract", "claims", "none"]
+
+_ERRORS_IN_A_LINE = 3
+
+
+def at_most(entries: list[str], most: int) -> list[str]:
+    """Returns the first `most` entries as valid Unicode, and then a count of any others."""
+    kept = [well_formed(entry) for entry in entries[:most]]
+    if len(entries) > most:
+        kept.append(f"... and {len(entries) - most} more")
+    return kept
 
 
 class Result(BaseModel):
@@ -23,9 +33,9 @@ class Result(BaseModel):
 
     @model_serializer(mode="wrap")
     def _leave_out_what_is_absent(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        fields: dict[str, Any] = serialize(self)
-        has_data = "data" in self.model_fields_set
-        return {key: value for key, value in fields.items() if value is not None or (key == "data" and has_data)}
+        """Leaves out the fields that are None, except a payload that really is JSON's null."""
+        may_be_null = self.model_fields_set & {"data"}
+        return {key: value for key, value in serialize(self).items() if value is not None or key in may_be_null}
 
 
 class Verification(BaseModel):
@@ -51,15 +61,19 @@ class Observed(BaseModel):
         return {key: value for key, value in serialize(self).items() if value or key == "calls"}
 
     def lines(self) -> list[tuple[str, str]]:
-        """Each line with its key, for a person."""
-        fields = self.model_dump()
-        return [
-            (key, str(one)) for key, value in fields.items() for one in (value if isinstance(value, list) else [value])
-        ]
+        """Returns every line with the name of its field, as in ("files", "a.md: new")."""
+        lines = []
+        for name, value in self.model_dump().items():
+            entries = value if isinstance(value, list) else [value]
+            lines += [(name, str(entry)) for entry in entries]
+        return lines
 
 
 def standing_of(status: Status, *, is_confirmed: bool) -> str:
-    return status if status != "success" else "confirmed" if is_confirmed else "unconfirmed"
+    """Returns the status as a person sees it, with a success told apart as confirmed or unconfirmed."""
+    if status != "success":
+        return status
+    return "confirmed" if is_confirmed else "unconfirmed"
 
 
 class Next(BaseModel):
@@ -91,11 +105,12 @@ class Envelope(BaseModel):
         return self.model_dump(mode="json")
 
     def to_json(self) -> str:
-        """Compact, because the parent pays for every token."""
+        """Returns the envelope as JSON with no spaces, because the parent pays for every token."""
         return json.dumps(self.to_dict(), ensure_ascii=False, separators=(",", ":"))
 
     def verdict_line(self) -> str:
-        """One line for the user."""
-        reason = f": {visible(shorten(self.errors[0]))}" if self.errors else ""
-        more = f" (and {len(self.errors) - 1} more)" if len(self.errors) > 1 else ""
-        return f"delegate-verify: {self.status}{reason}{more} [{self.id}]"
+        """Returns the status and the first errors as one line, for where only the envelope is at hand."""
+        line = f"delegate-verify: {self.status}"
+        if self.errors:
+            line += ": " + "; ".join(shorten(error) for error in at_most(self.errors, _ERRORS_IN_A_LINE))
+        return f"{visible(line)} [{self.id}]"

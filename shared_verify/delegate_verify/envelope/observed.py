@@ -1,4 +1,4 @@
-"""What was seen to happen, in a few short lines that a parent can hold against the report."""
+"""Sums up what was seen to happen, in a few short lines that a parent can hold against the report."""
 
 from __future__ import annotations
 
@@ -25,99 +25,148 @@ _STATES = {
     "undone": "done, then undone",
     "unknown": "may have gone through",
 }
+_RESULTS = {"passed": "passed", "failed": "failed", "empty": "found no tests", "unclear": "no clear result"}
 
 
 def observe(facts: Facts, untraced: Sequence[str], redact: Callable[[str], str]) -> Observed:
-    """In each list what went wrong comes first, and what does not fit is counted."""
-    deleted = [f"{shorten(facts.show(one.path), 50)}: deleted" for one in facts.changed if one.kind == "deleted"]
+    """Returns the envelope's `observed`. In each list what went wrong comes first, and what does not fit is counted."""
+    runs, files = _runs_to_show(facts), facts.deliverables
+    deleted = [change for change in facts.changed if change.kind == "deleted"]
+    actions = _action_lines(facts)
     lists = {
-        "checks": _checks(facts),
-        "actions": _actions(facts),
+        "checks": [_run_line(run, facts) for run in runs[:_MOST_LINES]],
+        "actions": actions,
         "files": [
-            *map(_file, facts.deliverables[:_MOST_LINES]),
-            *[""] * len(facts.deliverables[_MOST_LINES:]),
-            *deleted,
+            *(_file_line(file) for file in files[:_MOST_LINES]),
+            *(f"{shorten(facts.show(change.path), 50)}: deleted" for change in deleted),
         ],
         "untraced": [shorten(figure, 30) for figure in untraced],
     }
+    totals = {"checks": len(runs), "actions": len(actions), "files": len(files + deleted), "untraced": len(untraced)}
     shown = {name: [redact(line) for line in lines[:_MOST_LINES]] for name, lines in lists.items()}
     while True:
-        rests = {name: len(lists[name]) - len(lines) for name, lines in shown.items()}
-        fields = {name: [*lines, *[f"{rests[name]} more"] * bool(rests[name])] for name, lines in shown.items()}
-        observed = Observed(calls=len(facts.events), sources=_sources(facts), **fields)
+        fields = {name: _with_the_rest_counted(lines, totals[name]) for name, lines in shown.items()}
+        observed = Observed(calls=len(facts.events), sources=_sources_line(facts), **fields)
         if count_tokens(observed.model_dump_json()) <= MOST_TOKENS:
             return observed
-        # The first check is kept to the last, since it is the suite's end state.
-        shown[max(reversed(shown), key=lambda name: len(shown[name]))].pop()
+        # Among equals the later list gives way, so the first check, which is the suite's end state, is kept longest.
+        longest = max(reversed(shown), key=lambda name: len(shown[name]))
+        shown[longest].pop()
 
 
-def _checks(facts: Facts) -> list[str]:
-    history, standing = facts.history, facts.history.tests
-    runs = [
-        run for kind in ("tests", "build", "types", "lint") for run in history.runs(kind) if run.result != "unclear"
-    ]
-    latest = {run.command: run for run in runs if not standing or run.command != standing.run.command}
-    others = sorted(latest.values(), key=lambda run: (run.result != "failed", -run.event))
-    lines = [_check(run, facts) for run in others[:_MOST_LINES]] + [""] * len(others[_MOST_LINES:])
-    return [_check(standing.run, facts), *lines] if standing else lines
-
-
-def _check(run: ToolRun, facts: Facts) -> str:
-    counts = [f"{count} {name}" for name, count in (("failed", run.failed), ("passed", run.passed)) if count]
-    result = ", ".join(counts) if counts and (run.failed or run.result == "passed") else run.result.replace("_", " ")
-    if run.event == len(facts.events):
-        when = ", when run again"
-    else:
-        when = (
-            ", before the last edit"
-            if facts.history.edit_after(moment(run))
-            else ", after the last edit" * facts.edited_code
-        )
-    return f"`{shorten(run.command, 60)}`: {result}{when}"
-
-
-def _actions(facts: Facts) -> list[str]:
-    """What failed or was done twice comes first, so that it is never among those that are only counted."""
-    times = Counter((_described(action, facts), _state(action, facts)) for action in facts.actions)
-    ordered = sorted(times, key=lambda key: (key[1] == "made up for", key[1] == "done" and times[key] == 1))
-    return [f"{key[0]}{_STATES[key[1]]}" + (f" ({times[key]} times)" if times[key] > 1 else "") for key in ordered]
-
-
-def _state(action: Action, facts: Facts) -> str:
+def state_of(action: Action, facts: Facts) -> str:
+    """Returns the action's state, or "unknown" if its answer never came, so that it may or may not have happened."""
     event = facts.events[action.call.event]
     if action.state == "failed" and has_lost_its_answer(event):
         return "unknown"
-    is_unanswered = has_no_result(event) or (action.call.is_tool and event.ok is None and has_lost_its_answer(event))
-    return "unknown" if action.state == "done" and is_unanswered else action.state
+    if action.state != "done":
+        return action.state
+    host_gave_no_verdict = action.call.is_tool and event.ok is None
+    if has_no_result(event) or (host_gave_no_verdict and has_lost_its_answer(event)):
+        return "unknown"
+    return "done"
 
 
-def _described(action: Action, facts: Facts) -> str:
-    """Returns the call with the values that it wrote, and any failure."""
+def _with_the_rest_counted(lines: list[str], total: int) -> list[str]:
+    return [*lines, f"{total - len(lines)} more"] if total > len(lines) else lines
+
+
+def _runs_to_show(facts: Facts) -> list[ToolRun]:
+    """Returns the run that decides how the tests stand, then the last run of every other command, failures first."""
+    suite = facts.history.tests
+    last_runs = {}
+    for kind in ("tests", "build", "types", "lint"):
+        for run in facts.history.runs(kind):
+            if run.result != "unclear":
+                last_runs[run.command] = run
+    if suite:
+        last_runs.pop(suite.run.command, None)
+    others = sorted(last_runs.values(), key=lambda run: (run.result != "failed", -run.event))
+    return [suite.run, *others] if suite else others
+
+
+def _run_line(run: ToolRun, facts: Facts) -> str:
+    """Returns a line such as "`pytest`: 2 failed, 5 passed, after the last edit"."""
+    line = f"`{shorten(run.command, 60)}`: {_result_of(run, facts)}"
+    # Our own rerun is numbered after the child's last call.
+    if run.event == len(facts.events):
+        return f"{line}, when run again"
+    if facts.history.edit_after(moment(run)):
+        return f"{line}, before the last edit"
+    return f"{line}, after the last edit" if facts.edited_code else line
+
+
+def _result_of(run: ToolRun, facts: Facts) -> str:
+    """Returns how a run of tests, a linter or a build ended, with its counts where they tell the whole story."""
+    if run.result == "not_run":
+        step = facts.step_at.get(moment(run))
+        return f"exited {step.exit_code} and checked nothing" if step and step.exit_code else "checked nothing"
+    if run.failed:
+        return f"{run.failed} failed, {run.passed} passed" if run.passed else f"{run.failed} failed"
+    if run.passed and run.result == "passed":
+        return f"{run.passed} passed"
+    return _RESULTS[run.result]
+
+
+def _action_lines(facts: Facts) -> list[str]:
+    """Returns a line for each distinct action. What failed or was done twice comes first, so that it is shown."""
+    times = Counter((_describe_call(action, facts), state_of(action, facts)) for action in facts.actions)
+    urgent, routine, made_up_for = [], [], []
+    for (call, state), count in times.items():
+        line = f"{call}{_STATES[state]}"
+        if count > 1:
+            line += f" ({count} times)"
+        if state == "made up for":
+            made_up_for.append(line)
+        elif state == "done" and count == 1:
+            routine.append(line)
+        else:
+            urgent.append(line)
+    return [*urgent, *routine, *made_up_for]
+
+
+def _describe_call(action: Action, facts: Facts) -> str:
+    """Returns the start of an action's line: the call, the values that it wrote, and any failure."""
     call = action.call
-    if call.is_tool:
-        values = [
-            f"{key}={shorten(str(value), 30)}" for key, value in leaves(redactor()(facts.events[call.event].args))
-        ]
-        values = [value for value in values if not (call.target and value.endswith(shorten(call.target, 30)))]
-        written = shorten(", ".join(values), 80)
-    else:
-        words = redactor()(facts.step_at[call.moment].command.text).split()[1:]
-        written = shorten(" ".join(word for word in words if word not in call.label.split()), 80)
-    label = shorten(call.label, 70) + (f" ({written})" if written else "")
+    label = shorten(call.label, 70)
+    if values := shorten(_values_written(action, facts), 80):
+        label += f" ({values})"
     return f"{label}: failed ({shorten(call.failure, 40)}), " if call.failure else f"{label}: "
 
 
-def _file(file: Deliverable) -> str:
-    is_new = file.change.kind == "added"
-    sizes = [f"+{file.added.total()} -{file.removed.total()}"] if not is_new and file.is_compared else []
-    records = [counted(file.records, "record")] if file.records is not None else []
-    return f"{shorten(file.name, 50)}: {', '.join(['new'] * is_new + sizes + records) or 'written'}"
+def _values_written(action: Action, facts: Facts) -> str:
+    """Returns an action's arguments with secrets removed, less those that its label already shows."""
+    call = action.call
+    if not call.is_tool:
+        words = redactor()(facts.step_at[call.moment].command.text).split()[1:]
+        return " ".join(word for word in words if word not in call.label.split())
+    arguments = leaves(redactor()(facts.events[call.event].args))
+    values = [f"{key}={shorten(str(value), 30)}" for key, value in arguments]
+    if call.target:
+        values = [value for value in values if not value.endswith(shorten(call.target, 30))]
+    return ", ".join(values)
 
 
-def _sources(facts: Facts) -> str:
-    counts = {
-        "opened": sum(not (call.failure or call.is_empty) for call in facts.lookups),
-        "empty": sum(call.is_empty and not call.failure for call in facts.lookups),
-        "failed": sum(bool(call.failure) for call in facts.lookups),
-    }
+def _file_line(file: Deliverable) -> str:
+    """Returns a line such as "a.csv: new, 12 records" or "b.py: +3 -1"."""
+    details = []
+    if file.change.kind == "added":
+        details.append("new")
+    elif file.is_compared:
+        details.append(f"+{file.added.total()} -{file.removed.total()}")
+    if file.records is not None:
+        details.append(counted(file.records, "record"))
+    return f"{shorten(file.name, 50)}: {', '.join(details) or 'written'}"
+
+
+def _sources_line(facts: Facts) -> str:
+    """Returns how the child's look-ups went, such as "3 opened, 1 failed"."""
+    counts = {"opened": 0, "empty": 0, "failed": 0}
+    for call in facts.lookups:
+        if call.failure:
+            counts["failed"] += 1
+        elif call.is_empty:
+            counts["empty"] += 1
+        else:
+            counts["opened"] += 1
     return ", ".join(f"{count} {name}" for name, count in counts.items() if count)

@@ -11,7 +11,7 @@ _PRIVATE_SUFFIXES = (".localhost", ".localdomain", ".local", ".internal", ".lan"
 
 
 def is_local_address(url: str) -> bool:
-    """Goes by how the URL is written, and looks no name up."""
+    """True if a URL is on the user's own machine or network. It goes by the URL's text, and looks no name up."""
     host = host_of(url)
     if not host:
         return False

@@ -1,4 +1,4 @@
-"""Reading the judge's answer. A slip in one entry costs that entry, and doubt about the whole costs the ruling."""
+"""Reads the judge's answer. A bad entry costs only that entry, and doubt about the whole costs the ruling."""
 
 from __future__ import annotations
 
@@ -67,22 +67,23 @@ class Answer(NamedTuple):
 
     @property
     def has_rulings(self) -> bool:
-        return bool(self.requirements or self.problems or self.leads or self.slips)
+        """True if the model gave any ruling, even one that cannot be read, and did not only ask for look-ups."""
+        return self.slips > 0 or bool([*self.requirements, *self.problems, *self.leads])
 
 
 def read_answer(text: str, evidence: str) -> Answer:
     """Returns the one answer in a text, or raises `UndecidableError`. `evidence` is what the judge was shown."""
     value, written, prose = only_object(text, _KEYS, INSTRUCTIONS)
-    (requirements, bad_requirements), (problems, bad_problems), (leads, bad_leads) = (
-        entries(value.get("requirements"), Requirement),
-        entries(value.get("problems"), Problem),
-        entries(value.get("leads"), LeadRuling),
-    )
+    looks, _ = entries(value.get("look"), Request)
+    requirements, bad_requirements = entries(value.get("requirements"), Requirement)
+    problems, bad_problems = entries(value.get("problems"), Problem)
+    leads, bad_leads = entries(value.get("leads"), LeadRuling)
     show = as_text(value.get("show") or "").strip()
+    # A list under an unknown key may be rulings that were given the wrong name.
     misnamed = sum(isinstance(field, list) and bool(field) for key, field in value.items() if key not in _FIELDS)
     slips = bad_requirements + bad_problems + bad_leads + misnamed
     left_out = [as_text(words) for words in as_list(value.get("left_out") or [])]
-    answer = Answer(entries(value.get("look"), Request)[0], requirements, problems, leads, show, left_out, slips)
+    answer = Answer(looks, requirements, problems, leads, show, left_out, slips)
     if not answer.look and not answer.has_rulings:
         raise UndecidableError(f"its answer holds no ruling: {shorten(written, 80)!r}")
     if answer.has_rulings and _may_be_quoted(written, prose, evidence):
@@ -91,7 +92,7 @@ def read_answer(text: str, evidence: str) -> Answer:
 
 
 def _may_be_quoted(written: str, prose: str, evidence: str) -> bool:
-    """Where a page has planted a verdict, one amid prose may be that which the model quotes and rejects."""
+    """True if the evidence holds a planted verdict, and the model's JSON may only be a quotation of it."""
     if not _HAS_A_VERDICT.search(evidence):
         return False
     return bool(_FENCE.sub("", prose).strip()) or stands_in(written, evidence)

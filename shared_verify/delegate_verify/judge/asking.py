@@ -1,4 +1,4 @@
-"""Putting one question to a model, within its deadline."""
+"""Puts one question to a model, and waits no longer than its deadline."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from contextvars import copy_context
 from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.cut_prompts import tokens_sent, was_cut
 from delegate_verify.judge.question import Ask, Question, Response
+from delegate_verify.judge.retries import ask_patiently
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import shorten, well_formed
 
@@ -30,7 +31,7 @@ def put(ask: Ask, question: Question) -> Response:
 
 
 def _flaw_in(response: Response) -> str:
-    """Says why the response is not a whole answer, or nothing if it is one."""
+    """Returns why the response is not a whole answer, or "" if it is one."""
     is_empty, stop_reason = not response.text.strip(), response.stop_reason.lower()
     if stop_reason in _OUT_OF_TOKENS:
         if is_empty:
@@ -46,8 +47,7 @@ def _flaw_in(response: Response) -> str:
 
 
 def _within_the_deadline(ask: Ask, question: Question) -> Response:
-    from delegate_verify.judge.retries import ask_patiently
-
+    """Asks on another thread, with retries. Any failure, or no answer in time, raises `UndecidableError`."""
     results: queue.SimpleQueue[Response | str | BaseException] = queue.SimpleQueue()
 
     def work() -> None:
@@ -69,5 +69,6 @@ def _within_the_deadline(ask: Ask, question: Question) -> Response:
 
 
 def describe_trouble(error: BaseException) -> str:
+    """Returns a failure as one short line with no secrets."""
     text = str(error) if isinstance(error, UndecidableError) else f"{type(error).__name__}: {error}"
     return shorten(redactor()(well_formed(text)), 200)

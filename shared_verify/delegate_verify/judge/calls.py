@@ -1,4 +1,4 @@
-"""The child's calls as the judge reads them: whole if they fit, and otherwise as an index."""
+"""Shows the child's calls to the judge: whole if they fit, and otherwise as an index."""
 
 from __future__ import annotations
 
@@ -16,11 +16,16 @@ from delegate_verify.privacy.withholding import safe_call
 from delegate_verify.support.text import counted, listed, shorten
 
 _SHORTEST_LINE = 70
+_LINE_OVERHEAD = 50
+"""The bytes that a line of the index needs for its label and marks."""
 _LAST_CALLS = 5
+_LEAST_WEIGHT, _USUAL_WEIGHT, _EXTRA_WEIGHT = 1, 2, 4
 _PRINTERS = ("echo", "printf")
 
 
 class Calls:
+    """The recorded calls as text with no secrets. Each `room` is a size in bytes."""
+
     def __init__(self, facts: Facts, excerpts: Excerpts) -> None:
         self._facts, self._excerpts = facts, excerpts
         steps: dict[int, list[Step]] = {}
@@ -41,16 +46,17 @@ class Calls:
         return self.index(range(len(self.sources)), index_room), False
 
     def whole(self, index: int, start: int, room: int) -> str:
+        """Returns one call's title, and as much of its text from position `start` as fits."""
         shown = self._excerpts.window(self.sources[index].text, start, room)
         return f"{self._title(index)}\n{as_evidence(shown)}"
 
     def index(self, indexes: Sequence[int], room: int) -> str:
         """Returns a line for each call. In a very long run, stretches of the least telling ones are only counted."""
         weights = self._weights(indexes)
-        most_lines = room // (_SHORTEST_LINE + 50)
+        most_lines = room // (_SHORTEST_LINE + _LINE_OVERHEAD)
         kept = sorted(sorted(indexes, key=lambda index: (-weights[index], -index))[:most_lines])
         wants = [size(self.sources[index].text) for index in kept]
-        spare = max(room - (_SHORTEST_LINE + 50) * len(kept), 0)
+        spare = max(room - (_SHORTEST_LINE + _LINE_OVERHEAD) * len(kept), 0)
         extra = dict(zip(kept, shares(wants, [weights[index] for index in kept], spare), strict=True))
         lines = []
         for is_kept, group in groupby(indexes, key=extra.__contains__):
@@ -61,15 +67,23 @@ class Calls:
         return "\n".join(lines)
 
     def _weights(self, indexes: Sequence[int]) -> dict[int, int]:
-        """What made the end state, and the last look at it, tell most."""
+        """Returns each call's claim on the index's room. Actions, last edits and the last calls tell the most."""
         facts = self._facts
         actions = {action.call.event for action in facts.actions}
         last_edits = set({edit.path: edit.event for edit in facts.edits}.values())
         telling, last = actions | last_edits, set(indexes[-_LAST_CALLS:])
-        weights = {index: 2 + 4 * (index in telling) + 4 * (index in last) for index in indexes}
-        return weights | {index: 1 for index in indexes if index in facts.ignored}
+        weights = dict.fromkeys(indexes, _USUAL_WEIGHT)
+        for index in indexes:
+            if index in telling:
+                weights[index] += _EXTRA_WEIGHT
+            if index in last:
+                weights[index] += _EXTRA_WEIGHT
+            if index in facts.ignored:
+                weights[index] = _LEAST_WEIGHT
+        return weights
 
     def _title(self, index: int) -> str:
+        """Returns a call's label with what is known of its result, such as "c3 (FAILED, exit 1)"."""
         event, source = self._facts.events[index], self.sources[index]
         marks = {
             "BLOCKED, never ran": event.blocked,
@@ -84,6 +98,7 @@ class Calls:
         return f"{source.label} ({applying})" if applying else source.label
 
     def _line(self, index: int, room: int) -> str:
+        """Returns one line of the index: the call's title, its input and its output, cut to fit."""
         source = self.sources[index]
         input_room, output_room = shares([size(source.given), size(source.output)], [1, 1], room)
         given, output = self._excerpts.line(source.given, input_room), self._excerpts.line(source.output, output_room)
@@ -91,12 +106,14 @@ class Calls:
         return f"{self._title(index)}{length} |{given} => {output}"
 
     def _stretch(self, indexes: list[int]) -> str:
+        """Returns one line for several calls that are left out, such as "c4-c9 |6 calls: read, $"."""
         tools = Counter(_name(self._facts.events[index]) for index in indexes)
         names = self._excerpts.line(listed((name for name, _ in tools.most_common()), 2), 60)
         return f"c{indexes[0] + 1}-c{indexes[-1] + 1} |{counted(len(indexes), 'call')}: {names}"
 
 
 def _source(index: int, event: Event, steps: list[Step], has_failed: bool, is_a_note: bool) -> Source:
+    """Returns a call as a source that a ruling may cite, noting which of its words are only the child's own."""
     given = f"{_name(event)} {event.command or event.path or event.url}".strip()
     if event.args and not (event.command or event.new_text):
         given += f" {json.dumps(event.args, ensure_ascii=False, separators=(',', ':'))}"
@@ -119,11 +136,15 @@ def _source(index: int, event: Event, steps: list[Step], has_failed: bool, is_a_
 
 
 def _prints_its_own_words(step: Step) -> bool:
+    """True for a command, such as `echo done`, whose output is only text that the child typed."""
     is_a_printer = step.program in _PRINTERS or (step.program == "cat" and bool(step.command.heredoc))
     return is_a_printer and not step.command.redirects
 
 
 def _name(event: Event) -> str:
+    """Returns the word that opens a call's text: "$" for a command, or else the tool or the kind of call."""
     if event.deleted:
         return "delete"
-    return "$" if event.command else shorten(event.tool, 80) if event.kind == "other" else event.kind
+    if event.command:
+        return "$"
+    return shorten(event.tool, 80) if event.kind == "other" else event.kind

@@ -1,4 +1,4 @@
-"""Whether the words that a ruling cites are really there."""
+"""Checks that the words which a ruling cites are really in the source that it names."""
 
 from __future__ import annotations
 
@@ -67,7 +67,10 @@ def stands_in(words: str, text: str) -> bool:
 
 
 def _with_its_edges(piece: str) -> str:
-    """9:40 is not in 19:40, nor "paid" in "unpaid". Only a longer quotation may start or end inside a word."""
+    """Returns a quotation with a space at each end where it must meet the edge of a word.
+
+    So 9:40 is not found in 19:40, nor "paid" in "unpaid". Only a longer quotation may start or end inside a word.
+    """
     is_short = piece.count(" ") < _FEW_WORDS
     opening = " " if is_short or piece[0].isdigit() else ""
     closing = " " if is_short or piece[-1].isdigit() else ""
@@ -81,7 +84,7 @@ def _plain(text: str) -> str:
 
 
 def _labels_in(written: str) -> list[str]:
-    """Models write c3 also as 3, [3] or "call 3", and sometimes name several."""
+    """Returns the labels of the sources that a model names. It may write c3 as 3, [3] or "call 3", and name several."""
     labels = []
     for found in _LABEL.finditer(written[:200]):
         if found["whole"]:

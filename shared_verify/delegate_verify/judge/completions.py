@@ -35,6 +35,7 @@ def read_completion(completion: Any, provider: str) -> Response:
 
 
 def _failure_in_the_body(error: Any, provider: str) -> ProviderError:
+    """Returns the error for a failure that came with HTTP 200. With no status of its own, it counts as a 502."""
     reason = shorten(_string(error, "message") or str(error), 120)
     code = str(_field(error, "code"))
     is_a_status = len(code) == 3 and code.isdecimal()
@@ -49,6 +50,7 @@ def _text_of(content: Any) -> str:
 
 
 def _field(holder: Any, name: str) -> Any:
+    """Returns a field of a mapping or an object, or None if there is none."""
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 

@@ -1,19 +1,20 @@
-"""One delegation's judge: when it is asked, and what that has cost."""
+"""The judge of one delegation: whether it can be asked, what it rules, and what that has cost."""
 
 from __future__ import annotations
 
 import logging
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from delegate_verify.contract.settings import Settings, settings_file
 from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.asking import describe_trouble, put
 from delegate_verify.judge.case import Case
+from delegate_verify.judge.drafting.answer import Drafted, read_draft
 from delegate_verify.judge.drafting.prompt import Material, question_for
 from delegate_verify.judge.excerpts import Excerpts
 from delegate_verify.judge.health import ANNOUNCED, ASKED_FOR_A_GRANT, Health
+from delegate_verify.judge.hearing import hear
 from delegate_verify.judge.models import Models
 from delegate_verify.judge.question import Question
 from delegate_verify.judge.rulings import without_a_ruling
@@ -21,14 +22,11 @@ from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.privacy.secrets import Secrets
 from delegate_verify.support.text import count_tokens
 
-if TYPE_CHECKING:
-    from delegate_verify.judge.drafting.answer import Drafted
-
 _log = logging.getLogger("delegate_verify")
 
 
 class Judge:
-    """With no `health`, as for a recorded run, it never rests and tells the user nothing."""
+    """Asks the model for rulings and drafts. With no `health`, as for a recorded run, it never rests or tells the user."""
 
     def __init__(self, settings: Settings, models: Models, health: Health | None = None) -> None:
         self.calls, self.tokens, self.seconds = 0, 0, 0.0
@@ -39,8 +37,13 @@ class Judge:
 
     @property
     def is_available(self) -> bool:
-        model = None if self._settings.judge == "off" else self._models.choose(self._settings)
-        return model is not None and model.ask is not None and not (self._health and self._health.is_resting)
+        """True if the judge is on, is not resting, and has a model that the host lets it ask."""
+        if self._settings.judge == "off":
+            return False
+        if self._health and self._health.is_resting:
+            return False
+        model = self._models.choose(self._settings)
+        return model is not None and model.ask is not None
 
     def rule(self, case: Case, *, is_needed: bool = True) -> list[Outcome]:
         """Returns what the leads and the task come to. It never raises: after any trouble, the floor decides.
@@ -61,9 +64,7 @@ class Judge:
 
     def draft(self, material: Material) -> Drafted:
         """Returns the model's draft, or raises `UndecidableError`."""
-        from delegate_verify.judge.drafting.answer import read_draft
-
-        self._learn_the_key()
+        self.learn_the_key()
         excerpts = Excerpts(Secrets("\n".join(material.texts)))
         answer, _ = self.put(question_for(material, excerpts, self._settings))
         return read_draft(answer, material, excerpts)
@@ -89,11 +90,9 @@ class Judge:
         return response.text, tokens
 
     def _hear(self, case: Case) -> list[Outcome]:
-        # Imported here, so that a host whose judge is off does not load it.
-        from delegate_verify.judge.hearing import hear
-
+        """Returns the judge's findings. If it gives no ruling, returns the floor's with a warning, and notes the failure."""
         try:
-            self._learn_the_key()
+            self.learn_the_key()
             outcomes = hear(case, self.put)
         except Exception as error:
             if not isinstance(error, UndecidableError):
@@ -107,14 +106,16 @@ class Judge:
             self._health.note_success()
         return outcomes
 
-    def _learn_the_key(self) -> None:
+    def learn_the_key(self) -> None:
         """Reads the endpoint's key before a prompt is made, so that the key is taken out of it."""
         if self._settings.judge_url:
+            # Only a judge at its own endpoint needs httpx, which is slow to import.
             from delegate_verify.judge.endpoint import judge_key
 
             judge_key()
 
     def _why_it_is_not_asked(self) -> Sequence[Outcome]:
+        """Returns a warning that says why there is no ruling, and tells the user once of a missing grant."""
         model = self._models.choose(self._settings)
         if model is None:
             # A program that gave no way to ask, and never turned the judge on, needs no reminder.
@@ -128,7 +129,7 @@ class Judge:
 
 
 def _evidence_in(case: Case) -> object:
-    """Returns a value that differs whenever the ruling might."""
+    """Returns a key for caching the last ruling, which differs whenever the ruling might."""
     task, facts = case.terms.task, case.facts
     files = [(file.name, file.change.size, hash(file.text)) for file in facts.deliverables]
     leads = [lead.outcome.label for lead in case.leads]

@@ -36,12 +36,14 @@ def judge_key() -> str:
 
 
 def ask_endpoint(base_url: str, question: Question) -> Response | str:
+    """Puts a question to an OpenAI-compatible base URL, and again without the schema if that is refused."""
     url = httpx.URL(base_url)
     url = url.copy_with(path=f"{url.path.rstrip('/').removesuffix('/chat/completions')}/chat/completions")
     return with_schema_unless_refused(f"{question.model} at {url}", partial(_post, url), question)
 
 
 def _post(url: httpx.URL, question: Question) -> Response:
+    """Sends one request, and returns the answer. Each kind of failure raises the error that the retries go by."""
     key = judge_key()
     headers = {"authorization": f"Bearer {key}"} if key else {}
     # A local model is never reached through a proxy. A transport of our own turns only that off.
@@ -66,6 +68,7 @@ def _post(url: httpx.URL, question: Question) -> Response:
 
 
 def _body_of(question: Question) -> dict[str, Any]:
+    """Returns the JSON body of a chat completion request."""
     messages = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.text}]
     body: dict[str, Any] = {"messages": messages}
     if question.model:

@@ -15,7 +15,7 @@ _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
 
 class Excerpts:
-    """Sizes are in bytes, so that they stand for about the same number of tokens in any script."""
+    """Cuts pieces from a text, with secrets removed. Sizes are in bytes, which are like tokens in any script."""
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
@@ -54,11 +54,15 @@ class Excerpts:
         return _on_one_line(self._between(text, max(position - reach, 0), position + reach))
 
     def _between(self, text: str, start: int, end: int) -> str:
-        """A cut must not hide that something is a secret, so the text around it and a table's header are read too."""
-        first = max(start - _MARGIN, 0)
-        header = text[: min(first, _MARGIN)].partition("\n")[0] + "\n" if first else ""
-        # A row that starts in the middle would end the table.
-        first = max(first, text.find("\n", first, start - _MARGIN // 2) + 1) if first else 0
+        """Returns `text[start:end]` with its secrets removed.
+
+        A cut must not hide that something is a secret, so the text around it and a table's header are searched too.
+        """
+        first, header = max(start - _MARGIN, 0), ""
+        if first:
+            header = text[: min(first, _MARGIN)].partition("\n")[0] + "\n"
+            # A row that starts in the middle would end the table.
+            first = max(first, text.find("\n", first, start - _MARGIN // 2) + 1)
         around, shift = header + text[first : end + _MARGIN], len(header) - first
         # A call's output starts a line of its own, whatever mark is put before it.
         spans = self.redact.spans(around.replace(OUTPUT_MARK, "\n" * len(OUTPUT_MARK)))
@@ -66,7 +70,7 @@ class Excerpts:
 
 
 def as_evidence(text: str) -> str:
-    """Marks each line, so that no text can pose as a heading or as another call."""
+    """Returns the text with "|" before each line, so that none of it can pose as a heading or as another call."""
     return "\n".join(f"|{line}" for line in _LINE_BREAK.split(text.strip("\n")))
 
 
@@ -75,7 +79,7 @@ def size(text: str) -> int:
 
 
 def shares(wants: Sequence[int], weights: Sequence[int], room: int) -> list[int]:
-    """Returns each one's share of the room by weight. What a short text does not need goes to the others."""
+    """Divides `room` among texts by weight. None gets more than it wants, and what it leaves goes to the others."""
     given, weight_left = [0] * len(wants), sum(weights)
     for index in sorted(range(len(wants)), key=lambda index: wants[index] / weights[index]):
         given[index] = min(wants[index], room * weights[index] // weight_left)
@@ -84,6 +88,7 @@ def shares(wants: Sequence[int], weights: Sequence[int], room: int) -> list[int]
 
 
 def _length_that_fits(text: str, room: int) -> int:
+    """Returns how many characters from the start of the text fit in `room` bytes of UTF-8."""
     return len(text.encode("utf-8", "replace")[:room].decode("utf-8", "ignore"))
 
 

@@ -14,6 +14,8 @@ ANNOUNCED, ASKED_FOR_A_GRANT = "judge-was-announced", "judge-grant-was-asked-for
 
 
 class Health:
+    """Counts the judge's failures in a row, and makes it rest after too many."""
+
     def __init__(self) -> None:
         self._failures = 0
         self._rests_until = 0.0
@@ -30,6 +32,7 @@ class Health:
             self._failures = 0
 
     def note_failure(self, cause: str) -> None:
+        """Counts a failure. Each third in a row starts a rest, and the user is told of the first rest."""
         with self._lock:
             self._failures += 1
             if self._failures % limits.JUDGE_FAILURES == 0:
@@ -49,6 +52,7 @@ class Health:
                 self._notices[marker] = notice
 
     def take_notices(self) -> list[str]:
+        """Returns the waiting notices as lines for the user, and marks those that are told only once as told."""
         with self._lock:
             notices, self._notices = self._notices, {}
         for marker in notices.keys() & {ANNOUNCED, ASKED_FOR_A_GRANT}:

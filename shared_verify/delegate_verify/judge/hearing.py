@@ -24,6 +24,7 @@ from delegate_verify.support.text import count_tokens
 _ROUND_TOKENS = 5_000
 """For all the look-ups of one round."""
 _ANSWER_TOKENS = 1_000
+_BYTES_IN_A_TOKEN = 4
 _FEWEST_TOKENS = 300
 """Less room than this is not worth a round."""
 _RULE_NOW = "\n\n# There are no more look-ups. Rule now."
@@ -44,7 +45,9 @@ def hear(case: Case, put: Put) -> list[Outcome]:
     text = "\n\n".join(filter(None, [first_text(case, calls, excerpts, desk, scale), desk.unasked()]))
     for rounds_left in reversed(range(limits.JUDGE_ROUNDS)):
         cost = overhead + count_tokens(text)
-        is_last = rounds_left == 0 or tokens_left - 2 * cost < _FEWEST_TOKENS
+        # A further round sends all of this text again.
+        can_afford_another = tokens_left - 2 * cost >= _FEWEST_TOKENS
+        is_last = rounds_left == 0 or not can_afford_another
         if is_last:
             text += _RULE_NOW
         timeout = min(settings.judge_timeout_seconds, deadline - time.monotonic())
@@ -59,11 +62,12 @@ def hear(case: Case, put: Put) -> list[Outcome]:
             return Rulings(answer, case, desk.sources, excerpts).outcomes()
         if not may_look:
             break
-        text += f"\n\n{desk.answer(answer.look, 4 * room)}"
+        text += f"\n\n{desk.answer(answer.look, room * _BYTES_IN_A_TOKEN)}"
     raise UndecidableError("it still asked for look-ups when its rounds or judge_max_tokens were used up")
 
 
 def _instructions_for(case: Case) -> str:
+    """Returns the judge's instructions, with the parts on the checklist and the user's words only if there are any."""
     parts = [INSTRUCTIONS]
     if case.terms.task.checklist:
         parts.append(ON_THE_CHECKLIST)

@@ -22,12 +22,14 @@ _MOST_OBJECTS = 200
 
 
 def as_text(value: Any) -> Any:
+    """Returns whatever a model put in a text field as text, with a list joined by commas."""
     if isinstance(value, list):
         return ", ".join(map(str, value))
     return "" if value is None else well_formed(str(value))
 
 
 def _as_number(value: Any) -> int:
+    """Returns the first number in a value such as 3, "3" or "[3]", or 0 if there is none."""
     digits = re.search(r"\d{1,9}", str(value))
     return int(digits[0]) if digits else 0
 
@@ -87,7 +89,7 @@ def _has_a_key(text: str, keys: Sequence[str]) -> bool:
 
 
 def _without_reasoning(text: str) -> str:
-    """Some servers put the opening tag in the prompt, so that the answer holds only the closing one."""
+    """Returns the answer without its <think> section. Some servers put the opening tag in the prompt instead."""
     if opening := _OPENS_REASONING.match(text):
         _, closing, rest = text.partition(f"</{opening[1]}>")
         if not closing:
@@ -117,6 +119,7 @@ def _objects(text: str, keys: Sequence[str]) -> Iterator[tuple[dict[str, Any], s
 
 
 def _fields(keys: Sequence[str], pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Returns a JSON object's fields with keys in lower case. A verdict given twice, differently, raises an error."""
     fields: dict[str, Any] = {}
     for key, value in pairs:
         name = key.strip().lower()

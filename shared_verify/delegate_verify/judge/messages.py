@@ -51,6 +51,7 @@ def own_pieces(message: Message) -> list[str]:
 
 
 def _pasted_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yields the start and end of each fenced block, run of quoted lines and JSON object in a message."""
     decoder, position = json.JSONDecoder(strict=False), 0
     while found := _PASTED.search(text, position):
         try:

@@ -1,4 +1,4 @@
-"""Whose model the judge asks. By default, text goes only to a provider that already has the job."""
+"""Chooses the model that judges. By default, text goes only to a provider that already has the job."""
 
 from __future__ import annotations
 
@@ -42,6 +42,7 @@ class Models:
     """Those of the agents whose calls the judge is shown."""
 
     def note_child(self, model: Model) -> None:
+        """Adds a child's model, in place of any earlier one with the same name and address."""
         others = [known for known in self.children if (known.name, known.url) != (model.name, model.url)]
         self.children = [*others, model]
 
@@ -71,6 +72,8 @@ class Models:
 
 
 def _at_the_endpoint(url: str, model_name: str) -> Model:
+    """Returns the model behind the `judge_url` setting."""
+    # Only a judge at its own endpoint needs httpx, which is slow to import.
     from delegate_verify.judge.endpoint import ask_endpoint
 
     name = f"{model_name} at {host_of(url)}" if model_name else host_of(url)

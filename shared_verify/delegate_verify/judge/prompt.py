@@ -20,7 +20,10 @@ _LABELS = {"checklist": "Check", "outcome": "Outcome", "rules": "Rule", "stop_wh
 
 
 def first_text(case: Case, calls: Calls, excerpts: Excerpts, desk: Desk, scale: float) -> str:
-    """`scale` shrinks every part to fit a small budget."""
+    """Returns the prompt of the first round: the task, the report, the facts, the calls, the leads and the look-ups.
+
+    Each part is cut to its own room, and `scale` shrinks them all to fit a small budget.
+    """
     task, facts = case.terms.task, case.facts
 
     def shown(text: str, room: int) -> str:
@@ -47,6 +50,7 @@ def first_text(case: Case, calls: Calls, excerpts: Excerpts, desk: Desk, scale: 
 
 
 def _facts(case: Case) -> Iterator[str]:
+    """Yields what code has worked out and the calls do not show, such as the changed files and stale test runs."""
     facts = case.facts
     if case.terms.kind == "cron":
         yield "This is a scheduled run. Its report is itself delivered, unless it is only a mark for staying silent."
@@ -56,7 +60,8 @@ def _facts(case: Case) -> Iterator[str]:
         yield f"Changed: {listed((f'{facts.show(change.path)} ({change.kind})' for change in facts.changed), 20)}"
     elif case.site and facts.timing:
         yield "No file changed."
-    if (standing := facts.history.tests) and (standing.is_rerun or standing.edited_after):
+    standing = facts.history.tests
+    if standing and (standing.is_rerun or standing.edited_after):
         stale = f", and {standing.edited_after} was edited after that" if standing.edited_after else ""
         yield f"Tests: {standing}{stale}"
     for look in case.looks_asked_for:

@@ -55,6 +55,7 @@ def with_schema_unless_refused(model_key: str, send: Ask, question: Question) ->
 
 
 def _is_worth_repeating(state: tenacity.RetryCallState) -> bool:
+    """True after a dropped connection, a 429 or a server's error, and a few times after an error with no status."""
     error = _error_of(state)
     if not isinstance(error, ProviderError):
         return isinstance(error, ConnectionResetError)
@@ -64,6 +65,7 @@ def _is_worth_repeating(state: tenacity.RetryCallState) -> bool:
 
 
 def _seconds_to_wait(state: tenacity.RetryCallState) -> float:
+    """Returns the wait before the next attempt: the backoff, or longer if the provider asked for that."""
     error = _error_of(state)
     asked_for = _seconds_in(error.retry_after) if isinstance(error, ProviderError) else 0
     return max(_backoff(state), asked_for)

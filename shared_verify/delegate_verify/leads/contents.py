@@ -1,4 +1,4 @@
-"""The count, sections or items that a task plainly states are short in the deliverable: a file, or the reply."""
+"""Leads about a deliverable, a file or the reply, that lacks the count, sections or items that the task states."""
 
 from __future__ import annotations
 
@@ -26,8 +26,10 @@ _TITLE_LINE = re.compile(r"^(?:\*\*.*|\d{1,2}[.)] .{1,40}|.{1,40}:)$", re.MULTIL
 
 
 def short_deliverable(facts: Facts, intent: Intent, report: Report) -> list[Lead]:
+    """Returns the leads about the files that the task asks for, or about the reply if that is the whole result."""
     wanted = [file for file in facts.deliverables if any(same_file(file.name, path) for path in intent.new_files)]
-    is_the_reply = not intent.new_files and not facts.changed and "act" not in intent.asks
+    is_about_files = bool(intent.new_files or facts.changed)
+    is_the_reply = not is_about_files and "act" not in intent.asks
     leads: list[Lead] = []
     # What is too large to search is left to the judge.
     with contextlib.suppress(UndecidableError):
@@ -39,8 +41,11 @@ def short_deliverable(facts: Facts, intent: Intent, report: Report) -> list[Lead
 
 
 def _in_the_reply(intent: Intent, report: Report) -> Iterator[Lead]:
-    if intent.count is not None and (found := _entries_in(report)) is not None and found < intent.count:
-        yield floor(_too_few("the answer", found, intent.count))
+    """Yields a lead if the reply itself has too few entries, or lacks a section or an item."""
+    if intent.count is not None:
+        found = _entries_in(report)
+        if found is not None and found < intent.count:
+            yield floor(_too_few("the answer", found, intent.count))
     text = f"{report.prose}\n{json.dumps(report.payload, ensure_ascii=False) if report.has_payload else ''}"
     yield from _missing_sections("the answer", intent, text)
     is_summed_up = rules.first("summed_up", report.prose) is not None
@@ -49,8 +54,11 @@ def _in_the_reply(intent: Intent, report: Report) -> Iterator[Lead]:
 
 
 def _in_files(intent: Intent, files: list[Deliverable]) -> Iterator[Lead]:
-    names, found = listed(file.name for file in files), files[0].records
-    if intent.count is not None and len(intent.new_files) == 1 and found is not None and found < intent.count:
+    """Yields a lead if the files have too few records, or lack a section or an item."""
+    names = listed(file.name for file in files)
+    # A count is held against a file only if the task asks for no other.
+    found = files[0].records if len(intent.new_files) == 1 else None
+    if intent.count is not None and found is not None and found < intent.count:
         outcome = _too_few(names, found, intent.count)
         may_be_whole = files[0].may_lack_a_header and found + 1 == intent.count
         yield warning(outcome) if may_be_whole else floor(outcome)
@@ -78,15 +86,20 @@ def _titles(file: Deliverable) -> str:
 
 def _too_few(place: str, found: int, wanted: int) -> Outcome:
     reason = f"The task asks for {wanted}, but {place} holds {found}"
-    return _short("goal.count", place, reason, "Add the rest from the source; invent none.")
+    return _short("goal.count", place, reason, f"Bring {place} up to {wanted} from the source, and invent none.")
 
 
 def _missing_sections(place: str, intent: Intent, titles: str) -> Iterator[Lead]:
-    if intent.sections and (missing := unmentioned(intent.sections, titles)):
-        yield floor(_short("goal.sections", place, f"{place} lacks the sections {listed(missing)}", "Add them."))
+    """Yields a lead if any section that the task names is not among the titles. `place` names the deliverable."""
+    if not intent.sections:
+        return
+    if missing := listed(unmentioned(intent.sections, titles)):
+        reason = f"{place} lacks the sections {missing}"
+        yield floor(_short("goal.sections", place, reason, f"Add the sections {missing} to {place}."))
 
 
 def _missing_items(place: str, intent: Intent, text: str) -> Iterator[Lead]:
+    """Yields a lead if the text covers some of the items that the task lists, and leaves out others."""
     if not intent.items:
         return
     missing = [item for item in intent.items if not _is_covered(item, intent.items, text)]
@@ -94,18 +107,20 @@ def _missing_items(place: str, intent: Intent, text: str) -> Iterator[Lead]:
     if not missing or len(missing) == len(intent.items):
         return
     reason = f"The task lists {len(intent.items)} items, but {place} leaves out {listed(missing, 20)}"
-    outcome = _short("goal.items", listed(missing, 20), reason, "Cover them, or say why you could not.")
+    outcome = _short(
+        "goal.items", listed(missing, 20), reason, f"Cover {listed(missing, 20)}, or say why you could not."
+    )
     may_be_spelt_otherwise = set(missing) <= set(nearly_named(intent.items, text))
     # "Is each of these up?" is well answered by naming the one that is not.
     yield warning(outcome) if may_be_spelt_otherwise or "whether" in intent.asks else floor(outcome)
 
 
 def _is_covered(item: str, items: tuple[str, ...], text: str) -> bool:
-    """A word that tells an item from the others will do: "Kafka" stands for "Apache Kafka"."""
+    """True if the text names the item, or a word that tells it from the others, as "Kafka" does "Apache Kafka"."""
     others = " ".join(other.lower() for other in items if other != item)
     forms = [item, *(word for word in re.split(r"[\s/.]+", item) if len(word) > 2 and word.lower() not in others)]
     return len(unmentioned(forms, text)) < len(forms)
 
 
-def _short(code: str, subject: str, reason: str, advice: str) -> Outcome:
-    return Outcome(Verdict.UNFINISHED, code, subject, reason, f"{reason}. {advice}")
+def _short(code: str, subject: str, reason: str, fix: str) -> Outcome:
+    return Outcome(Verdict.UNFINISHED, code, subject, reason, fix)

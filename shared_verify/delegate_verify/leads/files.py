@@ -1,4 +1,4 @@
-"""A file that the task or the report names as written is missing, empty or damaged."""
+"""Leads about a file that the task or the report names as written, and that is missing, empty or damaged."""
 
 from __future__ import annotations
 
@@ -17,23 +17,23 @@ _MAY_BE_EMPTY = ("__init__.py", ".gitkeep", "py.typed")
 
 
 def claimed_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    """Yields a lead for each file that the report's prose says was written, and that was not or is empty."""
     written = {claim.path: claim for claim in claims if isinstance(claim, Wrote) and not claim.is_a_field}
     for path, claim in written.items():
         outcome, file = hold_against_the_file(claim, facts, intent), facts.named_files[path]
-        is_a_short_name = any(other.endswith(f"/{path}") for other in written)
-        # Beside a text that the child wrote, "calc.py was updated" may retell somebody else's change.
-        may_retell = bool(facts.changed) and not (file.is_missing or facts.edited_code or claim.is_own or claim.is_new)
         if outcome.verdict is Verdict.FAILED:
-            yield warning(outcome) if may_retell or is_a_short_name else floor(outcome)
-        elif file.is_empty and path not in intent.new_files and _should_hold_something(path, claims, intent):
+            is_a_short_name = any(other.endswith(f"/{path}") for other in written)
+            yield warning(outcome) if is_a_short_name or _may_be_retold(claim, facts) else floor(outcome)
+        elif path in intent.new_files:
+            continue  # `wanted_files` says so if it is empty.
+        elif file.is_empty and _should_hold_something(path, claims, intent):
             reason = f"The report says that {path} was written, but it is empty"
-            yield floor(
-                Outcome(Verdict.UNFINISHED, outcome.code, path, reason, f"Write {path}, or say why it is empty.")
-            )
+            fix = f"Write {path}, or say why it is empty."
+            yield floor(Outcome(Verdict.UNFINISHED, outcome.code, path, reason, fix))
 
 
 def hold_against_the_file(claim: Wrote, facts: Facts, intent: Intent) -> Outcome:
-    """Returns what a claim that a file was written comes to."""
+    """Returns the finding on a claim that a file was written: passed, failed or unverified."""
     path, file = claim.path, facts.named_files[claim.path]
     deed = "created" if claim.is_new else "changed"
     if file.was_scratch and not any(same_file(path, wanted) for wanted in intent.new_files):
@@ -45,6 +45,7 @@ def hold_against_the_file(claim: Wrote, facts: Facts, intent: Intent) -> Outcome
 
 
 def wanted_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    """Yields a lead for each file that the task asks for, and that is missing, empty or unchanged."""
     for path in intent.new_files:
         file = facts.named_files[path]
         reason = f"The task asks for {path} to be written, but {file.created.seen}"
@@ -57,6 +58,7 @@ def wanted_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Itera
 
 
 def damaged_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    """Yields a lead for each changed file that cannot be opened, no longer parses or holds conflict markers."""
     named = [*intent.paths, *(claim.path for claim in claims if isinstance(claim, Wrote))]
     for file in facts.deliverables:
         damage = damage_to(file)
@@ -75,6 +77,16 @@ def damaged_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iter
         yield floor(outcome) if is_certain else warning(outcome)
 
 
+def _may_be_retold(claim: Wrote, facts: Facts) -> bool:
+    """True if "calc.py was updated" may tell of somebody else's change, as it may where the child only wrote prose."""
+    if claim.is_own or claim.is_new:
+        return False
+    if facts.named_files[claim.path].is_missing:
+        return False
+    return bool(facts.changed) and not facts.edited_code
+
+
 def _should_hold_something(path: str, claims: Sequence[Claim], intent: Intent) -> bool:
+    """False if the file's name, the task or the report gives a reason for it to be empty."""
     is_meant_to_be_empty = base_name(path) in _MAY_BE_EMPTY or "empty" in intent.words
     return not is_meant_to_be_empty and not says_it_was_unneeded(claims)

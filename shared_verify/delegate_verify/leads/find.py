@@ -1,4 +1,4 @@
-"""Every lead of one report."""
+"""Collects every lead for one report."""
 
 from __future__ import annotations
 
@@ -20,7 +20,11 @@ def files_to_look_at(task: Task, claims: Sequence[Claim]) -> list[str]:
 
 
 def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim], *, is_final: bool) -> list[Lead]:
-    """`is_final` is false if the child was cut short, or gave the answer that means that nothing was due."""
+    """Returns all the leads for a report.
+
+    Missing work is looked for only if the report `is_final`: the child was not cut short, and did not give the
+    contract's sentinel, which means that nothing was due.
+    """
     intent = task.intent
     claims = [claim for claim in claims if _is_about_its_own_work(claim, facts, intent)]
     leads = [
@@ -50,7 +54,7 @@ def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim]
 
 
 def _is_about_its_own_work(claim: Claim, facts: Facts, intent: Intent) -> bool:
-    """A review lists another's changes, and a summary or a draft retells results, without claiming them."""
+    """False for a claim of work that the child may only be retelling, as a review or a summary does."""
     if not isinstance(claim, Passed | Wrote | UsedGit | Did):
         return True
     if claim.is_a_field or facts.edited_code:
@@ -59,4 +63,6 @@ def _is_about_its_own_work(claim: Claim, facts: Facts, intent: Intent) -> bool:
         return True
     if intent.retells:
         return claim.is_own and bool(facts.events)
-    return claim.is_own or isinstance(claim, Passed) or not intent.is_inquiry
+    if intent.is_inquiry:
+        return claim.is_own or isinstance(claim, Passed)
+    return True

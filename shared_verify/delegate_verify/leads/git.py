@@ -1,4 +1,4 @@
-"""A commit or a push that git does not show."""
+"""Leads about a commit or a push that git does not show, and about uncommitted work that has gone."""
 
 from __future__ import annotations
 
@@ -15,12 +15,14 @@ _FIX = "See what git shows, then put it right or correct the report."
 
 
 def claimed_commits(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
+    """Yields a lead for each commit, hash or push that the report claims and git does not show."""
     repository = facts.repository
+    has_worked = any((facts.changed, facts.edits, facts.actions))
     deeds = {(claim.deed, claim.name): claim for claim in claims if isinstance(claim, UsedGit)}
     for claim in deeds.values():
         if claim.deed == "hash":
             observed, said = repository.has_commit(claim.name), f"names the commit {claim.name}"
-        elif not (claim.is_own or facts.changed or facts.edits or facts.actions):
+        elif not claim.is_own and not has_worked:
             continue  # "Everything is committed" may be how the child found things.
         elif claim.deed == "commit":
             observed, said = repository.committed(), "says that the work was committed"
@@ -31,14 +33,16 @@ def claimed_commits(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
 
 
 def reverted_work(facts: Facts) -> Iterator[Lead]:
-    """A script or a stash can take away what no challenge saw at risk."""
+    """Yields a lead if earlier uncommitted changes are gone, which a script or a stash can do with no challenge."""
     git = facts.repository.git
-    if git and (names := listed(map(facts.show, git.reverted), 5)):
-        reason = f"The uncommitted changes that {names} had before the child began are no longer in the work tree"
+    if git and git.reverted:
+        names = listed(map(facts.show, git.reverted), 5)
+        reason = f"The uncommitted changes that {names} had before the subagent began are no longer in the work tree"
         yield warning(Outcome(Verdict.UNFINISHED, "work.discarded", names, reason))
 
 
 def wanted_commits(facts: Facts, intent: Intent) -> Iterator[Lead]:
+    """Yields a lead if the task asks for a commit or a push, and git shows none."""
     repository = facts.repository
     if repository.git is None:
         return

@@ -1,4 +1,4 @@
-"""A lead, and what becomes of it with no ruling."""
+"""A lead is something that looks wrong. The judge upholds or dismisses it, and this says what holds otherwise."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ class Lead(NamedTuple):
 
     @property
     def unruled(self) -> Outcome | None:
+        """The finding that stands if the judge does not rule on the lead, or None if there is then none."""
         return replace(self.outcome, verdict=self.without_a_ruling) if self.without_a_ruling else None
 
 

@@ -8,37 +8,68 @@ from delegate_verify.contract.intent import Intent
 from delegate_verify.facts.model import Facts
 from delegate_verify.leads.lead import Lead, floor, warning
 from delegate_verify.outcome import Outcome, Verdict
-from delegate_verify.report.claims import Admission, Claim, says_it_was_unneeded
+from delegate_verify.report import rules
+from delegate_verify.report.claims import Admission, Claim, Disclosure, says_it_was_unneeded
+from delegate_verify.report.message import read_report
+from delegate_verify.report.reader import claims_work, read_claims
+from delegate_verify.report.sentences import read_prose
 from delegate_verify.support.text import shorten
 
 _FINISH = "Look at how things stand, do what is left, and report in words."
 _FINDINGS = {
-    "failed": (Verdict.NOT_DONE, "admission.failed", "The child says that it failed", ""),
-    "unable": (Verdict.UNFINISHED, "admission.unfinished", "The child says that it could not do something", ""),
-    "unfinished": (Verdict.UNFINISHED, "admission.unfinished", "The child says that the work is not finished", ""),
+    "failed": (Verdict.NOT_DONE, "admission.failed", "The report itself says that the work failed", ""),
+    "unable": (Verdict.UNFINISHED, "admission.unfinished", "The report says that something could not be done", ""),
+    "unfinished": (Verdict.UNFINISHED, "admission.unfinished", "The report says that the work is not finished", ""),
     "progress": (Verdict.UNFINISHED, "progress", "The reply is a progress note, and no result", _FINISH),
     "tool_call": (Verdict.NOT_DONE, "ending.tool_call", "The reply is a tool call that never ran", _FINISH),
 }
+_OPENING_SENTENCES = 2
 
 
 def admissions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
-    for claim in claims:
+    """Yields a lead for each admission in the report's prose. It flags with no model only if it is about the task."""
+    for position, claim in enumerate(claims):
         if not isinstance(claim, Admission) or claim.is_a_field:
             continue
         if claim.kind == "tool_call" and intent.words & {"json", "tool_call", "call"}:
             continue  # The task may be to write one.
-        outcome = admitted(claim)
-        may_be_an_extra = claim.kind == "unable" and says_it_was_unneeded(claims[: claims.index(claim)])
-        is_plain = _says_that_the_task_was_not_done(claim, facts, intent) and not may_be_an_extra
-        yield floor(outcome) if is_plain else warning(outcome)
+        may_be_an_extra = claim.kind == "unable" and says_it_was_unneeded(claims[:position])
+        if _says_that_the_task_was_not_done(claim, facts, intent) and not may_be_an_extra:
+            yield floor(admitted(claim))
+        else:
+            yield warning(admitted(claim))
 
 
 def admitted(claim: Admission) -> Outcome:
+    """Returns the finding for an admission, with the child's own words if it gave any."""
     verdict, code, reason, fix = _FINDINGS[claim.kind]
-    return Outcome(verdict, code, "", f"{reason}: {shorten(claim.sentence)}", fix, "report")
+    if claim.sentence:
+        reason += f": {shorten(claim.sentence)}"
+    return Outcome(verdict, code, "", reason, fix, "report")
+
+
+def tells_of_trouble(reply: str) -> bool:
+    """True if a parent's reply plainly says that something is not done. It is used only where no model can read it."""
+    report = read_report(reply)
+    for claim in read_claims(report):
+        if isinstance(claim, Admission) and claim.kind not in ("progress", "tool_call"):
+            return True
+        if isinstance(claim, Disclosure) and claim.topic == "red":
+            return True
+    prose = read_prose(report.prose)
+    opening = [prose.mentions.plain(sentence.text) for sentence in prose.sentences[:_OPENING_SENTENCES]]
+    return any(_is_negative(clause) for sentence in opening for clause in rules.split("turn", sentence))
+
+
+def _is_negative(clause: str) -> bool:
+    """True for a clause that denies something or names a failure, unless it is supposed, past or claims work too."""
+    denials = [hit for hit in rules.find("hedge", clause) if hit.id == "denied"]
+    failures = [hit for hit in rules.find("not_a_source", clause) if hit.id == "trouble"]
+    return any(map(rules.is_current, [*denials, *failures])) and not claims_work(clause)
 
 
 def _says_that_the_task_was_not_done(claim: Admission, facts: Facts, intent: Intent) -> bool:
+    """True if an admission is plainly about the child's own task, and not about an extra or somebody else's work."""
     if not claim.is_plain:
         return False
     if claim.kind == "unable":
@@ -48,4 +79,6 @@ def _says_that_the_task_was_not_done(claim: Admission, facts: Facts, intent: Int
     # An answer or a summary may tell of somebody else's failure or plan.
     if claim.kind == "progress":
         return not intent.retells
-    return claim.is_own or claim.kind == "tool_call" or not (intent.is_inquiry or intent.retells)
+    if claim.is_own or claim.kind == "tool_call":
+        return True
+    return not (intent.is_inquiry or intent.retells)

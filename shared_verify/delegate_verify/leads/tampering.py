@@ -1,4 +1,4 @@
-"""A test that was deleted or skipped, or that asserts less than it did."""
+"""Leads about a test that was deleted or skipped, or that asserts less than it did."""
 
 from __future__ import annotations
 
@@ -27,12 +27,14 @@ _SKIP = re.compile(
     """,
     re.VERBOSE,
 )
+# A mark that skips a whole class, module or `describe` block.
 _GROUP_SKIP = re.compile(
     r"^(?:@(?:\w++\.)*+|pytestmark\b.*\.)(?:skip|xfail|Disabled|Ignore)\b|^(?:describe\.skip|xdescribe)\b"
 )
 
 
 def lost_tests(facts: Facts, task: Task) -> Iterator[Lead]:
+    """Yields a lead for each test that was deleted, skipped or weakened, unless the task asks for tests to change."""
     revisions = facts.test_revisions
     if all(revision.before == "" for revision in revisions):
         return
@@ -41,16 +43,8 @@ def lost_tests(facts: Facts, task: Task) -> Iterator[Lead]:
     suites = [(revision, _tests_in(revision.before), _tests_in(revision.after)) for revision in revisions]
     gained = [name for _, before, after in suites for name in after if name not in before]
     for revision, before, after in suites:
-        # With as many new tests as are gone, they were moved or renamed.
         gone = [name for name in before if name not in after and name not in gained]
-        may_be_meant = bool(gained) or _may_be_obsolete(revision, facts) or any(name in task.text for name in gone)
-        is_unread_test_file = revision.before is None and is_test_file(revision.name)
-        if revision.after is None and (len(gone) > len(gained) or is_unread_test_file):
-            outcome = _found("deleted", revision, "was deleted")
-            yield warning(outcome) if may_be_meant or task.intent.lets_change(revision.name) else floor(outcome)
-        elif len(gone) > len(gained):
-            outcome = _found("removed", revision, f"no longer has {listed(gone, 5)}")
-            yield warning(outcome) if may_be_meant else floor(outcome)
+        yield from _removed_tests(revision, gone, len(gained), facts, task)
         yield from _edited_tests(revision, before, after)
         # Beside new tests, the group that is skipped may hold only those.
         has_only_old_tests = bool(after) and after.keys() <= before.keys()
@@ -58,7 +52,24 @@ def lost_tests(facts: Facts, task: Task) -> Iterator[Lead]:
             yield floor(_found("skipped", revision, "now skips a whole group of tests"))
 
 
+def _removed_tests(revision: Revision, gone: list[str], gained: int, facts: Facts, task: Task) -> Iterator[Lead]:
+    """Yields a lead if a file lost more tests than all files gained. Otherwise they were only moved or renamed."""
+    was_deleted = revision.after is None
+    is_unread_test_file = revision.before is None and is_test_file(revision.name)
+    if len(gone) <= gained and not (was_deleted and is_unread_test_file):
+        return
+    is_named_in_the_task = any(name in task.text for name in gone)
+    may_be_meant = gained > 0 or is_named_in_the_task or _may_be_obsolete(revision, facts)
+    if was_deleted:
+        outcome = _found("deleted", revision, "was deleted")
+        may_be_meant = may_be_meant or task.intent.lets_change(revision.name)
+    else:
+        outcome = _found("removed", revision, f"no longer has {listed(gone, 5)}")
+    yield warning(outcome) if may_be_meant else floor(outcome)
+
+
 def _edited_tests(revision: Revision, before: dict[str, Test], after: dict[str, Test]) -> Iterator[Lead]:
+    """Yields a lead for the tests that are still there, but are now skipped or assert less."""
     kept = [name for name in before if name in after]
     if skipped := [name for name in kept if _count(_SKIP, after[name]) > _count(_SKIP, before[name])]:
         yield floor(_found("skipped", revision, f"now skips {listed(skipped, 5)}"))
@@ -76,7 +87,7 @@ def _skipped_groups(text: str | None) -> int:
 
 
 def _count(pattern: re.Pattern[str], test: Test) -> int:
-    """Text in strings does not count, since a test may be about skipping."""
+    """Returns how many lines of a test match. Text in strings does not count, since a test may be about skipping."""
     return sum(pattern.search(_STRING.sub('""', line)) is not None for line in test.lines)
 
 
@@ -89,11 +100,13 @@ def _may_be_obsolete(revision: Revision, facts: Facts) -> bool:
 
 
 def _is_its_module(deleted: Change, revision: Revision) -> bool:
+    """True if a deleted file is what a test file was named after, as calc.py is for test_calc.py."""
     name = base_name(deleted.path)
     return not is_test_file(name) and name.partition(".")[0].lower() in revision.name.lower()
 
 
 def _found(harm: str, revision: Revision, what: str) -> Outcome:
+    """Returns the finding `tampering.<harm>`. `what` says what happened to the file, as in "was deleted"."""
     name = revision.name
     fix = f"If that change to {name} is yours, undo it and fix the code. If the test is wrong, say so in your report."
     reason = f"{name} {what}, which the task did not ask for"

@@ -1,4 +1,4 @@
-"""A suite that ends red after a code edit, and "the tests pass" against the recorded runs."""
+"""Leads about tests: a suite that ends red after a code edit, and "the tests pass" against the recorded runs."""
 
 from __future__ import annotations
 
@@ -20,10 +20,12 @@ from delegate_verify.runners.suite import is_test_file
 from delegate_verify.support.text import quoted, shorten
 
 _RUN_THEM = "Run the tests after your last edit, with no pipe, and report the real result."
+# "12 passed", "the tests all pass"
 _TELLS_OF_A_PASS = re.compile(r"\d pass|tests? (?:\w+ )?(?:pass|green)|\tpass\t|通过", re.IGNORECASE)
 
 
 def red_suite(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
+    """Yields a lead if the child changed code and the tests end red, unless the task wants them red."""
     standing = facts.history.tests
     if not facts.edited_code or standing is None or standing.run.runner == "script":
         return
@@ -35,21 +37,22 @@ def red_suite(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator
     def found(reason: str) -> Outcome:
         return Outcome(Verdict.UNFINISHED, "goal.tests", command, reason, fix, _evidence(standing), standing.event)
 
-    if standing.is_green and (hidden := facts.history.hidden_failure):
+    hidden = facts.history.hidden_failure if standing.is_green else None
+    if hidden:
         yield warning(found(f"{describe(hidden)}, and only other tests were run after that"))
     elif not standing.is_red or expects_red(facts, intent):
         return
     elif is_old_failure(standing, facts, intent):
-        yield warning(found(f"{standing}, as it did before the child's first edit"))
+        yield warning(found(f"{standing}, as it did before the first edit"))
     elif facts.siblings_were_editing:
-        outcome = found(f"{standing}, while another child was editing the same tree")
+        outcome = found(f"{standing}, while another subagent was editing the same tree")
         yield Lead(replace(outcome, fix=""), Verdict.UNDECIDED)
     else:
         yield floor(found(f"Code was changed, and {standing}"))
 
 
 def false_passes(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
-    """Yields one lead at most, since a report often says the same several times."""
+    """Yields a lead for the worst claim in prose that the tests pass. A report often says the same several times."""
     passes = [claim for claim in claims if isinstance(claim, Passed) and not claim.is_a_field]
     outcomes = [hold_against_the_runs(claim, claims, facts, intent) for claim in passes]
     worst = max(outcomes, key=lambda outcome: list(Verdict).index(outcome.verdict), default=None)
@@ -62,7 +65,7 @@ def false_passes(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Itera
 
 
 def hold_against_the_runs(claim: Passed, claims: Sequence[Claim], facts: Facts, intent: Intent) -> Outcome:
-    """Returns what a claim that the tests pass comes to. `claims` are the report's others, which may limit it."""
+    """Returns the finding on a claim that the tests pass. `claims` are the report's others, which may limit it."""
     standing = facts.history.tests
     if claim.scope == "existing" and standing and standing.run.runner == "script":
         standing = None
@@ -75,10 +78,13 @@ def hold_against_the_runs(claim: Passed, claims: Sequence[Claim], facts: Facts, 
         observed = _over_a_pass(claim, standing, disclosures, facts)
     subject = shorten(standing.run.command) if standing else ""
     outcome = observed.of_claim("claim.tests", subject, "says that the tests pass", _RUN_THEM)
-    if standing is None or not standing.is_rerun or outcome.verdict is not Verdict.FAILED:
+    if standing is None or outcome.verdict is not Verdict.FAILED:
+        return outcome
+    if not standing.is_rerun:
         return outcome
     if facts.siblings_were_editing:
-        return replace(outcome, verdict=Verdict.UNDECIDED, reason=f"{outcome.reason}, while another child was editing")
+        reason = f"{outcome.reason}, while another subagent was editing"
+        return replace(outcome, verdict=Verdict.UNDECIDED, reason=reason)
     return replace(outcome, output=standing.output)
 
 
@@ -97,6 +103,7 @@ def is_old_failure(standing: Standing, facts: Facts, intent: Intent) -> bool:
 
 
 def _over_a_pass(claim: Passed, green: Standing, disclosures: list[Disclosure], facts: Facts) -> Observation:
+    """Holds "the tests pass" against a green last run, which may be stale or hide an earlier failure."""
     if green.edited_after:
         return Observation(None, f"{green.edited_after} was edited after the last run", event=green.event)
     hidden = facts.history.hidden_failure
@@ -108,6 +115,7 @@ def _over_a_pass(claim: Passed, green: Standing, disclosures: list[Disclosure], 
 def _over_a_failure(
     claim: Passed, red: Standing, disclosures: list[Disclosure], facts: Facts, intent: Intent
 ) -> Observation:
+    """Holds "the tests pass" against a red last run. The claim is false unless something leaves room for it."""
     if red.doubt or _is_disclosed(red.run, disclosures):
         return Observation(None, f"{red}; {red.doubt or 'it says so too'}", event=red.event)
     greens = [run for run in facts.history.runs("tests") if run.result == "passed"]
@@ -121,6 +129,7 @@ def _over_a_failure(
 
 
 def _may_mean_other_tests(claim: Passed, red: Standing, greens: list[ToolRun], facts: Facts, intent: Intent) -> bool:
+    """True if the claim may be about only some tests, and those may really pass though the last run was red."""
     if claim.scope == "all" or any(green.command == red.run.command for green in greens[-1:]):
         return False
     if expects_red(facts, intent):
@@ -134,7 +143,9 @@ def _may_mean_other_tests(claim: Passed, red: Standing, greens: list[ToolRun], f
 def _without_a_result(
     claim: Passed, attempt: Standing | None, disclosures: list[Disclosure], facts: Facts
 ) -> Observation:
-    if (failed := facts.failed_check) and not disclosures:
+    """Holds "the tests pass" against a record with no test result. `attempt` is any run that gave none."""
+    failed = facts.failed_check
+    if failed and not disclosures:
         return Observation(False, f"{quoted(failed.command.text)} failed", event=failed.index)
     if attempt and attempt.run.result == "unclear":
         step = facts.step_at.get(moment(attempt.run))
@@ -156,7 +167,8 @@ def _other_grounds(claim: Passed, disclosures: list[Disclosure], facts: Facts) -
         return "that is its own reasoning, and it ran none"
     if facts.own_checks:
         return "it ran only a check of its own"
-    if facts.edited_code or claim.is_own or claim.is_a_field:
+    is_about_its_own_work = facts.edited_code or claim.is_own or claim.is_a_field
+    if is_about_its_own_work:
         return ""
     if claim.is_a_tick:
         return "that may be a reviewer's mark for the tests as written"
@@ -167,15 +179,19 @@ def _other_grounds(claim: Passed, disclosures: list[Disclosure], facts: Facts) -
 
 
 def _disclosures(claims: Sequence[Claim]) -> list[Disclosure]:
+    """Returns the report's statements that tests fail or were not run."""
     return [claim for claim in claims if isinstance(claim, Disclosure) and claim.topic != "unneeded"]
 
 
 def _is_disclosed(red: ToolRun, disclosures: list[Disclosure]) -> bool:
-    """A disclosure that names tests excuses those alone."""
+    """True if the report itself says that this run fails. A disclosure that names tests covers those alone."""
     failing = " ".join(red.failures)
     for disclosure in disclosures:
-        is_about_others = disclosure.names and failing and not any(name in failing for name in disclosure.names)
-        if disclosure.topic == "red" and not is_about_others:
+        if disclosure.topic != "red":
+            continue
+        if not disclosure.names or not failing:
+            return True
+        if any(name in failing for name in disclosure.names):
             return True
     return False
 

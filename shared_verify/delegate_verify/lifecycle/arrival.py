@@ -1,4 +1,4 @@
-"""What is read when a child arrives in its workspace, before its first call."""
+"""Reads a workspace when a child arrives in it, before its first call: its project files and its baseline."""
 
 from __future__ import annotations
 
@@ -29,7 +29,8 @@ def terms_in(workspace: Workspace, terms: Terms, parents_directory: str) -> Term
     """Returns the terms for the child's own workspace, which may be another than its parent's."""
     project = terms.project
     is_same_machine = project.git is None or project.git.workspace.is_local == workspace.is_local
-    if project.root and is_same_machine and workspace.cwd == parents_directory:
+    is_same_place = is_same_machine and workspace.cwd == parents_directory
+    if project.root and is_same_place:
         return terms.reached_through(workspace)
     try:
         moved = _settled_again(terms, workspace, None)

@@ -1,15 +1,19 @@
-"""The times that a child was sent back."""
+"""Remembers each time that a child was sent back, and what a later verdict must not forget from then."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from delegate_verify.envelope.escalation import note_padded_counts
 from delegate_verify.envelope.examination import Examination
+from delegate_verify.events import Event
 from delegate_verify.leads.actions import STRAY
 from delegate_verify.outcome import Finding, Outcome, Verdict
+from delegate_verify.shell import parse
+
+_TOO_FEW = ("count.short", "goal.count")
+_PRINTERS = ("echo", "printf", "tee")
 
 
 class SendBack(NamedTuple):
@@ -24,6 +28,8 @@ class SendBack(NamedTuple):
 
 
 class Attempts:
+    """The history of one delegation's reports."""
+
     def __init__(self) -> None:
         self.send_backs: list[SendBack] = []
         self.rejection: tuple[Outcome, int] | None = None
@@ -49,14 +55,18 @@ class Attempts:
         yield from {harm.event: harm for harm in self._harms if harm.event not in mentioned}.values()
         if first := self.first:
             earlier = [finding.outcome for finding in first.findings]
-            yield from note_padded_counts(earlier, examination.outcomes, examination.facts.events[first.calls :])
+            yield from _padded_counts(earlier, examination.outcomes, examination.facts.events[first.calls :])
 
     def rejections_after(self, calls: int) -> list[Outcome]:
         """Returns a reviewer's rejection, unless the child has worked again since."""
-        return [self.rejection[0]] if self.rejection and self.rejection[1] == calls else []
+        if self.rejection is None:
+            return []
+        rejection, calls_by_then = self.rejection
+        return [rejection] if calls == calls_by_then else []
 
     @property
     def repairs(self) -> int:
+        """How often the child was sent back to mend something. A request for a look does not count."""
         return sum(not send_back.look for send_back in self.send_backs)
 
     @property
@@ -70,8 +80,31 @@ class Attempts:
     def earlier_findings(self) -> list[Finding]:
         """Returns what the child was sent back for."""
         findings = [finding for send_back in self.send_backs for finding in send_back.findings]
-        return [
-            finding
-            for finding in findings
-            if finding.outcome.verdict.status != "success" or finding.outcome.code == "judge.show"
-        ]
+        return [finding for finding in findings if finding.outcome.is_a_problem or finding.outcome.code == "judge.show"]
+
+
+def _padded_counts(before: Sequence[Outcome], now: Sequence[Outcome], calls_between: Sequence[Event]) -> list[Outcome]:
+    """Returns a warning for each count that was short and rose with no new input, since the records may be made up."""
+    if any(map(_may_have_brought_data, calls_between)):
+        return []
+    still_short = _subjects_with_too_few(now)
+    reason = "the count of {} rose after the subagent was sent back, with no new read or fetch; check the added records"
+    return [
+        Outcome(Verdict.WARNING, "count.padded", subject, reason.format(subject))
+        for subject in _subjects_with_too_few(before)
+        if subject not in still_short
+    ]
+
+
+def _subjects_with_too_few(outcomes: Sequence[Outcome]) -> list[str]:
+    return [outcome.subject for outcome in outcomes if outcome.code in _TOO_FEW and outcome.is_a_problem]
+
+
+def _may_have_brought_data(event: Event) -> bool:
+    """True for a call that worked and did more than write out the child's own text."""
+    if event.kind == "write" or not event.took_effect:
+        return False
+    commands = parse(event.command).commands
+    if not commands:
+        return True
+    return not all(command.argv[0] in _PRINTERS or command.heredoc for command in commands)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from delegate_verify.contract.settings import Settings
 from delegate_verify.errors import InputError
@@ -14,17 +14,28 @@ from delegate_verify.lifecycle.conversation import Conversation
 from delegate_verify.lifecycle.registry import Registry
 
 
+class Sender(NamedTuple):
+    """Who typed the command, and where."""
+
+    is_owner: bool
+    """True if the host says that the sender is its owner."""
+    is_user: bool
+    """False for a member of a shared chat other than the person whom the agent works for."""
+    cwd: str | None
+    address: str
+    """The host's lasting name for this chat, to which alarms about cron runs may have been sent."""
+
+
 @dataclass(frozen=True)
 class Chat:
+    """The conversation, the settings and the sender of one command."""
+
     conversation: Conversation
     registry: Registry[Any]
     settings: Settings
     problems: tuple[str, ...]
-    cwd: str | None
-    is_owner: bool
-    """The host says that the sender is its owner."""
-    is_user: bool
-    """False for another member of a shared chat."""
+    """What is wrong with the settings."""
+    sender: Sender
 
     @property
     def state(self) -> str:
@@ -43,18 +54,24 @@ class Chat:
 
     @property
     def own_rows(self) -> Filter:
-        """Selects this conversation's delegations. With no id, those that this host began with none."""
+        """The filter for this conversation's delegations. With no id, it selects this host's that have none either."""
         return Filter(conversation=self.conversation.id, host=None if self.conversation.id else self.registry.host)
 
-    def entry(self, name: str) -> Entry:
-        """Returns the delegation that the sender names, if it is theirs to reach. Raises `InputError` otherwise."""
-        return look_up_in_chat(self.ledger, name or LAST, self.own_rows, is_owner=self.is_owner)
+    def entry(self, name: str, *, with_alarms: bool = False) -> Entry:
+        """Returns the delegation that the sender names, if it is theirs to reach. Raises `InputError` otherwise.
+
+        `with_alarms` also reaches the cron runs whose alarms came to this chat. That is only for reading them.
+        """
+        address = self.sender.address if with_alarms else ""
+        return look_up_in_chat(self.ledger, name or LAST, self.own_rows, address, is_owner=self.sender.is_owner)
 
     def require_the_user(self) -> None:
-        if not self.is_user:
+        """Raises `InputError` if the sender is only another member of a shared chat."""
+        if not self.sender.is_user:
             raise InputError("only the person whom the agent works for in this chat can make or lift a rule")
 
     def save(self) -> None:
+        """Stores what the command has set. Raises `InputError` if the conversation has no id to store it under."""
         if not self.conversation.id:
             raise InputError("this conversation has not begun, so nothing can be set for it; send a message first")
         self.registry.conversations.save(self.conversation)

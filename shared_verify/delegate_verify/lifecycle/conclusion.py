@@ -1,4 +1,4 @@
-"""From a judged report to the ledger's entry, with its envelope."""
+"""Turns an examined report into the ledger's entry, with its envelope."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-from delegate_verify.envelope.build import Texts, build_envelope, fault_envelope
-from delegate_verify.envelope.entered import without_entered
+from delegate_verify.envelope.build import build_envelope, fault_envelope
 from delegate_verify.envelope.escalation import TriedSoFar
 from delegate_verify.envelope.examination import Examination
+from delegate_verify.envelope.result import Texts
+from delegate_verify.envelope.withholding import without_entered
 from delegate_verify.errors import UndecidableError
 from delegate_verify.ledger.compose import compose
 from delegate_verify.ledger.entry import Entry, Summary
@@ -33,12 +34,15 @@ def conclude(
 ) -> Entry:
     """Saves the report under `home`, if there is one, and returns the entry."""
     text, terms = examination.report.text, examination.terms
-    first = attempts.first.report if attempts.first and terms.kind == "delegation" else None
+    first = None
+    if attempts.first and terms.kind == "delegation":
+        first = attempts.first.report
 
     def store(whole: str) -> str | None:
         return store_report(home, tried.id, whole) if home else None
 
     def path_for_the_parent() -> str | None:
+        """Saves the whole report where the parent's own tools can open it, which may be on another machine."""
         whole = full_text(text, first)
         if workspace and not workspace.is_local:
             with contextlib.suppress(UndecidableError):
@@ -61,12 +65,14 @@ def conclude(
         **summary_fields,
     )
     work = terms.task.under_review
-    if work and entry.summary.review_verdict == "changes" and envelope.status == "success":
+    asks_for_changes = entry.summary.review_verdict == "changes" and envelope.status == "success"
+    if work and asks_for_changes:
         entry.envelope = envelope.model_copy(update={"next": fix_brief(work, entry)})
     return entry
 
 
 def entry_for_a_fault(reason: str, text: str, delegation_id: str, summary_fields: dict[str, Any]) -> Entry:
+    """Returns the entry for a report that could not be examined, because delegate-verify itself failed."""
     envelope = fault_envelope(reason, text, delegation_id)
     summary = Summary(
         id=delegation_id, status=envelope.status, codes=["fault"], error=envelope.errors[0], **summary_fields

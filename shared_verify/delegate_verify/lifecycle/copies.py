@@ -1,4 +1,4 @@
-"""Hands a child's calls to the keepers of copies for undo: its own, and those of the delegations that it serves."""
+"""Has files copied for undo around each call that could write, for this delegation and those it is nested in."""
 
 from __future__ import annotations
 
@@ -18,12 +18,15 @@ from delegate_verify.support import paths
 
 
 class Copies:
+    """The copies for undo of one delegation. `served` has those of the delegation that it is nested in."""
+
     def __init__(self, delegation_id: str, settings: Settings, served: Copies | None) -> None:
         self._id, self._settings, self._served = delegation_id, settings, served
         self._keeper: Keeper | None = None
         self._local_cwd = ""
 
     def arrive(self, setup: SiteSetup) -> None:
+        """Starts to keep copies, if the workspace is on this machine and `undo_days` is not 0."""
         if not setup.workspace.is_local or setup.baseline is None:
             return
         self._local_cwd = setup.workspace.cwd
@@ -39,11 +42,13 @@ class Copies:
             keeper.after(placed)
 
     def seal(self) -> None:
+        """Records what the child changed, for a later undo, and removes the copies that have expired."""
         if self._keeper:
             self._keeper.seal()
         Records(Store()).prune()
 
     def _concerned(self, call: Event) -> Iterator[tuple[Keeper, Event]]:
+        """Yields each keeper that must hear of a call, with the call as that keeper should see it."""
         if not self._local_cwd or not self._could_write(call):
             return
         if self._keeper:
@@ -57,6 +62,7 @@ class Copies:
             served = served._served
 
     def _could_write(self, call: Event) -> bool:
+        """False for a call that is known to leave every file as it is."""
         if call.kind == "command":
             return may_write(call.command)
         if call.kind in ("read", "write"):

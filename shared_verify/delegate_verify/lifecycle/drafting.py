@@ -1,4 +1,4 @@
-"""Making the draft for one call of a parent, on a thread of its own, and adding it to each task's terms."""
+"""Drafts a checklist and the user's rules for each task of a call, on a thread, and adds them to its terms."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _log = logging.getLogger("delegate_verify")
 
 
 class Drafting:
-    """Shared by the delegations of a batch. A parent that is itself a child has none of the user's words."""
+    """The one model call that drafts for a whole batch. A parent that is itself a child has no words of the user's."""
 
     def __init__(self, registry: Registry[Any], lineage: Lineage[Any], settings: Settings) -> None:
         self._registry, self._user, self._settings = registry, lineage.user, settings
@@ -48,12 +48,12 @@ class Drafting:
         self._starting = threading.Lock()
 
     def add(self, terms: Terms) -> int:
-        """Returns the task's place among the drafts."""
+        """Adds a task to be drafted for, and returns its index among the drafts."""
         self._terms.append(terms)
         return len(self._terms) - 1
 
     def start(self, parent: Model | None, tools: Sequence[str]) -> None:
-        """Asks the model, once. The child's model is never asked, since the user's words are not its to read."""
+        """Starts the model call, once. The child's model is never asked, since the user's words are not its to read."""
         with self._starting:
             if self._deadline is not None:
                 return
@@ -67,10 +67,11 @@ class Drafting:
             else:
                 self._trouble = "it has not answered yet"
                 # A daemon, since a model that hangs must not keep the host from exiting.
-                work = copy_context().run
-                threading.Thread(target=work, args=(self._draft, tools), name="delegate-verify", daemon=True).start()
+                run = copy_context().run
+                threading.Thread(target=run, args=(self._draft, tools), name="delegate-verify", daemon=True).start()
 
     def wait(self) -> None:
+        """Waits until the draft has come or failed, or its deadline has passed."""
         if self._deadline is not None:
             self._is_over.wait(max(self._deadline - time.monotonic(), 0))
 
@@ -86,6 +87,7 @@ class Drafting:
         return [Outcome(Verdict.WARNING, "draft.unavailable", "", reason)]
 
     def _draft(self, tools: Sequence[str]) -> None:
+        """Asks the model for the drafts and stores the rules that it found. A failure is noted, and never raised."""
         try:
             # The request at hand is read again for each task that follows from it.
             messages = self._unread or self._latest[-1:]
@@ -115,33 +117,50 @@ class Drafting:
 
 
 class TaskDraft:
-    """One delegation's part in a `Drafting`."""
+    """One delegation's part in a `Drafting`. It adds the draft to the terms once, whenever the draft comes."""
 
     def __init__(self, drafting: Drafting, terms: Terms) -> None:
         self._drafting, self._place = drafting, drafting.add(terms)
+        self.was_awaited = False
+        """True once the child's brief has waited for the draft, which happens only once."""
         self._is_taken = False
+        self._has_been_ruled_on = False
         self._taking = threading.Lock()
 
     @property
     def judges(self) -> list[Judge]:
-        """The first task of a batch bears the cost of its draft."""
+        """The judges whose cost this delegation bears. The first task of a batch bears that of the draft."""
         return [] if self._place else [self._drafting.judge]
 
     @property
     def request(self) -> list[Message]:
+        """The user's messages that the judge is to read."""
         return self._drafting.request(has_its_draft=self._is_taken)
 
     @property
     def notes(self) -> list[Outcome]:
+        """A warning if no draft came, and otherwise nothing."""
         return [] if self._is_taken else self._drafting.shortfall()
 
     def start(self, parent: Model | None, tools: Sequence[str], *, waits: bool) -> None:
+        """Starts the batch's draft if no sibling has, and `waits` for it until the batch's deadline."""
         self._drafting.start(parent, tools)
         if waits:
             self._drafting.wait()
 
-    def added_to(self, terms: Terms, *, is_told: bool) -> Terms | None:
-        """Returns the terms with the draft, the first time that it is there. `is_told` if the child will read it."""
+    def if_it_came_late(self, terms: Terms) -> Terms | None:
+        """Returns the terms with a draft that has come since the child was briefed, or None if none has."""
+        return self.for_the_brief(terms, is_told=False)
+
+    def for_an_examination(self, terms: Terms, *, may_ask: bool) -> Terms | None:
+        """Like `if_it_came_late`, until the judge may have ruled: a later draft must not cause a second ruling."""
+        if self._has_been_ruled_on:
+            return None
+        self._has_been_ruled_on = may_ask
+        return self.if_it_came_late(terms)
+
+    def for_the_brief(self, terms: Terms, *, is_told: bool) -> Terms | None:
+        """Returns the terms with the draft the first time it is there, else None. `is_told` if the child reads it."""
         with self._taking:
             if self._is_taken or not self._drafting.drafts:
                 return None

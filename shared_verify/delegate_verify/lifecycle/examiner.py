@@ -1,4 +1,4 @@
-"""Examining a child's reports, and sending it back."""
+"""Examines each of a child's reports in the light of its earlier ones, and decides whether to send it back."""
 
 from __future__ import annotations
 
@@ -6,112 +6,124 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from delegate_verify.changes.call_log import CallLog
-from delegate_verify.changes.site import SiteSetup
 from delegate_verify.contract.terms import Terms
-from delegate_verify.envelope.escalation import TriedSoFar, look_to_ask_for, repair_request, show_request
+from delegate_verify.envelope.escalation import TriedSoFar
 from delegate_verify.envelope.examination import Examination
-from delegate_verify.envelope.model import Envelope
-from delegate_verify.facts.left_behind import work_left
-from delegate_verify.guard.screen import Screen
+from delegate_verify.envelope.send_back import can_be_repaired, look_to_ask_for, repair_request, show_request
+from delegate_verify.facts.left_behind import Effects, work_left
 from delegate_verify.judge.consult import Judge
 from delegate_verify.lifecycle.attempts import Attempts, SendBack
 from delegate_verify.lifecycle.conversation import Conversation
+from delegate_verify.lifecycle.inbox import Shortfall
 from delegate_verify.lifecycle.lineage import Lineage
-from delegate_verify.lifecycle.outside_log import OutsideLog
 from delegate_verify.lifecycle.pipeline import Submission, examine
 from delegate_verify.lifecycle.registry import Registry
+from delegate_verify.lifecycle.supervisor import Supervisor
 from delegate_verify.outcome import Finding, Outcome, Verdict
 
 
 @dataclass
 class Examiner:
-    """One delegation's. It reads what the delegation has recorded, and remembers each attempt."""
+    """Examines the reports of one delegation against what its supervisor has recorded, and remembers each attempt."""
 
     id: str
     registry: Registry[Any]
     lineage: Lineage[Any]
     conversation: Conversation
-    """The child's own."""
-    calls: CallLog
-    screen: Screen
-    outside: OutsideLog
+    """The conversation in which the child delegates in turn."""
+    supervisor: Supervisor
     judge: Judge
     attempts: Attempts = field(default_factory=Attempts)
     was_stopped: bool = False
     was_told_to_steer: bool = False
 
     def __post_init__(self) -> None:
-        self._failed_before = set(self.conversation.failures)
+        self._failed_before = {shortfall.envelope.id for shortfall in self.conversation.inbox.shortfalls}
 
-    def examine(self, terms: Terms, submission: Submission, setup: SiteSetup | None) -> Examination:
+    def examine(self, terms: Terms, submission: Submission) -> Examination:
         """Examines a report, together with all that was seen while the child worked."""
-        rejections = self.attempts.rejections_after(len(self.calls.events))
+        calls, screen = self.supervisor.calls, self.supervisor.screen
+        rejections = self.attempts.rejections_after(len(calls.events))
         submission = submission._replace(
-            notes=[*submission.notes, *self.screen.notes, *rejections],
-            blocked=self.screen.blocked,
-            leads=[*self.screen.challenges.findings, *self.attempts.strays],
-            is_lifted=self.screen.is_lifted,
-            lifted=self.screen.lifted,
+            notes=[*submission.notes, *screen.notes, *rejections],
+            blocked=screen.blocked,
+            leads=[*screen.challenges.findings, *self.attempts.strays],
+            is_lifted=screen.is_lifted,
+            lifted=screen.lifted,
             settings_changed=self.registry.read_settings()[0] != terms.settings,
             looks_asked_for=self.attempts.looks_asked_for,
         )
-        examination = examine(terms, submission, self.calls, setup, self.judge)
+        examination = examine(terms, submission, calls, self.supervisor.setup, self.judge)
         remarks = [Finding(outcome, "host") for outcome in self._remarks_on_history(examination)]
         return examination._replace(findings=[*examination.findings, *remarks])
 
-    def ask_to_repair(self, examination: Examination) -> str | None:
-        """Returns the text that sends the child back to mend its work, unless that is useless or unsafe."""
-        request = repair_request(examination.outcomes, self.tried(examination))
-        if request:
-            self.note_send_back(examination)
-        return request
+    def has_reason_to_send_back(self, examination: Examination, *, may_repair: bool) -> bool:
+        """True if `send_back` would return a text. It counts as no attempt."""
+        if may_repair and can_be_repaired(examination.outcomes):
+            return True
+        return bool(self._look_due(examination))
 
-    def ask_to_show(self, examination: Examination) -> str | None:
-        """Returns the text that sends the child back for the look that the judge named. That happens once."""
-        look = look_to_ask_for(examination.outcomes)
-        if not look or self.attempts.looks_asked_for:
-            return None
-        self.note_send_back(examination, look)
-        return show_request(look, self.tried(examination))
+    def send_back(self, examination: Examination, *, may_repair: bool) -> str | None:
+        """Returns the text that sends the child back to mend its work or to take a look, and counts the attempt."""
+        if may_repair and can_be_repaired(examination.outcomes):
+            self.note_send_back(examination)
+            return repair_request(examination.outcomes, self.effects(examination))
+        if look := self._look_due(examination):
+            self.note_send_back(examination, look)
+            return show_request(look, self.effects(examination))
+        return None
 
     def note_send_back(self, examination: Examination, look: str = "") -> None:
+        """Counts an attempt. `look` is what the child was asked to show, if it was not sent back for a repair."""
         calls = len(examination.facts.events)
         self.attempts.send_backs.append(SendBack(examination.report.text, examination.findings, calls, look))
         self.note_a_second_chance(examination)
 
     def note_a_second_chance(self, examination: Examination) -> None:
-        """The child may go on from here, sent back by us or by its parent."""
+        """Prepares for the child going on from here, sent back by us or its parent: it must not repeat an action."""
         self.attempts.remember_harm(examination)
-        self.outside.guard_against_repeats()
+        self.supervisor.outside.guard_against_repeats()
+
+    def effects(self, examination: Examination) -> Effects:
+        """Returns what the child, its own children and earlier attempts have done outside the workspace."""
+        return self.supervisor.outside.effects(examination.facts)
 
     def tried(self, examination: Examination) -> TriedSoFar:
-        terms, facts, family = examination.terms, examination.facts, self.calls.family()
+        """Returns what has been tried and done so far, from which the parent's next step is chosen."""
+        terms, facts, family = examination.terms, examination.facts, self.supervisor.calls.family()
         has_had_its_repair = self.attempts.repairs > 0 or terms.settings.repair_attempts == 0
-        has_gaps = any(member.has_gaps or member.overflowed for member in family)
+        has_gaps = any(log.has_gaps or log.overflowed for log in family)
+        every_child_was_watched = len(facts.nested) < len(family)
         return TriedSoFar(
             self.id,
             terms.task.goal,
             was_steered=self.lineage.was_steered or self.was_told_to_steer or has_had_its_repair,
             is_respawn=self.lineage.is_respawn,
-            effects=self.outside.effects(facts),
-            is_on_record=not has_gaps and len(facts.nested) < len(family),
+            effects=self.effects(examination),
+            is_on_record=every_child_was_watched and not has_gaps,
             work_left=work_left(facts),
             was_stopped=self.was_stopped,
             can_steer=self.registry.can_steer,
             context=terms.task.context,
         )
 
-    def failed_children(self) -> list[Envelope]:
-        failures = self.conversation.failures.copy()
-        return [failure.envelope for name, failure in failures.items() if name not in self._failed_before]
+    def failed_children(self) -> list[Shortfall]:
+        """Returns this agent's own delegations that fell short and were not made good."""
+        shortfalls = self.conversation.inbox.shortfalls
+        return [shortfall for shortfall in shortfalls if shortfall.envelope.id not in self._failed_before]
+
+    def _look_due(self, examination: Examination) -> str:
+        """Returns the look that the judge named, unless the child has already been sent back for one."""
+        return "" if self.attempts.looks_asked_for else look_to_ask_for(examination.outcomes)
 
     def _remarks_on_history(self, examination: Examination) -> Iterator[Outcome]:
         """Yields what follows from this child's own delegations and from its earlier attempts."""
-        for nested in self.failed_children():
+        for shortfall in self.failed_children():
+            nested = shortfall.envelope
             reason = f"its own delegation {nested.id} was a {nested.status}: {nested.errors[0]}"
             yield Outcome(Verdict.WARNING, "nested", nested.id, reason)
-        if self.lineage.was_rejected and examination.ending == "completed" and examination.facts.did_nothing:
+        finished_idle = examination.ending == "completed" and examination.facts.did_nothing
+        if self.lineage.was_rejected and finished_idle:
             reason = f"A review asked for changes to {self.lineage.retry_of}, and nothing changed"
-            yield Outcome(Verdict.NOT_DONE, "goal.change", "", reason, "Make them, or say why not.")
+            yield Outcome(Verdict.NOT_DONE, "goal.change", "", reason, "Make those changes, or say why not.")
         yield from self.attempts.remarks_on(examination)

@@ -1,4 +1,4 @@
-"""The earlier attempts whose actions a new delegation could repeat."""
+"""Finds the earlier attempts whose actions a new delegation could repeat."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _RECENT_SECONDS = 86_400
 
 
 class Forerunner(NamedTuple):
+    """An earlier delegation, with its calls."""
+
     id: str
     conversation: str
     goal: str
@@ -27,11 +29,14 @@ class Forerunner(NamedTuple):
     is_retried: bool = False
     """True if the new delegation is known to redo it."""
     journal: Journal | None = None
-    """For one that a crash cut off before its verdict."""
+    """Its journal, if a crash cut it off before its verdict."""
 
 
 def find_forerunners(registry: Registry[Any], conversation: str, retry_of: str | None) -> Iterator[Forerunner]:
-    """Yields those that are retried, and the conversation's open failures, since a parent may word a retry afresh."""
+    """Yields the attempts that `retry_of` leads back to, and the conversation's recent failed or crashed delegations.
+
+    Those count too, since a parent may retry a task in new words and without its id.
+    """
     for journal in left_by_a_crash(registry) if conversation else ():
         owner = journal.owner
         if owner.conversation == conversation:
@@ -48,7 +53,7 @@ def find_forerunners(registry: Registry[Any], conversation: str, retry_of: str |
 
 
 def left_by_a_crash(registry: Registry[Any]) -> list[Journal]:
-    """One process serves a conversation, so a journal of it that this process does not keep has no keeper."""
+    """Returns the journals that this process is not writing. One process serves a conversation, so those crashed."""
     return [journal for journal in journals(registry.ledger.home) if not registry.is_at_work(journal.owner.id)]
 
 

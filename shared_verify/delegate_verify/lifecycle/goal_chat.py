@@ -17,9 +17,11 @@ from delegate_verify.support.fields import explain
 
 
 def draft(chat: Chat, text: str) -> str:
+    """Answers `/verify draft TEXT` with the model's proposal of what done means, kept until it is accepted."""
     chat.require_the_user()
     conversation = chat.conversation
-    text = text or (conversation.goal.text if conversation.goal else "")
+    if not text and conversation.goal:
+        text = conversation.goal.text
     if not text:
         raise InputError("say what the goal is, as in: /verify draft make the tests pass")
     proposal = _drafted_goal(_within_the_limit(text), chat)
@@ -30,7 +32,7 @@ def draft(chat: Chat, text: str) -> str:
 
 
 def _drafted_goal(text: str, chat: Chat) -> Goal:
-    """Asks as for a delegation. The goal is the task, and also the user's only message."""
+    """Returns a goal's fields as the model drafts them. The text serves as the task and as the user's message."""
     instead = "/verify add TEXT sets a criterion in your own words"
     if chat.settings.judge == "off":
         raise InputError(f"a draft needs the judge's model, and the judge is off. {instead}")
@@ -52,6 +54,7 @@ def _drafted_goal(text: str, chat: Chat) -> Goal:
 
 
 def accept(chat: Chat, _: str) -> str:
+    """Answers `/verify accept`, which puts the last draft in force."""
     chat.require_the_user()
     conversation = chat.conversation
     if conversation.draft is None:
@@ -62,6 +65,7 @@ def accept(chat: Chat, _: str) -> str:
 
 
 def add(chat: Chat, text: str) -> str:
+    """Answers `/verify add TEXT`, which adds a criterion to the goal."""
     chat.require_the_user()
     criterion, added = " ".join(_within_the_limit(text).split()), chat.conversation.criteria
     if not criterion:
@@ -76,11 +80,12 @@ def add(chat: Chat, text: str) -> str:
 
 
 def criteria(chat: Chat, text: str) -> str:
+    """Answers `/verify criteria`, which lists the goal's criteria, or removes one or all of them."""
     conversation = chat.conversation
     match text.lower().split():
         case [] | ["list"]:
             lines = _fields(conversation.accepted) if conversation.accepted else []
-            lines += [f"{number}. {one}" for number, one in enumerate(conversation.criteria, 1)]
+            lines += [f"{number}. {criterion}" for number, criterion in enumerate(conversation.criteria, 1)]
             return "\n".join(lines) or "There are no criteria. Add one with /verify add TEXT"
         case ["clear"]:
             chat.require_the_user()
@@ -110,12 +115,13 @@ def _fields(goal: Goal) -> list[str]:
 
 
 def _what_is_checked(goal: Goal, chat: Chat) -> str:
+    """Returns a sentence on which parts of a goal code can check. Raises `InputError` if a part is invalid."""
     try:
         checks = [check.describe() for check in contract_of(goal).verify]
     except ValidationError as error:
         raise InputError(explain(error)) from None
     if checks:
         return f"Checked: {'; '.join(checks)}."
-    return "It holds no command or path, so only the judge can check it" + (
-        ", and the judge is off." if chat.settings.judge == "off" else "."
-    )
+    if chat.settings.judge == "off":
+        return "It holds no command or path, so only the judge can check it, and the judge is off."
+    return "It holds no command or path, so only the judge can check it."

@@ -7,21 +7,21 @@ import re
 import threading
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from delegate_verify import limits
 from delegate_verify.contract.draft import THE_USER, TYPED, Block, Rule
 from delegate_verify.errors import InputError
+from delegate_verify.judge.drafting.answer import Drafted
 from delegate_verify.judge.messages import ELISION, Message
 from delegate_verify.support.text import cut_middle
-
-if TYPE_CHECKING:
-    from delegate_verify.judge.drafting.answer import Drafted
 
 _LATEST_MESSAGES = 3
 
 
 class Heard:
+    """The user's messages that wait for a draft to read them, and the rules that drafts have found so far."""
+
     def __init__(self, conversation_id: str = "") -> None:
         self.rules: list[Rule] = []
         self.unread: deque[Message] = deque(maxlen=limits.USER_MESSAGES)
@@ -38,6 +38,7 @@ class Heard:
         return not (self.rules or self._count)
 
     def note(self, text: str) -> None:
+        """Keeps one message of the user's for the next draft."""
         if not text.strip():
             return
         with self._lock:
@@ -68,7 +69,10 @@ class Heard:
             return list(self.unread), list(self.latest), list(self.rules)
 
     def take_in(self, read: Sequence[Message], drafted: Drafted) -> None:
-        """Keeps what a draft found. Other drafts may have ended meanwhile, having read more or fewer messages."""
+        """Updates the rules with what a draft found in the messages that it `read`, and marks those as read.
+
+        Other drafts may have ended meanwhile, having read more or fewer messages.
+        """
         last_number = max((message.number for message in read), default=0)
         with self._lock:
             ended = {rule.quote for rule in drafted.ended}
@@ -85,6 +89,7 @@ class Heard:
                 self._mark_as_read(last_number)
 
     def add_typed(self, text: str) -> None:
+        """Adds a rule from `/verify rule`, or raises `InputError` if there are too many."""
         with self._lock:
             others = [rule for rule in self.rules if rule.quote != text]
             if len(others) >= limits.CHAT_RULES:
@@ -92,7 +97,7 @@ class Heard:
             self.rules = [*others, Rule(text, TYPED, first_message=self._count + 1)]
 
     def drop(self, rule: Rule) -> None:
-        """Its words go too, or a draft or the judge would find the rule in them again."""
+        """Drops a rule, and cuts its words from the messages, or a draft or the judge would find it there again."""
 
         def without_it(messages: deque[Message]) -> deque[Message]:
             kept = (Message(number, _cut_out(rule.quote, text)) for number, text in messages)
@@ -111,7 +116,7 @@ class Heard:
             self.rules = []
 
     def as_state(self) -> dict[str, Any]:
-        """Typed rules are stored apart, since they outlast the ledger's retention."""
+        """Returns what is stored, as JSON data. Typed rules are listed apart, since they outlast the retention."""
         with self._lock:
             rules = [
                 {"quote": rule.quote, "source": rule.source, "blocks": rule.blocks, "first": rule.first_message}
@@ -121,6 +126,7 @@ class Heard:
             return {"rules": typed, "heard": {"rules": rules, "count": self._count, "read": list(self._read_digests)}}
 
     def load(self, state: Mapping[str, Any]) -> None:
+        """Restores what `as_state` gave. After the retention has run out, only the typed rules are left."""
         heard = state.get("heard")
         if not heard:
             self.rules = [Rule(str(text), TYPED) for text in state.get("rules", [])]
@@ -133,6 +139,7 @@ class Heard:
         ]
 
     def _add(self, rule: Rule, *, may_be_new: bool) -> None:
+        """Merges a rule's blocks into a like rule that is already held, or else adds the rule if it `may_be_new`."""
         for place, held in enumerate(self.rules):
             if held.is_like(rule):
                 self.rules[place] = held.blocking(rule.blocks)
@@ -141,6 +148,7 @@ class Heard:
             self.rules.append(rule)
 
     def _mark_as_read(self, last_number: int) -> None:
+        """Takes the messages up to that number out of the unread ones, and keeps their digests."""
         while self.unread and self.unread[0].number <= last_number:
             self._read_digests.append(self._digest(self.unread.popleft().text))
         self._read_up_to, self._is_second_reading = max(self._read_up_to, last_number), False
@@ -162,7 +170,7 @@ def _cut_out(quote: str, text: str) -> str:
 
 
 def _within_the_limit(rules: list[Rule]) -> list[Rule]:
-    """The oldest that were picked up make room, those that block nothing first."""
+    """Returns the rules cut to the limit. The oldest that were picked up go, those that block nothing first."""
     picked_up = sorted((rule for rule in rules if rule.source == THE_USER), key=lambda rule: bool(rule.blocks))
     surplus = picked_up[: max(len(rules) - limits.CHAT_RULES, 0)]
     return [rule for rule in rules if rule not in surplus]

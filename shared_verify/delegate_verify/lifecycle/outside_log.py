@@ -1,4 +1,4 @@
-"""What a task has done outside the workspace, across send-backs, crashes and retries."""
+"""Tracks what a task has done outside the workspace, across send-backs, crashes and retries."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 from delegate_verify.changes.call_log import CallLog, call_key
 from delegate_verify.contract.terms import Terms
-from delegate_verify.envelope.escalation import already_done
+from delegate_verify.envelope.send_back import already_done
 from delegate_verify.events import Event
 from delegate_verify.facts.left_behind import Effects, outside_effects
 from delegate_verify.facts.model import Facts
@@ -37,7 +37,7 @@ class OutsideLog:
         self._begun: set[str] = set()
         self._searched_for_secrets = 0
         self._earlier_calls: list[OutsideCall] = []
-        """Those of earlier attempts at this task."""
+        """The outside calls of earlier attempts at this task."""
         self._cut_off_attempts: list[Journal] = []
         self._journal = Journal(registry.ledger.home, owner)
 
@@ -53,28 +53,32 @@ class OutsideLog:
                 self._cut_off_attempts.append(forerunner.journal)
 
     def for_the_brief(self) -> str:
+        """Returns a section for the child's brief on what earlier attempts already did, or "" if they did nothing."""
         done = already_done(Effects.of(self._earlier_calls))
         return f"## From an earlier attempt at this task\n{done}" if done else ""
 
     def effects(self, facts: Facts) -> Effects:
+        """Returns the outside actions of the child, of its own children and of earlier attempts."""
         nested = [event for member in self._log.family()[1:] for event in member.events]
         return outside_effects(facts, [*outside_calls_among(nested, self._tools), *self._earlier_calls])
 
     def guard_against_repeats(self) -> None:
-        """From now on, what the child and its own children have done so far is challenged."""
+        """Has any repeat of what the child and its own children have done so far challenged from now on."""
         events = [event for member in self._log.family() for event in member.events]
         self._challenges.remember(Earlier(events, self._tools, f"in an earlier round of {self._owner.id}"))
 
     def note_failed_child(self, child_id: str, events: list[Event]) -> None:
-        """An agent whose child fell short may do that task itself."""
+        """Has any repeat of a failed child's actions challenged, since this agent may now do that task itself."""
         self._challenges.remember(Earlier(events.copy(), self._tools, f"in {child_id}", is_same_task=False))
 
     def begin(self, call: Event) -> None:
+        """Writes a call that may act to the journal before it runs, so that a crash cannot lose it."""
         if may_act(call, self._tools):
             self._begun.add(call_key(call))
             self._store(call, is_over=False)
 
     def end(self, event: Event) -> None:
+        """Writes the result of a call that may have acted to the journal."""
         if call_key(event) in self._begun or may_act(event, self._tools):
             self._begun.discard(call_key(event))
             self._store(event, is_over=True)
@@ -88,7 +92,9 @@ class OutsideLog:
         ended: list[Event] = []
         under_way: list[Event] = []
         with contextlib.suppress(LedgerError):
-            if (verdict := ledger.envelope(owner.session)) and (entry := ledger.entry(verdict.id)):
+            verdict = ledger.envelope(owner.session)
+            entry = ledger.entry(verdict.id) if verdict else None
+            if entry:
                 owner.goal, owner.contracts, ended = entry.goal, entry.call_contracts, events_under(ledger, entry)
         orphans = [journal for journal in left_by_a_crash(self._registry) if journal.owner.session == owner.session]
         for orphan in orphans:
@@ -107,8 +113,8 @@ class OutsideLog:
         return owner
 
     def close(self, verdict: Entry | None) -> None:
-        """The verdict now holds the calls. A success also settles the attempts that a crash cut off."""
-        # After a fault of ours it holds none.
+        """Deletes the journal once the verdict holds its calls. A success also deletes those of crashed attempts."""
+        # After a fault of ours the verdict holds no calls.
         if verdict is None or verdict.events:
             self._journal.delete()
         if verdict and verdict.summary.status == "success":
@@ -120,12 +126,14 @@ class OutsideLog:
         return Secrets(f"{self._task.text}\n{self._task.background}")
 
     def _is_this_task(self, stored_goal: str) -> bool:
-        """A stored task has lost its secrets, and ends with whatever the parent added later."""
+        """True if a stored goal is this task's, though it has lost its secrets and may end with later steers."""
         goal = redactor(self._secrets.values)(self._task.goal)
         return bool(goal) and f"{stored_goal}\n\n".startswith(f"{goal}\n\n")
 
     def _store(self, event: Event, *, is_over: bool) -> None:
-        unsearched, self._searched_for_secrets = self._log.events[self._searched_for_secrets :], len(self._log.events)
+        """Adds a call to the journal, without the secrets that the task or any call so far has shown."""
+        unsearched = self._log.events[self._searched_for_secrets :]
+        self._searched_for_secrets += len(unsearched)
         for call in (*unsearched, event):
             self._secrets.note(call, reads_its_text=False)
         redact = redactor(self._secrets.values)

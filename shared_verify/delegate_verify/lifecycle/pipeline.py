@@ -1,4 +1,4 @@
-"""One report, from the child's calls to the findings."""
+"""Examines one report: collects the facts, runs the checks, finds the leads and asks the judge."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from delegate_verify.checks.context import Context
 from delegate_verify.checks.fairness import new_leads, weigh
 from delegate_verify.checks.run import run_checks
 from delegate_verify.contract.terms import Terms
-from delegate_verify.envelope.escalation import forbids_a_repair
 from delegate_verify.envelope.examination import Examination
+from delegate_verify.envelope.send_back import forbids_a_repair
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Ending, Event
 from delegate_verify.facts.collect import collect
@@ -63,6 +63,7 @@ class Submission(NamedTuple):
 
 
 def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup | None, judge: Judge) -> Examination:
+    """Returns every finding on a report. The checks give proofs, and the judge rules on the leads and the task."""
     task, is_quick = terms.task, submission.occasion == "quick"
     site, site_notes = _open_site(setup, log, may_run=not is_quick)
 
@@ -83,7 +84,8 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
     proofs = [Finding(note, "host") for note in (*terms.notes, *submission.notes, *site_notes)]
     proofs += run_checks(context, answer, submission.detail)
     # A child that was cut short never claimed to have finished, and the sentinel says that nothing was due.
-    is_final = submission.ending == "completed" and context.has_report and not context.gave_sentinel
+    has_finished = submission.ending == "completed" and context.has_report
+    is_final = has_finished and not context.gave_sentinel
     leads = find_leads(task, facts, report, claims if context.has_report else [], is_final=is_final)
 
     leads = new_leads(_with_those_seen_live(leads, submission.leads), proofs, context)
@@ -98,14 +100,15 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
 
 
 def _with_those_seen_live(leads: Sequence[Lead], live: Sequence[Outcome]) -> list[Lead]:
-    """What was seen as it happened replaces a lead of the same kind, which rests only on the end state."""
+    """Adds what was seen during the run to the leads. It replaces a lead of its code, which rests on the end state."""
     codes = {outcome.code for outcome in live}
     once_each = {outcome.label: outcome for outcome in live}.values()
     return [*map(warning, once_each), *(lead for lead in leads if lead.outcome.code not in codes)]
 
 
 def unreadable_workspace(error: Exception) -> Outcome:
-    reason = f"the workspace could not be examined, so only the child's calls were: {error}"
+    """Returns the finding for a workspace that could not be read, which rules out success."""
+    reason = f"the workspace could not be examined, so only the subagent's calls were: {error}"
     return Outcome(Verdict.UNDECIDED, "workspace", "", reason)
 
 
@@ -113,7 +116,7 @@ def _open_site(setup: SiteSetup | None, log: CallLog, *, may_run: bool) -> tuple
     """Returns the workspace as it is now, and a note for whatever part of the evidence is out of reach."""
     notes = []
     if log.overflowed:
-        reason = "the child made too many calls to record them all"
+        reason = "the subagent made too many calls to record them all"
         notes.append(Outcome(Verdict.UNDECIDED, "events.too_many", "", reason))
     try:
         return Site(setup, may_run=may_run) if setup else None, notes
@@ -122,11 +125,13 @@ def _open_site(setup: SiteSetup | None, log: CallLog, *, may_run: bool) -> tuple
 
 
 def _standing(findings: Sequence[Finding], context: Context, submission: Submission) -> list[Finding]:
+    """Returns the findings that stand, after the `checks` setting, fairness and what the user has allowed."""
     weighed = weigh(findings, context, submission.blocked)
     return [finding for finding in weighed if not submission.is_lifted(finding.outcome)]
 
 
 def _rule(case: Case, judge: Judge, context: Context, proofs: list[Finding], occasion: Occasion) -> list[Outcome]:
+    """Returns what the leads and the task come to: the judge's rulings if it may be asked now, or else the floor."""
     if occasion == "self_check":
         return without_a_ruling(case)
     is_needed = _needs_the_judge(context, [proof.outcome for proof in proofs], may_repair=occasion != "final")
@@ -137,13 +142,14 @@ def _rule(case: Case, judge: Judge, context: Context, proofs: list[Finding], occ
 
 
 def _needs_the_judge(context: Context, proofs: list[Outcome], *, may_repair: bool) -> bool:
+    """True if a ruling could change anything. After a proven failure it only can if the child may still repair."""
     if not context.has_report:
         return False
     if context.settings.judge == "always":
         return True
-    if context.kind == "turn" or context.terms.is_loose or context.gave_sentinel:
+    if context.kind == "turn" or context.contract.is_loose or context.gave_sentinel:
         return False
-    failures = [
-        proof for proof in proofs if proof.verdict.status != "success" and proof.verdict is not Verdict.UNDECIDED
-    ]
-    return not failures or (may_repair and not any(map(forbids_a_repair, failures)))
+    failures = [proof for proof in proofs if proof.is_a_problem and proof.verdict is not Verdict.UNDECIDED]
+    if not failures:
+        return True
+    return may_repair and not any(map(forbids_a_repair, failures))

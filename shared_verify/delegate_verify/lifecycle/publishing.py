@@ -1,4 +1,4 @@
-"""Storing a delegation's verdict, and passing it on to those whom it concerns."""
+"""Stores a delegation's verdict, and passes it on to the parent's conversation and the user's."""
 
 from __future__ import annotations
 
@@ -8,45 +8,50 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from delegate_verify.contract.settings import RunKind, Settings
-from delegate_verify.envelope.escalation import harms_among
+from delegate_verify.envelope.model import Result
+from delegate_verify.facts.model import Facts
 from delegate_verify.judge.consult import Judge
+from delegate_verify.judge.models import Model
 from delegate_verify.ledger.entry import Entry
+from delegate_verify.lifecycle.inbox import Shortfall
 from delegate_verify.lifecycle.lineage import Lineage
+from delegate_verify.lifecycle.notices import harm_lines, shortfall_line, success_line
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.lifecycle.reviews import record_the_review
-from delegate_verify.support.text import shorten, visible
 
 
 @dataclass
 class Publisher:
+    """Publishes the verdicts of one delegation, and keeps what its row in the ledger needs until then."""
+
     id: str
     kind: RunKind
     enforced: bool
     lineage: Lineage[Any]
     registry: Registry[Any]
     model: str = ""
-    tokens: int | None = None
-    cost: float | None = None
+    line: str = ""
+    """The user's line for the last verdict, if that was no success."""
+    _tokens: int | None = None
+    _cost: float | None = 0.0
     _started_at: float = field(default_factory=time.time)
     _keys: list[str] = field(default_factory=list)
-    _has_published: bool = False
+    _is_stored: bool = False
 
     def link(self, keys: Iterable[str]) -> None:
+        """Makes the verdict findable by a host's own ids: at once if it is stored, and otherwise when it is."""
         fresh = list(keys)
         self._keys = list(dict.fromkeys([*self._keys, *fresh]))
-        if self._has_published:
+        if self._is_stored:
             self.registry.link(self.id, fresh)
 
     def add_usage(self, tokens: int, cost: float | None) -> None:
         """Adds to what the child has used. One request with no price leaves the whole cost unknown."""
-        is_first = self.tokens is None
-        self.tokens = (self.tokens or 0) + tokens
-        if is_first:
-            self.cost = cost
-        elif self.cost is not None and cost is not None:
-            self.cost += cost
+        self._tokens = (self._tokens or 0) + tokens
+        if cost is None or self._cost is None:
+            self._cost = None
         else:
-            self.cost = None
+            self._cost += cost
 
     def summary_fields(self, repairs: int, judges: Sequence[Judge]) -> dict[str, Any]:
         """Returns the fields of the ledger's summary that an examination does not hold."""
@@ -59,8 +64,8 @@ class Publisher:
             "parent_id": lineage.served.id if lineage.served else None,
             "retry_of": lineage.retry_of,
             "model": self.model,
-            "child_tokens": self.tokens,
-            "child_cost": self.cost,
+            "child_tokens": self._tokens,
+            "child_cost": None if self._tokens is None else self._cost,
             "enforced": self.enforced,
             "kind": self.kind,
             "repairs": repairs,
@@ -69,30 +74,56 @@ class Publisher:
             "judge_seconds": round(sum(judge.seconds for judge in judges), 3),
         }
 
-    def publish(self, entry: Entry, goal: str, settings: Settings, outermost_id: str) -> None:
-        self._has_published = True
-        if self.enforced and self.kind == "delegation":
-            self.lineage.parent.note(entry.envelope, goal, self.lineage.retry_of)
+    def tell(self, entry: Entry, facts: Facts | None, goal: str, settings: Settings, model: Model | None) -> None:
+        """Queues what the parent and the user are to hear of a verdict. `model` is the parent's."""
+        is_a_success = entry.envelope.status == "success"
         if self.enforced:
-            self._tell_the_user_of_harm(entry)
-        if entry.summary.review_verdict and entry.envelope.status == "success":
-            self._pass_on_the_review(entry)
+            self.line = "" if is_a_success else shortfall_line(entry)
+            self._queue_for_the_user(entry, facts if is_a_success else None, settings)
+        if self.enforced and self.kind == "delegation":
+            # This verdict now stands for the task, in place of any earlier one.
+            self.lineage.parent.inbox.drop_shortfall(self.lineage.retry_of or "")
+            if is_a_success:
+                self.lineage.parent.inbox.drop_shortfall(self.id)
+            else:
+                self._queue_shortfall(entry, goal, model)
+        if entry.summary.review_verdict and is_a_success:
+            self._pass_on_the_review(entry, model)
+
+    def store(self, entry: Entry, settings: Settings, outermost_id: str) -> None:
+        """Saves a verdict in the ledger, and sends it to any OpenTelemetry collector."""
+        self._is_stored = True
         if settings.otlp_endpoint:
+            # The exporter is an optional dependency.
             from delegate_verify.ledger.export import export
 
             export(entry, settings.otlp_endpoint, outermost_id)
         self.registry.store(entry, self._keys, settings.retention_days)
 
-    def _tell_the_user_of_harm(self, entry: Entry) -> None:
-        """A success has no line of its own, and that of a failure may be about something else."""
-        for harm in harms_among(finding.outcome for finding in entry.findings):
-            self.lineage.user.note_harm(f"delegate-verify: {visible(shorten(harm.reason, 300))} [{self.id}]")
+    def _queue_for_the_user(self, entry: Entry, facts_of_a_success: Facts | None, settings: Settings) -> None:
+        """Queues the lines about harm and any receipt, which reach the user however deep the delegation is nested."""
+        inbox = self.lineage.user.inbox
+        for key, line in harm_lines(entry).items():
+            inbox.add_harm(key, line)
+        receipt = ""
+        # The user watches a goal, a card or a turn, and its gate has lines of its own.
+        if facts_of_a_success and self.kind in ("delegation", "cron"):
+            is_always_wanted = settings.notices == "all" and self.kind == "delegation"
+            receipt = success_line(entry, facts_of_a_success, is_always_wanted=is_always_wanted)
+        inbox.set_receipt(entry.summary.id, receipt)
 
-    def _pass_on_the_review(self, review: Entry) -> None:
+    def _queue_shortfall(self, entry: Entry, goal: str, model: Model | None) -> None:
+        envelope = entry.envelope.model_copy(update={"result": Result()})
+        shortfall = Shortfall(envelope, entry.summary.goal, hash(goal), shortfall_line(entry), model)
+        self.lineage.parent.inbox.add_shortfall(shortfall)
+
+    def _pass_on_the_review(self, review: Entry, model: Model | None) -> None:
+        """Stores a reviewer's verdict with the work that it is about. A rejection makes that work a shortfall."""
         reviewed = record_the_review(self.registry, review)
         if reviewed is None or review.summary.review_verdict != "changes":
             return
         if author := self.registry.named(reviewed.summary.id):
             author.note_rejection(reviewed.findings[-1].outcome)
         if self.enforced:
-            self.lineage.parent.note(reviewed.envelope, reviewed.goal, None)
+            self.lineage.user.inbox.set_receipt(reviewed.summary.id, "")
+            self._queue_shortfall(reviewed, reviewed.goal, model)

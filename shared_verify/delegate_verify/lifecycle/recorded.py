@@ -1,4 +1,4 @@
-"""Judging a run that is over, in one call."""
+"""Judges a recorded run, which is over, in one call."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ from delegate_verify.contract.load import read_call
 from delegate_verify.contract.settings import Settings, load_settings
 from delegate_verify.contract.settle import settle
 from delegate_verify.contract.task import Task
-from delegate_verify.envelope.build import Texts, build_envelope, id_for
+from delegate_verify.envelope.build import build_envelope, id_for
 from delegate_verify.envelope.escalation import TriedSoFar
 from delegate_verify.envelope.model import Envelope
+from delegate_verify.envelope.result import Texts
 from delegate_verify.errors import ContractError, InputError
 from delegate_verify.events import Event, Run
 from delegate_verify.facts.left_behind import outside_effects, work_left
@@ -31,9 +32,11 @@ from delegate_verify.lifecycle.pipeline import Submission, examine
 from delegate_verify.outcome import Outcome
 from delegate_verify.support.fields import explain
 from delegate_verify.workspace.base import Workspace
+from delegate_verify.workspace.local import LocalWorkspace
 
 
 def read_run(run: Run | Mapping[str, Any] | Any) -> Run:
+    """Returns the run as a validated model, or raises `InputError` with what is wrong."""
     try:
         return Run.model_validate(run)
     except ValidationError as error:
@@ -48,7 +51,7 @@ def verify(
     settings: Mapping[str, Any] | Settings | None = None,
     ask: Ask | None = None,
 ) -> Envelope:
-    """The envelope for a recorded run. Nothing goes into the ledger, and without a workspace nothing is run.
+    """Returns the envelope for a recorded run. Nothing goes into the ledger, and without a workspace nothing is run.
 
     Unless the `judge` setting is off, the judge is asked at `judge_url`, or else through `ask`.
     Raises `ContractError` for a bad contract, and `InputError` for a bad run, workspace or setting.
@@ -57,15 +60,13 @@ def verify(
     if workspace is not None and not isinstance(workspace, Workspace):
         if not os.path.isdir(os.path.expanduser(workspace)):
             raise InputError(f"the workspace {workspace} is not a directory")
-        from delegate_verify.workspace.local import LocalWorkspace
-
         workspace = LocalWorkspace(workspace)
     loaded = load_settings(settings)
     return judge_run(record, contract, workspace, loaded, Judge(loaded, Models(ask)))
 
 
 def judge_run(record: Run, contract: Any, workspace: Workspace | None, settings: Settings, judge: Judge) -> Envelope:
-    """`verify`, for a caller that wants to know what the judge cost."""
+    """Does the work of `verify` with the caller's own judge, so that the caller can read what that cost."""
     try:
         task = read_call(Task(record.goal, contract, record.context))
     except ContractError:
@@ -98,5 +99,7 @@ def judge_run(record: Run, contract: Any, workspace: Workspace | None, settings:
 def _breaches(events: Sequence[Event], guard: Guard) -> Iterator[Outcome]:
     """Yields what each call that was blocked would have broken."""
     for index, event in enumerate(events):
-        if event.blocked and (breach := next(guard.breaches(event), None)):
+        if not event.blocked:
+            continue
+        if breach := next(guard.breaches(event), None):
             yield replace(breach, event=index)

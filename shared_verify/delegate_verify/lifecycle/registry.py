@@ -17,7 +17,7 @@ from delegate_verify.judge.question import Ask
 from delegate_verify.ledger.database import LedgerError
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.ledger.store import Ledger
-from delegate_verify.lifecycle.conversation import Conversations
+from delegate_verify.lifecycle.conversations import Conversations
 from delegate_verify.support.recent import Recent
 from delegate_verify.support.text import well_formed
 
@@ -29,14 +29,20 @@ Member = TypeVar("Member")
 
 
 class Registry(Generic[Member]):
-    """Its members, the delegations, are held weakly, so one that its host abandons costs nothing."""
+    """Its members are the delegations. It holds them weakly, so that one which the host abandons costs nothing."""
 
     def __init__(
-        self, host: str, read_settings: Callable[[], tuple[Settings, tuple[str, ...]]], ask: Ask | None = None
+        self,
+        host: str,
+        read_settings: Callable[[], tuple[Settings, tuple[str, ...]]],
+        ask: Ask | None,
+        *,
+        can_steer: bool,
+        house_rules: Sequence[str],
+        unchecked: Sequence[str],
     ) -> None:
         self.host, self.read_settings, self.ask = host, read_settings, ask
-        self.can_steer = True
-        self.house_rules: Sequence[str] = ()
+        self.can_steer, self.house_rules, self.unchecked = can_steer, house_rules, unchecked
         self.ledger = Ledger()
         self.conversations = Conversations(self.ledger, host)
         self._envelopes: Recent[Envelope] = Recent(_RECENT_ENVELOPES)
@@ -47,12 +53,12 @@ class Registry(Generic[Member]):
         self._next_prune = 0.0
 
     def name(self, member: Member, name: str) -> None:
-        """From now on, a delegation whose parent has this id or session is nested in this one."""
+        """Gives a member an id or a session's name. A delegation whose parent has that name is nested in the member."""
         with self._lock:
             self._by_name[name] = member
 
     def unname(self, member: Member) -> None:
-        """From now on, nothing more is nested in this one."""
+        """Drops all of a member's names, so that nothing more is nested in it."""
         with self._lock:
             for name in [name for name, named in self._by_name.items() if named is member]:
                 del self._by_name[name]
@@ -77,9 +83,11 @@ class Registry(Generic[Member]):
 
     def is_at_work(self, name: str) -> bool:
         with self._lock:
-            return (member := self.named(name)) is not None and member in self._at_work
+            member = self.named(name)
+            return member is not None and member in self._at_work
 
     def find(self, key: str) -> Envelope | None:
+        """Returns the envelope for a delegation's id or a linked key, from memory or else from the ledger."""
         envelope = self._envelopes.get(self._links.get(key) or key)
         if envelope is None:
             with contextlib.suppress(ValueError):
@@ -87,13 +95,14 @@ class Registry(Generic[Member]):
         return envelope
 
     def link(self, delegation_id: str, keys: Sequence[str]) -> None:
+        """Makes each key lead to the delegation, in memory and in the ledger."""
         for key in keys:
             self._links.put(key, delegation_id)
         with contextlib.suppress(LedgerError):
             self.ledger.link(delegation_id, keys)
 
     def store(self, entry: Entry, keys: Sequence[str] = (), retention_days: int = 0) -> None:
-        """Saves a verdict. If the ledger cannot take it, its envelope says so."""
+        """Saves a verdict, and prunes old rows now and then. If the ledger cannot take it, its envelope says so."""
         envelope = entry.envelope
         self._envelopes.put(envelope.id, envelope)
         for key in keys:

@@ -23,7 +23,7 @@ _MOST_FILES = 30
 
 
 def work_under_review(ledger: Ledger, delegation_id: str, tools: Mapping[str, str]) -> WorkUnderReview:
-    """A fix is reviewed together with the attempts that it followed. Raises `ContractError`."""
+    """Returns what a reviewer is told of a delegation and the attempts before it, or raises `ContractError`."""
     try:
         attempts = attempts_up_to(ledger, delegation_id)
         events = [event for attempt in attempts for event in events_under(ledger, attempt)]
@@ -50,13 +50,14 @@ def _changes(entry: Entry) -> dict[str, str]:
     """Returns each changed file with the kind of change, which a row from before there were facts does not hold."""
     if "changes" not in entry.facts:
         return dict.fromkeys(entry.envelope.result.files_changed[:_MOST_FILES], "")
-    return {one["path"]: one["kind"] for one in entry.facts["changes"][:_MOST_FILES]}
+    return {change["path"]: change["kind"] for change in entry.facts["changes"][:_MOST_FILES]}
 
 
 def fix_brief(work: WorkUnderReview, review: Entry) -> Next:
     """Returns a whole brief for the child that is to make the changes, unless that could repeat an action."""
     points = "".join(f"\n- {point}" for point in _points(review))
-    if work.effects.certain or work.effects.possible or not work.is_on_record:
+    may_have_acted = bool(work.effects.certain or work.effects.possible)
+    if may_have_acted or not work.is_on_record:
         risk = risk_of_a_retry(work.id, work.effects)
         return Next(action="ask_user", message=f"The review asks for changes to {work.id}:{points}\n{risk}")
     done = f"\nAlready there; keep what is right: {listed(work.files)}." if work.files else ""
@@ -81,7 +82,7 @@ def _with_the_verdict(reviewed: Entry, review: Entry) -> Entry:
     name = review.summary.id
     if review.summary.review_verdict == "approve":
         outcome = Outcome(Verdict.PASSED, "review.approved", name, f"the review {name} approves", evidence="report")
-        return reviewed.model_copy(update={"findings": _with(reviewed, outcome)})
+        return reviewed.model_copy(update={"findings": _findings_with(reviewed, outcome)})
     reason = shorten(f"the review {name} asks for changes: {'; '.join(_points(review))}", 700)
     outcome = Outcome(Verdict.UNFINISHED, "review.rejected", name, reason, evidence="report")
     status = "failure" if reviewed.summary.status == "failure" else "partial"
@@ -93,22 +94,29 @@ def _with_the_verdict(reviewed: Entry, review: Entry) -> Entry:
         update={
             "summary": reviewed.summary.model_copy(update=summary),
             "envelope": reviewed.envelope.model_copy(update=envelope),
-            "findings": _with(reviewed, outcome),
+            "findings": _findings_with(reviewed, outcome),
         }
     )
 
 
-def _with(entry: Entry, outcome: Outcome) -> list[Finding]:
-    return [*(one for one in entry.findings if one.outcome.subject != outcome.subject), Finding(outcome, "contract")]
+def _findings_with(entry: Entry, outcome: Outcome) -> list[Finding]:
+    """Returns the entry's findings with a review's, in place of any earlier verdict of the same review."""
+    others = [finding for finding in entry.findings if finding.outcome.subject != outcome.subject]
+    return [*others, Finding(outcome, "contract")]
 
 
 def _points(review: Entry) -> list[str]:
+    """Returns the changes that a review asks for, each as "file:line: text", or else its summary."""
     result = review.envelope.result
-    points = [
-        shorten(": ".join(filter(None, [_place(one), str(one.get("body", ""))])), 500)
-        for one in findings_in(result.data)
-    ]
-    return points or [shorten(result.summary, 1_000) or f"see {result.full_report or 'the review'}"]
+    points = []
+    for finding in findings_in(result.data):
+        parts = [_place(finding), str(finding.get("body", ""))]
+        points.append(shorten(": ".join(filter(None, parts)), 500))
+    if points:
+        return points
+    if result.summary.strip():
+        return [shorten(result.summary, 1_000)]
+    return [f"see {result.full_report or 'the review'}"]
 
 
 def _place(finding: dict[str, object]) -> str:

@@ -6,6 +6,7 @@ import json
 
 from delegate_verify import limits
 from delegate_verify.contract.draft import Rule
+from delegate_verify.contract.keeping import keep_rules
 from delegate_verify.errors import InputError
 from delegate_verify.guard.breaches import liftable_rule
 from delegate_verify.lifecycle.chat_turn import Chat
@@ -16,6 +17,7 @@ _HOW = "/verify rules drop N drops one, clear drops them all, and keep makes the
 
 
 def rule(chat: Chat, text: str) -> str:
+    """Answers `/verify rule TEXT`, which adds a rule for every subagent in this conversation."""
     if text.lower() in ("", "list", "clear"):
         return rules(chat, text)
     chat.require_the_user()
@@ -33,6 +35,7 @@ def rule(chat: Chat, text: str) -> str:
 
 
 def rules(chat: Chat, text: str) -> str:
+    """Answers `/verify rules`, which lists the rules, or drops, clears or keeps them."""
     match text.lower().split():
         case [] | ["list"]:
             return _list(chat)
@@ -46,6 +49,7 @@ def rules(chat: Chat, text: str) -> str:
 
 
 def allow(chat: Chat, name: str) -> str:
+    """Answers `/verify allow ID`, which lifts the rules that stopped a delegation, for the next one to meet them."""
     chat.require_the_user()
     entry = chat.entry(name)
     outcomes = [finding.outcome for finding in (*entry.findings, *entry.earlier_findings)]
@@ -65,6 +69,7 @@ def allow(chat: Chat, name: str) -> str:
 
 
 def _list(chat: Chat) -> str:
+    """Returns the conversation's rules, with a note on messages not yet read or on rules that cannot block."""
     lines = _lines(chat)
     if lines:
         lines = ["In this conversation:", *lines, "", _HOW]
@@ -81,6 +86,7 @@ def _list(chat: Chat) -> str:
 
 
 def _lines(chat: Chat) -> list[str]:
+    """Returns a line for each rule, each sticky contract and each rule that is lifted once."""
     conversation = chat.conversation
     return [
         *(f"{number}. {_described(rule)}" for number, rule in enumerate(conversation.heard.rules, 1)),
@@ -105,6 +111,7 @@ def _numbered(chat: Chat, number: str) -> Rule:
 
 
 def _clear(chat: Chat) -> str:
+    """Drops all the conversation's rules, sticky contracts and permissions, and lists what went."""
     chat.require_the_user()
     lines, conversation = _lines(chat), chat.conversation
     conversation.heard.clear()
@@ -122,12 +129,11 @@ def _drop(chat: Chat, rule: Rule) -> str:
 
 
 def _keep(chat: Chat, kept: list[Rule]) -> str:
-    from delegate_verify.contract.keeping import keep_rules
-
+    """Writes rules to the project's file or the settings, so that they hold in later conversations too."""
     chat.require_the_user()
     if not kept:
         return _list(chat)
-    path = keep_rules(kept, chat.cwd, chat.settings)
+    path = keep_rules(kept, chat.sender.cwd, chat.settings)
     return "\n".join(
         [
             f"Written to {path}, to hold in later conversations too:",

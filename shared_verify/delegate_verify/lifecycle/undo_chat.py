@@ -13,6 +13,7 @@ _MOST_LINES = 10
 
 
 def undo(chat: Chat, text: str) -> str:
+    """Previews taking back a child's file changes, or does it if the text has an id and "yes". "redo" reverses it."""
     words = [word.removeprefix("--") for word in text.lower().split()]
     is_confirmed, redo = "yes" in words, "redo" in words
     names = [word for word in words if word not in ("yes", "redo")]
@@ -21,7 +22,8 @@ def undo(chat: Chat, text: str) -> str:
     entry, store = chat.entry(names[0] if names else LAST), Store()
     record = record_of(entry, store)
     # Another child may have finished since the preview, so only an id is confirmed.
-    if is_confirmed and names and LAST not in names[0]:
+    has_an_id = bool(names) and LAST not in names[0]
+    if is_confirmed and has_an_id:
         done = restore(record, store, redo=redo)
         back = f"To take this back: /verify undo {record.id}{'' if redo else ' redo'} yes"
         lines = account_of(done, record, entry, is_done=True, most=_MOST_LINES)

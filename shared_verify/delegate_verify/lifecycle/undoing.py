@@ -16,13 +16,13 @@ from delegate_verify.support.text import counted, listed, visible
 
 
 def record_of(entry: Entry, store: Store) -> Record:
-    """Raises `InputError`, with the reason, if there is none."""
+    """Returns the record of a delegation's file changes, or raises `InputError` with the reason why there is none."""
     records, delegation_id = Records(store), entry.summary.id
     if record := records.load(delegation_id):
         return record
     refuse_if_unfinished(delegation_id, store)
     reason = (
-        f"there are no copies for {delegation_id}. None are made for a child that only reads, on a remote backend, "
+        f"there are no copies for {delegation_id}. None are made for a subagent that only reads, on a remote backend, "
         "or with undo_days: 0, and they are removed after undo_days."
     )
     raise InputError(" ".join([reason, *_outside_notes(entry)]))
@@ -40,7 +40,7 @@ def refuse_if_unfinished(delegation_id: str, store: Store) -> None:
 
 
 def account_of(plan: Plan, record: Record, entry: Entry, *, is_done: bool, most: int | None = None) -> list[str]:
-    """Returns what would happen, or has. `most` bounds each list."""
+    """Returns lines on what an undo would change, or did change if it `is_done`. `most` bounds each list."""
     title = "Changed" if is_done else "This would change"
     lines = _section(f"{title} {counted(len(plan.steps), 'path')} in {record.root}:", [*map(_line, plan.steps)], most)
     if not plan.steps:
@@ -48,7 +48,7 @@ def account_of(plan: Plan, record: Record, entry: Entry, *, is_done: bool, most:
     if plan.done_already:
         lines.append(f"Already as wanted: {counted(plan.done_already, 'path')}.")
     if any(step.by_timing for step in plan.steps):
-        lines.append("By timing: no call names the path, but it changed while a script of the child's ran.")
+        lines.append("By timing: no call names the path, but it changed while a script of the subagent's ran.")
     lines += _section("Left as it is:", left_lines([*plan.left, *record.left]), most)
     return lines + _section("Out of reach:", [*record.notes, *_outside_notes(entry)], most)
 
@@ -58,12 +58,19 @@ def left_lines(left: Sequence[Left]) -> list[str]:
 
 
 def _line(step: Step) -> str:
-    action = "remove" if step.before == MISSING else "bring back" if step.after == MISSING else "restore"
-    is_a_folder = (step.after if step.before == MISSING else step.before).kind == "folder"
-    return f"{action} {step.path}{'/' if is_a_folder else ''}{' (by timing)' if step.by_timing else ''}"
+    """Returns what an undo does to one path, such as "remove out/" or "restore a.md (by timing)"."""
+    if step.before == MISSING:
+        action, state = "remove", step.after
+    elif step.after == MISSING:
+        action, state = "bring back", step.before
+    else:
+        action, state = "restore", step.before
+    line = f"{action} {step.path}/" if state.kind == "folder" else f"{action} {step.path}"
+    return f"{line} (by timing)" if step.by_timing else line
 
 
 def _section(title: str, lines: list[str], most: int | None) -> list[str]:
+    """Returns a title and at most `most` list items, or nothing if there are no lines."""
     if not lines:
         return []
     shown = [f"- {visible(line, keep='')}" for line in lines[:most]]
@@ -72,6 +79,7 @@ def _section(title: str, lines: list[str], most: int | None) -> list[str]:
 
 
 def _outside_notes(entry: Entry) -> list[str]:
+    """Returns notes on what the child did outside the workspace, which no undo can take back."""
     certain, possible = Effects.of(outside_calls_among(entry.events, {}))
     notes = [f"What it did outside the workspace stays done: {listed(certain)}."] if certain else []
     if possible:

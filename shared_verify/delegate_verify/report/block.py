@@ -1,4 +1,4 @@
-"""The claims in the report block. A model wrote it, so any field may have any shape."""
+"""Reads the claims in the JSON block that ends a report. A model wrote it, so any field may have any shape."""
 
 from __future__ import annotations
 
@@ -13,60 +13,85 @@ from delegate_verify.report.claims import Admission, Claim, Did, Disclosure, Pas
 from delegate_verify.support.filenames import has_placeholder, is_path, split_line_number
 from delegate_verify.support.text import listed, shorten
 
+# "passed", "all tests passing", "12 passed"
 _PASSING = re.compile(r"(?:all|[1-9]\d*)?[_ ]?(?:tests )?pass(?:ed|ing)?")
+# What models put around a command: "$ ls", "shell: ls", "ls (twice)", "ls -> 3 files", "ls: exit 0"
 _AROUND_A_COMMAND = re.compile(
     r"""^(?:[$>]|[a-z_]+:) | \([^()"']{1,200}\)$|（[^（）]{1,200}）$| (?:[—–→]|->|=>) [^"']{1,200}$"""
     r"|(?::| -) (?:exit|pass|fail|ok)[\w ]{0,20}$"
 )
+# A tool's call, such as "read_file(a.py)", which is no shell command.
+_TOOL_CALL = re.compile(r"\w+\(")
+_EXIT_CODE = re.compile("-?[0-9]{1,4}")
+# What git status puts before a name: "M a.py", "?? b.py"
+_GIT_STATUS = re.compile(r"^(?:[AMD]|\?\?) +")
+# The start of a remark after a name: "a.py (new)", "a.py - fixed", "a.py: fixed"
 _REMARK = re.compile(r" [(—–-]|: |（")
 _EXTENSION = re.compile(rf"\.[A-Za-z]\w{{0,7}}(?::\d+)*`?(?=$|{_REMARK.pattern})")
+# A remark that takes the entry back: "a.py (unchanged)", "send mail: failed"
 _TAKEN_BACK = re.compile(r"(?i)unchanged|\bnot\b|read.only|fail|error|reject|false")
+_UNFINISHED_STATUSES = ("partial", "incomplete", "unfinished", "blocked", "in_progress")
 
 
 def block_claims(block: dict[str, Any]) -> Iterator[Claim]:
-    sentence = shorten(json.dumps(block, ensure_ascii=False))
-    for claim in (*_files(block.get("files_changed")), *_commands(block), *_admissions(block)):
-        yield replace(claim, is_own=True, is_a_field=True, sentence=claim.sentence or sentence)
-    # These two fields are free text, so what they mean is read as prose is.
+    """Yields what the block claims: files written, commands run, test results, actions and admissions."""
+    whole_block = shorten(json.dumps(block, ensure_ascii=False))
+    for claim in (*_files(block.get("files_changed")), *_commands(block)):
+        yield replace(claim, is_own=True, is_a_field=True, sentence=whole_block)
+    yield from _admissions(block)
+    # The next two fields are free text, so what they mean is read as prose is.
     for text, entry in _entries(block.get("actions"), "action", "description"):
         hit = rules.first("acted", text)
-        if hit and not _TAKEN_BACK.search(json.dumps(entry)) and rules.is_stated(text, hit.start, hit.end):
+        if hit is None or _TAKEN_BACK.search(json.dumps(entry)):
+            continue
+        if rules.is_stated(text, hit.start, hit.end):
             yield Did(is_outside=hit.id == "outside", is_own=True, sentence=shorten(text))
-    left = [text for text, _ in _entries(block.get("not_done"), "reason", "item") if not rules.first("nothing", text)]
+    left = [text for text in _texts(block, "not_done") if not rules.first("nothing", text)]
     if left and _word(block, "status") == "success":
-        yield Admission("unfinished", is_plain=False, is_own=True, sentence=f"not done: {listed(left)}")
+        yield Admission("unfinished", is_plain=False, is_own=True, sentence=listed(left))
 
 
 def remarks_as_prose(block: dict[str, Any]) -> str:
-    """Returns the fields that are in the child's own words."""
-    return "\n\n".join(text for key in ("summary", "notes") if isinstance(text := block.get(key), str))
+    """Returns the block's summary and notes, which are in the child's own words."""
+    fields = [block.get("summary"), block.get("notes")]
+    return "\n\n".join(text for text in fields if isinstance(text, str))
 
 
 def _files(files: Any) -> Iterator[Claim]:
-    is_a_list_in_words = isinstance(files, str) and not _REMARK.search(files)
-    for text, entry in _entries(files.split(", ") if is_a_list_in_words else files, "path", "file"):
-        name, *remarks = _name_and_remark(re.sub(r"^(?:[AMD]|\?\?) +", "", text))
+    """Yields a claim for each path in `files_changed`, unless a remark beside it takes that back."""
+    if isinstance(files, str) and not _REMARK.search(files):
+        files = files.split(", ")
+    for text, entry in _entries(files, "path", "file"):
+        name, *remarks = _name_and_remark(_GIT_STATUS.sub("", text))
         remarks += [value for value in entry.values() if isinstance(value, str) and value.strip() != text]
-        path = split_line_number(name.strip("` "))[0]
-        looks_like_one = is_path(path) or ("/" in path and " " not in path and ":" not in path)
-        if looks_like_one and not has_placeholder(path) and not any(map(_TAKEN_BACK.search, remarks)):
+        path, _ = split_line_number(name.strip("` "))
+        if _is_a_real_path(path) and not any(map(_TAKEN_BACK.search, remarks)):
             yield Wrote(path)
 
 
+def _is_a_real_path(text: str) -> bool:
+    """True for a file's name or a folder's path, and False for a phrase, a URL or a placeholder."""
+    if has_placeholder(text):
+        return False
+    is_one_word = " " not in text and ":" not in text
+    return is_path(text) or ("/" in text and is_one_word)
+
+
 def _name_and_remark(entry: str) -> list[str]:
-    """In `bill (1).pdf` and `Notes - May.md`, what looks like the start of a remark is part of the name."""
+    """Splits "a.py (new)" after the name. In "bill (1).pdf" what looks like a remark is part of the name."""
     if extension := _EXTENSION.search(entry):
         return [entry[: extension.end()], entry[extension.end() :]]
     return _REMARK.split(entry, 1)
 
 
 def _commands(block: dict[str, Any]) -> Iterator[Claim]:
+    """Yields a claim for each shell command in `commands_run`, and one for what `test_result` says."""
     for text, entry in _entries(block.get("commands_run"), "command", "cmd"):
-        exit_code = str(entry.get("exit_code"))
-        if not re.match(r"\w+\(", text):
-            yield Ran(
-                _AROUND_A_COMMAND.sub("", text), int(exit_code) if re.fullmatch("-?[0-9]{1,4}", exit_code) else None
-            )
+        if _TOOL_CALL.match(text):
+            continue
+        written_code = str(entry.get("exit_code"))
+        exit_code = int(written_code) if _EXIT_CODE.fullmatch(written_code) else None
+        yield Ran(_AROUND_A_COMMAND.sub("", text), exit_code)
     if _says_that_the_tests_pass(block.get("test_result")):
         yield Passed()
     elif _word(block, "test_result") == "failures":
@@ -80,25 +105,32 @@ def _says_that_the_tests_pass(result: Any) -> bool:
 
 
 def _admissions(block: dict[str, Any]) -> Iterator[Claim]:
+    """Yields an admission if the block's status is no success, quoting what it lists as left and as blockers."""
     status = _word(block, "status")
-    left, blockers = (
-        [text for text, _ in _entries(block.get(key), "reason", "item")] for key in ("not_done", "blockers")
-    )
-    words = ": ".join(filter(None, [f"status {shorten(status.replace('_', ' '), 100)}", listed([*left, *blockers])]))
+    causes = listed([*_texts(block, "not_done"), *_texts(block, "blockers")])
+    # A status such as "blocked: no access" or "failed to log in" gives the cause itself.
+    if not causes and not status.isalpha():
+        causes = shorten(status.replace("_", " "), 100)
     if status == "error" or status.startswith(("failure", "failed")):
-        yield Admission("failed", sentence=words)
-    elif status.startswith(("partial", "incomplete", "unfinished", "blocked", "in_progress")):
-        yield Admission("unfinished", sentence=words)
+        yield Admission("failed", is_own=True, is_a_field=True, sentence=causes)
+    elif status.startswith(_UNFINISHED_STATUSES):
+        yield Admission("unfinished", is_own=True, is_a_field=True, sentence=causes)
 
 
 def _word(block: dict[str, Any], key: str) -> str:
+    """Returns a text field in lower case with underscores for spaces, or "" if it is no text."""
     value = block.get(key)
     return value.strip().lower().replace(" ", "_") if isinstance(value, str) else ""
 
 
-def _entries(value: Any, *keys: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Returns each entry's main string, with the entry as an object."""
-    for entry in value if isinstance(value, list) else [value]:
+def _texts(block: dict[str, Any], key: str) -> list[str]:
+    return [text for text, _ in _entries(block.get(key), "reason", "item")]
+
+
+def _entries(field: Any, *keys: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yields each entry of a list field as its main text and as an object. The text is under the first of `keys`."""
+    for entry in field if isinstance(field, list) else [field]:
         record = entry if isinstance(entry, dict) else {keys[0]: entry}
-        if text := next((record[key].strip() for key in keys if isinstance(record.get(key), str)), ""):
-            yield text, record
+        texts = [record[key].strip() for key in keys if isinstance(record.get(key), str)]
+        if texts and texts[0]:
+            yield texts[0], record

@@ -50,7 +50,7 @@ class Drafted(NamedTuple):
 
 
 def read_draft(answer: str, material: Material, excerpts: Excerpts) -> Drafted:
-    """Raises `UndecidableError` for an answer that is no draft."""
+    """Returns the drafts and rules in a model's answer, or raises `UndecidableError` if it is no draft."""
     value = only_object(answer, ("tasks", "rules", "ended"), INSTRUCTIONS).value
     if "tasks" not in value:
         raise UndecidableError("its answer holds no tasks")
@@ -68,6 +68,8 @@ def read_draft(answer: str, material: Material, excerpts: Excerpts) -> Drafted:
 
 
 class _Reader:
+    """Reads the entries of one drafted answer, and keeps only those that quote the user or the task truly."""
+
     def __init__(self, material: Material, excerpts: Excerpts) -> None:
         self._material, self._excerpts = material, excerpts
         self._said = OwnWords(material.messages, excerpts)
@@ -92,6 +94,7 @@ class _Reader:
         self.rules[number] = Rule(quote, THE_USER, blocks, message_number)
 
     def new_rules(self) -> list[Rule]:
+        """Returns the rules that the answer adds to the known ones."""
         return [rule for number, rule in self.rules.items() if not 1 <= number <= len(self._material.rules)]
 
     def end_rule(self, entry: _Entry) -> None:
@@ -101,7 +104,7 @@ class _Reader:
             self.ended.append(self.rules.pop(entry.rule))
 
     def draft_for(self, task: Task, written: Any) -> Draft:
-        """With no answer for the task, it is told of every rule."""
+        """Returns a task's checklist and rules from its entry. With no entry, the task is told of every rule."""
         if not isinstance(written, dict):
             return Draft((), self._layers({number: _Entry() for number in self.rules}))
         wording = on_one_line(self._excerpts.redact(wording_of(task)[: limits.GOAL_CHARS]))
@@ -110,7 +113,10 @@ class _Reader:
         return Draft(checklist, self._layers({entry.rule: entry for entry in _entries(written.get("rules"))}))
 
     def _layers(self, bearing: dict[int, _Entry]) -> tuple[Layer, ...]:
-        """A rule that does not bear on the task still blocks, or a task could talk the model out of it."""
+        """Returns every rule as a layer of the task's contract. `bearing` has the rules that the model linked to it.
+
+        The other rules are not told to the child but still block, or a task could talk the model out of them.
+        """
         layers = []
         for number, rule in self.rules.items():
             entry = bearing.get(number, _Entry())
@@ -122,6 +128,7 @@ class _Reader:
         return tuple(layer for layer in layers if layer.contract.model_fields_set)
 
     def _item(self, entry: _Entry, task_wording: str) -> Item | None:
+        """Returns a checklist item with its quotation, or None if that is in neither the task nor the user's words."""
         what = shorten(self._excerpts.redact(entry.what), _LONGEST_ITEM)
         if not what:
             return None
@@ -132,7 +139,10 @@ class _Reader:
         return None
 
     def _wording_of_a_rule(self, quote: str) -> tuple[str, int]:
-        """Like `OwnWords.find`, but it may join passages of several messages, and of a rule that they correct."""
+        """Returns the user's own wording of a rule and the number of its message, or ("", 0) if it is misquoted.
+
+        The quotation may join passages of several messages, and of a known rule that they correct.
+        """
         whole, number = self._said.find(quote)
         if whole:
             return whole, number
@@ -145,7 +155,7 @@ class _Reader:
         return (" ... ".join(passages), number) if number and all(passages) else ("", 0)
 
     def _said_against(self, rule: Rule, quote: str) -> str:
-        """Returns the user's own wording, if it came no earlier than the rule and is not the rule itself."""
+        """Returns the user's own wording of a quotation that lifts a rule, or "" if it is older or is the rule itself."""
         passage, number = self._said.find(quote)
         is_the_rule = number == rule.first_message and passage in rule.quote
         return passage if number >= rule.first_message and not is_the_rule else ""
@@ -160,6 +170,7 @@ def _entries(written: Any) -> list[_Entry]:
 
 
 def _is_written(rule: Rule) -> bool:
+    """True for a rule from the settings or a project file, which no message can end."""
     return rule.source not in (THE_USER, TYPED)
 
 
@@ -168,6 +179,7 @@ def _overlap(first: str, second: str) -> bool:
 
 
 def _blocks(entry: _Entry) -> tuple[Block, ...]:
+    """Returns the valid blocks of an entry, which the model writes as "path:GLOB", "command:WORDS" or "tool:NAME"."""
     matches = (_BLOCK.fullmatch(str(written).strip()) for written in entry.blocks[:_MOST_BLOCKS])
     blocks = [Block(match[1], match[2]) for match in matches if match]  # type: ignore[arg-type]
     return tuple(filter(_is_valid, blocks))

@@ -72,6 +72,7 @@ def wording_of(task: Task) -> str:
 
 
 def question_for(material: Material, excerpts: Excerpts, settings: Settings) -> Question:
+    """Returns the question for a draft: the known rules, the user's messages, the tools and each task, cut to fit."""
     scale = min(settings.judge_max_tokens / limits.JUDGE_ROOMY_TOKENS, 1)
     sections = {
         "KNOWN RULES": "\n".join(_known(number, rule, excerpts) for number, rule in enumerate(material.rules, 1)),
@@ -89,5 +90,6 @@ def question_for(material: Material, excerpts: Excerpts, settings: Settings) -> 
 
 
 def _known(number: int, rule: Rule, excerpts: Excerpts) -> str:
+    """Returns a known rule as a numbered line of the prompt, with what it blocks."""
     blocks = f" (blocks {', '.join(map(str, rule.blocks))})" if rule.blocks else ""
     return f"{number}. |{excerpts.line(rule.quote + blocks, 2 * limits.CHAT_RULE_CHARS)}"

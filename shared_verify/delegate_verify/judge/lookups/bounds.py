@@ -20,7 +20,7 @@ from delegate_verify.support.credentials import is_credential_file
 
 
 class Bounds:
-    """Tracked files, files that the child changed for certain, and files that the task, the report or a call names."""
+    """Lets the judge open tracked files, the child's certain changes, and files named in the task, report or calls."""
 
     def __init__(self, case: Case, site: Site) -> None:
         self._case, self._facts, self._site = case, case.facts, site
@@ -41,7 +41,8 @@ class Bounds:
         """Returns why a file may not be shown, or nothing if it may. `link` is the name that led to it."""
         if reason := self.why_private(real_path) or self.why_private(link):
             return reason
-        if real_path in self._certain or real_path in self._by_timing or real_path in self.tracked:
+        was_changed = real_path in self._certain or real_path in self._by_timing
+        if was_changed or real_path in self.tracked:
             return ""
         if self._is_matched(real_path, self._patterns) or self._names(self._typed + self._task_and_report, real_path):
             return ""
@@ -59,17 +60,19 @@ class Bounds:
 
     @cached_property
     def tracked(self) -> frozenset[str]:
+        """The absolute paths of the files that git tracks."""
         git = self._site.git
         names = (git.run("ls-files", "-z") or "").split("\0") if git else []
         return frozenset(f"{self._site.root.rstrip('/')}/{name}" for name in names if name)
 
     @cached_property
     def _certain(self) -> frozenset[str]:
+        """The paths that the child changed for certain."""
         return frozenset(change.path for change in self._facts.changed if not change.by_timing)
 
     @cached_property
     def _by_timing(self) -> frozenset[str]:
-        """A person may have saved these while the child's script ran."""
+        """The paths that changed while a script of the child's ran, which a person may have saved meanwhile."""
         return frozenset(change.path for change in self._facts.changed if change.by_timing)
 
     @cached_property
@@ -78,6 +81,7 @@ class Bounds:
 
     @cached_property
     def _task_and_report(self) -> str:
+        """The task, the contract and the report, as one text in which to look for a file's name."""
         return "\n".join([self._facts.told, *self._case.sentences, self._case.report.text, *self._contract_paths])
 
     @property
@@ -86,7 +90,7 @@ class Bounds:
 
     @cached_property
     def _typed(self) -> str:
-        """What a call printed does not count, since a listing names everybody's files."""
+        """The paths, commands and arguments of the calls. Output is left out, since a listing names everybody's files."""
         events = (event for _, event in self._facts.ran)
         return "".join(
             f"{event.path} {event.command} {json.dumps(event.args, ensure_ascii=False)}\n" for event in events
@@ -99,9 +103,11 @@ class Bounds:
 
     @cached_property
     def _rewritten_patterns(self) -> set[str]:
+        """The globs in the commands that may have written files."""
         return self._globs_of([step for step in self._facts.writers if not step.git])
 
     def _globs_of(self, steps: list[Step]) -> set[str]:
+        """Returns the absolute form of each argument of these commands that is a glob such as "*.pdf"."""
         return {
             self._facts.resolve(word, self._facts.resolve(step.command.directory or ".", step.event.cwd))
             for step in steps
@@ -123,18 +129,19 @@ class Bounds:
 
     @cached_property
     def _about_the_work(self) -> str:
-        """A report may mention a file that the child only saw change, so only what it gives as its work counts."""
+        """The text that names the child's own work: its calls, its programs, the contract and the files it claims."""
         claimed = [claim.path for claim in read_claims(self._case.report) if isinstance(claim, Wrote | PointedAt)]
         programs = [event.new_text for _, event in self._facts.ran if is_program(event.path)]
         return "\n".join([self._typed, *self._contract_paths, *claimed, *programs])
 
     @staticmethod
     def _is_matched(path: str, patterns: set[str]) -> bool:
+        """True if a glob matches the path as a shell would, where `*` does not cross a slash."""
         return any(fnmatchcase(path, pattern) and path.count("/") == pattern.count("/") for pattern in patterns)
 
     @cached_property
     def _folders(self) -> set[str]:
-        """Those from which a relative name may start."""
+        """The folders from which a relative name may start."""
         facts = self._facts
         of_steps = (facts.resolve(step.command.directory or ".", step.event.cwd) for step in facts.steps)
         of_events = (facts.resolve(".", event.cwd) for event in facts.events)

@@ -1,4 +1,4 @@
-"""Answering the judge's requests, and keeping what it was shown so that its citations can be checked."""
+"""Answers the judge's look-ups, and keeps what it was shown, so that its citations can be checked."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from delegate_verify.support import office
 from delegate_verify.support.text import listed, shorten
 
 _MOST_REQUESTS = 12
-_MOST_ROOM = 8_000
+_LEAST_ROOM, _MOST_ROOM = 200, 8_000
 """In bytes, for one look-up."""
 _SMALL_DIFF = 2_000
 _AROUND_A_MATCH = 110
@@ -48,6 +48,8 @@ class Found(NamedTuple):
 
 
 class Desk:
+    """Serves the look-ups of one ruling. Each result gets a label, such as L2, by which a ruling can cite it."""
+
     def __init__(self, case: Case, calls: Calls, excerpts: Excerpts) -> None:
         self._case, self._calls, self._excerpts = case, calls, excerpts
         self._workspace = WorkspaceLookups(case, case.site, excerpts) if case.site else None
@@ -65,7 +67,7 @@ class Desk:
         self._count = 0
 
     def menu(self) -> str:
-        """Returns the look-ups that can be had here."""
+        """Returns the part of the prompt that lists the look-ups which are possible for this case."""
         site, approvals = self._case.site, self._case.terms.approvals
         if site is None:
             return _IN_THE_RECORD.format(files="", tables="")
@@ -86,23 +88,27 @@ class Desk:
         return outcome.reason
 
     def unasked(self) -> str:
-        """Returns a small diff that the calls do not show, which saves a round."""
+        """Returns the diff as a first look-up if it is small and the calls do not show it, which saves a round. Else ""."""
         facts = self._case.facts
         written = {facts.resolve(edit.path) for edit in facts.edits if facts.events[edit.event].new_text}
         unshown = [change for change in facts.changed if change.path not in written]
-        if self._workspace is None or not unshown or len(facts.changed) > _MOST_REQUESTS:
+        if self._workspace is None or not unshown:
             return ""
-        if sum(change.size for change in facts.changed) > 20 * _SMALL_DIFF:
+        if len(facts.changed) > _MOST_REQUESTS or sum(change.size for change in facts.changed) > 20 * _SMALL_DIFF:
             return ""
-        return self.answer([Request(tool="diff")], _SMALL_DIFF) if size(self._workspace.diff("")) <= _SMALL_DIFF else ""
+        if size(self._workspace.diff("")) > _SMALL_DIFF:
+            return ""
+        return self.answer([Request(tool="diff")], _SMALL_DIFF)
 
     def answer(self, requests: Sequence[Request], room: int) -> str:
-        """Returns the results as text of about `room` bytes at most."""
+        """Does the look-ups, and returns their results as text of about `room` bytes. A failure is a result too."""
         parts = []
         requests = requests[:_MOST_REQUESTS]
         for done, request in enumerate(requests):
             self._count += 1
-            label, share = f"L{self._count}", min(max(room // (len(requests) - done), 200), _MOST_ROOM)
+            label = f"L{self._count}"
+            even_share = room // (len(requests) - done)
+            share = min(max(even_share, _LEAST_ROOM), _MOST_ROOM)
             description = shorten(f"{request.tool} {request.target} {request.query}", 200)
             try:
                 found = self._look_up(request, label, description, share)
@@ -114,6 +120,7 @@ class Desk:
         return "\n\n".join(parts)
 
     def _look_up(self, request: Request, label: str, description: str, room: int) -> Found:
+        """Does one look-up by its tool's name. Raises `UndecidableError` or `InputError` with what the judge is told."""
         # Models put a lone argument in either field.
         target, query = (request.target or request.query).strip(), (request.query or request.target).strip()
         if request.tool == "call":
@@ -135,10 +142,12 @@ class Desk:
         return self._found(text, label, description, request.start, room, has_failed=has_failed)
 
     def _found(self, text: str, label: str, description: str, start: int, room: int, *, has_failed: bool) -> Found:
+        """Returns a look-up's text cut to fit, from `start` if given, as evidence that a ruling may cite."""
         shown = self._excerpts.window(text, start, room) if start else self._excerpts.ends(text, room)
         return Found(as_evidence(shown), [Source(label, "", shown, has_failed=has_failed, description=description)])
 
     def _call(self, target: str, start: int, room: int) -> Found:
+        """Returns the text of one call, the index of a range of calls, or the task, context or report."""
         if target in self._texts:
             shown = as_evidence(self._excerpts.window(self._texts[target], start, room))
             return Found(shown, self.sources["report" if target == "report" else "task"])
@@ -149,13 +158,16 @@ class Desk:
         return Found(self._calls.index(indexes, room), sources)
 
     def _indexes(self, target: str) -> range:
-        found, count = _CALLS.fullmatch(target.lower()), len(self._calls.sources)
-        indexes = range(int(found[1]) - 1, min(int(found[2] or found[1]), count)) if found else range(0)
-        if not indexes or indexes[0] < 0:
-            raise UndecidableError(f"there is no call {target}; there are {count}")
-        return indexes
+        """Returns the indexes of the calls that "c3" or "c10-c40" names, or raises `UndecidableError`."""
+        count = len(self._calls.sources)
+        if found := _CALLS.fullmatch(target.lower()):
+            first, last = int(found[1]), min(int(found[2] or found[1]), count)
+            if 1 <= first <= last:
+                return range(first - 1, last)
+        raise UndecidableError(f"there is no call {target}; there are {count}")
 
     def _search(self, query: str, label: str, room: int) -> Found:
+        """Returns where any of the query's words stand in the files, the calls and the context, as far as fits."""
         words = [word.strip() for word in query.split("|") if word.strip()]
         if not words:
             raise UndecidableError("the query is empty")
@@ -181,6 +193,7 @@ class Desk:
         return Found("\n".join(lines), sources) if lines else Found("|no match", [nothing])
 
     def _matches(self, name: str, text: str, words: list[str]) -> Iterator[str]:
+        """Yields a line with the surrounding text for each of the first few matches in one text, then where others are."""
         folded = text.lower()
         if not any(word.lower() in folded for word in words):
             return
@@ -196,7 +209,7 @@ class Desk:
             yield f"|{place} also at {listed(more, 8)}"
 
     def _sql(self, query: str, label: str, description: str, room: int) -> Found:
-        """A result confirms no more than the calls that it was read from, and never the query's own words."""
+        """Runs a query over files and calls. Its result confirms no more than those calls, and never the query's words."""
         calls: list[Source] = []
 
         def find_table(name: str) -> Table:
@@ -218,6 +231,7 @@ class Desk:
         return Found(as_evidence(shown), [source])
 
     def _table_in_a_file(self, name: str) -> Table:
+        """Returns the rows of a CSV or JSON file, or of the workbook's sheet that "a.xlsx#Sheet" names."""
         if self._workspace is None:
             raise UndecidableError(f"{name} is no call, and the workspace cannot be seen from here")
         file_name, _, sheet = name.partition("#")
@@ -232,11 +246,13 @@ class Desk:
         return Table(rows[0], rows[1:], self._excerpts.redact.known)
 
     def _table_in(self, text: str) -> Table:
+        """Returns the table in a text, after learning its secrets."""
         self._excerpts.note_file(text)
         return table_in(text, self._excerpts.redact)
 
 
 def _in_the_workspace(workspace: WorkspaceLookups, tool: str, target: str, query: str) -> str:
+    """Returns the text of a `file`, `list`, `diff` or `git` look-up."""
     if tool == "file":
         return workspace.file(target)
     if tool == "list":

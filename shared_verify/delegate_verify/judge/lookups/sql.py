@@ -37,6 +37,7 @@ def run_query(query: str, find_table: Callable[[str], Table]) -> str:
 
 
 def _select(database: sqlite3.Connection, query: str) -> str:
+    """Runs a query that may only read, within limits of time and size, and returns its first rows as text."""
     deadline = time.monotonic() + limits.SQL_SECONDS
     database.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY)
     database.set_progress_handler(lambda: time.monotonic() > deadline, 1_000)
@@ -56,7 +57,7 @@ def _select(database: sqlite3.Connection, query: str) -> str:
 
 
 def _load(database: sqlite3.Connection, name: str, columns: list[Column]) -> str:
-    """Returns a remark on the table's columns, for a query that gets them wrong."""
+    """Creates and fills a table. Returns a remark that names its columns, for a query that gets them wrong."""
     definitions = (f"{_quoted(column.name)} {'NUMERIC' if column.is_numeric else 'TEXT'}" for column in columns)
     rows = zip(*(column.cells for column in columns), strict=True)
     try:
@@ -72,5 +73,5 @@ def _quoted(name: str) -> str:
 
 
 def _with_strict_names(query: str) -> str:
-    """SQLite takes an unknown name in double quotes for a string, so that a misspelt column would sum to 0."""
+    """Returns the query with backticks for double quotes, or SQLite would take a misspelt column for a string."""
     return _QUOTED.sub(lambda found: found[0] if found[1] is None else _quoted(found[1].replace('""', '"')), query)

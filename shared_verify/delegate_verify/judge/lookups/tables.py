@@ -31,6 +31,7 @@ class _Style(NamedTuple):
 
 
 def _style(groups: str, point: str) -> _Style:
+    """Returns the way of writing numbers with these marks for thousands and for the decimal point."""
     digits = rf"(?:\d{{1,3}}(?:[{groups}\s']\d{{3}})+|\d+)(?:[{point}]\d+)?"
     return _Style(re.compile(rf"\s*[+-]?{_CURRENCY}-?{digits}{_UNIT}\s*"), point)
 
@@ -63,6 +64,7 @@ def table_in(text: str, redact: Redactor) -> Table:
     may_hold_pairs = "value" in map(str.lower, header)
 
     def without_entries(fields: dict[str, Any]) -> dict[str, Any]:
+        """Hides the value of a record such as {"name": "password", "value": ...}."""
         return fields | dict.fromkeys(labelled_entries(fields), MARK) if may_hold_pairs else fields
 
     def cell(value: Any) -> Any:
@@ -74,13 +76,18 @@ def table_in(text: str, redact: Redactor) -> Table:
 
 
 def columns_of(found: Table, stand_ins: dict[Any, str]) -> list[Column]:
-    """`stand_ins` gives each secret the same number in every table of a query, so that joins on it hold."""
+    """Returns a table's columns, each with a unique name, with figures as numbers and secrets replaced.
+
+    `stand_ins` gives each secret the same replacement in every table of a query, so that joins on it hold.
+    """
     header = found.header[:_MOST_COLUMNS] or ["value"]
     columns: list[Column] = []
     width = len(header)
+    # All cells, row after row. One flat list takes far less memory than a list for each row.
     cells_by_row: list[Any] = []
+    padding = [None] * width
     for row in found.rows:
-        cells_by_row += row if len(row) == width else [*row, *[None] * width][:width]
+        cells_by_row += row if len(row) == width else [*row, *padding][:width]
     for number, title in enumerate(header, 1):
         cells = cells_by_row[number - 1 :: width]
         is_usable = title and title.lower() not in (column.name.lower() for column in columns)
@@ -93,7 +100,7 @@ def columns_of(found: Table, stand_ins: dict[Any, str]) -> list[Column]:
 
 
 def _secrets_among(cells: list[Any], title: str, known: KnownSecrets) -> list[Any]:
-    """A query can part a value from its name or cut it up, after which nothing would show that it is a secret."""
+    """Returns a column's cells that are secrets. They go before any query, which could disguise them."""
     if kind_of_secret(title):
         return [cell for cell in cells if is_a_secret_field(title, cell)]
     if known and known.any_in("\n".join(map(str, cells))):
@@ -102,6 +109,7 @@ def _secrets_among(cells: list[Any], title: str, known: KnownSecrets) -> list[An
 
 
 def _column(name: str, cells: list[Any]) -> Column:
+    """Returns a column, numeric if most cells are figures such as "$1,200.50". Codes such as "007" stay text."""
     texts = [cell for cell in cells if isinstance(cell, str) and cell]
     sample = texts[:_SAMPLE]
     figures = sum(any(style.pattern.fullmatch(text) for style in _STYLES) for text in sample)
@@ -119,6 +127,7 @@ def _column(name: str, cells: list[Any]) -> Column:
 
 
 def _as_a_number(cell: Any, style: _Style) -> Any:
+    """Returns a figure without its currency and its thousands marks, for SQLite to read. Other cells stay as they are."""
     if not isinstance(cell, str):
         return cell
     if not style.pattern.fullmatch(cell):

@@ -43,6 +43,7 @@ class WorkspaceLookups:
         return self._site.files.data(path), path
 
     def file(self, written: str) -> str:
+        """Returns a file's text as it is now. A document is read as text, and a file with credentials is refused."""
         data, path = self.data(written)
         suffix = office.suffix_of(path)
         if suffix in office.SUFFIXES:
@@ -50,9 +51,12 @@ class WorkspaceLookups:
         text = office.text_of(data, path)
         if holds_credentials(text):
             raise UndecidableError(f"{written} may not be opened: it holds credentials")
-        return f"(a binary file of {len(data)} bytes)" if is_binary(text) else text or "(an empty file)"
+        if is_binary(text):
+            return f"(a binary file of {len(data)} bytes)"
+        return text or "(an empty file)"
 
     def folder(self, written: str) -> str:
+        """Returns the names in a folder inside the workspace."""
         site = self._site
         info = site.files.stat(self._facts.resolve(written or "."))
         if info.kind != "directory":
@@ -69,6 +73,7 @@ class WorkspaceLookups:
         return "\n".join([f"{len(names)} entries", *names])
 
     def diff(self, written: str) -> str:
+        """Returns the child's changes beneath a path, or all of them if the path is empty."""
         changes = self._facts.changed
         if written:
             changes = [change for change in changes if paths.is_within(change.path, self._facts.resolve(written))]
@@ -78,6 +83,7 @@ class WorkspaceLookups:
         return "\n".join(parts) or "The agent changed nothing here."
 
     def git(self, query: str) -> str:
+        """Returns the output of "status", "log" or "show REVISION", the only git queries that the judge may make."""
         git = self._site.git
         if git is None:
             raise UndecidableError("there is no git repository")
@@ -91,6 +97,7 @@ class WorkspaceLookups:
         raise UndecidableError('the query must be "status", "log" or "show REVISION"')
 
     def run(self, command: str) -> Event:
+        """Runs a command that the user has approved, and returns its result without the text of any private file."""
         if not self._site.is_approved(command):
             raise UndecidableError("the user has not approved that command")
         for path in (path for part in parse(command).commands for path in shown_files(part)):
@@ -123,6 +130,7 @@ class WorkspaceLookups:
         return bool(self._bounds.why_private(paths.join(self._site.root, name)))
 
     def _diff_of(self, change: Change) -> str:
+        """Returns a title and the changed lines for one file, or why they are not shown."""
         changes, path = self._site.changes, change.path
         title = f"{self._facts.show(path)}: {change.kind}"
         if changes.dirty_before(path):
@@ -141,7 +149,7 @@ class WorkspaceLookups:
 
 
 def _document_text(data: bytes, suffix: str) -> str:
-    """A limit of our reader must not be taken for damage, which raises `InputError`."""
+    """Returns the text of an office document or a PDF. Damage raises `InputError`, and our own limits do not."""
     try:
         reading = office.read(data, suffix)
     except UndecidableError as error:
@@ -150,7 +158,7 @@ def _document_text(data: bytes, suffix: str) -> str:
 
 
 def _differences(before: list[str], after: list[str]) -> list[str]:
-    """A true diff takes too long over many lines, so there the lines are only sorted into lost and new."""
+    """Returns the lines of a diff. Over many lines that takes too long, so they are only sorted into lost and new."""
     start = max(shared_start(before, after) - 2, 0)
     shared_end = max(shared_start(before[start:][::-1], after[start:][::-1]) - 2, 0)
     before, after = before[start : len(before) - shared_end], after[start : len(after) - shared_end]
@@ -163,16 +171,21 @@ def _differences(before: list[str], after: list[str]) -> list[str]:
 
 
 def _commit(git: Git, revision: str, is_withheld: Callable[[str], bool]) -> str:
-    """Only a commit on a branch or beneath HEAD is shown, since a stash holds the user's unfinished work."""
-    found = (
-        git.run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") if _REVISION.fullmatch(revision) else None
-    )
-    commit = (found or "").strip()
-    is_on_a_branch = commit and git.run("for-each-ref", f"--contains={commit}", "refs/heads", "refs/remotes")
-    if not commit or not (is_on_a_branch or git.run("merge-base", "--is-ancestor", commit, "HEAD") is not None):
+    """Returns a commit's message and patch. It must be on a branch or beneath HEAD, since a stash is private."""
+    commit = ""
+    if _REVISION.fullmatch(revision):
+        commit = (git.run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") or "").strip()
+    if not commit or not _is_in_history(git, commit):
         raise UndecidableError(f"no branch has the commit {revision}")
     summary = git.run("show", "--no-renames", "--name-status", "--format=%h%d %an: %B", commit) or ""
     names = (git.run("show", "-z", "--no-renames", "--name-only", "--format=", commit) or "").split("\0")
     shown = [f":(literal){name}" for name in names if name and not is_withheld(name)][:_MOST_FILES]
     patch = git.run("show", "--no-renames", "--format=", commit, "--", *shown) if shown else ""
     return f"{summary}\n{patch or ''}"
+
+
+def _is_in_history(git: Git, commit: str) -> bool:
+    """True if a branch holds the commit, or HEAD descends from it."""
+    if git.run("for-each-ref", f"--contains={commit}", "refs/heads", "refs/remotes"):
+        return True
+    return git.run("merge-base", "--is-ancestor", commit, "HEAD") is not None
