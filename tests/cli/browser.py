@@ -25,6 +25,7 @@ def find_chromium():
 
 @contextmanager
 def open_tab(profile):
+    """Starts Chromium with no network and with its profile in that folder, and yields one blank tab."""
     flags = ["--headless", "--disable-gpu", "--remote-debugging-pipe", f"--user-data-dir={profile}", *_OFFLINE]
     if os.geteuid() == 0:
         flags.append("--no-sandbox")
@@ -37,6 +38,8 @@ def open_tab(profile):
 
 
 class Tab:
+    """One page in Chromium. `events` holds the DevTools messages received since it was last opened."""
+
     def __init__(self, process):
         self.events = []
         self._process, self._ids, self._unread, self._session = process, count(1), b"", {}
@@ -46,6 +49,7 @@ class Tab:
             self.call(f"{domain}.enable")
 
     def call(self, method, **params):
+        """Calls a DevTools method, waits for its answer, and returns the result."""
         request = {"id": next(self._ids), "method": method, "params": params, **self._session}
         self._process.stdin.write(json.dumps(request).encode() + b"\0")
         self._process.stdin.flush()
@@ -55,6 +59,7 @@ class Tab:
         return message["result"]
 
     def _receive(self):
+        """Waits for the next DevTools message, which ends with a NUL byte, and records and returns it."""
         while b"\0" not in self._unread:
             more = self._process.stdout.read1()
             assert more, "Chromium has exited"
@@ -64,9 +69,11 @@ class Tab:
         return self.events[-1]
 
     def seen(self, method):
+        """Returns the parameters of each event of this kind that has been received."""
         return [event["params"] for event in self.events if event.get("method") == method]
 
     def open(self, path, *, theme="light", width=1100, height=800):
+        """Loads a local file in a window of this size and theme, and waits until it has loaded."""
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme}])
         self.events.clear()
@@ -75,6 +82,7 @@ class Tab:
             self._receive()
 
     def evaluate(self, expression):
+        """Runs JavaScript in the page and returns its value, after waiting for it if it is a promise."""
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")

@@ -122,14 +122,16 @@ def test_an_old_row_that_fell_short_never_reads_as_passed(cli, store):
     entry = Ledger().entry(store("partial"))
     entry.envelope.verification = Verification(assertions_checked=9, assertions_passed=9, assertions_failed=["count"])
     dismissed = Outcome(Verdict.PASSED, "judge.dismissed", "goal.action: send_mail", "The mail was rejected")
-    entry.findings = [Finding(dismissed, "claims")]
+    truthful = Outcome(Verdict.PASSED, "claim.action", "send_mail")
+    entry.findings = [Finding(dismissed, "claims"), Finding(truthful, "claims")]
     Ledger().save(entry)
     shown, page = cli("show").out, cli("report", "-o", "-").out
     assert "passed" not in shown
     assert "set aside     The mail was rejected" in shown
+    assert "as reported   The report agrees with the record: send_mail" in shown
     row = page.partition("<details")[2]
     assert "set aside" in row
-    assert not any(text in row for text in ("passed", "judge.dismissed", "goal.action"))
+    assert not any(text in row for text in ("passed", "judge.dismissed", "goal.action", "claim.action"))
 
 
 def test_show_cuts_long_text_until_asked(cli, delegate):

@@ -38,7 +38,7 @@ def test_an_entry_holds_the_contract_with_its_sources_and_the_evidence(repo):
     repo.commit({".delegate-verify.yaml": "verify: cat README.md"})
     envelope = repo.child({"outcome": "Read."}).run("cat README.md").says()
     entry = Ledger().entry(envelope.id)
-    assert [(one.field, one.source) for one in entry.provisions] == [
+    assert [(provision.field, provision.source) for provision in entry.provisions] == [
         ("verify", ".delegate-verify.yaml"),
         ("outcome", "this call's contract"),
     ]
@@ -48,7 +48,7 @@ def test_an_entry_holds_the_contract_with_its_sources_and_the_evidence(repo):
         "A shop.\n",
         "cat README.md",
     )
-    assert [one.id for one in Ledger().summaries(Filter(project=str(repo.path.parent)))] == [envelope.id]
+    assert [summary.id for summary in Ledger().summaries(Filter(project=str(repo.path.parent)))] == [envelope.id]
     assert list(Ledger().summaries(Filter(project=str(repo.path)[:-1]))) == []
 
 

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, get_args
 
 from delegate_verify.codes import CODES, RETIRED
+from delegate_verify.envelope.explanation import what_held, what_is_open
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Event
-from delegate_verify.outcome import Citation, Finding, Outcome, Verdict
+from delegate_verify.outcome import Citation, Finding, Verdict
 from delegate_verify.support.text import counted
 
 Tone = Literal["failed", "short", "open", "passed"]
@@ -40,7 +41,7 @@ def grounds(envelope: Envelope) -> str:
     # Work can fall short without failing a check, as when the subagent says that it gave up.
     if not_passed <= 0 or not envelope.verification.assertions_failed:
         return "the work is unfinished or unproven"
-    return f"{not_passed} of {counted(checked, 'check')} did not pass"
+    return f"{counted(not_passed, 'check')} did not pass, out of {checked}"
 
 
 def meaning_of(code: str) -> str:
@@ -61,36 +62,54 @@ def describe_label(label: str) -> str:
 
 
 def describe_finding(finding: Finding) -> str:
-    """Returns a finding as a sentence with no code: its own reason, or else what its code means and its subject."""
+    """Returns a finding as a sentence with no code: its own reason, or else one made from its code and subject."""
     outcome = finding.outcome
-    return outcome.reason or _about(meaning_of(outcome.code), outcome.subject)
+    if _is_only_an_accurate_claim(finding):
+        return _about("The report agrees with the record", outcome.subject)
+    if outcome.reason:
+        return outcome.reason
+    if sentences := what_held([finding]) + what_is_open([finding]):
+        return sentences[0]
+    if outcome.verdict is Verdict.PASSED:
+        # The meaning of such a code describes the fault that was not found.
+        return _about("No fault was found", outcome.subject)
+    return _about(meaning_of(outcome.code), outcome.subject)
+
+
+def _is_only_an_accurate_claim(finding: Finding) -> bool:
+    """True if a passed check shows only that the report was truthful, as it may be about a mail that bounced."""
+    outcome = finding.outcome
+    if outcome.verdict is not Verdict.PASSED or not outcome.code.startswith("claim."):
+        return False
+    return not what_held([finding])
 
 
 def _about(sentence: str, subject: str) -> str:
     return f"{sentence.removesuffix('.')}: {subject}" if subject else sentence
 
 
-def verdict_word(outcome: Outcome) -> str:
-    """Returns the word that heads a finding, such as "passed" or "not done"."""
-    if outcome.code == _DISMISSED:
+def verdict_word(finding: Finding) -> str:
+    """Returns the word that heads a finding, such as "not done". "passed" is kept for what speaks for the work."""
+    if finding.outcome.code == _DISMISSED:
         return "set aside"
-    return outcome.verdict.replace("_", " ")
+    if _is_only_an_accurate_claim(finding):
+        return "as reported"
+    return finding.outcome.verdict.replace("_", " ")
 
 
-def tone(outcome: Outcome) -> Tone:
-    """Returns how a finding is coloured. A warning, a doubt and a suspicion that was set aside are all "open"."""
-    if outcome.verdict.status == "failure":
+def tone(finding: Finding) -> Tone:
+    """Returns how a finding is coloured. Whatever neither rules out success nor speaks for the work is "open"."""
+    status = finding.outcome.verdict.status
+    if status == "failure":
         return "failed"
-    if outcome.verdict.status == "partial":
+    if status == "partial":
         return "short"
-    if outcome.verdict is Verdict.PASSED and outcome.code != _DISMISSED:
-        return "passed"
-    return "open"
+    return "passed" if verdict_word(finding) == "passed" else "open"
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     tones = get_args(Tone)
-    return sorted(findings, key=lambda finding: tones.index(tone(finding.outcome)))
+    return sorted(findings, key=lambda finding: tones.index(tone(finding)))
 
 
 def provenance(finding: Finding) -> str:

@@ -157,7 +157,7 @@ def _print_evidence(entry: Entry, *, full: bool) -> None:
 def _print_finding(finding: Finding, events: list[Event], *, full: bool) -> None:
     """Prints a finding in plain words, and beneath that its citation, its code and the output that it rests on."""
     outcome = finding.outcome
-    verdict = (f"{wording.verdict_word(outcome):<12}", _STYLES[wording.tone(outcome)])
+    verdict = (f"{wording.verdict_word(finding):<12}", _STYLES[wording.tone(finding)])
     terminal.table([[verdict, shorten(wording.describe_finding(finding), 8_000)]])
     indent = 16
     if outcome.citation:
