@@ -58,7 +58,7 @@ def collector():
 
 
 def values(span):
-    return {one.key.removeprefix("delegate_verify."): one.value for one in span.attributes}
+    return {pair.key.removeprefix("delegate_verify."): pair.value for pair in span.attributes}
 
 
 def run_host(endpoint, before="", after=""):

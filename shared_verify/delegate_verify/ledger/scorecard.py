@@ -60,7 +60,9 @@ def _needed_help(summary: Summary) -> bool:
 
     Being sent back only to take a look is not help, and `repairs` does not count it.
     """
-    return any((summary.repairs, summary.steers, summary.retry_of, summary.earlier_shortfalls))
+    was_corrected = summary.repairs > 0 or summary.steers > 0
+    follows_a_shortfall = summary.retry_of is not None or bool(summary.earlier_shortfalls)
+    return was_corrected or follows_a_shortfall
 
 
 def excuse_for(summary: Summary) -> Excuse | None:
@@ -73,7 +75,7 @@ def excuse_for(summary: Summary) -> Excuse | None:
 
 
 def _interruption_of(summary: Summary) -> Excuse | None:
-    """Returns what kept the subagent from finishing, if it came from outside. Running out of time or turns did not."""
+    """Returns what kept the subagent from finishing, if it came from outside. A timeout is the model's own."""
     if summary.ending == "interrupted":
         return Excuse.STOPPED
     if summary.ending == "error":
@@ -94,6 +96,7 @@ def shortfalls_of(summary: Summary) -> set[str]:
 
 
 def _is_about_missing_work(code: str) -> bool:
+    """True if a finding with this code says that work is missing, and not that something false or harmful was done."""
     return code in ("judge.unmet", "work.lost") or has_policy(code, Policy.LEFT_UNDONE)
 
 
@@ -197,8 +200,9 @@ class Scorecard:
     def add(self, summary: Summary, score: Score) -> None:
         """Counts one run with its score. What a run spent counts even if the run is not scored."""
         self.scores[score] += 1
-        if score is Score.NOT_SCORED:
-            self.excuses[excuse_for(summary) or Excuse.NOT_CHECKED] += 1
+        excuse = excuse_for(summary) if score is Score.NOT_SCORED else None
+        if excuse:
+            self.excuses[excuse] += 1
         if score is Score.REPAIRED:
             self.repaired_and_confirmed += summary.confirmed
         is_confirmed = summary.confirmed and not summary.marked_wrong
