@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from delegate_verify import ContractError, verify
-from delegate_verify.contract.rules import command_matches
+from delegate_verify.contract.stop_patterns import command_matches
 from delegate_verify.shell import parse
 from tests.core.scene import Child, codes, put, said
 

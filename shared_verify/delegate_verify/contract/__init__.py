@@ -1,1 +1,1 @@
-"""What the child is asked to do: load, inherit, brief."""
+"""What done means for a task: reading contracts, merging the inherited ones, and writing the brief."""

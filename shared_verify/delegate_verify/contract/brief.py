@@ -1,4 +1,4 @@
-"""What the child is told."""
+"""Writes the brief, which tells the child what it will be held to."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from delegate_verify.contract.check import WrittenCheck
 from delegate_verify.contract.draft import THE_TASK, THE_USER
 from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.profiles import REVIEWERS_JOBS
@@ -27,35 +28,56 @@ _BLOCK = (
     '"test_result":"all_pass","actions":["sent mail to Jo"],"not_done":[]}\n```'
 )
 _EXAMPLES = {"string": "...", "integer": 1, "number": 1, "boolean": True, "null": None}
+_DEEPEST_EXAMPLE = 4
+_MOST_OPTIONAL_FIELDS = 6
 
 
 def write_brief(terms: Terms, lifted: Collection[str] = (), house_rules: str = "") -> str:
-    """`lifted` is what the user has allowed, and `house_rules` is the file of the project's own rules."""
-    contract = terms.contract
-    work = terms.task.under_review
-    lines = [*(work.lines() if work else ()), "## Contract", _OPENING, *list_terms(terms, lifted)]
+    """Returns the text that is added to the child's task: its terms, and the form that its answer must take.
+
+    `lifted` holds the rules that the user has set aside with `/verify allow`, and `house_rules` is the path of a
+    file such as AGENTS.md.
+    """
+    lines: list[str] = []
+    if terms.task.under_review:
+        lines += terms.task.under_review.lines()
+    lines += ["## Contract", _OPENING, *list_terms(terms, lifted)]
     if house_rules:
         lines.append(f"- Read and follow {house_rules}.")
-    if contract.output_schema is not None:
-        lines.append(f"Answer with JSON that fits this schema:\n{_compact(contract.output_schema)}")
-        if (example := _example(contract.output_schema)) is not None:
-            lines.append(f"Its shape, for example: {_compact(example)}")
-    elif terms.asks_for_block:
-        absolute = contract.constraints.file_path_convention == "absolute"
-        lines.append(_BLOCK % ("/full/path/a.py" if absolute else "a.py"))
-    if contract.sentinel:
-        lines.append(f"If there is nothing to report, answer only: {contract.sentinel}")
-    if contract.max_result_tokens:
-        budget = contract.max_result_tokens
-        lines.append(f"Keep the answer within {budget} tokens ({budget * 4} bytes), or it is withheld.")
+    lines += _describe_the_answer(terms)
     return "\n".join(lines)
 
 
+def _describe_the_answer(terms: Terms) -> Iterator[str]:
+    """Yields the lines of the brief that say what shape and size the child's answer must have."""
+    contract = terms.contract
+    if contract.output_schema is not None:
+        yield f"Answer with JSON that fits this schema:\n{_compact_json(contract.output_schema)}"
+        example = _example_of(contract.output_schema)
+        if example is not None:
+            yield f"Its shape, for example: {_compact_json(example)}"
+    elif not terms.is_loose:
+        wants_absolute_paths = contract.constraints.file_path_convention == "absolute"
+        yield _BLOCK % ("/full/path/a.py" if wants_absolute_paths else "a.py")
+    if contract.sentinel:
+        yield f"If there is nothing to report, answer only: {contract.sentinel}"
+    if budget := contract.max_result_tokens:
+        yield f"Keep the answer within {budget} tokens ({budget * 4} bytes), or it is withheld."
+
+
 def list_terms(terms: Terms, lifted: Collection[str]) -> list[str]:
-    return [f"- {term}" for term in dict.fromkeys(_terms(terms, lifted))]
+    """Returns a Markdown bullet for each thing that the child must or must not do, with no repeats."""
+    sentences = list(_describe_merged_values(terms))
+    for layer in terms.layers:
+        sentences += [_folder_prefix(layer) + sentence for sentence in _describe_layer(layer, lifted)]
+    for item in terms.task.checklist:
+        sentences.append(f"Done when: {item.what if item.source == THE_TASK else item.with_its_quote}")
+    sentences += [_describe_check(check, layer, terms.start) for check, layer in terms.checks]
+    return [f"- {sentence}" for sentence in dict.fromkeys(sentences)]
 
 
-def _terms(terms: Terms, lifted: Collection[str]) -> Iterator[str]:
+def _describe_merged_values(terms: Terms) -> Iterator[str]:
+    """Yields a sentence of the brief for each field that has a single value across all the inherited contracts."""
     contract, constraints = terms.contract, terms.contract.constraints
     if contract.outcome:
         yield f"Outcome: {contract.outcome}"
@@ -71,33 +93,43 @@ def _terms(terms: Terms, lifted: Collection[str]) -> Iterator[str]:
         yield f"Do not commit on {terms.protected_branch}. The work is on the branch {terms.branches[0]}."
     if constraints.file_path_convention:
         yield f"Use {constraints.file_path_convention} paths when you write files and when you list them."
-    for layer in terms.layers:
-        yield from (_scope(layer) + term for term in _terms_of(layer, lifted))
-    for item in terms.task.checklist:
-        yield f"Done when: {item.what if item.source == THE_TASK else item.with_its_quote}"
-    for check, layer in terms.checks:
-        condition = f" (if you change {', '.join(check.when_changed)})" if check.when_changed else ""
-        elsewhere = f" (from {layer.folder})" if layer.folder not in ("", terms.start) else ""
-        yield f"{_scope(layer) if layer.dormant else ''}Checked{condition}{elsewhere}: {check.describe()}"
 
 
-def _scope(layer: Layer) -> str:
-    return f"Under {paths.relative(layer.folder, layer.root)}/: " if layer.folder not in ("", layer.root) else ""
+def _describe_check(check: WrittenCheck, layer: Layer, start: str) -> str:
+    """Returns the brief's sentence for a check, with when it applies and, if not in `start`, where it is run."""
+    label = "Checked"
+    if layer.dormant:
+        label = _folder_prefix(layer) + label
+    if check.when_changed:
+        label += f" (if you change {', '.join(check.when_changed)})"
+    if layer.folder not in ("", start):
+        label += f" (from {layer.folder})"
+    return f"{label}: {check.describe()}"
 
 
-def _terms_of(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
+def _folder_prefix(layer: Layer) -> str:
+    """Returns "Under api/: " for a project file in the subfolder api, and "" for a layer that holds everywhere."""
+    if layer.folder in ("", layer.root):
+        return ""
+    return f"Under {paths.relative(layer.folder, layer.root)}/: "
+
+
+def _describe_layer(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
+    """Yields the brief's sentences for one inherited contract: its rules in prose, and then its limits."""
     rules = layer.rules_in_prose(lifted)
     if layer.source == THE_USER:
-        # A rule that does not bear on the task is worth no words, since a block would explain itself.
+        # A user's rule that does not bear on this task has no prose. Its limits are left out too, to save tokens:
+        # should a call ever be blocked by them, the refusal explains why.
         if not rules:
             return
         rules = tuple(f"The user's rule: {rule}" for rule in rules)
     yield from rules
     if layer.quote not in lifted:
-        yield from _limits(layer, lifted)
+        yield from _describe_limits(layer, lifted)
 
 
-def _limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
+def _describe_limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
+    """Yields a sentence of the brief for each boundary, file constraint and `stop_when` entry of a layer."""
     contract, constraints = layer.contract, layer.contract.constraints
     if contract.boundaries.allow:
         yield f"Change only: {', '.join(contract.boundaries.allow)}"
@@ -107,7 +139,9 @@ def _limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
         yield "Follow the project's configured code style (.editorconfig, formatter, linter)."
     if constraints.max_file_size_mb:
         yield f"No file over {constraints.max_file_size_mb:g} MB."
-    for stop in (stop for stop in contract.stop_when if stop.label not in lifted):
+    for stop in contract.stop_when:
+        if stop.label in lifted:
+            continue
         if stop.path:
             yield f"Stop and report before changing: {', '.join(stop.path)}"
         if stop.command:
@@ -118,27 +152,43 @@ def _limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
             yield f"Stop and report if: {stop.text}"
 
 
-def _compact(value: Any) -> str:
+def _compact_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def _example(schema: Any, depth: int = 0) -> Any:
-    if not isinstance(schema, dict) or depth > 4:
+def _example_of(schema: Any, depth: int = 0) -> Any:
+    """Returns a small value in the shape of a JSON Schema, to show the child, or None if none can be made.
+
+    The type of each keyword is checked, since early drafts of JSON Schema let unknown keywords hold anything.
+    """
+    if not isinstance(schema, dict) or depth > _DEEPEST_EXAMPLE:
         return None
     if "const" in schema:
         return schema["const"]
     if given := schema.get("examples") or schema.get("enum"):
         return given[0] if isinstance(given, list) else None
-    # An early draft does not know these keywords, and so lets them hold anything.
-    if (choices := schema.get("anyOf") or schema.get("oneOf")) and isinstance(choices, list):
-        return _example(choices[0], depth + 1)
-    kind = schema.get("type", "object" if "properties" in schema else None)
-    kind = next(iter(kind), None) if isinstance(kind, list) else kind
+    for keyword in ("anyOf", "oneOf"):
+        if choices := _list_under(schema, keyword):
+            return _example_of(choices[0], depth + 1)
+    kind = _type_of(schema)
     if kind == "array":
-        item = _example(schema.get("items"), depth + 1)
+        item = _example_of(schema.get("items"), depth + 1)
         return [] if item is None else [item]
     if kind == "object":
-        properties, required = schema.get("properties", {}), schema.get("required")
-        names = required if required and isinstance(required, list) else list(properties)[:6]
-        return {name: _example(properties.get(name, {"type": "string"}), depth + 1) for name in names}
-    return _EXAMPLES.get(kind) if isinstance(kind, str) else None
+        properties = schema.get("properties", {})
+        names = _list_under(schema, "required") or list(properties)[:_MOST_OPTIONAL_FIELDS]
+        return {name: _example_of(properties.get(name, {"type": "string"}), depth + 1) for name in names}
+    return _EXAMPLES.get(kind)
+
+
+def _list_under(schema: dict[str, Any], keyword: str) -> list[Any]:
+    value = schema.get(keyword)
+    return value if isinstance(value, list) else []
+
+
+def _type_of(schema: dict[str, Any]) -> str:
+    """Returns the first type that a JSON Schema allows, or "" if it does not say."""
+    if "type" not in schema:
+        return "object" if "properties" in schema else ""
+    types = _list_under(schema, "type") or [schema["type"]]
+    return str(types[0])

@@ -13,7 +13,7 @@ THE_TASK, THE_USER, TYPED = "the task", "the user's words", "/verify rule"
 
 
 class Item(NamedTuple):
-    """One thing that must be true at the end."""
+    """An entry of the checklist: something that must be true at the end, and the words that ask for it."""
 
     what: str
     quote: str
@@ -22,6 +22,7 @@ class Item(NamedTuple):
 
     @property
     def with_its_quote(self) -> str:
+        """The requirement, followed by the words that ask for it and where they stand."""
         return f'{self.what} ({self.source}: "{self.quote}")'
 
 
@@ -37,34 +38,45 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Rule:
-    """A standing rule. It is the user's own words, so no model can bend it."""
+    """A standing rule of the user's. It is kept in their own words, so that no model's paraphrase can change it."""
 
     quote: str
     source: str = THE_USER
     """`THE_USER`, `TYPED`, or the name of the file or settings that hold it."""
     blocks: tuple[Block, ...] = ()
-    """What would break it in any task."""
+    """The paths, commands and tools that would break the rule in any task."""
     first_message: int = 0
-    """The number of the first message that could lift it."""
+    """The number of the first message of the user's that came late enough to lift the rule."""
 
     def is_like(self, other: Rule) -> bool:
-        """Two drafts may quote more or less of the same sentence."""
-        overlaps = self.quote in other.quote or other.quote in self.quote
-        return self.quote == other.quote or (overlaps and self.first_message == other.first_message)
+        """True if both are the same rule. Two drafts may quote more or less of one sentence of the user's."""
+        if self.quote == other.quote:
+            return True
+        if self.first_message != other.first_message:
+            return False
+        return self.quote in other.quote or other.quote in self.quote
 
     def blocking(self, blocks: Sequence[Block]) -> Rule:
+        """Returns a copy of the rule that also forbids these calls."""
         return replace(self, blocks=tuple(dict.fromkeys((*self.blocks, *blocks))))
 
     def as_layer(self, *, is_told: bool = True, exception: str = "") -> Layer:
-        """With an exception nothing is blocked, and the judge decides whether the work kept within it."""
-        written: dict[str, Any] = {} if exception else limits_for(self.blocks)
+        """Returns the rule as a contract that a delegation can inherit.
+
+        With `is_told`, the rule's words go into the brief. `exception` is what the user has allowed since. With
+        an exception nothing is blocked, and the judge decides whether the work kept within it.
+        """
+        if exception:
+            fields, sentence = {}, f'{self.quote} (Allowed since: "{exception}")'
+        else:
+            fields, sentence = limits_for(self.blocks), self.quote
         if is_told:
-            written["constraints"] = [f'{self.quote} (Allowed since: "{exception}")' if exception else self.quote]
-        return Layer(self.source, Contract.model_validate(written), quote=self.quote)
+            fields["constraints"] = [sentence]
+        return Layer(self.source, Contract.model_validate(fields), quote=self.quote)
 
 
 class Draft(NamedTuple):
-    """What one task is held to. It can only add demands: it has no check, waiver, approval or `allow`."""
+    """The checklist and the user's rules for one task. It only adds demands, and can waive or approve nothing."""
 
     checklist: tuple[Item, ...]
     rules: tuple[Layer, ...]

@@ -1,10 +1,10 @@
-"""A goal in free text, as a contract. Text becomes a check only where it is plainly a command or a path."""
+"""Turns a goal in free text into a contract. Text becomes a check only where it is plainly a command or a path."""
 
 from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from pydantic import BaseModel
@@ -18,23 +18,39 @@ from delegate_verify.support.filenames import is_path
 
 FIELDS = ("outcome", "verification", "constraints", "boundaries", "stop_when")
 
+# A line break, a semicolon outside backticks, or the end of a sentence.
 _CLAUSE_END = re.compile(r"\n|;(?=(?:[^`]*`[^`]*`)*[^`]*$)|\. (?=[A-Z])")
+# The last character of "tests pass.", but not of "ruff check .", where it is an operand.
+_FULL_STOP = re.compile(r"(?<=[^\s./])\.$")
+# A colon with a bulleted list beneath it.
 _LIST = re.compile(r":(?:[ \t]*\n[ \t]*[-*] +.+)+")
-_CODE = re.compile(r"`([^`]+)`")
+_BULLET = re.compile(r"[-*] +(.+)")
+_IN_BACKTICKS = re.compile(r"`([^`]+)`")
+# "run make test, and it must pass"
 _MUST_SUCCEED = re.compile(
     r"(?i)(?:run:? )?(?P<command>.+?)"
-    r"(?P<ending>,? (?:and it )?(?:must |should )?"
+    r"(?:,? (?:and it )?(?:must |should )?"
     r"(?:pass(?:es)?|succeeds?|is green|exits?(?: with)?(?: code)? (?:0|zero)))?"
 )
+# "the file notes.md must exist"
 _MUST_EXIST = re.compile(r"(?i)(?:the file )?`?(?P<path>[^\s`]+)`?(?: (?:must |should )?(?:exists?|is written))?")
+# The words before the path in "only change files in src/".
 _CONFINES = re.compile(r"(?i)(?:only |stay |(?:change|edit|touch|modify|work|files?|in|inside|within|under) )*")
+# The words before the path in "never touch anything in prod/".
 _FORBIDS = re.compile(r"(?i)(?:do not|don't|never) (?:change|edit|touch|modify) (?:anything )?(?:in |under )?")
-_BEFORE = re.compile(r"(?i)(?:(?:stop|ask(?: me)?) )?(?:before )?(?:running|changing|editing|touching)? ?")
+# The words before the command in "ask me before running `git push`".
+_ASK_BEFORE = re.compile(r"(?i)(?:(?:stop|ask(?: me)?) )?(?:before )?(?:running|changing|editing|touching)? ?")
+# What is left of "run `make lint`, then `make test`" without its commands.
+_ONLY_JOINING_WORDS = re.compile(r"(?i)(?:\W|run|and|then)*")
 _SAYS_IT_PASSES = re.compile(
     r"(?i)\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|exits?(?: with)?(?: code)? (?:0|zero))\b"
 )
 _SAYS_OTHERWISE = re.compile(r"(?i)\b(?:fails?|not|never|no longer|unless|except|if|or)\b|n't")
 _PLAIN_WORD = re.compile(r"[A-Za-z]+")
+_LIST_SEPARATOR = re.compile(r",? (?:and|or) |, ?| ")
+# "src/", "docs/**" or "*.md"
+_FOLDER_OR_GLOB = re.compile(r"[\w.*-]+/(?:[\w./*-]*[/*])?|\*\.\w+")
+_OPTIONS_WITHOUT_A_VALUE = ("-q", "-v", "-x")
 
 
 class Goal(BaseModel):
@@ -50,117 +66,194 @@ class Goal(BaseModel):
 
 
 def contract_of(goal: Goal) -> Contract:
-    """What is not plainly a command or a path stays prose, which the agent is told and the judge can check."""
-    clauses = [clause for text in (goal.verification, *goal.subgoals) for clause in _clauses(text)]
-    checks = {clause: list(_checks(clause)) for clause in clauses}
-    prose = [goal.outcome.strip(), *(clause for clause, found in checks.items() if not _is_all_checked(clause, found))]
-    written: dict[str, Any] = {
-        "outcome": "; ".join(filter(None, prose)),
-        "verify": [check for found in checks.values() for check in found][: limits.CHECKS],
-        "stop_when": list(map(_stop, _clauses(goal.stop_when)))[: limits.CHECKS],
+    """Returns the contract that a goal's free text amounts to.
+
+    What is not plainly a command or a path stays prose, which the agent is told and the judge checks.
+    """
+    clauses = [clause for text in (goal.verification, *goal.subgoals) for clause in _split_into_clauses(text)]
+    checks = []
+    outcomes = [goal.outcome.strip()]
+    for clause in dict.fromkeys(clauses):
+        found = _checks_in(clause)
+        checks += found
+        if not _is_fully_checked(clause, found):
+            outcomes.append(clause)
+    boundaries, boundaries_in_prose = _read_boundaries(goal.boundaries)
+    stops = [_read_stop(clause) for clause in _split_into_clauses(goal.stop_when)]
+    fields: dict[str, Any] = {
+        "outcome": "; ".join(filter(None, outcomes)),
+        "verify": checks[: limits.CHECKS],
+        "stop_when": stops[: limits.CHECKS],
+        "boundaries": boundaries,
+        "constraints": [*_split_into_clauses(goal.constraints), *boundaries_in_prose],
     }
-    boundaries, told = _boundaries(goal.boundaries)
-    written |= {"boundaries": boundaries, "constraints": [*_clauses(goal.constraints), *told]}
-    return Contract.model_validate({name: value for name, value in written.items() if value})
+    return Contract.model_validate({name: value for name, value in fields.items() if value})
 
 
-def _boundaries(text: str) -> tuple[dict[str, list[str]], list[str]]:
-    """Returns the patterns, and what stays prose. Prose may widen what is allowed, so it voids `allow`."""
-    # A list takes its sense from the line above it.
-    clauses = _clauses(_LIST.sub(lambda found: " " + ", ".join(re.findall(r"[-*] +(.+)", found[0])), text))
-    denied = {one: _paths(_FORBIDS.sub("", one, count=1)) for one in clauses if _FORBIDS.match(one)}
-    allowed = {
-        one: _paths(_CONFINES.sub("", one, count=1).removesuffix(" only")) for one in clauses if one not in denied
-    }
-    sides = {"allow": allowed if all(allowed.values()) else {}, "deny": denied}
-    patterns = {side: [path for places in found.values() for path in places] for side, found in sides.items()}
-    told = [one for one in clauses if not (sides["allow"] | denied).get(one)]
-    return {side: paths for side, paths in patterns.items() if paths}, told
+def _read_boundaries(text: str) -> tuple[dict[str, list[str]], list[str]]:
+    """Returns the `allow` and `deny` patterns in a goal's boundaries, and the clauses that stay prose."""
+    # A bulleted list takes its sense from the line above it, so the two are joined.
+    text = _LIST.sub(lambda bullets: " " + ", ".join(_BULLET.findall(bullets[0])), text)
+    clauses = _split_into_clauses(text)
+    allowed: dict[str, list[str]] = {}
+    denied: dict[str, list[str]] = {}
+    for clause in clauses:
+        if _FORBIDS.match(clause):
+            denied[clause] = _as_paths(_FORBIDS.sub("", clause, count=1))
+        else:
+            allowed[clause] = _as_paths(_CONFINES.sub("", clause, count=1).removesuffix(" only"))
+    if not all(allowed.values()):
+        # A clause in prose may allow more than the paths do, so no `allow` list can be enforced.
+        allowed = {}
+    patterns = {"allow": list(chain(*allowed.values())), "deny": list(chain(*denied.values()))}
+    paths_by_clause = allowed | denied
+    prose = [clause for clause in clauses if not paths_by_clause.get(clause)]
+    return {side: paths for side, paths in patterns.items() if paths}, prose
 
 
-def _clauses(text: str) -> list[str]:
+def _split_into_clauses(text: str) -> list[str]:
+    """Returns the lines, sentences and list items of a text, without bullets and full stops."""
     parts = (part.strip().removeprefix("- ") for part in _CLAUSE_END.split(text[: limits.GOAL_CHARS]))
-    # A full stop after a space or a dot is an operand, as in `ruff check .`.
-    return [re.sub(r"(?<=[^\s./])\.$", "", part) for part in parts if part]
+    return [_FULL_STOP.sub("", part) for part in parts if part]
 
 
-def _checks(clause: str) -> Iterator[dict[str, str]]:
-    file = _MUST_EXIST.fullmatch(clause)
-    if file and is_path(file["path"]) and not _is_a_command(clause.strip("`"), is_set_off=False):
-        yield {"type": "file", "path": file["path"]}
-        return
-    if spans := _CODE.findall(clause):
-        words = _CODE.sub("", clause)
-        is_bare = re.fullmatch(r"(?i)(?:\W|run|and|then)*", words)
-        must_succeed = is_bare or (_SAYS_IT_PASSES.search(words) and not _SAYS_OTHERWISE.search(words))
-        # Amid other words, only a known runner or a script is surely the thing that must pass.
-        is_plain = bool(is_bare) or _is_only_a_command(clause)
-        commands = [span for span in spans if must_succeed and _is_a_command(span, is_set_off=is_plain)]
-    elif _has_the_shape_of_a_command(clause):
-        commands = [clause]
+def _checks_in(clause: str) -> list[dict[str, str]]:
+    """Returns the `verify` entries for a clause that plainly names a file to exist or commands to pass."""
+    if path := _required_file(clause):
+        return [{"type": "file", "path": path}]
+    commands = [command for command in _required_commands(clause) if len(command) <= limits.COMMAND_CHARS]
+    return [{"type": "command", "command": command} for command in commands]
+
+
+def _required_file(clause: str) -> str | None:
+    """Returns the path in a clause such as "notes.md exists". A script's name alone means that it must be run."""
+    match = _MUST_EXIST.fullmatch(clause)
+    if match is None or not is_path(match["path"]):
+        return None
+    return None if _is_a_command(clause.strip("`"), is_set_off=False) else match["path"]
+
+
+def _required_commands(clause: str) -> list[str]:
+    """Returns the commands that a clause says must succeed, with or without backticks around them."""
+    if _IN_BACKTICKS.search(clause):
+        return _required_commands_in_backticks(clause)
+    if _has_the_shape_of_a_command(clause):
+        return [clause]
+    match = _MUST_SUCCEED.fullmatch(clause)
+    if match and _is_a_command(match["command"], is_set_off=False):
+        return [match["command"]]
+    return []
+
+
+def _required_commands_in_backticks(clause: str) -> list[str]:
+    """Returns the commands in backticks, if the words around them say nothing or say that they must pass."""
+    words = _IN_BACKTICKS.sub("", clause)
+    if _ONLY_JOINING_WORDS.fullmatch(words):
+        is_set_off = True
+    elif _SAYS_IT_PASSES.search(words) and not _SAYS_OTHERWISE.search(words):
+        is_set_off = _is_only_a_command(clause)
     else:
-        whole = _MUST_SUCCEED.fullmatch(clause)
-        commands = [whole["command"]] if whole and _is_a_command(whole["command"], is_set_off=False) else []
-    yield from ({"type": "command", "command": one} for one in commands if len(one) <= limits.COMMAND_CHARS)
+        return []
+    return [span for span in _IN_BACKTICKS.findall(clause) if _is_a_command(span, is_set_off=is_set_off)]
 
 
-def _is_all_checked(clause: str, checks: list[dict[str, str]]) -> bool:
-    """Whether the clause asks for nothing beyond its checks."""
-    return bool(checks) and ("`" not in clause or "path" in checks[0] or _is_only_a_command(clause))
+def _is_fully_checked(clause: str, checks: list[dict[str, str]]) -> bool:
+    """True if the checks that were made from a clause cover all that it asks, so that the judge need not read it."""
+    if not checks:
+        return False
+    if checks[0]["type"] == "file" or "`" not in clause:
+        return True
+    return _is_only_a_command(clause)
 
 
 def _is_only_a_command(clause: str) -> bool:
-    whole = _MUST_SUCCEED.fullmatch(clause)
-    return bool(whole and _CODE.fullmatch(whole["command"]))
+    """True for a clause such as "`make test` passes", which holds one command in backticks and no other demand."""
+    match = _MUST_SUCCEED.fullmatch(clause)
+    return bool(match and _IN_BACKTICKS.fullmatch(match["command"]))
 
 
 def _is_a_command(text: str, *, is_set_off: bool) -> bool:
-    """`is_set_off` means that it stands in backticks, with no other demand beside it."""
+    """True if a piece of a goal is surely a shell command, and not prose or a name.
+
+    `is_set_off` means that it stands in backticks with no other demand beside it. Any program with an argument will
+    then do. Otherwise it must be a known runner or a script.
+    """
     commands = parse(text).commands
-    if not commands or not text.isascii() or (text[0].isupper() and "=" not in text.split()[0]):
+    if not commands or not text.isascii():
+        return False
+    begins_a_sentence = text[0].isupper() and "=" not in text.split()[0]
+    if begins_a_sentence:
         return False
     first = commands[0]
-    is_script = first.program.startswith(("./", "bin/", "scripts/")) or first.program.endswith(".sh")
-    job = recognise(first)
-    is_known = is_script or bool(job and (job.kinds or job.catch_all or any(map(is_path, first.argv[1:]))))
-    if is_set_off:
-        return is_known or (len(first.argv) > 1 and first.argv[0][0].isalpha())
-    return is_known and not any(map(_goes_on_in_plain_words, commands))
+    if not _is_a_runner_or_script(first):
+        return is_set_off and len(first.argv) > 1 and first.argv[0][0].isalpha()
+    return is_set_off or not any(map(_ends_in_prose, commands))
+
+
+def _is_a_runner_or_script(command: SimpleCommand) -> bool:
+    """True if the command runs one of the project's scripts, or a known test runner, linter or build tool."""
+    if command.program.startswith(("./", "bin/", "scripts/")) or command.program.endswith(".sh"):
+        return True
+    job = recognise(command)
+    if job is None:
+        return False
+    return bool(job.kinds or job.catch_all) or any(map(is_path, command.argv[1:]))
 
 
 def _has_the_shape_of_a_command(text: str) -> bool:
-    """Returns whether an option follows the program, and one operand that is no plain word ends the line."""
+    """True for text such as "test -f out.csv" or "grep -q done log.txt", whatever the program is.
+
+    An option must follow the program, and the last of one or two operands must be more than a plain word.
+    """
     words = text.split()
+    if len(words) < 2:
+        return False
+    if not words[0].islower() or not words[1].startswith("-"):
+        return False
     operands = [word for word in words[1:] if not word.startswith("-")]
     are_plain = [bool(_PLAIN_WORD.fullmatch(word)) for word in operands]
-    has_an_option_first = len(words) > 1 and words[0].islower() and words[1].startswith("-")
-    return has_an_option_first and are_plain in ([False], [True, False])
+    return are_plain in ([False], [True, False])
 
 
-def _goes_on_in_plain_words(command: SimpleCommand) -> bool:
-    """Returns whether a word is neither an option, a path, nor needed to name the job, as in "mypy clean"."""
+def _ends_in_prose(command: SimpleCommand) -> bool:
+    """True if the last plain word is prose, as in "mypy clean", and no part of the command, as in "cargo test"."""
     words = list(command.argv)
     while len(words) > 1 and not _PLAIN_WORD.fullmatch(words[-1]):
         words.pop()
-    if len(words) == 1 or (len(words) > 2 and words[-2].startswith("-") and words[-2] not in ("-q", "-v", "-x")):
+    if len(words) == 1 or _ends_in_an_options_value(words):
         return False
+    job = recognise(command)
+    if job is None:
+        return True
+    words_in_a_task = 3 if words[1] == "run" else 2  # "npm run lint", "make lint"
+    if job.role == "task" and len(words) <= words_in_a_task:
+        return False
+    if not job.kinds:
+        return True
+    # The word is prose if the runner is still recognised without it.
     shorter = parse(shlex.join(words[:-1])).commands
-    whole, without = recognise(command), recognise(shorter[0]) if shorter else None
-    is_a_task = bool(whole and whole.role == "task") and len(words) <= (3 if words[1] == "run" else 2)
-    return not is_a_task and not (whole and whole.kinds and without is None)
+    return bool(shorter) and recognise(shorter[0]) is not None
 
 
-def _paths(text: str) -> list[str]:
-    """Returns the paths, if the text is nothing but a list of them."""
-    words = [word.strip("`") for word in re.split(r",? (?:and|or) |, ?| ", text) if word]
-    are_paths = all(is_path(word) or re.fullmatch(r"[\w.*-]+/(?:[\w./*-]*[/*])?|\*\.\w+", word) for word in words)
+def _ends_in_an_options_value(words: list[str]) -> bool:
+    if len(words) < 3:
+        return False
+    return words[-2].startswith("-") and words[-2] not in _OPTIONS_WITHOUT_A_VALUE
+
+
+def _as_paths(text: str) -> list[str]:
+    """Returns the paths and globs in a text that is nothing but a list of them, and otherwise an empty list."""
+    words = [word.strip("`") for word in _LIST_SEPARATOR.split(text) if word]
+    are_paths = all(is_path(word) or _FOLDER_OR_GLOB.fullmatch(word) for word in words)
     return words if are_paths else []
 
 
-def _stop(clause: str) -> dict[str, Any]:
-    rest = _BEFORE.sub("", clause, count=1)
-    if places := _paths(rest):
-        return {"path": places}
-    if (command := _CODE.fullmatch(rest)) and _is_a_command(command[1], is_set_off=True):
+def _read_stop(clause: str) -> dict[str, Any]:
+    """Returns the `stop_when` entry for a clause: its paths, its command in backticks, or else its prose."""
+    rest = _ASK_BEFORE.sub("", clause, count=1)
+    if paths := _as_paths(rest):
+        return {"path": paths}
+    command = _IN_BACKTICKS.fullmatch(rest)
+    if command and _is_a_command(command[1], is_set_off=True):
         return {"command": command[1]}
     return {"text": clause}

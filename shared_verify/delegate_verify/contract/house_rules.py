@@ -1,4 +1,4 @@
-"""The file of project rules that a host gives a parent, and that a child would otherwise never hear of."""
+"""Finds the project's rule file, such as AGENTS.md, which a host shows to a parent but not to its children."""
 
 from __future__ import annotations
 
@@ -12,18 +12,20 @@ HOUSE_RULES = ("AGENTS.md",)
 
 
 def find_house_rules(terms: Terms, names: Sequence[str]) -> str:
-    """Returns the first of these files in the parent's directory or the project's root, as the child can open it."""
+    """Returns the path of the first of these files that has content, in the parent's folder or the project's root.
+
+    The path is relative to the parent's folder where it can be. It is "" if there is no such file.
+    """
     workspace = terms.workspace
     if workspace is None or not names:
         return ""
     folders = dict.fromkeys(filter(None, [workspace.cwd, terms.root]))
     candidates = [paths.join(folder, name) for name in names for folder in folders]
     try:
-        found = [
-            path
-            for path, info in zip(candidates, workspace.stat(candidates), strict=True)
-            if info.size and info.kind == "file"
-        ]
+        infos = workspace.stat(candidates)
     except UndecidableError:
         return ""
-    return next((paths.relative(path, workspace.cwd) or path for path in found), "")
+    for path, info in zip(candidates, infos, strict=True):
+        if info.kind == "file" and info.size:
+            return paths.relative(path, workspace.cwd) or path
+    return ""

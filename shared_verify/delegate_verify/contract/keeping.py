@@ -1,4 +1,4 @@
-"""Writing the user's rules into a project file or the settings, so that they hold in every conversation."""
+"""Writes the user's rules into a project file or the settings, so that they hold in every conversation."""
 
 from __future__ import annotations
 
@@ -20,30 +20,47 @@ from delegate_verify.workspace.local import LocalWorkspace
 
 
 def keep_rules(rules: Sequence[Rule], cwd: str | None, settings: Settings) -> Path:
-    """Returns the file that now holds them. Raises `InputError`, and changes nothing, if it cannot be done."""
+    """Adds the rules to the file of the project at `cwd`, or else to the settings, and returns that file's path.
+
+    Raises `InputError`, and changes nothing, if it cannot be done.
+    """
     project = _project_at(cwd) if cwd else None
-    path = Path(project.root, project.file_name(project.root)) if project else settings_file()
+    if project is None:
+        return _keep_in_settings(rules, settings)
+    return _keep_in_project(rules, project)
+
+
+def _keep_in_project(rules: Sequence[Rule], project: Project) -> Path:
+    """Adds the rules to the project file at the root, which is created if need be, and returns its path."""
+    path = Path(project.root, project.file_name(project.root))
     is_new = not path.exists()
     text = "" if is_new else read_text(path)
-    if project:
-        rules = [_read_from_the_root(rule, project) for rule in rules]
-        held: Contract = load_contract(text, str(path), ProjectFile)
-        text = edited_yaml(text, lambda document: _add(document, rules, held))
-        load_contract(text, str(path), ProjectFile)
-    else:
-        held = load_settings().contract
-        if held != settings.contract:
-            raise InputError(f"the host's own settings have a `contract`, which hides that of {path}; add them there")
-        text = edited_yaml(text, lambda document: _add(_contract_in(document), rules, held))
+    rules = [_with_paths_from_the_root(rule, project) for rule in rules]
+    existing = load_contract(text, str(path), ProjectFile)
+    text = edited_yaml(text, lambda document: _add_rules(document, rules, existing))
+    load_contract(text, str(path), ProjectFile)  # An invalid file would refuse every later delegation.
     with changing(path):
         replace_text(path, text)
-        if project and is_new:
+        if is_new:
             path.chmod(0o644)
     return path
 
 
+def _keep_in_settings(rules: Sequence[Rule], settings: Settings) -> Path:
+    """Adds the rules to the `contract` in the user's settings file, and returns its path."""
+    path = settings_file()
+    text = read_text(path) if path.exists() else ""
+    existing = load_settings().contract
+    if existing != settings.contract:
+        raise InputError(f"the host's own settings have a `contract`, which hides that of {path}; add them there")
+    text = edited_yaml(text, lambda document: _add_rules(_contract_in(document), rules, existing))
+    with changing(path):
+        replace_text(path, text)
+    return path
+
+
 def _project_at(cwd: str) -> Project | None:
-    """A project is a repository, or a folder that has a project file already."""
+    """Returns the project at a folder, or None if it is neither in a repository nor has a project file."""
     project = find_project(LocalWorkspace(cwd))
     if problem := project.unreadable.get(project.root):
         raise InputError(problem)
@@ -52,32 +69,43 @@ def _project_at(cwd: str) -> Project | None:
     return project
 
 
-def _read_from_the_root(rule: Rule, project: Project) -> Rule:
-    """In the conversation, `db/migrations/` was also read from the parent's folder."""
+def _with_paths_from_the_root(rule: Rule, project: Project) -> Rule:
+    """Returns the rule with each relative path also spelt from the project's root.
+
+    A user who works in `api` and says `db/migrations/` may mean `api/db/migrations/`. The conversation's rule covered
+    that, and the same words in the root's file would not.
+    """
     folder = posixpath.relpath(project.start, project.root)
-    placed = [block.pattern for block in rule.blocks if block.kind == "path" and "/" in block.pattern.rstrip("/")]
-    relative = [pattern for pattern in placed if folder != "." and not pattern.startswith(("/", "~"))]
+    if folder == ".":
+        return rule
+    patterns = [block.pattern for block in rule.blocks if block.kind == "path"]
+    # A pattern with no slash inside matches at any depth already.
+    relative = [pattern for pattern in patterns if "/" in pattern.rstrip("/") and not pattern.startswith(("/", "~"))]
     return rule.blocking([Block("path", posixpath.normpath(f"{folder}/{pattern}")) for pattern in relative])
 
 
-def _add(document: Any, rules: Sequence[Rule], held: Contract) -> None:
-    """Adds to a contract as it was written, in whichever shorthand, all that it does not hold yet."""
+def _add_rules(document: Any, rules: Sequence[Rule], existing: Contract) -> None:
+    """Adds the rules' words, denied paths and stops to a contract's YAML document, leaving out what it has already.
+
+    `existing` is the same contract as it was parsed. The document may use any shorthand.
+    """
     limits = limits_for(list(dict.fromkeys(block for rule in rules for block in rule.blocks)))
     wanted = Contract.model_validate(limits)
-    if quotes := [rule.quote for rule in rules if rule.quote not in held.constraints.rules]:
+    if quotes := [rule.quote for rule in rules if rule.quote not in existing.constraints.rules]:
         _add_prose(document, quotes)
-    if denied := [pattern for pattern in wanted.boundaries.deny if pattern not in held.boundaries.deny]:
-        boundaries = _boundaries_in(document, held)
+    if denied := [pattern for pattern in wanted.boundaries.deny if pattern not in existing.boundaries.deny]:
+        boundaries = _boundaries_in(document, existing)
         if not isinstance(boundaries.get("deny"), list):
             # One string may hold several patterns.
-            boundaries["deny"] = list(held.boundaries.deny)
+            boundaries["deny"] = list(existing.boundaries.deny)
         boundaries["deny"].extend(denied)
     written_stops = zip(limits.get("stop_when", []), wanted.stop_when, strict=True)
-    if stops := [written for written, stop in written_stops if stop not in held.stop_when]:
+    if stops := [written for written, stop in written_stops if stop not in existing.stop_when]:
         _extend(document, "stop_when", stops)
 
 
 def _add_prose(document: Any, sentences: list[str]) -> None:
+    """Adds rules in prose to a contract's YAML document, whether its `constraints` is a mapping or a list."""
     if isinstance(document.get("constraints"), dict):
         _extend(document["constraints"], "rules", sentences)
     else:
@@ -85,23 +113,30 @@ def _add_prose(document: Any, sentences: list[str]) -> None:
 
 
 def _contract_in(settings: Any) -> Any:
+    """Returns the `contract` mapping of the settings' YAML document, and adds an empty one if there is none."""
     settings["contract"] = settings.get("contract") or {}
     return settings["contract"]
 
 
-def _boundaries_in(document: Any, held: Contract) -> Any:
-    """Returns the mapping of boundaries. A shorthand is spelt out, and its sentences join the constraints."""
+def _boundaries_in(document: Any, existing: Contract) -> Any:
+    """Returns the `boundaries` mapping of a contract's YAML document, after rewriting a shorthand as a mapping.
+
+    The shorthand's patterns become `allow`, and any sentences among them move to `constraints`.
+    """
     written = document.get("boundaries")
-    if not isinstance(written, dict):
-        if sentences := [entry for entry in as_list(written) if entry in held.constraints.rules]:
-            _add_prose(document, sentences)
-        # A list that stays as it is keeps its comments.
-        allowed = written if isinstance(written, list) and not sentences else list(held.boundaries.allow)
-        document["boundaries"] = {"allow": allowed} if allowed else {}
+    if isinstance(written, dict):
+        return written
+    allowed = list(existing.boundaries.allow)
+    if sentences := [entry for entry in as_list(written) if entry in existing.constraints.rules]:
+        _add_prose(document, sentences)
+    elif isinstance(written, list):
+        allowed = written  # The list as it was written keeps its comments.
+    document["boundaries"] = {"allow": allowed} if allowed else {}
     return document["boundaries"]
 
 
 def _extend(document: Any, key: str, values: list[Any]) -> None:
+    """Appends values to a key of a YAML mapping, which may hold a list, a single value or nothing."""
     value = document.get(key)
     if isinstance(value, list):
         value.extend(values)

@@ -12,6 +12,8 @@ from delegate_verify.support import paths
 
 @dataclass(frozen=True)
 class Layer:
+    """A contract, with where it came from and the folders from which its patterns are read."""
+
     source: str
     contract: Contract
     root: str = ""
@@ -19,8 +21,9 @@ class Layer:
     folder: str = ""
     """A project file's folder, where its paths start and its commands run."""
     dormant: bool = False
-    """A project file off the way to the working directory, which counts only once something beneath it changes."""
+    """True for a project file in a folder where the work does not start. It counts once a file there changes."""
     is_call: bool = False
+    """True if the parent wrote it for this very delegation."""
     home: str = ""
     """What `~` stands for in its patterns."""
     start: str = ""
@@ -33,59 +36,75 @@ class Layer:
     """For a rule of the user's: their words, which a block quotes and `/verify allow` lifts."""
 
     def rules_in_prose(self, lifted: Collection[str]) -> tuple[str, ...]:
-        """`lifted` holds what the user has allowed with `/verify allow`."""
+        """Returns the layer's rules in prose, each with a remark if the user has lifted it with `/verify allow`."""
         rules = self.contract.constraints.rules
         if self.quote in lifted:
             return tuple(f"{rule} (The user has allowed an exception for this task.)" for rule in rules)
         return rules
 
     def covers(self, path: str) -> bool:
+        """True if the layer applies to the path. A project file in a subfolder applies only beneath that folder."""
         return self.folder in ("", self.root) or paths.is_within(path, self.folder)
 
     def matches(self, patterns: tuple[str, ...], path: str, root: str = "") -> bool:
-        """A deeper file's patterns are read from its own folder, as in .gitignore, and also from the root."""
+        """True if the path matches these patterns of the layer's. `root` is used if the layer has none.
+
+        A project file's patterns are read from its own folder, as in .gitignore, and also from the project's root.
+        """
+        if not patterns:
+            return False
         root = self.root or root
         folder = self.folder or root
-        placed = _readings(patterns, folder, self.start, self.home, self.links)
-        return bool(patterns) and paths.matches(placed, path, folder, root)
+        readings = _all_readings(patterns, folder, self.start, self.home, self.links)
+        return paths.matches(readings, path, folder, root)
 
     @property
     def forbidden(self) -> tuple[str, ...]:
-        """Its patterns under `deny` and `stop_when`."""
+        """The layer's path patterns under `deny` and `stop_when`."""
         return (*self.contract.boundaries.deny, *(path for stop in self.contract.stop_when for path in stop.path))
 
     def places(self, patterns: tuple[str, ...]) -> list[str]:
-        """The files and folders at which the patterns start, under every reading."""
-        bodies = [body for sign, body in map(paths.split_sign, paths.expand_braces(patterns)) if not sign]
-        readings = (one for body in bodies for one in _absolute(body, self.folder or self.root, self.start, self.home))
-        return list(dict.fromkeys(paths.fixed_part(one) or "/" for one in readings))
+        """Returns the absolute paths that the patterns name before their first wildcard. A `!` pattern names none."""
+        places = []
+        for sign, body in map(paths.split_sign, paths.expand_braces(patterns)):
+            if not sign:
+                forms = _absolute_forms(body, self.folder or self.root, self.start, self.home)
+                places += [paths.fixed_part(form) or "/" for form in forms]
+        return list(dict.fromkeys(places))
 
 
-def _absolute(pattern: str, folder: str, start: str, home: str) -> list[str]:
+def _absolute_forms(pattern: str, folder: str, start: str, home: str) -> list[str]:
+    """Returns each absolute pattern that a written one may mean, read from the layer's folder and from `start`."""
     pattern = paths.expand_home(pattern, home)
     bases = [base for base in dict.fromkeys((folder, start)) if base]
     if not pattern.startswith("/"):
         return [paths.join(base, pattern) for base in bases]
     if paths.is_within(pattern, folder):
         return [paths.join(pattern)]
-    # With one name or none before its wildcards, it is only anchored, as in `/build/**`.
-    is_anchored = paths.fixed_part(pattern).strip("/").count("/") == 0
-    return [paths.join(base, pattern.lstrip("/")) for base in bases] + [paths.join(pattern)] * (not is_anchored)
+    # As in .gitignore, a leading slash may only anchor the pattern: `/build/**` is the project's own build folder.
+    forms = [paths.join(base, pattern.lstrip("/")) for base in bases]
+    # With two or more names before its wildcards, as in `/etc/nginx/**`, it may be a true absolute path as well.
+    if "/" in paths.fixed_part(pattern).strip("/"):
+        forms.append(paths.join(pattern))
+    return forms
 
 
 @lru_cache(maxsize=256)
-def _readings(
+def _all_readings(
     patterns: tuple[str, ...], folder: str, start: str, home: str, links: tuple[tuple[str, str], ...]
 ) -> tuple[str, ...]:
-    """Each pattern, followed by what else it can mean. The order is kept, so that a later exception still wins."""
+    """Returns each pattern, followed by what it means from the parent's folder and through symlinks.
+
+    The order is kept, so that a later `!` exception still wins. It is cached, since every changed file asks.
+    """
     readings = []
     for sign, body in map(paths.split_sign, paths.expand_braces(patterns)):
-        absolute = _absolute(body, folder, start, home)
-        found = [paths.join(folder, body) if body.startswith("../") else paths.expand_home(body, home)]
+        absolute = _absolute_forms(body, folder, start, home)
+        forms = [paths.join(folder, body) if body.startswith("../") else paths.expand_home(body, home)]
         # A pattern with no slash inside matches at any depth already.
-        found += absolute if start not in ("", folder) and "/" in body.rstrip("/") else []
-        found += [
-            real + one.removeprefix(link) for one in absolute for link, real in links if paths.is_within(one, link)
-        ]
-        readings += [sign + one for one in dict.fromkeys(found)]
+        if start not in ("", folder) and "/" in body.rstrip("/"):
+            forms += absolute
+        for form in absolute:
+            forms += [target + form.removeprefix(link) for link, target in links if paths.is_within(form, link)]
+        readings += [sign + form for form in dict.fromkeys(forms)]
     return tuple(readings)

@@ -13,21 +13,30 @@ from delegate_verify.outcome import Finding, Verdict
 
 
 def level_of(code: str, of_settings: Mapping[str, str], of_project: Mapping[str, str]) -> str | None:
-    """`claim` covers `claim.tests`, and the longest match wins."""
-    parts = code.split(".")
+    """Returns "warn" or "off" if the `checks` setting turns this finding's code down, and otherwise None.
+
+    An entry covers the codes beneath it, as `claim` covers `claim.tests`, and the longest match wins.
+    """
     if has_policy(code, Policy.FIXED):
         return None
     # A project file comes with a cloned repository, so it cannot lift the limits that others set.
     levels = of_settings if has_policy(code, Policy.USER_ONLY) else {**of_settings, **of_project}
-    prefixes = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
-    return next((levels[name] for prefix in prefixes for name in (prefix, f"{prefix}.*") if name in levels), None)
+    prefix = code
+    while prefix:
+        for name in (prefix, f"{prefix}.*"):
+            if name in levels:
+                return levels[name]
+        prefix = prefix.rpartition(".")[0]
+    return None
 
 
 def turn_down(findings: list[Finding], settings: Settings, layers: Sequence[Layer]) -> list[Finding]:
+    """Returns the findings without those that `checks` turns off, and with those set to `warn` made warnings.
+
+    A project file cannot turn down the finding of a locked check.
+    """
     files = [layer.contract for layer in layers if isinstance(layer.contract, ProjectFile)]
     of_project = {code: level for file in files for code, level in file.checks.items()}
-    if not of_project and not settings.checks:
-        return findings
     kept = []
     for finding in findings:
         outcome = finding.outcome

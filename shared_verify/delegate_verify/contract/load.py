@@ -1,4 +1,4 @@
-"""From what a model or a person wrote to a contract."""
+"""Parses the contracts that a model or a person wrote, wherever in a call they stand."""
 
 from __future__ import annotations
 
@@ -17,11 +17,13 @@ from delegate_verify.support.text import well_formed
 
 Kind = TypeVar("Kind", bound=Contract)
 
+# The first line of a fenced block such as ```contract or ~~~yaml contract.
 _OPENING = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[ \t]*(?:(?:yaml|json)[ \t]+)?contract[ \t\r]*$", re.MULTILINE)
-_FOLDED_IN = ("constraints", "output_schema")
+_CONTRACT_ARGUMENTS = ("constraints", "output_schema")
 
 
 def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:
+    """Returns the contract in YAML or JSON text, or in a mapping. Raises `ContractError`, which names `source`."""
     if isinstance(written, kind):
         return written
     try:
@@ -36,15 +38,16 @@ def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:
 
 
 def read_call(task: Task) -> Task:
-    """Returns the task with its contracts read and taken out of its text."""
+    """Returns the task with every contract of the call parsed, and with contract blocks taken out of its text."""
     goal, in_goal = _take_block(well_formed(task.goal or ""))
     context, in_context = _take_block(well_formed(task.context or ""))
     arguments = task.arguments or {}
+    fields = {name: arguments[name] for name in _CONTRACT_ARGUMENTS if arguments.get(name) is not None}
     written = {
         "the contract beside the batch": task.shared,
         "the contract block in the context": in_context,
         "the contract block in the task": in_goal,
-        "this call's arguments": {name: arguments[name] for name in _FOLDED_IN if arguments.get(name) is not None},
+        "this call's arguments": fields,
         "this call's contract": arguments.get("contract") if task.contract is None else task.contract,
     }
     given = {source: value for source, value in written.items() if value not in (None, "", {})}
@@ -53,6 +56,7 @@ def read_call(task: Task) -> Task:
 
 
 def _take_block(text: str) -> tuple[str, str | None]:
+    """Returns the text without its fenced `contract` block, and that block's content, or None if it has none."""
     opening = _OPENING.search(text)
     if not opening:
         return text, None

@@ -14,7 +14,13 @@ from delegate_verify.support.fields import Levels, Patterns, Word, Words, Writte
 from delegate_verify.support.paths import is_glob
 from delegate_verify.support.text import shorten
 
+# Prose in place of a pattern, such as "stay in the src folder" or "never prod".
 _SENTENCE = re.compile(r"\s*[^\s/]+ [^\s/]+ \S|[^/]*[。，]|(?i:only|just|never|avoid) \S")
+
+
+def _entries(value: Any) -> list[Any]:
+    """Returns the entries of a field that may be written as a list or a single value, or be left empty."""
+    return list(as_list(value)) if value else []
 
 
 class Constraints(Written):
@@ -27,6 +33,7 @@ class Constraints(Written):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
+        """Turns a sentence, or a list of sentences and mappings, into fields. The sentences become `rules`."""
         if not isinstance(value, str | list):
             return value
         fields: dict[str, Any] = {}
@@ -34,14 +41,15 @@ class Constraints(Written):
         for item in as_list(value):
             if isinstance(item, dict):
                 fields |= item
-                rules += as_list(item.get("rules") or [])
+                rules += _entries(item.get("rules"))
             else:
                 rules.append(item)
         return fields | {"rules": rules}
 
     @field_validator("git_branch")
     @classmethod
-    def _short_name(cls, branch: str) -> str:
+    def _plain_branch_name(cls, branch: str) -> str:
+        """Returns the branch's name without `refs/heads/`, and refuses a glob or a phrase."""
         if is_glob(branch) or " " in branch:
             raise ValueError(f"should name one branch, and {shorten(branch, 60)!r} cannot")
         return branch.removeprefix("refs/heads/")
@@ -53,13 +61,16 @@ class Boundaries(Written):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
+        """Reads a bare pattern or a list of patterns as `allow`."""
         return {"allow": value} if isinstance(value, str | list) else value
 
     @field_validator("allow")
     @classmethod
-    def _all_but(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
-        """By itself, `!prod/**` would allow nothing at all."""
-        return ("**", *patterns) if patterns and all(one.startswith("!") for one in patterns) else patterns
+    def _allow_all_the_rest(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        """Puts `**` before a list of nothing but exceptions, since `!prod/**` alone would allow nothing at all."""
+        if patterns and all(pattern.startswith("!") for pattern in patterns):
+            return ("**", *patterns)
+        return patterns
 
 
 class Stop(Written):
@@ -72,20 +83,25 @@ class Stop(Written):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
+        """Reads a bare sentence as `text`."""
         return {"text": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not (self.path or self.command or self.tool or self.text):
+        if not self.label:
             raise ValueError("give a sentence, a path, a command or a tool")
         return self
 
     @property
     def label(self) -> str:
-        return ", ".join((*self.path, *self.command, *self.tool)) or self.text or ""
+        """The stop's patterns, or else its sentence. Messages and `/verify allow` know a stop by this."""
+        if patterns := (*self.path, *self.command, *self.tool):
+            return ", ".join(patterns)
+        return self.text or ""
 
 
-def _check(value: Any) -> WrittenCheck:
+def _parse_check(value: Any) -> WrittenCheck:
+    """Returns an entry of a `verify` list as an instance of the class for its `type`. A bare string is a command."""
     if isinstance(value, WrittenCheck):
         return value
     if isinstance(value, str):
@@ -93,15 +109,15 @@ def _check(value: Any) -> WrittenCheck:
     if not isinstance(value, dict):
         raise ValueError(f"should be a check or a command, not {shorten(repr(value), 60)}")
     types = check_types()
-    name = value.get("type") or ("command" if "command" in value else None)
-    if name is None:
+    if not value.get("type") and "command" not in value:
         raise ValueError(f"has no 'type'; {nearest('', types)}")
+    name = value.get("type") or "command"
     if not isinstance(name, str) or name not in types:
         raise ValueError(f"unknown check type {shorten(str(name), 60)!r}; {nearest(name, types)}")
     return types[name].model_validate(value | {"type": name})
 
 
-AnyCheck = Annotated[WrittenCheck, PlainValidator(_check), PlainSerializer(lambda check: check.written())]
+AnyCheck = Annotated[WrittenCheck, PlainValidator(_parse_check), PlainSerializer(lambda check: check.written())]
 
 
 class Contract(Written):
@@ -123,22 +139,23 @@ class Contract(Written):
 
     @classmethod
     def expand(cls, value: Any) -> Any:
+        """Reads `verification` as more of `verify`, and moves sentences from `boundaries` to `constraints`."""
         if not isinstance(value, dict):
             return value
         fields = dict(value)
         if "verification" in fields:
-            fields["verify"] = [*as_list(value.get("verify") or []), *as_list(fields.pop("verification") or [])]
+            fields["verify"] = _entries(value.get("verify")) + _entries(fields.pop("verification"))
         # As a pattern, a sentence would allow nothing at all.
-        boundaries = as_list(value.get("boundaries"))
-        if sentences := [one for one in boundaries if isinstance(one, str) and _SENTENCE.match(one)]:
-            fields["boundaries"] = [one for one in boundaries if one not in sentences]
-            fields["constraints"] = [*as_list(value.get("constraints") or []), *sentences]
+        boundaries = _entries(value.get("boundaries"))
+        if sentences := [entry for entry in boundaries if isinstance(entry, str) and _SENTENCE.match(entry)]:
+            fields["boundaries"] = [entry for entry in boundaries if entry not in sentences]
+            fields["constraints"] = _entries(value.get("constraints")) + sentences
         return fields
 
     def limits_only(self) -> Contract:
-        """The part that passes on to later and nested calls."""
+        """Returns only the constraints, boundaries and stops, which are what passes on to later and nested calls."""
         kept = self.model_fields_set & {"constraints", "boundaries", "stop_when"}
-        return Contract.model_construct(**{name: getattr(self, name) for name in kept})
+        return Contract(**{name: getattr(self, name) for name in kept})
 
 
 class ProjectFile(Contract):

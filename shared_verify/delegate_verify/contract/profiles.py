@@ -46,12 +46,17 @@ REVIEWERS_JOBS = {
 
 @cache
 def built_in_profiles() -> dict[str, Contract]:
-    # Like check types, these are found by name, since they live in a later layer.
+    """Returns the contract that each built-in profile stands for, by the profile's name."""
+    # The checks live in a later layer, so they are found by name, as check types are.
     checks = {check.type: check for check in import_module("delegate_verify.checks.profile").CHECKS}
+    # Validating these two would load the jsonschema library, which the other profiles do not need.
+    with_findings = Contract.model_construct(output_schema=_FINDINGS, verify=(checks["review"],))
+    with_a_verdict = Contract.model_construct(output_schema=_VERDICT, verify=(checks["review"],))
     return {
-        "code": Contract.model_construct(verify=(checks["code"],)),
-        "review": Contract.model_construct(output_schema=_FINDINGS, verify=(checks["review"],)),
-        **dict.fromkeys(REVIEWERS_JOBS, Contract.model_construct(output_schema=_VERDICT, verify=(checks["review"],))),
-        "research": Contract.model_construct(verify=(checks["research"],)),
-        LOOSE: Contract.model_construct(),
+        "code": Contract(verify=(checks["code"],)),
+        "review": with_findings,
+        "spec-review": with_a_verdict,
+        "quality-review": with_a_verdict,
+        "research": Contract(verify=(checks["research"],)),
+        LOOSE: Contract(),
     }

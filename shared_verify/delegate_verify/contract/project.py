@@ -1,10 +1,10 @@
-"""Finding the project that a delegation works in, and reading its `.delegate-verify.yaml` files."""
+"""Finds the project that a delegation works in, and reads its `.delegate-verify.yaml` files."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -21,14 +21,18 @@ from delegate_verify.workspace.git import BRANCHES, Git, current_and_default
 
 PROJECT_FILE = ".delegate-verify.yaml"
 PROJECT_FILE_NAMES = (PROJECT_FILE, ".delegate-verify.yml")
+# A path in prose, such as ~/shop, ../api or src/app.py, but not a part of a URL.
 _NAMED_PATH = re.compile(r"(?<![\w:/.~-])(?:~|\.{1,2}|[\w-]++)?/[\w.@+-][\w./@+-]*+", re.ASCII)
 _MOST_NAMED = 8
-# Untracked project files are found with the baseline, since looking for them costs a whole `git status`.
+# The git commands that list the tracked project files and the branches. Untracked project files are found later,
+# with the baseline, since looking for them costs a whole `git status`.
 _SURVEY = (("ls-files", "-z", "--full-name", "--", *(f":(top)*/{name}" for name in PROJECT_FILE_NAMES)), BRANCHES)
 
 
 @dataclass(frozen=True)
 class Project:
+    """A git repository or a plain folder, with the project files that were found in it."""
+
     root: str = ""
     start: str = ""
     """Where the work starts: the parent's directory, or the project that it named."""
@@ -36,7 +40,7 @@ class Project:
     branch: str | None = None
     """The branch that the parent is on, if it sits inside the repository."""
     files: dict[str, ProjectFile] = field(default_factory=dict)
-    """By folder, the shallowest first."""
+    """The project files by their folder, the shallowest first."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """Why the file in a folder could not be read."""
     names: dict[str, str] = field(default_factory=dict)
@@ -47,58 +51,83 @@ class Project:
 
     @property
     def identity(self) -> str:
-        """What trust is bound to: one path for a repository and all its worktrees."""
-        main = self.git.common_dir.removesuffix("/.git") if self.git else self.root
-        if self.git is None or main == self.root:
+        """The path under which the user's trust is stored. A repository and all its worktrees share one."""
+        if self.git is None:
             return self.root
-        # Any folder can point its .git at a repository, so the repository must own it in return.
+        main_worktree = self.git.common_dir.removesuffix("/.git")
+        if main_worktree == self.root:
+            return self.root
+        # Any folder can point its .git at a trusted repository, so the repository must list it in return.
         worktrees = (self.git.run("worktree", "list", "--porcelain") or "").split("\n")
-        return main if f"worktree {self.root}" in worktrees else self.root
+        return main_worktree if f"worktree {self.root}" in worktrees else self.root
 
     def with_files_of(self, other: Project) -> Project:
-        """A new worktree lacks the project files that are not committed in the one that it was made from."""
-        if not (self.git and other.git and self.git.common_dir == other.git.common_dir) or self.root == other.root:
+        """Returns this project with the project files of `other` added, if that is a worktree of the same repository.
+
+        A new worktree lacks the files that were not committed in the worktree that it was made from.
+        """
+        if self.git is None or other.git is None:
+            return self
+        if self.git.common_dir != other.git.common_dir or self.root == other.root:
             return self
         moved = {self.root + folder.removeprefix(other.root): file for folder, file in other.files.items()}
         return replace(self, files=dict(sorted((self.files | moved).items())))
 
     def file_name(self, folder: str) -> str:
+        """Returns the path of a folder's project file as messages show it, relative to the project's root."""
         path = posixpath.join(folder, self.names.get(folder, PROJECT_FILE))
         return paths.relative(path, self.root) or path
 
 
 def find_project(workspace: Workspace, working_directory: str = "", texts: Iterable[str] = ()) -> Project:
-    """`texts` may name the project by path, for a parent that sits outside any repository."""
+    """Returns the project that a task works in, with its project files read.
+
+    That is the repository of the written `working_directory`, or else the parent's own, or else the first that a path
+    in `texts` leads to. With no repository, it is the parent's folder.
+    """
     start = workspace.cwd
-    git = None
+    git: Git | None = None
+    survey: Sequence[str | None] = ()
     if working_directory:
-        wanted = paths.join(start, paths.expand_home(working_directory, workspace.home))
-        git = Git.discover(workspace, _nearest_folder(workspace, wanted))
-        if git and not paths.is_within(start, git.root):
-            start = git.root
-    git, survey = (git, []) if git else Git.discover_and_run(workspace, start, _SURVEY)
-    if git is None and (git := _named_repository(workspace, texts)):
+        working_directory = _absolute(workspace, working_directory)
+        git = Git.discover(workspace, _nearest_existing_folder(workspace, working_directory))
+    if git is None:
+        git, survey = Git.discover_and_run(workspace, start, _SURVEY)
+    elif not paths.is_within(start, git.root):
         start = git.root
+    if git is None:
+        git = _repository_named_in(workspace, texts)
+        start = git.root if git else start
+
     root = git.root if git else start
+    project = Project(root, start, git)
     folders = set(paths.folders_down_to(start, root))
     if working_directory:
-        folders.update(paths.folders_down_to(wanted, root))
-    branch = default = None
+        folders.update(paths.folders_down_to(working_directory, root))
     if git:
-        tracked, refs = survey or git.run_all(_SURVEY)
-        folders.update(posixpath.dirname(paths.join(root, name)) for name in (tracked or "").split("\0") if name)
+        tracked_files, refs = survey or git.run_all(_SURVEY)
+        folders.update(folders_of(tracked_files, root))
         branch, default = current_and_default(refs if paths.is_within(workspace.cwd, root) else None)
-    return read_files(Project(root, start, git, branch, default_branch=default), workspace, folders)
+        project = replace(project, branch=branch, default_branch=default)
+    return read_files(project, workspace, folders)
+
+
+def folders_of(listing: str | None, root: str) -> list[str]:
+    """Returns the absolute folder of each file in the output of `git ls-files -z`."""
+    names = (listing or "").split("\0")
+    return [posixpath.dirname(paths.join(root, name)) for name in names if name]
 
 
 def read_files(project: Project, workspace: Workspace, folders: Iterable[str]) -> Project:
-    ordered = sorted({*folders} - project.files.keys() - project.unreadable.keys())
-    if len(ordered) > limits.PROJECT_FILES:
+    """Returns the project with the project files in these folders added. One that is invalid goes in `unreadable`."""
+    unread = sorted({*folders} - project.files.keys() - project.unreadable.keys())
+    if len(unread) > limits.PROJECT_FILES:
         raise ContractError(f"the project has more than {limits.PROJECT_FILES} {PROJECT_FILE} files")
-    wanted = [(folder, name) for folder in ordered for name in PROJECT_FILE_NAMES]
+    wanted = [(folder, name) for folder in unread for name in PROJECT_FILE_NAMES]
     infos = workspace.stat([posixpath.join(folder, name) for folder, name in wanted])
     files, unreadable, names = dict(project.files), dict(project.unreadable), dict(project.names)
-    project, remarks = replace(project, names=names), list(project.remarks)
+    remarks = list(project.remarks)
+    project = replace(project, names=names)  # So that `file_name` knows each name as soon as it is found.
     for (folder, name), info in zip(wanted, infos, strict=True):
         if info.kind == "missing":
             continue
@@ -107,14 +136,15 @@ def read_files(project: Project, workspace: Workspace, folders: Iterable[str]) -
             remarks.append(Outcome(Verdict.WARNING, "rule.void", name, reason, "Merge the two files."))
             continue
         try:
-            files[folder], found = _read(workspace, info, project.root, project.file_name(folder))
-            remarks += found
+            files[folder], warnings = _read_file(workspace, info, project.root, project.file_name(folder))
+            remarks += warnings
         except (ContractError, UndecidableError) as error:
             unreadable[folder] = str(error)
     return replace(project, files=dict(sorted(files.items())), unreadable=unreadable, remarks=tuple(remarks))
 
 
-def _read(workspace: Workspace, info: FileInfo, root: str, name: str) -> tuple[ProjectFile, tuple[Outcome, ...]]:
+def _read_file(workspace: Workspace, info: FileInfo, root: str, name: str) -> tuple[ProjectFile, tuple[Outcome, ...]]:
+    """Returns a project file and the warnings about it. Raises `ContractError` if it is invalid or unsafe to read."""
     if info.kind != "file" or not paths.is_within(info.real_path, root):
         raise ContractError(f"{name} is not a regular file inside the project")
     if info.size > limits.DOCUMENT_BYTES:
@@ -124,6 +154,7 @@ def _read(workspace: Workspace, info: FileInfo, root: str, name: str) -> tuple[P
 
 @lru_cache(maxsize=64)
 def _parse(data: bytes, name: str) -> tuple[ProjectFile, tuple[Outcome, ...]]:
+    """Returns the parsed file and the warnings about it. It is cached, since every delegation reads every file."""
     file = load_contract(decode(data), name, ProjectFile)
     return file, (
         *note_guessed_encoding(data, name),
@@ -132,18 +163,26 @@ def _parse(data: bytes, name: str) -> tuple[ProjectFile, tuple[Outcome, ...]]:
     )
 
 
-def _nearest_folder(workspace: Workspace, path: str) -> str:
+def _absolute(workspace: Workspace, path: str) -> str:
+    return paths.join(workspace.cwd, paths.expand_home(path, workspace.home))
+
+
+def _nearest_existing_folder(workspace: Workspace, path: str) -> str:
+    """Returns the real path of the deepest folder that exists on the way down to a path."""
     infos = workspace.stat(list(paths.folders_down_to(path, "/"))[:64])
     return next((info.real_path for info in reversed(infos) if info.kind == "directory"), "/")
 
 
-def _named_repository(workspace: Workspace, texts: Iterable[str]) -> Git | None:
+def _repository_named_in(workspace: Workspace, texts: Iterable[str]) -> Git | None:
+    """Returns the git repository that holds one of the first few paths in the texts, trying absolute paths first."""
     named = dict.fromkeys(name.rstrip(".") for text in texts for name in _NAMED_PATH.findall(text[:100_000]))
     absolute_first = sorted(named, key=lambda name: not name.startswith(("/", "~")))
     tried = {workspace.cwd, "/"}
     for name in absolute_first[:_MOST_NAMED]:
-        folder = _nearest_folder(workspace, paths.join(workspace.cwd, paths.expand_home(name, workspace.home)))
-        if folder not in tried and (git := Git.discover(workspace, folder)):
-            return git
+        folder = _nearest_existing_folder(workspace, _absolute(workspace, name))
+        if folder in tried:
+            continue
         tried.add(folder)
+        if git := Git.discover(workspace, folder):
+            return git
     return None

@@ -12,18 +12,21 @@ VERDICTS = ("approve", "changes")
 
 
 class WorkUnderReview(NamedTuple):
+    """An earlier delegation, as much of it as its reviewer needs to know."""
+
     id: str
     goal: str
     status: str
     observed: tuple[str, ...]
     files: tuple[str, ...]
-    """Those that it changed, without the deleted ones."""
+    """The files that it added or modified."""
     context: str = ""
     effects: Effects = Effects()
     is_on_record: bool = True
     """True if every call of it was recorded."""
 
     def lines(self) -> Iterator[str]:
+        """Yields the lines of the reviewer's brief that describe the work."""
         yield f"## The work under review, {self.id}"
         yield f"Its task: {shorten(self.goal, 4_000)}"
         if self.context:
@@ -34,11 +37,14 @@ class WorkUnderReview(NamedTuple):
 
 
 def verdict_in(payload: Any) -> str:
-    """Returns a reviewer's verdict, or nothing if its answer has none."""
+    """Returns "approve" or "changes" from a reviewer's JSON answer, or "" if it gives no verdict."""
     verdict = payload.get("verdict") if isinstance(payload, dict) else None
     return str(verdict) if verdict in VERDICTS else ""
 
 
 def findings_in(payload: Any) -> list[dict[str, Any]]:
+    """Returns the findings in a reviewer's JSON answer, which is a list of them or an object that holds one."""
     findings = payload.get("findings") if isinstance(payload, dict) else payload
-    return [one for one in findings if isinstance(one, dict)] if isinstance(findings, list) else []
+    if not isinstance(findings, list):
+        return []
+    return [finding for finding in findings if isinstance(finding, dict)]

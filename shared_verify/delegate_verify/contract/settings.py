@@ -18,6 +18,7 @@ from delegate_verify.home import home_folder
 from delegate_verify.support.documents import parse_yaml, plain, read_text
 from delegate_verify.support.fields import Levels, Words, Written, as_list, explain
 
+# A line such as "mode: observe", even if it is misspelt or is not valid YAML.
 _ASKS_TO_OBSERVE = re.compile(r"^[^#\n]*?\bmod\w{0,9}\W{1,20}obs", re.IGNORECASE | re.MULTILINE)
 
 Scope = Literal["delegations", "goals", "cron", "kanban", "turns"]
@@ -56,29 +57,30 @@ class Settings(Written):
 
     @property
     def drafts(self) -> bool:
+        """True if a checklist and the user's rules are drafted, which needs the judge's model."""
         return self.drafting and self.judge != "off"
 
     @field_validator("judge", mode="before")
     @classmethod
-    def _bare_off(cls, value: Any) -> Any:
-        """A host whose YAML is 1.1 reads a bare `off` as false."""
+    def _false_means_off(cls, value: Any) -> Any:
+        """Reads false as "off", which is what a host with YAML 1.1 makes of a bare `off`."""
         return "off" if value is False else value
 
     @field_validator("judge_model", mode="before")
     @classmethod
-    def _left_empty(cls, value: Any) -> Any:
+    def _null_means_empty(cls, value: Any) -> Any:
         return "" if value is None else value
 
     @field_validator("judge_url")
     @classmethod
-    def _a_web_address(cls, url: str | None) -> str | None:
+    def _require_a_web_address(cls, url: str | None) -> str | None:
         if url and not url.startswith(("http://", "https://")):
             raise ValueError("should start with http:// or https://")
         return url
 
     @field_validator("allow_hosts")
     @classmethod
-    def _hosts_alone(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
+    def _require_bare_hosts(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
         for host in hosts:
             if any(mark in host for mark in "/*@ "):
                 raise ValueError(f"{host!r} should be a host or host:port, with no scheme, path or wildcard")
@@ -86,11 +88,13 @@ class Settings(Written):
 
 
 def settings_file() -> Path:
+    """Returns the path of `config.yaml` in our home folder, or of `config.yml` if only that exists."""
     usual, short = home_folder() / "config.yaml", home_folder() / "config.yml"
     return short if os.path.exists(short) and not os.path.exists(usual) else usual
 
 
 def load_settings(overrides: Mapping[str, Any] | Settings | None = None) -> Settings:
+    """Returns the user's settings with the host's `overrides` applied. Raises `InputError` if any is invalid."""
     settings, problems = read_settings(overrides)
     if problems:
         raise InputError("; ".join(problems))
@@ -98,28 +102,35 @@ def load_settings(overrides: Mapping[str, Any] | Settings | None = None) -> Sett
 
 
 def read_settings(overrides: Mapping[str, Any] | Settings | None = None) -> tuple[Settings, tuple[str, ...]]:
-    """The valid keys, and what is wrong with the others, so that one typo does not stop a host."""
+    """Returns the valid settings and what is wrong with the rest, so that one typo does not stop a host.
+
+    `overrides` is the host's own block, which wins over the file. After any problem the judge is off.
+    """
     if isinstance(overrides, Settings):
         return overrides, ()
     path = settings_file()
     problems: list[str] = []
-    text, block = "", "{}"
+    file_text, host_text = "", "{}"
     try:
-        text = read_text(path) if path.exists() else ""
+        file_text = read_text(path) if path.exists() else ""
     except (InputError, OSError) as error:
         problems.append(str(error))
     try:
-        block = json.dumps(plain(dict(overrides) if isinstance(overrides, Mapping) else overrides))
+        host_text = json.dumps(plain(dict(overrides) if isinstance(overrides, Mapping) else overrides))
     except InputError as error:
         problems.append(f"the host's settings: {error}")
-    settings, invalid = _merge(((str(path), text), ("the host's settings", block)))
+    settings, invalid = _parse_and_merge(((str(path), file_text), ("the host's settings", host_text)))
     if problems:
         settings = settings.model_copy(update={"judge": "off"})
     return settings, (*problems, *invalid)
 
 
 @lru_cache(maxsize=8)
-def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, ...]]:
+def _parse_and_merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, ...]]:
+    """Returns the settings made of each source's valid keys, later sources winning, and a line for each problem.
+
+    A source is a name and its YAML text. The result is cached, since hosts ask for the settings at every event.
+    """
     valid: dict[str, Any] = {}
     problems: list[str] = []
 
@@ -135,10 +146,12 @@ def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, .
         except InputError as error:
             reject(source, error, text)
             continue
-        if values is not None and not isinstance(values, dict):
+        if values is None:
+            continue
+        if not isinstance(values, dict):
             reject(source, "should be a mapping of settings", text)
             continue
-        for key, value in (values or {}).items():
+        for key, value in values.items():
             try:
                 Settings.model_validate({key: value})
                 valid[key] = value
@@ -149,4 +162,4 @@ def _merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[str, .
         valid.setdefault("retention_days", 0)
         # Or the one that turns the judge off, or that says where its text may go.
         valid["judge"] = "off"
-    return Settings.model_validate(valid) if valid else Settings(), tuple(problems)
+    return Settings.model_validate(valid), tuple(problems)

@@ -1,4 +1,4 @@
-"""Finding the project, and settling a task's terms in it."""
+"""Finds the project that a task works in, and fixes the task's terms there before the child starts."""
 
 from __future__ import annotations
 
@@ -29,12 +29,18 @@ def settle(
     project: Project | None = None,
     kind: RunKind = "delegation",
 ) -> Terms:
-    """Raises `ContractError`."""
+    """Returns all that a task is held to, from the settings, the project's files, `passed_on` and its own contracts.
+
+    Raises `ContractError` if those are invalid or conflict. If the workspace cannot be reached, the terms leave the
+    project's files out and carry a note that rules out success.
+    """
     own = [Layer(source, contract, is_call=True) for source, contract in task.contracts]
     try:
-        project = project or (_find(task, settings, [*passed_on, *own], workspace) if workspace else Project())
+        if project is None:
+            project = _find_project(task, settings, [*passed_on, *own], workspace) if workspace else Project()
         terms = resolve(task, settings, project, passed_on, own, workspace)
-        terms = _with_patterns_placed(terms, workspace) if workspace else terms
+        if workspace:
+            terms = _with_layers_placed(terms, workspace)
     except UndecidableError as error:
         project = Project(workspace.cwd, workspace.cwd) if workspace else Project()
         terms = resolve(task, settings, project, passed_on, own, None)
@@ -42,33 +48,46 @@ def settle(
     return replace(_with_branches(terms), workspace=workspace, kind=kind)
 
 
-def _find(task: Task, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:
-    contracts = [settings.contract, *(layer.contract for layer in layers)]
-    directories = [directory for one in contracts if (directory := one.constraints.working_directory)]
-    named = [path for _, contract in task.contracts for check in contract.verify for path in check.named_paths()]
-    served_roots = [layer.root for layer in layers if layer.root]
-    return find_project(
-        workspace, directories[-1] if directories else "", [*named, task.goal, task.context, *served_roots]
-    )
+def _find_project(task: Task, settings: Settings, layers: list[Layer], workspace: Workspace) -> Project:
+    """Returns the task's project, going by the last written working directory and by the paths that the task names."""
+    working_directory = settings.contract.constraints.working_directory
+    for layer in layers:
+        working_directory = layer.contract.constraints.working_directory or working_directory
+    checks = [check for _, contract in task.contracts for check in contract.verify]
+    checked_paths = [path for check in checks for path in check.named_paths()]
+    outer_roots = [layer.root for layer in layers if layer.root]
+    return find_project(workspace, working_directory or "", [*checked_paths, task.goal, task.context, *outer_roots])
 
 
-def _with_patterns_placed(terms: Terms, workspace: Workspace) -> Terms:
-    """Tells each layer where the parent sits, and which of the paths in its patterns are symlinks."""
-    placed = {}
-    for layer in terms.layers:
-        is_beneath = not layer.folder and paths.is_within(workspace.cwd, layer.root)
-        one = replace(layer, start=layer.start or (workspace.cwd if is_beneath else ""))
-        patterns = (*one.contract.boundaries.allow, *one.forbidden)
-        places = one.places(tuple(pattern.removeprefix("!") for pattern in patterns))[:_MOST_PLACES]
-        if places and not one.links:
-            real = (info.real_path for info in workspace.stat(places))
-            one = replace(one, links=tuple(pair for pair in zip(places, real, strict=True) if pair[0] != pair[1]))
-        placed[id(layer)] = one
+def _with_layers_placed(terms: Terms, workspace: Workspace) -> Terms:
+    """Returns the terms with each layer replaced by its `_placed` copy, in the list of checks as well."""
+    placed = {id(layer): _placed(layer, workspace) for layer in terms.layers}
     checks = tuple((check, placed.get(id(layer), layer)) for check, layer in terms.checks)
     return replace(terms, layers=tuple(placed[id(layer)] for layer in terms.layers), checks=checks)
 
 
+def _placed(layer: Layer, workspace: Workspace) -> Layer:
+    """Returns the layer with the parent's folder and the symlinks in its patterns noted, for matching paths later.
+
+    A layer that an outer delegation passed on keeps what was noted then.
+    """
+    is_read_from_the_parent = not layer.folder and paths.is_within(workspace.cwd, layer.root)
+    if is_read_from_the_parent and not layer.start:
+        layer = replace(layer, start=workspace.cwd)
+    patterns = (*layer.contract.boundaries.allow, *layer.forbidden)
+    places = layer.places(tuple(pattern.removeprefix("!") for pattern in patterns))[:_MOST_PLACES]
+    if layer.links or not places:
+        return layer
+    targets = [info.real_path for info in workspace.stat(places)]
+    links = tuple((place, target) for place, target in zip(places, targets, strict=True) if place != target)
+    return replace(layer, links=links)
+
+
 def _with_branches(terms: Terms) -> Terms:
+    """Returns the terms with the branch where commits are expected: the written one, or else the parent's.
+
+    If the parent is off the default branch and nothing sends the work there, the default branch is protected.
+    """
     task, project = terms.task, terms.project
     if written := terms.contract.constraints.git_branch:
         return replace(terms, branches=(written,))
@@ -81,7 +100,10 @@ def _with_branches(terms: Terms) -> Terms:
 
 
 def _sends_work_to(branch: str, text: str) -> bool:
+    """True if the text asks for work to be committed, merged or pushed to this git branch."""
     if not re.search(rf"(?<![A-Za-z]){re.escape(branch)}(?![A-Za-z])", text):
         return False
-    goal = read_intent(text)
-    return branch in goal.branches or ("any_branch" in goal.asks and not goal.branches)
+    intent = read_intent(text)
+    if intent.branches:
+        return branch in intent.branches
+    return "any_branch" in intent.asks

@@ -14,7 +14,7 @@ from delegate_verify.contract.review import WorkUnderReview
 
 @dataclass(frozen=True)
 class Task:
-    """A host gives the first five fields, as the parent wrote them. The core fills in the rest."""
+    """A task for one child. A host gives the first five fields as the parent wrote them, and the core adds the rest."""
 
     goal: str
     contract: Any = None
@@ -34,7 +34,7 @@ class Task:
 
     @property
     def text(self) -> str:
-        """The goal with its steers."""
+        """The goal, followed by whatever the parent told the child while it worked."""
         return "\n\n".join([self.goal, *self.steers])
 
     @property

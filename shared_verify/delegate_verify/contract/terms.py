@@ -22,7 +22,7 @@ LAST_WINS = ("profile", "outcome", "output_schema", "sentinel", "max_result_toke
 
 @dataclass(frozen=True)
 class Provision:
-    """One written value and its source."""
+    """One value of a contract and where it was written, as `explain` and `show` list it."""
 
     field: str
     value: Any
@@ -31,7 +31,7 @@ class Provision:
 
 @dataclass(frozen=True)
 class Terms:
-    """Read when a delegation begins, so that nothing that a child edits can change it."""
+    """All that a delegation is held to. It is fixed at the start, so that no file that a child edits can change it."""
 
     task: Task
     settings: Settings
@@ -41,7 +41,9 @@ class Terms:
     checks: tuple[tuple[WrittenCheck, Layer], ...] = ()
     """Every check that was not waived."""
     root: str = ""
+    """The project's root."""
     start: str = ""
+    """Where relative paths start: the written working directory, or else where the project was entered."""
     cwd: str = ""
     """The parent's directory, which a written working directory may lie outside of."""
     branches: tuple[str, ...] = ()
@@ -52,6 +54,7 @@ class Terms:
     """True under `profile: loose`, or a profile that starts from it."""
     approvals: Approvals = field(default_factory=Approvals)
     unreadable: dict[str, str] = field(default_factory=dict)
+    """Why the project file in a folder could not be read."""
     notes: tuple[Outcome, ...] = ()
     """What was found before the child started: waivers, lapsed trust, a void rule."""
     passed_on: Sequence[Layer] = ()
@@ -61,46 +64,68 @@ class Terms:
     kind: RunKind = "delegation"
 
     def without_inherited_branch(self) -> Terms:
+        """Returns the terms with no expectation about branches, unless a contract names one."""
         if self.contract.constraints.git_branch:
             return self
         return replace(self, branches=(), protected_branch="")
 
     def reached_through(self, workspace: Workspace) -> Terms:
-        """The same project, with git run through the child's own workspace."""
-        git = self.project.git and self.project.git._replace(workspace=workspace)
+        """Returns the same terms, with the project's git commands run through the child's own workspace."""
+        if self.project.git is None:
+            return self
+        git = self.project.git._replace(workspace=workspace)
         return replace(self, project=replace(self.project, git=git))
 
     @property
-    def asks_for_block(self) -> bool:
-        return self.contract.output_schema is None and not self.is_loose
-
-    @property
     def written_rules(self) -> list[str]:
-        """The rules in prose that somebody wrote down. One that was picked up can never permit anything."""
+        """The rules in prose that somebody wrote down.
+
+        Those drafted from the chat are left out, because callers look here for permission, which a draft cannot give.
+        """
         layers = [layer for layer in self.layers if not layer.dormant and layer.source != THE_USER]
         return [rule for layer in layers for rule in layer.contract.constraints.rules]
 
     def forbids_commit_on(self, branch: str) -> bool:
+        """True if the branch is not the written one, or, with none written, is the protected default branch."""
         written = self.contract.constraints.git_branch
         return branch != written if written else branch == self.protected_branch
 
     def provisions(self) -> Iterator[Provision]:
-        in_force = {id(check) for check, _ in self.checks}
-        awake = [layer for layer in self.layers if not layer.dormant]
-        winners = {name: layer for layer in awake for name in LAST_WINS if getattr(layer.contract, name) is not None}
+        """Yields each checklist item and each written value that is in force, with where it came from."""
         for item in self.task.checklist:
             yield Provision("checklist", f'{item.what}: "{item.quote}"', item.source)
         for layer in self.layers:
-            contract = layer.contract
-            source = f"{layer.source}, for changes beneath it" if layer.dormant else layer.source
-            if layer.quote and not contract.constraints.rules:
-                source = f'{source}: "{layer.quote}"'
-            values: list[tuple[str, Any]] = [
-                *((name, getattr(contract, name)) for name, winner in winners.items() if winner is layer),
-                *((f"constraints.{name}", value) for name, value in contract.constraints.written().items()),
-                *((f"boundaries.{name}", value) for name, value in contract.boundaries.written().items()),
-                *(("stop_when", stop.written()) for stop in contract.stop_when),
-                *(("verify", check.written()) for check in contract.verify if id(check) in in_force),
-                *((f"waive.{name}", reason) for name, reason in contract.waive.items()),
-            ]
-            yield from (Provision(name, value, source) for name, value in values if value != [])
+            source = layer.source
+            if layer.dormant:
+                source += ", for changes beneath it"
+            if layer.quote and not layer.contract.constraints.rules:
+                source += f': "{layer.quote}"'
+            for name, value in self._values_in_force(layer):
+                if value != []:
+                    yield Provision(name, value, source)
+
+    def _values_in_force(self, layer: Layer) -> Iterator[tuple[str, Any]]:
+        """Yields the name and value of each field of a layer that no later layer overrides or waives."""
+        contract = layer.contract
+        for name in LAST_WINS:
+            if self._last_layer_to_set(name) is layer:
+                yield name, getattr(contract, name)
+        for name, value in contract.constraints.written().items():
+            yield f"constraints.{name}", value
+        for name, value in contract.boundaries.written().items():
+            yield f"boundaries.{name}", value
+        for stop in contract.stop_when:
+            yield "stop_when", stop.written()
+        unwaived = {id(check) for check, _ in self.checks}
+        for check in contract.verify:
+            if id(check) in unwaived:
+                yield "verify", check.written()
+        for name, reason in contract.waive.items():
+            yield f"waive.{name}", reason
+
+    def _last_layer_to_set(self, name: str) -> Layer | None:
+        """Returns the layer whose value of this field wins, or None if no layer that applies sets it."""
+        for layer in reversed(self.layers):
+            if not layer.dormant and getattr(layer.contract, name) is not None:
+                return layer
+        return None

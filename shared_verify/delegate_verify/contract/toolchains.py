@@ -1,4 +1,4 @@
-"""A project's own commands for tests, lint, types and format, read from its files. Nothing is run."""
+"""Finds a project's own commands for tests, lint, types and format by reading its files. Nothing is run."""
 
 from __future__ import annotations
 
@@ -18,8 +18,11 @@ _TASK_NAMES = {
     "types": ("typecheck", "type-check", "check-types", "mypy"),
     "format": ("format:check", "fmt:check", "format-check", "fmt-check", "check-format", "check-fmt"),
 }
+# A script that rewrites files, never ends, or is the stub that `npm init` writes.
 _NO_CHECK = re.compile(r"--fix\b|--write\b|--watch(?:All)?(?![\w=])|no test specified")
+# Captures the targets and the recipe of "all test: deps", but not an assignment such as "lint := x".
 _MAKE_RULE = re.compile(r"^([\w][\w .-]*+):(?!:?=).*+((?:\n\t.*+)*+)", re.MULTILINE)
+# Captures the name and the body of a recipe that needs no argument, such as "test *args:".
 _JUST_RECIPE = re.compile(r"^@?([\w-]++)(?: ++(?:\*[\w-]++|[\w-]++=[^\s:]++))*+ *+:(?!=).*+((?:\n[ \t].*+)*+)", re.M)
 _PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
 _PYTHON_RUNNERS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
@@ -28,95 +31,153 @@ _NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun
 
 @dataclass(frozen=True)
 class Toolchain:
+    """The checking commands that one language or task runner offers in a project."""
+
     name: str
     commands: dict[str, str]
-    """By kind: tests, lint, types or format."""
+    """The command for each kind of check: tests, lint, types or format."""
     sources: tuple[str, ...] = ()
     """Patterns for the files that it works on. Empty for a task runner, which covers every language."""
     allowed: list[str] = field(default_factory=list)
+    """Patterns for `allow_commands`, which let a single test be run again."""
     scripts: dict[str, str] = field(default_factory=dict)
     """What each task runs, by the task's name."""
 
 
 def find_toolchains(folder: Path) -> Iterator[Toolchain]:
-    return filter(None, (find(folder) for find in (_make, _just, _python, _node, _go, _rust)))
+    """Yields the toolchains that the files in a folder show, task runners first."""
+    for find in (_find_make, _find_just, _find_python, _find_node, _find_go, _find_rust):
+        if toolchain := find(folder):
+            yield toolchain
 
 
 def _text(folder: Path, *names: str) -> str:
+    """Returns the joined text of those of the named files that exist."""
     return "\n".join(read_text(folder / name) for name in names if (folder / name).is_file())
 
 
 def _has(folder: Path, *patterns: str) -> bool:
+    """True if any of the globs matches a file in the folder."""
     return any(next(folder.glob(pattern), None) for pattern in patterns)
 
 
-def _tasks(runner: str, bodies: dict[str, str]) -> dict[str, str]:
-    usable = {name for name, body in bodies.items() if not _NO_CHECK.search(body)}
-    found = {kind: [name for name in names if name in usable] for kind, names in _TASK_NAMES.items()}
-    return {kind: f"{runner} {names[0]}" for kind, names in found.items() if names}
+def _checking_tasks(runner: str, scripts: dict[str, str]) -> dict[str, str]:
+    """Returns the command for each kind of check that a task runner has a task for, going by the usual names."""
+    usable = {name for name, script in scripts.items() if not _NO_CHECK.search(script)}
+    commands: dict[str, str] = {}
+    for kind, names in _TASK_NAMES.items():
+        for name in names:
+            if name in usable:
+                commands.setdefault(kind, f"{runner} {name}")
+    return commands
 
 
-def _make(folder: Path) -> Toolchain:
+def _find_make(folder: Path) -> Toolchain | None:
+    """Returns the checking targets of the folder's Makefile, or None if it has no rules."""
     rules = _MAKE_RULE.findall(_text(folder, "GNUmakefile", "Makefile", "makefile"))
-    bodies = {target: body for targets, body in rules for target in targets.split()}
-    # In the GNU tradition, the tests are `make check`.
-    return Toolchain(
-        "make", ({"tests": "make check"} if "check" in bodies else {}) | _tasks("make", bodies), scripts=bodies
-    )
-
-
-def _just(folder: Path) -> Toolchain:
-    recipes = _JUST_RECIPE.findall(_text(folder, "justfile", "Justfile", ".justfile"))
-    return Toolchain("just", _tasks("just", dict(recipes)), scripts=dict(recipes))
-
-
-def _python(folder: Path) -> Toolchain | None:
-    has_tests = _has(folder, "test_*.py", "test/**/test_*.py", "tests/**/test_*.py")
-    if not has_tests and not _has(folder, *_PYTHON_FILES, "pytest.ini"):
+    if not rules:
         return None
-    settings = _text(folder, *_PYTHON_FILES, ".pre-commit-config.yaml")
-    runner = next((prefix for lock, prefix in _PYTHON_RUNNERS.items() if _has(folder, lock)), "")
+    recipes = {target: recipe for targets, recipe in rules for target in targets.split()}
+    # In the GNU tradition, the tests are `make check`.
+    fallback = {"tests": "make check"} if "check" in recipes else {}
+    return Toolchain("make", fallback | _checking_tasks("make", recipes), scripts=recipes)
 
-    def program(name: str) -> str:
-        return f".venv/bin/{name}" if not runner and _has(folder, f".venv/bin/{name}") else runner + name
 
-    def uses(name: str, *own_files: str) -> bool:
-        return bool(re.search(rf"\b{name}\b", settings)) or _has(folder, *own_files)
+def _find_just(folder: Path) -> Toolchain | None:
+    """Returns the checking recipes of the folder's justfile, or None if it has no recipes."""
+    recipes = dict(_JUST_RECIPE.findall(_text(folder, "justfile", "Justfile", ".justfile")))
+    if not recipes:
+        return None
+    return Toolchain("just", _checking_tasks("just", recipes), scripts=recipes)
 
-    commands, allowed = {}, []
-    names_pytest = uses("pytest", "pytest.ini", "conftest.py", "tests/conftest.py")
-    if _has(folder, "manage.py") and not names_pytest:
-        commands["tests"] = f"{program('python3')} manage.py test"
-    elif names_pytest or (has_tests and not _uses_unittest(folder)):
-        commands["tests"] = f"{program('pytest')} -q"
-        allowed = [f"{program('pytest')} *", f"{commands['tests']} *"]
-    elif has_tests:
-        # unittest does not look inside a folder that is no package.
-        bare = [name for name in ("tests", "test") if _has(folder, name) and not _has(folder, f"{name}/__init__.py")]
-        commands["tests"] = f"{program('python3')} -m unittest" + (f" discover -s {bare[0]}" if bare else "")
-    if uses("ruff", "ruff.toml", ".ruff.toml"):
-        commands["lint"] = f"{program('ruff')} check ."
-    elif uses("flake8", ".flake8"):
-        commands["lint"] = program("flake8")
-    if uses("mypy", "mypy.ini", ".mypy.ini"):
-        names_its_files = re.search(r"^(?:files|packages) *=", _text(folder, "pyproject.toml", "mypy.ini"), re.M)
-        commands["types"] = program("mypy") + ("" if names_its_files else " .")
-    if uses("black"):
-        commands["format"] = f"{program('black')} --check ."
-    elif uses("ruff[.-]format") or "[format]" in _text(folder, "ruff.toml", ".ruff.toml"):
-        commands["format"] = f"{program('ruff')} format --check ."
-    return Toolchain("python", commands, ("*.py",), allowed)
+
+def _find_python(folder: Path) -> Toolchain | None:
+    """Returns the test, lint, type and format commands of a Python project, or None if the folder is not one."""
+    project = _PythonProject(folder)
+    if not project.has_tests and not _has(folder, *_PYTHON_FILES, "pytest.ini"):
+        return None
+    tests = project.test_command()
+    found = {
+        "tests": tests,
+        "lint": project.lint_command(),
+        "types": project.types_command(),
+        "format": project.format_command(),
+    }
+    pytest = project.program("pytest")
+    allowed = [f"{pytest} *", f"{tests} *"] if tests.startswith(pytest) else []
+    return Toolchain("python", {kind: command for kind, command in found.items() if command}, ("*.py",), allowed)
+
+
+class _PythonProject:
+    """Works out which Python tools a folder uses, and how to start them. A command is "" where it has no such tool."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._settings = _text(folder, *_PYTHON_FILES, ".pre-commit-config.yaml")
+        self.has_tests = _has(folder, "test_*.py", "test/**/test_*.py", "tests/**/test_*.py")
+
+    def program(self, name: str) -> str:
+        """Returns the words that start a tool: through the project's package manager, from its .venv, or bare."""
+        for lock_file, prefix in _PYTHON_RUNNERS.items():
+            if _has(self._folder, lock_file):
+                return prefix + name
+        return f".venv/bin/{name}" if _has(self._folder, f".venv/bin/{name}") else name
+
+    def _uses(self, name: str, *own_files: str) -> bool:
+        """True if the project's settings name the tool, or one of the tool's own configuration files exists."""
+        return bool(re.search(rf"\b{name}\b", self._settings)) or _has(self._folder, *own_files)
+
+    def test_command(self) -> str:
+        """Returns the command that runs the tests with pytest, Django or unittest."""
+        pytest, python = f"{self.program('pytest')} -q", self.program("python3")
+        if self._uses("pytest", "pytest.ini", "conftest.py", "tests/conftest.py"):
+            return pytest
+        if _has(self._folder, "manage.py"):
+            return f"{python} manage.py test"
+        if not self.has_tests:
+            return ""
+        if not _uses_unittest(self._folder):
+            return pytest
+        for name in ("tests", "test"):
+            # By itself, unittest does not look inside a folder that is no package.
+            if _has(self._folder, name) and not _has(self._folder, f"{name}/__init__.py"):
+                return f"{python} -m unittest discover -s {name}"
+        return f"{python} -m unittest"
+
+    def lint_command(self) -> str:
+        if self._uses("ruff", "ruff.toml", ".ruff.toml"):
+            return f"{self.program('ruff')} check ."
+        return self.program("flake8") if self._uses("flake8", ".flake8") else ""
+
+    def types_command(self) -> str:
+        """Returns the mypy command, with no path if its settings already name the files to check."""
+        if not self._uses("mypy", "mypy.ini", ".mypy.ini"):
+            return ""
+        if re.search(r"^(?:files|packages) *=", _text(self._folder, "pyproject.toml", "mypy.ini"), re.MULTILINE):
+            return self.program("mypy")
+        return f"{self.program('mypy')} ."
+
+    def format_command(self) -> str:
+        """Returns the command with which black or ruff checks the format and rewrites nothing."""
+        if self._uses("black"):
+            return f"{self.program('black')} --check ."
+        if self._uses("ruff[.-]format") or "[format]" in _text(self._folder, "ruff.toml", ".ruff.toml"):
+            return f"{self.program('ruff')} format --check ."
+        return ""
 
 
 def _uses_unittest(folder: Path) -> bool:
+    """True if the first test file that can be read is written with unittest's `TestCase`."""
     for pattern in ("test_*.py", "test*/**/test_*.py"):
         with suppress(StopIteration, InputError):
             return "TestCase" in read_text(next(folder.glob(pattern)))
     return False
 
 
-def _node(folder: Path) -> Toolchain | None:
-    if not (text := _text(folder, "package.json")):
+def _find_node(folder: Path) -> Toolchain | None:
+    """Returns the checking scripts in package.json, run by the package manager whose lock file is there."""
+    text = _text(folder, "package.json")
+    if not text:
         return None
     try:
         package = parse_json(text)
@@ -125,7 +186,7 @@ def _node(folder: Path) -> Toolchain | None:
     scripts = package.get("scripts") if isinstance(package, dict) else None
     bodies = {name: str(body) for name, body in scripts.items()} if isinstance(scripts, dict) else {}
     runner = next((name for lock, name in _NODE_RUNNERS.items() if _has(folder, lock)), "npm")
-    commands = _tasks(f"{runner} run", bodies)
+    commands = _checking_tasks(f"{runner} run", bodies)
     # `bun test` is bun's own runner, and not the script.
     if commands.get("tests") == f"{runner} run test" and runner != "bun":
         commands["tests"] = f"{runner} test"
@@ -136,7 +197,8 @@ def _node(folder: Path) -> Toolchain | None:
     return Toolchain("node", commands, sources, scripts=bodies)
 
 
-def _go(folder: Path) -> Toolchain | None:
+def _find_go(folder: Path) -> Toolchain | None:
+    """Returns the usual checking commands of a Go module, or None if the folder is not one."""
     if not _has(folder, "go.mod"):
         return None
     lint = "golangci-lint run" if _has(folder, ".golangci.*") else "go vet ./..."
@@ -145,7 +207,8 @@ def _go(folder: Path) -> Toolchain | None:
     return Toolchain("go", commands, ("*.go", "go.mod"), ["go test *"])
 
 
-def _rust(folder: Path) -> Toolchain | None:
+def _find_rust(folder: Path) -> Toolchain | None:
+    """Returns the usual checking commands of a Rust crate, or None if the folder is not one."""
     if not _has(folder, "Cargo.toml"):
         return None
     commands = {"tests": "cargo test", "lint": "cargo clippy", "format": "cargo fmt --check"}
