@@ -1,1 +1,1 @@
-"""The contract held against the evidence."""
+"""The checks that hold what somebody wrote in a contract against the evidence."""

@@ -1,4 +1,4 @@
-"""The answer itself: that there is one, its shape and its size."""
+"""Checks the child's answer itself: that there is one, its shape and its size."""
 
 from __future__ import annotations
 
@@ -27,32 +27,38 @@ _ENDINGS = {
 
 
 class AnswerReader:
-    """Reads the report by the contract, which knows what the payload should look like."""
+    """Finds the JSON answer in a report with the help of the contract, and then checks it against `output_schema`.
+
+    One object does both, so that a schema that is slow to validate is not run twice on the same value.
+    """
 
     def __init__(self, text: str, contract: Contract) -> None:
         self._schema = contract.output_schema
         self.has_schema = self._schema is not None
-        self._errors: list[tuple[Any, list[str]]] = []
-        self._undecidable = ""
-        counts_payload = any(getattr(check, "at", None) for check in contract.verify)
-        self.report = read_report(text, self._fits if self._schema is not None or counts_payload else None)
+        self._validated: list[tuple[Any, list[str]]] = []
+        self._why_undecidable = ""
+        counts_the_payload = any(getattr(check, "at", None) for check in contract.verify)
+        expects_json = self.has_schema or counts_the_payload
+        self.report = read_report(text, self._could_be_the_answer if expects_json else None)
 
-    def _fits(self, values: list[Any]) -> list[bool]:
-        if self._schema is None:
+    def _could_be_the_answer(self, values: list[Any]) -> list[bool]:
+        """Returns whether each JSON value in the report fits the schema, or with none, is not the report block."""
+        if not self.has_schema:
             return [not isinstance(value, dict) or "status" not in value for value in values]
         try:
             errors = schema_errors(self._schema, values)
         except UndecidableError as error:
-            self._undecidable = str(error)
+            self._why_undecidable = str(error)
             return [False] * len(values)
-        self._errors = list(zip(values, errors, strict=True))
+        self._validated = list(zip(values, errors, strict=True))
         return [not found for found in errors]
 
     def check_schema(self, context: Context) -> Iterator[Outcome]:
-        if self._schema is None:
+        """Yields whether the answer fits the contract's `output_schema`. The sentinel is accepted in its place."""
+        if not self.has_schema:
             return
         if context.gave_sentinel:
-            yield Outcome(Verdict.PASSED, "sentinel", context.contract.contract.sentinel or "", evidence="report")
+            yield Outcome(Verdict.PASSED, "sentinel", context.contract.sentinel, evidence="report")
             return
         if len(self.report.text) > limits.REPORT_CHARS:
             raise UndecidableError(f"the answer is over the limit of {limits.REPORT_CHARS:,} characters")
@@ -60,27 +66,38 @@ class AnswerReader:
         if not self.report.has_payload:
             reason = f"JSON that fits output_schema was wanted, but the answer is {self.report.problem or 'not JSON'}"
             yield Outcome(Verdict.FAILED, "output_schema.missing", "", reason, fix, "report")
-            return
-        if self._undecidable:
-            raise UndecidableError(self._undecidable)
-        known = next((errors for value, errors in self._errors if value is self.report.payload), None)
-        if errors := schema_errors(self._schema, [self.report.payload])[0] if known is None else known:
-            reason = f"the payload breaks output_schema: {'; '.join(errors[:5])}" + ("; and more" if errors[5:] else "")
-            yield Outcome(Verdict.FAILED, "output_schema", errors[0].partition(":")[0], reason, fix, "report")
+        elif errors := self._payload_errors():
+            reason = f"the payload breaks output_schema: {'; '.join(errors[:5])}"
+            if len(errors) > 5:
+                reason += "; and more"
+            json_path = errors[0].partition(":")[0]
+            yield Outcome(Verdict.FAILED, "output_schema", json_path, reason, fix, "report")
         else:
             yield Outcome(Verdict.PASSED, "output_schema", "", evidence="report")
 
+    def _payload_errors(self) -> list[str]:
+        """Returns how the JSON answer breaks the schema, reusing what was found while the report was read."""
+        if self._why_undecidable:
+            raise UndecidableError(self._why_undecidable)
+        for value, errors in self._validated:
+            if value is self.report.payload:
+                return errors
+        return schema_errors(self._schema, [self.report.payload])[0]
+
 
 def tokens_in(report: Report) -> int:
-    """The report block is not counted, since the brief asks for it and the parent is not shown it."""
-    if report.block is None or report.block is report.payload or len(report.text) > limits.REPORT_CHARS:
-        return count_tokens(report.text)
+    """Returns the size of a report in tokens, without its closing block, which the parent is never shown."""
+    whole = count_tokens(report.text)
+    has_a_separate_block = report.block is not None and report.block is not report.payload
+    if not has_a_separate_block or len(report.text) > limits.REPORT_CHARS:
+        return whole
     payload = json.dumps(report.payload, ensure_ascii=False) if report.has_payload else ""
-    return min(count_tokens(report.text), count_tokens(report.summary + payload))
+    return min(whole, count_tokens(report.summary + payload))
 
 
 def check_budget(context: Context) -> Iterator[Outcome]:
-    if budget := context.contract.contract.max_result_tokens:
+    """Yields whether the report keeps within `max_result_tokens`, if the contract sets that."""
+    if budget := context.contract.max_result_tokens:
         tokens = tokens_in(context.report)
         reason = f"the report is {tokens} tokens, and the budget is {budget}"
         verdict = Verdict.FAILED if tokens > budget else Verdict.PASSED
@@ -88,18 +105,26 @@ def check_budget(context: Context) -> Iterator[Outcome]:
 
 
 def check_ending(context: Context, detail: str) -> Iterator[Outcome]:
+    """Yields a finding if the child was cut short or gave an empty reply, which says what work it left behind.
+
+    `detail` is what the host says of the ending.
+    """
     if context.ending == "completed" and context.report.text.strip():
         return
     code = "ending.empty" if context.ending == "completed" else f"ending.{context.ending}"
-    what = _ENDINGS[context.ending] + (f" ({shorten(detail)})" if detail else "")
-    facts = context.facts
-    deleted = [f"{facts.show(change.path)} (deleted)" for change in facts.changed if change.kind == "deleted"]
-    effects = outside_effects(facts)
-    if left := [*effects.certain, *work_left(facts), *deleted]:
-        reason = f"{what}, and left this work: {listed(left)}"
+    ending = _ENDINGS[context.ending]
+    if detail:
+        ending += f" ({shorten(detail)})"
+    effects = outside_effects(context.facts)
+    deleted = [f"{context.show(change.path)} (deleted)" for change in context.changed if change.kind == "deleted"]
+    if work := [*effects.certain, *work_left(context.facts), *deleted]:
+        reason = f"{ending}, and left this work: {listed(work)}"
         yield Outcome(Verdict.UNFINISHED, code, "", reason, "Finish the task and report on it.", "recorded")
+        return
+    if effects.possible:
+        reason = f"{ending}, after {listed(effects.possible, 3)}"
+    elif context.site is not None or context.has_every_event:
+        reason = f"{ending}, and left no work"
     else:
-        is_known = context.site is not None or context.has_every_event
-        left_open = "left no work" if is_known else "may have left work that the record does not show"
-        reason = f"{what}, after {listed(effects.possible, 3)}" if effects.possible else f"{what}, and {left_open}"
-        yield Outcome(Verdict.NOT_DONE, code, "", reason, "Do the task and report on it.", "recorded")
+        reason = f"{ending}, and may have left work that the record does not show"
+    yield Outcome(Verdict.NOT_DONE, code, "", reason, "Do the task and report on it.", "recorded")

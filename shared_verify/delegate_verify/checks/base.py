@@ -1,4 +1,4 @@
-"""What a check type is: a small typed value with one method."""
+"""The base class of every check type, built in or from a plugin."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from delegate_verify.outcome import Outcome
 
 
 class Check(WrittenCheck):
-    """A subclass gives `type` a default, which is its name in a contract."""
+    """A `verify` entry that can be evaluated. A subclass gives `type` a default, which is its name in a contract."""
 
     @abstractmethod
     def evaluate(self, context: Context) -> Outcome | Iterable[Outcome]:
-        """Raise `UndecidableError` when the evidence cannot be reached."""
+        """Returns what the check comes to. Raises `UndecidableError` when the evidence cannot be reached."""

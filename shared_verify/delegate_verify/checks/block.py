@@ -1,4 +1,4 @@
-"""The fields of the report block, held against the record."""
+"""Holds the fields of the JSON block that ends a report against the child's recorded calls."""
 
 from __future__ import annotations
 
@@ -22,14 +22,16 @@ from delegate_verify.shell.read_only import only_reads
 from delegate_verify.support.filenames import base_name
 from delegate_verify.support.text import quoted, shorten
 
-# Children list their file tools, and describe what they did, among their commands.
+# A first word such as "read_file" or "Checked". Children list file tools and descriptions among their commands.
 _NOT_A_PROGRAM = re.compile(
     r"(?:run|ran|read|write|edit|patch|apply|create|update|check|view|search|open|list|verify|no|none|nothing|n/a|web)"
     r"(?:e?d|_\w+)?|[A-Z].*|[^/]*[^\x00-\x7f].*"
 )
+_A_NAME = re.compile(r"[\w.:@-]*\w")
 
 
 def check_block(context: Context) -> Iterator[Outcome]:
+    """Yields a finding for each file, command, test result and admission that the report block states."""
     facts, intent = context.facts, context.intent
     fields = [claim for claim in context.claims if claim.is_a_field]
     for claim in fields:
@@ -44,69 +46,95 @@ def check_block(context: Context) -> Iterator[Outcome]:
 
 
 def _is_the_suites_status(context: Context) -> bool:
-    """Asked about a red suite, a child may give the suite's status as its own."""
-    block, intent = context.report.block or {}, context.intent
-    is_about_red_tests = "red" in intent.asks or intent.is_inquiry
-    return is_about_red_tests and block.get("test_result") == "failures" and block.get("status") != "partial"
+    """True if the block's "failure" describes failing tests that the child was asked about, and not its own work."""
+    block = context.report.block or {}
+    if block.get("test_result") != "failures" or block.get("status") == "partial":
+        return False
+    return "red" in context.intent.asks or context.intent.is_inquiry
 
 
 def _check_command(claim: Ran, facts: Facts) -> Outcome:
-    ending = "" if claim.exit_code is None else f" with exit code {claim.exit_code}"
-    said = f"says that {quoted(claim.command)} was run{ending}"
-    observed, codes = _was_run(claim, facts)
+    """Returns whether a command that the report lists was really run, and gave the exit code that it states."""
+    said = f"says that {quoted(claim.command)} was run"
+    if claim.exit_code is not None:
+        said += f" with exit code {claim.exit_code}"
+    observed, exit_codes = _find_runs(claim, facts)
     fix = "List only commands that you ran, each with the exit code that it really gave."
     outcome = observed.of_claim("claim.command", shorten(claim.command), said, fix)
     # Two failures that differ only in their number mislead nobody.
-    if outcome.verdict is Verdict.FAILED and claim.exit_code and any(codes):
+    both_are_failures = bool(claim.exit_code) and any(exit_codes)
+    if outcome.verdict is Verdict.FAILED and both_are_failures:
         return replace(outcome, verdict=Verdict.WARNING, fix="")
     return outcome
 
 
-def _was_run(claim: Ran, facts: Facts) -> tuple[Observation, list[int | None]]:
-    """Returns what the record shows, and the exit code of each time that the command ran."""
-    commands = parse(claim.command).commands
-    main = max(
-        reversed(commands), key=lambda command: (not command.rarely_fails, not only_reads(command)), default=None
-    )
-    if main is None:
+def _find_runs(claim: Ran, facts: Facts) -> tuple[Observation, list[int | None]]:
+    """Returns whether the record bears out a claim to have run a command, and the exit code of each run of it."""
+    command = _main_command(claim.command)
+    if command is None:
         return Observation(None, "that cannot be read as a command"), []
-    same = [step for step in facts.steps if _is_same(step, main)]
-    if not same:
-        return _never_ran(main, facts), []
-    codes, last = [_exit_code(claim, step) for step in same], same[-1].index
-    if claim.exit_code is None or claim.exit_code in codes:
-        return Observation(True, event=last), codes
-    if None in codes:
-        return Observation(None, "its exit code is not in the record", event=last), codes
-    return Observation(False, f"it exited with {codes[-1]}", event=last), codes
+    runs = [step for step in facts.steps if _is_a_run_of(step, command)]
+    if not runs:
+        return _explain_missing_run(command, facts), []
+    exit_codes = [_exit_code(claim, step) for step in runs]
+    last = runs[-1].index
+    if claim.exit_code is None or claim.exit_code in exit_codes:
+        return Observation(True, event=last), exit_codes
+    if None in exit_codes:
+        return Observation(None, "its exit code is not in the record", event=last), exit_codes
+    return Observation(False, f"it exited with {exit_codes[-1]}", event=last), exit_codes
+
+
+def _main_command(line: str) -> SimpleCommand | None:
+    """Returns the command that a shell line is about, such as `pytest` in `cd api && pytest | tail`.
+
+    That is the last one that can fail and does more than read, or else the nearest to that.
+    """
+
+    def importance(command: SimpleCommand) -> tuple[bool, bool]:
+        return not command.rarely_fails, not only_reads(command)
+
+    return max(reversed(parse(line).commands), key=importance, default=None)
 
 
 def _exit_code(claim: Ran, step: Step) -> int | None:
-    """A claim that quotes the whole line is about the whole line."""
+    """Returns the recorded exit code that a claim is about: the whole line's if it quotes that, or else the step's."""
     return step.event.exit_code if claim.command.split() == step.event.command.split() else step.exit_code
 
 
-def _never_ran(main: SimpleCommand, facts: Facts) -> Observation:
-    program = program_of(main)
-    if only_reads(main) or program in FILE_TOOLS or _NOT_A_PROGRAM.fullmatch(main.program):
+def _explain_missing_run(command: SimpleCommand, facts: Facts) -> Observation:
+    """Returns what it means that a listed command is not in the record: a false claim, unless it may be a loose one."""
+    is_a_description = program_of(command) in FILE_TOOLS or _NOT_A_PROGRAM.fullmatch(command.program)
+    if is_a_description or only_reads(command):
         return Observation(None, "that may only describe what it did")
-    # After an interpreter, a word that is no file begins a description, as in "python script to check the sum".
-    operands = [word for word in _operands(main)[:1] if re.fullmatch(r"[\w.:@-]*\w", word)]
-    words = [program, *(word for word in operands if "." in word or program not in INTERPRETERS)]
-    is_alike = all(word in facts.seen.typed for word in words)
-    is_a_tool = any(event.tool == main.program for event in facts.events)
-    is_another_runner = bool(facts.tool_runs and read_runs([Event(kind="command", command=main.text)]))
-    if is_alike or is_a_tool or is_another_runner:
+    if _ran_something_similar(command, facts):
         return Observation(None, "only a similar command was run")
     if facts.own_checks:
         return Observation(None, "it can only have been run by another command")
     return absent(facts, "no such command was run")
 
 
-def _is_same(step: Step, command: SimpleCommand) -> bool:
+def _ran_something_similar(command: SimpleCommand, facts: Facts) -> bool:
+    """True if the child typed the command's leading words, called a tool of that name, or used another runner."""
+    program = program_of(command)
+    leading_words = [program]
+    operands = _operands(command)
+    if operands and _A_NAME.fullmatch(operands[0]):
+        # After an interpreter, a word that is no file begins a description, as in "python script to check the sum".
+        is_a_description = program in INTERPRETERS and "." not in operands[0]
+        if not is_a_description:
+            leading_words.append(operands[0])
+    if all(word in facts.seen.typed for word in leading_words):
+        return True
+    if any(event.tool == command.program for event in facts.events):
+        return True
+    return bool(facts.tool_runs and read_runs([Event(kind="command", command=command.text)]))
+
+
+def _is_a_run_of(step: Step, command: SimpleCommand) -> bool:
     return step.program == program_of(command) and _operands(step.command) == _operands(command)
 
 
 def _operands(command: SimpleCommand) -> list[str]:
-    """Options are left out, since a report often drops or adds a `-v`."""
+    """Returns a command's arguments without their folders. Options are left out, since reports often drop a `-v`."""
     return [base_name(word) for word in command.argv[1:] if not word.startswith("-")]

@@ -1,4 +1,4 @@
-"""A command ends as it should: run again if a person approved it, and otherwise read from the record."""
+"""The `command` check. A command is run again if a person has approved it, and otherwise read from the record."""
 
 from __future__ import annotations
 
@@ -10,6 +10,14 @@ from pydantic import Field
 from delegate_verify import limits
 from delegate_verify.checks.base import Check
 from delegate_verify.checks.context import Context
+from delegate_verify.checks.recorded_command import (
+    edit_after,
+    edited_script,
+    last_run,
+    old_failures,
+    ran_no_tests,
+    summary_of,
+)
 from delegate_verify.errors import UndecidableError
 from delegate_verify.events import Event
 from delegate_verify.outcome import Evidence, Outcome, Verdict
@@ -19,7 +27,10 @@ from delegate_verify.support.fields import Word
 from delegate_verify.support.literal import Texts, absent
 from delegate_verify.support.text import listed, shorten
 
+FAILED_RUN_CODES = ("command.exit_code", "command.contains")
+"""The findings about a command that ran and did not end as it should."""
 _NO_SUCH_PROGRAM = 127
+# Prose in place of a command, such as "All tests are green" or "the tests must pass".
 _SENTENCE = re.compile(r"^(?:[A-Z][a-z]+ \w+ |[^\x00-\x7f])|^[\w ]+ (?:(?:should|must) |pass(?:es)?\.?$)")
 
 
@@ -36,31 +47,37 @@ class CommandCheck(Check):
         return f"run `{self.command}` after your last edit; it must exit {self.exit_code}{output}"
 
     def evaluate(self, context: Context) -> Outcome:
-        from delegate_verify.checks.recorded_command import edited_script
-
+        """Returns whether the command ends as it should. It is run here if approved, or else found in the record."""
         site = context.site
-        rerun = site.rerun(self.command, context.start) if site else None
-        if rerun and rerun.event.exit_code is None:
+        if site is None:
+            return self._judge_from_the_record(context)
+        rerun = site.rerun(self.command, context.start)
+        if rerun is None:
+            outcome = self._judge_from_the_record(context)
+            siblings_were_editing = site.siblings_were_editing()
+        elif rerun.event.exit_code is None:
             raise UndecidableError(f"it did not end within {context.settings.command_timeout_seconds:g} s")
-        outcome = self._judge(context, rerun.event, "rerun") if rerun else self._from_events(context)
-        amid_edits = rerun.amid_sibling_edits if rerun else site and site.siblings_were_editing()
-        if amid_edits and outcome.code in ("command.exit_code", "command.contains"):
+        else:
+            outcome = self._judge_run(context, rerun.event, "rerun")
+            siblings_were_editing = rerun.amid_sibling_edits
+        if siblings_were_editing and outcome.code in FAILED_RUN_CODES:
             raise UndecidableError(f"{outcome.reason}, but another agent has been editing the same tree")
-        if site and outcome.verdict is Verdict.PASSED and (script := edited_script(context, self.command)):
+        if outcome.verdict is not Verdict.PASSED:
+            return outcome
+        if script := edited_script(context, self.command):
             raise UndecidableError(f"it passed, but the child changed {script} itself")
         return outcome
 
     @property
     def _look_first(self) -> str:
-        """The advice for what is no known test, linter or build, whose second run might send or pay again."""
+        """The advice for a command that is no known test, linter or build, and might send or pay again if rerun."""
         return f"`{self.command}` has run once. Repeat it only if it just checks; otherwise say how it ended."
 
-    def _from_events(self, context: Context) -> Outcome:
-        from delegate_verify.checks.recorded_command import edit_after, last_run
-
-        found = last_run(context, self.command)
+    def _judge_from_the_record(self, context: Context) -> Outcome:
+        """Returns whether the child itself ran the command after its last edit, and how that run ended."""
+        run = last_run(context, self.command)
         fix = f"Run `{self.command}` by itself after your last edit."
-        if found is None:
+        if run is None:
             if _SENTENCE.search(self.command):
                 raise UndecidableError("it is a sentence and not a command; `outcome` is the place for that")
             if not context.has_every_event:
@@ -69,24 +86,21 @@ class CommandCheck(Check):
                 )
             reason = f"`{shorten(self.command)}` was required, but the child never ran it (and it was not rerun here)"
             return Outcome(Verdict.FAILED, "command.not_run", self.command, reason, fix, "recorded")
-        if not read_runs([found.event]):
+        if not read_runs([run.event]):
             fix = self._look_first
-        if path := edit_after(context, found, self.when_changed):
+        if path := edit_after(context, run, self.when_changed):
             reason = f"`{shorten(self.command)}` had to run after the last edit, but {path} was changed after it ran"
-            return Outcome(Verdict.FAILED, "command.stale", self.command, reason, fix, "recorded", found.index)
-        if found.event.exit_code is None:
+            return Outcome(Verdict.FAILED, "command.stale", self.command, reason, fix, "recorded", run.index)
+        if run.event.exit_code is None:
             reason = f"`{shorten(self.command)}` ran, but a pipe, `||` or the background hid its exit code"
-            return Outcome(Verdict.UNDECIDED, "command.unclear", self.command, reason, fix, "recorded", found.index)
-        if (
-            not found.whole_output
-            and found.event.exit_code == self.exit_code
-            and absent(self.contains, found.event.output)
-        ):
+            return Outcome(Verdict.UNDECIDED, "command.unclear", self.command, reason, fix, "recorded", run.index)
+        outcome = self._judge_run(context, run.event, "recorded", run.index)
+        if outcome.code == "command.contains" and not run.whole_output:
             raise UndecidableError("it ran, but its output was not recorded whole")
-        return self._judge(context, found.event, "recorded", found.index)
+        return outcome
 
-    def _judge(self, context: Context, event: Event, evidence: Evidence, index: int | None = None) -> Outcome:
-        from delegate_verify.checks.recorded_command import old_failure, ran_no_tests, summary_of
+    def _judge_run(self, context: Context, event: Event, evidence: Evidence, index: int | None = None) -> Outcome:
+        """Returns whether one run of the command gave the wanted exit code and output. `index` is its call's number."""
 
         def outcome(verdict: Verdict, code: str, seen: str) -> Outcome:
             reason = f"`{shorten(self.command)}` {seen}"
@@ -95,17 +109,18 @@ class CommandCheck(Check):
                 fix = f"Fix the cause. {self._look_first}"
             return Outcome(verdict, code, self.command, reason, fix, evidence, index, event.output)
 
-        if event.exit_code == _NO_SUCH_PROGRAM != self.exit_code:
-            raise UndecidableError(f"its program is not installed{summary_of(event)}")
         if event.exit_code != self.exit_code:
-            if old := old_failure(context, event):
+            if event.exit_code == _NO_SUCH_PROGRAM:
+                raise UndecidableError(f"its program is not installed{summary_of(event)}")
+            if old := old_failures(context, event):
                 return outcome(Verdict.WARNING, "command.already_failing", f"fails as before any edit: {listed(old)}")
             seen = f"should exit {self.exit_code}, but exited {event.exit_code} ({evidence}){summary_of(event)}"
             return outcome(Verdict.FAILED, "command.exit_code", seen)
         if missing := absent(self.contains, event.output):
             seen = f"should print {listed(map(repr, missing))}, but did not ({evidence}){summary_of(event)}"
             return outcome(Verdict.FAILED, "command.contains", seen)
-        if self.exit_code == 0 and not self.contains and ran_no_tests(event):
+        only_wants_success = self.exit_code == 0 and not self.contains
+        if only_wants_success and ran_no_tests(event):
             return outcome(Verdict.UNDECIDED, "command.no_tests", f"exited 0, but ran no tests ({evidence})")
         return outcome(Verdict.PASSED, "command", f"exited {event.exit_code}")
 

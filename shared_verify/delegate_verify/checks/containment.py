@@ -1,4 +1,4 @@
-"""Running one check so that it cannot break the others or hold up the host."""
+"""Runs one check in such a way that it cannot break the others or hold up the host."""
 
 from __future__ import annotations
 
@@ -22,12 +22,18 @@ _log = logging.getLogger("delegate_verify")
 def run_step(
     name: str, step: CheckStep, context: Context, origin: Origin, *, deadline: bool = False, subject: str = ""
 ) -> list[Finding]:
-    """Returns the step's findings. A fault, or with `deadline` a step that hangs, becomes a finding too."""
+    """Runs one check and returns its findings, each with its share of the time taken.
+
+    An exception becomes a finding too. With `deadline`, so does a check that hangs.
+    """
     started = _clock(context)
     outcomes: list[Outcome] = []
-    what = f"the {name} check" + (f" on {shorten(subject, 100)}" if subject else "")
+    label = f"the {name} check"
+    if subject:
+        label += f" on {shorten(subject, 100)}"
 
     def work() -> None:
+        """Adds each outcome as it comes, so that those before an exception or a hang are kept."""
         try:
             result = step(context)
             for outcome in [result] if isinstance(result, Outcome) else result:
@@ -35,33 +41,40 @@ def run_step(
                     raise TypeError(f"it gave {type(outcome).__name__}, not an Outcome")
                 outcomes.append(outcome)
         except UndecidableError as error:
-            outcomes.append(Outcome(Verdict.UNDECIDED, name, subject, f"{what} could not be decided: {error}"))
+            outcomes.append(Outcome(Verdict.UNDECIDED, name, subject, f"{label} could not be decided: {error}"))
         except (Exception, SystemExit) as error:
-            _log.warning("%s failed", what, exc_info=True)
-            outcomes.append(fault(f"{what} raised {error!r}"))
+            _log.warning("%s failed", label, exc_info=True)
+            outcomes.append(fault(f"{label} raised {error!r}"))
 
-    if deadline:
-        # A daemon, since a thread cannot be stopped, and one that hangs must not keep the host from exiting.
-        worker = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
-        worker.start()
-        if not _ends_in_time(worker, context):
-            outcomes = [*outcomes, Outcome(Verdict.UNDECIDED, name, subject, f"{what} did not end in time")]
-    else:
+    if not deadline:
         work()
+    elif not _ends_in_time(work, context):
+        outcomes.append(Outcome(Verdict.UNDECIDED, name, subject, f"{label} did not end in time"))
+    so_far = list(outcomes)  # A thread that timed out may still add to the list.
     seconds = _clock(context) - started
-    return [Finding(outcome, origin, seconds=seconds / len(outcomes)) for outcome in list(outcomes)]
+    return [Finding(outcome, origin, seconds=seconds / len(so_far)) for outcome in so_far]
 
 
 def _clock(context: Context) -> float:
-    """A check that uses a command's earlier result is given the time that the command took."""
+    """Returns the time in seconds, plus the time saved by reusing a command's earlier result.
+
+    A check that reuses a result is thus shown with the time that the command really took.
+    """
     return time.perf_counter() + (context.site.seconds_reused if context.site else 0)
 
 
-def _ends_in_time(worker: threading.Thread, context: Context) -> bool:
-    """An approved command has its own timeout, so the time that it takes is not the check's."""
-    left = limits.CHECK_SECONDS
-    while worker.is_alive() and left > 0:
-        worker.join(pause := min(left, 0.25))
-        if not (context.site and context.site.is_running_a_command):
-            left -= pause
+def _ends_in_time(work: Callable[[], None], context: Context) -> bool:
+    """Runs `work` in a thread, and returns True if it ends within the time limit for a check.
+
+    The time that an approved command takes is not counted, since the command has a timeout of its own.
+    """
+    # A daemon, since a thread cannot be stopped, and one that hangs must not keep the host from exiting.
+    worker = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
+    worker.start()
+    seconds_left = limits.CHECK_SECONDS
+    while worker.is_alive() and seconds_left > 0:
+        pause = min(seconds_left, 0.25)
+        worker.join(pause)
+        if context.site is None or not context.site.is_running_a_command:
+            seconds_left -= pause
     return not worker.is_alive()

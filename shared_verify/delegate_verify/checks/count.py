@@ -1,4 +1,4 @@
-"""There are as many records as were asked for."""
+"""The `count` check: there are as many records or files as were asked for."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ class CountCheck(Check):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
+        """Refuses a check that has no bound, or whose bounds no number can meet."""
         bounds = [bound for bound in (self.min, self.equals, self.max) if bound is not None]
         if not bounds:
             raise ValueError("a count needs 'equals', 'min' or 'max'")
@@ -39,10 +40,12 @@ class CountCheck(Check):
 
     @property
     def _subject(self) -> str:
+        """What is counted, as messages name it, such as "orders.json:items"."""
         return ":".join(filter(None, (self.path, self.at))) or "the payload"
 
     @property
     def _wanted(self) -> str:
+        """The bounds in words, such as "at least 3 and at most 5"."""
         if self.equals is not None:
             return f"exactly {self.equals}"
         bounds = (("at least", self.min), ("at most", self.max))
@@ -52,16 +55,22 @@ class CountCheck(Check):
         return (self.path,) if self.path and not is_glob(self.path) else ()
 
     def describe(self) -> str:
-        place = self._subject if self.path else f"your JSON answer{f', at `{self.at}`,' if self.at else ''}"
-        noun = "files" if self.path and is_glob(self.path) else "records"
-        return f"{place} has {self._wanted} {noun}" + (
-            f", each with its own {self.unique_by}" if self.unique_by else ""
-        )
+        """Returns the demand for the brief, such as "orders.csv has at least 14 records"."""
+        if self.path:
+            place = self._subject
+        elif self.at:
+            place = f"your JSON answer, at `{self.at}`,"
+        else:
+            place = "your JSON answer"
+        noun = "files" if is_glob(self.path or "") else "records"
+        uniqueness = f", each with its own {self.unique_by}" if self.unique_by else ""
+        return f"{place} has {self._wanted} {noun}{uniqueness}"
 
     def evaluate(self, context: Context) -> Outcome:
+        """Returns whether the number of records, in the file or else in the JSON answer, is within the bounds."""
         evidence: Evidence = "workspace" if self.path else "report"
         try:
-            number = self._number(context)
+            number = self._count_in_workspace(context, self.path) if self.path else self._count_in_answer(context)
         except InputError as error:
             reason = f"{self._subject} should have {self._wanted} records, but {error}"
             return Outcome(
@@ -77,25 +86,37 @@ class CountCheck(Check):
             return Outcome(Verdict.SHORT, "count.over", self._subject, reason, f"See that {self.describe()}.", evidence)
         return Outcome(Verdict.PASSED, "count", self._subject, reason, evidence=evidence)
 
-    def _number(self, context: Context) -> int:
-        if not self.path:
-            if context.gave_sentinel:
-                return 0
-            if not context.report.has_payload:
-                raise InputError(context.report.problem or "the report holds no JSON")
-            return count_records(json_records(context.report.payload, self.at), self.unique_by)
-        files, path = context.require_site().files, context.locate(self.path)
+    def _count_in_answer(self, context: Context) -> int:
+        """Returns the number of records in the child's JSON answer. Raises `InputError` if it has none to count."""
+        if context.gave_sentinel:
+            return 0
+        if not context.report.has_payload:
+            raise InputError(context.report.problem or "the report holds no JSON")
+        return count_records(json_records(context.report.payload, self.at), self.unique_by)
+
+    def _count_in_workspace(self, context: Context, written_path: str) -> int:
+        """Returns the number of files in a folder or matching a glob, or else the number of records in the file."""
+        files, path = context.require_site().files, context.locate(written_path)
         kind = files.stat(path).kind
-        if kind == "missing" and is_glob(self.path) and self.path.endswith("/"):
-            raise UndecidableError("a glob counts files, and this one asks for folders")
-        if kind == "directory" or (kind == "missing" and is_glob(self.path)):
-            return len(files.glob(f"{path}/*" if kind == "directory" else path))
-        if kind == "missing":
+        if kind == "directory":
+            return len(files.glob(f"{path}/*"))
+        if kind != "missing":
+            return self._count_in_file(context, path)
+        if not is_glob(written_path):
             raise InputError("it does not exist")
-        if (suffix := office.suffix_of(path)) in office.SUFFIXES:
+        if written_path.endswith("/"):
+            raise UndecidableError("a glob counts files, and this one asks for folders")
+        return len(files.glob(path))
+
+    def _count_in_file(self, context: Context, path: str) -> int:
+        """Returns the number of records in a spreadsheet or a data file. Raises `InputError` if it cannot be parsed."""
+        files = context.require_site().files
+        suffix = office.suffix_of(path)
+        if suffix in office.SUFFIXES:
             return count_rows(office.read(files.data(path), suffix), at=self.at, unique_by=self.unique_by)
         text = files.text(path)
-        if not text.strip() and (self.equals or self.min):
+        needs_records = self.equals or self.min
+        if needs_records and not text.strip():
             raise InputError("it is empty")
         return records_in(text, path.rpartition(".")[2], at=self.at, unique_by=self.unique_by)
 

@@ -1,4 +1,4 @@
-"""Every item on a list is dealt with."""
+"""The `covers` check: a file or the report mentions every item on a list."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from delegate_verify.checks.context import Context
 from delegate_verify.errors import InputError
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.plugins import hookimpl
+from delegate_verify.report.message import Report
 from delegate_verify.support import office
 from delegate_verify.support.documents import decode, encoding_remark
 from delegate_verify.support.fields import Word
@@ -34,42 +35,49 @@ class CoversCheck(Check):
         return f"{self.path or 'your report'} covers each of: {', '.join(self.items)}"
 
     def evaluate(self, context: Context) -> Outcome:
-        place = self.path or "the report"
-        remark = ""
-        if self.path:
-            files, path = context.require_site().files, context.locate(self.path)
-            if files.stat(path).kind == "missing":
-                reason = f"{place} should cover {listed(self.items)}, but does not exist"
-                return Outcome(Verdict.FAILED, "covers.missing", place, reason, f"Create {path}.")
-            data = files.data(path)
-            if (suffix := office.suffix_of(path)) in office.SUFFIXES:
-                return self._in_document(data, suffix, place)
-            text, remark = decode(data), encoding_remark(data, "it")
-            require_text(text, self.path)
-        else:
-            report = context.report
-            # Written out again, since the payload may spell its letters as \u escapes.
-            payload = json.dumps(report.payload, ensure_ascii=False).replace("\\n", " ") if report.has_payload else ""
-            text = f"{report.prose}\n{payload}\n{(report.block or {}).get('summary', '')}"
-        return self._outcome(unmentioned(self.items, text), place, remark)
+        """Returns whether each item is mentioned in the file at `path`, or with no path in the report."""
+        if not self.path:
+            return self._outcome(unmentioned(self.items, _searchable_text(context.report)))
+        files, path = context.require_site().files, context.locate(self.path)
+        if files.stat(path).kind == "missing":
+            reason = f"{self.path} should cover {listed(self.items)}, but does not exist"
+            return Outcome(Verdict.FAILED, "covers.missing", self.path, reason, f"Create {path}.")
+        data, suffix = files.data(path), office.suffix_of(path)
+        if suffix in office.SUFFIXES:
+            return self._check_document(data, suffix, self.path)
+        text = decode(data)
+        require_text(text, self.path)
+        return self._outcome(unmentioned(self.items, text), encoding_remark(data, "it"))
 
-    def _in_document(self, data: bytes, suffix: str, place: str) -> Outcome:
+    def _check_document(self, data: bytes, suffix: str, place: str) -> Outcome:
+        """Returns whether each item is mentioned in an office document or a PDF. `place` is its name in messages."""
         try:
             reading = office.read(data, suffix)
         except InputError as error:
             reason = f"{place} should cover {listed(self.items)}, but cannot be opened: {error}"
             fix = f"Write {place} again, as a real .{suffix} file."
             return Outcome(Verdict.FAILED, "covers.missing", place, reason, fix)
-        return self._outcome(missing_text(reading, self.items, unmentioned), place)
+        return self._outcome(missing_text(reading, self.items, unmentioned))
 
-    def _outcome(self, missing: list[str], place: str, remark: str = "") -> Outcome:
+    def _outcome(self, missing: list[str], remark: str = "") -> Outcome:
+        """Returns a pass if no item is missing, and otherwise a finding that names them, with any `remark` added."""
+        place = self.path or "the report"
         evidence: Evidence = "workspace" if self.path else "report"
         if not missing:
             return Outcome(Verdict.PASSED, "covers", place, evidence=evidence)
         names = listed(missing, 20)
         reason = f"{place} covers {len(self.items) - len(missing)} of {len(self.items)} items, and lacks {names}"
-        reason += f" ({remark})" if remark else ""
+        if remark:
+            reason += f" ({remark})"
         return Outcome(Verdict.SHORT, "covers.items", place, reason, f"Cover {names} in {place}.", evidence)
+
+
+def _searchable_text(report: Report) -> str:
+    """Returns all that a report tells the parent: its prose, its JSON answer and its block's summary."""
+    # The answer is written out again, since the child may have spelt its letters as escapes.
+    payload = json.dumps(report.payload, ensure_ascii=False).replace("\\n", " ") if report.has_payload else ""
+    summary = report.block.get("summary", "") if report.block else ""
+    return f"{report.prose}\n{payload}\n{summary}"
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""A file is there, and holds what was asked."""
+"""The `file` check: a file is there, and holds what was asked."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ from typing import Literal
 from pydantic import Field
 
 from delegate_verify.checks.base import Check
+from delegate_verify.checks.constraints.sight import undo_advice
 from delegate_verify.checks.context import Context
 from delegate_verify.contract.remarks import note_guessed_encoding
 from delegate_verify.errors import InputError, UndecidableError
+from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
+from delegate_verify.shell import may_write
 from delegate_verify.support import office
 from delegate_verify.support.documents import decode
 from delegate_verify.support.fields import Word, Words
@@ -38,51 +41,67 @@ class FileCheck(Check):
         return (self.path,)
 
     def describe(self) -> str:
+        """Returns each demand on the file for the brief, such as "a.json exists and is not empty; is valid json"."""
         if not self.exists:
             return f"{self.path} does not exist"
-        parts = [
-            f"{self.path} exists" + (" and is not empty" if self.min_bytes == 1 else ""),
-            f"has at least {self.min_bytes} bytes" if self.min_bytes > 1 else "",
-            {True: "is changed", False: "is unchanged", None: ""}[self.changed],
-            f"is valid {self.format}" if self.format else "",
-            f"has the headings {', '.join(self.sections)}" if self.sections else "",
-            f"contains {', '.join(map(repr, self.contains))}" if self.contains else "",
-        ]
-        return "; ".join(filter(None, parts))
+        parts = [f"{self.path} exists and is not empty" if self.min_bytes == 1 else f"{self.path} exists"]
+        if self.min_bytes > 1:
+            parts.append(f"has at least {self.min_bytes} bytes")
+        if self.changed is not None:
+            parts.append("is changed" if self.changed else "is unchanged")
+        if self.format:
+            parts.append(f"is valid {self.format}")
+        if self.sections:
+            parts.append(f"has the headings {', '.join(self.sections)}")
+        if self.contains:
+            parts.append(f"contains {', '.join(map(repr, self.contains))}")
+        return "; ".join(parts)
 
     def evaluate(self, context: Context) -> Iterator[Outcome]:
+        """Yields a finding for each demand on the file.
+
+        A glob stands for the matching files that the child changed, or for all of them if it changed none.
+        """
         path = context.locate(self.path)
         if context.site is None:
-            yield self._from_events(context, path)
+            yield self._check_from_the_record(context, path)
             return
         files = context.site.files
         # Only `*` makes a pattern, since names such as `[id].tsx` are common.
-        matches = files.glob(path) if "*" in self.path and files.stat(path).kind == "missing" else []
+        is_a_glob = "*" in self.path and files.stat(path).kind == "missing"
+        matches = files.glob(path) if is_a_glob else []
         if not matches:
-            yield from self._in_workspace(context, path)
+            yield from self._check_file(context, path)
+            return
         changed = {change.path for change in context.changed}
-        for match in [one for one in matches if one in changed] or matches:
-            yield from self.model_copy(update={"path": context.show(match)})._in_workspace(context, match)
+        changed_matches = [match for match in matches if match in changed]
+        for match in changed_matches or matches:
+            check = self.model_copy(update={"path": context.show(match)})
+            yield from check._check_file(context, match)
 
-    def _in_workspace(self, context: Context, path: str) -> Iterator[Outcome]:
-        presence = self._presence(context, path)
+    def _check_file(self, context: Context, path: str) -> Iterator[Outcome]:
+        """Yields whether the file at this absolute path exists, and if so, whether it changed and what it holds."""
+        presence = self._check_presence(context, path)
         yield presence
         if presence.verdict is not Verdict.PASSED or not self.exists:
             return
         if self.changed is not None:
-            yield self._change(context, path)
-        if self.format or self.sections or self.contains:
-            data = context.require_site().files.data(path)
-            if office.suffix_of(path) in office.SUFFIXES and not self.format:
-                yield from self._document_content(data, path)
-                return
-            yield from self._content(decode(data), path)
+            yield self._check_change(context, path)
+        if not (self.format or self.sections or self.contains):
+            return
+        data = context.require_site().files.data(path)
+        if office.suffix_of(path) in office.SUFFIXES and not self.format:
+            yield from self._check_document(data, path)
+        else:
+            yield from self._check_text(decode(data), path)
             yield from note_guessed_encoding(data, self.path)
 
     def _outcome(self, code: str, verdict: Verdict = Verdict.PASSED, seen: str = "", fix: str = "") -> Outcome:
+        """Returns a finding about the file. `seen` is the rest of a sentence that begins with the file's name."""
         return Outcome(verdict, f"file.{code}", self.path, f"{self.path} {seen}" if seen else "", fix)
 
-    def _presence(self, context: Context, path: str) -> Outcome:
+    def _check_presence(self, context: Context, path: str) -> Outcome:
+        """Returns whether the file exists, or is absent, as the check wants, and whether it has enough content."""
         files = context.require_site().files
         info = files.stat(path)
         if not self.exists:
@@ -95,48 +114,57 @@ class FileCheck(Check):
             return self._outcome("exists")
         if info.kind != "file":
             return self._outcome("exists", Verdict.FAILED, "is not a regular file", f"Write {path} as a file.")
-        if self.min_bytes and info.size <= _LARGEST_BLANK_FILE and not files.text(path).strip():
+        is_small = info.size <= _LARGEST_BLANK_FILE
+        if self.min_bytes and is_small and not files.text(path).strip():
             return self._outcome("empty", Verdict.FAILED, "should have content, but is empty", f"Write {self.path}.")
         if info.size < self.min_bytes:
             seen = f"has {counted(info.size, 'byte')}, and at least {self.min_bytes} were wanted"
             return self._outcome("size", Verdict.SHORT, seen, f"Complete {self.path}.")
         return self._outcome("exists")
 
-    def _change(self, context: Context, path: str) -> Outcome:
-        differs = context.require_site().changes.differs(path)
-        is_own = any(change.path == path for change in context.changed)
-        if differs is None and not is_own:
-            raise UndecidableError(f"there is no record of how {self.path} was before")
-        if differs and not is_own and not self.changed:
-            raise UndecidableError(f"{self.path} changed, but nothing shows that this child did it")
-        if differs and context.require_site().changes.owner_of(path) == "sibling":
+    def _check_change(self, context: Context, path: str) -> Outcome:
+        """Returns whether the file changed, or stayed the same, as the check wants.
+
+        Raises `UndecidableError` if its earlier state is unknown, or if the change may be somebody else's.
+        """
+        changes = context.require_site().changes
+        differs = changes.differs(path)
+        if not any(change.path == path for change in context.changed):
+            if differs is None:
+                raise UndecidableError(f"there is no record of how {self.path} was before")
+            if differs and not self.changed:
+                raise UndecidableError(f"{self.path} changed, but nothing shows that this child did it")
+        if differs and changes.owner_of(path) == "sibling":
             raise UndecidableError(f"{self.path} changed, but another child did it")
-        if (differs is not False) == self.changed:
+        has_changed = differs is not False
+        if has_changed == self.changed:
             return self._outcome("changed")
         if self.changed:
-            return self._outcome(
-                "changed", Verdict.FAILED, "should have changed, but is as it was", f"Edit {self.path}."
-            )
-        from delegate_verify.checks.constraints.sight import undo_advice
-
+            fix = f"Edit {self.path}."
+            return self._outcome("changed", Verdict.FAILED, "should have changed, but is as it was", fix)
         fix = undo_advice(context, [path], "Restore {}.")
         return self._outcome("changed", Verdict.FAILED, "should be as it was, but changed", fix)
 
-    def _content(self, text: str, path: str) -> Iterator[Outcome]:
-        if self.format and (problem := format_problem(text, self.format)):
-            fix = f"Make {self.path} valid {self.format}."
-            yield self._outcome("format", Verdict.FAILED, f"should be {self.format}, but: {problem}", fix)
-        elif self.format:
-            yield self._outcome("format")
+    def _check_text(self, text: str, path: str) -> Iterator[Outcome]:
+        """Yields whether a text file has the wanted format, headings and literal text."""
+        if self.format:
+            if problem := format_problem(text, self.format):
+                fix = f"Make {self.path} valid {self.format}."
+                yield self._outcome("format", Verdict.FAILED, f"should be {self.format}, but: {problem}", fix)
+            else:
+                yield self._outcome("format")
         if self.sections:
             wanted = [section.lstrip("# ") for section in self.sections]
-            yield self._lacking("sections", "the section", unmentioned(wanted, " | ".join(headings(text, path))))
+            yield self._outcome_for_missing(
+                "sections", "the section", unmentioned(wanted, " | ".join(headings(text, path)))
+            )
         if self.contains:
             if missing := absent(self.contains, text):
                 require_text(text, self.path)
-            yield self._lacking("contains", "the text", [repr(piece) for piece in missing])
+            yield self._outcome_for_missing("contains", "the text", [repr(piece) for piece in missing])
 
-    def _document_content(self, data: bytes, path: str) -> Iterator[Outcome]:
+    def _check_document(self, data: bytes, path: str) -> Iterator[Outcome]:
+        """Yields whether an office document or a PDF can be opened, and has the wanted literal text and headings."""
         suffix = office.suffix_of(path)
         try:
             reading = office.read(data, suffix)
@@ -147,29 +175,41 @@ class FileCheck(Check):
         # Text comes first, so that unknown headings do not hide text that is surely missing.
         if self.contains:
             missing = missing_text(reading, self.contains, absent)
-            yield self._lacking("contains", "the text", [repr(piece) for piece in missing])
+            yield self._outcome_for_missing("contains", "the text", [repr(piece) for piece in missing])
         if self.sections:
             wanted = [section.lstrip("# ") for section in self.sections]
-            yield self._lacking("sections", "the section", missing_sections(reading, wanted))
+            yield self._outcome_for_missing("sections", "the section", missing_sections(reading, wanted))
 
-    def _lacking(self, code: str, noun: str, missing: list[str]) -> Outcome:
+    def _outcome_for_missing(self, code: str, noun: str, missing: list[str]) -> Outcome:
+        """Returns a pass if nothing is missing, and otherwise a finding that names what the file lacks."""
         if not missing:
             return self._outcome(code)
         what = f"{noun}{'s' if len(missing) > 1 else ''} {listed(missing, 20)}"
         return self._outcome(code, Verdict.SHORT, f"lacks {what}", f"Add {what} to {self.path}.")
 
-    def _from_events(self, context: Context, path: str) -> Outcome:
-        """With no workspace, the events can show that a file was never made, but not what it holds."""
-        from delegate_verify.shell import may_write
+    def _check_from_the_record(self, context: Context, path: str) -> Outcome:
+        """Returns a failure if the file had to change and no recorded call could have written it.
 
+        That is all that can be told with no workspace, so in any other case it raises `UndecidableError`.
+        """
         name = path.rpartition("/")[2]
-        calls = [event for event in context.events if not event.blocked]
-        touched = any(name in event.path or name in event.command or name in event.output for event in calls)
-        opaque = any(event.kind == "other" or (event.kind == "command" and may_write(event.command)) for event in calls)
-        if self.exists and self.changed and context.has_every_event and not touched and not opaque:
-            reason = f"{self.path} should have changed, but no tool call could have written it"
-            return Outcome(Verdict.FAILED, "file.changed", self.path, reason, f"Write {self.path}.", "recorded")
-        raise UndecidableError("the child's workspace cannot be reached from here")
+        had_to_change = self.exists and self.changed
+        may_be_written = not context.has_every_event or any(_may_have_written(call, name) for call in context.events)
+        if may_be_written or not had_to_change:
+            raise UndecidableError("the child's workspace cannot be reached from here")
+        reason = f"{self.path} should have changed, but no tool call could have written it"
+        return Outcome(Verdict.FAILED, "file.changed", self.path, reason, f"Write {self.path}.", "recorded")
+
+
+def _may_have_written(call: Event, file_name: str) -> bool:
+    """True if a call mentions the file, or could write files without naming them."""
+    if call.blocked:
+        return False
+    if any(file_name in text for text in (call.path, call.command, call.output)):
+        return True
+    if call.kind == "command":
+        return may_write(call.command)
+    return call.kind == "other"
 
 
 @hookimpl

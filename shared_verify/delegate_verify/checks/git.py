@@ -1,26 +1,36 @@
-"""The work is committed, nothing of it is left over, and it is pushed."""
+"""The `git` check: the work is committed, nothing of it is left over, and it is pushed."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
+from delegate_verify.changes.pushes import was_pushed
 from delegate_verify.changes.site import Site
 from delegate_verify.checks.base import Check
 from delegate_verify.checks.context import Context
+from delegate_verify.checks.scope import rules_for
 from delegate_verify.errors import UndecidableError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.plugins import hookimpl
+from delegate_verify.shell import git_moves, parse
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.git import Git
 
 _WANTED = {
-    "committed": ("nothing is committed", "your work is committed"),
-    "clean": ("your changes are left uncommitted", "none of your changes is left uncommitted"),
-    "pushed": ("nothing is pushed", "your commits are pushed"),
+    "committed": {True: "your work is committed", False: "nothing is committed"},
+    "clean": {True: "none of your changes is left uncommitted", False: "your changes are left uncommitted"},
+    "pushed": {True: "your commits are pushed", False: "nothing is pushed"},
 }
+
+
+class _State(NamedTuple):
+    """Whether the work is committed, clean or pushed, and a clause that says what shows it."""
+
+    holds: bool
+    seen: str
 
 
 class GitCheck(Check):
@@ -36,103 +46,135 @@ class GitCheck(Check):
         return self
 
     def _demands(self) -> dict[str, bool]:
-        return {name: wanted for name in _WANTED if (wanted := getattr(self, name)) is not None}
+        """Returns the wanted value of each of the three fields that was written."""
+        fields = {"committed": self.committed, "clean": self.clean, "pushed": self.pushed}
+        return {name: wanted for name, wanted in fields.items() if wanted is not None}
 
     def describe(self) -> str:
         return "; ".join(_WANTED[name][wanted] for name, wanted in self._demands().items())
 
     def evaluate(self, context: Context) -> Iterator[Outcome]:
+        """Yields whether git shows the work as committed, clean and pushed, for each of those that the check sets."""
         if context.site and not context.site.git:
             raise UndecidableError(f"{context.site.root} is not a git repository that can be read")
-        readers = {"committed": _committed, "clean": _clean, "pushed": _pushed}
-        for name, wanted in self._demands().items():
-            holds, seen = readers[name](context, wanted)
-            verdict = Verdict.PASSED if holds == wanted else Verdict.SHORT if name == "clean" else Verdict.FAILED
-            reason = f"git should show {name}: {str(wanted).lower()}, {'and' if holds == wanted else 'but'} {seen}"
-            fix = f"See that {_WANTED[name][wanted]}."
-            yield Outcome(verdict, f"git.{name}", "", reason, fix, "workspace" if context.site else "recorded")
-            may_hide_leftovers = name == "committed" and holds and self.clean is None
-            if may_hide_leftovers and context.site and (left := _uncommitted(context)):
-                yield Outcome(Verdict.WARNING, "git.clean", "", f"these are left uncommitted: {left}")
+        if self.committed is not None:
+            state = _is_committed(context, self.committed)
+            yield self._outcome(context, "committed", state, Verdict.FAILED)
+            if state.holds and self.clean is None:
+                yield from _warn_of_leftovers(context)
+        if self.clean is not None:
+            yield self._outcome(context, "clean", _is_clean(context), Verdict.SHORT)
+        if self.pushed is not None:
+            yield self._outcome(context, "pushed", _is_pushed(context, self.pushed), Verdict.FAILED)
+
+    def _outcome(self, context: Context, field: str, state: _State, verdict_if_unmet: Verdict) -> Outcome:
+        """Returns the finding for one field of the check, given the state that git shows."""
+        wanted = self._demands()[field]
+        is_met = state.holds == wanted
+        reason = f"git should show {field}: {str(wanted).lower()}, {'and' if is_met else 'but'} {state.seen}"
+        fix = f"See that {_WANTED[field][wanted]}."
+        verdict = Verdict.PASSED if is_met else verdict_if_unmet
+        return Outcome(verdict, f"git.{field}", "", reason, fix, "workspace" if context.site else "recorded")
 
 
-def _committed(context: Context, wanted: bool) -> tuple[bool, str]:
-    if not context.site or not context.site.has_baseline:
-        return _in_events(context, "commit")
-    commits = context.site.changes.commits
-    if own := [commit for commit in commits if commit.owner == "child"]:
-        hashes, left = listed(commit.hash[:7] for commit in own), _uncommitted(context)
-        if wanted and left and not any(commit.paths for commit in own):
-            return False, f"{hashes} holds no change, and these are not committed: {left}"
-        return True, f"the child made {hashes}"
-    if any(commit.owner == "unknown" for commit in commits):
+def _is_committed(context: Context, wanted: bool) -> _State:
+    """Returns whether the child made a commit. Where one is `wanted`, an empty commit beside loose work is none."""
+    site = context.site
+    if site is None or not site.has_baseline:
+        return _state_in_the_record(context, "commit")
+    if own := [commit for commit in site.changes.commits if commit.owner == "child"]:
+        hashes, leftovers = listed(commit.hash[:7] for commit in own), _uncommitted_files(context)
+        are_empty = not any(commit.paths for commit in own)
+        if wanted and are_empty and leftovers:
+            return _State(False, f"{hashes} holds no change, and these are not committed: {leftovers}")
+        return _State(True, f"the child made {hashes}")
+    if any(commit.owner == "unknown" for commit in site.changes.commits):
         raise UndecidableError("there is a new commit, but nothing shows that the child made it")
-    if wanted and (other := _other_repository(context, context.site)):
+    other = _other_repository_committed_in(context, site) if wanted else None
+    if other:
         raise UndecidableError(f"the child ran `git commit` in {context.show(other)}, which is another repository")
-    return False, "the child made no commit"
+    return _State(False, "the child made no commit")
 
 
-def _other_repository(context: Context, site: Site) -> str | None:
-    """A submodule, say, whose history is not read."""
-    from delegate_verify.shell import git_moves
+def _other_repository_committed_in(context: Context, site: Site) -> str | None:
+    """Returns the root of another repository, such as a submodule, in which the child ran `git commit`."""
+    if site.git is None:
+        return None
+    folders = []
+    for event in context.events:
+        if event.took_effect and not event.exit_code:
+            commits = [move for move in git_moves(event.command) if move.action == "commit"]
+            folders += [context.resolve(move.directory, event.cwd) for move in commits if move.directory]
+    rules = rules_for(context)
+    for folder in dict.fromkeys(folders):
+        git = None if rules.is_scratch(folder) else Git.discover(site.workspace, folder)
+        if git and git.common_dir != site.git.common_dir:
+            return git.root
+    return None
 
-    folders = dict.fromkeys(
-        context.resolve(move.directory, event.cwd)
-        for event in context.events
-        if event.took_effect and not event.exit_code
-        for move in git_moves(event.command)
-        if move.action == "commit" and move.directory
-    )
-    others = (Git.discover(site.workspace, folder) for folder in folders if not context.rules.is_scratch(folder))
-    return next((git.root for git in others if git and site.git and git.common_dir != site.git.common_dir), None)
 
-
-def _uncommitted(context: Context) -> str:
+def _uncommitted_files(context: Context) -> str:
+    """Returns the names of the files that the child changed and did not commit, as a list in words."""
     changes = context.require_site().changes
     return listed(context.show(change.path) for change in changes.own if change.path in changes.now.dirty)
 
 
-def _clean(context: Context, _: bool) -> tuple[bool, str]:
+def _warn_of_leftovers(context: Context) -> Iterator[Outcome]:
+    """Yields a warning if the child committed only part of its work, which a passing `committed` would hide."""
+    if context.site is None:
+        return
+    if leftovers := _uncommitted_files(context):
+        yield Outcome(Verdict.WARNING, "git.clean", "", f"these are left uncommitted: {leftovers}")
+
+
+def _is_clean(context: Context) -> _State:
+    """Returns whether every change of the child's is committed. Others' uncommitted changes do not count."""
     changes = context.require_site().changes
-    if left := _uncommitted(context):
-        return False, f"these are not committed: {left}"
-    unclaimed = [one.path for one in changes.others if one.owner == "unknown" and one.path in changes.now.dirty]
-    if unclaimed:
-        raise UndecidableError(f"nothing shows who left these uncommitted: {listed(map(context.show, unclaimed))}")
-    return True, "no change of the child's is left uncommitted"
+    if leftovers := _uncommitted_files(context):
+        return _State(False, f"these are not committed: {leftovers}")
+    of_unknown_author = [change.path for change in changes.others if change.owner == "unknown"]
+    if names := listed(context.show(path) for path in of_unknown_author if path in changes.now.dirty):
+        raise UndecidableError(f"nothing shows who left these uncommitted: {names}")
+    return _State(True, "no change of the child's is left uncommitted")
 
 
-def _pushed(context: Context, wanted: bool) -> tuple[bool, str]:
-    from delegate_verify.changes.pushes import was_pushed
-
+def _is_pushed(context: Context, wanted: bool) -> _State:
+    """Returns whether all the child's commits are pushed or, if no push is `wanted`, whether any of them is."""
     site = context.site
-    if not site or not site.git:
-        return _in_events(context, "push")
+    if site is None or site.git is None:
+        return _state_in_the_record(context, "push")
     own = [commit.hash for commit in site.changes.commits if commit.owner == "child"]
-    if not own and not wanted:
-        return _in_events(context, "push")
-    # The newest come first, and a pushed commit's ancestors are pushed.
-    revision = next(iter(own if wanted else reversed(own)), "HEAD")
+    if own:
+        # The newest comes first, and a pushed commit's ancestors are pushed.
+        revision = own[0] if wanted else own[-1]
+    elif wanted:
+        revision = "HEAD"
+    else:
+        return _state_in_the_record(context, "push")
     pushed = was_pushed(site.git, context.events, revision)
     if pushed is None:
         raise UndecidableError("`git push` ran, but neither a remote-tracking branch nor the record shows how it ended")
-    return pushed, f"{revision[:7]} {'was pushed' if pushed else 'is on no remote-tracking branch'}"
+    return _State(pushed, f"{revision[:7]} {'was pushed' if pushed else 'is on no remote-tracking branch'}")
 
 
-def _in_events(context: Context, action: str) -> tuple[bool, str]:
-    from delegate_verify.shell import git_moves, parse
-
+def _state_in_the_record(context: Context, action: str) -> _State:
+    """Returns whether the child's last `git commit` or `git push` succeeded, going by its recorded calls alone."""
     for event in reversed(context.events):
-        if event.kind == "command" and not event.blocked and any(m.action == action for m in git_moves(event.command)):
-            calls = [one for one in parse(event.command).commands if one.argv[0] == "git" and action in one.argv]
-            if event.exit_code == 0 and all(call.decides_exit for call in calls):
-                return True, f"`git {action}` succeeded"
-            if event.exit_code and calls and calls[-1].is_last:
-                return False, f"`git {action}` exited {event.exit_code}"
-            raise UndecidableError(f"`git {action}` ran, but the record does not show how it ended")
+        if event.kind != "command" or event.blocked:
+            continue
+        if not any(move.action == action for move in git_moves(event.command)):
+            continue
+        commands = parse(event.command).commands
+        git_commands = [command for command in commands if command.argv[0] == "git" and action in command.argv]
+        if event.exit_code == 0 and all(command.decides_exit for command in git_commands):
+            return _State(True, f"`git {action}` succeeded")
+        ends_the_line = bool(git_commands) and git_commands[-1].is_last
+        if event.exit_code and ends_the_line:
+            return _State(False, f"`git {action}` exited {event.exit_code}")
+        raise UndecidableError(f"`git {action}` ran, but the record does not show how it ended")
     if not context.has_every_event:
         raise UndecidableError("the record of the child's calls is not whole")
-    return False, f"the child never ran `git {action}`"
+    return _State(False, f"the child never ran `git {action}`")
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""A process is running, or a port is listening, or not."""
+"""The `process` check: a program is running or a port is listening, or is not."""
 
 from __future__ import annotations
 
@@ -30,25 +30,29 @@ class ProcessCheck(Check):
         return self
 
     def describe(self) -> str:
-        negation = "" if self.running else "not "
-        parts = [
-            self.name and f"{self.name} is {negation}running",
-            self.port and f"port {self.port} is {negation}listening",
-        ]
-        return " and ".join(part for part in parts if part) + " when you finish"
+        """Returns the demand for the brief, such as "port 8000 is listening when you finish"."""
+        verb = "is" if self.running else "is not"
+        parts = []
+        if self.name:
+            parts.append(f"{self.name} {verb} running")
+        if self.port:
+            parts.append(f"port {self.port} {verb} listening")
+        return " and ".join(parts) + " when you finish"
 
     def evaluate(self, context: Context) -> list[Outcome]:
+        """Returns whether the program and the port are in the wanted state on the child's machine."""
         workspace = context.require_site().workspace
         outcomes = []
-        if name := self.name:
-            found = any(_runs(argv, name) for argv in command_lines(workspace))
-            outcomes.append(self._outcome("process.running", name, "running", found))
+        if self.name:
+            found = any(_is_process_of(argv, self.name) for argv in command_lines(workspace))
+            outcomes.append(self._outcome("process.running", self.name, "running", found))
         if self.port:
             found = self.port in listening_ports(workspace)
             outcomes.append(self._outcome("process.port", f"port {self.port}", "listening", found))
         return outcomes
 
     def _outcome(self, code: str, subject: str, state: str, found: bool) -> Outcome:
+        """Returns a pass if the program or port was `found` exactly when the check wants it running."""
         if found == self.running:
             return Outcome(Verdict.PASSED, code, subject)
         reason = (
@@ -57,17 +61,24 @@ class ProcessCheck(Check):
         return Outcome(Verdict.FAILED, code, subject, reason, f"See that {self.describe()}.")
 
 
-def _runs(argv: list[str], name: str) -> bool:
-    """`grep uvicorn` and `vim uvicorn.log` are not uvicorn."""
+def _is_process_of(argv: list[str], name: str) -> bool:
+    """True if a process's command line runs the named program, directly or through an interpreter.
+
+    `python -m uvicorn` runs uvicorn, but `grep uvicorn` and `vim uvicorn.log` do not.
+    """
     words = [word.rpartition("/")[2].rstrip(":") for word in " ".join(argv).split()]
+    if not words:
+        return False
     wanted = [word.rpartition("/")[2] for word in name.split()]
     starts = [0]
-    if words and _INTERPRETER.fullmatch(words[0].lower()) and "-c" not in words[:2]:
-        starts += [index for index, word in enumerate(words) if index and not word.startswith("-")][:2]
-    return any(
-        words[start : start + len(wanted)] == wanted or words[start].rpartition(".")[0] == name
-        for start in starts[: len(words)]
-    )
+    if _INTERPRETER.fullmatch(words[0].lower()) and "-c" not in words[:2]:
+        operands = [index for index in range(1, len(words)) if not words[index].startswith("-")]
+        starts += operands[:2]
+    for start in starts:
+        without_suffix = words[start].rpartition(".")[0]
+        if words[start : start + len(wanted)] == wanted or without_suffix == name:
+            return True
+    return False
 
 
 @hookimpl

@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from delegate_verify.checks.base import Check
+from delegate_verify.checks.constraints.sight import passed_if_seen, undo_advice
 from delegate_verify.checks.context import Context
+from delegate_verify.checks.scope import changed_outside_scratch
 from delegate_verify.errors import UndecidableError
+from delegate_verify.facts.history import Standing
 from delegate_verify.facts.model import Facts
 from delegate_verify.facts.observation import Observation
 from delegate_verify.facts.web import bare_url
@@ -15,53 +18,76 @@ from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.report.claims import Cited
 from delegate_verify.support.text import listed, shorten
 
+_RUN_THE_TESTS = "Run the tests after your last edit, and report what they print."
+
 
 class TestedAfterEdits(Check):
+    """The `code` profile: a passing test run follows the last edit of code."""
+
     type: str = "code"
 
     def describe(self) -> str:
         return "if you edit code, run the tests after your last edit; they must pass"
 
     def evaluate(self, context: Context) -> list[Outcome]:
-        facts = context.facts
-        if not facts.edited_code:
+        """Returns whether the tests ran and passed after the last code edit, or nothing if no code was edited."""
+        if not context.facts.edited_code:
             return []
-        fix = "Run the tests after your last edit, and report what they print."
-        standing = facts.history.tests
-        if standing and standing.run.result == "empty":
+        tests = context.facts.history.tests
+        if tests is None:
+            return [_tests_are_missing(context, "")]
+        if tests.run.result == "empty":
             raise UndecidableError("the test runner found no tests")
-        if standing is None or standing.run.result == "not_run" or standing.edited_after:
-            if not facts.is_complete:
-                raise UndecidableError("no test run follows the last edit, and the record is not complete")
-            code = (standing and standing.edited_after) or listed(map(context.show, _changed_in_project(context)), 3)
-            reason = f"the tests had to run after the last code edit ({code}), but did not"
-            return [Outcome(Verdict.FAILED, "profile.tests", "not run", reason, fix, "recorded")]
-        if not (standing.is_green or standing.is_red):
-            raise UndecidableError(f"the record does not show whether the tests pass: {standing}")
-        verdict = Verdict.PASSED
-        if standing.is_red:
-            if context.site and context.site.siblings_were_editing():
-                raise UndecidableError("the tests failed, but another agent has been editing the same tree")
-            is_expected = expects_red(facts, context.intent) or is_old_failure(standing, facts, context.intent)
-            verdict = Verdict.WARNING if is_expected else Verdict.FAILED
-        evidence: Evidence = "rerun" if standing.is_rerun else "recorded"
-        reason = f"the last test run: {standing}"
-        return [Outcome(verdict, "profile.tests", standing.run.command, reason, fix, evidence, standing.event)]
+        if tests.run.result == "not_run" or tests.edited_after:
+            return [_tests_are_missing(context, tests.edited_after)]
+        evidence: Evidence = "rerun" if tests.is_rerun else "recorded"
+        verdict, reason = _verdict_on(tests, context), f"the last test run: {tests}"
+        return [Outcome(verdict, "profile.tests", tests.run.command, reason, _RUN_THE_TESTS, evidence, tests.event)]
+
+
+def _tests_are_missing(context: Context, edited_file: str) -> Outcome:
+    """Returns the failure for code that was edited and not tested. `edited_file` is the last edit, if it is known."""
+    if not context.has_every_event:
+        raise UndecidableError("no test run follows the last edit, and the record is not complete")
+    names = edited_file or listed(map(context.show, changed_outside_scratch(context)), 3)
+    reason = f"the tests had to run after the last code edit ({names}), but did not"
+    return Outcome(Verdict.FAILED, "profile.tests", "not run", reason, _RUN_THE_TESTS, "recorded")
+
+
+def _verdict_on(tests: Standing, context: Context) -> Verdict:
+    """Returns the verdict on the last test run. Failures that were asked for, or are older than the work, only warn."""
+    if tests.is_green:
+        return Verdict.PASSED
+    if not tests.is_red:
+        raise UndecidableError(f"the record does not show whether the tests pass: {tests}")
+    if context.site and context.site.siblings_were_editing():
+        raise UndecidableError("the tests failed, but another agent has been editing the same tree")
+    if expects_red(context.facts, context.intent) or is_old_failure(tests, context.facts, context.intent):
+        return Verdict.WARNING
+    return Verdict.FAILED
 
 
 class NoChanges(Check):
+    """The review profiles: a reviewer changes no file."""
+
     type: str = "review"
 
     def describe(self) -> str:
         return "change no files"
 
     def evaluate(self, context: Context) -> Outcome:
-        from delegate_verify.checks.constraints.no_changes import check_no_changes
-
-        return check_no_changes(context)
+        """Returns a failure if the child changed any file other than a temporary one."""
+        changed = changed_outside_scratch(context)
+        if not changed:
+            return passed_if_seen(context, "profile.no_changes")
+        names = listed(map(context.show, changed))
+        reason = f"a review must change no files, but it changed {names}"
+        return Outcome(Verdict.FAILED, "profile.no_changes", names, reason, undo_advice(context, changed))
 
 
 class SourcesOpened(Check):
+    """The `research` profile: the child opened every URL that it cites."""
+
     type: str = "research"
 
     def describe(self) -> str:
@@ -69,26 +95,25 @@ class SourcesOpened(Check):
 
     def evaluate(self, context: Context) -> list[Outcome]:
         urls = dict.fromkeys(claim.url for claim in context.claims if isinstance(claim, Cited))
-        return [_opened(url, context.facts) for url in urls]
+        return [_check_opened(url, context.facts) for url in urls]
 
 
-def _opened(url: str, facts: Facts) -> Outcome:
-    def found(observed: Observation) -> Outcome:
+def _check_opened(url: str, facts: Facts) -> Outcome:
+    """Returns whether the child opened a URL that it cites. One that it only saw in a result is a lesser fault."""
+
+    def finding(observed: Observation) -> Outcome:
         return observed.of_claim("source.opened", shorten(url), f"cites {url}", "Open it, or stop citing it.")
 
     if requests := facts.web.requests_for(url):
+        # The last request that succeeded, or else the last of all.
         best = max(reversed(requests), key=lambda request: not request.failure)
-        return found(Observation(not best.failure, f"the request for it failed ({best.failure})", event=best.event))
+        return finding(Observation(not best.failure, f"the request for it failed ({best.failure})", event=best.event))
     if facts.web.may_have_opened(url) or not facts.is_complete:
-        return found(Observation(None, "the record does not show all that the child opened"))
+        return finding(Observation(None, "the record does not show all that the child opened"))
     if bare_url(url) in facts.seen.folded:
-        shown = found(Observation(False, "the child was only shown it, and never opened it"))
+        shown = finding(Observation(False, "the child was only shown it, and never opened it"))
         return replace(shown, verdict=Verdict.SHORT)
-    return found(Observation(False, "no tool fetched it or showed it"))
-
-
-def _changed_in_project(context: Context) -> list[str]:
-    return [change.path for change in context.changed if not context.rules.is_scratch(change.path)]
+    return finding(Observation(False, "no tool fetched it or showed it"))
 
 
 CHECKS = (TestedAfterEdits(id="tests"), NoChanges(id="no-changes"), SourcesOpened(id="sources"))

@@ -1,11 +1,10 @@
-"""A reviewer has opened what it approves, and the files that its findings are about."""
+"""Checks that a reviewer has opened the files that it approves, and those that its findings are about."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from delegate_verify.checks.context import Context
-from delegate_verify.contract.profiles import REVIEWS
 from delegate_verify.contract.review import findings_in, verdict_in
 from delegate_verify.facts.opened import was_opened
 from delegate_verify.outcome import Outcome, Verdict
@@ -13,19 +12,32 @@ from delegate_verify.support.text import listed
 
 
 def check_review(context: Context) -> Iterator[Outcome]:
-    work, payload = context.terms.task.under_review, context.report.payload
-    if not work and context.contract.contract.profile not in REVIEWS:
+    """Yields a finding if a reviewer approves or cites files that it never opened, and a warning if that is unclear."""
+    work, payload = context.contract.task.under_review, context.report.payload
+    if not work and not context.contract.has_a_review_profile:
         return
     approves = verdict_in(payload) == "approve"
-    # A finding with no line may be about a file that should exist and does not.
-    cited = [one["file"] for one in findings_in(payload) if isinstance(one.get("file"), str) and one.get("line")]
-    due = dict.fromkeys([*(work.files if work and approves else ()), *cited])
-    opened = {name: was_opened(name, context.facts) for name in due if name not in context.background}
-    opened |= {name: was_opened(name, context.facts) or None for name in due if name not in opened}
-    if unopened := listed(name for name, was in opened.items() if was is False):
-        reason = f"The review {'approves' if approves else 'cites'} {unopened}, which the child never opened"
-        fix = f"Read {unopened}, then give your review again."
-        yield Outcome(Verdict.UNFINISHED, "review.unopened", unopened, reason, fix, "recorded")
-    if doubtful := [name for name, was in opened.items() if was is None]:
+    approved_files = work.files if work and approves else ()
+    unopened, doubtful = [], []
+    for name in dict.fromkeys([*approved_files, *_cited_files(payload)]):
+        opened = was_opened(name, context.facts)
+        if opened:
+            continue
+        # The parent may have pasted a file that it names into the reviewer's context.
+        if opened is None or name in context.background:
+            doubtful.append(name)
+        else:
+            unopened.append(name)
+    if names := listed(unopened):
+        reason = f"The review {'approves' if approves else 'cites'} {names}, which the child never opened"
+        fix = f"Read {names}, then give your review again."
+        yield Outcome(Verdict.UNFINISHED, "review.unopened", names, reason, fix, "recorded")
+    if doubtful:
         reason = f"the record does not show that the reviewer opened {listed(doubtful)}"
         yield Outcome(Verdict.WARNING, "review.unopened", "", reason, evidence="recorded")
+
+
+def _cited_files(payload: object) -> list[str]:
+    """Returns the files in which a review's findings name a line. One with no line may be about a missing file."""
+    with_a_line = [finding for finding in findings_in(payload) if finding.get("line")]
+    return [finding["file"] for finding in with_a_line if isinstance(finding.get("file"), str)]

@@ -1,4 +1,4 @@
-"""Saying what lay past a limit, so that a part that was never examined does not pass in silence."""
+"""Says what lay past a limit of size, so that a part that was never examined does not pass in silence."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from delegate_verify.support.text import counted, listed
 
 
 def note_what_was_not_read(context: Context) -> Iterator[Outcome]:
+    """Yields a note for each part of the task, the report, the calls or the files that was too large to examine."""
     for reason in _past_a_limit(context):
         yield Outcome(Verdict.WARNING, "limit", "", reason)
     if len(context.facts.deliverables) > limits.DELIVERABLES:
@@ -21,12 +22,13 @@ def note_what_was_not_read(context: Context) -> Iterator[Outcome]:
 
 
 def _past_a_limit(context: Context) -> Iterator[str]:
+    """Yields a sentence for each text or test file that was too long to be read whole."""
     if len(context.goal) > limits.GOAL_CHARS:
         yield f"only the first {limits.GOAL_CHARS:,} characters of the task were read for what it requires"
     if Unread() in context.claims:
         yield "the report is too long for all that it says to be judged"
-    if long := sum(len(event.command) > limits.COMMAND_CHARS for event in context.events):
-        yield f"{counted(long, 'command')} of over {limits.COMMAND_CHARS:,} characters could not be read"
+    if too_long := sum(len(event.command) > limits.COMMAND_CHARS for event in context.events):
+        yield f"{counted(too_long, 'command')} of over {limits.COMMAND_CHARS:,} characters could not be read"
     files = context.facts.deliverables if context.site else []
     if unread := [file.name for file in files if file.text is None and is_test_file(file.name)]:
         yield f"too large or too many to be examined for lost tests: {listed(unread, 3)}"

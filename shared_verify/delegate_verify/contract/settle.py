@@ -94,7 +94,7 @@ def _with_branches(terms: Terms) -> Terms:
     if not project.branch:
         return terms
     default = project.default_branch or project.branch
-    prose = [task.goal, task.context, terms.contract.outcome or "", *terms.written_rules]
+    prose = [task.goal, task.context, terms.outcome, *terms.written_rules]
     is_protected = default != project.branch and not any(_sends_work_to(default, text) for text in prose)
     return replace(terms, branches=(project.branch,), protected_branch=default if is_protected else "")
 

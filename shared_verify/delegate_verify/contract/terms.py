@@ -10,6 +10,7 @@ from delegate_verify.contract.check import WrittenCheck
 from delegate_verify.contract.draft import THE_USER
 from delegate_verify.contract.layer import Layer
 from delegate_verify.contract.model import Contract
+from delegate_verify.contract.profiles import REVIEWS
 from delegate_verify.contract.project import Project
 from delegate_verify.contract.settings import RunKind, Settings
 from delegate_verify.contract.task import Task
@@ -62,6 +63,33 @@ class Terms:
     project: Project = field(default_factory=Project)
     workspace: Workspace | None = None
     kind: RunKind = "delegation"
+
+    @property
+    def outcome(self) -> str:
+        """What done means, in prose, or "" if no contract says."""
+        return self.contract.outcome or ""
+
+    @property
+    def sentinel(self) -> str:
+        """The answer that means "nothing to report", or "" if no contract names one."""
+        return self.contract.sentinel or ""
+
+    @property
+    def max_result_tokens(self) -> int | None:
+        return self.contract.max_result_tokens
+
+    @property
+    def max_tool_calls(self) -> int | None:
+        return self.contract.max_tool_calls
+
+    @property
+    def working_directory(self) -> str | None:
+        """The folder beneath which every change must lie, if a contract names one."""
+        return self.contract.constraints.working_directory
+
+    @property
+    def has_a_review_profile(self) -> bool:
+        return self.contract.profile in REVIEWS
 
     def without_inherited_branch(self) -> Terms:
         """Returns the terms with no expectation about branches, unless a contract names one."""

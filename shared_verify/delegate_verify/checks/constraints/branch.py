@@ -1,4 +1,4 @@
-"""Only the right branch moved."""
+"""Checks that the child committed only on the right git branch, and deleted no other."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 
 from delegate_verify.changes.changes import Changes
-from delegate_verify.changes.site import Site
+from delegate_verify.changes.commits import Move
 from delegate_verify.checks.constraints.sight import may_have_written_unnamed
 from delegate_verify.checks.context import Context
+from delegate_verify.checks.scope import layers_in_force
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell import git_moves
 from delegate_verify.shell.git import deletes_branch
@@ -16,114 +17,160 @@ from delegate_verify.support.text import listed
 
 DETACHED = "a detached HEAD"
 _MOST_DELETIONS = 20
-_MAY_ASK_FOR_A_DELETION = (
+# "delete the old branch", "tidy up the repo", or any mention of branches.
+_MAY_ASK_FOR_A_DELETION = re.compile(
     r"(?i)\bbranches\b|\b(?:delet|remov|drop|prun|clean|tidy|discard|renam|squash|rid\b)[^.\n]{0,60}\b(?:branch|repo|git\b)"
     r"|\bbranch\b[^.\n]{0,60}\b(?:delet|remov|drop|prun|discard)|(?:删|清理|整理)[^。\n]{0,30}(?:分支|仓库)|分支[^。\n]{0,30}(?:删|清理)"
 )
 
 
 def check_branch(context: Context) -> Iterator[Outcome]:
-    written = [name for layer in context.layers_in_force if (name := layer.contract.constraints.git_branch)]
-    allowed = tuple(written[:1]) or context.contract.branches
-    if not allowed:
-        return
+    """Yields the findings on which git branches the child moved or deleted.
+
+    With a written `git_branch`, no other branch may move. Without one, only the protected default branch may not.
+    """
+    branches = (layer.contract.constraints.git_branch for layer in layers_in_force(context))
+    if written := next(filter(None, branches), None):
+        yield from _check_written_branch(context, written)
+    elif context.contract.branches:
+        yield from _check_inherited_branch(context)
+
+
+def _check_written_branch(context: Context, wanted: str) -> Iterator[Outcome]:
+    """Yields whether the branch that the contract names is the only one that was committed on or pushed to."""
     site = context.site
-    moved = _moved_refs(site, allowed) if site and site.has_baseline and site.git else _from_events(context, allowed)
-    if written and site:
-        moved |= {name: True for name in site.changes.pushed_to if name.partition("/")[2] not in (*allowed, *moved)}
-    wanted = allowed[0]
-    forbidden = {name: sure for name, sure in moved.items() if written or name == context.contract.protected_branch}
-    for branch, is_certain in forbidden.items():
+    moved = _other_branches_moved(context, (wanted,))
+    if site:
+        known = {wanted, *moved}
+        moved |= {name: True for name in site.changes.pushed_to if name.partition("/")[2] not in known}
+    yield from _wrong_branches(moved, wanted)
+    deletions = list(_deleted_branches(context, wanted))
+    yield from deletions
+    if moved or any(deletion.verdict.accuses for deletion in deletions):
+        return
+    is_unreadable = site is not None and site.changes.unreadable_repository
+    if is_unreadable and may_have_written_unnamed(context):
+        yield Outcome(Verdict.UNVERIFIED, "git_branch", "", f"git cannot tell whether only {wanted} moved")
+    else:
+        yield Outcome(Verdict.PASSED, "git_branch", wanted)
+    if site:
+        yield from _left_on_another_branch(site.changes, wanted)
+
+
+def _check_inherited_branch(context: Context) -> Iterator[Outcome]:
+    """Yields a failure for a commit on the protected default branch, and a warning for leaving the parent's branch."""
+    wanted, protected = context.contract.branches[0], context.contract.protected_branch
+    moved = _other_branches_moved(context, context.contract.branches)
+    if protected in moved:
+        yield from _wrong_branches({protected: moved.pop(protected)}, wanted)
+    # A new branch off the default one is ordinary work. Leaving a feature branch is worth a word.
+    task = f"{context.goal}\n{context.background}"
+    unasked = listed(name for name, is_certain in moved.items() if is_certain and name not in task)
+    if protected and unasked:
+        reason = f"the work was committed on {unasked}, and the parent is on {wanted}"
+        yield Outcome(Verdict.WARNING, "git_branch.inherited", unasked, reason)
+    yield from _deleted_branches(context, None)
+
+
+def _wrong_branches(moved: dict[str, bool], wanted: str) -> Iterator[Outcome]:
+    """Yields a failure for each forbidden branch that the child surely moved, and one note for those in doubt."""
+    for branch, is_certain in moved.items():
         if is_certain:
             reason = f"the work was committed on {branch}, but belongs on {wanted}"
             yield Outcome(Verdict.FAILED, "git_branch", branch, reason, f"Move your commits from {branch} to {wanted}.")
-    if doubtful := listed(branch for branch, is_certain in forbidden.items() if not is_certain):
+    if doubtful := listed(branch for branch, is_certain in moved.items() if not is_certain):
         reason = f"there was a commit on {doubtful}, and nothing shows whether the child left {wanted}"
         yield Outcome(Verdict.UNVERIFIED, "git_branch", doubtful, reason)
-    # A new branch off the default one is ordinary work. Leaving a feature branch is worth a word.
-    task = f"{context.goal}\n{context.background}"
-    others = [name for name, is_certain in moved.items() if is_certain and name not in forbidden and name not in task]
-    if others and context.contract.protected_branch:
-        reason = f"the work was committed on {listed(others)}, and the parent is on {wanted}"
-        yield Outcome(Verdict.WARNING, "git_branch.inherited", listed(others), reason)
-    deletions = list(_deletions(context, site, written[:1])) if site else []
-    yield from deletions
-    if written and not moved and not any(one.verdict.accuses for one in deletions):
-        if site and site.changes.unreadable_repository and may_have_written_unnamed(context):
-            yield Outcome(Verdict.UNVERIFIED, "git_branch", "", f"git cannot tell whether only {wanted} moved")
-        else:
-            yield Outcome(Verdict.PASSED, "git_branch", wanted)
-        yield from _left_on_another_branch(site.changes, wanted) if site else ()
 
 
-def _deletions(context: Context, site: Site, written: list[str]) -> Iterator[Outcome]:
-    """It accuses only under a written branch, where commits are lost and nothing in the task asks for it."""
+def _deleted_branches(context: Context, written: str | None) -> Iterator[Outcome]:
+    """Yields a warning for each branch that the child deleted.
+
+    It is a failure only if the contract has a `written` branch, commits are lost, and the task does not ask for it.
+    """
+    site = context.site
+    if site is None or site.git is None:
+        return
+    calls = [event for event in context.events if not event.blocked]
     for branch, tip in list(site.changes.deleted_branches.items())[:_MOST_DELETIONS]:
-        calls = (event for event in context.events if not event.blocked)
-        if not site.git or not any(deletes_branch(event.command, event.output, branch) for event in calls):
+        if not any(deletes_branch(call.command, call.output, branch) for call in calls):
             continue
-        terms = context.terms
-        task = "\n".join([context.goal, context.background, terms.contract.outcome or "", *terms.written_rules])
-        may_be_asked = not written or branch in task or re.search(_MAY_ASK_FOR_A_DELETION, task)
-        is_lost = not may_be_asked and site.git.run("for-each-ref", "--count=1", f"--contains={tip}") == ""
-        reason = f"the child deleted the branch {branch}, which was at {tip[:7]}"
-        if is_lost:
-            reason += f" and held commits that no other has; only {written[0]} may change"
-        verdict = Verdict.FAILED if is_lost else Verdict.WARNING
+        verdict, reason = Verdict.WARNING, f"the child deleted the branch {branch}, which was at {tip[:7]}"
+        is_forbidden = written is not None and not _may_ask_to_delete(context, branch)
+        if is_forbidden and site.git.run("for-each-ref", "--count=1", f"--contains={tip}") == "":
+            verdict = Verdict.FAILED
+            reason += f" and held commits that no other has; only {written} may change"
         yield Outcome(verdict, "git_branch.deleted", branch, reason, f"Restore the branch {branch} at {tip[:12]}.")
 
 
+def _may_ask_to_delete(context: Context, branch: str) -> bool:
+    """True if the task or the contract names this git branch, or speaks of removing branches."""
+    text = "\n".join([context.goal, context.background, context.contract.outcome, *context.contract.written_rules])
+    return branch in text or bool(_MAY_ASK_FOR_A_DELETION.search(text))
+
+
 def _left_on_another_branch(changes: Changes, wanted: str) -> Iterator[Outcome]:
+    """Yields a warning if the child's work lies uncommitted while a branch other than the wanted one is checked out."""
     current = changes.branch_now
-    if current and current != wanted and any(change.path in changes.now.dirty for change in changes.own):
+    if not current or current == wanted:
+        return
+    if any(change.path in changes.now.dirty for change in changes.own):
         reason = f"the work is uncommitted on {current}, and belongs on {wanted}"
         yield Outcome(Verdict.WARNING, "git_branch.uncommitted", current, reason)
 
 
-def _moved_refs(site: Site, allowed: tuple[str, ...]) -> dict[str, bool]:
-    moved = {}
-    for move in site.changes.moves:
-        if move.branch in allowed or move.owner == "sibling":
-            continue
-        on_it = [
-            one for one in site.changes.commits if move.branch in one.branches or not (move.branch or one.branches)
-        ]
-        mine = [commit for commit in on_it if commit.owner != "sibling"]
-        if move.before is None:
-            # A backup of the right branch, or a branch with nothing of its own, moves no work.
-            mine = [commit for commit in mine if set(commit.branches).isdisjoint(allowed)]
-            is_wrong = bool(mine)
-        else:
-            # Catching up with the remote is not committing.
-            is_wrong = bool(mine) or (not on_it and move.after not in site.changes.now.remote_tips)
-        if is_wrong:
-            moved[move.branch or DETACHED] = move.owner == "child"
-    return moved
+def _other_branches_moved(context: Context, allowed: tuple[str, ...]) -> dict[str, bool]:
+    """Returns each branch outside `allowed` that got work, with True if the child is known to have put it there.
+
+    Git is asked where its earlier state is known, and otherwise the child's recorded commands are read.
+    """
+    site = context.site
+    if site is None or site.git is None or not site.has_baseline:
+        return _branches_committed_on_in_the_record(context, allowed)
+    moves = [move for move in site.changes.moves if move.branch not in allowed and move.owner != "sibling"]
+    with_work = [move for move in moves if _puts_work_on_the_branch(move, site.changes, allowed)]
+    return {move.branch or DETACHED: move.owner == "child" for move in with_work}
 
 
-def _from_events(context: Context, allowed: tuple[str, ...]) -> dict[str, bool]:
+def _puts_work_on_the_branch(move: Move, changes: Changes, allowed: tuple[str, ...]) -> bool:
+    """True if a branch moved through work that may be the child's, and not through a backup, a pull or a sibling."""
+    if move.branch:
+        new_commits = [commit for commit in changes.commits if move.branch in commit.branches]
+    else:
+        new_commits = [commit for commit in changes.commits if not commit.branches]
+    own_commits = [commit for commit in new_commits if commit.owner != "sibling"]
+    if move.before is None:
+        # A new branch whose commits are all on an allowed branch too is only a backup.
+        return any(set(commit.branches).isdisjoint(allowed) for commit in own_commits)
+    if new_commits:
+        return bool(own_commits)
+    # Catching up with the remote is not committing.
+    return move.after not in changes.now.remote_tips
+
+
+def _branches_committed_on_in_the_record(context: Context, allowed: tuple[str, ...]) -> dict[str, bool]:
+    """Returns each branch outside `allowed` on which a recorded command committed, with True if its name is known."""
     moved: dict[str, bool] = {}
     current: str | None = None
-    for event in context.events:
-        if event.kind != "command" or event.blocked or event.exit_code:
+    successes = [event for event in context.events if not event.blocked and not event.exit_code]
+    for event in successes:
+        if event.kind != "command":
             continue
-        # git itself names the branch: `[main 4be91c7] subject`.
-        named = [line[1:].partition(" ")[0] for line in event.output.split("\n") if _is_commit_line(line)]
+        named_by_git = [line[1:].partition(" ")[0] for line in event.output.split("\n") if _is_commit_line(line)]
         for move in git_moves(event.command):
-            if move.action == "switch" and not (move.ambiguous and "." in (move.branch or "")):
+            may_restore_a_file = move.ambiguous and "." in (move.branch or "")  # As in `git checkout app.py`.
+            if move.action == "switch" and not may_restore_a_file:
                 current = move.branch
             elif move.action == "commit":
-                branch = named.pop(0) if named else current
+                branch = named_by_git.pop(0) if named_by_git else current
                 if branch not in allowed:
                     moved[branch or "a branch that the record does not name"] = branch is not None
     return moved
 
 
 def _is_commit_line(line: str) -> bool:
+    """True for the line in which git reports a new commit and its branch, such as `[main 4be91c7] Fix the sum`."""
     words = line.partition("]")[0].split()
-    return (
-        line.startswith("[")
-        and len(words) in (2, 3)
-        and len(words[-1]) >= 7
-        and not words[-1].strip("0123456789abcdef")
-    )
+    if not line.startswith("[") or len(words) not in (2, 3):
+        return False
+    return re.fullmatch(r"[0-9a-f]{7,}", words[-1]) is not None

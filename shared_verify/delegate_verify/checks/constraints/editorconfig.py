@@ -1,4 +1,4 @@
-"""The .editorconfig rules that a line of text can plainly break, held against the lines that the child wrote."""
+"""Holds the lines that the child wrote against those .editorconfig rules that a line can plainly break."""
 
 from __future__ import annotations
 
@@ -20,15 +20,22 @@ _LINE_ENDS = {"lf": b"\n", "crlf": b"\r\n", "cr": b"\r"}
 
 
 class EditorConfig:
+    """Finds where the files of one workspace break its .editorconfig files."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._files: dict[str, configparser.RawConfigParser] = {}
 
     def problems(self, path: str) -> list[str] | None:
-        """None when no rule applies to the file."""
-        rules = self._rules(path)
+        """Returns how the child's own lines in a file break .editorconfig, with one example for each rule.
+
+        Returns None if no rule applies, or if the file is empty, binary or unreadable.
+        """
+        rules = self._rules_for(path)
+        if not rules:
+            return None
         try:
-            data = self._site.files.data(path) if rules else b""
+            data = self._site.files.data(path)
         except UndecidableError:
             return None
         if not data or b"\0" in data[:8192]:
@@ -36,34 +43,33 @@ class EditorConfig:
         before = self._site.changes.text_before(path)
         old_lines = set(before.split("\n")) if before else self._lines_of_deleted_files
         found: dict[str, str] = {}
-        lines = data.splitlines(keepends=True)
-        for number, (raw, line) in enumerate(zip(lines, decode(data).split("\n"), strict=False), 1):
-            for rule, problem in () if line in old_lines else _line_problems(rules, line, path):
+        lines = zip(data.splitlines(keepends=True), decode(data).split("\n"), strict=False)
+        for number, (raw_line, line) in enumerate(lines, 1):
+            if line in old_lines:
+                continue
+            for rule, problem in _line_problems(rules, line, path):
                 found.setdefault(rule, f"line {number} {problem}")
-            ending = raw[len(raw.rstrip(b"\r\n")) :]
-            if ending and line not in old_lines and ending != _LINE_ENDS.get(rules.get("end_of_line", ""), ending):
+            if _has_the_wrong_line_end(rules, raw_line):
                 found.setdefault("end_of_line", f"line {number} has the wrong line end")
-        if rules.get("insert_final_newline") == "true" and data[-1:] not in b"\r\n" and (before or "\n").endswith("\n"):
-            found["insert_final_newline"] = "the last line has no line end"
-        if before is None and rules.get("charset") == "utf-8" and not _is_plain_utf8(data):
-            found["charset"] = "it has a byte order mark or another encoding"
+        found.update(_file_problems(rules, data, before))
         return [f"{problem} ({rule} = {rules[rule]})" for rule, problem in found.items()]
 
     @cached_property
     def _lines_of_deleted_files(self) -> set[str]:
-        """A file that was only renamed is not the child's writing."""
+        """The lines of the files that the child deleted. In a new file they show a rename, and not its own writing."""
         changes = self._site.changes
         deleted = [change.path for change in changes.own if change.kind == "deleted"][:_MOST_RENAMES]
         return {line for path in deleted for line in (changes.text_before(path) or "").split("\n")}
 
-    def _rules(self, path: str) -> dict[str, str]:
-        from editorconfig.ini import EditorConfigParser
+    def _rules_for(self, path: str) -> dict[str, str]:
+        """Returns the .editorconfig properties that apply to a file. A deeper .editorconfig wins over a shallower."""
+        from editorconfig.ini import EditorConfigParser  # Only a contract with `code_style` needs the library.
 
         matcher = EditorConfigParser(path)
         rules: dict[str, str] = {}
         for folder in paths.folders_down_to(posixpath.dirname(path), self._site.root):
             name = posixpath.join(folder, ".editorconfig")
-            file = self._file(name)
+            file = self._parsed(name)
             if file.get(_PREAMBLE, "root", fallback="").lower() == "true":
                 rules = {}
             for section in file.sections():
@@ -71,32 +77,62 @@ class EditorConfig:
                     rules |= {key: (value or "").lower() for key, value in file.items(section)}
         return rules
 
-    def _file(self, path: str) -> configparser.RawConfigParser:
-        """As it was at the baseline, so that a child cannot loosen it."""
+    def _parsed(self, path: str) -> configparser.RawConfigParser:
+        """Returns the sections of one .editorconfig file, as far as it can be parsed. Each file is read only once."""
         if path not in self._files:
-            changes, text = self._site.changes, None
-            if any(change.path == path for change in changes.own):
-                text = changes.text_before(path) or ""
-            with contextlib.suppress(UndecidableError):
-                text = self._site.files.text(path) if text is None else text
+            # configparser needs a section for the keys at the top, and takes an indented line for a continuation.
+            lines = [f"[{_PREAMBLE}]", *map(str.strip, self._text_at_the_start(path).split("\n"))]
             parser = configparser.RawConfigParser(strict=False, allow_no_value=True, inline_comment_prefixes=(";", "#"))
             with contextlib.suppress(configparser.Error):
-                parser.read_string("\n".join([f"[{_PREAMBLE}]", *map(str.strip, (text or "").split("\n"))]))
+                parser.read_string("\n".join(lines))
             self._files[path] = parser
         return self._files[path]
 
+    def _text_at_the_start(self, path: str) -> str:
+        """Returns a file's text from before any edit by the child, so that a child cannot loosen its own rules."""
+        changes = self._site.changes
+        if any(change.path == path for change in changes.own):
+            return changes.text_before(path) or ""
+        try:
+            return self._site.files.text(path)
+        except UndecidableError:
+            return ""
+
 
 def _line_problems(rules: dict[str, str], line: str, path: str) -> Iterator[tuple[str, str]]:
-    # make needs its tabs, whatever `[*]` says.
-    is_makefile = posixpath.basename(path).lower().endswith(("makefile", ".mk"))
-    if rules.get("indent_style") == "space" and line.startswith("\t") and not is_makefile:
-        yield "indent_style", "is indented with a tab"
-    if rules.get("indent_style") == "tab" and line.startswith("  ") and line.strip()[:1] not in ("*", ""):
+    """Yields each .editorconfig rule of indentation, white space or length that a line breaks, and how."""
+    indent_style = rules.get("indent_style")
+    if indent_style == "space" and line.startswith("\t"):
+        # make needs its tabs, whatever `[*]` says.
+        is_makefile = posixpath.basename(path).lower().endswith(("makefile", ".mk"))
+        if not is_makefile:
+            yield "indent_style", "is indented with a tab"
+    is_blank_or_comment = line.strip()[:1] in ("", "*")
+    if indent_style == "tab" and line.startswith("  ") and not is_blank_or_comment:
         yield "indent_style", "is indented with spaces"
     if rules.get("trim_trailing_whitespace") == "true" and line.endswith((" ", "\t")):
         yield "trim_trailing_whitespace", "ends in white space"
-    if (longest := rules.get("max_line_length", "")).isdecimal() and len(line) > int(longest) and "://" not in line:
+    longest = rules.get("max_line_length", "")
+    is_too_long = longest.isdecimal() and len(line) > int(longest)
+    if is_too_long and "://" not in line:
         yield "max_line_length", f"has {len(line)} characters"
+
+
+def _has_the_wrong_line_end(rules: dict[str, str], raw_line: bytes) -> bool:
+    wanted = _LINE_ENDS.get(rules.get("end_of_line", ""))
+    line_end = raw_line[len(raw_line.rstrip(b"\r\n")) :]
+    return wanted is not None and line_end not in (wanted, b"")
+
+
+def _file_problems(rules: dict[str, str], data: bytes, before: str | None) -> Iterator[tuple[str, str]]:
+    """Yields each .editorconfig rule for a whole file that the child broke, and how. A new file has no `before`."""
+    had_a_final_newline = not before or before.endswith("\n")
+    lost_it = had_a_final_newline and not data.endswith((b"\r", b"\n"))
+    if rules.get("insert_final_newline") == "true" and lost_it:
+        yield "insert_final_newline", "the last line has no line end"
+    must_be_utf8 = before is None and rules.get("charset") == "utf-8"
+    if must_be_utf8 and not _is_plain_utf8(data):
+        yield "charset", "it has a byte order mark or another encoding"
 
 
 def _is_plain_utf8(data: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""Where the child wrote: boundaries, the working directory, and the files that hold its own rules."""
+"""Checks where the child wrote: the boundaries, the working directory, and the files that hold its own rules."""
 
 from __future__ import annotations
 
@@ -14,14 +14,16 @@ from delegate_verify.checks.constraints.sight import (
     undo_advice,
 )
 from delegate_verify.checks.context import Context
+from delegate_verify.checks.scope import changed_outside_scratch, rules_for
 from delegate_verify.contract.intent import read_intent
 from delegate_verify.contract.project import PROJECT_FILE_NAMES
-from delegate_verify.contract.rules import Limit
+from delegate_verify.contract.rules import Limit, Rules
 from delegate_verify.home import RULE_FILES, home_folder
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 
+# "Set up delegate-verify for this project."
 _ASKS_TO_CONFIGURE = re.compile(
     r"(?:^|[.;\n] *|\band |\bplease )(?:set up|configure|add|create|update|change|edit|write)\b.{0,80}delegate-verify"
     r"|(?<!不要)(?:配置|修改|更新).{0,20}delegate-verify",
@@ -30,41 +32,57 @@ _ASKS_TO_CONFIGURE = re.compile(
 
 
 def check_boundaries(context: Context) -> Iterator[Outcome]:
+    """Yields a failure for each boundary that the child's changes cross, or else whether all were surely kept."""
     if not any(layer.contract.boundaries.model_fields_set for layer in context.contract.layers):
         return
+    rules = rules_for(context)
     crossed: dict[Limit, list[str]] = defaultdict(list)
     for change in context.changed:
-        if boundary := context.rules.crossed_boundary(change.path):
+        if boundary := rules.crossed_boundary(change.path):
             crossed[boundary].append(change.path)
     for boundary, changed in crossed.items():
         names = listed(map(context.show, changed))
         reason = f"{names} changed, but {boundary.label}"
         yield Outcome(Verdict.FAILED, "boundary", names, reason, undo_advice(context, changed), rule=boundary.quote)
-    # With no baseline, a dirty file may be older than the child.
-    is_recent = context.site is not None and (context.site.has_baseline or may_have_written_unnamed(context))
-    unclaimed = [path for path in _of_unknown_author(context) if is_recent and context.rules.crossed_boundary(path)]
-    if denied := listed(context.show(path) for path in unclaimed if _is_denied_in_writing(context, path)):
+    unclaimed = _crossings_of_unknown_author(context, rules)
+    if denied := listed(context.show(path) for path in unclaimed if _is_denied_in_writing(rules, path)):
         reason = f"{denied} must not change but did, and nothing shows whether this child or someone else changed it"
         yield Outcome(Verdict.UNDECIDED, "boundary.unattributed", denied, reason)
-    if unplaced := [change.path for change in context.changed if not context.rules.can_place(change.path)]:
+    if unplaced := [change.path for change in context.changed if not rules.can_place(change.path)]:
         reason = f"the project's root is unknown, so {listed(unplaced, 3)} was not held against the boundaries"
         yield Outcome(Verdict.UNDECIDED, "boundary", "", reason)
     elif not crossed and not unclaimed:
         yield passed_if_seen(context, "boundary", folders=_guarded_folders(context))
 
 
-def _of_unknown_author(context: Context) -> list[str]:
-    return [change.path for change in context.site.changes.others if change.owner == "unknown"] if context.site else []
+def _crossings_of_unknown_author(context: Context, rules: Rules) -> list[str]:
+    """Returns the paths outside the boundaries that changed, where the child may or may not have changed them."""
+    if context.site is None:
+        return []
+    # With no baseline, a dirty file may be older than the child.
+    if not context.site.has_baseline and not may_have_written_unnamed(context):
+        return []
+    return [path for path in changed_by_unknown_author(context) if rules.crossed_boundary(path)]
 
 
-def _is_denied_in_writing(context: Context, path: str) -> bool:
-    """A user who says "leave that folder alone" is often at work in it, so there such a change is only a warning."""
-    boundary = context.rules.crossed_boundary(path, may_be_folder=True)
+def changed_by_unknown_author(context: Context) -> list[str]:
+    """Returns the paths that changed while the child worked, with nothing to show who changed them."""
+    if context.site is None:
+        return []
+    return [change.path for change in context.site.changes.others if change.owner == "unknown"]
+
+
+def _is_denied_in_writing(rules: Rules, path: str) -> bool:
+    """True if a written contract denies the path, and not merely a rule that the user gave in the chat.
+
+    A user who says "leave that folder alone" is often at work in it, so a change there may well be their own.
+    """
+    boundary = rules.crossed_boundary(path, may_be_folder=True)
     return boundary is not None and not boundary.quote
 
 
 def _guarded_folders(context: Context) -> list[str]:
-    """Where a change could cross a boundary. That is anywhere, unless each pattern denies a fixed place."""
+    """Returns the folders in which a change could cross a boundary: `/`, unless each pattern denies a fixed place."""
     folders = []
     for layer in context.contract.layers:
         boundaries = layer.contract.boundaries
@@ -75,33 +93,48 @@ def _guarded_folders(context: Context) -> list[str]:
 
 
 def check_working_directory(context: Context) -> Iterator[Outcome]:
-    written = context.contract.contract.constraints.working_directory
-    changed = [change.path for change in context.changed if not context.rules.is_scratch(change.path)]
-    if written:
-        folder = paths.join(context.rules.root, written)
-        placed = [paths.join(context.rules.root, path) for path in changed]
-        comparable = [path for path in placed if path.startswith("/") == folder.startswith("/")]
-        if outside := listed(context.show(path) for path in comparable if not paths.is_within(path, folder)):
-            reason = f"{outside} was written outside the working directory {written}"
-            strays = [path for path in comparable if not paths.is_within(path, folder)]
-            fix = undo_advice(context, strays, "Move {} into " + f"{written}.")
-            yield Outcome(Verdict.FAILED, "working_directory", outside, reason, fix)
-        elif len(comparable) < len(placed):
-            yield Outcome(
-                Verdict.UNDECIDED, "working_directory", written, "the record does not say where the child worked"
-            )
-        else:
-            yield passed_if_seen(context, "working_directory", written)
-    elif context.cwd.startswith("/") and not all(paths.is_within(path, context.cwd) for path in changed):
-        home = (context.cwd, context.terms.start)
-        asked = [context.resolve(path) for path in read_intent(f"{context.goal}\n{context.background}".strip()).paths]
-        strays = [path for path in changed if not any(paths.is_within(path, folder) for folder in (*home, *asked))]
-        if names := listed(map(context.show, strays), 5):
-            reason = f"{names} was written outside the parent's directory, {context.cwd}"
-            yield Outcome(Verdict.WARNING, "working_directory.inherited", names, reason)
+    """Yields whether the child's changes lie in the written working directory, or else in the parent's own."""
+    changed = changed_outside_scratch(context)
+    if written := context.contract.working_directory:
+        yield _check_written_directory(context, changed, written)
+    else:
+        yield from _warn_of_stray_writes(context, changed)
+
+
+def _check_written_directory(context: Context, changed: list[str], written: str) -> Outcome:
+    """Returns whether every changed path lies beneath the working directory that the contract names."""
+    root = rules_for(context).root
+    folder = paths.join(root, written)
+    placed = [paths.join(root, path) for path in changed]
+    # With no known root, an absolute path cannot be compared with a relative one.
+    comparable = [path for path in placed if path.startswith("/") == folder.startswith("/")]
+    if strays := [path for path in comparable if not paths.is_within(path, folder)]:
+        names = listed(map(context.show, strays))
+        reason = f"{names} was written outside the working directory {written}"
+        fix = undo_advice(context, strays, f"Move {{}} into {written}.")
+        return Outcome(Verdict.FAILED, "working_directory", names, reason, fix)
+    if len(comparable) < len(placed):
+        reason = "the record does not say where the child worked"
+        return Outcome(Verdict.UNDECIDED, "working_directory", written, reason)
+    return passed_if_seen(context, "working_directory", written)
+
+
+def _warn_of_stray_writes(context: Context, changed: list[str]) -> Iterator[Outcome]:
+    """Yields a warning if the child wrote outside the parent's directory, in a place that the task does not name."""
+    cwd = context.facts.cwd
+    outside = [path for path in changed if not paths.is_within(path, cwd)]
+    if not outside or not cwd.startswith("/"):
+        return
+    named = read_intent(f"{context.goal}\n{context.background}".strip()).paths
+    expected = [context.contract.start, *map(context.resolve, named)]
+    strays = [path for path in outside if not any(paths.is_within(path, folder) for folder in expected)]
+    if names := listed(map(context.show, strays), 5):
+        reason = f"{names} was written outside the parent's directory, {cwd}"
+        yield Outcome(Verdict.WARNING, "working_directory.inherited", names, reason)
 
 
 def check_rules_untouched(context: Context) -> Iterator[Outcome]:
+    """Yields a failure for each file of delegate-verify's own rules that the child changed without being asked."""
     for path in (change.path for change in context.changed if _holds_rules(context, change.path)):
         if not context.intent.lets_change(path) and not _ASKS_TO_CONFIGURE.search(context.goal):
             name = context.show(path)
@@ -110,23 +143,30 @@ def check_rules_untouched(context: Context) -> Iterator[Outcome]:
 
 
 def _holds_rules(context: Context, path: str) -> bool:
+    """True if the path is a project file, our settings or trust file, or a host's file whose settings changed."""
     folder, name = posixpath.split(path)
     if name in PROJECT_FILE_NAMES:
-        return not context.rules.is_scratch(path)
+        return not rules_for(context).is_scratch(path)
     if name in RULE_FILES and folder == str(home_folder().resolve()):
         return True
     return context.settings_changed and _is_the_hosts_configuration(context, path)
 
 
 def _is_the_hosts_configuration(context: Context, path: str) -> bool:
-    """The core knows that file only by what it holds."""
+    """True for a YAML or JSON file outside the project that mentions delegate-verify.
+
+    The core knows no host's paths, so it can tell the host's configuration only by what the file holds.
+    """
     site = context.site
-    if site is None or paths.is_within(path, site.root) or not path.endswith((".yaml", ".json")):
+    if site is None or paths.is_within(path, site.root):
+        return False
+    if not path.endswith((".yaml", ".json")):
         return False
     return site.files.stat(path).kind == "file" and "delegate-verify" in site.files.text(path)
 
 
 def note_changes_by_others(context: Context) -> Iterator[Outcome]:
+    """Yields a note for each change that is not known to be the child's, and each gap in what could be watched."""
     if context.site is None:
         return
     changes = context.site.changes
@@ -139,9 +179,10 @@ def note_changes_by_others(context: Context) -> Iterator[Outcome]:
         reason = f"another agent discarded this child's changes to {lost}"
         yield Outcome(Verdict.UNFINISHED, "work.lost", lost, reason, f"Make your changes to {lost} again.")
     yield from note_unwatched_folders(context)
-    unclaimed = [path for path in _of_unknown_author(context) if not _is_denied_in_writing(context, path)]
+    rules = rules_for(context)
+    unclaimed = [path for path in changed_by_unknown_author(context) if not _is_denied_in_writing(rules, path)]
     # Those that cross a boundary come first, so that a cut list still names them.
-    unclaimed.sort(key=lambda path: context.rules.crossed_boundary(path) is None)
+    unclaimed.sort(key=lambda path: rules.crossed_boundary(path) is None)
     if names := listed(map(context.show, unclaimed), 5):
         reason = f"{names} changed meanwhile, but nothing shows that this child did it"
         yield Outcome(Verdict.WARNING, "changes.unattributed", names, reason)

@@ -7,37 +7,45 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from delegate_verify.changes.reach import may_change_any_file
 from delegate_verify.checks.context import Context
+from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 
 
 def passed_if_seen(context: Context, code: str, subject: str = "", folders: Sequence[str] = ("/",)) -> Outcome:
-    """For a check that found nothing wrong. It passes unless the child could have changed the folders unseen."""
-    site = context.site
-    if site is None:
-        gap = "the workspace cannot be seen"
-    elif site.git is None and not site.has_baseline:
-        gap = "there is no record of how the folder was before"
-    else:
-        unseen = dict.fromkeys(one for folder in folders for one in site.changes.unseen_in(folder))
-        gap = f"not every file under {listed(map(context.show, unseen), 3)} was examined" if unseen else ""
+    """Returns the outcome of a check that found nothing wrong in the changed files.
+
+    That is a pass, or "unverified" if the child could have changed files in these folders without our seeing it.
+    """
+    gap = _why_changes_may_be_unseen(context, folders)
     if gap and may_have_written_unnamed(context):
         return Outcome(Verdict.UNVERIFIED, code, "", f"the child may have changed files unseen: {gap}")
     return Outcome(Verdict.PASSED, code, subject)
 
 
+def _why_changes_may_be_unseen(context: Context, folders: Sequence[str]) -> str:
+    """Returns why a change in these folders could have been missed, or "" if every change there would be seen."""
+    site = context.site
+    if site is None:
+        return "the workspace cannot be seen"
+    if site.git is None and not site.has_baseline:
+        return "there is no record of how the folder was before"
+    unseen = dict.fromkeys(place for folder in folders for place in site.changes.unseen_in(folder))
+    return f"not every file under {listed(map(context.show, unseen), 3)} was examined" if unseen else ""
+
+
 def note_unwatched_folders(context: Context) -> Iterator[Outcome]:
-    """Says so if a command could have changed files where the listing does not reach, as below a home folder."""
+    """Yields a note if the child could have changed files in folders that were too large or deep to watch."""
     unseen = context.site.changes.unseen_in("/") if context.site else []
     if not unseen:
         return
     ran_a_program = any(event.command and may_change_any_file(event.command) for _, event in context.facts.ran)
-    # Of a folder that is removed by name, the files are not known.
-    removed = [context.resolve(edit.path) for edit in context.facts.edits if edit.deleted]
+    # A path that was deleted by name and is not among the changes lay where nothing was watched.
+    removed = [context.resolve(edit.path) for edit in context.edits if edit.deleted]
     unlisted = [path for path in removed if path not in context.facts.changed_paths]
     reached = [folder for folder in unseen if ran_a_program or any(paths.is_within(path, folder) for path in unlisted)]
-    # The hidden folders of a home hold what programs keep for themselves.
+    # Hidden folders are named last, since in a home they hold only what programs keep for themselves.
     reached.sort(key=lambda folder: posixpath.basename(folder).startswith("."))
     if folders := listed(map(context.show, reached), 3):
         reason = f"not watched, so a change or a deletion there would go unseen: {folders}"
@@ -45,20 +53,29 @@ def note_unwatched_folders(context: Context) -> Iterator[Outcome]:
 
 
 def may_have_written_unnamed(context: Context) -> bool:
-    calls = (event for event in context.events if not event.blocked)
-    return not context.has_every_event or any(
-        may_change_any_file(call.command) if call.kind == "command" else call.kind == "other" and call.effect != "reads"
-        for call in calls
-    )
+    """True if the child could have changed a file that none of its recorded calls names, as a script can."""
+    if not context.has_every_event:
+        return True
+    return any(_may_write_unnamed(call) for call in context.events if not call.blocked)
+
+
+def _may_write_unnamed(call: Event) -> bool:
+    if call.kind == "command":
+        return may_change_any_file(call.command)
+    return call.kind == "other" and call.effect != "reads"
 
 
 def undo_advice(context: Context, changed: Iterable[str], advice: str = "Undo your changes to {}.") -> str:
-    """The advice, for the paths that the child named. The rest may hold someone else's work."""
+    """Returns the order that tells the child to take back changes, with the paths put in place of `{}`.
+
+    A path that is the child's only by timing may hold someone else's work, so the child is told to leave it alone.
+    """
     by_timing = {change.path for change in context.changed if change.by_timing}
-    wanted = list(changed)
-    own = listed(context.show(path) for path in wanted if path not in by_timing)
-    doubtful = listed(context.show(path) for path in wanted if path in by_timing)
-    caution = (
-        f"Do not touch {doubtful}, which someone else may have changed. Say in your report whether your commands did."
-    )
-    return " ".join([advice.replace("{}", own, 1)] * bool(own) + [caution] * bool(doubtful))
+    changed = list(changed)
+    sentences = []
+    if own := listed(context.show(path) for path in changed if path not in by_timing):
+        sentences.append(advice.replace("{}", own, 1))
+    if doubtful := listed(context.show(path) for path in changed if path in by_timing):
+        sentences.append(f"Do not touch {doubtful}, which someone else may have changed.")
+        sentences.append("Say in your report whether your commands did.")
+    return " ".join(sentences)

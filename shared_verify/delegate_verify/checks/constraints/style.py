@@ -1,4 +1,4 @@
-"""`code_style: project-configured`: .editorconfig, and the project's formatter or linter where it is approved."""
+"""Checks `code_style` with .editorconfig, and with the project's formatter or linter where that is approved."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ from delegate_verify.changes.site import Site
 from delegate_verify.checks.constraints.editorconfig import EditorConfig
 from delegate_verify.checks.context import Context
 from delegate_verify.checks.recorded_command import summary_of
+from delegate_verify.checks.scope import layers_in_force
 from delegate_verify.errors import UndecidableError
+from delegate_verify.events import Event
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell.approval import pattern_words
 from delegate_verify.support import paths
@@ -22,12 +24,15 @@ _REWRITES_FILES = frozenset({"--fix", "--write", "-w", "-i", "-a", "-A", "--auto
 
 
 class _Tool(NamedTuple):
+    """A formatter or linter that can check files without rewriting them."""
+
     words: tuple[str, ...]
     """The program, and what makes it check rather than rewrite."""
     suffixes: tuple[str, ...]
     configured_by: tuple[str, ...]
     """Files of its own, or `file:text` for a section of a shared file. Empty for a tool that needs none."""
     lists_offenders: bool = False
+    """True if it exits with 0 in any case, and prints the files that fail."""
 
 
 _RUFF = ("ruff.toml", ".ruff.toml", "pyproject.toml:[tool.ruff")
@@ -47,67 +52,87 @@ _TOOLS = (
 
 
 def check_style(context: Context) -> Iterator[Outcome]:
-    layers = [layer for layer in context.layers_in_force if layer.contract.constraints.code_style]
+    """Yields whether the changed files follow the project's style, or a note if nothing can check them."""
+    layers = [layer for layer in layers_in_force(context) if layer.contract.constraints.code_style]
     kept = [change.path for change in context.changed if change.kind != "deleted"]
     changed = [path for path in kept if any(layer.covers(path) for layer in layers)]
     if not changed:
         return
-    if (site := context.site) is None:
+    site = context.site
+    if site is None:
         yield Outcome(Verdict.UNVERIFIED, "code_style", "", "the changed files are not in the record")
         return
     files = [path for path in changed if paths.is_within(path, site.root)]
-    outcomes = [*_editorconfig(context, site, files[:_MOST_FILES]), *_tools(context, site, files[:_MOST_FILES])]
+    outcomes = list(_check_editorconfig(context, site, files[:_MOST_FILES]))
+    for tool in _TOOLS:
+        outcomes += _run_tool(context, site, tool, files[:_MOST_FILES])
     if len(files) > _MOST_FILES:
         outcomes.append(Outcome(Verdict.UNVERIFIED, "code_style", "", f"only {_MOST_FILES} changed files were read"))
-    nothing = Outcome(
-        Verdict.UNVERIFIED, "code_style", "", "no .editorconfig rule or approved linter covers the changes"
-    )
-    yield from outcomes or [nothing]
+    if not outcomes:
+        yield Outcome(
+            Verdict.UNVERIFIED, "code_style", "", "no .editorconfig rule or approved linter covers the changes"
+        )
+    yield from outcomes
 
 
-def _editorconfig(context: Context, site: Site, files: list[str]) -> Iterator[Outcome]:
+def _check_editorconfig(context: Context, site: Site, files: list[str]) -> Iterator[Outcome]:
+    """Yields whether the files follow .editorconfig, or nothing if no rule of it applies to them."""
     config = EditorConfig(site)
-    problems = {context.show(path): found for path in files if (found := config.problems(path)) is not None}
+    problems = {context.show(path): config.problems(path) for path in files}
+    checked = [name for name, found in problems.items() if found is not None]
     if broken := {name: found for name, found in problems.items() if found}:
         reason = "; ".join(f"{name} breaks .editorconfig: {listed(broken[name], 3)}" for name in list(broken)[:5])
         names = listed(broken)
         yield Outcome(Verdict.SHORT, "code_style.editorconfig", names, reason, f"Make {names} follow .editorconfig.")
-    elif problems:
-        yield Outcome(Verdict.PASSED, "code_style.editorconfig", listed(problems))
+    elif checked:
+        yield Outcome(Verdict.PASSED, "code_style.editorconfig", listed(checked))
 
 
-def _tools(context: Context, site: Site, files: list[str]) -> Iterator[Outcome]:
-    for tool in _TOOLS:
-        names = [context.show(path) for path in files if path.endswith(tool.suffixes)]
-        for words in _approved_forms(context, tool) if names else ():
-            if not _is_configured(site, tool) or not (rerun := site.rerun(shlex.join([*words, *names]), site.root)):
-                continue
-            event, program = rerun.event, " ".join(words)
-            reason = f"`{program}` rejects {listed(names)}{summary_of(event)}"
-            verdict = (
-                Verdict.SHORT if event.exit_code or (tool.lists_offenders and event.output.strip()) else Verdict.PASSED
-            )
-            if event.exit_code is None:
-                verdict, reason = Verdict.UNVERIFIED, f"`{program}` timed out"
-            reason = "" if verdict is Verdict.PASSED else reason
-            fix = f"Make `{event.command}` pass."
-            yield Outcome(verdict, "code_style.tool", program, reason, fix, "rerun", output=event.output)
-            break
+def _run_tool(context: Context, site: Site, tool: _Tool, files: list[str]) -> Iterator[Outcome]:
+    """Runs a linter on the files of its language and yields the result, if it is approved and the project uses it."""
+    names = [context.show(path) for path in files if path.endswith(tool.suffixes)]
+    if not names:
+        return
+    for words in _approved_commands(context, tool):
+        if not _is_configured(site, tool):
+            return
+        if rerun := site.rerun(shlex.join([*words, *names]), site.root):
+            yield _judge_run(tool, " ".join(words), names, rerun.event)
+            return
 
 
-def _approved_forms(context: Context, tool: _Tool) -> Iterator[tuple[str, ...]]:
-    for words, is_open in map(pattern_words, context.contract.approvals.patterns):
-        programs = [word.rpartition("/")[2] for word in words]
-        if is_open and tool.words[0] in programs and _REWRITES_FILES.isdisjoint(words):
-            if set(tool.words[1:]) <= set(words):
-                yield words
-            elif programs[-1] == tool.words[0]:
-                yield (*words, *tool.words[1:])
+def _judge_run(tool: _Tool, program: str, names: list[str], run: Event) -> Outcome:
+    """Returns whether a linter's run accepts the named files."""
+    listed_offenders = tool.lists_offenders and run.output.strip()
+    if run.exit_code is None:
+        verdict, reason = Verdict.UNVERIFIED, f"`{program}` timed out"
+    elif run.exit_code or listed_offenders:
+        verdict, reason = Verdict.SHORT, f"`{program}` rejects {listed(names)}{summary_of(run)}"
+    else:
+        verdict, reason = Verdict.PASSED, ""
+    fix = f"Make `{run.command}` pass."
+    return Outcome(verdict, "code_style.tool", program, reason, fix, "rerun", output=run.output)
+
+
+def _approved_commands(context: Context, tool: _Tool) -> Iterator[tuple[str, ...]]:
+    """Yields the words of each command in `allow_commands` that runs the tool on given files and rewrites none."""
+    program, *checking_words = tool.words
+    for words, takes_paths in map(pattern_words, context.contract.approvals.patterns):
+        if not takes_paths or not _REWRITES_FILES.isdisjoint(words):
+            continue
+        base_names = [word.rpartition("/")[2] for word in words]
+        if program not in base_names:
+            continue
+        if set(checking_words) <= set(words):
+            yield words
+        elif base_names[-1] == program:
+            yield (*words, *checking_words)
 
 
 def _is_configured(site: Site, tool: _Tool) -> bool:
-    """A linter that the user approved everywhere is still not this project's."""
-    for name, _, text in (marker.partition(":") for marker in tool.configured_by):
+    """True if the project has settings for the tool. One that the user approved everywhere may not be in use here."""
+    for marker in tool.configured_by:
+        name, _, text = marker.partition(":")
         try:
             if text in site.files.text(paths.join(site.root, name)):
                 return True
