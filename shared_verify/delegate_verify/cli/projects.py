@@ -1,13 +1,11 @@
-"""The project that a folder belongs to, as a delegation started there would see it."""
+"""Finds the project that a folder belongs to, as a delegation started there would see it."""
 
 from __future__ import annotations
 
 import os
-import posixpath
 
-from delegate_verify.contract.project import PROJECT_FILE_NAMES, Project, find_project, read_files
+from delegate_verify.contract.project import PROJECT_FILE_NAMES, Project, find_project, folders_of, read_files
 from delegate_verify.errors import InputError
-from delegate_verify.support import paths
 from delegate_verify.workspace.local import LocalWorkspace
 
 
@@ -18,15 +16,18 @@ def open_workspace(folder: str) -> LocalWorkspace:
 
 
 def project_at(folder: str) -> Project:
+    """Returns the project that holds a folder, with all its project files read."""
     workspace = open_workspace(folder)
     return with_untracked_files(find_project(workspace), workspace)
 
 
 def with_untracked_files(project: Project, workspace: LocalWorkspace) -> Project:
-    """A delegation finds these with its baseline."""
+    """Returns the project with the project files that git does not track added.
+
+    `find_project` leaves those out, since a delegation finds them later, when it takes its baseline.
+    """
     if project.git is None:
         return project
     patterns = [f"*/{name}" for name in PROJECT_FILE_NAMES]
-    names = project.git.run("ls-files", "-z", "--others", "--exclude-standard", "--", *patterns) or ""
-    folders = [posixpath.dirname(paths.join(project.root, name)) for name in names.split("\0") if name]
-    return read_files(project, workspace, folders)
+    listing = project.git.run("ls-files", "-z", "--others", "--exclude-standard", "--", *patterns)
+    return read_files(project, workspace, folders_of(listing, project.root))

@@ -1,4 +1,4 @@
-"""Whether the programs that a command needs are installed. Nothing is run."""
+"""Finds out whether the programs that a command needs are installed. Nothing is run."""
 
 from __future__ import annotations
 
@@ -16,46 +16,53 @@ _BUILT_INS = frozenset(
     | {"trap", "ulimit", "umask", "unset", "wait"}
 )
 _PLAIN_NAME = re.compile(r"[a-z./][\w./+-]*")
+# The marks with which a line of a make or just recipe may begin, as in "@pytest".
+_RECIPE_MARKS = re.compile(r"^\s*[@+-]*", re.MULTILINE)
 _LOCAL_FOLDERS = ("node_modules/.bin", ".venv/bin")
 _PYTHON_RUNNERS = ("uv", "poetry", "pdm")
 _CARGO_ADD_ONS = ("clippy", "fmt")
 
 
 def missing_tool(command: str, folder: Path) -> str | None:
-    """The first program that the command needs and that cannot be found, when it is run in this folder."""
-    search_path = os.environ.get("PATH", os.defpath)
+    """Returns the first program that the command needs in this folder and that is not installed, or None."""
+    local_folders = [str(folder / name) for name in _LOCAL_FOLDERS]
+    runners_path = os.pathsep.join([*local_folders, os.environ.get("PATH", os.defpath)])
     for words in _commands_in(command):
-        program, *arguments = words
+        program = words[0]
         if not shutil.which(folder / program if "/" in program else program):
             return program
-        if program == "cargo" and arguments[:1] and arguments[0] in _CARGO_ADD_ONS:
-            needed = [f"cargo-{arguments[0]}"]
-        else:
-            needed = _run_through(words, folder)
-        with_local = os.pathsep.join([*(str(folder / one) for one in _LOCAL_FOLDERS), search_path])
-        if absent := [name for name in needed if not shutil.which(name, path=with_local)]:
-            return absent[0]
+        for name in _programs_started_by(words, folder):
+            if not shutil.which(name, path=runners_path):
+                return name
     return None
 
 
 def _commands_in(script: str) -> Iterator[tuple[str, ...]]:
-    """Up to the first that may change where programs are found."""
+    """Yields the words of each program that a script surely runs, until it changes where programs are found."""
     for command in parse(script).commands:
-        if command.directory != "." or command.words[0] in (".", "source", "export"):
+        program = command.words[0]
+        if command.directory != "." or program in (".", "source", "export"):
             return
-        if command.certain and _PLAIN_NAME.fullmatch(command.words[0]) and command.words[0] not in _BUILT_INS:
+        is_a_program = _PLAIN_NAME.fullmatch(program) and program not in _BUILT_INS
+        if command.certain and is_a_program:
             yield command.words
 
 
-def _run_through(words: tuple[str, ...], folder: Path) -> list[str]:
-    """The programs that a task runner or a package manager starts in turn."""
-    if words[0] in _PYTHON_RUNNERS and words[1:2] == ("run",) and words[2:] and words[2].isalnum():
-        # What the lock file names is installed in an environment that may lie anywhere.
-        lock = folder / f"{words[0]}.lock"
-        return [] if not lock.is_file() or f'name = "{words[2]}"'.encode() in lock.read_bytes() else [words[2]]
+def _programs_started_by(words: tuple[str, ...], folder: Path) -> list[str]:
+    """Returns the programs that a task runner or a package manager starts in turn, and that must be installed."""
+    match words:
+        case ("cargo", add_on, *_) if add_on in _CARGO_ADD_ONS:
+            return [f"cargo-{add_on}"]
+        case (runner, "run", program, *_) if runner in _PYTHON_RUNNERS and program.isalnum():
+            return [program] if _is_missing_from_lock_file(program, folder / f"{runner}.lock") else []
     for toolchain in find_toolchains(folder):
         if " ".join(words) in toolchain.commands.values():
-            script = re.sub(r"(?m)^\s*[@+-]*", "", toolchain.scripts.get(words[-1], ""))
-            # A path may be made by the task itself.
-            return [inner[0] for inner in _commands_in(script) if "/" not in inner[0]]
+            script = _RECIPE_MARKS.sub("", toolchain.scripts.get(words[-1], ""))
+            # A program that is given by its path may be built by the task itself.
+            return [program for program, *_ in _commands_in(script) if "/" not in program]
     return []
+
+
+def _is_missing_from_lock_file(package: str, lock_file: Path) -> bool:
+    """True if the lock file exists and lacks the package. One that it lists is installed where PATH may not reach."""
+    return lock_file.is_file() and f'name = "{package}"'.encode() not in lock_file.read_bytes()

@@ -1,9 +1,10 @@
-"""`explain`: what a delegation from here would be held to, and why."""
+"""`explain`: shows what a delegation from here would be held to, and where each part comes from."""
 
 from __future__ import annotations
 
 import re
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -30,29 +31,34 @@ _NAMES_A_DELEGATION = re.compile(rf"{LAST}|dv_\w+")
 
 
 def run(options: Namespace) -> int:
+    """Prints the terms and the brief for a goal in this workspace, or for a past delegation given by its id."""
     if _NAMES_A_DELEGATION.fullmatch(options.goal):
         return _explain_a_past_delegation(options)
     workspace, settings = open_workspace(options.workspace), load_settings()
     call = read_call(Task(options.goal, read_contract(options.contract)))
     project = with_untracked_files(settle(call, settings, workspace).project, workspace)
     terms = settle(call, settings, workspace, project=project)
-    facts = {
+    explanation = {
         "project": terms.root,
         "mode": settings.mode,
         "drafting": settings.drafts,
         "contract": terms.contract.written(),
-        "provisions": [asdict(provision) for provision in (*terms.provisions(), *_inferred(terms))],
-        "commands": _commands(terms, workspace),
+        "provisions": [asdict(provision) for provision in (*terms.provisions(), *_inferred_provisions(terms))],
+        "commands": _required_commands(terms, workspace),
         "allow_commands": list(terms.approvals.patterns),
         "warnings": [*(note.reason for note in terms.notes), *terms.unreadable.values()],
         "brief": write_brief(terms, house_rules=find_house_rules(terms, HOUSE_RULES)),
     }
-    (terminal.print_json if options.json else _print)(redactor()(facts))
+    explanation = redactor()(explanation)
+    if options.json:
+        terminal.print_json(explanation)
+    else:
+        _print_explanation(explanation)
     return 0
 
 
 def _explain_a_past_delegation(options: Namespace) -> int:
-    """Only a real delegation has a conversation, and so a draft."""
+    """Prints the stored terms and brief of a delegation, which include the checklist and rules drafted for it."""
     entry = look_up(Ledger(), options.goal)
     if options.json:
         provisions = [asdict(provision) for provision in entry.provisions]
@@ -66,16 +72,18 @@ def _explain_a_past_delegation(options: Namespace) -> int:
     return 0
 
 
-def _inferred(terms: Terms) -> list[Provision]:
-    constraints = terms.contract.constraints
-    values = {
-        "constraints.working_directory": not constraints.working_directory and terms.root,
-        "constraints.git_branch": not constraints.git_branch and " or ".join(terms.branches),
-    }
-    return [Provision(name, value, "the parent's state and goal") for name, value in values.items() if value]
+def _inferred_provisions(terms: Terms) -> Iterator[Provision]:
+    """Yields the working directory and branch that are expected of the child where no contract names them."""
+    source = "the parent's state and goal"
+    if terms.root and not terms.working_directory:
+        yield Provision("constraints.working_directory", terms.root, source)
+    if terms.branches and not terms.contract.constraints.git_branch:
+        yield Provision("constraints.git_branch", " or ".join(terms.branches), source)
 
 
-def _commands(terms: Terms, workspace: Workspace) -> list[dict[str, Any]]:
+def _required_commands(terms: Terms, workspace: Workspace) -> list[dict[str, Any]]:
+    """Returns the command of each `command` check, and whether it is approved to run on this machine."""
+
     def is_approved(command: str, start: str) -> bool:
         def is_inside(path: str) -> bool:
             return paths.is_within(workspace.stat([paths.join(start, path)])[0].real_path, terms.root)
@@ -89,28 +97,34 @@ def _commands(terms: Terms, workspace: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def _print(facts: dict[str, Any]) -> None:
-    terminal.say(("Contract", "bold"), f" for a delegation in {facts['project']}")
-    print_provisions(Provision(**provision) for provision in facts["provisions"])
-    if facts["drafting"]:
+def _print_explanation(explanation: dict[str, Any]) -> None:
+    """Prints for a person what `--json` gives as data: the terms, the commands, any warnings and the brief."""
+    terminal.say(("Contract", "bold"), f" for a delegation in {explanation['project']}")
+    print_provisions(Provision(**provision) for provision in explanation["provisions"])
+    if explanation["drafting"]:
         drafted = "A real delegation also gets a checklist and the user's rules. `explain last` shows the latest's."
         terminal.say((drafted, "dim"), indent=2)
-    if facts["commands"] or facts["allow_commands"]:
-        terminal.heading("Commands")
-        labels = {True: ("approved", "green"), False: ("not approved", "yellow")}
-        rows = [(labels[one["approved"]], one["command"]) for one in facts["commands"]]
-        rows += [(("allowed", "dim"), pattern) for pattern in facts["allow_commands"]]
-        terminal.table([label, visible(command, keep="")] for label, command in rows)
-    if not all(one["approved"] for one in facts["commands"]):
+    if explanation["commands"] or explanation["allow_commands"]:
+        _print_commands(explanation["commands"], explanation["allow_commands"])
+    if explanation["warnings"]:
+        terminal.heading("Warnings")
+        for warning in explanation["warnings"]:
+            terminal.say((warning, "yellow"), indent=2)
+    unsent = "; not sent, in observe mode" if explanation["mode"] == "observe" else ""
+    terminal.heading(f"Brief ({count_tokens(explanation['brief'])} tokens{unsent})")
+    terminal.say(explanation["brief"], indent=2)
+
+
+def _print_commands(required: list[dict[str, Any]], allowed_patterns: list[str]) -> None:
+    """Prints a table of the checks' commands and the allowed patterns, and how to approve any that is not."""
+    terminal.heading("Commands")
+    labels = {True: ("approved", "green"), False: ("not approved", "yellow")}
+    rows = [(labels[entry["approved"]], entry["command"]) for entry in required]
+    rows += [(("allowed", "dim"), pattern) for pattern in allowed_patterns]
+    terminal.table([label, visible(command, keep="")] for label, command in rows)
+    if not all(entry["approved"] for entry in required):
         terminal.say(
             "A command that is not approved is never run here: the subagent must run it, and its record decides. "
             "`delegate-verify trust` approves a project file's commands, and the allow_commands setting any other.",
             indent=2,
         )
-    if facts["warnings"]:
-        terminal.heading("Warnings")
-        for warning in facts["warnings"]:
-            terminal.say((warning, "yellow"), indent=2)
-    unsent = "; not sent, in observe mode" if facts["mode"] == "observe" else ""
-    terminal.heading(f"Brief ({count_tokens(facts['brief'])} tokens{unsent})")
-    terminal.say(facts["brief"], indent=2)

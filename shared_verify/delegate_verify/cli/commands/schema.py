@@ -1,4 +1,4 @@
-"""`schema`: the JSON Schema of a contract, an envelope or a recorded run."""
+"""`schema`: prints the JSON Schema of a contract, an envelope or a recorded run."""
 
 from __future__ import annotations
 

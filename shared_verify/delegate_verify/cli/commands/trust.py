@@ -19,6 +19,7 @@ _RISK = (
 
 
 def run(options: Namespace) -> int:
+    """Approves the project's commands, or withdraws that with `--revoke`. Returns 1 if the person says no."""
     project = project_at(options.folder)
     if options.revoke:
         if trust_in(project) is Trust.NOT_GIVEN:
@@ -31,7 +32,10 @@ def run(options: Namespace) -> int:
 
 
 def offer_trust(project: Project, *, agreed: bool) -> bool:
-    """False if the person says no."""
+    """Shows the project's commands, and approves them if the person agrees. Returns False if they say no.
+
+    `agreed` means that `--yes` was given, so that nobody is asked.
+    """
     if project.unreadable:
         raise InputError("; ".join(project.unreadable.values()))
     if not project.files:
@@ -53,6 +57,7 @@ def offer_trust(project: Project, *, agreed: bool) -> bool:
 
 
 def _print_commands(project: Project) -> None:
+    """Prints the commands and patterns in each project file, with hidden characters made visible."""
     for folder, file in project.files.items():
         commands = commands_of(replace(project, files={folder: file}))
         if any(commands.values()):
