@@ -1,4 +1,4 @@
-"""What a command line runs, writes and proves, as far as its text shows."""
+"""Reads shell command lines without running them: the commands in a line, the files it writes, its exit codes."""
 
 from delegate_verify.shell.effects import outside_effect
 from delegate_verify.shell.exits import exit_codes

@@ -1,4 +1,4 @@
-"""Commands that change something outside the machine, which a second attempt could not safely repeat."""
+"""Recognises commands that change something outside the machine, which a second attempt could not safely repeat."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from delegate_verify.shell.git import git_call
-from delegate_verify.shell.model import SimpleCommand, once_per_command
+from delegate_verify.shell.model import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.script import parse
 from delegate_verify.shell.words import names, split_arguments
@@ -37,6 +37,7 @@ _PHRASES = {
     ),
     "a message": "sendmail, mail, mailx, msmtp",
 }
+# The same table by program: the words that must follow the program, and the effect that they have.
 _EFFECTS: dict[str, list[tuple[list[str], str]]] = {}
 for _effect, _phrases in _PHRASES.items():
     for _program, *_words in map(str.split, _phrases.split(",")):
@@ -46,83 +47,126 @@ _DEPLOYERS = names(
     "aws az cap cdk firebase fly flyctl gcloud kamal netlify sam serverless sls vercel wrangler "
     "bun just make mise npm pnpm rake task yarn"
 )
-_LAUNCHERS = re.compile(r"python[0-9.]*|php|bash|sh|node")
+_INTERPRETER = re.compile(r"python[0-9.]*|php|bash|sh|node")
+# The name of a deploy script or task, such as `deploy`, `deploy:prod` or `deploy.sh`.
 _DEPLOY_NAME = re.compile(r"deploy(?:[:_-](?:prod|production|staging|dev))?(?:\.\w+)?")
 _COPIERS = names("scp rsync rclone gsutil aws")
+# The start of `user@host:/srv` or `s3://bucket`.
 _REMOTE_PATH = re.compile(r"[\w.@-]++:")
 _CURL_VALUED = names("-X --request -d -F -T -H --header -o --output -u -A -e -b -c -w -m -x -D")
-_CURL_SENDS = ("-d", "--data", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form")
+_CURL_BODY_OPTIONS = ("-d", "--data", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form")
+# The start of curl's `@report.json` or `field=@photo.png`.
 _FILE_AS_BODY = re.compile(r"(?:\w++=)?@[\w./~]")
 _REHEARSALS = ("--dry-run", "--dryrun", "--help", "--check", "--plan", "--sql", "--pretend")
 _DRY_RUN = names("--dry-run --dry-run=client --dry-run=server --dry-run=true")
+_CHANGING_METHODS = names("POST PUT PATCH DELETE")
 
 
 def outside_effect(line: str) -> str | None:
-    """The first such effect in the line, as a noun with its article."""
-    return next(filter(None, map(effect_of, parse(line).commands)), None)
+    """Returns the first thing that a command line does outside the machine, such as "a deploy", or None."""
+    for command in parse(line).commands:
+        if effect := effect_of(command):
+            return effect
+    return None
 
 
-@once_per_command
 def effect_of(command: SimpleCommand) -> str | None:
+    """Returns what a command does outside the machine, such as "a push" or "an upload", or None if nothing is known."""
     name, *words = command.argv
-    if not command.certain or (name != "curl" and only_reads(command)):
+    if not command.certain:
+        return None
+    # curl may send data even though it changes no file here.
+    if name != "curl" and only_reads(command):
         return None
     if any(word.startswith(_REHEARSALS) for word in words):
         return None
     if call := git_call(command):
         return "a push" if call.subcommand == "push" else None
     operands = [word for word in words if not word.startswith("-")]
-    if _LAUNCHERS.fullmatch(name) and operands:
+    if _INTERPRETER.fullmatch(name) and operands:
         name = operands.pop(0).rpartition("/")[2]
-    if _DEPLOY_NAME.fullmatch(name) or (name in _DEPLOYERS and _is_deploy(operands)):
+    if _deploys(name, operands):
         return "a deploy"
     if _uploads(name, words, operands):
         return "an upload"
-    return next((effect for phrase, effect in _EFFECTS.get(name, ()) if _holds(operands, phrase)), None)
+    for phrase, effect in _EFFECTS.get(name, ()):
+        if _has_phrase_near_start(operands, phrase):
+            return effect
+    return None
 
 
 def is_rehearsal(command: SimpleCommand) -> bool:
-    """Whether a known tool is told only to show what it would do. A script may ignore such an option."""
+    """True if the command is a dry run of a tool that we know. A project's own script may ignore `--dry-run`."""
     name, *words = command.argv
     if "--no-dry-run" in words:
         return False
     if name == "git":
+        # `git_call` gives None for a dry run.
         return "push" in words and git_call(command) is None
+    if "--" in words or _DRY_RUN.isdisjoint(words):
+        return False
     operands = [word for word in words if not word.startswith("-")]
-    is_known = any(phrase and operands[: len(phrase)] == phrase for phrase, _ in _EFFECTS.get(name, ()))
-    return is_known and "--" not in words and not _DRY_RUN.isdisjoint(words)
+    return any(operands[: len(phrase)] == phrase for phrase, _ in _EFFECTS.get(name, ()) if phrase)
 
 
-def _is_deploy(operands: list[str]) -> bool:
-    return any(map(_DEPLOY_NAME.fullmatch, operands[:3])) and not {"install", "add", "list", "ls"} & set(operands)
+def _deploys(name: str, operands: list[str]) -> bool:
+    """True if the program is a deploy script, or a cloud tool or task runner that is told to `deploy`."""
+    if _DEPLOY_NAME.fullmatch(name):
+        return True
+    if name not in _DEPLOYERS:
+        return False
+    if {"install", "add", "list", "ls"} & set(operands):
+        return False  # As in `npm install deploy`.
+    return any(map(_DEPLOY_NAME.fullmatch, operands[:3]))
 
 
-def _holds(operands: list[str], phrase: list[str]) -> bool:
-    # An option's value may stand first, as in `kubectl -n shop apply`.
+def _has_phrase_near_start(operands: list[str], phrase: list[str]) -> bool:
+    """True if the operands start with the phrase, perhaps after option values, as in `kubectl -n shop apply`."""
     return any(operands[start : start + len(phrase)] == phrase for start in range(3))
 
 
 def _uploads(name: str, words: Sequence[str], operands: list[str]) -> bool:
+    """True if a copying tool or an HTTP client sends data to another machine."""
     if name in _COPIERS:
-        copies = name in ("scp", "rsync") or bool({"cp", "mv", "sync", "rsync", "copy"} & set(operands))
-        return copies and len(operands) > 1 and _REMOTE_PATH.match(operands[-1]) is not None
+        return _copies_to_remote(name, operands)
     if name == "curl":
-        arguments = split_arguments(words, _CURL_VALUED)
-        method = (arguments.value("-X", "--request") or "").upper()
-        sends = arguments.has(*_CURL_SENDS, "-T", "--upload-file") and not arguments.has("-G", "--get")
-        changes = method in ("POST", "PUT", "PATCH", "DELETE") or (sends and not method)
-        # A plain request to this machine is the child trying its own server. A file goes to a store or a tunnel.
-        if sends and (arguments.has("-T", "--upload-file") or any(map(_FILE_AS_BODY.match, words))):
-            return changes
-    elif name == "wget":
-        changes = any(word.startswith(("--post-", "--body-")) for word in words)
-    else:
-        changes = name in ("http", "https", "xh") and bool({"POST", "PUT", "PATCH", "DELETE"} & set(operands[:1]))
-    return changes and not any(map(_is_this_machine, operands))
+        return _curl_uploads(words, operands)
+    if any(map(_is_this_machine, operands)):
+        return False
+    if name == "wget":
+        return any(word.startswith(("--post-", "--body-")) for word in words)
+    if name in ("http", "https", "xh"):
+        return not _CHANGING_METHODS.isdisjoint(operands[:1])
+    return False
 
 
-def _is_this_machine(word: str) -> bool:
+def _copies_to_remote(name: str, operands: list[str]) -> bool:
+    """True if a tool such as `scp` or `aws s3 cp` copies to a destination on another machine."""
+    if len(operands) < 2 or not _REMOTE_PATH.match(operands[-1]):
+        return False
+    has_copy_subcommand = bool({"cp", "mv", "sync", "rsync", "copy"} & set(operands))
+    return name in ("scp", "rsync") or has_copy_subcommand
+
+
+def _curl_uploads(words: Sequence[str], operands: list[str]) -> bool:
+    """True if curl makes a changing request, such as a POST, that goes to another machine or carries a file."""
+    arguments = split_arguments(words, _CURL_VALUED)
+    has_body = arguments.has(*_CURL_BODY_OPTIONS, "-T", "--upload-file") and not arguments.has("-G", "--get")
+    method = arguments.value("-X", "--request")
+    is_changing = method.upper() in _CHANGING_METHODS if method else has_body
+    if not is_changing:
+        return False
+    # A plain request to this machine is the child trying its own server. A file goes to a store or a tunnel.
+    names_a_file = arguments.has("-T", "--upload-file") or any(map(_FILE_AS_BODY.match, words))
+    if has_body and names_a_file:
+        return True
+    return not any(map(_is_this_machine, operands))
+
+
+def _is_this_machine(address: str) -> bool:
+    """True if a URL, or a bare `host:port`, points at the loopback interface."""
+    url = address if "//" in address else f"//{address}"
     try:
-        return urlsplit(word if "//" in word else f"//{word}").hostname in ("localhost", "127.0.0.1", "0.0.0.0", "::1")
+        return urlsplit(url).hostname in ("localhost", "127.0.0.1", "0.0.0.0", "::1")
     except ValueError:
         return False

@@ -7,27 +7,38 @@ from __future__ import annotations
 
 import re
 
-_OPERATOR = re.compile(r"""(?<![<\\])<<(-?)[ \t]*+(?:'([\w .-]++)'|"([\w .-]++)"|\\?([A-Za-z_][\w.-]*+))""")
+# Matches `<<EOF`, `<<-EOF`, `<<\EOF`, `<<'END'` or `<< "END"`, but not the `<<<` of a here-string.
+_OPERATOR = re.compile(
+    r"(?<![<\\])<<(?P<strips_tabs>-?)[ \t]*+"
+    r"""(?:'(?P<single>[\w .-]++)'|"(?P<double>[\w .-]++)"|\\?(?P<bare>[A-Za-z_][\w.-]*+))"""
+)
 _PLACEHOLDER = re.compile(r"__heredoc_([0-9]{1,6})__")
 
 
 def lift_heredocs(line: str, bodies: list[str]) -> tuple[str, bool]:
-    """Each heredoc becomes a redirection from a placeholder, and its text joins `bodies`. Says if all had an end."""
+    """Replaces each heredoc with a redirect from a numbered placeholder, and appends its text to `bodies`.
+
+    Returns the new line, and whether every heredoc had its end line.
+    """
     if "<<" not in line:
         return line, True
     rows = line.split("\n")
-    last_seen = {row.lstrip("\t"): index for index, row in enumerate(rows)}
+    last_index_of = {row.lstrip("\t"): index for index, row in enumerate(rows)}
     kept = []
     position = 0
 
     def lift(operator: re.Match[str]) -> str:
+        """Moves the rows of this operator's heredoc into `bodies`, and returns the redirect that replaces it."""
         nonlocal position
-        delimiter = operator[2] or operator[3] or operator[4]
-        # With no end line, bash reads on to the end. But `1 << SHIFT` in a quoted program is no heredoc.
-        is_sure = (operator[2] or operator[3] or delimiter == "EOF") and position < len(rows)
-        if last_seen.get(delimiter, -1) < position and not is_sure:
-            return operator[0]
-        start, indent = position, "\t" if operator[1] else ""
+        quoted_delimiter = operator["single"] or operator["double"]
+        delimiter = quoted_delimiter or operator["bare"]
+        if last_index_of.get(delimiter, -1) < position:
+            # With no end line, bash reads on to the end. But `1 << SHIFT` in a quoted program is no heredoc.
+            looks_like_heredoc = quoted_delimiter or delimiter == "EOF"
+            if not looks_like_heredoc or position >= len(rows):
+                return operator[0]
+        start = position
+        indent = "\t" if operator["strips_tabs"] else ""
         while position < len(rows) and rows[position].lstrip(indent) != delimiter:
             position += 1
         bodies.append("".join(f"{row}\n" for row in rows[start:position]))
@@ -40,10 +51,15 @@ def lift_heredocs(line: str, bodies: list[str]) -> tuple[str, bool]:
             position += 1
         position += 1
         row = "\n".join(rows[start:position])
-        kept.append(row if row.lstrip().startswith("#") else _OPERATOR.sub(lift, row))
+        is_comment = row.lstrip().startswith("#")
+        kept.append(row if is_comment else _OPERATOR.sub(lift, row))
     return "\n".join(kept), position <= len(rows)
 
 
 def heredoc_text(word: str, bodies: list[str]) -> str:
+    """Returns the heredoc that a placeholder from `lift_heredocs` stands for, or "" for any other word."""
     placeholder = _PLACEHOLDER.fullmatch(word)
-    return bodies[int(placeholder[1])] if placeholder and int(placeholder[1]) < len(bodies) else ""
+    if placeholder is None:
+        return ""
+    index = int(placeholder[1])
+    return bodies[index] if index < len(bodies) else ""

@@ -1,9 +1,8 @@
-"""A command line as a flat list of commands. `parse` caches these, so treat them as read-only."""
+"""The parsed form of a command line: a flat list of commands. `parse` caches these, so treat them as read-only."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -19,13 +18,13 @@ class Exit(NamedTuple):
     """What the exit status of a piece of a script says about the commands in it."""
 
     proves: tuple[SimpleCommand, ...] = ()
-    """If it is zero, these ran and exited 0."""
+    """If the status is zero, these commands ran and exited 0."""
     suspects: tuple[SimpleCommand, ...] = ()
-    """If it is not, one of these failed."""
+    """If the status is not zero, one of these commands failed."""
 
     @property
     def culprit(self) -> SimpleCommand | None:
-        """The one command that a failure can be put down to."""
+        """The command to blame for a non-zero status, or None if several are equally likely."""
         likely = [command for command in self.suspects if not command.rarely_fails] or self.suspects
         return likely[0] if len(likely) == 1 else None
 
@@ -38,6 +37,8 @@ _RARELY_FAILS = frozenset(
 
 @dataclass(eq=False, slots=True)
 class SimpleCommand:
+    """One program with its arguments, and how it is tied to the other commands in its line."""
+
     words: tuple[str, ...]
     """As written, without quotes."""
     argv: tuple[str, ...]
@@ -58,36 +59,39 @@ class SimpleCommand:
     function: str = ""
     """The name of the shell function whose body it is in."""
     redirects: tuple[Redirect, ...] = ()
-    """The shell opens these from `shell_directory`, whatever a wrapper does."""
+    """The files that the shell opens for the command's output."""
     shell_directory: str | None = "."
+    """Where the shell opens the redirects. It differs from `directory` under a wrapper such as `env -C`."""
     heredoc: str = ""
+    """The text that a heredoc or here-string feeds to the command."""
     launchers: tuple[SimpleCommand, ...] = field(default=(), repr=False)
     """The commands that were given it as text to run, such as `ssh host` and `sudo bash -c`."""
     piped_to: tuple[SimpleCommand, ...] = field(default=(), repr=False)
+    """The later commands of its pipeline, through which its output passes."""
     captured: bool = False
-    """Its output becomes the value of a substitution."""
+    """Its output becomes the value of a substitution, or goes to the redirect of an enclosing group."""
     requires: tuple[SimpleCommand, ...] = field(default=(), repr=False)
-    """It runs only if these exited 0."""
+    """It runs only if these commands exited 0, as after `&&`."""
     handles: SimpleCommand | None = field(default=None, repr=False)
-    """It runs only if this one failed."""
+    """It runs only if this command failed, as after `||`."""
     reports: tuple[tuple[str, Exit], ...] = field(default=(), repr=False)
-    """The exit statuses among its words, such as `$?`, each with what it says."""
+    """Each variable in its words that holds an exit status, such as `$?`, with the status that it holds."""
 
     @property
     def rarely_fails(self) -> bool:
+        """True for commands such as `cd` and `echo`, which are seldom why a line failed."""
         return self.argv[0] in _RARELY_FAILS
 
     @property
     def text(self) -> str:
+        """The command as one string for display, with quotes round words that are empty or hold a space."""
         return " ".join(word if word and " " not in word else f"'{word}'" for word in self.words)
-
-
-once_per_command = lru_cache(maxsize=128)
-"""For a question that several checks ask of the same `SimpleCommand`. Treat the answer as read-only."""
 
 
 @dataclass(frozen=True, slots=True, weakref_slot=True)
 class Script:
+    """A parsed command line."""
+
     commands: tuple[SimpleCommand, ...] = ()
     """In order, including those in subshells, substitutions, loops and `bash -c` strings."""
     understood: bool = True

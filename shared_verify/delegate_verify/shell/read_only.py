@@ -1,9 +1,11 @@
-"""Commands that are known to change no file."""
+"""Recognises commands that are known to change no file."""
 
 from __future__ import annotations
 
+import re
+
 from delegate_verify.shell.git import git_call
-from delegate_verify.shell.model import SimpleCommand, once_per_command
+from delegate_verify.shell.model import SimpleCommand
 from delegate_verify.shell.words import is_literal, names, split_arguments
 
 _VARIABLE_COMMANDS = frozenset({"env", "export", "printenv", "read", "set", "unset"})
@@ -28,46 +30,59 @@ _CURL_READING = names(
 )
 
 
-@once_per_command
 def only_reads(command: SimpleCommand) -> bool:
-    """Leaves redirections to the caller."""
+    """True if the command is known to change no file. Its redirects are for the caller to check."""
     name, *words = command.argv
-    if not is_literal(name) or "$(" in command.heredoc or "`" in command.heredoc:
+    if not is_literal(name):
         return False
+    if "$(" in command.heredoc or "`" in command.heredoc:
+        return False  # The shell may run a command inside the heredoc.
     if "/" in command.program and not command.program.startswith(("/bin/", "/usr/")):
-        return False
+        return False  # A project's own `./test` is not the system's `test`.
     if name in _READERS or words == ["--version"]:
         return True
     if name in _WRITING_OPTIONS:
-        writes = any(word.startswith(_WRITING_OPTIONS[name]) for word in words)
-        return not writes and (name != "git" or _git_only_reads(command))
-    return name in ("sed", "awk", "sort", "uniq", "curl") and _filter_only_reads(name, words)
+        if any(word.startswith(_WRITING_OPTIONS[name]) for word in words):
+            return False
+        return _git_only_reads(command) if name == "git" else True
+    return _arguments_only_read(name, words)
 
 
-def _filter_only_reads(name: str, words: list[str]) -> bool:
-    arguments = split_arguments(words, ("-H", "-X", "-d", "-F", "-u", "-A", "-m") if name == "curl" else ())
+def _arguments_only_read(name: str, words: list[str]) -> bool:
+    """True if the program is sed, awk, sort, uniq or curl, and these arguments do not make it write a file."""
     if name == "sed":
-        # A script can write by itself, with `w FILE`, or run a command, with `e`.
-        script = arguments.operands[0] if arguments.operands else ""
-        writes = any(mark in f"{script} " for mark in ("w ", "W ", "e "))
-        return is_literal(script) and not writes and set(arguments.options) <= {"-n", "-E", "-r"}
+        return _sed_only_reads(words)
     if name == "awk":
-        return not arguments.has("-i", "-f") and not any(
-            mark in word for word in words for mark in (">", "|", "system")
-        )
+        if split_arguments(words).has("-i", "-f"):
+            return False
+        return not re.search(r">|\||system", " ".join(words))
     if name == "sort":
-        return not arguments.has("-o", "--output")
+        return not split_arguments(words).has("-o", "--output")
     if name == "uniq":
-        return len(arguments.operands) < 2
-    return set(arguments.options) <= _CURL_READING
+        return len(split_arguments(words).operands) < 2  # A second operand is the output file.
+    if name == "curl":
+        arguments = split_arguments(words, ("-H", "-X", "-d", "-F", "-u", "-A", "-m"))
+        return set(arguments.options) <= _CURL_READING
+    return False
+
+
+def _sed_only_reads(words: list[str]) -> bool:
+    """True if sed, given these arguments, only prints."""
+    arguments = split_arguments(words)
+    script = arguments.operands[0] if arguments.operands else ""
+    # A script can write by itself, with `w FILE`, or run a command, with `e`.
+    if any(mark in f"{script} " for mark in ("w ", "W ", "e ")):
+        return False
+    return is_literal(script) and set(arguments.options) <= {"-n", "-E", "-r"}
 
 
 def _git_only_reads(command: SimpleCommand) -> bool:
+    """True if a git command only shows or lists something."""
     call = git_call(command)
     if call is None:
-        return True
+        return True  # It is a request for help, or a dry run.
     if call.subcommand in ("stash", "worktree"):
         return call.arguments.operands[:1] in (["list"], ["show"])
-    return call.subcommand in _GIT_READERS or (
-        call.subcommand in ("branch", "remote", "tag", "reflog") and not call.arguments.operands
-    )
+    if call.subcommand in ("branch", "remote", "tag", "reflog"):
+        return not call.arguments.operands
+    return call.subcommand in _GIT_READERS

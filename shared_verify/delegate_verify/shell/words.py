@@ -1,4 +1,4 @@
-"""Shell words: which ones mean just what they say, and which are options."""
+"""Helpers for shell words: whether a word is literal, which path it names, and which words are options."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 from delegate_verify import limits
 
 _CONTROL = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff"
+# A quoted string in which the shell expands nothing, such as `'a b'` or `"a b"`.
 _QUOTED = rf"""'[^'{_CONTROL}]*+'|"[^"$`\\!{_CONTROL}]*+\""""
-# A leading `=` expands in zsh, a leading `%` names a job, and `~` expands anywhere but after a letter or digit.
+# A word that the shell takes as it stands, such as `--out=dist/a.js`. A leading `=` expands in zsh, a leading `%` names
+# a job, and `~` expands anywhere but after a letter or digit.
 _WORD = re.compile(rf"(?![=%])(?:[\w@%+=:,./-]++|(?<=\w)~|{_QUOTED})++")
 _PLAIN_LINE = re.compile(rf"{_WORD.pattern}(?:[ \t]++{_WORD.pattern})*+")
 _QUOTES = re.compile(r"'([^']*)'|\"([^\"]*)\"")
@@ -25,83 +27,97 @@ class Expanded(str):
 
 
 def is_literal(word: str) -> bool:
+    """True if the shell passes the word on as it is written."""
     return not isinstance(word, Expanded)
 
 
 def part_of(word: str, text: str) -> str:
-    """A piece of a word is no more literal than the whole."""
+    """Returns `text`, which was cut from `word`, marked as `Expanded` if `word` is. Slicing alone loses that mark."""
     return text if is_literal(word) else Expanded(text)
 
 
 def plain_words(line: str) -> tuple[str, ...] | None:
-    """The words of exactly one simple command, with no redirection, assignment, expansion, glob or operator.
+    """Returns the words of a line that is one plain command, or None if it uses any other feature of the shell.
 
-    Approvals rest on this, so it admits a short list of harmless forms and does not rely on a parser.
+    Redirects, assignments, expansions, globs and operators all give None. Approvals rest on this, so it admits a short
+    list of harmless forms and does not rely on a parser.
     """
     line = line.strip(" \t\n")
     if len(line) > limits.COMMAND_CHARS or not _PLAIN_LINE.fullmatch(line):
         return None
-    has_quotes = "'" in line or '"' in line
-    words = _WORD.findall(line) if has_quotes else line.split()
+    words = _WORD.findall(line)
     if "=" in words[0] or _RESERVED.fullmatch(words[0]):
         return None
-    return tuple([_QUOTES.sub(r"\1\2", word) for word in words] if has_quotes else words)
+    return tuple(_QUOTES.sub(r"\1\2", word) for word in words)
 
 
 def locate(directory: str | None, word: str) -> str | None:
-    """The path that a word names from a directory, if both are known. `~` stays as it is written."""
+    """Returns the normalised path that a word names from `directory`, or None if unknown. `~` is not expanded."""
     if not word or not is_literal(word):
         return None
     if word.startswith(("/", "~/")) or word == "~":
         path = word
     elif directory is None:
         return None
+    elif directory == "/":
+        path = f"/{word}"
     else:
-        path = f"{directory}/{word}" if directory != "/" else f"/{word}"
+        path = f"{directory}/{word}"
     if len(path) > limits.PATH_CHARS:
         return None
-    if path.startswith("~/") and ".." in path:
-        return posixpath.normpath(path) if not posixpath.normpath(path[2:]).startswith("..") else None
+    if path.startswith("~/") and posixpath.normpath(path[2:]).startswith(".."):
+        return None  # What lies above the home folder is unknown.
     return posixpath.normpath(path)
 
 
 def names(text: str) -> frozenset[str]:
+    """Returns the space-separated words of `text` as a set, which keeps tables of names short."""
     return frozenset(text.split())
 
 
 @dataclass(slots=True)
 class Arguments:
+    """A command's arguments, split into options and operands."""
+
     options: dict[str, str] = field(default_factory=dict)
+    """The value of each option, or "" for an option that has none."""
     operands: list[str] = field(default_factory=list)
     before_dashes: int | None = None
     """How many operands stand before `--`, if there is one."""
 
     def has(self, *options: str) -> bool:
+        """True if any of these options was given."""
         return any(option in self.options for option in options)
 
     def value(self, *options: str) -> str | None:
+        """Returns the value of the first of these options that was given, or None if none was."""
         return next((self.options[option] for option in options if option in self.options), None)
 
 
 def split_arguments(words: Sequence[str], valued: Container[str] = (), *, in_order: bool = False) -> Arguments:
-    """Reads words as getopt would. `valued` options take a value; `in_order` ends options at the first operand."""
-    found = Arguments()
+    """Splits words into options and operands, as getopt would.
+
+    The options in `valued` take a value. With `in_order`, every word after the first operand is an operand too.
+    """
+    arguments = Arguments()
     rest = iter(words)
     for word in rest:
         if word == "--":
-            found.before_dashes = len(found.operands)
-            found.operands += rest
-        elif word.startswith("--") or (word.startswith("-") and word in valued):
+            arguments.before_dashes = len(arguments.operands)
+            arguments.operands += rest
+        elif word == "-" or not word.startswith("-"):
+            arguments.operands.append(word)
+            if in_order:
+                arguments.operands += rest
+        elif word.startswith("--") or word in valued:
             name, equals, value = word.partition("=")
-            found.options[name] = next(rest, "") if name in valued and not equals else part_of(word, value)
-        elif word.startswith("-") and word != "-":
+            takes_next_word = name in valued and not equals
+            arguments.options[name] = next(rest, "") if takes_next_word else part_of(word, value)
+        else:
+            # Short options may be clustered, as in `-am text`, and a value may be attached, as in `-n5`.
             for end, letter in enumerate(word[1:], start=2):
                 if f"-{letter}" in valued:
-                    found.options[f"-{letter}"] = part_of(word, word[end:]) or next(rest, "")
+                    arguments.options[f"-{letter}"] = part_of(word, word[end:]) or next(rest, "")
                     break
-                found.options[f"-{letter}"] = ""
-        else:
-            found.operands.append(word)
-            if in_order:
-                found.operands += rest
-    return found
+                arguments.options[f"-{letter}"] = ""
+    return arguments

@@ -15,14 +15,18 @@ PYTHON = re.compile(r"(?:python|pypy)[0-9.]*|py")
 
 
 class Wrapper(NamedTuple):
+    """How to read the arguments of a program that runs another command. Options are separated by spaces."""
+
     valued: str = ""
-    """Its options that take a value."""
+    """The options that take a value."""
     chdir: str = ""
-    """Those that name the directory to run in."""
+    """The options that name the directory to run in."""
     skips: int = 0
-    """Its own operands, such as a duration or a container."""
+    """How many operands of its own, such as a duration or a container, come before the command."""
     remote: bool = False
+    """It runs the command in a container or on another host."""
     detaches: str = ""
+    """The options that run the command in the background."""
 
 
 _UV = Wrapper(
@@ -75,6 +79,8 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
 
 @dataclass(slots=True)
 class Unwrapped:
+    """A command without its wrappers, and what those wrappers change about where and how it runs."""
+
     words: Sequence[str]
     directory: str | None
     remote: bool = False
@@ -84,93 +90,134 @@ class Unwrapped:
 
 
 def program_name(word: str) -> str:
+    """Returns a program's name without its folder: `pytest` for `.venv/bin/pytest`."""
     return part_of(word, word.rpartition("/")[2] or word)
 
 
 def is_wrapper(word: str) -> bool:
+    """True if the word names a program that can run another command, such as `sudo`, `uv` or `python`."""
     name = program_name(word)
     return name in _FIRST_WORDS or PYTHON.fullmatch(name) is not None
 
 
 def unwrap(words: Sequence[str], directory: str | None, heredoc: str = "") -> Unwrapped:
-    found = Unwrapped(words, directory)
+    """Strips every wrapper from a command, so that `sudo timeout 5 python -m pytest` becomes `pytest`."""
+    command = Unwrapped(words, directory)
     for _ in range(limits.SHELL_NESTING):
-        inner = _peel(found, heredoc)
+        inner = _strip_outer_wrapper(command, heredoc)
         if not inner:
             break
-        found.words = inner
-    return found
+        command.words = inner
+    return command
 
 
-def _peel(found: Unwrapped, heredoc: str) -> Sequence[str]:
-    name, rest = program_name(found.words[0]), found.words[1:]
+def _strip_outer_wrapper(command: Unwrapped, heredoc: str) -> Sequence[str]:
+    """Returns the words inside the command's outermost wrapper, or no words if there is nothing more to strip.
+
+    A shell or `eval` runs text rather than words, and that text is stored in `command.script`.
+    """
+    name, rest = program_name(command.words[0]), command.words[1:]
+    first_argument = rest[0] if rest else ""
     if name in SHELLS:
-        found.script = _shell_script(rest, heredoc)
-    elif name == "eval":
-        found.script = " ".join(rest)
-    elif PYTHON.fullmatch(name):
+        command.script = _shell_script(rest, heredoc)
+        return ()
+    if name == "eval":
+        command.script = " ".join(rest)
+        return ()
+    if PYTHON.fullmatch(name):
         return _python_module(rest)
-    elif name in ("yarn", "pnpm", "bun") and rest and rest[0] in _PACKAGE_PROGRAMS:
+    if name in ("yarn", "pnpm", "bun") and first_argument in _PACKAGE_PROGRAMS:
         return rest
-    elif name in _FIRST_WORDS:
-        if name == "docker-compose" or (name == "docker" and rest and rest[0] == "compose"):
-            name, rest = "docker", ["compose", *_after_compose_options(rest[name == "docker" :])]
-        for length in (2, 1, 0):
-            if len(rest) > length and (wrapper := _WRAPPERS.get(" ".join((name, *rest[:length])))):
-                return _wrapped(name, wrapper, rest[length:], found)
+    if name not in _FIRST_WORDS:
+        return ()
+    if name == "docker-compose":
+        name, rest = "docker", ["compose", *_after_compose_options(rest)]
+    elif (name, first_argument) == ("docker", "compose"):
+        rest = ["compose", *_after_compose_options(rest[1:])]
+    # A wrapper's name has up to two subcommands, as in `uv tool run`, and the longest name wins.
+    for subcommands in (2, 1, 0):
+        wrapper = _WRAPPERS.get(" ".join((name, *rest[:subcommands])))
+        if wrapper and len(rest) > subcommands:
+            return _apply_wrapper(name, wrapper, rest[subcommands:], command)
     return ()
 
 
 def _after_compose_options(words: Sequence[str]) -> list[str]:
+    """Returns the arguments of `docker compose` from its subcommand on, without the options before that."""
     valued = names("-f --file -p --project-name --profile --env-file --project-directory")
     return split_arguments(words, valued, in_order=True).operands
 
 
 def _shell_script(words: Sequence[str], heredoc: str) -> str | None:
+    """Returns the text that a shell with these arguments runs, from `-c` or its heredoc, or None if there is none."""
     arguments = split_arguments(words, ("-o", "-O"), in_order=True)
-    text = next(iter(arguments.operands), None) if arguments.has("-c") else None if arguments.operands else heredoc
-    if not text or arguments.has("-n"):
+    if arguments.has("-n"):
+        return None  # It only checks the syntax.
+    if arguments.has("-c"):
+        text = arguments.operands[0] if arguments.operands else ""
+    elif arguments.operands:
+        return None  # It runs a file.
+    else:
+        text = heredoc
+    if not text:
         return None
-    errexit = "set -e\n" if arguments.has("-e") else ""
-    return errexit + ("set -o pipefail\n" if arguments.value("-o") == "pipefail" else "") + text
+    if arguments.value("-o") == "pipefail":
+        text = f"set -o pipefail\n{text}"
+    if arguments.has("-e"):
+        text = f"set -e\n{text}"
+    return text
 
 
 def _python_module(words: Sequence[str]) -> Sequence[str]:
+    """Returns the module and its arguments from the arguments of `python -m MODULE ...`, or no words without `-m`."""
     for index, word in enumerate(words):
+        if word == "-m":
+            return words[index + 1 :]
         if word.startswith("-m"):
-            return [part_of(word, word[2:]), *words[index + 1 :]] if word[2:] else words[index + 1 :]
-        if word in ("-c", "-") or not (word.startswith("-") or (index and words[index - 1] in ("-W", "-X"))):
+            return [part_of(word, word[2:]), *words[index + 1 :]]
+        if word in ("-c", "-"):
+            break
+        is_option_value = index > 0 and words[index - 1] in ("-W", "-X")
+        if not word.startswith("-") and not is_option_value:
             break
     return ()
 
 
-def _wrapped(name: str, wrapper: Wrapper, words: Sequence[str], found: Unwrapped) -> Sequence[str]:
+def _apply_wrapper(name: str, wrapper: Wrapper, words: Sequence[str], command: Unwrapped) -> Sequence[str]:
+    """Returns the command among a wrapper's arguments, and notes in `command` where and how the wrapper runs it."""
     arguments = split_arguments(words, f"{wrapper.valued} {wrapper.chdir}".split(), in_order=True)
     inner = _inner_words(name, arguments, arguments.operands[wrapper.skips :])
     if not inner or arguments.has("--help", "--version"):
         return ()
-    if (folder := arguments.value(*wrapper.chdir.split())) is not None:
-        found.directory = locate(found.directory, folder)
-    if wrapper.remote or (wrapper is _NPX and arguments.has("-w", "--workspace", "--filter", "-F", "-r")):
-        found.directory = None
-    found.remote |= wrapper.remote
-    found.background |= arguments.has(*wrapper.detaches.split())
+    folder = arguments.value(*wrapper.chdir.split())
+    if folder is not None:
+        command.directory = locate(command.directory, folder)
+    runs_in_another_package = wrapper is _NPX and arguments.has("-w", "--workspace", "--filter", "-F", "-r")
+    if wrapper.remote or runs_in_another_package:
+        command.directory = None
+    command.remote |= wrapper.remote
+    command.background |= arguments.has(*wrapper.detaches.split())
     if name == "ssh":
-        found.script = " ".join(inner)
+        command.script = " ".join(inner)
         return ()
     if wrapper in (_NPX, _UV) and "@" in inner[0][1:]:
-        inner[0] = part_of(inner[0], inner[0].rpartition("@")[0])
+        inner[0] = part_of(inner[0], inner[0].rpartition("@")[0])  # `ruff@0.5` is `ruff`.
     return inner
 
 
-def _inner_words(name: str, arguments: Arguments, inner: list[str]) -> list[str]:
+def _inner_words(name: str, arguments: Arguments, operands: list[str]) -> list[str]:
+    """Returns the words of the command that the wrapper `name` runs, or no words if it runs none."""
     if name == "command" and arguments.has("-v", "-V"):
         return []
-    if name in ("mise", "kubectl") and "--" in inner:
-        return inner[inner.index("--") + 1 :]
-    if name == "xargs" and inner:
+    if name in ("mise", "kubectl") and "--" in operands:
+        return operands[operands.index("--") + 1 :]
+    if name == "xargs" and operands:
+        # What xargs adds from its input is unknown, and so is marked as `Expanded`.
         if marker := arguments.value("-I"):
-            return [Expanded(word) if marker in word else word for word in inner]
-        return [*inner, Expanded("{}")]
-    start = next((index for index, word in enumerate(inner) if word != "--" and not _ASSIGNMENT.match(word)), None)
-    return [] if start is None or inner[start].startswith("-") else inner[start:]
+            return [Expanded(word) if marker in word else word for word in operands]
+        return [*operands, Expanded("{}")]
+    for index, word in enumerate(operands):
+        if word == "--" or _ASSIGNMENT.match(word):
+            continue
+        return [] if word.startswith("-") else operands[index:]
+    return []

@@ -1,163 +1,207 @@
-"""The files that a line writes. Calls are blocked on this, so a path is named only when the line spells it out."""
+"""Finds the files that a command line writes or deletes.
+
+Calls are blocked on the answer, so a path is named only when the line spells it out.
+"""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from delegate_verify.shell.git import checked_out_paths, git_call
-from delegate_verify.shell.model import SimpleCommand, once_per_command
+from delegate_verify.shell.git import GitCall, checked_out_paths, git_call
+from delegate_verify.shell.model import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.script import parse
 from delegate_verify.shell.words import Expanded, is_literal, locate, names, part_of, split_arguments
 
+# Matches `-i` or a cluster such as `-Ei`, without the backup suffix that may follow.
 _SED_IN_PLACE = re.compile(r"-[Ernsuz]*+i")
 
-Targets = Iterator[tuple[str, bool]]
-"""Words that name files, each with whether the file is removed."""
+
+class Target(NamedTuple):
+    """A word of a command that names a file which the command writes or deletes."""
+
+    word: str
+    deleted: bool = False
 
 
 class WrittenPath(NamedTuple):
+    """A path that a command line writes or deletes."""
+
     path: str
     """Relative to where the line started, absolute, or under `~`. It may be a folder, as for `cp a b` or `rm -r`."""
     deleted: bool = False
 
 
 def written_paths(line: str) -> list[WrittenPath]:
+    """Returns the paths that a command line plainly writes or deletes, in order and without repeats."""
     if not _MAY_NAME_A_PATH.search(line):
         return []
     return list(dict.fromkeys(written for command in parse(line).commands for written in written_by(command)))
 
 
 def may_write(line: str) -> bool:
-    """False only when every command is known to change no file."""
+    """True unless every command in the line is known to change no file."""
     script = parse(line)
-    return not script.understood or not all(
-        only_reads(command) and all(_is_device(redirect.target) for redirect in command.redirects)
-        for command in script.commands
-    )
+    if not script.understood:
+        return True
+    for command in script.commands:
+        redirects_to_a_file = any(not _is_device(redirect.target) for redirect in command.redirects)
+        if redirects_to_a_file or not only_reads(command):
+            return True
+    return False
 
 
-@once_per_command
 def written_by(command: SimpleCommand) -> list[WrittenPath]:
+    """Returns the paths on this machine that one command plainly writes or deletes, by redirect or by argument."""
     if not command.certain:
         return []
     found = []
+    # In `ssh host cmd > file`, the command is remote but the shell that opens the file is not.
     if command.shell_directory is not None or not command.remote:
         found += [(locate(command.shell_directory, redirect.target), False) for redirect in command.redirects]
     if not command.remote:
         directory, targets = write_targets(command)
-        found += [(locate(directory, word), deleted) for word, deleted in targets]
+        found += [(locate(directory, target.word), target.deleted) for target in targets]
     return [WrittenPath(path, deleted) for path, deleted in found if path and not _is_device(path)]
 
 
-def write_targets(command: SimpleCommand) -> tuple[str | None, list[tuple[str, bool]]]:
-    """The directory that a command works from, and the words that it writes to, literal or not."""
+def write_targets(command: SimpleCommand) -> tuple[str | None, list[Target]]:
+    """Returns the directory that a command works from, and the arguments that it writes to, literal or not."""
     name, *words = command.argv
     if call := git_call(command):
-        return call.directory, list(_git(command))
-    if name not in _WRITERS or not is_literal(name) or "--help" in words or "--version" in words:
+        return call.directory, [_as_pathspec(target) for target in _git_targets(call)]
+    if name not in _WRITERS or not is_literal(name):
         return command.directory, []
-    return command.directory, list(_WRITERS[name](words))
+    if "--help" in words or "--version" in words:
+        return command.directory, []
+    return command.directory, _WRITERS[name](words)
 
 
 def _is_device(path: str) -> bool:
+    """True for a path such as `/dev/null`, where a write leaves no file. `/dev/shm` holds real files."""
     return path.startswith(("/dev/", "/proc/")) and not path.startswith("/dev/shm/")
 
 
-def _each(valued: str = "", *, deleted: bool = False) -> Callable[[Sequence[str]], Targets]:
-    options = names(valued)
-    return lambda words: ((word, deleted) for word in split_arguments(words, options).operands if word != "-")
+def _operand_targets(words: Sequence[str], *, valued: str = "", deleted: bool = False) -> list[Target]:
+    """Returns every operand as a target, for programs such as `rm` and `touch`. `valued` options take a value."""
+    return [Target(word, deleted) for word in split_arguments(words, names(valued)).operands if word != "-"]
 
 
-def _copy(words: Sequence[str], *, moves: bool = False) -> Targets:
+def _copy_targets(words: Sequence[str], *, moves: bool = False) -> list[Target]:
+    """Returns the files that `cp`, `ln` or `mv` creates. With `moves`, the sources come first, as deleted."""
     arguments = split_arguments(words, names("-t --target-directory -S --suffix"))
-    sources, folder = list(arguments.operands), arguments.value("-t", "--target-directory")
-    if folder is None and len(sources) < 2:
-        return
-    target = sources.pop() if folder is None else folder
-    if moves:
-        yield from ((source, True) for source in sources)
-    into_folder = folder is not None or len(sources) > 1 or target.endswith(("/", "/.", "..")) or target in (".", "~")
+    sources = list(arguments.operands)
+    destination = arguments.value("-t", "--target-directory")
+    if destination is not None:
+        into_folder = True
+    elif len(sources) < 2:
+        return []
+    else:
+        destination = sources.pop()
+        looks_like_folder = destination.endswith(("/", "/.", "..")) or destination in (".", "~")
+        into_folder = len(sources) > 1 or looks_like_folder
+    targets = [Target(source, deleted=True) for source in sources] if moves else []
     if not into_folder or arguments.has("-T", "--no-target-directory"):
-        yield target, False
-        return
+        return [*targets, Target(destination)]
     for source in sources:
-        path = posixpath.join(target, source if arguments.has("--parents") else posixpath.basename(source.rstrip("/")))
-        yield (path if is_literal(source) and is_literal(target) else Expanded(path)), False
-
-
-def _sed(words: Sequence[str]) -> Targets:
-    # `-i` takes its backup suffix attached in GNU sed, and as the next word in BSD sed.
-    words = [
-        found[0] if (found := _SED_IN_PLACE.match(word)) else word
-        for before, word in pairwise(["", *words])
-        if not (before == "-i" and (word == "" or (word[0] == "." and word[1:].isalpha())))
-    ]
-    arguments = split_arguments(words, names("-e --expression -f --file -l --line-length"))
-    if arguments.has("-i", "--in-place"):
-        has_script = arguments.has("-e", "--expression", "-f", "--file")
-        yield from ((word, False) for word in arguments.operands[0 if has_script else 1 :])
-
-
-def _perl(words: Sequence[str]) -> Targets:
-    switches = [word.partition(".")[0] if word.startswith("-") and "i." in word[:6] else word for word in words]
-    arguments = split_arguments(switches, names("-e -E -I -M -m -F"), in_order=True)
-    if arguments.has("-i") and arguments.has("-p", "-n") and arguments.has("-e", "-E"):
-        yield from ((word, False) for word in arguments.operands)
-
-
-def _dd(words: Sequence[str]) -> Targets:
-    return ((part_of(word, word[3:]), False) for word in words if word.startswith("of="))
-
-
-def _output_option(*options: str) -> Callable[[Sequence[str]], Targets]:
-    """For programs with too many options to list: only `-o FILE` and the like, as two words."""
-
-    def targets(words: Sequence[str]) -> Targets:
-        for option, value in pairwise(words):
-            if option in options and not value.startswith("-") and "#" not in value and "--output-dir" not in words:
-                yield value, False
-
+        name = source if arguments.has("--parents") else posixpath.basename(source.rstrip("/"))
+        path = posixpath.join(destination, name)
+        is_known = is_literal(source) and is_literal(destination)
+        targets.append(Target(path if is_known else Expanded(path)))
     return targets
 
 
-def _git(command: SimpleCommand) -> Targets:
-    subcommand, arguments, _ = git_call(command) or ("", split_arguments(()), None)
-    targets: list[tuple[str, bool]] = []
+def _sed_targets(words: Sequence[str]) -> list[Target]:
+    """Returns the files that `sed -i` edits in place."""
+    # `-i` takes its backup suffix attached in GNU sed, and as the next word in BSD sed. Both kinds are dropped.
+    without_suffix = []
+    for previous, word in pairwise(["", *words]):
+        is_extension = word.startswith(".") and word[1:].isalpha()
+        if previous == "-i" and (is_extension or not word):
+            continue
+        in_place = _SED_IN_PLACE.match(word)
+        without_suffix.append(in_place[0] if in_place else word)
+    arguments = split_arguments(without_suffix, names("-e --expression -f --file -l --line-length"))
+    if not arguments.has("-i", "--in-place"):
+        return []
+    has_script_option = arguments.has("-e", "--expression", "-f", "--file")
+    files = arguments.operands if has_script_option else arguments.operands[1:]
+    return [Target(word) for word in files]
+
+
+def _perl_targets(words: Sequence[str]) -> list[Target]:
+    """Returns the files that a one-liner such as `perl -pi -e` edits in place."""
+    without_suffix = []
+    for word in words:
+        has_backup_suffix = word.startswith("-") and "i." in word[:6]  # As in `-pi.bak`.
+        without_suffix.append(word.partition(".")[0] if has_backup_suffix else word)
+    arguments = split_arguments(without_suffix, names("-e -E -I -M -m -F"), in_order=True)
+    if arguments.has("-i") and arguments.has("-p", "-n") and arguments.has("-e", "-E"):
+        return [Target(word) for word in arguments.operands]
+    return []
+
+
+def _dd_targets(words: Sequence[str]) -> list[Target]:
+    """Returns the file that `dd of=FILE` writes."""
+    return [Target(part_of(word, word.removeprefix("of="))) for word in words if word.startswith("of=")]
+
+
+def _output_option_targets(words: Sequence[str], *, options: str) -> list[Target]:
+    """Returns the files named by an output option, as in `-o FILE`, for programs with too many options to parse."""
+    if "--output-dir" in words:
+        return []
+    values = [value for option, value in pairwise(words) if option in options.split()]
+    # `-` is standard output, and curl replaces `#1` in a file's name.
+    return [Target(value) for value in values if not value.startswith("-") and "#" not in value]
+
+
+def _git_targets(call: GitCall) -> list[Target]:
+    """Returns the files in the work tree that `git rm`, `mv`, `checkout` or `restore` writes or deletes."""
+    subcommand, arguments, _ = call
     if subcommand == "rm" and not arguments.has("--cached"):
-        targets = [(word, True) for word in arguments.operands]
-    elif subcommand == "mv":
-        targets = list(_copy(["--", *arguments.operands], moves=True))
-    elif subcommand == "checkout":
-        targets = [(word, False) for word in checked_out_paths(arguments)]
-    elif subcommand == "restore" and (arguments.has("-W", "--worktree") or not arguments.has("-S", "--staged")):
-        targets = [(word, False) for word in arguments.operands]
-    for word, deleted in targets:
-        # git expands a pathspec itself, quoted or not, and `.` is whichever files happen to differ.
-        is_pattern = word == "." or word.startswith(":") or any(mark in word for mark in "*?[")
-        yield (Expanded(word) if is_pattern else word), deleted
+        return [Target(word, deleted=True) for word in arguments.operands]
+    if subcommand == "mv":
+        return _copy_targets(["--", *arguments.operands], moves=True)
+    if subcommand == "checkout":
+        return [Target(word) for word in checked_out_paths(arguments)]
+    if subcommand == "restore":
+        only_unstages = arguments.has("-S", "--staged") and not arguments.has("-W", "--worktree")
+        return [] if only_unstages else [Target(word) for word in arguments.operands]
+    return []
 
 
-_WRITERS: dict[str, Callable[[Sequence[str]], Targets]] = {
-    "rm": _each(deleted=True),
-    "unlink": _each(deleted=True),
-    "tee": _each(),
-    "touch": _each("-d --date -r --reference -t"),
-    "truncate": _each("-s --size -r --reference"),
-    "cp": _copy,
-    "ln": _copy,
-    "mv": lambda words: _copy(words, moves=True),
-    "sed": _sed,
-    "gsed": _sed,
-    "perl": _perl,
-    "dd": _dd,
-    "curl": _output_option("-o", "--output", "-so", "-sSo", "-Lo", "-sLo", "-sSLo", "-fsSLo"),
-    "wget": _output_option("-O", "-qO", "--output-document"),
-    "sort": _output_option("-o", "--output"),
+def _as_pathspec(target: Target) -> Target:
+    """Marks a target as `Expanded` if git reads it as a pattern, which git does whether it is quoted or not."""
+    word = target.word
+    has_wildcard = any(mark in word for mark in "*?[")
+    # `.` stands for whichever files happen to differ.
+    if has_wildcard or word == "." or word.startswith(":"):
+        return Target(Expanded(word), target.deleted)
+    return target
+
+
+# For each program that writes files, the function that finds those files among its arguments.
+_WRITERS: dict[str, Callable[[Sequence[str]], list[Target]]] = {
+    "rm": partial(_operand_targets, deleted=True),
+    "unlink": partial(_operand_targets, deleted=True),
+    "tee": _operand_targets,
+    "touch": partial(_operand_targets, valued="-d --date -r --reference -t"),
+    "truncate": partial(_operand_targets, valued="-s --size -r --reference"),
+    "cp": _copy_targets,
+    "ln": _copy_targets,
+    "mv": partial(_copy_targets, moves=True),
+    "sed": _sed_targets,
+    "gsed": _sed_targets,
+    "perl": _perl_targets,
+    "dd": _dd_targets,
+    "curl": partial(_output_option_targets, options="-o --output -so -sSo -Lo -sLo -sSLo -fsSLo"),
+    "wget": partial(_output_option_targets, options="-O -qO --output-document"),
+    "sort": partial(_output_option_targets, options="-o --output"),
 }
-# This runs before every tool call, and most lines need not be parsed at all.
+# Matches a redirect to a file, or the name of a program that writes. Other lines need not load the shell parser.
 _MAY_NAME_A_PATH = re.compile(rf">(?!&[0-9]\b|\s?/dev/null\b)|\b(?:checkout|restore|{'|'.join(_WRITERS)})\b")
