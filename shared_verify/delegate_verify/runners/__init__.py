@@ -1,4 +1,4 @@
-"""Runs of tests, linters, type checkers and builds, and how each one ended."""
+"""Finds the runs of tests, linters, type checkers and builds among tool calls, and how each run ended."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ __all__ = ["Reading", "Runner", "ToolRun", "read_runs"]
 
 
 def read_runs(events: Sequence[Event]) -> list[ToolRun]:
-    """In order. One command may give several runs, as `make check` does."""
-    # Registering a runner imports this package, and should not cost the shell parser.
+    """Returns the runs of tests, checkers and builds in order. One command may give several, as `make check` does."""
+    # A plugin that registers a runner imports this package, and should not have to load all of `shell` with it.
     from delegate_verify.runners.history import runs_in
 
     return runs_in(events)

@@ -1,4 +1,4 @@
-"""Linters, type checkers and builds. Their exit code decides; their output speaks where that is masked."""
+"""The runners for linters, type checkers and builds. The exit code decides, or the output if the code is masked."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Callable
 from delegate_verify.runners.model import Reading, Runner, ToolKind
 from delegate_verify.runners.patterns import by_signs
 
-_SOME = "[1-9][0-9]*+"
-_PLACE = r"[^\s:]++:[0-9]++:(?:[0-9]++:)? "
+_NONZERO = "[1-9][0-9]*+"
+_FILE_AND_LINE = r"[^\s:]++:[0-9]++:(?:[0-9]++:)? "
 
 
 def _tool(
@@ -20,34 +20,34 @@ def _tool(
     silent: bool = False,
     distinctive: bool = False,
 ) -> Runner:
-    """Named after its first command."""
-    each = tuple(command.strip() for command in commands.split(","))
-    return Runner(each[0], kind, each, read, tuple(unless.split()), silent=silent, distinctive=distinctive)
+    """Builds a runner from comma-separated commands, and names it after the first of them."""
+    spellings = tuple(command.strip() for command in commands.split(","))
+    return Runner(spellings[0], kind, spellings, read, tuple(unless.split()), silent=silent, distinctive=distinctive)
 
 
 _ruff = by_signs(
-    failed=rf"Found {_SOME} errors?(?:\.$| \([0-9]++ fixed, [1-9])",
+    failed=rf"Found {_NONZERO} errors?(?:\.$| \([0-9]++ fixed, [1-9])",
     passed=r"All checks passed!$|Found [0-9]++ errors? \([0-9]++ fixed, 0 remaining",
 )
 _format_check = by_signs(
-    failed=rf"[Ww]ould reformat|{_SOME} files? would be reformatted",
+    failed=rf"[Ww]ould reformat|{_NONZERO} files? would be reformatted",
     passed=r"[0-9]++ files? (?:already formatted|would be left unchanged)",
 )
-_pylint = by_signs(failed=rf"{_PLACE}[CRWEF][0-9]{{4}}: ", passed=r"Your code has been rated at 10\.00/")
-_mypy = by_signs(failed=rf"Found {_SOME} errors? in [0-9]++ files? \(", passed="Success: no issues found in ")
-_pyright = by_signs(failed=rf"{_SOME} errors?, [0-9]++ warnings?, ", passed=r"0 errors, [0-9]++ warnings?, ")
+_pylint = by_signs(failed=rf"{_FILE_AND_LINE}[CRWEF][0-9]{{4}}: ", passed=r"Your code has been rated at 10\.00/")
+_mypy = by_signs(failed=rf"Found {_NONZERO} errors? in [0-9]++ files? \(", passed="Success: no issues found in ")
+_pyright = by_signs(failed=rf"{_NONZERO} errors?, [0-9]++ warnings?, ", passed=r"0 errors, [0-9]++ warnings?, ")
 _eslint = by_signs(
-    failed=rf"✖ {_SOME} problems? \([1-9]|ESLint found too many", passed=r"✖ [0-9]++ problems? \(0 errors"
+    failed=rf"✖ {_NONZERO} problems? \([1-9]|ESLint found too many", passed=r"✖ [0-9]++ problems? \(0 errors"
 )
 _prettier = by_signs(failed=r"\[warn\] Code style issues", passed="All matched files use Prettier code style")
 _biome = by_signs(
-    failed=rf"Found {_SOME} errors?\.|× Some errors were emitted", passed=r"Checked [1-9][0-9]*+ files? in "
+    failed=rf"Found {_NONZERO} errors?\.|× Some errors were emitted", passed=r"Checked [1-9][0-9]*+ files? in "
 )
 _tsc = by_signs(failed=r"(?:\S++ (?:- )?)?error TS[0-9]++: ")
 _go_compiler = by_signs(failed=r"^(?:vet: )?[^\s:]+\.go:[0-9]++:[0-9]++: ")
-_golangci = by_signs(failed=rf"{_SOME} issues:$|[^\s:]+\.go:[0-9:]++ [^\n]*\(\w++\)$", passed=r"0 issues\.$")
+_golangci = by_signs(failed=rf"{_NONZERO} issues:$|[^\s:]+\.go:[0-9:]++ [^\n]*\(\w++\)$", passed=r"0 issues\.$")
 _rustc = by_signs(failed=r"error\[E[0-9]++\]|error: could not compile", passed=r"Finished [^\n]* target\(s\) in ")
-_cc = by_signs(failed=rf"{_PLACE}(?:fatal )?error: |collect2: error: ")
+_cc = by_signs(failed=rf"{_FILE_AND_LINE}(?:fatal )?error: |collect2: error: ")
 _cmake = by_signs(failed=r"g?make(?:\[[0-9]++\])?: \*\*\* |ninja: build stopped", passed=r"\[100%\] Built target ")
 _bundler = by_signs(
     failed=r"error during build:|(?:✗|x) Build failed|Failed to compile|webpack \S++ compiled with [0-9]++ error",
@@ -57,13 +57,13 @@ _msbuild = by_signs(
     failed=r"Build FAILED\.|Build failed with |[^\n]*: error [A-Z]++[0-9]++: ", passed="Build succeeded"
 )
 _rubocop = by_signs(
-    failed=rf"[0-9]++ files? inspected, {_SOME} offenses? detected$", passed=r"[0-9]++ files? inspected, no "
+    failed=rf"[0-9]++ files? inspected, {_NONZERO} offenses? detected$", passed=r"[0-9]++ files? inspected, no "
 )
 
 RUNNERS = (
     _tool("lint", "ruff check", _ruff, unless="--show-settings --show-files --exit-zero", distinctive=True),
     _tool("lint", "ruff format --check, black --check", _format_check),
-    _tool("lint", "flake8, pycodestyle", by_signs(failed=rf"{_PLACE}[A-Z]++[0-9]++ "), silent=True),
+    _tool("lint", "flake8, pycodestyle", by_signs(failed=rf"{_FILE_AND_LINE}[A-Z]++[0-9]++ "), silent=True),
     _tool("lint", "pyflakes, isort --check, isort --check-only, shellcheck, yamllint, hadolint", silent=True),
     _tool("lint", "pylint", _pylint, distinctive=True),
     _tool("lint", "pre-commit run", by_signs(failed=r"[^\n]*\.\.\.Failed$")),

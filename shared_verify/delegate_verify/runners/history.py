@@ -1,4 +1,4 @@
-"""The runs in a child's events, with results that came later, from a log or a poll of a background process."""
+"""Lists the runs in a child's tool calls, including results that came later, from a log or a background process."""
 
 from __future__ import annotations
 
@@ -7,95 +7,115 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from delegate_verify.events import Event
-from delegate_verify.runners.judge import judge
-from delegate_verify.runners.line import JobResult, Line, as_seen, read_with
-from delegate_verify.runners.model import Reading, Runner, ToolRun, combined
+from delegate_verify.runners.line import JobResult, Line, allow_for_view, read_with
+from delegate_verify.runners.model import Reading, ToolRun, combined
 from delegate_verify.runners.output import View, clean, log_file, view_through, viewer_of
-from delegate_verify.runners.recognise import TASK_FILTERS, has_any
-from delegate_verify.runners.registry import known_runners
+from delegate_verify.runners.recognise import TASK_FILTERS, has_option
+from delegate_verify.runners.registry import distinctive_runners
+from delegate_verify.runners.results import job_results
 from delegate_verify.shell import parse
 from delegate_verify.shell.words import locate
 from delegate_verify.support.text import shorten
 
 _FAILURES_KEPT = 50
-_AWAITED = 8
-_EXECUTES = re.compile(r"(?i)exec|python|interpreter|run_?(?:code|tests?|script)")
+_EARLIER_PENDING_RUNS_KEPT = 8
+# The name of a tool that runs code, such as `execute_code` or `run_tests`.
+_CODE_TOOL = re.compile(r"(?i)exec|python|interpreter|run_?(?:code|tests?|script)")
+# Where a line of output starts or ends inside JSON: an escaped line break, or the edge of a string value.
 _JSON_BREAK = re.compile(r'\\[nr]|": ?"|", ?"|"\}')
 
 
 @dataclass(slots=True)
-class _Awaited:
+class _PendingRun:
+    """A run whose result is not known yet, because it wrote to a log or went on in the background."""
+
     index: int
-    finding: JobResult
+    """Its position in the list of runs."""
+    result: JobResult
     log: str | None
     in_background: bool
 
 
 def runs_in(events: Sequence[Event]) -> list[ToolRun]:
+    """Returns the runs of tests, checkers and builds in order, each with its result even if a later call showed it."""
     runs: list[ToolRun] = []
-    awaited: list[_Awaited] = []
+    pending: list[_PendingRun] = []
     for index, event in enumerate(events):
         if event.blocked:
             continue
-        for waiting in awaited[::-1] if event.output else ():
-            if reading := _late_result(waiting, event):
-                runs[waiting.index] = _with_reading(runs[waiting.index], reading)
-                awaited.remove(waiting)
-                break
-        else:
-            runs += _runs_by_a_tool(index, event)
+        if not _settle_pending_run(event, pending, runs):
+            runs += _runs_of_code_tool(index, event)
         if event.kind != "command":
             continue
         line = Line(event)
-        if awaited:
-            rewritten = set(map(log_file, line.script.commands)) - {None}
-            awaited = [each for each in awaited if each.log not in rewritten]
-        for finding in judge(line):
-            command = finding.job.command
-            log, in_background = log_file(command), event.background or command.background
-            if finding.reading.result == "unclear" and (log or in_background):
-                awaited = [*awaited[-_AWAITED:], _Awaited(len(runs), finding, log, in_background)]
-            runs.append(_run(index, line, finding))
+        if pending:
+            overwritten_logs = set(map(log_file, line.script.commands)) - {None}
+            pending = [run for run in pending if run.log not in overwritten_logs]
+        for result in job_results(line):
+            log = log_file(result.job.command)
+            in_background = event.background or result.job.command.background
+            may_report_later = log or in_background
+            if result.reading.result == "unclear" and may_report_later:
+                pending = pending[-_EARLIER_PENDING_RUNS_KEPT:]
+                pending.append(_PendingRun(len(runs), result, log, in_background))
+            runs.append(_tool_run(index, line, result))
     return runs
 
 
-def _run(index: int, line: Line, finding: JobResult) -> ToolRun:
-    job, runner = finding.job, finding.runner
+def _settle_pending_run(event: Event, pending: list[_PendingRun], runs: list[ToolRun]) -> bool:
+    """If the call shows the result of a pending run, stores that result in `runs` and returns True."""
+    if not event.output:
+        return False
+    for run in reversed(pending):
+        if reading := _late_reading(run, event):
+            runs[run.index] = _with_reading(runs[run.index], reading)
+            pending.remove(run)
+            return True
+    return False
+
+
+def _tool_run(index: int, line: Line, result: JobResult) -> ToolRun:
+    """Builds the `ToolRun` for the result of one job, in the command line of the event at `index`."""
+    job, runner = result.job, result.runner
     command = job.command
     filters = runner.filters if runner and job.role == "runner" else TASK_FILTERS
+    name_without_runner = "task" if job.role == "task" else "script"
+    directory = None if command.directory is None else locate(line.event.cwd or ".", command.directory)
     run = ToolRun(
         event=index,
-        kind=finding.kind,
+        kind=result.kind,
         command=command.text,
-        directory=command.directory and locate(line.event.cwd or ".", command.directory),
+        directory=directory,
         result="unclear",
-        filtered=finding.kind == "tests" and has_any(command.argv, filters),
-        runner=runner.name if runner else "task" if job.role == "task" else "script",
+        filtered=result.kind == "tests" and has_option(command.argv, filters),
+        runner=runner.name if runner else name_without_runner,
         position=line.script.commands.index(command),
     )
-    return _with_reading(run, finding.reading)
+    return _with_reading(run, result.reading)
 
 
-def _runs_by_a_tool(index: int, event: Event) -> Iterator[ToolRun]:
-    """A tool that executes code, or a test tool of the host's, gives no command line: only the output can speak."""
-    if event.kind != "other" or not event.output or not _EXECUTES.search(event.tool):
+def _runs_of_code_tool(index: int, event: Event) -> Iterator[ToolRun]:
+    """Yields the runs in the output of a tool that executes code or tests, and has no command line."""
+    if event.kind != "other" or not _CODE_TOOL.search(event.tool):
         return
-    for runner, reading in _results_in(event.output):
-        yield _with_reading(ToolRun(index, runner.kind, event.tool, None, "unclear", runner=runner.name), reading)
-
-
-def _results_in(text: str) -> list[tuple[Runner, Reading]]:
-    output = _tool_output(text)
-    found = ((runner, read_with(runner, output)) for runner in known_runners() if runner.distinctive)
-    return [(runner, combined(readings)) for runner, readings in found if readings]
+    output = _tool_output(event.output)
+    if not output:
+        return
+    for runner in distinctive_runners():
+        if readings := read_with(runner, output):
+            run = ToolRun(index, runner.kind, event.tool, None, "unclear", runner=runner.name)
+            yield _with_reading(run, combined(readings))
 
 
 def _tool_output(text: str) -> str:
-    """Tools often answer with JSON, in which the output is one escaped string."""
-    return clean(_JSON_BREAK.sub("\n", text).replace("\\t", "\t") if text.startswith("{") else text)
+    """Returns a tool's answer as clean lines. Tools often answer with JSON, where the output is one escaped string."""
+    if text.startswith("{"):
+        text = _JSON_BREAK.sub("\n", text).replace("\\t", "\t")
+    return clean(text)
 
 
 def _with_reading(run: ToolRun, reading: Reading) -> ToolRun:
+    """Returns a copy of the run with the result, counts and summary of the reading."""
     return run._replace(
         result=reading.result,
         passed=reading.passed,
@@ -106,34 +126,36 @@ def _with_reading(run: ToolRun, reading: Reading) -> ToolRun:
     )
 
 
-def _late_result(waiting: _Awaited, event: Event) -> Reading | None:
-    seen = _sight_of(waiting, event)
-    if seen is None:
+def _late_reading(run: _PendingRun, event: Event) -> Reading | None:
+    """Returns the result of a pending run if this later call shows it, as `tail test.log` would, and otherwise None."""
+    view = _view_of_pending_run(run, event)
+    if view is None:
         return None
-    finding, output = waiting.finding, _tool_output(event.output)
-    candidates = finding.job.runners or [runner for runner in known_runners() if runner.distinctive]
-    # A process that is still running may yet fail in a later package.
-    seen = "filtered" if waiting.in_background and event.kind == "command" else seen
-    readings = [
-        as_seen(runner, reading, seen)
-        for runner in candidates
-        if runner.kind == finding.kind
-        for reading in read_with(runner, output)
-    ]
-    return combined(readings) if any(reading.result != "unclear" for reading in readings) else None
+    if run.in_background and event.kind == "command":
+        view = "filtered"  # A process that is still running may yet fail in a later package.
+    output = _tool_output(event.output)
+    readings = []
+    for runner in run.result.job.runners or distinctive_runners():
+        if runner.kind == run.result.kind:
+            readings += [allow_for_view(runner, reading, view) for reading in read_with(runner, output)]
+    if all(reading.result == "unclear" for reading in readings):
+        return None
+    return combined(readings)
 
 
-def _sight_of(waiting: _Awaited, event: Event) -> View | None:
-    """How much of the awaited output an event shows, if any."""
+def _view_of_pending_run(run: _PendingRun, event: Event) -> View | None:
+    """Returns how much of a pending run's output a later call shows, or None if the call is about something else."""
     if event.kind == "read":
-        return "end" if event.path.rpartition("/")[2] == waiting.log else None
+        return "end" if event.path.rpartition("/")[2] == run.log else None
     if event.kind == "other":
         is_poll = any(word in event.tool.lower() for word in ("process", "output", "poll", "wait"))
-        return "end" if waiting.in_background and is_poll else None
-    if event.kind != "command" or not waiting.log or waiting.log not in event.command:
+        return "end" if run.in_background and is_poll else None
+    if event.kind != "command":
+        return None
+    if not run.log or run.log not in event.command:
         return None
     commands = parse(event.command).commands
-    viewer = viewer_of(waiting.log, commands)
-    if viewer is None or any(log_file(command) == waiting.log for command in commands):
-        return None
-    return view_through((viewer, *viewer.piped_to), event)
+    if any(log_file(command) == run.log for command in commands):
+        return None  # The line writes the log anew, so what it shows belongs to another run.
+    viewer = viewer_of(run.log, commands)
+    return view_through((viewer, *viewer.piped_to), event) if viewer else None

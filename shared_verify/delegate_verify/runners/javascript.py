@@ -1,21 +1,24 @@
-"""jest, vitest, node's own runner, mocha, bun and Playwright."""
+"""Reads the output of jest, vitest, node's own test runner, mocha, bun and Playwright."""
 
 from __future__ import annotations
 
 import re
 
 from delegate_verify.runners.model import Reading, Runner, counts
-from delegate_verify.runners.patterns import NUMBER, lines, named, sections, sign, tally
+from delegate_verify.runners.patterns import NUMBER, captured_names, matching_lines, sections, sign, tally
 
 
 def read_jest(output: str) -> list[Reading]:
+    """Returns a reading for each jest summary, such as `Tests: 1 failed, 4 passed, 5 total`."""
     readings = []
     for summary, before in sections(r"Tests: ++(?:[0-9]++ [a-z]++, )*+[0-9]++ total", output):
-        seen = tally(summary[0])
+        numbers = tally(summary[0])
         # A file that does not load fails its suite and no test.
-        broken = [] if seen["failed"] else sign("failed", r"Test Suites: [1-9][0-9]*+ failed", before)
-        failures = named(r"● (?!Console$)([^\n]++)", before)
-        readings += broken or [counts(summary[0], seen["passed"], seen["failed"], seen["skipped"], failures)]
+        failed_files = [] if numbers["failed"] else sign("failed", r"Test Suites: [1-9][0-9]*+ failed", before)
+        failures = captured_names(r"● (?!Console$)([^\n]++)", before)
+        readings += failed_files or [
+            counts(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
+        ]
     return (
         readings
         or sign("failed", r"FAIL \S+\.[cm]?[jt]sx?\b|Test Suites: [1-9][0-9]*+ failed", output)
@@ -24,32 +27,38 @@ def read_jest(output: str) -> list[Reading]:
 
 
 def read_vitest(output: str) -> list[Reading]:
+    """Returns a reading for each vitest summary, such as `Tests  1 failed | 4 passed (5)`."""
     readings = []
     for summary, before in sections(r"Tests {2,}+(?:no tests|(?:[0-9]++ [a-z ]++\|? ?)++\([0-9]++\))", output):
-        seen = tally(summary[0])
-        broken = [] if seen["failed"] else sign("failed", r"Test Files ++[1-9][0-9]*+ failed", before)
-        failures = named(r"FAIL  ([^\n]++)", output)
-        readings += broken or [counts(summary[0], seen["passed"], seen["failed"], seen["skipped"], failures)]
+        numbers = tally(summary[0])
+        # A file that does not load fails as a file, and no test does.
+        failed_files = [] if numbers["failed"] else sign("failed", r"Test Files ++[1-9][0-9]*+ failed", before)
+        failures = captured_names(r"FAIL  ([^\n]++)", output)
+        readings += failed_files or [
+            counts(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
+        ]
     return readings or sign("empty", "No test files found, exiting", output)
 
 
 def read_node(output: str) -> list[Reading]:
+    """Returns a reading for each `pass N`, `fail N` block of `node --test`. A cancelled test has failed."""
     readings = []
     block = rf"[#ℹ] pass {NUMBER}\n[#ℹ] fail {NUMBER}(?:\n[#ℹ] cancelled {NUMBER}\n[#ℹ] skipped {NUMBER})?"
-    failures = named(r"(?:not ok [0-9]++ -|✖(?! failing tests:)) ([^\n(]++)", output)
-    for summary in lines(block, output):
+    failures = captured_names(r"(?:not ok [0-9]++ -|✖(?! failing tests:)) ([^\n(]++)", output)
+    for summary in matching_lines(block, output):
         passed, failed, cancelled, skipped = (int(number or 0) for number in summary.groups())
         readings.append(counts(f"pass {passed}, fail {failed}", passed, failed + cancelled, skipped, failures))
     return readings or sign("failed", "✖ failing tests:|[#ℹ] fail [1-9]", output, failures)
 
 
 def read_mocha(output: str) -> list[Reading]:
+    """Returns a reading for each mocha summary, such as `4 passing (9ms)` followed by `1 failing`."""
     readings = []
-    failures = named(r"[0-9]++\) ([^\n:]++)", output)
-    for summary in lines(r"[0-9]++ passing \([0-9]++m?[sm]\)(?:\n *+[0-9]++ (?:pending|failing)$)*+", output):
-        seen = tally(summary[0])
+    failures = captured_names(r"[0-9]++\) ([^\n:]++)", output)
+    for summary in matching_lines(r"[0-9]++ passing \([0-9]++m?[sm]\)(?:\n *+[0-9]++ (?:pending|failing)$)*+", output):
+        numbers = tally(summary[0])
         text = re.sub(r"\n *", ", ", summary[0].strip())
-        readings.append(counts(text, seen["passing"], seen["failing"], seen["pending"], failures))
+        readings.append(counts(text, numbers["passing"], numbers["failing"], numbers["pending"], failures))
     return (
         readings
         or sign("failed", r"[1-9][0-9]*+ failing$|Exception during run: ", output)
@@ -58,21 +67,27 @@ def read_mocha(output: str) -> list[Reading]:
 
 
 def read_bun(output: str) -> list[Reading]:
+    """Returns a reading for each `bun test` summary, such as `4 pass` followed by `1 fail`."""
     readings = []
     for summary, before in sections(
         r"[0-9]++ pass\n(?: *+[0-9]++ (?:skip|todo|filtered out)\n)*+ *+[0-9]++ fail", output
     ):
-        seen = tally(summary[0])
+        numbers = tally(summary[0])
         text = re.sub(r"\n *", ", ", summary[0].strip())
-        readings.append(counts(text, seen["pass"], seen["fail"], seen["skip"], named(r"\(fail\) ([^\n\[]++)", before)))
+        readings.append(
+            counts(
+                text, numbers["pass"], numbers["fail"], numbers["skip"], captured_names(r"\(fail\) ([^\n\[]++)", before)
+            )
+        )
     return readings
 
 
 def read_playwright(output: str) -> list[Reading]:
-    found = lines(r"[0-9]++ (?:passed|failed|skipped)(?: \([0-9.]++m?[smh]\))?$", output)
+    """Returns one reading from Playwright's closing lines, such as `1 failed` and `4 passed (2.1s)`."""
+    found = matching_lines(r"[0-9]++ (?:passed|failed|skipped)(?: \([0-9.]++m?[smh]\))?$", output)
     text = ", ".join(match[0].strip() for match in found)
-    seen = tally(text)
-    return [counts(text, seen["passed"], seen["failed"], seen["skipped"])] if found else []
+    numbers = tally(text)
+    return [counts(text, numbers["passed"], numbers["failed"], numbers["skipped"])] if found else []
 
 
 RUNNERS = (

@@ -1,9 +1,9 @@
-"""Maven and Gradle, which test and build in one command."""
+"""Reads the output of Maven and Gradle, which test and build in one command."""
 
 from __future__ import annotations
 
 from delegate_verify.runners.model import Reading, Runner, combined, counts
-from delegate_verify.runners.patterns import by_signs, labelled, lines, named, sign, tally
+from delegate_verify.runners.patterns import by_signs, captured_names, labelled, matching_lines, sign, tally
 
 _LEVEL = r"(?:\[[A-Z]++\] )?"
 _SUREFIRE = rf"{_LEVEL}Tests run: [0-9]++, Failures: [0-9]++, Errors: [0-9]++, Skipped: [0-9]++"
@@ -11,14 +11,17 @@ _GRADLE_TEST_TASK = r"> Task \S*:\w*[tT]est"
 
 
 def read_maven(output: str) -> list[Reading]:
-    """Each class gets a line with its time, and each module a total without one."""
+    """Returns one reading for a whole Maven run, adding up the `Tests run:` total of each module.
+
+    The line for each test class ends with its time, and so is not taken for a total.
+    """
     readings = []
-    failures = named(r"\[ERROR\] {3}(\w++\.\w++)", output)
-    for summary in lines(rf"{_SUREFIRE}(?:, Flakes: [0-9]++)?$", output):
-        seen = labelled(summary[0])
-        failed = seen["failures"] + seen["errors"]
+    failures = captured_names(r"\[ERROR\] {3}(\w++\.\w++)", output)
+    for summary in matching_lines(rf"{_SUREFIRE}(?:, Flakes: [0-9]++)?$", output):
+        numbers = labelled(summary[0])
+        failed = numbers["failures"] + numbers["errors"]
         readings.append(
-            counts(summary[0], seen["tests run"] - failed - seen["skipped"], failed, seen["skipped"], failures)
+            counts(summary[0], numbers["tests run"] - failed - numbers["skipped"], failed, numbers["skipped"], failures)
         )
     if not any(reading.result == "failed" for reading in readings):
         broken = r"[^\n]*(?:<<< (?:FAILURE|ERROR)!|There are test failures|COMPILATION ERROR)"
@@ -26,32 +29,33 @@ def read_maven(output: str) -> list[Reading]:
     if readings:
         return [combined(readings)]
     # In a build of several modules, one without tests says nothing of the others.
-    is_whole = lines(rf"{_LEVEL}Scanning for projects", output) and not lines(_SUREFIRE, output)
+    is_whole = matching_lines(rf"{_LEVEL}Scanning for projects", output) and not matching_lines(_SUREFIRE, output)
     return sign("empty", rf"{_LEVEL}(?:No tests to run|Tests are skipped)\.", output) if is_whole else []
 
 
 def read_gradle(output: str) -> list[Reading]:
-    """Gradle counts tests only when some fail."""
-    failures = named(r"(\S++ > [^\n]+) FAILED$", output)
+    """Returns one reading for a whole Gradle run. Gradle prints counts only when some tests fail."""
+    failures = captured_names(r"(\S++ > [^\n]+) FAILED$", output)
     readings = []
-    for summary in lines(r"[0-9]++ tests? completed, [0-9]++ failed", output):
-        seen = tally(summary[0])
-        passed = seen["test"] + seen["tests"] - seen["failed"] - seen["skipped"]
-        readings.append(counts(summary[0], passed, seen["failed"], seen["skipped"], failures))
+    for summary in matching_lines(r"[0-9]++ tests? completed, [0-9]++ failed", output):
+        numbers = tally(summary[0])
+        passed = numbers["test"] + numbers["tests"] - numbers["failed"] - numbers["skipped"]
+        readings.append(counts(summary[0], passed, numbers["failed"], numbers["skipped"], failures))
     if readings:
         return [combined(readings)]
     if found := sign("empty", "> No tests found for given includes", output):
         return found
     if found := sign("failed", rf"{_GRADLE_TEST_TASK} FAILED|> There were failing tests", output, failures):
         return found
-    ran = lines(rf"{_GRADLE_TEST_TASK}(?: UP-TO-DATE| FROM-CACHE)?$", output)
-    if not ran and lines(rf"{_GRADLE_TEST_TASK} (?:NO-SOURCE|SKIPPED)", output):
-        return sign("empty", rf"{_GRADLE_TEST_TASK} (?:NO-SOURCE|SKIPPED)", output)
-    return sign("passed", "BUILD SUCCESSFUL in ", output) if ran else []
+    ran = matching_lines(rf"{_GRADLE_TEST_TASK}(?: UP-TO-DATE| FROM-CACHE)?$", output)
+    if ran:
+        return sign("passed", "BUILD SUCCESSFUL in ", output)
+    return sign("empty", rf"{_GRADLE_TEST_TASK} (?:NO-SOURCE|SKIPPED)", output)
 
 
-def _commands(programs: str, jobs: str) -> tuple[str, ...]:
-    return tuple(f"{program} *{job}" for program in programs.split() for job in jobs.split())
+def _commands(programs: str, goals: str) -> tuple[str, ...]:
+    """Returns a `Runner` command for each program with each goal. `*test` also matches `:app:test`."""
+    return tuple(f"{program} *{goal}" for program in programs.split() for goal in goals.split())
 
 
 _MAVEN, _GRADLE = "mvn mvnw mvnd", "gradle gradlew"

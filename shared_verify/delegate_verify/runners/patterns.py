@@ -1,4 +1,4 @@
-"""What the built-in readers share. Patterns match from the start of a line, and compile on first use."""
+"""Helpers that the built-in readers share. Every pattern given to them matches from the start of a line."""
 
 from __future__ import annotations
 
@@ -14,43 +14,45 @@ NUMBER = "([0-9]{1,9})"
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compiles a pattern so that it matches a whole line from its start, after any indentation."""
     # A literal first character makes the search several times faster than `^` does.
     return re.compile(rf"\n[ \t]*+(?:{pattern})[^\n]*+", re.MULTILINE)
 
 
-def lines(pattern: str, output: str) -> list[re.Match[str]]:
-    """Each match runs from the line break before its line to the end of it."""
+def matching_lines(pattern: str, output: str) -> list[re.Match[str]]:
+    """Returns a match for each line that starts with the pattern. A match includes the line break before it."""
     return [*_compiled(pattern).finditer(f"\n{output}")] if output else []
 
 
-def named(pattern: str, output: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(match[1].strip() for match in lines(pattern, output)))
+def captured_names(pattern: str, output: str) -> tuple[str, ...]:
+    """Returns what the pattern's first group captures in each matching line, such as test names, once each."""
+    return tuple(dict.fromkeys(match[1].strip() for match in matching_lines(pattern, output)))
 
 
 def tally(text: str) -> Counter[str]:
-    """`2 passed, 1 failed` as numbers by word."""
+    """Returns the counts in text such as `2 passed, 1 failed`, keyed by the word after each number."""
     return Counter({word: int(number) for number, word in re.findall(rf"\b{NUMBER} ([a-z]++)", text)})
 
 
 def labelled(text: str) -> Counter[str]:
-    """`Passed: 2, Failed: 1` or `failures=1` as numbers by lower-case label."""
+    """Returns the counts in text such as `Passed: 2, Failed: 1` or `failures=1`, keyed by lower-case label."""
     pairs = re.findall(rf"\b([a-z]++(?: [a-z]++)?)[:=] *+{NUMBER}", text.lower())
     return Counter({label: int(number) for label, number in pairs})
 
 
 def sign(result: RunResult, pattern: str, output: str, failures: tuple[str, ...] = ()) -> list[Reading]:
-    """The last line that shows a result without counts, if there is one."""
-    return [Reading(result, match[0].strip(), failures=failures) for match in lines(pattern, output)[-1:]]
+    """Returns one reading with this result, quoting the last line that matches, or [] if no line matches."""
+    return [Reading(result, match[0].strip(), failures=failures) for match in matching_lines(pattern, output)[-1:]]
 
 
 def sections(pattern: str, output: str) -> Iterator[tuple[re.Match[str], str]]:
-    """Each summary line, with the output since the one before."""
+    """Yields each line that matches a summary's pattern, with the output since the previous such line."""
     start = 0
-    for match in lines(pattern, output):
+    for match in matching_lines(pattern, output):
         yield match, match.string[start : match.start()]
         start = match.end()
 
 
 def by_signs(*, failed: str, passed: str = "(?!)") -> Callable[[str], list[Reading]]:
-    """A reader for a tool that has no counts."""
+    """Builds a reader for a tool without counts, from patterns for its failing and passing lines. Failure wins."""
     return lambda output: sign("failed", failed, output) or sign("passed", passed, output)

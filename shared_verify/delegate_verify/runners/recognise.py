@@ -1,4 +1,4 @@
-"""Which job a command was meant to do: a known runner, a task named for it, or a script that may turn out to be one."""
+"""Recognises what a command is meant to do: call a known runner, start a named task, or run some other script."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from delegate_verify.runners.model import Runner, ToolKind
 from delegate_verify.runners.registry import known_runners
 from delegate_verify.shell import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
-from delegate_verify.shell.words import is_literal, names, split_arguments
+from delegate_verify.shell.words import Arguments, is_literal, names, split_arguments
 from delegate_verify.shell.wrappers import PYTHON, SHELLS, program_name
 
 TASK_FILTERS = names("-k -t -run --grep --filter --deselect --testNamePattern --testPathIgnorePatterns")
@@ -23,9 +23,11 @@ _TASK_RUNNERS = names(
     "make gmake just task mise rake npm pnpm yarn bun composer tox nox hatch pdm poe invoke inv turbo nx lerna pixi "
     "deno rails ninja"
 )
+# The options of task runners that take a value.
 _TASK_VALUED = names(
     "-C -f --file --directory --dir --prefix --cwd -w --workspace --filter -F -e -s --session -t --target"
 )
+# A package manager's own subcommands, which are no tasks of the project's.
 _NOT_TASKS = names(
     "install i ci add remove rm uninstall update upgrade init create new view info show list ls why outdated audit "
     "config link pack publish require use trust which tasks help generate g search explain"
@@ -45,8 +47,10 @@ _KIND_WORDS: dict[ToolKind, frozenset[str]] = {
     ),
     "build": names("build compile bundle dist"),
 }
+# A task with such a word in its name checks something, and one with a chore word does not.
 _ANY_KIND_WORDS = names("check checks ci verify validate qa precommit preflight")
 _CHORE_WORDS = names("clean setup install gen generate seed prepare list create server deps data")
+# Matches `test_cart.py`, `tests.py`, `cart.spec.ts` or `CartTest.php`.
 _TEST_FILE = re.compile(r"(?:test(?:[_-].*|s)?|.*[_.-](?:test|spec)s?|.*Tests?)\.(?:py|[cm]?[jt]s|rb|php|lua)")
 _SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php")
 _RUNS_PROGRAMS = names("go cargo dotnet docker docker-compose swift")
@@ -58,62 +62,98 @@ _UNKNOWN_RUNNERS = names("pest ava jasmine karma behave cucumber prove busted tr
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Job:
+    """A command that runs, or may run, tests, a linter, a type checker or a build."""
+
     command: SimpleCommand
     role: Literal["runner", "task", "test file", "script"]
+    """A known tool such as `pytest`, a task such as `make test`, a test file run directly, or any other program."""
     kinds: tuple[ToolKind, ...] = ()
-    """What its name promises."""
+    """The kinds of work that its name promises."""
     runners: tuple[Runner, ...] = ()
     catch_all: bool = False
     """Its name, such as `check`, promises some checking but not which."""
 
 
 def recognise(command: SimpleCommand) -> Job | None:
+    """Returns the job that a command does, or None if it cannot be a run of tests, a checker or a build."""
     argv = _without_interpreter(command.argv)
-    if argv[0] in SHELLS and "-n" in argv:
+    program = argv[0]
+    if program in SHELLS and "-n" in argv:
+        return None  # It only checks the syntax.
+    if not _NO_RUN.isdisjoint(argv):
         return None
-    if not _NO_RUN.isdisjoint(argv) or (only_reads(command) and argv[0] not in _by_program()):
+    known = _by_program().get(program, [])
+    if not known and only_reads(command):
         return None
-    known = _by_program().get(argv[0], ())
-    candidates = [runner for runner, words in known if not words or _selects(words, argv[1:])]
+    candidates = [runner for runner, required in known if _has_required_words(required, argv[1:])]
     if candidates:
-        chosen = {runner.kind: runner for runner in reversed(candidates) if not has_any(argv, runner.unless)}
-        runners = tuple(chosen[kind] for kind in sorted(chosen))
-        return Job(command, "runner", tuple(sorted(chosen)), runners) if chosen else None
-    return _task(command, argv) if argv[0] in _TASK_RUNNERS else _other_program(command, argv)
+        return _runner_job(command, argv, candidates)
+    if program in _TASK_RUNNERS:
+        return _task_job(command, argv)
+    return _other_job(command, argv)
 
 
-def _other_program(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
-    name = argv[0]
-    if name in _RUNS_PROGRAMS and {"run", "up"} & set(argv[1:3]):
+def _runner_job(command: SimpleCommand, argv: tuple[str, ...], candidates: list[Runner]) -> Job | None:
+    """Returns a job with the first candidate runner of each kind, or None if options such as `--list` rule out all."""
+    by_kind: dict[ToolKind, Runner] = {}
+    for runner in candidates:
+        if not has_option(argv, runner.unless):
+            by_kind.setdefault(runner.kind, runner)
+    if not by_kind:
+        return None
+    kinds = tuple(sorted(by_kind))
+    return Job(command, "runner", kinds, tuple(by_kind[kind] for kind in kinds))
+
+
+def _other_job(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
+    """Returns the job of a program that is neither a known runner nor a task runner, judged by the program's name."""
+    name, *words = argv
+    if name in _RUNS_PROGRAMS and {"run", "up"} & set(words[:2]):
         return Job(command, "script")
-    if name in _UNKNOWN_RUNNERS or (name in _HAVE_TEST_COMMAND and "test" in argv[1:3]):
+    is_test_subcommand = name in _HAVE_TEST_COMMAND and "test" in words[:2]
+    if is_test_subcommand or name in _UNKNOWN_RUNNERS:
         return Job(command, "task", ("tests",))
-    if name in _NEVER_RUNNERS or (name in _by_program() and name not in _INTERPRETERS):
+    is_runner_doing_something_else = name in _by_program() and name not in _INTERPRETERS
+    if is_runner_doing_something_else or name in _NEVER_RUNNERS:
         return None
     if _TEST_FILE.fullmatch(name):
         return Job(command, "test file", ("tests",))
-    if name.endswith(_SOURCE_SUFFIXES) and not name.startswith(("runtests", "run-tests", "run_tests", "setup.")):
+    if _name_promises_nothing(name, words):
         return Job(command, "script")
-    # `/tmp/app-test serve` is a scratch build of a program, where `./unit_tests` is a suite.
-    is_program = "." not in name and not name.isalpha() and any(not word.startswith("-") for word in argv[1:])
-    if is_program or not is_literal(name):
-        return Job(command, "script")
-    dispatches = name in ("run", "dev", "do", "x") or name.endswith((".sh", "setup.py"))
-    return _named(command, [name, *argv[1:2]] if dispatches and argv[1:2] and argv[1].isalpha() else [name], "script")
+    task_names = [name]
+    takes_a_task = name in ("run", "dev", "do", "x") or name.endswith((".sh", "setup.py"))  # As in `./run test`.
+    if takes_a_task:
+        task_names += [word for word in words[:1] if word.isalpha()]
+    job = _job_from_task_names(command, task_names)
+    return job if job.kinds else Job(command, "script")
 
 
-def has_any(argv: Sequence[str], options: Collection[str]) -> bool:
-    """An option counts with `=VALUE` too, and may be two words, as `-x test` is."""
-    if len(argv) == 1 or not options:
+def _name_promises_nothing(name: str, words: list[str]) -> bool:
+    """True if a word such as `test` or `build` in this program's name would not show what the program does."""
+    if not is_literal(name):
+        return True
+    if name.endswith(_SOURCE_SUFFIXES):
+        return not name.startswith(("runtests", "run-tests", "run_tests", "setup."))
+    if "." in name or name.isalpha():
         return False
+    # `/tmp/app-test serve` is a scratch build of a program, where `./unit_tests` is a suite.
+    return any(not word.startswith("-") for word in words)
+
+
+def has_option(argv: Sequence[str], options: Collection[str]) -> bool:
+    """True if the command has one of the options, bare or with `=VALUE`. An option may be two words: `-x test`."""
     text = f" {' '.join(word for word in argv[1:] if ' ' not in word)} "
-    return any(
-        f" {option} " in text or (f" {option}=" in text and f" {option}=false" not in text) for option in options
-    )
+    for option in options:
+        if f" {option} " in text:
+            return True
+        if f" {option}=" in text and f" {option}=false" not in text:
+            return True
+    return False
 
 
 @cache
 def _by_program() -> dict[str, list[tuple[Runner, list[str]]]]:
+    """Returns the known runners by program name, each with the words that must follow, such as `test` after `go`."""
     index: dict[str, list[tuple[Runner, list[str]]]] = {}
     for runner in known_runners():
         for program, *words in filter(None, map(str.split, runner.commands)):
@@ -121,20 +161,30 @@ def _by_program() -> dict[str, list[tuple[Runner, list[str]]]]:
     return index
 
 
-def _selects(wanted: list[str], words: Sequence[str]) -> bool:
-    """Subcommands come first and in order. An option, or a `*suffix`, may stand anywhere."""
-    operands = [word for before, word in pairwise(["", *words]) if word[:1] not in "-+" and before not in ("-C", "-x")]
-    subcommands = [word for word in wanted if word[0] not in "-*"]
-    return (
-        operands[: len(subcommands)] == subcommands
-        and all(word in words for word in wanted if word[0] == "-")
-        and all(any(found.endswith(word[1:]) for found in operands) for word in wanted if word[0] == "*")
-    )
+def _has_required_words(required: list[str], words: Sequence[str]) -> bool:
+    """True if a command's arguments hold the words that select a runner, such as `test` or `--check`.
+
+    Subcommands must come first and in order. An option, or an operand that matches `*suffix`, may stand anywhere.
+    """
+    operands = [
+        word for previous, word in pairwise(["", *words]) if word[:1] not in "-+" and previous not in ("-C", "-x")
+    ]
+    subcommands = []
+    for wanted in required:
+        if wanted.startswith("-"):
+            if wanted not in words:
+                return False
+        elif wanted.startswith("*"):
+            if not any(operand.endswith(wanted[1:]) for operand in operands):
+                return False
+        else:
+            subcommands.append(wanted)
+    return operands[: len(subcommands)] == subcommands
 
 
 def _without_interpreter(argv: tuple[str, ...]) -> tuple[str, ...]:
-    """`python manage.py test` is `manage.py test`."""
-    if not (argv[0] in _INTERPRETERS or PYTHON.fullmatch(argv[0])):
+    """Drops the interpreter from a command that runs a file: `python manage.py test` becomes `manage.py test`."""
+    if argv[0] not in _INTERPRETERS and not PYTHON.fullmatch(argv[0]):
         return argv
     arguments = split_arguments(argv[1:], ("-W", "-X", "-I", "-r", "-d", "--require", "--import"), in_order=True)
     if not arguments.operands or arguments.has("-c", "-e", "--eval", "-p", "--test", "-l", "-n", "--check"):
@@ -142,39 +192,72 @@ def _without_interpreter(argv: tuple[str, ...]) -> tuple[str, ...]:
     return (program_name(arguments.operands[0]), *arguments.operands[1:])
 
 
-def _task(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
-    name = argv[0]
-    is_make = name in ("make", "gmake")
-    valued = _TASK_VALUED - {"-e", "-s", "-t", "-w"} if is_make or name in ("npm", "pnpm", "yarn") else _TASK_VALUED
-    arguments = split_arguments(argv[1:], valued | {"-w"} if name == "npm" else valued)
-    tasks = [word for word in arguments.operands[: arguments.before_dashes] if "=" not in word and not word.isdigit()]
-    if arguments.has("--list", "-l", "-T", "-v" if name != "tox" else "") or (is_make and arguments.has("-n")):
+def _task_job(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
+    """Returns the job that a task runner such as make, npm or tox is given, or None if it runs no task."""
+    program = "make" if argv[0] == "gmake" else argv[0]
+    arguments = split_arguments(argv[1:], _valued_options(program))
+    if _only_shows_tasks(program, arguments):
         return None
-    if name in ("tox", "nox"):
-        sessions = (arguments.value("-e", "-s", "--session") or "").split(",")
-        job = _named(command, sessions, "task")
+    if program in ("tox", "nox"):
+        sessions = arguments.value("-e", "-s", "--session") or ""
+        job = _job_from_task_names(command, sessions.split(","))
         return job if job.kinds else Job(command, "task", ("tests",))
-    if is_make and tasks in ([], ["all"], ["clean", "all"]):
+    operands = arguments.operands[: arguments.before_dashes]
+    words = [word for word in operands if "=" not in word and not word.isdigit()]
+    if program == "make" and words in ([], ["all"], ["clean", "all"]):
         return Job(command, "task", ("build",))
-    if name in ("npm", "pnpm", "yarn", "bun", "composer", "mise") and (not tasks or tasks[0] in _NOT_TASKS):
+    is_package_manager = program in ("npm", "pnpm", "yarn", "bun", "composer", "mise")
+    if is_package_manager and (not words or words[0] in _NOT_TASKS):
         return None
-    if tasks[:1] == ["workspace"]:
-        tasks = tasks[2:]
-    tasks = [task for task in tasks if task not in ("run", "run-script", "task", "r")]
-    takes_several = is_make or name in ("just", "task", "rake", "turbo") or ":::" in tasks
-    return _named(command, ["test"] if tasks == ["t"] else tasks if takes_several else tasks[:1], "task")
+    return _job_from_task_names(command, _task_names(program, words))
 
 
-def _named(command: SimpleCommand, tasks: Sequence[str], otherwise: Literal["task", "script"]) -> Job:
+def _valued_options(program: str) -> frozenset[str]:
+    """Returns the options of a task runner that take a value."""
+    if program == "npm":
+        return _TASK_VALUED - {"-e", "-s", "-t"}
+    if program in ("make", "pnpm", "yarn"):
+        return _TASK_VALUED - {"-e", "-s", "-t", "-w"}
+    return _TASK_VALUED
+
+
+def _only_shows_tasks(program: str, arguments: Arguments) -> bool:
+    """True if a task runner is told to list its tasks, print its version or do a dry run."""
+    if arguments.has("--list", "-l", "-T"):
+        return True
+    if arguments.has("-v") and program != "tox":
+        return True
+    return arguments.has("-n") and program == "make"
+
+
+def _task_names(program: str, words: list[str]) -> list[str]:
+    """Returns the names of the tasks among a task runner's operands: `["lint"]` for `npm run lint src`."""
+    if words[:1] == ["workspace"]:
+        words = words[2:]
+    tasks = [word for word in words if word not in ("run", "run-script", "task", "r")]
+    if tasks == ["t"]:
+        return ["test"]
+    takes_several = program in ("make", "just", "task", "rake", "turbo") or ":::" in tasks
+    return tasks if takes_several else tasks[:1]
+
+
+def _job_from_task_names(command: SimpleCommand, tasks: Sequence[str]) -> Job:
+    """Returns a task job with the kinds of work that the names promise, such as tests for `test:unit`."""
     kinds: list[ToolKind] = []
     catch_all = False
     for task in tasks:
-        words = re.findall(r"[a-z0-9]++", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", task).lower())
+        camel_case_split = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", task)
+        words = re.findall(r"[a-z0-9]++", camel_case_split.lower())
         if not _CHORE_WORDS.isdisjoint(words):
             continue
-        # The first word that names a job counts: `build-tests` builds them, and `lint:test` lints them.
         named = [kind for word in words for kind, known in _KIND_WORDS.items() if word in known]
-        kinds += named if "and" in words else ["types"] if "types" in named else named[:1]
-        catch_all |= not named and not _ANY_KIND_WORDS.isdisjoint(words)
-    is_task = otherwise == "task" or bool(kinds)
-    return Job(command, "task" if is_task else "script", tuple(dict.fromkeys(kinds)), catch_all=catch_all and is_task)
+        if not named:
+            catch_all |= not _ANY_KIND_WORDS.isdisjoint(words)
+        elif "and" in words:
+            kinds += named
+        elif "types" in named:
+            kinds.append("types")
+        else:
+            # The first word that names a job counts: `build-tests` builds them, and `lint:test` lints them.
+            kinds.append(named[0])
+    return Job(command, "task", tuple(dict.fromkeys(kinds)), catch_all=catch_all)
