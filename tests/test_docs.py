@@ -1,31 +1,77 @@
-"""The examples and links in the manual."""
+"""Checks that the manual's links lead somewhere, that its examples work, and that its tables match the code."""
 
 import json
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
 
-from delegate_verify import Context, Envelope, Facts, verify
+import delegate_verify
+from delegate_verify import Context, Contract, Facts, Verifier, verify
 from delegate_verify.contract.load import load_contract
 from delegate_verify.contract.model import ProjectFile
 from delegate_verify.contract.settings import Settings, load_settings
 from delegate_verify.report.rules import Language
 from delegate_verify.support.documents import parse_yaml
 from tests.core.scene import run_python
+from tests.judge.scripted import met, verdict
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+RELEASED = json.loads((ROOT / "tests/released/released.json").read_text())["surface"]
+
+
+def read(page):
+    return (ROOT / page).read_text()
+
+
+def section(page, heading):
+    """Returns the text under a second-level heading."""
+    return read(page).split(f"\n## {heading}\n")[1].split("\n## ")[0]
 
 
 def examples(language, *pages):
-    texts = [(ROOT / page).read_text() for page in pages]
-    return [block for text in texts for block in re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)]
+    """Returns the fenced code blocks in that language."""
+    text = "\n".join(read(page) for page in pages)
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
 def anchors(page):
+    """Returns the anchor that GitHub gives each heading."""
     headings = re.findall(r"^#+ (.+)", page.read_text(), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def names_by_row(text):
+    """Returns, for each row of a table, the names that its first cell has in backticks."""
+    first_cells = re.findall(r"^\| (`.*?) \|", text, re.M)
+    return [re.findall(r"`(\w+)", cell) for cell in first_cells]
+
+
+def quoted_chat_line(page):
+    """Returns the page's block quotation as one line."""
+    return " ".join(re.findall(r"^> (.*)", read(page), re.M))
+
+
+def without_ids(text):
+    return re.sub(r"dv_\w+", "ID", text)
+
+
+def example_run():
+    """Returns the manual's recorded run, in which a mail is refused."""
+    (text,) = examples("json", "docs/commands.md")
+    return json.loads(text)
+
+
+def chat_line_for(verifier, run, folder):
+    """Plays a recorded run as a live delegation, and returns the first line that the user gets."""
+    delegation = verifier.begin(run["goal"], cwd=folder, parent="chat")
+    delegation.attach(folder)
+    for event in run["events"]:
+        delegation.record(event)
+    delegation.finish(run["final_message"])
+    return verifier.notice("chat").splitlines()[0]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -33,23 +79,22 @@ def test_every_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
-        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+        if anchor:
+            assert anchor in anchors(target), f"{path}#{anchor}"
 
 
-@pytest.mark.parametrize(
-    "example", examples("yaml", "README.md", "docs/contract.md", "docs/checks.md", "docs/goals.md")
-)
+def test_the_readme_links_to_every_page():
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in read("README.md")] == []
+
+
+@pytest.mark.parametrize("example", examples("yaml", "docs/contract.md"))
 def test_a_contract_example_is_valid(example):
-    assert load_contract(example, "the example", ProjectFile).verify
+    assert load_contract(example, "the example", ProjectFile) != ProjectFile()
 
 
-@pytest.mark.parametrize("example", examples("yaml", "docs/settings.md", "docs/ledger.md", "docs/judge.md"))
+@pytest.mark.parametrize("example", examples("yaml", "docs/settings.md", "docs/judge.md"))
 def test_a_settings_example_is_valid(example):
     assert load_settings(parse_yaml(example)) != Settings()
-
-
-def test_every_setting_is_documented():
-    assert re.findall(r"^\| `(\w+)`", (ROOT / "docs/settings.md").read_text(), re.M) == list(Settings.model_fields)
 
 
 @pytest.mark.parametrize("example", examples("python", "docs/api.md", "docs/extending.md"))
@@ -58,40 +103,62 @@ def test_a_python_example_runs(example, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize(("heading", "kind"), [("Context", Context), ("Facts", Facts)])
-def test_the_reference_names_only_real_attributes(heading, kind):
-    section = (ROOT / "docs/api.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    names = {name for cell in re.findall(r"^\| (`.*?) \|", section, re.M) for name in re.findall(r"`(\w+)", cell)}
-    assert len(names) > 10
-    assert names <= {*dir(kind), *kind.__dataclass_fields__}
-
-
-def test_the_tutorials_run_ends_as_it_says():
-    (run,) = map(json.loads, examples("json", "docs/tutorial.md"))
-    reworded, sent = run | {"final_message": "Voilà."}, run | {"events": [run["events"][0] | {"ok": True}]}
-    assert [verify(one).standing for one in (run, reworded, sent)] == ["failure", "failure", "unconfirmed"]
-
-
 def test_the_example_language_is_valid(tmp_path):
     (tmp_path / "es.toml").write_text(examples("toml", "docs/extending.md")[-1])
-    for rule in (rule for rows in Language(tmp_path / "es.toml").rules.values() for rule in rows):
-        assert [bool(rule.pattern.search(text.lower())) for text in (rule.example, rule.counterexample)] == [
-            True,
-            False,
-        ]
+    rules = [rule for category in Language(tmp_path / "es.toml").rules.values() for rule in category]
+    assert rules
+    for rule in rules:
+        assert rule.pattern.search(rule.example.lower())
+        assert not rule.pattern.search(rule.counterexample.lower())
 
 
-def test_the_example_envelope_is_whole():
-    (example,) = map(json.loads, examples("json", "docs/envelope.md"))
-    assert Envelope.model_validate(example).to_dict() == example
+def test_every_setting_is_documented():
+    assert [name for (name,) in names_by_row(read("docs/settings.md"))] == list(Settings.model_fields)
 
 
-def test_the_example_run_is_caught():
-    (run,) = map(json.loads, examples("json", "docs/runs.md"))
-    assert verify(run).status == "failure"
+def test_every_contract_field_is_documented():
+    assert {name for (name,) in names_by_row(section("docs/contract.md", "Fields"))} == set(Contract.model_fields)
 
 
-def test_the_readme_shows_the_real_verdict_on_the_example_run():
-    run, shown = map(json.loads, examples("json", "docs/tutorial.md", "README.md"))
-    envelope = verify(run).to_dict()
-    assert {key: envelope[key] for key in shown} == shown
+def test_every_released_command_is_documented():
+    commands = {name.split()[1] for name in RELEASED if name.startswith("delegate-verify ")}
+    rows = names_by_row(section("docs/commands.md", "On the command line"))
+    assert commands <= {name for row in rows for name in row}
+
+
+def test_every_exported_name_is_documented():
+    text = read("docs/api.md") + read("docs/extending.md")
+    assert [name for name in delegate_verify.__all__ if not re.search(rf"\b{name}\b", text)] == []
+
+
+@pytest.mark.parametrize("kind", [Context, Facts])
+def test_the_reference_names_each_released_attribute_and_only_real_ones(kind):
+    names = {name for row in names_by_row(section("docs/api.md", kind.__name__)) for name in row}
+    assert set(RELEASED[kind.__name__.lower()]) <= names <= {*dir(kind), *kind.__dataclass_fields__}
+
+
+def test_the_layer_table_agrees_with_the_import_rules():
+    contracts = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    (layers,) = [contract["layers"] for contract in contracts if contract["type"] == "layers"]
+    assert names_by_row(section("docs/architecture.md", "Layers")) == [re.findall(r"\w+", layer) for layer in layers]
+
+
+def test_the_example_envelope_is_the_real_verdict_on_the_example_run():
+    shown = json.loads(examples("json", "docs/verdicts.md")[-1])
+    assert verify(example_run()).to_dict() | {"id": shown["id"]} == shown
+
+
+def test_the_readme_quotes_a_real_failure(tmp_path):
+    run = example_run() | {"goal": "Email Dana the agenda"}
+    assert without_ids(chat_line_for(Verifier(), run, tmp_path)) == without_ids(quoted_chat_line("README.md"))
+
+
+def test_the_commands_page_quotes_a_real_receipt(tmp_path):
+    mails = [
+        {"kind": "other", "tool": "gmail_send", "args": {"to": address}, "ok": True, "output": "sent"}
+        for address in ("ap@acme.com", "ap@birch.com")
+    ]
+    run = {"goal": "Mail the reminders", "final_message": "Sent.", "events": mails}
+    ruling = verdict(met("Mail the reminders", "c1", "sent"))
+    verifier = Verifier({"notices": "all", "drafting": False}, ask=lambda question: ruling)
+    assert without_ids(chat_line_for(verifier, run, tmp_path)) == without_ids(quoted_chat_line("docs/commands.md"))
