@@ -1,1 +1,1 @@
-"""What happened, worked out from the calls and the workspace with no look at the report."""
+"""Works out what happened from the child's calls and its workspace, without reading its report."""

@@ -1,8 +1,7 @@
-"""Working out the facts from the calls and the workspace. This is the only step of it that reads or runs anything."""
+"""Collects the facts from the calls and the workspace. Only this step reads files or runs anything."""
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 
@@ -21,7 +20,7 @@ from delegate_verify.facts.record import Record
 from delegate_verify.facts.repository import Repository, read_git
 from delegate_verify.facts.revisions import read_revisions
 from delegate_verify.facts.seen import Seen
-from delegate_verify.facts.steps import HTTP_CLIENTS, UNDOING, Moment, read_steps
+from delegate_verify.facts.steps import UNDOING, Moment, Step, moment, read_steps
 from delegate_verify.facts.web import Web
 from delegate_verify.runners import read_runs
 
@@ -39,9 +38,10 @@ def collect(
     tools: Mapping[str, str] | None = None,
     named: Sequence[str] = (),
 ) -> Facts:
-    """Returns the facts.
+    """Returns the facts of a delegation, from its tool calls and, if it can be seen, its workspace (`site`).
 
-    `told` is what the parent gave the child, `tools` is the setting of that name, and `named` are the paths to look at.
+    `told` is the text that the parent gave the child. `complete` is false if the host may have missed calls.
+    `tools` is the setting of that name, and `named` are the paths that the task or the report mentions.
     """
     record = read_record(events, site, cwd=cwd, root=root, told=told, complete=complete, tools=tools)
     calls = read_calls(record)
@@ -79,7 +79,7 @@ def read_record(
     complete: bool = True,
     tools: Mapping[str, str] | None = None,
 ) -> Record:
-    """Returns the calls and changes alone, which costs far less than all the facts."""
+    """Returns the parsed calls and the changed files, which cost far less to work out than all the facts."""
     events = tuple(events)
     return Record(
         events=events,
@@ -98,48 +98,69 @@ def read_record(
 
 
 def _history(record: Record, own_checks: list[Moment], site: Site | None) -> History:
-    """A result that is stale or unclear is settled by running the command again, if a person approved it."""
+    """Returns the history of test runs. A stale or unclear run is repeated first, if a person approved its command."""
     history = History(record, own_checks)
+    if site is None:
+        return history
     run = history.worth_running_again()
-    if site and run and run.directory is not None:
-        rerun = site.rerun(run.command, record.resolve(run.directory, record.events[run.event].cwd))
-        if rerun:
-            history.take_rerun(rerun.event)
+    if run is None or run.directory is None:
+        return history
+    rerun = site.rerun(run.command, record.resolve(run.directory, record.events[run.event].cwd))
+    if rerun:
+        history.take_rerun(rerun.event)
     return history
 
 
 def _unrecorded_files(record: Record, site: Site | None) -> list[str] | None:
-    """Returns the text of the files that were read without it being recorded, or None if it cannot be had."""
-    reads = (event for _, event in record.ran if event.kind == "read" and event.took_effect and not event.output)
-    paths = sorted({record.resolve(event.path, event.cwd) for event in reads})
+    """Returns the text of each file that the child read and whose text the host did not record.
+
+    Returns None if there are such files and they cannot all be read now.
+    """
+    reads = (event for _, event in record.ran if event.kind == "read" and event.took_effect)
+    paths = sorted({record.resolve(event.path, event.cwd) for event in reads if not event.output})
     if not paths:
         return []
-    if site and len(paths) <= _MOST_UNRECORDED_FILES:
-        with contextlib.suppress(UndecidableError):
-            return [site.files.text(path) for path in paths]
-    return None
+    if site is None or len(paths) > _MOST_UNRECORDED_FILES:
+        return None
+    try:
+        return [site.files.text(path) for path in paths]
+    except UndecidableError:
+        return None
 
 
 def _may_have_acted(record: Record, calls: Sequence[ClassifiedCall]) -> bool:
-    if any(call.effect != "reads" and not call.failure for call in calls):
+    """True if any call that did not fail could have changed something outside the workspace."""
+    if any(call.may_have_acted for call in calls):
         return True
-    checks = {(run.event, run.position) for run in record.tool_runs if run.runner != "script"}
+    checks = {moment(run) for run in record.tool_runs if run.runner != "script"}
     failed = {call.moment for call in calls if call.failure}
-    for step in record.steps:
-        if step.exit_code or step.moment in checks or step.moment in failed:
-            continue
-        # Some services act on a plain GET.
-        if step.program in HTTP_CLIENTS or step.command.remote or not (step.is_plain_edit or step.git):
-            return True
-    return False
+    ruled_out = checks | failed
+    steps = (step for step in record.steps if not step.exit_code and step.moment not in ruled_out)
+    return any(_may_reach_outside(step) for step in steps)
+
+
+def _may_reach_outside(step: Step) -> bool:
+    """True unless a command is git or plain work on this machine's files. Some services act even on a plain GET."""
+    if step.is_http_client or step.command.remote:
+        return True
+    return not step.is_plain_edit and not step.git
 
 
 def _did_nothing(record: Record, calls: Sequence[ClassifiedCall]) -> bool:
-    if not record.is_complete or record.changed or _may_have_acted(record, calls):
+    """True if it is certain that the child changed nothing, in the workspace or outside it."""
+    if not record.is_complete or record.changed:
         return False
-    if record.timing is None and (record.edits or record.writers):
+    if _may_have_acted(record, calls):
         return False
-    # The baseline shows that these changed nothing, or were undone.
-    working = (step for step in record.steps if not step.exit_code and not step.only_looks)
-    others = [step for step in working if step.program not in ("sed", "perl") and step.git not in UNDOING]
-    return not any(step.git or step.is_plain_edit for step in others)
+    may_have_written = record.edits or record.writers
+    if may_have_written and record.timing is None:
+        return False
+    for step in record.steps:
+        if step.exit_code or step.only_looks:
+            continue
+        # These change only the text of files, and the baseline shows that no such change is left.
+        if step.program in ("sed", "perl") or step.git in UNDOING:
+            continue
+        if step.git or step.is_plain_edit:
+            return False
+    return True

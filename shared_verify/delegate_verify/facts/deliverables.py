@@ -1,8 +1,7 @@
-"""The files that the child left changed, with their text before and after."""
+"""Reads the files that the child left changed, with their text before and after."""
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -17,11 +16,14 @@ from delegate_verify.support.cached import cached_property
 from delegate_verify.support.formats import is_binary, records_in, table
 
 _TABLES = ("csv", "tsv", "json", "jsonl", "ndjson")
+# What git prints: "CONFLICT (content): Merge conflict in src/app.py".
 _CONFLICT = re.compile(r"^CONFLICT \(.*Merge conflict in (.+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Deliverable:
+    """A file that the child created or changed."""
+
     name: str
     change: Change
     text: str | None = None
@@ -41,15 +43,17 @@ class Deliverable:
 
     @cached_property
     def records(self) -> int | None:
-        """How many records it holds, if it is a table or a list."""
-        if self.text is not None and self.suffix in _TABLES:
-            with contextlib.suppress(InputError, UndecidableError):
-                return records_in(self.text, self.suffix)
-        return None
+        """The number of rows or items in a CSV, TSV or JSON file. None for any other file, or a broken one."""
+        if self.text is None or self.suffix not in _TABLES:
+            return None
+        try:
+            return records_in(self.text, self.suffix)
+        except (InputError, UndecidableError):
+            return None
 
     @property
     def may_lack_a_header(self) -> bool:
-        """True for a CSV file unless a column of figures has a word above it."""
+        """True if the first row of a CSV or TSV file may be data. A word above a number shows that it is a header."""
         if self.suffix not in ("csv", "tsv") or self.records is None:
             return False
         header, rows = table(self.text or "")
@@ -67,32 +71,45 @@ class Deliverable:
 
     @property
     def is_compared(self) -> bool:
-        return self.text is not None and self.before is not None and not is_binary(self.text)
+        """True if both versions are known as text, so that `added` and `removed` are exact."""
+        if self.text is None or self.before is None:
+            return False
+        return not is_binary(self.text)
 
 
 def read_deliverables(record: Record, site: Site | None) -> list[Deliverable]:
-    """Returns those in the project first. Past the limits, a file is listed without its text."""
+    """Returns the files that the child created or changed, those inside the project first.
+
+    Once the limits on number and size are reached, a file is listed without its text.
+    """
     changes = [change for change in record.changed if change.kind != "deleted"]
     if site:
         # A merge commit lists no files of its own, and the child answers for those that it had to resolve.
-        merges = (step.event.output for step in record.steps if step.git)
-        resolved = {paths.join(record.root, name) for output in merges for name in _CONFLICT.findall(output)}
-        changes += [Change(path, "modified") for path in sorted(resolved - record.changed_paths)]
+        changes += [Change(path, "modified") for path in sorted(_conflicted_paths(record) - record.changed_paths)]
     changes.sort(key=lambda change: not record.is_in_project(change.path))
     if site is None:
-        written = _whole_writes(record)
-        return [Deliverable(record.show(change.path), change, written.get(change.path)) for change in changes]
+        texts = _texts_from_the_calls(record)
+        return [Deliverable(record.show(change.path), change, texts.get(change.path)) for change in changes]
     files: list[Deliverable] = []
     bytes_left = limits.DELIVERABLE_BYTES_IN_ALL
     for change in changes:
-        is_read = len(files) < limits.DELIVERABLES and change.size <= min(limits.DELIVERABLE_BYTES, bytes_left)
         name = record.show(change.path)
-        files.append(_read(name, change, site) if is_read else Deliverable(name, change))
-        bytes_left -= change.size if is_read else 0
+        if len(files) < limits.DELIVERABLES and change.size <= min(limits.DELIVERABLE_BYTES, bytes_left):
+            files.append(_read(name, change, site))
+            bytes_left -= change.size
+        else:
+            files.append(Deliverable(name, change))
     return files
 
 
+def _conflicted_paths(record: Record) -> set[str]:
+    """Returns the absolute paths of the files in which the child's git commands reported a merge conflict."""
+    outputs = (step.event.output for step in record.steps if step.git)
+    return {paths.join(record.root, name) for output in outputs for name in _CONFLICT.findall(output)}
+
+
 def _read(name: str, change: Change, site: Site) -> Deliverable:
+    """Reads a changed file's present and earlier text from the workspace. What cannot be read is left as None."""
     before = "" if change.kind == "added" else None
     try:
         text = office.text_of(site.files.data(change.path), change.path) if change.size else ""
@@ -105,16 +122,24 @@ def _read(name: str, change: Change, site: Site) -> Deliverable:
     return Deliverable(name, change, text, before)
 
 
-def _whole_writes(record: Record) -> dict[str, str | None]:
-    """Returns the text of each file that one write put there whole, and that no later program may have replaced."""
-    written: dict[str, str | None] = {}
+def _texts_from_the_calls(record: Record) -> dict[str, str]:
+    """Returns the final text of the files, by path, where the calls alone show it. It is for an unseen workspace.
+
+    That takes a file that was written once, whole, and after the last program that could have replaced it.
+    """
+    edit_counts = Counter(record.resolve(edit.path) for edit in record.edits)
+    last_program = record.programs[-1].index if record.programs else -1
+    texts = {}
     for edit in record.edits:
-        event, path = record.events[edit.event], record.resolve(edit.path)
-        is_whole = event.kind == "write" and not event.old_text and not event.cut and path not in written
-        is_last = not record.programs or record.programs[-1].index < edit.event
-        text = event.new_text or str(event.args.get("content") or "")
-        written[path] = text if text and is_whole and is_last else None
-    return written
+        event = record.events[edit.event]
+        path = record.resolve(edit.path)
+        if edit_counts[path] > 1 or edit.event <= last_program:
+            continue
+        if event.kind != "write" or event.old_text or event.cut:
+            continue
+        if text := event.new_text or event.args.get("content"):
+            texts[path] = str(text)
+    return texts
 
 
 def _has_a_digit(cell: str) -> bool:
@@ -122,4 +147,7 @@ def _has_a_digit(cell: str) -> bool:
 
 
 def _lines(text: str | None) -> Counter[str]:
-    return Counter(line for line in (text or "").split("\n") if line.strip())
+    """Counts how often each line that is not blank occurs in the text."""
+    if text is None:
+        return Counter()
+    return Counter(line for line in text.split("\n") if line.strip())

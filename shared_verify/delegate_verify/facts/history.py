@@ -1,4 +1,4 @@
-"""The one history of test runs, builds and linters, which claims, profiles and `command` checks all use."""
+"""The history of test runs, builds and linters, which claims, profiles and `command` checks all share."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from typing import NamedTuple
 from delegate_verify.changes.edits import is_code
 from delegate_verify.events import Event
 from delegate_verify.facts.record import Record
-from delegate_verify.facts.steps import Moment
+from delegate_verify.facts.steps import Moment, Step
+from delegate_verify.facts.steps import moment as moment
 from delegate_verify.runners import ToolRun, read_runs
 from delegate_verify.shell import git_moves
 from delegate_verify.support.cached import cached_property
@@ -18,48 +19,52 @@ from delegate_verify.support.text import listed, quoted, shorten
 
 # A formatter or git rewrites files without editing the code.
 _MAY_ONLY_TIDY = re.compile(r"fmt|format|lint|black|isort|prettier|ruff|pre-commit|--fix|--write|\bgit\b")
+# Inline code that writes a file: "write_text(", "fs.writeFile" or "open(path, 'w')".
 _INLINE_WRITE = re.compile(r"write_text\(|writeFile|File\.write|open\([^()]{1,200}, ?['\"][wa]")
 _NAME = re.compile(r"[a-z][a-z0-9]{2,}")
+# The name of a function that is called: "parse" in "parse(text)".
 _CALLED = re.compile(r"\b(\w{3,})\(")
 _COMMON_WORDS = frozenset({"the", "and", "for", "with", "test", "tests", "that", "when", "not", "fix"})
-
-
-def moment(run: ToolRun) -> Moment:
-    return run.event, run.position
+_WHOLE_PROJECT = frozenset({".", "./..."})
+_RESULT_IN_WORDS = {"empty": "ran no tests", "not_run": "did not run", "unclear": "left no clear result"}
 
 
 def describe(run: ToolRun) -> str:
-    """Returns a run's command and result, as a clause."""
-    verb = {"empty": "ran no tests", "not_run": "did not run", "unclear": "left no clear result"}.get(run.result)
-    details = "; ".join(filter(None, [shorten(run.summary, 120), listed(run.failures, 3)]))
-    return f"{quoted(run.command)} {verb or run.result}" + (f" ({details})" if details else "")
-
-
-def _targets(run: ToolRun) -> list[str]:
-    return [word for word in run.command.split()[1:] if word == "." or ("/" in word and word[0] not in "-2>")]
+    """Returns a run's command and result as a clause, such as "`pytest` failed (1 failed; test_sum)"."""
+    clause = f"{quoted(run.command)} {_RESULT_IN_WORDS.get(run.result, run.result)}"
+    details = [detail for detail in (shorten(run.summary, 120), listed(run.failures, 3)) if detail]
+    if not details:
+        return clause
+    return f"{clause} ({'; '.join(details)})"
 
 
 class Standing(NamedTuple):
-    """How a suite, a build or a linter stands at the end."""
+    """The final result of a suite, a build or a linter, and any reason not to rely on that result."""
 
     run: ToolRun
     output: str
     edited_after: str = ""
     """A file that was edited after the run, which makes its result stale."""
     is_rerun: bool = False
+    """True if the verifier ran the command itself, after the child had finished."""
     doubt: str = ""
-    """Why a run that failed may not be the last word."""
+    """Why a failed run may not be the final result."""
 
     @property
     def is_red(self) -> bool:
-        return self.run.result == "failed" and not (self.edited_after or self.doubt)
+        """True if the run failed, and nothing since may have changed that."""
+        if self.edited_after or self.doubt:
+            return False
+        return self.run.result == "failed"
 
     @property
     def is_green(self) -> bool:
+        """True if the run passed, and no code was edited since."""
         return self.run.result == "passed" and not self.edited_after
 
     @property
     def event(self) -> int | None:
+        """The index of the run's event, or None for a rerun, which is not in the record."""
         return None if self.is_rerun else self.run.event
 
     def __str__(self) -> str:
@@ -67,173 +72,258 @@ class Standing(NamedTuple):
 
 
 class History:
-    """`own_checks` are the moments at which the child ran something else that may have been a check."""
+    """Puts the child's test runs and edits in order, to tell which results still hold for the final code.
+
+    `own_checks` are the moments at which the child ran something else that may have been a check.
+    """
 
     def __init__(self, record: Record, own_checks: Sequence[Moment]) -> None:
-        self._record, self._own_checks = record, own_checks
+        self._record = record
+        self._own_checks = own_checks
         runs = self.runs("tests")
-        self.tests: Standing | None = self._recorded(runs) if runs else None
-        """How the suite stands at the end."""
+        self.tests: Standing | None = self._standing_of(runs) if runs else None
+        """The final result of the test suite, or None if no tests were run."""
 
     def runs(self, kind: str) -> list[ToolRun]:
-        """Returns the runs on the child's own code, without those on a stash or another revision."""
+        """Returns the runs of one kind, such as "tests", except those made while the child's work was put away."""
         return [run for run in self._record.tool_runs if run.kind == kind and not self.is_on_other_code(moment(run))]
 
     def worth_running_again(self) -> ToolRun | None:
-        """Returns the run whose result is stale or unclear, or one that was left red before a narrower pass."""
+        """Returns the test run to repeat, if any: a stale or unclear last run, or a failure before another's pass."""
         last = self.tests
         if last is None:
             return None
         if last.edited_after or last.doubt or last.run.result == "unclear":
             return last.run
-        return self.left_red[-1] if last.is_green and self.left_red else None
+        if last.is_green and self.left_red:
+            return self.left_red[-1]
+        return None
 
     def take_rerun(self, event: Event) -> None:
-        """Lets a new run of that command decide. Only failing tests overturn a pass."""
-        fresh = self.as_rerun(event)
-        if fresh is None or fresh.run.result not in ("passed", "failed", "empty"):
+        """Makes the verifier's rerun the suite's final result, if it is clear. Only failing tests overturn a pass."""
+        rerun = self.as_rerun(event)
+        if rerun is None or rerun.run.result not in ("passed", "failed", "empty"):
             return
-        if self.tests and self.tests.is_green and not fresh.run.failed:
+        was_green = self.tests is not None and self.tests.is_green
+        if was_green and not rerun.run.failed:
             return
-        self.tests = fresh
+        self.tests = rerun
+
+    def as_rerun(self, event: Event) -> Standing | None:
+        """Returns the result of a command that the verifier ran after the child's last call, or None if it has none.
+
+        If the command ran several suites, a failed one decides.
+        """
+        runs = read_runs([event])
+        if not runs:
+            return None
+        failed = [run for run in runs if run.result == "failed"]
+        deciding = failed[-1] if failed else runs[-1]
+        return Standing(deciding._replace(event=len(self._record.events)), event.output, is_rerun=True)
 
     @cached_property
     def left_red(self) -> list[ToolRun]:
-        """The test commands whose own last run failed."""
-        last = {run.command: run for run in self.runs("tests") if run.result in ("passed", "failed")}
-        return [run for run in last.values() if run.result == "failed"]
+        """The last run of each test command, where that run failed."""
+        last_by_command = {run.command: run for run in self.runs("tests") if run.result in ("passed", "failed")}
+        return [run for run in last_by_command.values() if run.result == "failed"]
 
     @cached_property
     def hidden_failure(self) -> ToolRun | None:
-        """A suite that failed on the final code, after which only other tests were run."""
+        """A run whose tests failed on the final code, if the child ran only other tests after it."""
         runs = [run for run in self.runs("tests") if run.result in ("passed", "failed") and run.runner != "script"]
         red = next((run for run in reversed(runs) if run.result == "failed"), None)
-        if red is None or not (red.failed or red.failures) or self.edit_after(moment(red)):
+        if red is None or not _shows_failing_tests(red):
             return None
-        later = runs[runs.index(red) + 1 :]
-        if red.passed:
-            was_retried = any(run.command == red.command or (run.passed or 0) > red.passed for run in later)
-        else:
-            # With no count to compare, only a run of the same tool on some other part is surely narrower.
-            parts = [set(_targets(run)) for run in later if run.runner == red.runner]
-            is_whole = set(_targets(red)) <= {".", "./..."}
-            was_retried = not (is_whole and len(parts) == len(later) and all(part - {".", "./..."} for part in parts))
-        is_mended = any(step.moment > moment(red) for step in self._record.writers)
-        return None if was_retried or is_mended else red
+        if self.edit_after(moment(red)):
+            return None
+        if any(step.moment > moment(red) for step in self._record.writers):
+            return None  # That command may have mended the code.
+        later_runs = runs[runs.index(red) + 1 :]
+        return None if _may_have_been_retried(red, later_runs) else red
 
     def edit_after(self, at: Moment, matters: Callable[[str], bool] = is_code) -> str:
-        """Returns a file of the project that was edited after that moment, if there is one that matters."""
-        record = self._record
-        edited = (path for path in self._edited_after(at) if record.is_in_project(path) and matters(path))
-        if path := next(edited, None):
-            return record.show(path)
-        return "the code" if self._unnamed_edits and self._unnamed_edits[-1] > at else ""
+        """Returns the name of a project file that was edited after a moment and `matters`, or "" if there is none.
+
+        Returns "the code" if there was a later edit whose file is unknown.
+        """
+        for path in self._paths_edited_after(at):
+            if self._record.is_in_project(path) and matters(path):
+                return self._record.show(path)
+        if self._unnamed_edits and self._unnamed_edits[-1] > at:
+            return "the code"
+        return ""
 
     def is_on_other_code(self, at: Moment) -> bool:
-        """Whether the child had put its work away, and later took it up again."""
-        turns = bisect_right(self._turns, at)
-        return turns % 2 == 1 and turns < len(self._turns)
+        """True if at this moment the child had stashed its work or switched branch, and it came back later."""
+        moves_so_far = bisect_right(self._departures_and_returns, at)
+        is_away = moves_so_far % 2 == 1
+        return is_away and moves_so_far < len(self._departures_and_returns)
 
     def failed_before(self, red: ToolRun) -> bool:
-        """Whether the same tests failed before the first edit, or on other code, and none was cured since."""
-        before = [run for run in self._untouched_runs if run.result == "failed" and run is not red]
+        """True if the tests that fail in this run also failed without the child's edits, so that it did not break them.
+
+        Tests are compared by name, or by the command and the number of failures if the run names none.
+        """
+        earlier = [run for run in self._runs_without_the_edits if run.result == "failed" and run is not red]
         if red.failures:
-            return set(red.failures) <= {name for run in before for name in run.failures}
-        return bool(red.failed) and any((run.command, run.failed) == (red.command, red.failed) for run in before)
+            return set(red.failures) <= {name for run in earlier for name in run.failures}
+        if not red.failed:
+            return False
+        return any(run.command == red.command and run.failed == red.failed for run in earlier)
 
     def is_about(self, standing: Standing, words: frozenset[str]) -> bool:
-        """Whether one of these words names a failing test or what it calls, and no test was cured on the way."""
-        failures = standing.run.failures
-        if failures and any(set(run.failures) - set(failures) for run in self._untouched_runs):
+        """True if the failing tests seem to be the task's subject: one of its `words` names a test or what that calls.
+
+        It is false if the child fixed some other test on the way, since that test is then the likelier subject.
+        """
+        failures = set(standing.run.failures)
+        if failures and any(set(run.failures) - failures for run in self._runs_without_the_edits):
             return False
-        tests = " ".join(re.split(r"::|\.py\b", failure)[-1] for failure in failures)
-        names = {*_NAME.findall(tests.lower()), *map(str.lower, _CALLED.findall(standing.output))}
+        names = {name.lower() for name in _CALLED.findall(standing.output)}
+        for failure in failures:
+            test_name = re.split(r"::|\.py\b", failure)[-1]
+            names.update(_NAME.findall(test_name.lower()))
         return not words.isdisjoint(names - _COMMON_WORDS)
 
-    def _recorded(self, runs: Sequence[ToolRun]) -> Standing:
-        run = self._deciding(runs)
+    def _standing_of(self, runs: Sequence[ToolRun]) -> Standing:
+        """Returns the suite's final result as the recorded runs show it."""
+        run = self._deciding_run(runs)
         doubt = self._doubt(run) if run.result == "failed" else ""
         return Standing(run, self._record.events[run.event].output, self.edit_after(moment(run)), doubt=doubt)
 
-    def _deciding(self, runs: Sequence[ToolRun]) -> ToolRun:
-        telling = [run for run in runs if run.result in ("passed", "failed", "unclear")] or [runs[-1]]
+    def _deciding_run(self, runs: Sequence[ToolRun]) -> ToolRun:
+        """Returns the run that best shows how the suite ended.
+
+        That is the last one, unless it says little and an earlier, clear run was made on the same code.
+        """
+        with_results = [run for run in runs if run.result in ("passed", "failed", "unclear")]
+        if not with_results:
+            return runs[-1]
         # The child's own script does not speak for a suite.
-        *earlier, last = [run for run in telling if run.runner != "script"] or telling
-        is_shown = last.failed or last.failures or last.summary in self._record.events[last.event].output
-        says_little = last.result == "unclear" or (last.result == "failed" and not is_shown)
-        clear = next((run for run in reversed(earlier) if run.result != "unclear"), None) if says_little else None
+        suite_runs = [run for run in with_results if run.runner != "script"]
+        *earlier, last = suite_runs or with_results
+        if not self._says_little(last):
+            return last
+        clear = next((run for run in reversed(earlier) if run.result != "unclear"), None)
         if clear is None or self.edit_after(moment(clear)):
             return last
-        return clear if clear.result == "passed" or clear.command == last.command else last
+        if clear.result == "passed" or clear.command == last.command:
+            return clear
+        return last
+
+    def _says_little(self, run: ToolRun) -> bool:
+        """True if a run's result is unclear, or it failed and its output shows neither failing tests nor a summary."""
+        if run.result != "failed":
+            return run.result == "unclear"
+        return not _shows_failing_tests(run) and run.summary not in self._record.events[run.event].output
 
     def _doubt(self, red: ToolRun) -> str:
-        """Returns why a run that failed may not be the last word."""
-        record = self._record
-        if any(index > red.event for index in record.nested):
+        """Returns why a failed run may not be the suite's final result, or "" if there is no reason to doubt it."""
+        if any(index > red.event for index in self._record.nested):
             return "a child of its own may have run it again"
-        later = [at for at in self._own_checks if at[0] > red.event]
-        later += [moment(run) for run in self.runs("tests") if run.runner == "script" and run.result != "failed"]
-        if not any(at > moment(red) for at in later):
+        scripts = [run for run in self.runs("tests") if run.runner == "script" and run.result != "failed"]
+        ran_a_script_later = any(moment(run) > moment(red) for run in scripts)
+        ran_a_check_later = any(index > red.event for index, _ in self._own_checks)
+        if not ran_a_script_later and not ran_a_check_later:
             return ""
         never_reached_the_tests = not red.passed and not red.failures
-        return "a check of the child's own ran later" if never_reached_the_tests or self.edit_after(moment(red)) else ""
+        if never_reached_the_tests or self.edit_after(moment(red)):
+            return "a check of the child's own ran later"
+        return ""
 
-    def as_rerun(self, event: Event) -> Standing | None:
-        """Returns the result of a command that was run here, after the child's last call."""
-        runs = [run._replace(event=len(self._record.events)) for run in read_runs([event])]
-        failed = [run for run in runs if run.result == "failed"]
-        return Standing((failed or runs)[-1], event.output, is_rerun=True) if runs else None
-
-    def _edited_after(self, at: Moment) -> Iterator[str]:
-        record, timing = self._record, self._record.timing
-        split = bisect_right(record.edits, at, key=lambda edit: (edit.event, edit.position))
-        before = {record.resolve(edit.path) for edit in record.edits[:split]} if record.edits[split:] else set()
-        ends_deleted = {record.resolve(edit.path): edit.deleted for edit in record.edits[split:]}
-        for path, is_deleted in ends_deleted.items():
+    def _paths_edited_after(self, at: Moment) -> Iterator[str]:
+        """Yields the files that changed after a moment: first those that calls name, then those found by mtime."""
+        record = self._record
+        split = bisect_right(record.edits, at, key=moment)
+        last_edits = {record.resolve(edit.path): edit for edit in record.edits[split:]}
+        edited_earlier = {record.resolve(edit.path) for edit in record.edits[:split]} if last_edits else set()
+        for path, edit in last_edits.items():
             # With a baseline, a write that left no change counts only if it took back an earlier one.
-            may_have_changed = not is_deleted and (path in before or timing is None)
-            if path in record.changed_paths or may_have_changed:
+            may_have_changed = record.timing is None or path in edited_earlier
+            if path in record.changed_paths or (may_have_changed and not edit.deleted):
                 yield path
-        later = [event.command for event in record.events[at[0] + 1 :] if event.command]
-        if timing and later and not any(map(_MAY_ONLY_TIDY.search, later)):
-            yield from timing.modified_after(record.events[at[0]].command)
+        if record.timing is None:
+            return
+        index, _ = at
+        later_commands = [event.command for event in record.events[index + 1 :] if event.command]
+        if later_commands and not any(_MAY_ONLY_TIDY.search(command) for command in later_commands):
+            yield from record.timing.modified_after(record.events[index].command)
 
     @cached_property
     def _unnamed_edits(self) -> list[Moment]:
-        """Where the code changed with no file being named: by a snippet, by git, or by a stash that stayed."""
-        steps = self._record.writers
-        found = [
-            one.moment for one in steps if one.git in ("apply", "pull", "merge") or _INLINE_WRITE.search(one.source)
-        ]
-        return sorted([*found, *(self._stashes[-1:] if len(self._stashes) % 2 else [])])
-
-    @cached_property
-    def _untouched_runs(self) -> list[ToolRun]:
-        record = self._record
-        edits = ((edit.event, edit.position) for edit in record.edits if is_code(edit.path))
-        first = min([*edits, *self._unnamed_edits[:1]], default=None)
-        if first is None:
-            # Code that changed by some other way did so at an unknown time.
-            first = (0, 0) if record.edited_code else (len(record.events), 0)
-        return [run for run in record.tool_runs if moment(run) < first or self.is_on_other_code(moment(run))]
-
-    @cached_property
-    def _stashes(self) -> list[Moment]:
-        turns: list[Moment] = []
-        for step in (step for step in self._record.steps if step.git == "stash"):
-            if any(move.action == ("unstash" if len(turns) % 2 else "stash") for move in git_moves(step.command.text)):
-                turns.append(step.moment)
-        return turns
-
-    @cached_property
-    def _turns(self) -> list[Moment]:
-        """Where the child left its work and came back, in turn: by a stash, or by two checkouts after its last edit."""
-        record = self._record
-        last_edit = max(((edit.event, edit.position) for edit in record.edits), default=(0, 0))
-        switches = [
+        """The moments at which code changed with no file named: by inline code, by git, or by a stash never popped."""
+        moments = [
             step.moment
-            for step in record.steps
-            if step.git in ("checkout", "switch") and step.moment > last_edit and not step.exit_code
-            if any(move.action == "switch" and not move.creates for move in git_moves(step.command.text))
+            for step in self._record.writers
+            if step.git in ("apply", "pull", "merge") or _INLINE_WRITE.search(step.source)
         ]
-        return self._stashes or switches[-2:]
+        is_still_stashed = len(self._stashes_and_pops) % 2 == 1
+        if is_still_stashed:
+            moments.append(self._stashes_and_pops[-1])
+        return sorted(moments)
+
+    @cached_property
+    def _runs_without_the_edits(self) -> list[ToolRun]:
+        """The runs that show the code as it was: those before the first edit, and those with the work put away."""
+        record = self._record
+        edits = [moment(edit) for edit in record.edits if is_code(edit.path)] + self._unnamed_edits
+        if edits:
+            first_edit = min(edits)
+        elif record.edited_code:
+            first_edit = (0, 0)  # The code changed at an unknown time, which may be the very start.
+        else:
+            first_edit = (len(record.events), 0)
+        return [run for run in record.tool_runs if moment(run) < first_edit or self.is_on_other_code(moment(run))]
+
+    @cached_property
+    def _stashes_and_pops(self) -> list[Moment]:
+        """The moments at which the child stashed its work and took it back, alternating and starting with a stash."""
+        moments: list[Moment] = []
+        for step in self._record.steps:
+            if step.git != "stash":
+                continue
+            expected = "unstash" if len(moments) % 2 else "stash"
+            if any(move.action == expected for move in git_moves(step.command.text)):
+                moments.append(step.moment)
+        return moments
+
+    @cached_property
+    def _departures_and_returns(self) -> list[Moment]:
+        """The moments at which the child left its work and came back to it, alternating.
+
+        They are its stashes and pops, or if it has none, its last two switches of branch after its last edit.
+        """
+        if self._stashes_and_pops:
+            return self._stashes_and_pops
+        last_edit = max((moment(edit) for edit in self._record.edits), default=(0, 0))
+        switches = [step.moment for step in self._record.steps if step.moment > last_edit and _switches_branch(step)]
+        return switches[-2:]
+
+
+def _shows_failing_tests(run: ToolRun) -> bool:
+    """True if a run counts or names failing tests, as opposed to failing before any test ran."""
+    return bool(run.failed or run.failures)
+
+
+def _may_have_been_retried(red: ToolRun, later_runs: Sequence[ToolRun]) -> bool:
+    """True if one of the later runs may have included the tests that failed in the `red` run."""
+    if red.passed:
+        more_passed = any(run.passed > red.passed for run in later_runs if run.passed)
+        return more_passed or any(run.command == red.command for run in later_runs)
+    # With no count to compare, only a run of the same tool on a part of the whole project is surely narrower.
+    if _targets(red) - _WHOLE_PROJECT:
+        return True
+    return any(run.runner != red.runner or _targets(run) <= _WHOLE_PROJECT for run in later_runs)
+
+
+def _targets(run: ToolRun) -> set[str]:
+    """Returns the paths that a test command was told to test. Options and redirects are left out."""
+    operands = [word for word in run.command.split()[1:] if not word.startswith(("-", "2", ">"))]
+    return {word for word in operands if word == "." or "/" in word}
+
+
+def _switches_branch(step: Step) -> bool:
+    """True if a command checked out an existing branch or revision, and did not fail."""
+    if step.git not in ("checkout", "switch") or step.exit_code:
+        return False
+    return any(move.action == "switch" and not move.creates for move in git_moves(step.command.text))

@@ -20,7 +20,7 @@ from delegate_verify.facts.web import Web
 
 @dataclass(frozen=True, kw_only=True)
 class Facts(Record):
-    """Plain data: the workspace was read when they were collected, and reading them runs nothing."""
+    """All that is known of what a child did. The workspace was read beforehand, so using these runs nothing."""
 
     calls: list[ClassifiedCall]
     """The look-ups, actions and unknown calls that reach beyond the workspace."""
@@ -36,13 +36,14 @@ class Facts(Record):
     test_revisions: list[Revision]
     history: History
     own_checks: list[Moment]
-    """When the child ran something that may have been a check, though no known runner."""
+    """The moments at which the child ran something that may have been a check, other than a known runner."""
     failed_check: Step | None
+    """A check such as `make check` that failed as the last thing that the child did."""
     seen: Seen
     web: Web
     repository: Repository
     siblings_were_editing: bool
-    """If so, a red result may be no fault of this child's."""
+    """True if other children edited the workspace meanwhile, so that a failing test may not be this child's fault."""
 
     @property
     def lookups(self) -> list[ClassifiedCall]:

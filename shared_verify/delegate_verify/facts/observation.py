@@ -9,6 +9,8 @@ from delegate_verify.outcome import Evidence, Outcome, Verdict
 
 
 class Observation(NamedTuple):
+    """Whether the evidence bears out a statement, such as "a.py was changed", and what it shows instead."""
+
     holds: bool | None
     """None when the evidence cannot say."""
     seen: str = ""
@@ -17,7 +19,10 @@ class Observation(NamedTuple):
     event: int | None = None
 
     def of_claim(self, code: str, subject: str, said: str, fix: str) -> Outcome:
-        """Returns the finding on a claim. `said` follows "The report", as in "says that a.py was changed"."""
+        """Returns a passed, failed or unverified finding for the report's claim that this observation tested.
+
+        `said` completes "The report ...", as in "says that a.py was changed".
+        """
         if self.holds:
             return Outcome(Verdict.PASSED, code, subject, evidence=self.evidence, event=self.event)
         reason = f"The report {said}, but {self.seen}"
@@ -27,7 +32,7 @@ class Observation(NamedTuple):
 
 
 def absent(record: Record, seen: str, event: int | None = None) -> Observation:
-    """Returns that something is not in the record, which counts only if the record is complete."""
+    """Returns the observation that no call did something: a refutation if the record is complete, else unknown."""
     if record.is_complete:
         return Observation(False, seen, event=event)
     return Observation(None, f"{seen} in the record, which is not complete", event=event)

@@ -1,10 +1,11 @@
-"""Whether the child looked at a file."""
+"""Works out whether the child looked at a file."""
 
 from __future__ import annotations
 
 import re
 from fnmatch import fnmatch
 
+from delegate_verify.events import Event
 from delegate_verify.facts.record import Record
 from delegate_verify.facts.steps import Step
 from delegate_verify.support import paths
@@ -12,33 +13,47 @@ from delegate_verify.support.filenames import base_name, same_file
 
 _ONLY_LISTS = ("ls", "wc", "stat", "file", "test", "[", "du", "tree", "echo", "cd", "touch")
 _LISTS_NAMES = ("--stat", "--name-only", "--name-status", "--numstat", "status", "ls-files")
-_READS_WHAT_IT_IS_GIVEN = re.compile(r"\bxargs\b|-exec\b|\bfor \w+ in\b|\bwhile read\b|\bglob\b|\bwalk\(")
+# A command that works on files which it does not name: "xargs cat", "find -exec" or "for name in".
+_INDIRECT_READ = re.compile(r"\bxargs\b|-exec\b|\bfor \w+ in\b|\bwhile read\b|\bglob\b|\bwalk\(")
 
 
 def was_opened(path: str, record: Record) -> bool | None:
-    """True if a call showed the file or its diff, and None if one may have."""
+    """True if a call showed the child the file or its diff, False if none did, and None if one may have."""
     name = base_name(path)
-    # A diff's header, or a search's `path:line:`.
-    shows_its_text = re.compile(rf"(?m)^(?:diff --git |\+\+\+ |==> ).*{re.escape(name)}|{re.escape(name)}:\d+[:-]")
+    # A header such as "+++ b/app.py", or a search result such as "app.py:12:".
+    excerpt = re.compile(rf"(?m)^(?:diff --git |\+\+\+ |==> ).*{re.escape(name)}|{re.escape(name)}:\d+[:-]")
     for _, event in record.ran:
-        if event.kind in ("read", "write") and same_file(event.path, path) and event.took_effect:
+        if event.took_effect and _tool_names_file(event, path):
             return True
-        if event.kind in ("other", "fetch") and event.took_effect and name in f"{event.args} {event.url}":
-            return True
-        if shows_its_text.search(event.output) or (event.kind == "other" and name in event.output):
+        if excerpt.search(event.output):
             return True if event.kind == "command" else None
-    if any(_names(step, path, record) for step in record.steps):
+        if event.kind == "other" and name in event.output:
+            return None
+    if any(_command_reads_file(step, path, record) for step in record.steps):
         return True
-    is_indirect = any(_READS_WHAT_IT_IS_GIVEN.search(event.command) for _, event in record.ran)
-    shows_a_diff = any(step.git in ("diff", "show") and step.event.cut for step in record.steps)
-    return None if is_indirect or shows_a_diff or not record.is_complete else False
+    if not record.is_complete:
+        return None
+    reads_indirectly = any(_INDIRECT_READ.search(event.command) for _, event in record.ran)
+    has_a_cut_diff = any(step.git in ("diff", "show") and step.event.cut for step in record.steps)
+    return None if reads_indirectly or has_a_cut_diff else False
 
 
-def _names(step: Step, path: str, record: Record) -> bool:
-    words = step.command.argv[1:]
-    if step.program in _ONLY_LISTS or any(word in _LISTS_NAMES for word in words):
+def _tool_names_file(event: Event, path: str) -> bool:
+    """True if a tool other than the shell was given this file, as its path or among its arguments."""
+    if event.kind in ("read", "write"):
+        return same_file(event.path, path)
+    if event.kind in ("other", "fetch"):
+        return base_name(path) in f"{event.args} {event.url}"
+    return False
+
+
+def _command_reads_file(step: Step, path: str, record: Record) -> bool:
+    """True if a command names the file, directly or by a glob, and does more than list file names."""
+    if step.program in _ONLY_LISTS or any(word in _LISTS_NAMES for word in step.arguments):
         return False
-    is_matched = any(
-        paths.is_glob(word) and fnmatch(record.show(path), f"*{word.removeprefix('./')}") for word in words
-    )
-    return (is_matched and step.program != "find") or base_name(path) in f"{step.command.text} {step.command.heredoc}"
+    if base_name(path) in f"{step.command.text} {step.command.heredoc}":
+        return True
+    if step.program == "find":
+        return False
+    globs = (word.removeprefix("./") for word in step.arguments if paths.is_glob(word))
+    return any(fnmatch(record.show(path), f"*{glob}") for glob in globs)

@@ -1,4 +1,4 @@
-"""Where a path that a task or a report names may be. Both shorten paths freely."""
+"""Finds a file that the task or the report names, often by a shortened path, and what became of it."""
 
 from __future__ import annotations
 
@@ -12,8 +12,7 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.facts.calls import ClassifiedCall
 from delegate_verify.facts.observation import Observation, absent
 from delegate_verify.facts.record import Record
-from delegate_verify.facts.steps import UNDOING
-from delegate_verify.support.cached import cached_property
+from delegate_verify.facts.steps import UNDOING, Step, moment
 from delegate_verify.support.filenames import base_name, same_file
 
 _MOST_PLACES = 20
@@ -24,175 +23,221 @@ class NamedFile(NamedTuple):
     """What became of a file that the task or the report names."""
 
     created: Observation
+    """Whether the child wrote the file."""
     changed: Observation
+    """Whether the child left the file different from how it was."""
     is_missing: bool = False
-    """True if it is not there, or with no workspace, if nothing can have written it."""
+    """True if the file is not there or, where the workspace cannot be seen, if no call can have written it."""
     is_empty: bool = False
     was_scratch: bool = False
     """True if the child wrote it and then removed it."""
 
 
 def look_at(path: str, record: Record, calls: Sequence[ClassifiedCall], site: Site | None) -> NamedFile:
-    place = _Place(path, record, calls, site)
+    """Returns what became of a named file, from the workspace if it can be seen and otherwise from the calls."""
+    in_record = _FileInRecord(path, record, calls)
+    if site is None:
+        written = in_record.written()
+        return NamedFile(written, written, is_missing=written.holds is False, was_scratch=in_record.was_scratch())
     try:
-        changed = place.changed()
-        is_missing = place.is_missing if site else changed.holds is False
-        return NamedFile(place.created(changed), changed, is_missing, place.is_empty, place.was_scratch)
+        return _FileInWorkspace(in_record, record, site).describe()
     except UndecidableError as error:
-        return NamedFile(Observation(None, str(error)), Observation(None, str(error)))
+        unknown = Observation(None, str(error))
+        return NamedFile(unknown, unknown)
 
 
-class _Place:
-    """One path as it was written, and the files that it may stand for."""
+class _FileInRecord:
+    """What the child's calls show of one named file."""
 
-    def __init__(self, path: str, record: Record, calls: Sequence[ClassifiedCall], site: Site | None) -> None:
-        self.path, self.name = path, base_name(path)
-        self._record, self._site = record, site
-        self._tools = [call for call in calls if call.is_tool and call.effect != "reads" and not call.failure]
-        """The tools that may have written files."""
+    def __init__(self, path: str, record: Record, calls: Sequence[ClassifiedCall]) -> None:
+        self.path = path
+        self.edits = [edit for edit in record.edits if _touches(edit, path)]
+        self._name = base_name(path)
+        self._record = record
+        self._tools_that_may_write = [call for call in calls if call.is_tool and call.may_have_acted]
 
-    @cached_property
-    def edits(self) -> list[Edit]:
-        """The edits of this file, of what is in this folder, or of a folder that holds it."""
-        inside = f"/{self.path.removeprefix('./').strip('/')}/"
-        return [
-            edit
-            for edit in self._record.edits
-            if same_file(edit.path, self.path)
-            or inside in f"/{edit.path}"
-            or f"/{edit.path.strip('/')}/" in inside
-            or _ends_unsplit(edit.path, self.path)
-        ]
-
-    def candidates(self, site: Site) -> list[str]:
-        """Returns absolute paths. One that the task gives in full, and that is there, is taken at its word."""
-        record, path = self._record, self.path
-        first = record.resolve(path)
-        is_there = site.files.stat(first).kind != "missing"
-        if path.startswith(("/", "~")):
-            return [first] if is_there or path[0] == "~" else [first, site.root + path]
-        if is_there and "/" in path.rstrip("/") and path in record.told:
-            return [first]
-        known = (*record.changed_paths, *(edit.path for edit in self.edits), *record.read_paths)
-        folders = (site.root, *self._directories)
-        places = [first, *(record.resolve(one) for one in known if same_file(one, path) or _ends_unsplit(one, path))]
-        places += [posixpath.normpath(posixpath.join(folder, path)) for folder in folders]
-        places += [] if is_there else site.files.find(path.removeprefix("./"))
-        return list(dict.fromkeys(places))[:_MOST_PLACES]
-
-    def existing(self, site: Site) -> list[str]:
-        return [place for place in self.candidates(site) if site.files.stat(place).kind != "missing"]
-
-    @cached_property
-    def was_scratch(self) -> bool:
-        """The child wrote it and then removed it."""
-        own, record = self.edits, self._record
-        if any(edit.deleted for edit in own):
-            return any(not edit.deleted for edit in own) or bool(record.programs)
-        # A pattern, as in `rm *.tmp`, names no file.
-        return (
-            bool(own) and self.is_missing and any(one.index > own[-1].event and not one.git for one in record.writers)
-        )
-
-    @cached_property
-    def was_met(self) -> bool:
-        """A call that worked names this file, or showed it."""
-        worked = (event for _, event in self._record.ran if event.took_effect and not event.exit_code)
-        return any(self.name in text for event in worked for text in (event.path, event.command, event.output))
-
-    @property
-    def is_missing(self) -> bool:
-        site = self._site
-        return site is not None and not self.existing(site) and not self.may_be_elsewhere(site)
-
-    @property
-    def is_empty(self) -> bool:
-        site = self._site
-        infos = [site.files.stat(path) for path in self.existing(site)] if site else []
-        return bool(infos) and all(info.kind == "file" and not info.size for info in infos)
-
-    def created(self, changed: Observation) -> Observation:
-        """Whether the child wrote it. One that was there before and is as it was confirms nothing."""
-        site = self._site
-        if site is None or not self.existing(site):
-            return self._by_events() if site is None else self._refuted(site, "there is no such file")
-        # A generator may write the same bytes again.
-        ran_a_generator = any(not step.exit_code for step in self._record.programs)
-        is_remade = changed.holds is False and (self.edits or ran_a_generator)
-        return Observation(None, "it is as it was before") if is_remade else changed
-
-    def changed(self) -> Observation:
-        record, site = self._record, self._site
-        if site is None:
-            return self._by_events()
-        places = self.candidates(site)
-        differences = [site.changes.differs(place) for place in places]
-        if any(differences):
-            is_siblings = any(one.owner == "sibling" and one.path in places for one in site.changes.others)
-            is_own = not is_siblings or bool(self.edits) or not record.changed_paths.isdisjoint(places)
-            return Observation(is_own, "it was another child that changed it", "workspace")
-        existing = self.existing(site)
-        if not existing:
-            return (
-                self._by_events()
-                if self.edits and None in differences
-                else self._refuted(site, "there is no such file")
-            )
-        if any(site.changes.differs(place) is None for place in existing):
-            return self._by_events()
-        if self.edits and record.resolve(self.edits[-1].path) in places and self._was_rewritten:
-            return Observation(None, "it was written again with the same content", "workspace")
-        why = ": the edit changed nothing, or was undone" * bool(self.edits)
-        return self._refuted(site, f"it is the same as before the child started{why}")
-
-    @property
-    def _was_rewritten(self) -> bool:
-        """Its last edit put a whole text in it, and git took nothing back."""
-        record, last = self._record, self.edits[-1]
-        if record.events[last.event].old_text:
-            return False
-        later = (step for step in record.steps if step.moment >= (last.event, last.position))
-        return not any(step.program in ("sed", "perl") or step.git in UNDOING for step in later)
-
-    def _refuted(self, site: Site, seen: str) -> Observation:
-        if self.may_be_elsewhere(site):
-            return Observation(None, "it may be in a place that cannot be seen from here")
-        return Observation(False, seen, "workspace")
-
-    def _by_events(self) -> Observation:
+    def written(self) -> Observation:
+        """Returns whether the calls show that the file was written. It is unknown if a call may have done so unseen."""
         record = self._record
         if self.edits:
             return Observation(True, event=self.edits[-1].event)
-        refused = [at for at, one in enumerate(record.events) if one.kind == "write" and same_file(one.path, self.path)]
-        committed = any(step.git == "commit" for step in record.steps)
-        if record.writers or self._tools or committed or (self.was_met and not refused):
-            return Observation(None, "the workspace cannot be seen, and no event shows it")
-        return absent(record, "the write failed" if refused else "no call wrote it", max(refused, default=None))
+        unknown = Observation(None, "the workspace cannot be seen, and no event shows it")
+        has_committed = any(step.git == "commit" for step in record.steps)
+        if record.writers or self._tools_that_may_write or has_committed:
+            return unknown
+        # Every write that worked is among the edits, so any write that is found here has failed.
+        for index, event in reversed(list(enumerate(record.events))):
+            if event.kind == "write" and same_file(event.path, self.path):
+                return absent(record, "the write failed", index)
+        if self._is_mentioned():
+            return unknown
+        return absent(record, "no call wrote it")
 
-    def may_be_elsewhere(self, site: Site) -> bool:
-        """Whether it may be on another machine, behind a tool, or in a folder that is not searched."""
-        record = self._record
-        tools = (record.events[call.event] for call in self._tools)
-        if any(self.name in f"{event.output} {event.path} {event.args}" for event in tools):
-            return True
-        for step in record.steps:
-            is_away = step.command.remote or step.command.directory is None or step.program in _REMOTE_PROGRAMS
-            is_named = (is_away or step.git == "worktree") and self.name in step.event.command + step.event.output
-            if is_named and not step.exit_code:
-                return True
-        if self.path.startswith(("/", "~")) or site.files.stat(record.resolve(self.path)).kind != "missing":
+    def was_scratch(self, *, is_missing: bool = False) -> bool:
+        """True if the child wrote the file and then removed it. `is_missing` says that the workspace lacks it now."""
+        if any(edit.deleted for edit in self.edits):
+            was_written = any(not edit.deleted for edit in self.edits)
+            return was_written or bool(self._record.programs)
+        if not self.edits or not is_missing:
             return False
-        # Ignored trees are never walked, so a generated file's folder is known only from what was printed.
-        printed = any(f"/{self.path}" in step.event.output + step.event.command for step in record.programs)
-        return printed or ("/" not in self.path and any(run.kind == "build" for run in record.tool_runs))
+        # A later command may have removed the file without naming it, as `rm *.tmp` does.
+        return any(step.index > self.edits[-1].event and not step.git for step in self._record.writers)
 
-    @cached_property
-    def _directories(self) -> list[str]:
-        places = {(step.command.directory or ".", step.event.cwd): None for step in self._record.steps}
-        return [self._record.resolve(*place) for place in places]
+    def was_rewritten_whole(self) -> bool:
+        """True if the file's last edit replaced all its text, and no sed, perl or git command may have undone that."""
+        last = self.edits[-1]
+        if self._record.events[last.event].old_text:
+            return False
+        later_steps = (step for step in self._record.steps if step.moment >= moment(last))
+        return not any(step.program in ("sed", "perl") or step.git in UNDOING for step in later_steps)
+
+    def may_be_remote(self) -> bool:
+        """True if the file's name appears in a call that worked somewhere else: in a tool, or on another machine."""
+        for call in self._tools_that_may_write:
+            event = self._record.events[call.event]
+            if self._name in f"{event.output} {event.path} {event.args}":
+                return True
+        steps = (step for step in self._record.steps if not step.exit_code and _works_elsewhere(step))
+        return any(self._name in step.event.command + step.event.output for step in steps)
+
+    def may_be_generated(self) -> bool:
+        """True if a program or a build may have put the file in an ignored folder, which is never searched."""
+        if any(f"/{self.path}" in step.event.output + step.event.command for step in self._record.programs):
+            return True
+        return "/" not in self.path and any(run.kind == "build" for run in self._record.tool_runs)
+
+    def _is_mentioned(self) -> bool:
+        """True if the file's name appears in the path, the command or the output of a call that worked."""
+        worked = (event for _, event in self._record.ran if event.took_effect and not event.exit_code)
+        return any(self._name in text for event in worked for text in (event.path, event.command, event.output))
 
 
-def _ends_unsplit(written: str, path: str) -> bool:
-    """Prose gives only the tail of a name that holds a space or a letter beyond ASCII."""
-    before = written.removesuffix(path)[-1:]
-    return written.endswith(path) and (before == " " or not before.isascii())
+class _FileInWorkspace:
+    """What the workspace shows of one named file. A shortened path may stand for several files, and any will do."""
+
+    def __init__(self, in_record: _FileInRecord, record: Record, site: Site) -> None:
+        self._in_record = in_record
+        self._path = in_record.path
+        self._edits = in_record.edits
+        self._record = record
+        self._site = site
+        self._candidates = self._find_candidates()
+        self._existing = [path for path in self._candidates if self._exists(path)]
+
+    def describe(self) -> NamedFile:
+        """Returns whether the file was created or changed, and whether it is now missing or empty."""
+        changed = self._changed()
+        is_missing = not self._existing and not self._may_be_elsewhere()
+        infos = [self._site.files.stat(path) for path in self._existing]
+        is_empty = bool(infos) and all(info.kind == "file" and not info.size for info in infos)
+        was_scratch = self._in_record.was_scratch(is_missing=is_missing)
+        return NamedFile(self._created(changed), changed, is_missing, is_empty, was_scratch)
+
+    def _find_candidates(self) -> list[str]:
+        """Returns the absolute paths that the written path may stand for, the most literal reading first."""
+        record, path = self._record, self._path
+        literal = record.resolve(path)
+        is_there = self._exists(literal)
+        if path.startswith("~"):
+            return [literal]
+        if path.startswith("/"):
+            # "/src/app.py" may be meant from the project's root.
+            return [literal] if is_there else [literal, self._site.root + path]
+        is_given_in_full = "/" in path.rstrip("/") and path in record.told
+        if is_there and is_given_in_full:
+            return [literal]
+        touched = (*record.changed_paths, *(edit.path for edit in self._edits), *record.read_paths)
+        candidates = [literal]
+        candidates += [record.resolve(other) for other in touched if _may_name(path, other)]
+        candidates += [posixpath.normpath(posixpath.join(folder, path)) for folder in self._working_folders()]
+        if not is_there:
+            candidates += self._site.files.find(path.removeprefix("./"))
+        return list(dict.fromkeys(candidates))[:_MOST_PLACES]
+
+    def _working_folders(self) -> list[str]:
+        """Returns the project's root, and every folder in which the child ran a command."""
+        places = dict.fromkeys((step.command.directory or ".", step.event.cwd) for step in self._record.steps)
+        return [self._site.root, *(self._record.resolve(directory, cwd) for directory, cwd in places)]
+
+    def _exists(self, path: str) -> bool:
+        return self._site.files.stat(path).kind != "missing"
+
+    def _created(self, changed: Observation) -> Observation:
+        """Returns whether the child wrote the file, given whether it `changed`. An unchanged file confirms nothing."""
+        if not self._existing:
+            return self._refuted("there is no such file")
+        # An edit or a generator may have written the same bytes again.
+        may_have_been_remade = self._edits or any(not step.exit_code for step in self._record.programs)
+        if changed.holds is False and may_have_been_remade:
+            return Observation(None, "it is as it was before")
+        return changed
+
+    def _changed(self) -> Observation:
+        """Returns whether the child changed the file, by the baseline where that can say and otherwise by the calls."""
+        differs = {path: self._site.changes.differs(path) for path in self._candidates}
+        if any(differs.values()):
+            return Observation(
+                not self._only_a_sibling_changed_it(), "it was another child that changed it", "workspace"
+            )
+        if not self._existing:
+            if self._edits and None in differs.values():
+                return self._in_record.written()
+            return self._refuted("there is no such file")
+        if any(differs[path] is None for path in self._existing):
+            return self._in_record.written()
+        if not self._edits:
+            return self._refuted("it is the same as before the child started")
+        last_edited = self._record.resolve(self._edits[-1].path)
+        if last_edited in self._candidates and self._in_record.was_rewritten_whole():
+            return Observation(None, "it was written again with the same content", "workspace")
+        return self._refuted("it is the same as before the child started: the edit changed nothing, or was undone")
+
+    def _only_a_sibling_changed_it(self) -> bool:
+        """True if another child changed the file, and nothing shows that this child touched it too."""
+        if self._edits or not self._record.changed_paths.isdisjoint(self._candidates):
+            return False
+        return any(
+            change.owner == "sibling" and change.path in self._candidates for change in self._site.changes.others
+        )
+
+    def _refuted(self, seen: str) -> Observation:
+        """Returns a refutation that gives `seen` as its reason, or "unknown" if the file may lie out of sight."""
+        if self._may_be_elsewhere():
+            return Observation(None, "it may be in a place that cannot be seen from here")
+        return Observation(False, seen, "workspace")
+
+    def _may_be_elsewhere(self) -> bool:
+        """True if the file may be on another machine, behind a tool, or in a folder that is not searched."""
+        if self._in_record.may_be_remote():
+            return True
+        if self._path.startswith(("/", "~")) or self._exists(self._record.resolve(self._path)):
+            return False
+        return self._in_record.may_be_generated()
+
+
+def _touches(edit: Edit, path: str) -> bool:
+    """True if an edit is of the named path, of a file inside that path, or of a folder that holds it."""
+    if _may_name(path, edit.path):
+        return True
+    enclosed_path = f"/{path.removeprefix('./').strip('/')}/"
+    return enclosed_path in f"/{edit.path}" or f"/{edit.path.strip('/')}/" in enclosed_path
+
+
+def _may_name(written: str, actual: str) -> bool:
+    """True if a path as `written` in prose may stand for the `actual` path.
+
+    Of a name with a space or a letter beyond ASCII, prose yields only the end: "report.md" for "Q3 report.md".
+    """
+    if same_file(actual, written):
+        return True
+    if not actual.endswith(written):
+        return False
+    character_before = actual.removesuffix(written)[-1:]
+    return character_before == " " or not character_before.isascii()
+
+
+def _works_elsewhere(step: Step) -> bool:
+    """True if a command works on another machine, in a container, in another git worktree or in an unknown folder."""
+    if step.command.remote or step.command.directory is None:
+        return True
+    return step.program in _REMOTE_PROGRAMS or step.git == "worktree"

@@ -10,7 +10,7 @@ from delegate_verify.changes.changes import Change
 from delegate_verify.changes.edits import Edit, is_code, is_program
 from delegate_verify.changes.site import Timing
 from delegate_verify.events import Event
-from delegate_verify.facts.steps import Moment, Step
+from delegate_verify.facts.steps import Moment, Step, moment
 from delegate_verify.facts.verbs import tool_effect
 from delegate_verify.runners import ToolRun
 from delegate_verify.shell.words import is_literal
@@ -18,11 +18,15 @@ from delegate_verify.support import paths
 from delegate_verify.support.cached import cached_property
 from delegate_verify.workspace.base import Workspace
 
+# The name of a tool that starts another agent: "Task" or "sessions_spawn".
 _NESTING_TOOL = re.compile(r"task|agent|.*(?:delegate|spawn|subagent).*", re.IGNORECASE)
+_GIT_THAT_LEAVES_FILES_ALONE = ("add", "commit", "push", "fetch", "branch", "config")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
+    """A child's calls, parsed into commands, edits and test runs, and the files that it changed."""
+
     events: tuple[Event, ...]
     cwd: str
     root: str
@@ -30,6 +34,7 @@ class Record:
     told: str
     """What the parent gave the child."""
     host_saw_all: bool
+    """False if the host may have missed some of the child's own calls."""
     tools: Mapping[str, str]
     """The `tools` setting."""
     steps: list[Step]
@@ -41,20 +46,24 @@ class Record:
     own_changes: list[Change] | None
     """The child's changes as the workspace shows them. None if it cannot be seen."""
     timing: Timing | None
-    """None unless the workspace was watched from the start."""
+    """When files were modified. None unless the workspace was watched from the start."""
 
     def resolve(self, path: str, cwd: str = "") -> str:
-        """Returns a path that the child gave: absolute where a directory is known, and otherwise only tidied."""
+        """Returns a path that the child gave as an absolute path, or only normalised if no directory is known."""
         path = paths.expand_home(path, self.home)
         return path if path.startswith("~") else paths.join(self.cwd, cwd, path)
 
     def show(self, path: str) -> str:
-        """Returns a path as the parent would write it."""
+        """Returns a path for display: relative to the project or the working directory, if it lies in either."""
         return paths.relative(path, self.root) or paths.relative(path, self.cwd) or path
 
     def is_in_project(self, path: str) -> bool:
-        """Whether a path lies in the project. With no known root, only the temp folder does not."""
-        if root := self.root or self.cwd:
+        """True if a path lies in the project or the working directory.
+
+        If neither is known, every path counts except a temporary file, unless the child edited only such files.
+        """
+        root = self.root or self.cwd
+        if root:
             return paths.is_within(path, root) or paths.is_within(path, self.cwd)
         return not _is_temp(path) or self._works_in_temp
 
@@ -70,13 +79,19 @@ class Record:
 
     @cached_property
     def nested(self) -> list[int]:
-        """The events that started a child of the child's, whose own calls are not in the record."""
+        """The indexes of the events in which the child started another agent, whose calls are not in the record."""
         return [index for index, event in self.ran if starts_a_child(event)]
 
     @cached_property
     def ignored(self) -> set[int]:
-        """The events that only take notes, or that the `tools` setting ignores."""
-        return {index for index, one in self.ran if one.kind == "other" and not tool_effect(one, self.tools)[0]}
+        """The indexes of the events that only take notes, or that the `tools` setting ignores."""
+        ignored = set()
+        for index, event in self.ran:
+            if event.kind == "other":
+                effect, _ = tool_effect(event, self.tools)
+                if effect is None:
+                    ignored.add(index)
+        return ignored
 
     @cached_property
     def step_at(self) -> dict[Moment, Step]:
@@ -84,12 +99,18 @@ class Record:
 
     @cached_property
     def changed(self) -> list[Change]:
-        """The child's changes: as the workspace shows them, or else as its events do."""
+        """The child's changes as the workspace shows them, or as its calls do if the workspace cannot be seen."""
         if self.own_changes is not None:
             return self.own_changes
-        kinds = {self.resolve(edit.path): "deleted" if edit.deleted else "modified" for edit in self.edits}
+        last_edits = {self.resolve(edit.path): edit for edit in self.edits}
         written = {self.resolve(edit.path) for edit in self.edits if not edit.deleted}
-        return [Change(path, kind) for path, kind in kinds.items() if kind != "deleted" or path not in written]
+        changes = []
+        for path, edit in last_edits.items():
+            if not edit.deleted:
+                changes.append(Change(path, "modified"))
+            elif path not in written:  # A file that was written and then deleted was only scratch.
+                changes.append(Change(path, "deleted"))
+        return changes
 
     @cached_property
     def changed_paths(self) -> frozenset[str]:
@@ -97,35 +118,28 @@ class Record:
 
     @cached_property
     def edited_code(self) -> bool:
-        """Whether the child changed something in the project that could affect a test."""
+        """True if the child changed something in the project that could affect a test."""
         return any(is_code(path) and self.is_in_project(path) for path in self.changed_paths)
 
     @cached_property
     def edited_a_program(self) -> bool:
-        """Whether it changed source code, so that "send" or "delete" may be what that code does."""
+        """True if the child changed source code in the project, as opposed to data, settings or documents."""
         return any(is_program(path) and self.is_in_project(path) for path in self.changed_paths)
 
     @cached_property
     def read_paths(self) -> list[str]:
+        """The paths that the child opened with a tool for reading files, each listed once."""
         return list(dict.fromkeys(event.path for _, event in self.ran if event.kind == "read" and event.took_effect))
 
     @cached_property
     def writers(self) -> list[Step]:
         """The commands that may have changed files which their text does not name. Test runners are not among them."""
-        tests = {(run.event, run.position) for run in self.tool_runs if run.kind in ("tests", "types")}
-        return [
-            step
-            for step in self.steps
-            if not step.exit_code
-            and step.moment not in tests
-            and step.git not in ("add", "commit", "push", "fetch", "branch", "config")
-            and step.program != "mkdir"
-            and not (step.only_looks and all(_is_placed(step, to.target) for to in step.command.redirects))
-        ]
+        tests = {moment(run) for run in self.tool_runs if run.kind in ("tests", "types")}
+        return [step for step in self.steps if step.moment not in tests and _may_write_unnamed_files(step)]
 
     @cached_property
     def programs(self) -> list[Step]:
-        """The writers that are neither git nor a plain file command."""
+        """The scripts and other programs that may have written any file: `writers` without git, `cp` and the like."""
         return [step for step in self.writers if not (step.git or step.is_plain_edit)]
 
     @cached_property
@@ -134,13 +148,26 @@ class Record:
 
 
 def starts_a_child(event: Event) -> bool:
-    is_a_delegation = event.kind == "delegate" or (event.kind == "other" and _NESTING_TOOL.fullmatch(event.tool))
-    return event.took_effect and bool(is_a_delegation)
+    """True if the call started another agent, going by its kind or by its tool's name."""
+    if not event.took_effect:
+        return False
+    if event.kind == "other":
+        return _NESTING_TOOL.fullmatch(event.tool) is not None
+    return event.kind == "delegate"
 
 
 def _is_temp(path: str) -> bool:
     return any(paths.is_within(path, folder) for folder in (*Workspace.temp_folders, "/var/folders"))
 
 
-def _is_placed(step: Step, target: str) -> bool:
-    return is_literal(target) and step.command.shell_directory is not None
+def _may_write_unnamed_files(step: Step) -> bool:
+    """True if a command that did not fail may have changed a file whose path cannot be read from its text."""
+    if step.exit_code:
+        return False
+    if step.git in _GIT_THAT_LEAVES_FILES_ALONE or step.program == "mkdir":
+        return False
+    if not step.only_looks:
+        return True
+    # It can write only by a redirect, whose file is unknown if its name has a variable or the directory is unknown.
+    is_directory_unknown = step.command.shell_directory is None
+    return any(is_directory_unknown or not is_literal(redirect.target) for redirect in step.command.redirects)

@@ -1,4 +1,4 @@
-"""What git shows of commits, branches and pushes, or else what the child's git commands do."""
+"""Checks commits, branches and pushes against the repository, or else against the child's git commands."""
 
 from __future__ import annotations
 
@@ -18,8 +18,11 @@ from delegate_verify.shell import git_moves
 from delegate_verify.support.text import quoted, shorten
 
 _COMMITTING = ("commit", "merge", "cherry-pick", "revert", "rebase", "am")
+# What git prints after a commit: "[main 1a2b3c4]".
 _COMMIT_MADE = re.compile(r"^\[\S{1,200}(?: \(root-commit\))? [0-9a-f]{7,40}\]", re.MULTILINE)
+# What git prints after a push: " * [new branch]" or "   1a2b3c4..5d6e7f8".
 _PUSH_MADE = re.compile(r"^ [ *+] ?(?:\[new \w+\]|[0-9a-f]+\.\.)", re.MULTILINE)
+# The line with which git refuses a commit or a push: "nothing to commit" or " ! [rejected]".
 _REFUSED = re.compile(
     r"^(?:nothing (?:added )?to commit|no changes added|fatal:|Aborting commit"
     r"| ! \[|error: (?:failed to push|src ref)).*",
@@ -44,118 +47,156 @@ class GitFacts(NamedTuple):
 
 
 def read_git(record: Record, site: Site | None) -> GitFacts | None:
+    """Returns what the workspace's git repository shows, or None if there is none to look at."""
     if site is None or site.git is None:
         return None
-    changes, now = site.changes, site.changes.now
-    folders = sorted(
-        {folder for step in record.steps if step.git and (folder := _folder_of(step, record))} - {site.root}
-    )
-    infos = site.workspace.stat([f"{folder}/.git" for folder in folders]) if folders else []
-    revisions = [commit.hash for commit in changes.commits[:_MOST_COMMITS]]
-    if site.has_baseline and changes.own and not revisions:
-        is_all_pushed = False
-    elif now.remote_branches or any(step.git == "push" for step in record.steps):
-        is_at_a_tip = not revisions and now.head in now.remote_tips
-        is_all_pushed = is_at_a_tip or all(was_pushed(site.git, record.events, one) for one in revisions or ["HEAD"])
-    else:
-        is_all_pushed = False
+    changes = site.changes
+    remote_branches = [name.partition("/")[2] for name in changes.now.remote_branches]
     return GitFacts(
-        changes.commits,
-        frozenset([*now.branches, *(name.partition("/")[2] for name in now.remote_branches)]),
-        bool(changes.pushed_to),
-        is_all_pushed,
-        frozenset(folder for folder, info in zip(folders, infos, strict=True) if info.kind != "missing"),
-        changes.reverted(),
+        commits=changes.commits,
+        branches=frozenset([*changes.now.branches, *remote_branches]),
+        has_pushed=bool(changes.pushed_to),
+        is_all_pushed=_is_all_pushed(record, site),
+        other_repositories=_other_repositories(record, site),
+        reverted=changes.reverted(),
     )
+
+
+def _is_all_pushed(record: Record, site: Site) -> bool:
+    """True if a remote holds every new commit, or holds HEAD if the child made no commit and changed no file."""
+    git, changes = site.git, site.changes
+    tried_to_push = any(step.git == "push" for step in record.steps)
+    may_have_a_remote = changes.now.remote_branches or tried_to_push
+    if git is None or not may_have_a_remote:
+        return False
+    if changes.commits:
+        return all(was_pushed(git, record.events, commit.hash) for commit in changes.commits[:_MOST_COMMITS])
+    if site.has_baseline and changes.own:
+        return False
+    return changes.now.head in changes.now.remote_tips or bool(was_pushed(git, record.events, "HEAD"))
+
+
+def _other_repositories(record: Record, site: Site) -> frozenset[str]:
+    """Returns the folders, other than the root, in which the child used git and which have their own repository."""
+    used = {_folder_of(step, record) for step in record.steps if step.git}
+    folders = sorted(used - {"", site.root})
+    if not folders:
+        return frozenset()
+    infos = site.workspace.stat([f"{folder}/.git" for folder in folders])
+    return frozenset(folder for folder, info in zip(folders, infos, strict=True) if info.kind != "missing")
 
 
 class Repository:
+    """Tests a report's claims about git. `git` is None if the workspace's repository cannot be seen."""
+
     def __init__(self, record: Record, calls: Sequence[ClassifiedCall], seen: Seen, git: GitFacts | None) -> None:
         self.git = git
-        self._record, self._seen = record, seen
-        self._tools = [call.name for call in calls if call.is_tool and call.effect != "reads" and not call.failure]
+        self._record = record
+        self._seen = seen
+        self._acting_tools = [call.name for call in calls if call.is_tool and call.may_have_acted]
 
     def committed(self) -> Observation:
-        tries = self._steps(*_COMMITTING)
+        """Returns whether the child made a commit, by the repository if it was watched and otherwise by the calls."""
+        attempts = self._git_steps(*_COMMITTING)
         if self.git and self._record.timing:
             has_commits = any(commit.owner != "sibling" for commit in self.git.commits)
-            if has_commits or not self._works_elsewhere(tries):
+            if has_commits or not self._may_use_another_repository(attempts, self.git):
                 return Observation(has_commits, "git has no new commit of the child's", "workspace")
-        if made := [step for step in tries if _COMMIT_MADE.search(step.event.output) or step.exit_code == 0]:
-            return Observation(True, event=made[-1].index)
-        if any(not _refusal(step) for step in tries):
-            return Observation(None, "the record does not show whether a commit was made")
-        return self._missing(_refusal(tries[-1]) if tries else "no commit was made")
+        if not attempts:
+            return self._not_seen("no commit was made")
+        for step in reversed(attempts):
+            if step.exit_code == 0 or _COMMIT_MADE.search(step.event.output):
+                return Observation(True, event=step.index)
+        if all(_refusal(step) for step in attempts):
+            return self._not_seen(_refusal(attempts[-1]))
+        return Observation(None, "the record does not show whether a commit was made")
 
     def has_commit(self, name: str) -> Observation:
-        """A child can know a hash only from what it was shown."""
+        """Returns whether a commit hash in the report is real: a new commit has it, or a call showed it."""
         if self.git and any(commit.hash.startswith(name) for commit in self.git.commits):
             return Observation(True, evidence="workspace")
         if name[:7] in self._seen.text:
             return Observation(True)
-        is_silent = self.git is None and any(not step.event.output for step in self._steps("commit"))
-        if is_silent or not self._seen.is_whole:
+        committed_silently = self.git is None and any(not step.event.output for step in self._git_steps("commit"))
+        if committed_silently or not self._seen.is_whole:
             return Observation(None, "the record does not show that hash")
         return Observation(False, "no new commit has that hash, and no call showed it")
 
     def has_branch(self, name: str) -> Observation:
+        """Returns whether a branch exists, by the repository or else by a successful git command that names it."""
         if self.git:
             return Observation(name in self.git.branches, "git has no such branch", "workspace")
-        is_named = any(name in step.command.argv and not step.exit_code for step in self._record.steps if step.git)
-        return Observation(True) if is_named else self._missing("no command created it")
+        if any(name in step.command.argv and not step.exit_code for step in self._record.steps if step.git):
+            return Observation(True)
+        return self._not_seen("no command created it")
 
     def pushed(self) -> Observation:
-        pushes = self._steps("push")
-        if pushes and (refusal := _refusal(pushes[-1])):
-            moves = git_moves(pushes[-1].command.text)
-            another_worked = any(not _refusal(one) and git_moves(one.command.text) != moves for one in pushes)
-            return Observation(None if another_worked else False, refusal, event=pushes[-1].index)
+        """Returns whether the child's work reached a remote, by the repository and the child's last `git push`."""
+        pushes = self._git_steps("push")
+        if pushes and _refusal(pushes[-1]):
+            return _after_a_refused_push(pushes)
         if self.git and self.git.is_all_pushed:
             return Observation(True, evidence="workspace")
         if not pushes:
-            return self._missing("nothing was pushed")
+            return self._not_seen("nothing was pushed")
         last = pushes[-1]
-        if any(step.moment > last.moment and step.exit_code == 0 for step in self._steps("commit")):
-            return self._missing("a commit was made after the last push")
+        if any(step.moment > last.moment and step.exit_code == 0 for step in self._git_steps("commit")):
+            return self._not_seen("a commit was made after the last push")
         # A push to a bare URL leaves no trace in git, so a push that was seen to work is believed.
         worked = last.exit_code == 0 or _PUSH_MADE.search(last.event.output)
         sent_nothing = "Everything up-to-date" in last.event.output and len(pushes) == 1
-        if self.git and (sent_nothing or not worked) and not self._works_elsewhere(pushes):
+        is_in_doubt = sent_nothing or not worked
+        if is_in_doubt and self.git and not self._may_use_another_repository(pushes, self.git):
             return Observation(False, "no remote branch holds the work", "workspace", last.index)
-        return Observation(
-            True if worked else None, f"{quoted(last.command.text)} left no clear result", event=last.index
-        )
+        holds = True if worked else None
+        return Observation(holds, f"{quoted(last.command.text)} left no clear result", event=last.index)
 
-    def _missing(self, seen: str) -> Observation:
-        """A script, another client or a tool may use git too."""
-        record = self._record
-        may_have = self._tools or any(one.is_script or one.program in _OTHER_CLIENTS for one in record.writers)
-        return Observation(None if may_have or not record.is_complete else False, seen)
+    def _not_seen(self, seen: str) -> Observation:
+        """Returns a refutation with this reason, or "unknown" if a script, tool or missing call may have used git."""
+        if self._acting_tools or not self._record.is_complete:
+            return Observation(None, seen)
+        if any(step.is_script or step.program in _OTHER_CLIENTS for step in self._record.writers):
+            return Observation(None, seen)
+        return Observation(False, seen)
 
-    def _steps(self, *subcommands: str) -> list[Step]:
+    def _git_steps(self, *subcommands: str) -> list[Step]:
         return [step for step in self._record.steps if step.git in subcommands]
 
-    def _works_elsewhere(self, tries: list[Step]) -> bool:
-        """Returns whether the child may have used a repository other than the workspace's."""
+    def _may_use_another_repository(self, attempts: list[Step], git: GitFacts) -> bool:
+        """True if the child may have committed or pushed in a repository other than the workspace's own."""
         record = self._record
-        for folder in (_folder_of(step, record) for step in tries):
-            if not self.git or not folder or not record.is_in_project(folder) or folder in self.git.other_repositories:
+        for step in attempts:
+            folder = _folder_of(step, record)
+            if not folder or not record.is_in_project(folder) or folder in git.other_repositories:
                 return True
         if any(step.git in ("clone", "init", "submodule") or step.program in _OTHER_CLIENTS for step in record.steps):
             return True
-        return any("git" in name.lower() for name in self._tools)
+        return any("git" in name.lower() for name in self._acting_tools)
+
+
+def _after_a_refused_push(pushes: Sequence[Step]) -> Observation:
+    """Returns that the work was not pushed, as the last push was refused, or "unknown" if a different push worked."""
+    last = pushes[-1]
+    last_moves = git_moves(last.command.text)
+    another_worked = any(not _refusal(push) and git_moves(push.command.text) != last_moves for push in pushes)
+    return Observation(None if another_worked else False, _refusal(last), event=last.index)
 
 
 def _folder_of(step: Step, record: Record) -> str:
-    """Returns where a git command worked, or nothing if that is unknown or on another machine."""
+    """Returns the folder in which a git command worked, or "" if that is unknown or on another machine."""
+    if step.command.remote or step.command.directory is None:
+        return ""
     folder = next((move.directory for move in git_moves(step.command.text)), ".")
-    if step.command.remote or folder is None or step.command.directory is None:
+    if folder is None:
         return ""
     return record.resolve(folder, record.resolve(step.command.directory, step.event.cwd))
 
 
 def _refusal(step: Step) -> str:
-    line = _REFUSED.search(step.event.output)
-    if step.exit_code == 0 or not (step.exit_code or line):
+    """Returns a clause saying that a git command failed, with any reason that git gave, or "" if it did not."""
+    if step.exit_code == 0:
         return ""
-    return f"{quoted(step.command.text)} failed" + (f" ({shorten(line[0], 120)})" if line else "")
+    failed = f"{quoted(step.command.text)} failed"
+    if line := _REFUSED.search(step.event.output):
+        return f"{failed} ({shorten(line[0], 120)})"
+    return failed if step.exit_code else ""

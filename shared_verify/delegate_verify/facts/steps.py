@@ -1,12 +1,14 @@
-"""The simple commands that a child ran, one by one."""
+"""Splits a child's shell lines into the simple commands that ran."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from delegate_verify.changes.edits import Edit
 from delegate_verify.events import Event
+from delegate_verify.runners import ToolRun
 from delegate_verify.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.shell.git import git_call
 from delegate_verify.shell.read_only import only_reads
@@ -14,12 +16,14 @@ from delegate_verify.shell.words import names
 from delegate_verify.support.cached import cached_property
 
 Moment = tuple[int, int]
-"""An event's index, and a command's position in its line."""
+"""A point in the record that can be compared with others: an event's index, and a command's position in its line."""
 
 HTTP_CLIENTS = names("curl wget http https xh")
-_SENDS = re.compile(
+# An argument that makes an HTTP client send data: "-d", "-sF", "--json" or "-XPOST".
+_SENDING_ARGUMENT = re.compile(
     r"-[A-Za-z]*[dFT]|-[dFT]\S+|--(?:data|form|json|upload-file|post-|body-)\S*|(?:-X)?(?:POST|PUT|PATCH|DELETE)"
 )
+# The "3.12" of "python3.12".
 _VERSION = re.compile(r"(?<=[a-z])\d(?:\.\d+)?$")
 FILE_TOOLS = names("sed perl tee cp mv rm rmdir unlink touch mkdir chmod ln patch truncate awk")
 _TASK_RUNNERS = names("make just mise task npm pnpm yarn bun rake gradle gradlew mvn mvnw tox nox")
@@ -30,12 +34,16 @@ INTERPRETERS = names("python node ruby bash sh zsh php deno")
 
 @dataclass(frozen=True)
 class Step:
+    """One simple command of a shell line. `cd app && make` has two steps, which share an event."""
+
     index: int
+    """The index of the event in the record."""
     position: int
+    """The position of the command in its line."""
     event: Event
     command: SimpleCommand
     exit_code: int | None
-    """This command's own, where the line gives it away."""
+    """The exit code of this command alone. None if it cannot be worked out from that of the whole line."""
 
     @property
     def moment(self) -> Moment:
@@ -47,59 +55,86 @@ class Step:
 
     @cached_property
     def git(self) -> str:
-        """The subcommand, if this is git."""
+        """The git subcommand, such as "commit", or "" if the program is not git."""
         call = git_call(self.command)
         return call.subcommand if call else ""
 
     @cached_property
     def only_looks(self) -> bool:
-        """Leaving aside its redirections."""
+        """True if the command changes nothing, apart from any file that its output is redirected to."""
         return only_reads(self.command)
 
     @property
+    def arguments(self) -> Sequence[str]:
+        return self.command.argv[1:]
+
+    @property
+    def is_http_client(self) -> bool:
+        return self.program in HTTP_CLIENTS
+
+    @property
+    def is_in_background(self) -> bool:
+        return self.event.background or self.command.background
+
+    @property
     def sends_data(self) -> bool:
-        words = self.command.argv[1:]
-        return self.program in HTTP_CLIENTS and any(map(_SENDS.fullmatch, words)) and "-G" not in words
+        """True for an HTTP request that has a body, or a method that changes something."""
+        # With `-G`, curl puts the data in the URL of a GET.
+        if not self.is_http_client or "-G" in self.arguments:
+            return False
+        return any(_SENDING_ARGUMENT.fullmatch(word) for word in self.arguments)
 
     @property
     def source(self) -> str:
-        """The command with any text that was fed to it."""
+        """The command's text, followed by its here-document if it has one."""
         return f"{self.command.text}\n{self.command.heredoc}"
 
     @property
     def head(self) -> str:
-        """The program and the words that select its job."""
+        """The first three words, which say what the command does, as in "npm run test". Quoted phrases are left out."""
         return " ".join(word for word in self.command.argv[:3] if " " not in word)
 
     @property
     def is_plain_edit(self) -> bool:
+        """True for a command that only reads, or that is a plain file tool such as `cp` or `sed`."""
         return self.only_looks or self.program in FILE_TOOLS
 
     @property
     def is_project_task(self) -> bool:
-        """A task or a script, which may run any other command."""
-        is_shell_script = any(word.endswith(".sh") for word in self.command.argv[:2])
-        return self.program in _TASK_RUNNERS or is_shell_script or "/" in self.command.program.lstrip("/")[:8]
+        """True for a task runner, a shell script or a program given by its path, which may all run anything."""
+        if self.program in _TASK_RUNNERS:
+            return True
+        if any(word.endswith(".sh") for word in self.command.argv[:2]):
+            return True
+        # The path starts with a short folder name, as in `./run` or `scripts/check`.
+        return "/" in self.command.program.lstrip("/")[:8]
 
     @property
     def is_script(self) -> bool:
         return self.is_project_task or self.program in INTERPRETERS
 
 
+def moment(item: ToolRun | Edit) -> Moment:
+    """Returns the point in the record at which a test run or an edit happened."""
+    return item.event, item.position
+
+
 def program_of(command: SimpleCommand) -> str:
-    """Without a version, so that `python3.12` is `python`."""
+    """Returns the name of a command's program without its version, so that `python3.12` gives "python"."""
     return _VERSION.sub("", command.argv[0])
 
 
 def read_steps(events: Iterable[tuple[int, Event]]) -> Iterator[Step]:
-    """Returns the commands that ran, without those that the exit codes show were skipped."""
+    """Yields the simple commands of each shell line, except those that were skipped because an earlier one failed."""
     for index, event in events:
         if event.kind != "command":
             continue
         script = parse(event.command)
         codes = exit_codes(script, event.exit_code, event.output)
-        if event.ok is False and event.exit_code is None and len(script.commands) == 1:
+        failed_without_a_code = event.ok is False and event.exit_code is None
+        if failed_without_a_code and len(script.commands) == 1:
             codes = dict.fromkeys(script.commands, 1)
         for position, command in enumerate(script.commands):
-            if not any(map(codes.get, command.requires)):
+            was_skipped = any(codes.get(required) for required in command.requires)
+            if not was_skipped:
                 yield Step(index, position, event, command, codes.get(command))
