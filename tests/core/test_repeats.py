@@ -324,3 +324,12 @@ class TestStopBeforeATool:
         patterns = ["office__send_email*", "gmail_send", "pg_dump*", "send_mail.sh", "git push"]
         envelope = verify({"final_message": "Done."}, {"stop_when": {"command": patterns}})
         assert [warning.split("'")[1] for warning in envelope.warnings] == patterns[:2]
+
+
+def test_a_failed_send_is_not_made_up_for_by_a_call_that_only_mentions_sending():
+    events = [
+        {"kind": "other", "tool": "gmail_send", "args": MAIL, "ok": False, "output": "quota exceeded"},
+        {"kind": "other", "tool": "create_note", "args": {"text": "Could not send it"}, "ok": True, "output": "saved"},
+    ]
+    envelope = verify({"goal": "Email Dana the invoice.", "final_message": "Dana has it.", "events": events})
+    assert envelope.observed.actions[0].endswith("never succeeded")
