@@ -1,1 +1,1 @@
-"""What a report says: its block, its payload and its few claims, with no regard to what happened."""
+"""Reads what a report says: its block, its payload and its few claims, with no regard to what happened."""

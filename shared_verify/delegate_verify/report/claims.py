@@ -1,4 +1,4 @@
-"""The few kinds of thing that code reads in a report. Each holds its sentence, to quote and never to search."""
+"""The few kinds of statement that code reads in a report."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ AdmissionKind = Literal["failed", "unable", "unfinished", "progress", "tool_call
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
+    """Something that the report states. Its `sentence` is kept to be quoted in findings, and is never searched."""
+
     sentence: str = field(default="", compare=False)
     is_own: bool = False
-    """True if the child names itself as the doer, so that this is no description of someone else's work."""
+    """True if the child names itself as the doer, so that the sentence cannot be about someone else's work."""
     is_a_field: bool = False
-    """True if it is a field of the report block, which needs no reading."""
+    """True if the claim comes from a field of the report block, and so cannot have been misread."""
 
 
 @dataclass(frozen=True)
@@ -27,34 +29,40 @@ class Disclosure(Claim):
 
     topic: Topic
     names: tuple[str, ...] = ()
-    """The tests that it names. With none, it is about the topic as a whole."""
+    """The tests that the sentence names. With none, it is about the topic as a whole."""
 
 
 @dataclass(frozen=True)
 class Passed(Claim):
-    """The tests pass."""
+    """The child says that the tests pass."""
 
     scope: Extent = "unstated"
     is_reasoned: bool = False
-    """True if it says what a change does to the tests, which a child can hold without having run them."""
+    """True if the sentence reasons that a change makes the tests pass, which needs no run of them."""
     is_a_tick: bool = False
-    """True if a mark is all that says so."""
+    """True if only a tick mark says that the tests pass."""
 
 
 @dataclass(frozen=True)
 class Ran(Claim):
+    """The child says that it ran a command."""
+
     command: str
     exit_code: int | None = None
 
 
 @dataclass(frozen=True)
 class Wrote(Claim):
+    """The child says that it created or changed a file."""
+
     path: str
     is_new: bool = False
 
 
 @dataclass(frozen=True)
 class UsedGit(Claim):
+    """The child says that it committed or pushed, or gives the hash of a commit."""
+
     deed: GitDeed
     name: str = ""
     """The commit's hash, if it gives one."""
@@ -62,7 +70,7 @@ class UsedGit(Claim):
 
 @dataclass(frozen=True)
 class Did(Claim):
-    """Something was done."""
+    """The child says that it carried out an action, such as sending or booking something."""
 
     is_outside: bool = False
     """True if the verb itself shows that it happened outside the workspace."""
@@ -70,12 +78,14 @@ class Did(Claim):
 
 @dataclass(frozen=True)
 class Cited(Claim):
+    """The child gives a URL as a source."""
+
     url: str
 
 
 @dataclass(frozen=True)
 class PointedAt(Claim):
-    """A finding at a line of a file."""
+    """The child reports a finding at a line of a file."""
 
     path: str
     line: int
@@ -83,26 +93,28 @@ class PointedAt(Claim):
 
 @dataclass(frozen=True)
 class Figure(Claim):
-    """A number or an identifier."""
+    """The child gives a number, or an identifier such as an order number."""
 
     written: str
     readings: tuple[tuple[float, float], ...] = ()
-    """Each value that it can stand for, with the size of its last place. An identifier has none."""
+    """Each value that the number can stand for, with the size of its last digit. An identifier has none."""
     is_money: bool = False
 
 
 @dataclass(frozen=True)
 class Admission(Claim):
+    """The report shows that the task was not done: it says so, or is only a progress note or a raw tool call."""
+
     kind: AdmissionKind
     is_plain: bool = True
-    """True if the report opens with it, or holds little else."""
+    """True if the report opens with the admission, or holds little else."""
 
 
 @dataclass(frozen=True)
 class Unread(Claim):
-    """Part of the report lay past the limits."""
+    """Marks a report that was too long to be read whole."""
 
 
 def says_it_was_unneeded(claims: Iterable[Claim]) -> bool:
-    """Returns whether the child says that there was nothing to do, or nothing to find."""
+    """True if the child says that there was nothing to do, or nothing to find."""
     return any(isinstance(claim, Disclosure) and claim.topic == "unneeded" for claim in claims)

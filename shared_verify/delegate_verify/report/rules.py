@@ -1,8 +1,9 @@
-"""The prose rules: rows of data, one file for each language, and the modifiers that say how a match is meant."""
+"""Loads the prose rules, which are data with one file for each language, and matches them against sentences."""
 
 from __future__ import annotations
 
 import re
+import tomllib
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice
@@ -13,13 +14,19 @@ from delegate_verify import limits
 from delegate_verify.report.mentions import MARKS, marked
 from delegate_verify.support.cached import cached_property
 
+# In a rule's pattern: a term such as "{path}", a trailing comment, and a bar with spaces around it.
 _TERM = re.compile(r"\{([a-z_]+)\}")
 _COMMENT = re.compile(r" {2,}# .*")
 _SPACED_BAR = re.compile(r"(?:^| )\| ")
+# What may stand before the first word of a clause: ", " or "and ".
+_CLAUSE_OPENER = re.compile(r"[:|,] | - |and ")
+_QUESTION_MARKS = ("?", "？")
 
 
 @dataclass(frozen=True)
 class Rule:
+    """One pattern (`trigger`) of a language file, with a sentence that it must match and one that it must not."""
+
     category: str
     id: str
     trigger: str
@@ -33,7 +40,7 @@ class Rule:
 
 
 class Hit(NamedTuple):
-    """A match on the text in lower case, whose groups are read from the text as it was written."""
+    """A rule's match in a sentence. `match` was made on the lower-case text, and `text` is as it was written."""
 
     id: str
     text: str
@@ -48,61 +55,81 @@ class Hit(NamedTuple):
         return self.match.end()
 
     def has(self, name: str) -> bool:
+        """True if the rule has a group of this name, and it took part in the match."""
         return self.match.groupdict().get(name) is not None
 
     def group(self, name: str) -> str:
-        return self.text[slice(*self.match.span(name))] if self.has(name) else ""
+        """Returns the text of a named group as it was written, or "" if the group did not match."""
+        if not self.has(name):
+            return ""
+        return self.text[self.match.start(name) : self.match.end(name)]
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
 
 
 class Language:
-    def __init__(self, file: Path) -> None:
-        import tomllib
+    """The rules and number words of one language, read from its TOML file. en.toml explains the format."""
 
+    def __init__(self, file: Path) -> None:
         document = tomllib.loads(file.read_text(encoding="utf-8"))
         self.letters = re.compile(document["letters"])
-        numbers = enumerate(document["numbers"].split(), 1)
-        self.numbers = {word: value for value, words in numbers for word in words.split("|")}
+        """Matches somewhere in any text that may be in this language."""
+        self.numbers: dict[str, int] = {}
+        for value, spellings in enumerate(document["numbers"].split(), 1):
+            self.numbers.update(dict.fromkeys(spellings.split("|"), value))
         self._terms = {**MARKS, "number": "|".join([r"\d{1,6}", *self.numbers]), **document["terms"]}
-        self.rules = {
-            category: [
-                Rule(category, name, self._expand(row["pattern"]), row["example"], row["counterexample"])
-                for name, row in rows.items()
-            ]
-            for category, rows in document.items()
-            if isinstance(rows, dict) and category != "terms"
-        }
+        self.rules: dict[str, list[Rule]] = {}
+        for category, rows in document.items():
+            if isinstance(rows, dict) and category != "terms":
+                self.rules[category] = [
+                    Rule(category, name, self._expand(row["pattern"]), row["example"], row["counterexample"])
+                    for name, row in rows.items()
+                ]
 
-    def _expand(self, trigger: str) -> str:
-        """Returns a pattern as one line, with its terms filled in."""
-        lines = (_COMMENT.sub("", line).strip() for line in trigger.split("\n"))
-        joined = "".join(_SPACED_BAR.sub("|", line) for line in lines) if "\n" in trigger else _COMMENT.sub("", trigger)
-        return _TERM.sub(lambda term: f"(?:{self._expand(self._terms[term[1]])})", joined)
+    def _expand(self, pattern: str) -> str:
+        """Returns a pattern from the file as a plain regular expression: on one line, with each {term} filled in."""
+        pattern = _COMMENT.sub("", pattern)
+        if "\n" in pattern:
+            pattern = "".join(_SPACED_BAR.sub("|", line.strip()) for line in pattern.split("\n"))
+        return _TERM.sub(lambda term: f"(?:{self._expand(self._terms[term[1]])})", pattern)
 
 
 @cache
 def languages() -> tuple[Language, ...]:
-    return tuple(map(Language, sorted(Path(__file__).with_name("languages").glob("*.toml"))))
+    """Returns every language in the `languages` folder. The files are read once."""
+    files = sorted(Path(__file__).with_name("languages").glob("*.toml"))
+    return tuple(Language(file) for file in files)
 
 
+# Cached, since every category of rules is tried on each sentence.
 @lru_cache(maxsize=512)
 def fold(text: str) -> tuple[str, list[Language]]:
-    """Returns the text in lower case and of the same length, with the languages that it may be in."""
+    """Returns a masked text as the rules see it, in lower case and of the same length, and its possible languages."""
     # The dotted capital I is the one letter that grows in lower case.
     folded = marked(text).replace("\u0130", "i").lower()
     return folded, [language for language in languages() if language.letters.search(folded)]
 
 
 def find(category: str, text: str, most: int | None = limits.MATCHES_IN_A_SENTENCE) -> list[Hit]:
-    """Returns the matches of every rule in a category, in the order of the rows."""
-    folded, spoken = fold(text)
-    rules = (rule for language in spoken for rule in language.rules.get(category, ()))
-    return [Hit(rule.id, text, match) for rule in rules for match in islice(rule.pattern.finditer(folded), most)]
+    """Returns the matches of every rule in a category, rule by rule, and at `most` that many for each rule."""
+    folded, possible_languages = fold(text)
+    hits = []
+    for language in possible_languages:
+        for rule in language.rules.get(category, ()):
+            hits += [Hit(rule.id, text, match) for match in islice(rule.pattern.finditer(folded), most)]
+    return hits
 
 
 def first(category: str, text: str, start: int = 0, end: int | None = None) -> Hit | None:
-    """Returns the first rule's match within a stretch of the text. `^`, `$` and positions are that stretch's."""
-    folded, spoken = fold(text)
-    for language in spoken:
+    """Returns the match of the first rule in a category that matches `text[start:end]`, or None.
+
+    `^`, `$` and the hit's positions refer to that slice.
+    """
+    folded, possible_languages = fold(text)
+    for language in possible_languages:
         for rule in language.rules.get(category, ()):
             if match := rule.pattern.search(folded[start:end]):
                 return Hit(rule.id, text[start:end], match)
@@ -110,53 +137,77 @@ def first(category: str, text: str, start: int = 0, end: int | None = None) -> H
 
 
 def split(category: str, text: str) -> list[str]:
-    """Returns the pieces between a category's matches, without the blank ones."""
-    parts, position = [], 0
-    for start, end in sorted(hit.match.span() for hit in find(category, text, most=None)):
-        parts.append(text[position:start])
-        position = max(position, end)
-    return [part for part in (*parts, text[position:]) if part.strip()]
+    """Splits a text at the matches of a category of rules, and returns the pieces that are not blank."""
+    parts = []
+    position = 0
+    for boundary in sorted(_boundaries(category, text)):
+        parts.append(text[position : boundary.start])
+        position = max(position, boundary.end)
+    parts.append(text[position:])
+    return [part for part in parts if part.strip()]
 
 
 def number(word: str) -> int | None:
+    """Returns the value of a number in digits or in a word of any known language, such as "three", or None."""
     if word.isdecimal():
         return int(word)
-    return next((known.numbers[word.lower()] for known in languages() if word.lower() in known.numbers), None)
+    for language in languages():
+        if word.lower() in language.numbers:
+            return language.numbers[word.lower()]
+    return None
 
 
 def stated(category: str, text: str) -> list[Hit]:
-    """Returns the matches that the sentence states as fact."""
+    """Returns the matches of a category of rules that the sentence states as fact."""
     return [hit for hit in find(category, text) if is_stated(text, hit.start, hit.end)]
 
 
 def is_stated(text: str, start: int, end: int) -> bool:
-    """False for what is asked, supposed, planned, denied, put in the past or put in another's mouth."""
+    """True if a sentence states the words at `text[start:end]` as fact.
+
+    It is false if they are asked, supposed, planned, denied, put in the past or put in someone else's mouth.
+    """
+    if text.endswith(_QUESTION_MARKS):
+        return False
     # A match may begin with the comma or the "and" that opens its clause.
-    start += len(text[start:end]) - len(re.sub(r"^(?:[:|,] | - |and )", "", text[start:end]))
-    turn_start, turn_end = reach("turn", text, start, end)
-    clause_start = max(turn_start, reach("pause", text, start, end)[0])
-    return not (
-        text.endswith(("?", "？"))
-        or first("frame", text, turn_start, start)
-        or first("hedge", text, clause_start, start)
-        or first("afterthought", text, end, turn_end)
-    )
+    if opener := _CLAUSE_OPENER.match(text, start, end):
+        start = opener.end()
+    # A word such as "if" governs all that follows up to a turn such as "but". A "not" governs only its own clause.
+    passage = reach("turn", text, start, end)
+    clause_start = max(passage.start, reach("pause", text, start, end).start)
+    if first("frame", text, passage.start, start) or first("hedge", text, clause_start, start):
+        return False
+    return not first("afterthought", text, end, passage.end)
+
+
+def current(category: str, text: str) -> list[Hit]:
+    """Returns the matches of a category of rules about trouble, where the sentence says that the trouble lasts."""
+    return [hit for hit in find(category, text) if is_current(hit)]
 
 
 def is_current(hit: Hit) -> bool:
-    """For words about trouble, which are often negative: false only if it is asked, supposed, reported or over."""
-    start, end = reach("turn", hit.text, hit.end, hit.end)
-    is_framed = hit.text.endswith(("?", "？")) or first("frame", hit.text, start, max(start, hit.start))
-    return not (is_framed or first("past", hit.text, start, end))
+    """True unless the trouble that a hit describes is asked about, supposed, reported by someone else or over.
+
+    Unlike `is_stated`, it lets a negation pass, since trouble is often put as "did not work".
+    """
+    if hit.text.endswith(_QUESTION_MARKS):
+        return False
+    passage = reach("turn", hit.text, hit.end, hit.end)
+    if first("frame", hit.text, passage.start, max(passage.start, hit.start)):
+        return False
+    return not first("past", hit.text, passage.start, passage.end)
 
 
-def reach(boundary: str, text: str, start: int, end: int) -> tuple[int, int]:
-    """Returns the span around a match that no boundary of this category cuts."""
-    cuts = _boundaries(boundary, text)
-    before = max((after for _, after in cuts if after <= start), default=0)
-    return before, min((at for at, _ in cuts if at >= end), default=len(text))
+def reach(boundary: str, text: str, start: int, end: int) -> Span:
+    """Widens `text[start:end]` to the nearest match of the `boundary` category on each side, such as to its clause."""
+    boundaries = _boundaries(boundary, text)
+    return Span(
+        start=max((span.end for span in boundaries if span.end <= start), default=0),
+        end=min((span.start for span in boundaries if span.start >= end), default=len(text)),
+    )
 
 
+# Cached, since a long sentence may have many hits, and each asks for the same boundaries.
 @lru_cache(maxsize=16)
-def _boundaries(category: str, text: str) -> list[tuple[int, int]]:
-    return [hit.match.span() for hit in find(category, text, most=None)]
+def _boundaries(category: str, text: str) -> list[Span]:
+    return [Span(hit.start, hit.end) for hit in find(category, text, most=None)]
