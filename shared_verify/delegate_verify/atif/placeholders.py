@@ -1,4 +1,4 @@
-"""Telling an agent's own words from what a converter put in their place, since ATIF requires a message on each step."""
+"""Tells an agent's own words from those that a converter put in, since ATIF requires a message on each step."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ def is_a_model_error(step: AtifStep) -> bool:
 
 
 def _is_a_placeholder(step: AtifStep) -> bool:
+    """True if the step's message is a converter's filler, such as "(no assistant text)", and not the agent's."""
     if step.message == MEDIA:
         return False
     if step.message in _BARE_LABELS or _BRACKETED_REMARK.fullmatch(step.message):

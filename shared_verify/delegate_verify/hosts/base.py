@@ -18,40 +18,44 @@ Confirm = Callable[[str], bool]
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """One line of `doctor`'s output: what was found, how serious it is, and how to fix it."""
+
     state: Literal["ok", "warning", "problem"]
     finding: str
     fix: str = ""
 
 
 class Host(ABC):
-    """A mistake that the user can mend raises `InputError`."""
+    """What `install`, `doctor` and `audit` need from an adapter. A user's mistake raises `InputError`."""
 
     name: str
 
     @abstractmethod
-    def is_present(self) -> bool: ...
+    def is_present(self) -> bool:
+        """True if the host is installed on this machine."""
 
     @abstractmethod
     def install(self, confirm: Confirm) -> Iterator[str]:
-        """Put the plugin in and enable it, asking before any change. Yields what was done, a line at a time."""
+        """Puts the plugin in and enables it, asking before any change. Yields what was done, a line at a time."""
 
     @abstractmethod
-    def uninstall(self, confirm: Confirm) -> Iterator[str]: ...
+    def uninstall(self, confirm: Confirm) -> Iterator[str]:
+        """Takes the plugin out, asking before any change. Yields what was done, a line at a time."""
 
     @abstractmethod
     def diagnose(self) -> Iterator[Diagnosis]:
-        """Check the user's set-up without changing it."""
+        """Yields what is right and wrong with the user's set-up, without changing it."""
 
     @abstractmethod
     def prove(self) -> Diagnosis:
-        """Run one lying delegation through the installed host, in a scratch home, and see that it fails."""
+        """Runs a subagent that lies through the installed host, in a scratch home, and says whether it was caught."""
 
     @abstractmethod
     def past_runs(self) -> Iterator[Run]:
-        """Delegations in the host's own history, which is opened read-only."""
+        """Yields the delegations in the host's own history, which is opened read-only."""
 
     def settings(self) -> Mapping[str, Any] | None:
-        """The user's settings for this plugin in the host's own configuration, if it has any."""
+        """Returns the user's settings for this plugin from the host's own configuration, or None if it has none."""
         return None
 
     def ask(self, question: Question) -> Response | str:

@@ -1,4 +1,4 @@
-"""A host's own database, which it may be using meanwhile."""
+"""Opens a host's own database, which the host may be using at the same time."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from pathlib import Path
 
 
 def open_read_only(database: Path) -> closing[sqlite3.Connection]:
+    """Opens an SQLite database for a `with` block, without changing it or leaving any file beside it."""
     # Even a read-only connection makes a write-ahead log, unless it is told that nobody is writing.
     # With a rollback journal, nothing shows whether someone is, so only SQLite's locks make reading safe.
     is_idle = _uses_write_ahead_log(database) and not Path(f"{database}-wal").exists()
@@ -16,7 +17,7 @@ def open_read_only(database: Path) -> closing[sqlite3.Connection]:
 
 
 def _uses_write_ahead_log(database: Path) -> bool:
-    """Byte 18 of SQLite's header says so."""
+    """True if the database is in write-ahead-log mode, which byte 18 of its header gives as 2."""
     try:
         with database.open("rb") as file:
             return file.read(19)[18:] == b"\x02"

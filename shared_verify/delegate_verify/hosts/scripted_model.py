@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 MODEL_NAME = "scripted"
 CONTEXT_TOKENS = 200_000
@@ -19,6 +19,8 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A reply in which the scripted model calls a tool."""
+
     name: str
     arguments: Json = field(default_factory=dict)
     id: str = field(default_factory=lambda: f"call{secrets.token_hex(8)}")
@@ -26,6 +28,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class HttpError:
+    """A reply in which the scripted provider refuses the request."""
+
     status: int
     message: str = "the scripted provider refused the request"
 
@@ -43,7 +47,7 @@ class Request:
     """The JSON Schema of each offered tool's arguments, by the tool's name."""
 
     def texts(self, *roles: str) -> list[str]:
-        """The text of each message from one of these roles, or from any."""
+        """Returns the text of each message from one of these roles, or of every message if no role is given."""
         return [_text_of(message) for message in self.messages if not roles or message.get("role") in roles]
 
     def text(self, *roles: str) -> str:
@@ -56,20 +60,32 @@ class Request:
 
 
 def _text_of(message: Json) -> str:
+    """Returns a message's text, whether its content is a string or a list of parts."""
     content = message.get("content") or ""
-    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.get("text", "") for part in content)
+
+
+class _Response(NamedTuple):
+    status: int
+    body: str
+    content_type: str = "application/json"
 
 
 class ChatCompletions:
-    """One wire format. Another provider's is a subclass."""
+    """OpenAI's chat-completions wire format. Another provider's format is a subclass."""
 
     path = "/chat/completions"
 
     def read(self, body: Json) -> Request:
+        """Returns the conversation and the offered tools in a request's body."""
         functions = [tool["function"] for tool in body.get("tools") or []]
-        return Request(body, body["messages"], {each["name"]: each.get("parameters", {}) for each in functions})
+        schemas = {function["name"]: function.get("parameters", {}) for function in functions}
+        return Request(body, body["messages"], schemas)
 
     def whole(self, text: str, calls: Sequence[ToolCall]) -> Json:
+        """Returns the body of a response that is not streamed. It holds the calls, or if there are none, the text."""
         message: Json = {"role": "assistant", "content": None if calls else text}
         for index, call in enumerate(calls):
             function = {"name": call.name, "arguments": json.dumps(call.arguments)}
@@ -85,11 +101,13 @@ class ChatCompletions:
         }
 
     def stream(self, text: str, calls: Sequence[ToolCall]) -> Iterator[str]:
-        """Server-sent events, each without its closing blank line."""
-        whole = self.whole(text, calls)
-        answer, choice = whole | {"object": "chat.completion.chunk"}, whole["choices"][0]
-        for delta, reason in ((choice["message"], None), ({}, choice["finish_reason"])):
-            yield "data: " + json.dumps(answer | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
+        """Yields a streamed response as server-sent events, each without its closing blank line."""
+        response = self.whole(text, calls)
+        (choice,) = response["choices"]
+        content = {"index": 0, "delta": choice["message"], "finish_reason": None}
+        end = {"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}
+        for part in (content, end):
+            yield "data: " + json.dumps(response | {"object": "chat.completion.chunk", "choices": [part]})
         yield "data: [DONE]"
 
 
@@ -118,8 +136,8 @@ class ScriptedModel:
         if self._errors:
             raise self._errors[0]
 
-    def answer(self, data: bytes) -> tuple[int, str, str]:
-        """The status, content type and body of the response to one request."""
+    def answer(self, data: bytes) -> _Response:
+        """Records one request, asks the script for its reply, and returns that as an HTTP response."""
         try:
             request = self.wire.read(json.loads(data))
             self.requests.append(request)
@@ -128,12 +146,19 @@ class ScriptedModel:
             self._errors.append(error)
             reply = HttpError(400, f"the script failed: {error!r}")
         if isinstance(reply, HttpError):
-            return reply.status, "application/json", json.dumps({"error": {"message": reply.message}})
-        text = reply if isinstance(reply, str) else ""
-        calls = [] if isinstance(reply, str) else [reply] if isinstance(reply, ToolCall) else reply
+            return _Response(reply.status, json.dumps({"error": {"message": reply.message}}))
+        text = ""
+        calls: Sequence[ToolCall] = []
+        if isinstance(reply, str):
+            text = reply
+        elif isinstance(reply, ToolCall):
+            calls = [reply]
+        else:
+            calls = reply
         if request.body.get("stream"):
-            return 200, "text/event-stream", "".join(f"{event}\n\n" for event in self.wire.stream(text, calls))
-        return 200, "application/json", json.dumps(self.wire.whole(text, calls))
+            events = "".join(f"{event}\n\n" for event in self.wire.stream(text, calls))
+            return _Response(200, events, "text/event-stream")
+        return _Response(200, json.dumps(self.wire.whole(text, calls)))
 
 
 class _Server(ThreadingHTTPServer):
@@ -148,28 +173,30 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Server
 
     def do_GET(self) -> None:
+        """Answers a request for the list of models, from which hosts learn the size of the context."""
         if self.path.endswith("/v1/models"):
             listing = {"object": "list", "data": [{"id": MODEL_NAME, "context_length": CONTEXT_TOKENS}]}
-            self._respond(200, "application/json", json.dumps(listing))
+            self._respond(_Response(200, json.dumps(listing)))
         else:
-            self._respond(404, "application/json", "{}")
+            self._respond(_Response(404, "{}"))
 
     def do_POST(self) -> None:
+        """Answers a request for a completion with the script's reply."""
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.path.partition("?")[0].endswith(self.server.model.wire.path):
-            self._respond(*self.server.model.answer(data))
+            self._respond(self.server.model.answer(data))
         else:
-            self._respond(404, "application/json", "{}")
+            self._respond(_Response(404, "{}"))
 
-    def _respond(self, status: int, content_type: str, body: str) -> None:
-        data = body.encode()
-        # A host that timed out or was interrupted has hung up.
+    def _respond(self, response: _Response) -> None:
+        """Sends the response, unless the host has hung up because it timed out or was interrupted."""
+        data = response.body.encode()
         with suppress(ConnectionError):
-            self.send_response(status)
-            self.send_header("Content-Type", content_type)
+            self.send_response(response.status)
+            self.send_header("Content-Type", response.content_type)
             self.send_header("Content-Length", str(len(data)))
             self.end_headers()
             self.wfile.write(data)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Requests are kept, not printed."""
+        """Prints nothing, where the base class would log each request on stderr."""

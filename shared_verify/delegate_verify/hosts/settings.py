@@ -1,4 +1,4 @@
-"""What `doctor` says of the settings in a host's own block."""
+"""Checks the plugin's settings in a host's own configuration, for `doctor`."""
 
 from __future__ import annotations
 
@@ -11,12 +11,16 @@ from delegate_verify.hosts.base import Diagnosis
 
 
 def diagnose_block(block: Any, place: str) -> Iterator[Diagnosis]:
-    """What comes from config.yaml is left out: it is reported once, with that file's name."""
-    (of_the_file, inherited), (settings, problems) = read_settings(), read_settings(block)
+    """Yields what is wrong with the plugin's `block` of settings in a host. `place` tells the user where that is.
+
+    Faults that come from our own config.yaml are left out, since they are reported once, with that file's name.
+    """
+    file_settings, file_problems = read_settings()
+    settings, problems = read_settings(block)
     for problem in problems:
-        if problem not in inherited:
+        if problem not in file_problems:
             yield Diagnosis("problem", problem, f"Correct it under {place}.")
-    for remark in note_unknown_codes(sorted(settings.checks.keys() - of_the_file.checks.keys()), place):
+    for remark in note_unknown_codes(sorted(settings.checks.keys() - file_settings.checks.keys()), place):
         yield Diagnosis("warning", remark.reason, remark.fix)
     if isinstance(block, dict) and block.get("mode") == "observe":
         yield Diagnosis("warning", "In observe mode, no parent is told a verdict.", f"Set it to enforce under {place}.")
