@@ -13,6 +13,8 @@ from delegate_verify.errors import UndecidableError
 
 @dataclass(frozen=True)
 class Completed:
+    """The result of running a program. `cut` is True if its output was longer than the limit."""
+
     exit_code: int | None
     """None after a timeout; 127 when the program is not there."""
     stdout: bytes = b""
@@ -26,6 +28,8 @@ class Completed:
 
 @dataclass(frozen=True)
 class FileInfo:
+    """What `stat` says about a path, after following symlinks."""
+
     real_path: str
     """With every symlink resolved, as far as the path exists."""
     kind: Literal["file", "directory", "other", "missing"]
@@ -37,9 +41,10 @@ class FileInfo:
 
 
 class Workspace(ABC):
-    """Paths are absolute and POSIX. A machine that cannot be reached raises `UndecidableError`.
+    """The files and programs of the machine on which a child works, whether local or remote.
 
-    Methods that take several items let a remote workspace answer in one round trip.
+    Paths are absolute and POSIX. A machine that cannot be reached raises `UndecidableError`. Methods that take several
+    items let a remote workspace answer in one round trip.
     """
 
     cwd: str
@@ -51,39 +56,52 @@ class Workspace(ABC):
     def run(
         self, argv: Sequence[str], *, cwd: str, timeout: float, output_limit: int = limits.COMMAND_OUTPUT_BYTES
     ) -> Completed:
-        """Run a program with no shell and no input. Past the timeout, end it and all that it started."""
+        """Runs a program with no shell and no input. At the timeout, kills it and everything that it started."""
 
     @abstractmethod
-    def stat(self, paths: Sequence[str]) -> list[FileInfo]: ...
+    def stat(self, paths: Sequence[str]) -> list[FileInfo]:
+        """Returns what is at each path, in the same order."""
 
     @abstractmethod
     def read(self, path: str, limit: int) -> bytes:
-        """The first `limit` bytes of a regular file."""
+        """Returns the first `limit` bytes of a regular file."""
 
     @abstractmethod
     def digests(self, paths: Sequence[str]) -> list[str | None]:
-        """A hash of each regular file's content, and None for anything else."""
+        """Returns a hash of each regular file's content, and None for any other path."""
 
     @abstractmethod
     def now(self) -> float:
-        """The time on the clock that stamps this machine's files."""
+        """Returns the time on the clock that stamps this machine's files."""
+
+    def stat_by_path(self, paths: Sequence[str]) -> dict[str, FileInfo]:
+        """Returns `stat` as a mapping from each path. An empty list costs no round trip."""
+        if not paths:
+            return {}
+        return dict(zip(paths, self.stat(paths), strict=True))
+
+    def digests_by_path(self, paths: Sequence[str]) -> dict[str, str | None]:
+        """Returns `digests` as a mapping from each path. An empty list costs no round trip."""
+        if not paths:
+            return {}
+        return dict(zip(paths, self.digests(paths), strict=True))
 
     def run_all(
         self, programs: Sequence[Sequence[str]], *, cwd: str, timeout: float, output_limit: int
     ) -> list[Completed]:
-        """Run programs that do not depend on one another."""
+        """Runs programs that do not depend on each other, and returns their results in the same order."""
         return [self.run(argv, cwd=cwd, timeout=timeout, output_limit=output_limit) for argv in programs]
 
     def run_git(self, calls: Sequence[Sequence[str]], *, cwd: str, env: Mapping[str, str]) -> list[Completed]:
-        """Only `workspace.git` calls this, with the options that make git safe."""
+        """Runs git once for each list of arguments. Call it only through `workspace.git`, which makes git safe."""
         git = ["env", *(f"{name}={value}" for name, value in env.items()), "git"]
         programs = [[*git, *arguments] for arguments in calls]
         return self.run_all(programs, cwd=cwd, timeout=limits.GIT_SECONDS, output_limit=limits.GIT_OUTPUT_BYTES)
 
     def run_approved(self, argv: Sequence[str], *, cwd: str, timeout: float) -> Completed:
-        """Run a command that a person approved, in the child's own environment."""
+        """Runs a command that a person approved, in the child's own environment."""
         return self.run(argv, cwd=cwd, timeout=timeout)
 
     def store(self, name: str, text: str) -> str:
-        """Save text for the owner alone, where the parent's tools can open it, and give its path."""
+        """Saves text in a private file that the parent's tools can open, and returns the file's path."""
         raise UndecidableError("this workspace cannot store files")

@@ -1,4 +1,4 @@
-"""The files beneath some folders, nearest first and up to a bound, with a note of what was left out."""
+"""Lists the files beneath some folders, shallowest first and up to a limit, noting which folders are complete."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from delegate_verify.workspace.base import FileInfo, Workspace
 
 # One level at a time, so that what is nearest comes first. No path holds `//`, so that ends an entry.
 # GNU, BusyBox and BSD `stat` differ, and only the first has fractions of a second.
-_LEVELS = r"""
+_LIST_SCRIPT = r"""
 deepest=$1 left=$2; shift 2
 case $(stat -c %.9Z / 2>/dev/null) in
   *[0-9][.,][0-9]*) option=-c format='%d %f %s %.9Z %n//' ;;
@@ -38,7 +38,7 @@ done"""
 
 @dataclass
 class Listing:
-    """By real path. Symlinks are neither listed nor followed, and other disks are not entered."""
+    """Files and folders by real path. Symlinks are neither listed nor followed, and other disks are not entered."""
 
     files: dict[str, FileInfo] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
@@ -51,56 +51,61 @@ class Listing:
         self.whole |= other.whole
 
     def lacks(self, path: str) -> bool:
-        """Whether the listing shows that there is nothing at the path."""
+        """True if the listing proves that nothing is at the path: its nearest listed folder was listed in full."""
         if path in self.files or path in self.folders:
             return False
-        while path not in self.folders and path != (parent := posixpath.dirname(path)):
+        while path not in self.folders:
+            parent = posixpath.dirname(path)
+            if parent == path:
+                break
             path = parent
         return path in self.whole
 
 
 def list_folders(workspace: Workspace, tops: Sequence[str], depth: int, skipped: Collection[str]) -> Listing:
-    """The tops share one bound. A folder with a name in `skipped` is listed, but not entered."""
+    """Returns a listing of the `tops`, `depth` levels deep. They share one limit on the number of entries.
+
+    A folder whose name is in `skipped` is listed, but not entered.
+    """
     listing = Listing(folders=set(tops))
-    if tops and workspace.is_local:
-        _list_here(listing, tops, depth, skipped)
-    elif tops:
-        names = [word for name in sorted(skipped) for word in ("-o", "-name", name)][1:]
-        bounds = [str(depth), str(max(1, limits.REMOTE_LISTED_FILES // len(tops)))]
-        programs = [["sh", "-c", f'cd "$0" || exit{_LEVELS}', top, *bounds, *names] for top in tops]
-        try:
-            answers = workspace.run_all(
-                programs, cwd="/", timeout=limits.REMOTE_LISTING_SECONDS, output_limit=limits.GIT_OUTPUT_BYTES
-            )
-        except UndecidableError:
-            return listing
-        for top, answer in zip(tops, answers, strict=True):
-            _read_levels(listing, top, "" if answer.cut else os.fsdecode(answer.stdout), skipped)
+    if not tops:
+        return listing
+    if workspace.is_local:
+        _list_locally(listing, tops, depth, skipped)
+    else:
+        _list_remotely(workspace, listing, tops, depth, skipped)
     return listing
 
 
 def walk(
     tops: Sequence[str], depth: int, visit: Callable[[str, os.stat_result], None], enters: Callable[[str], bool]
 ) -> set[str]:
-    """Visits each entry on this machine, links too, and returns the folders of which it visited every entry."""
-    deadline, left = time.monotonic() + limits.LISTING_SECONDS, limits.LISTED_FILES
+    """Calls `visit` for each local entry beneath the `tops`, breadth first, within limits on time and entries.
+
+    Symlinks are visited and not followed. `enters` says whether to descend into a folder. Returns the folders of which
+    every entry was visited.
+    """
+    deadline = time.monotonic() + limits.LISTING_SECONDS
+    entries_left = limits.LISTED_FILES
     waiting: deque[tuple[str, int]] = deque((top, depth) for top in tops)
     whole = set()
-    while waiting and left > 0 and time.monotonic() < deadline:
+    while waiting and entries_left > 0 and time.monotonic() < deadline:
         folder, levels = waiting.popleft()
         # One huge folder must leave room for the others.
-        floor = left // 2 if waiting else 0
+        reserved = entries_left // 2 if waiting else 0
         try:
             device = os.lstat(folder).st_dev
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    if left <= floor or time.monotonic() > deadline:
+                    if entries_left <= reserved or time.monotonic() > deadline:
                         break
-                    left -= 1
-                    if (status := _status(entry)) is None:
+                    entries_left -= 1
+                    status = _lstat_if_present(entry)
+                    if status is None:
                         continue
                     visit(entry.path, status)
-                    if stat.S_ISDIR(status.st_mode) and levels > 1 and status.st_dev == device and enters(entry.path):
+                    is_a_folder_on_this_disk = stat.S_ISDIR(status.st_mode) and status.st_dev == device
+                    if is_a_folder_on_this_disk and levels > 1 and enters(entry.path):
                         waiting.append((entry.path, levels - 1))
                 else:
                     whole.add(folder)
@@ -109,7 +114,9 @@ def walk(
     return whole
 
 
-def _list_here(listing: Listing, tops: Sequence[str], depth: int, skipped: Collection[str]) -> None:
+def _list_locally(listing: Listing, tops: Sequence[str], depth: int, skipped: Collection[str]) -> None:
+    """Adds the regular files and the folders beneath the `tops` on this machine to the listing."""
+
     def visit(path: str, status: os.stat_result) -> None:
         if stat.S_ISREG(status.st_mode):
             listing.files[path] = FileInfo(path, "file", status.st_size, status.st_ctime, stat.S_IMODE(status.st_mode))
@@ -119,14 +126,41 @@ def _list_here(listing: Listing, tops: Sequence[str], depth: int, skipped: Colle
     listing.whole |= walk(tops, depth, visit, lambda path: posixpath.basename(path) not in skipped)
 
 
-def _status(entry: os.DirEntry[str]) -> os.stat_result | None:
+def _lstat_if_present(entry: os.DirEntry[str]) -> os.stat_result | None:
     try:
         return entry.stat(follow_symlinks=False)
     except FileNotFoundError:
         return None
 
 
-def _read_levels(listing: Listing, top: str, output: str, skipped: Collection[str]) -> None:
+def _list_remotely(
+    workspace: Workspace, listing: Listing, tops: Sequence[str], depth: int, skipped: Collection[str]
+) -> None:
+    """Adds what is beneath the `tops` on a remote machine to the listing. Adds nothing if the machine fails."""
+    name_tests: list[str] = []
+    for name in sorted(skipped):
+        if name_tests:
+            name_tests.append("-o")
+        name_tests += ["-name", name]
+    entries_for_each = max(1, limits.REMOTE_LISTED_FILES // len(tops))
+    script = f'cd "$0" || exit{_LIST_SCRIPT}'
+    programs = [["sh", "-c", script, top, str(depth), str(entries_for_each), *name_tests] for top in tops]
+    try:
+        answers = workspace.run_all(
+            programs, cwd="/", timeout=limits.REMOTE_LISTING_SECONDS, output_limit=limits.GIT_OUTPUT_BYTES
+        )
+    except UndecidableError:
+        return
+    for top, answer in zip(tops, answers, strict=True):
+        if not answer.cut:
+            _parse_remote_listing(listing, top, os.fsdecode(answer.stdout), skipped)
+
+
+def _parse_remote_listing(listing: Listing, top: str, output: str, skipped: Collection[str]) -> None:
+    """Adds the entries that `_LIST_SCRIPT` printed for one top folder to the listing.
+
+    The script prints one `stat` line for each entry, and the word `whole` after each level that it listed in full.
+    """
     entered: list[tuple[str, int]] = []
     whole_levels, top_device = 0, ""
     for entry in output.split("//\n")[:-1]:

@@ -20,6 +20,8 @@ _NOT_FOUND = 127
 
 
 class LocalWorkspace(Workspace):
+    """A folder on this machine. Programs run with `env`, or with this process's environment if that is None."""
+
     is_local = True
 
     def __init__(self, cwd: str | os.PathLike[str], env: Mapping[str, str] | None = None) -> None:
@@ -31,6 +33,7 @@ class LocalWorkspace(Workspace):
     def run(
         self, argv: Sequence[str], *, cwd: str, timeout: float, output_limit: int = limits.COMMAND_OUTPUT_BYTES
     ) -> Completed:
+        """Runs a program in a session of its own. One that cannot be started gets exit code 127, as in a shell."""
         try:
             process = subprocess.Popen(
                 argv,
@@ -46,9 +49,10 @@ class LocalWorkspace(Workspace):
         return collect([process], timeout, output_limit)[0]
 
     def run_git(self, calls: Sequence[Sequence[str]], *, cwd: str, env: Mapping[str, str]) -> list[Completed]:
-        missing = [Completed(_NOT_FOUND, stderr=b"git could not be started")] * len(calls)
+        """Runs the git calls at the same time. Each gets exit code 127 if git cannot be started."""
+        missing = [Completed(_NOT_FOUND, stderr=b"git could not be started") for _ in calls]
         try:
-            # GitPython raises this when it finds no git.
+            # GitPython is slow to load, and raises ImportError when it finds no git.
             import git
         except ImportError:
             return missing
@@ -83,6 +87,7 @@ class LocalWorkspace(Workspace):
 
 
 def _stat(path: str) -> FileInfo:
+    """Returns what is at a local path, following symlinks. A path that we may not look at has the kind `other`."""
     real_path = path
     try:
         real_path = os.path.realpath(path)
@@ -98,6 +103,7 @@ def _stat(path: str) -> FileInfo:
 
 
 def _open_regular(path: str) -> BufferedReader:
+    """Opens a regular file for reading. Raises `OSError` for anything else, such as a pipe or a device."""
     # Without O_NONBLOCK, opening a named pipe waits for a writer.
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
@@ -107,6 +113,7 @@ def _open_regular(path: str) -> BufferedReader:
 
 
 def _digest(path: str) -> str | None:
+    """Returns the SHA-256 of a regular file, or None if it cannot be read."""
     try:
         with _open_regular(path) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

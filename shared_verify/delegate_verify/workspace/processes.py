@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.05
 
 
 class _Output:
-    """Keeps both ends of a stream, since a runner prints its summary last."""
+    """Collects a stream up to a limit. It keeps both ends, since a test runner prints its summary last."""
 
     def __init__(self, limit: int) -> None:
         self._half = limit // 2
@@ -25,6 +25,7 @@ class _Output:
         self.cut = False
 
     def add(self, chunk: bytes) -> None:
+        """Appends a chunk. Once the head is full, only the newest bytes stay in the tail."""
         room = self._half - len(self._head)
         self._head += chunk[:room]
         self._tail += chunk[room:]
@@ -37,25 +38,33 @@ class _Output:
 
 
 def collect(processes: Sequence[subprocess.Popen[bytes]], timeout: float, output_limit: int) -> list[Completed]:
-    """Each process must lead its own session and have both outputs piped."""
+    """Waits for the processes and returns their results. Kills whatever is still running at the end.
+
+    Each process must lead its own session and have both outputs piped.
+    """
     deadline = time.monotonic() + timeout
-    outputs = {pipe: _Output(output_limit) for one in processes for pipe in (one.stdout, one.stderr) if pipe}
+    outputs = {pipe: _Output(output_limit) for process in processes for pipe in _pipes(process)}
     try:
         _drain(outputs, processes, deadline)
         codes = [_wait(process, deadline) for process in processes]
     finally:
         for process in processes:
-            _end_tree(process)
+            _kill_with_descendants(process)
         for pipe in outputs:
             pipe.close()
     results = []
     for process, code in zip(processes, codes, strict=True):
-        stdout, stderr = (outputs[pipe] for pipe in (process.stdout, process.stderr) if pipe)
+        stdout, stderr = (outputs[pipe] for pipe in _pipes(process))
         results.append(Completed(code, stdout.value(), stderr.value(), stdout.cut or stderr.cut))
     return results
 
 
+def _pipes(process: subprocess.Popen[bytes]) -> list[IO[bytes]]:
+    return [pipe for pipe in (process.stdout, process.stderr) if pipe]
+
+
 def _drain(outputs: dict[IO[bytes], _Output], processes: Sequence[subprocess.Popen[bytes]], deadline: float) -> None:
+    """Reads the pipes into their outputs until they close, the deadline passes or all the processes have exited."""
     with selectors.DefaultSelector() as selector:
         for pipe, output in outputs.items():
             selector.register(pipe, selectors.EVENT_READ, output)
@@ -71,17 +80,17 @@ def _drain(outputs: dict[IO[bytes], _Output], processes: Sequence[subprocess.Pop
 
 
 def _wait(process: subprocess.Popen[bytes], deadline: float) -> int | None:
-    # Popen.wait's first sleep is longer than most of these programs take to exit.
-    pause = 0.00005
-    while process.poll() is None and time.monotonic() < deadline:
-        time.sleep(pause)
-        pause = min(pause * 2, _POLL_SECONDS)
-    return process.poll()
+    """Returns the exit code, or None if the process is still running at the deadline."""
+    try:
+        return process.wait(max(0.0, deadline - time.monotonic()))
+    except subprocess.TimeoutExpired:
+        return None
 
 
-def _end_tree(process: subprocess.Popen[bytes]) -> None:
+def _kill_with_descendants(process: subprocess.Popen[bytes]) -> None:
+    """Kills a process, its process group and everything that it started, and waits for it to exit."""
     if process.poll() is None:
-        import psutil
+        import psutil  # Slow to load, and needed only after a timeout.
 
         # A descendant may have left the process group.
         with contextlib.suppress(psutil.Error):

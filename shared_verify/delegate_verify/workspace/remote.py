@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import os
 import posixpath
@@ -19,11 +20,16 @@ from delegate_verify.workspace.channel import Channel, Shell, new_name, temp_pat
 # A line becomes one argument of a program, quoted twice more on the way, and Linux limits that to 128 KiB.
 _LINE_CHARS = 16_000
 _KINDS: dict[bytes, Literal["file", "directory", "other"]] = {b"f": "file", b"d": "directory", b"o": "other"}
+# What `os.fsdecode` puts in place of bytes that are not UTF-8.
 _NOT_UTF8 = re.compile("([\udc80-\udcff]+)")
+
+_TIMEOUT_EXIT_CODES = (124, 137, 143)
+"""From `timeout` itself, and from a program that it ended with SIGKILL or SIGTERM."""
 
 _GREETING = r"""pwd -P; printf '%s\n' "$HOME"; (cd -P "${TMPDIR:-/tmp}" && pwd) || echo /tmp"""
 
-# GNU, BusyBox, BSD. Only the first has fractions of a second.
+# Defines `measure`, which prints a path's size, change time and mode with the `stat` of GNU, BSD or BusyBox.
+# Only GNU's has fractions of a second.
 _MEASURE = r"""
 case $(stat -c %.9Z / 2>/dev/null) in
   *[0-9][.,][0-9]*) measure() { stat -L -c '%s %.9Z %a' "$1"; } ;;
@@ -31,7 +37,7 @@ case $(stat -c %.9Z / 2>/dev/null) in
   *) measure() { stat -L -c '%s %Z %a' "$1"; } ;;
 esac"""
 
-# `realpath -m` is GNU's alone.
+# Prints a path's kind, real path and measures. It resolves symlinks itself, since only GNU has `realpath -m`.
 _STAT = r"""
 each() {
   if [ -f "$1" ]; then kind=f; elif [ -d "$1" ]; then kind=d; elif [ -e "$1" ]; then kind=o; else kind=m; fi
@@ -75,7 +81,10 @@ each() {
 
 
 class RemoteWorkspace(Workspace):
-    """Each method takes one round trip, unless its question or its answer is long. So does making one."""
+    """A workspace that is reached through a host's shell tool.
+
+    The constructor and each method take one round trip, unless the request or the answer is long.
+    """
 
     def __init__(self, shell: Shell, cwd: str | None = None) -> None:
         self._channel = Channel(shell)
@@ -105,38 +114,42 @@ class RemoteWorkspace(Workspace):
     def _run(
         self, programs: Sequence[Sequence[str]], cwd: str, timeout: float, output_limit: int, preface: str = ""
     ) -> list[Completed]:
-        """Past the limit, the end of an output is kept, since a runner prints its summary last."""
+        """Runs programs in turn on the remote machine, after the shell line `preface`, and returns their results.
+
+        Of an output past the limit the end is kept, since a test runner prints its summary last.
+        """
         seconds = math.ceil(timeout)
         script = f"{preface}\nfolder={shell_word(cwd)} seconds={seconds} keep={output_limit + 1}{_RUN}"
         results: list[Completed] = []
-        for calls in _calls(programs):
+        for calls in _calls_of_each(programs):
             answer = self._channel.ask("\n".join([script, *calls]), seconds * len(calls) + limits.REMOTE_SECONDS)
+            stream = io.BytesIO(answer)
             for _ in calls:
-                header, _newline, answer = answer.partition(b"\n")
-                code, elapsed, out, err = _numbers(header, 4)
-                stdout, stderr, answer = answer[: int(out)], answer[int(out) : int(out + err)], answer[int(out + err) :]
-                timed_out = code in (124, 137, 143) and elapsed >= seconds
-                cut = max(out, err) > output_limit
-                results.append(
-                    Completed(None if timed_out else int(code), stdout[-output_limit:], stderr[-output_limit:], cut)
-                )
+                code, elapsed, stdout_size, stderr_size = _parse_numbers(stream.readline(), 4)
+                stdout = stream.read(int(stdout_size))[-output_limit:]
+                stderr = stream.read(int(stderr_size))[-output_limit:]
+                timed_out = code in _TIMEOUT_EXIT_CODES and elapsed >= seconds
+                cut = max(stdout_size, stderr_size) > output_limit
+                results.append(Completed(None if timed_out else int(code), stdout, stderr, cut))
         return results
 
     def stat(self, paths: Sequence[str]) -> list[FileInfo]:
+        """Returns what is at each path, from the three NUL-separated fields that `_STAT` prints for it."""
         fields = self._for_each(_MEASURE + _STAT, paths).split(b"\0")
         infos = []
         for kind, path, measures in zip(fields[0:-1:3], fields[1::3], fields[2::3], strict=True):
             real_path = posixpath.normpath(os.fsdecode(path))
-            if kind in _KINDS and measures:
-                size, changed_at, octal = _numbers(measures, 3)
-                infos.append(FileInfo(real_path, _KINDS[kind], int(size), changed_at, int(f"{octal:.0f}", 8)))
-            elif kind in _KINDS:
-                raise UndecidableError(f"`stat` does not work on {real_path}")
-            else:
+            if kind not in _KINDS:
                 infos.append(FileInfo(real_path, "missing"))
+                continue
+            if not measures:
+                raise UndecidableError(f"`stat` does not work on {real_path}")
+            size, changed_at, octal = _parse_numbers(measures, 3)
+            infos.append(FileInfo(real_path, _KINDS[kind], int(size), changed_at, int(f"{octal:.0f}", 8)))
         return infos
 
     def read(self, path: str, limit: int) -> bytes:
+        """Returns the first `limit` bytes of a regular file on the remote machine."""
         word = shell_word(self._absolute(path))
         try:
             return self._channel.ask(
@@ -150,10 +163,13 @@ class RemoteWorkspace(Workspace):
         return [line.strip(" *-") or None for line in lines]
 
     def now(self) -> float:
-        return _numbers(self._channel.ask(f'{_MEASURE}\n: >"$d/now"; measure "$d/now"'), 3)[1]
+        """Returns the remote time, as the change time of a new file."""
+        measures = self._channel.ask(f'{_MEASURE}\n: >"$d/now"; measure "$d/now"')
+        _size, changed_at, _mode = _parse_numbers(measures, 3)
+        return changed_at
 
     def store(self, name: str, text: str) -> str:
-        """In a new temp folder, which the machine's own housekeeping removes."""
+        """Saves text in a new private temp folder, which the machine cleans up, and returns the path."""
         data, folder = text.encode("utf-8", "replace"), temp_path(new_name())
         file = f"{folder}/{shell_word(posixpath.basename(name))}"
         # Escapes keep the text from being read as shell code, here or by the backend.
@@ -168,15 +184,18 @@ class RemoteWorkspace(Workspace):
         return posixpath.join(self.cwd, path)
 
     def _for_each(self, definition: str, paths: Sequence[str]) -> bytes:
-        groups = _calls([[self._absolute(path)] for path in paths])
+        """Calls the shell function `each`, which `definition` defines, on every path, and returns all its output."""
+        groups = _calls_of_each([[self._absolute(path)] for path in paths])
         return b"".join(self._channel.ask("\n".join([definition, *calls])) for calls in groups)
 
 
-def _calls(arguments: Sequence[Sequence[str]]) -> Iterator[list[str]]:
+def _calls_of_each(arguments: Sequence[Sequence[str]]) -> Iterator[list[str]]:
+    """Yields shell lines that call `each` on every list of arguments, in groups that fit one round trip."""
     return _grouped([" ".join(["each", *map(shell_word, words)]) for words in arguments])
 
 
 def _grouped(lines: Sequence[str]) -> Iterator[list[str]]:
+    """Yields the lines in order, in groups that are short enough to send as one command."""
     group: list[str] = []
     length = 0
     for line in lines:
@@ -190,25 +209,37 @@ def _grouped(lines: Sequence[str]) -> Iterator[list[str]]:
 
 
 def shell_word(text: str) -> str:
-    """One shell word. Bytes of a file name that are not UTF-8 cannot travel as they are."""
+    """Returns the text quoted as one shell word. Bytes that are not UTF-8 are sent as `printf` escapes."""
     if "\0" in text:
         raise UndecidableError("a path or an argument holds a NUL character")
-    pieces = enumerate(_NOT_UTF8.split(text))
-    words = (f"\"$(printf '{_escaped(os.fsencode(piece))}')\"" if n % 2 else _quoted(piece) for n, piece in pieces)
-    return "".join(words)
+    word = ""
+    for piece in _NOT_UTF8.split(text):
+        if _NOT_UTF8.match(piece):
+            word += f"\"$(printf '{_escaped(os.fsencode(piece))}')\""
+        else:
+            word += _quoted(piece)
+    return word
 
 
 def _quoted(text: str) -> str:
-    """A path is always in quotes, or a backend may take a name such as gunicorn.conf.py for a program to be run."""
+    """Returns the text quoted for the shell.
+
+    A path gets quotes even if it needs none, or a backend may take a name such as gunicorn.conf.py for a program.
+    """
     word = shlex.quote(text)
-    return f"'{text}'" if word == text and ("/" in text or "." in text) else word
+    looks_like_a_path = "/" in text or "." in text
+    if word == text and looks_like_a_path:
+        return f"'{text}'"
+    return word
 
 
 def _escaped(data: bytes) -> str:
+    """Returns a `printf` format that prints the bytes, with an octal escape for all but letters and digits."""
     return "".join(chr(byte) if bytes([byte]).isalnum() else f"\\{byte:03o}" for byte in data)
 
 
-def _numbers(line: bytes, count: int) -> list[float]:
+def _parse_numbers(line: bytes, count: int) -> list[float]:
+    """Returns the numbers on a line of output. Raises `UndecidableError` unless there are exactly `count`."""
     try:
         # In some locales `stat` writes a decimal comma.
         numbers = [float(word.replace(b",", b".")) for word in line.split()]

@@ -14,23 +14,27 @@ _LIST_PROCESSES = (
     'ps -eo args= 2>/dev/null || for f in /proc/[0-9]*/cmdline; do tr "\\0\\n" "  " 2>/dev/null <"$f"; echo; done'
 )
 _LISTENING = "0A"
+"""The state of a listening socket in /proc/net/tcp."""
 
 
 def command_lines(workspace: Workspace) -> list[list[str]]:
+    """Returns the command line of each live process on the workspace's machine, as a list of words."""
     if not workspace.is_local:
-        return [line.split() for line in _ask(workspace, _LIST_PROCESSES).splitlines() if "<defunct>" not in line]
-    import psutil
+        lines = _script_output(workspace, _LIST_PROCESSES).splitlines()
+        return [line.split() for line in lines if "<defunct>" not in line]
+    import psutil  # Slow to load, and few delegations need it.
 
     found = (process.info for process in psutil.process_iter(["name", "cmdline", "status"]))
     return [info["cmdline"] or [info["name"] or ""] for info in found if info["status"] != psutil.STATUS_ZOMBIE]
 
 
 def listening_ports(workspace: Workspace) -> set[int]:
+    """Returns the TCP ports on which something listens on the workspace's machine."""
     if not workspace.is_local:
-        table = _ask(workspace, "cat /proc/net/tcp && { cat /proc/net/tcp6 2>/dev/null || true; }")
+        table = _script_output(workspace, "cat /proc/net/tcp && { cat /proc/net/tcp6 2>/dev/null || true; }")
         rows = (line.split() for line in table.splitlines())
         return {int(row[1].rpartition(":")[2], 16) for row in rows if row[3:4] == [_LISTENING]}
-    import psutil
+    import psutil  # Slow to load, and few delegations need it.
 
     connections: list[Any] = []
     try:
@@ -40,10 +44,11 @@ def listening_ports(workspace: Workspace) -> set[int]:
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
                 connections += process.net_connections("tcp")
-    return {one.laddr.port for one in connections if one.status == psutil.CONN_LISTEN}
+    return {connection.laddr.port for connection in connections if connection.status == psutil.CONN_LISTEN}
 
 
-def _ask(workspace: Workspace, script: str) -> str:
+def _script_output(workspace: Workspace, script: str) -> str:
+    """Returns the output of a shell script that lists processes or ports. Raises `UndecidableError` if it fails."""
     done = workspace.run(["sh", "-c", script], cwd="/", timeout=limits.GIT_SECONDS)
     if done.exit_code != 0 or done.cut or not done.stdout.strip():
         raise UndecidableError("the child's machine does not show its processes and ports")
