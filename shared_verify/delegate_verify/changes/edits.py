@@ -28,6 +28,8 @@ _CODE_AS_TEXT = ("cmakelists", "requirements", "constraints")
 
 
 class Edit(NamedTuple):
+    """One write or removal of a path. `event` is the index of the call that made it."""
+
     event: int
     path: str
     """Absolute if the event says where it ran, and otherwise as the child wrote it."""
@@ -37,50 +39,60 @@ class Edit(NamedTuple):
 
 
 def edits(events: Sequence[Event]) -> list[Edit]:
-    """In order. What a formatter or another program rewrites by itself is not listed."""
+    """Returns the writes and removals that the calls name, in order.
+
+    What a formatter or another program rewrites by itself is not listed.
+    """
     found = []
     for index, event in enumerate(events):
-        if event.kind == "write" and event.took_effect and event.path:
-            found.append(Edit(index, _placed(event, event.path), event.deleted))
+        if event.kind == "write":
+            if event.took_effect and event.path:
+                found.append(Edit(index, _from_cwd(event, event.path), event.deleted))
         elif event.kind == "command" and not event.blocked:
-            found += [
-                Edit(index, _placed(event, written.path), written.deleted, position)
-                for position, command in effective_writers(event)
-                for written in written_by(command)
-            ]
+            for position, command in _effective_writers(event):
+                for written in written_by(command):
+                    found.append(Edit(index, _from_cwd(event, written.path), written.deleted, position))
     return found
 
 
 def is_code(path: str) -> bool:
-    """False for what cannot change the result of a test: docs, images, logs, caches."""
+    """True if a change to the file could change a test's result. False for docs, images, logs and caches."""
     *folders, name = path.lower().split("/")
     if name.startswith(_CODE_AS_TEXT) and name.endswith(".txt"):
         return True
-    return not (
-        name in _NOT_CODE_NAMES
-        or posixpath.splitext(name)[1] in _NOT_CODE_SUFFIXES
-        or not _NOT_CODE_FOLDERS.isdisjoint((*folders, name))
-    )
+    if name in _NOT_CODE_NAMES or posixpath.splitext(name)[1] in _NOT_CODE_SUFFIXES:
+        return False
+    return _NOT_CODE_FOLDERS.isdisjoint((*folders, name))
 
 
 def is_program(path: str) -> bool:
-    """Whether a file is source code, and not data or a page."""
+    """True if the file's extension is that of source code, and not of data or a document."""
     return posixpath.splitext(path)[1].lower() in _SOURCE_SUFFIXES
 
 
-def effective_writers(event: Event) -> Iterator[tuple[int, SimpleCommand]]:
-    """The commands of an event that write, with their positions, less those that failed or were skipped."""
+def _effective_writers(event: Event) -> Iterator[tuple[int, SimpleCommand]]:
+    """Yields each command in a shell call that writes, with its position, unless it failed or was skipped."""
     script = parse(event.command)
     writers = [(position, command) for position, command in enumerate(script.commands) if written_by(command)]
-    if not writers or (event.ok is False and event.exit_code is None):
+    never_started = event.ok is False and event.exit_code is None
+    if not writers or never_started:
         return
     codes = exit_codes(script, event.exit_code, event.output)
     for position, command in writers:
-        skipped = any(map(codes.get, command.requires)) or (command.handles and codes.get(command.handles) == 0)
-        # The shell opens a redirection before the command can fail.
-        if not skipped and (command.redirects or not codes.get(command)):
+        if _was_skipped(command, codes):
+            continue
+        # The shell opens a redirect's file before the command can fail.
+        if command.redirects or not codes.get(command):
             yield position, command
 
 
-def _placed(event: Event, path: str) -> str:
+def _was_skipped(command: SimpleCommand, codes: dict[SimpleCommand, int]) -> bool:
+    """True if the exit codes show that it never ran: it follows `&&` after a failure, or `||` after a success."""
+    if any(codes.get(required) for required in command.requires):
+        return True
+    return command.handles is not None and codes.get(command.handles) == 0
+
+
+def _from_cwd(event: Event, path: str) -> str:
+    """Returns the path joined to the call's working folder, or as it is written if it cannot be resolved."""
     return locate(event.cwd or ".", path) or path

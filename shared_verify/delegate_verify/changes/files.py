@@ -1,7 +1,8 @@
-"""Reading paths that a model named, and no others."""
+"""Reads the files that a model named, but only inside the workspace, a temp folder or the child's own changes."""
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable
 
 from delegate_verify import limits
@@ -13,7 +14,10 @@ from delegate_verify.workspace.git import Git
 
 
 class Files:
-    """Paths are absolute. One that may not or cannot be read raises `UndecidableError`."""
+    """Reads files by absolute path. One that may not or cannot be read raises `UndecidableError`.
+
+    `folders` and `written` are what may be read. `listed` are the files that `find` searches beside the repository's.
+    """
 
     def __init__(
         self,
@@ -27,9 +31,10 @@ class Files:
         self._folders = [*folders, *workspace.temp_folders]
         self._written = set(written)
         self._infos: dict[str, FileInfo] = {}
-        self._listing: list[str] | None = None
+        self._names_in_git: list[str] | None = None
 
     def stat(self, path: str) -> FileInfo:
+        """Returns what is at the path, cached. Raises `UndecidableError` if it exists and may not be read."""
         if path not in self._infos:
             self._infos[path] = self._workspace.stat([path])[0]
         info = self._infos[path]
@@ -38,6 +43,7 @@ class Files:
         return info
 
     def data(self, path: str) -> bytes:
+        """Returns a file's bytes. Raises `UndecidableError` if it is missing, too large or not a regular file."""
         info = self.stat(path)
         if info.kind != "file":
             raise UndecidableError(f"{path} is {'missing' if info.kind == 'missing' else 'not a regular file'}")
@@ -49,20 +55,22 @@ class Files:
         return decode(self.data(path))
 
     def find(self, suffix: str) -> list[str]:
-        """The repository's files, and those of the baseline's listing, whose path ends with this."""
+        """Returns the files, in the repository or in the baseline's listing, whose path ends with these names."""
         ending = "/" + suffix.removeprefix("./")
         listed = [path for path in self._listed if path.endswith(ending)]
         if self._git is None:
             return listed
-        if self._listing is None:
+        if self._names_in_git is None:
             untracked = () if self._git.root == self._workspace.home else ("--others", "--exclude-standard")
-            self._listing = (self._git.run("ls-files", "-z", "--cached", *untracked) or "").split("\0")
-        known = [paths.join(self._git.root, name) for name in self._listing if name and f"/{name}".endswith(ending)]
-        return list(dict.fromkeys([*known, *listed]))
+            names = self._git.output("ls-files", "-z", "--cached", *untracked).split("\0")
+            self._names_in_git = [name for name in names if name]
+        in_git = [paths.join(self._git.root, name) for name in self._names_in_git if f"/{name}".endswith(ending)]
+        return list(dict.fromkeys([*in_git, *listed]))
 
     def glob(self, pattern: str) -> list[str]:
+        """Returns the files that match an absolute glob pattern."""
         parts = pattern.split("/")
-        fixed = next((index for index in range(len(parts)) if self._is_pattern(parts[: index + 1])), len(parts) - 1)
+        fixed = self._count_fixed_folders(parts)
         folder = self.stat("/".join(parts[:fixed]) or "/")
         if folder.kind != "directory":
             return []
@@ -72,16 +80,22 @@ class Files:
         found = self._workspace.run(argv, cwd="/", timeout=limits.GIT_SECONDS, output_limit=limits.GIT_OUTPUT_BYTES)
         if found.exit_code != 0 or found.cut:
             raise UndecidableError(f"the files under {folder.real_path} could not be listed")
-        names = filter(None, found.stdout.decode("utf-8", "replace").split("\0"))
-        # As in a shell, a wildcard passes over hidden files such as .gitkeep.
-        visible = (name for name in names if rest[-1].startswith(".") or not name.rpartition("/")[2].startswith("."))
+        files = [path for path in found.stdout.decode("utf-8", "replace").split("\0") if path]
+        if not rest[-1].startswith("."):
+            # As in a shell, a wildcard passes over hidden files such as .gitkeep.
+            files = [path for path in files if not posixpath.basename(path).startswith(".")]
         spec = paths.compile_patterns(("/" + "/".join(rest),))
-        return [name for name in visible if spec.match_file(paths.relative(name, folder.real_path) or "")]
+        return [path for path in files if spec.match_file(paths.relative(path, folder.real_path) or "")]
 
-    def _is_pattern(self, parts: list[str]) -> bool:
-        """Whether the last part is one. A folder may really be named `[id]`."""
-        has_marks = paths.is_glob(parts[-1]) or "{" in parts[-1]
-        return has_marks and ("*" in parts[-1] or self._workspace.stat(["/".join(parts)])[0].kind != "directory")
+    def _count_fixed_folders(self, parts: list[str]) -> int:
+        """Returns how many leading parts of a glob pattern are plain folder names. A folder may be named `[id]`."""
+        for index, part in enumerate(parts):
+            if "*" in part:
+                return index
+            may_be_a_pattern = paths.is_glob(part) or "{" in part
+            if may_be_a_pattern and self._workspace.stat(["/".join(parts[: index + 1])])[0].kind != "directory":
+                return index
+        return len(parts) - 1
 
     def _may_read(self, real_path: str) -> bool:
         return real_path in self._written or any(paths.is_within(real_path, folder) for folder in self._folders)

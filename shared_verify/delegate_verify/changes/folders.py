@@ -6,6 +6,7 @@ import contextlib
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.changes.git_state import GitState, read_state
@@ -22,6 +23,7 @@ _BY_PRODUCTS = frozenset(
     | {"node_modules", ".eslintcache", ".gradle", ".DS_Store", ".phpunit.result.cache", ".phpunit.cache"}
 )
 _NOT_ENTERED = _BY_PRODUCTS | {".git", ".hg", ".svn", ".jj"}
+# A line of .gitmodules such as `path = vendor/lib`.
 _SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*[^"\s])', re.MULTILINE)
 DEEPEST = 64
 _MOST_TOPS = 30
@@ -30,17 +32,24 @@ _MOST_REPOSITORIES = 10
 
 
 def is_by_product(path: str, root: str) -> bool:
+    """True for what tools leave beneath `root` when they run, such as caches, `node_modules` and `.git`."""
     names = path.removeprefix(root).split("/")
     return not _NOT_ENTERED.isdisjoint(names) or any(name.endswith((".pyc", ".egg-info")) for name in names)
 
 
 def is_too_broad(folder: str, workspace: Workspace) -> bool:
-    """A home or temp folder, or one above it. Many programs write beneath those, and much there is private."""
-    return folder == "/" or folder in workspace.temp_folders or paths.is_within(workspace.home, folder)
+    """True for `/`, a temp folder, the home folder or one above it.
+
+    Many programs write beneath those, and much there is private.
+    """
+    return folder in ("/", *workspace.temp_folders) or paths.is_within(workspace.home, folder)
 
 
 def inner_repositories(git: Git, state: GitState) -> list[str]:
-    """Submodules, and untracked repositories. Another worktree is someone else's place of work, and is left out."""
+    """Returns the folders of the submodules and of the untracked repositories inside a repository.
+
+    Another worktree is somebody else's place of work, and is left out.
+    """
     workspace = git.workspace
     candidates = [f"{folder}/.git" for folder in state.untracked_repositories[:_MOST_TOPS]]
     modules, *infos = workspace.stat([paths.join(git.root, ".gitmodules"), *candidates])
@@ -52,61 +61,90 @@ def inner_repositories(git: Git, state: GitState) -> list[str]:
     return [folder for folder in found if folder != git.root and paths.is_within(folder, git.root)]
 
 
+class _Round(NamedTuple):
+    """Folders that are listed together, to one depth and under one limit on entries."""
+
+    tops: list[str]
+    depth: int
+
+
 class Folders:
-    """A listing from before the child's first call. `named` folders are listed even where the bound leaves them out."""
+    """The folders that git does not watch, with a listing of them from before the child's first call.
+
+    The `named` folders, which the task mentions, are listed even where the limit on entries would leave them out.
+    """
 
     def __init__(self, workspace: Workspace, tops: Sequence[str], named: Iterable[str] = ()) -> None:
         self._workspace, self.tops = workspace, list(dict.fromkeys(tops))
         self._broad = [top for top in self.tops if is_too_broad(top, workspace)]
-        self._rounds = [(self._broad, 1), ([top for top in self.tops if top not in self._broad], DEEPEST)]
+        narrow = [top for top in self.tops if top not in self._broad]
+        self._rounds = [_Round(self._broad, 1), _Round(narrow, DEEPEST)]
         self.before = self._list(self._rounds)
         gaps = self.gaps(self.before)
-        self.named = [
-            folder
-            for folder in named
-            if folder not in self.tops
-            and self.top_of(folder)
-            and not is_too_broad(folder, workspace)
-            and any(paths.is_within(gap, folder) or paths.is_within(folder, gap) for gap in gaps)
-        ]
-        self._rounds.append((self.named, DEEPEST))
-        self.before.add(self._list(self._rounds[-1:]))
+        self.named = [folder for folder in named if self._needs_its_own_listing(folder, gaps)]
+        named_round = _Round(self.named, DEEPEST)
+        self._rounds.append(named_round)
+        self.before.add(self._list([named_round]))
 
     def top_of(self, path: str) -> str | None:
+        """Returns the watched top folder that holds the path, or None."""
         return next((top for top in self.tops if paths.is_within(path, top)), None)
 
     def gaps(self, listing: Listing) -> set[str]:
-        """The folders that were not listed in full, apart from those that never count."""
+        """Returns the folders that were not listed in full, apart from caches and the like, which never count."""
         return {folder for folder in listing.folders - listing.whole if posixpath.basename(folder) not in _NOT_ENTERED}
 
     def list_again(self) -> Listing:
+        """Returns a listing of the same folders as they are now.
+
+        A home or temp folder is listed only one level deep, so the folders that are new in it are listed as well.
+        """
         now = self._list(self._rounds)
         if self._broad:
-            new = sorted(one for one in self.gaps(now) if self.before.lacks(one) and not self._is_noise(one))
-            now.add(self._list([(new, DEEPEST)]))
+            new = sorted(gap for gap in self.gaps(now) if self.before.lacks(gap) and not self._is_noise(gap))
+            now.add(self._list([_Round(new, DEEPEST)]))
         return now
 
     def as_before(self, path: str) -> FileInfo | None:
-        """None where the listing does not show how the path was."""
+        """Returns what was at the path by the first listing, or None if that does not show it."""
         if path in self.before.folders:
             return FileInfo(path, "directory")
-        return self.before.files.get(path) or (FileInfo(path, "missing") if self.before.lacks(path) else None)
+        if path in self.before.files:
+            return self.before.files[path]
+        return FileInfo(path, "missing") if self.before.lacks(path) else None
 
-    def that_count(self, changed: Iterable[str], since: float) -> list[str]:
-        """Leaves out caches, what is ignored, and what a pull or a checkout wrote in an inner repository."""
-        kept = [path for path in changed if not self._is_noise(path)]
-        known = (*self.before.folders, *self.before.files) if kept else ()
-        roots = {*self.tops, *(path.removesuffix("/.git") for path in known if path.endswith("/.git"))}
-        inner = [root for root in sorted(roots, reverse=True) if any(paths.is_within(path, root) for path in kept)]
-        by_git: list[str] = []
-        for root in inner[:_MOST_REPOSITORIES]:
-            inside = {path for path in kept if paths.is_within(path, root)}
-            if inside and (edited := self._edited_in(root, since)) is not None:
-                by_git += sorted(inside & edited)
-                kept = [path for path in kept if path not in inside]
-        return [*by_git, *self.not_ignored(kept)]
+    def without_noise(self, changed: Iterable[str], since: float) -> list[str]:
+        """Returns the changed paths less caches, ignored files and what a pull wrote in an inner repository."""
+        remaining = [path for path in changed if not self._is_noise(path)]
+        if not remaining:
+            return []
+        edited_in_repositories: list[str] = []
+        for root in self._roots_holding(remaining)[:_MOST_REPOSITORIES]:
+            inside = {path for path in remaining if paths.is_within(path, root)}
+            if not inside:
+                continue
+            edited = self._edited_in(root, since)
+            if edited is not None:
+                edited_in_repositories += sorted(inside & edited)
+                remaining = [path for path in remaining if path not in inside]
+        return [*edited_in_repositories, *self.not_ignored(remaining)]
 
-    def _list(self, rounds: Sequence[tuple[list[str], int]]) -> Listing:
+    def _roots_holding(self, changed: list[str]) -> list[str]:
+        """Returns the top folders and inner repositories that hold any of the paths, each before those around it."""
+        listed = (*self.before.folders, *self.before.files)
+        repositories = [path.removesuffix("/.git") for path in listed if path.endswith("/.git")]
+        roots = sorted({*self.tops, *repositories}, reverse=True)
+        return [root for root in roots if any(paths.is_within(path, root) for path in changed)]
+
+    def _needs_its_own_listing(self, folder: str, gaps: set[str]) -> bool:
+        """True for a folder beneath a watched top that the listing of the tops did not cover in full."""
+        if folder in self.tops or not self.top_of(folder):
+            return False
+        if is_too_broad(folder, self._workspace):
+            return False
+        return any(paths.is_within(gap, folder) or paths.is_within(folder, gap) for gap in gaps)
+
+    def _list(self, rounds: Sequence[_Round]) -> Listing:
         listing = Listing()
         for tops, depth in rounds:
             listing.add(list_folders(self._workspace, tops[:_MOST_TOPS], depth, _NOT_ENTERED))
@@ -114,28 +152,35 @@ class Folders:
         return listing
 
     def _is_noise(self, path: str) -> bool:
-        top = self.top_of(path) or ""
-        is_housekeeping = posixpath.dirname(path) in self._broad and posixpath.basename(path).startswith(".")
-        return is_housekeeping or is_by_product(path, top) or paths.is_within(path, str(home_folder()))
+        """True for a cache, a dotfile at the top of a home or temp folder, or one of delegate-verify's own files."""
+        folder, name = posixpath.split(path)
+        if folder in self._broad and name.startswith("."):
+            return True
+        return is_by_product(path, self.top_of(path) or "") or paths.is_within(path, str(home_folder()))
 
     def _edited_in(self, root: str, since: float) -> set[str] | None:
-        """What is dirty or newly committed in a repository. None if git cannot read one there."""
+        """Returns the files that are dirty or newly committed in an inner repository. None if git cannot tell."""
         # A repository that the child made or cloned is new as a whole, unless it fills an empty submodule.
         marker = f"{root}/.git"
         existed = marker in self.before.folders or marker in self.before.files
         if not existed and self._workspace.stat([marker])[0].kind != "file":
             return None
-        with contextlib.suppress(UndecidableError):
+        try:
             git = Git.discover(self._workspace, root)
-            if git and git.root == root and not is_too_broad(root, self._workspace):
-                log = git.run("log", "-z", "--format=", "--name-only", "--no-renames", f"--since=@{int(since)} +0000")
-                return {*read_state(git).dirty, *(paths.join(root, name) for name in (log or "").split("\0") if name)}
-        return None
+            if git is None or git.root != root or is_too_broad(root, self._workspace):
+                return None
+            log = git.output("log", "-z", "--format=", "--name-only", "--no-renames", f"--since=@{int(since)} +0000")
+            committed = [paths.join(root, name) for name in log.split("\0") if name]
+            return {*read_state(git).dirty, *committed}
+        except UndecidableError:
+            return None
 
     def not_ignored(self, changed: list[str]) -> list[str]:
         """Returns the paths that no listed `.gitignore` matches."""
-        files = sorted(path for path in self.before.files if path.endswith("/.gitignore")) if changed else []
-        above = [one for one in files if any(paths.is_within(path, posixpath.dirname(one)) for path in changed)]
+        if not changed:
+            return []
+        files = sorted(path for path in self.before.files if path.endswith("/.gitignore"))
+        above = [file for file in files if any(paths.is_within(path, posixpath.dirname(file)) for path in changed)]
         for file in above[:_MOST_IGNORE_FILES]:
             with contextlib.suppress(UndecidableError, ValueError, re.error):
                 text = self._workspace.read(file, limits.DOCUMENT_BYTES).decode("utf-8", "replace")

@@ -1,4 +1,4 @@
-"""A child's workspace at the moment of judging."""
+"""A child's workspace at the moment when it is judged: its changes, its files, and commands that we run again."""
 
 from __future__ import annotations
 
@@ -26,8 +26,10 @@ _LONGEST_VARIABLE = 20_000
 
 
 class Rerun(NamedTuple):
+    """The result of a command that delegate-verify itself ran in the workspace."""
+
     event: Event
-    """Its exit code is None after a timeout."""
+    """The run as a call. Its exit code is None after a timeout."""
     amid_sibling_edits: bool = False
     seconds: float = 0.0
 
@@ -39,14 +41,15 @@ class Timing(NamedTuple):
     changed_at: dict[str, float]
 
     def modified_after(self, line: str) -> list[str]:
-        """Returns the child's edits to existing files since it last ran this line, also those that no call names."""
-        end = self.ended_at.get(line)
-        return [path for path, changed_at in self.changed_at.items() if end is not None and changed_at > end]
+        """Returns the existing files that the child modified after it last ran this command line."""
+        if line not in self.ended_at:
+            return []
+        return [path for path, changed_at in self.changed_at.items() if changed_at > self.ended_at[line]]
 
 
 @dataclass
 class SiteSetup:
-    """What stays the same each time one child is judged."""
+    """A child's workspace, baseline and call log, which stay the same each time that the child is judged."""
 
     workspace: Workspace
     root: str
@@ -60,14 +63,14 @@ class SiteSetup:
     variables: dict[str, str] = field(default_factory=dict)
     """What an approved command finds in its environment, beside the changed files."""
     latest_changes: Changes | None = None
-    """As collected when the child was last judged."""
+    """The changes that were collected when the child was last judged."""
 
     def siblings(self) -> list[CallLog]:
-        family = self.log.family()
-        return [peer for peer in self.peers() if peer not in family and peer.may_touch(self.root)]
+        """Returns the call logs of the other children that may be working on this project."""
+        return self.log.siblings_among(self.peers(), self.root)
 
     def attribution(self) -> Attribution:
-        """Returns who may have changed what, by the calls made so far."""
+        """Returns an `Attribution` that knows the calls which the child and its siblings have made so far."""
         offset, slack = (self.baseline.clock_offset, self.baseline.slack) if self.baseline else (0.0, 0.0)
         return Attribution(self.log, self.peers(), self.root, self.workspace, offset, slack)
 
@@ -75,20 +78,24 @@ class SiteSetup:
         return self.argv_for(command, paths.join(self.workspace.cwd, cwd)) is not None
 
     def argv_for(self, command: str, cwd: str) -> tuple[str, ...] | None:
+        """Returns the arguments to run for a command in `cwd` if the user has approved it, and otherwise None."""
         return self.approvals.argv_for(command, lambda path: self.is_inside(paths.join(cwd, path)))
 
     def is_inside(self, path: str) -> bool:
+        """True if the path, with symlinks resolved, is in the project or in the child's working folder."""
         real_path = self.workspace.stat([path])[0].real_path
         return paths.is_within(real_path, self.root) or paths.is_within(real_path, self.workspace.cwd)
 
 
 class Site:
+    """The workspace as it is when a child is judged. With `may_run` off, no command is run in it."""
+
     def __init__(self, setup: SiteSetup, *, may_run: bool = True) -> None:
         self._setup, self._may_run = setup, may_run
         self.workspace, self.root, self.git = setup.workspace, setup.root, setup.git
         self.is_running_a_command = False
         self.seconds_reused = 0.0
-        """The time that commands took when the child was judged before, whose results were used again here."""
+        """The running time of the commands whose results were reused from when the child was judged before."""
         self._earlier_reruns = dict(setup.reruns)
         baseline = setup.baseline
         self.has_baseline = baseline is not None
@@ -100,27 +107,33 @@ class Site:
         listed = baseline.folders.before.files if baseline else ()
         self.files = Files(self.workspace, self.git, (self.root, self.workspace.cwd), written, listed)
         self._tree_state = (
-            sum(len(member.spans()) + _writes(member) for member in setup.log.family()),
+            sum(map(_count_calls_that_may_write, setup.log.family())),
             self.changes.now.head,
             frozenset((*self.changes.own, *self.changes.others)),
         )
+        """Part of the key for cached reruns. It differs whenever the files may differ."""
 
     def rerun(self, command: str, cwd: str = "") -> Rerun | None:
-        """Run an approved command, once for each state of the tree. None if it is not approved or cannot start."""
+        """Runs an approved command and returns its result, which is cached until the files change.
+
+        Returns None if the command is not approved or cannot start.
+        """
         cwd = paths.join(self.workspace.cwd, cwd)
         key = (command, cwd, self._tree_state)
         if earlier := self._earlier_reruns.pop(key, None):
             self.seconds_reused += earlier.seconds
         if key not in self._setup.reruns and self._may_run:
-            argv = self._setup.argv_for(command, cwd)
-            self._setup.reruns[key] = self._run(command, argv, cwd) if argv and self._setup.is_inside(cwd) else None
+            self._setup.reruns[key] = self._run_if_approved(command, cwd)
         return self._setup.reruns.get(key)
 
     def is_approved(self, command: str, cwd: str = "") -> bool:
         return self._setup.is_approved(command, cwd)
 
     def _with_variables(self, argv: Sequence[str]) -> list[str]:
-        """`env` sets them, since that works in every kind of workspace."""
+        """Returns the command behind an `env` that sets our variables, among them the list of the child's changes.
+
+        `env` works in every kind of workspace.
+        """
         names = sorted(paths.relative(change.path, self.root) or change.path for change in self.changes.own)
         changed = "\n".join(names)
         if len(changed) > _LONGEST_VARIABLE:
@@ -128,8 +141,15 @@ class Site:
         variables = self._setup.variables | {"DELEGATE_VERIFY_CHANGED": changed}
         return ["env", *(f"{name}={value}".replace("\0", "") for name, value in variables.items()), *argv]
 
-    def _run(self, command: str, argv: Sequence[str], cwd: str) -> Rerun | None:
+    def _run_if_approved(self, command: str, cwd: str) -> Rerun | None:
+        """Runs a command if it is approved and `cwd` is in the project. Returns None if it did not start.
+
+        The time of the run is logged, so that the files which it writes are not blamed on a child.
+        """
         setup = self._setup
+        argv = setup.argv_for(command, cwd)
+        if not argv or not setup.is_inside(cwd):
+            return None
         start = time.time()
         self.is_running_a_command = True
         # File times lag the clock, and what the command writes must not look older than its start.
@@ -144,25 +164,29 @@ class Site:
         if done.exit_code in COULD_NOT_START:
             return None
         event = Event(kind="command", command=command, cwd=cwd, exit_code=done.exit_code, output=done.text)
-        amid_edits = self.siblings_were_editing() or any(one.was_writing(start) for one in self._setup.siblings())
+        amid_edits = self.siblings_were_editing() or any(sibling.was_writing(start) for sibling in setup.siblings())
         return Rerun(event, amid_edits, time.time() - start)
 
     def timing(self) -> Timing | None:
-        """Returns None with no baseline, which sets the workspace's clock against ours."""
+        """Returns when the child's commands ended and when its modified files changed, both on this process's clock.
+
+        Returns None with no baseline, since the baseline measures how far the workspace's clock is from ours.
+        """
         baseline = self._setup.baseline
         if baseline is None:
             return None
         ended_at = {span.command: span.end for span in self._setup.log.spans()}
-        modified = [change.path for change in self.changes.own if change.kind == "modified"]
-        infos = self.workspace.stat(modified) if modified and ended_at else []
+        if not ended_at:
+            return Timing({}, {})
+        infos = self.workspace.stat_by_path([change.path for change in self.changes.own if change.kind == "modified"])
         lag = baseline.clock_offset + baseline.slack
-        return Timing(ended_at, {path: info.changed_at - lag for path, info in zip(modified, infos, strict=False)})
+        return Timing(ended_at, {path: info.changed_at - lag for path, info in infos.items()})
 
     def siblings_were_editing(self) -> bool:
-        """If so, a red result may be no fault of this child's."""
+        """True if the child has siblings and somebody else changed code, so a failing test may not be its fault."""
         edited = any(is_code(change.path) and paths.is_within(change.path, self.root) for change in self.changes.others)
         return edited and bool(self._setup.siblings())
 
 
-def _writes(log: CallLog) -> int:
-    return sum(event.kind == "write" for event in log.events)
+def _count_calls_that_may_write(log: CallLog) -> int:
+    return len(log.spans()) + sum(event.kind == "write" for event in log.events)
