@@ -49,7 +49,7 @@ class Baseline:
         if git and self.git:
             tops = inner_repositories(git, self.git)
             dirty = _dirty_files_to_snapshot(git, self.git)
-        if git is None or git.root in (workspace.home, "/"):
+        if git is None or git.is_of_dotfiles:
             tops.insert(0, workspace.cwd)
         self.files = self._take_snapshots(workspace.stat_by_path(list(dict.fromkeys([*named_paths, *dirty]))))
         named = [self.files[path].info for path in named_paths]
@@ -71,6 +71,10 @@ class Baseline:
         if info.changed_at > self.clock + self.slack:
             return False
         return True if info.changed_at < self.clock - self.slack - KERNEL_TICK else None
+
+    def snapshot_of(self, path: str) -> Snapshot | None:
+        """Returns how a path was at the baseline, from its own snapshot or else from the listing of its folder."""
+        return self.files.get(path) or self.as_listed(path)
 
     def as_listed(self, path: str) -> Snapshot | None:
         """Returns how a real path was by the baseline's listing, or None if the listing does not cover it."""

@@ -85,8 +85,7 @@ class _Status:
 
 def read_state(git: Git) -> GitState:
     """Returns the repository's refs and dirty files as they are now. Raises `UndecidableError` if git fails."""
-    # Listing everything untracked in a repository of dotfiles would walk the whole home folder.
-    untracked = "no" if git.root in (git.workspace.home, "/") else "all"
+    untracked = "no" if git.is_of_dotfiles else "all"
     filters = git.filters()
     status_output, refs_output = git.run_all([(*_STATUS, f"--untracked-files={untracked}"), _REFS], filters)
     if status_output is None or refs_output is None:

@@ -128,6 +128,11 @@ class Git(NamedTuple):
         root, common_dir = lines
         return cls(workspace, root, os.path.normpath(os.path.join(folder, common_dir))), answers
 
+    @property
+    def is_of_dotfiles(self) -> bool:
+        """True if the root is the home folder or `/`, where listing every untracked file would take far too long."""
+        return self.root in (self.workspace.home, "/")
+
     def run(self, *arguments: str) -> str | None:
         """Returns what git printed, or None after a non-zero exit."""
         return self.run_all([arguments])[0]

@@ -24,8 +24,14 @@ def command_lines(workspace: Workspace) -> list[list[str]]:
         return [line.split() for line in lines if "<defunct>" not in line]
     import psutil  # Slow to load, and few delegations need it.
 
-    found = (process.info for process in psutil.process_iter(["name", "cmdline", "status"]))
-    return [info["cmdline"] or [info["name"] or ""] for info in found if info["status"] != psutil.STATUS_ZOMBIE]
+    found = []
+    for process in psutil.process_iter(["name", "cmdline", "status"]):
+        if process.info["status"] == psutil.STATUS_ZOMBIE:
+            continue
+        name = process.info["name"] or ""
+        # The command line of a kernel thread is empty, and that of another user's process may be hidden.
+        found.append(process.info["cmdline"] or [name])
+    return found
 
 
 def listening_ports(workspace: Workspace) -> set[int]:

@@ -1,4 +1,4 @@
-"""Copying files into the store, within the bounds, and never twice."""
+"""Copies files into the undo store, within limits on size and time, and without copying the same file twice."""
 
 from __future__ import annotations
 
@@ -24,21 +24,23 @@ TOO_LARGE = unsaved("it is past the bound on the size of copies")
 TOO_LATE = unsaved("it is past the bound on the time for copying")
 
 _FEWEST_WORTH_A_CACHE = 20
+_MOST_CACHE_ENTRIES = 2 * limits.LISTED_FILES
 _HEAD_BYTES = 2_000
 
 
 @dataclass
-class Allowance:
+class _Allowance:
+    """How large one copied file may be, and how many more bytes may be copied in all."""
+
     largest: int
     bytes_left: int
 
-    @classmethod
-    def for_named_files(cls) -> Allowance:
-        return cls(limits.UNDO_BYTES, limits.UNDO_BYTES)
-
 
 class Copier:
-    """Remembers the digest that went with each stamp in a workspace, from one delegation to the next."""
+    """Copies one delegation's files into the store.
+
+    A cache on disk keeps the digest that went with each file's stamp, so later delegations skip unchanged files.
+    """
 
     def __init__(self, store: Store, delegation_id: str, days: int, root: str) -> None:
         self._store, self._id, self._days = store, delegation_id, days
@@ -46,70 +48,78 @@ class Copier:
         self.credentials: set[str] = set()
         """The files that hold a credential file's content under another name."""
         self._cache: dict[str, Any] | None = None
-        self._allowance = Allowance(limits.UNDO_FILE_BYTES, limits.UNDO_BYTES)
+        self._allowance = _Allowance(limits.UNDO_FILE_BYTES, limits.UNDO_BYTES)
 
     def copy(self, stamps: Mapping[str, Stamp], *, are_named: bool = False) -> dict[str, State]:
-        """Returns each path's state, unsaved where it could not be copied. Small files come first."""
+        """Copies the files among the paths, smallest first, and returns every path's state.
+
+        A file that could not be copied gets an `unsaved` state with the reason. Files that a call names
+        (`are_named`) get a fresh and larger allowance.
+        """
         files = sorted((path for path in stamps if stamps[path].kind == "file"), key=lambda path: stamps[path].size)
-        states = {path: _without_content(path, stamp) for path, stamp in stamps.items() if stamp.kind != "file"}
+        states = {path: _state_of_non_file(path, stamp) for path, stamp in stamps.items() if stamp.kind != "file"}
         if not files:
             return states
+        allowance = _Allowance(limits.UNDO_BYTES, limits.UNDO_BYTES) if are_named else self._allowance
         try:
             with self._store.adding():
-                copies = self._copy_files({path: stamps[path] for path in files}, are_named)
+                copies = self._copy_files({path: stamps[path] for path in files}, allowance)
                 digests = {path: state.content for path, state in copies.items() if state.kind == "file"}
                 Records(self._store).note_copies(self._id, self._days, digests)
         except OSError as error:
             copies = dict.fromkeys(files, _failed(error))
         return states | copies
 
-    def _copy_files(self, stamps: dict[str, Stamp], are_named: bool) -> dict[str, State]:
-        allowance = Allowance.for_named_files() if are_named else self._allowance
-        room = shutil.disk_usage(self._store.contents).free - limits.UNDO_FREE_BYTES
+    def _copy_files(self, stamps: dict[str, Stamp], allowance: _Allowance) -> dict[str, State]:
+        """Copies each file that is not cached, holds no credentials and fits the limits. Returns all their states."""
+        free_bytes = shutil.disk_usage(self._store.contents).free - limits.UNDO_FREE_BYTES
         deadline = time.monotonic() + limits.UNDO_SECONDS
-        cache = self._load_cache() if _are_worth_a_cache(stamps.values()) else None
-        states, learnt = {}, {}
+        cache = self._load_cache() if _are_worth_a_cache(stamps.values()) else {}
+        states, new_entries = {}, {}
         for path, stamp in stamps.items():
-            if cache and (digest := self._cached(cache.get(path), stamp)):
+            if digest := self._cached_digest(cache.get(path), stamp):
                 states[path] = State("file", digest, stamp.mode, stamp.size)
             elif is_credential_file(path) or path in self.credentials:
                 states[path] = CREDENTIALS
             elif stamp.size > min(allowance.largest, allowance.bytes_left):
                 states[path] = TOO_LARGE
-            elif stamp.size > room:
+            elif stamp.size > free_bytes:
                 states[path] = unsaved("the disk is too full for a copy")
             else:
-                is_settled = not stamp.is_too_fresh()
-                states[path] = self._copy_file(path, stamp, deadline)
-                allowance.bytes_left -= states[path].size
-                room -= states[path].size
-                if is_settled and states[path].kind == "file":
-                    learnt[path] = [*stamp, states[path].content]
-        if cache is not None and _are_worth_a_cache([stamps[path] for path in learnt]):
-            self._cache = dict(list((cache | learnt).items())[-2 * limits.LISTED_FILES :])
+                can_trust_the_stamp = not stamp.is_too_fresh()
+                states[path] = state = self._copy_file(path, stamp, deadline)
+                allowance.bytes_left -= state.size
+                free_bytes -= state.size
+                if can_trust_the_stamp and state.kind == "file":
+                    new_entries[path] = [*stamp, state.content]
+        if _are_worth_a_cache([stamps[path] for path in new_entries]):
+            self._cache = dict(list((cache | new_entries).items())[-_MOST_CACHE_ENTRIES:])
             write_private(self._cache_file, json.dumps(self._cache))
         return states
 
     def _copy_file(self, path: str, stamp: Stamp, deadline: float) -> State:
+        """Stores one file and returns its state, which is `unsaved` for credentials, a timeout or a read error."""
         if time.monotonic() > deadline:
             return TOO_LATE
         try:
             with open_file(path) as file:
                 if holds_credentials(file.read(_HEAD_BYTES).decode("utf-8", "replace")):
                     return CREDENTIALS
-            return State("file", self._store.add(_steady_chunks(path, stamp, deadline)), stamp.mode, stamp.size)
+            return State("file", self._store.add(_chunks_if_unchanged(path, stamp, deadline)), stamp.mode, stamp.size)
         except TimeoutError:
             return TOO_LATE
         except OSError as error:
             return _failed(error)
 
-    def _cached(self, entry: Any, stamp: Stamp) -> str | None:
+    def _cached_digest(self, entry: Any, stamp: Stamp) -> str | None:
+        """Returns the digest in a cache entry, if the entry is for this stamp and the store still has that copy."""
         if not isinstance(entry, list) or tuple(entry[:-1]) != stamp:
             return None
         digest = str(entry[-1])
         return digest if is_digest(digest) and self._store.has(digest) else None
 
     def _load_cache(self) -> dict[str, Any]:
+        """Returns the cache of stamps and digests by path, read from disk once. A missing or damaged one is empty."""
         if self._cache is None:
             self._cache = {}
             with contextlib.suppress(OSError, ValueError, TypeError):
@@ -118,12 +128,12 @@ class Copier:
 
 
 def _are_worth_a_cache(stamps: Collection[Stamp]) -> bool:
-    """Reading a few small files again is quicker than reading or writing the cache."""
+    """True if the files are many or large. Reading a few small ones again is quicker than using the cache."""
     return len(stamps) >= _FEWEST_WORTH_A_CACHE or sum(stamp.size for stamp in stamps) > limits.MIB
 
 
-def _steady_chunks(path: str, stamp: Stamp, deadline: float) -> Iterator[bytes]:
-    """Yields the file's content. Raises `OSError` unless it kept its stamp throughout."""
+def _chunks_if_unchanged(path: str, stamp: Stamp, deadline: float) -> Iterator[bytes]:
+    """Yields a file's content. Raises `OSError` if its stamp changed meanwhile, and `TimeoutError` at the deadline."""
     with open_file(path) as file:
         for chunk in chunks_of(file):
             if time.monotonic() > deadline:
@@ -133,7 +143,8 @@ def _steady_chunks(path: str, stamp: Stamp, deadline: float) -> Iterator[bytes]:
             raise OSError("it changed while it was read")
 
 
-def _without_content(path: str, stamp: Stamp) -> State:
+def _state_of_non_file(path: str, stamp: Stamp) -> State:
+    """Returns the state of a link, a folder or a missing path, none of which needs a copy."""
     try:
         return read_state(path, stamp)
     except OSError as error:

@@ -1,8 +1,9 @@
-"""A record's steps as a unified diff, within bounds."""
+"""Shows the steps of an undo record as a unified diff, within limits on size."""
 
 from __future__ import annotations
 
 import difflib
+import io
 from collections.abc import Callable, Iterator
 
 from delegate_verify import limits
@@ -17,24 +18,27 @@ _MOST_COMPARED_LINES = 5_000
 
 
 def describe(step: Step) -> str:
-    """Returns what happened to the path, in a word or two."""
+    """Returns what happened to the path in a few words, such as `added`, `deleted folder` or `mode 644 to 755`."""
     before, after = step.before, step.after
-    if MISSING in (before, after):
-        kind = after.kind if before == MISSING else before.kind
-        return ("added" if before == MISSING else "deleted") + ("" if kind == "file" else f" {kind}")
+    if before == MISSING:
+        return "added" if after.kind == "file" else f"added {after.kind}"
+    if after == MISSING:
+        return "deleted" if before.kind == "file" else f"deleted {before.kind}"
     if before.kind != after.kind:
         return f"{before.kind} to {after.kind}"
-    return "modified" if before.content != after.content else f"mode {before.mode:o} to {after.mode:o}"
+    if before.content != after.content:
+        return "modified"
+    return f"mode {before.mode:o} to {after.mode:o}"
 
 
 def diff_of(step: Step, store: Store, redact: Callable[[str], str] = str) -> Iterator[str]:
-    """Yields a heading and the changed lines. Each side is redacted whole, since a secret may span lines."""
+    """Yields a heading and the diff lines of one step. Each side is redacted whole, since a secret may span lines."""
     before, after, path = step.before, step.after, visible(redact(step.path), keep="")
     yield f"=== {path}: {describe(step)}" + (" (by timing)" if step.by_timing else "")
-    if before.kind == after.kind == "file" and before.mode != after.mode and before.content != after.content:
-        yield f"mode {before.mode:o} to {after.mode:o}"
     if before.content == after.content:
         return
+    if before.kind == after.kind == "file" and before.mode != after.mode:
+        yield f"mode {before.mode:o} to {after.mode:o}"
     try:
         old, new = _text(before, store), _text(after, store)
     except OSError as error:
@@ -52,21 +56,30 @@ def diff_of(step: Step, store: Store, redact: Callable[[str], str] = str) -> Ite
 
 
 def _text(state: State, store: Store) -> str | None:
+    """Returns the text to show for one side of a diff, or None for a binary or large file."""
+    if state.kind == "link":
+        return f"link to {state.content}\n"
     if state.kind != "file":
-        return f"link to {state.content}\n" if state.kind == "link" else ""
+        return ""
     if state.size > limits.DIFF_FILE_BYTES:
         return None
     data = b"".join(store.read(state.content))
-    return None if b"\0" in data or data.startswith(b"%PDF-") else decode(data)
+    if b"\0" in data or data.startswith(b"%PDF-"):
+        return None
+    return decode(data)
 
 
 def _lines(text: str) -> list[str]:
-    *whole, last = text.split("\n")
-    return [f"{line}\n" for line in whole] + ([last] if last else [])
+    """Returns the lines with their endings. As in git, and unlike `str.splitlines`, only a line feed ends a line."""
+    return io.StringIO(text, newline="\n").readlines()
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    """Comparing takes time by the square of the lines, so a long stretch that differs is shown as replaced."""
+    """Yields the hunks of a unified diff between two lists of lines.
+
+    Comparing takes quadratic time, so the common start and end are cut off first, and a middle that is still long is
+    shown as replaced.
+    """
     start = max(shared_start(old, new) - _CONTEXT, 0)
     end = max(shared_start(old[start:][::-1], new[start:][::-1]) - 2 * _CONTEXT, 0)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
@@ -75,7 +88,9 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
     else:
         groups = [list(group) for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)]
     for group in groups:
-        yield f"@@ -{_range(start, group[0][1], group[-1][2])} +{_range(start, group[0][3], group[-1][4])} @@\n"
+        _, old_start, _, new_start, _ = group[0]
+        _, _, old_end, _, new_end = group[-1]
+        yield f"@@ -{_hunk_range(start, old_start, old_end)} +{_hunk_range(start, new_start, new_end)} @@\n"
         for action, old_from, old_to, new_from, new_to in group:
             if action == "equal":
                 yield from (f" {line}" for line in old[old_from:old_to])
@@ -84,5 +99,8 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
             yield from (f"+{line}" for line in new[new_from:new_to])
 
 
-def _range(offset: int, first: int, end: int) -> str:
-    return f"{offset + first + (1 if end > first else 0)},{end - first}"
+def _hunk_range(offset: int, first: int, end: int) -> str:
+    """Returns `start,count` for a hunk's header. Lines count from 1, and an empty range names the line before it."""
+    count = end - first
+    start = offset + first + 1 if count else offset + first
+    return f"{start},{count}"

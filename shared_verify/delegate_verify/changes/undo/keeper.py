@@ -1,4 +1,4 @@
-"""Looks at the workspace around each call that could write, and leaves a record for undo at the verdict."""
+"""Scans the workspace around each call that could write, and leaves a record for undo at the verdict."""
 
 from __future__ import annotations
 
@@ -23,13 +23,16 @@ from delegate_verify.changes.undo.windows import Window, window_of
 from delegate_verify.events import Event
 
 _log = logging.getLogger("delegate_verify")
-_FREE_LOOKING_SECONDS = 1.0
-_SHARE_FOR_LOOKING = 0.05
+_FREE_SCAN_SECONDS = 1.0
+_SHARE_FOR_SCANS = 0.05
 _STATUS_IS_FRESH_SECONDS = 1.0
 
 
 class Keeper:
-    """Give it only calls that could write. It does nothing until the first, and never raises."""
+    """Keeps the undo copies of one delegation.
+
+    Give it only calls that could write. It does nothing until the first, and never raises.
+    """
 
     def __init__(self, delegation_id: str, days: int, setup: SiteSetup, baseline: Baseline) -> None:
         self._id, self._days, self._setup, self._baseline = delegation_id, days, setup, baseline
@@ -38,45 +41,49 @@ class Keeper:
         self._has_begun = False
         self._faults: list[str] = []
         self._last_end = self._last_status_at = time.time()
-        self._seconds_looking = 0.0
+        self._seconds_scanning = 0.0
         self._lock = threading.Lock()
 
     def before(self, call: Event) -> None:
+        """Copies what a call could overwrite, just before it runs, and opens the call's window."""
         with self._guarded():
             window = self._window(call, time.time())
             try:
                 self._close(call_key(call), never_ran=True)
                 window.is_watched = self._begin()
-                is_wide = window.is_script or (bool(window.targets) and call.kind == "command")
-                if not window.is_watched and (is_wide or self._has_unsettled_scripts()):
-                    window.is_watched = self._look_around()
-                self._look_at(window, is_about_to_write=True)
+                if not window.is_watched and self._needs_a_full_scan(call, window):
+                    window.is_watched = self._scan_within_budget()
+                self._scan_targets(window, is_about_to_write=True)
                 window.is_screened = True
             finally:
                 window.start = time.time()
-                self._open[call_key(call)] = window
-                self._tracker.open(window)
+                self._open_window(call, window)
 
     def after(self, call: Event) -> None:
+        """Notes what a finished call changed, and closes its window."""
         with self._guarded():
             # A write that failed changed nothing, so whatever happened to its file meanwhile is somebody else's.
-            never_ran = call.blocked or (call.kind == "write" and call.ok is False)
-            # A file that was not looked at before its write may have held somebody else's edit.
-            if call_key(call) not in self._open and not never_ran and call.kind != "command":
+            is_a_failed_write = call.kind == "write" and call.ok is False
+            if call.blocked or is_a_failed_write:
+                self._close(call_key(call), never_ran=True)
+            elif call_key(call) in self._open:
+                self._close(call_key(call))
+            elif call.kind == "command":
+                # The host did not announce the call, so it is taken to have begun when the last one ended.
+                self._open_window(call, self._window(call, self._last_end))
+                self._close(call_key(call))
+            else:
+                # A file that was not scanned before its write may have held somebody else's edit, so it gets no window.
                 self._begin()
-            elif call_key(call) not in self._open and not never_ran:
-                self._open[call_key(call)] = window = self._window(call, self._last_end)
-                self._tracker.open(window)
-            self._close(call_key(call), never_ran=never_ran)
 
     def seal(self) -> None:
-        """Writes the record. A later verdict writes it anew."""
+        """Scans once more and writes the undo record, replacing that of an earlier verdict."""
         if not self._has_begun:
             return
         with self._guarded():
             for key in list(self._open):
                 self._close(key)
-            self._look_a_last_time()
+            self._scan_a_last_time()
         with self._guarded(), self._store.adding():
             records = Records(self._store)
             sealing = Sealing(self._scope, self._tracker, self._copier, self._store, self._setup)
@@ -99,41 +106,59 @@ class Keeper:
         workspace = self._setup.workspace
         return window_of(call, workspace.cwd, workspace.home, start)
 
+    def _open_window(self, call: Event, window: Window) -> None:
+        self._open[call_key(call)] = window
+        self._tracker.open(window)
+
+    def _needs_a_full_scan(self, call: Event, window: Window) -> bool:
+        """True before a script, before a command that names a path to write, and while a script is unsettled."""
+        if window.is_script or self._has_unsettled_scripts():
+            return True
+        return call.kind == "command" and bool(window.targets)
+
     def _begin(self) -> bool:
-        """Saves whatever git could not restore, once. True if that took a look at the whole workspace."""
+        """On the first call, copies whatever git could not restore. True if that took a scan of everything."""
         if self._has_begun:
             return False
         self._has_begun = True
         with self._store.adding():
             Records(self._store).note_copies(self._id, self._days, {})
         if self._scope.git:
-            self._look_again(self._scope.dirty_at_first())
+            self._scan_paths(self._scope.dirty_at_first())
             return False
-        self._survey()
+        self._scan_everything()
         return True
 
     def _close(self, key: str, *, never_ran: bool = False) -> None:
+        """Ends the window of the call with this key, if it is open, and scans for what the call changed.
+
+        A script's window stays unsettled until the whole workspace has been scanned.
+        """
         window = self._open.pop(key, None)
         if window is None:
             return
         window.end = self._last_end = time.time()
-        is_settled = not window.is_script
+        is_settled = never_ran or not window.is_script
         try:
             if not never_ran:
                 self._copier.credentials.update(window.copies_of_credentials())
                 self._begin()
-                is_settled = is_settled or self._look_around(is_after=True)
-                self._look_at(window)
+                if window.is_script:
+                    is_settled = self._scan_within_budget(is_after_a_call=True)
+                self._scan_targets(window)
         finally:
             window.is_screened = False
-            if (is_settled or never_ran) and window in self._tracker.unsettled:
+            if is_settled and window in self._tracker.unsettled:
                 self._tracker.unsettled.remove(window)
 
     def _has_unsettled_scripts(self) -> bool:
         return any(window.is_script for window in self._tracker.unsettled)
 
-    def _look_at(self, window: Window, *, is_about_to_write: bool = False) -> None:
-        """Looks at the paths that a call names, and at all that is in a folder among them."""
+    def _scan_targets(self, window: Window, *, is_about_to_write: bool = False) -> None:
+        """Shows the tracker the paths that a call names, and everything in the folders among them.
+
+        With `is_about_to_write`, the tracker also copies those that have no copy yet.
+        """
         scope, tracker = self._scope, self._tracker
         targets = [path for path in window.targets if scope.holds(path)]
         if not targets and scope.root not in window.targets:
@@ -143,55 +168,70 @@ class Keeper:
         folders = [folder for folder in folders if not scope.is_a_cache(folder)]
         inside = scope.survey_of(folders, are_named=True)
         if folders or any(_is_a_folder(tracker.seen.get(path)) for path in targets):
+            # What a named folder held at an earlier scan may be gone now.
             stamps |= read_stamps(path for path in tracker.seen if path not in inside.stamps and window.names(path))
         stamps |= inside.stamps
+        survey = Survey(stamps, inside.whole)
         if is_about_to_write:
-            scope.learn_about({path: stamp for path, stamp in stamps.items() if not tracker.has_seen_a_file(path)})
-        tracker.notice(Survey(stamps, inside.whole), stamps if is_about_to_write else ())
+            new = {path: stamp for path, stamp in stamps.items() if not tracker.has_seen_a_file(path)}
+            scope.learn_whether_ignored(new)
+            tracker.update(survey, about_to_change=stamps)
+        else:
+            tracker.update(survey)
 
-    def _look_around(self, *, is_after: bool = False) -> bool:
-        """Looks for changes that no call names, within a share of the child's time. True if all was seen."""
+    def _scan_within_budget(self, *, is_after_a_call: bool = False) -> bool:
+        """Scans for changes that no call names, unless scans have used up their share of the child's time.
+
+        Returns True if the whole workspace was scanned. In a large repository only the known paths are.
+        """
         start = time.time()
-        if self._seconds_looking > _FREE_LOOKING_SECONDS + _SHARE_FOR_LOOKING * (start - self._baseline.started_at):
+        budget = _FREE_SCAN_SECONDS + _SHARE_FOR_SCANS * (start - self._baseline.started_at)
+        if self._seconds_scanning > budget:
             return False
         if not self._scope.is_large:
-            self._survey()
-        elif not is_after:
-            self._look_again(list(self._tracker.seen))
-            self._read_the_status_meanwhile()
-        self._seconds_looking += time.time() - start
+            self._scan_everything()
+        elif not is_after_a_call:
+            self._scan_paths(list(self._tracker.seen))
+            self._scan_dirty_files_in_background()
+        self._seconds_scanning += time.time() - start
         return not self._scope.is_large
 
-    def _look_a_last_time(self) -> None:
+    def _scan_a_last_time(self) -> None:
+        """Before the record is written, scans what the child changed and every path that the verdict found changed."""
         scope, tracker, changes = self._scope, self._tracker, self._setup.latest_changes
         if self._has_unsettled_scripts() and not scope.is_large:
-            self._survey()
+            self._scan_everything()
         found = list(tracker.seen if self._has_unsettled_scripts() else tracker.changed)
         if changes:
             listed = [change.path for change in (*changes.own, *changes.others) if scope.holds(change.path)]
             scope.learn_what_is_ignored([path for path in listed if path not in changes.now.dirty])
             found += [*listed, *scope.dirty_since(changes.now)]
-        tracker.suspect(found)
-        self._look_again(found)
+        tracker.mark_as_changed(found)
+        self._scan_paths(found)
 
-    def _survey(self) -> None:
+    def _scan_everything(self) -> None:
+        """Shows the tracker the whole workspace and the known paths that are gone. That settles every finished call."""
         tracker, survey = self._tracker, self._scope.survey()
         gone = read_stamps(path for path in tracker.seen if path not in survey.stamps)
-        tracker.notice(Survey(survey.stamps | gone, survey.whole))
+        tracker.update(Survey(survey.stamps | gone, survey.whole))
         tracker.unsettled = list(self._open.values())
 
-    def _look_again(self, wanted: list[str]) -> None:
-        self._tracker.notice(Survey(read_stamps(self._scope.with_folders(wanted)), set()))
+    def _scan_paths(self, wanted: list[str]) -> None:
+        """Shows the tracker how these paths, and the folders above them, are now."""
+        self._tracker.update(Survey(read_stamps(self._scope.with_folders(wanted)), set()))
 
-    def _read_the_status_meanwhile(self) -> None:
-        """Saves what somebody else has edited in a large repository. That takes too long for the child to wait."""
+    def _scan_dirty_files_in_background(self) -> None:
+        """Starts a thread that copies the files which have become dirty, at most about once a second.
+
+        In a large repository, `git status` takes too long for the child to wait.
+        """
 
         def read() -> None:
             with contextlib.suppress(Exception):
                 dirty = self._scope.dirty_since()
                 with self._guarded():
-                    self._tracker.suspect(dirty)
-                    self._look_again(dirty)
+                    self._tracker.mark_as_changed(dirty)
+                    self._scan_paths(dirty)
 
         if time.time() - self._last_status_at > _STATUS_IS_FRESH_SECONDS:
             self._last_status_at = time.time()
@@ -199,6 +239,7 @@ class Keeper:
 
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
+        """Holds the lock, and logs and remembers any exception in place of raising it: undo must never stop a child."""
         with self._lock:
             try:
                 yield

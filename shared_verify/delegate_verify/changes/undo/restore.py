@@ -1,4 +1,4 @@
-"""Taking steps back, one atomic change for each path.
+"""Carries out an undo, with one atomic change for each path.
 
 Each folder on the way is opened without following links, and a file is replaced, never written into. What to do is
 read from the workspace alone, so running it again finishes an undo that was cut off.
@@ -27,7 +27,7 @@ _FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 @dataclass
 class Plan:
-    """Each step goes from its `after` to its `before`."""
+    """What a restore will do or has done. Each step takes its path from `after` back to `before`."""
 
     steps: list[Step] = field(default_factory=list)
     left: list[Left] = field(default_factory=list)
@@ -35,7 +35,10 @@ class Plan:
 
 
 def plan(record: Record, store: Store, *, redo: bool = False) -> Plan:
-    """Returns what a restore would do now. Nothing is changed."""
+    """Returns which steps a restore would carry out now, and which it would leave and why. Changes nothing.
+
+    With `redo`, the steps are reversed, which takes back an earlier undo.
+    """
     if not os.path.isdir(record.root) or os.path.realpath(record.root) != record.root:
         raise InputError(f"{record.root} is gone, or is now behind a link, so nothing was changed")
     steps = {step.path: step.reversed() if redo else step for step in record.steps}
@@ -45,42 +48,57 @@ def plan(record: Record, store: Store, *, redo: bool = False) -> Plan:
         try:
             now = _state_at(record.root, path)
             if now != step.before:
-                _check(step, now, store)
-                _check_the_way(record.root, step, pending)
+                _require_unchanged(step, now)
+                _require_a_copy(step.before, store)
+                _require_parent_folders(record.root, step, pending)
                 pending[path] = step
         except OSError as error:
             obstacles[path] = reason_of(error)
+    # If a moved file cannot go back to its old path, removing it from the new one would lose it.
     stranded = {steps[path].before.content for path in obstacles if steps[path].before.kind == "file"}
-    restored = {step.before.content for step in pending.values()}
+    stranded -= {step.before.content for step in pending.values()}
     for path, step in sorted(pending.items(), reverse=True):
-        if step.after.kind == "file" and step.after.size and step.after.content in stranded - restored:
+        has_content = step.after.kind == "file" and step.after.size != 0
+        if has_content and step.after.content in stranded:
             obstacles[path] = "it holds the content of a file that cannot go back to its place"
         elif _removes_a_folder(step) and not _will_be_empty(record.root, path, pending, obstacles):
             obstacles[path] = _NOT_EMPTY
     doable = [step for path, step in pending.items() if path not in obstacles]
     left = [Left(path, reason) for path, reason in sorted(obstacles.items())]
-    return Plan(doable, left, len(steps) - len(doable) - len(left))
+    return Plan(doable, left, done_already=len(steps) - len(doable) - len(left))
 
 
 def restore(record: Record, store: Store, *, redo: bool = False) -> Plan:
-    """Carries the plan out, and returns what was done."""
+    """Puts the record's paths back as they were, and returns what was done and what was left."""
+    failures: dict[str, str] = {}
+
+    @contextlib.contextmanager
+    def noting_failure(step: Step) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            failures[step.path] = _NOT_EMPTY if error.errno == errno.ENOTEMPTY else reason_of(error)
+
     with store.restoring(), store.adding():
         planned = plan(record, store, redo=redo)
         Records(store).renew(record.id)
-        failures: dict[str, str] = {}
-        for action, steps in ((_put_back, _in_order(planned.steps)), (_set_folder_mode, planned.steps[::-1])):
-            for step in steps:
-                try:
-                    if step.path not in failures:
-                        action(record.root, step, store)
-                except OSError as error:
-                    failures[step.path] = _NOT_EMPTY if error.errno == errno.ENOTEMPTY else reason_of(error)
+        for step in _in_safe_order(planned.steps):
+            with noting_failure(step):
+                _put_back(record.root, step, store)
+        for step in reversed(planned.steps):
+            if step.path not in failures:
+                with noting_failure(step):
+                    _set_final_folder_mode(record.root, step)
     done = [step for step in planned.steps if step.path not in failures]
-    return Plan(done, sorted([*planned.left, *map(Left._make, failures.items())]), planned.done_already)
+    failed = [Left(path, reason) for path, reason in failures.items()]
+    return Plan(done, sorted([*planned.left, *failed]), planned.done_already)
 
 
-def _in_order(steps: Sequence[Step]) -> list[Step]:
-    """Content comes back before any is removed, except where a folder must first be emptied to make way."""
+def _in_safe_order(steps: Sequence[Step]) -> list[Step]:
+    """Returns the steps that restore content first and those that remove something last, deepest first.
+
+    An undo that is cut off then never leaves a moved file at neither of its paths.
+    """
     removals = [step for step in steps if step.before == MISSING or _removes_a_folder(step)]
     removed = {step.path for step in removals}
     return [*(step for step in steps if step.path not in removed), *reversed(removals)]
@@ -90,20 +108,26 @@ def _removes_a_folder(step: Step) -> bool:
     return step.after.kind == "folder" and step.before.kind != "folder"
 
 
-def _check(step: Step, now: State, store: Store | None = None) -> None:
-    """Raises `OSError` unless the path is as the step left it, or as an undo that was cut off left it."""
-    swaps_a_folder = (step.before.kind == "folder") != (step.after.kind == "folder")
-    is_half_made = step.before.kind == "folder" and now == step.before._replace(
-        mode=step.before.mode | _OWNER_MAY_WRITE
-    )
-    if now != step.after and not is_half_made and not (swaps_a_folder and now == MISSING):
-        raise OSError(_CHANGED_SINCE)
-    if store and step.before.kind == "file" and not store.has(step.before.content):
+def _require_unchanged(step: Step, now: State) -> None:
+    """Raises `OSError` unless the path is as the child left it, or as an interrupted undo left it."""
+    if now == step.after:
+        return
+    wanted = step.before
+    if wanted.kind == "folder" and now == wanted._replace(mode=wanted.mode | _OWNER_MAY_WRITE):
+        return  # The folder is back, but does not have its final mode yet.
+    swaps_a_folder = (wanted.kind == "folder") != (step.after.kind == "folder")
+    if swaps_a_folder and now == MISSING:
+        return  # The old entry is removed, and the new one is not there yet.
+    raise OSError(_CHANGED_SINCE)
+
+
+def _require_a_copy(wanted: State, store: Store) -> None:
+    if wanted.kind == "file" and not store.has(wanted.content):
         raise OSError("its copy is gone")
 
 
-def _check_the_way(root: str, step: Step, pending: dict[str, Step]) -> None:
-    """Raises `OSError` if what is now in the place of one of the path's folders will still be there."""
+def _require_parent_folders(root: str, step: Step, pending: dict[str, Step]) -> None:
+    """Raises `OSError` if a file or a link stands where the path needs a folder, and no pending step replaces it."""
     folder = ""
     for name in step.path.split("/")[:-1]:
         folder = posixpath.join(folder, name)
@@ -116,6 +140,7 @@ def _check_the_way(root: str, step: Step, pending: dict[str, Step]) -> None:
 
 
 def _will_be_empty(root: str, path: str, pending: dict[str, Step], obstacles: dict[str, str]) -> bool:
+    """True if a folder is gone, or every entry in it has a pending step that nothing blocks."""
     try:
         with _opened_folder(root, path) as folder:
             inside = [f"{path}/{name}" for name in os.listdir(folder)]
@@ -126,6 +151,7 @@ def _will_be_empty(root: str, path: str, pending: dict[str, Step], obstacles: di
 
 @contextlib.contextmanager
 def _opened_folder(root: str, path: str, *, create: bool = False) -> Iterator[int]:
+    """Yields a descriptor of the folder `path` under `root`, opened one name at a time so that no link is followed."""
     descriptor = os.open(root, _FOLDER_FLAGS)
     try:
         for name in filter(None, path.split("/")):
@@ -139,7 +165,7 @@ def _opened_folder(root: str, path: str, *, create: bool = False) -> Iterator[in
 
 
 def _state_at(root: str, path: str) -> State:
-    """A path behind a link is missing."""
+    """Returns the present state of `path` under `root`. A path behind a symlink counts as missing."""
     above, name = posixpath.split(path)
     try:
         with _opened_folder(root, above) as folder:
@@ -151,6 +177,7 @@ def _state_at(root: str, path: str) -> State:
 
 
 def _put_back(root: str, step: Step, store: Store) -> None:
+    """Restores one path to its `before` state: renames a finished draft over it, makes it a folder, or removes it."""
     above, name = posixpath.split(step.path)
     wanted = step.before
     with _opened_folder(root, above, create=wanted != MISSING) as folder:
@@ -171,6 +198,7 @@ def _put_back(root: str, step: Step, store: Store) -> None:
 
 
 def _write_draft(folder: int, state: State, store: Store) -> None:
+    """Writes a file or a link under a temporary name in the open folder, ready to be renamed into place."""
     _drop_draft(folder)
     if state.kind == "link":
         os.symlink(state.content, _DRAFT, dir_fd=folder)
@@ -188,10 +216,13 @@ def _drop_draft(folder: int) -> None:
 
 
 def _save_what_is_there(folder: int, name: str, step: Step, store: Store) -> State:
-    """Returns the state, once it is sure to be the expected one and to have a copy."""
+    """Makes sure that the store has a copy of the entry that is about to be replaced, and returns its state.
+
+    Raises `OSError` if it is not as the step expects, or changes meanwhile.
+    """
     stamp = read_stamp(name, folder)
     now = read_state(name, stamp, folder)
-    _check(step, now)
+    _require_unchanged(step, now)
     if now.kind == "file" and not store.has(now.content):
         with open_file(name, folder) as file:
             store.add(chunks_of(file))
@@ -201,6 +232,7 @@ def _save_what_is_there(folder: int, name: str, step: Step, store: Store) -> Sta
 
 
 def _make_folder(folder: int, name: str, now: State, mode: int) -> None:
+    """Makes the entry `name` in the open folder a folder with this mode, replacing any file or link there."""
     if now.kind == "folder":
         _chmod(folder, name, mode)
         return
@@ -214,14 +246,16 @@ def _make_folder(folder: int, name: str, now: State, mode: int) -> None:
     os.rename(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
 
 
-def _set_folder_mode(root: str, step: Step, _: Store) -> None:
-    """A folder that is closed to writing gets its mode last."""
-    if step.before.kind == "folder" and step.before.mode & _OWNER_MAY_WRITE != _OWNER_MAY_WRITE:
+def _set_final_folder_mode(root: str, step: Step) -> None:
+    """Gives a restored read-only folder its real mode. That comes last, since its files had to be written first."""
+    wanted = step.before
+    if wanted.kind == "folder" and wanted.mode & _OWNER_MAY_WRITE != _OWNER_MAY_WRITE:
         with _opened_folder(root, step.path) as folder:
-            os.fchmod(folder, step.before.mode)
+            os.fchmod(folder, wanted.mode)
 
 
 def _chmod(folder: int, name: str, mode: int) -> None:
+    """Sets the mode of the subfolder `name` in the open folder, without following a symlink."""
     descriptor = os.open(name, _FOLDER_FLAGS, dir_fd=folder)
     try:
         os.fchmod(descriptor, mode)

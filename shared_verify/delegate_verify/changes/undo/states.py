@@ -1,4 +1,7 @@
-"""What is at a path: its state, which can be restored, and its stamp, which is cheap to read. No link is followed."""
+"""Two descriptions of a path: its state, which can be restored, and its stamp, which is cheap to read.
+
+No symlink is followed.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,6 @@ import posixpath
 import stat
 import time
 from collections.abc import Iterable
-from functools import cache
 from io import BufferedReader
 from typing import Literal, NamedTuple
 
@@ -21,6 +23,11 @@ _COARSEST_TICK = 2.0
 
 
 class State(NamedTuple):
+    """What is at a path, in enough detail to restore it.
+
+    The kind `unsaved` means that there is no copy, and `in git` that the baseline's commit serves as the copy.
+    """
+
     kind: Kind
     content: str = ""
     """A file's SHA-256, a link's target, or why it is unsaved."""
@@ -30,7 +37,10 @@ class State(NamedTuple):
 
 MISSING = State("missing")
 UNSEEN_IN_GIT = State("in git", size=-1)
-"""As at the baseline's HEAD, if it is there at all. Any other state `in git` has the mode and size seen on disk."""
+"""A path that was never looked at, and was as in the baseline's commit, which may lack it.
+
+Any other `in git` state has the mode and size that were seen on disk.
+"""
 
 
 def unsaved(reason: str) -> State:
@@ -38,6 +48,8 @@ def unsaved(reason: str) -> State:
 
 
 class Stamp(NamedTuple):
+    """What `lstat` says about a path. Comparing two stamps shows a change without reading the file."""
+
     kind: Kind
     mode: int = 0
     size: int = 0
@@ -47,11 +59,15 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> Stamp:
-        kind, mode = _kind_and_mode(status.st_mode)
+        kind = _KINDS.get(stat.S_IFMT(status.st_mode), "unsaved")
+        mode = 0 if kind == "link" else stat.S_IMODE(status.st_mode)
         return cls(kind, mode, status.st_size, status.st_ino, status.st_mtime, status.st_ctime)
 
     def is_too_fresh(self) -> bool:
-        """True if another write could still leave the same times. Some disks keep only whole seconds."""
+        """True if the file changed so recently that another write could leave the same times.
+
+        Some disks keep only whole seconds.
+        """
         tick = _COARSEST_TICK if self.changed_at.is_integer() else KERNEL_TICK
         return time.time() - self.changed_at <= 2 * tick
 
@@ -60,14 +76,8 @@ NO_STAMP = Stamp("missing")
 _KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}
 
 
-@cache
-def _kind_and_mode(bits: int) -> tuple[Kind, int]:
-    kind = _KINDS.get(stat.S_IFMT(bits), "unsaved")
-    return kind, 0 if kind == "link" else stat.S_IMODE(bits)
-
-
 def read_stamps(paths: Iterable[str]) -> dict[str, Stamp]:
-    """Returns each path's stamp. One that lies behind a link is missing."""
+    """Returns each path's stamp. A path whose folder is behind a symlink counts as missing."""
     is_real: dict[str, bool] = {}
     stamps = {}
     for path in paths:
@@ -79,6 +89,7 @@ def read_stamps(paths: Iterable[str]) -> dict[str, Stamp]:
 
 
 def read_stamp(path: str, folder: int | None = None) -> Stamp:
+    """Returns the stamp of a path, which is relative to the open descriptor `folder` if that is given."""
     try:
         return Stamp.of(os.lstat(path, dir_fd=folder))
     except (FileNotFoundError, NotADirectoryError):
@@ -97,7 +108,7 @@ def open_file(path: str, folder: int | None = None) -> BufferedReader:
 
 
 def read_state(path: str, stamp: Stamp, folder: int | None = None) -> State:
-    """Returns the state without keeping a copy. Raises `OSError`."""
+    """Returns a path's state, hashing a file without keeping a copy. Raises `OSError` if it cannot be read."""
     if stamp.kind == "file":
         with open_file(path, folder) as file:
             return State("file", hashlib.file_digest(file, "sha256").hexdigest(), stamp.mode, stamp.size)
@@ -109,7 +120,7 @@ def read_state(path: str, stamp: Stamp, folder: int | None = None) -> State:
 
 
 def fingerprint(path: str, stamp: Stamp) -> State | None:
-    """Returns the state if it is quick to read."""
+    """Returns a path's state for comparing its content, or None if it is a large file or cannot be read."""
     if stamp.kind == "file" and stamp.size > _LARGEST_FINGERPRINTED:
         return None
     try:
@@ -119,4 +130,7 @@ def fingerprint(path: str, stamp: Stamp) -> State | None:
 
 
 def reason_of(error: Exception) -> str:
-    return getattr(error, "strerror", None) or str(error) or repr(error)
+    """Returns an exception's message for a person to read, without an error number."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error) or repr(error)
