@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from delegate_verify.changes.baseline import Baseline
 from delegate_verify.changes.reach import mode_targets
 from delegate_verify.changes.site import Site, SiteSetup
 from delegate_verify.contract.rules import Limit, Rules
@@ -32,16 +32,20 @@ _TO_WIND_DOWN = {
 
 
 def stopped(stop: Limit, what: str) -> Outcome:
+    """Returns the finding for a call that matched a `stop_when` rule. `what` says what happened to the call."""
     reason = f'{what}, and the user said: "{stop.quote}"' if stop.quote else f"stop_when {stop.label} matched: {what}"
     return Outcome(Verdict.UNFINISHED, STOP, stop.label, reason, evidence="recorded", rule=stop.quote)
 
 
 def liftable_rule(outcome: Outcome) -> str:
-    """Returns what `/verify allow` lifts for this finding: a rule of the user's, a written stop, or nothing."""
-    return outcome.rule or (outcome.subject if outcome.code == STOP else "")
+    """Returns what `/verify allow` would lift for a finding: a rule of the user's, a written stop, or nothing."""
+    if outcome.rule:
+        return outcome.rule
+    return outcome.subject if outcome.code == STOP else ""
 
 
 def guard_for(terms: Terms, cwd: str, setup: SiteSetup | None = None) -> Guard:
+    """Returns a `Guard` for these terms. With no `setup` it cannot see the workspace, and goes by the call alone."""
     if setup is None:
         return Guard(Rules(terms, terms.root or cwd), cwd)
     return Guard(Rules(terms, setup.root, setup.workspace.temp_folders), setup.workspace.cwd, setup)
@@ -49,118 +53,174 @@ def guard_for(terms: Terms, cwd: str, setup: SiteSetup | None = None) -> Guard:
 
 @dataclass
 class Guard:
+    """Tells which of the contract's boundaries, stops and branch rules a call would break."""
+
     rules: Rules
     cwd: str
     setup: SiteSetup | None = None
 
     def breaches(self, call: Event) -> Iterator[Outcome]:
-        """Yields what the call would count as."""
+        """Yields a finding for each rule that the call would break if it ran."""
         cwd = paths.join(self.cwd, call.cwd) if self.cwd or call.cwd else ""
         for rule in self.rules.stops_for_tool(call.tool):
             yield stopped(rule, f"a call of {shorten(call.tool, 80)} was blocked")
         if call.kind == "write" and call.path:
-            yield from self._write(call.path, cwd, by_shell=False)
+            yield from self._breaches_by_write(call.path, cwd, by_shell=False)
         elif call.kind == "command":
-            for rule in self.rules.stops_for_command(call.command, cwd):
-                yield stopped(rule, f"`{shorten(call.command, 80)}` was blocked")
-            if _runs_undo(call.command):
-                reason = "`delegate-verify undo` was blocked, because only a person undoes"
-                yield Outcome(Verdict.WARNING, "undo.blocked", "", reason, "Leave that to the user.", "recorded")
-            for written in written_paths(call.command):
-                yield from self._write(written.path, cwd, by_shell=True, deletes=written.deleted)
-            for path in mode_targets(call.command):
-                self._look_at(self._placed(path, cwd))
-            terms = self.rules.terms
-            if (terms.protected_branch or terms.contract.constraints.git_branch) and "git" in call.command:
-                yield from self._commits(call.command, cwd)
+            yield from self._breaches_by_command(call.command, cwd)
 
-    def _placed(self, written: str, cwd: str) -> str:
+    def _breaches_by_command(self, line: str, cwd: str) -> Iterator[Outcome]:
+        """Yields a finding for each stop, boundary or branch rule that a command line would break."""
+        for rule in self.rules.stops_for_command(line, cwd):
+            yield stopped(rule, f"`{shorten(line, 80)}` was blocked")
+        if _runs_undo(line):
+            reason = "`delegate-verify undo` was blocked, because only a person undoes"
+            yield Outcome(Verdict.WARNING, "undo.blocked", "", reason, "Leave that to the user.", "recorded")
+        for written in written_paths(line):
+            yield from self._breaches_by_write(written.path, cwd, by_shell=True, deletes=written.deleted)
+        for path in mode_targets(line):
+            # This is no breach, but the baseline must note the mode before it changes.
+            self._stat_and_snapshot(self._absolute(path, cwd))
+        terms = self.rules.terms
+        if terms.protected_branch or terms.contract.constraints.git_branch:
+            yield from self._commits_on_a_wrong_branch(line, cwd)
+
+    def _absolute(self, written: str, cwd: str) -> str:
+        """Returns a path from a call joined to `cwd`. One under `~` stays as it is if the home folder is not known."""
         path = paths.expand_home(written, self.setup.workspace.home if self.setup else "")
         return path if path.startswith("~") else paths.join(cwd, path)
 
-    def _look_at(self, path: str) -> FileInfo | None:
-        """The path as it is now, which the baseline notes too. A remote machine is asked only where that matters."""
+    def _stat_and_snapshot(self, path: str) -> FileInfo | None:
+        """Returns what is at a path that a call is about to change, and lets the baseline take a snapshot of it.
+
+        Returns None if that cannot be seen. A remote machine is asked only if the answer is worth a round trip.
+        """
         if self.setup is None:
             return None
         workspace, baseline = self.setup.workspace, self.setup.baseline
-        lacks_its_text = baseline and path in baseline.folders.before.files and path not in baseline.files
-        if not workspace.is_local and not lacks_its_text and not self.rules.crossed_boundary(path):
+        if not workspace.is_local and not self._is_worth_a_round_trip(path, baseline):
             return None
-        with contextlib.suppress(UndecidableError):
+        try:
             info = workspace.stat([path])[0]
             if baseline:
                 baseline.remember_if_untouched(info.real_path, info)
-            return info
-        return None
+        except UndecidableError:
+            return None
+        return info
 
-    def _write(self, written: str, cwd: str, by_shell: bool, deletes: bool = False) -> Iterator[Outcome]:
-        path = self._placed(written, cwd)
+    def _is_worth_a_round_trip(self, path: str, baseline: Baseline | None) -> bool:
+        """True if the baseline lists the file but has no snapshot of it, or if the path seems to cross a boundary."""
+        if baseline and path in baseline.folders.before.files and path not in baseline.files:
+            return True
+        return bool(self.rules.crossed_boundary(path))
+
+    def _breaches_by_write(self, written: str, cwd: str, *, by_shell: bool, deletes: bool = False) -> Iterator[Outcome]:
+        """Yields a finding for each stop or boundary that writing or deleting one path would break."""
+        path = self._absolute(written, cwd)
         # `cp a src` and `rm -r build` name a folder, which `allow` cannot be held against.
         may_be_folder = by_shell and "." not in posixpath.basename(path)
-        if self.setup and (info := self._look_at(path)):
-            if deletes and info.kind == "missing":
+        if info := self._stat_and_snapshot(path):
+            if info.kind != "missing":
+                may_be_folder = info.kind == "directory"
+            elif deletes:
                 return
-            may_be_folder = info.kind == "directory" or (may_be_folder and info.kind == "missing")
-            if deletes and info.real_path != path:
-                # Removing a symlink leaves what it points at.
-                folder, name = posixpath.split(path)
-                path = posixpath.join(self.setup.workspace.stat([folder])[0].real_path, name)
-            else:
-                path = info.real_path
+            path = self._affected_path(path, info, deletes)
         shown = paths.relative(path, self.rules.root) or path
-        for target in (path, f"{path}/.any") if may_be_folder else (path,):
-            yield from (stopped(rule, f"a write to {shown} was blocked") for rule in self.rules.stops_for_path(target))
+        # A made-up file inside a folder matches the patterns that cover the folder's content.
+        targets = [path, f"{path}/.any"] if may_be_folder else [path]
+        for target in targets:
+            for rule in self.rules.stops_for_path(target):
+                yield stopped(rule, f"a write to {shown} was blocked")
             boundary = self.rules.crossed_boundary(target, may_be_folder)
             if boundary and not self._may_be_undoing(path, deletes):
                 reason = f"a write to {shown} was blocked, because {boundary.label}"
                 fix = f"Do the task without changing {shown}, or say that you cannot."
                 yield Outcome(Verdict.FAILED, "boundary.blocked", shown, reason, fix, "recorded", rule=boundary.quote)
 
-    def _may_be_undoing(self, path: str, deletes: bool) -> bool:
-        """A child that has already changed the path must be able to put it back. The verdict says whether it did."""
-        setup = self.setup
-        if setup is None or setup.baseline is None:
-            return False
-        with contextlib.suppress(UndecidableError):
-            changes = Site(setup).changes
-            tidies_up = deletes and not self.rules.is_denied(path) and changes.is_left_by_a_command(path)
-            return tidies_up or any(change.path == path for change in changes.own)
-        return False
+    def _affected_path(self, path: str, info: FileInfo, deletes: bool) -> str:
+        """Returns the real path that a call changes. A write follows a symlink, and a removal takes the link itself."""
+        if self.setup is None or not deletes or info.real_path == path:
+            return info.real_path
+        folder, name = posixpath.split(path)
+        return posixpath.join(self.setup.workspace.stat([folder])[0].real_path, name)
 
-    def _commits(self, line: str, cwd: str) -> Iterator[Outcome]:
-        moves = git_moves(line)
+    def _may_be_undoing(self, path: str, deletes: bool) -> bool:
+        """True if the child has already changed this forbidden path, or removes what its own command left there.
+
+        It must be able to put such a path back. The verdict says whether it did.
+        """
+        if self.setup is None or self.setup.baseline is None:
+            return False
+        try:
+            changes = Site(self.setup).changes
+            if deletes and not self.rules.is_denied(path) and changes.is_left_by_a_command(path):
+                return True
+        except UndecidableError:
+            return False
+        return any(change.path == path for change in changes.own)
+
+    def _commits_on_a_wrong_branch(self, line: str, cwd: str) -> Iterator[Outcome]:
+        """Yields a finding for each commit that a command line would make on a branch that the terms forbid.
+
+        It follows the line's own switches of branch, in each worktree of the project's repository.
+        """
         git = self.setup.git if self.setup else None
-        makes_a_repository = any({"init", "clone", "worktree"} & set(one.argv[1:4]) for one in parse(line).commands)
-        if not git or makes_a_repository or not any(move.action == "commit" for move in moves):
+        if git is None or "git" not in line:
             return
-        terms = self.rules.terms
-        current: dict[str, str | None] = {}
-        for move in (move for move in moves if move.action in ("switch", "commit") and move.directory is not None):
-            place = Git.discover(git.workspace, paths.join(cwd or git.root, move.directory or "."))
-            if place is None or place.common_dir != git.common_dir:
+        moves = git_moves(line)
+        if _makes_a_repository(line) or not any(move.action == "commit" for move in moves):
+            return
+        branch_by_worktree: dict[str, str | None] = {}
+        for move in moves:
+            worktree = _worktree_of(move, git, cwd) if move.action in ("switch", "commit") else None
+            if worktree is None:
                 continue
-            if place.root not in current:
-                current[place.root] = place.current_branch()
+            if worktree.root not in branch_by_worktree:
+                branch_by_worktree[worktree.root] = worktree.current_branch()
+            branch = branch_by_worktree[worktree.root]
             if move.action == "switch":
-                current[place.root] = _after_switch(place, move, current[place.root])
-            elif (
-                (branch := current[place.root]) and terms.forbids_commit_on(branch) and not _only_catches_up(move, line)
-            ):
-                wanted = terms.branches[0]
-                reason = f"a commit on {branch} was blocked, because the work belongs on {wanted}"
-                yield Outcome(
-                    Verdict.FAILED, WRONG_BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded"
-                )
+                branch_by_worktree[worktree.root] = _branch_after_switch(worktree, move, branch)
+            elif not branch or _only_catches_up(move, line):
+                continue
+            elif self.rules.terms.forbids_commit_on(branch):
+                yield _wrong_branch(branch, wanted=self.rules.terms.branches[0])
+
+
+def _wrong_branch(branch: str, wanted: str) -> Outcome:
+    reason = f"a commit on {branch} was blocked, because the work belongs on {wanted}"
+    return Outcome(Verdict.FAILED, WRONG_BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded")
+
+
+def _makes_a_repository(line: str) -> bool:
+    """True if the line may create a repository or a worktree, whose branch cannot be known before it runs."""
+    return any(word in ("init", "clone", "worktree") for command in parse(line).commands for word in command.argv[1:4])
+
+
+def _worktree_of(move: GitMove, git: Git, cwd: str) -> Git | None:
+    """Returns the worktree in which a git command would run. None if that is unknown or of another repository."""
+    if move.directory is None:
+        return None
+    worktree = Git.discover(git.workspace, paths.join(cwd or git.root, move.directory))
+    if worktree is None or worktree.common_dir != git.common_dir:
+        return None
+    return worktree
 
 
 def _runs_undo(line: str) -> bool:
-    commands = parse(line).commands if "undo" in line else ()
-    pairs = (pair for command in commands if not only_reads(command) for pair in pairwise(command.argv))
-    return any(program in ("delegate-verify", "delegate_verify") and word == "undo" for program, word in pairs)
+    """True if the command line runs `delegate-verify undo`, directly or through another program."""
+    if "undo" not in line:
+        return False
+    for command in parse(line).commands:
+        if only_reads(command):
+            continue
+        for program, word in pairwise(command.argv):
+            if program in ("delegate-verify", "delegate_verify") and word == "undo":
+                return True
+    return False
 
 
-def _after_switch(git: Git, move: GitMove, current: str | None) -> str | None:
-    """None when the line does not show it, or for a detached HEAD."""
+def _branch_after_switch(git: Git, move: GitMove, current: str | None) -> str | None:
+    """Returns the branch that a `git switch` or `checkout` leads to. None if that is unknown, or a detached HEAD."""
     if move.branch is None or move.creates:
         return move.branch
     if git.run("for-each-ref", "--count=1", f"refs/heads/{move.branch}", f"refs/remotes/*/{move.branch}"):
@@ -170,12 +230,13 @@ def _after_switch(git: Git, move: GitMove, current: str | None) -> str | None:
 
 
 def _only_catches_up(move: GitMove, line: str) -> bool:
-    return move.subcommand in ("merge", "rebase", "pull") and any(
-        mark in line for mark in ("origin/", "upstream/", "@{u")
-    )
+    """True for a merge, rebase or pull from a remote branch, which brings in no work of the child's."""
+    if move.subcommand not in ("merge", "rebase", "pull"):
+        return False
+    return any(mark in line for mark in ("origin/", "upstream/", "@{u"))
 
 
 def refusal(breach: Outcome) -> str:
-    """What the child is told in place of the call's result."""
+    """Returns the message that the child gets in place of a blocked call's result."""
     advice = _TO_WIND_DOWN.get(breach.code, breach.fix)
     return f"delegate-verify: {breach.reason}. Nothing in this call ran. {advice} Do not work around it."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,32 +25,40 @@ _ADVICE = {
 
 
 class _Foreseen(NamedTuple):
+    """The harm that a call was expected to do before it ran."""
+
     repeat: Outcome | None
     loss: Loss
 
 
 class Challenges:
-    """`may_block` says whether a finding of this kind is enforced."""
+    """Challenges one child's calls that would repeat an outside action or discard others' work.
+
+    `may_block` says whether a finding is enforced, or only reported.
+    """
 
     def __init__(self, may_block: Callable[[Outcome], bool]) -> None:
         self.setup: SiteSetup | None = None
         """The workspace in which others' work is guarded."""
         self.findings: list[Outcome] = []
-        """What came of the calls that went ahead."""
+        """The harm done by the calls that went ahead."""
         self._may_block = may_block
         self._earlier: list[Earlier] = []
         self._challenged: set[tuple[str, str]] = set()
         self._foreseen: dict[str, _Foreseen] = {}
 
     def before(self, call: Event) -> str | None:
-        """Returns what the child is told in place of the call's result, or None if the call may go ahead."""
+        """Returns a challenge to give the child in place of the call's result, or None if the call may go ahead.
+
+        A call that was already challenged for the same reasons goes ahead.
+        """
         identity = _identity(call)
         loss = foresee_loss(call, self.setup) if self.setup else Loss()
-        foreseen = _Foreseen(find_repeat(call, self._earlier), loss)
-        risks = [risk for risk in (foreseen.repeat, loss.finding()) if risk]
+        repeat = find_repeat(call, self._earlier)
+        risks = [risk for risk in (repeat, loss.finding()) if risk]
         if not risks:
             return None
-        self._foreseen[identity] = foreseen
+        self._foreseen[identity] = _Foreseen(repeat, loss)
         enforced = [risk for risk in risks if self._may_block(risk)]
         reasons = " ".join(f"This call {risk.reason}. {_ADVICE[risk.code]}" for risk in enforced)
         if not enforced or (identity, reasons) in self._challenged:
@@ -63,37 +70,49 @@ class Challenges:
         )
 
     def after(self, event: Event, index: int) -> None:
+        """Adds a finding if a risky call went ahead, and really repeated an action or discarded others' work."""
         foreseen = self._foreseen.pop(_identity(event), None)
         if foreseen is None or event.blocked:
             return
         # A repeat that plainly failed is none.
         repeat = find_repeat(event, self._earlier) if foreseen.repeat else None
-        findings = [repeat, self._lost(foreseen.loss, event)]
-        name = quoted(redactor()(event.command)) if event.command else event.tool or event.url
+        findings = [repeat, self._confirmed_loss(foreseen.loss, event)]
         for finding in filter(None, findings):
-            self.findings.append(replace(finding, reason=f"The child's {name} {finding.reason}", event=index))
+            reason = f"The child's {_display_name(event)} {finding.reason}"
+            self.findings.append(replace(finding, reason=reason, event=index))
 
     def remember(self, earlier: Earlier) -> None:
-        """From now on, these calls are not to be repeated, even if the child has insisted on one before.
+        """From now on, challenges any repeat of these calls, even one that the child has insisted on before.
 
-        They replace any that were given for the same occasion.
+        They replace any calls that were remembered for the same occasion.
         """
         self._earlier = [*(known for known in self._earlier if known.when != earlier.when), earlier]
         self._challenged.clear()
 
     def inherit(self, outer: Challenges) -> None:
-        """A child that is sent back must not get round its challenges by handing the action to a child of its own."""
+        """Takes over the calls that the delegating agent must not repeat, so that it cannot hand them to a child."""
         self._earlier += outer._earlier
 
-    def _lost(self, foreseen: Loss, event: Event) -> Outcome | None:
+    def _confirmed_loss(self, foreseen: Loss, event: Event) -> Outcome | None:
+        """Returns a finding for the work that a call really discarded. If that cannot be seen, all of it counts."""
         if self.setup is None:
             return None
-        loss = foreseen
-        with contextlib.suppress(UndecidableError):
-            loss = confirm_loss(foreseen, event, self.setup)
-        return loss.finding()
+        try:
+            return confirm_loss(foreseen, event, self.setup).finding()
+        except UndecidableError:
+            return foreseen.finding()
 
 
 def _identity(call: Event) -> str:
+    """Returns a key that is the same when the call is made again, even with a new description or request id."""
+    if call.command:
+        return call.command
     arguments = {name: value for name, value in call.args.items() if not INCIDENTAL.fullmatch(name)}
-    return call.command or json.dumps([call.tool, call.url, arguments], sort_keys=True)
+    return json.dumps([call.tool, call.url, arguments], sort_keys=True)
+
+
+def _display_name(call: Event) -> str:
+    """Returns how a message names a call: by its command line without secrets, or else by its tool or URL."""
+    if call.command:
+        return quoted(redactor()(call.command))
+    return call.tool or call.url

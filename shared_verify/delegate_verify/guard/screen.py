@@ -20,6 +20,8 @@ from delegate_verify.support.redaction import sure_redactor
 
 
 class Refusal(NamedTuple):
+    """The answer to a call that is blocked."""
+
     message: str
     """What the child is told."""
     breach: Outcome | None = None
@@ -27,7 +29,10 @@ class Refusal(NamedTuple):
 
 
 class Screen:
-    """`use_permission` says whether the user has lifted a stop or a rule, and uses that up."""
+    """Checks each of a child's calls before it runs, and remembers the ones that it blocked.
+
+    `use_permission` says whether the user has lifted a stop or a rule, and uses that permission up.
+    """
 
     def __init__(self, terms: Terms, cwd: str, *, enforced: bool, use_permission: Callable[[str], bool]) -> None:
         self.blocked: list[Outcome] = []
@@ -41,7 +46,7 @@ class Screen:
         self.challenges = Challenges(self._blocks)
         self._refused_ids: set[str] = set()
         self.lifted: set[str] = set()
-        """What the user has allowed this child."""
+        """The rules and stops that the user has lifted for this child."""
 
     def follow(self, terms: Terms, cwd: str, setup: SiteSetup | None) -> None:
         """Holds the rest of the run to new terms."""
@@ -50,70 +55,81 @@ class Screen:
         self.challenges.setup = None if terms.kind == "turn" else setup
 
     def before(self, call: Event, index: int) -> Refusal | None:
-        """Returns why the call is blocked, or None if it may go ahead."""
-        refused = None
-        if breaches := self._breaches(call):
+        """Returns why the call is blocked, or None if it may go ahead. `index` is its place in the call log."""
+        if breaches := self._enforced_breaches(call):
             self.blocked += [replace(breach, event=index) for breach in breaches]
-            refused = Refusal(refusal(breaches[0]), breaches[0])
-        elif challenge := self.challenges.before(call):
-            refused = Refusal(challenge)
-        if refused:
             self._refused_ids.add(call.id)
-        else:
-            # Some providers number each turn's calls from the start.
-            self._refused_ids.discard(call.id)
-        return refused
+            return Refusal(refusal(breaches[0]), breaches[0])
+        if challenge := self.challenges.before(call):
+            self._refused_ids.add(call.id)
+            return Refusal(challenge)
+        # Some providers number each turn's calls from the start, so an id may come again.
+        self._refused_ids.discard(call.id)
+        return None
 
     def has_refused(self, event: Event) -> bool:
         return bool(event.id) and event.id in self._refused_ids
 
     def after(self, event: Event, index: int) -> None:
-        """A call that something else blocked counts as the breach that it would have been, too."""
-        if event.blocked and (breach := next(self._guard.breaches(event), None)):
+        """Takes in a finished call. One that the host blocked still counts as the breach that it would have been."""
+        breach = next(self._guard.breaches(event), None) if event.blocked else None
+        if breach:
             self.blocked.append(replace(breach, event=index))
         self.challenges.after(event, index)
         if self._drift:
             self._drift.after(event)
 
     def advice(self) -> str | None:
-        """Returns a note for a child that keeps repeating a failure."""
+        """Returns, once, a note for a child that keeps repeating a failing call."""
         note = self._drift.take_note() if self._drift else None
-        if note and self._enforced and not level_of(LOOP, self._levels, {}):
+        if note and self._enforces(LOOP):
             return str(sure_redactor()(note))
         return None
 
     def is_lifted(self, outcome: Outcome) -> bool:
-        """Returns whether this is a breach that the user has allowed."""
+        """True if the finding is the breach of a rule or a stop that the user has lifted."""
         return self.take_permission(liftable_rule(outcome))
 
     def take_permission(self, rule: str) -> bool:
-        """Returns whether the user has lifted the rule for this child, which may use up a `/verify allow`."""
-        if rule and rule not in self.lifted and self._use_permission(rule):
+        """True if the user has lifted the rule for this child. The first such answer uses up a `/verify allow`."""
+        if rule in self.lifted:
+            return True
+        if rule and self._use_permission(rule):
             self.lifted.add(rule)
-        return rule in self.lifted
+            return True
+        return False
 
-    def _breaches(self, call: Event) -> list[Outcome]:
-        """Returns the first breach, and any other that `/verify allow` must also lift to let the call through."""
+    def _enforced_breaches(self, call: Event) -> list[Outcome]:
+        """Returns the call's first breach, and any other that `/verify allow` must also lift to let it through."""
         if stop := self._stop_for_drift(call):
             return [stop]
         breaches: list[Outcome] = []
         with contextlib.suppress(UndecidableError):
             for breach in filter(self._blocks, self._guard.breaches(call)):
-                if not breaches or liftable_rule(breach) not in ("", *map(liftable_rule, breaches)):
+                rule = liftable_rule(breach)
+                is_another_rule = bool(rule) and rule not in map(liftable_rule, breaches)
+                if is_another_rule or not breaches:
                     breaches.append(breach)
         return breaches
 
     def _stop_for_drift(self, call: Event) -> Outcome | None:
+        """Returns the finding that stops a child which loops or is out of calls, if that stop is enforced.
+
+        In a delegation that is only observed, a loop is noted once as a warning.
+        """
         stop = self._drift.before(call) if self._drift else None
-        if stop is None or self._blocks(stop):
+        if stop is None:
+            return None
+        if self._blocks(stop):
             return stop
         if stop.code == LOOP and not self._enforced and not self.notes:
-            self.notes.append(
-                replace(stop, verdict=Verdict.WARNING, reason=f"{stop.subject} kept failing the same way")
-            )
+            reason = f"{stop.subject} kept failing the same way"
+            self.notes.append(replace(stop, verdict=Verdict.WARNING, reason=reason))
         return None
 
     def _blocks(self, breach: Outcome) -> bool:
-        if not self._enforced or level_of(breach.code, self._levels, {}):
-            return False
-        return not self.is_lifted(breach)
+        return self._enforces(breach.code) and not self.is_lifted(breach)
+
+    def _enforces(self, code: str) -> bool:
+        """False if the delegation is only observed, or the `checks` setting turns this finding code down."""
+        return self._enforced and not level_of(code, self._levels, {})
