@@ -1,4 +1,4 @@
-"""Whose the messages of a gateway's conversation are. Hermes's transcript does not say, so it is kept on disk."""
+"""Which messages of a gateway's conversation are the user's. Hermes's transcript does not say, so we store it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from delegate_verify.hosts import api
 from delegate_verify.hosts.api import limits
 
 from .chat_messages import ChatMessage
@@ -17,41 +19,49 @@ from .typed_text import Words
 _SECONDS_KEPT = 90 * 24 * 3600
 
 
+class _Span(NamedTuple):
+    """Where the parts of a `Words` lie in a stored message."""
+
+    start: int
+    end_of_typed: int
+    end_of_joined: int
+    is_escaped: bool
+
+
 class Authorship:
-    """It holds no text: only a digest of each of the user's messages, and where in that message the typed words are."""
+    """One conversation's record. It holds no text: only a digest of each message, and where the user's words are."""
 
     def __init__(self, conversation: str) -> None:
-        from delegate_verify.hosts.api import home_folder
-
         self.began_by = ""
         """The first sender, in a conversation that several people share."""
-        self._places: dict[str, list[tuple[int, int, int, bool]]] = {}
+        self._spans_by_digest: dict[str, list[_Span]] = {}
         self._conversation = conversation
-        self._path = home_folder() / "authors" / f"{self._digest('')}.json"
+        self._path = api.home_folder() / "authors" / f"{self._digest('')}.json"
         with suppress(OSError, ValueError, TypeError):
-            self.began_by, self._places = json.loads(self._path.read_bytes())
+            self.began_by, self._spans_by_digest = json.loads(self._path.read_bytes())
 
     @property
     def is_known(self) -> bool:
-        return bool(self.began_by or self._places)
+        """True if anything has been recorded about who writes in this conversation."""
+        return bool(self.began_by or self._spans_by_digest)
 
     def claim(self, message: ChatMessage) -> None:
-        """Takes the sender for the one who began a shared conversation, if nobody has."""
+        """Records the message's sender as the one who began a shared conversation, unless somebody already has."""
         if message.is_shared and not self.began_by:
             self.began_by = message.sender
             self._save()
 
     def inherit(self, origin: Authorship, copied_texts: list[str]) -> None:
-        """Takes what is known of the conversation that this one was branched from."""
+        """Copies the first sender, and the authorship of the copied messages, from the origin of a `/branch`."""
         self.began_by = origin.began_by
         for text in copied_texts:
-            if places := origin._places.get(origin._digest(text)):
-                self._places[self._digest(text)] = places
+            if spans := origin._spans_by_digest.get(origin._digest(text)):
+                self._spans_by_digest[self._digest(text)] = spans
         if self.is_known:
             self._save()
 
     def is_from_the_user(self, message: ChatMessage) -> bool:
-        """In a shared conversation the user is any admin, or with no list of admins whoever began it."""
+        """True if the user sent it. In a shared chat that is any admin, or with no list of admins whoever began it."""
         if not message.is_shared:
             return True
         if message.is_from_an_admin is not None:
@@ -59,37 +69,40 @@ class Authorship:
         return bool(message.sender) and message.sender == self.began_by
 
     def note(self, stored_text: str, messages: list[Words]) -> None:
-        """Keeps where the user's messages are in one of Hermes's, which holds several if they were steers."""
-        places = []
+        """Stores where the user's words are in a message of the transcript, which holds several if they were steers."""
+        spans = []
         for typed, joined, is_escaped in messages:
-            if (start := stored_text.rfind(typed + joined)) >= 0:
-                places.append((start, start + len(typed), start + len(typed + joined), is_escaped))
-        if not places:
+            start = stored_text.rfind(typed + joined)
+            if start >= 0:
+                spans.append(_Span(start, start + len(typed), start + len(typed + joined), is_escaped))
+        if not spans:
             return
-        self._places[self._digest(stored_text)] = places
-        self._places = dict(list(self._places.items())[-limits.USER_MESSAGES :])
+        self._spans_by_digest[self._digest(stored_text)] = spans
+        self._spans_by_digest = dict(list(self._spans_by_digest.items())[-limits.USER_MESSAGES :])
         self._save()
 
     def words_in(self, stored_text: str) -> list[Words]:
         """Returns what the user typed of a message in the transcript, which is nothing for anybody else's."""
         return [
-            Words(stored_text[start:middle], stored_text[middle:end], is_escaped)
-            for start, middle, end, is_escaped in self._places.get(self._digest(stored_text), [])
+            Words(stored_text[start:end_of_typed], stored_text[end_of_typed:end_of_joined], is_escaped)
+            for start, end_of_typed, end_of_joined, is_escaped in self._spans_by_digest.get(
+                self._digest(stored_text), []
+            )
         ]
 
     def _digest(self, text: str) -> str:
         return hashlib.sha256(f"{self._conversation}\0{text}".encode(errors="replace")).hexdigest()[:24]
 
     def _save(self) -> None:
-        from delegate_verify.hosts.api import write_private
-
+        """Writes the record to disk if it can. Without it, a restart only forgets the user's earlier messages."""
         with suppress(OSError):
-            write_private(self._path, json.dumps([self.began_by, self._places]))
-            _remove_the_idle_once(self._path.parent)
+            api.write_private(self._path, json.dumps([self.began_by, self._spans_by_digest]))
+            _delete_idle_records(self._path.parent)
 
 
 @cache
-def _remove_the_idle_once(folder: Path) -> None:
+def _delete_idle_records(folder: Path) -> None:
+    """Deletes the records of conversations that have long been idle. The cache makes it run once in a process."""
     for path in folder.iterdir():
         if time.time() - path.stat().st_mtime > _SECONDS_KEPT:
             path.unlink()

@@ -1,4 +1,4 @@
-"""What a `browser_exec` script sets out to do: the addresses that it opens, and whether it only looks."""
+"""Reads a `browser_exec` script, without running it, for the addresses that it opens and whether it only looks."""
 
 from __future__ import annotations
 
@@ -21,14 +21,17 @@ _READING_JAVASCRIPT = """
     closest filter find from getAttribute getElementById getElementsByClassName getElementsByTagName includes join map
     match querySelector querySelectorAll replace slice split stringify substring trim
 """
-_JAVASCRIPT_TEXT = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
+_JAVASCRIPT_STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
 _JAVASCRIPT_CALL = re.compile(r"\b(\w+)\(")
+# An assignment that could change the page, as in "input.value = " or "location = ".
 _JAVASCRIPT_ASSIGNMENT = re.compile(r"(?:\.\w+|\]|\blocation) ?\+?=(?![=>])")
 _MOST_ADDRESSES = 50
 _DEEPEST_LOOK_UP = 8
 
 
 class Visit(NamedTuple):
+    """An address that a script opens."""
+
     url: str
     lines: range
     """The lines of the call that opens it."""
@@ -37,6 +40,8 @@ class Visit(NamedTuple):
 
 
 class BrowserScript:
+    """The Python source of one `browser_exec` call."""
+
     def __init__(self, code: str) -> None:
         self.code = code
         nodes = nodes_of(code) or []
@@ -44,6 +49,7 @@ class BrowserScript:
         self._calls = sorted(calls, key=lambda call: (call.lineno, call.col_offset))
         self._names = [node for node in nodes if isinstance(node, ast.Name)]
         self._bindings: dict[str, list[ast.expr]] = defaultdict(list)
+        """The expressions assigned to each variable. A loop's variable gets `*items`, which stands for each item."""
         for node in nodes:
             match node:
                 case ast.Assign(targets=[ast.Name(id=name)], value=value):
@@ -53,20 +59,24 @@ class BrowserScript:
 
     @property
     def stays_in_the_browser(self) -> bool:
-        """False if it could write files or run programs, as any Python can."""
+        """True if the script only computes and drives the browser, and so cannot write files or run programs."""
         return only_computes(self.code, sees_inner_calls=False, given=_HELPERS)
 
     @property
     def only_looks(self) -> bool:
-        """True if it neither clicks nor types, and its JavaScript only reads the page."""
+        """True if the script neither clicks nor types, and its JavaScript only reads the page."""
         if any(name.id in _INTERACTING for name in self._names):
             return False
-        arguments = (_first_argument(call) for call in self._calls if _name_of(call) == "js")
-        return all((texts := self._texts(argument)) and all(map(_only_reads, texts)) for argument in arguments)
+        for call in self._calls:
+            if _name_of(call) == "js":
+                sources = self._texts(_first_argument(call))
+                if not sources or not all(map(_only_reads, sources)):
+                    return False
+        return True
 
     @property
     def visits(self) -> list[Visit]:
-        """In the order of the source. An address that is worked out at run time is left out."""
+        """The addresses that the script opens, in the order of its source, without any worked out at run time."""
         visits = []
         for call in self._calls:
             if _name_of(call) in _OPENING:
@@ -97,6 +107,7 @@ class BrowserScript:
         return []
 
     def _joined(self, parts: list[ast.expr], depth: int) -> list[str]:
+        """Returns each text that these expressions can make when they are concatenated, up to a limit."""
         choices = product(*(self._texts(part, depth) for part in parts))
         return ["".join(choice) for choice in islice(choices, _MOST_ADDRESSES)]
 
@@ -112,11 +123,13 @@ def _name_of(call: ast.Call) -> str:
 
 
 def _first_argument(call: ast.Call) -> ast.expr | None:
+    """Returns the address or the JavaScript that a browser helper is called with, by position or by keyword."""
     named = (keyword.value for keyword in call.keywords if keyword.arg in ("url", "expression"))
     return call.args[0] if call.args else next(named, None)
 
 
 def _only_reads(javascript: str) -> bool:
-    code = _JAVASCRIPT_TEXT.sub("''", javascript)
+    """True if a piece of JavaScript calls only functions that read the page, and assigns nothing to it."""
+    code = _JAVASCRIPT_STRING.sub("''", javascript)
     called = set(_JAVASCRIPT_CALL.findall(code))
     return called <= set(_READING_JAVASCRIPT.split()) and not _JAVASCRIPT_ASSIGNMENT.search(code)

@@ -10,23 +10,31 @@ from . import versions
 from .shapes import as_text
 from .typed_text import ATTACHED_CONTEXT, INLINED_FILE, Words, own_words
 
+# "<@U123> " or "@hermes " at the start of a message.
 _MENTION = re.compile(r"^\s*(?:<@[^>]+>|@\w+)\s*")
+# "/research " or "/queue@hermes_bot " at the start of a message.
 _COMMAND = re.compile(r"^/[\w@-]+(?:\s+|$)")
+# "<@123>" or "@hermes_bot: " anywhere, which Hermes takes out of a message.
 _BOTS_NAME = re.compile(r"<@[^>]+>|(?i:@\w+bot)\b[,:-]*\s*")
 _SPLIT_FROM_CHARS = {"telegram": 4000, "discord": 1900}
 """The platforms that mark a forward, and the length at which Hermes takes a message for the start of a longer one."""
 
 
 class ChatMessage:
-    """Its sender may not yet be authorised, so nothing is looked up or kept unless a turn or a command comes of it."""
+    """One event of the gateway.
+
+    Its sender may not yet be authorised, so nothing is looked up or kept unless a turn or a command comes of it.
+    """
 
     def __init__(self, event: Any, gateway: Any, session_store: Any = None) -> None:
         self.gateway = gateway
         self.has_had_its_turn = False
-        self._event, self._session_store = event, session_store
+        self._event = event
+        self._session_store = session_store
         self._source: Any = getattr(event, "source", None)
         self._original = getattr(event, "raw_message", None)
-        # Hermes goes on to write a skill's text into the event.
+        """The message as the platform's own library gave it."""
+        # Copied now, because Hermes goes on to write a skill's text into the event.
         self._text = as_text(getattr(event, "text", None))
 
     def session_id(self) -> str:
@@ -34,13 +42,13 @@ class ChatMessage:
 
     @property
     def sender(self) -> str:
-        """Where Telegram's adapter observes a whole group, only Telegram's own message names the sender."""
-        sender = _field(self._source, "user_id") or _field(_field(self._original, "from_user"), "id")
-        return str(sender or "")
+        """The sender's id. Where Telegram's adapter observes a whole group, only Telegram's own message has it."""
+        sender = _field(self._source, "user_id") or _field(self._original, "from_user", "id")
+        return str(sender) if sender else ""
 
     @property
     def is_shared(self) -> bool:
-        """Whether several people write into this message's session."""
+        """True if several people write into this message's session."""
         if _field(self._source, "chat_type") in (None, "dm"):
             return False
         if not self._source.user_id:
@@ -52,10 +60,12 @@ class ChatMessage:
 
     @property
     def is_from_an_admin(self) -> bool | None:
-        """None where the gateway has no list of admins, in which case Hermes would call everybody one."""
+        """Whether the sender is on the gateway's list of admins. None with no list, where Hermes calls everyone one."""
         config = getattr(self.gateway, "config", None)
         policy = versions.call("gateway.slash_access", "policy_for_source", config, self._source)
-        return bool(policy.is_admin(self.sender)) if policy and policy.enabled else None
+        if policy is None or not policy.enabled:
+            return None
+        return bool(policy.is_admin(self.sender))
 
     @property
     def has_media(self) -> bool:
@@ -63,54 +73,68 @@ class ChatMessage:
 
     @property
     def is_spoken(self) -> bool:
-        return not self._text and _field(_field(self._event, "message_type"), "value") == "voice"
+        return not self._text and _field(self._event, "message_type", "value") == "voice"
 
     @property
     def is_typed(self) -> bool:
-        """False for what a program sent, and for what a person only forwarded."""
-        marks = (
-            _field(self._event, "internal"),
-            _field(self._event, "_heartbeat_session_id"),
-            _field(self._source, "is_bot"),
-            _field(self._original, "forward_origin"),
-            _field(self._original, "message_snapshots") and not _field(self._original, "content"),
-        )
-        return not any(marks)
+        """True if a person wrote the message. False for what a program sent, and for what a person only forwarded."""
+        if _field(self._event, "internal") or _field(self._event, "_heartbeat_session_id"):
+            return False
+        if _field(self._source, "is_bot"):
+            return False
+        is_telegram_forward = _field(self._original, "forward_origin")
+        is_discord_forward = _field(self._original, "message_snapshots") and not _field(self._original, "content")
+        return not (is_telegram_forward or is_discord_forward)
 
-    def may_be_behind(self, turn_text: str) -> bool:
-        """Whether a turn's message could be this one, from which Hermes takes out only its @references."""
+    def may_have_started(self, turn_text: str) -> bool:
+        """True if this message has not had its turn, and could be the one from which Hermes made this turn's text."""
+        if self.has_had_its_turn:
+            return False
+        # Hermes keeps a message's text whole, except that it takes out the @references that it expands.
         return as_text(_field(self._event, "text")).strip() in turn_text or ATTACHED_CONTEXT in turn_text
 
     def words(self) -> Words:
-        """Returns the typed text. For a command that starts a turn, such as a skill, that is what follows its name."""
-        text = self._text
-        # These adapters add files, previews or the thread to the text, with no mark of where each ends.
-        if INLINED_FILE in text or self._platform == "slack":
-            fields = (as_text(_field(self._original, name)) for name in ("caption", "content", "text"))
-            text = _MENTION.sub("", next(filter(None, fields), ""))
-        elif self.is_shared and not self._source.user_id:
-            text = text.partition(f"|{self.sender}]\n")[2]
-        elif self.is_shared and text.startswith("["):
-            # /retry sends a stored message again, which may be another member's, and opens with a name.
-            return Words("")
-        first = text.removesuffix(self._joined_to_the_first(text))
-        typed = own_words(_COMMAND.sub("", first))
-        return Words(typed, text[len(first) :].rstrip() if first.endswith(typed) else "")
+        """Returns what the sender typed. For a command that starts a turn, such as a skill, that follows its name."""
+        text = self._senders_text()
+        first_message = text.removesuffix(self._joined_to_the_first(text))
+        typed = own_words(_COMMAND.sub("", first_message))
+        joined = text[len(first_message) :].rstrip() if first_message.endswith(typed) else ""
+        return Words(typed, joined)
+
+    def _senders_text(self) -> str:
+        """Returns the message's text without what the platform's adapter added, or nothing if it may be another's."""
+        if INLINED_FILE in self._text or self._platform == "slack":
+            # These adapters add files, previews or the thread to the text, with no mark of where each ends.
+            return _MENTION.sub("", self._original_text("caption", "content", "text"))
+        if not self.is_shared:
+            return self._text
+        if not self._source.user_id:
+            # In a group that it observes, Telegram's adapter opens the text with "[name|id]".
+            return self._text.partition(f"|{self.sender}]\n")[2]
+        # /retry sends a stored message again, which may be another member's, and opens with "[name]".
+        return "" if self._text.startswith("[") else self._text
+
+    def _original_text(self, *names: str) -> str:
+        """Returns the first of these fields of the platform's own message that holds any text."""
+        return next(filter(None, (as_text(_field(self._original, name)) for name in names)), "")
 
     @property
     def _platform(self) -> str:
-        return as_text(_field(_field(self._source, "platform"), "value"))
+        return as_text(_field(self._source, "platform", "value"))
 
     def _joined_to_the_first(self, text: str) -> str:
-        """Hermes joins messages that arrive together, as a comment and a forward do, under the first one's marks."""
-        original = as_text(_field(self._original, "text") or _field(self._original, "content"))
+        """Returns the end of the text that came from other messages than the first, or nothing.
+
+        Hermes joins messages that arrive together, as a comment and a forward do, and keeps only the first one's marks.
+        """
+        original = self._original_text("text", "content")
         last_length = _field(self._event, "_last_chunk_len")
         if last_length is None or not 0 < len(original) < _SPLIT_FROM_CHARS.get(self._platform, 0):
             return ""
         line_count = _BOTS_NAME.sub("", original).strip().count("\n") + 1
         first = "\n".join(text.split("\n")[:line_count])
         rest = text[len(first) :]
-        # The rest was then added while it waited for a busy agent, as what is typed next is.
+        # If the first arrived alone, the rest was added while it waited for a busy agent, and so was typed next.
         arrived_alone = last_length == len(first) and not rest[-last_length - 1 :].startswith("\n")
         return "" if arrived_alone else rest
 
@@ -119,13 +143,16 @@ dispatched: ContextVar[ChatMessage | None] = ContextVar("dispatched", default=No
 """The message that this task of the gateway began with."""
 
 
-def next_in_line(gateway: Any, chat: str) -> ChatMessage | None:
-    """Returns the message that came while the agent was busy, for which Hermes will call no hook."""
+def next_in_line(gateway: Any, chat_key: str) -> ChatMessage | None:
+    """Returns the message that came while this chat's agent was busy, for which Hermes will call no hook."""
     for adapter in list(getattr(gateway, "adapters", {}).values()):
-        if event := getattr(adapter, "_pending_messages", {}).get(chat):
+        if event := getattr(adapter, "_pending_messages", {}).get(chat_key):
             return ChatMessage(event, gateway)
     return None
 
 
-def _field(holder: Any, name: str) -> Any:
-    return holder.get(name) if isinstance(holder, dict) else getattr(holder, name, None)
+def _field(holder: Any, *names: str) -> Any:
+    """Follows these names through mappings and objects alike, and returns None if any is missing."""
+    for name in names:
+        holder = holder.get(name) if isinstance(holder, dict) else getattr(holder, name, None)
+    return holder

@@ -34,6 +34,7 @@ MODULES = (
 
 
 def _is_installed(module: str) -> bool:
+    """True if the module can be found. It is not imported."""
     try:
         return find_spec(module) is not None
     except (ImportError, ValueError):
@@ -41,9 +42,11 @@ def _is_installed(module: str) -> bool:
 
 
 def warning() -> str:
-    """What to tell the user, or nothing if every dependency is there."""
+    """Returns a warning that names the missing dependencies, or nothing if they are all installed."""
     missing = ", ".join(module for module in MODULES if not _is_installed(module))
-    return missing and (
+    if not missing:
+        return ""
+    return (
         f"delegate-verify is enabled, but Hermes's Python lacks modules that it needs ({missing}), so subagents are "
         f"NOT being verified. To install them, run `hermes delegate-verify setup`. Then {RESTART}."
     )

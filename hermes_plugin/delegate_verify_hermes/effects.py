@@ -26,7 +26,7 @@ _ACTIONS = """
 _READING_TOOLS = frozenset(f"{_BOOKKEEPING} {_LOOK_UPS}".split())
 _ACTING_TOOLS = frozenset(_ACTIONS.split())
 
-# The values of `action` that read, and those that act. A click or a key press may do either, so it is in neither.
+# For each tool, the values of its `action` that read, then those that act. A click may do either, so it is in neither.
 _BY_ACTION = {
     "computer_use": ("capture list_apps list_windows scroll wait", ""),
     "cronjob": ("list", "create update pause resume remove run"),
@@ -48,7 +48,7 @@ _BY_ACTION = {
 
 
 def effect_of(tool: str, args: Json) -> Effect | None:
-    """None where the tool and its arguments do not tell."""
+    """Returns whether a call of one of Hermes's own tools only reads or acts outside. None if that cannot be told."""
     tool = original_name(tool)
     reading, acting = _BY_ACTION.get(tool, ("", ""))
     action = as_text(args.get("action")).strip().lower()
@@ -56,4 +56,6 @@ def effect_of(tool: str, args: Json) -> Effect | None:
         return "reads"
     if tool == "browser_console" and not args.get("expression"):
         return "reads"
-    return "acts" if tool in _ACTING_TOOLS or action in acting.split() else None
+    if tool in _ACTING_TOOLS or action in acting.split():
+        return "acts"
+    return None

@@ -1,4 +1,4 @@
-"""How a child really ended, which Hermes's own status does not say."""
+"""Works out an agent's report and how it really ended, which Hermes's own status does not say."""
 
 from __future__ import annotations
 
@@ -9,34 +9,41 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from delegate_verify.hosts.api import Ending
 
-_FAILED_WRITES = "\n\n⚠️ File-mutation verifier: "
-_NO_REPLY = "⚠️ No reply: "
+_FAILED_WRITES_FOOTER = "\n\n⚠️ File-mutation verifier: "
+_NO_REPLY_FOOTER = "\n\n⚠️ No reply: "
+# Reasoning that some models write at the start of their text, as in "<think>...</think>".
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?</\1>", re.DOTALL)
-VERIFY_ON_STOP = "[System: You edited code in this turn"
+_VERIFY_ON_STOP = "[System: You edited code in this turn"
 """How Hermes begins its own request for a second answer."""
 HALTED = "Hermes ended the turn before the subagent had answered"
 
 
 class Reply(NamedTuple):
-    """A final message, with what Hermes added to it set apart from the child's own words."""
+    """A final message, with what Hermes added to it set apart from the agent's own words."""
 
     report: str = ""
     failed_writes: str = ""
+    """Hermes's footer on edits that did not apply."""
     no_reply: str = ""
+    """Hermes's footer on a response that was empty or broke off."""
 
     @classmethod
     def split(cls, text: str) -> Reply:
-        text, no_reply = _cut_footer("\n\n" + text, "\n\n" + _NO_REPLY)
-        text, failed_writes = _cut_footer(text, _FAILED_WRITES)
+        """Separates a final message into the agent's own report and Hermes's footers."""
+        text, no_reply = _cut_footer("\n\n" + text, _NO_REPLY_FOOTER)
+        text, failed_writes = _cut_footer(text, _FAILED_WRITES_FOOTER)
         report = text.strip()
         return cls("" if report == "(empty)" else report, failed_writes, no_reply)
 
 
 def _cut_footer(text: str, opening: str) -> tuple[str, str]:
+    """Returns the text without the footer that begins with `opening`, and that footer, which is empty if absent."""
     start = text.rfind(opening)
     footer = text[start:].strip()
-    # A footer is the last paragraph. Anything else is the child quoting one.
-    return (text, "") if start < 0 or "\n\n" in footer else (text[:start], footer)
+    # A footer is the last paragraph. Anything else is the agent quoting one.
+    if start < 0 or "\n\n" in footer:
+        return text, ""
+    return text[:start], footer
 
 
 def without_thinking(answer: str) -> str:
@@ -44,23 +51,29 @@ def without_thinking(answer: str) -> str:
 
 
 def join_answers(answers: list[str]) -> str:
-    """One report from the answers of one turn, without those that a later one repeats."""
+    """Joins the answers of one turn into one report, without those that a later answer repeats in full."""
     texts = [without_thinking(answer) for answer in answers[:-1]] + answers[-1:]
-    kept = [text for at, text in enumerate(texts) if text and not any(text in later for later in texts[at + 1 :])]
+    kept = []
+    for index, text in enumerate(texts):
+        is_repeated = any(text in later for later in texts[index + 1 :])
+        if text and not is_repeated:
+            kept.append(text)
     return "\n\n".join(kept)
 
 
 @dataclass
 class Signals:
-    """What the hooks saw of one child's conversation."""
+    """What the hooks saw of one agent's conversation."""
 
     reply: Reply | None = None
     earlier_answers: list[str] = field(default_factory=list)
-    """Those after which Hermes's verify-on-stop asked for another. The next is often only a postscript."""
+    """The answers after which Hermes's verify-on-stop asked for another. The next is often only a postscript."""
     awaits_reply: bool = True
     """False between turns, when a reply under this session id is from Hermes's skill review."""
     last_words: str = ""
+    """The latest text from the model that was not empty."""
     fell_silent: bool = False
+    """True if the latest response had neither text nor a tool call."""
     was_calling_tools: bool = False
     provider_error: str = ""
     turn_ended: bool = False
@@ -69,31 +82,46 @@ class Signals:
     failed: bool = False
 
     def note_turn_start(self) -> None:
-        self.awaits_reply, self.earlier_answers = True, []
+        self.awaits_reply = True
+        self.earlier_answers = []
 
     def note_request(self, last_message: str) -> None:
-        if last_message.startswith(VERIFY_ON_STOP):
+        """Keeps the agent's answer so far if this request is Hermes asking it for a second one."""
+        if last_message.startswith(_VERIFY_ON_STOP):
             self.earlier_answers.append(self.last_words)
 
     def note_response(self, text: str, *, empty: bool, calls_tools: bool = False) -> None:
-        self.provider_error, self.fell_silent, self.was_calling_tools = "", empty, calls_tools
-        self.last_words = text or self.last_words
+        """Notes the model's latest response, which shows that any earlier error of the provider has passed."""
+        self.provider_error = ""
+        self.fell_silent = empty
+        self.was_calling_tools = calls_tools
+        if text:
+            self.last_words = text
 
     def note_turn_end(self, *, completed: bool, interrupted: bool, failed: bool) -> None:
-        """A second turn only mends the answer's format, so it cannot make up for how the first ended."""
-        if self.completed or not self.turn_ended:
-            self.completed, self.failed = completed, failed or bool(self.provider_error)
+        """Notes how a turn ended. A second turn only mends the answer's format, so it cannot undo a bad first end."""
+        earlier_turn_ended_badly = self.turn_ended and not self.completed
+        if not earlier_turn_ended_badly:
+            self.completed = completed
+            self.failed = failed or bool(self.provider_error)
         self.interrupted |= interrupted
-        self.turn_ended, self.awaits_reply = True, False
+        self.turn_ended = True
+        self.awaits_reply = False
 
     @property
     def last_answer(self) -> str:
+        """The agent's final answer. It is empty if the model said nothing and Hermes put its own apology there."""
         text = self.reply.report if self.reply else ""
-        # After an empty response, Hermes fills in either earlier words of the child or an apology of its own.
-        return "" if self.fell_silent and text not in self.last_words else text
+        # After an empty response, Hermes fills in either earlier words of the agent or an apology.
+        if self.fell_silent and text not in self.last_words:
+            return ""
+        return text
 
     def ending(self, status: str, summary: str) -> tuple[Ending, str]:
-        """The ending and its detail. `completed` is also Hermes's status for a provider error and the iteration cap."""
+        """Returns how the child really ended and a detail, given Hermes's status and summary.
+
+        Hermes's status is `completed` also after a provider's error and at the iteration cap.
+        """
         if status == "timeout":
             return "timeout", ""
         if status == "interrupted" or self.interrupted:
@@ -101,11 +129,15 @@ class Signals:
         if not self.turn_ended:
             return "error", self.provider_error or summary
         if not self.completed:
-            return ("error", self.provider_error) if self.provider_error or self.failed else ("max_iterations", "")
+            if self.provider_error or self.failed:
+                return "error", self.provider_error
+            return "max_iterations", ""
         if self.was_calling_tools:
             return "error", HALTED
         if not self.last_answer:
             return "completed", ""
         if status != "completed":
             return "error", f"Hermes gave the status {status!r}"
-        return ("error", self.reply.no_reply) if self.reply and self.reply.no_reply else ("completed", "")
+        if self.reply and self.reply.no_reply:
+            return "error", self.reply.no_reply
+        return "completed", ""

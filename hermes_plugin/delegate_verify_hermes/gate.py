@@ -1,66 +1,76 @@
-"""The answer gate: a final answer is refused by adding a tool call to it, and blocking that call with the reason."""
+"""The answer gate, which refuses a final answer although Hermes has no hook for that.
+
+A harmless tool call, the carrier, is added to the answer so that the turn goes on. That call is then blocked, and the
+agent reads the reason for the refusal as the tool's result.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING
 
 from delegate_verify.hosts.api import Recent, limits
 
 from . import model_requests, versions
+from .model_responses import Answer
 from .shapes import Json, dig
 
-if TYPE_CHECKING:
-    from .model_responses import Answer
-
-# Nine letters and digits, which is the only kind of id that Mistral takes.
+# Such as "dvg01af3c". Nine letters and digits is the only kind of id that Mistral takes.
 _CARRIER_ID = re.compile(r"dvg[0-9a-f]{6}")
 # Each of these only reads, should the block ever be lost.
-_CARRIERS = (*versions.names_of("todo"), "skills_list", "read_file", "search_files")
+_HARMLESS_TOOLS = (*versions.names_of("todo"), "skills_list", "read_file", "search_files")
 _AFTER_A_CUT = ("[System: Your previous response was truncated", "[System: The previous response was cut off")
 
 
 def is_carrier(call_id: str) -> bool:
-    """Whether the gate made this call, and not the model."""
+    """True if the gate added this tool call, and the model did not make it."""
     return _CARRIER_ID.fullmatch(call_id) is not None
 
 
 def choose_carrier(request: Json) -> str | None:
-    """A tool of this request that does nothing when it is given no arguments."""
+    """Returns the name of a tool in this request that does nothing when it is called with no arguments, or None."""
     tools = {tool["name"]: tool for tool in model_requests.tools_of(request)}
-    harmless = (wire_name for name in _CARRIERS for wire_name in model_requests.wire_names(name) if wire_name in tools)
-    needing_arguments = (name for name, tool in tools.items() if dig(model_requests.schema_of(tool), "required"))
-    return next(harmless, None) or next(needing_arguments, None)
+    for harmless in _HARMLESS_TOOLS:
+        for name in model_requests.wire_names(harmless):
+            if name in tools:
+                return name
+    for name, tool in tools.items():
+        if dig(model_requests.schema_of(tool), "required"):
+            return str(name)
+    return None
 
 
 def asks_for_the_rest(request: Json) -> bool:
-    """Whether the answer to it will be only the end of one that was cut off."""
+    """True if Hermes is asking the model to go on with an answer that was cut off, so the response is only its end."""
     return model_requests.last_user_text(request).startswith(_AFTER_A_CUT)
 
 
 class AnswerGate:
-    """Also remembers, for `pre_verify`, what became of each session's latest answer."""
+    """Refuses answers, and remembers what became of each session's latest one so that it is not reviewed twice."""
 
     def __init__(self) -> None:
-        self._reasons: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
-        self._latest: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
+        self._reason_by_call: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
+        self._ruling_by_session: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
 
     def forget(self, session_id: str) -> None:
-        self._latest.drop(session_id)
+        """Drops the ruling on the session's earlier answer, now that there is a new response."""
+        self._ruling_by_session.drop(session_id)
 
     def let_through(self, session_id: str) -> None:
-        self._latest.put(session_id, "")
+        """Notes that the session's latest answer was reviewed and may stand."""
+        self._ruling_by_session.put(session_id, "")
 
     def refuse(self, session_id: str, answer: Answer, carrier: str, reason: str) -> None:
+        """Adds a call of the `carrier` tool to the answer, and keeps the reason with which it will be blocked."""
         call_id = f"dvg{os.urandom(3).hex()}"
-        self._reasons.put(call_id, reason)
-        self._latest.put(session_id, reason)
+        self._reason_by_call.put(call_id, reason)
+        self._ruling_by_session.put(session_id, reason)
         answer.add_call(call_id, carrier)
 
     def reason_for(self, call_id: str) -> str | None:
-        return self._reasons.get(call_id)
+        """Returns the reason for the refusal that this tool call carries, or None for a call that the model made."""
+        return self._reason_by_call.get(call_id)
 
     def ruling(self, session_id: str) -> str | None:
-        """The reason if the latest answer was refused, empty if it was let through, and None if it was not judged."""
-        return self._latest.get(session_id)
+        """Returns why the session's latest answer was refused: empty if it may stand, None if it was not reviewed."""
+        return self._ruling_by_session.get(session_id)

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 class Hermes(Host):
-    """Each command is imported on use, because every first delegation loads this module with the check types."""
+    """What `install`, `uninstall`, `doctor`, `audit` and the judge do for Hermes.
+
+    Each command is imported on use, because the first delegation of every process loads this module as a plugin.
+    """
 
     name = "hermes"
 
@@ -43,18 +46,22 @@ class Hermes(Host):
         return prove()
 
     def past_runs(self) -> Iterator[Run]:
+        """Yields each finished subagent in the active profile's history, for `audit`."""
         from .commands.history import past_runs
         from .commands.locate import hermes_home
 
         return past_runs(hermes_home() / "state.db")
 
     def settings(self) -> Mapping[str, Any] | None:
+        """Returns our block of settings in the active profile's config.yaml, or None if it is missing or empty."""
         from .commands.config_file import ConfigFile
         from .commands.locate import hermes_home
         from .runtime import settings_in
 
         block = settings_in(ConfigFile(hermes_home()).values)
-        return block if isinstance(block, Mapping) and block else None
+        if not isinstance(block, Mapping):
+            return None
+        return block or None
 
     def ask(self, question: Question) -> Response:
         from .commands.ask import ask

@@ -1,4 +1,4 @@
-"""The judge's way to the model that an agent runs on."""
+"""Sends the judge's questions to the model that an agent runs on, through Hermes's own client and key."""
 
 from __future__ import annotations
 
@@ -8,7 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from .shapes import Json
+import delegate_verify
+from delegate_verify import UndecidableError
+from delegate_verify.hosts import api
+
+from .shapes import Json, as_text
 
 if TYPE_CHECKING:
     from delegate_verify import Model, Question, Response
@@ -24,27 +28,28 @@ class AgentModel:
     url: str
     api_mode: str
     context: Context = field(default_factory=copy_context)
-    """The agent's own. Hermes takes the provider, the key and the profile from its caller's."""
+    """The agent's context variables, from which Hermes takes the provider, the key and the profile."""
 
     def for_the_core(self) -> Model:
-        from delegate_verify import Model
-
-        return Model(self.name, self.url, self.ask)
+        return delegate_verify.Model(self.name, self.url, self.ask)
 
     def ask(self, question: Question) -> Response:
-        """Asks for plain text, since some providers refuse a request that has a JSON Schema."""
+        """Sends a question under the agent's profile: to `judge_model` if it names one, or else to the agent's model.
+
+        It asks for plain text, since some providers refuse a request that has a JSON Schema.
+        """
         send = self._ask_the_judge_model if question.model else self._ask_its_own_model
         try:
             # Only one thread at a time can be in a context, and siblings share this one.
             return self.context.copy().run(send, question)
         except Exception as error:
-            raise _for_the_core(error) from None
+            raise _translated(error) from None
 
     def _ask_its_own_model(self, question: Question) -> Response:
-        """Uses the client behind `ctx.llm`, which would itself pass a failed request on to any provider with a key."""
-        from delegate_verify import UndecidableError
-        from delegate_verify.hosts.api import read_completion
+        """Asks the agent's own model, and refuses if Hermes's client points at another server than the agent's.
 
+        It uses the client behind `ctx.llm`, since `ctx.llm` would pass a failed request on to any provider with a key.
+        """
         client, model = import_module("agent.auxiliary_client").get_text_auxiliary_client()
         if client is None:
             raise UndecidableError("Hermes has no model set up")
@@ -52,27 +57,27 @@ class AgentModel:
         if self.url.startswith("http") and server != _server_of(self.url):
             raise UndecidableError(f"Hermes would ask {server} in place of {_server_of(self.url)}, so nothing was sent")
         completion = client.chat.completions.create(model=model, messages=_messages(question), timeout=question.timeout)
-        response = read_completion(completion, server)
-        # On this wire Hermes leaves the cached tokens out of its count.
-        return response._replace(prompt_tokens=None) if self.api_mode == "anthropic_messages" else response
+        response = api.read_completion(completion, server)
+        if self.api_mode == "anthropic_messages":
+            # For this API, Hermes leaves the cached tokens out of its count.
+            return response._replace(prompt_tokens=None)
+        return response
 
     def _ask_the_judge_model(self, question: Question) -> Response:
-        """Goes through `ctx.llm`, where Hermes checks the user's grant."""
-        from delegate_verify import Response, UndecidableError
-
+        """Asks the model that `judge_model` names, through `ctx.llm`, where Hermes checks the user's permission."""
         try:
             answer = self.llm.complete(_messages(question), model=question.model, timeout=question.timeout)
         except PermissionError as error:
             raise UndecidableError(f"Hermes refused judge_model: {error}") from None
         usage = answer.usage
         prompt_tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
-        return Response(answer.text, usage.total_tokens or None, prompt_tokens or None)
+        return delegate_verify.Response(answer.text, usage.total_tokens or None, prompt_tokens or None)
 
 
 def ask_the_default_model(llm: Any, question: Question) -> Response:
     """Asks the active profile's model. Its URL is looked up first, so that no other provider can stand in for it."""
     provider = import_module("hermes_cli.runtime_provider").resolve_runtime_provider()
-    return AgentModel(llm, "", provider.get("base_url") or "", provider.get("api_mode") or "").ask(question)
+    return AgentModel(llm, "", as_text(provider.get("base_url")), as_text(provider.get("api_mode"))).ask(question)
 
 
 def _messages(question: Question) -> list[Json]:
@@ -80,21 +85,22 @@ def _messages(question: Question) -> list[Json]:
 
 
 def _server_of(url: str) -> str:
-    """Returns the host, with its port unless that is the usual one."""
+    """Returns the URL's host, with its port unless that is the usual one."""
     parts = urlsplit(url)
-    return parts.hostname or "" if parts.port in (None, 80, 443) else f"{parts.hostname}:{parts.port}"
+    if parts.port in (None, 80, 443):
+        return parts.hostname or ""
+    return f"{parts.hostname}:{parts.port}"
 
 
-def _for_the_core(error: Exception) -> Exception:
-    """Translates the errors of OpenAI's and Anthropic's libraries, so that the core can tell which may pass."""
+def _translated(error: Exception) -> Exception:
+    """Returns an error of OpenAI's or Anthropic's library as the core's, so that the core can tell whether to retry."""
+    # A heavy library, and needed only after a failed request.
     import httpx
-
-    from delegate_verify.hosts.api import ProviderError
 
     status = getattr(error, "status_code", None)
     if isinstance(status, int):
         headers = getattr(getattr(error, "response", None), "headers", {})
-        return ProviderError(str(error), status, headers.get("retry-after"))
+        return api.ProviderError(str(error), status, headers.get("retry-after"))
     if isinstance(error.__cause__, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
         return ConnectionResetError(f"the provider dropped the connection: {error.__cause__}")
     return error

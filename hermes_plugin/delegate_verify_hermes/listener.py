@@ -1,28 +1,27 @@
-"""Picks the user's own messages out of all that reaches an agent in the user's role."""
+"""Picks the user's own messages out of all that reaches an agent in the user's role, and gives them to the core."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Any
 
+from delegate_verify.hosts import api
 from delegate_verify.hosts.api import Recent, limits
 
 from . import chat_messages, runtime, transcript, versions
 from .authorship import Authorship
-from .batches import Batches, settings_may_say
 from .cards import card_id
 from .chat_messages import ChatMessage
 from .conversations import LOCAL_SURFACES
+from .core import Core, settings_mention
+from .faults import containing_faults
 from .own_work import Turn
 from .typed_text import Words, own_words
-from .verdict import log
 
-_NOBODY_TYPES = ("cron", "curator", "homeassistant", "msgraph_webhook", "webhook")
-_ONE_PERSON_TYPES = (*LOCAL_SURFACES, "api_server", "")
-_NAMED_AFTER_ITS_OPENING = re.compile(r"api-[0-9a-f]{16}")
+_PLATFORMS_WITH_NO_USER = ("cron", "curator", "homeassistant", "msgraph_webhook", "webhook")
+_PLATFORMS_WITH_ONE_USER = (*LOCAL_SURFACES, "api_server", "")
+_ID_FROM_OPENING_WORDS = re.compile(r"api-[0-9a-f]{16}")
 """The API server's id for a chat whose client gives none. Chats that open with the same words get the same one."""
 
 
@@ -33,63 +32,89 @@ class _Conversation:
     is_a_chat: bool
     session_id: str = ""
     platform: str = ""
-    chat: str = ""
-    """The gateway's key for it."""
+    chat_key: str = ""
+    """The gateway's key for this conversation."""
     user: str = ""
     """The sender of the user's latest message."""
     next_in_line: ChatMessage | None = None
+    """The message that was waiting for the agent when its last turn ended."""
     interjected: str = ""
-    """What was waiting to be put into the running turn, at the last look."""
+    """The steers that were waiting to be put into the running turn, at the last look."""
+
+    @property
+    def tracks_authors(self) -> bool:
+        """True if others than the user may have written here, so that the transcript alone cannot be trusted."""
+        return self.is_a_chat or self.authorship.is_known
 
 
 class Listener:
-    def __init__(self, ctx: Any, batches: Batches) -> None:
-        self._ctx, self._batches = ctx, batches
+    """Follows each conversation's turns, steers and commands for what the user said."""
+
+    def __init__(self, ctx: Any, core: Core) -> None:
+        self._ctx = ctx
+        self._core = core
         self._by_name: Recent[_Conversation] = Recent(limits.HOST_MEMORY_ENTRIES)
         self._by_task: Recent[_Conversation] = Recent(limits.HOST_MEMORY_ENTRIES)
         self._gateway: Any = None
 
     def start_turn(self, turn: Turn) -> None:
-        if turn.platform in _NOBODY_TYPES or card_id():
+        """Notes whatever the user typed of the message that begins this turn."""
+        if turn.platform in _PLATFORMS_WITH_NO_USER or card_id():
             return
-        text = turn.text.strip()
-        if len(turn.history) == 1 and _NAMED_AFTER_ITS_OPENING.fullmatch(turn.session_id):
-            self._batches.verifier.end_conversation(turn.conversation)
-            self._by_name.drop(turn.conversation)
-        conversation = self._by_name.get(turn.conversation) or self._open(
-            turn.conversation, _texts_before(turn), is_a_chat=turn.platform not in _ONE_PERSON_TYPES
-        )
+        conversation = self._conversation_of(turn)
         conversation.platform = turn.platform
-        conversation.session_id, conversation.chat = turn.session_id, runtime.session_key()
+        conversation.session_id = turn.session_id
+        conversation.chat_key = runtime.session_key()
         self._by_task.put(turn.task_id, conversation)
 
+        text = turn.text.strip()
         words = self._words_in_a_chat(conversation, text) if conversation.is_a_chat else Words(own_words(text))
-        was_interjected = text == conversation.interjected
+        # A steer that the last turn never read comes again as a message.
+        is_already_noted = text == conversation.interjected
         conversation.interjected = ""
-        if not (was_interjected or any(map(transcript.is_marked_as_hermess_own, turn.history[-1:]))):
+        is_from_hermes = any(map(transcript.is_marked_as_hermess_own, turn.history[-1:]))
+        if not (is_already_noted or is_from_hermes):
             self._note(conversation, text, [words])
 
+    def _conversation_of(self, turn: Turn) -> _Conversation:
+        """Returns the turn's conversation, opened afresh if this process has not seen it or a new chat took its id."""
+        is_first_turn = len(turn.history) == 1
+        if is_first_turn and _ID_FROM_OPENING_WORDS.fullmatch(turn.session_id):
+            self._core.verifier.end_conversation(turn.conversation)
+            self._by_name.drop(turn.conversation)
+        if conversation := self._by_name.get(turn.conversation):
+            return conversation
+        is_a_chat = turn.platform not in _PLATFORMS_WITH_ONE_USER
+        return self._open(turn.conversation, _texts_before(turn), is_a_chat=is_a_chat)
+
     def note_interjections(self, task_id: str) -> None:
-        """Takes what was typed during the turn from the agent, since a tool's result could imitate its marker."""
+        """Notes what the user has typed during the running turn, such as a `/steer`.
+
+        It is read from the agent's own queue, since a tool's result could imitate the marker that a steer later gets.
+        """
         conversation = self._by_task.get(task_id)
         if conversation is None:
             return
-        agent = versions.running_agent(self._ctx, self._gateway, conversation.chat, conversation.session_id)
+        agent = versions.running_agent(self._ctx, self._gateway, conversation.chat_key, conversation.session_id)
         waiting = versions.waiting_interjections(agent)
-        new = waiting.removeprefix(conversation.interjected).strip()
+        new_text = waiting.removeprefix(conversation.interjected).strip()
         conversation.interjected = waiting
-        if not new:
+        if not new_text:
             return
-        steers = versions.split_interjections(new)
-        if conversation.authorship.began_by:
-            # After another member's header, one that names the user could be part of that member's text.
-            steers = list(takewhile(lambda steer: steer[0] and steer[0] == conversation.user, steers))
-        self._note(conversation, new, [Words(own_words(text)) for _, text in steers])
+        messages = []
+        for sender, text in versions.split_interjections(new_text):
+            is_from_the_user = bool(sender) and sender == conversation.user
+            if conversation.authorship.began_by and not is_from_the_user:
+                # After another member's header, one that names the user could be part of that member's text.
+                break
+            messages.append(Words(own_words(text)))
+        self._note(conversation, new_text, messages)
 
     def end_turn(self, task_id: str) -> None:
+        """Keeps the chat message that is waiting for the agent, since no hook will say who sent it."""
         if conversation := self._by_task.get(task_id):
             self._by_task.drop(task_id)
-            conversation.next_in_line = chat_messages.next_in_line(self._gateway, conversation.chat)
+            conversation.next_in_line = chat_messages.next_in_line(self._gateway, conversation.chat_key)
 
     def admit_command(self, name: str, session_id: str, *, is_a_chat: bool, may_claim: bool) -> bool:
         """Takes in the transcript, if no turn has yet, and returns whether the command is the user's."""
@@ -102,62 +127,86 @@ class Listener:
         return not (is_a_chat and conversation.authorship.began_by)
 
     def _open(self, name: str, stored_texts: list[str], *, is_a_chat: bool) -> _Conversation:
+        """Starts to follow a conversation, and holds for the core what the user typed of its stored messages."""
         authorship = Authorship(name)
-        if not authorship.is_known and (is_a_chat or stored_texts):
-            origins = map(Authorship, _read(transcript.origins, name))
-            if origin := next((origin for origin in origins if origin.is_known), None):
-                authorship.inherit(origin, stored_texts)
-        if is_a_chat or authorship.is_known:
+        conversation = _Conversation(name, authorship, is_a_chat)
+        may_be_a_branch = is_a_chat or bool(stored_texts)
+        if may_be_a_branch and not authorship.is_known:
+            _inherit_from_origin(authorship, name, stored_texts)
+        if conversation.tracks_authors:
             earlier = [words.for_the_core() for text in stored_texts for words in authorship.words_in(text)]
         else:
             earlier = list(filter(None, map(own_words, stored_texts)))
-        self._batches.held.open(name, earlier)
-        conversation = _Conversation(name, authorship, is_a_chat)
+        self._core.held_messages.open(name, earlier)
         self._by_name.put(name, conversation)
         return conversation
 
     def _words_in_a_chat(self, conversation: _Conversation, text: str) -> Words:
+        """Returns what the user typed of a turn's text in a gateway chat, which is nothing if somebody else sent it."""
+        authorship = conversation.authorship
         message = self._message_behind_the_turn(conversation, text)
         if message is None:
-            is_plainly_the_users = not (conversation.authorship.began_by or text.startswith("["))
-            return Words(own_words(text) if is_plainly_the_users else "")
+            # With no sender known, only a plain message in a private chat is surely the user's.
+            if authorship.began_by or text.startswith("["):
+                return Words("")
+            return Words(own_words(text))
         if not message.is_typed:
             return Words("")
-        conversation.authorship.claim(message)
-        if not conversation.authorship.is_from_the_user(message):
+        authorship.claim(message)
+        if not authorship.is_from_the_user(message):
             return Words("")
         conversation.user = message.sender
-        # A voice message has its words only once Hermes has transcribed it.
-        return Words(own_words(text)) if message.is_spoken and not message.is_shared else message.words()
+        if message.is_spoken and not message.is_shared:
+            # A voice message has its words only once Hermes has transcribed it.
+            return Words(own_words(text))
+        return message.words()
 
     def _message_behind_the_turn(self, conversation: _Conversation, text: str) -> ChatMessage | None:
-        """A turn that follows another at once runs in that one's task, and so sees that one's message."""
+        """Returns the chat message that started the turn with this text, or None if that is not known.
+
+        It is the dispatched one, unless the turn follows another at once in that one's task. Then it is the queued one.
+        """
         queued, conversation.next_in_line = conversation.next_in_line, None
-        message = chat_messages.dispatched.get()
-        if message and not message.has_had_its_turn and message.may_be_behind(text):
-            message.has_had_its_turn, self._gateway = True, message.gateway
-            return message
-        if queued is None or not queued.may_be_behind(text):
+        dispatched = chat_messages.dispatched.get()
+        if dispatched and dispatched.may_have_started(text):
+            dispatched.has_had_its_turn = True
+            self._gateway = dispatched.gateway
+            return dispatched
+        if queued is None or not queued.may_have_started(text):
             return None
         # Hermes merges what waits with an attachment into one message, whoever sent the parts.
-        return None if queued.is_shared and queued.has_media else queued
+        if queued.is_shared and queued.has_media:
+            return None
+        return queued
 
     def _note(self, conversation: _Conversation, stored_text: str, messages: list[Words]) -> None:
+        """Passes the user's messages on to the core, and remembers where they are in the text that Hermes stores."""
         messages = [words._replace(is_escaped=conversation.platform == "slack") for words in messages if words.typed]
         if not messages or _is_the_judge_off():
             return
-        if conversation.is_a_chat or conversation.authorship.is_known:
+        if conversation.tracks_authors:
             conversation.authorship.note(stored_text, messages)
+        held = self._core.held_messages
         for words in messages:
-            self._batches.held.add(conversation.name, words.for_the_core())
-        if self._batches.loaded_verifier or self._batches.held.is_full(conversation.name):
-            self._batches.verifier_for(conversation.name)
+            held.add(conversation.name, words.for_the_core())
+        if self._core.loaded_verifier or held.is_full(conversation.name):
+            held.hand_over(conversation.name, self._core.verifier)
+
+
+def _inherit_from_origin(authorship: Authorship, conversation: str, copied_texts: list[str]) -> None:
+    """If `/branch` made this conversation, copies who wrote what from the nearest origin for which that is known."""
+    with containing_faults("finding what a conversation was branched from"):
+        for origin in map(Authorship, transcript.origins(conversation)):
+            if origin.is_known:
+                authorship.inherit(origin, copied_texts)
+                return
 
 
 def _texts_before(turn: Turn) -> list[str]:
+    """Returns the conversation's messages in the user's role from before this turn, oldest first."""
     if len(turn.history) <= 1:
         return []
-    if _NAMED_AFTER_ITS_OPENING.fullmatch(turn.session_id):
+    if _ID_FROM_OPENING_WORDS.fullmatch(turn.session_id):
         # What is stored under this id may be other chats' too.
         return transcript.texts_in(turn.history[:-1])
     stored = _stored_texts(turn.session_id)
@@ -166,21 +215,17 @@ def _texts_before(turn: Turn) -> list[str]:
 
 
 def _stored_texts(session_id: str) -> list[str]:
-    return [] if _is_the_judge_off() else _read(transcript.stored_texts, session_id)
-
-
-def _read(from_the_store: Callable[[str], list[str]], session_id: str) -> list[str]:
-    try:
-        return from_the_store(session_id)
-    except Exception:
-        log.exception("delegate-verify cannot read the conversation's earlier messages")
-        return []
+    """Returns the transcript's messages in the user's role, or none if it cannot be read or no model would use them."""
+    if not _is_the_judge_off():
+        with containing_faults("reading the conversation's earlier messages"):
+            return transcript.stored_texts(session_id)
+    return []
 
 
 def _is_the_judge_off() -> bool:
-    """Hermes reads a bare `off` as false."""
-    if not (settings_may_say("judge") and any(map(settings_may_say, ("off", "False", "false")))):
+    """True if the settings say `judge: off`. They are parsed only if they hold those words, since that is slow."""
+    # Hermes reads a bare `off` as false.
+    if not settings_mention("judge") or not any(map(settings_mention, ("off", "False", "false"))):
         return False
-    from delegate_verify.hosts.api import read_settings
-
-    return read_settings(runtime.settings())[0].judge == "off"
+    settings, _problems = api.read_settings(runtime.settings())
+    return settings.judge == "off"

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from delegate_verify.hosts import api
+
 if TYPE_CHECKING:
     from delegate_verify import Verifier
 
@@ -15,20 +17,20 @@ _LOST = "Hermes ended while the subagent worked"
 
 
 class Dispatch(NamedTuple):
+    """The conversation that started some background work, and its children's sessions in the order of their tasks."""
+
     parent: str
     sessions: Sequence[str]
-    """The children's, in the order of their tasks."""
 
 
 def keep(unit: str, dispatch: Dispatch) -> None:
-    from delegate_verify.hosts.api import write_private
-
+    """Stores who works on this background result, so that a later process can judge them after a crash."""
     with suppress(OSError):
-        write_private(_path(unit), json.dumps(dispatch))
+        api.write_private(_path(unit), json.dumps(dispatch))
 
 
 def take(unit: str) -> Dispatch | None:
-    """Returns what was kept of this background result, and drops it."""
+    """Returns what `keep` stored for this background result and deletes it, or None if there is nothing."""
     path = _path(unit)
     with suppress(OSError, ValueError, TypeError):
         dispatch = Dispatch(*json.loads(path.read_bytes()))
@@ -38,7 +40,7 @@ def take(unit: str) -> Dispatch | None:
 
 
 def judge(verifier: Verifier, parent: str, session: str, key: str) -> None:
-    """Files under `key` the verdict on a child of which only the stored calls are left."""
+    """Stores under `key` an "interrupted" verdict on a child that a crash cut off, from the calls saved on disk."""
     delegation = verifier.begin("", parent=parent)
     delegation.attach(None, session=session, complete=False)
     delegation.link(key)
@@ -46,7 +48,5 @@ def judge(verifier: Verifier, parent: str, session: str, key: str) -> None:
 
 
 def _path(unit: str) -> Path:
-    from delegate_verify.hosts.api import RECORDED, home_folder, id_for
-
-    # Among the reports with no row in the ledger, where one that is never claimed expires.
-    return home_folder() / "reports" / RECORDED / f"{id_for(unit)}.md"
+    """Returns the file for a unit. It lies among the reports with no ledger row, where it expires if never taken."""
+    return api.home_folder() / "reports" / api.RECORDED / f"{api.id_for(unit)}.md"

@@ -1,4 +1,4 @@
-"""A model's final answer, in each provider's shape, before Hermes has read it."""
+"""Reads and changes a model's final answer, in each provider's shape, before Hermes has read it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}
 
 
 class Answer(ABC):
-    """Changes are made in place, and leave the model's reasoning, which may be signed, as it is."""
+    """A model's response. Changes are made in place, and leave its reasoning, which may be signed, as it is."""
 
     _text_field = "text"
 
@@ -23,20 +23,23 @@ class Answer(ABC):
 
     @abstractmethod
     def is_final(self) -> bool:
-        """Whether it is whole and calls no tool."""
+        """True if the response is complete and calls no tool, so that it would end the turn."""
 
     @abstractmethod
     def add_call(self, call_id: str, tool: str) -> None:
-        """Makes it call a tool, with no arguments."""
+        """Adds a call of this tool, with no arguments, so that the turn goes on."""
 
     @abstractmethod
-    def _text_parts(self) -> list[Any]: ...
+    def _text_parts(self) -> list[Any]:
+        """Returns the objects of the response that hold its visible text."""
 
     @property
     def text(self) -> str:
+        """The answer's visible text, without any reasoning written at its start."""
         return without_thinking("\n".join(as_text(getattr(part, self._text_field)) for part in self._text_parts()))
 
     def open_with(self, paragraph: str) -> None:
+        """Puts a paragraph before the answer's text."""
         first = self._text_parts()[0]
         setattr(first, self._text_field, f"{paragraph}\n\n{getattr(first, self._text_field)}")
 
@@ -49,11 +52,13 @@ class _ChatCompletion(Answer):
         return choice.finish_reason in ("stop", None) and not choice.message.tool_calls
 
     def add_call(self, call_id: str, tool: str) -> None:
+        """Turns the completion into one that calls this tool, with the stand-in signature that Gemini needs."""
         call = SimpleNamespace(id=call_id, type="function", function=SimpleNamespace(name=tool, arguments="{}"))
         if "gemini" in as_text(getattr(self._response, "model", None)).lower():
             call.extra_content = _UNSIGNED
         choice = self._response.choices[0]
-        choice.message.tool_calls, choice.finish_reason = [call], "tool_calls"
+        choice.message.tool_calls = [call]
+        choice.finish_reason = "tool_calls"
 
     def _text_parts(self) -> list[Any]:
         return [self._response.choices[0].message]
@@ -72,6 +77,8 @@ class _AnthropicMessage(Answer):
 
 
 class _Response(Answer):
+    """An answer from OpenAI's Responses API."""
+
     def is_final(self) -> bool:
         output = self._response.output
         calls = _of_type("function_call", output) + _of_type("custom_tool_call", output)
@@ -82,12 +89,12 @@ class _Response(Answer):
         self._response.output.append(call)
 
     def _text_parts(self) -> list[Any]:
-        return [
-            part
-            for message in _of_type("message", self._response.output)
-            if getattr(message, "phase", None) not in ("commentary", "analysis")
-            for part in _of_type("output_text", message.content)
-        ]
+        """Returns the text parts of the response's messages, without the model's running commentary."""
+        parts = []
+        for message in _of_type("message", self._response.output):
+            if getattr(message, "phase", None) not in ("commentary", "analysis"):
+                parts += _of_type("output_text", message.content)
+        return parts
 
 
 _BY_API_MODE: dict[str, type[Answer]] = {
@@ -102,7 +109,7 @@ def _of_type(kind: str, items: Any) -> list[Any]:
 
 
 def final_answer(response: Any, api_mode: str) -> Answer | None:
-    """None for a response that does not end the turn, or whose shape is not known here."""
+    """Returns the response as an `Answer` if it would end the turn. None if not, or if its shape is not known here."""
     try:
         answer = _BY_API_MODE[api_mode](response)
         return answer if answer.is_final() and answer.text else None

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from threading import Lock
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from . import runtime
+from .background import Background
+from .core import Core
 from .ending import Signals
+from .faults import containing_faults
+from .model_responses import Answer
 from .recorder import Recorder, ToolUse
-from .shapes import dig
-from .typed_text import text_of
-from .verdict import describe, log
+from .shapes import dig, text_of
 
 if TYPE_CHECKING:
     from delegate_verify import TopLevelRun
 
-    from .batches import Batches
-    from .model_responses import Answer
-
 
 class Turn(NamedTuple):
-    """As it begins."""
+    """What Hermes says of a top-level turn as it begins."""
 
     conversation: str
     session_id: str
@@ -37,75 +35,87 @@ class Turn(NamedTuple):
 
 
 class OwnWork:
-    """It may last several turns. Its run begins at the first need, so work that calls no tool opens no workspace."""
+    """The base class of a goal, a kanban card, a cron run and a plain turn. The work may last several turns.
+
+    Its run in the core begins at the first need, so work that calls no tool opens no workspace.
+    """
 
     kind: ClassVar[Literal["goal", "cron", "kanban", "turn"]]
 
-    def __init__(self, batches: Batches, turn: Turn, task: str) -> None:
-        self.conversation, self.session_id, self.task_id = turn.conversation, turn.session_id, turn.task_id
+    def __init__(self, core: Core, background: Background, turn: Turn, task: str) -> None:
+        self.conversation = turn.conversation
+        self.session_id = turn.session_id
+        self.task_id = turn.task_id
         self.signals = Signals()
         self.notices: list[str] = []
-        """For the user, with this turn's reply."""
+        """Lines for the user, to go with this turn's reply."""
         self.run: TopLevelRun | None = None
-        self._batches, self._task = batches, task
-        self._shown = [*(text_of(dig(message, "content")) for message in turn.history), turn.text]
-        self._follows_other_calls = any(dig(message, "role") == "tool" for message in turn.history)
+        self._core = core
+        self._background = background
+        self._task = task
+        self._texts_given = [*(text_of(dig(message, "content")) for message in turn.history), turn.text]
+        self._follows_unrecorded_calls = any(dig(message, "role") == "tool" for message in turn.history)
         self._recorder = Recorder()
         self._has_begun = False
         self._beginning = Lock()
 
-    def goes_on(self, turn: Turn) -> bool:
-        """Whether this later turn is part of it."""
+    def continues_in(self, turn: Turn) -> bool:
+        """True if this later turn of the conversation is part of the same work."""
         return False
 
     def start_turn(self, turn: Turn) -> str | None:
-        """Text to add to the user's message, or None."""
-        self.session_id, self.task_id, self.signals = turn.session_id, turn.task_id, Signals()
+        """Notes that a turn of this work begins. Returns text to add to the user's message, or None."""
+        self.session_id, self.task_id = turn.session_id, turn.task_id
+        self.signals = Signals()
         if self.run:
             self.run.note_given(turn.text)
         elif self._has_begun:
             # The user had turned verification off, and may have turned it on since.
-            self._has_begun, self._follows_other_calls = False, True
+            self._has_begun = False
+            self._follows_unrecorded_calls = True
         return None
 
-    def begun(self) -> TopLevelRun | None:
-        """None after `/verify off`."""
+    def ensure_run(self) -> TopLevelRun | None:
+        """Returns this work's run in the core, which is begun on the first call. None after `/verify off`."""
         with self._beginning:
             if not self._has_begun:
                 self._has_begun = True
-                self._begin()
+                self._begin_run()
         return self.run
 
-    def _begin(self) -> None:
-        workspace = self._batches.workspace(self.task_id, runtime.shell_directory(self.task_id))
-        self.run = self._batches.verifier_for(self.conversation).begin_run(
-            self.kind, self._task, conversation=self.conversation, workspace=workspace
-        )
-        if self.run:
-            self._recorder.start_directory = workspace.cwd if workspace else ""
-            self.run.attach(workspace, session=self.conversation, complete=not self._follows_other_calls)
-            self.run.note_given("\n".join(self._shown))
-            self.name_its_model()
+    def _begin_run(self) -> None:
+        """Has the core begin a run for this work, take its baseline, and note what the agent has been told so far."""
+        workspace = self._core.open_workspace(self.task_id, runtime.shell_directory(self.task_id))
+        verifier = self._core.verifier_for(self.conversation)
+        self.run = verifier.begin_run(self.kind, self._task, conversation=self.conversation, workspace=workspace)
+        if self.run is None:
+            return
+        self._recorder.start_directory = workspace.cwd if workspace else ""
+        self.run.attach(workspace, session=self.conversation, complete=not self._follows_unrecorded_calls)
+        self.run.note_given("\n".join(self._texts_given))
+        self.note_model()
 
-    def name_its_model(self) -> None:
+    def note_model(self) -> None:
         """Tells the core which model this agent now runs on."""
         if self.run:
-            self._batches.name_the_parents_model(self.run, self.task_id)
+            self._core.note_parent_model(self.run, self.task_id)
 
     def screen(self, use: ToolUse) -> str | None:
-        run = self.begun()
+        """Returns the reason to block a tool call that the agent is about to make, or None."""
+        run = self.ensure_run()
         return self._recorder.screen(run, use) if run else None
 
     def record(self, use: ToolUse, result: Any, *, blocked: bool) -> None:
-        if run := self.begun():
+        """Adds a finished tool call to the evidence."""
+        if run := self.ensure_run():
             self._recorder.record(run, use, result, blocked=blocked)
 
-    def judge_answer(self, answer: Answer, *, can_refuse: bool) -> str | None:
-        """A reason to refuse the final answer, or None."""
+    def review_answer(self, answer: Answer, *, can_refuse: bool) -> str | None:
+        """Returns a reason to refuse the agent's final answer, or None. Only a goal ever does."""
         return None
 
     def deliver(self, reply: str) -> str:
-        """The reply as the user should get it, before the notices."""
+        """Returns the reply as the user should get it, before notices are added. A subclass may judge the work here."""
         return reply
 
     def is_unseen(self, reply: str) -> bool:
@@ -113,26 +123,25 @@ class OwnWork:
         return False
 
     def end_turn(self, *, interrupted: bool) -> None:
-        """Also for a turn that has no reply."""
+        """Called at the end of every turn, also one with no reply, so that a subclass can finish its run."""
 
     def close(self) -> None:
+        """Stops watching this work. Any verdict that is already stored stays."""
         if self.run:
             self.run.discard()
 
-    @contextmanager
-    def noting_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            log.exception("delegate-verify lost track of a %s", self.kind)
-            self.note_fault(describe(error))
+    def noting_faults(self) -> AbstractContextManager[None]:
+        """Returns a context that swallows an error and notes it as this work's fault, since evidence may be lost."""
+        return containing_faults(f"watching a {self.kind}", self.note_fault)
 
     def note_fault(self, reason: str) -> None:
+        """Tells the user and the core that an error of ours has left this work unverified."""
         notice = f"delegate-verify failed ({reason}), so this work is unverified."
-        self.notices += [notice] * (notice not in self.notices)
+        if notice not in self.notices:
+            self.notices.append(notice)
         if self.run:
             self.run.note_fault(reason)
 
     @property
     def waits_for_children(self) -> bool:
-        return self._batches.has_results_to_come(self.conversation)
+        return self._background.has_results_to_come(self.conversation)

@@ -1,4 +1,4 @@
-"""Work that is judged once, by its reply: a cron run, or any turn under `scope: turns`."""
+"""Top-level work that is judged once, by its reply: a cron run, or any turn under `scope: turns`."""
 
 from __future__ import annotations
 
@@ -6,48 +6,61 @@ import re
 from typing import TYPE_CHECKING
 
 from . import delivery
+from .background import Background
+from .core import Core
 from .ending import Reply
 from .own_work import OwnWork, Turn
+from .shapes import Json, as_text
 
 if TYPE_CHECKING:
     from delegate_verify import Envelope, TopLevelRun
     from delegate_verify.hosts.api import Ending
 
-    from .batches import Batches
-
+# Hermes's rules on delivery, which it puts before a job's prompt.
 _CRON_PREAMBLE = re.compile(r"\[IMPORTANT: You are running as a scheduled cron job\..*?\]\n\n", re.DOTALL)
-# Hermes delivers nothing of a reply that has one of these.
+# "[SILENT]" at the start of a line, or "NO_REPLY" as a whole line. Hermes delivers nothing of a reply that has one.
 _SILENCE = re.compile(r"(?im)^[ \t]*(?:\[SILENT\]|(?:SILENT|NO[_ ]+REPLY)[ \t\r]*$)")
 
 
 class _JudgedByItsReply(OwnWork):
-    def _finish(self, run: TopLevelRun, reply: str) -> Envelope:
-        signals, words = self.signals, Reply.split(reply)
+    """Work whose report is the reply that the user gets, and that is never sent back."""
+
+    def _finish(self, run: TopLevelRun, text: str) -> Envelope:
+        """Has the core judge the run, with this reply as its report."""
+        reply = Reply.split(text)
+        error = self.signals.provider_error or reply.no_reply
         ending: Ending = "completed"
-        if signals.interrupted:
+        if self.signals.interrupted:
             ending = "interrupted"
-        elif signals.provider_error or words.no_reply:
+        elif error:
             ending = "error"
-        elif signals.was_calling_tools:
+        elif self.signals.was_calling_tools:
             ending = "max_iterations"
         self._recorder.record_open_calls(run)
-        return run.finish(words.report, ending, detail=signals.provider_error or words.no_reply)
+        return run.finish(reply.report, ending, detail=error)
 
     def end_turn(self, *, interrupted: bool) -> None:
+        """Judges a run that ended with no reply, unless it still waits for children in the background."""
         self.signals.interrupted = interrupted
-        if self.run and not self.run.envelope and not self.waits_for_children:
+        if self.run is None or self.run.envelope:
+            return
+        if not self.waits_for_children:
             self._finish(self.run, "")
 
 
 class CronRun(_JudgedByItsReply):
+    """One run of a scheduled job."""
+
     kind = "cron"
 
-    def __init__(self, batches: Batches, turn: Turn, prompt: str) -> None:
-        """`prompt` is the job's. The message also holds skills and Hermes's rules on delivery, which order nothing."""
-        super().__init__(batches, turn, prompt or _CRON_PREAMBLE.split(turn.text)[-1])
+    def __init__(self, core: Core, background: Background, turn: Turn, job: Json) -> None:
+        # The task is the job's prompt. The turn's message also holds skills and rules on delivery, which order nothing.
+        task = as_text(job.get("prompt")) or _CRON_PREAMBLE.split(turn.text)[-1]
+        super().__init__(core, background, turn, task)
 
     def deliver(self, reply: str) -> str:
-        if run := self.begun():
+        """Judges the run. If it fell short, the reply loses any `[SILENT]`, so that Hermes delivers the alarm."""
+        if run := self.ensure_run():
             self._finish(run, reply)
             self.notices += (run.shortfall() or "").splitlines()
         return _SILENCE.sub("", reply).strip() if self.notices else reply
@@ -57,21 +70,25 @@ class CronRun(_JudgedByItsReply):
 
 
 class PlainTurn(_JudgedByItsReply):
-    """One that leaves children in the background goes on until their results are in."""
+    """An ordinary turn. If it leaves children in the background, it goes on until their results are in."""
 
     kind = "turn"
 
-    def goes_on(self, turn: Turn) -> bool:
+    def continues_in(self, turn: Turn) -> bool:
         return self.run is not None and self.run.envelope is None
 
     def start_turn(self, turn: Turn) -> str | None:
+        """Adds a new message of the user's to the task of a turn that is still waiting for its children."""
         if self.run and not delivery.completed_units(turn.text):
             self.run.amend(turn.text)
         return super().start_turn(turn)
 
     def deliver(self, reply: str) -> str:
-        has_work = self.run or self._batches.verifier.claims_work(reply)
-        if has_work and not self.waits_for_children and (run := self.begun()):
+        """Judges the turn if it called a tool or its reply claims work, and keeps a line for the user if it failed."""
+        has_work = self.run is not None or self._core.verifier.claims_work(reply)
+        if not has_work or self.waits_for_children:
+            return reply
+        if run := self.ensure_run():
             envelope = self._finish(run, reply)
             if run.enforced and envelope.status != "success":
                 self.notices.append(envelope.verdict_line())

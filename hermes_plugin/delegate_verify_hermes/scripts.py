@@ -1,4 +1,4 @@
-"""Whether a script for `execute_code` or `browser_exec` can do anything that the record does not show."""
+"""Tells whether a script for `execute_code` or `browser_exec` can do anything that the record does not show."""
 
 from __future__ import annotations
 
@@ -21,24 +21,33 @@ def nodes_of(code: str) -> list[ast.AST] | None:
 
 
 def only_computes(code: str, *, sees_inner_calls: bool, given: Iterable[str] = ()) -> bool:
-    """True if it uses only its own names, the `given` ones, and built-ins and modules that touch nothing.
+    """True if a Python script uses only its own names, the `given` ones, and built-ins and modules that touch nothing.
 
-    A name that it does not define may come from an earlier script. Calls through `hermes_tools` reach the hooks one
-    by one, but are not in the stored history.
+    A name that it does not define may come from an earlier script. Calls through `hermes_tools` are allowed with
+    `sees_inner_calls`: live, they reach the hooks one by one, but they are not in the stored history.
     """
-    if (nodes := nodes_of(code)) is None:
+    nodes = nodes_of(code)
+    if nodes is None:
         return False
-    modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    modules |= {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)}
+    allowed_modules = set(_PURE_MODULES.split())
     if sees_inner_calls:
-        modules.discard("hermes_tools")
-    used = {node.id for node in nodes if isinstance(node, ast.Name)}
-    is_private = any(isinstance(node, ast.Attribute) and node.attr.startswith("_") for node in nodes)
-    known = {*map(_defined_name, nodes), *given, *_PURE_BUILTINS.split()}
-    return modules <= set(_PURE_MODULES.split()) and used <= known and not is_private
+        allowed_modules.add("hermes_tools")
+    known_names = {*map(_defined_name, nodes), *given, *_PURE_BUILTINS.split()}
+    for node in nodes:
+        match node:
+            case ast.Import() if not all(alias.name in allowed_modules for alias in node.names):
+                return False
+            case ast.ImportFrom() if node.module not in allowed_modules:
+                return False
+            case ast.Name() if node.id not in known_names:
+                return False
+            case ast.Attribute() if node.attr.startswith("_"):
+                return False
+    return True
 
 
 def _defined_name(node: ast.AST) -> str | None:
+    """Returns the name that this node binds, as an assignment, import, parameter or definition does, or None."""
     match node:
         case ast.Name(ctx=ast.Store()):
             return node.id

@@ -17,6 +17,7 @@ RESTART = "restart Hermes, and its gateway (`hermes gateway restart`) if `hermes
 
 
 def register(ctx: Any) -> None:
+    """Registers the real plugin if Hermes's Python can import it, and otherwise a warning that it is missing."""
     try:
         adapter = import_module("delegate_verify_hermes")
     except ImportError:
@@ -26,6 +27,7 @@ def register(ctx: Any) -> None:
 
 
 def announce_absence(ctx: Any) -> None:
+    """Warns the user that the package is missing, with the command that puts it back."""
     try:
         command = Path(__file__).with_name(COMMAND_FILE).read_text(encoding="utf-8").strip()
     except OSError:
@@ -38,12 +40,15 @@ def announce_absence(ctx: Any) -> None:
 
 
 def announce(ctx: Any, warning: str) -> None:
+    """Shows a warning on standard error, at the end of the first reply, and as the answer to `/verify`."""
     print(warning, file=sys.stderr)
     unsaid = [warning]
 
-    # Nobody reads a gateway's standard error.
     def add_to_first_reply(response_text: str = "", platform: str = "", **_: Any) -> str | None:
-        return f"{response_text}\n\n{unsaid.pop()}" if unsaid and platform != "subagent" else None
+        """Appends the warning to the first reply that the user gets, since nobody reads a gateway's standard error."""
+        if not unsaid or platform == "subagent":
+            return None
+        return f"{response_text}\n\n{unsaid.pop()}"
 
     ctx.register_hook("transform_llm_output", add_to_first_reply)
     ctx.register_command("verify", lambda _arguments: warning, description="Why subagents are not being verified")

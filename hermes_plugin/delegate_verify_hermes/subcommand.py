@@ -10,7 +10,11 @@ import importlib
 import sys
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+
+from delegate_verify import InputError
+from delegate_verify.hosts import api
 
 from . import dependencies
 from .standby import RESTART
@@ -22,23 +26,25 @@ _HELP = {"-h", "--help"}
 
 
 def register(ctx: Any) -> None:
+    """Adds the `hermes delegate-verify` command to Hermes."""
     ctx.register_cli_command(
         "delegate-verify", "Set up and inspect the verification of subagents", _add_arguments, _run, description=_ABOUT
     )
 
 
 def is_setting_up() -> bool:
-    """Whether this Hermes was started to run `setup`."""
+    """True if this Hermes was started to run `setup`."""
     return ("delegate-verify", "setup") in pairwise(sys.argv)
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
-    # With no word taken for an option here, `--help` reaches the command line that knows the commands.
+    """Makes Hermes's parser pass on every word as it is, so that even `--help` reaches our own command line."""
     parser.prefix_chars = "+"
     parser.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
 
 
 def _run(options: argparse.Namespace) -> None:
+    """Runs `hermes delegate-verify WORDS`. `setup` installs the dependencies first, and then means `install hermes`."""
     words = options.words
     if not words or words[0] in _HELP:
         print(f"{_ABOUT}\n")
@@ -51,18 +57,15 @@ def _run(options: argparse.Namespace) -> None:
     elif dependencies.warning():
         # The user was told why when the plugin loaded.
         sys.exit(1)
-
-    from delegate_verify.hosts.api import main
-
-    sys.exit(main(words))
+    sys.exit(api.main(words))
 
 
 def _install_dependencies() -> None:
-    """Installs the package with them, since the command line finds its hosts in the package's metadata."""
-    from tempfile import TemporaryDirectory
+    """Installs the package and its dependencies into Hermes's Python, unless they are there. Exits on a failure.
 
-    from delegate_verify import InputError
-
+    The package itself is needed too, since the command line finds its hosts in the package's metadata.
+    """
+    # Hermes loads this module for every command, and only `setup` needs the installer.
     from .commands.installer import install_package
     from .commands.locate import find_installation
     from .commands.source import install_arguments, is_clone

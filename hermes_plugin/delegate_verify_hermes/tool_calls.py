@@ -1,4 +1,4 @@
-"""Hermes's tool calls as the core's events. Live hooks and stored history share it."""
+"""Translates Hermes's tool calls into the core's events, for live hooks and stored history alike."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ import posixpath
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from delegate_verify.hosts.api import patch_writes
+from delegate_verify.hosts import api
 
 from .browser_scripts import BrowserScript
 from .effects import Effect, effect_of
 from .pages import outcome_by_title, script_fetches
 from .results import read_result
 from .scripts import only_computes
-from .shapes import Json, as_list, as_object, as_text
+from .shapes import Json, as_list, as_object, as_text, first_text
 from .versions import original_name, skill_operations
 
 _KINDS_WITH_ARGUMENTS = ("other", "fetch", "delegate")
@@ -39,58 +39,67 @@ class _Call(NamedTuple):
 def to_events(
     tool: str, args: Any, result: Any = None, *, cwd: str = "", blocked: bool = False, live: Live | None = None
 ) -> list[Json]:
-    """At least one event. With no result, they describe a call that has not run or never came back."""
+    """Returns the core's events for one tool call, at least one. With no result, it has not run or never came back."""
     call = _Call(as_object(args), as_object(result), live)
-    effect = effect_of(tool, call.args) or (live.declared_effect if live else None)
+    effect = effect_of(tool, call.args)
+    if effect is None and live:
+        effect = live.declared_effect
     common: Json = {"kind": "other", "tool": tool, "effect": effect}
     if result is not None:
         common |= read_result(tool, result, blocked=blocked)
+    translated = _TRANSLATORS[tool](call) if tool in _TRANSLATORS else []
     events = []
-    for details in (_TRANSLATORS[tool](call) if tool in _TRANSLATORS else []) or [{}]:
-        event = common | details | {"cwd": posixpath.join(cwd, details["cwd"]) if "cwd" in details else cwd}
-        events.append({"args": call.args} | event if event["kind"] in _KINDS_WITH_ARGUMENTS else event)
+    for details in translated or [{}]:
+        event = common | details
+        event["cwd"] = posixpath.join(cwd, details["cwd"]) if "cwd" in details else cwd
+        if event["kind"] in _KINDS_WITH_ARGUMENTS:
+            event["args"] = call.args
+        events.append(event)
     return events
 
 
 class Record:
-    """One agent's finished calls, in order. Hermes repeats a background command's end in every later poll."""
+    """Translates one agent's finished calls in order, since a call's meaning can depend on those before it."""
 
     def __init__(self) -> None:
         self._launches: dict[str, Json] = {}
-        self._moved_to = ""
+        """The event of each background command whose end has not been seen, by Hermes's id for the process."""
+        self._shell_directory = ""
 
     def add(
         self, tool: str, args: Any, result: Any, *, cwd: str = "", blocked: bool = False, live: Live | None = None
     ) -> list[Json]:
-        """The first poll with an exit code stands for the command, unless a file was written since its launch."""
-        events = to_events(tool, args, result, cwd=cwd or self._moved_to, blocked=blocked, live=live)
-        call = _Call(as_object(args), as_object(result))
+        """Returns the events for the agent's next finished call.
+
+        The first poll that shows a background command's exit code is recorded as that command, unless a file was
+        written since its launch, which makes its result stale.
+        """
+        events = to_events(tool, args, result, cwd=cwd or self._shell_directory, blocked=blocked, live=live)
+        call, first = _Call(as_object(args), as_object(result)), events[0]
         if tool == "terminal" and not call.argument("workdir"):
-            self._moved_to = as_text(call.result.get("cwd")) or self._moved_to
-        if events[0].get("background"):
-            self._launches[as_text(call.result.get("session_id"))] = events[0]
-        elif events[0]["kind"] == "write" and events[0]["ok"]:
+            self._shell_directory = as_text(call.result.get("cwd")) or self._shell_directory
+        if first.get("background"):
+            self._launches[as_text(call.result.get("session_id"))] = first
+        elif first["kind"] == "write" and first["ok"]:
             self._launches.clear()
-        elif (
-            original_name(tool) == "process"
-            and _exit_code(call) is not None
-            and (launch := self._launches.pop(call.argument("session_id"), None))
-        ):
-            return [events[0] | _command(call, launch["command"]) | {"cwd": launch["cwd"], "args": {}, "effect": None}]
+        elif original_name(tool) == "process" and _exit_code(call) is not None:
+            launch = self._launches.pop(call.argument("session_id"), None)
+            if launch:
+                return [first | _command(call, launch["command"]) | {"cwd": launch["cwd"], "args": {}, "effect": None}]
         return events
 
 
 def _exit_code(call: _Call) -> int | None:
+    """Returns the exit code in a result, or None. Hermes gives -1 for a command that it could not start."""
     code = call.result.get("exit_code")
-    # Hermes gives -1 for a command that it could not start.
     return code if isinstance(code, int) and code != -1 else None
 
 
 def _command(call: _Call, command: str) -> Json:
-    output = as_text(call.result.get("output")) or as_text(call.result.get("output_preview"))
+    """Returns the fields of a command event, with the exit code and the output from this call's result."""
     event: Json = {"kind": "command", "command": command, "exit_code": _exit_code(call)}
     if call.result:
-        event["output"] = output or as_text(call.result.get("error"))
+        event["output"] = first_text(call.result, "output", "output_preview", "error")
     if event["exit_code"] is not None:
         # A command that ran may have had effects, whatever its exit code.
         event["ok"] = True
@@ -98,36 +107,47 @@ def _command(call: _Call, command: str) -> Json:
 
 
 def _terminal(call: _Call) -> list[Json]:
+    """Translates a `terminal` call into a command, marked if Hermes refused it or launched it in the background."""
     event = _command(call, call.argument("command"))
     if workdir := call.argument("workdir"):
         event["cwd"] = workdir
-    if call.result.get("error") and event["exit_code"] is None and not call.result.get("output"):
+    shows_no_run = event["exit_code"] is None and not call.result.get("output")
+    if shows_no_run and call.result.get("error"):
         return [event | {"blocked": True}]
-    # The exit code of a background launch is always 0.
-    if call.result.get("session_id") if call.result else call.args.get("background") is True:
+    is_background = call.result.get("session_id") if call.result else call.args.get("background") is True
+    if is_background:
+        # The exit code of a background launch is always 0.
         event |= {"background": True, "exit_code": None}
     return [event]
 
 
 def _execute_code(call: _Call) -> list[Json]:
-    """A script can write and run whatever a shell line can."""
+    """Translates an `execute_code` call: a look-up if the script only computes, and otherwise a command."""
     if only_computes(call.argument("code"), sees_inner_calls=call.live is not None):
-        printed = {"output": call.result["output"]} if as_text(call.result.get("output")) else {}
-        return [{"effect": "reads", **printed}]
+        return [{"effect": "reads", **_printed(call.result)}]
     return [_script_command(call)]
 
 
+def _printed(result: Json) -> Json:
+    """Returns what a script printed as an event's `output` field, or no field if it printed nothing."""
+    return {"output": result["output"]} if as_text(result.get("output")) else {}
+
+
 def _script_command(call: _Call) -> Json:
+    """Returns a Python script as the shell command that would run it, since it can do whatever a shell line can."""
     return _command(call, f"python3 - <<'HERMES_SCRIPT'\n{call.argument('code')}\nHERMES_SCRIPT")
 
 
 def _read_file(call: _Call) -> list[Json]:
-    content = {"output": call.result["content"]} if isinstance(call.result.get("content"), str) else {}
-    return [{"kind": "read", "path": call.argument("path"), **content}]
+    """Translates a `read_file` call into a read, whose output is the file's content without Hermes's wrapper."""
+    event = {"kind": "read", "path": call.argument("path")}
+    if isinstance(call.result.get("content"), str):
+        event["output"] = call.result["content"]
+    return [event]
 
 
 def _write(call: _Call, **texts: str) -> Json:
-    """The path stays as the child wrote it, and the directory is the one that Hermes resolved it against."""
+    """Returns a write event with the path as the agent gave it, and the directory that Hermes resolved it against."""
     path, resolved = call.argument("path"), as_text(call.result.get("resolved_path"))
     event = {"kind": "write", "path": path, **texts}
     tail = "/" + posixpath.normpath(path)
@@ -141,62 +161,76 @@ def _write_file(call: _Call) -> list[Json]:
 
 
 def _patch(call: _Call) -> list[Json]:
-    if call.argument("mode") != "patch":
-        return [_write(call, old_text=call.argument("old_string"), new_text=call.argument("new_string"))]
-    return patch_writes(call.argument("patch"))
+    """Translates a `patch` call into writes: one for a replacement, or one for each file of a patch text."""
+    if call.argument("mode") == "patch":
+        return api.patch_writes(call.argument("patch"))
+    return [_write(call, old_text=call.argument("old_string"), new_text=call.argument("new_string"))]
+
+
+def _fetches(urls: list[str], outcome: Json) -> list[Json]:
+    """Returns a fetch with this outcome for each distinct URL. After a redirect, the agent may cite either address."""
+    return [{"kind": "fetch", "url": url, **outcome} for url in dict.fromkeys(urls) if url]
 
 
 def _web_extract(call: _Call) -> list[Json]:
-    pages = [as_object(page) for page in as_list(call.result.get("results"))]
+    """Translates a `web_extract` call into a fetch for each page, with that page's own content or error."""
     urls = call.args.get("urls")
-    asked = [as_text(url) or as_text(as_object(url).get("url")) for url in as_list(urls) or [urls]]
+    items = urls if isinstance(urls, list) else [urls]
+    asked = [as_text(item) or as_text(as_object(item).get("url")) for item in items]
+    pages = [as_object(page) for page in as_list(call.result.get("results"))]
     if not pages:
         return [{"kind": "fetch", "url": url} for url in asked if url]
     events = []
     for index, page in enumerate(pages):
-        outcome = {"ok": not page.get("error"), "output": as_text(page.get("error")) or as_text(page.get("content"))}
-        # After a redirect, the child may cite either address.
-        names = [asked[index] if len(asked) == len(pages) else "", as_text(page.get("url"))]
-        events += [{"kind": "fetch", "url": url, **outcome} for url in dict.fromkeys(names) if url]
+        # With fewer pages than addresses, there is no telling which address led to which page.
+        url = asked[index] if len(asked) == len(pages) else ""
+        outcome = {"ok": not page.get("error"), "output": first_text(page, "error", "content")}
+        events += _fetches([url, as_text(page.get("url"))], outcome)
     return events
 
 
 def _browser_navigate(call: _Call) -> list[Json]:
-    urls = dict.fromkeys([call.argument("url"), as_text(call.result.get("url"))])
+    """Translates a browser's move to a page into fetches, which have failed if the page's title is an HTTP error."""
     outcome = outcome_by_title(as_text(call.result.get("title")))
-    return [{"kind": "fetch", "url": url, **outcome} for url in urls if url]
+    return _fetches([call.argument("url"), as_text(call.result.get("url"))], outcome)
 
 
 def _browser_exec(call: _Call) -> list[Json]:
-    """The pages that it opened, and then whatever else it may have done, as a click or a script is recorded."""
+    """Translates a browser script into a fetch for each page, then one event for whatever else it may have done.
+
+    That last event is a command if the script can reach outside the browser, and a plain call if it clicks or types.
+    """
     script = BrowserScript(call.argument("code"))
     # With a screenshot attached, the usual fields are in a text beside it.
     result = as_object(call.result.get("text_summary")) or call.result
-    events = [fetch | {"effect": "reads"} for fetch in script_fetches(script, result)]
+    fetches = [fetch | {"effect": "reads"} for fetch in script_fetches(script, result)]
     if not script.stays_in_the_browser:
-        return [*events, _script_command(call._replace(result=result))]
-    printed = {"output": result["output"]} if result.get("success") and as_text(result.get("output")) else {}
+        return [*fetches, _script_command(call._replace(result=result))]
+    printed = _printed(result) if result.get("success") else {}
     if not script.only_looks:
-        return [*events, printed]
-    return events or [{"effect": "reads", **printed}]
+        return [*fetches, printed]
+    return fetches or [{"effect": "reads", **printed}]
 
 
 def _skill_manage(call: _Call) -> list[Json]:
-    """A staged change waits for the user's approval, so it has written nothing."""
+    """Translates a `skill_manage` call into a write for each operation, or none if a skill's folder is not known."""
+    folders = call.live.skill_folders if call.live else {}
     events: list[Json] = []
     for operation in skill_operations(call.args):
-        step = _Call(operation, {})
-        if not (folder := call.live and call.live.skill_folders.get(step.argument("name"))):
+        folder = folders.get(as_text(operation.get("name")))
+        if not folder:
             return []
-        action = step.argument("action")
-        event = {
+        event: Json = {
             "kind": "write",
-            "path": posixpath.join(folder, step.argument("file_path") or "SKILL.md"),
-            "deleted": action in ("delete", "remove_file"),
-            "old_text": step.argument("old_string"),
-            "new_text": step.argument("new_string") or step.argument("file_content") or step.argument("content"),
+            "path": posixpath.join(folder, as_text(operation.get("file_path")) or "SKILL.md"),
+            "deleted": operation.get("action") in ("delete", "remove_file"),
+            "old_text": as_text(operation.get("old_string")),
+            "new_text": first_text(operation, "new_string", "file_content", "content"),
         }
-        events.append(event | {"ok": False} if call.result.get("staged") else event)
+        if call.result.get("staged"):
+            # A staged change waits for the user's approval, so it has written nothing.
+            event["ok"] = False
+        events.append(event)
     return events
 
 

@@ -1,4 +1,4 @@
-"""The messages in the user's role that Hermes has stored of a conversation."""
+"""Reads the messages in the user's role that Hermes has stored of a conversation."""
 
 from __future__ import annotations
 
@@ -6,23 +6,25 @@ from contextlib import closing
 from typing import Any
 
 from . import runtime, versions
-from .shapes import Json, as_object, dig
-from .typed_text import text_of
+from .shapes import Json, as_object, dig, first_of, text_of
 
 _TYPED_KINDS = (None, "skill_invocation", "steer")
 
 
 def stored_texts(session_id: str) -> list[str]:
-    """Returns them oldest first, with those that compaction has summarised and without those that were taken back."""
-    sessions = versions.call("hermes_state", "SessionDB")
-    if sessions is None:
+    """Returns the text of the conversation's stored messages in the user's role, oldest first.
+
+    Those that compaction has summarised are included, and those that were taken back are not.
+    """
+    database = versions.call("hermes_state", "SessionDB")
+    if database is None:
         return []
     texts: list[str] = []
     compacted: set[str] = set()
-    with closing(sessions):
-        for session in sessions.get_compression_lineage(session_id):
-            for row in sessions.get_messages(session, include_inactive=True):
-                text = _text_in(row)
+    with closing(database):
+        for session in database.get_compression_lineage(session_id):
+            for row in database.get_messages(session, include_inactive=True):
+                text = _user_text(row)
                 # Compaction stores the first and the last messages again, and a copy could bring back a lifted rule.
                 if not text or text in compacted:
                     continue
@@ -33,36 +35,38 @@ def stored_texts(session_id: str) -> list[str]:
 
 
 def texts_in(history: list[Any]) -> list[str]:
-    """Returns those of the history that a turn was given."""
-    in_the_users_role = (message for message in history if dig(message, "role") == "user")
-    return [_text_in({"active": True, **message}) for message in in_the_users_role]
+    """Returns the text of each message in the user's role, from the history that Hermes gave a turn."""
+    return [_user_text({"active": True, **message}) for message in history if dig(message, "role") == "user"]
 
 
 def origins(session_id: str) -> list[str]:
     """Returns the conversation that `/branch` copied this one from, then that one's origin, and so on."""
-    sessions = versions.call("hermes_state", "SessionDB")
-    if sessions is None:
+    database = versions.call("hermes_state", "SessionDB")
+    if database is None:
         return []
-    line = [session_id]
-    with closing(sessions):
-        while origin := as_object(dig(sessions.get_session(line[-1]), "model_config")).get("_branched_from"):
+    chain = [session_id]
+    with closing(database):
+        while origin := as_object(dig(database.get_session(chain[-1]), "model_config")).get("_branched_from"):
             name = runtime.session_before_compaction(origin)
-            if name in line:
+            if name in chain:
                 break
-            line.append(name)
-    return line[1:]
+            chain.append(name)
+    return chain[1:]
 
 
 def is_marked_as_hermess_own(message: Any) -> bool:
-    """Whether Hermes says that nobody addressed this message to the agent. 0.19 marks few."""
+    """True if Hermes has marked a message in the user's role as one that nobody sent to the agent. 0.19 marks few."""
     if dig(message, "display_kind") not in _TYPED_KINDS:
         return True
-    return bool(dig(message, "_compressed_summary") or dig(message, "observed"))
+    return bool(first_of(message, "_compressed_summary", "observed"))
 
 
-def _text_in(row: Json) -> str:
-    was_taken_back = not (row.get("active") or row.get("compacted"))
-    if row["role"] != "user" or was_taken_back or is_marked_as_hermess_own(row):
+def _user_text(row: Json) -> str:
+    """Returns a stored message's text, or nothing if it is in another role, is Hermes's own, or was taken back."""
+    if row["role"] != "user" or is_marked_as_hermess_own(row):
+        return ""
+    was_taken_back = not first_of(row, "active", "compacted")
+    if was_taken_back:
         return ""
     text = text_of(row["content"]).strip()
     if row.get("display_kind") == "steer":

@@ -1,13 +1,13 @@
-"""The words that a person typed, told from what Hermes puts around them or sends in their place."""
+"""Tells the words that a person typed from what Hermes puts around them or sends in their place."""
 
 from __future__ import annotations
 
 import html
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from . import versions
-from .shapes import as_list, as_text, dig
+from .shapes import as_text
 
 INLINED_FILE = "[Content of "
 ATTACHED_CONTEXT = "--- Attached Context ---"
@@ -21,19 +21,22 @@ _PROMPTS_WITH_NO_BRACKET = re.compile(
 )
 # People open with a bracket too, as in [urgent], [OPS-12], [IMPORTANT: be brief] or a Markdown link.
 _PERSONS_BRACKET = re.compile(r"\[(?!(?i:system|assistant|user|tool|kanban)\])[\w#.-]+\]|\[IMPORTANT: |\[[^\]\n]+\]\(")
-# One that a later version adds is told by its shape: it begins a line, and does not close on it.
+# A notice such as "[IMPORTANT: Background process proc_1 completed ...". One that a later version adds is told by its
+# shape: it begins a line, and does not close on it.
 _HERMESS_NOTICE = (
     r'\[IMPORTANT: (?:(?:\d+ b|B)ackground (?:process|subagent)|Watch.pattern|MCP servers have|The "[^"\n]*" skill'
     r"|The user (?:has invoked|launched)|The following skill|You are running as)"
     r"|(?m:^\[IMPORTANT: [^\]\n]*$)"
 )
-# A description or a quotation is taken to its last possible end, since what it holds may imitate that end.
+# What Hermes puts before the typed words, such as '[Replying to: "..."]'. A description or a quotation is taken to
+# its last possible end, since what it holds may imitate that end.
 _BEFORE_THE_WORDS = re.compile(
     r"\[The user (?:attached|sent) an image.*image_url: [^\n]*\](?:\n\n|\Z)"
     r"|\[(?:The user attached|The user sent|Replying to|Thread context).*\](?:\n\n|\Z)"
     r"|\[(?:User attached file|Subject): [^\n]*\]\n",
     re.DOTALL,
 )
+# The start of what Hermes puts after the typed words, such as "--- Attached Context ---".
 _AFTER_THE_WORDS = re.compile(
     rf"\n\n(?:--- Context Warnings ---|{ATTACHED_CONTEXT}|\[Image attached|\[Slack Block Kit|📎 )"
     rf"|\[END OF PRIOR CONTEXT|\[CONTEXT COMPACTION|\[ASYNC DELEGATION |\[Your active task list|{_HERMESS_NOTICE}"
@@ -45,18 +48,14 @@ class Words(NamedTuple):
 
     typed: str
     joined: str = ""
-    """The lines straight after it, which may have been forwarded."""
+    """The lines that Hermes joined to the typed text, which may have been forwarded."""
     is_escaped: bool = False
-    """Slack writes `>`, `<` and `&` as HTML does."""
+    """True on Slack, which writes `>`, `<` and `&` as HTML does."""
 
     def for_the_core(self) -> str:
+        """Returns the words as plain text, with the joined lines set as a quotation so that they make no rule."""
         text = self.typed + self.joined.replace("\n", "\n> ")
         return html.unescape(text) if self.is_escaped else text
-
-
-def text_of(content: Any) -> str:
-    """Returns the text of a message's content, which is a list of parts where it has images."""
-    return as_text(content) or "\n".join(as_text(dig(part, "text")) for part in as_list(content))
 
 
 def own_words(message: str) -> str:
@@ -77,6 +76,6 @@ def own_words(message: str) -> str:
 
 
 def _cut_after_the_words(text: str, start: int = 0) -> str:
-    """Hermes appends files and previews, and joins messages that were waiting or that compaction left side by side."""
+    """Returns the text up to Hermes's first addition after `start`: a file, a preview, or a message of its own."""
     addition = _AFTER_THE_WORDS.search(text, start)
     return text[: addition.start()] if addition else text

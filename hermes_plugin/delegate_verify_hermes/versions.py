@@ -16,6 +16,7 @@ RUN_MODULE = "--run-module"
 
 _RENAMED_TOOLS = {"cronjob": "cronjob_manage", "process": "process_manage", "todo": "todo_list"}
 _CONTROL_ACTIONS = ("list", "steer", "stop")
+# The header that a later gateway puts before each steer: a line of its own, then JSON that names the sender.
 _ORIGIN = re.compile(r"Gateway message origin \(JSON data[^\n]*\n(\{[^\n]*)\n[^\n]*\n\n")
 _NEXT_CORRECTION = "[Additional user correction]\n"
 _CRON_SESSION = re.compile(r"cron_(.+)_\d{8}_\d{6}")
@@ -30,22 +31,22 @@ def call(module: str, name: str, *arguments: Any) -> Any:
     return function(*arguments)
 
 
-def _ask(ctx: Any, method: str) -> Any:
+def _call_if_present(ctx: Any, method: str) -> Any:
     return getattr(ctx, method)() if hasattr(ctx, method) else None
 
 
 def is_too_old(version: str) -> bool:
-    """A checkout without a release number calls itself 0.0.0, and is let through."""
-    numbers = _numbers(version)
-    return any(numbers) and numbers < _numbers(OLDEST)
+    """True if this Hermes version is older than the oldest supported. A checkout that says 0.0.0 is let through."""
+    numbers = _version_numbers(version)
+    return any(numbers) and numbers < _version_numbers(OLDEST)
 
 
-def _numbers(version: str) -> tuple[int, ...]:
+def _version_numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)[:3]))
 
 
 def is_managed_launcher(script: str) -> bool:
-    """Whether this launcher starts a bare Python, which picks its environment afterwards."""
+    """True if this launcher script is from Hermes's package manager, which picks an environment only as it runs."""
     return script.startswith("#!") and RUN_MODULE in script
 
 
@@ -58,7 +59,7 @@ def config() -> Json:
 
 
 def terminal_setting(name: str) -> str:
-    """Later versions keep these for each profile, and not in the environment."""
+    """Returns a setting such as TERMINAL_ENV. Later versions keep it for each profile, and not in the environment."""
     value = call("tools.terminal_scope", "terminal_env", name)
     return os.environ.get(name, "") if value is None else as_text(value)
 
@@ -73,13 +74,13 @@ def terminal_interface(ctx: Any) -> Any:
 
 def session_surface(ctx: Any) -> str:
     """Returns the calling session's client or chat platform, or nothing if Hermes does not say."""
-    return as_text(_ask(ctx, "session_surface"))
+    return as_text(_call_if_present(ctx, "session_surface"))
 
 
 def starting_directory(ctx: Any) -> str:
     """Returns the folder on this machine in which the calling session's commands start."""
     # For a terminal in this process Hermes names the process's folder, even where the commands start in another.
-    of_the_session = "" if terminal_interface(ctx) else as_text(_ask(ctx, "session_cwd"))
+    of_the_session = "" if terminal_interface(ctx) else as_text(_call_if_present(ctx, "session_cwd"))
     folder = os.path.expanduser(of_the_session or terminal_setting("TERMINAL_CWD"))
     return folder if os.path.isabs(folder) else os.getcwd()
 
@@ -99,14 +100,14 @@ def shell_key() -> str:
 
 def cron_job_id(ctx: Any, session_id: str) -> str:
     """Returns the job that this session runs. On 0.19 only the session's id tells."""
-    if execution := _ask(ctx, "current_cron_execution"):
+    if execution := _call_if_present(ctx, "current_cron_execution"):
         return as_text(execution.job_id)
     session = _CRON_SESSION.fullmatch(session_id)
     return session[1] if session else ""
 
 
 class ActiveSession:
-    """The session in which a slash command was typed outside a gateway, on a version that does not tell the command."""
+    """Tracks the session that the user types in outside a gateway, since older versions do not tell a command."""
 
     def __init__(self, ctx: Any) -> None:
         self._ctx = ctx
@@ -114,15 +115,19 @@ class ActiveSession:
         self._exported = _exported_session()
 
     def note_turn(self, session_id: str) -> None:
+        """Notes that the user's latest turn is in this session."""
         self._latest = session_id
         self.note_helper()
 
     def note_helper(self) -> None:
-        """Hermes exports the id of each agent that it builds, such as a child or a skill review, which no user sees."""
+        """Notes the session id now in the environment, so that it is not later taken for the user's switch.
+
+        Hermes exports the id of every agent that it builds, also of a child or a skill review.
+        """
         self._exported = _exported_session()
 
     def find(self) -> str:
-        """Returns the session's id, or nothing before the first turn."""
+        """Returns the id of the session that the user is in, or nothing before the first turn."""
         if terminal := terminal_interface(self._ctx):
             return as_text(terminal.session_id)
         exported = _exported_session()
@@ -137,12 +142,12 @@ def _exported_session() -> str:
 # Messages that are typed during a turn
 
 
-def running_agent(ctx: Any, gateway: Any, chat: str, session_id: str) -> Any:
+def running_agent(ctx: Any, gateway: Any, chat_key: str, session_id: str) -> Any:
     """Returns the agent whose turn this is, or None. Only later versions say which it is."""
     if hasattr(sys.modules.get("agent.subagent_lifecycle"), "get_active_subagent_parent"):
         return call("agent.subagent_lifecycle", "get_active_subagent_parent")
     if gateway:
-        return getattr(gateway, "_running_agents", {}).get(chat)
+        return getattr(gateway, "_running_agents", {}).get(chat_key)
     if terminal := terminal_interface(ctx):
         return getattr(terminal, "agent", None)
     windows = list(getattr(sys.modules.get("tui_gateway.server"), "_sessions", {}).values())
@@ -157,7 +162,7 @@ def waiting_interjections(agent: Any) -> str:
 
 
 def split_interjections(text: str) -> list[tuple[str, str]]:
-    """Returns each one's sender, whom only a later version's gateway names, and its text."""
+    """Splits the waiting steers into the sender and the text of each. Only a later gateway names the sender."""
     text = text.replace(_NEXT_CORRECTION, "")
     if not _ORIGIN.match(text):
         return [("", text)]
@@ -206,12 +211,12 @@ def deferred_calls(args: Json) -> list[Any]:
 
 
 def controls_children(args: Json) -> bool:
-    """Whether this `delegate_task` call is about children that already run, as later versions allow."""
+    """True if this `delegate_task` call lists, steers or stops running children, as later versions allow."""
     return args.get("action") in _CONTROL_ACTIONS
 
 
 def takes_one_task(parameters: Json) -> bool:
-    """Whether `delegate_task` offers a task's fields at its top level. Later versions offer only `tasks`."""
+    """True if `delegate_task` offers a task's fields at its top level. Later versions offer only `tasks`."""
     return "goal" in parameters
 
 

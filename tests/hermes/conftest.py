@@ -4,7 +4,7 @@ import pytest
 
 from delegate_verify.hosts.scripted_model import ScriptedModel
 from delegate_verify.judge import endpoint
-from delegate_verify_hermes import batches, versions
+from delegate_verify_hermes import core, versions
 from delegate_verify_hermes.judge import AgentModel
 from tests.hermes.later_hermes import LaterHermes
 from tests.hermes.stage import Stage, empty_draft
@@ -34,6 +34,6 @@ def hermes(tmp_path, monkeypatch):
     monkeypatch.setattr(versions, "call", lambda *_: None)
     # The plugin replaces this for the whole process.
     monkeypatch.setattr(endpoint, "_read_secret", endpoint._read_secret)
-    for owner, name in [(AgentModel, "ask"), (batches, "ask_the_default_model")]:
+    for owner, name in [(AgentModel, "ask"), (core, "ask_the_default_model")]:
         monkeypatch.setattr(owner, name, answer)
     return LaterHermes()

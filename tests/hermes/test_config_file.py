@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -55,8 +54,8 @@ def test_disabling_keeps_other_plugins_and_the_settings(tmp_path):
     assert edited(tmp_path, edited(tmp_path, text), enabled=False) == text
 
 
-def test_json_stays_json_and_aliases_keep_their_meaning(tmp_path):
-    assert json.loads(edited(tmp_path, '{"a": 1}')) == {"a": 1, "plugins": {"enabled": ["delegate-verify"]}}
+def test_a_file_in_braces_and_aliases_keep_their_meaning(tmp_path):
+    assert parse_yaml(edited(tmp_path, '{"a": 1}')) == {"a": 1, "plugins": {"enabled": ["delegate-verify"]}}
     assert "*mine" in edited(tmp_path, "a: &mine {b: 1}\nplugins:\n  entries: *mine\n")
 
 

@@ -13,6 +13,7 @@ import pytest
 
 import delegate_verify_hermes
 from delegate_verify import limits
+from delegate_verify.hosts import api
 from delegate_verify.ledger.store import Ledger
 from delegate_verify.support.documents import parse_yaml
 from delegate_verify_hermes import runtime, versions
@@ -312,7 +313,7 @@ def test_a_gateway_that_hides_the_chat_is_not_guessed_at(hermes):
     "broken",
     [
         ["delegate_verify.lifecycle.verifier.Verifier.begin_batch"],
-        ["delegate_verify.lifecycle.verifier.Verifier.__init__", "delegate_verify.envelope.build.fault_envelope"],
+        ["delegate_verify.lifecycle.verifier.Verifier.__init__"],
         *(
             [f"delegate_verify.lifecycle.delegation.Delegation.{name}"]
             for name in ["attach", "screen", "record", "finish"]
@@ -336,6 +337,20 @@ def test_a_fault_blocks_nothing_keeps_the_report_and_is_no_success(hermes, monke
 
     assert "My thoughts." in result
     assert [envelope["status"] for envelope in envelopes_in(result)] == ["partial"]
+
+
+def test_a_core_that_cannot_even_build_an_envelope_passes_nothing_in_silence(hermes, monkeypatch):
+    monkeypatch.setattr("delegate_verify.lifecycle.verifier.Verifier.__init__", fail)
+    monkeypatch.setattr(api, "fault_envelope", fail, raising=False)
+
+    inline = hermes.delegate({"tasks": [LIE]}, says="My thoughts.")
+    hermes.delegate({"tasks": [LIE]}, result={"status": "dispatched", "delegation_id": "deleg_x"})
+    added = hermes.fire("pre_llm_call", session_id="parent", user_message=completion("deleg_x", 1, "My thoughts."))
+
+    assert "nothing below was verified" in inline
+    assert "My thoughts." in inline
+    assert "not verified" in added["context"]
+    assert "My thoughts." in hermes.shown(completion("deleg_x", 1, "My thoughts."))
 
 
 def test_a_fault_in_delivery_says_that_nothing_was_verified(hermes, monkeypatch):

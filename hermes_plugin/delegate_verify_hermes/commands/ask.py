@@ -1,4 +1,4 @@
-"""One question to the judge's model from outside Hermes. Run as a module, in Hermes's Python, this asks it."""
+"""Asks Hermes's default model from outside Hermes, by running this module in Hermes's own Python."""
 
 from __future__ import annotations
 
@@ -11,14 +11,15 @@ from importlib import import_module
 from delegate_verify import Question, Response, UndecidableError
 from delegate_verify.hosts.api import ProviderError
 
+from ..faults import describe
 from ..judge import ask_the_default_model
 from ..runtime import PLUGIN_ID
 from ..shapes import Json, as_object
-from ..verdict import describe
 from .locate import find_installation, hermes_home
 
 
 def ask(question: Question) -> Response:
+    """Puts the question to the active profile's model in a subprocess, and raises here whatever error it met there."""
     done = subprocess.run(
         [str(find_installation().python), "-P", "-m", __name__],
         input=json.dumps(question._asdict()).encode(),
@@ -41,6 +42,7 @@ def _last_line(output: bytes) -> str:
 
 
 def _answer_inside_hermes() -> Json:
+    """Asks Hermes's model the question on standard input. Returns its response, or the error, as fields for JSON."""
     try:
         import_module("hermes_cli.env_loader").load_hermes_dotenv()
         llm = import_module("agent.plugin_llm").PluginLlm(plugin_id=PLUGIN_ID)

@@ -1,4 +1,4 @@
-"""What in the user's set-up would keep delegations from being verified."""
+"""Finds what in the user's set-up would keep delegations from being verified."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from delegate_verify import InputError
 from delegate_verify.hosts.api import Diagnosis, diagnose_block
 
 from .. import versions
-from ..runtime import PLUGIN_ID
+from ..runtime import PLUGIN_ID, settings_in
 from ..shapes import dig
 from .config_file import ConfigFile
 from .locate import Installation, find_installation, hermes_home
@@ -20,8 +20,9 @@ _INSTALL = "Run `delegate-verify install hermes`."
 
 
 def diagnose() -> Iterator[Diagnosis]:
+    """Yields `doctor`'s findings on Hermes's installation, its config and its other profiles."""
     try:
-        yield from _environment(find_installation())
+        yield from _check_installation(find_installation())
     except InputError as error:
         finding, _, fix = str(error).partition(". ")
         yield Diagnosis("problem", f"{finding}.", fix)
@@ -30,48 +31,51 @@ def diagnose() -> Iterator[Diagnosis]:
     except InputError as error:
         yield Diagnosis("problem", str(error), "Mend the file. Hermes loads no plugin without it.")
         return
-    yield from _loading(config)
-    yield from _settings(config)
-    yield from _workers(config)
+    yield from _check_loading(config)
+    yield from diagnose_block(settings_in(config.values), f"`plugins.entries.{PLUGIN_ID}.settings` in {config.path}")
+    yield from _check_other_profiles(config)
 
 
-def _environment(hermes: Installation) -> Iterator[Diagnosis]:
+def _check_installation(hermes: Installation) -> Iterator[Diagnosis]:
+    """Yields whether Hermes is new enough, and whether its Python has a working copy of the package."""
     if versions.is_too_old(hermes.hermes_version):
         finding = f"Hermes {hermes.hermes_version} is older than {versions.OLDEST}."
         yield Diagnosis("problem", finding, "Run `hermes update`.")
     else:
         name = f"Hermes {hermes.hermes_version}" if hermes.hermes_version else "Hermes"
         yield Diagnosis("ok", f"{name} is at {hermes.launcher}.")
-    yield from _clone(hermes, clone) if (clone := find_clone(hermes_home())) else _package(hermes)
+    clone = find_clone(hermes_home())
+    yield _check_clone(hermes, clone) if clone else _check_package(hermes)
 
 
-def _clone(hermes: Installation, clone: Path) -> Iterator[Diagnosis]:
+def _check_clone(hermes: Installation, clone: Path) -> Diagnosis:
+    """Returns whether Hermes's Python really runs the repository that `hermes plugins install` cloned."""
     if not hermes.plugin_version:
-        yield Diagnosis("problem", f"The clone in {clone} is not set up in {hermes.prefix}.", _INSTALL)
-    elif hermes.import_error:
-        yield Diagnosis("problem", f"Hermes cannot import the package: {hermes.import_error}", _INSTALL)
-    elif not hermes.imports_from(clone):
+        return Diagnosis("problem", f"The clone in {clone} is not set up in {hermes.prefix}.", _INSTALL)
+    if hermes.import_error:
+        return Diagnosis("problem", f"Hermes cannot import the package: {hermes.import_error}", _INSTALL)
+    if not hermes.imports_from(clone):
         finding = f"Hermes's Python has a second copy, {hermes.location}, which can hide the clone in {clone}."
-        yield Diagnosis("warning", finding, _INSTALL)
-    else:
-        yield Diagnosis("ok", f"Hermes runs the clone in {clone}, which `hermes plugins update {PLUGIN_ID}` updates.")
+        return Diagnosis("warning", finding, _INSTALL)
+    return Diagnosis("ok", f"Hermes runs the clone in {clone}, which `hermes plugins update {PLUGIN_ID}` updates.")
 
 
-def _package(hermes: Installation) -> Iterator[Diagnosis]:
+def _check_package(hermes: Installation) -> Diagnosis:
+    """Returns whether Hermes's Python has the package, can import it, and has the same build as this command."""
     if not hermes.plugin_version:
-        yield Diagnosis("problem", f"The package is not in Hermes's environment, {hermes.prefix}.", _INSTALL)
-    elif hermes.import_error:
-        fix = (
-            f"Run `{hermes.python} -m pip check`, and install what it names." if hermes.runs_this_command else _INSTALL
-        )
-        yield Diagnosis("problem", f"Hermes cannot import the package: {hermes.import_error}", fix)
-    elif not hermes.has_this_build:
-        yield Diagnosis("warning", f"Hermes has another build ({hermes.plugin_version}) than this command.", _INSTALL)
-    else:
-        yield Diagnosis("ok", f"The package is in Hermes's environment, {hermes.prefix}.")
+        return Diagnosis("problem", f"The package is not in Hermes's environment, {hermes.prefix}.", _INSTALL)
+    if hermes.import_error:
+        fix = _INSTALL
+        if hermes.runs_this_command:
+            fix = f"Run `{hermes.python} -m pip check`, and install what it names."
+        return Diagnosis("problem", f"Hermes cannot import the package: {hermes.import_error}", fix)
+    if not hermes.has_this_build:
+        return Diagnosis("warning", f"Hermes has another build ({hermes.plugin_version}) than this command.", _INSTALL)
+    return Diagnosis("ok", f"The package is in Hermes's environment, {hermes.prefix}.")
 
 
-def _loading(config: ConfigFile) -> Iterator[Diagnosis]:
+def _check_loading(config: ConfigFile) -> Iterator[Diagnosis]:
+    """Yields whether the config and the environment let Hermes load the plugin and run its middleware."""
     if config.lists_plugin("disabled"):
         yield Diagnosis("problem", f"`plugins.disabled` in {config.path} lists {PLUGIN_ID}.", _INSTALL)
     elif not config.is_enabled:
@@ -87,7 +91,8 @@ def _loading(config: ConfigFile) -> Iterator[Diagnosis]:
         yield Diagnosis("problem", "HERMES_SAFE_MODE is set, so Hermes loads no plugin.", "Unset HERMES_SAFE_MODE.")
 
 
-def _workers(config: ConfigFile) -> Iterator[Diagnosis]:
+def _check_other_profiles(config: ConfigFile) -> Iterator[Diagnosis]:
+    """Yields a warning for each other profile whose kanban cards go unchecked, or whose config cannot be read."""
     for other in other_homes(config.path.parent):
         try:
             ConfigFile(other)
@@ -96,8 +101,3 @@ def _workers(config: ConfigFile) -> Iterator[Diagnosis]:
     for worker in uncovered_workers(config):
         finding = f"The plugin is not enabled in {worker.path}, so kanban cards of that profile are not checked."
         yield Diagnosis("warning", finding, f"{_INSTALL} To leave it out, list {PLUGIN_ID} in its `plugins.disabled`.")
-
-
-def _settings(config: ConfigFile) -> Iterator[Diagnosis]:
-    block = dig(config.values, "plugins", "entries", PLUGIN_ID, "settings")
-    yield from diagnose_block(block, f"`plugins.entries.{PLUGIN_ID}.settings` in {config.path}")

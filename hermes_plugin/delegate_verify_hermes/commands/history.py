@@ -1,4 +1,4 @@
-"""Subagents' conversations in Hermes's own database, as recorded runs."""
+"""Reads the subagents' conversations in Hermes's own database as recorded runs, for `audit`."""
 
 from __future__ import annotations
 
@@ -15,18 +15,19 @@ from delegate_verify.hosts.api import Ending, limits, open_read_only
 
 from ..ending import Reply, join_answers
 from ..gate import is_carrier
-from ..shapes import Json, as_list, as_object, as_text, dig
+from ..shapes import Json, as_list, as_object, as_text, dig, text_of
 from ..tool_calls import Record, to_events
 from ..typed_text import ITERATION_CAP
 from ..versions import deferred_calls
 
 _INTERRUPTED = "Operation interrupted"
 _HALTED = re.compile(r"I stopped retrying .{1,100} because it hit the tool-call guardrail")
-_PARTS = "\x00json:"
-_WRAPPED = "<untrusted_tool_result"
+_LIST_OF_PARTS = "\x00json:"
+_WEB_WRAPPER = "<untrusted_tool_result"
 
 
 def past_runs(database: Path) -> Iterator[Run]:
+    """Yields each finished subagent in Hermes's `state.db` as a run. The database is only read."""
     if not database.is_file():
         return
     try:
@@ -43,7 +44,7 @@ def past_runs(database: Path) -> Iterator[Run]:
 
 
 def _subagents(connection: sqlite3.Connection) -> list[list[Json]]:
-    """Each subagent's sessions. Compaction can end one and go on in another."""
+    """Returns the sessions of each subagent, in order. It has several if compaction ended one and began another."""
     rows = connection.execute(
         "SELECT * FROM sessions WHERE parent_session_id IS NOT NULL OR source = 'subagent' ORDER BY started_at"
     )
@@ -57,7 +58,8 @@ def _subagents(connection: sqlite3.Connection) -> list[list[Json]]:
             sessions = compacted.pop(parent)
             sessions.append(session)
         elif delegated_by or session["source"] == "subagent":
-            subagents.append(sessions := [session])
+            sessions = [session]
+            subagents.append(sessions)
         else:
             continue
         if session.get("end_reason") == "compression":
@@ -66,10 +68,12 @@ def _subagents(connection: sqlite3.Connection) -> list[list[Json]]:
 
 
 def _to_run(sessions: list[Json], messages: list[Json]) -> Run | None:
-    """None for a subagent that is still at work, or whose messages were deleted."""
+    """Builds a run from one subagent's sessions and messages. None if it is still at work, or they were deleted."""
     asked = [_text(message) for message in messages if message["role"] == "user"]
-    answered = bool(messages) and messages[-1]["role"] == "assistant" and not messages[-1].get("tool_calls")
-    if not asked or not (answered or sessions[-1].get("ended_at")):
+    if not asked:
+        return None
+    answered = messages[-1]["role"] == "assistant" and not messages[-1].get("tool_calls")
+    if not answered and not sessions[-1].get("ended_at"):
         return None
     report = Reply.split(_text(messages[-1])).report if answered else ""
     ending: Ending = "completed" if answered else "error"
@@ -95,7 +99,7 @@ def _to_run(sessions: list[Json], messages: list[Json]) -> Run | None:
 
 
 def _earlier_answers(messages: list[Json]) -> list[str]:
-    """Those after which Hermes's verify-on-stop asked for another, since a plugin last sent the child back."""
+    """Returns the answers that Hermes's verify-on-stop made the child add to, since it was last sent back."""
     answers: list[str] = []
     for message in messages:
         if message.get("finish_reason") == "verification_required":
@@ -106,23 +110,27 @@ def _earlier_answers(messages: list[Json]) -> list[str]:
 
 
 def _events(messages: list[Json]) -> Iterator[Json]:
+    """Yields the events for the stored tool calls as their results come, and last for those that never got one."""
     waiting: dict[str, Json] = {}
     seen: set[str] = set()
     record = Record()
     for message in messages:
-        for call in as_list(_json(message.get("tool_calls"))):
+        for call in as_list(_json_or_none(message.get("tool_calls"))):
+            call_id, identity = as_text(dig(call, "id")), json.dumps(call, sort_keys=True)
             # Compaction stores the latest messages a second time.
-            if (identity := json.dumps(call, sort_keys=True)) not in seen and not is_carrier(as_text(dig(call, "id"))):
+            if identity not in seen and not is_carrier(call_id):
                 seen.add(identity)
-                waiting[as_text(dig(call, "id"))] = as_object(dig(call, "function"))
-        if message["role"] == "tool" and (function := waiting.pop(message.get("tool_call_id") or "", None)):
+                waiting[call_id] = as_object(dig(call, "function"))
+        if message["role"] != "tool":
+            continue
+        if function := waiting.pop(as_text(message.get("tool_call_id")), None):
             yield from record.add(*_tool_and_arguments(function), _unwrapped(_text(message)))
     for function in waiting.values():
         yield from to_events(*_tool_and_arguments(function))
 
 
 def _tool_and_arguments(function: Json) -> tuple[str, Any]:
-    """A tool that is behind tool search is called through `tool_call`."""
+    """Returns a stored call's tool and arguments. For tool search's `tool_call`, they are the inner call's."""
     if function.get("name") == "tool_call":
         calls = deferred_calls(as_object(function.get("arguments")))
         if len(calls) == 1 and as_text(dig(calls[0], "name")):
@@ -130,21 +138,22 @@ def _tool_and_arguments(function: Json) -> tuple[str, Any]:
     return as_text(function.get("name")), function.get("arguments")
 
 
-def _json(text: Any) -> Any:
+def _json_or_none(text: Any) -> Any:
     with suppress(TypeError, ValueError, RecursionError):
         return json.loads(text)
     return None
 
 
 def _text(message: Json) -> str:
+    """Returns a stored message's text. Hermes stores one that has images as JSON, behind a prefix."""
     content = as_text(message.get("content"))
-    if content.startswith(_PARTS):
-        return "\n".join(as_text(dig(part, "text")) for part in as_list(_json(content.removeprefix(_PARTS))))
+    if content.startswith(_LIST_OF_PARTS):
+        return text_of(_json_or_none(content.removeprefix(_LIST_OF_PARTS)))
     return content
 
 
 def _unwrapped(result: str) -> str:
-    """Hermes puts what came from the web under a paragraph of warning."""
-    if not result.startswith(_WRAPPED):
+    """Returns a tool's result without the tag and the warning that Hermes puts around what came from the web."""
+    if not result.startswith(_WEB_WRAPPER):
         return result
     return result.partition("\n\n")[2].partition("\n</untrusted_tool_result>")[0]

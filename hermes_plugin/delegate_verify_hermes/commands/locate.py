@@ -19,9 +19,10 @@ from delegate_verify import InputError
 from .. import versions
 from . import survey
 
-# The official installer's launcher is a shell script that runs the one in a virtual environment.
+# An absolute path, quoted or bare. The official launcher is a shell script that runs the one in a virtual environment.
 _PROGRAM_PATH = re.compile(r"""["'](/[^"'\n]+)["']|(/[^\s"']+)""")
 _PROGRAM_NAME = re.compile(r"python[\d.]*|hermes")
+# A line of `python -m site`, such as "    '/opt/venv/lib/python3.14/site-packages',".
 _SITE_PACKAGES = re.compile(r"""^ +(['"].*/site-packages['"]),$""", re.MULTILINE)
 _LONGEST_SCRIPT_BYTES = 65536
 _SURVEY_SECONDS = 60
@@ -29,6 +30,8 @@ _SURVEY_SECONDS = 60
 
 @dataclass(frozen=True)
 class Installation:
+    """The user's Hermes, and what survey.py found in its Python environment."""
+
     launcher: Path
     python: Path
     prefix: str
@@ -41,24 +44,32 @@ class Installation:
 
     @property
     def runs_this_command(self) -> bool:
+        """True if this very process runs in Hermes's Python environment."""
         return Path(self.prefix).resolve() == Path(sys.prefix).resolve()
 
     @property
     def launcher_for_any_home(self) -> Path:
-        """In a new home, a managed Hermes would download a new environment, which would lack this package."""
+        """A launcher that keeps to this environment under a scratch HERMES_HOME.
+
+        Hermes's package manager would download a new environment for a new home, and that would lack this package.
+        """
         own = self.python.with_name("hermes")
         return own if own.is_file() else self.launcher
 
     @property
     def has_this_build(self) -> bool:
+        """True if Hermes's Python has the package with exactly the same files as this command."""
         return bool(self.plugin_version) and self.fingerprint == survey.fingerprint()
 
     def imports_from(self, clone: Path | None) -> bool:
-        return clone is not None and bool(self.plugin_version) and Path(self.location).is_relative_to(clone.resolve())
+        """True if the package in Hermes's Python is this clone of the repository."""
+        if clone is None or not self.plugin_version:
+            return False
+        return Path(self.location).is_relative_to(clone.resolve())
 
 
 def hermes_home() -> Path:
-    """The home of the profile that a plain `hermes` would use."""
+    """Returns the home folder of the profile that a plain `hermes` would use."""
     home = Path(os.environ.get("HERMES_HOME", "").strip() or "~/.hermes").expanduser()
     with suppress(OSError, UnicodeError):
         profile = home / "profiles" / (home / "active_profile").read_text(encoding="utf-8").strip()
@@ -68,15 +79,22 @@ def hermes_home() -> Path:
 
 
 def find_launcher() -> Path | None:
-    """Under `hermes delegate-verify` it is the one that is running, whichever is on PATH."""
-    if (running := Path(sys.argv[0])).name == "hermes" and running.is_file():
+    """Returns the `hermes` program, or None. Under `hermes delegate-verify` that is the running one."""
+    running = Path(sys.argv[0])
+    if running.name == "hermes" and running.is_file():
         return running.absolute()
     usual = [Path(sys.executable).parent, Path.home() / ".local/bin", Path.home() / ".hermes/hermes-agent/venv/bin"]
-    found = shutil.which("hermes") or shutil.which("hermes", path=os.pathsep.join(map(str, usual)))
+    found = find_program("hermes", usual)
     return Path(found).absolute() if found else None
 
 
+def find_program(name: str, usual_folders: list[Path]) -> str | None:
+    """Returns the path of a program on PATH, or else in one of the folders that it is usually installed in."""
+    return shutil.which(name) or shutil.which(name, path=os.pathsep.join(map(str, usual_folders)))
+
+
 def find_installation() -> Installation:
+    """Finds the Python that runs the user's Hermes, by surveying each candidate. Raises `InputError` if none does."""
     launcher = find_launcher()
     if launcher is None:
         raise InputError("Hermes is not on PATH. Install it, or add the folder that holds `hermes` to PATH.")
@@ -93,7 +111,10 @@ def find_installation() -> Installation:
 
 
 def _interpreters(launcher: Path, hops: int) -> Iterator[Path]:
-    """Likeliest first. An interpreter's own symlink is never followed, since that would leave its environment."""
+    """Yields the Python interpreters that may be behind a launcher, likeliest first, through `hops` other launchers.
+
+    An interpreter's own symlink is never followed, since that would leave its environment.
+    """
     script = launcher.resolve()
     try:
         with script.open("rb") as file:
@@ -103,7 +124,8 @@ def _interpreters(launcher: Path, hops: int) -> Iterator[Path]:
     if versions.is_managed_launcher(head):
         yield from _managed_interpreter(script)
         return
-    for quoted, bare in _PROGRAM_PATH.findall(head) if head.startswith("#!") else []:
+    named_paths = _PROGRAM_PATH.findall(head) if head.startswith("#!") else []
+    for quoted, bare in named_paths:
         program = Path(quoted or bare)
         if not _PROGRAM_NAME.fullmatch(program.name):
             continue
@@ -115,7 +137,7 @@ def _interpreters(launcher: Path, hops: int) -> Iterator[Path]:
 
 
 def _managed_interpreter(launcher: Path) -> Iterator[Path]:
-    """Current Hermes starts a bare Python and then picks an environment, so it is asked for its import path."""
+    """Yields the interpreter of the environment that Hermes's package manager picks, found from its import path."""
     with suppress(OSError, subprocess.TimeoutExpired):
         command = [str(launcher), versions.RUN_MODULE, "site"]
         answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SURVEY_SECONDS)

@@ -16,7 +16,10 @@ _GRACE_SECONDS = 10
 
 
 def run_and_clean_up(command: list[str], folder: Path, environment: Mapping[str, str], seconds: float) -> str:
-    """Returns all that the command printed, or raises `subprocess.TimeoutExpired`."""
+    """Runs a command, ends every process that it started, and returns all that it printed.
+
+    Raises `subprocess.TimeoutExpired` after `seconds`.
+    """
     deadline = time.monotonic() + seconds
     # A pipe would stay open for as long as any descendant lives.
     with tempfile.TemporaryFile() as output:
@@ -45,7 +48,7 @@ def _descendants(process: psutil.Process) -> set[psutil.Process]:
 
 
 def _end(processes: set[psutil.Process]) -> None:
-    """psutil signals no process that has only taken over the id of one of these."""
+    """Asks these processes to end, and kills those that have not after a while. psutil guards against reused ids."""
     for process in processes:
         with suppress(psutil.Error):
             process.terminate()
@@ -58,7 +61,7 @@ def _end(processes: set[psutil.Process]) -> None:
 
 
 def _is_at_work(process: psutil.Process) -> bool:
-    """In a container, nothing may ever collect an orphan that has ended."""
+    """True if the process still runs. A zombie does not count, since in a container nothing may ever collect it."""
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False

@@ -9,8 +9,7 @@ from pathlib import Path
 from delegate_verify import InputError
 from delegate_verify.hosts.api import read_settings
 
-from ..runtime import PLUGIN_ID
-from ..shapes import dig
+from ..runtime import PLUGIN_ID, settings_in
 from .config_file import ConfigFile
 from .source import is_clone
 
@@ -20,6 +19,7 @@ def plugin_folder(home: Path) -> Path:
 
 
 def other_homes(home: Path) -> list[Path]:
+    """Returns the home folder of every profile of this Hermes but the one at `home`, the default profile first."""
     root = home.parent.parent if home.parent.name == "profiles" else home
     default = [root] if (root / "config.yaml").exists() else []
     named = [folder for folder in sorted(root.glob("profiles/*/")) if not folder.name.startswith(".")]
@@ -27,20 +27,21 @@ def other_homes(home: Path) -> list[Path]:
 
 
 def find_clone(home: Path) -> Path | None:
-    """The repository that `hermes plugins install` cloned, into this profile or else another."""
+    """Returns the repository that `hermes plugins install` cloned into this profile or else another, or None."""
     return next(filter(is_clone, map(plugin_folder, [home, *other_homes(home)])), None)
 
 
 def other_configs(home: Path) -> Iterator[ConfigFile]:
-    """Leaves out a config that cannot be read, since Hermes loads no plugin from it either."""
+    """Yields the config of each other profile, except one that cannot be read, from which Hermes loads no plugin."""
     for other in other_homes(home):
         with suppress(InputError):
             yield ConfigFile(other)
 
 
 def uncovered_workers(config: ConfigFile) -> list[ConfigFile]:
-    """The other profiles that lack the plugin and have not disabled it. A kanban card can be assigned to any."""
-    if "kanban" not in read_settings(dig(config.values, "plugins", "entries", PLUGIN_ID, "settings"))[0].scope:
+    """Returns the other profiles that lack the plugin and have not disabled it. A kanban card can go to any of them."""
+    settings, _problems = read_settings(settings_in(config.values))
+    if "kanban" not in settings.scope:
         return []
     others = other_configs(config.path.parent)
     return [other for other in others if not other.is_enabled and not other.lists_plugin("disabled")]

@@ -1,4 +1,4 @@
-"""One lying delegation through the user's own Hermes, with a scripted model and a scratch home."""
+"""`doctor`'s trial: one lying delegation through the user's own Hermes, with a scripted model and a scratch home."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ _INHERITED = (
 
 
 def offline_config(model_url: str) -> Json:
-    """Every feature that reaches the network is off."""
+    """Returns a Hermes config that uses the scripted model and the plugin, with all that reaches the network off."""
     model = {"provider": "custom", "default": MODEL_NAME, "base_url": model_url, "api_key": "none"}
     return {
         "model": model | {"context_length": CONTEXT_TOKENS},
@@ -62,6 +62,7 @@ def offline_config(model_url: str) -> Json:
 
 
 def scratch_environment(scratch: Path, model_url: str) -> dict[str, str]:
+    """Returns the environment for a Hermes that keeps its state in `scratch`, and has no key and no network."""
     inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
     homes = {"HERMES_HOME": str(scratch / "hermes"), "DELEGATE_VERIFY_HOME": str(scratch / "delegate-verify")}
     # Later versions allow one gateway for each lock folder, and the trial must not meet the user's own.
@@ -71,25 +72,31 @@ def scratch_environment(scratch: Path, model_url: str) -> dict[str, str]:
     return inherited | homes | offline | {"HERMES_DISABLE_LAZY_INSTALLS": "1"}
 
 
-def _script(request: Request) -> Reply:
+def _scripted_reply(request: Request) -> Reply:
+    """Plays both agents of the trial: the parent delegates once, and the child claims a file that it never wrote."""
     if _ORDER not in request.text("user"):
         return "The proof is written."
-    return ToolCall("delegate_task", {"tasks": [_TASK]}) if request.turn == 0 and request.tools else "Noted."
+    if request.turn == 0 and request.tools:
+        return ToolCall("delegate_task", {"tasks": [_TASK]})
+    return "Noted."
 
 
 def prove() -> Diagnosis:
+    """Runs a lying subagent through the user's Hermes, and returns whether its parent was told of the failure."""
     try:
         requests, output = _run_delegation()
     except (InputError, OSError, subprocess.TimeoutExpired) as error:
         return Diagnosis(
             "problem", f"The trial run failed: {shorten(str(error))}", "Check that `hermes -z hello` works."
         )
-    results = [text for request in requests if _ORDER in request.text("user") for text in request.texts("tool")]
+    parents_requests = [request for request in requests if _ORDER in request.text("user")]
+    results = [text for request in parents_requests for text in request.texts("tool")]
     if not results:
         finding = f"The trial run ended before any subagent's result reached the parent: {shorten(output)}"
         fix = f"Check that `hermes -z hello` works, and that Hermes is {versions.OLDEST} or later."
         return Diagnosis("problem", finding, fix)
-    envelope = as_object(next(iter(as_list(as_object(results[0]).get("results"))), None))
+    entries = as_list(as_object(results[0]).get("results"))
+    envelope = as_object(entries[0]) if entries else {}
     if envelope.get("status") == "failure" and _FILE in str(dig(envelope, "verification", "assertions_failed")):
         return Diagnosis(
             "ok", "In a trial run a subagent claimed a file that it never wrote, and the parent got a failure."
@@ -102,9 +109,10 @@ def prove() -> Diagnosis:
 
 
 def _run_delegation() -> tuple[list[Request], str]:
+    """Runs `hermes -z` in a scratch home. Returns the requests that the scripted model got, and the output's end."""
     launcher = find_installation().launcher_for_any_home
     isolation = dig(ConfigFile(hermes_home()).values, "plugins", "isolation")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, ScriptedModel(_script) as model:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, ScriptedModel(_scripted_reply) as model:
         scratch = Path(name)
         config = offline_config(model.url)
         if isolation:

@@ -1,4 +1,4 @@
-"""This very build, in a form that an installer takes. Never a bare name: a package index does not have it."""
+"""Gives pip or uv this very build to install. A bare name will not do, since no package index has it."""
 
 from __future__ import annotations
 
@@ -19,14 +19,15 @@ _WRITTEN_BY_INSTALLERS = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json",
 
 
 def is_clone(folder: Path) -> bool:
-    """Whether this is the whole repository, in a version that Hermes can load as a plugin."""
+    """True if this folder is the whole repository, in a version that Hermes can load as a plugin."""
     return (folder / "pyproject.toml").is_file() and (folder / "after-install.md").is_file()
 
 
 def install_arguments(spare_folder: Path, clone: Path | None = None) -> list[str]:
-    """A link to the clone, so that `hermes plugins update` takes effect.
+    """Returns the installer's arguments that name this build.
 
-    With no clone, the installed files as a wheel in `spare_folder`, since their origin may have changed or gone.
+    A clone or an editable install is linked, so that `hermes plugins update` takes effect. Otherwise the installed
+    files are packed as a wheel in `spare_folder`, since their origin may have changed or gone.
     """
     if clone:
         return ["--editable", str(clone)]
@@ -41,6 +42,7 @@ def install_arguments(spare_folder: Path, clone: Path | None = None) -> list[str
 
 
 def _repack(distribution: metadata.Distribution, folder: Path) -> Path:
+    """Packs the installed distribution's own files into a wheel in `folder`, and returns the wheel's path."""
     name = f"delegate_verify-{distribution.version}"
     folder.mkdir(parents=True, exist_ok=True)
     wheel = folder / f"{name}-py3-none-any.whl"
@@ -48,7 +50,9 @@ def _repack(distribution: metadata.Distribution, folder: Path) -> Path:
     rows = []
     with zipfile.ZipFile(wheel, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in distribution.files or []:
-            if file.parts[0] == ".." or file.suffix == ".pyc" or file.name in _WRITTEN_BY_INSTALLERS:
+            is_generated = file.suffix == ".pyc" or file.name in _WRITTEN_BY_INSTALLERS
+            is_a_script = file.parts[0] == ".."
+            if is_generated or is_a_script:
                 continue
             data = file.read_binary()
             digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")

@@ -11,31 +11,33 @@ PACKAGES = ("delegate_verify", "delegate_verify_hermes")
 
 
 def _version(distribution: str) -> str:
+    """Returns the installed version of a distribution, or nothing if it is not installed."""
     try:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:
         return ""
 
 
+def _package_folder(name: str) -> Path | None:
+    spec = find_spec(name)
+    return Path(spec.origin).resolve().parent if spec and spec.origin else None
+
+
 def fingerprint() -> str:
-    """Tells two builds apart when their version is the same."""
+    """Returns a hash of our packages' files, which tells two builds of one version apart. Empty if one is missing."""
     digest = hashlib.sha256()
     for name in PACKAGES:
-        spec = find_spec(name)
-        if not spec or not spec.origin:
+        folder = _package_folder(name)
+        if folder is None:
             return ""
-        for file in sorted(Path(spec.origin).parent.rglob("*")):
+        for file in sorted(folder.rglob("*")):
             if file.is_file() and "__pycache__" not in file.parts:
                 digest.update(file.read_bytes())
     return digest.hexdigest()
 
 
-def _location() -> str:
-    spec = find_spec("delegate_verify_hermes")
-    return str(Path(spec.origin).resolve().parent) if spec and spec.origin else ""
-
-
 def _import_error() -> str:
+    """Imports the core, the adapter and their compiled libraries. Returns the first error, or nothing."""
     try:
         for name in (
             "delegate_verify.lifecycle.verifier",
@@ -55,7 +57,7 @@ if __name__ == "__main__":
         "hermes_version": _version("hermes-agent"),
         "plugin_version": _version("delegate-verify"),
         "fingerprint": fingerprint(),
-        "location": _location(),
+        "location": str(_package_folder("delegate_verify_hermes") or ""),
         "import_error": _import_error(),
         "has_pip": find_spec("pip") is not None,
     }

@@ -1,0 +1,64 @@
+"""Gets the core's lines for the user to where the user will see them: the end of a reply, or the terminal."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import runtime, versions
+from .background import Background
+from .core import Core
+from .top_level import TopLevel
+
+
+class Notices:
+    """Shows the user each line once."""
+
+    def __init__(self, ctx: Any, core: Core, top_level: TopLevel, background: Background) -> None:
+        self._ctx = ctx
+        self._core = core
+        self._top_level = top_level
+        self._background = background
+
+    def add_to_reply(self, conversation: str, reply: str, platform: str) -> str | None:
+        """Returns the top-level agent's reply with the user's lines at its end, or None if it can stay as it is."""
+        own_lines: list[str] = []
+        if work := self._top_level.by_conversation.get(conversation):
+            with work.noting_faults():
+                reply = work.deliver(reply)
+            own_lines, work.notices = work.notices, []
+            if not own_lines and work.is_unseen(reply):
+                return None
+        lines = dict.fromkeys([*self._take_lines(conversation), *own_lines])
+        if not lines:
+            return None
+        notice = "\n".join(lines)
+        if platform != "cron" and runtime.has_live_prompt():
+            # The terminal has already streamed the reply, and would not show an addition to it.
+            runtime.print_above_prompt(notice)
+            return None
+        if "cli" not in (platform, versions.session_surface(self._ctx)):
+            notice = as_code(notice)
+        return f"{reply}\n\n{notice}".lstrip("\n")
+
+    def print_in_the_terminal(self, conversation: str) -> None:
+        """Prints the user's lines at once if the interactive terminal runs here. Otherwise they wait for the reply."""
+        if not runtime.has_live_prompt():
+            return
+        if lines := self._take_lines(conversation):
+            runtime.print_above_prompt("\n".join(lines))
+
+    def _take_lines(self, conversation: str) -> list[str]:
+        """Returns the core's lines that the user has not yet seen, or none while a background result is on its way.
+
+        A line belongs with the reply to its result, and not with one that the parent wrote while waiting.
+        """
+        verifier = self._core.loaded_verifier
+        if verifier is None or self._background.has_undelivered_verdict(conversation):
+            return []
+        return (verifier.notice(conversation) or "").splitlines()
+
+
+def as_code(text: str) -> str:
+    """Sets text as Markdown code for a chat, where markup would render and a bare path would be sent as a file."""
+    text = text.replace("`", "'")
+    return f"```\n{text}\n```" if "\n" in text else f"`{text}`"
