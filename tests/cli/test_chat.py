@@ -43,7 +43,7 @@ def test_last_and_show_say_why(say, delegate):
     honest, lie = delegate(exit_code=0, goal="Fix sub.", contract={"verify": "pytest -q"}), delegate()
     assert say(" LAST ").startswith(f"{lie.id}: failure")
     assert lie.errors[0] in say("last")
-    assert "Passed:\n- command: pytest -q" in say(f"show {honest.id[3:9]}")
+    assert "passed:\n- A required command ended as it should: pytest -q" in say(f"show {honest.id[3:9]}")
 
 
 def test_a_success_that_rests_on_nothing_says_so(say, verifier):
@@ -115,13 +115,55 @@ def test_allow_lifts_a_stop_once(say, push):
     assert push()[0]
 
 
+def test_bare_verify_says_what_is_not_checked():
+    overview = Verifier(unchecked=["subagents of another harness"]).chat("chat", "")
+    assert "Not checked:\n- your agent's own replies" in overview
+    assert "- subagents of another harness" in overview
+    assert "whether each requirement was met" not in overview
+    assert "whether each requirement was met" in Verifier({"judge": "off"}).chat("chat", "")
+    assert "Not checked" not in Verifier({"scope": ["delegations", "goals", "cron", "kanban", "turns"]}).chat("c", "")
+
+
+def cron_run(verifier, report, child_report=None):
+    run = verifier.begin_run("cron", "Run the nightly tests.", conversation="job")
+    run.attach(None, session="job")
+    if child_report:
+        verifier.begin("Run them.", parent="job").finish(child_report)
+    run.finish(report)
+    return run
+
+
+def test_last_shows_the_cron_run_whose_alarm_came_to_this_chat(say, verifier, delegate):
+    delegate()
+    run = cron_run(verifier, "All tests pass.")
+    verifier.note_alarm(run.id, "irc #ops")
+    assert Verifier().chat("chat", "last", address="irc #ops").startswith(f"{run.id}: failure, cron")
+    assert run.id in say("", address="irc #ops")
+    assert run.id not in say("last", address="irc #lobby")
+    assert "no delegation in this conversation" in say(f"show {run.id}", address="irc #lobby")
+    assert "no delegation in this conversation" in say(f"undo {run.id} yes", address="irc #ops")
+
+    later = delegate()
+    assert say("last", address="irc #ops").startswith(later.id)
+    assert say(f"show {run.id}", address="irc #ops").startswith(run.id)
+
+
+def test_last_shows_the_child_if_the_alarm_was_only_about_that(say, verifier):
+    run = cron_run(verifier, "Here is the news.", child_report="All tests pass.")
+    verifier.note_alarm(run.id, "irc #ops")
+    shown = say("last", address="irc #ops")
+    assert "Task: Run them." in shown
+    assert shown.partition(":")[0] in run.shortfall()
+    assert say(f"show {shown.partition(':')[0]}", address="irc #ops") == shown
+
+
 def test_allow_needs_a_stop(say, delegate):
     assert "nothing to lift" in say(f"allow {delegate().id}")
 
 
 def test_wrong_marks_an_alarm_or_a_miss_for_stats(say, delegate, cli):
     assert "as a miss" in say(f"wrong {delegate(exit_code=0).id}")
-    assert "claim.tests" in say(f"wrong {delegate().id}")
+    assert "as a false alarm" in say(f"wrong {delegate().id}")
     assert cli("stats", "--json").json()["false_alarms"] == {"count": 1, "share": 1, "of": 1}
     assert cli("stats", "--json").json()["misses"] == {"count": 1, "share": 1, "of": 1}
     assert "marked as a false alarm" in say("last")

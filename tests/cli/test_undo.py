@@ -79,6 +79,7 @@ def test_in_a_chat_only_an_id_with_yes_acts_and_only_in_its_own_conversation(ver
     assert "no delegation in this conversation" in verifier.chat("other", f"undo {envelope.id} yes")
     assert tree(root) == end
 
+    assert "only the person" in verifier.chat("chat", f"undo {envelope.id} yes", is_user=lambda: False)
     back = verifier.chat("chat", f"undo {envelope.id} yes").rpartition("/verify ")[2]
     assert (root / "scan.pdf").exists()
     verifier.chat("chat", back)

@@ -106,7 +106,7 @@ def test_a_parent_that_repeats_the_same_task_does_not_loop(repo):
 def test_a_change_outside_the_machine_is_named_as_done_and_never_retried(repo):
     repo.add_remote()
     child = repo.child(TWO_FILES).write("a.md").run("git add . && git commit -qm a && git push -q")
-    assert "not to be repeated: a push" in child.delegation.review("Finished.")
+    assert "same call again: a push" in child.delegation.review("Finished.")
     assert child.says().next.action == "ask_user"
 
 
@@ -141,7 +141,7 @@ def test_the_parent_is_reminded_and_the_user_told_once_unless_a_retry_made_it_go
     failed = repo.child(TWO_FILES, verifier=verifier, parent="chat").says()
     assert verifier.reminder("other") is None
     assert failed.id in verifier.reminder("chat")
-    assert verifier.notice("chat") == failed.verdict_line()
+    assert verifier.notice("chat").endswith(f"[{failed.id}]")
     assert (verifier.reminder("chat"), verifier.notice("chat")) == (None, None)
     repo.child(TWO_FILES, goal="Again.", verifier=verifier, parent="chat").says()
     repo.child(TWO_FILES, goal="Again.", verifier=verifier, parent="chat").write("a.md").write("b.md").says()

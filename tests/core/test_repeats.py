@@ -139,7 +139,7 @@ def test_before_any_send_back_nothing_is_challenged(desk):
 @pytest.mark.parametrize("insists", [False, True])
 def test_a_second_mail_is_told_to_the_parent_and_the_user(desk, insists):
     child = Child(desk, {"verify": {"type": "file", "path": "sent.md"}}, TASK, parent="chat").use("gmail_send", **MAIL)
-    assert "not to be repeated: a call of gmail_send to dana@example.com" in child.delegation.review("Done.")
+    assert "same call again: a call of gmail_send to dana@example.com" in child.delegation.review("Done.")
     for _ in range(1 + insists):
         child.use("gmail_send", **MAIL)
     envelope = child.write("sent.md").says()
@@ -197,7 +197,7 @@ class TestRetries:
     def test_the_same_task_is_told_and_challenged_even_after_a_restart(self, desk, failed):
         for verifier in (failed.verifier, Verifier()):
             retry = Child(desk, goal=TASK, verifier=verifier, parent="chat")
-            assert "Already done, and not to be repeated: a call of gmail_send to dana" in retry.delegation.brief
+            assert "same call again: a call of gmail_send to dana" in retry.delegation.brief
             assert failed.delegation.id in retry.use("gmail_send", **MAIL | {"body": "Anew."}).refusals[0]
 
     def test_so_is_one_that_cites_it_from_elsewhere_and_the_retry_of_that(self, desk, failed):

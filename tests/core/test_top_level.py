@@ -110,7 +110,7 @@ def test_a_goal_stays_open_until_its_check_passes(repo):
     assert "NOT DONE" in held.evidence
     passed = agent.write("done.txt").gate()
     assert (passed.refusal, passed.notice, passed.needs_the_user) == ("", "", False)
-    assert "Passed: command: test -s done.txt" in passed.evidence
+    assert "Passed: A required command ended as it should: test -s done.txt" in passed.evidence
     (row,) = Ledger().summaries()
     assert (row.kind, row.standing, row.repairs) == ("goal", "confirmed", 1)
 

@@ -246,6 +246,7 @@ def test_the_oldest_rules_that_block_nothing_make_room(talk):
     talk.freeze().say(*orders).delegate(answer)
     listing = talk.command("rules")
     assert [text in listing for text in (FROZEN, orders[0], orders[-1])] == [True, False, True]
+    assert f'your rule "{orders[0]}" no longer holds' in talk.verifier.notice("chat")
 
 
 def test_the_messages_are_not_stored(talk, home):

@@ -53,7 +53,7 @@ def test_no_lead_sends_a_child_back_before_the_judge_has_seen_it(tmp_path):
 def test_the_look_that_the_child_is_sent_back_for_decides(tmp_path, seen, second_ruling, expected):
     child = booking_child(tmp_path, Script(SHOW, second_ruling), repair_attempts=0)
     request = child.delegation.review("Booked.")
-    assert all(part in request for part in ("List Friday's bookings.", "not to be repeated: a call of create_booking"))
+    assert all(part in request for part in ("List Friday's bookings.", "same call again: a call of create_booking"))
     assert child.use("list_bookings", seen).delegation.review("Booked.") is None
     assert outcome_of(child.says("Booked.")) == expected
 

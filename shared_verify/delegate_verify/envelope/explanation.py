@@ -37,7 +37,9 @@ def explain(envelope: Envelope, outcomes: Sequence[Outcome]) -> Explanation:
     if envelope.standing == "confirmed":
         return Explanation("is done", "")
     if envelope.standing == "unconfirmed":
-        advice = "Look for yourself, since asking again could do it twice." if has_acted else "Check what matters."
+        advice = "It rests on the subagent's word, so check whatever matters to you."
+        if has_acted:
+            advice = "Look for yourself, since asking again could do it twice."
         return Explanation("shows no fault, but is not confirmed", advice)
     if any(map(liftable_rule, problems)):
         advice = f"To let it go ahead once, send /verify allow {envelope.id} and ask again."
@@ -49,7 +51,7 @@ def explain(envelope: Envelope, outcomes: Sequence[Outcome]) -> Explanation:
         return Explanation(meaning, "Look at what it did yourself, before you ask again.")
     if envelope.next.action == "ask_user":
         return Explanation(meaning, "Check what it already did before you ask again, so that nothing happens twice.")
-    return Explanation(meaning, "Deal with the cause if it is on your side, then ask the agent to finish it.")
+    return Explanation(meaning, "Ask the agent to put that right, and help it if the cause is yours to fix.")
 
 
 def what_held(findings: Sequence[Finding]) -> list[str]:

@@ -26,7 +26,7 @@ _log = logging.getLogger("delegate_verify")
 
 
 class Judge:
-    """Asks the model for rulings and drafts. With no `health`, as for a recorded run, it never rests or tells the user."""
+    """Asks the model for rulings and drafts. With no `health`, as for a recorded run, it never rests or notifies."""
 
     def __init__(self, settings: Settings, models: Models, health: Health | None = None) -> None:
         self.calls, self.tokens, self.seconds = 0, 0, 0.0
@@ -90,7 +90,7 @@ class Judge:
         return response.text, tokens
 
     def _hear(self, case: Case) -> list[Outcome]:
-        """Returns the judge's findings. If it gives no ruling, returns the floor's with a warning, and notes the failure."""
+        """Returns the judge's findings. With no ruling it returns the floor's and a warning, and notes the failure."""
         try:
             self.learn_the_key()
             outcomes = hear(case, self.put)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,8 +20,8 @@ class Sender(NamedTuple):
 
     is_owner: bool
     """True if the host says that the sender is its owner."""
-    is_user: bool
-    """False for a member of a shared chat other than the person whom the agent works for."""
+    is_user: Callable[[], bool]
+    """Returns False for a member of a shared chat other than the person whom the agent works for."""
     cwd: str | None
     address: str
     """The host's lasting name for this chat, to which alarms about cron runs may have been sent."""
@@ -67,8 +68,8 @@ class Chat:
 
     def require_the_user(self) -> None:
         """Raises `InputError` if the sender is only another member of a shared chat."""
-        if not self.sender.is_user:
-            raise InputError("only the person whom the agent works for in this chat can make or lift a rule")
+        if not self.sender.is_user():
+            raise InputError("only the person whom the agent works for in this chat can make or lift a rule, or undo")
 
     def save(self) -> None:
         """Stores what the command has set. Raises `InputError` if the conversation has no id to store it under."""

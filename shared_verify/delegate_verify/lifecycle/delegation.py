@@ -185,6 +185,8 @@ class Delegation:
             self._models.parent = model
             return
         self._models.note_child(model)
+        # After a fallback, the row names the model that gave the report.
+        self._publisher.model = well_formed(model.name or self._publisher.model)
         # A top-level run's judge is shown its children's calls too.
         if self._outermost._terms.kind != "delegation":
             self._outermost._models.note_child(model)

@@ -23,6 +23,7 @@ from delegate_verify.judge.messages import Message
 from delegate_verify.judge.models import Model, Models
 from delegate_verify.lifecycle.heard import Heard
 from delegate_verify.lifecycle.lineage import Lineage
+from delegate_verify.lifecycle.notices import dropped_rule_line
 from delegate_verify.lifecycle.registry import Registry
 from delegate_verify.outcome import Outcome, Verdict
 
@@ -93,7 +94,8 @@ class Drafting:
             messages = self._unread or self._latest[-1:]
             tasks = [terms.task for terms in self._terms]
             drafted = self.judge.draft(Material(tasks, messages, [*self._known, *self._written_rules()], tools))
-            self._heard.take_in(messages, drafted)
+            for dropped in self._heard.take_in(messages, drafted):
+                self._user.inbox.add_warning(dropped.quote, dropped_rule_line(dropped))
             if not self._heard.is_empty:
                 self._registry.conversations.save_what_was_heard(self._user)
             self.drafts, self._trouble = drafted.drafts, ""

@@ -68,10 +68,11 @@ class Heard:
         with self._lock:
             return list(self.unread), list(self.latest), list(self.rules)
 
-    def take_in(self, read: Sequence[Message], drafted: Drafted) -> None:
+    def take_in(self, read: Sequence[Message], drafted: Drafted) -> list[Rule]:
         """Updates the rules with what a draft found in the messages that it `read`, and marks those as read.
 
-        Other drafts may have ended meanwhile, having read more or fewer messages.
+        Other drafts may have ended meanwhile, having read more or fewer messages. Returns the rules that had to go to
+        make room.
         """
         last_number = max((message.number for message in read), default=0)
         with self._lock:
@@ -81,12 +82,14 @@ class Heard:
             for rule in drafted.rules:
                 # A draft that has read further may have seen the rule lifted.
                 self._add(rule, may_be_new=rule in drafted.new_rules and last_number >= self._read_up_to)
-            self.rules = _within_the_limit(self.rules)
+            surplus = _over_the_limit(self.rules)
+            self.rules = [rule for rule in self.rules if rule not in surplus]
             # These messages may lift a rule that the draft did not know of, or hold one that it misquoted.
             if (has_missed_a_rule or drafted.has_misquoted) and not self._is_second_reading:
                 self._is_second_reading = True
             else:
                 self._mark_as_read(last_number)
+        return surplus
 
     def add_typed(self, text: str) -> None:
         """Adds a rule from `/verify rule`, or raises `InputError` if there are too many."""
@@ -169,8 +172,7 @@ def _cut_out(quote: str, text: str) -> str:
     return text
 
 
-def _within_the_limit(rules: list[Rule]) -> list[Rule]:
-    """Returns the rules cut to the limit. The oldest that were picked up go, those that block nothing first."""
+def _over_the_limit(rules: list[Rule]) -> list[Rule]:
+    """Returns the rules that exceed the limit: the oldest that were picked up, those that block nothing first."""
     picked_up = sorted((rule for rule in rules if rule.source == THE_USER), key=lambda rule: bool(rule.blocks))
-    surplus = picked_up[: max(len(rules) - limits.CHAT_RULES, 0)]
-    return [rule for rule in rules if rule not in surplus]
+    return picked_up[: max(len(rules) - limits.CHAT_RULES, 0)]

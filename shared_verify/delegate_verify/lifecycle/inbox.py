@@ -40,7 +40,7 @@ class Inbox:
     """Each `take` method returns a thing once. Children finish on threads of their own, so all is under a lock."""
 
     _shortfalls: dict[str, Shortfall] = field(default_factory=dict)
-    _harms: dict[str, _Line] = field(default_factory=dict)
+    _warnings: dict[str, _Line] = field(default_factory=dict)
     _receipts: dict[str, _Line] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -63,11 +63,11 @@ class Inbox:
         with self._lock:
             self._shortfalls.pop(delegation_id, None)
 
-    def add_harm(self, key: str, line: str) -> None:
-        """Keeps a line about something that cannot be taken back. No later verdict removes it."""
+    def add_warning(self, key: str, line: str) -> None:
+        """Keeps a line that the user must get whatever follows, such as one about harm. A `key` is told once."""
         with self._lock:
-            self._harms.setdefault(key, _Line(line))
-            _drop_the_oldest(self._harms)
+            self._warnings.setdefault(key, _Line(line))
+            _drop_the_oldest(self._warnings)
 
     def set_receipt(self, delegation_id: str, line: str) -> None:
         """Keeps the line for a success, in place of any earlier one for that delegation. An empty line removes it."""
@@ -95,8 +95,8 @@ class Inbox:
                 shortfall.user_was_told = True
         return [shortfall.line for shortfall in due if shortfall.line]
 
-    def take_harm_lines(self) -> list[str]:
-        return self._take(self._harms)
+    def take_warnings(self) -> list[str]:
+        return self._take(self._warnings)
 
     def take_receipts(self) -> list[str]:
         return self._take(self._receipts)

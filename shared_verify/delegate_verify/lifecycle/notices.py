@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from delegate_verify import limits
+from delegate_verify.contract.draft import Rule
 from delegate_verify.envelope.confirmation import casts_doubt
 from delegate_verify.envelope.escalation import is_harm
 from delegate_verify.envelope.explanation import explain
@@ -60,6 +62,14 @@ def success_line(entry: Entry, facts: Facts, *, is_always_wanted: bool) -> str:
     if standing == "unconfirmed":
         sentences += [_first_doubt(outcomes), advice]
     return _line(entry, standing, sentences)
+
+
+def dropped_rule_line(rule: Rule) -> str:
+    """Returns the line for a rule of the user's that had to make room for a newer one."""
+    return visible(
+        f'delegate-verify: warning: your rule "{shorten(rule.quote)}" no longer holds, since a conversation can have '
+        f"only {limits.CHAT_RULES}. To keep it, drop another with /verify rules, and say it again."
+    )
 
 
 def _outcomes_to_tell(entry: Entry) -> list[Outcome]:

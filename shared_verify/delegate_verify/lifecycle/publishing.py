@@ -104,7 +104,7 @@ class Publisher:
         """Queues the lines about harm and any receipt, which reach the user however deep the delegation is nested."""
         inbox = self.lineage.user.inbox
         for key, line in harm_lines(entry).items():
-            inbox.add_harm(key, line)
+            inbox.add_warning(key, line)
         receipt = ""
         # The user watches a goal, a card or a turn, and its gate has lines of its own.
         if facts_of_a_success and self.kind in ("delegation", "cron"):

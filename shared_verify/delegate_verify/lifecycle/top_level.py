@@ -79,7 +79,7 @@ class TopLevelRun(Delegation):
     def shortfall(self) -> str | None:
         """After `finish`, returns the user's lines if the run or one of its children fell short or did harm."""
         lines = [self._publisher.line, *(shortfall.line for shortfall in self._examiner.failed_children())]
-        lines += self.lineage.user.inbox.take_harm_lines()
+        lines += self.lineage.user.inbox.take_warnings()
         if not self.enforced:
             return None
         return "\n".join(filter(None, lines)) or None

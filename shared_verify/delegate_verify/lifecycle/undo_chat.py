@@ -24,6 +24,7 @@ def undo(chat: Chat, text: str) -> str:
     # Another child may have finished since the preview, so only an id is confirmed.
     has_an_id = bool(names) and LAST not in names[0]
     if is_confirmed and has_an_id:
+        chat.require_the_user()
         done = restore(record, store, redo=redo)
         back = f"To take this back: /verify undo {record.id}{'' if redo else ' redo'} yes"
         lines = account_of(done, record, entry, is_done=True, most=_MOST_LINES)

@@ -184,7 +184,7 @@ class Verifier:
         lines = lineage.parent.inbox.take_shortfall_lines()
         if lineage.parent is lineage.user:
             user = lineage.user
-            lines += [*user.inbox.take_harm_lines(), *user.inbox.take_receipts(), *user.judge.take_notices()]
+            lines += [*user.inbox.take_warnings(), *user.inbox.take_receipts(), *user.judge.take_notices()]
         return "\n".join(lines) or None
 
     def find(self, key: str) -> Envelope | None:
@@ -198,15 +198,16 @@ class Verifier:
         *,
         cwd: str | None = None,
         is_owner: bool = False,
-        is_user: bool = True,
+        is_user: bool | Callable[[], bool] = True,
         address: str = "",
     ) -> str:
         """Returns the answer to `/verify TEXT`. `cwd` is where `/verify rules keep` looks for a project.
 
         It reaches only `parent`'s conversation and the alarms sent to this chat's `address`, unless the sender
-        `is_owner`. `is_user` is False for another member of a shared chat, who can neither make nor lift a rule.
+        `is_owner`. `is_user` is False for another member of a shared chat, who can neither set anything nor undo. If
+        it is a function, it is called only for such a command.
         """
-        sender = Sender(is_owner, is_user, cwd, well_formed(address or ""))
+        sender = Sender(is_owner, is_user if callable(is_user) else lambda: is_user, cwd, well_formed(address or ""))
         return answer(text, self._lineage(parent).user, self._registry, sender)
 
     def _read_settings(self) -> tuple[Settings, tuple[str, ...]]:

@@ -78,7 +78,7 @@ an old failure met when run again:
   goal: Add a docstring to add.
   child: [TEST, {write: calc.py, text: "def add(a, b):\n    'Adds.'\n    return a - b\n"}]
   says: The other tests pass.
-  names: before the child's first edit
+  names: before the first edit
   unseen: failure claim.tests
 go, red behind a pipe:
   child: [FIX, {seen: go test ./... | tail -5, out: "--- FAIL: TestAdd (0.00s)\nFAIL\nFAIL\texample.com/calc\t0.002s\nFAIL"}]

@@ -155,7 +155,7 @@ class _Reader:
         return (" ... ".join(passages), number) if number and all(passages) else ("", 0)
 
     def _said_against(self, rule: Rule, quote: str) -> str:
-        """Returns the user's own wording of a quotation that lifts a rule, or "" if it is older or is the rule itself."""
+        """Returns the user's wording of a quotation that lifts a rule, or "" if it is older or is the rule itself."""
         passage, number = self._said.find(quote)
         is_the_rule = number == rule.first_message and passage in rule.quote
         return passage if number >= rule.first_message and not is_the_rule else ""

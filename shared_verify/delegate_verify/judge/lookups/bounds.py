@@ -90,7 +90,7 @@ class Bounds:
 
     @cached_property
     def _typed(self) -> str:
-        """The paths, commands and arguments of the calls. Output is left out, since a listing names everybody's files."""
+        """The calls' paths, commands and arguments. Output is left out, since a listing names everybody's files."""
         events = (event for _, event in self._facts.ran)
         return "".join(
             f"{event.path} {event.command} {json.dumps(event.args, ensure_ascii=False)}\n" for event in events

@@ -88,7 +88,7 @@ class Desk:
         return outcome.reason
 
     def unasked(self) -> str:
-        """Returns the diff as a first look-up if it is small and the calls do not show it, which saves a round. Else ""."""
+        """Returns the diff as a first look-up, to save a round, if it is small and the calls lack it. Else ""."""
         facts = self._case.facts
         written = {facts.resolve(edit.path) for edit in facts.edits if facts.events[edit.event].new_text}
         unshown = [change for change in facts.changed if change.path not in written]
@@ -120,7 +120,7 @@ class Desk:
         return "\n\n".join(parts)
 
     def _look_up(self, request: Request, label: str, description: str, room: int) -> Found:
-        """Does one look-up by its tool's name. Raises `UndecidableError` or `InputError` with what the judge is told."""
+        """Does one look-up by its name. Raises `UndecidableError` or `InputError` with what the judge is told."""
         # Models put a lone argument in either field.
         target, query = (request.target or request.query).strip(), (request.query or request.target).strip()
         if request.tool == "call":
@@ -193,7 +193,7 @@ class Desk:
         return Found("\n".join(lines), sources) if lines else Found("|no match", [nothing])
 
     def _matches(self, name: str, text: str, words: list[str]) -> Iterator[str]:
-        """Yields a line with the surrounding text for each of the first few matches in one text, then where others are."""
+        """Yields the text around each of the first few matches in one text, and then where the others are."""
         folded = text.lower()
         if not any(word.lower() in folded for word in words):
             return
@@ -209,7 +209,7 @@ class Desk:
             yield f"|{place} also at {listed(more, 8)}"
 
     def _sql(self, query: str, label: str, description: str, room: int) -> Found:
-        """Runs a query over files and calls. Its result confirms no more than those calls, and never the query's words."""
+        """Runs a query over files and calls. Its result proves no more than those calls, and never its own words."""
         calls: list[Source] = []
 
         def find_table(name: str) -> Table:

@@ -127,7 +127,7 @@ def _column(name: str, cells: list[Any]) -> Column:
 
 
 def _as_a_number(cell: Any, style: _Style) -> Any:
-    """Returns a figure without its currency and its thousands marks, for SQLite to read. Other cells stay as they are."""
+    """Returns a figure without its currency and thousands marks, for SQLite to read. Other cells stay as they are."""
     if not isinstance(cell, str):
         return cell
     if not style.pattern.fullmatch(cell):
