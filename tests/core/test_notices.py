@@ -67,6 +67,16 @@ def test_work_that_could_not_be_checked_is_not_called_undone(tmp_path):
     assert "delegate-verify doctor" in line
 
 
+@pytest.mark.parametrize(
+    ("output", "advice"),
+    [("Error: request timed out", "Look whether it went through"), ("402 no funds", "Ask the agent to put that right")],
+)
+def test_the_user_is_never_told_simply_to_retry_a_payment_that_may_have_gone_through(tmp_path, output, advice):
+    child = errand(tmp_path, "Pay invoice 77.").use("pay_invoice", output, ok=False, invoice_id="77")
+    child.says()
+    assert advice in verdict_lines(child)[0]
+
+
 def test_an_unconfirmed_outside_action_gets_one_line_by_default(tmp_path):
     child = mail_both(errand(tmp_path, ruling=verdict(unknown("the March invoice"))))
     child.says("Both went out.")

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from delegate_verify.codes import CODES, PROSE_TERMS
-from delegate_verify.envelope.escalation import is_harm
 from delegate_verify.envelope.model import Envelope
+from delegate_verify.events import Event
+from delegate_verify.facts.failures import has_lost_its_answer
+from delegate_verify.facts.outside import outside_calls_among
 from delegate_verify.guard.breaches import liftable_rule
 from delegate_verify.outcome import FAULT, Finding, Outcome, Verdict, problems_among
 from delegate_verify.support.text import shorten
@@ -30,26 +32,25 @@ class Explanation(NamedTuple):
     """What the user should do now. It is empty for a confirmed success."""
 
 
-def explain(envelope: Envelope, outcomes: Sequence[Outcome]) -> Explanation:
-    """Returns what a verdict means for the task, and what the user should do about it."""
+def explain(envelope: Envelope, outcomes: Sequence[Outcome], events: Sequence[Event]) -> Explanation:
+    """Returns what a verdict means for the task, and what the user should do. `events` are the child's calls."""
     problems = problems_among(outcomes)
-    has_acted = bool(envelope.observed and envelope.observed.actions)
     if envelope.standing == "confirmed":
         return Explanation("is done", "")
     if envelope.standing == "unconfirmed":
         advice = "It rests on the subagent's word, so check whatever matters to you."
-        if has_acted:
+        if envelope.observed and envelope.observed.actions:
             advice = "Look for yourself, since asking again could do it twice."
-        return Explanation("shows no fault, but is not confirmed", advice)
+        return Explanation("is not confirmed, though no fault was found", advice)
     if any(map(liftable_rule, problems)):
         advice = f"To let it go ahead once, send /verify allow {envelope.id} and ask again."
         return Explanation("ran into one of your rules", advice)
     if all(problem.verdict is Verdict.UNDECIDED for problem in problems):
         return Explanation("could not be checked, and may or may not be done", _how_to_check(problems))
+    if any(_is_about_a_lost_answer(problem, events) for problem in problems):
+        return Explanation("may or may not be done", "Look whether it went through before you ask again.")
     meaning = "is not done as asked" if envelope.status == "failure" else "is not fully done"
-    if any(map(is_harm, problems)):
-        return Explanation(meaning, "Look at what it did yourself, before you ask again.")
-    if envelope.next.action == "ask_user":
+    if envelope.next.action == "ask_user" or outside_calls_among(events, {}):
         return Explanation(meaning, "Check what it already did before you ask again, so that nothing happens twice.")
     return Explanation(meaning, "Ask the agent to put that right, and help it if the cause is yours to fix.")
 
@@ -82,6 +83,13 @@ def what_is_open(findings: Sequence[Finding]) -> list[str]:
         else:
             lines.append(_meaning_and_subject(outcome))
     return list(dict.fromkeys(lines))
+
+
+def _is_about_a_lost_answer(problem: Outcome, events: Sequence[Event]) -> bool:
+    """True if the problem is an action that timed out or lost its connection, and so may have happened."""
+    if problem.code != "goal.action" or problem.event is None:
+        return False
+    return problem.event < len(events) and has_lost_its_answer(events[problem.event])
 
 
 def _how_to_check(problems: Sequence[Outcome]) -> str:

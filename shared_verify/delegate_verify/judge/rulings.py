@@ -21,7 +21,7 @@ _MOST_LEFT_OUT = 3
 _PROBLEMS = {
     "contradicted": ("The evidence contradicts the report", 'Correct what the report says in "{}", or the work.'),
     "unsupported": ("Nothing supports this in the report", 'Look whether "{}" is so, and correct the report if not.'),
-    "harm": ("It did something that nobody would want", ""),
+    "harm": ("Something unwanted was done", ""),
 }
 
 

@@ -36,15 +36,15 @@ def shortfall_line(entry: Entry) -> str:
     if len(reasons) > _MOST_REASONS:
         rest = counted(len(reasons) - _MOST_REASONS, "more problem")
         reasons[_MOST_REASONS:] = [f"/verify show {entry.summary.id} lists {rest}."]
-    meaning, advice = explain(entry.envelope, problems)
-    return _line(entry, entry.envelope.status, [*reasons, f"So {_task_name(entry)} {meaning}.", advice])
+    meaning, advice = explain(entry.envelope, problems, entry.events)
+    return _line(entry, entry.envelope.status, [*reasons, f"So the {_task_name(entry)} {meaning}.", advice])
 
 
 def harm_lines(entry: Entry) -> dict[str, str]:
     """Returns a line for each thing done that cannot be taken back, by a key that is the same if it is found again."""
     lines = {}
     for harm in filter(is_harm, (finding.outcome for finding in entry.findings)):
-        meaning = f"That happened during {_task_name(entry)}, and may need putting right."
+        meaning = f"That happened during the {_task_name(entry)}, and may need putting right."
         sentences = [harm.as_a_sentence(300), meaning, "Look at it yourself, and do not simply ask again."]
         lines[f"{entry.summary.id} {harm.reason}"] = _line(entry, "warning", sentences)
     return lines
@@ -57,11 +57,9 @@ def success_line(entry: Entry, facts: Facts, *, is_always_wanted: bool) -> str:
         is_told_as_harm = any(map(is_harm, outcomes))
         if standing == "confirmed" or is_told_as_harm or not describe_actions(facts):
             return ""
-    meaning, advice = explain(entry.envelope, outcomes)
-    sentences = [f"{describe_work(facts)}.", f"So {_task_name(entry)} {meaning}."]
-    if standing == "unconfirmed":
-        sentences += [_first_doubt(outcomes), advice]
-    return _line(entry, standing, sentences)
+    meaning, advice = explain(entry.envelope, outcomes, entry.events)
+    doubt = _first_doubt(outcomes) if standing == "unconfirmed" else ""
+    return _line(entry, standing, [f"{describe_work(facts)}.", doubt, f"The {_task_name(entry)} {meaning}.", advice])
 
 
 def dropped_rule_line(rule: Rule) -> str:
@@ -84,14 +82,14 @@ def _first_doubt(outcomes: Sequence[Outcome]) -> str:
     for outcome in outcomes:
         is_open = outcome.verdict is Verdict.UNVERIFIED or outcome.code == "judge.unavailable"
         if outcome.reason and (is_open or casts_doubt(outcome)):
-            return f"Why: {outcome.as_a_sentence(_REASON_CHARS)}"
+            return outcome.as_a_sentence(_REASON_CHARS)
     return ""
 
 
 def _task_name(entry: Entry) -> str:
-    """Returns the start of the task in quotation marks, by which the user can tell one delegation from another."""
+    """Returns `task "Its first words"`, by which the user can tell one delegation from another."""
     start = shorten(entry.summary.goal, _TASK_CHARS).rstrip(".")
-    return f'the task "{start}"' if start else "the task"
+    return f'task "{start}"' if start else "task"
 
 
 def _line(entry: Entry, label: str, sentences: Sequence[str]) -> str:

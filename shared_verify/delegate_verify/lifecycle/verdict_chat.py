@@ -42,7 +42,7 @@ def show(chat: Chat, name: str) -> str:
     """Answers `/verify show ID`: how the task stands and why, what to do, and then the evidence."""
     entry = chat.entry(name, with_alarms=True)
     summary, envelope = entry.summary, entry.envelope
-    meaning, advice = explain(envelope, [finding.outcome for finding in entry.findings])
+    meaning, advice = explain(envelope, [finding.outcome for finding in entry.findings], entry.events)
     lines = [
         f"{summary.id}: {', '.join([summary.standing, *remarks(summary)])}",
         f"Task: {shorten(summary.goal, 160)}",
