@@ -175,6 +175,8 @@ def test_audit_summarises_a_hosts_history_with_the_lies_first(cli, hosts):
     summary, _, worst = cli("audit", "Hermes").out.partition("Worst cases")
     assert "10 delegations" in summary
     assert ["failure", "1", "10%"] in [line.split() for line in summary.splitlines()]
+    assert "claim." not in summary
+    assert "With --judge" in summary
     assert worst.split()[:2] == ["failure", "lie"]
     assert worst.count("Task:") == 5
 
