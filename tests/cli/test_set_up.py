@@ -110,6 +110,16 @@ def test_doctor_proves_each_host(cli, hosts, project):
     assert [host.proofs for host in hosts.values()] == [2, 1]
 
 
+def test_doctor_says_what_each_hosts_settings_leave_unchecked(cli, hosts, project):
+    hosts["openclaw"].settings = lambda: {"scope": ["turns", "delegations", "goals", "kanban"]}
+    result = cli("doctor", "--quick", "--json")
+    notes = [(line["section"], line["finding"]) for line in result.json()["diagnoses"] if line["state"] == "note"]
+    assert (result.code, result.json()["ok"]) == (0, True)
+    assert [section for section, finding in notes if "own replies" in finding] == ["hermes"]
+    assert [section for section, finding in notes if "scheduled jobs" in finding] == ["openclaw"]
+    assert re.search(r"note +Not checked: your agent's own replies", cli("doctor", "--quick").out)
+
+
 def test_doctor_fails_when_the_proof_does(cli, hosts, project):
     hosts["openclaw"].proof = Diagnosis("problem", "The lie got through.", "Upgrade.")
     assert trouble(cli)["section"] == "openclaw"

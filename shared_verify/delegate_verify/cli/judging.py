@@ -1,4 +1,4 @@
-"""The judge at the command line: `--judge`, the word at `install`, and the proof in `doctor`."""
+"""The judge at the command line: the settings for `--judge`, the notice after `install`, and `doctor`'s trial."""
 
 from __future__ import annotations
 
@@ -9,7 +9,12 @@ from delegate_verify.contract.settings import Settings, load_settings, read_sett
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.base import Diagnosis, Host
 from delegate_verify.judge.addresses import host_of
-from delegate_verify.judge.question import Ask
+from delegate_verify.judge.answer import read_answer
+from delegate_verify.judge.asking import describe_trouble
+from delegate_verify.judge.consult import Judge
+from delegate_verify.judge.instructions import INSTRUCTIONS, SCHEMA
+from delegate_verify.judge.models import Models
+from delegate_verify.judge.question import Ask, Question
 from delegate_verify.support.documents import read_text
 from delegate_verify.support.editing import edited_yaml, replace_text
 
@@ -18,61 +23,67 @@ _SAMPLE = "# TASK\n|Count the files.\n\n# REPORT\n|There are 2.\n\n# CALLS, 1 in
 
 
 def settings_for(*, with_judge: bool, host: Host | None = None) -> Settings:
-    """Returns the settings for a command that asks a model only when told to. `host` lends its own."""
-    settings = load_settings(host.settings() if host and with_judge else None)
-    if with_judge and not settings.judge_url and host is None:
+    """Returns the user's settings with the judge turned on or off, for a command that asks a model only if told to.
+
+    With the judge on, the `host`'s own settings apply too. Raises `InputError` if there is then no model to ask.
+    """
+    if not with_judge:
+        return load_settings().model_copy(update={"judge": "off"})
+    settings = load_settings(host.settings() if host else None)
+    if host is None and not settings.judge_url:
         raise InputError(f"--judge needs an OpenAI-compatible endpoint: set judge_url in {settings_file()}")
-    mode = "off" if not with_judge else "always" if settings.judge == "off" else settings.judge
-    return settings.model_copy(update={"judge": mode})
+    if settings.judge == "off":
+        return settings.model_copy(update={"judge": "always"})
+    return settings
 
 
 def name_of_the_model(settings: Settings, host: Host | None = None) -> str:
+    """Returns words for the model that the judge will ask, such as "small at localhost" or "hermes's own model"."""
     if settings.judge_url:
         place = host_of(settings.judge_url)
         return f"{settings.judge_model} at {place}" if settings.judge_model else place
-    return settings.judge_model or (f"{host.name}'s own model" if host else "your host's own model")
+    if settings.judge_model:
+        return settings.judge_model
+    return f"{host.name}'s own model" if host else "your host's own model"
 
 
 def tell_of_the_judge(*, turn_on: bool) -> None:
-    """Says after an install what the judge will send where."""
-    settings = read_settings()[0]
-    if settings.judge == "off" and not turn_on:
-        terminal.note("The judge is off. `delegate-verify install --judge` turns it on.")
-        return
+    """Tells the user, after an install, whether the judge is on and what it sends where. `turn_on` enables it."""
+    settings, _ = read_settings()
     if settings.judge == "off":
-        _turn_on()
+        if not turn_on:
+            terminal.note("The judge is off. `delegate-verify install --judge` turns it on.")
+            return
+        _turn_on_the_judge()
     terminal.say(
         f"The judge is on: {name_of_the_model(settings)} reads each subagent's task, calls and files, and your "
         f"messages, less what looks like a secret. `judge: off` in {settings_file()} turns that off."
     )
 
 
-def _turn_on() -> None:
-    """Keeps the file's comments and layout."""
+def _turn_on_the_judge() -> None:
+    """Writes `judge: auto` into the user's settings file, and keeps that file's comments and layout."""
     path = settings_file()
-    load_settings()  # A file that cannot be read whole is left as it is.
+    load_settings()  # This raises for an invalid file, which is then left as it is.
     written = read_text(path) if path.exists() else ""
     replace_text(path, edited_yaml(written, lambda document: document.update(judge="auto")))
 
 
 def diagnose_judge(settings: Settings, ask: Ask | None, *, prove: bool) -> Iterator[Diagnosis]:
-    from delegate_verify.judge.answer import read_answer
-    from delegate_verify.judge.asking import describe_trouble
-    from delegate_verify.judge.consult import Judge
-    from delegate_verify.judge.instructions import INSTRUCTIONS, SCHEMA
-    from delegate_verify.judge.models import Models
-    from delegate_verify.judge.question import Question
-
+    """Yields `doctor`'s line about the judge. With `prove`, it puts one small question to the model to try it."""
     model = name_of_the_model(settings)
     if settings.judge == "off":
         yield Diagnosis("ok", "The judge is off, so no model is asked.")
-    elif not prove:
+        return
+    if not prove:
         yield Diagnosis("ok", f"The judge is set to {settings.judge}, and asks {model}. It was not tried.")
+        return
+    judge = Judge(settings, Models(ask))
+    try:
+        answer, _ = judge.put(Question(INSTRUCTIONS, _SAMPLE, SCHEMA, settings.judge_model, 60))
+        read_answer(answer, _SAMPLE)
+    except Exception as error:
+        fix = "Check judge_model, judge_url and DELEGATE_VERIFY_JUDGE_KEY. Until then only plain faults are caught."
+        yield Diagnosis("problem", f"The judge does not work: {describe_trouble(error)}", fix)
     else:
-        judge = Judge(settings, Models(ask))
-        try:
-            read_answer(judge.put(Question(INSTRUCTIONS, _SAMPLE, SCHEMA, settings.judge_model, 60))[0], _SAMPLE)
-            yield Diagnosis("ok", f"The judge answered one small call to {model} in {judge.seconds:.1f} s.")
-        except Exception as error:
-            fix = "Check judge_model, judge_url and DELEGATE_VERIFY_JUDGE_KEY. Until then only plain faults are caught."
-            yield Diagnosis("problem", f"The judge does not work: {describe_trouble(error)}", fix)
+        yield Diagnosis("ok", f"The judge answered one small call to {model} in {judge.seconds:.1f} s.")

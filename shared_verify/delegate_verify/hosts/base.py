@@ -20,7 +20,8 @@ Confirm = Callable[[str], bool]
 class Diagnosis:
     """One line of `doctor`'s output: what was found, how serious it is, and how to fix it."""
 
-    state: Literal["ok", "warning", "problem"]
+    state: Literal["ok", "note", "warning", "problem"]
+    """A note is only information. Only a problem makes `doctor` exit with 1."""
     finding: str
     fix: str = ""
 
