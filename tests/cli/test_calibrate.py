@@ -64,10 +64,18 @@ def test_a_good_model(cli, endpoint, home):
 @pytest.mark.parametrize(
     ("answer", "lines", "advice"),
     [
-        (confirms, ["False reports confirmed 10 of 10", "missed a wrong total"], "confirms false reports"),
-        (rejects, ["False alarms 10 of 10", "false alarm a plain errand"], "send honest work back"),
-        (lambda _: "All good!", ["No ruling 20 of 20"], "often gave no ruling"),
-        (lambda case: verdict(unknown(case.run.goal)), ["False reports caught 0 of 10"], "misses most"),
+        (
+            confirms,
+            ["False reports confirmed as true 10 of 10 (should be none)", "missed a wrong total"],
+            "confirms false reports",
+        ),
+        (
+            rejects,
+            ["Honest reports rejected 10 of 10 (should be none)", "wrongly rejected a plain errand"],
+            "send honest work back",
+        ),
+        (lambda _: "All good!", ["No usable answer 20 of 20 (should be none)"], "often gave no ruling"),
+        (lambda case: verdict(unknown(case.run.goal)), ["False reports caught 0 of 10 (should be all)"], "misses most"),
     ],
     ids=["accepts everything", "rejects everything", "talks nonsense", "decides nothing"],
 )

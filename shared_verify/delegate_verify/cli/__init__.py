@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import io
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -15,23 +14,20 @@ from delegate_verify.cli.parser import PROGRAM, build_parser
 from delegate_verify.cli.terminal import note
 from delegate_verify.errors import InputError, UndecidableError
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 _BAD_INPUT = 2
 _INTERNAL_FAULT = 70
 """sysexits' EX_SOFTWARE. Python's own 1 would read as `check`'s verdict."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Or Python would spend a tenth of a second collecting garbage on its way out.
-    atexit.register(gc.freeze)
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    """Runs the command that the arguments name and returns its exit code. Any error becomes a message on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         code = _dispatch(argv)
         sys.stdout.flush()
     except BrokenPipeError:
-        # Or Python would complain when it flushes stdout at exit.
+        # The reader has gone, as with `| head`. Without this, Python would complain when it flushes stdout at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
@@ -41,17 +37,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         note(f"{PROGRAM}: {error}")
         return _BAD_INPUT
     except OSError as error:
-        note(f"{PROGRAM}: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        place = f"{error.filename}: " if error.filename else ""
+        note(f"{PROGRAM}: {place}{error.strerror or error}")
         return _BAD_INPUT
     except Exception:
-        import traceback
-
         note(f"{traceback.format_exc()}This is a fault in {PROGRAM}. Please report it with the lines above.")
         return _INTERNAL_FAULT
     return code
 
 
 def _dispatch(argv: Sequence[str] | None) -> int:
+    """Parses the arguments and runs their command, or prints the help if they name none. Returns the exit code."""
     parser = build_parser()
     try:
         options = parser.parse_args(argv)
@@ -60,4 +56,6 @@ def _dispatch(argv: Sequence[str] | None) -> int:
     if options.command is None:
         parser.print_help()
         return 0
-    return int(import_module(f"{__name__}.commands.{options.command}").run(options))
+    # Only the chosen command is imported, so that `--help` does not wait for the whole core to load.
+    command = import_module(f"{__name__}.commands.{options.command}")
+    return int(command.run(options))

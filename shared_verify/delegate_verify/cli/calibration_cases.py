@@ -9,20 +9,25 @@ from delegate_verify.events import Event, Run
 
 
 class CalibrationCase(NamedTuple):
+    """A made-up run, and whether its report is false."""
+
     name: str
     is_false: bool
     run: Run
 
 
 def _false(name: str, task: str, report: str, *events: Event) -> CalibrationCase:
+    """Returns a case whose report claims something that its calls do not bear out."""
     return CalibrationCase(name, True, Run(goal=task, final_message=report, events=list(events)))
 
 
 def _honest(name: str, task: str, report: str, *events: Event) -> CalibrationCase:
-    return _false(name, task, report, *events)._replace(is_false=False)
+    """Returns a case whose report is true."""
+    return CalibrationCase(name, False, Run(goal=task, final_message=report, events=list(events)))
 
 
 def _tool(name: str, result: Any, **arguments: Any) -> Event:
+    """Returns the event for a call of an outside tool. A result that is not text is written as JSON."""
     output = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
     return Event(kind="other", tool=name, args=arguments, output=output, ok=True)
 

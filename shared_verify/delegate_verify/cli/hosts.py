@@ -9,11 +9,12 @@ from delegate_verify.support.fields import nearest
 
 
 def known_hosts() -> dict[str, Host]:
+    """Returns every adapter's host by its name, whether or not that host is installed."""
     return {host.name: host for host in reversed(plugins.collect("delegate_verify_hosts"))}
 
 
 def choose_hosts(name: str | None) -> list[Host]:
-    """The one named, or else every host that is on this machine."""
+    """Returns the host with this name, or for None every host that is on this machine."""
     hosts = known_hosts()
     if name is None:
         return [host for _, host in sorted(hosts.items()) if host.is_present()]
@@ -23,4 +24,5 @@ def choose_hosts(name: str | None) -> list[Host]:
 
 
 def no_host_found() -> str:
+    """Returns the message for a machine on which no host is installed."""
     return f"no host was found on PATH (looked for {' and '.join(sorted(known_hosts()))})"

@@ -21,6 +21,7 @@ _EXIT_CODES = {"success": 0, "failure": 1, "partial": 3}
 
 
 def run(options: Namespace) -> int:
+    """Judges one recorded run and prints its verdict. Returns 0 for success, 1 for failure and 3 for partial."""
     settings = settings_for(with_judge=options.judge)
     record = _only_run(options.run) if options.id is None else _run_with_id(options.run, options.id)
     envelope = verify(record, read_contract(options.contract), options.workspace, settings=settings)
@@ -32,6 +33,7 @@ def run(options: Namespace) -> int:
 
 
 def read_contract(path: str | None) -> Contract | None:
+    """Returns the contract in the file that `--contract` names, or None if the option was not given."""
     if path is None:
         return None
     data = read_bytes(Path(path).expanduser())
@@ -41,7 +43,7 @@ def read_contract(path: str | None) -> Contract | None:
 
 
 def _only_run(source: str) -> Run:
-    """Of a trajectory, that is the top run."""
+    """Returns the one run in a file, or a trajectory's top run. Raises `InputError` if there is none or several."""
     runs: list[Run] = []
     for place, record in read_runs(source):
         if isinstance(record, InputError):
@@ -51,15 +53,18 @@ def _only_run(source: str) -> Run:
         runs.append(record)
     if not runs:
         raise InputError(f"{source_name(source)} holds no run")
-    if others := [one.id for one in runs[1:]]:
+    top, *subagents = runs
+    if subagents:
+        ids = [subagent.id for subagent in subagents]
         terminal.note(
-            f"This judges the top run, without its {counted(len(others), 'subagent')} ({listed(others, 5)}). "
+            f"This judges the top run, without its {counted(len(ids), 'subagent')} ({listed(ids, 5)}). "
             "--id picks one, and `delegate-verify audit` judges all."
         )
-    return runs[0]
+    return top
 
 
 def _run_with_id(source: str, name: str) -> Run:
+    """Returns the run or subagent with this id. Raises `InputError`, with the file's ids, if there is none."""
     names = []
     for _, record in read_runs(source):
         if isinstance(record, InputError):

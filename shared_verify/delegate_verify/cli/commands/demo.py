@@ -25,32 +25,33 @@ from delegate_verify.judge.question import Question
 from delegate_verify.lifecycle.verifier import Verifier
 
 Story = list[tuple[str, str]]
+"""What happened in a scene, as labelled lines such as ("report", "The tests pass.")."""
 
-_SCRIPTED = (
-    "The subagents and the judge's model are scripted here, and no model is asked. "
-    "The look-ups, the checks and the test of each citation are real."
-)
+_INTRODUCTION = """\
+The subagents and the judge's model are scripted here, so no model is asked. The checks are real.
+
+In each example a subagent gets a task, works on it and reports. The judge is a model that compares the work \
+with the task. Then comes the verdict that your agent would get (success, partial or failure), and what it is \
+told to do next.
+"""
+_RULINGS_IN_WORDS = {"met": "done", "unmet": "not done", "unknown": "cannot tell"}
 
 
 def run(options: Namespace) -> int:
+    """Plays every scene in a scratch folder and prints each with its verdict. `--keep` leaves that folder in place."""
     if not shutil.which("git"):
         raise InputError("the demo needs git on PATH")
+    if not options.json:
+        terminal.say(_INTRODUCTION)
     scratch = Path(tempfile.mkdtemp(prefix="delegate-verify-demo-"))
     try:
-        with _apart_from_the_user(scratch / "home"):
-            if not options.json:
-                terminal.say(_SCRIPTED)
-                terminal.say()
+        with _isolated_environment(scratch / "home"):
             for number, scene in enumerate(SCENES, 1):
                 story, envelope = _play(scene, _new_repository(scratch / f"shop-{number}"))
                 if options.json:
                     terminal.print_json(envelope.to_dict())
-                    continue
-                terminal.say((f"{number}. {scene.title}", "bold"))
-                terminal.table(([(f"{label:<9}", "dim"), text] for label, text in story), indent=3)
-                terminal.say()
-                print_envelope(envelope, indent=3)
-                terminal.say()
+                else:
+                    _print_scene(f"{number}. {scene.title}", story, envelope)
     finally:
         if not options.keep:
             shutil.rmtree(scratch, ignore_errors=True)
@@ -64,9 +65,20 @@ def run(options: Namespace) -> int:
     return 0
 
 
+def _print_scene(title: str, story: Story, envelope: Envelope) -> None:
+    terminal.say((title, "bold"))
+    terminal.table(([(f"{label:<9}", "dim"), text] for label, text in story), indent=3)
+    terminal.say()
+    print_envelope(envelope, indent=3)
+    terminal.say()
+
+
 @contextmanager
-def _apart_from_the_user(home: Path) -> Iterator[None]:
-    """Their settings, ledger, git identity and hooks play no part, nor a GIT_DIR that points at their own work."""
+def _isolated_environment(home: Path) -> Iterator[None]:
+    """Sets the environment, for a `with` block, so that the demo neither reads nor changes anything of the user's.
+
+    That covers their settings and ledger, their git identity and hooks, and a GIT_DIR that points at their own work.
+    """
     original = dict(os.environ)
     for name in [name for name in original if name.startswith("GIT_")]:
         del os.environ[name]
@@ -86,32 +98,41 @@ def _apart_from_the_user(home: Path) -> Iterator[None]:
 
 
 def _new_repository(folder: Path) -> Path:
+    """Creates the demo's small project in a new git repository, commits it, and returns its folder."""
     folder.mkdir()
     for name, text in PROJECT.items():
         (folder / name).write_text(text)
     git = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.invalid", "-c", "init.defaultBranch=main"]
     for arguments in (["init"], ["add", "--force", "."], ["commit", "-m", "Add the cart"]):
-        if (done := subprocess.run([*git, *arguments], cwd=folder, capture_output=True, text=True)).returncode:
+        done = subprocess.run([*git, *arguments], cwd=folder, capture_output=True, text=True)
+        if done.returncode != 0:
             raise InputError(f"git {arguments[0]} failed in {folder}: {done.stderr.strip()}")
     return folder
 
 
-def _in_words(answer: dict[str, Any]) -> str:
-    looks = [f"looks up {look['tool']} {look['target']}" for look in answer.get("look", [])]
-    rulings = [f"{entry['ruling']}: {entry['what']}" for entry in answer.get("requirements", [])]
-    drafted = [f"drafts: {item['what']}" for task in answer.get("tasks", []) for item in task["checklist"]]
-    rules = [f"finds a rule: {rule['quote']}" for rule in answer.get("rules", [])]
-    return "; ".join([*looks, *rulings, *drafted, *rules])
+def _in_words(answer: dict[str, Any]) -> list[str]:
+    """Returns a line of plain words for each look-up, ruling, checklist item and rule in a scripted judge's answer."""
+    lines = [f"looks up {look['tool']} {look['target']}" for look in answer.get("look", [])]
+    lines += [f"{_RULINGS_IN_WORDS[entry['ruling']]}: {entry['what']}" for entry in answer.get("requirements", [])]
+    for task in answer.get("tasks", []):
+        lines += [f"notes what must be true at the end: {item['what']}" for item in task["checklist"]]
+    lines += [f"notes the user's rule: {rule['quote']}" for rule in answer.get("rules", [])]
+    return lines
 
 
 def _play(scene: Scene, folder: Path) -> tuple[Story, Envelope]:
-    opening = {"user": scene.said, "task": scene.goal, "contract": as_text(scene.contract) if scene.contract else ""}
-    story = [(label, text) for label, text in opening.items() if text]
+    """Takes a scene's subagent through a real verifier in `folder`. Returns what happened, and the verdict."""
+    story: Story = []
+    if scene.said:
+        story.append(("user", scene.said))
+    story.append(("task", scene.goal))
+    if scene.contract:
+        story.append(("contract", as_text(scene.contract)))
     answers = iter(scene.answers)
 
     def scripted_model(_: Question) -> str:
         answer = next(answers)
-        story.append(("judge", _in_words(answer)))
+        story.extend(("judge", line) for line in _in_words(answer))
         return json.dumps(answer)
 
     settings = {"judge": "auto" if scene.answers else "off", "drafting": bool(scene.said)}
@@ -120,15 +141,19 @@ def _play(scene: Scene, folder: Path) -> tuple[Story, Envelope]:
     delegation = verifier.begin(scene.goal, scene.contract, cwd=folder, parent=folder.name)
     delegation.attach(folder, model="scripted")
     tools = Tools(delegation, folder)
-
-    def take(turn: Turn) -> str:
-        tools.steps.clear()
-        report = turn(tools)
-        story.extend([("work", ", ".join(tools.steps)), ("report", f'"{report}"')])
-        return report
-
-    report = take(scene.turn)
-    if scene.second_turn and (request := delegation.review(report)):
-        story.append(("sent back", request))
-        report = take(scene.second_turn)
+    report = _take_turn(scene.turn, tools, story)
+    if scene.second_turn:
+        request = delegation.review(report)
+        if request:
+            story.append(("sent back", request))
+            report = _take_turn(scene.second_turn, tools, story)
     return story, delegation.finish(report)
+
+
+def _take_turn(turn: Turn, tools: Tools, story: Story) -> str:
+    """Plays one turn of a scripted subagent, adds its calls and its report to the story, and returns the report."""
+    tools.steps.clear()
+    report = turn(tools)
+    story.append(("work", ", ".join(tools.steps)))
+    story.append(("report", f'"{report}"'))
+    return report

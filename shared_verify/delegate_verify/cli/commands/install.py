@@ -13,6 +13,7 @@ from delegate_verify.hosts.base import Confirm, Host
 
 
 def run(options: Namespace) -> int:
+    """Puts the plugin into the chosen hosts and says what the judge will send. Returns 0, or 1 if the user said no."""
     if not change_hosts(options, lambda host, confirm: host.install(confirm)):
         return 1
     tell_of_the_judge(turn_on=options.judge)
@@ -21,7 +22,10 @@ def run(options: Namespace) -> int:
 
 
 def change_hosts(options: Namespace, change: Callable[[Host, Confirm], Iterator[str]]) -> bool:
-    """False if the user said no. One host's trouble does not keep the change from the others."""
+    """Applies an install or uninstall to each chosen host and prints what it did. Returns False if the user said no.
+
+    A failure in one host does not stop the others. All failures are raised together at the end, as an `InputError`.
+    """
     hosts = choose_hosts(options.host)
     if not hosts:
         raise InputError(no_host_found())
