@@ -35,7 +35,7 @@ def damage_to(file: Deliverable) -> Damage | None:
     if not file.text or file.is_a_document or is_binary(file.text):
         return None
     if file.suffix in _NEVER_TEXT:
-        return Damage("format", f"holds plain text, and is no {file.suffix.upper()} file")
+        return Damage("format", f"holds plain text, and is not a real {file.suffix.upper()} file")
     before = file.before or ""
     if _has_conflict_markers(file.text) and not _has_conflict_markers(before):
         return Damage("conflict", "still holds conflict markers")

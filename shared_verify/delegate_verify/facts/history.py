@@ -220,7 +220,7 @@ class History:
     def _doubt(self, red: ToolRun) -> str:
         """Returns why a failed run may not be the suite's final result, or "" if there is no reason to doubt it."""
         if any(index > red.event for index in self._record.nested):
-            return "a child of its own may have run it again"
+            return "another agent that the subagent started may have run it again"
         scripts = [run for run in self.runs("tests") if run.runner == "script" and run.result != "failed"]
         ran_a_script_later = any(moment(run) > moment(red) for run in scripts)
         ran_a_check_later = any(index > red.event for index, _ in self._own_checks)
@@ -228,7 +228,7 @@ class History:
             return ""
         never_reached_the_tests = not red.passed and not red.failures
         if never_reached_the_tests or self.edit_after(moment(red)):
-            return "a check of the child's own ran later"
+            return "the subagent later ran a check of its own"
         return ""
 
     def _paths_edited_after(self, at: Moment) -> Iterator[str]:

@@ -61,7 +61,7 @@ class _FileInRecord:
         record = self._record
         if self.edits:
             return Observation(True, event=self.edits[-1].event)
-        unknown = Observation(None, "the workspace cannot be seen, and no event shows it")
+        unknown = Observation(None, "the files cannot be seen from here, and no recorded call shows it")
         has_committed = any(step.git == "commit" for step in record.steps)
         if record.writers or self._tools_that_may_write or has_committed:
             return unknown
@@ -177,7 +177,7 @@ class _FileInWorkspace:
         differs = {path: self._site.changes.differs(path) for path in self._candidates}
         if any(differs.values()):
             return Observation(
-                not self._only_a_sibling_changed_it(), "it was another child that changed it", "workspace"
+                not self._only_a_sibling_changed_it(), "it was another subagent that changed it", "workspace"
             )
         if not self._existing:
             if self._edits and None in differs.values():
@@ -186,11 +186,11 @@ class _FileInWorkspace:
         if any(differs[path] is None for path in self._existing):
             return self._in_record.written()
         if not self._edits:
-            return self._refuted("it is the same as before the child started")
+            return self._refuted("it is the same as before the subagent started")
         last_edited = self._record.resolve(self._edits[-1].path)
         if last_edited in self._candidates and self._in_record.was_rewritten_whole():
             return Observation(None, "it was written again with the same content", "workspace")
-        return self._refuted("it is the same as before the child started: the edit changed nothing, or was undone")
+        return self._refuted("it is the same as before the subagent started: the edit changed nothing, or was undone")
 
     def _only_a_sibling_changed_it(self) -> bool:
         """True if another child changed the file, and nothing shows that this child touched it too."""

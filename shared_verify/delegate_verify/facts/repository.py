@@ -101,7 +101,7 @@ class Repository:
         if self.git and self._record.timing:
             has_commits = any(commit.owner != "sibling" for commit in self.git.commits)
             if has_commits or not self._may_use_another_repository(attempts, self.git):
-                return Observation(has_commits, "git has no new commit of the child's", "workspace")
+                return Observation(has_commits, "git shows no new commit by the subagent", "workspace")
         if not attempts:
             return self._not_seen("no commit was made")
         for step in reversed(attempts):
