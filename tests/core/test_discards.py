@@ -184,4 +184,4 @@ def test_where_nothing_is_enforced_the_loss_is_only_reported(busy, settings):
 
 def test_an_agent_cannot_run_undo(repo):
     child = repo.child().run("python -m delegate_verify undo last --yes").run("echo delegate-verify undo")
-    assert ["only a person undoes" in refusal for refusal in child.refusals] == [True]
+    assert ["only a person may run it" in refusal for refusal in child.refusals] == [True]

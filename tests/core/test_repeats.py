@@ -78,6 +78,13 @@ def test_a_repeat_after_a_send_back_is_blocked_once(first, second):
     assert delegation.screen(second) is None
 
 
+def test_a_challenge_allows_the_correction_that_it_offers():
+    booking = tool("create_event", title="Review", day="Monday")
+    delegation = sent_back_after(booking)
+    assert "A different call that corrects its result" in delegation.screen(booking)
+    assert delegation.screen(tool("update_event", title="Review", day="Tuesday")) is None
+
+
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -250,7 +257,7 @@ def test_a_crash_loses_no_action(desk):
     resumed = Verifier().begin("", parent="chat")
     resumed.attach(None, session="child-1", complete=False)
     assert resumed.screen(tool("gmail_send", **MAIL))
-    assert "stop_when" in resumed.screen(tool("wipe"))
+    assert "a rule to stop and ask the user" in resumed.screen(tool("wipe"))
     envelope = resumed.finish("", "interrupted")
     assert (resumed.goal, envelope.next.action) == (TASK, "ask_user")
     assert [line.rpartition(": ")[2] for line in envelope.observed.actions] == ["may have gone through", "done"]

@@ -25,15 +25,14 @@ from delegate_verify.workspace.git import Git
 
 STOP = "stop_when"
 WRONG_BRANCH = "git_branch.blocked"
-_TO_WIND_DOWN = {
-    STOP: "Stop here, and report what is done and what needs the user's decision.",
-    **dict.fromkeys(STOPS_THE_CHILD, "Make no more calls. Give your report now: what is done, and what is not."),
-}
 
 
 def stopped(stop: Limit, what: str) -> Outcome:
-    """Returns the finding for a call that matched a `stop_when` rule. `what` says what happened to the call."""
-    reason = f'{what}, and the user said: "{stop.quote}"' if stop.quote else f"stop_when {stop.label} matched: {what}"
+    """Returns the finding for a call that matched a `stop_when` rule. `what` is a clause on what happened."""
+    if stop.quote:
+        reason = f'The user must decide how to go on, because {what} and the user said: "{stop.quote}"'
+    else:
+        reason = f"The task has a rule to stop and ask the user ({stop.label}), and {what}"
     return Outcome(Verdict.UNFINISHED, STOP, stop.label, reason, evidence="recorded", rule=stop.quote)
 
 
@@ -74,8 +73,9 @@ class Guard:
         for rule in self.rules.stops_for_command(line, cwd):
             yield stopped(rule, f"`{shorten(line, 80)}` was blocked")
         if _runs_undo(line):
-            reason = "`delegate-verify undo` was blocked, because only a person undoes"
-            yield Outcome(Verdict.WARNING, "undo.blocked", "", reason, "Leave that to the user.", "recorded")
+            reason = "The command `delegate-verify undo` was blocked, because only a person may run it"
+            fix = "Leave that command to the user, and take back your own changes by editing the files."
+            yield Outcome(Verdict.WARNING, "undo.blocked", "", reason, fix, "recorded")
         for written in written_paths(line):
             yield from self._breaches_by_write(written.path, cwd, by_shell=True, deletes=written.deleted)
         for path in mode_targets(line):
@@ -130,10 +130,10 @@ class Guard:
         targets = [path, f"{path}/.any"] if may_be_folder else [path]
         for target in targets:
             for rule in self.rules.stops_for_path(target):
-                yield stopped(rule, f"a write to {shown} was blocked")
+                yield stopped(rule, f"a change to {shown} was blocked")
             boundary = self.rules.crossed_boundary(target, may_be_folder)
             if boundary and not self._may_be_undoing(path, deletes):
-                reason = f"a write to {shown} was blocked, because {boundary.label}"
+                reason = f"A change to {shown} was blocked, because {boundary.label}"
                 fix = f"Do the task without changing {shown}, or say that you cannot."
                 yield Outcome(Verdict.FAILED, "boundary.blocked", shown, reason, fix, "recorded", rule=boundary.quote)
 
@@ -187,7 +187,7 @@ class Guard:
 
 
 def _wrong_branch(branch: str, wanted: str) -> Outcome:
-    reason = f"a commit on {branch} was blocked, because the work belongs on {wanted}"
+    reason = f"A commit on the branch {branch} was blocked, because the work belongs on {wanted}"
     return Outcome(Verdict.FAILED, WRONG_BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded")
 
 
@@ -237,6 +237,11 @@ def _only_catches_up(move: GitMove, line: str) -> bool:
 
 
 def refusal(breach: Outcome) -> str:
-    """Returns the message that the child gets in place of a blocked call's result."""
-    advice = _TO_WIND_DOWN.get(breach.code, breach.fix)
-    return f"delegate-verify: {breach.reason}. Nothing in this call ran. {advice} Do not work around it."
+    """Returns what the child gets in place of a blocked call's result: the reason, and what it may do next."""
+    if breach.code == STOP:
+        advice = "Do not try it another way. Stop here, and report what is done and what needs the user's decision."
+    elif breach.code in STOPS_THE_CHILD:
+        advice = "Every further call will be blocked too. Give your report now: what is done, and what is not."
+    else:
+        advice = f"{breach.fix} You may go on with the rest of the task, but do not get round this rule another way."
+    return f"delegate-verify: {breach.reason}. Nothing in this call ran. {advice}"

@@ -18,9 +18,15 @@ from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import quoted
 
 _ADVICE = {
-    REPEATED: "Look first whether it took effect, and do not do it twice.",
-    RUN_AGAIN: "If it sends, pays or publishes anything, look first, and do not do that twice.",
-    DISCARDED: "Leave that work alone, and take back only your own changes.",
+    REPEATED: (
+        "Check with a read-only call whether the earlier one took effect. If it did, do not take the same action "
+        "twice. A different call that corrects its result, such as an edit or a cancellation, is allowed."
+    ),
+    RUN_AGAIN: (
+        "If it sends, pays or publishes anything, check with a read-only call whether that has happened, and do not "
+        "do it twice. A different call that corrects the result is allowed."
+    ),
+    DISCARDED: "Leave that work in place. A different call that takes back only your own changes is allowed.",
 }
 
 
@@ -65,8 +71,9 @@ class Challenges:
             return None
         self._challenged.add((identity, reasons))
         return (
-            f"delegate-verify: {reasons} Nothing in this call ran. If it is harmless, or the task needs it all the "
-            "same, make exactly the same call again, and say why in your report."
+            f"delegate-verify: Nothing in this call ran. {reasons} Only if you find that this call does no such harm, "
+            "or that the task asks for it all the same, make exactly the same call again: it will then run. "
+            "Say why in your report."
         )
 
     def after(self, event: Event, index: int) -> None:
@@ -78,7 +85,7 @@ class Challenges:
         repeat = find_repeat(event, self._earlier) if foreseen.repeat else None
         findings = [repeat, self._confirmed_loss(foreseen.loss, event)]
         for finding in filter(None, findings):
-            reason = f"The child's {_display_name(event)} {finding.reason}"
+            reason = f"The call {_display_name(event)} {finding.reason}"
             self.findings.append(replace(finding, reason=reason, event=index))
 
     def remember(self, earlier: Earlier) -> None:

@@ -45,7 +45,7 @@ class Drift:
         if self._most_calls and self._calls > self._most_calls:
             self.stop = _over_the_limit(self._most_calls)
         elif failures >= _STOPPED_AT:
-            reason = f"{_display_name(call)} failed the same way {failures} times, so the child was stopped"
+            reason = f"The subagent was stopped, because {_display_name(call)} failed the same way {failures} times"
             self.stop = Outcome(Verdict.UNFINISHED, LOOP, _display_name(call).strip("`"), reason, evidence="recorded")
         return self.stop
 
@@ -73,8 +73,8 @@ class Drift:
             self._was_steered = True
             self._note = (
                 f"delegate-verify: {_display_name(event)} has now failed the same way {_STEERED_AT} times. "
-                "Find the cause, wait before the next try, or take another way. "
-                "If none works, stop and report what is not done."
+                "Before you try it again, fix the cause or wait, or else take another approach. "
+                "If none of that works, stop and report what is not done."
             )
 
     def take_note(self) -> str | None:
@@ -84,7 +84,7 @@ class Drift:
 
 
 def _over_the_limit(most: int) -> Outcome:
-    reason = f"the limit of {counted(most, 'tool call')} in max_tool_calls was reached, so the child was stopped"
+    reason = f"The subagent was stopped, because it reached its limit of {counted(most, 'tool call')}"
     return Outcome(Verdict.UNFINISHED, TOO_MANY_CALLS, "", reason, evidence="recorded")
 
 

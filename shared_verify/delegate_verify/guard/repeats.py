@@ -63,6 +63,6 @@ def _finding(first: OutsideCall, when: str) -> Outcome:
     """Returns the finding for a repeat of `first`. A command that is not known to act gets the milder code."""
     is_an_action = first.is_certain or first.event.kind != "command"
     code = REPEATED if is_an_action else RUN_AGAIN
-    how_it_went = "was made" if first.is_certain else "may have acted"
+    how_it_went = "was already done" if first.is_certain else "may already have taken effect"
     reason = f"repeats {first.label}, which {how_it_went} {when}"
     return Outcome(Verdict.UNFINISHED, code, first.label, reason, evidence="recorded")

@@ -123,7 +123,7 @@ class Screen:
         if self._blocks(stop):
             return stop
         if stop.code == LOOP and not self._enforced and not self.notes:
-            reason = f"{stop.subject} kept failing the same way"
+            reason = f"The subagent went on retrying {stop.subject}, which kept failing the same way"
             self.notes.append(replace(stop, verdict=Verdict.WARNING, reason=reason))
         return None
 
