@@ -109,7 +109,7 @@ def test_undo_gives_the_starting_tree_and_redo_the_childs(tmp_path, place, seed)
     root, start, end, envelope = play(tmp_path / "work", place, seed)
     assert not undo(envelope)
     assert tree(root) == start
-    assert not any("fault" in note for note in record(envelope).notes)
+    assert not any("error" in note for note in record(envelope).notes)
     assert not undo(envelope, redo=True)
     assert tree(root) == end
 

@@ -107,7 +107,7 @@ def test_past_the_bounds_only_a_named_file_is_saved(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "UNDO_FILE_BYTES", 10)
     root = make(tmp_path / "work", dict.fromkeys(["named.pdf", "box/in.pdf", "unnamed.pdf"], "x" * 11))
     child = script(Child(root).run("rm -r named.pdf box"), (root / "unnamed.pdf").unlink)
-    assert undo(child.says()) == {"unnamed.pdf": "it is past the bound on the size of copies"}
+    assert undo(child.says()) == {"unnamed.pdf": "it was not copied, because of the size limit for copies"}
     assert sorted(tree(root)) == ["box", "box/in.pdf", "named.pdf"]
 
 
@@ -149,7 +149,7 @@ def test_git_gives_files_back_as_they_were_on_disk(tmp_path, monkeypatch, index_
     envelope = Child(root).run("ls | grep -v cfg | xargs rm -r; mkdir -p $PWD/n/e; echo new > $PWD/n/e/w").says()
     shell("git update-ref -d HEAD && rm -r .git/objects/??", root)
 
-    assert undo(envelope) == {"x.big": "git holds it only behind a filter, such as Git LFS"}
+    assert undo(envelope) == {"x.big": "it has no copy, and git stores it through a filter such as Git LFS"}
     del start["x.big"]
     assert tree(root) == start
     assert not (tmp_path / "ran").exists()

@@ -57,5 +57,5 @@ def _script_output(workspace: Workspace, script: str) -> str:
     """Returns the output of a shell script that lists processes or ports. Raises `UndecidableError` if it fails."""
     done = workspace.run(["sh", "-c", script], cwd="/", timeout=limits.GIT_SECONDS)
     if done.exit_code != 0 or done.cut or not done.stdout.strip():
-        raise UndecidableError("the child's machine does not show its processes and ports")
+        raise UndecidableError("the subagent's machine does not show its processes and ports")
     return done.stdout.decode("utf-8", "replace")

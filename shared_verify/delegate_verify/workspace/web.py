@@ -106,7 +106,7 @@ def _send_with_curl(workspace: Workspace, method: str, address: URL, deadline: f
     argv = ["curl", *options, "-w", "\\n%{http_code} %{redirect_url}", "--url", str(address.copy_with(userinfo=b""))]
     done = workspace.run(argv, cwd="/", timeout=seconds + 5)
     if done.exit_code in _CURL_MISSING:
-        raise UndecidableError("curl could not be run on the child's machine")
+        raise UndecidableError("curl could not be run on the subagent's machine")
     if done.exit_code == _CURL_TIMED_OUT:
         raise _timeout_error()
     if done.exit_code:

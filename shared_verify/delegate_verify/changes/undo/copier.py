@@ -20,8 +20,8 @@ from delegate_verify.home import write_private
 from delegate_verify.support.credentials import holds_credentials, is_credential_file
 
 CREDENTIALS = unsaved("credential files are never copied")
-TOO_LARGE = unsaved("it is past the bound on the size of copies")
-TOO_LATE = unsaved("it is past the bound on the time for copying")
+TOO_LARGE = unsaved("it was not copied, because of the size limit for copies")
+TOO_LATE = unsaved("it was not copied, because the time for copying ran out")
 
 _FEWEST_WORTH_A_CACHE = 20
 _MOST_CACHE_ENTRIES = 2 * limits.LISTED_FILES

@@ -19,8 +19,8 @@ from delegate_verify.support import paths
 from delegate_verify.support.credentials import is_credential_file
 from delegate_verify.workspace.git import Git
 
-_FILTERED = unsaved("git holds it only behind a filter, such as Git LFS")
-_NOT_AS_IN_GIT = unsaved("git does not hold it as it was on disk")
+_FILTERED = unsaved("it has no copy, and git stores it through a filter such as Git LFS")
+_NOT_AS_IN_GIT = unsaved("it has no copy, and git's version may differ from what was on disk")
 _PATHS_IN_A_CALL = 200
 _CONVERSIONS_AT_ONCE = 8
 _LARGEST_OUTPUT = limits.GIT_OUTPUT_BYTES // 2

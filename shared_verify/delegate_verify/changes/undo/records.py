@@ -16,7 +16,7 @@ from delegate_verify.changes.undo.store import Store
 from delegate_verify.errors import InputError
 from delegate_verify.home import make_private_folder, write_private
 
-NOT_THE_CHILDS = "it is not known to be the child's change"
+NOT_THE_CHILDS = "it is not known to be the subagent's change"
 
 _DAY = 86_400
 _PRUNE_EVERY_SECONDS = 3_600

@@ -60,7 +60,7 @@ def plan(record: Record, store: Store, *, redo: bool = False) -> Plan:
     for path, step in sorted(pending.items(), reverse=True):
         has_content = step.after.kind == "file" and step.after.size != 0
         if has_content and step.after.content in stranded:
-            obstacles[path] = "it holds the content of a file that cannot go back to its place"
+            obstacles[path] = "it was moved or copied from a file that cannot be put back"
         elif _removes_a_folder(step) and not _will_be_empty(record.root, path, pending, obstacles):
             obstacles[path] = _NOT_EMPTY
     doable = [step for path, step in pending.items() if path not in obstacles]

@@ -19,12 +19,12 @@ from delegate_verify.errors import UndecidableError
 from delegate_verify.support import paths
 from delegate_verify.support.text import listed
 
-_SHARED = "somebody else changed it after the child did"
+_SHARED = "somebody else changed it after the subagent did"
 _SIBLING = "another subagent wrote it too"
 _AMID_SIBLINGS = "it changed while another subagent was writing too"
 _FROM_GIT = "a pull, a merge or a checkout changed it"
-_MOVED_IN = "it may be all that is left of something that has no copy"
-_UNSEEN = "no call of the child's was seen to leave it as it is"
+_MOVED_IN = "it may be the only copy of something that was moved or deleted"
+_UNSEEN = "the subagent was not seen making its latest change"
 _REPOSITORY = "it was moved or removed, and a repository's history is never copied"
 _OUTSIDE = "it is outside the workspace's files"
 
@@ -205,20 +205,20 @@ class Sealing:
         if self._changes:
             yield from self._notes_on_history(self._changes)
         if self._scope.git and self._has_run_git():
-            yield "It ran git. The index, branches and stashes stay as they are, and `git status` shows what is staged."
+            yield "The subagent ran git. Undo leaves the index, branches and stashes alone, so check `git status`."
         if any(window.is_script for window in self._tracker.windows):
             folders = [self._relative(folder) for folder in self._scope.unwatched()]
             if folders:
-                yield f"It ran a script, and these folders were not watched: {listed(folders)}."
+                yield f"The subagent ran a script, and these folders were not watched: {listed(folders)}."
         for fault in faults:
-            yield f"Saving met a fault, so changes may be missing here: {fault}."
+            yield f"An error occurred while copies were saved, so this list may be incomplete: {fault}."
 
     def _notes_on_history(self, changes: Changes) -> Iterator[str]:
         """Yields sentences on the commits, the move of HEAD and the deleted branches, all of which undo leaves."""
         scope = self._scope
         commits = [commit.hash[:7] for commit in changes.commits if commit.owner == "child"]
         if commits:
-            yield f"Its commits stay, and HEAD and the index still hold what they changed: {listed(commits)}."
+            yield f"Undo does not remove the subagent's commits, so git still holds their changes: {listed(commits)}."
         elif scope.git and changes.now.head != scope.head:
             yield f"HEAD has moved from {(scope.head or 'no commit')[:7]}, and stays where it is."
         if changes.deleted_branches:

@@ -115,7 +115,7 @@ def read_state(path: str, stamp: Stamp, folder: int | None = None) -> State:
     if stamp.kind == "link":
         return State("link", os.readlink(path, dir_fd=folder))
     if stamp.kind == "unsaved":
-        return unsaved("it is no file, link or folder that can be read")
+        return unsaved("it is not a readable file, link or folder")
     return State(stamp.kind, mode=stamp.mode)
 
 
