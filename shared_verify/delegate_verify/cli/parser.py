@@ -21,8 +21,8 @@ start here:
   {PROGRAM} doctor            prove that it is on
   {PROGRAM} log               see what it caught
 
-`{PROGRAM} COMMAND --help` has examples. Settings and past verdicts are kept in
-$DELEGATE_VERIFY_HOME (default ~/.delegate-verify)."""
+`{PROGRAM} COMMAND --help` has examples. Settings and past verdicts are
+kept in $DELEGATE_VERIFY_HOME (default ~/.delegate-verify)."""
 
 
 class _Parser(argparse.ArgumentParser):
