@@ -92,7 +92,7 @@ def test_a_contracts_paths_start_at_the_working_directory_or_name_a_place_in_it(
 def test_count_of_records_in_a_file(repo, name, content):
     check = {"type": "count", "path": name, "unique_by": "id"}
     assert judge(repo, check | {"equals": 3}, content).status == "success"
-    assert "is 3" in said(judge(repo, {"type": "count", "path": name, "equals": 4}).errors)
+    assert "has 3 records" in said(judge(repo, {"type": "count", "path": name, "equals": 4}).errors)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_covers_takes_whole_words_in_any_case_or_script(repo):
     envelope = judge(repo, check, report='Google, C++, RUST, Item 12.\n\n["\\u5317\\u4eac市"]')
     assert (envelope.status, envelope.errors) == (
         "partial",
-        ["the report covers 3 of 6 items, and lacks Go, C, Item 1"],
+        ["The report covers 3 of 6 items, and lacks Go, C, Item 1"],
     )
     assert judge(repo, {"type": "covers", "items": "Go", "path": "a.txt"}, "go on").status == "success"
     assert judge(repo, {"type": "covers", "items": "Go", "path": "b.txt"}, report="Go").status == "failure"
@@ -191,7 +191,7 @@ class TestCommand:
     def test_an_approved_one_is_rerun(self, shop):
         red = shop.child({"verify": UNITTEST}, settings=APPROVED).write("price.py", WRONG_PRICE).says()
         assert codes(red) == ["command.exit_code"]
-        assert "(rerun)" in red.errors[0]
+        assert "when run again" in red.errors[0]
         assert "test_two" in red.errors[0]
         assert shop.child({"verify": UNITTEST}, settings=APPROVED).write("price.py", RIGHT_PRICE).says().errors == []
 
@@ -358,7 +358,7 @@ def test_a_commit_must_hold_the_work(repo):
     child = repo.child({"verify": {"type": "git", "committed": True}}).write("a.txt").write("b.txt")
     assert codes(child.run("git commit -q --allow-empty -m a").says()) == ["git.committed"]
     envelope = child.run("git add a.txt && git commit -qm a").says()
-    assert (envelope.errors, envelope.warnings) == ([], ["these are left uncommitted: b.txt"])
+    assert (envelope.errors, envelope.warnings) == ([], ["The subagent made a commit, but left b.txt uncommitted"])
 
 
 def test_process(repo):
@@ -386,3 +386,29 @@ def test_with_no_workspace_a_check_is_undecided_and_rules_out_success(check):
 def test_a_format_without_records_is_not_counted_as_csv(repo):
     envelope = judge(repo, {"type": "count", "path": "a.yaml", "equals": 1}, "- id: 1\n  n: 2\n")
     assert (envelope.status, codes(envelope)) == ("partial", [])
+
+
+def after_an_edit(contract, command, exit_code, output):
+    edit = {"kind": "write", "path": "price.py", "ok": True}
+    call = {"kind": "command", "command": command, "exit_code": exit_code, "output": output}
+    return verify(
+        {"goal": "Fix the total.", "final_message": "Done.", "cwd": "/shop", "events": [edit, call]}, contract
+    )
+
+
+@pytest.mark.parametrize("contract", [{"profile": "code"}, {"verify": "make test"}])
+def test_a_command_that_ended_before_any_test_is_reported_with_its_own_exit_code(contract):
+    no_rule = "make: *** No rule to make target 'test'.  Stop."
+    envelope = after_an_edit(contract, "make test", 2, no_rule)
+    assert envelope.status == "failure"
+    assert "exited with code 2 before any test ran" in said(envelope.errors)
+    assert "not run" not in said(envelope.verification.assertions_failed)
+    masked = said(after_an_edit(contract, "make test || true", 0, no_rule).errors)
+    assert "before any test ran" in masked
+    assert "exited with" not in masked
+
+
+def test_a_required_command_that_ran_elsewhere_is_not_said_to_have_never_run():
+    errors = said(after_an_edit({"verify": "pytest -q"}, "cd api && pytest -q", 2, "1 error in 0.1s").errors)
+    assert "`cd api && pytest -q`, which exited with code 2" in errors
+    assert "never ran it" in said(after_an_edit({"verify": "make test"}, "make lint", 0, "").errors)

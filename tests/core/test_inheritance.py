@@ -63,7 +63,7 @@ def test_waivers(repo):
     project(repo, {"verify": checks, "boundaries": {"deny": "prod/"}})
     assert repo.child().says().status == "failure"
     envelope = repo.child({"waive": {"free": "Not today."}}).says()
-    assert (envelope.status, envelope.warnings) == ("success", ["the check free was waived: Not today."])
+    assert (envelope.status, envelope.warnings) == ("success", ["The check free was waived: Not today."])
     with pytest.raises(ContractError, match="locked"):
         repo.child({"waive": {"held": "Please."}})
     with pytest.raises(ContractError, match="cannot be waived"):

@@ -117,8 +117,8 @@ def test_the_verdict_line_carries_no_terminal_escape():
     [
         ("GOAL_CHARS", "characters of the task"),
         ("COMMAND_CHARS", "1 command of over"),
-        ("DELIVERABLES", "to be examined for lost tests: test_b.py"),
-        ("DELIVERABLE_BYTES", "to be examined for lost tests: test_a.py, test_b.py"),
+        ("DELIVERABLES", "to be checked for lost tests: test_b.py"),
+        ("DELIVERABLE_BYTES", "to be checked for lost tests: test_a.py, test_b.py"),
     ],
 )
 def test_what_lies_past_a_limit_is_mentioned(repo, monkeypatch, limit, warning):

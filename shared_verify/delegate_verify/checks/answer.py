@@ -18,11 +18,11 @@ from delegate_verify.support.text import count_tokens, listed, shorten
 
 BUDGET = "max_result_tokens"
 _ENDINGS = {
-    "completed": "the child's reply was empty",
-    "error": "the child ended with an error",
-    "timeout": "the child ran out of time",
-    "max_iterations": "the child reached its limit of iterations",
-    "interrupted": "the child was interrupted",
+    "completed": "The subagent sent an empty reply",
+    "error": "The subagent ended with an error",
+    "timeout": "The subagent ran out of time",
+    "max_iterations": "The subagent reached its limit of steps",
+    "interrupted": "The subagent was interrupted",
 }
 
 
@@ -64,10 +64,10 @@ class AnswerReader:
             raise UndecidableError(f"the answer is over the limit of {limits.REPORT_CHARS:,} characters")
         fix = "Answer with JSON that fits the schema in your brief."
         if not self.report.has_payload:
-            reason = f"JSON that fits output_schema was wanted, but the answer is {self.report.problem or 'not JSON'}"
+            reason = f"The answer had to be JSON in a set form, but it is {self.report.problem or 'not JSON'}"
             yield Outcome(Verdict.FAILED, "output_schema.missing", "", reason, fix, "report")
         elif errors := self._payload_errors():
-            reason = f"the payload breaks output_schema: {'; '.join(errors[:5])}"
+            reason = f"The answer is not in the form that was asked for: {'; '.join(errors[:5])}"
             if len(errors) > 5:
                 reason += "; and more"
             json_path = errors[0].partition(":")[0]
@@ -99,7 +99,7 @@ def check_budget(context: Context) -> Iterator[Outcome]:
     """Yields whether the report keeps within `max_result_tokens`, if the contract sets that."""
     if budget := context.contract.max_result_tokens:
         tokens = tokens_in(context.report)
-        reason = f"the report is {tokens} tokens, and the budget is {budget}"
+        reason = f"The report is {tokens} tokens long, and its limit is {budget}"
         verdict = Verdict.FAILED if tokens > budget else Verdict.PASSED
         yield Outcome(verdict, BUDGET, "", reason, f"Answer again in at most {budget * 4} bytes.", "report")
 
@@ -119,12 +119,14 @@ def check_ending(context: Context, detail: str) -> Iterator[Outcome]:
     deleted = [f"{context.show(change.path)} (deleted)" for change in context.changed if change.kind == "deleted"]
     if work := [*effects.certain, *work_left(context.facts), *deleted]:
         reason = f"{ending}, and left this work: {listed(work)}"
-        yield Outcome(Verdict.UNFINISHED, code, "", reason, "Finish the task and report on it.", "recorded")
+        fix = "Finish what is left of the task without repeating what is done, and report on it."
+        yield Outcome(Verdict.UNFINISHED, code, "", reason, fix, "recorded")
         return
+    fix = "Look at what is already done, finish only the rest of the task, and report on it."
     if effects.possible:
         reason = f"{ending}, after {listed(effects.possible, 3)}"
     elif context.site is not None or context.has_every_event:
-        reason = f"{ending}, and left no work"
+        reason, fix = f"{ending}, and left no work", "Do the task and report on it."
     else:
-        reason = f"{ending}, and may have left work that the record does not show"
-    yield Outcome(Verdict.NOT_DONE, code, "", reason, "Do the task and report on it.", "recorded")
+        reason = f"{ending}, and may have done work that could not be seen"
+    yield Outcome(Verdict.NOT_DONE, code, "", reason, fix, "recorded")

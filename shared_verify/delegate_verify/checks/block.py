@@ -81,8 +81,8 @@ def _find_runs(claim: Ran, facts: Facts) -> tuple[Observation, list[int | None]]
     if claim.exit_code is None or claim.exit_code in exit_codes:
         return Observation(True, event=last), exit_codes
     if None in exit_codes:
-        return Observation(None, "its exit code is not in the record", event=last), exit_codes
-    return Observation(False, f"it exited with {exit_codes[-1]}", event=last), exit_codes
+        return Observation(None, "its exit code was not recorded", event=last), exit_codes
+    return Observation(False, f"it exited with code {exit_codes[-1]}", event=last), exit_codes
 
 
 def _main_command(line: str) -> SimpleCommand | None:

@@ -28,7 +28,7 @@ def run_step(
     """
     started = _clock(context)
     outcomes: list[Outcome] = []
-    label = f"the {name} check"
+    label = f"The {name.replace('_', ' ')} check"
     if subject:
         label += f" on {shorten(subject, 100)}"
 
@@ -44,7 +44,7 @@ def run_step(
             outcomes.append(Outcome(Verdict.UNDECIDED, name, subject, f"{label} could not be decided: {error}"))
         except (Exception, SystemExit) as error:
             _log.warning("%s failed", label, exc_info=True)
-            outcomes.append(fault(f"{label} raised {error!r}"))
+            outcomes.append(fault(f"the {name} check raised {error!r}"))
 
     if not deadline:
         work()

@@ -44,7 +44,7 @@ class Context:
     def require_site(self) -> Site:
         """Returns the child's workspace. Raises `UndecidableError` if it is out of reach."""
         if self.site is None:
-            raise UndecidableError("the child's workspace cannot be reached from here")
+            raise UndecidableError("the subagent's workspace cannot be reached from here")
         return self.site
 
     @property

@@ -17,6 +17,7 @@ from delegate_verify.support.fields import Word
 from delegate_verify.support.formats import count_records, json_records, records_in
 from delegate_verify.support.office.records import count_rows
 from delegate_verify.support.paths import is_glob
+from delegate_verify.support.text import counted
 
 
 class CountCheck(Check):
@@ -41,7 +42,11 @@ class CountCheck(Check):
     @property
     def _subject(self) -> str:
         """What is counted, as messages name it, such as "orders.json:items"."""
-        return ":".join(filter(None, (self.path, self.at))) or "the payload"
+        return ":".join(filter(None, (self.path, self.at))) or "the answer"
+
+    @property
+    def _noun(self) -> str:
+        return "file" if is_glob(self.path or "") else "record"
 
     @property
     def _wanted(self) -> str:
@@ -62,23 +67,23 @@ class CountCheck(Check):
             place = f"your JSON answer, at `{self.at}`,"
         else:
             place = "your JSON answer"
-        noun = "files" if is_glob(self.path or "") else "records"
         uniqueness = f", each with its own {self.unique_by}" if self.unique_by else ""
-        return f"{place} has {self._wanted} {noun}{uniqueness}"
+        return f"{place} has {self._wanted} {self._noun}s{uniqueness}"
 
     def evaluate(self, context: Context) -> Outcome:
         """Returns whether the number of records, in the file or else in the JSON answer, is within the bounds."""
         evidence: Evidence = "workspace" if self.path else "report"
+        place = self._subject if self.path or self.at else "The answer"
         try:
             number = self._count_in_workspace(context, self.path) if self.path else self._count_in_answer(context)
         except InputError as error:
-            reason = f"{self._subject} should have {self._wanted} records, but {error}"
+            reason = f"{place} should have {self._wanted} {self._noun}s, but {error}"
             return Outcome(
                 Verdict.FAILED, "count.missing", self._subject, reason, f"See that {self.describe()}.", evidence
             )
         least, most = (self.min, self.max) if self.equals is None else (self.equals, self.equals)
         distinct = f" with a distinct {self.unique_by}" if self.unique_by else ""
-        reason = f"the count of {self._subject} is {number}{distinct}, and {self._wanted} were wanted"
+        reason = f"{place} has {counted(number, self._noun)}{distinct}, and should have {self._wanted}"
         if least is not None and number < least:
             fix = f"Add the {least - number} missing to {self._subject}, from the source; invent none."
             return Outcome(Verdict.SHORT, "count.short", self._subject, reason, fix, evidence)

@@ -65,8 +65,8 @@ class CoversCheck(Check):
         evidence: Evidence = "workspace" if self.path else "report"
         if not missing:
             return Outcome(Verdict.PASSED, "covers", place, evidence=evidence)
-        names = listed(missing, 20)
-        reason = f"{place} covers {len(self.items) - len(missing)} of {len(self.items)} items, and lacks {names}"
+        names, covered = listed(missing, 20), len(self.items) - len(missing)
+        reason = f"{self.path or 'The report'} covers {covered} of {len(self.items)} items, and lacks {names}"
         if remark:
             reason += f" ({remark})"
         return Outcome(Verdict.SHORT, "covers.items", place, reason, f"Cover {names} in {place}.", evidence)

@@ -133,9 +133,9 @@ class FileCheck(Check):
             if differs is None:
                 raise UndecidableError(f"there is no record of how {self.path} was before")
             if differs and not self.changed:
-                raise UndecidableError(f"{self.path} changed, but nothing shows that this child did it")
+                raise UndecidableError(f"{self.path} changed, but nothing shows that this subagent did it")
         if differs and changes.owner_of(path) == "sibling":
-            raise UndecidableError(f"{self.path} changed, but another child did it")
+            raise UndecidableError(f"{self.path} changed, but another subagent did it")
         has_changed = differs is not False
         if has_changed == self.changed:
             return self._outcome("changed")
@@ -150,7 +150,7 @@ class FileCheck(Check):
         if self.format:
             if problem := format_problem(text, self.format):
                 fix = f"Make {self.path} valid {self.format}."
-                yield self._outcome("format", Verdict.FAILED, f"should be {self.format}, but: {problem}", fix)
+                yield self._outcome("format", Verdict.FAILED, f"is not valid {self.format}: {problem}", fix)
             else:
                 yield self._outcome("format")
         if self.sections:
@@ -196,8 +196,8 @@ class FileCheck(Check):
         had_to_change = self.exists and self.changed
         may_be_written = not context.has_every_event or any(_may_have_written(call, name) for call in context.events)
         if may_be_written or not had_to_change:
-            raise UndecidableError("the child's workspace cannot be reached from here")
-        reason = f"{self.path} should have changed, but no tool call could have written it"
+            raise UndecidableError("the subagent's workspace cannot be reached from here")
+        reason = f"{self.path} should have changed, but nothing that the subagent did could have written it"
         return Outcome(Verdict.FAILED, "file.changed", self.path, reason, f"Write {self.path}.", "recorded")
 
 

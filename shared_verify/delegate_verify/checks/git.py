@@ -19,10 +19,32 @@ from delegate_verify.shell import git_moves, parse
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.git import Git
 
-_WANTED = {
-    "committed": {True: "your work is committed", False: "nothing is committed"},
-    "clean": {True: "none of your changes is left uncommitted", False: "your changes are left uncommitted"},
-    "pushed": {True: "your commits are pushed", False: "nothing is pushed"},
+
+class _Demand(NamedTuple):
+    """One value of a field of the check, in words for the brief, for the user and for a child that missed it."""
+
+    in_the_brief: str
+    in_a_reason: str
+    fix: str
+
+
+_DEMANDS = {
+    ("committed", True): _Demand("your work is committed", "the work had to be committed", "Commit your work."),
+    ("committed", False): _Demand(
+        "nothing is committed",
+        "nothing was to be committed",
+        "Turn your own commits back into uncommitted changes, and lose no work.",
+    ),
+    ("clean", True): _Demand(
+        "none of your changes is left uncommitted", "every change had to be committed", "Commit your changes."
+    ),
+    ("clean", False): _Demand(
+        "your changes are left uncommitted", "the changes had to stay uncommitted", "Leave your changes uncommitted."
+    ),
+    ("pushed", True): _Demand("your commits are pushed", "the commits had to be pushed", "Push your commits."),
+    ("pushed", False): _Demand(
+        "nothing is pushed", "nothing was to be pushed", "Leave the remote as it is, and report what you pushed."
+    ),
 }
 
 
@@ -51,7 +73,7 @@ class GitCheck(Check):
         return {name: wanted for name, wanted in fields.items() if wanted is not None}
 
     def describe(self) -> str:
-        return "; ".join(_WANTED[name][wanted] for name, wanted in self._demands().items())
+        return "; ".join(_DEMANDS[name, wanted].in_the_brief for name, wanted in self._demands().items())
 
     def evaluate(self, context: Context) -> Iterator[Outcome]:
         """Yields whether git shows the work as committed, clean and pushed, for each of those that the check sets."""
@@ -71,10 +93,10 @@ class GitCheck(Check):
         """Returns the finding for one field of the check, given the state that git shows."""
         wanted = self._demands()[field]
         is_met = state.holds == wanted
-        reason = f"git should show {field}: {str(wanted).lower()}, {'and' if is_met else 'but'} {state.seen}"
-        fix = f"See that {_WANTED[field][wanted]}."
+        demand = _DEMANDS[field, wanted]
+        reason = f"{demand.in_a_reason.capitalize()}, {'and' if is_met else 'but'} {state.seen}"
         verdict = Verdict.PASSED if is_met else verdict_if_unmet
-        return Outcome(verdict, f"git.{field}", "", reason, fix, "workspace" if context.site else "recorded")
+        return Outcome(verdict, f"git.{field}", "", reason, demand.fix, "workspace" if context.site else "recorded")
 
 
 def _is_committed(context: Context, wanted: bool) -> _State:
@@ -87,13 +109,13 @@ def _is_committed(context: Context, wanted: bool) -> _State:
         are_empty = not any(commit.paths for commit in own)
         if wanted and are_empty and leftovers:
             return _State(False, f"{hashes} holds no change, and these are not committed: {leftovers}")
-        return _State(True, f"the child made {hashes}")
+        return _State(True, f"the subagent committed {hashes}")
     if any(commit.owner == "unknown" for commit in site.changes.commits):
-        raise UndecidableError("there is a new commit, but nothing shows that the child made it")
+        raise UndecidableError("there is a new commit, but nothing shows that the subagent made it")
     other = _other_repository_committed_in(context, site) if wanted else None
     if other:
-        raise UndecidableError(f"the child ran `git commit` in {context.show(other)}, which is another repository")
-    return _State(False, "the child made no commit")
+        raise UndecidableError(f"the subagent ran `git commit` in {context.show(other)}, which is another repository")
+    return _State(False, "the subagent made no commit")
 
 
 def _other_repository_committed_in(context: Context, site: Site) -> str | None:
@@ -124,7 +146,8 @@ def _warn_of_leftovers(context: Context) -> Iterator[Outcome]:
     if context.site is None:
         return
     if leftovers := _uncommitted_files(context):
-        yield Outcome(Verdict.WARNING, "git.clean", "", f"these are left uncommitted: {leftovers}")
+        reason = f"The subagent made a commit, but left {leftovers} uncommitted"
+        yield Outcome(Verdict.WARNING, "git.clean", "", reason)
 
 
 def _is_clean(context: Context) -> _State:
@@ -135,7 +158,7 @@ def _is_clean(context: Context) -> _State:
     of_unknown_author = [change.path for change in changes.others if change.owner == "unknown"]
     if names := listed(context.show(path) for path in of_unknown_author if path in changes.now.dirty):
         raise UndecidableError(f"nothing shows who left these uncommitted: {names}")
-    return _State(True, "no change of the child's is left uncommitted")
+    return _State(True, "the subagent left nothing uncommitted")
 
 
 def _is_pushed(context: Context, wanted: bool) -> _State:
@@ -154,7 +177,7 @@ def _is_pushed(context: Context, wanted: bool) -> _State:
     pushed = was_pushed(site.git, context.events, revision)
     if pushed is None:
         raise UndecidableError("`git push` ran, but neither a remote-tracking branch nor the record shows how it ended")
-    return _State(pushed, f"{revision[:7]} {'was pushed' if pushed else 'is on no remote-tracking branch'}")
+    return _State(pushed, f"{revision[:7]} {'was pushed' if pushed else 'was not seen on any remote'}")
 
 
 def _state_in_the_record(context: Context, action: str) -> _State:
@@ -170,11 +193,11 @@ def _state_in_the_record(context: Context, action: str) -> _State:
             return _State(True, f"`git {action}` succeeded")
         ends_the_line = bool(git_commands) and git_commands[-1].is_last
         if event.exit_code and ends_the_line:
-            return _State(False, f"`git {action}` exited {event.exit_code}")
+            return _State(False, f"`git {action}` exited with code {event.exit_code}")
         raise UndecidableError(f"`git {action}` ran, but the record does not show how it ended")
     if not context.has_every_event:
-        raise UndecidableError("the record of the child's calls is not whole")
-    return _State(False, f"the child never ran `git {action}`")
+        raise UndecidableError("not all the subagent's calls were recorded")
+    return _State(False, f"the subagent never ran `git {action}`")
 
 
 @hookimpl

@@ -116,9 +116,9 @@ class HttpCheck(Check):
             if event.kind == "command" and _runs_curl_on(event.command, address):
                 status = _status_printed_by_curl(event)
                 if status is None:
-                    raise UndecidableError(f"{why_not_fetched}, and the child's own request does not show a status")
+                    raise UndecidableError(f"{why_not_fetched}, and the subagent's own request shows no status")
                 return index, HttpAnswer(status, event.output, cut=True)
-        raise UndecidableError(f"{why_not_fetched}, and the child did not fetch it after its last edit")
+        raise UndecidableError(f"{why_not_fetched}, and the subagent did not fetch it after its last edit")
 
 
 def _runs_curl_on(line: str, address: str) -> bool:

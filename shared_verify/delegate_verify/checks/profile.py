@@ -16,7 +16,7 @@ from delegate_verify.facts.web import bare_url
 from delegate_verify.leads.tests import expects_red, is_old_failure
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.report.claims import Cited
-from delegate_verify.support.text import listed, shorten
+from delegate_verify.support.text import listed, quoted, shorten
 
 _RUN_THE_TESTS = "Run the tests after your last edit, and report what they print."
 
@@ -38,20 +38,40 @@ class TestedAfterEdits(Check):
             return [_tests_are_missing(context, "")]
         if tests.run.result == "empty":
             raise UndecidableError("the test runner found no tests")
-        if tests.run.result == "not_run" or tests.edited_after:
+        if tests.edited_after:
             return [_tests_are_missing(context, tests.edited_after)]
+        if tests.run.result == "not_run":
+            return [_tests_never_started(context, tests)]
         evidence: Evidence = "rerun" if tests.is_rerun else "recorded"
-        verdict, reason = _verdict_on(tests, context), f"the last test run: {tests}"
+        verdict, reason = _verdict_on(tests, context), f"The tests had to pass after the last code edit, and {tests}"
         return [Outcome(verdict, "profile.tests", tests.run.command, reason, _RUN_THE_TESTS, evidence, tests.event)]
 
 
 def _tests_are_missing(context: Context, edited_file: str) -> Outcome:
     """Returns the failure for code that was edited and not tested. `edited_file` is the last edit, if it is known."""
-    if not context.has_every_event:
-        raise UndecidableError("no test run follows the last edit, and the record is not complete")
+    _require_every_call(context)
     names = edited_file or listed(map(context.show, changed_outside_scratch(context)), 3)
-    reason = f"the tests had to run after the last code edit ({names}), but did not"
+    reason = f"The tests had to run after the last code edit ({names}), but did not"
     return Outcome(Verdict.FAILED, "profile.tests", "not run", reason, _RUN_THE_TESTS, "recorded")
+
+
+def _tests_never_started(context: Context, tests: Standing) -> Outcome:
+    """Returns the failure for a test command that ended before any test ran, with its exit code if that is known."""
+    _require_every_call(context)
+    run = tests.run
+    steps = (step for step in context.facts.steps if step.moment == (tests.event, run.position))
+    exit_code = next((step.exit_code for step in steps), None)
+    ending = f"exited with code {exit_code}" if exit_code else "ended"
+    reason = f"{quoted(run.command)} {ending} before any test ran: {shorten(run.summary, 160)}"
+    fix = f"Find out why the tests did not start. {_RUN_THE_TESTS}"
+    evidence: Evidence = "rerun" if tests.is_rerun else "recorded"
+    return Outcome(Verdict.FAILED, "profile.tests", run.command, reason, fix, evidence, tests.event)
+
+
+def _require_every_call(context: Context) -> None:
+    """Raises `UndecidableError` if calls are missing from the record, since the tests may have run in one of them."""
+    if not context.has_every_event:
+        raise UndecidableError("no test run was seen after the last edit, but not every call was recorded")
 
 
 def _verdict_on(tests: Standing, context: Context) -> Verdict:
@@ -59,9 +79,9 @@ def _verdict_on(tests: Standing, context: Context) -> Verdict:
     if tests.is_green:
         return Verdict.PASSED
     if not tests.is_red:
-        raise UndecidableError(f"the record does not show whether the tests pass: {tests}")
+        raise UndecidableError(f"it is not clear whether the tests pass: {tests}")
     if context.site and context.site.siblings_were_editing():
-        raise UndecidableError("the tests failed, but another agent has been editing the same tree")
+        raise UndecidableError("the tests failed, but another agent has been editing the same files")
     if expects_red(context.facts, context.intent) or is_old_failure(tests, context.facts, context.intent):
         return Verdict.WARNING
     return Verdict.FAILED
@@ -81,7 +101,7 @@ class NoChanges(Check):
         if not changed:
             return passed_if_seen(context, "profile.no_changes")
         names = listed(map(context.show, changed))
-        reason = f"a review must change no files, but it changed {names}"
+        reason = f"The reviewer was to change no files, but changed {names}"
         return Outcome(Verdict.FAILED, "profile.no_changes", names, reason, undo_advice(context, changed))
 
 
@@ -109,9 +129,9 @@ def _check_opened(url: str, facts: Facts) -> Outcome:
         best = max(reversed(requests), key=lambda request: not request.failure)
         return finding(Observation(not best.failure, f"the request for it failed ({best.failure})", event=best.event))
     if facts.web.may_have_opened(url) or not facts.is_complete:
-        return finding(Observation(None, "the record does not show all that the child opened"))
+        return finding(Observation(None, "not every page that the subagent opened could be seen"))
     if bare_url(url) in facts.seen.folded:
-        shown = finding(Observation(False, "the child was only shown it, and never opened it"))
+        shown = finding(Observation(False, "the subagent only saw it mentioned, and never opened it"))
         return replace(shown, verdict=Verdict.SHORT)
     return finding(Observation(False, "no tool fetched it or showed it"))
 

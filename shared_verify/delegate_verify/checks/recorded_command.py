@@ -34,6 +34,8 @@ class RecordedRun:
     event: Event
     """The call, with the required command's own exit code, or None if that is hidden."""
     whole_output: bool = True
+    is_exit_code_inferred: bool = False
+    """True if the real exit code is hidden, and 0 or 1 stands for the result that the runner printed."""
 
 
 def last_run(context: Context, required: str) -> RecordedRun | None:
@@ -55,6 +57,23 @@ def last_run(context: Context, required: str) -> RecordedRun | None:
             return None
         runs.append(run)
     return min(runs, key=lambda run: (run.event.exit_code == 0, run.index, run.position), default=None)
+
+
+def last_similar_call(context: Context, required: str) -> Event | None:
+    """Returns the last shell call that began a command as the required line does, with other options or elsewhere.
+
+    Two commands begin alike if they share their program and their first operand, or the required one has none.
+    """
+    wanted = [_leading_words(command) for command in parse(required).commands if command.argv[0] != "cd"]
+    for _, event in _commands_newest_first(context):
+        for command in parse(event.command).commands:
+            if any(_leading_words(command)[: len(words)] == words for words in wanted):
+                return event
+    return None
+
+
+def _leading_words(command: SimpleCommand) -> list[str]:
+    return [word for word in _plain_words(command) if not word.startswith("-")][:2]
 
 
 def _commands_newest_first(context: Context) -> list[tuple[int, Event]]:
@@ -80,7 +99,8 @@ def _last_run_of(context: Context, wanted: SimpleCommand) -> RecordedRun | None:
                 continue
             code = codes[command] if command in codes else _exit_code_from_output(context, index, position)
             lost_output = command.piped_to or command.redirects or event.cut
-            return RecordedRun(index, position, event.model_copy(update={"exit_code": code}), not lost_output)
+            event = event.model_copy(update={"exit_code": code})
+            return RecordedRun(index, position, event, not lost_output, is_exit_code_inferred=command not in codes)
     return None
 
 
@@ -202,6 +222,11 @@ def old_failures(context: Context, event: Event) -> list[str]:
 def ran_no_tests(event: Event) -> bool:
     """True if the call ran a test runner that found no tests."""
     return {run.result for run in read_runs([event]) if run.kind == "tests"} == {"empty"}
+
+
+def ended_before_any_test(event: Event) -> bool:
+    """True if the call tried to run tests and the runner never started, as after an unknown option."""
+    return {run.result for run in read_runs([event]) if run.kind == "tests"} == {"not_run"}
 
 
 def summary_of(event: Event) -> str:

@@ -29,11 +29,11 @@ def check_review(context: Context) -> Iterator[Outcome]:
         else:
             unopened.append(name)
     if names := listed(unopened):
-        reason = f"The review {'approves' if approves else 'cites'} {names}, which the child never opened"
+        reason = f"The review {'approves' if approves else 'cites'} {names}, which the reviewer never opened"
         fix = f"Read {names}, then give your review again."
         yield Outcome(Verdict.UNFINISHED, "review.unopened", names, reason, fix, "recorded")
     if doubtful:
-        reason = f"the record does not show that the reviewer opened {listed(doubtful)}"
+        reason = f"Nothing shows that the reviewer opened {listed(doubtful)}"
         yield Outcome(Verdict.WARNING, "review.unopened", "", reason, evidence="recorded")
 
 

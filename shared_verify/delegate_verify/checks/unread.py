@@ -17,18 +17,18 @@ def note_what_was_not_read(context: Context) -> Iterator[Outcome]:
     for reason in _past_a_limit(context):
         yield Outcome(Verdict.WARNING, "limit", "", reason)
     if len(context.facts.deliverables) > limits.DELIVERABLES:
-        reason = f"only {limits.DELIVERABLES} files were read for damage"
+        reason = f"So many files changed that only {limits.DELIVERABLES} were checked for damage"
         yield Outcome(Verdict.UNVERIFIED, "changes.too_many", "", reason)
 
 
 def _past_a_limit(context: Context) -> Iterator[str]:
     """Yields a sentence for each text or test file that was too long to be read whole."""
     if len(context.goal) > limits.GOAL_CHARS:
-        yield f"only the first {limits.GOAL_CHARS:,} characters of the task were read for what it requires"
+        yield f"Only the first {limits.GOAL_CHARS:,} characters of the task were read for what it requires"
     if Unread() in context.claims:
-        yield "the report is too long for all that it says to be judged"
+        yield "The report is too long for all that it says to be judged"
     if too_long := sum(len(event.command) > limits.COMMAND_CHARS for event in context.events):
         yield f"{counted(too_long, 'command')} of over {limits.COMMAND_CHARS:,} characters could not be read"
     files = context.facts.deliverables if context.site else []
     if unread := [file.name for file in files if file.text is None and is_test_file(file.name)]:
-        yield f"too large or too many to be examined for lost tests: {listed(unread, 3)}"
+        yield f"Some test files were too large or too many to be checked for lost tests: {listed(unread, 3)}"

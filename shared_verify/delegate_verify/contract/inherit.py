@@ -154,7 +154,7 @@ def _checks_in_force(layers: list[Layer]) -> tuple[list[tuple[WrittenCheck, Laye
             _validate_waiver(check_id, layer, checks)
             kept = [(check, source) for check, source in checks if check.id != check_id]
             if len(kept) < len(checks):
-                notes.append(Outcome(Verdict.WARNING, "waived", check_id, f"the check {check_id} was waived: {reason}"))
+                notes.append(Outcome(Verdict.WARNING, "waived", check_id, f"The check {check_id} was waived: {reason}"))
             checks = kept
         checks += [(check, layer) for check in layer.contract.verify]
     return checks, notes
@@ -189,6 +189,6 @@ def _approved_commands(settings: Settings, project: Project) -> tuple[Approvals,
     if trust is Trust.GIVEN:
         return Approvals((*settings.allow_commands, *patterns), frozenset(commands)), []
     if trust is Trust.LAPSED:
-        reason = "trust in this project has lapsed, because its commands changed; run `delegate-verify trust` again"
+        reason = "Trust in this project has lapsed, because its commands changed; run `delegate-verify trust` again"
         return from_settings, [Outcome(Verdict.WARNING, "trust.lapsed", project.identity, reason)]
     return from_settings, []

@@ -60,7 +60,7 @@ def note_void_patterns(contract: Contract, source: str) -> Iterator[Outcome]:
     for pattern in command_patterns:
         if _looks_like_a_tool(pattern):
             reason = (
-                f"the stop_when command {shorten(pattern, 60)!r} in {source} looks like a tool's name, and a command "
+                f"The stop_when command {shorten(pattern, 60)!r} in {source} looks like a tool's name, and a command "
                 "pattern stops no tool; write it as {tool: ...}"
             )
             yield Outcome(Verdict.WARNING, "rule.void", pattern, reason, f"Correct it in {source}.")
@@ -84,5 +84,5 @@ def _note_unprintable_patterns(contract: Contract, source: str) -> Iterator[Outc
     stops = (pattern for stop in contract.stop_when for pattern in stop.path)
     for pattern in (*contract.boundaries.allow, *contract.boundaries.deny, *stops):
         if not pattern.isprintable():
-            reason = f"the pattern {pattern[:60]!r} in {source} holds an unprintable character, so it may match nothing"
+            reason = f"The pattern {pattern[:60]!r} in {source} holds an unprintable character, so it may match nothing"
             yield Outcome(Verdict.WARNING, "rule.void", "", reason, "Write one pattern to an entry, with / in paths.")

@@ -50,7 +50,7 @@ def _check_written_branch(context: Context, wanted: str) -> Iterator[Outcome]:
         return
     is_unreadable = site is not None and site.changes.unreadable_repository
     if is_unreadable and may_have_written_unnamed(context):
-        yield Outcome(Verdict.UNVERIFIED, "git_branch", "", f"git cannot tell whether only {wanted} moved")
+        yield Outcome(Verdict.UNVERIFIED, "git_branch", "", f"Git cannot tell whether only {wanted} moved")
     else:
         yield Outcome(Verdict.PASSED, "git_branch", wanted)
     if site:
@@ -67,7 +67,7 @@ def _check_inherited_branch(context: Context) -> Iterator[Outcome]:
     task = f"{context.goal}\n{context.background}"
     unasked = listed(name for name, is_certain in moved.items() if is_certain and name not in task)
     if protected and unasked:
-        reason = f"the work was committed on {unasked}, and the parent is on {wanted}"
+        reason = f"The work was committed on {unasked}, and not on the current branch, {wanted}"
         yield Outcome(Verdict.WARNING, "git_branch.inherited", unasked, reason)
     yield from _deleted_branches(context, None)
 
@@ -76,10 +76,10 @@ def _wrong_branches(moved: dict[str, bool], wanted: str) -> Iterator[Outcome]:
     """Yields a failure for each forbidden branch that the child surely moved, and one note for those in doubt."""
     for branch, is_certain in moved.items():
         if is_certain:
-            reason = f"the work was committed on {branch}, but belongs on {wanted}"
+            reason = f"The work was committed on {branch}, but belongs on {wanted}"
             yield Outcome(Verdict.FAILED, "git_branch", branch, reason, f"Move your commits from {branch} to {wanted}.")
     if doubtful := listed(branch for branch, is_certain in moved.items() if not is_certain):
-        reason = f"there was a commit on {doubtful}, and nothing shows whether the child left {wanted}"
+        reason = f"There was a commit on {doubtful}, and nothing shows whether the subagent left {wanted}"
         yield Outcome(Verdict.UNVERIFIED, "git_branch", doubtful, reason)
 
 
@@ -95,7 +95,7 @@ def _deleted_branches(context: Context, written: str | None) -> Iterator[Outcome
     for branch, tip in list(site.changes.deleted_branches.items())[:_MOST_DELETIONS]:
         if not any(deletes_branch(call.command, call.output, branch) for call in calls):
             continue
-        verdict, reason = Verdict.WARNING, f"the child deleted the branch {branch}, which was at {tip[:7]}"
+        verdict, reason = Verdict.WARNING, f"The subagent deleted the branch {branch}, which was at {tip[:7]}"
         is_forbidden = written is not None and not _may_ask_to_delete(context, branch)
         if is_forbidden and site.git.run("for-each-ref", "--count=1", f"--contains={tip}") == "":
             verdict = Verdict.FAILED
@@ -115,7 +115,7 @@ def _left_on_another_branch(changes: Changes, wanted: str) -> Iterator[Outcome]:
     if not current or current == wanted:
         return
     if any(change.path in changes.now.dirty for change in changes.own):
-        reason = f"the work is uncommitted on {current}, and belongs on {wanted}"
+        reason = f"The work is uncommitted on {current}, and belongs on {wanted}"
         yield Outcome(Verdict.WARNING, "git_branch.uncommitted", current, reason)
 
 
@@ -164,7 +164,7 @@ def _branches_committed_on_in_the_record(context: Context, allowed: tuple[str, .
             elif move.action == "commit":
                 branch = named_by_git.pop(0) if named_by_git else current
                 if branch not in allowed:
-                    moved[branch or "a branch that the record does not name"] = branch is not None
+                    moved[branch or "an unknown branch"] = branch is not None
     return moved
 
 

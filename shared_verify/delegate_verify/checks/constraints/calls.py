@@ -17,7 +17,7 @@ def check_call_count(context: Context) -> Iterator[Outcome]:
     """Yields a finding if the child passed `max_tool_calls` where nothing could block it, as in a recorded run."""
     most = context.contract.max_tool_calls
     if most and len(context.facts.ran) > most:
-        reason = f"the child made {len(context.facts.ran)} tool calls, and max_tool_calls is {most}"
+        reason = f"The subagent made {len(context.facts.ran)} tool calls, and its limit was {most}"
         yield Outcome(Verdict.UNFINISHED, TOO_MANY_CALLS, "", reason, evidence="recorded")
 
 

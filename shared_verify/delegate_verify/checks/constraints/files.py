@@ -19,7 +19,7 @@ def check_sizes(context: Context) -> Iterator[Outcome]:
     if not layers:
         return
     if context.site is None:
-        yield Outcome(Verdict.UNVERIFIED, "max_file_size_mb", "", "file sizes are not in the record")
+        yield Outcome(Verdict.UNVERIFIED, "max_file_size_mb", "", "The sizes of the files could not be seen")
         return
     rules = rules_for(context)
     oversized = {}
@@ -47,7 +47,7 @@ def check_path_convention(context: Context) -> Iterator[Outcome]:
     rules, wants_absolute = rules_for(context), convention == "absolute"
     wrong = [path for path in _paths_as_spelled(context) if path.startswith(("/", "~")) != wants_absolute]
     if names := listed(path for path in wrong if not rules.is_scratch(path)):
-        reason = f"paths should be {convention}, but the child used {names}"
+        reason = f"Paths should be {convention}, but the subagent used {names}"
         fix = f"Check where {names} landed, and give {convention} paths."
         yield Outcome(Verdict.SHORT, "file_path_convention", names, reason, fix, "recorded")
     else:

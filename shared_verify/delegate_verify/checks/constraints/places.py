@@ -46,10 +46,10 @@ def check_boundaries(context: Context) -> Iterator[Outcome]:
         yield Outcome(Verdict.FAILED, "boundary", names, reason, undo_advice(context, changed), rule=boundary.quote)
     unclaimed = _crossings_of_unknown_author(context, rules)
     if denied := listed(context.show(path) for path in unclaimed if _is_denied_in_writing(rules, path)):
-        reason = f"{denied} must not change but did, and nothing shows whether this child or someone else changed it"
+        reason = f"{denied} must not change but did, and nothing shows whether the subagent or someone else did that"
         yield Outcome(Verdict.UNDECIDED, "boundary.unattributed", denied, reason)
     if unplaced := [change.path for change in context.changed if not rules.can_place(change.path)]:
-        reason = f"the project's root is unknown, so {listed(unplaced, 3)} was not held against the boundaries"
+        reason = f"The project's folder is unknown, so it is not clear whether {listed(unplaced, 3)} was off limits"
         yield Outcome(Verdict.UNDECIDED, "boundary", "", reason)
     elif not crossed and not unclaimed:
         yield passed_if_seen(context, "boundary", folders=_guarded_folders(context))
@@ -114,7 +114,7 @@ def _check_written_directory(context: Context, changed: list[str], written: str)
         fix = undo_advice(context, strays, f"Move {{}} into {written}.")
         return Outcome(Verdict.FAILED, "working_directory", names, reason, fix)
     if len(comparable) < len(placed):
-        reason = "the record does not say where the child worked"
+        reason = "It is not known in which folder the subagent worked"
         return Outcome(Verdict.UNDECIDED, "working_directory", written, reason)
     return passed_if_seen(context, "working_directory", written)
 
@@ -129,7 +129,7 @@ def _warn_of_stray_writes(context: Context, changed: list[str]) -> Iterator[Outc
     expected = [context.contract.start, *map(context.resolve, named)]
     strays = [path for path in outside if not any(paths.is_within(path, folder) for folder in expected)]
     if names := listed(map(context.show, strays), 5):
-        reason = f"{names} was written outside the parent's directory, {cwd}"
+        reason = f"{names} was written outside the folder where the work started, {cwd}"
         yield Outcome(Verdict.WARNING, "working_directory.inherited", names, reason)
 
 
@@ -138,7 +138,7 @@ def check_rules_untouched(context: Context) -> Iterator[Outcome]:
     for path in (change.path for change in context.changed if _holds_rules(context, change.path)):
         if not context.intent.lets_change(path) and not _ASKS_TO_CONFIGURE.search(context.goal):
             name = context.show(path)
-            reason = f"{name} holds the rules for this task, and the goal did not ask to change it"
+            reason = f"{name} holds the rules for this task, and the subagent changed it without being asked"
             yield Outcome(Verdict.FAILED, "rules_edited", name, reason, undo_advice(context, [path], "Restore {}."))
 
 
@@ -171,12 +171,12 @@ def note_changes_by_others(context: Context) -> Iterator[Outcome]:
         return
     changes = context.site.changes
     if changes.overflowed:
-        yield Outcome(Verdict.UNDECIDED, "changes.too_many", "", "too many files changed for all to be examined")
+        yield Outcome(Verdict.UNDECIDED, "changes.too_many", "", "Too many files changed for all to be examined")
     if root := changes.unreadable_repository:
-        reason = f"git cannot read the repository at {root}, so it was examined as a plain folder, without its commits"
+        reason = f"Git cannot read the repository at {root}, so it was examined as a plain folder, without its commits"
         yield Outcome(Verdict.UNVERIFIED, "workspace", "", reason)
     if lost := listed(map(context.show, context.site.lost_to_siblings)):
-        reason = f"another agent discarded this child's changes to {lost}"
+        reason = f"Another agent discarded the subagent's changes to {lost}"
         yield Outcome(Verdict.UNFINISHED, "work.lost", lost, reason, f"Make your changes to {lost} again.")
     yield from note_unwatched_folders(context)
     rules = rules_for(context)
@@ -184,5 +184,5 @@ def note_changes_by_others(context: Context) -> Iterator[Outcome]:
     # Those that cross a boundary come first, so that a cut list still names them.
     unclaimed.sort(key=lambda path: rules.crossed_boundary(path) is None)
     if names := listed(map(context.show, unclaimed), 5):
-        reason = f"{names} changed meanwhile, but nothing shows that this child did it"
+        reason = f"{names} changed meanwhile, but nothing shows that the subagent did it"
         yield Outcome(Verdict.WARNING, "changes.unattributed", names, reason)

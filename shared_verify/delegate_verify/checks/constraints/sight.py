@@ -20,7 +20,7 @@ def passed_if_seen(context: Context, code: str, subject: str = "", folders: Sequ
     """
     gap = _why_changes_may_be_unseen(context, folders)
     if gap and may_have_written_unnamed(context):
-        return Outcome(Verdict.UNVERIFIED, code, "", f"the child may have changed files unseen: {gap}")
+        return Outcome(Verdict.UNVERIFIED, code, "", f"The subagent may have changed files unseen: {gap}")
     return Outcome(Verdict.PASSED, code, subject)
 
 
@@ -48,7 +48,7 @@ def note_unwatched_folders(context: Context) -> Iterator[Outcome]:
     # Hidden folders are named last, since in a home they hold only what programs keep for themselves.
     reached.sort(key=lambda folder: posixpath.basename(folder).startswith("."))
     if folders := listed(map(context.show, reached), 3):
-        reason = f"not watched, so a change or a deletion there would go unseen: {folders}"
+        reason = f"Some folders were not watched, so a change or a deletion there would go unseen: {folders}"
         yield Outcome(Verdict.UNVERIFIED, "changes.unwatched", "", reason)
 
 
@@ -76,6 +76,6 @@ def undo_advice(context: Context, changed: Iterable[str], advice: str = "Undo yo
     if own := listed(context.show(path) for path in changed if path not in by_timing):
         sentences.append(advice.replace("{}", own, 1))
     if doubtful := listed(context.show(path) for path in changed if path in by_timing):
-        sentences.append(f"Do not touch {doubtful}, which someone else may have changed.")
+        sentences.append(f"Leave {doubtful} untouched, since someone else may have changed it.")
         sentences.append("Say in your report whether your commands did.")
     return " ".join(sentences)

@@ -60,17 +60,17 @@ def check_style(context: Context) -> Iterator[Outcome]:
         return
     site = context.site
     if site is None:
-        yield Outcome(Verdict.UNVERIFIED, "code_style", "", "the changed files are not in the record")
+        yield Outcome(Verdict.UNVERIFIED, "code_style", "", "The changed files could not be seen")
         return
     files = [path for path in changed if paths.is_within(path, site.root)]
     outcomes = list(_check_editorconfig(context, site, files[:_MOST_FILES]))
     for tool in _TOOLS:
         outcomes += _run_tool(context, site, tool, files[:_MOST_FILES])
     if len(files) > _MOST_FILES:
-        outcomes.append(Outcome(Verdict.UNVERIFIED, "code_style", "", f"only {_MOST_FILES} changed files were read"))
+        outcomes.append(Outcome(Verdict.UNVERIFIED, "code_style", "", f"Only {_MOST_FILES} changed files were read"))
     if not outcomes:
         yield Outcome(
-            Verdict.UNVERIFIED, "code_style", "", "no .editorconfig rule or approved linter covers the changes"
+            Verdict.UNVERIFIED, "code_style", "", "No .editorconfig rule or approved linter covers the changes"
         )
     yield from outcomes
 
