@@ -200,3 +200,39 @@ def test_a_child_cannot_loosen_the_project_for_its_own_child(repo):
     repo.commit({".delegate-verify.yaml": "boundaries: {deny: [prod/**]}"})
     outer = repo.child().write(".delegate-verify.yaml", "{}")
     assert repo.child(verifier=outer.verifier, parent=outer.delegation).write("prod/a").refusals
+
+
+ERRAND_RULES = 'stop_when: {tool: "*send*"}\nboundaries: {deny: Taxes/}\nverify: {type: file, path: absent.md}\n'
+
+
+@pytest.mark.parametrize(
+    ("start", "goal", "contract"),
+    [
+        (".", "Remind Acme.", None),
+        ("Invoices/2026", "Remind Acme.", None),
+        (".", "Remind Acme of what {repo}/README.md says.", None),
+        ("Invoices", "Remind Acme.", "constraints: {{working_directory: {repo}}}"),
+    ],
+)
+def test_a_plain_folders_limits_hold_in_its_subfolders_and_when_the_task_names_a_repository(
+    repo, tmp_path, start, goal, contract
+):
+    office = tmp_path / "office"
+    put(office, {".delegate-verify.yaml": ERRAND_RULES, "Invoices/2026/a.txt": "a"})
+    child = Child(office / start, contract and contract.format(repo=repo.path), goal.format(repo=repo.path))
+    assert "Stop and report before calling the tool: *send*" in child.delegation.brief
+    child.write(office / "Taxes/2026.txt").use("mcp__mail__send_email", to="jo@acme.test")
+    assert len(child.refusals) == 2
+    assert not (office / "Taxes").exists()
+    assert child.says().next.action == "ask_user"
+
+
+def test_a_repository_inherits_nothing_from_the_folders_above_it(repo):
+    put(repo.path.parent, {".delegate-verify.yaml": ERRAND_RULES})
+    assert "*send*" not in repo.child().delegation.brief
+
+
+def test_an_invalid_file_above_a_plain_folder_is_refused_by_name(tmp_path):
+    put(tmp_path / "office", {".delegate-verify.yaml": "stop_wen: x", "Invoices/a.txt": "a"})
+    with pytest.raises(ContractError, match=r"office.*stop_wen"):
+        Child(tmp_path / "office/Invoices")

@@ -86,10 +86,23 @@ def _standing_layers(settings: Settings, project: Project, later: list[Layer]) -
         if applies(folder):
             raise ContractError(problem)
     layers = [Layer("the settings", settings.contract, project.root, is_standing=True)]
+    layers += map(_limits_of_enclosing_folder, project.enclosing)
     for folder, file in project.files.items():
         name = project.file_name(folder)
         layers.append(Layer(name, file, project.root, folder, dormant=not applies(folder), is_standing=True))
     return layers
+
+
+def _limits_of_enclosing_folder(enclosing: Project) -> Layer:
+    """Returns a layer with the constraints, boundaries and stops of a project file that lies outside the project.
+
+    Its checks are left out, since they are about that folder's own files. Raises `ContractError` if it is invalid.
+    """
+    folder = enclosing.root
+    if folder in enclosing.unreadable:
+        raise ContractError(f"in {folder}, {enclosing.unreadable[folder]}")
+    source = f"{enclosing.file_name(folder)} in {folder}"
+    return Layer(source, enclosing.files[folder].limits_only(), folder, folder, is_standing=True)
 
 
 def _with_absolute_directory(layer: Layer, project: Project, workspace: Workspace | None) -> Layer:

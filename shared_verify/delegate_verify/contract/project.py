@@ -48,6 +48,8 @@ class Project:
     remarks: tuple[Outcome, ...] = ()
     """Warnings about the files."""
     default_branch: str | None = None
+    enclosing: tuple[Project, ...] = ()
+    """Plain folders at or above the parent's own that have a project file and lie outside this project."""
 
     @property
     def identity(self) -> str:
@@ -109,7 +111,26 @@ def find_project(workspace: Workspace, working_directory: str = "", texts: Itera
         folders.update(folders_of(tracked_files, root))
         branch, default = current_and_default(refs if paths.is_within(workspace.cwd, root) else None)
         project = replace(project, branch=branch, default_branch=default)
-    return read_files(project, workspace, folders)
+    project = read_files(project, workspace, folders)
+    return replace(project, enclosing=_enclosing_folders(project, workspace))
+
+
+def _enclosing_folders(project: Project, workspace: Workspace) -> tuple[Project, ...]:
+    """Returns the folders with a project file around a parent that is in no repository, other than `project` itself.
+
+    Their limits must still hold after the parent has moved into a subfolder, or when a task names some repository.
+    """
+    if project.git and paths.is_within(workspace.cwd, project.root):
+        return ()
+    # Any user of the machine can put a file in a temp folder.
+    skipped = {"/", project.root, *workspace.temp_folders}
+    folders = [folder for folder in paths.folders_down_to(workspace.cwd, "/") if folder not in skipped]
+    candidates = [posixpath.join(folder, name) for folder in folders for name in PROJECT_FILE_NAMES]
+    infos = zip(candidates, workspace.stat(candidates), strict=True)
+    found = dict.fromkeys(posixpath.dirname(path) for path, info in infos if info.kind != "missing")
+    if not found or Git.discover(workspace, workspace.cwd):
+        return ()
+    return tuple(read_files(Project(folder, folder), workspace, [folder]) for folder in found)
 
 
 def folders_of(listing: str | None, root: str) -> list[str]:

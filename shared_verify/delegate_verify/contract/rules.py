@@ -47,7 +47,7 @@ class Rules:
         temp_folder = next((folder for folder in self.temp_folders if paths.is_within(path, folder)), None)
         if temp_folder is None:
             return False
-        work_folders = [self.root]
+        work_folders = [self.root, *(folder.root for folder in self.terms.project.enclosing)]
         if self.terms.cwd != temp_folder:
             work_folders.append(self.terms.cwd)
         return not any(
