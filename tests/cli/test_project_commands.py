@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 
 from delegate_verify.support.documents import parse_yaml
+from tests.core.scene import Child, codes
 
 FILE = ".delegate-verify.yaml"
 
@@ -134,14 +135,63 @@ def test_doctor_names_a_missing_tool_and_a_void_rule(cli, project, installed, ho
     assert "did you mean 'tampering'" in found[0]
 
 
-def test_the_drafts_examples_work_when_uncommented(cli, project):
+def uncomment(draft):
+    """Returns the draft with every example turned on, as its own comments say to do it."""
+    schema_line, *lines = draft.splitlines()
+    return "\n".join([schema_line, *(line.removeprefix("# ") for line in lines)])
+
+
+@pytest.mark.parametrize(
+    ("files", "programs"),
+    [
+        ({}, []),
+        ({"package.json": package()}, []),
+        ({"go.mod": ""}, []),
+        ({"pyproject.toml": "[tool.pytest]\n[tool.ruff]"}, ["pytest"]),
+    ],
+)
+def test_every_example_is_valid_once_uncommented(cli, project, installed, files, programs):
+    installed(**dict.fromkeys(programs, ""))
+    lay_out(project, files)
     cli("init")
-    lines = (project / FILE).read_text().splitlines()
-    examples = [line[2:] for line in lines if line.startswith(("# verify", "#   -", "# boundaries", "# stop_when"))]
-    (project / FILE).write_text("\n".join(examples))
-    assert {"verify", "boundaries.deny", "stop_when"} <= {
-        one["field"] for one in cli("explain", "--json").json()["provisions"]
-    }
+    draft = uncomment((project / FILE).read_text())
+    (project / FILE).write_text(draft)
+    explanation = cli("explain", "--json").json()
+    fields = {provision["field"] for provision in explanation["provisions"]}
+    assert {"verify", "boundaries.deny", "stop_when", "constraints.rules"} <= fields
+    assert explanation["warnings"] == []
+    assert "before calling the tool: *send*" in explanation["brief"]
+    jsonschema.validate(parse_yaml(draft), json.loads((project / ".delegate-verify.schema.json").read_text()))
+
+
+@pytest.fixture
+def errands(cli, tmp_path):
+    """A folder with no git and no code, in which `init` has been run."""
+    folder = tmp_path / "errands"
+    folder.mkdir()
+    return folder, cli("init", str(folder)).out
+
+
+def test_the_starter_for_errands_turns_nothing_on_and_names_the_other_places_for_rules(errands, verifier):
+    folder, output = errands
+    assert parse_yaml((folder / FILE).read_text()) is None
+    assert all(words in " ".join(output.split()) for words in ("`contract:`", "config.yaml", "in the chat"))
+    child = Child(folder, verifier=verifier).use("send_email", to="jo@acme.test").write("Taxes/2026.txt")
+    assert (child.refusals, child.says().status) == ([], "success")
+
+
+def test_the_starter_for_errands_does_what_its_comments_say(errands, verifier):
+    folder, _ = errands
+    (folder / FILE).write_text(uncomment((folder / FILE).read_text()))
+
+    def is_blocked(tool):
+        return bool(Child(folder, verifier=verifier).use(tool).refusals)
+
+    assert all(map(is_blocked, ["mcp__mail__send_email", "mcp_bank_pay_invoice", "calendar.delete_event", "pay"]))
+    assert not any(map(is_blocked, ["mcp__mail__list_messages", "list_payments", "get_payment"]))
+    assert Child(folder, verifier=verifier).write("Taxes/2026.txt").refusals
+    assert codes(Child(folder, verifier=verifier).write("notes.md").says()) == []
+    assert codes(Child(folder, verifier=verifier).write("quotes.csv", "firm\nAcme\n").says()) == ["count.short"]
 
 
 @pytest.mark.parametrize("name", [FILE, ".delegate-verify.yml"])

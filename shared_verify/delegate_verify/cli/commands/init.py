@@ -1,11 +1,10 @@
-"""`init`: draft a project file."""
+"""`init`: writes a first project file, with a code project's own checks or with examples for errands."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-import textwrap
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
@@ -13,114 +12,117 @@ from pathlib import Path
 from delegate_verify.cli import terminal
 from delegate_verify.cli.commands.trust import offer_trust
 from delegate_verify.cli.projects import open_workspace, project_at
+from delegate_verify.cli.starter import ERRANDS, SCHEMA_FILE, DraftCheck, draft_checks, file_for_code
 from delegate_verify.cli.tools import missing_tool
 from delegate_verify.contract.project import PROJECT_FILE, PROJECT_FILE_NAMES
-from delegate_verify.contract.settings import read_settings
+from delegate_verify.contract.settings import read_settings, settings_file
 from delegate_verify.contract.toolchains import Toolchain, find_toolchains
 from delegate_verify.errors import InputError
 from delegate_verify.schemas import project_file_schema
 from delegate_verify.support.text import listed
 from delegate_verify.workspace.base import Workspace
 
-_SCHEMA_FILE = ".delegate-verify.schema.json"
-_OPENING = f"""\
-# yaml-language-server: $schema={_SCHEMA_FILE}
-# Every delegation that works here starts from this contract. `delegate-verify explain` shows the result.
-"""
-_VERIFY = """
-# Each must pass once a subagent has changed a matching file, so take out any that fails today.
-# After `delegate-verify trust` they are run for it. Until then it is told to run them itself.
-verify:
-"""
-_NO_CHECKS = """
-# No test or lint command was found that works here. Add yours, then run `delegate-verify trust`.
-# verify:
-#   - {id: tests, command: make test, when_changed: ["src/**"]}
-"""
-_ALLOW = "\n# These may be run too, to settle a subagent's claim. A last * admits paths and test ids only.\n"
-_MORE = """
-# boundaries: {deny: ["prod/**"]}                               # never changed
-# stop_when: [{path: "migrations/**"}, {command: "git push *"}]  # ask me first
-"""
 # What a shell, make and uv print for a program that is not there.
 _NOT_FOUND = re.compile(r"(?i)command not found|: not found$|Error 127|Failed to spawn", re.MULTILINE)
-
-Checks = dict[str, tuple[str, tuple[str, ...]]]
+_CANNOT_BE_STARTED = (126, 127)
 
 
 def run(options: Namespace) -> int:
+    """Writes a project file for code or for errands, whichever the folder holds. It never overwrites one."""
     workspace = open_workspace(options.folder)
     folder = Path(workspace.cwd)
-    for path in (folder / name for name in PROJECT_FILE_NAMES):
-        if os.path.lexists(path):
+    for name in PROJECT_FILE_NAMES:
+        if os.path.lexists(folder / name):
             advice = "`delegate-verify explain` shows what it does."
-            raise InputError(f"{path} exists already, and was left as it is. {advice}")
-    path, toolchains = folder / PROJECT_FILE, list(find_toolchains(folder))
-    checks = _checks(toolchains)
-    allowed = [pattern for one in toolchains for pattern in one.allowed if not missing_tool(pattern, folder)]
-    tools = {name: missing_tool(command, folder) for name, (command, _) in checks.items()}
-    left_out = {name: f"{tool} is not installed" for name, tool in tools.items() if tool}
-    _create(path, _draft(checks, left_out, allowed))
-    with suppress(FileExistsError):
-        _create(folder / _SCHEMA_FILE, json.dumps(project_file_schema(), separators=(",", ":")) + "\n")
-    terminal.say(f"Wrote {path}, and its schema for editors beside it.")
-    usable = {name: command for name, (command, _) in checks.items() if name not in left_out}
-    if not checks:
-        terminal.say("No test or lint command was found, so it has only examples.")
-        terminal.note("For a project in a folder beneath this one, run `delegate-verify init FOLDER`.")
-    elif usable and not (options.yes or terminal.can_ask()):
-        terminal.say(f"It checks {listed(f'`{command}`' for command in usable.values())}.")
-        terminal.note("None was run. Read it, then approve its commands with `delegate-verify trust`.")
-    # The commands are the repository's own code, so they are tried only once they are approved.
-    elif usable and offer_trust(project_at(str(folder)), agreed=options.yes):
-        left_out |= {name: fault for name, command in usable.items() if (fault := _try(name, command, workspace))}
-        path.write_text(_draft(checks, left_out, allowed), encoding="utf-8")
-    for name, fault in left_out.items():
-        terminal.say(f"`{checks[name][0]}` is commented out: {fault}.")
+            raise InputError(f"{folder / name} exists already, and was left as it is. {advice}")
+    if toolchains := list(find_toolchains(folder)):
+        _init_for_code(workspace, toolchains, agreed=options.yes)
+    else:
+        _init_for_errands(folder)
     return 0
 
 
-def _try(name: str, command: str, workspace: Workspace) -> str | None:
-    """Why this check would fail honest work, if it would. Red tests are kept, since mending them is often the task."""
-    timeout = read_settings()[0].command_timeout_seconds
-    with terminal.progress(f"Trying {command}"):
-        done = workspace.run_approved(["sh", "-c", command], cwd=workspace.cwd, timeout=timeout)
+def _init_for_errands(folder: Path) -> None:
+    """Writes the examples for errands, all switched off, and tells the user the other ways to give a rule."""
+    _create_project_file(folder, ERRANDS)
+    terminal.say(
+        "It has examples for errands: asking you before a mail or a payment, folders to leave alone, "
+        "rules in your own words, and what a file must hold. None is on until you remove the # before it."
+    )
+    terminal.say(
+        "They hold only while your agent's working directory is this folder or beneath it. "
+        f"Rules for every folder go under `contract:` in {settings_file()}."
+    )
+    settings, _ = read_settings()
+    if settings.drafts:
+        terminal.say("Saying a rule in the chat works too, and `/verify rules keep` makes it last.")
+    else:
+        terminal.say("Saying a rule in the chat works too, once the judge and drafting settings are on.")
+    terminal.note("For a code project in a folder beneath this one, run `delegate-verify init FOLDER`.")
+
+
+def _init_for_code(workspace: Workspace, toolchains: list[Toolchain], *, agreed: bool) -> None:
+    """Writes the project's own commands as checks, and tries each once if the user approves them.
+
+    A check that would fail honest work is commented out. `agreed` means that `--yes` was given.
+    """
+    folder = Path(workspace.cwd)
+    checks = draft_checks(toolchains)
+    for check in checks:
+        if program := missing_tool(check.command, folder):
+            check.problem = f"{program} is not installed"
+    patterns = [pattern for toolchain in toolchains for pattern in toolchain.allowed]
+    allowed = [pattern for pattern in patterns if not missing_tool(pattern, folder)]
+    _create_project_file(folder, file_for_code(checks, allowed))
+    if not checks:
+        terminal.say("No test or lint command was found, so it has only examples.")
+        terminal.note("For a project in a folder beneath this one, run `delegate-verify init FOLDER`.")
+    usable = [check for check in checks if not check.problem]
+    # The commands are the repository's own code, so they are tried only once they are approved.
+    if usable and _ask_for_approval(usable, folder, agreed=agreed):
+        for check in usable:
+            check.problem = _try_check(check, workspace)
+        (folder / PROJECT_FILE).write_text(file_for_code(checks, allowed), encoding="utf-8")
+    for check in checks:
+        if check.problem:
+            terminal.say(f"`{check.command}` is commented out: {check.problem}.")
+
+
+def _ask_for_approval(checks: list[DraftCheck], folder: Path, *, agreed: bool) -> bool:
+    """Returns True if the user approves the checks' commands. With nobody to ask, it says how to do that later."""
+    if agreed or terminal.can_ask():
+        return offer_trust(project_at(str(folder)), agreed=agreed)
+    terminal.say(f"It checks {listed(f'`{check.command}`' for check in checks)}.")
+    terminal.note("None was run. Read it, then approve its commands with `delegate-verify trust`.")
+    return False
+
+
+def _try_check(check: DraftCheck, workspace: Workspace) -> str:
+    """Runs a check's command once, and returns why it would fail honest work, or "" if it can be kept.
+
+    Failing tests are kept, since mending them is often the task.
+    """
+    settings, _ = read_settings()
+    timeout = settings.command_timeout_seconds
+    with terminal.progress(f"Trying {check.command}"):
+        done = workspace.run_approved(["sh", "-c", check.command], cwd=workspace.cwd, timeout=timeout)
     if done.exit_code is None:
         return f"it did not end within {timeout:g} s, which is the setting command_timeout_seconds"
-    if done.exit_code in (126, 127) or (done.exit_code and _NOT_FOUND.search(done.text)):
+    if done.exit_code == 0:
+        terminal.say(f"`{check.command}` passes.")
+        return ""
+    if done.exit_code in _CANNOT_BE_STARTED or _NOT_FOUND.search(done.text):
         return "a program that it needs is not installed"
-    if done.exit_code and not name.startswith("tests"):
+    if not check.id.startswith("tests"):
         return f"it fails already, with exit code {done.exit_code}"
-    terminal.say(f"`{command}` fails today, and is kept." if done.exit_code else f"`{command}` passes.")
-    return None
+    terminal.say(f"`{check.command}` fails today, and is kept.")
+    return ""
 
 
-def _create(path: Path, text: str) -> None:
-    with path.open("x", encoding="utf-8") as file:
+def _create_project_file(folder: Path, text: str) -> None:
+    """Writes the project file, and beside it the JSON Schema for editors unless that is there already."""
+    with (folder / PROJECT_FILE).open("x", encoding="utf-8") as file:
         file.write(text)
-
-
-def _checks(toolchains: list[Toolchain]) -> Checks:
-    """By id, each command and the files that call for it. A task runner's target stands for every language."""
-    all_sources = tuple(pattern for one in toolchains for pattern in one.sources) or ("*", "!*.md")
-    checks: Checks = {}
-    covered: set[str] = set()
-    for toolchain in toolchains:
-        for kind, command in toolchain.commands.items():
-            if kind not in covered:
-                name = f"{kind}-{toolchain.name}" if kind in checks else kind
-                checks[name] = command, toolchain.sources or all_sources
-        if not toolchain.sources:
-            covered |= toolchain.commands.keys()
-    return checks
-
-
-def _draft(checks: Checks, left_out: dict[str, str], allowed: list[str]) -> str:
-    entries = []
-    for name, (command, sources) in checks.items():
-        # No command that a toolchain gives needs quotes as a YAML block value.
-        entry = f"  - id: {name}\n    command: {command}\n    when_changed: {json.dumps(sources)}\n"
-        entries.append(textwrap.indent(f"Left out: {left_out[name]}.\n{entry}", "# ") if name in left_out else entry)
-    verify = (_VERIFY if checks.keys() - left_out.keys() else _NO_CHECKS) + "".join(entries)
-    allow = f"{_ALLOW}allow_commands: {json.dumps(allowed)}\n" if allowed else ""
-    return _OPENING + verify + allow + _MORE
+    with suppress(FileExistsError), (folder / SCHEMA_FILE).open("x", encoding="utf-8") as file:
+        file.write(json.dumps(project_file_schema(), separators=(",", ":")) + "\n")
+    terminal.say(f"Wrote {folder / PROJECT_FILE}, and its schema for editors beside it.")
