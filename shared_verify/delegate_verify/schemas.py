@@ -1,10 +1,11 @@
-"""The JSON Schemas, generated from the models. `make schemas` writes them, and a test keeps them in step."""
+"""The files that are generated from the models. `make schemas` writes them, and a test keeps them current."""
 
 from __future__ import annotations
 
 import io
 import json
 import sys
+from collections.abc import Container
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,11 +16,13 @@ from delegate_verify.codes import reference_page
 from delegate_verify.contract.check import WrittenCheck, check_types
 from delegate_verify.contract.model import Boundaries, Constraints, Contract, ProjectFile
 from delegate_verify.contract.settings import Settings
+from delegate_verify.envelope.build import fault_envelope
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.events import Run
 from delegate_verify.support.fields import Written
 
 _DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+_ARGUMENT_DESCRIPTION = 'Optional, checked. Code: {"profile":"code"} Draft mail: {"stop_when":[{"tool":"*send*"}]}'
 _JSON_TYPES = {
     "output_schema": "object",
     "max_result_tokens": "integer",
@@ -36,7 +39,8 @@ _HERMES_TYPES = {
     "array": "list",
     "object": "dict",
 }
-_OPENCLAW_MANIFEST = "openclaw_adapter/delegate_verify_openclaw/plugin/openclaw.plugin.json"
+_OPENCLAW_PLUGIN = "openclaw_adapter/delegate_verify_openclaw/plugin"
+_OPENCLAW_MANIFEST = f"{_OPENCLAW_PLUGIN}/openclaw.plugin.json"
 _OPENCLAW_LAUNCH = {
     "python": {"type": "string", "description": "A Python that has the delegate-verify package."},
     "home": {"type": "string", "description": "The folder for the ledger, unless DELEGATE_VERIFY_HOME is set."},
@@ -44,27 +48,36 @@ _OPENCLAW_LAUNCH = {
 
 
 def _built_in_checks() -> dict[str, type[WrittenCheck]]:
-    return {name: one for name, one in sorted(check_types().items()) if one.__module__.startswith(f"{__package__}.")}
+    """Returns this package's own types of check by name, without those that installed plugins add."""
+    checks = sorted(check_types().items())
+    return {name: check for name, check in checks if check.__module__.startswith(f"{__package__}.")}
 
 
-def _field_names(model: type[Written], without: Any = ()) -> str:
+def _field_names(model: type[Written], without: Container[str] = ()) -> str:
+    """Returns the names of a model's fields, separated by commas."""
+    return ",".join(name for name in model.model_fields if name not in without)
+
+
+def _constraint_names() -> str:
+    """Returns the names of the constraints, separated by commas. One with fixed choices is written `name=a|b`."""
     names = []
-    for name, field in model.model_fields.items():
-        choices = [
-            choice for part in get_args(field.annotation) for choice in get_args(part) if isinstance(choice, str)
-        ]
-        if name not in without:
-            names.append(f"{name}={'|'.join(choices)}" if choices and model is Constraints else name)
+    for name, field in Constraints.model_fields.items():
+        inner_arguments = [argument for part in get_args(field.annotation) for argument in get_args(part)]
+        choices = [argument for argument in inner_arguments if isinstance(argument, str)]
+        names.append(f"{name}={'|'.join(choices)}" if choices else name)
     return ",".join(names)
 
 
 def argument_schema() -> dict[str, Any]:
-    """A digest with none of the unions that some providers refuse. The whole schema costs thousands of tokens."""
+    """Returns a short schema of the `contract` argument, for a parent's model.
+
+    The whole schema costs thousands of tokens, and has unions that some providers refuse.
+    """
     checks = " ".join(
-        f"{name}({_field_names(one, WrittenCheck.model_fields)})" for name, one in _built_in_checks().items()
+        f"{name}({_field_names(check, WrittenCheck.model_fields)})" for name, check in _built_in_checks().items()
     )
     shapes = {
-        "constraints": {"type": "object", "description": _field_names(Constraints)},
+        "constraints": {"type": "object", "description": _constraint_names()},
         "boundaries": {"type": "object", "description": f"{_field_names(Boundaries)}: path globs"},
         "stop_when": {"type": "array", "items": {"type": "object"}, "description": "{path|command|tool|text}"},
         "verify": {"type": "array", "items": {"type": "object"}, "description": f"{{type,...}}: {checks}"},
@@ -73,11 +86,11 @@ def argument_schema() -> dict[str, Any]:
         name: shapes.get(name) or {"type": _JSON_TYPES.get(name, "string"), "description": field.description}
         for name, field in Contract.model_fields.items()
     }
-    return {"type": "object", "description": "Optional. Checked against evidence.", "properties": properties}
+    return {"type": "object", "description": _ARGUMENT_DESCRIPTION, "properties": properties}
 
 
 def project_file_schema() -> dict[str, Any]:
-    """For editors. It admits the shorthands, which the models expand before their fields are validated."""
+    """Returns the schema of a project's file, for editors. It also admits the shorthands that the models expand."""
     checks = list(_built_in_checks().values())
     models: list[type[Written]] = [ProjectFile, *checks]
     references, schema = models_json_schema([(model, "validation") for model in models])
@@ -103,16 +116,19 @@ def project_file_schema() -> dict[str, Any]:
 
 
 def _setting_schemas() -> dict[str, dict[str, Any]]:
-    """A contract has too many shorthands for a host's form, so only the core checks its inside."""
-    properties = Settings.model_json_schema()["properties"]
-    return {
-        name: {"type": "object"} if "$ref" in schema else {key: schema[key] for key in schema if key != "title"}
-        for name, schema in properties.items()
-    }
+    """Returns each setting's schema for a host's config, by name.
+
+    A setting that holds a contract is just an object there. It has too many shorthands, so only the core checks it.
+    """
+    schemas: dict[str, dict[str, Any]] = {}
+    for name, schema in Settings.model_json_schema()["properties"].items():
+        schema.pop("title", None)
+        schemas[name] = {"type": "object"} if "$ref" in schema else schema
+    return schemas
 
 
 def hermes_manifest(root: Path) -> str:
-    """The adapter's own manifest with the settings added, for the root, where `hermes plugins install` looks."""
+    """Returns the Hermes adapter's manifest with the settings added. `hermes plugins install` wants it at the root."""
     settings = {}
     for name, schema in _setting_schemas().items():
         types = [choice["type"] for choice in schema.get("anyOf", [schema])]
@@ -133,8 +149,9 @@ def hermes_manifest(root: Path) -> str:
 
 
 def openclaw_config_schema() -> dict[str, Any]:
-    """OpenClaw does not start on a config that breaks this, so a misspelt key is left for the core to report.
+    """Returns the schema of the plugin's block in OpenClaw's config.
 
+    OpenClaw does not start on a config that breaks it, so a misspelt key is allowed and left for the core to report.
     It has no defaults, because OpenClaw would fill them in, and they would override the user's config.yaml.
     """
     properties = {}
@@ -144,8 +161,18 @@ def openclaw_config_schema() -> dict[str, Any]:
     return {"type": "object", "additionalProperties": True, "properties": _OPENCLAW_LAUNCH | properties}
 
 
+def openclaw_fallback_template() -> str:
+    """Returns a JavaScript module with the core's fallback envelope and its line, for when Python cannot be reached.
+
+    The plugin fills in the placeholders `{reason}`, `{report}` and `{id}`.
+    """
+    envelope = fault_envelope("{reason}", "{report}", "{id}")
+    template = json.dumps({"envelope": envelope.to_dict(), "line": envelope.verdict_line()}, indent=2)
+    return f"// Generated by `make schemas` from the core's `fault_envelope`.\nexport default {template};\n"
+
+
 def public_schemas() -> dict[str, dict[str, Any]]:
-    """The schemas for users, by name. They need no file of the repository."""
+    """Returns the schemas that are published for users, by name. They need no file of the repository."""
     return {
         "contract": project_file_schema(),
         "envelope": _DRAFT | Envelope.model_json_schema(),
@@ -154,15 +181,19 @@ def public_schemas() -> dict[str, dict[str, Any]]:
 
 
 def generated_files(root: Path = Path(__file__).parents[2]) -> dict[str, str]:
-    """Each file's text, by its path in the repository."""
+    """Returns the text that each generated file should have, by its path in the repository."""
+    openclaw_manifest = json.loads((root / _OPENCLAW_MANIFEST).read_bytes())
     schemas = {
         "shared_verify/delegate_verify/contract/argument.json": argument_schema(),
         **{f"docs/schemas/{name}.json": schema for name, schema in public_schemas().items()},
-        _OPENCLAW_MANIFEST: json.loads((root / _OPENCLAW_MANIFEST).read_bytes())
-        | {"configSchema": openclaw_config_schema()},
+        _OPENCLAW_MANIFEST: openclaw_manifest | {"configSchema": openclaw_config_schema()},
     }
-    texts = {path: json.dumps(schema, indent=2) + "\n" for path, schema in schemas.items()}
-    return texts | {"docs/codes.md": reference_page(), "plugin.yaml": hermes_manifest(root)}
+    return {
+        **{path: json.dumps(schema, indent=2) + "\n" for path, schema in schemas.items()},
+        f"{_OPENCLAW_PLUGIN}/fallback-template.js": openclaw_fallback_template(),
+        "docs/codes.md": reference_page(),
+        "plugin.yaml": hermes_manifest(root),
+    }
 
 
 if __name__ == "__main__":

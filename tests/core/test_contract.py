@@ -1,11 +1,14 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
 import pytest
 
+import delegate_verify
 from delegate_verify import Contract, ContractError, Task, Verifier, verify
-from delegate_verify.contract.argument import ARGUMENT_SCHEMA
+from delegate_verify.contract.argument import ARGUMENT_SCHEMA, PARENT_GUIDE
+from delegate_verify.contract.load import load_contract
 from delegate_verify.schemas import generated_files, project_file_schema
 from delegate_verify.support.text import count_tokens
 from tests.core.scene import codes
@@ -188,3 +191,12 @@ def test_a_tasks_contract_adds_to_the_batchs():
     brief = Verifier().begin_batch([task])[0].brief
     assert "Never change: src/keys/**" in brief
     assert "Change only: src/**" in brief
+
+
+def test_every_contract_that_a_parent_is_shown_is_valid():
+    skill = (Path(delegate_verify.__file__).parent / "skills/delegate-well/SKILL.md").read_text()
+    for text in (ARGUMENT_SCHEMA["description"], PARENT_GUIDE, skill):
+        starts = [match.start() for match in re.finditer(r'(?<!": )(?<!":)(?<!\[)\{"', text)]
+        assert len(starts) >= 2
+        for start in starts:
+            load_contract(json.JSONDecoder().raw_decode(text, start)[0], "the example", Contract)

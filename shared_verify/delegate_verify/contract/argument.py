@@ -14,5 +14,6 @@ PARENT_GUIDE = (
     "A subagent's result arrives as a delegate-verify envelope. Its `status` comes from evidence, and counts over the "
     "subagent's own words and any other status beside it. `observed` is what its calls really did. `next: accept` "
     "means that the task was confirmed; `review` that it is unconfirmed, so compare the report with `observed` first. "
-    "Follow `next`, and call the work done only if its status is `success`."
+    "Follow `next`, and call the work done only if its status is `success`. Say what done means in a `contract`: "
+    '{"profile":"code"} for code, or {"outcome":"Acme and Birch each got one reminder"} for an errand.'
 )
