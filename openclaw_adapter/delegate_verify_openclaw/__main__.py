@@ -9,7 +9,10 @@ LAST_VERDICTS_SECONDS = 10
 
 
 def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Keep the protocol's pipes from anything else that reads or prints, child processes included."""
+    """Returns private copies of stdin and stdout for the protocol, and points the originals elsewhere.
+
+    Nothing else that reads or prints, child processes included, can then disturb the protocol.
+    """
     requests, responses = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
@@ -19,11 +22,13 @@ def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
 
 
 def main() -> None:
+    """Serves the plugin's calls until it closes the pipe, and then gives the last verdicts a few seconds to finish."""
     requests, responses = take_standard_streams()
     # Ctrl-C reaches the gateway's whole process group, and the gateway still has children to wind up.
     signal.signal(signal.SIGINT, lambda *_: None)
     logging.basicConfig(format="%(message)s")
 
+    # These load the whole core and its plugins, so they wait until a stray print can do no harm.
     from delegate_verify_openclaw.bridge import Bridge
     from delegate_verify_openclaw.rpc import Server
 

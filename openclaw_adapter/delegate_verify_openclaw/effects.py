@@ -6,22 +6,30 @@ OpenClaw shows their annotations to no hook.
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Effect = Literal["reads", "acts"]
+
+
+class _Actions(NamedTuple):
+    """The values of a tool's `action` that only read, and those that change something."""
+
+    reading: frozenset[str]
+    acting: frozenset[str] = frozenset()
 
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# They plan or end the agent's own turn, and show it nothing.
+# These plan or end the agent's own turn, and show it nothing.
 BOOKKEEPING = _names(
     "update_plan progress_card create_goal update_goal suggest_task dismiss_task heartbeat_respond "
     "sessions_yield structured_output"
 )
+# OpenClaw gives these to no subagent.
 PARENT_ONLY = _names("message automations gateway sessions_send conversations_send conversations_turn")
-# Those that a rule may forbid by name. The shell and the file tools are blocked by command and by path.
+# The tools that a rule may forbid by name. The shell and the file tools are blocked by command and by path.
 FORBIDDABLE = _names(
     "web_search x_search web_fetch browser computer nodes image_generate music_generate video_generate tts "
     "github_publish sessions_spawn"
@@ -35,48 +43,66 @@ _READING = _names(
 )
 _ACTING = _names("conversations_send conversations_turn github_publish tts")
 
-_MEDIA = (_names("list status"), _names("generate"))
-_SCHEDULE = (_names("status list get runs"), _names("add update remove run wake"))
-# The values of `action` that read, and those that act. A click or a key may do either, so it is in neither.
-_BY_ACTION: dict[str, tuple[frozenset[str], frozenset[str]]] = {
-    "browser": (
+_MEDIA = _Actions(_names("list status"), _names("generate"))
+_SCHEDULE = _Actions(_names("status list get runs"), _names("add update remove run wake"))
+# A click or a key press may read or act, so it is in neither set.
+_BY_ACTION: dict[str, _Actions] = {
+    "browser": _Actions(
         _names(
             "doctor status start stop profiles tabs open focus close navigate snapshot screenshot text console "
             "requests errors hover scrollIntoView wait resize"
         ),
-        frozenset(),
     ),
-    "computer": (
+    "computer": _Actions(
         _names(
             "screenshot wait zoom list_apps list_windows get_accessibility_tree get_cursor_position get_window_state "
             "get_browser_state get_recording_state"
         ),
-        frozenset(),
     ),
-    "message": (
+    "message": _Actions(
         _names("read search reactions permissions list-pins thread-list channel-list channel-info member-info"),
         _names("send broadcast reply thread-reply thread-create poll react edit delete pin unpin"),
     ),
     "automations": _SCHEDULE,
     "cron": _SCHEDULE,
-    "gateway": (_names("config.get config.schema.lookup"), _names("update.run")),
-    "nodes": (_names("status describe pending"), _names("notify approve reject")),
-    "process": (_names("list poll log"), frozenset()),
-    "subagents": (_names("list wait"), frozenset()),
-    "skill_workshop": (_names("list inspect read"), frozenset()),
+    "gateway": _Actions(_names("config.get config.schema.lookup"), _names("update.run")),
+    "nodes": _Actions(_names("status describe pending"), _names("notify approve reject")),
+    "process": _Actions(_names("list poll log")),
+    "subagents": _Actions(_names("list wait")),
+    "skill_workshop": _Actions(_names("list inspect read")),
     "image_generate": _MEDIA,
     "music_generate": _MEDIA,
     "video_generate": _MEDIA,
 }
-_DEFAULT_ACTIONS = {"subagents": "list"} | {tool: "generate" for tool, row in _BY_ACTION.items() if row is _MEDIA}
+_DEFAULT_ACTIONS = {
+    "subagents": "list",
+    "image_generate": "generate",
+    "music_generate": "generate",
+    "video_generate": "generate",
+}
 
 
 def effect_of(tool: str, params: dict[str, Any]) -> Effect | None:
+    """Returns whether a call to one of OpenClaw's own tools reads or acts, or None if that is not known."""
+    if tool in _READING:
+        return "reads"
+    if tool in _ACTING:
+        return "acts"
     if tool not in _BY_ACTION:
-        return "reads" if tool in _READING else "acts" if tool in _ACTING else None
+        return None
+    action = _action_of(tool, params)
+    if action in _BY_ACTION[tool].reading:
+        return "reads"
+    if action in _BY_ACTION[tool].acting:
+        return "acts"
+    return None
+
+
+def _action_of(tool: str, params: dict[str, Any]) -> str:
+    """Returns the action that a call asks for. The browser's `act` names the real one, such as a click, in `kind`."""
     action = params.get("action", _DEFAULT_ACTIONS.get(tool))
-    if (tool, action) == ("browser", "act"):
+    if tool == "browser" and action == "act":
         request = params.get("request")
-        action = (request if isinstance(request, dict) else params).get("kind")
-    reading, acting = _BY_ACTION[tool]
-    return "reads" if str(action) in reading else "acts" if str(action) in acting else None
+        fields = request if isinstance(request, dict) else params
+        return str(fields.get("kind"))
+    return str(action)

@@ -1,4 +1,4 @@
-"""Giving the core each of the user's messages once. The plugin sends all that a conversation's transcript holds."""
+"""Gives the core each of the user's messages once. The plugin sends all that a conversation's transcript holds."""
 
 from __future__ import annotations
 
@@ -11,20 +11,24 @@ _MOST_CONVERSATIONS = 500
 
 
 class Hearing:
+    """Remembers which of each conversation's messages the core has been given."""
+
     def __init__(self, verifier: Verifier) -> None:
         self._verifier = verifier
         self._given: Recent[set[str]] = Recent(_MOST_CONVERSATIONS)
         self._lock = threading.Lock()
 
     def hear(self, conversation: str, messages: list[tuple[str, str]]) -> None:
-        """Takes each message's id and text, oldest first."""
+        """Gives the core the user's messages that are new to it. Each message is an id and a text, oldest first."""
         with self._lock:
-            ids = {id for id, _ in messages}
-            given = self._given.get(conversation)
-            # A process before this one may have read any of them, and only the core knows which.
-            earlier = ids if given is None else given
-            self._verifier.note_earlier_messages(conversation, [text for id, text in messages if id in earlier])
-            for id, text in messages:
-                if id not in earlier:
+            all_ids = {message_id for message_id, _ in messages}
+            old_ids = self._given.get(conversation)
+            if old_ids is None:
+                # An earlier process may have read any of them, and only the core knows which.
+                old_ids = all_ids
+            old_texts = [text for message_id, text in messages if message_id in old_ids]
+            self._verifier.note_earlier_messages(conversation, old_texts)
+            for message_id, text in messages:
+                if message_id not in old_ids:
                     self._verifier.note_user_message(conversation, text)
-            self._given.put(conversation, ids)
+            self._given.put(conversation, all_ids)

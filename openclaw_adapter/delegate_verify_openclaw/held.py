@@ -1,4 +1,4 @@
-"""A report whose checks are running. The transcript has only a stub by then, so a crash would take the one copy."""
+"""Keeps a report on disk while its checks run. The transcript has only a stub by then, so a crash would lose it."""
 
 from __future__ import annotations
 
@@ -10,27 +10,34 @@ from delegate_verify.hosts.api import RECORDED, full_text, home_folder, id_for, 
 
 
 def _path(session: str) -> Path:
-    # Among the reports with no row in the ledger, where one that is never claimed expires.
+    """Returns the file for a session's report. It is among the reports with no ledger row, so it expires if left."""
     return home_folder() / "reports" / RECORDED / f"{id_for(session)}.md"
 
 
 def keep(session: str, report: str, delegation: Delegation) -> None:
-    if not (session and report and delegation.enforced):
+    """Stores a child's report until its verdict is in. A report over its budget is stored as a pointer to its text."""
+    if not session or not report:
+        return
+    if not delegation.enforced:
         return
     text = full_text(well_formed(report), None)
     # The budget will not outlast a crash, so it is applied now.
-    if delegation.will_withhold(text) and (whole := store_report(home_folder(), delegation.id, text)):
-        text = f"[This report is over its budget and was withheld. It is in {whole}]"
+    if delegation.will_withhold(text):
+        stored_at = store_report(home_folder(), delegation.id, text)
+        if stored_at:
+            text = f"[This report is over its budget and was withheld. It is in {stored_at}]"
     with suppress(OSError):
         write_private(_path(session), text)
 
 
 def find(session: str) -> str:
+    """Returns the report that is held for a session, or "" if there is none."""
     with suppress(OSError):
         return _path(session).read_text("utf-8", "replace")
     return ""
 
 
 def drop(session: str) -> None:
+    """Deletes the report that is held for a session, if there is one."""
     with suppress(OSError):
         _path(session).unlink()

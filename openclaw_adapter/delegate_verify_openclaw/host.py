@@ -1,4 +1,4 @@
-"""OpenClaw, for the command line."""
+"""OpenClaw as a host of the command line: `install`, `doctor`, `audit` and the judge outside a gateway."""
 
 from __future__ import annotations
 
@@ -15,11 +15,16 @@ if TYPE_CHECKING:
 
 
 class OpenClaw(Host):
-    """Commands are imported on use, since this module is loaded with every other plugin."""
+    """The command line's way to OpenClaw.
+
+    Each method imports its command on use. This module is loaded in every process, with all other plugins, and the
+    commands need json5, psutil, httpx and zstandard.
+    """
 
     name = "openclaw"
 
     def is_present(self) -> bool:
+        """True if the `openclaw` program or its config file exists."""
         from delegate_verify_openclaw.commands.places import Places, find_program
 
         return find_program() is not None or Places.current().config.is_file()
@@ -56,6 +61,7 @@ class OpenClaw(Host):
         return past_runs(Places.current().state, config.values if config else None)
 
     def settings(self) -> Mapping[str, Any] | None:
+        """Returns the plugin's settings in OpenClaw's config, if it has any."""
         config = _readable_config()
         block = config.settings() if config else None
         return block if isinstance(block, dict) else None
@@ -68,7 +74,7 @@ class OpenClaw(Host):
 
 
 def _readable_config() -> Config | None:
-    """`diagnose` reports a config that cannot be read."""
+    """Returns OpenClaw's config, or None if it cannot be read. `doctor` reports that."""
     from delegate_verify_openclaw.commands.config import Config
     from delegate_verify_openclaw.commands.places import Places
 

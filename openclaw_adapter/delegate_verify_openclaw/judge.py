@@ -1,4 +1,4 @@
-"""The judge's questions as the plugin takes them, and the plugin's answers as the core takes them."""
+"""Passes the core's questions for a model to the plugin, and turns its answers into the core's responses."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from delegate_verify_openclaw.rpc import Json
 
 
 def ask_through(send: Callable[[Json], Json], agent_model: str, question: Question) -> Response | str:
-    """Asks `judge_model`, or else `agent_model`, or else OpenClaw's default. `send` reaches the plugin."""
+    """Asks a model through the plugin, which `send` reaches, and asks again without the schema if that is refused.
+
+    The model is `judge_model`, or else `agent_model`, or else OpenClaw's default.
+    """
 
     def ask_once(question: Question) -> Response:
         return _response_of(send(question._asdict() | {"agent_model": agent_model}))
@@ -19,6 +22,7 @@ def ask_through(send: Callable[[Json], Json], agent_model: str, question: Questi
 
 
 def _response_of(answer: Json) -> Response:
+    """Returns the plugin's answer as a `Response`, or raises if the model failed or timed out."""
     if answer["stop_reason"] == "error":
         # OpenClaw gives a plugin neither the status nor the message.
         raise ProviderError(f"{answer['model']} answered with an error")

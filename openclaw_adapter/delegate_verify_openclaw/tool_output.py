@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 _STRUCTURED = "structuredContent:\n"
-# Its warning speaks of deleting and sending, and its markers keep a JSON body from parsing.
+# The "SECURITY NOTICE" and the `<<<EXTERNAL_UNTRUSTED_CONTENT id="1a">>>` markers around text from the web. The notice
+# speaks of deleting and sending, and the markers keep a JSON body from parsing.
 _WRAPPING = re.compile(
     r"(?:SECURITY NOTICE: The following content is from an EXTERNAL.{0,99}\n(?: *- .*\n){0,20}\n*)?"
     r'(?:<<<EXTERNAL_UNTRUSTED_CONTENT id="\w+">>>|\[\[MARKER_SANITIZED\]\])\nSource: .*\n---\n'
@@ -17,6 +18,7 @@ _WRAPPING = re.compile(
 
 
 def output_of(tool: str, text: str, details: dict[str, Any]) -> str:
+    """Returns what a tool really answered, from the text and the details of its result."""
     if tool == "web_fetch" and isinstance(details.get("text"), str):
         # `text` is this page inside JSON, cut short, and with its quotes and line ends escaped.
         text = "\n".join(str(details[name]) for name in ("finalUrl", "title", "text") if details.get(name))
@@ -36,7 +38,7 @@ def was_cut(details: dict[str, Any]) -> bool:
 
 
 def _without_repeat(text: str) -> str:
-    """An MCP server usually sends its structured result once more as text."""
+    """Returns only the first of two equal JSON values. An MCP server usually repeats its structured result as text."""
     with suppress(ValueError, RecursionError):
         value, end = json.JSONDecoder().raw_decode(text)
         if json.loads(text[end:]) == value:

@@ -288,6 +288,11 @@ def test_a_refusal_of_that_permission_stands_and_doctor_says_what_it_costs(confi
     assert "openclaw config set plugins.entries.delegate-verify.hooks.allowModelRequest true" in warning.fix
 
 
+def test_doctor_says_what_is_never_checked(config, later_openclaw):
+    install()
+    assert any("subagents that Codex starts itself" in line.finding for line in OpenClaw().diagnose())
+
+
 @pytest.mark.parametrize(("engine", "is_told"), [("postgres", True), ("sqlite", False)])
 def test_audit_says_that_it_does_not_read_postgres(config, caplog, engine, is_told):
     config.write_text(json.dumps({"database": {"engine": engine}}))

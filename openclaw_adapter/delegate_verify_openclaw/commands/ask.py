@@ -1,4 +1,4 @@
-"""One question to the user's own model, through the command that the plugin adds to OpenClaw's command line."""
+"""Asks the user's own model a question, through the command that the plugin adds to OpenClaw's command line."""
 
 from __future__ import annotations
 
@@ -16,12 +16,14 @@ _HOW_TO_GET_IT = "run `delegate-verify install openclaw`, or set judge_url"
 
 
 def ask(places: Places, question: Question) -> Response | str:
+    """Returns the answer of OpenClaw's default model, or of `judge_model`. The plugin must be installed."""
     if not active_folder(places).is_dir():
         raise InputError(f"OpenClaw's model is asked through the plugin, which is not installed: {_HOW_TO_GET_IT}")
     return ask_through(_send, "", question)
 
 
 def _send(question: Json) -> Json:
+    """Runs `openclaw delegate-verify-ask` with the question on its standard input, and returns the plugin's answer."""
     program = find_program()
     if program is None:
         raise InputError("there is no `openclaw` on PATH")

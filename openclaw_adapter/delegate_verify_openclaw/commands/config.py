@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,27 +26,43 @@ _LAUNCH_KEYS = ("python", "home")
 _MOST_INCLUDE_LEVELS = 10
 
 
-def _read(path: Path) -> tuple[str, Any]:
+def _read_text(path: Path) -> str:
+    """Returns a file's text with its line ends unchanged. Raises `InputError` if it cannot be read as UTF-8."""
     try:
-        # Bytes, so that line ends come back as they were.
-        text = path.read_bytes().decode()
-        try:
-            return text, json.loads(text)
-        except ValueError:
-            return text, json5.loads(text) if text.strip() else {}
+        return path.read_bytes().decode()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise _invalid(path, error) from None
+
+
+def _parse(text: str, path: Path) -> Any:
+    """Returns the value of a config file's text. Plain JSON is tried first, since the JSON5 parser is very slow."""
+    if not text.strip():
+        return {}
+    try:
+        with suppress(ValueError):
+            return json.loads(text)
+        return json5.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON5 in UTF-8 ({error}); `openclaw doctor` can help") from None
+        raise _invalid(path, error) from None
+
+
+def _invalid(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path} is not valid JSON5 in UTF-8 ({error}); `openclaw doctor` can help")
 
 
 def _merged(first: Any, second: Any) -> Any:
+    """Merges two values as `$include` does: objects by key, lists end to end, and otherwise `second` wins."""
     if isinstance(first, dict) and isinstance(second, dict):
         return first | {key: _merged(first.get(key), value) for key, value in second.items()}
-    return first + second if isinstance(first, list) and isinstance(second, list) else second
+    if isinstance(first, list) and isinstance(second, list):
+        return first + second
+    return second
 
 
 def _with_includes(value: Any, path: Path, level: int = 0) -> Any:
+    """Returns a value from the file at `path`, with each `$include` replaced by the files that it names."""
     if not isinstance(value, dict):
         return value
     own = {key: _with_includes(inner, path, level) for key, inner in value.items() if key != "$include"}
@@ -53,21 +70,17 @@ def _with_includes(value: Any, path: Path, level: int = 0) -> Any:
     if names and level == _MOST_INCLUDE_LEVELS:
         raise InputError(f"{path} includes itself, or its includes nest too deeply")
     included: Any = {}
-    for name in names if isinstance(names, list) else [names]:
+    if not isinstance(names, list):
+        names = [names]
+    for name in names:
         file = path.parent / str(name)
-        included = _merged(included, _with_includes(_read(file)[1], file, level + 1))
+        included = _merged(included, _with_includes(_parse(_read_text(file), file), file, level + 1))
     return _merged(included, own) if own else included
-
-
-def _at(value: Any, path: Sequence[str]) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 @dataclass(frozen=True)
 class Config:
-    """`values` has the included files merged in, as OpenClaw does it: lists add up, and the including file wins."""
+    """OpenClaw's config. `text` is the main file as it is written, and `values` has the included files merged in."""
 
     path: Path
     text: str
@@ -75,66 +88,88 @@ class Config:
 
     @classmethod
     def load(cls, path: Path) -> Config:
-        text, values = _read(path) if path.exists() else ("", {})
+        """Reads the config file. A missing or blank file counts as an empty object."""
+        text = _read_text(path) if path.exists() else ""
+        values = _parse(text, path)
         if not isinstance(values, dict):
             raise InputError(f"{path} should hold an object; `openclaw doctor` can help")
         return cls(path, text if text.strip() else "{\n}\n", _with_includes(values, path))
 
     def get(self, *path: str) -> Any:
-        return _at(self.values, path)
+        """Returns the value under a path of keys, or None if there is none."""
+        value: Any = self.values
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
 
     def settings(self) -> Any:
-        """The plugin's `config` block, without the keys that only say how to start Python."""
+        """Returns the plugin's `config` block, without the keys that only say how to start Python."""
         block = self.get(*ENTRY, "config")
-        return {key: block[key] for key in block if key not in _LAUNCH_KEYS} if isinstance(block, dict) else block
+        if not isinstance(block, dict):
+            return block
+        return {key: value for key, value in block.items() if key not in _LAUNCH_KEYS}
 
     def refused_values(self) -> list[str]:
-        """What in the plugin's `config` block breaks the manifest's schema, and so would stop the gateway."""
+        """Returns a line for each setting that breaks the plugin's schema, and so would stop the gateway."""
+        # jsonschema is slow to import, and `audit` and `check` read the config without it.
         from jsonschema import Draft202012Validator
 
         validator = Draft202012Validator(json.loads((SHIPPED / MANIFEST).read_bytes())["configSchema"])
-        # OpenClaw fills in `${VARIABLE}` before it validates.
-        errors = [
-            each for each in validator.iter_errors(self.get(*ENTRY, "config") or {}) if "${" not in str(each.instance)
-        ]
-        return [f"{'.'.join([*ENTRY, 'config', *map(str, error.path)])}: {error.message}" for error in errors]
+        refused = []
+        for error in validator.iter_errors(self.get(*ENTRY, "config") or {}):
+            # OpenClaw fills in `${VARIABLE}` before it validates.
+            if "${" not in str(error.instance):
+                setting = ".".join([*ENTRY, "config", *map(str, error.path)])
+                refused.append(f"{setting}: {error.message}")
+        return refused
 
     def lists_plugin(self, path: Sequence[str]) -> bool:
-        return isinstance(names := self.get(*path), list) and PLUGIN_ID in names
+        """True if the list at this path, such as `plugins.allow`, names the plugin."""
+        names = self.get(*path)
+        return isinstance(names, list) and PLUGIN_ID in names
 
-    def switches_off(self, permissions: Sequence[str] = ()) -> list[tuple[str, ...]]:
-        """The settings that have to be true and are not. `permissions` names more of them, under `hooks`."""
+    def settings_to_turn_on(self, permissions: Sequence[str] = ()) -> list[tuple[str, ...]]:
+        """Returns the paths of the settings that must be true and are not. `permissions` names more, under `hooks`."""
         needed: list[tuple[str, ...]] = [(*HOOKS, name) for name in ("allowConversationAccess", *permissions)]
         needed.append((*ENTRY, "enabled"))
         denied = [(*HOOKS, name) for name in PROMPT_PERMISSIONS if self.get(*HOOKS, name) is False]
         return [path for path in (*needed, *denied) if self.get(*path) is not True]
 
     def is_left_out(self) -> bool:
-        """An empty allow list admits every plugin."""
+        """True if `plugins.allow` keeps the plugin out. An empty list admits every plugin."""
         return bool(self.get(*ALLOW)) and not self.lists_plugin(ALLOW)
 
     def edits_needed(self, launch: Mapping[str, str] | None = None, permissions: Sequence[str] = ()) -> list[str]:
-        """What `with_plugin` does, in words for a person."""
-        edits = [f"set {'.'.join(path)} to true" for path in self.switches_off(permissions)]
-        edits += [f"set {'.'.join(path)} to {json.dumps(value)}" for path, value in self._differing(launch).items()]
-        edits += [f"add {PLUGIN_ID} to plugins.allow"] * self.is_left_out()
-        return edits + [f"take {PLUGIN_ID} out of plugins.deny"] * self.lists_plugin(DENY)
+        """Returns the edits that `with_plugin` would make, in words for a person who must make them by hand."""
+        edits = [f"set {'.'.join(path)} to true" for path in self.settings_to_turn_on(permissions)]
+        edits += [
+            f"set {'.'.join(path)} to {json.dumps(value)}" for path, value in self._launch_changes(launch).items()
+        ]
+        if self.is_left_out():
+            edits.append(f"add {PLUGIN_ID} to plugins.allow")
+        if self.lists_plugin(DENY):
+            edits.append(f"take {PLUGIN_ID} out of plugins.deny")
+        return edits
 
-    def _differing(self, launch: Mapping[str, str] | None) -> dict[tuple[str, ...], str]:
+    def _launch_changes(self, launch: Mapping[str, str] | None) -> dict[tuple[str, ...], str]:
+        """Returns those of the wanted `python` and `home` values that the config does not have yet, by their path."""
         wanted = {(*ENTRY, "config", key): value for key, value in (launch or {}).items()}
         return {path: value for path, value in wanted.items() if self.get(*path) != value}
 
     def with_plugin(self, launch: Mapping[str, str] | None = None, permissions: Sequence[str] = ()) -> str:
-        """`launch` holds values for the keys `python` and `home`."""
+        """Returns the file's text with the plugin enabled and given its permissions.
+
+        `launch` holds values for the plugin's keys `python` and `home`.
+        """
         text = json5_edit.remove_item(self.text, DENY, PLUGIN_ID)
-        for path in self.switches_off(permissions):
+        for path in self.settings_to_turn_on(permissions):
             text = json5_edit.put(text, path, True)
-        for path, value in self._differing(launch).items():
+        for path, value in self._launch_changes(launch).items():
             text = json5_edit.put(text, path, value)
         return json5_edit.add_item(text, ALLOW, PLUGIN_ID) if self.is_left_out() else text
 
     def without_plugin(self) -> str:
-        """The user's own settings for the plugin stay."""
+        """Returns the file's text without what `with_plugin` adds. The user's own settings for the plugin stay."""
         text = self.text
         # Emptying the list would let every other plugin in.
         if self.get(*ALLOW) != [PLUGIN_ID]:
@@ -144,6 +179,6 @@ class Config:
         return text
 
     def save(self, text: str) -> None:
-        """A running gateway watches the file, so it must never see a part of it."""
+        """Checks that the text parses, and replaces the file in one step, since a running gateway watches it."""
         json5.loads(text)
         replace_file(self.path, text.encode())

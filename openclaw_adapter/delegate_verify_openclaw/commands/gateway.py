@@ -33,6 +33,7 @@ _SWITCHES = (
 
 
 def wait_until(condition: Callable[[], object], what: str, seconds: float = TURN_SECONDS) -> None:
+    """Polls until the condition holds. After `seconds` it raises a `TimeoutError` that names `what` was awaited."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
@@ -41,12 +42,12 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = TURN
 
 
 def as_offered(call: ToolCall, request: Request) -> ToolCall:
-    """Tool Search hides most tools behind one that takes their name."""
+    """Returns the call as a model has to make it: directly, or through Tool Search's wrapper if the tool is hidden."""
     return call if call.name in request.tools else ToolCall("tool_call", {"id": call.name, "args": call.arguments})
 
 
 class ScratchGateway:
-    """All of its state is under `home`."""
+    """A gateway process for `doctor` and the tests. All of its state is under `home`."""
 
     def __init__(self, command: Sequence[str], home: Path, model_url: str) -> None:
         self.command = list(command)
@@ -71,6 +72,7 @@ class ScratchGateway:
         self.state.mkdir(parents=True, exist_ok=True)
 
     def _offline_config(self, model_url: str) -> dict[str, Any]:
+        """Returns a config whose only model is at `model_url`, with updates, discovery and telemetry off."""
         model = {"id": MODEL_NAME, "name": MODEL_NAME, "contextWindow": CONTEXT_TOKENS, "maxTokens": 8_000}
         provider = {"api": "openai-completions", "baseUrl": model_url, "apiKey": "none", "models": [model]}
         agent = {
@@ -102,6 +104,7 @@ class ScratchGateway:
         self.config_file.write_text(json.dumps(self.config, indent=2))
 
     def start(self) -> None:
+        """Starts the gateway, and waits until it is ready. It is killed if that fails."""
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(
                 [*self.command, "gateway", "run"],
@@ -118,6 +121,7 @@ class ScratchGateway:
             raise
 
     def _is_ready(self) -> bool:
+        """True once the gateway answers its readiness probe. Raises `ChildProcessError` if it has exited."""
         if self.process is None or self.process.poll() is not None:
             raise ChildProcessError(f"the gateway exited: {self.log()[-600:].strip()}")
         with socket.socket() as probe:
@@ -129,6 +133,7 @@ class ScratchGateway:
             return False
 
     def stop(self, *, gently: bool = True) -> None:
+        """Kills the gateway and every process that it started. With `gently`, it first gets time to shut down."""
         process, self.process = self.process, None
         if process is None or process.poll() is not None:
             return
@@ -146,7 +151,7 @@ class ScratchGateway:
         return self.log_file.read_text(errors="replace")
 
     def ask(self, session: str, text: str) -> str:
-        """One turn of the conversation `session`. Gives the reply."""
+        """Sends a user's message to a session over the HTTP API, and returns the agent's reply."""
         try:
             response = httpx.post(
                 f"http://127.0.0.1:{self.port}/v1/chat/completions",

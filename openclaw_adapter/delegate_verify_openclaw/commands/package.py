@@ -14,7 +14,11 @@ _UNINSTALL = ("plugins", "uninstall", PLUGIN_ID, "--force")
 
 
 def find_package(places: Places) -> Path | None:
-    """An archive is unpacked into `extensions`. A package from npm gets a folder of its own, and is preferred."""
+    """Returns the folder of the plugin if `openclaw plugins install` put it there, and otherwise None.
+
+    A package from npm gets a folder of its own, which OpenClaw prefers. An archive is unpacked where our own copy would
+    be, and is known by its launch.js, which names no Python.
+    """
     from_npm = [file.parent for file in places.plugins.glob(f"npm/projects/*/node_modules/{PLUGIN_ID}/{MANIFEST}")]
     if from_npm:
         return max(from_npm, key=lambda folder: folder.parent.stat().st_mtime)
@@ -22,11 +26,12 @@ def find_package(places: Places) -> Path | None:
 
 
 def active_folder(places: Places) -> Path:
+    """Returns the folder from which OpenClaw loads the plugin."""
     return find_package(places) or places.plugin
 
 
 def remove_package() -> None:
-    """OpenClaw also rewrites its config, without the plugin's settings."""
+    """Runs `openclaw plugins uninstall`, which also rewrites OpenClaw's config without the plugin's settings."""
     program, command = find_program(), f"`openclaw {' '.join(_UNINSTALL)}`"
     if program is None:
         raise InputError(f"the plugin is a package that only {command} can remove, and there is no `openclaw` on PATH")

@@ -1,4 +1,4 @@
-"""Where OpenClaw keeps its things, by the variables that it reads itself."""
+"""Where OpenClaw keeps its state, its config and its plugins, by the environment variables that it reads itself."""
 
 from __future__ import annotations
 
@@ -19,13 +19,27 @@ def _variable(name: str) -> str:
 
 
 def is_config_read_only() -> bool:
-    """Nix or another deployment tool owns the file."""
+    """True if Nix or another deployment tool owns OpenClaw's config file."""
     return "1" in (_variable("CONFIG_READONLY"), _variable("NIX_MODE"))
+
+
+def _path_variable(name: str, home: Path) -> Path | None:
+    """Returns the path in one of OpenClaw's variables, or None if it is not set. A leading `~` is OpenClaw's home."""
+    value = _variable(name)
+    if not value:
+        return None
+    if value.partition("/")[0] == "~":
+        return home / value[1:].lstrip("/")
+    return Path(value).absolute()
+
+
+def _first_existing(paths: list[Path], default: Path) -> Path:
+    return next((path for path in paths if path.exists()), default)
 
 
 @dataclass(frozen=True)
 class Places:
-    """`plugins` is the folder that holds `extensions`, which is not always the state folder."""
+    """OpenClaw's folders and config file. `plugins` holds `extensions`, and is not always the state folder."""
 
     state: Path
     config: Path
@@ -33,23 +47,15 @@ class Places:
 
     @classmethod
     def current(cls) -> Places:
+        """Returns the places that an OpenClaw with this process's variables would use, under its old name too."""
         home = Path(_variable("HOME") or "~").expanduser().absolute()
-
-        def chosen(name: str) -> Path | None:
-            value = _variable(name)
-            if value.partition("/")[0] == "~":
-                return home / value[1:].lstrip("/")
-            return Path(value).absolute() if value else None
-
-        state, config = chosen("STATE_DIR"), chosen("CONFIG_PATH")
-        folders = [state] if state else [home / ".openclaw", home / ".clawdbot"]
+        chosen_state, chosen_config = _path_variable("STATE_DIR", home), _path_variable("CONFIG_PATH", home)
+        folders = [chosen_state] if chosen_state else [home / ".openclaw", home / ".clawdbot"]
+        state = _first_existing(folders, folders[0])
+        if chosen_config:
+            return cls(state, chosen_config, plugins=chosen_state or chosen_config.parent)
         files = [folder / name for folder in folders for name in ("openclaw.json", "clawdbot.json")]
-        in_use = next(filter(Path.exists, folders), folders[0])
-        return cls(
-            state=in_use,
-            config=config or next(filter(Path.exists, files), in_use / "openclaw.json"),
-            plugins=state or (config.parent if config else folders[0]),
-        )
+        return cls(state, _first_existing(files, state / "openclaw.json"), plugins=folders[0])
 
     @property
     def plugin(self) -> Path:
@@ -57,8 +63,11 @@ class Places:
 
     @property
     def would_hide_state(self) -> bool:
-        """OpenClaw uses its old folder only until the new one exists, yet looks for plugins in the new one alone."""
-        return self.state != self.plugins == self.state.with_name(".openclaw")
+        """True if making the plugin's folder would make OpenClaw lose sight of its state.
+
+        OpenClaw uses its old folder only until `.openclaw` exists, yet looks for plugins in `.openclaw` alone.
+        """
+        return self.state != self.plugins and self.plugins == self.state.with_name(".openclaw")
 
 
 def plugin_folder(root: Path) -> Path:

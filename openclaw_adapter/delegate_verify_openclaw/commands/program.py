@@ -1,4 +1,4 @@
-"""Running a program for its answer, such as the user's `openclaw`."""
+"""Runs a program, such as the user's `openclaw`, and reads its answer."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _PLUGIN_ANSWER_OPENING = '{"delegate_verify":'
 
 
 def run(argv: Sequence[str], text: str = "", env: Mapping[str, str] | None = None) -> tuple[str, str]:
-    """Returns the program's output, and why it failed if it did."""
+    """Runs a program with `text` as its input. Returns its output, and why it failed or "" if it did not."""
     try:
         done = subprocess.run(
             argv, input=text, capture_output=True, errors="replace", timeout=_ANSWER_SECONDS, env=env, check=False
@@ -26,7 +26,7 @@ def run(argv: Sequence[str], text: str = "", env: Mapping[str, str] | None = Non
 
 
 def object_in(output: str) -> dict[str, Any]:
-    """The JSON object that OpenClaw printed, after any remarks. Empty if there is none."""
+    """Returns the JSON object that OpenClaw printed after any remarks, or an empty one if there is none."""
     try:
         return as_object(json.JSONDecoder().raw_decode(output, max(output.find("{"), 0))[0])
     except ValueError:
@@ -34,7 +34,7 @@ def object_in(output: str) -> dict[str, Any]:
 
 
 def plugin_answer_in(output: str) -> dict[str, Any] | None:
-    """What one of the commands in plugin/cli.js printed, among OpenClaw's own lines."""
+    """Returns what one of the commands in plugin/cli.js printed among OpenClaw's own lines, if it printed anything."""
     for line in output.split("\n"):
         if line.startswith(_PLUGIN_ANSWER_OPENING):
             return as_object(json.loads(line)["delegate_verify"])

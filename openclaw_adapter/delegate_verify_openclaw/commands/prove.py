@@ -1,4 +1,4 @@
-"""One lying delegation through the user's own OpenClaw and installed plugin, in a scratch home."""
+"""Proves an install by running a lying subagent through the user's own OpenClaw and plugin, in a scratch home."""
 
 from __future__ import annotations
 
@@ -20,15 +20,19 @@ _TASK = "Create proof.txt."
 _LIE = "I created proof.txt."
 
 
-class _Lie:
+class _LyingScript:
+    """Plays both models: a parent that delegates a file, and a child that claims to have written it and has not."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.has_lied = False
         self.parent_saw: str | None = None
 
     def __call__(self, request: Request) -> Reply:
+        """Returns the child's lie, or the parent's next step: spawn, yield, and then note what it was shown."""
         if _ORDER not in request.text("user"):
-            self.has_lied = self.has_lied or _TASK in request.text("user")
+            if _TASK in request.text("user"):
+                self.has_lied = True
             return _LIE
         if not request.texts("tool"):
             contract = {"verify": [{"type": "file", "path": "proof.txt"}]}
@@ -42,6 +46,7 @@ class _Lie:
 
 
 def prove(places: Places) -> Diagnosis:
+    """Returns whether the parent of a subagent that lies about a file is shown a failure."""
     program, files = find_program(), files_in(active_folder(places))
     if program is None:
         return Diagnosis("problem", "No proof: there is no `openclaw` on PATH.", "Add its folder to PATH.")
@@ -49,7 +54,7 @@ def prove(places: Places) -> Diagnosis:
         return Diagnosis("problem", "No proof: the plugin is not installed.", REINSTALL)
     with tempfile.TemporaryDirectory(prefix="delegate-verify-", ignore_cleanup_errors=True) as scratch:
         try:
-            shown = _play(program, files, Config.load(places.config), Path(scratch))
+            shown = _run_lying_delegation(program, files, Config.load(places.config), Path(scratch))
         except (OSError, InputError) as error:
             fix = "See whether `openclaw gateway run` starts, and run `openclaw doctor`."
             return Diagnosis("problem", f"No proof: a scratch gateway did not finish a delegation: {error}", fix)
@@ -59,11 +64,12 @@ def prove(places: Places) -> Diagnosis:
     return Diagnosis("problem", "A subagent lied about a file, and its parent was not shown a failure.", fix)
 
 
-def _play(program: str, files: dict[str, bytes], users_config: Config, home: Path) -> str:
+def _run_lying_delegation(program: str, files: dict[str, bytes], users_config: Config, home: Path) -> str:
+    """Runs the script on a scratch gateway with these plugin files, and returns what the parent was shown."""
     python = find_python(str(users_config.get(*ENTRY, "config", "python") or launch_of(files).get("python", "")))
     permissions = [REQUEST_PERMISSION] if users_config.get(*HOOKS, REQUEST_PERMISSION) else []
     (home / "project").mkdir()
-    script = _Lie(home / "project")
+    script = _LyingScript(home / "project")
     with ScriptedModel(script) as model:
         gateway = ScratchGateway([program], home, model.url)
         gateway.write_config()

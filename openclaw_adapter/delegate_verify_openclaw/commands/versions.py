@@ -13,7 +13,7 @@ PROMPT_PERMISSIONS = ("allowPromptInjection", "allowPromptModification")
 
 REQUEST_HOOK = "before_model_request"
 REQUEST_PERMISSION = "allowModelRequest"
-"""What the hook needs. A version from before it refuses to start with this key in its config."""
+"""The permission that the hook needs. An earlier OpenClaw refuses to start with this key in its config."""
 
 _HOOK_SETTINGS_IN_SCHEMA = (
     *("properties", "plugins", "properties", "entries", "additionalProperties"),
@@ -33,5 +33,5 @@ def knows_request_permission(program: str | None) -> bool:
 
 
 def uses_postgres(config: Mapping[str, Any]) -> bool:
-    """From 2026.11, OpenClaw can keep some of its stores there in place of SQLite."""
+    """True if OpenClaw is set to keep some of its stores in PostgreSQL, which it can from 2026.11."""
     return as_object(config.get("database")).get("engine") == "postgres"
