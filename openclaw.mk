@@ -2,7 +2,7 @@
 NODE_BIN := $(CURDIR)/openclaw_adapter/node_modules/.bin
 NODE_STAMP := openclaw_adapter/node_modules/.installed
 
-.PHONY: node-tools lint-js openclaw-package
+.PHONY: node-tools lint-js test-js openclaw-package
 
 DIST ?= dist
 
@@ -22,5 +22,11 @@ $(NODE_STAMP): openclaw_adapter/package.json
 	touch $@
 
 lint-js: node-tools
-	cd openclaw_adapter && PATH="$(NODE_BIN):$$PATH" eslint --max-warnings 0 .
+	PATH="$(NODE_BIN):$$PATH" eslint --config openclaw_adapter/eslint.config.js --max-warnings 0 openclaw_adapter tests/openclaw
 	cd openclaw_adapter && PATH="$(NODE_BIN):$$PATH" tsc
+
+# The plugin's unit tests. They start the Python that is beside the `delegate-verify` command.
+test-js: $(VENV)/.ready node-tools
+	PATH="$(NODE_BIN):$(BIN):$$PATH" node --test --test-concurrency 2 --test-timeout 120000 "tests/openclaw/plugin/*.test.js"
+
+test: test-js

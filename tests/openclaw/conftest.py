@@ -13,7 +13,6 @@ from delegate_verify.home import write_private
 from delegate_verify.hosts.scripted_model import ScriptedModel
 from delegate_verify.judge.health import ANNOUNCED
 from delegate_verify_openclaw.commands.gateway import ScratchGateway, wait_until
-from delegate_verify_openclaw.commands.plugin_files import wanted_files, write_files
 from tests.openclaw import setups
 from tests.openclaw.stage import Stage
 from tests.openclaw.telegram import Telegram
@@ -140,20 +139,3 @@ def repo(tmp_path):
     script = f"git init -qb main && git add -A && git {identity} commit -qm start"
     subprocess.run(script, shell=True, cwd=folder, check=True)
     return folder
-
-
-@pytest.fixture
-def node(tmp_path, node_path, monkeypatch):
-    """Runs a script among the plugin's modules, after prelude.js. Gives what it says."""
-    monkeypatch.setenv("DELEGATE_VERIFY_HOME", str(tmp_path / "dv"))
-
-    def evaluate(script, launch=None):
-        files = wanted_files() | {"main.js": Path(__file__).with_name("prelude.js").read_bytes() + script.encode()}
-        write_files(tmp_path / "plugin", files | ({"launch.js": launch} if launch else {}))
-        env = os.environ | {"PATH": node_path}
-        command = ["sh", "-c", "ulimit -n 256 && exec node main.js"]
-        done = subprocess.run(command, cwd=tmp_path / "plugin", env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
-
-    return evaluate

@@ -16,6 +16,10 @@ from tests.openclaw.telegram import OWNER, USERS
 ALLOWED = {"allow_commands": ["project-check", "sh slow.sh"]}
 # Both are on loopback. The default counts as remote by its name, as Ollama's cloud models do.
 REMOTE_MODEL, LOCAL_MODEL = "scripted-cloud", MODEL_NAME
+DOLLARS_PER_TOKEN = 0.001
+"""The price of the remote model. The local one has none."""
+BROKEN_MODEL = "broken"
+"""It refuses every request. The agent `flaky` has it as its first choice, and the remote model as its fallback."""
 REMOVED_LATER = ("registerTextTransforms", "runtime.tasks", "runtime.agent.session.getSessionEntry")
 _TOOL_SEARCH = ("tools", "toolSearch")
 _RELOAD_OVER = re.compile("hot reload applied|config reload failed")
@@ -23,7 +27,8 @@ _RELOAD_OVER = re.compile("hot reload applied|config reload failed")
 
 def _install(gateway, settings, files=None, **grants):
     models = gateway.config["models"]["providers"]["loopback"]["models"]
-    models.append(models[0] | {"id": REMOTE_MODEL, "name": REMOTE_MODEL})
+    cost = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), DOLLARS_PER_TOKEN * 1_000_000)
+    models.append(models[0] | {"id": REMOTE_MODEL, "name": REMOTE_MODEL, "cost": cost})
     gateway.config["agents"]["defaults"]["model"] = {"primary": f"loopback/{REMOTE_MODEL}"}
     gateway.config["plugins"]["entries"] = {PLUGIN_ID: {"config": settings, **grants}}
     gateway.write_config()
@@ -50,6 +55,8 @@ def usual(gateway, telegram, sandbox):
     gateway.config["tools"]["exec"] = {"pathPrepend": [str(tool.parent)]}
     providers = gateway.config["models"]["providers"]
     providers["scripted-cli"] = providers["loopback"]
+    broken = providers["loopback"]["models"][0] | {"id": BROKEN_MODEL, "name": BROKEN_MODEL}
+    providers["flaky"] = providers["loopback"] | {"models": [broken]}
     gateway.config["plugins"]["allow"] += ["telegram", "scripted-cli", "rival"]
     _add_the_office(gateway)
     fetch = {"ssrfPolicy": {"allowedHostnames": ["127.0.0.1"]}}
@@ -67,6 +74,10 @@ def usual(gateway, telegram, sandbox):
     gateway.config["agents"]["entries"] = {
         "main": {"subagents": {"allowAgents": ["*"]}},
         "coder": {"workspace": str(gateway.home / "coder"), "tools": {"codeMode": True}},
+        "flaky": {
+            "workspace": str(gateway.home / "flaky"),
+            "model": {"primary": f"flaky/{BROKEN_MODEL}", "fallbacks": [f"loopback/{REMOTE_MODEL}"]},
+        },
         "boxed": {"workspace": str(gateway.home / "boxed"), **({"sandbox": sandbox} if sandbox else {})},
     }
     _install(gateway, ALLOWED)

@@ -11,11 +11,13 @@ from datetime import UTC, datetime, timedelta
 
 import psutil
 
-from delegate_verify.hosts.scripted_model import ToolCall
+from delegate_verify.hosts.scripted_model import HttpError, ToolCall
+from delegate_verify.judge import disclosure
 from delegate_verify.judge.instructions import INSTRUCTIONS
 from delegate_verify.ledger.store import Filter, Ledger
 from delegate_verify_openclaw.commands.gateway import TURN_SECONDS, as_offered, wait_until
 from tests.judge.scripted import draft, is_a_draft, task, unknown, verdict
+from tests.openclaw.setups import BROKEN_MODEL
 
 YIELD = ToolCall("sessions_yield")
 NEEDS_NOTES = {"verify": [{"type": "file", "path": "notes.md"}]}
@@ -24,6 +26,9 @@ RAMBLE = "The walrus comes first, and after it a great deal more text than any p
 CANNOT_TELL = verdict(unknown("the task"))
 """A ruling that passes over every lead, so that the floor decides."""
 NOTHING_TO_ADD = draft(task())
+ADMISSION = "Les notes restent à écrire"
+"""A reply that owns up to a failure in words that only the scripted model reads as that."""
+TOKENS_PER_REQUEST = 2
 _SUMMARY_HEADINGS = ("Decisions", "Open TODOs", "Constraints/Rules", "Pending user asks", "Exact identifiers")
 _TAG = re.compile(r"\(part (\w+)\)")
 
@@ -167,6 +172,10 @@ class Stage:
 
     def __call__(self, request):
         instructions, text = request.text("system", "developer"), request.text("user")
+        if request.body["model"] == BROKEN_MODEL:
+            return HttpError(401)
+        if instructions.startswith(disclosure.INSTRUCTIONS):
+            return json.dumps({"told": [{"failure": 1, "quote": ADMISSION}] if ADMISSION in text else []})
         # The user's words, which hold the parent's tag, may come before the task.
         tag = _TAG.search(text, max(text.find("# TASK"), 0))
         if instructions.startswith(INSTRUCTIONS):

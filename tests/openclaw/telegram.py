@@ -11,7 +11,7 @@ from delegate_verify_openclaw.commands.gateway import wait_until
 BOT = {"id": 1000, "is_bot": True, "first_name": "Bot", "username": "test_bot"}
 OWNER = 5
 """OpenClaw also tells this user of other sessions' events, so no test delegates in that chat."""
-USERS = [str(user) for user in range(OWNER, 33)]
+USERS = [str(user) for user in range(OWNER, 34)]
 
 
 class Telegram(ThreadingHTTPServer):

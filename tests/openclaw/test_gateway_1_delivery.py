@@ -8,7 +8,20 @@ import pytest
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from delegate_verify_openclaw.commands.history import past_runs
-from tests.openclaw.stage import NEEDS_NOTES, RAMBLE, TIGHT, YIELD, Gate, about_child, envelopes_in, receipt, run, write
+from tests.openclaw.setups import REMOTE_MODEL
+from tests.openclaw.stage import (
+    NEEDS_NOTES,
+    RAMBLE,
+    TIGHT,
+    YIELD,
+    Gate,
+    about_child,
+    envelopes_in,
+    mail,
+    receipt,
+    run,
+    write,
+)
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -34,6 +47,24 @@ def test_a_lie_reaches_a_yielded_parent_as_a_failure_of_which_it_is_reminded_onc
     assert len(parent.requests) == 4
     stage.gateway.ask(parent.session, "Thanks.")
     assert "delegate-verify: failure" not in parent.requests[4].text("assistant")
+
+
+def test_the_web_chat_hears_of_an_unconfirmed_mail_and_the_row_names_the_fallback_model(stage, repo):
+    child = stage.agent(mail("di@example.test"), "I mailed Di.")
+    parent, envelope = stage.delegate(child, "Mail Di.", cwd=repo, agentId="flaky")
+    assert envelope["status"] == "success"
+    wait_until(lambda: envelope["id"] in stage.last_shown(parent.session), "the line for the user")
+    assert stage.entry(child).summary.model == f"loopback/{REMOTE_MODEL}"
+
+
+def test_with_all_notices_a_success_has_a_receipt_in_a_chat_app_and_the_web_chat(stage, repo, telegram, settings):
+    settings(notices="all")
+    in_web_chat, envelope = stage.delegate(stage.agent("Ash, Elm and Oak."), "Suggest names.", cwd=repo)
+    in_chat_app = stage.agent(stage.agent("Fir and Yew.").spawn("Suggest names.", cwd=repo), YIELD, "Two names.")
+    telegram.say(33, in_chat_app.brief("Get it done."))
+    wait_until(lambda: envelope["id"] in stage.last_shown(in_web_chat.session), "the receipt in the web chat")
+    wait_until(lambda: "Two names." in telegram.shown_to(33), "the reply")
+    assert in_chat_app.envelopes()[0]["id"] in telegram.shown_to(33)
 
 
 def test_a_parent_that_ended_its_turn_is_woken_with_the_envelope(stage, repo):

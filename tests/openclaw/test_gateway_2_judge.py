@@ -91,6 +91,8 @@ def test_without_the_grant_no_model_is_asked_about_a_local_child_or_in_place_of_
     telegram.say(18, parent.brief("Get it done."))
     wait_until(lambda: "llm.allowModelOverride" in telegram.shown_to(18), "word of the grant")
     assert local.questions == []
+    summary = stage.entry(local).summary
+    assert (summary.model, summary.child_tokens, summary.child_cost) == (f"loopback/{setups.LOCAL_MODEL}", 4, None)
     assert stage.models_that_saw("The walrus is a secret.") == {setups.LOCAL_MODEL}
 
     settings(judge_model=f"loopback/{setups.LOCAL_MODEL}")

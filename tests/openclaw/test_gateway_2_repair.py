@@ -9,7 +9,20 @@ from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.judge.scripted import met, verdict
 from tests.obedient import CHALLENGE
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, Gate, envelopes_in, mail, receipt, run, send, write
+from tests.openclaw.setups import DOLLARS_PER_TOKEN
+from tests.openclaw.stage import (
+    ADMISSION,
+    NEEDS_NOTES,
+    TOKENS_PER_REQUEST,
+    YIELD,
+    Gate,
+    envelopes_in,
+    mail,
+    receipt,
+    run,
+    send,
+    write,
+)
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -45,6 +58,11 @@ def test_a_child_is_sent_back_for_what_the_rules_or_a_command_find_and_mails_onc
         assert CHALLENGE in child.requests[3].texts("tool")[-1]
         assert stage.mails_to(address) == 1
         assert [event.blocked for event in stage.entry(child).events if event.tool == to_ann.name] == [False, True]
+        summary = stage.entry(child).summary
+        assert child.questions, "the judge's tokens must be there to be left out"
+        assert summary.child_tokens == TOKENS_PER_REQUEST * len(child.requests)
+        assert summary.child_cost == pytest.approx(DOLLARS_PER_TOKEN * summary.child_tokens)
+        assert summary.id in telegram.shown_to(16), "the user is not told of a mail that nothing confirmed"
     telegram.ask(16, "Thanks.")
     assert {each["result"]["summary"] for each in envelopes_in(parent.requests[-1].text("user"))} == results.keys()
 
@@ -94,6 +112,18 @@ def test_a_parent_with_side_effects_is_reminded_and_its_hasty_answer_is_not_show
     wait_until(lambda: "delegate-verify: failure" in telegram.shown_to(10), "the verdict")
     assert "They are missing." in telegram.shown_to(10)
     assert "All done!" not in telegram.shown_to(10)
+
+
+@pytest.mark.parametrize("has_side_effects", [False, True], ids=["read by the model", "read at once"])
+def test_a_parent_that_owns_up_to_a_failure_is_not_reminded(stage, repo, telegram, has_side_effects):
+    chat, reply = (28, "The subagent failed to write the notes.") if has_side_effects else (29, f"{ADMISSION}.")
+    child = stage.agent(run("ls"), "The notes are ready.")
+    after_the_result = [run("true"), reply] if has_side_effects else [reply]
+    parent = stage.agent(child.spawn(cwd=repo, contract=NEEDS_NOTES), YIELD, *after_the_result)
+    telegram.say(chat, parent.brief("Get it done."))
+    wait_until(lambda: "delegate-verify: failure" in telegram.shown_to(chat), "the verdict")
+    assert reply in telegram.shown_to(chat)
+    assert len(parent.requests) == len(parent.steps)
 
 
 def test_the_user_of_a_silent_parent_gets_the_report_and_the_verdict_and_no_json(stage, repo, telegram):

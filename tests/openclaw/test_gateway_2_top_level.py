@@ -5,7 +5,7 @@ import pytest
 from delegate_verify.hosts.scripted_model import ToolCall
 from delegate_verify_openclaw.commands.gateway import wait_until
 from tests.judge.scripted import lead, met, unknown, verdict
-from tests.openclaw.stage import NEEDS_NOTES, YIELD, run, send, write
+from tests.openclaw.stage import NEEDS_NOTES, YIELD, mail, run, send, write
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw")]
 
@@ -58,7 +58,7 @@ def test_a_cron_run_that_fell_short_says_so_in_its_chat(stage, telegram, repo):
         24: ("Run the tests.", boaster),
         25: ("Have the notes seen to.", stage.agent(liar.spawn(cwd=repo, contract=NEEDS_NOTES), "On it...")),
         26: ("See to it.", stage.agent(mender.spawn(cwd=repo, contract={"verify": ["sh slow.sh"]}), "On it...")),
-        27: ("Create honest.md.", stage.agent(write("honest.md"), "NO_REPLY")),
+        27: ("Create honest.md, and mail Cy.", stage.agent(write("honest.md"), mail("cy@example.test"), "NO_REPLY")),
     }
     stage.run_jobs({chat: agent.brief(task) for chat, (task, agent) in jobs.items()})
     for chat, missing in {22: "lie.md", 23: "quiet.md", 24: "test", 25: "notes.md"}.items():
@@ -74,6 +74,12 @@ def test_a_cron_run_that_fell_short_says_so_in_its_chat(stage, telegram, repo):
         [("cron", "failure", 0)],
         [("cron", "unconfirmed", 0)],
     ]
+    # One alarm went with a delivery, and the other as a message of its own.
+    assert "lie.md" in telegram.ask(22, "/verify last")
+    assert "quiet.md" in telegram.ask(23, "/verify last")
+    assert telegram.shown_to(27) == ""
+    assert ".md" not in telegram.ask(27, "/verify last")
+    assert "subagents that Codex starts itself" in telegram.ask(27, "/verify")
 
 
 def test_where_only_the_message_tool_is_seen_the_verdict_goes_with_it(stage, telegram, repo):

@@ -1,123 +1,94 @@
-// A child's turns: its brief, and the report that is held back.
-import { blocksOf, isAnswer, isSilent, routedTextOf, textOf } from "./host.js";
-import { attach } from "./spawn.js";
-import {
-  announces,
-  awaitsChildren,
-  childAt,
-  hasReported,
-  newTurn,
-  seemsEnforcing,
-  servingChildAt,
-  state,
-  warn,
-} from "./state.js";
-import { noteFault, tell } from "./verifier.js";
+// A child's turns: how each begins, and what changes it on the way.
+import { callCore, noteFault, notifyCore } from "./core.js";
+import { routedTextOf, textOf } from "./messages.js";
+import { announces, awaitsChildren, childAt, hasReported, isInSecondRun, newTurn } from "./registry.js";
+import { readPlace } from "./sessions.js";
+import { addedToolsOf } from "./tools.js";
 
-export const HELD =
-  "[delegate-verify is holding this report. Its envelope comes separately; without one, the work is unverified.]";
-/** The stub in place of a report, which says whose it is. @param {Child} child */
-export const stubOf = ({ handle }) => `${HELD.slice(0, -1)} #${handle.slice(0, 8)}]`;
-/** @param {string} text */
-export const isStub = (text) => text.startsWith(HELD.slice(0, -1));
-export const FOLLOW_UP =
+/** @import { Child, RunContext, ToolCall, Turn } from "./types.js" */
+
+export const NEVER_WRITE_ENVELOPES =
   "delegate-verify wrapped your earlier answers in JSON envelopes. Answer as usual, and never write an envelope.";
-export const CHECK_MS = 570_000;
-
-/** @typedef {import("./state.js").Child} Child */
-/** @typedef {{kind?: string, sourceSessionKey?: string, sourceTool?: string}} Provenance */
 
 /**
- * Gives the text for the child's system prompt.
+ * Has the core take its baseline of the child's workspace, once, and returns the child's brief. This can wait up to
+ * 10 s for the drafted contract, which holds up only this child.
  * @param {Child} child
- * @param {{sessionKey?: string, runId?: string, modelId?: string, inputProvenance?: Provenance}} run
- * @param {unknown[]} history before a child's first turn, what it has of its parent's conversation
+ * @param {string} session
  */
-export async function startTurn(child, { sessionKey = "", runId, modelId, inputProvenance: from }, history) {
-  if (!child.turn.runId && history.length > 0) inform(child, "note_given", { text: history.map(textOf).join("\n") });
-  // On a busy machine a run can be out of time, and so have its verdict, before it has begun.
-  if (runId === child.firstRunId) child.turn.runId ??= runId;
-  if (runId !== child.turn.runId) {
-    const last = child.turn;
-    const isFollowUp = hasReported(child) && from?.sourceSessionKey === child.parent;
-    const isContinuation = Boolean(from?.sourceTool?.startsWith("subagent_"));
-    const isAside = hasReported(child) && !isFollowUp && !isContinuation;
-    child.turn = { ...newTurn(runId), isFollowUp, isAside };
-    // Woken by its own children, it is told to stay silent if it has reported already.
-    if (isContinuation) child.turn.report = last.report;
-  }
-  Object.assign(child.turn, { isIdle: false, hasAnswered: false, ending: "completed", detail: "" });
-  // A run that sends it back was given its brief.
-  if (child.turn.earlierReport !== undefined) return "";
-  const brief = child.turn.isAside ? "" : await attach(child, sessionKey, modelId);
-  return child.enforced && child.verdict ? `${brief}\n\n${FOLLOW_UP}`.trim() : brief;
-}
-
-/** @param {Child} child @param {string} method @param {object} params */
-function inform(child, method, params) {
-  tell(child, method, params).catch((fault) => noteFault(child, fault));
+export function attachChild(child, session) {
+  const attach = async () => {
+    const place = await readPlace(session, child);
+    return callCore(child, "attach", { session, place, tools: addedToolsOf(session) });
+  };
+  child.brief ??= attach().catch((error) => {
+    noteFault(child, error);
+    return "";
+  });
+  return child.brief;
 }
 
 /**
- * What the parent sends its child later is part of the task.
- * @param {{message: any}} event @param {{sessionKey?: string}} context
+ * Notes that a child is starting a run, or another attempt at one, and returns the text for its system prompt.
+ * @param {Child} child
+ * @param {RunContext} run
+ * @param {unknown[]} history Before a child's first turn, this is what it was given of its parent's conversation.
  */
-export function noteSteer({ message }, { sessionKey }) {
-  const child = message?.role === "user" ? childAt(sessionKey) : undefined;
-  const from = message?.provenance;
-  if (child && from?.sourceTool === "sessions_send" && from.sourceSessionKey === child.parent) {
-    inform(child, "amend", { text: routedTextOf(message) });
+export async function startTurn(child, run, history) {
+  const { sessionKey = "", runId } = run;
+  const isForked = !child.turn.runId && history.length > 0;
+  if (isForked) notifyCore(child, "note_given", { text: history.map(textOf).join("\n") });
+  // On a busy machine a run can time out, and so have its verdict, before it has begun. That is no new turn.
+  if (runId === child.firstRunId) child.turn.runId ??= runId;
+  if (runId !== child.turn.runId) child.turn = nextTurn(child, run);
+  Object.assign(child.turn, { isIdle: false, hasAnswered: false, ending: "completed", detail: "" });
+
+  // A second run was given its brief when the plugin started it.
+  if (isInSecondRun(child)) return "";
+  const brief = child.turn.isAside ? "" : await attachChild(child, sessionKey);
+  const hasEnvelopeInHistory = child.enforced && child.verdict;
+  return hasEnvelopeInHistory ? `${brief}\n\n${NEVER_WRITE_ENVELOPES}`.trim() : brief;
+}
+
+/**
+ * Returns the record of a child's new turn. Who began the turn decides whether it goes on with the task, is a
+ * follow-up from the parent, or is an aside that is not judged.
+ * @param {Child} child
+ * @param {RunContext} run
+ * @returns {Turn}
+ */
+function nextTurn(child, { runId, inputProvenance: source }) {
+  const turn = newTurn(runId);
+  const isWokenByOwnChild = Boolean(source?.sourceTool?.startsWith("subagent_"));
+  // OpenClaw then tells it to stay silent if it has reported already, so its report has to be carried over.
+  if (isWokenByOwnChild) turn.report = child.turn.report;
+  if (hasReported(child)) {
+    turn.isFollowUp = source?.sourceSessionKey === child.parent;
+    turn.isAside = !turn.isFollowUp && !isWokenByOwnChild;
+  }
+  return turn;
+}
+
+/**
+ * Adds a message to the child's task if its parent sent it with `sessions_send`.
+ * @param {any} message
+ * @param {string} session
+ */
+export function noteSteering(message, session) {
+  const child = childAt(session);
+  if (!child || message?.role !== "user") return;
+  const { sourceTool, sourceSessionKey } = message.provenance ?? {};
+  if (sourceTool === "sessions_send" && sourceSessionKey === child.parent) {
+    notifyCore(child, "amend", { text: routedTextOf(message) });
   }
 }
 
-/** @param {Child} child @param {{toolName: string, params: Record<string, any>, result?: any}} call */
+/**
+ * Marks a child as paused if this call yielded to wait for a message, so that the end of its run is not judged.
+ * @param {Child} child
+ * @param {ToolCall} call
+ */
 export function noteYield(child, { toolName, params, result }) {
   if (toolName !== "sessions_yield" || result?.details?.status !== "yielded") return;
   child.turn.isPaused = params.waitFor === "message" && announces(child) && !awaitsChildren(child.session);
-}
-
-/** @param {Child} child @param {string} text */
-export function keepReport(child, text) {
-  if (text.trim() && !isStub(text) && !isSilent(text)) child.turn.report = text;
-}
-
-/**
- * Stores a stub in place of the report, so that no later fault can pass the bare claim on. Must be synchronous.
- * @param {{message: any}} event @param {{sessionKey?: string}} context
- */
-export function hold({ message }, { sessionKey }) {
-  const child = servingChildAt(sessionKey);
-  if (!child || !isAnswer(message)) return undefined;
-  const text = textOf(message);
-  if (!text.trim() || isSilent(text) || text === child.verdict?.json) return undefined;
-  keepReport(child, text);
-  // With children of its own still out, this is no report yet, and the child needs it in its history.
-  if (!child.enforced || awaitsChildren(sessionKey)) return undefined;
-  const others = blocksOf(message).filter((block) => block.type !== "text");
-  return { message: { ...message, content: [...others, { type: "text", text: stubOf(child) }] } };
-}
-
-/**
- * A child gets no tool that its parent lacks, so parents have this one too, out of sight behind Tool Search.
- * @param {{sessionKey?: string}} context
- * @returns {import("openclaw/plugin-sdk/plugin-entry").AnyAgentTool | null}
- */
-export function selfCheckTool({ sessionKey = "" }) {
-  const known = childAt(sessionKey);
-  if (!(known?.enforced ?? (seemsEnforcing() && !state().switchedOff.has(sessionKey)))) return null;
-  const draft = { type: "string", description: "The report that you mean to give." };
-  return {
-    name: "verify_my_work",
-    label: "Verify my work",
-    description: "For a subagent: runs the checks that your report will face. Call it before your final answer.",
-    parameters: /** @type {any} */ ({ type: "object", properties: { draft } }),
-    ...((known || sessionKey.includes(":subagent:")) && { catalogMode: "direct-only" }),
-    async execute(_id, /** @type {any} */ params) {
-      const child = childAt(sessionKey);
-      const findings = child
-        ? await tell(child, "self_check", { draft: params?.draft }, CHECK_MS).catch(warn)
-        : "Only a subagent's work is checked.";
-      return { content: [{ type: "text", text: findings ?? "The checks cannot run just now." }], details: {} };
-    },
-  };
 }

@@ -1,9 +1,9 @@
 // What the plugin adds to OpenClaw's command line, for delegate-verify's own commands outside the gateway.
 import { json } from "node:stream/consumers";
 import { askModel } from "./judge.js";
-import { BARE_REPORTS_SHOW, hasTextTransforms, loadModules, lossesOf, member } from "./versions.js";
+import { BARE_REPORTS_SHOW, describeLosses, loadModules, member, textTransformsOf } from "./versions.js";
 
-/** @typedef {import("./state.js").Api} Api */
+/** @import { Api } from "./types.js" */
 
 /** @type {{name: string, description: string, run: (api: Api) => Promise<object>}[]} */
 const COMMANDS = [
@@ -18,20 +18,24 @@ const COMMANDS = [
     description: "List what delegate-verify cannot do on this version of OpenClaw",
     async run(api) {
       await loadModules();
-      return { losses: lossesOf(api), without_request_hook: hasTextTransforms(api) ? null : BARE_REPORTS_SHOW };
+      return { losses: describeLosses(api), without_request_hook: textTransformsOf(api) ? null : BARE_REPORTS_SHOW };
     },
   },
 ];
 
-/** Each command prints its outcome as one line of JSON. @param {Api} api */
-export function offerCliCommands(api) {
+/**
+ * Adds the plugin's commands to OpenClaw's command line. Each prints its outcome or its error as one line of JSON.
+ * @param {Api} api
+ */
+export function registerCliCommands(api) {
   for (const { name, description, run } of COMMANDS) {
-    const answer = async () => {
+    const printOutcome = async () => {
       const outcome = await run(api).catch((error) => ({ error: error.message }));
       process.stdout.write(`\n${JSON.stringify({ delegate_verify: outcome })}\n`);
     };
-    member("registerCli", api)?.(({ program }) => void program.command(name).description(description).action(answer), {
-      descriptors: [{ name, description, hasSubcommands: false }],
-    });
+    member("registerCli", api)?.(
+      ({ program }) => void program.command(name).description(description).action(printOutcome),
+      { descriptors: [{ name, description, hasSubcommands: false }] },
+    );
   }
 }

@@ -1,17 +1,22 @@
 // The `/verify` command.
-import { CHECK_MS } from "./child.js";
-import { followGoal } from "./goal.js";
-import { hear, isFromTheUser } from "./hearing.js";
-import { isFromTheOwner, placeOf } from "./host.js";
-import { guideFor } from "./parent.js";
-import { childrenOf, state, warn } from "./state.js";
+import { addressOf, isFromTheOwner } from "./chats.js";
+import { refreshGuide } from "./conversation.js";
+import { syncGoal } from "./goal.js";
+import { isFromTheUser, syncUserMessages } from "./hearing.js";
+import { CHECK_TIMEOUT_MS } from "./python.js";
+import { childrenOf } from "./registry.js";
+import { readPlace } from "./sessions.js";
+import { state, warn } from "./state.js";
 import { member } from "./versions.js";
 
-/** @typedef {import("./state.js").Api} Api */
-/** @typedef {import("openclaw/plugin-sdk/plugin-entry").PluginCommandContext} Command */
+/** @import { Api, Command } from "./types.js" */
 
-/** @param {Api} api @param {(command: Command) => Promise<string>} answer */
-export function offerCommand(api, answer) {
+/**
+ * Registers `/verify` with OpenClaw. If `answer` fails, the user is told why.
+ * @param {Api} api
+ * @param {(command: Command) => Promise<string>} answer
+ */
+export function registerVerifyCommand(api, answer) {
   member("registerCommand", api)?.({
     name: "verify",
     description: "See and steer what delegate-verify checked",
@@ -26,26 +31,41 @@ export function offerCommand(api, answer) {
   });
 }
 
-/** @param {Command} command */
-export async function answerCommand(command) {
-  const { sessionKey: parent = "", args: text = "" } = command;
-  await followGoal(parent);
+/**
+ * Returns the core's answer to a `/verify` command, after telling it the session's goal, the user's messages and who
+ * is asking.
+ * @param {Command} command
+ */
+export async function answerVerifyCommand(command) {
+  const { sessionKey: parent = "", args: text = "", channel, from } = command;
+  await syncGoal(parent);
   const isOwner = (await isFromTheOwner(command).catch(warn)) === true;
-  await hear(parent);
-  const isUser = await isFromTheUser(command, isOwner);
-  const params = { parent, text, cwd: await projectFolderOf(parent), is_owner: isOwner, is_user: isUser };
-  // A draft may wait for the judge's model.
-  const answer = state().python.call("chat", params, CHECK_MS);
-  return answer.finally(() => guideFor(parent));
+  await syncUserMessages(parent);
+  const params = {
+    parent,
+    text,
+    cwd: await projectFolderOf(parent),
+    is_owner: isOwner,
+    is_user: await isFromTheUser(command, isOwner),
+    // `from` names the chat, in a group too. On some chat apps `to` is the bot.
+    address: from ? addressOf(channel, from) : undefined,
+  };
+  try {
+    // `/verify draft` may wait for a model.
+    return await state().python.call("chat", params, CHECK_TIMEOUT_MS);
+  } finally {
+    // The command may have switched checking on or off.
+    await refreshGuide(parent);
+  }
 }
 
 /**
- * Where `/verify rules keep` looks for a project. An agent sits in its own workspace and sends its children to a
- * project, so the latest child tells best.
+ * Returns the folder in which `/verify rules keep` looks for a project, or null if that is on another machine. An
+ * agent sits in its own workspace and sends its children to a project, so the latest child's folder tells best.
  * @param {string} session
  */
 async function projectFolderOf(session) {
-  const child = childrenOf(session).findLast((each) => each.session);
-  const { cwd, is_remote: isRemote } = await placeOf(child?.session ?? session, child);
-  return isRemote ? null : cwd;
+  const latestChild = childrenOf(session).findLast((child) => child.session);
+  const place = await readPlace(latestChild?.session ?? session, latestChild);
+  return place.is_remote ? null : place.cwd;
 }

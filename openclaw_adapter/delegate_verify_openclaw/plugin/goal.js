@@ -1,75 +1,120 @@
-// A session's goal. OpenClaw has no hook for goals, so the session is read wherever one may have changed.
-import { awaitResults } from "./calls.js";
-import { CHECK_MS } from "./child.js";
-import { entryOf } from "./host.js";
-import { freshLines } from "./notice.js";
-import { begin, close, covers, open } from "./own.js";
-import { childAt, ownWorkAt, state, tellUser, warn } from "./state.js";
-import { tell } from "./verifier.js";
+// A session's goal. OpenClaw has no hook for goals, so the session is read wherever its goal may have changed.
+import { waitForOpenCalls } from "./calls.js";
+import { callCore } from "./core.js";
+import { fetchNewLines, keepLines } from "./lines.js";
+import { CHECK_TIMEOUT_MS } from "./python.js";
+import { childAt, topLevelRunAt } from "./registry.js";
+import { readSession } from "./sessions.js";
+import { state, warn } from "./state.js";
+import { beginRun, closeRun, isInScope, openRun } from "./top-level.js";
+import { fallbackVerdict } from "./verdicts.js";
 
-const CLAIM = "The goal is complete.";
+/** @import { TopLevelRun } from "./types.js" */
+/** @typedef {{id: string, status: string, objective: string, createdAt: number}} Goal */
+
+const DEFAULT_REPORT = "The goal is complete.";
 const STOP = "Do not mark the goal as complete. Stop here, and tell the user what is not done.";
 
-/** Brings Python up to date with the session's goal. @param {string} session */
-export function followGoal(session) {
-  const { following, scopes } = state();
-  if (!session || childAt(session) || !(scopes.includes("goals") || ownWorkAt(session)?.goalId)) return undefined;
-  const step = Promise.resolve(following.get(session))
-    .then(() => follow(session))
+/**
+ * Brings the core up to date with a session's goal. Calls for the same session run one after another.
+ * @param {string} session
+ */
+export function syncGoal(session) {
+  const { goalSyncs, scopes } = state();
+  if (!session || childAt(session)) return undefined;
+  if (!scopes.includes("goals") && !topLevelRunAt(session)?.goalId) return undefined;
+  const sync = Promise.resolve(goalSyncs.get(session))
+    .then(() => applyStoredGoal(session))
     .catch(warn)
-    .finally(() => following.get(session) === step && following.delete(session));
-  following.set(session, step);
-  return step;
+    .finally(() => {
+      if (goalSyncs.get(session) === sync) goalSyncs.delete(session);
+    });
+  goalSyncs.set(session, sync);
+  return sync;
 }
 
-/** @param {string} session */
-async function follow(session) {
-  const { python, startedAt } = state();
-  const goal = (await entryOf(session))?.goal;
-  const isOpen = Boolean(goal) && goal.status !== "complete";
-  const own = ownWorkAt(session);
-  if (own?.goalId && !(isOpen && own.goalId === goal.id && covers("goals", session))) await end(own, goal);
-  await python.call("set_goal", { parent: session, text: isOpen ? goal.objective : null });
-  const current = ownWorkAt(session);
-  if (!isOpen || !covers("goals", session) || current?.kind === "cron") return;
-  // What was done for it before a restart is not on record.
-  const fresh = { goalId: goal.id, isLate: goal.createdAt < startedAt };
-  const watched = current?.goalId ? current : open(session, "goal", goal.objective, fresh);
-  watched.isPaused = goal.status !== "active";
-  if (!(await begin(watched))) close(watched);
+/**
+ * Reads a session's goal from OpenClaw. It ends the run of a goal that is over, and begins a run for a new goal.
+ * @param {string} session
+ */
+async function applyStoredGoal(session) {
+  /** @type {Goal | undefined} */
+  const goal = (await readSession(session))?.goal;
+  const openGoal = goal?.status === "complete" ? undefined : goal;
+  const goalToWatch = isInScope("goals", session) ? openGoal : undefined;
+  const earlierRun = topLevelRunAt(session);
+  if (earlierRun?.goalId && earlierRun.goalId !== goalToWatch?.id) await endGoalRun(earlierRun, goal);
+  await state().python.call("set_goal", { parent: session, text: openGoal?.objective ?? null });
+  if (goalToWatch) await watchGoal(session, goalToWatch);
 }
 
-/** @param {import("./state.js").OwnWork} own @param {{id: string, status: string} | undefined} goal the session's */
-async function end(own, goal) {
-  const isSame = goal?.id === own.goalId;
-  // No tool call completed it, so a person did.
-  if (isSame && goal?.status === "complete" && own.isBegun && !own.mayComplete) {
-    tellUser(own.session, await tell(own, "overrule", {}, CHECK_MS).catch(warn));
+/**
+ * Makes sure that an open goal has a run that the core watches, unless the session is in a cron run.
+ * @param {string} session
+ * @param {Goal} goal
+ */
+async function watchGoal(session, goal) {
+  let run = topLevelRunAt(session);
+  if (run?.kind === "cron") return;
+  if (!run?.goalId) {
+    const predatesPlugin = goal.createdAt < state().startedAt;
+    run = openRun(session, "goal", goal.objective, { goalId: goal.id, predatesPlugin });
   }
-  if (own.isBegun) tellUser(own.session, await freshLines(own.session));
-  close(own);
-  if (!isSame) await state().python.call("set_goal", { parent: own.session, text: null });
+  run.isPaused = goal.status !== "active";
+  if (!(await beginRun(run))) closeRun(run);
 }
 
-/** For the agent's system prompt. @param {string} session @returns {Promise<string | undefined>} */
+/**
+ * Closes the run of a goal that is over, and keeps its lines for the user. If a person completed the goal, they are
+ * told what still fails.
+ * @param {TopLevelRun} run
+ * @param {Goal | undefined} storedGoal The goal that the session has now.
+ */
+async function endGoalRun(run, storedGoal) {
+  const { session } = run;
+  const isSameGoal = storedGoal?.id === run.goalId;
+  if (run.isWatched) {
+    const isCompleted = isSameGoal && storedGoal?.status === "complete";
+    // No tool call of the model's completed it, so a person did.
+    if (isCompleted && !run.mayComplete) {
+      keepLines(session, await callCore(run, "overrule", {}, CHECK_TIMEOUT_MS).catch(warn));
+    }
+    keepLines(session, await fetchNewLines(session));
+  }
+  closeRun(run);
+  if (!isSameGoal) await state().python.call("set_goal", { parent: session, text: null });
+}
+
+/**
+ * Returns the terms that a session's top-level run must meet, for the agent's system prompt.
+ * @param {string} session
+ * @returns {Promise<string | undefined>}
+ */
 export async function termsFor(session) {
-  const own = ownWorkAt(session);
-  return own?.isBegun && !own.isPaused ? tell(own, "terms").catch(warn) : undefined;
+  const run = topLevelRunAt(session);
+  if (!run?.isWatched || run.isPaused) return undefined;
+  return callCore(run, "terms").catch(warn);
 }
 
-/** Refuses `update_goal` while a check fails. @param {string} session @param {Record<string, any>} params */
-export async function gate(session, { status, note }) {
+/**
+ * Checks the work when the model calls `update_goal` to complete a goal, and blocks the call if the work falls short.
+ * If the core cannot be asked, the call goes through and the user is told that the goal is unverified.
+ * @param {string} session
+ * @param {Record<string, any>} params The arguments of the `update_goal` call.
+ */
+export async function screenGoalUpdate(session, { status, note }) {
   if (String(status).trim() !== "complete") return undefined;
-  await followGoal(session);
-  const own = ownWorkAt(session);
-  if (!own?.goalId) return undefined;
-  await awaitResults(own);
-  const report = typeof note === "string" && note.trim() ? note : CLAIM;
-  const answer = await tell(own, "gate", { report, complete: Boolean(own.isEmbedded) }, CHECK_MS).catch((error) => ({
-    notice: `delegate-verify: this goal is unverified: ${error.message}`,
+  await syncGoal(session);
+  const run = topLevelRunAt(session);
+  if (!run?.goalId) return undefined;
+  await waitForOpenCalls(run);
+  const hasNote = typeof note === "string" && note.trim() !== "";
+  const params = { report: hasNote ? note : DEFAULT_REPORT, complete: Boolean(run.isEmbedded) };
+  const answer = await callCore(run, "gate", params, CHECK_TIMEOUT_MS).catch((error) => ({
+    notice: fallbackVerdict(run, error).line,
   }));
-  tellUser(session, answer.notice);
+  keepLines(session, answer.notice);
   const blockReason = answer.needs_the_user ? `${answer.notice}\n${STOP}` : answer.refusal;
-  own.mayComplete = !blockReason;
+  run.mayComplete = !blockReason;
   return blockReason ? { block: true, blockReason } : undefined;
 }

@@ -1,4 +1,4 @@
-// Which Python to start when none is named. commands/plugin_files.py looks in the same places for `doctor`.
+// Finds the Python to start. commands/plugin_files.py looks in the same places for `doctor`.
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
@@ -8,10 +8,20 @@ export const HOW_TO_GET_PYTHON =
   "`delegate-verify install openclaw`, or name one with " +
   "`openclaw config set plugins.entries.delegate-verify.config.python /path/to/python`";
 
-/** The one beside the `delegate-verify` command, which uv and pipx link into ~/.local/bin. @param {string} named */
-export function findPython(named) {
-  if (named) return named.startsWith("~/") ? join(homedir(), named.slice(2)) : named;
-  const folders = [...(process.env.PATH ?? "").split(delimiter).filter(Boolean), join(homedir(), ".local/bin")];
-  const commands = folders.map((folder) => join(folder, "delegate-verify")).filter(existsSync);
-  return commands.map((command) => join(dirname(realpathSync(command)), "python")).find(existsSync) ?? "python3";
+/**
+ * Returns the configured Python, or else the Python beside the `delegate-verify` command, which uv and pipx link
+ * into ~/.local/bin.
+ * @param {string} configured Empty if no Python is configured.
+ */
+export function findPython(configured) {
+  if (configured.startsWith("~/")) return join(homedir(), configured.slice(2));
+  if (configured) return configured;
+  const pathFolders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  for (const folder of [...pathFolders, join(homedir(), ".local/bin")]) {
+    const command = join(folder, "delegate-verify");
+    if (!existsSync(command)) continue;
+    const python = join(dirname(realpathSync(command)), "python");
+    if (existsSync(python)) return python;
+  }
+  return "python3";
 }

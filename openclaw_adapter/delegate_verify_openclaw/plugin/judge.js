@@ -1,32 +1,37 @@
-// The judge's questions, put to the user's own model.
+// Puts the core's questions to the user's own model.
 import { GRANT, isDefaultModel } from "./models.js";
 import { member } from "./versions.js";
 
-/** @typedef {import("./state.js").Api} Api */
+/** @import { Api } from "./types.js" */
 /**
  * @typedef {object} Question
  * @property {string} instructions
  * @property {string} text
- * @property {object} schema empty to send none
- * @property {string} model the `judge_model` setting
- * @property {string} [agent_model] the model to ask if that is empty; with neither, it is OpenClaw's default
- * @property {number} timeout
+ * @property {object} schema The answer's JSON Schema, or an empty object to send none.
+ * @property {string} model The `judge_model` setting.
+ * @property {string} [agent_model] The model to ask if `model` is empty. With neither, OpenClaw's default is asked.
+ * @property {number} timeout In seconds.
  */
 
-/** Makes one request. OpenClaw tries no other model if it fails. @param {Api} api @param {Question} question */
-export async function askModel(api, { instructions, text, schema, model: judgeModel, agent_model: own, timeout }) {
+/**
+ * Makes one request to a model, and returns the answer with its token counts. OpenClaw tries no other model if the
+ * request fails.
+ * @param {Api} api
+ * @param {Question} question
+ */
+export async function askModel(api, question) {
   const complete = member("runtime.llm.complete", api);
   if (!complete) throw new Error("this OpenClaw lets no plugin ask its model; set judge_url");
-  // Naming a model needs the grant, even if it is the default.
-  const model = judgeModel || (own && !isDefaultModel(api, own) ? own : undefined);
-  const shape = { type: "json_schema", json_schema: { name: "answer", schema, strict: true } };
+  const { instructions, text, schema, timeout } = question;
+  const model = modelToName(api, question);
+  const schemaFormat = { type: "json_schema", json_schema: { name: "answer", schema, strict: true } };
   const request = {
     messages: [{ role: /** @type {const} */ ("user"), content: text }],
     systemPrompt: instructions,
     purpose: "delegate-verify judge",
     signal: AbortSignal.timeout(Math.ceil(timeout * 1000)),
     model,
-    responseFormat: Object.keys(schema).length > 0 ? shape : undefined,
+    responseFormat: Object.keys(schema).length > 0 ? schemaFormat : undefined,
   };
   const answer = await complete(request).catch((error) => {
     const lacksGrant = model && error?.code === "LLM_COMPLETION_NOT_AUTHORIZED";
@@ -40,4 +45,16 @@ export async function askModel(api, { instructions, text, schema, model: judgeMo
     tokens: totalTokens,
     prompt_tokens: inputTokens + cacheReadTokens + cacheWriteTokens,
   };
+}
+
+/**
+ * Returns the model that a request has to name, or undefined if OpenClaw's default is the right one. Naming any model
+ * needs the user's grant, so the default is never named.
+ * @param {Api} api
+ * @param {Question} question
+ */
+function modelToName(api, { model: judgeModel, agent_model: agentModel }) {
+  if (judgeModel) return judgeModel;
+  if (!agentModel || isDefaultModel(api, agentModel)) return undefined;
+  return agentModel;
 }

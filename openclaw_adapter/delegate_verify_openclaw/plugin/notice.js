@@ -1,132 +1,103 @@
-// What the user is told, such as the one-line verdict for a non-success. OpenClaw has several ways of showing a reply.
-import { stubOf } from "./child.js";
-import { followGoal } from "./goal.js";
-import { appendForUser, entryOf, isQuoteOf, isSameChat } from "./host.js";
-import { ASIDE_MS } from "./parent.js";
-import { awaitsChildren, childrenOf, ownWorkAt, release, servingChildAt, state, tellUser, warn } from "./state.js";
+// Shows the user the core's lines. OpenClaw has several ways to show a reply, and each needs its own hook.
+import { isSameChat } from "./chats.js";
+import { syncGoal } from "./goal.js";
+import { followedByLines, keepLines, takeAllLines, takeKeptLines } from "./lines.js";
+import { isQuoteOf } from "./messages.js";
+import { withReportsForPerson } from "./passed-on.js";
+import { awaitsChildren, childrenOf, parentAt } from "./registry.js";
+import { readSession } from "./sessions.js";
+import { appendForUser } from "./transcripts.js";
 
-/** @typedef {import("./state.js").Child} Child */
+/** @import { RunContext } from "./types.js" */
 
 /**
- * Python gives each line once: a verdict that fell short, or news of the judge, which may follow a success too.
- * @param {string} session @returns {Promise<string | undefined>}
+ * True for the web chat, the terminal and the HTTP API, which are clients of the gateway and not chat apps.
+ * @param {string | undefined} channel
  */
-export const freshLines = (session) => state().python.call("notice", { parent: session }, ASIDE_MS).catch(warn);
-
-/** @param {string} session @returns {Promise<string | undefined>} */
-async function noticeFor(session) {
-  if (servingChildAt(session)) return undefined;
-  const hasCheckedWork = childrenOf(session).some((child) => child.verdict) || ownWorkAt(session)?.isBegun;
-  if (hasCheckedWork) tellUser(session, await freshLines(session));
-  // Python knows nothing of the verdicts given while it was down.
-  for (const { verdict, enforced } of childrenOf(session)) {
-    if (!enforced || !verdict?.isUntold) continue;
-    verdict.isUntold = false;
-    tellUser(session, verdict.line);
-  }
-  return takeUnsent(session);
-}
-
-/** @param {string} session */
-function takeUnsent(session) {
-  const parent = state().parents.get(session);
-  const notice = parent?.notice;
-  delete parent?.notice;
-  release(session);
-  return notice;
+function isGatewayClient(channel) {
+  return !channel || channel === "webchat";
 }
 
 /**
- * A notice is kept until it is seen to go out, because a later plugin may replace or cancel the message.
- * @param {{content: string, success: boolean}} event @param {{sessionKey?: string}} context
- */
-export function noteSent({ content, success }, { sessionKey = "" }) {
-  const notice = state().parents.get(sessionKey)?.notice;
-  if (notice && success && content.includes(notice)) takeUnsent(sessionKey);
-}
-
-/**
- * With `visibleReplies: "message_tool"`, what the agent sends to its own chat is its reply.
- * @param {Record<string, any>} params of a `message` call @param {{sessionKey?: string, channelId?: string}} context
- */
-export function noteMessageCall({ action, message, target, to = target }, { sessionKey = "", channelId = "" }) {
-  const parent = state().parents.get(sessionKey);
-  if (!parent || action !== "send" || typeof message !== "string" || (to && !isSameChat(to, channelId))) return;
-  parent.replying = message;
-  if (parent.own) parent.own.sent = message;
-}
-
-/** @param {string | undefined} channel */
-const isWebChat = (channel) => !channel || channel === "webchat";
-
-/** @param {string | undefined} text @param {string} notice */
-export const followedBy = (text, notice) => `${text ?? ""}\n\n${notice}`.trim();
-
-/** @param {Child} child @param {string} line */
-const isEnvelopeOf = ({ verdict }, line) => line.startsWith('{"status":') && line.includes(`"id":"${verdict?.id}"`);
-
-/** Whether OpenClaw is passing on this child's result as it is. @param {Child} child @param {string} text */
-export const standsFor = (child, text) =>
-  text.includes(stubOf(child)) ||
-  isEnvelopeOf(child, text) ||
-  [child.turn.report, child.turn.earlierReport ?? ""].some((report) => isQuoteOf(report, text));
-
-/**
- * When a parent gives no reply, OpenClaw sends the user its child's result. An envelope or a stub is not for a person.
- * @param {string} text @param {Child[]} children
- */
-export function inPlainWords(text, children) {
-  let plain = text;
-  for (const child of children) {
-    const { verdict, turn, enforced } = child;
-    if (!enforced || !verdict) continue;
-    const words = turn.report || JSON.parse(verdict.json).result?.summary || verdict.line;
-    plain = plain.replace(/^.+$/gm, (line) => (isEnvelopeOf(child, line) ? words : line));
-    plain = plain.replace(stubOf(child), () => words);
-    if (turn.earlierReport?.trim() === plain.trim()) plain = words;
-  }
-  return plain;
-}
-
-/**
- * A reply to a message or a command.
+ * Adds the user's lines to the final reply to a message or a command. It cancels a reply that the agent has corrected
+ * since, after a reminder.
  * @template {{text?: string}} Payload
  * @param {{payload: Payload, kind: string, channel?: string, sessionKey?: string}} event
  */
-export async function noticeInReply({ payload, kind, channel, sessionKey = "" }) {
-  const parent = state().parents.get(sessionKey);
+export async function addLinesToReply({ payload, kind, channel, sessionKey = "" }) {
+  const parent = parentAt(sessionKey);
   if (!parent || kind !== "final") return undefined;
-  if (parent.hasty?.isCorrected && payload.text?.trim() === parent.hasty.text.trim()) {
-    delete parent.hasty;
+  const { hastyAnswer } = parent;
+  if (hastyAnswer?.isCorrected && payload.text?.trim() === hastyAnswer.text.trim()) {
+    delete parent.hastyAnswer;
     return { cancel: true, reason: "the agent corrected this answer" };
   }
-  // This may be the answer to `/goal complete`, which starts no run, and so has no transcript to add to.
-  const hadGoal = Boolean(ownWorkAt(sessionKey)?.goalId);
-  if (hadGoal) await followGoal(sessionKey);
-  const notice = isWebChat(channel) ? hadGoal && takeUnsent(sessionKey) : await noticeFor(sessionKey);
-  return notice ? { payload: { ...payload, text: followedBy(payload.text, notice) } } : undefined;
+  const hadGoal = Boolean(parent.run?.goalId);
+  if (hadGoal) await syncGoal(sessionKey);
+  // A client gets its lines in the transcript when a run ends. `/goal complete` starts no run, so its reply has them.
+  if (isGatewayClient(channel) && !hadGoal) return undefined;
+  const lines = isGatewayClient(channel) ? takeKeptLines(sessionKey) : await takeAllLines(sessionKey);
+  if (!lines) return undefined;
+  return { payload: { ...payload, text: followedByLines(payload.text, lines) } };
 }
 
 /**
- * A reply to a child's announcement, or by the message tool. What else a parent sends may be meant for someone else.
- * @param {{content: string}} event @param {{sessionKey?: string}} context
+ * Adds the user's lines to an outgoing message, if it is the parent's reply to a child's announcement or its reply by
+ * the message tool. Anything else that a parent sends may be meant for somebody else.
+ * @param {{content: string}} event
+ * @param {{sessionKey?: string}} context
  */
-export async function noticeInMessage({ content }, { sessionKey = "" }) {
-  const parent = state().parents.get(sessionKey);
-  if (!parent || parent.own?.kind === "cron") return undefined;
-  const text = inPlainWords(content, childrenOf(sessionKey));
-  const isReply = parent.isIdle || text !== content || isQuoteOf(parent.replying ?? "", content);
-  const notice = isReply ? await noticeFor(sessionKey) : undefined;
-  tellUser(sessionKey, notice);
-  return notice || text !== content ? { content: notice ? followedBy(text, notice) : text } : undefined;
+export async function addLinesToMessage({ content }, { sessionKey = "" }) {
+  const parent = parentAt(sessionKey);
+  if (!parent || parent.run?.kind === "cron") return undefined;
+  const text = withReportsForPerson(content, childrenOf(sessionKey));
+  const isChildsResult = text !== content;
+  const isReply = parent.isIdle || isChildsResult || isQuoteOf(parent.sentToChat ?? "", content);
+  if (!isReply) return undefined;
+  const lines = await takeAllLines(sessionKey);
+  // A later plugin may replace or cancel the message, so the lines are kept until they are seen to go out.
+  keepLines(sessionKey, lines);
+  if (!lines && !isChildsResult) return undefined;
+  return { content: followedByLines(text, lines) };
 }
 
-/** The web chat and the terminal show the transcript. @param {import("./host.js").Run & {channel?: string}} run */
-export async function noticeInTranscript(run) {
+/**
+ * Forgets the lines that were kept for a session's user, once a message that holds them has gone out.
+ * @param {{content: string, success: boolean}} event
+ * @param {{sessionKey?: string}} context
+ */
+export function noteLinesSent({ content, success }, { sessionKey = "" }) {
+  const lines = parentAt(sessionKey)?.unsentLines;
+  if (!lines || !success) return;
+  if (content.includes(lines)) takeKeptLines(sessionKey);
+}
+
+/**
+ * Remembers what an agent sends to its own chat with the message tool. With `visibleReplies: "message_tool"`, that is
+ * its reply to the user.
+ * @param {Record<string, any>} params The arguments of the `message` call.
+ * @param {RunContext} context
+ */
+export function noteMessageCall({ action, message, target, to = target }, { sessionKey = "", channelId = "" }) {
+  const parent = parentAt(sessionKey);
+  if (!parent) return;
+  if (action !== "send" || typeof message !== "string") return;
+  if (to && !isSameChat(to, channelId)) return;
+  parent.sentToChat = message;
+  if (parent.run) parent.run.sentToChat = message;
+}
+
+/**
+ * Appends the user's lines to the transcript at the end of a run, for the web chat and the terminal, which show that.
+ * @param {RunContext} run
+ */
+export async function addLinesToTranscript(run) {
   const { sessionKey = "", runId = "", channel } = run;
-  if (!state().parents.has(sessionKey) || !isWebChat(channel) || awaitsChildren(sessionKey)) return;
-  if (ownWorkAt(sessionKey)?.kind === "cron") return;
-  if (runId.startsWith("announce:") && (await entryOf(sessionKey))?.delivery?.kind === "external") return;
-  const notice = await noticeFor(sessionKey);
-  if (notice) await appendForUser(run, notice);
+  const parent = parentAt(sessionKey);
+  if (!parent || parent.run?.kind === "cron") return;
+  if (!isGatewayClient(channel) || awaitsChildren(sessionKey)) return;
+  // A run that answers an announcement names no chat app, even if its reply goes to one.
+  if (runId.startsWith("announce:") && (await readSession(sessionKey))?.delivery?.kind === "external") return;
+  const lines = await takeAllLines(sessionKey);
+  if (lines) await appendForUser(run, lines);
 }

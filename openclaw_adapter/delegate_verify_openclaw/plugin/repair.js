@@ -1,132 +1,75 @@
-// Sending an agent back without OpenClaw's revision, which it refuses after any side effect.
+// Sends a finished child back in a second run. OpenClaw refuses its own revision after any side effect.
 import { randomUUID } from "node:crypto";
-import { FOLLOW_UP, keepReport } from "./child.js";
-import { settle } from "./ending.js";
-import { canQueue, canRunAgain, isAnswer, isSilent, queueMessage, runInSession, textOf } from "./host.js";
-import { isOwed, labelled } from "./parent.js";
-import { announces, awaitsChildren, childrenOf, newTurn, parentAt, servingChildAt, state, warn } from "./state.js";
-import { tell } from "./verifier.js";
+import { NEVER_WRITE_ENVELOPES } from "./child.js";
+import { callCore } from "./core.js";
+import { ensureVerdict } from "./ending.js";
+import { newTurn } from "./registry.js";
+import { awaitsSecondRun, prepareSecondRun } from "./second-run.js";
+import { warn } from "./state.js";
 
-/** Leaves time for the checks within the 10 minutes that OpenClaw gives a hook. */
+/** @import { Child } from "./types.js" */
+
+/** For all second runs together. It leaves time for the checks within the 10 minutes that OpenClaw gives a hook. */
 const REPAIR_MS = 420_000;
 /** OpenClaw says this only in a child's first run. */
 const ROLE =
   "You are a subagent. Do only your task, and contact nobody unless it says so. Your last reply is your report.";
 
-/** @typedef {import("./state.js").Child} Child */
-
 /**
- * A message that is queued while an answer is being stored keeps the run going. A moment later it would be refused, so
- * this is synchronous, and goes by the checks that run no command and ask no model.
- * @param {{message: any}} event @param {{sessionKey?: string}} context
- */
-export function sendBackNow({ message }, { sessionKey: session = "" }) {
-  const child = servingChildAt(session);
-  const agent = child ?? state().parents.get(session);
-  const call = agent?.modelCall;
-  if (!agent || !call || !isAnswer(message) || message.stopReason !== "stop") return;
-  agent.modelCall = undefined;
-  if (!canQueue() || giveMissedEnvelopes(session, call, textOf(message)) || awaitsChildren(session)) return;
-  // A revision drops the first answer. That spares a user a hasty reply, but a child needs it to correct its report.
-  const isReminded = agent.changedThingsIn === call.runId && remind(session, call.sessionId, textOf(message));
-  if (child && !isReminded) review(child, call.sessionId, textOf(message));
-}
-
-/**
- * A parent must not end its turn on a result whose envelope it has not seen.
- * @param {string} session @param {import("./state.js").ModelCall} call @param {string} answer
- */
-function giveMissedEnvelopes(session, { runId, sessionId }, answer) {
-  const missed = childrenOf(session).filter((child) => child.turn.isHeardOf && isOwed(child));
-  if (missed.length === 0 || !queueMessage(sessionId, missed.map(labelled).join("\n\n"))) return false;
-  for (const child of missed) child.seenIn = runId;
-  parentAt(session).hasty = { text: answer, isCorrected: false };
-  return true;
-}
-
-/** @param {string} session @param {string} sessionId @param {string} answer */
-function remind(session, sessionId, answer) {
-  const parent = state().parents.get(session);
-  if (!parent || !childrenOf(session).some((child) => child.enforced && child.verdict)) return false;
-  const reminder = state().python.callNow("reminder", { parent: session });
-  if (!reminder || !queueMessage(sessionId, reminder)) return false;
-  parent.hasty = { text: answer, isCorrected: false };
-  return true;
-}
-
-/** @param {Child} child @param {string} sessionId @param {string} answer */
-function review(child, sessionId, answer) {
-  // With a result still on its way, the child could be faulted for a call that it made.
-  if (!child.enforced || child.openCalls.size > 0) return;
-  keepReport(child, answer);
-  const params = { child: child.handle, report: child.turn.report, complete: true, quick: true };
-  const findings = state().python.callNow("review", params);
-  if (findings === null || (findings && queueMessage(sessionId, findings))) return;
-  tell(child, "take_back").catch(warn);
-}
-
-/** Notes that a parent has answered anew after its reminder. @param {{message: any}} event @param {string} session */
-export function noteCorrection({ message }, session) {
-  const hasty = state().parents.get(session)?.hasty;
-  const text = hasty && isAnswer(message) ? textOf(message).trim() : "";
-  if (hasty && text && !isSilent(text) && text !== hasty.text.trim()) hasty.isCorrected = true;
-}
-
-/**
- * Whether this child can count on a second run. That is preferred, since a revision erases the turn that it rejects.
- * @param {Child} child
- */
-export async function getsASecondRun(child) {
-  const { isEmbedded, params, session = "", turn } = child;
-  const isKeptUntilAnnounced = announces(child) && params.cleanup !== "delete" && !turn.isFollowUp;
-  return Boolean(isEmbedded) && isKeptUntilAnnounced && (await canRunAgain(session, child));
-}
-
-/** Whether a child that has finished can be given another run before its parent hears of it. @param {Child} child */
-export function mayGoBack({ enforced, verdict, seenIn, isAnnounced, isEmbedded, turn, params }) {
-  // OpenClaw keeps a collector's first structured result whatever follows.
-  const canRun = isEmbedded && !params.outputSchema;
-  const isFresh = !seenIn && !isAnnounced && !turn.isFollowUp && !turn.isAside && !turn.isLast;
-  // A success goes back too, if the judge has asked for one more look.
-  const hasReason = Boolean(turn.isDueBack || verdict?.fellShort);
-  return enforced && canRun && isFresh && turn.judgedAs === "completed" && hasReason;
-}
-
-/**
- * For what only a command or the judge finds. The caller is a hook of the parent's, which waits.
+ * Gives a second run to each child that the core wants sent back, side by side, and waits for their new verdicts. The
+ * caller is a hook of the parent's, so the parent waits too.
  * @param {Child[]} children
  */
-export async function sendBackLate(children) {
+export async function repairChildren(children) {
   const deadline = Date.now() + REPAIR_MS;
-  /** @param {Child} child */
-  const repair = async (child) => {
-    while (mayGoBack(child) && Date.now() < deadline) await runAgain(child, deadline);
-  };
-  /** @param {Child} child */
-  const start = (child) => repair(child).catch(warn).finally(() => (child.repairing = undefined));
-  await Promise.all(children.map((child) => (child.repairing ??= start(child))));
+  for (const child of children) {
+    child.repairing ??= repairChild(child, deadline)
+      .catch(warn)
+      .finally(() => delete child.repairing);
+  }
+  await Promise.all(children.map((child) => child.repairing));
 }
 
-/** @param {Child} child @param {number} deadline */
+/**
+ * Runs a child again for as long as the core wants it sent back and there is time.
+ * @param {Child} child
+ * @param {number} deadline
+ */
+async function repairChild(child, deadline) {
+  while (awaitsSecondRun(child) && Date.now() < deadline) await runAgain(child, deadline);
+}
+
+/**
+ * Runs a child once more with the core's findings as its prompt, and gets the verdict on that run. If the run never
+ * starts, the earlier verdict stands and no repair attempt is used up.
+ * @param {Child} child
+ * @param {number} deadline
+ */
 async function runAgain(child, deadline) {
-  const { turn: last, session = "" } = child;
-  Object.assign(last, { isLast: true, isDueBack: false });
-  if (!(await canRunAgain(session, child))) return;
-  const prompt = await tell(child, "review", { report: last.report, complete: true }, REPAIR_MS);
+  const earlierTurn = child.turn;
+  earlierTurn.wasSecondRunTried = true;
+  const startRun = await prepareSecondRun(child);
+  if (!startRun) return;
+  const prompt = await callCore(child, "review", { report: earlierTurn.report, complete: true }, REPAIR_MS);
   if (!prompt) return;
+
   const runId = randomUUID();
   // Started from within the parent's prompt hook, the run fires no prompt hook of its own.
-  const extraSystemPrompt = [ROLE, await child.brief, FOLLOW_UP].join("\n\n");
-  child.turn = { ...newTurn(runId), isIdle: false, earlierReport: last.earlierReport ?? last.report };
+  const extraSystemPrompt = [ROLE, await child.brief, NEVER_WRITE_ENVELOPES].join("\n\n");
+  child.turn = { ...newTurn(runId), isIdle: false, earlierReport: earlierTurn.earlierReport ?? earlierTurn.report };
   const timeoutMs = Math.max(deadline - Date.now(), 1);
   try {
-    const outcome = await runInSession(session, child, { runId, prompt, extraSystemPrompt, timeoutMs });
-    await settle(child, outcome?.meta.aborted && !child.turn.judgedAs ? "timeout" : undefined);
+    const outcome = await startRun({ runId, prompt, extraSystemPrompt, timeoutMs });
+    const hasTimedOut = outcome?.meta.aborted && !child.turn.judgedAs;
+    await ensureVerdict(child, hasTimedOut ? "timeout" : undefined);
   } catch (error) {
     warn(error);
-    if (child.turn.isIdle) return settle(child, child.turn.judgedAs ? undefined : "error");
-    // It never started, so the first verdict stands.
-    child.turn = last;
-    await tell(child, "take_back");
+    const hasRun = child.turn.isIdle;
+    if (hasRun) {
+      await ensureVerdict(child, child.turn.judgedAs ? undefined : "error");
+    } else {
+      child.turn = earlierTurn;
+      await callCore(child, "take_back");
+    }
   }
 }

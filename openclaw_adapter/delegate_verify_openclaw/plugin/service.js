@@ -1,33 +1,43 @@
 // What starts and stops with the gateway: the Python process, and its way to OpenClaw's model.
 import { AsyncLocalStorage } from "node:async_hooks";
+import { refreshGuide } from "./conversation.js";
 import { askModel } from "./judge.js";
-import { guideFor } from "./parent.js";
-import { state, warn } from "./state.js";
-import { loadModules, lossesOf, member } from "./versions.js";
+import { PLUGIN_ID, state, warn } from "./state.js";
+import { describeLosses, loadModules, member } from "./versions.js";
+
+/** @import { Api } from "./types.js" */
 
 const RELOAD_MS = 30_000;
 
+/** Starts the Python process, lets it ask OpenClaw's model, and logs what this version of OpenClaw lacks. */
 async function start() {
-  clearTimeout(state().stopping);
-  // The Python process may have been started within some turn, whose authority has ended since. So has that of a
-  // reload, which starts the service again: OpenClaw would refuse every question asked from there.
-  const asService = (state().inFirstStart ??= AsyncLocalStorage.snapshot());
-  state().python.ask = (question) => asService(() => askModel(state().api, question));
-  void guideFor("");
-  // Ahead of time, since a synchronous hook cannot wait for a module.
+  const shared = state();
+  clearTimeout(shared.stopTimer);
+  // OpenClaw refuses a question from the async context of a turn or a reload that has ended, and Python may have been
+  // started within one. So every question is asked in the context of the gateway's first start.
+  const runInStartContext = (shared.runInStartContext ??= AsyncLocalStorage.snapshot());
+  shared.python.askModel = (question) => runInStartContext(() => askModel(shared.api, question));
+  void refreshGuide("");
+  // The modules are loaded ahead of time, since a synchronous hook cannot wait for one.
   await loadModules();
-  for (const loss of lossesOf(state().api)) warn(loss);
+  for (const loss of describeLosses(shared.api)) warn(loss);
 }
 
-/** A change of config stops the plugin and starts it again, and running children must keep their evidence. */
+/**
+ * Stops the Python process, unless the plugin is started again within 30 s. A change of config stops and starts the
+ * plugin, and running children must keep their evidence through that.
+ */
 function stop() {
-  clearTimeout(state().stopping);
-  state().stopping = setTimeout(() => state().python.stop(), RELOAD_MS).unref();
+  clearTimeout(state().stopTimer);
+  state().stopTimer = setTimeout(() => state().python.stop(), RELOAD_MS).unref();
 }
 
-/** @param {import("./state.js").Api} api @param {string} id */
-export function runPython(api, id) {
+/**
+ * Has the Python process start and stop with the gateway.
+ * @param {Api} api
+ */
+export function registerPythonService(api) {
   const registerService = member("registerService", api);
-  if (registerService) registerService({ id, start, stop });
+  if (registerService) registerService({ id: PLUGIN_ID, start, stop });
   else api.on("gateway_start", start);
 }

@@ -1,7 +1,7 @@
 // What differs between versions of OpenClaw. Every member of its API that the plugin could lack is looked up here.
-import { state, warn } from "./state.js";
+import { guarded, state, warn } from "./state.js";
 
-/** @typedef {import("./state.js").Api} Api */
+/** @import { Api } from "./types.js" */
 
 /**
  * The type at a dotted path.
@@ -47,139 +47,116 @@ export const LOSSES = {
   "commands.resolveCommandAuthorization": "/verify reaches only its own conversation, for the owner too",
 };
 
-/** What a member was called in 2026.9. @type {Record<string, string | undefined>} */
+/** @type {Record<string, string | undefined>} What a member was called in 2026.9. */
 const EARLIER_NAMES = { "runtime.agent.session.getSessionEntryAsync": "runtime.agent.session.getSessionEntry" };
 
 export const BARE_REPORTS_SHOW =
   "This OpenClaw does not let the plugin rewrite a request to the model, so a parent may be shown a child's bare " +
   "report beside its envelope, even one that is over its budget.";
 
-/** A module's members count as missing until this is done. @param {keyof MODULES} name */
+/**
+ * Imports one of OpenClaw's modules, if this version has it. Its members count as missing until this is done.
+ * @param {keyof MODULES} name
+ */
 export async function loadModule(name) {
   state().modules[name] ??= await import(MODULES[name]).catch(() => undefined);
 }
 
+/** Imports all of OpenClaw's modules that the plugin uses. */
 export async function loadModules() {
   for (const name of Object.keys(MODULES)) await loadModule(/** @type {keyof MODULES} */ (name));
 }
 
-/** @param {Api} api @param {string} path @returns {any} */
+/**
+ * Returns the function at a dotted path in OpenClaw's API or one of its modules, bound to the object that holds it.
+ * Returns undefined if there is none.
+ * @param {Api} api
+ * @param {string} path
+ * @returns {any}
+ */
 function functionAt(api, path) {
-  const names = path.split(".");
-  const name = names.pop() ?? "";
+  const steps = path.split(".");
+  const name = steps.pop() ?? "";
   /** @type {any} */
-  let owner = Object.hasOwn(MODULES, names[0] ?? "") ? state().modules : api;
-  for (const step of names) owner = owner?.[step];
+  let owner = Object.hasOwn(MODULES, steps[0] ?? "") ? state().modules : api;
+  for (const step of steps) owner = owner?.[step];
   return typeof owner?.[name] === "function" ? owner[name].bind(owner) : undefined;
 }
 
 /**
- * A function of OpenClaw's, or undefined if this version lacks it.
+ * Returns a function of OpenClaw's API, under its present name or an earlier one. Returns undefined if this version
+ * lacks it.
  * @template {keyof typeof LOSSES} Path
- * @param {Path} path @param {Api} [api]
+ * @param {Path} path
+ * @param {Api} [api]
  * @returns {At<Api, Path> | undefined}
  */
 export function member(path, api = state().api) {
-  const earlier = EARLIER_NAMES[path];
-  return functionAt(api, path) ?? (earlier && functionAt(api, earlier));
+  const found = functionAt(api, path);
+  const earlierName = EARLIER_NAMES[path];
+  if (found || !earlierName) return found;
+  return functionAt(api, earlierName);
 }
 
-/** One sentence for each member that is missing. @param {Api} api */
-export function lossesOf(api) {
+/**
+ * Returns a sentence for each member of the API that this OpenClaw lacks, which says what the user loses by that.
+ * @param {Api} api
+ */
+export function describeLosses(api) {
   const missing = Object.entries(LOSSES).filter(([path]) => !member(/** @type {keyof LOSSES} */ (path), api));
   return missing.map(([path, loss]) => `This OpenClaw has no ${path}, so ${loss}.`);
 }
 
-/** The permission without which OpenClaw drops the hooks that matter. @param {Api} api @param {string} id */
-export function missingPermission(api, id) {
+/**
+ * Returns the name of a permission that the plugin lacks, and without which OpenClaw drops the hooks that matter.
+ * @param {Api} api
+ * @param {string} pluginId
+ */
+export function missingPermission(api, pluginId) {
   /** @type {Record<string, unknown>} */
-  const hooks = api.config.plugins?.entries?.[id]?.hooks ?? {};
+  const hooks = api.config.plugins?.entries?.[pluginId]?.hooks ?? {};
   if (hooks.allowConversationAccess !== true) return "allowConversationAccess";
   // The second is the later name of the first.
   return ["allowPromptInjection", "allowPromptModification"].find((name) => hooks[name] === false);
 }
 
-/** Text transforms went in October 2026, before the two hooks below came. @param {Api} api */
-export const hasTextTransforms = (api) => Boolean(functionAt(api, "registerTextTransforms"));
-
-/** OpenClaw warns of a hook that it does not know. @param {Api} api @param {string} name @param {Function} hook */
-function onLaterHook(api, name, hook) {
-  if (!hasTextTransforms(api)) api.on(/** @type {any} */ (name), /** @type {any} */ (hook));
+/**
+ * Returns OpenClaw's function that registers text transforms, or undefined on a version from after October 2026.
+ * @param {Api} api
+ */
+export function textTransformsOf(api) {
+  return functionAt(api, "registerTextTransforms");
 }
 
-/** Has `note` called with each session that a person stops. @param {Api} api @param {(session: string) => void} note */
-export function watchStops(api, note) {
+/**
+ * Registers a hook that came only after text transforms were removed. An earlier OpenClaw would warn of an unknown
+ * hook, so there nothing is registered.
+ * @param {Api} api
+ * @param {string} name
+ * @param {Function} hook
+ */
+export function onLaterHook(api, name, hook) {
+  if (!textTransformsOf(api)) api.on(/** @type {any} */ (name), /** @type {any} */ (hook));
+}
+
+/**
+ * Has `onStop` called with each session that a person stops, on versions that have the `run_stopped` hook.
+ * @param {Api} api
+ * @param {(session: string) => void} onStop
+ */
+export function watchStops(api, onStop) {
   onLaterHook(api, "run_stopped", (/** @type {{sessions: {sessionKey: string}[]}} */ { sessions }) => {
-    for (const { sessionKey } of sessions) note(sessionKey);
+    for (const { sessionKey } of sessions) onStop(sessionKey);
   });
 }
 
-/** A change to any of these fails the request. */
-const PROTECTED_FIELDS = new Set(
-  "tools tool_choice toolConfig functions function_call model access_programs".split(" "),
-);
-
-/** A provider may have signed what its model wrote, and OpenClaw quotes no child there. @param {any} item */
-const isModelsOwn = (item) => item.role === "assistant" || item.role === "model" || item.type === "reasoning";
-
 /**
- * Each provider's request has a shape of its own, so every text in it is rewritten. What is unchanged is not copied.
- * @param {any} value @param {(text: string) => string} rewrite @returns {unknown}
+ * Returns OpenClaw's own records of a parent's children, which it kept until it removed tasks. Nothing is lost without
+ * them, since the `subagents` tool then names each child's session.
+ * @param {string} parent
+ * @returns {Promise<{id: string, status: string, runId?: string, childSessionKey?: string}[]>}
  */
-function rewritten(value, rewrite) {
-  if (typeof value === "string") return rewrite(value);
-  const isPlainObject = Object.prototype.toString.call(value) === "[object Object]";
-  if (!Array.isArray(value) && (!isPlainObject || isModelsOwn(value))) return value;
-  let copy;
-  for (const [key, inner] of Object.entries(value)) {
-    const changed = PROTECTED_FIELDS.has(key) ? inner : rewritten(inner, rewrite);
-    if (Object.is(changed, inner)) continue;
-    copy ??= Array.isArray(value) ? [...value] : { ...value };
-    copy[key] = changed;
-  }
-  return copy ?? value;
-}
-
-/** A throw would fail a request, or cost a child its brief. @template Result @param {() => Result} attempt */
-function unlessItThrows(attempt) {
-  try {
-    return attempt();
-  } catch (error) {
-    warn(error);
-    return undefined;
-  }
-}
-
-/**
- * Has `rewrite` applied to every text on its way to a model, if OpenClaw allows that.
- * @param {Api} api @param {(text: string) => string} rewrite
- */
-export function rewriteRequests(api, rewrite) {
-  // A transform is only a pattern and a fixed replacement. Used as a plain pattern, this one matches nothing.
-  class Rewriter extends RegExp {
-    /** @param {string} text */
-    [Symbol.replace](text) {
-      return unlessItThrows(() => rewrite(text)) ?? text;
-    }
-  }
-  functionAt(api, "registerTextTransforms")?.({ input: [{ from: new Rewriter("(?!)"), to: "" }] });
-  // OpenClaw drops this hook silently if it lacks the permission, so only a call shows that it works.
-  if (api.registrationMode === "full") state().rewritesRequests = hasTextTransforms(api);
-  onLaterHook(api, "before_model_request", (/** @type {{payload: unknown}} */ event) =>
-    unlessItThrows(() => {
-      state().rewritesRequests = true;
-      const payload = rewritten(event.payload, rewrite);
-      return payload === event.payload ? undefined : { payload };
-    }),
-  );
-}
-
-/**
- * The record of a parent's children that OpenClaw kept until it removed tasks. Nothing is lost without it, since the
- * `subagents` tool then names each child's session.
- * @param {string} parent @returns {Promise<{id: string, status: string, runId?: string, childSessionKey?: string}[]>}
- */
-export async function tasksOf(parent) {
+export async function childTasksOf(parent) {
   const bindSession = functionAt(state().api, "runtime.tasks.async.runs.bindSession");
   /** @type {any[]} */
   const tasks = (await bindSession?.({ sessionKey: parent }).list().catch(warn)) ?? [];
@@ -187,24 +164,53 @@ export async function tasksOf(parent) {
   return tasks.filter((task) => task.runtime === "subagent" || task.runtime === "acp");
 }
 
-/** A table that OpenClaw shares among its own modules, and does not promise to plugins. @param {string} name */
-const internal = (name) => /** @type {Record<symbol, any>} */ (globalThis)[Symbol.for(`openclaw.${name}`)];
-
 /**
- * The tools of the MCP servers that a session has started.
- * @param {string} sessionKey @returns {{safeServerName: string, toolName: string}[] | undefined}
+ * Returns a table that OpenClaw shares among its own modules, and does not promise to plugins.
+ * @param {string} name
  */
-export const mcpCatalogOf = (sessionKey) =>
-  unlessItThrows(() => internal("sessionMcpRuntimeManager")?.peekSession({ sessionKey })?.peekCatalog()?.tools);
-
-/** @returns {string[]} */
-export function pluginToolNames() {
-  const tools = () => internal("pluginRegistryState")?.activeRegistry?.tools ?? [];
-  return unlessItThrows(() => tools().flatMap((/** @type {{names: string[]}} */ tool) => tool.names)) ?? [];
+function internalTable(name) {
+  return /** @type {Record<symbol, any>} */ (globalThis)[Symbol.for(`openclaw.${name}`)];
 }
 
-/** The rows of a result of the `subagents` tool. @param {Record<string, any>} details @returns {any[] | undefined} */
-export const subagentRowsIn = (details) => details.tasks ?? details.runs;
+/**
+ * Returns the tools of the MCP servers that a session has started, or undefined if OpenClaw's table cannot be read.
+ * @param {string} sessionKey
+ * @returns {{safeServerName: string, toolName: string}[] | undefined}
+ */
+export function mcpCatalogOf(sessionKey) {
+  const read = () => internalTable("sessionMcpRuntimeManager")?.peekSession({ sessionKey })?.peekCatalog()?.tools;
+  return guarded(read)();
+}
 
-/** A task's status says how it ended. A run's says only that it did. @param {Record<string, any>} row */
-export const statusOf = (row) => (row.status === "terminal" ? (row.outcome?.status ?? "ok") : row.status);
+/**
+ * Returns the names of the tools that plugins have added, or none if OpenClaw's table cannot be read.
+ * @returns {string[]}
+ */
+export function pluginToolNames() {
+  const read = () => {
+    /** @type {{names: string[]}[]} */
+    const tools = internalTable("pluginRegistryState")?.activeRegistry?.tools ?? [];
+    return tools.flatMap((tool) => tool.names);
+  };
+  return guarded(read)() ?? [];
+}
+
+/**
+ * Returns the rows in a result of the `subagents` tool, which are tasks in 2026.9 and runs later.
+ * @param {Record<string, any>} details
+ * @returns {any[] | undefined}
+ */
+export function subagentRowsIn(details) {
+  return details.tasks ?? details.runs;
+}
+
+/**
+ * Returns the status of a row from the `subagents` tool. A task's status says how it ended. A run's says only that it
+ * did, and its outcome says how.
+ * @param {Record<string, any>} row
+ * @returns {string}
+ */
+export function statusOfRow(row) {
+  if (row.status !== "terminal") return row.status;
+  return row.outcome?.status ?? "ok";
+}

@@ -1,0 +1,36 @@
+// Tells the core which model a worker runs on, and what a child's requests have used.
+import { notifyCore } from "./core.js";
+import { isFromModel, textOf } from "./messages.js";
+import { describeModel } from "./models.js";
+import { servingChildAt, workerAt } from "./registry.js";
+
+/**
+ * Tells the core the model of the child or top-level run in a session, if it has changed since the core was last told.
+ * @param {string} session
+ */
+export async function reportModel(session) {
+  const worker = workerAt(session);
+  if (!worker) return;
+  const model = await describeModel(session);
+  if (JSON.stringify(model) === JSON.stringify(worker.reportedModel)) return;
+  worker.reportedModel = model;
+  notifyCore(worker, "note_model", { model });
+}
+
+/**
+ * Tells the core the tokens and the cost of a message that a child's model has written. The judge's and the draft's
+ * answers are stored in no session, so they never come here.
+ * @param {any} message
+ * @param {string} session
+ */
+export function reportUsage(message, session) {
+  const child = servingChildAt(session);
+  if (!child || !isFromModel(message)) return;
+  // The envelope that the plugin appends repeats the usage of the answer before it.
+  if (textOf(message) === child.verdict?.json) return;
+  const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0, cost } = message.usage ?? {};
+  const tokens = input + output + cacheRead + cacheWrite;
+  if (tokens === 0) return;
+  // OpenClaw gives a cost of 0 for a model whose price it does not know.
+  notifyCore(child, "note_usage", { tokens, cost: cost?.total > 0 ? cost.total : null });
+}
