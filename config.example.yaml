@@ -31,8 +31,9 @@ plugins:
         judge_timeout_seconds: 60
         # For all the rounds of one ruling.
         judge_max_tokens: 60000
+        # "all" also gives you a receipt for every delegation that went well.
+        notices: problems
         # What is verified. "turns" adds every reply of the top-level agent.
-        notices: problems             # or all, for a receipt after every delegation
         scope: [delegations, goals, cron, kanban]
         # How often a subagent that fails its checks is sent back.
         repair_attempts: 1

@@ -70,7 +70,7 @@ class Answers:
         return self._objection(session_id, answer) if ruling is None else ruling
 
     def _objection(self, session_id: str, answer: str) -> str | None:
-        """Returns text that sends a child back or reminds a parent of work that fell short, or None."""
+        """Returns text that sends a child back or reminds a parent of a failure that its answer hides, or None."""
         if child := self._agents.children.by_session.get(session_id):
             findings = child.review(answer)
             if findings:
@@ -78,5 +78,5 @@ class Answers:
         verifier, parent = self._core.loaded_verifier, self._conversations.name(session_id)
         if verifier is None or self._background.has_undelivered_verdict(parent):
             return None
-        reminder = verifier.reminder(parent)
+        reminder = verifier.reminder(parent, answer)
         return f"{reminder} {_ANSWER_AGAIN}" if reminder else None

@@ -6,7 +6,7 @@ import re
 from contextvars import ContextVar
 from typing import Any
 
-from . import versions
+from . import runtime, versions
 from .shapes import as_text
 from .typed_text import ATTACHED_CONTEXT, INLINED_FILE, Words, own_words
 
@@ -39,6 +39,11 @@ class ChatMessage:
 
     def session_id(self) -> str:
         return str(self._session_store.get_or_create_session(self._source).session_id)
+
+    @property
+    def address(self) -> str:
+        """The lasting name of the chat that the message came from."""
+        return runtime.chat_address(self._platform, _field(self._source, "chat_id"), _field(self._source, "thread_id"))
 
     @property
     def sender(self) -> str:

@@ -14,6 +14,7 @@ from .ending import Reply, Signals, join_answers
 from .faults import containing_faults
 from .judge import AgentModel
 from .recorder import Recorder, ToolUse
+from .usage import Usage
 
 if TYPE_CHECKING:
     from delegate_verify import Delegation, Envelope, Workspace
@@ -41,6 +42,7 @@ class Child:
     """Takes the baseline. That has to wait, since Hermes announces a child before it chooses the child's directory."""
     unread_steers: list[str] = field(default_factory=list)
     signals: Signals = field(default_factory=Signals)
+    usage: Usage = field(default_factory=Usage)
     has_stopped: bool = False
     envelope: Envelope | None = None
     _answer_in_review: Reply | None = None
@@ -58,11 +60,11 @@ class Child:
         if not self.fault:
             self.fault = reason
 
-    def attach(self, workspace: Workspace | None, model: str) -> None:
+    def attach(self, workspace: Workspace | None) -> None:
         """Has the core take the baseline of the workspace, against which the child's changes will be found."""
         if self.delegation:
             self._recorder.start_directory = workspace.cwd if workspace else ""
-            self.delegation.attach(workspace, session=self.session_id, model=model)
+            self.delegation.attach(workspace, session=self.session_id)
 
     def _ensure_attached(self) -> None:
         """Takes the baseline once, at the first sign that the child is at work."""
@@ -184,6 +186,7 @@ class Child:
             with self.noting_faults():
                 if self.fault:
                     self.delegation.note_fault(self.fault)
+                self.usage.report_to(self.delegation)
                 ending, detail = self.signals.ending(status, summary)
                 if timed_out_in_review:
                     ending = "completed"

@@ -54,9 +54,7 @@ class Children:
         directory = versions.directory(child.task_id) if runtime.is_local() else ""
         child.has_own_directory = directory not in ("", batch.inherited_directory, batch.cwd)
         cwd = directory if child.has_own_directory else batch.cwd
-        workspace = self._core.open_workspace(child.task_id, cwd) if cwd else None
-        model = self._core.models.get(child.task_id)
-        child.attach(workspace, model.name if model else "")
+        child.attach(self._core.open_workspace(child.task_id, cwd) if cwd else None)
 
     def stop(self, child: Child, status: str, summary: str = "") -> Envelope:
         """Stops routing hooks to the child, and returns the verdict on its work."""

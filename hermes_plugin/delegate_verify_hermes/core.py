@@ -48,6 +48,7 @@ class Core:
                     ask=partial(ask_the_default_model, self._ctx.llm),
                     can_steer=False,
                     house_rules=_HOUSE_RULES,
+                    unchecked=runtime.UNCHECKED,
                 )
             return self.loaded_verifier
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from delegate_verify.hosts import api
@@ -116,15 +118,16 @@ class Listener:
             self._by_task.drop(task_id)
             conversation.next_in_line = chat_messages.next_in_line(self._gateway, conversation.chat_key)
 
-    def admit_command(self, name: str, session_id: str, *, is_a_chat: bool, may_claim: bool) -> bool:
-        """Takes in the transcript, if no turn has yet, and returns whether the command is the user's."""
+    def note_command(self, name: str, session_id: str, *, is_a_chat: bool) -> Callable[[], bool]:
+        """Notes a `/verify` in a conversation, and reads its transcript if no turn has yet.
+
+        Returns the function with which the core asks whether the sender may set something there.
+        """
         conversation = self._by_name.get(name) or self._open(name, _stored_texts(session_id), is_a_chat=is_a_chat)
-        if message := chat_messages.dispatched.get():
+        message = chat_messages.dispatched.get()
+        if message:
             message.has_had_its_turn = True
-            if may_claim:
-                conversation.authorship.claim(message)
-            return conversation.authorship.is_from_the_user(message)
-        return not (is_a_chat and conversation.authorship.began_by)
+        return partial(_admit_sender, conversation.authorship, message, is_a_chat=is_a_chat)
 
     def _open(self, name: str, stored_texts: list[str], *, is_a_chat: bool) -> _Conversation:
         """Starts to follow a conversation, and holds for the core what the user typed of its stored messages."""
@@ -191,6 +194,15 @@ class Listener:
             held.add(conversation.name, words.for_the_core())
         if self._core.loaded_verifier or held.is_full(conversation.name):
             held.hand_over(conversation.name, self._core.verifier)
+
+
+def _admit_sender(authorship: Authorship, message: ChatMessage | None, *, is_a_chat: bool) -> bool:
+    """True if a command's sender is the user. In a shared chat that nobody has begun, the sender becomes the user."""
+    if message is None:
+        is_shared = is_a_chat and authorship.began_by
+        return not is_shared
+    authorship.claim(message)
+    return authorship.is_from_the_user(message)
 
 
 def _inherit_from_origin(authorship: Authorship, conversation: str, copied_texts: list[str]) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from delegate_verify.hosts.api import Recent, limits
+
 from . import runtime, versions
 from .background import Background
 from .core import Core
@@ -18,19 +20,24 @@ class Notices:
         self._core = core
         self._top_level = top_level
         self._background = background
+        self._printed: Recent[list[str]] = Recent(limits.HOST_MEMORY_ENTRIES)
+        """The lines printed in the terminal since each conversation's last reply."""
 
     def add_to_reply(self, conversation: str, reply: str, platform: str) -> str | None:
         """Returns the top-level agent's reply with the user's lines at its end, or None if it can stay as it is."""
         own_lines: list[str] = []
-        if work := self._top_level.by_conversation.get(conversation):
+        work = self._top_level.by_conversation.get(conversation)
+        if work:
             with work.noting_faults():
                 reply = work.deliver(reply)
             own_lines, work.notices = work.notices, []
             if not own_lines and work.is_unseen(reply):
                 return None
-        lines = dict.fromkeys([*self._take_lines(conversation), *own_lines])
+        lines = self._without_repeats(conversation, [*self._take_lines(conversation), *own_lines])
         if not lines:
             return None
+        if work:
+            work.has_notified_the_user = True
         notice = "\n".join(lines)
         if platform != "cron" and runtime.has_live_prompt():
             # The terminal has already streamed the reply, and would not show an addition to it.
@@ -46,6 +53,13 @@ class Notices:
             return
         if lines := self._take_lines(conversation):
             runtime.print_above_prompt("\n".join(lines))
+            self._printed.put(conversation, lines)
+
+    def _without_repeats(self, conversation: str, lines: list[str]) -> list[str]:
+        """Returns each line once, without those just printed. A watched turn's lines repeat those of its children."""
+        printed = self._printed.get(conversation) or []
+        self._printed.drop(conversation)
+        return [line for line in dict.fromkeys(lines) if line not in printed]
 
     def _take_lines(self, conversation: str) -> list[str]:
         """Returns the core's lines that the user has not yet seen, or none while a background result is on its way.

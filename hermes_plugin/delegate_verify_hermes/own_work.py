@@ -49,6 +49,7 @@ class OwnWork:
         self.signals = Signals()
         self.notices: list[str] = []
         """Lines for the user, to go with this turn's reply."""
+        self.has_notified_the_user = False
         self.run: TopLevelRun | None = None
         self._core = core
         self._background = background

@@ -213,12 +213,16 @@ class Plugin:
     def post_api_request(
         self,
         task_id: str = "",
+        session_id: str = "",
+        usage: Any = None,
         assistant_message: Any = None,
         assistant_content_chars: int | None = None,
         assistant_tool_call_count: int | None = None,
         **_: Any,
     ) -> None:
-        """Notes what a watched agent's model answered, from which the way that the agent ended is later told."""
+        """Counts a child's tokens, and notes what a watched agent's model answered, which later tells how it ended."""
+        if child := self._children.by_task.get(task_id):
+            child.usage.add(session_id, usage)
         agent = self._agents.find(task_id)
         if agent is None:
             return

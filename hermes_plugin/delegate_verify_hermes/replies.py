@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from . import delivery
+from . import delivery, runtime
 from .background import Background
 from .core import Core
 from .ending import Reply
@@ -13,7 +13,7 @@ from .own_work import OwnWork, Turn
 from .shapes import Json, as_text
 
 if TYPE_CHECKING:
-    from delegate_verify import Envelope, TopLevelRun
+    from delegate_verify import TopLevelRun
     from delegate_verify.hosts.api import Ending
 
 # Hermes's rules on delivery, which it puts before a job's prompt.
@@ -25,7 +25,7 @@ _SILENCE = re.compile(r"(?im)^[ \t]*(?:\[SILENT\]|(?:SILENT|NO[_ ]+REPLY)[ \t\r]
 class _JudgedByItsReply(OwnWork):
     """Work whose report is the reply that the user gets, and that is never sent back."""
 
-    def _finish(self, run: TopLevelRun, text: str) -> Envelope:
+    def _finish(self, run: TopLevelRun, text: str) -> None:
         """Has the core judge the run, with this reply as its report."""
         reply = Reply.split(text)
         error = self.signals.provider_error or reply.no_reply
@@ -37,7 +37,13 @@ class _JudgedByItsReply(OwnWork):
         elif self.signals.was_calling_tools:
             ending = "max_iterations"
         self._recorder.record_open_calls(run)
-        return run.finish(reply.report, ending, detail=error)
+        run.finish(reply.report, ending, detail=error)
+
+    def _judge_reply(self, reply: str) -> None:
+        """Judges the work by this reply, and keeps the core's lines for the user if it or a child fell short."""
+        if run := self.ensure_run():
+            self._finish(run, reply)
+            self.notices += (run.shortfall() or "").splitlines()
 
     def end_turn(self, *, interrupted: bool) -> None:
         """Judges a run that ended with no reply, unless it still waits for children in the background."""
@@ -57,16 +63,25 @@ class CronRun(_JudgedByItsReply):
         # The task is the job's prompt. The turn's message also holds skills and rules on delivery, which order nothing.
         task = as_text(job.get("prompt")) or _CRON_PREAMBLE.split(turn.text)[-1]
         super().__init__(core, background, turn, task)
+        self._job = job
 
     def deliver(self, reply: str) -> str:
         """Judges the run. If it fell short, the reply loses any `[SILENT]`, so that Hermes delivers the alarm."""
-        if run := self.ensure_run():
-            self._finish(run, reply)
-            self.notices += (run.shortfall() or "").splitlines()
+        self._judge_reply(reply)
         return _SILENCE.sub("", reply).strip() if self.notices else reply
 
     def is_unseen(self, reply: str) -> bool:
         return _SILENCE.search(reply) is not None
+
+    def end_turn(self, *, interrupted: bool) -> None:
+        """Ends the run, and stores which chats get an alarm about it, so that `/verify last` there can show it."""
+        super().end_turn(interrupted=interrupted)
+        if self.run is None or self.run.envelope is None:
+            return
+        # A run that broke off has no reply for our lines, but Hermes sends an alarm of its own.
+        if self.has_notified_the_user or self.run.envelope.status != "success":
+            for address in runtime.delivery_addresses(self._job):
+                self._core.verifier.note_alarm(self.run.id, address)
 
 
 class PlainTurn(_JudgedByItsReply):
@@ -84,12 +99,8 @@ class PlainTurn(_JudgedByItsReply):
         return super().start_turn(turn)
 
     def deliver(self, reply: str) -> str:
-        """Judges the turn if it called a tool or its reply claims work, and keeps a line for the user if it failed."""
+        """Judges the turn if it called a tool or its reply claims work, once no child is left to wait for."""
         has_work = self.run is not None or self._core.verifier.claims_work(reply)
-        if not has_work or self.waits_for_children:
-            return reply
-        if run := self.ensure_run():
-            envelope = self._finish(run, reply)
-            if run.enforced and envelope.status != "success":
-                self.notices.append(envelope.verdict_line())
+        if has_work and not self.waits_for_children:
+            self._judge_reply(reply)
         return reply

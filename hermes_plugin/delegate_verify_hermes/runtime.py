@@ -5,14 +5,22 @@ from __future__ import annotations
 import math
 import sqlite3
 import sys
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from typing import Any
 
 from . import versions
 from .effects import Effect
-from .shapes import Json, as_object, as_text, dig
+from .shapes import Json, as_object, as_text, dig, first_of
 
 PLUGIN_ID = "delegate-verify"
+UNCHECKED = (
+    "subagents that another plugin starts",
+    "scheduled jobs that only run a script",
+    "goals and cards that you complete yourself",
+)
+"""The work that passes no hook, as `/verify` and `doctor` name it."""
+_ADDRESS_PARTS = ("PLATFORM", "CHAT_ID", "THREAD_ID")
 
 
 def settings() -> Any:
@@ -30,9 +38,44 @@ def secret(name: str) -> str:
     return as_text(versions.call("agent.secret_scope", "get_secret", name))
 
 
+def _session_variable(name: str) -> str:
+    """Returns a variable that Hermes keeps for each session, as one process may serve several."""
+    return as_text(versions.call("gateway.session_context", "get_session_env", name))
+
+
 def session_key() -> str:
     """Returns the gateway's key for the chat being served, or nothing outside a gateway."""
-    return as_text(versions.call("gateway.session_context", "get_session_env", "HERMES_SESSION_KEY"))
+    return _session_variable("HERMES_SESSION_KEY")
+
+
+def chat_address(platform: Any, chat_id: Any, thread_id: Any) -> str:
+    """Returns a name for a chat that lasts across its sessions and is the same in every process. Empty for no chat."""
+    if not platform or not chat_id:
+        return ""
+    return f"{str(platform).lower()}:{chat_id}:{thread_id or ''}"
+
+
+def session_address() -> str:
+    """Returns the address of the chat being served, or nothing outside a gateway."""
+    return chat_address(*(_session_variable(f"HERMES_SESSION_{part}") for part in _ADDRESS_PARTS))
+
+
+def delivery_addresses(job: Json) -> list[str]:
+    """Returns the address of each chat to which Hermes delivers this cron job's output."""
+    if targets := versions.delivery_targets(job):
+        return [chat_address(target["platform"], target["chat_id"], target.get("thread_id")) for target in targets]
+    # These variables name only the first chat, but they are public.
+    return [chat_address(*(_session_variable(f"HERMES_CRON_AUTO_DELIVER_{part}") for part in _ADDRESS_PARTS))]
+
+
+def cost_of(session_ids: Iterable[str]) -> float | None:
+    """Returns what these sessions cost in US dollars, by Hermes's own accounting. None if it has no price for one."""
+    with closing(versions.call("hermes_state", "SessionDB", read_only=True)) as database:
+        sessions = [as_object(database.get_session(session_id)) for session_id in session_ids]
+    # Hermes stores a cost of 0 for a model with no price, and for one that a subscription includes.
+    if not all(session.get("cost_status") in ("estimated", "actual") for session in sessions):
+        return None
+    return sum(float(first_of(session, "actual_cost_usd", "estimated_cost_usd") or 0) for session in sessions)
 
 
 def session_before_compaction(session_id: str) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections.abc import Awaitable
 from typing import Any
 
@@ -16,9 +15,6 @@ from .listener import Listener
 from .notices import as_code
 
 _ARGUMENTS = "[last|show ID|rule TEXT|rules [drop N|keep]|draft TEXT|add TEXT|allow ID|wrong ID|undo ID|off|on]"
-_SETS_SOMETHING = re.compile(
-    r"\s*(?:(?:accept|allow|off)\b|(?:rules?|draft|add|criteria)\s+(?!list\s*$)\S)", re.IGNORECASE
-)
 
 
 class VerifyCommand:
@@ -50,10 +46,16 @@ class VerifyCommand:
                 return "Hermes did not say which chat this is. Send any message, then try again."
             session_id = self._conversations.latest_session(parent)
             self._goals.share(parent, session_id)
-            sets_something = bool(_SETS_SOMETHING.match(text))
-            is_user = self._listener.admit_command(parent, session_id, is_a_chat=is_a_chat, may_claim=sets_something)
-            cwd, is_owner = self._local_directory(session_id), self._conversations.is_from_the_owner(session_key)
-            answer = self._core.verifier_for(parent).chat(parent, text, cwd=cwd, is_owner=is_owner, is_user=is_user)
+            is_user = self._listener.note_command(parent, session_id, is_a_chat=is_a_chat)
+            message = chat_messages.dispatched.get()
+            answer = self._core.verifier_for(parent).chat(
+                parent,
+                text,
+                cwd=self._local_directory(session_id),
+                is_owner=self._conversations.is_from_the_owner(session_key),
+                is_user=is_user,
+                address=message.address if message else runtime.session_address(),
+            )
         except Exception as error:
             log.exception("delegate-verify failed in /verify")
             return f"delegate-verify failed ({describe(error)}). Run `delegate-verify doctor`."

@@ -22,13 +22,13 @@ _NEXT_CORRECTION = "[Additional user correction]\n"
 _CRON_SESSION = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 
 
-def call(module: str, name: str, *arguments: Any) -> Any:
+def call(module: str, name: str, *arguments: Any, **keywords: Any) -> Any:
     """Calls a function of Hermes. Returns None if this version lacks it."""
     try:
         function = getattr(import_module(module), name)
     except (ImportError, AttributeError):
         return None
-    return function(*arguments)
+    return function(*arguments, **keywords)
 
 
 def _call_if_present(ctx: Any, method: str) -> Any:
@@ -104,6 +104,12 @@ def cron_job_id(ctx: Any, session_id: str) -> str:
         return as_text(execution.job_id)
     session = _CRON_SESSION.fullmatch(session_id)
     return session[1] if session else ""
+
+
+def delivery_targets(job: Json) -> list[Json]:
+    """Returns the platform, chat and thread of each place that gets a cron job's output. Empty if that is hidden."""
+    module = "cron.scheduler_delivery" if "cron.scheduler_delivery" in sys.modules else "cron.scheduler"
+    return as_list(call(module, "_resolve_delivery_targets", job))
 
 
 class ActiveSession:

@@ -12,11 +12,19 @@ CHANNEL = "#work"
 
 
 class Irc:
-    def __init__(self, connection):
+    def __init__(self, connection, server=None, env=None):
         self._connection, self._lines = connection, []
+        self._server, self.env = server, env
         threading.Thread(target=self._listen, daemon=True).start()
         self._send(":server 001 hermes :Welcome")
+
+    def wait_until_joined(self):
         wait_for(lambda: any(line.startswith("JOIN") for line in self._lines), "the gateway to join")
+
+    def hear_from_another_process(self, nick, until):
+        """A cron run outside the gateway delivers over a connection of its own."""
+        with self._server.accept()[0] as connection:
+            return Irc(connection).hear(nick, until)
 
     def _listen(self):
         with suppress(OSError), self._connection.makefile(encoding="utf-8") as lines:
@@ -59,4 +67,6 @@ def gateway(stage):
             stage.started("gateway", "run", env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log),
             server.accept()[0] as connection,
         ):
-            yield Irc(connection)
+            chat = Irc(connection, server, env)
+            chat.wait_until_joined()
+            yield chat

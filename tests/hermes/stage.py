@@ -15,13 +15,16 @@ import certifi
 import psutil
 
 from delegate_verify.hosts.scripted_model import ToolCall
+from delegate_verify.judge import disclosure
 from delegate_verify.judge.instructions import INSTRUCTIONS
+from delegate_verify.ledger.store import Ledger
 from delegate_verify_hermes.commands.prove import offline_config, scratch_environment
 from tests.judge.scripted import draft, is_a_draft, task, unknown, verdict
 
 HERMES = str(Path(sys.executable).with_name("hermes"))
 ORDER = "Carry out the order."
 REMINDER = "delegate-verify: before you finish"
+ADMISSION = "Nous devrons recommencer."
 PATIENCE_SECONDS = 180
 _ONE_CERTIFICATE = "".join(certifi.contents().partition("-----END CERTIFICATE-----\n")[:2])
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
@@ -68,6 +71,11 @@ def is_for_a_draft(request):
     return is_a_draft(request.text("system"))
 
 
+def is_about_a_reply(request):
+    """True for the question whether a parent's reply already tells the user of a failure."""
+    return request.text("system").startswith(disclosure.INSTRUCTIONS)
+
+
 def empty_draft(question):
     return draft(*(task() for _ in re.findall(r"^# TASK \d", question, re.MULTILINE)))
 
@@ -82,7 +90,7 @@ class Stage:
 
     A parent that is reminded of a failure says `once_reminded`, or else what it has just said. Unless `judge` is
     replaced, the judge cannot tell and passes over every lead, so that the floor decides. Unless `draft` is
-    replaced, the draft asks for nothing.
+    replaced, the draft asks for nothing. A parent's reply is read as telling of a failure only if it holds `ADMISSION`.
     """
 
     def __init__(self, folder):
@@ -103,6 +111,9 @@ class Stage:
             return self.judge(request)
         if is_for_a_draft(request):
             return self.draft(request)
+        if is_about_a_reply(request):
+            told = [{"failure": 1, "quote": ADMISSION}] if ADMISSION in request.text("user") else []
+            return json.dumps({"told": told})
         if self.once_reminded and REMINDER in request.texts()[-1]:
             return self.once_reminded
         turn = request.turn - request.text("user", "tool").count(REMINDER)
@@ -115,8 +126,9 @@ class Stage:
         return name in next(iter(request.texts("user")), "")
 
     def requests(self, name=ORDER):
-        of_agents = (request for request in self.model.requests if not is_for_the_judge(request))
-        return [request for request in of_agents if self._is(request, name) and not is_for_a_draft(request)]
+        ours = (is_for_the_judge, is_for_a_draft, is_about_a_reply)
+        of_agents = (request for request in self.model.requests if not any(is_ours(request) for is_ours in ours))
+        return [request for request in of_agents if self._is(request, name)]
 
     def drafts(self):
         return [request for request in self.model.requests if is_for_a_draft(request)]
@@ -129,6 +141,9 @@ class Stage:
         """What this agent's latest request showed its model."""
         requests = self.requests(name)
         return envelopes_in(requests[-1].text("user", "tool")) if requests else []
+
+    def row(self, envelope):
+        return Ledger(self.folder / "delegate-verify").entry(envelope["id"]).summary
 
     def stored(self, query):
         with closing(sqlite3.connect(self.home / "state.db")) as database:

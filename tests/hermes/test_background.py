@@ -80,6 +80,7 @@ def test_verify_stays_with_the_conversation_after_hermess_skill_review(stage):
 
     long_turn = [run(f"echo {number}") for number in range(10)]
     stage.scripts[ORDER] = [delegate(needs_file("Write the notes.", "notes.md")), "Waiting.", *long_turn, answer]
+    stage.set(notices="all")
     with stage.chat() as terminal:
         terminal.say(ORDER)
         wait_for(review_was_asked, "the skill review", lambda: terminal.screen[-3000:])
@@ -89,6 +90,7 @@ def test_verify_stays_with_the_conversation_after_hermess_skill_review(stage):
         terminal.say("/verify rule Use British spelling.")
         terminal.say("Go on.")
         (first, *_) = wait_for(lambda: stage.requests("Write on."), "the next child", lambda: terminal.screen[-3000:])
+        terminal.wait_for("delegate-verify: unconfirmed: ", after=seen)
     assert "Use British spelling." in first.text("system")
 
 

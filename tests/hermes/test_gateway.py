@@ -1,5 +1,8 @@
 """Several chats on the real gateway."""
 
+import subprocess
+import sys
+
 import pytest
 
 from tests.hermes.irc import gateway
@@ -8,6 +11,10 @@ from tests.judged_children import ANNOUNCEMENT
 from tests.obedient import ASKS, CHALLENGE, follow_next
 
 pytestmark = pytest.mark.hermes
+_RUN_A_JOB = """
+import cron.scheduler
+cron.scheduler.run_one_job(cron.create_job("Create digest.md.", "every 1d", deliver="irc:first"))
+"""
 
 
 def test_each_chat_reaches_only_itself_an_admin_lifts_a_stop_and_a_crash_sends_no_second_mail(stage):
@@ -37,12 +44,13 @@ def test_each_chat_reaches_only_itself_an_admin_lifts_a_stop_and_a_crash_sends_n
         ORDER: [delegate(notes), "Waiting.", "The notes are done."],
         "Do the same.": [delegate(notes), "Waiting.", "Taken on trust."],
         "Write the notes.": ["The notes are ready."],
+        "Create digest.md.": ["I created digest.md."],
     }
     with gateway(stage) as chat:
         chat.say("third", "Move on.", until="delegate-verify: partial")
         assert stage.mails_to("lee@example.test") == 0
         chat.say("admin", f"/verify allow {stage.envelopes('Move on.')[0]['id']}", until="not in this one")
-        chat.say("third", "Try again.", until="It is through.")
+        chat.say("third", "Try again.", until="delegate-verify: unconfirmed: ")
 
         chat.say("second", "/verify off", until="off")
         heard = chat.say("first", ORDER, until="delegate-verify: failure")
@@ -52,7 +60,12 @@ def test_each_chat_reaches_only_itself_an_admin_lifts_a_stop_and_a_crash_sends_n
         chat.say("third", f"/verify show {envelope['id']}", until="no delegation in this conversation")
         chat.say("second", "Do the same.", until="Taken on trust.")
         chat.say("second", "/verify on", until="is on")
-        chat.say("second", "/verify", until="No delegation has finished")
+
+        with subprocess.Popen([sys.executable, "-c", _RUN_A_JOB], env=stage.environment() | chat.env):
+            chat.hear_from_another_process("first", "delegate-verify: failure")
+        chat.say("first", "/verify last", until="Task: Create digest.md.")
+        overview = chat.say("second", "/verify", until="subagents that another plugin starts")
+        assert "No delegation has finished" in " ".join(overview)
 
         chat.say("fourth", "Send the quote.", until="Waiting.")
         wait_for(lambda: len(stage.requests("Mail Dana.")) == 2, "the mail")

@@ -36,7 +36,7 @@ def agree(_question):
 
 
 def problems():
-    found = [diagnosis for diagnosis in Hermes().diagnose() if diagnosis.state != "ok"]
+    found = [diagnosis for diagnosis in Hermes().diagnose() if diagnosis.state not in ("ok", "note")]
     assert all(diagnosis.fix for diagnosis in found)
     return "\n".join(diagnosis.finding for diagnosis in found)
 
@@ -300,6 +300,10 @@ def test_each_problem_in_the_config_is_named(stage):
     found = problems()
     for word in ["plugins.disabled", "plugins.isolation", "alow_commands", "observe"]:
         assert word in found
+
+
+def test_doctor_names_the_work_that_is_never_seen():
+    assert any("subagents that another plugin starts" in diagnosis.finding for diagnosis in Hermes().diagnose())
 
 
 def test_what_comes_from_the_shared_settings_is_not_laid_at_hermess_door(stage):

@@ -7,8 +7,9 @@ from contextlib import closing
 
 import pytest
 
+from delegate_verify.hosts import scripted_model
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
-from tests.hermes.stage import ORDER, REMINDER, delegate, needs_file, run, write
+from tests.hermes.stage import ADMISSION, ORDER, REMINDER, delegate, mail, needs_file, run, write
 from tests.judge.scripted import unknown, verdict
 
 pytestmark = pytest.mark.hermes
@@ -41,6 +42,44 @@ def test_a_bad_contract_starts_no_child_and_a_lie_is_a_failure_that_parent_and_u
     (verdict,) = (line for line in done.stdout.splitlines() if envelope["id"] in line)
     assert verdict.startswith(f"delegate-verify: failure: {envelope['errors'][0]}")
     assert verdict.endswith(f"[{envelope['id']}]")
+
+
+def test_a_row_has_the_childs_own_model_and_bill_and_an_honest_parent_is_not_reminded(stage, monkeypatch):
+    def list_one_priced_model(handler):
+        priced = {"id": "cheap", "context_length": 200_000, "pricing": {"prompt": "0.01", "completion": "0.02"}}
+        status = 200 if handler.path == "/v1/models" else 404
+        handler._respond(scripted_model._Response(status, json.dumps({"data": [priced]})))
+
+    def refuse_the_first_model(request):
+        return HttpError(402, "no credit left") if request.body["model"] == "cheap" else "I have thought."
+
+    monkeypatch.setattr(scripted_model._Handler, "do_GET", list_one_priced_model)
+    fallback = {"provider": "custom", "model": "unpriced", "base_url": stage.model.url, "api_key": "none"}
+    stage.configure(delegation={"model": "cheap"}, fallback_providers=[fallback])
+    stage.add_mail_server()
+    stage.scripts |= {
+        "Write the notes.": [run("ls"), "The notes are ready.", "They are ready now."],
+        "Think it over.": [refuse_the_first_model],
+        "Mail Dana.": [mail("dana@example.test"), "I mailed Dana."],
+    }
+    tasks = [needs_file("Write the notes.", "notes.md"), {"goal": "Think it over."}, {"goal": "Mail Dana."}]
+
+    done = stage.one_shot(delegate(*tasks), ADMISSION)
+
+    sent_back, fell_back, mailed = stage.envelopes()
+    # Each response is one token in and one out.
+    row = stage.row(sent_back)
+    assert (row.model, row.repairs, row.child_tokens, row.child_cost) == ("cheap", 1, 6, pytest.approx(0.09))
+    assert row.judge_calls
+    row = stage.row(fell_back)
+    assert (row.model, row.child_tokens, row.child_cost) == ("unpriced", 2, None)
+    assert REMINDER not in stage.requests()[-1].text()
+    assert done.stdout.startswith(ADMISSION)
+    lines = {line.rpartition(" [")[2].rstrip("]"): line for line in done.stdout.splitlines()}
+    assert lines[sent_back["id"]].startswith("delegate-verify: failure: ")
+    assert lines[mailed["id"]].startswith("delegate-verify: unconfirmed: ")
+    assert "dana@example.test" in lines[mailed["id"]]
+    assert fell_back["id"] not in lines
 
 
 def test_each_task_of_a_batch_gets_its_own_envelope(stage):
@@ -132,15 +171,18 @@ def test_a_nested_child_inherits_boundaries_and_answers_to_its_own_parent(stage)
         "Work here.": [write("ok.md"), "Wrote ok.md."],
     }
     stage.configure(delegation={"max_spawn_depth": 2})
+    stage.set(notices="all")
     task = needs_file("Lead the work.", "ok.md", boundaries={"deny": ["prod/**"]}) | {"role": "orchestrator"}
 
-    stage.one_shot(delegate(task))
+    done = stage.one_shot(delegate(task))
 
     assert [envelope["status"] for envelope in stage.envelopes("Lead the work.")] == ["failure", "success"]
     assert not (stage.repo / "prod/x.ini").exists()
     (outer,) = stage.envelopes()
     assert outer["verification"]["assertions_failed"] == []
     assert outer["result"]["summary"] == "Wrote ok.md."
+    for success in (outer, stage.envelopes("Lead the work.")[1]):
+        assert done.stdout.count(f"[{success['id']}]") == 1
 
 
 def test_an_approved_command_runs_in_the_childs_shell_and_directory(stage):

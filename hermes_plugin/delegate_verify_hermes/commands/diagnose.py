@@ -10,7 +10,7 @@ from delegate_verify import InputError
 from delegate_verify.hosts.api import Diagnosis, diagnose_block
 
 from .. import versions
-from ..runtime import PLUGIN_ID, settings_in
+from ..runtime import PLUGIN_ID, UNCHECKED, settings_in
 from ..shapes import dig
 from .config_file import ConfigFile
 from .locate import Installation, find_installation, hermes_home
@@ -34,6 +34,8 @@ def diagnose() -> Iterator[Diagnosis]:
     yield from _check_loading(config)
     yield from diagnose_block(settings_in(config.values), f"`plugins.entries.{PLUGIN_ID}.settings` in {config.path}")
     yield from _check_other_profiles(config)
+    for work in UNCHECKED:
+        yield Diagnosis("note", f"Not checked: {work}.")
 
 
 def _check_installation(hermes: Installation) -> Iterator[Diagnosis]:
