@@ -33,6 +33,8 @@ class Core:
         """The model of every agent, parent or child, by its task id."""
         self.offered_tools: Recent[list[str]] = Recent(limits.HOST_MEMORY_ENTRIES)
         """The tools in the latest request of every agent that can delegate. Its children get no others."""
+        self.untold_faults: Recent[str] = Recent(limits.HOST_MEMORY_ENTRIES)
+        """By conversation, why the core never got its latest delegation, until the user has been told."""
         self._ctx = ctx
         self._loading = Lock()
 

@@ -129,11 +129,10 @@ class DelegateCalls:
                 self._core.note_parent_model(delegation, task_id)
                 batch.children.append(Child(delegation.goal, delegation, delegation.enforced))
         except Exception as error:
-            is_enforcing = self._core.is_enforcing(parent)
-            if is_enforcing and isinstance(error, ContractError):
+            if isinstance(error, ContractError) and self._core.is_enforcing(parent):
                 raise
             log.exception("delegate-verify could not begin a delegation")
-            batch.children = [Child(task["goal"], None, is_enforcing, describe(error)) for task in tasks]
+            batch.children = [self._unwatched_child(task["goal"], parent, describe(error)) for task in tasks]
         return batch
 
     def _unseen_batch(self, key: CallKey, result: Json) -> Batch | None:
@@ -142,9 +141,15 @@ class DelegateCalls:
         if not entries and result.get("status") != "dispatched":
             return None
         parent = self._conversations.name(key.session_id)
-        is_enforcing = self._core.is_enforcing(parent)
         fault = "the call was not seen before it ran"
-        return Batch(parent, [Child("", None, is_enforcing, fault) for _ in range(max(len(entries), 1))])
+        return Batch(parent, [self._unwatched_child("", parent, fault) for _ in range(max(len(entries), 1))])
+
+    def _unwatched_child(self, goal: str, parent: str, fault: str) -> Child:
+        """Returns a child of which the core knows nothing, and queues a line so that the user is told of the fault."""
+        is_enforcing = self._core.is_enforcing(parent)
+        if is_enforcing:
+            self._core.untold_faults.put(parent, fault)
+        return Child(goal, None, is_enforcing, fault)
 
     def start_child(self, parent_session_id: str, goal: str, task_id: str, session_id: str) -> None:
         """Matches a subagent that Hermes has started to the call that asked for it, if we have seen that call."""

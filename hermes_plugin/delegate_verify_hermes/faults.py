@@ -20,6 +20,11 @@ def containing_faults(activity: str, note_fault: Callable[[str], None] | None = 
             note_fault(describe(error))
 
 
+def fault_notice(reason: str) -> str:
+    """Returns the user's line for work that the core could not verify because of an error of ours."""
+    return f"delegate-verify failed ({reason}), so this work is unverified. Check it yourself."
+
+
 def describe(error: BaseException) -> str:
     """Returns the error's type and message, cut short enough to go into an envelope."""
     return f"{type(error).__name__}: {error}"[:300]

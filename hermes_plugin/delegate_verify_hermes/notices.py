@@ -9,6 +9,7 @@ from delegate_verify.hosts.api import Recent, limits
 from . import runtime, versions
 from .background import Background
 from .core import Core
+from .faults import fault_notice
 from .top_level import TopLevel
 
 
@@ -62,14 +63,19 @@ class Notices:
         return [line for line in dict.fromkeys(lines) if line not in printed]
 
     def _take_lines(self, conversation: str) -> list[str]:
-        """Returns the core's lines that the user has not yet seen, or none while a background result is on its way.
+        """Returns the lines that the user has not yet seen, or none while a background result is on its way.
 
         A line belongs with the reply to its result, and not with one that the parent wrote while waiting.
         """
-        verifier = self._core.loaded_verifier
-        if verifier is None or self._background.has_undelivered_verdict(conversation):
+        if self._background.has_undelivered_verdict(conversation):
             return []
-        return (verifier.notice(conversation) or "").splitlines()
+        lines = []
+        if fault := self._core.untold_faults.get(conversation):
+            self._core.untold_faults.drop(conversation)
+            lines.append(fault_notice(fault))
+        if verifier := self._core.loaded_verifier:
+            lines += (verifier.notice(conversation) or "").splitlines()
+        return lines
 
 
 def as_code(text: str) -> str:

@@ -10,7 +10,7 @@ from . import runtime
 from .background import Background
 from .core import Core
 from .ending import Signals
-from .faults import containing_faults
+from .faults import containing_faults, fault_notice
 from .model_responses import Answer
 from .recorder import Recorder, ToolUse
 from .shapes import dig, text_of
@@ -137,7 +137,7 @@ class OwnWork:
 
     def note_fault(self, reason: str) -> None:
         """Tells the user and the core that an error of ours has left this work unverified."""
-        notice = f"delegate-verify failed ({reason}), so this work is unverified."
+        notice = fault_notice(reason)
         if notice not in self.notices:
             self.notices.append(notice)
         if self.run:

@@ -337,6 +337,9 @@ def test_a_fault_blocks_nothing_keeps_the_report_and_is_no_success(hermes, monke
 
     assert "My thoughts." in result
     assert [envelope["status"] for envelope in envelopes_in(result)] == ["partial"]
+    reply = {"response_text": "All done.", "session_id": "parent", "platform": "cli"}
+    assert hermes.fire("transform_llm_output", **reply).startswith("All done.\n\ndelegate-verify")
+    assert hermes.fire("transform_llm_output", **reply) is None
 
 
 def test_a_core_that_cannot_even_build_an_envelope_passes_nothing_in_silence(hermes, monkeypatch):
