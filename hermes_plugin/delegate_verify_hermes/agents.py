@@ -28,5 +28,6 @@ class Agents:
         return containing_faults(activity, partial(self._note_fault, task_id, session_id))
 
     def _note_fault(self, task_id: str, session_id: str, reason: str) -> None:
+        """Notes an error of ours on the watched agent that has either of these ids, if there is one."""
         if agent := self.find(task_id) or self.children.by_session.get(session_id):
             agent.note_fault(reason)

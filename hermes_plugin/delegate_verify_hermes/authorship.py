@@ -91,6 +91,7 @@ class Authorship:
         ]
 
     def _digest(self, text: str) -> str:
+        """Returns a short hash of a message, salted with the conversation, so that no text has to be stored."""
         return hashlib.sha256(f"{self._conversation}\0{text}".encode(errors="replace")).hexdigest()[:24]
 
     def _save(self) -> None:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class _AwaitedUnit:
+    """Background children whose results have not yet reached their parent."""
+
     parent: str
     children: list[Child]
     is_overdue: bool = False
@@ -88,6 +90,7 @@ class Background:
         return bool(self._awaited_by(parent))
 
     def _awaited_by(self, parent: str) -> list[_AwaitedUnit]:
+        """Returns this parent's undelivered units, without those that are overdue and may never come."""
         return [unit for unit in self._awaited.values() if unit.parent == parent and not unit.is_overdue]
 
     def envelopes(self, unit: str) -> list[Envelope]:
@@ -125,4 +128,5 @@ class Background:
 
 
 def _ledger_key(unit: str, position: int) -> str:
+    """Returns the key under which the ledger finds the verdict on one task of a background result."""
     return f"hermes:{unit}:{position}"

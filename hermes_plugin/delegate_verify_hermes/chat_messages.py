@@ -38,6 +38,7 @@ class ChatMessage:
         self._text = as_text(getattr(event, "text", None))
 
     def session_id(self) -> str:
+        """Returns the id of the session that this message belongs to, which the gateway creates if need be."""
         return str(self._session_store.get_or_create_session(self._source).session_id)
 
     @property
@@ -78,6 +79,7 @@ class ChatMessage:
 
     @property
     def is_spoken(self) -> bool:
+        """True for a voice message with no caption."""
         return not self._text and _field(self._event, "message_type", "value") == "voice"
 
     @property

@@ -114,6 +114,7 @@ class Child:
 
     @property
     def report(self) -> str:
+        """The child's report, as of its latest final answer."""
         return self._report_ending_in(self.signals.last_answer)
 
     def _report_ending_in(self, answer: str) -> str:

@@ -22,6 +22,8 @@ from .shapes import Json, as_list, as_object, as_text
 
 
 class CallKey(NamedTuple):
+    """Identifies one `delegate_task` call."""
+
     session_id: str
     tool_call_id: str
 

@@ -115,6 +115,7 @@ def verdict_note(unit: str, envelopes: Sequence[Envelope]) -> str:
 
 
 def unverified_note(unit: str) -> str:
+    """Returns the warning for a parent that gets a background result with no envelope."""
     return f"[delegate-verify has no verdict on {unit}, so its result was not verified. Check the work yourself.]"
 
 

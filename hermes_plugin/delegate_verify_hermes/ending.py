@@ -47,6 +47,7 @@ def _cut_footer(text: str, opening: str) -> tuple[str, str]:
 
 
 def without_thinking(answer: str) -> str:
+    """Returns an answer without the block of reasoning that some models write at its start."""
     return _THINKING.sub("", answer).strip()
 
 
@@ -82,6 +83,7 @@ class Signals:
     failed: bool = False
 
     def note_turn_start(self) -> None:
+        """Notes that a new turn begins, whose reply will be the report in place of any earlier answers."""
         self.awaits_reply = True
         self.earlier_answers = []
 

@@ -71,4 +71,5 @@ class Hermes(Host):
 
 @hookimpl
 def delegate_verify_hosts() -> list[Host]:
+    """Offers Hermes to the command line as a host that it can install into, diagnose and audit."""
     return [Hermes()]

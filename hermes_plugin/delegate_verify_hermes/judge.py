@@ -31,6 +31,7 @@ class AgentModel:
     """The agent's context variables, from which Hermes takes the provider, the key and the profile."""
 
     def for_the_core(self) -> Model:
+        """Returns this model as the core's `Model`, through which the judge can ask it."""
         return delegate_verify.Model(self.name, self.url, self.ask)
 
     def ask(self, question: Question) -> Response:
@@ -81,6 +82,7 @@ def ask_the_default_model(llm: Any, question: Question) -> Response:
 
 
 def _messages(question: Question) -> list[Json]:
+    """Returns a judge's question as chat messages: its instructions as the system's, and its text as the user's."""
     return [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.text}]
 
 

@@ -29,6 +29,8 @@ _ID_FROM_OPENING_WORDS = re.compile(r"api-[0-9a-f]{16}")
 
 @dataclass
 class _Conversation:
+    """What the listener remembers of one conversation between hooks."""
+
     name: str
     authorship: Authorship
     is_a_chat: bool

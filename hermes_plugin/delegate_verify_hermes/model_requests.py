@@ -70,6 +70,7 @@ def offer_contract(tool: Json) -> None:
 
 
 def _messages_of(request: Json) -> list[Any]:
+    """Returns the request's list of messages, which the Responses API calls `input`."""
     return as_list(first_of(request, "messages", "input"))
 
 

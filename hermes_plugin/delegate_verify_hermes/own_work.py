@@ -145,4 +145,5 @@ class OwnWork:
 
     @property
     def waits_for_children(self) -> bool:
+        """True while this conversation has background children whose results have not arrived."""
         return self._background.has_results_to_come(self.conversation)

@@ -39,6 +39,7 @@ class _OpenCall(NamedTuple):
 
     @property
     def live(self) -> Live:
+        """What only the running Hermes knows of this call: its skills' folders and its declared effect."""
         return Live(self.skill_folders, runtime.declared_effect(self.tool))
 
     def events(self) -> list[Json]:

@@ -71,6 +71,7 @@ class CronRun(_JudgedByItsReply):
         return _SILENCE.sub("", reply).strip() if self.notices else reply
 
     def is_unseen(self, reply: str) -> bool:
+        """True if the reply has a marker such as `[SILENT]`, for which Hermes delivers nothing."""
         return _SILENCE.search(reply) is not None
 
     def end_turn(self, *, interrupted: bool) -> None:
@@ -90,6 +91,7 @@ class PlainTurn(_JudgedByItsReply):
     kind = "turn"
 
     def continues_in(self, turn: Turn) -> bool:
+        """True if this turn's run has no verdict yet, because it is waiting for children in the background."""
         return self.run is not None and self.run.envelope is None
 
     def start_turn(self, turn: Turn) -> str | None:

@@ -91,5 +91,6 @@ def _has_a_watched_goal(turn: Turn) -> bool:
 
 
 def _is_in_scope(scope: str) -> bool:
+    """True if the `scope` setting lists this kind of work."""
     settings, _problems = api.read_settings(runtime.settings())
     return scope in settings.scope

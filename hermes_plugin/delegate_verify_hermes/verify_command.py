@@ -28,6 +28,7 @@ class VerifyCommand:
         self._listener = listener
 
     def register(self) -> None:
+        """Adds `/verify` to Hermes's slash commands."""
         description = "See and steer the verification of subagents"
         self._ctx.register_command("verify", self.run, description=description, args_hint=_ARGUMENTS)
 

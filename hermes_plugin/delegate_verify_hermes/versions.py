@@ -32,6 +32,7 @@ def call(module: str, name: str, *arguments: Any, **keywords: Any) -> Any:
 
 
 def _call_if_present(ctx: Any, method: str) -> Any:
+    """Calls a method of the plugin's context that only later versions have. Returns None without it."""
     return getattr(ctx, method)() if hasattr(ctx, method) else None
 
 
@@ -142,6 +143,7 @@ class ActiveSession:
 
 
 def _exported_session() -> str:
+    """Returns the id of the agent that Hermes built last, which it puts in the environment."""
     return os.environ.get("HERMES_SESSION_ID", "")
 
 
