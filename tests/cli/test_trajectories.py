@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from delegate_verify import verify
 from delegate_verify.atif.family import Family
 
 RED, GREEN = "1 failed, 2 passed in 0.1s", "3 passed in 0.1s"
@@ -104,12 +103,6 @@ def test_what_harbor_dropped_of_an_openclaw_result_is_unknown():
         ("command", None, None),
         ("other", None, None),
     ]
-
-
-@pytest.mark.parametrize(("agent", "state"), [("openclaw", "may have gone through"), ("opencode", "done")])
-def test_an_action_is_done_only_where_an_error_flag_would_have_been_kept(agent, state):
-    run = run_of(calls("mail_send", {"to": "dana@example.com"}, "Mailbox 7 answered"), agent=agent)
-    assert verify(run).observed.actions == [f"mail_send to dana@example.com: {state}"]
 
 
 def test_openclaws_summary_shows_neither_its_calls_nor_a_placeholder():

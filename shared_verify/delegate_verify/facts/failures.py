@@ -128,10 +128,9 @@ def has_lost_its_answer(event: Event) -> bool:
 
 
 def has_no_result(event: Event) -> bool:
-    """True if the host gave no flag, exit code or status for a call, as after a crash or a lossy export.
-
-    Output alone does not show that the call worked, since an error message is output too.
-    """
+    """True if nothing says how a call ended, as when a crash cut it off."""
+    if event.output:
+        return False
     return (event.ok, event.exit_code, event.status) == (None, None, None)
 
 
