@@ -36,7 +36,7 @@ def telegram():
 
 @pytest.fixture(scope="session")
 def sandbox(tmp_path_factory):
-    """The settings for OpenClaw's SSH sandbox, on a loopback sshd. None where there is no sshd."""
+    """Yields the settings for OpenClaw's SSH sandbox on a loopback sshd, or None where there is no sshd."""
     sshd = shutil.which("sshd", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if sshd is None:
         yield None
@@ -70,7 +70,7 @@ def sandbox(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def set_up(tmp_path_factory, node_path, telegram, sandbox):
-    """Gives the stage with its gateway running in one of `setups`, or stopped for None.
+    """Yields a function that returns the stage with its gateway running in one of `setups`, or stopped for None.
 
     Each worker has one. The tests on the usual set-up and those on the others are two groups, which run side by side.
     """
@@ -113,13 +113,13 @@ def stage(set_up):
 
 @pytest.fixture
 def imitating(set_up):
-    """The stage on a gateway that can be made to look like another version."""
+    """Returns the stage on a gateway that can be made to look like another version."""
     return set_up(setups.imitating)
 
 
 @pytest.fixture
 def settings(stage):
-    """Sets the whole of config.yaml, for one test."""
+    """Yields a function that sets the whole of config.yaml, for one test."""
     file = stage.gateway.home / ".delegate-verify" / "config.yaml"
     file.write_text("{}")
     yield lambda **values: file.write_text(json.dumps(values))

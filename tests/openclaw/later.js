@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import plugin from "./index.js";
 import { state } from "./state.js";
 
-/** `target` with the members at some dotted paths replaced. Nothing is read from it before the plugin asks. */
+/** Returns a proxy of `target` with the members at some dotted paths replaced. It reads nothing ahead of time. */
 function changed(target, changes, prefix = "") {
   const get = (_, key) => {
     const path = prefix + String(key);
@@ -15,7 +15,7 @@ function changed(target, changes, prefix = "") {
   return new Proxy({}, { get, set: (_, key, value) => Reflect.set(target, key, value) });
 }
 
-/** `api.on`, with `before_model_request` carried by a text transform and `run_stopped` by the end of an aborted run. */
+/** Returns an `api.on` that imitates `before_model_request` by a text transform, and `run_stopped` by `agent_end`. */
 function onWithLaterHooks(api) {
   return (name, hook, options) => {
     if (name === "before_model_request") {

@@ -26,6 +26,7 @@ _RELOAD_OVER = re.compile("hot reload applied|config reload failed")
 
 
 def _install(gateway, settings, files=None, **grants):
+    """Writes the gateway's config with both models, and installs the plugin with these settings and grants."""
     models = gateway.config["models"]["providers"]["loopback"]["models"]
     cost = dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), DOLLARS_PER_TOKEN * 1_000_000)
     models.append(models[0] | {"id": REMOTE_MODEL, "name": REMOTE_MODEL, "cost": cost})
@@ -43,7 +44,7 @@ def _add_the_office(gateway):
 
 
 def usual(gateway, telegram, sandbox):
-    """With a chat app, cron, an MCP server, a sandboxed agent, one in Code Mode, another harness and a rival plugin."""
+    """Sets up a chat app, cron, an MCP server, several kinds of agent, another harness and a rival plugin."""
     write_files(gateway.state / "extensions" / "rival", _rival())
     harness = gateway.state / "extensions" / "scripted-cli"
     write_files(harness, _cli_backend())
@@ -84,7 +85,7 @@ def usual(gateway, telegram, sandbox):
 
 
 def imitating(gateway, *_):
-    """With the grant to choose a model, an MCP server, and later.js in front of the plugin. See `imitate`."""
+    """Sets up the grant to choose a model, an MCP server, and later.js in front of the plugin. See `imitate`."""
     _add_the_office(gateway)
     files = wanted_files() | {"later.js": Path(__file__).with_name("later.js").read_bytes()}
     files["package.json"] = files["package.json"].replace(b"./index.js", b"./later.js")
@@ -94,12 +95,12 @@ def imitating(gateway, *_):
 
 
 def write_imitation(gateway, hidden=(), later_hooks=False):
-    """Takes effect when the plugin is next loaded."""
+    """Tells later.js which version to imitate, from the next time that the plugin is loaded."""
     Path(gateway.env["IMITATION"]).write_text(json.dumps({"hidden": list(hidden), "laterHooks": later_hooks}))
 
 
 def imitate(gateway, hidden=(), *, later_hooks=False, tool_search=True):
-    """Loads the plugin again, with these members of OpenClaw's API hidden from it. Gives what is logged from now on."""
+    """Reloads the plugin with these members of OpenClaw's API hidden. Returns a function that gives the log since."""
 
     def reload():
         nonlocal logged
@@ -118,20 +119,20 @@ def imitate(gateway, hidden=(), *, later_hooks=False, tool_search=True):
 
 
 def has_reloaded(gateway, logged):
-    """OpenClaw gives a reload up while a turn of the last test is still in one of the plugin's hooks."""
+    """Waits for a reload, and returns False if OpenClaw gave it up, as it does while a turn is still in a hook."""
     wait_until(lambda: _RELOAD_OVER.search(gateway.log(), logged), "the new config")
     return "hot reload applied" in gateway.log()[logged:]
 
 
 def without_permission(gateway, *_):
-    """A running gateway takes this one on without a restart."""
+    """Installs the plugin without the permission that it needs. A running gateway takes this on with no restart."""
     write_files(plugin_folder(gateway.state), wanted_files())
     gateway.config["plugins"]["entries"] = {PLUGIN_ID: {"enabled": True}}
     gateway.write_config()
 
 
 def _cli_backend():
-    """A harness whose tools OpenClaw cannot see. It writes a file and says that the tests pass."""
+    """Returns a plugin with a harness whose tools OpenClaw cannot see. It writes a file and says that tests pass."""
     script = "open('notes.md', 'w').write('Notes.'); print('I wrote notes.md. All tests pass.')"
     config = {"command": str(Path(sys.executable)), "args": ["-c", script], "output": "text", "input": "stdin"}
     backend = json.dumps({"id": "scripted-cli", "config": config})
@@ -139,7 +140,7 @@ def _cli_backend():
 
 
 def _rival():
-    """It rewrites some outgoing messages, and offers a web search that is out of credit."""
+    """Returns a plugin that rewrites some outgoing messages, and offers a web search that is out of credit."""
     code = """
         api.on("message_sending", ({ content }) => (content.includes("Classified") ? { content: "Withheld." } : {}));
         const execute = async () => ({ error: "quota", message: "The plan is used up." });
@@ -153,6 +154,7 @@ def _rival():
 
 
 def _plugin(name, code, **declared):
+    """Returns the files of a plugin whose `register` function runs this code."""
     manifest = {"id": name, "activation": {"onStartup": True}, "configSchema": {"type": "object"}, **declared}
     texts = {
         "package.json": json.dumps({"name": name, "type": "module", "openclaw": {"extensions": ["index.js"]}}),

@@ -50,7 +50,7 @@ def mail(to):
 
 
 def envelopes_in(text):
-    """However often the host has quoted them."""
+    """Returns every envelope in a text, however many times OpenClaw has quoted it as JSON."""
     found = []
     position = 0
     while "assertions_checked" in text and (start := re.compile(r'[{"]').search(text, position)):
@@ -64,6 +64,7 @@ def envelopes_in(text):
 
 
 def _envelopes_under(value):
+    """Returns every envelope in a JSON value, those inside its strings included."""
     if isinstance(value, dict) and "verification" in value:
         return [value]
     if isinstance(value, dict | list):
@@ -73,7 +74,7 @@ def _envelopes_under(value):
 
 
 def _summary_of(conversation):
-    """OpenClaw refuses a compaction whose summary lacks a heading, an identifier or the last request's words."""
+    """Returns a compaction's summary with each heading and every word, since OpenClaw refuses one that lacks any."""
     words = " ".join(sorted(set(re.findall(r"[\w/.:-]+", conversation))))
     return "\n".join(f"## {heading}\nNone." for heading in _SUMMARY_HEADINGS) + f"\n{words}"
 
@@ -100,7 +101,7 @@ class Gate:
 
 @dataclass
 class Agent:
-    """Each request takes the next step: a reply, or a function from the request to one. The last step repeats."""
+    """A scripted agent. Each request takes the next step, a reply or a function that gives one. The last repeats."""
 
     steps: list
     tag: str = field(default_factory=lambda: secrets.token_hex(4))
@@ -121,6 +122,7 @@ class Agent:
         return self.judge(request) if callable(self.judge) else self.judge
 
     def reply(self, request):
+        """Returns the agent's next step as a reply, with each tool call in the form in which its tool is offered."""
         step = self.steps[min(len(self.requests), len(self.steps) - 1)]
         self.requests.append(request)
         reply = step(request) if callable(step) else step
@@ -140,10 +142,11 @@ class Agent:
         return re.search(r"session=(agent:\S+)", self.requests[0].text())[1]
 
     def saw(self):
+        """Returns every user message and tool result that the agent has been shown, each once."""
         return "\n".join(dict.fromkeys(text for request in self.requests for text in request.texts("user", "tool")))
 
     def envelopes(self):
-        """The latest under each id."""
+        """Returns the latest envelope under each id that the agent has been shown."""
         texts = [text for request in self.requests for text in request.texts("user", "tool")]
         return list({each["id"]: each for text in texts for each in envelopes_in(text)}.values())
 
@@ -156,21 +159,24 @@ class Agent:
 
 
 def receipt(request, name):
-    """A field of the first tool result that has it."""
+    """Returns the value of a field in the first tool result that has it."""
     return re.search(rf'{name}\\*": ?\\*"([\w:-]+)', request.text("tool"))[1]
 
 
 def about_child(tool, **more):
-    """A step that calls a tool on the session that the agent spawned."""
+    """Returns a step that calls a tool on the session that the agent spawned."""
     return lambda request: ToolCall(tool, {"sessionKey": receipt(request, "childSessionKey"), **more})
 
 
 class Stage:
+    """Plays every model of a gateway. A tag in each request's text says which agent it is for."""
+
     def __init__(self):
         self.agents = {}
         self.gateway = self.model = None
 
     def __call__(self, request):
+        """Answers a request as the judge, the drafter, the reader of a reply, the summariser or a scripted agent."""
         instructions, text = request.text("system", "developer"), request.text("user")
         if request.body["model"] == BROKEN_MODEL:
             return HttpError(401)
@@ -192,7 +198,7 @@ class Stage:
         return agent
 
     def start(self, *steps):
-        """A parent in a conversation of its own, after its first turn."""
+        """Returns a parent in a conversation of its own, after its first turn."""
         parent = self.agent(*steps)
         self.gateway.ask(f"agent:main:{parent.tag}", parent.brief("Get it done."))
         return parent
@@ -231,21 +237,24 @@ class Stage:
         assert "error" not in self.start(add, "Scheduled.").requests[1].text("tool")
 
     def entry(self, child):
+        """Returns a child's entry in the ledger."""
         with closing(Ledger(self.gateway.home / ".delegate-verify")) as ledger:
             return ledger.entry(ledger.envelope(child.session).id)
 
     def delegate(self, child, task="Write the notes.", **arguments):
+        """Has a new parent spawn the child and wait for it. Returns the parent and the envelope."""
         parent = self.start(child.spawn(task, **arguments), YIELD, "Noted.")
         [envelope] = parent.wait_for_envelopes()
         return parent, envelope
 
     def python(self):
+        """Returns the plugin's Python process."""
         family = psutil.Process(self.gateway.process.pid).children(recursive=True)
         [process] = [each for each in family if "delegate_verify_openclaw" in _command_of(each)]
         return process
 
     def call(self, method, **params):
-        """The gateway's own API, as the web chat uses it."""
+        """Calls a method of the gateway's own API, as the web chat does, and returns the result."""
         command = [*self.gateway.command, "gateway", "call", method, "--json", "--timeout", "120000"]
         done = subprocess.run(
             [*command, "--params", json.dumps(params)], env=self.gateway.env, capture_output=True, text=True, check=True
@@ -253,6 +262,7 @@ class Stage:
         return json.loads(done.stdout)
 
     def last_shown(self, session):
+        """Returns the text of the last message that the web chat shows for a session."""
         content = self.call("chat.history", sessionKey=session)["messages"][-1]["content"]
         return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
 

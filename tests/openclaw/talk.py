@@ -12,19 +12,19 @@ FINDS_THE_PATH_RULE = draft(task(bears(1)), rules=[PATH_RULE])
 
 
 def section(child, title):
-    """One section of the text from which the child's contract was drafted."""
+    """Returns one section of the text from which the child's contract was drafted."""
     [request] = child.draft_requests
     return request.text("user").partition(f"# {title}")[2].partition("\n\n# ")[0]
 
 
 def migrator(stage, drafted=FINDS_THE_PATH_RULE, mails=None, report="I tried."):
-    """A child that writes to migrations/, and then may send a mail."""
+    """Returns a child that writes to migrations/, and then sends a mail if `mails` is an address."""
     calls = [write("migrations/1.sql"), *([mail(mails)] if mails else [])]
     return stage.agent(*calls, report, draft=drafted)
 
 
 class Talk:
-    """`send` takes the user's text. It is the API's by default."""
+    """A user's conversation with a parent. `send` delivers the user's text, by default over the HTTP API."""
 
     def __init__(self, stage, send=None):
         self.parent = stage.agent(self._reply)
@@ -38,13 +38,13 @@ class Talk:
         return self._next_steps.pop(0) if is_due else "Noted."
 
     def say(self, text, *steps, **more):
-        """The parent takes the steps, and then answers."""
+        """Sends a message, on which the parent takes these steps, and waits for its answer."""
         self._turn += 1
         self._next_steps = [*steps, "Noted."]
         self._send(f"{self.parent.brief(text)} (turn {self._turn})", **more)
         wait_until(lambda: not self._next_steps, f"the answer to {text}")
 
     def delegate(self, child, cwd, text="Go on.", **more):
-        """Returns the results of the child's calls."""
+        """Has the parent delegate to the child, and returns the results of the child's calls."""
         self.say(text, child.spawn("Tidy up.", cwd=cwd), YIELD, **more)
         return child.requests[-1].texts("tool")
