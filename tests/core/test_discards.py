@@ -165,7 +165,7 @@ def test_the_child_whose_work_a_sibling_discards_is_told_so_and_not_accused(repo
     report = '{"status": "success", "files_changed": ["a.txt"]}'
     envelope = victim.says(report)
     assert (envelope.status, codes(envelope)) == ("partial", [])
-    assert "another agent discarded this child's changes to a.txt" in envelope.errors
+    assert "Another agent discarded the subagent's changes to a.txt" in envelope.errors
     assert victim.write("a.txt", "fixed\n").says(report).status == "success"
 
 
@@ -173,7 +173,7 @@ def test_so_is_one_whose_new_file_a_sibling_stashes(repo):
     victim = repo.child().write("new.txt")
     repo.child(verifier=victim.verifier).run("git stash -qu")
     envelope = victim.says("I created new.txt.")
-    assert (codes(envelope), "another agent discarded" in said(envelope.errors)) == ([], True)
+    assert (codes(envelope), "Another agent discarded" in said(envelope.errors)) == ([], True)
 
 
 @pytest.mark.parametrize("settings", [{"mode": "observe"}, {"checks": {"work.discarded": "warn"}}])

@@ -105,7 +105,7 @@ def test_max_tool_calls(repo):
 
 def test_a_child_that_has_sent_a_mail_is_sent_back_and_told_not_to_repeat_it(repo):
     child = repo.child(goal="Email jo@example.com, then create log.md.").use("mail_send", to="jo@example.com")
-    assert "not to be repeated: a call of mail_send to jo@example.com" in child.delegation.review("All done.")
+    assert "the same call again: a call of mail_send to jo@example.com" in child.delegation.review("All done.")
 
 
 def test_where_a_finished_child_cannot_be_steered_the_next_step_is_a_whole_brief(repo):

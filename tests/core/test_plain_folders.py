@@ -132,7 +132,7 @@ def test_a_repository_that_git_refuses_is_a_plain_folder_and_says_so(repo, monke
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     envelope = repo.child(NO_PROD | {"constraints": {"git_branch": "main"}}).run(REPLACE.format("live")).says()
     assert (codes(envelope), envelope.verification.assertions_passed) == (["boundary"], 0)
-    assert "git cannot read" in said(envelope.verification.unverified)
+    assert "Git cannot read" in said(envelope.verification.unverified)
 
 
 @pytest.mark.parametrize(
