@@ -116,7 +116,7 @@ def _deploys(name: str, operands: list[str]) -> bool:
     if name not in _DEPLOYERS:
         return False
     if {"install", "add", "list", "ls"} & set(operands):
-        return False  # As in `npm install deploy`.
+        return False  # "deploy" is then the name of a package.
     return any(map(_DEPLOY_NAME.fullmatch, operands[:3]))
 
 
