@@ -1,1 +1,1 @@
-"""What a delegation shows to be secret, and its calls without that."""
+"""Learns which values in a delegation are secret, and takes them and credential files out of its tool calls."""

@@ -1,4 +1,4 @@
-"""Taking secrets out of text: narrowly for a model that must work with it, broadly for storing or sending it."""
+"""Takes secrets out of text: only the sure ones for a model that must use it, and all likely ones for storage."""
 
 from __future__ import annotations
 
@@ -19,88 +19,109 @@ __all__ = ["MARK", "Redactor", "hidden", "likely_secrets", "note_host_secret", "
 
 MARK = "[redacted]"
 _SHORTEST_HOST_SECRET = 12
+# Shorter text has no room for both a secret and what shows it to be one.
 _SHORTEST_WITH_A_SIGN = 7
-"""Shorter text has no room for both a secret and what shows it to be one."""
-_LONGEST_REMEMBERED = 200
+_LONGEST_CACHED = 200
 _host_secrets: set[str] = set()
 
 
 class Redactor:
-    """Call it on text or a JSON value. The `known` values are taken out wherever they stand."""
+    """Replaces the secrets in text or a JSON value with `MARK`.
+
+    It always finds the `known` values and unmistakable tokens. With `broadly`, it finds every likely secret too.
+    """
 
     def __init__(self, known: Iterable[str], *, broadly: bool) -> None:
-        self.known, self._broadly = KnownSecrets(known), broadly
+        self.known = KnownSecrets(known)
+        self._broadly = broadly
 
     def __call__(self, value: Any, name: str = "") -> Any:
+        """Returns a redacted copy of the value. `name` is the key that it stands under, which may show it is secret."""
         if isinstance(value, dict):
-            return self._fields(value)
+            return self._redact_mapping(value)
         if isinstance(value, list | tuple):
             return [self(inner, name) for inner in value]
         if self._broadly and name and is_a_secret_field(name, value):
             return MARK
-        return hidden(value, self.spans(value), 0, len(value)) if isinstance(value, str) and value else value
+        if isinstance(value, str):
+            return hidden(value, self.spans(value), 0, len(value))
+        return value
 
     def spans(self, text: str) -> Iterator[Span]:
+        """Yields the start and end of each secret in the text. The spans may overlap."""
         yield from self.known.spans(text)
         yield from likely_secrets(text) if self._broadly else sure_tokens(text)
 
-    def _fields(self, fields: dict[str, Any]) -> dict[str, Any]:
-        entered = labelled_entries(fields) if self._broadly else []
-        kept: dict[str, Any] = {}
-        for key, inner in fields.items():
+    def _redact_mapping(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Returns a copy of the mapping with the secrets taken out of both its keys and its values."""
+        secret_keys = labelled_entries(fields) if self._broadly else []
+        redacted: dict[str, Any] = {}
+        for key, value in fields.items():
             # A key that is an ordinary word is no secret, even if a password happens to be the same word.
-            shown = key if key.isalpha() and key.islower() else self(key)
-            # Two secrets must not become one key.
-            kept[f"{shown} {len(kept)}" if shown in kept else shown] = MARK if key in entered else self(inner, key)
-        return kept
+            new_key = key if key.isalpha() and key.islower() else self(key)
+            if new_key in redacted:
+                new_key = f"{new_key} {len(redacted)}"  # Two secrets must not become one key.
+            redacted[new_key] = MARK if key in secret_keys else self(value, key)
+        return redacted
 
 
 def redactor(known: Iterable[str] = ()) -> Redactor:
-    """Returns what takes out every likely secret. For what is stored or sent away."""
+    """Returns a redactor that takes out every likely secret, for text that is stored or sent away."""
     return Redactor([*_secrets_of_the_host(), *known], broadly=True)
 
 
 def sure_redactor(known: Iterable[str] = ()) -> Redactor:
-    """Returns the same for what a parent or a child is given, which loses only what can be nothing but a secret."""
+    """Returns a redactor that takes out only unmistakable secrets, for text that a parent or child must work with."""
     return Redactor([*_secrets_of_the_host(), *known], broadly=False)
 
 
 def hidden(text: str, spans: Iterable[Span], start: int, end: int) -> str:
-    """Returns a part of the text, with a mark for the spans that lie in it or across its ends."""
+    """Returns `text[start:end]` with `MARK` in place of each span that reaches into it. Spans that touch share one."""
     pieces: list[str] = []
-    for first, last in sorted(spans):
-        if first < end and last > start:
-            is_apart = first > start or not pieces
-            pieces += [text[start:first], MARK] if is_apart else []
-            start = last
-    return "".join([*pieces, text[start:end]])
+    position = start
+    for span_start, span_end in sorted(spans):
+        if span_start >= end or span_end <= position:
+            continue
+        if span_start > position or not pieces:
+            pieces += [text[position:span_start], MARK]
+        position = span_end
+    return "".join([*pieces, text[position:end]])
 
 
 def likely_secrets(text: str) -> Sequence[Span]:
-    """Returns where the text itself shows a secret. The spans may overlap."""
+    """Returns the spans that look like secrets, by their form or by the words near them. The spans may overlap."""
     if len(text) < _SHORTEST_WITH_A_SIGN:
         return ()
-    return _find_in_a_short_text(text) if len(text) <= _LONGEST_REMEMBERED else _find(text)
+    if len(text) <= _LONGEST_CACHED:
+        return _find_likely_cached(text)
+    return _find_likely(text)
 
 
-def _find(text: str) -> tuple[Span, ...]:
+def _find_likely(text: str) -> tuple[Span, ...]:
+    """Runs the rules for tokens and, if the text has a word for a secret, those for settings, tables and prose."""
     spans = (*sure_tokens(text), *likely_tokens(text))
     if not may_name_a_secret(text):
         return spans
     return (*spans, *named_values(text), *values_under_headings(text), *stated_secrets(text))
 
 
-# Keys, paths and commands come up again and again in one record.
-_find_in_a_short_text = lru_cache(maxsize=1_024)(_find)
+# The same keys, paths and commands come up thousands of times in a long record.
+_find_likely_cached = lru_cache(maxsize=1_024)(_find_likely)
 
 
 def note_host_secret(value: str) -> None:
-    """Has a secret that the host keeps outside the environment taken out of everything from now on."""
+    """Registers a secret that the host keeps outside the environment, so that every later redactor takes it out."""
     if len(value) >= _SHORTEST_HOST_SECRET:
         _host_secrets.add(value)
 
 
 def _secrets_of_the_host() -> list[str]:
-    values = (os.environ[name] for name in os.environ if name.upper() != "PWD" and kind_of_secret(name))
-    long_enough = (value for value in values if len(value) >= _SHORTEST_HOST_SECRET)
-    return [*_host_secrets, *(value for value in long_enough if not os.path.exists(os.path.expanduser(value)))]
+    """Returns the registered secrets, and the value of each environment variable that is named like a secret."""
+    secrets = list(_host_secrets)
+    for name, value in os.environ.items():
+        if name.upper() == "PWD" or not kind_of_secret(name):
+            continue
+        # A variable such as GOOGLE_APPLICATION_CREDENTIALS holds only the path of a secret.
+        if len(value) >= _SHORTEST_HOST_SECRET and not os.path.exists(os.path.expanduser(value)):
+            secrets.append(value)
+    return secrets

@@ -1,4 +1,4 @@
-"""Which names hold secrets, and which values under such a name are one."""
+"""Decides which names hold secrets, and which values under such a name really are secret."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from typing import Literal
 Kind = Literal["password", "key", "code", "card"]
 """Any word could be a password. A key is generated, a code is a few digits, and a card is its number."""
 Span = tuple[int, int]
+"""The start and end of a piece of text, as `re.Match.span` gives them."""
 
 PASSWORD_WORDS = (
     "passw(?:or)?d|passphrase|passcode|passwort|kennwort|wachtwoord|contraseña|senha|mot.de.passe"
     "|пароль|密码|密碼|口令|パスワード|비밀번호"
 )
 CODE_WORDS = "pin(?:.code)?|t?otp(?:.code)?|cv[vc]2?|(?:one.time|verification|security|2fa|mfa|sms).code|验证码"
+# The names for each kind of secret, in snake case: `db_pass`, `api_key`, `otp_code`, `card_number`.
 _KINDS: dict[Kind, str] = {
     "password": rf"{PASSWORD_WORDS}|masterauth|(?<![a-z])psk$"
     r"|(?:secret|(?:._|require|store|key|bind|root)(?:pass|pwd?))(?![a-z])",
@@ -27,51 +29,76 @@ PART_OF_A_NAME = (
     r"p(?:ass(?!ed|ing|es)|w|sk|in(?!g))|se(?:cret|nha|curity.?code)|salt|token|ke(?:y|nnwort)"
     r"|c(?:red|v[vc]|ard.?n|ontrase)|auth(?!or)|otp|wachtwoord|пароль|密[码碼钥]|口令|パスワード|비밀번호"
 )
-"""A cheap first sieve, for lower-cased text."""
+"""Matches a piece of most names for a secret, in lower-cased text. It finds the places that deserve a closer look."""
+# A name that only sounds secret: `password_file`, `token_count`, `next_page_token`, `primary_key`.
 _ABOUT_A_SECRET = (
     r"_(?:file|path|dir|url|name|type|id|length|count|env|field|policy|sock|method|at|ttl|expiry|error|label|ref)$"
     r"|(?:page|next|sync|max)_token$"
     r"|(?:issue|project|idempotency|cache|primary|foreign|sort|partition|object|public|parent)_keys?$"
 )
+# The start of what stands in for a secret: `$TOKEN`, `${token}`, `{{token}}`, `<token>`, `%s`, `***`.
 _PLACEHOLDER = r"\$(?:[{(]|[A-Za-z_]+$|[A-Z][A-Z\d_]*$)|\{[{\w]|<\w|%[(s]|\[redacted|\*\*\*|\.\.\.|…"
+# An expression rather than a value: `settings.token`, `get_token()`, `[1]`, `API_KEY`, `None`.
 _PROGRAM_TEXT = (
     r"[A-Za-z_]\w*(?:\.[A-Za-z_]+)+|[A-Za-z_][\w.]*[(\[].*|[\[{(].*|[A-Z]+(?:_[A-Z]+)+"
     r"|(?i:true|false|null|none|string|undefined|required|optional|await|password)"
 )
+# The rest of a label after the name of what is entered: `_field`, `_again`, `_for_admin`, `_2`.
+_AFTER_A_FIELDS_NAME = r"(?<=.)_(?:field|input|box|textbox|confirm|again|for|\d)(?![b-z]{2}\b).*"
+_PHRASE_PATH_OR_ADDRESS = r"\s|://|:.*:|^[~.]{0,2}/|\.[a-z]{2,4}(?::\d+)?$"
+_WORD_BREAK = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|[\W_]+"
+
+
+def text_at(text: str, span: Span) -> str:
+    start, end = span
+    return text[start:end]
+
+
+def lower_in_place(text: str) -> str:
+    """Returns the text in lower case with every offset unchanged. "İ" is the one letter whose lower case is longer."""
+    return text.replace("İ", "I").lower()
 
 
 def may_name_a_secret(text: str) -> bool:
-    """Returns False for most text that has no word for a secret, and is quick."""
+    """True if the text may hold a word for a secret. This quick test spares most text the slower rules."""
     return re.search(rf"{PART_OF_A_NAME}|code|log(?:ged)? ?in|sign ?in|验证码", text.lower()) is not None
 
 
-@lru_cache(maxsize=1_024)
+@lru_cache(maxsize=1_024)  # It is asked for each cell of a table and each key of a record.
 def kind_of_secret(name: str) -> Kind | None:
-    """Returns what a variable, a key or a column of this name holds, if that is secret."""
-    words = _words_of(name)
+    """Returns the kind of secret that a variable, key or column of this name holds, or None if it holds none."""
+    words = _snake_case(name)
     if re.search(_ABOUT_A_SECRET, words):
         return None
     return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, words)), None)
 
 
-@lru_cache(maxsize=1_024)
+@lru_cache(maxsize=1_024)  # Each snapshot of a page repeats its labels.
 def kind_of_field(label: str) -> Kind | None:
-    """Returns the same for a field's label or selector. "Password field" holds one, and "Password reset" does not."""
-    words = re.sub(r"(?<=.)_(?:field|input|box|textbox|confirm|again|for|\d)(?![b-z]{2}\b).*", "", _words_of(label))
-    is_the_last_word = any(re.search(rf"(?:{pattern})$", words) for pattern in _KINDS.values())
-    return kind_of_secret(words if is_the_last_word else label if label.isupper() else "")
+    """Returns the kind of secret that a form field with this label or selector takes, or None.
+
+    The word for the secret must come last: "Password" and "Password field" take one, and "Password reset" does not.
+    """
+    words = re.sub(_AFTER_A_FIELDS_NAME, "", _snake_case(label))
+    if any(re.search(rf"(?:{pattern})$", words) for pattern in _KINDS.values()):
+        return kind_of_secret(words)
+    return kind_of_secret(label) if label.isupper() else None
 
 
 def is_secret(name: str, value: str, *, may_be_code: bool = True) -> bool:
-    """Returns whether this value under this name is a secret. `may_be_code` is for text that may be a program."""
+    """True if this value under this name is a secret. With `may_be_code`, an expression such as `env.token` is not."""
     kind = kind_of_secret(name)
-    if kind is None or (may_be_code and is_program_text(value)):
+    if kind is None:
         return False
-    return fits(kind, value) or (kind == "key" and name.isupper() and _could_be_a_key(value))
+    if may_be_code and is_program_text(value):
+        return False
+    if kind == "key" and name.isupper():
+        return _could_be_a_key(value)  # Under a name such as API_KEY, even a plain word counts.
+    return fits(kind, value)
 
 
 def fits(kind: Kind, value: str) -> bool:
-    """Returns whether the value has the shape of this kind of secret."""
+    """True if the value has the shape of this kind of secret."""
     if kind == "code":
         return re.fullmatch(r"\d{3,10}|\d{3}[ -]\d{3}", value) is not None
     if kind == "card":
@@ -82,34 +109,41 @@ def fits(kind: Kind, value: str) -> bool:
 
 
 def is_program_text(value: str) -> bool:
+    """True if the value reads as an expression in a program, such as `settings.token` or `None`."""
     return re.fullmatch(_PROGRAM_TEXT, value) is not None
 
 
 def is_filled_in(value: str) -> bool:
-    """False for a variable or a placeholder, which stands where a secret would."""
+    """True unless the value is a variable or a placeholder, such as `$TOKEN` or `<token>`."""
     return not re.match(_PLACEHOLDER, value)
 
 
 def is_no_example(value: str) -> bool:
+    """True unless the value is a placeholder, or a manual's example such as `your-key` or `xxxxx`."""
     return is_filled_in(value) and not re.search(r"(?i)xxxxx|example|your[_-]", value)
 
 
 def is_no_word(value: str) -> bool:
+    """True unless the value is a placeholder, an example, or plain words such as `my_token`."""
     return is_no_example(value) and not re.fullmatch(r"[A-Za-z_-]+", value)
 
 
-def looks_made_up(value: str) -> bool:
-    """Returns whether it mixes letters with digits or signs, as a password does and no word, path or address."""
-    if len(value) < 6 or not is_no_example(value) or is_program_text(value):
+def looks_like_a_password(value: str) -> bool:
+    """True if the value mixes letters with digits or signs, and is no example, expression, path or address."""
+    if len(value) < 6 or not is_no_example(value):
         return False
-    if re.search(r"\s|://|:.*:|^[~.]{0,2}/|\.[a-z]{2,4}(?::\d+)?$", value):
+    if is_program_text(value) or re.search(_PHRASE_PATH_OR_ADDRESS, value):
         return False
     return bool(re.search(r"[A-Za-z]", value) and re.search(r"[\d!#$%^&*@+]", value))
 
 
 def _could_be_a_key(value: str) -> bool:
-    return len(value) >= 8 and is_filled_in(value) and not re.search(r" |^[~.]*/[a-z_/.-]+$", value)
+    """True if the value is long enough for an API key, and is no placeholder, phrase or path."""
+    if len(value) < 8 or not is_filled_in(value):
+        return False
+    return not re.search(r" |^[~.]*/[a-z_/.-]+$", value)
 
 
-def _words_of(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|[\W_]+", "_", name[:200]).strip("_").lower()
+def _snake_case(name: str) -> str:
+    """Returns a name such as `dbPassword`, `APIKey` or `X-Auth Token` as lower-case words joined by underscores."""
+    return re.sub(_WORD_BREAK, "_", name[:200]).strip("_").lower()

@@ -1,9 +1,10 @@
-"""Secrets that are known by the name beside them, in the ways that configuration and programs set a value."""
+"""Finds secrets by the name beside them, in the many ways that configuration files and programs set a value."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from delegate_verify import limits
 from delegate_verify.support.redaction.names import (
@@ -12,187 +13,245 @@ from delegate_verify.support.redaction.names import (
     is_no_word,
     is_secret,
     kind_of_secret,
-    looks_made_up,
+    looks_like_a_password,
+    lower_in_place,
+    text_at,
 )
 
 _END_OF_A_NAME = rf"(?:{PART_OF_A_NAME})[a-z0-9_-]{{0,40}}+"
+# This is matched against the reversed text before `_END_OF_A_NAME`.
 _START_OF_A_NAME = r"[\w.-]{0,60}"
-"""For text that is read backwards."""
+# A quote, which may be escaped several times over in nested JSON.
 _QUOTE = r"\\{0,7}+[\"']"
+# A value in escaped double quotes, in double quotes, in single quotes, or bare: one group for each.
 _VALUE = (
     r"\\{1,7}+\"((?:[^\"\\\n]|\\++[^\"\n]){1,500}+)\\|\"((?:[^\"\\\n]|\\.){1,500}+)\"|'([^'\n]{1,500}+)'"
     r"|[\"']?((?:[^\s\"'`\\]|\\[^nr\"\\]){1,500}+)"
 )
 _BARE = 4
 """The group of `_VALUE` for one without quotes."""
+# The `: str` in `token: str = ...`.
 _TYPE = r"(?:(?:: ?| )&?(?i:str|string|text)(?= ?=))?"
 _OPERATOR = r"(?:[:?+]=|=>|[=:：](?![=:]))"
+# All that stands between a name and its value: ` = `, `": `, `"] => `, `**: `.
 _JOINS = rf"(?:{_QUOTE}|\*\*|`)?\]?{_TYPE}[ \t]{{0,40}}+{_OPERATOR}(?:\*\*)?[ \t]{{0,40}}+`?"
 _MARGIN = r"(?:[ \t]{0,8}\d{1,6}[|:\t→]|[+-](?= ))?"
 """What a tool puts before a line: its number, or the mark of a diff."""
+# The end of a line whose value follows beneath it, perhaps after YAML's `|` or a heredoc's `<<EOF`.
 _BLOCK_OPENER = r"(?:[|>][+\d-]{0,2}|<<[-~]?\w{1,20})?[ \t]*+\r?\n"
+# The `name: ` before, and the `value: ` after, the name in `{name: DB_PASSWORD, value: ...}`.
 _NAMING_WORD = r"(?i)(?:name|key|variable|id|type)[\\\"']{0,8} ?[:=> ] ?[\\\"']{0,8}$"
 _VALUE_WORD = r"(?i:value|default)[\\\"']{0,8}+[ \t]{0,20}+[:=][ \t]{0,20}+"
+# Where such a pair ends.
 _NEXT_ITEM = r"\}|/>|\n\s*+- |\n\n|\b(?i:name|key)[\\\"']{0,8} ?[:=]"
+_TRIPLE_QUOTED = r"(?s)...\s*+(.{1,4000}?)\s*(?:\"\"\"|''')"
+_LIST_OF_STRINGS = rf"\[(?:\s*+{_QUOTE}[^\"'\n]{{1,500}}+[\"'],?){{1,50}}+"
+_STRING_IN_A_LIST = r"[\"']([^\"'\\]+)\\*[\"']"
+# Two to seven bare words that end their line.
+_PASSPHRASE = r"([^\s\"'(){}\[\],;#=]++(?: [^\s\"'(){}\[\],;#=]++){1,6}+)[ \t\r]*+(?:\n|$)"
+# The `", ` or `", default=` after a name that is a function's argument.
+_COMMA_BEFORE_A_STRING = rf"[\\\"'\]]{{1,12}}+,\s{{0,40}}+(?:default ?= ?)?(?={_QUOTE})"
+# A quoted value, with at most one word between it and the name.
+_QUOTED_NEARBY = r"[\"']?[ \t]{1,40}+(?:= )?(?:[\w-]{1,40}+ )?[\"']([^\s\"']{8,200}+)[\"']"
+_NEXT_CELL = r"(?:[,;\t]| {1,40}+\| )([^\s,;|=\"']{8,200}+)(?![=\"'])"
 _MOST_LINES = 50
 _DIRECTIVES = ("requirepass", "masterauth", "rootpw", "bindpw")
+# What follows a field's name in a script that types into it: `").fill(`, `").value = `, or expect's `send `.
 _TYPES_INTO = (
     r"(?:[^\n;]{0,60}?\.(?:(?:fill|type|send_?[kK]eys|press_?[sS]equentially)\(|value ?= ?)"
     r"|[^\n]{0,10}?\s{1,20}+(?:\w{1,20}\.)?send(?:line)?[ (])(?=[\"'\\])"
 )
 
 
+class _Name(NamedTuple):
+    """A place where a text names a secret, such as `DB_PASSWORD`."""
+
+    word: str
+    before: str
+    """Up to 100 characters that precede the name."""
+    end: int
+    """The offset in the text just after the name."""
+
+
 def named_values(text: str) -> Iterator[Span]:
-    """Yields the values that stand under a secret's name. Each name is given only a bounded look around it."""
-    done, names_left = 0, limits.SECRET_NAMES
-    # This is the one letter whose lower case is longer.
-    for found in re.finditer(_END_OF_A_NAME, text.replace("İ", "I").lower()):
-        if found.start() < done:
+    """Yields the spans of values that stand under a secret's name, as in `DB_PASSWORD=...`.
+
+    To bound the time, only the text near each name is read, and all that follows too many names counts as secret.
+    """
+    redacted_up_to = 0
+    names_seen = 0
+    for found in re.finditer(_END_OF_A_NAME, lower_in_place(text)):
+        if found.start() < redacted_up_to:
             continue
-        before = text[max(found.start() - 100, 0) : found.start()]
-        start_of_name = re.compile(_START_OF_A_NAME).match(before[::-1])
-        cut = len(before) - (start_of_name.end() if start_of_name else 0)
-        name = before[cut:] + text[found.start() : found.end()]
-        if not kind_of_secret(name):
+        name = _whole_name(text, found.start(), found.end())
+        if not kind_of_secret(name.word):
             continue
-        if not (names_left := names_left - 1):
-            yield found.end(), len(text)
+        names_seen += 1
+        if names_seen == limits.SECRET_NAMES:
+            yield name.end, len(text)
             return
-        for span in _values_of(name, before[:cut], text, found.end()) + _close_by(name, text, found.end()):
-            yield span
-            done = max(done, span[1])
+        for start, end in _values_of(name, text) + _close_by(name, text):
+            yield start, end
+            redacted_up_to = max(redacted_up_to, end)
 
 
-def _values_of(name: str, before: str, text: str, end: int) -> list[Span]:
-    for layout in (_assigned, _in_an_element, _in_a_pair, _as_the_next_argument, _after_a_space):
-        spans = [span for span in layout(name, before, text, end) if is_secret(name, text[span[0] : span[1]])]
+def _whole_name(text: str, start: int, end: int) -> _Name:
+    """Extends the end of a name, such as `PASSWORD`, leftwards to the whole of it, such as `DB_PASSWORD`."""
+    before = text[max(start - 100, 0) : start]
+    reversed_start = re.match(_START_OF_A_NAME, before[::-1])
+    cut = len(before) - (reversed_start.end() if reversed_start else 0)
+    return _Name(before[cut:] + text[start:end], before[:cut], end)
+
+
+def _values_of(name: _Name, text: str) -> list[Span]:
+    """Returns the secret values that are given for a name, by the first known syntax that finds any."""
+    for syntax in (_assigned, _in_an_element, _in_a_pair, _as_the_next_argument, _after_a_space):
+        spans = [span for span in syntax(name, text) if is_secret(name.word, text_at(text, span))]
         if spans:
             return spans
     return []
 
 
-def _assigned(name: str, before: str, text: str, end: int) -> Iterator[Span]:
-    """`name = value` and `name: value`, where the value may be a block of lines or a list."""
-    joint = re.compile(_JOINS).match(text, end)
-    if joint is None:
-        return
+def _assigned(name: _Name, text: str) -> list[Span]:
+    """Returns the values in `name = value` or `name: value`, where the value may be a block of lines or a list."""
+    joint = re.compile(_JOINS).match(text, name.end)
+    if joint is None or _is_the_word_pass(name, joint[0]):
+        return []
     start = joint.end()
-    if name.lower() == "pass" and ":" in joint[0] and (name.isupper() or re.search(r"\w $", before)):
-        # A test's result, or the verb.
-        return
-    if "**" in joint[0]:
-        yield from (span for span in _value_at(text, start) if is_no_word(text[span[0] : span[1]]))
-    elif before.endswith("${"):
-        yield from _span(r"-?([^}\n]{1,200}+)\}", text, start)
-    elif opener := re.compile(_BLOCK_OPENER).match(text, start):
-        lines = _lines_beneath(before, text, opener.end())
-        yield from lines if opener[0].strip() else _made_up_among(lines, name, text)
-    elif text.startswith(('"""', "'''"), start):
-        yield from _span(r"(?s)...\s*+(.{1,4000}?)\s*(?:\"\"\"|''')", text, start)
-    elif items := re.compile(rf"\[(?:\s*+{_QUOTE}[^\"'\n]{{1,500}}+[\"'],?){{1,50}}+").match(text, start):
-        yield from (item.span(1) for item in re.compile(r"[\"']([^\"'\\]+)\\*[\"']").finditer(text, *items.span()))
-    else:
-        is_a_setting = re.search(rf"(?:^|\n){_MARGIN}[ \t]*$", before) and kind_of_secret(name) == "password"
-        several_words = r"([^\s\"'(){}\[\],;#=]++(?: [^\s\"'(){}\[\],;#=]++){1,6}+)[ \t\r]*+(?:\n|$)"
-        yield from (is_a_setting and _span(several_words, text, start)) or _value_at(text, start)
+    if "**" in joint[0]:  # A bold label in Markdown, which ordinary prose may follow.
+        return [span for span in _value_at(text, start) if is_no_word(text_at(text, span))]
+    if name.before.endswith("${"):  # The default in `${NAME:-value}`.
+        return _captured(r"-?([^}\n]{1,200}+)\}", text, start)
+    if opener := re.compile(_BLOCK_OPENER).match(text, start):
+        lines = _lines_beneath(name, text, opener.end())
+        is_block_of_text = bool(opener[0].strip())
+        return list(lines if is_block_of_text else _passwords_among(lines, name, text))
+    if text.startswith(('"""', "'''"), start):
+        return _captured(_TRIPLE_QUOTED, text, start)
+    if items := re.compile(_LIST_OF_STRINGS).match(text, start):
+        return [item.span(1) for item in re.compile(_STRING_IN_A_LIST).finditer(text, *items.span())]
+    starts_the_line = re.search(rf"(?:^|\n){_MARGIN}[ \t]*$", name.before)
+    if starts_the_line and kind_of_secret(name.word) == "password":
+        return _captured(_PASSPHRASE, text, start) or _value_at(text, start)
+    return _value_at(text, start)
 
 
-def _lines_beneath(before: str, text: str, start: int) -> Iterator[Span]:
-    """Yields the lines that are indented deeper than the name."""
-    margin = re.match(rf"{_MARGIN}[ \t-]*", before.rpartition("\n")[2])
+def _is_the_word_pass(name: _Name, joint: str) -> bool:
+    """True if `pass:` is a test's result (`PASS: ...`) or a verb in a sentence, and so names no password."""
+    if name.word.lower() != "pass" or ":" not in joint:
+        return False
+    return name.word.isupper() or re.search(r"\w $", name.before) is not None
+
+
+def _lines_beneath(name: _Name, text: str, start: int) -> Iterator[Span]:
+    """Yields the spans of the lines from `start` on, for as long as they are indented deeper than the name."""
+    margin = re.match(rf"{_MARGIN}[ \t-]*", name.before.rpartition("\n")[2])
     depth = margin.end() if margin else 0
-    line_pattern = re.compile(rf"({_MARGIN}[ \t]*+)(?:- )?([^\r\n]{{1,4000}}+)\r?\n?")
+    line_pattern = re.compile(rf"(?P<indent>{_MARGIN}[ \t]*+)(?:- )?(?P<content>[^\r\n]{{1,4000}}+)\r?\n?")
     for _ in range(_MOST_LINES):
         line = line_pattern.match(text, start)
-        if line is None or len(line[1]) <= depth:
+        if line is None or len(line["indent"]) <= depth:
             return
-        yield line.span(2)
+        yield line.span("content")
         start = line.end()
 
 
-def _made_up_among(lines: Iterator[Span], name: str, text: str) -> Iterator[Span]:
-    """Beneath a key's name stand its other settings, such as the user, so only a password's entries count."""
-    entry = r"(?:[\w.@-]{1,100}+: ?)?" if kind_of_secret(name) == "password" else ""
-    for first, last in lines:
-        found = re.compile(rf"{entry}[\"']?([^\s\"':]++)[\"']?").fullmatch(text, first, last)
-        if found and looks_made_up(found[1]):
+def _passwords_among(lines: Iterator[Span], name: _Name, text: str) -> Iterator[Span]:
+    """Yields the values that look like passwords in the lines that are nested beneath a secret's name.
+
+    A `key: value` line counts only beneath a password's name. Beneath `auth:` stand other settings, such as the user.
+    """
+    key = r"(?:[\w.@-]{1,100}+: ?)?" if kind_of_secret(name.word) == "password" else ""
+    entry = re.compile(rf"{key}[\"']?([^\s\"':]++)[\"']?")
+    for start, end in lines:
+        found = entry.fullmatch(text, start, end)
+        if found and looks_like_a_password(found[1]):
             yield found.span(1)
 
 
-def _in_an_element(_name: str, before: str, text: str, end: int) -> list[Span]:
-    """XML whose tag, attribute or sibling element is the name."""
+def _in_an_element(name: _Name, text: str) -> list[Span]:
+    """Returns the value in XML such as `<password>value</password>` or `<key>password</key><string>value</string>`."""
     content = r">\s{0,100}+(?:<!\[CDATA\[)?([^<\n]{1,500}?)(?:\]\]>)?\s{0,100}+</"
-    if re.search(r"<(?:\w+:)?$|<[^<>]*(?:name|key)=[\"']$", before):
-        return _span(rf"[^<>]{{0,200}}+(?:>\s{{0,100}}+<value)?{content}", text, end)
-    if before.endswith(">"):
-        return _span(rf"</\w{{1,20}}>\s{{0,100}}+<(?:[\w-]{{0,10}}value|string){content}", text, end)
+    is_tag_or_attribute = re.search(r"<(?:\w+:)?$|<[^<>]*(?:name|key)=[\"']$", name.before)
+    if is_tag_or_attribute:
+        return _captured(rf"[^<>]{{0,200}}+(?:>\s{{0,100}}+<value)?{content}", text, name.end)
+    if name.before.endswith(">"):
+        return _captured(rf"</\w{{1,20}}>\s{{0,100}}+<(?:[\w-]{{0,10}}value|string){content}", text, name.end)
     return []
 
 
-def _in_a_pair(_name: str, before: str, text: str, end: int) -> list[Span]:
-    """`name: X` with `value: Y` in the same item, in either order."""
-    if not re.search(_NAMING_WORD, before[-30:]):
+def _in_a_pair(name: _Name, text: str) -> list[Span]:
+    """Returns the value in an item such as `{name: DB_PASSWORD, value: ...}`, whose two keys may be in either order."""
+    if not re.search(_NAMING_WORD, name.before[-30:]):
         return []
-    item = re.split(_NEXT_ITEM, text[end : end + 300], maxsplit=1)[0]
-    if found := re.search(_VALUE_WORD, item):
-        return _value_at(text, end + found.end())
-    start = max(end - 300, 0)
-    earlier = list(re.compile(rf"(?:- |\{{\s*+[\\\"']*+|<\w++ ){_VALUE_WORD}").finditer(text, start, end))
-    if earlier and not re.search(r"\}|/>|\n\s*+- ", text[earlier[-1].end() : end]):
-        return _value_at(text, earlier[-1].end())
-    return []
+    rest_of_item = re.split(_NEXT_ITEM, text[name.end : name.end + 300], maxsplit=1)[0]
+    if found := re.search(_VALUE_WORD, rest_of_item):
+        return _value_at(text, name.end + found.end())
+    opens_with_value = re.compile(rf"(?:- |\{{\s*+[\\\"']*+|<\w++ ){_VALUE_WORD}")
+    earlier = list(opens_with_value.finditer(text, max(name.end - 300, 0), name.end))
+    if not earlier:
+        return []
+    value_start = earlier[-1].end()
+    is_in_another_item = re.search(r"\}|/>|\n\s*+- ", text[value_start : name.end])
+    return [] if is_in_another_item else _value_at(text, value_start)
 
 
-def _as_the_next_argument(name: str, before: str, text: str, end: int) -> list[Span]:
-    """`define("NAME", "value")`, and a script that types into the field of that name."""
-    if typing := re.compile(_TYPES_INTO).match(text, end):
+def _as_the_next_argument(name: _Name, text: str) -> list[Span]:
+    """Returns the value in `define("NAME", "value")`, or what a script types into the field of that name."""
+    if typing := re.compile(_TYPES_INTO).match(text, name.end):
         return _value_at(text, typing.end())
-    comma = re.compile(rf"[\\\"'\]]{{1,12}}+,\s{{0,40}}+(?:default ?= ?)?(?={_QUOTE})").match(text, end)
+    comma = re.compile(_COMMA_BEFORE_A_STRING).match(text, name.end)
     if comma is None:
         return []
-    is_set_here = name.startswith("--") or re.search(r"(?:define|fill|type)\w*\( ?[^()]*$", before)
-    return [span for span in _value_at(text, comma.end()) if is_set_here or looks_made_up(text[span[0] : span[1]])]
+    spans = _value_at(text, comma.end())
+    is_being_set = name.word.startswith("--") or re.search(r"(?:define|fill|type)\w*\( ?[^()]*$", name.before)
+    return spans if is_being_set else _like_passwords(spans, text)
 
 
-def _after_a_space(name: str, before: str, text: str, end: int) -> list[Span]:
-    """An option, a Dockerfile's `ENV`, or a line that holds only a directive and its value."""
-    gap = re.compile(r"[ \t]{1,40}+(?![-=])").match(text, end)
-    if gap is None:
+def _after_a_space(name: _Name, text: str) -> list[Span]:
+    """Returns the value in `--password value`, `ENV NAME value`, `.netrc`, or a line such as `requirepass value`."""
+    gap = re.compile(r"[ \t]{1,40}+(?![-=])").match(text, name.end)
+    spans = _value_at(text, gap.end()) if gap else []
+    if not spans:
         return []
-    spans = _value_at(text, gap.end())
-    if name.startswith("--"):
-        return [] if name.endswith("stdin") else spans
-    if re.search(r"\b(?:ENV|[sS]et[eE]nv) +$|\blogin \S+\s+$", before):
+    if name.word.startswith("--"):
+        return [] if name.word.endswith("stdin") else spans
+    if re.search(r"\b(?:ENV|[sS]et[eE]nv) +$|\blogin \S+\s+$", name.before):
         return spans
-    starts_the_line = re.search(rf"(?:^|\n){_MARGIN}[ \t]*(?:set )?$", before)
-    ends_the_line = spans and re.compile(r"[\"';]*+[ \t\r]*+(?:\n|$)").match(text, spans[0][1])
-    if not (starts_the_line and ends_the_line):
+    _, value_end = spans[0]
+    starts_the_line = re.search(rf"(?:^|\n){_MARGIN}[ \t]*(?:set )?$", name.before)
+    ends_the_line = re.compile(r"[\"';]*+[ \t\r]*+(?:\n|$)").match(text, value_end)
+    if not starts_the_line or not ends_the_line:
         return []
-    return spans if name in _DIRECTIVES or looks_made_up(text[spans[0][0] : spans[0][1]]) else []
+    return spans if name.word in _DIRECTIVES else _like_passwords(spans, text)
 
 
-def _close_by(name: str, text: str, end: int) -> list[Span]:
-    """In a syntax that is not known here, a value that looks made up and follows within a word or two."""
-    between = r"[\"']?[ \t]{1,40}+(?:= )?(?:[\w-]{1,40}+ )?"
-    spans = _span(rf"{between}[\"']([^\s\"']{{8,200}}+)[\"']", text, end)
-    # The next cell of a row.
-    spans = spans or _span(r"(?:[,;\t]| {1,40}+\| )([^\s,;|=\"']{8,200}+)(?![=\"'])", text, end)
-    if not spans and kind_of_secret(name) == "password":
-        spans = _span(r" \d (\S{8,200}+)", text, end)
-    return [span for span in spans if looks_made_up(text[span[0] : span[1]])]
+def _close_by(name: _Name, text: str) -> list[Span]:
+    """Returns a value that looks like a password and follows the name within a word or two, in any unknown syntax."""
+    spans = _captured(_QUOTED_NEARBY, text, name.end) or _captured(_NEXT_CELL, text, name.end)
+    if not spans and kind_of_secret(name.word) == "password":
+        spans = _captured(r" \d (\S{8,200}+)", text, name.end)  # As in a router's `password 7 VALUE`.
+    return _like_passwords(spans, text)
+
+
+def _like_passwords(spans: list[Span], text: str) -> list[Span]:
+    """Returns the spans whose text looks like a password."""
+    return [span for span in spans if looks_like_a_password(text_at(text, span))]
 
 
 def _value_at(text: str, start: int) -> list[Span]:
+    """Returns the span of the quoted or bare value that begins at `start`, without its quotes, or [] if none does."""
     found = re.compile(_VALUE).match(text, start)
     if found is None or found.lastindex is None:
         return []
-    first, value = found.start(found.lastindex), found[found.lastindex]
+    value_start, value = found.start(found.lastindex), found[found.lastindex]
     if found.lastindex == _BARE:
         # What follows in a connection string or an address is another setting.
         value = re.split(r"[;&][A-Za-z_ ]{1,30}=", value, maxsplit=1)[0].rstrip(",;)}")
-    return [(first, first + len(value))]
+    return [(value_start, value_start + len(value))]
 
 
-def _span(pattern: str, text: str, start: int) -> list[Span]:
+def _captured(pattern: str, text: str, start: int) -> list[Span]:
+    """Returns the span of the pattern's first group if the pattern matches at `start`, and otherwise []."""
     found = re.compile(pattern).match(text, start)
     return [found.span(1)] if found else []

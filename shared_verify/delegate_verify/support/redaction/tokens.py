@@ -1,4 +1,4 @@
-"""Secrets that are known by their own form, or by the fixed words before them."""
+"""Finds secrets by their own form, such as a token's prefix, or by the fixed words before them."""
 
 from __future__ import annotations
 
@@ -7,35 +7,43 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from delegate_verify.support.redaction.names import Span, is_filled_in, is_no_example, is_no_word, looks_made_up
+from delegate_verify.support.redaction.names import Span, is_filled_in, is_no_example, is_no_word, looks_like_a_password
 
 
 def _is_generated(value: str) -> bool:
-    """Whether it has a long run of letters and digits, or of mixed case, as no name made of words has."""
-    runs = re.findall(r"[A-Za-z0-9]{16,}", value)
-    return is_no_example(value) and (any(not run.isalpha() for run in runs) or _looks_random(value))
+    """True if the value looks machine-generated: it has a long run of letters with digits, or of random case."""
+    if not is_no_example(value):
+        return False
+    long_runs = re.findall(r"[A-Za-z0-9]{16,}", value)
+    return any(not run.isalpha() for run in long_runs) or _looks_random(value)
 
 
 def _looks_random(value: str) -> bool:
-    """Whether it jumps between capitals, small letters and digits more often than names and paths do."""
+    """True if the value jumps between capitals, small letters and digits more often than names and paths do."""
     kinds = [(character.isupper(), character.islower()) for character in value]
-    return _mixes_cases(value) and sum(kind != following for kind, following in pairwise(kinds)) > len(value) * 0.47
+    jumps = sum(kind != following for kind, following in pairwise(kinds))
+    return _mixes_cases(value) and jumps > len(value) * 0.47
 
 
 def _mixes_cases(value: str) -> bool:
+    """True if capitals and small letters each make up more than a fifth of the value."""
     return min(sum(map(str.isupper, value)), sum(map(str.islower, value))) > len(value) / 5
 
 
 class _Rule(NamedTuple):
+    """One way to recognise a secret."""
+
     hint: str
     """The pattern is compiled and tried only for text that holds this, in any case."""
     pattern: str
-    """Its second group is the secret."""
-    holds: Callable[[str], bool] = is_filled_in
+    """Its first group is what comes before the secret, and its second group is the secret."""
+    accepts: Callable[[str], bool] = is_filled_in
+    """A further test that the secret must pass."""
 
 
-def _tokens(prefixes: str, rest: str, holds: Callable[[str], bool] = is_no_example) -> list[_Rule]:
-    return [_Rule(start.lower(), rf"(?<![\w-])()({re.escape(start)}{rest})", holds) for start in prefixes.split()]
+def _tokens(prefixes: str, rest: str, accepts: Callable[[str], bool] = is_no_example) -> list[_Rule]:
+    """Returns a rule for each of the space-separated prefixes, for tokens that go on with the pattern `rest`."""
+    return [_Rule(prefix.lower(), rf"(?<![\w-])()({re.escape(prefix)}{rest})", accepts) for prefix in prefixes.split()]
 
 
 _KEY_HEADER = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----"
@@ -46,6 +54,8 @@ _KEY_END = rf"(?:{_KEY_GAP}{_BASE64}++){{1,2}}(?={_KEY_GAP}-----END)"
 _AUTHORIZATION = r"(?i)(authorization\\?[\"']?: ?\\?[\"']?(?:bearer|basic|token) )([\w.~+/=-]{8,}+)"
 _URL_PASSWORD = r"(://[^\s/:@]{0,100}+:)([^\s/@]{1,200}+)(?=@)"
 _CURL_USER = r"((?:\s-u|\s--user)[ =][\"']?[\w.@-]{1,100}+:)((?!\d++\s)[^\s\"'$]{4,200}+)"
+# These two finish a pattern whose first group is still open. The secret is a command's argument, quoted or bare, or
+# the last of a call's two or three arguments.
 _ARGUMENT = r"[\"']?)((?<=\")[^\"\n]{1,200}+|(?<=')[^'\n]{1,200}+|[^\s\"'`-][^\s\"'`]{0,200}+)"
 _LAST_OF_SEVERAL = r"s?(?: ?= ?)?\((?:[^(),\n]{1,200}+, ?){1,2}[\"'])([^\s\"']{6,200}+)(?=[\"']\))"
 
@@ -68,7 +78,7 @@ _LIKELY = [
     _Rule("private key", rf"({_KEY_HEADER}\s)([A-Za-z0-9+/=\n]++)(?=-----END)"),
     *_tokens("sk- glpat- sk_live_ rk_live_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"[\w-]{20,}+", is_no_word),
     _Rule("://", r"(://[^\s/:@]{0,100}+:)([^\s/\"',]{1,200})(?=@)"),
-    _Rule("://", r"(://)([^\s/:@\"']{10,200}+)(?=@)", looks_made_up),
+    _Rule("://", r"(://)([^\s/:@\"']{10,200}+)(?=@)", looks_like_a_password),
     _Rule("@tcp(", r"(\w:)([^\s:]{1,100}?)(?=@tcp\()"),
     _Rule("jdbc:oracle", r"(jdbc:oracle:\w{1,10}:\w{1,100}+/)([^\s@]{1,200}+)(?=@)"),
     _Rule("sig", r"(?i)([?&](?:sig|(?:x-amz-|x-goog-)?signature)=)([\w%+/=.-]{12,500}+)"),
@@ -77,7 +87,7 @@ _LIKELY = [
         _Rule(call, rf"(?i)({call}{_LAST_OF_SEVERAL}", is_no_word)
         for call in ("login", "auth", "connection", "credential")
     ),
-    _Rule(" / ", r"(@[\w.-]{3,100}+ / )(\S{8,100}+)", looks_made_up),
+    _Rule(" / ", r"(@[\w.-]{3,100}+ / )(\S{8,100}+)", looks_like_a_password),
     # A line of a PostgreSQL password file.
     _Rule(":", r"(?m)^([\w.*-]{1,100}+:(?:\d{4,5}|\*):[A-Za-z*][\w-]{0,63}+:[A-Za-z*][\w-]{0,63}+:)(\S{4,200}+)$"),
     _Rule("authorization", _AUTHORIZATION),
@@ -98,8 +108,11 @@ _IN_A_LONG_WORD = [
     _Rule("", rf"(?m)^([+-]? ?)({_BASE64}{{60,80}}+)$", _mixes_cases),
     _Rule("", r"(?<![A-Za-z0-9+_-])()([A-Za-z0-9+_-]{32,4000}+)", _looks_random),
 ]
+# A card's number, as one run of digits or in the usual groups.
 _CARD = r"[2-6](?<![\w./#-].)\d{3}(?:\d{10,12}|(?: \d{4}){3}|(?:-\d{4}){3}|[ -]\d{6}[ -]\d{4,5})(?![\w/-]|\.\d)"
+# The prefixes and lengths that card issuers use.
 _ISSUED = r"(?:4\d|5[1-5]|2[2-7]|6[025]|35)\d{14}|3[47]\d{13}|3[068]\d{12}"
+# Text that ends by calling the next number something else: `order no. `, `trackingId: `.
 _LABELS_AN_ID = (
     r"(?:(?<![a-z])ids?|I[dD]s?|(?i:order|ref|reference|tracking|invoice|ticket|account|time|stamp|seed))"
     r"(?i:\W|_|number|no)*$"
@@ -107,13 +120,15 @@ _LABELS_AN_ID = (
 
 
 def sure_tokens(text: str) -> Iterator[Span]:
-    """Yields what can be nothing but a secret."""
+    """Yields the spans that can be nothing but a secret, such as a private key or a token with a known prefix."""
     return _matches(_SURE, text)
 
 
 def likely_tokens(text: str) -> Iterator[Span]:
+    """Yields the spans that are probably secret by their form: passwords in commands, random words, card numbers."""
     yield from _matches(_LIKELY, text)
-    if len(text) > 10_000 or max(map(len, text.split()), default=0) >= 32:
+    may_have_a_long_word = len(text) > 10_000 or any(len(word) >= 32 for word in text.split())
+    if may_have_a_long_word:
         yield from _matches(_IN_A_LONG_WORD, text)
     for found in re.finditer(_CARD, text):
         if is_a_card_number(found[0], label=text[max(found.start() - 30, 0) : found.start()]):
@@ -121,16 +136,26 @@ def likely_tokens(text: str) -> Iterator[Span]:
 
 
 def is_a_card_number(number: str, label: str) -> bool:
-    """One in ten numbers has the right check digit, so it also needs an issuer's prefix, and no id's label."""
+    """True if the number passes the Luhn check, has an issuer's prefix, and is not called an id by `label`.
+
+    The check digit alone is not enough, since one in ten numbers has the right one.
+    """
     digits = number.replace(" ", "").replace("-", "")
     if not re.fullmatch(_ISSUED, digits) or re.search(_LABELS_AN_ID, label[-30:]):
         return False
-    luhn_sum = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    luhn_sum = 0
+    for place, digit in enumerate(map(int, reversed(digits))):
+        weighted = digit * 2 if place % 2 else digit
+        luhn_sum += weighted // 10 + weighted % 10
     return luhn_sum % 10 == 0
 
 
 def _matches(rules: list[_Rule], text: str) -> Iterator[Span]:
+    """Yields the span of each secret that one of the rules finds in the text."""
     lowered = text.lower()
     for rule in rules:
-        if rule.hint in lowered:
-            yield from (found.span(2) for found in re.finditer(rule.pattern, text) if rule.holds(found[2]))
+        if rule.hint not in lowered:
+            continue
+        for found in re.finditer(rule.pattern, text):
+            if rule.accepts(found[2]):
+                yield found.span(2)
