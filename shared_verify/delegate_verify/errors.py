@@ -11,3 +11,9 @@ class ContractError(InputError):
 
 class UndecidableError(Exception):
     """The evidence cannot be reached, which says nothing against the child."""
+
+
+def require_within(amount: int, limit: int, unit: str) -> None:
+    """Raises `UndecidableError` if an input is over its limit, so that reading it cannot stall the host."""
+    if amount > limit:
+        raise UndecidableError(f"it is over the limit of {limit:,} {unit}")

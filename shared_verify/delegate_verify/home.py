@@ -6,22 +6,25 @@ import os
 import tempfile
 from pathlib import Path
 
+# The files in the home folder that hold the user's settings and trust, which a child must not change.
 RULE_FILES = ("config.yaml", "config.yml", "trust.json")
 
 
 def home_folder() -> Path:
+    """Returns `$DELEGATE_VERIFY_HOME`, or else `~/.delegate-verify`, as an absolute path."""
     return Path(os.environ.get("DELEGATE_VERIFY_HOME") or "~/.delegate-verify").expanduser().absolute()
 
 
 def make_private_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        if not folder.parent.is_dir():
-            make_private_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
+    """Creates a folder and its missing parents, all for the owner alone. `mkdir(parents=True)` leaves parents open."""
+    if folder.is_dir():
+        return
+    make_private_folder(folder.parent)
+    folder.mkdir(mode=0o700, exist_ok=True)
 
 
 def write_private(path: Path, text: str) -> None:
-    """A reader sees the old file or the new one, never a part."""
+    """Writes a file that only its owner may read. The write is atomic, so a reader never sees a part of it."""
     make_private_folder(path.parent)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".part")
     try:

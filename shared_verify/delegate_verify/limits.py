@@ -2,6 +2,7 @@
 
 MIB = 1024 * 1024
 
+# Settings, contracts and project files.
 DOCUMENT_BYTES = 1 * MIB
 DOCUMENT_VALUES = 20_000
 NESTING = 100
@@ -10,6 +11,7 @@ PROJECT_FILES = 500
 PATTERN_WILDCARDS = 3
 PATTERN_ALTERNATIVES = 64
 
+# A recorded run: its calls, its task and its report.
 RUN_BYTES = 16 * MIB
 EVENTS = 20_000
 EVENT_OUTPUT_CHARS = 64_000
@@ -30,6 +32,7 @@ SENTENCE_CHARS = 1_000
 MATCHES_IN_A_SENTENCE = 6
 CLAIMS = 500
 
+# The files, commands and pages that checks read.
 FILE_BYTES = 32 * MIB
 FILE_LINES = 1_000_000
 FILE_CELLS = 4_000_000
@@ -50,19 +53,21 @@ GIT_OUTPUT_BYTES = 64 * MIB
 HTTP_BODY_BYTES = 5 * MIB
 HTTP_REDIRECTS = 5
 
+# The copies for undo, and diffs.
 UNDO_FILE_BYTES = 64 * MIB
 UNDO_BYTES = 512 * MIB
-"""For what one child's copies add, and again for the files that one call names, whatever their size."""
+"""The most that one child's copies may add. The files that one call names get as much again, whatever their size."""
 UNDO_SECONDS = 3.0
 UNDO_FREE_BYTES = 256 * MIB
 """No copy takes the disk's free space below this."""
 UNDO_WALKED_INDEX_BYTES = 256 * 1024
-"""The size of git's index at about 3,000 files."""
+"""A repository whose git index is bigger than this, which is about 3,000 files, counts as large."""
 DIFF_FILE_BYTES = 2 * MIB
 DIFF_LINES = 5_000
 DIFF_LINE_CHARS = 2_000
 PAGE_DIFF_CHARS = 1 * MIB
 
+# Word, Excel, PowerPoint and PDF files.
 OFFICE_PARTS = 10_000
 OFFICE_XML_BYTES = 64 * MIB
 OFFICE_XML_ELEMENTS = 1_000_000
@@ -72,6 +77,7 @@ OFFICE_SECONDS = 10.0
 PDF_PAGES = 2_000
 PDF_STREAM_BYTES = 4 * MIB
 
+# Timeouts.
 SHELL_PARSE_SECONDS = 1.0
 GIT_SECONDS = 20.0
 HTTP_SECONDS = 15.0
@@ -79,38 +85,40 @@ SCHEMA_SECONDS = 3.0
 CHECK_SECONDS = 30.0
 LISTING_SECONDS = 2.0
 
+# A workspace in a sandbox or on another machine.
 REMOTE_TRANSFER_BYTES = 4 * MIB
 REMOTE_SECONDS = 30.0
 REMOTE_LISTED_FILES = 3_000
 REMOTE_LISTING_SECONDS = 5.0
 
+# What a long-lived host keeps in memory.
 HOST_MEMORY_ENTRIES = 1_000
 HOST_MEMORY_ENVELOPES = 200
 
 CHAT_RULES = 50
 CHAT_RULE_CHARS = 2_000
 USER_MESSAGES = 1_000
-"""That wait in one conversation for a draft to read them."""
+"""How many of the user's messages may wait in one conversation for a draft to read them."""
 USER_MESSAGE_CHARS = 32_000
 DRAFT_WAIT_SECONDS = 9.0
-"""So that a child starts within ten seconds."""
+"""How long a child waits for its drafted checklist, so that it starts within ten seconds."""
 SPANS_WAITING = 1_000
 SPAN_FLUSH_SECONDS = 3.0
 KNOWN_SECRETS = 100
-"""Taken out by value: this many that were entered, as many from credential files, and as many from other text."""
+"""How many secrets are remembered from each source: what was typed, credential files, and other text."""
 SECRET_NAMES = 20_000
-"""In one text that is stored or sent away. What follows so many names of secrets is left out unread."""
+"""How many names of secrets are examined in one text that is stored or sent away. The rest of it is redacted unread."""
 SECRET_SEARCH_CHARS = 300_000
-"""Of a delegation's calls, so much of the end is searched for such values."""
+"""How much of the text of a delegation's last calls is searched for secrets to remember."""
 JUDGE_ROUNDS = 5
 JUDGE_SECONDS = 540.0
-"""For all the rounds of one ruling. OpenClaw gives a hook ten minutes."""
+"""The time for all the rounds of one ruling. OpenClaw gives a hook ten minutes."""
 JUDGE_ROOMY_TOKENS = 30_000
 """With a smaller `judge_max_tokens`, each part of the first prompt shrinks in proportion."""
 JUDGE_FAILURES = 3
 JUDGE_REST_SECONDS = 600.0
 SQL_SECONDS = 2.0
 SQL_VALUE_BYTES = 64 * 1024
-"""A query cannot be stopped inside one function, and some take time by the square of this."""
+"""The longest value in a query. SQLite cannot be stopped inside a function, and some take quadratic time."""
 PROGRESS_NOTES = 20
 """How often a goal may report progress without using up a try."""

@@ -1,4 +1,4 @@
-"""Check types, runners and hosts all register here, the built-in ones exactly as third-party ones do."""
+"""The plugin hooks through which check types, runners and hosts register, whether built in or third-party."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any
 
 import pluggy
@@ -24,32 +25,37 @@ _BUILT_IN = {
 
 
 class Hooks:
+    """The hooks that a plugin may implement."""
+
     @_hookspec
     def delegate_verify_checks(self) -> Iterable[Any]:
-        """The `Check` types that a contract's `verify` list may use."""
+        """Returns the `Check` types that a contract's `verify` list may use."""
         raise NotImplementedError
 
     @_hookspec
     def delegate_verify_runners(self) -> Iterable[Any]:
-        """Each `Runner`, which reads the output of test runners, linters, type checkers and builds."""
+        """Returns `Runner`s, which read the output of test runners, linters, type checkers and builds."""
         raise NotImplementedError
 
     @_hookspec
     def delegate_verify_hosts(self) -> Iterable[Any]:
-        """Each `Host` that `install`, `doctor` and `audit` can work on."""
+        """Returns each `Host` that `install`, `doctor` and `audit` can work on."""
         raise NotImplementedError
 
 
 @cache
 def _installed() -> dict[str, Callable[[], Any]]:
-    from importlib.metadata import entry_points
-
+    """Returns a function that loads each plugin that is installed with a `delegate_verify` entry point, by name."""
     return {entry.value: entry.load for entry in entry_points(group=GROUP)}
 
 
 @cache
 def manager(hook: str) -> pluggy.PluginManager:
-    """One for each hook, so that reading a test run does not import every check type."""
+    """Returns a plugin manager with this hook's built-in plugins and all installed ones.
+
+    Each hook has its own, so that reading a test run does not import every check type. A plugin that fails to load is
+    logged and skipped.
+    """
     plugins = pluggy.PluginManager(GROUP)
     plugins.add_hookspecs(Hooks)
     built_in = {name: partial(import_module, f"{GROUP}.{name}") for name in _BUILT_IN.get(hook, ())}
@@ -63,7 +69,7 @@ def manager(hook: str) -> pluggy.PluginManager:
 
 
 def collect(hook: str) -> list[Any]:
-    """Later plugins come first, so that a third party can stand in for a built-in."""
+    """Returns all that the plugins give for a hook. Later plugins come first, so they can override a built-in."""
     items: list[Any] = []
     for implementation in reversed(getattr(manager(hook).hook, hook).get_hookimpls()):
         try:

@@ -1,10 +1,9 @@
-"""Telling a file that holds credentials by its name, or by how it starts."""
+"""Recognises a file that holds credentials, by its name or by how its text starts."""
 
 from __future__ import annotations
 
 import re
 from fnmatch import translate
-from functools import cache, lru_cache
 
 _NAMES = (
     ".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".pgpass", ".my.cnf", ".npmrc", ".pypirc", ".htpasswd",
@@ -19,44 +18,40 @@ _STEMS = ("credentials", "secret", "secrets", "passwords")
 _DATA_SUFFIXES = ("json", "yaml", "yml", "toml", "ini", "cfg", "conf", "xml", "txt", "csv", "properties")
 _FOLDERS = frozenset({".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".password-store", ".secrets"})
 _SAMPLES = (".example", ".sample", ".template", ".dist", ".pub")
-# Each has a word that is quicker to search for.
-_STARTS = {
-    "PRIVATE KEY": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
-    "PuTTY": r"PuTTY-User-Key-File",
-    "machine ": r"machine \S+\s+login \S+\s+password ",
-    "[Interface]": r"\[Interface\]\s[^\[]*^PrivateKey ?=",
-    "aws_": r"\[[\w -]+\]\s+aws_(?:access_key_id|secret_access_key) ?=",
-    '"type"': r"\{\s*\"type\": ?\"(?:service_account|authorized_user)\"",
-    '"auths"': r"\{\s*\"auths\": ?\{",
-    "apiVersion": r"apiVersion: v1\s+(?:kind: (?:Secret|Config)\s|clusters:)",
-}
-_LINE_NUMBER = r"(?m)^ *+\d{1,6}[|\t→]"
-_COMMENTS = r"(?:\s*+(?:#.*+|---$))*+\s*+"
-_CREDENTIAL_TEXT = rf"(?m){_COMMENTS}(?:{'|'.join(_STARTS.values())})"
+
+_ANY_NAME = re.compile("|".join(map(translate, _NAMES)))
+_STARTS = (
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
+    r"PuTTY-User-Key-File",
+    r"machine \S+\s+login \S+\s+password ",  # .netrc
+    r"\[Interface\]\s[^\[]*^PrivateKey ?=",  # WireGuard
+    r"\[[\w -]+\]\s+aws_(?:access_key_id|secret_access_key) ?=",
+    r"\{\s*\"type\": ?\"(?:service_account|authorized_user)\"",  # Google Cloud
+    r"\{\s*\"auths\": ?\{",  # Docker
+    r"apiVersion: v1\s+(?:kind: (?:Secret|Config)\s|clusters:)",  # Kubernetes
+)
+# The number that a reading tool puts before each line.
+_LINE_NUMBER = re.compile(r"(?m)^ *+\d{1,6}[|\t→]")
+_LEADING_COMMENTS = r"(?:\s*+(?:#.*+|---$))*+\s*+"
+_CREDENTIAL_TEXT = re.compile(rf"(?m){_LEADING_COMMENTS}(?:{'|'.join(_STARTS)})")
 
 
-@lru_cache(maxsize=1_024)
 def is_credential_file(path: str) -> bool:
+    """True if the file's name or folder shows that it holds credentials. A sample such as `.env.example` does not."""
     *folders, name = path.lower().split("/")
     if name.endswith(_SAMPLES):
         return False
-    # A repository's own settings may hold a token in the address of a remote.
-    if not _FOLDERS.isdisjoint(folders) or (folders[-1:], name) == ([".git"], "config"):
+    if not _FOLDERS.isdisjoint(folders):
         return True
+    if name == "config" and folders[-1:] == [".git"]:
+        return True  # A repository's own settings may hold a token in the address of a remote.
     stem, _, suffix = name.lstrip(".").partition(".")
     if stem in _STEMS and suffix.rpartition(".")[2] in _DATA_SUFFIXES:
         return True
-    return _any_name().match(name) is not None
+    return _ANY_NAME.match(name) is not None
 
 
 def holds_credentials(text: str) -> bool:
-    """Returns whether a text starts as a credential file does, whatever its name. Code that quotes one does not."""
-    start = text[:2_000]
-    if not any(hint in start for hint in _STARTS):
-        return False
-    return re.match(_CREDENTIAL_TEXT, re.sub(_LINE_NUMBER, "", start)) is not None
-
-
-@cache
-def _any_name() -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, _NAMES)))
+    """True if the text starts as a credential file does, whatever its name. Code that only quotes one does not."""
+    start = _LINE_NUMBER.sub("", text[:2_000])
+    return _CREDENTIAL_TEXT.match(start) is not None

@@ -1,4 +1,4 @@
-"""What every written model shares: shorthands, and errors that name the field and the nearest valid one."""
+"""The base class and field types for contracts and settings, with their shorthands and readable errors."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from delegate_verify.support.text import listed, shorten
 
 
 def nearest(word: object, valid: Iterable[str]) -> str:
+    """Returns advice for a mistyped word: the closest valid word, or else the list of valid ones."""
     choices = list(valid)
     close = difflib.get_close_matches(shorten(str(word), 60).lower(), choices, n=1, cutoff=0.6)
     if close:
@@ -31,26 +32,28 @@ def nearest(word: object, valid: Iterable[str]) -> str:
 
 
 def as_list(value: Any) -> Any:
+    """Wraps a single value in a list, so that a field may be written as one item or as several."""
     return value if isinstance(value, list | tuple) else [value]
 
 
 def _split_patterns(value: Any) -> Any:
-    """Several in one string, as in `src/**, *.{ts, tsx}`."""
+    """Splits a string such as `src/**, *.{ts, tsx}` into patterns, at each comma outside braces."""
     return re.split(r", (?![^{}]{0,200}+\})", value) if isinstance(value, str) else value
 
 
 def _with_slashes(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    """Reads a backslash as Windows does, except where it escapes a bracket, a space or the like."""
-    read = []
+    """Turns the backslashes of Windows paths into slashes, except where one escapes a bracket or the like."""
+    converted = []
     for pattern in patterns:
-        read.append(re.sub(r"\\+(?=[\w*.]|$)", "/", pattern))
+        converted.append(re.sub(r"\\+(?=[\w*.]|$)", "/", pattern))
         # In `a\.env` it may as well escape the dot, so both readings count.
         if "\\." in pattern and not re.search(r"\\[\w*]", pattern):
-            read.append(pattern.replace("\\.", "."))
-    return tuple(read)
+            converted.append(pattern.replace("\\.", "."))
+    return tuple(converted)
 
 
 def _valid_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Returns the path patterns unchanged, or raises `ValueError` if one is invalid or would be slow to match."""
     for pattern in paths.expand_braces(patterns):
         # Each `**`, and each `*` after the first in one name, multiplies the time that a near miss takes.
         repeated = sum(max(0, name.replace("**", "*").count("*") - 1) for name in pattern.split("/"))
@@ -70,13 +73,13 @@ def _no_nul(text: str) -> str:
 
 
 def _without_curly_quotes(text: str) -> str:
-    """Editors and chat programs curl quotes, which YAML then takes for part of the value."""
+    """Strips curly quotes from round a value. Editors curl quotes, and YAML then keeps them as text."""
     quoted = re.fullmatch(r"[“”„‘’]([^“”„‘’]+)[“”‘’]", text)
     return quoted[1] if quoted else text
 
 
-def _level(value: Any) -> Any:
-    # YAML 1.1, which Hermes reads, turns a bare `off` into false.
+def _false_as_off(value: Any) -> Any:
+    """Turns False back into "off". YAML 1.1, which Hermes uses, parses a bare `off` as false."""
     return "off" if value is False else value
 
 
@@ -90,35 +93,38 @@ Words = Annotated[tuple[Word, ...], BeforeValidator(as_list, json_schema_input_t
 Patterns = Annotated[
     Words, BeforeValidator(_split_patterns), AfterValidator(_with_slashes), AfterValidator(_valid_patterns)
 ]
-Levels = dict[str, Annotated[Literal["warn", "off"], BeforeValidator(_level)]]
+Levels = dict[str, Annotated[Literal["warn", "off"], BeforeValidator(_false_as_off)]]
 
 
 class Written(BaseModel):
-    """Something that a person or a model wrote. An empty field counts as left out."""
+    """The base of every model that a person or an agent writes. An empty field counts as left out."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        """Turn this model's shorthands into its fields."""
+        """Turns this model's shorthands into its fields. A subclass that has shorthands overrides this."""
         return value
 
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, value: Any) -> Any:
+        """Expands shorthands, rejects an unknown field with a suggestion, and drops the fields that are empty."""
         value = cls.expand(value)
         if not isinstance(value, dict):
             return value
         for name in value:
             if name not in cls.model_fields:
                 raise ValueError(f"unknown field {shorten(str(name), 60)!r}; {nearest(name, cls.model_fields)}")
-        return {name: item for name, item in value.items() if item is not None and item != ""}
+        return {name: item for name, item in value.items() if item not in (None, "")}
 
     def written(self) -> dict[str, Any]:
+        """Returns the fields that were given, without defaults, as JSON values."""
         return self.model_dump(mode="json", exclude_unset=True)
 
 
 def explain(error: ValidationError, most: int = 5) -> str:
+    """Returns pydantic's errors as one readable line, with the field and the problem for the first `most`."""
     problems = []
     for problem in error.errors(include_url=False):
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")

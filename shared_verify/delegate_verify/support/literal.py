@@ -1,4 +1,4 @@
-"""Looking for literal text, as several checks do."""
+"""Searches text for literal phrases and names, as several checks do."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from delegate_verify import limits
-from delegate_verify.errors import UndecidableError
+from delegate_verify.errors import require_within
 from delegate_verify.support.fields import as_list
 
 # A plural counts, and C++ or C# does not stand for C.
@@ -21,50 +21,65 @@ Texts = Annotated[tuple[str, ...], BeforeValidator(as_list, json_schema_input_ty
 
 
 def absent(wanted: Iterable[str], text: str) -> list[str]:
-    """Exact but for white space, since lines get wrapped."""
-    unmatched = [piece for piece in wanted if piece not in text]
-    flat = _flatten(text) if unmatched else ""
-    return [piece for piece in unmatched if _flatten(piece) not in flat]
+    """Returns the phrases that the text lacks. Matching is exact but for white space, since lines get wrapped."""
+    unmatched = [phrase for phrase in wanted if phrase not in text]
+    if not unmatched:
+        return []
+    flat = _flatten(text)
+    return [phrase for phrase in unmatched if _flatten(phrase) not in flat]
 
 
 def unmentioned(names: Iterable[str], text: str) -> list[str]:
-    """In any case, and as whole words, so that "Google" does not stand for "Go"."""
+    """Returns the names that the text lacks. Case is ignored, and only whole words count: "Google" is not "Go"."""
     folded = _fold(text)
     return [name for name in names if not _mentions(_fold(name), folded)]
 
 
-def _require_searchable(text: str) -> None:
-    if len(text) > limits.SEARCHED_CHARS:
-        raise UndecidableError(f"it is over the limit of {limits.SEARCHED_CHARS:,} characters for a search by words")
+def require_searchable(text: str) -> None:
+    """Raises `UndecidableError` if the text is too long to normalise and search."""
+    require_within(len(text), limits.SEARCHED_CHARS, "characters for a search by words")
 
 
 def _flatten(text: str) -> str:
-    _require_searchable(text)
+    """Returns the text with its accents composed, and one space for each run of white space."""
+    require_searchable(text)
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _fold(text: str) -> str:
-    _require_searchable(text)
+    """Returns the text without differences of case, character width, apostrophes or white space."""
+    require_searchable(text)
     return _flatten(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
 
 
 def _mentions(name: str, text: str) -> bool:
-    # Only ASCII counts as the same word, because Chinese has no spaces between words.
-    before = "(?<![a-z0-9])" if re.match("[a-z0-9]", name) else ""
-    after = "(?![0-9])" if name[-1:].isdigit() else _END_OF_A_WORD if re.match("[a-z]", name[-1:]) else ""
-    return name in text and re.search(before + re.escape(name) + after, text) is not None
+    """True if the name stands in the text as a whole word. Both must be case-folded already."""
+    if name not in text:
+        return False
+    # Only an ASCII neighbour makes it part of a longer word, because Chinese has no spaces between words.
+    pattern = re.escape(name)
+    if re.match("[a-z0-9]", name):
+        pattern = f"(?<![a-z0-9]){pattern}"
+    if name[-1:].isdigit():
+        pattern += "(?![0-9])"
+    elif re.match("[a-z]", name[-1:]):
+        pattern += _END_OF_A_WORD
+    return re.search(pattern, text) is not None
 
 
 def nearly_named(names: Sequence[str], text: str) -> list[str]:
     """Returns the names for which the text has a shorter, a longer or another spelling, as "Mongo" for "MongoDB"."""
-    wanted = {name.casefold(): name for name in names}
-    words = set(re.findall(r"\w{5,30}", text[: limits.REPORT_CHARS].casefold())) - wanted.keys() if names else set()
-    return [
-        name
-        for folded, name in wanted.items()
-        if any(
-            folded.startswith(word) or word.startswith(folded) or SequenceMatcher(None, folded, word).ratio() > 0.85
-            for word in words
-            if word[:3] == folded[:3]
-        )
-    ]
+    if not names:
+        return []
+    by_folded = {name.casefold(): name for name in names}
+    words = set(re.findall(r"\w{5,30}", text[: limits.REPORT_CHARS].casefold())) - by_folded.keys()
+    return [name for folded, name in by_folded.items() if any(_are_variants(folded, word) for word in words)]
+
+
+def _are_variants(name: str, word: str) -> bool:
+    """True if the two words start alike, and either one extends the other or their spelling is close."""
+    if name[:3] != word[:3]:
+        return False
+    if name.startswith(word) or word.startswith(name):
+        return True
+    return SequenceMatcher(None, name, word).ratio() > 0.85

@@ -1,4 +1,4 @@
-"""Numbers as people and tools write them."""
+"""Parses numbers as people and tools write them, with either a point or a comma for decimals."""
 
 from __future__ import annotations
 
@@ -10,12 +10,15 @@ _CONTINENTAL = re.compile(r"[0-9]+(?:\.[0-9]{3})*(?:,[0-9]+)?")
 
 
 def readings(written: str) -> list[tuple[float, float]]:
-    """Returns each value that `1,234.5` or `1.234,5` can stand for, with the size of its last place."""
-    forms = [written.replace(",", "")] if _ENGLISH.fullmatch(written) else []
-    forms += [written.replace(".", "").replace(",", ".")] if _CONTINENTAL.fullmatch(written) else []
+    """Returns each value that a number such as `1,234` can stand for, with its precision (0.01 for `3.14`)."""
+    forms = []
+    if _ENGLISH.fullmatch(written):
+        forms.append(written.replace(",", ""))
+    if _CONTINENTAL.fullmatch(written):
+        forms.append(written.replace(".", "").replace(",", "."))
     return [(float(form), 10.0 ** -len(form.partition(".")[2])) for form in dict.fromkeys(forms)]
 
 
 def values_of(written: str) -> list[float]:
-    """Returns every value that it may hold, also as a row of CSV."""
+    """Returns every value that text such as `12,500` may hold, as one number or as several cells of a CSV row."""
     return [value for part in {written, *written.split(",")} for value, _ in readings(part)]

@@ -1,4 +1,4 @@
-"""Paths as text, so that the same rules hold on a remote machine."""
+"""Works with paths and gitignore patterns purely as text, so that the same rules hold on a remote machine."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 
 _LONGEST_NAME = 255
 _DEEPEST = 64
-# As in `[user-id]` and `[[...slug]]`, which are not even valid as sets.
+# Brackets that can only be a folder's name, as in `[user-id]` and `[[...slug]]`, which are not valid sets of letters.
 _PLAINLY_A_NAME = re.compile(r"(?:^|/)(?:\[\[?\.\.\.[\w-]+\]|\[\[\w+\]\]|\[[a-z]{2,}+(?:-[a-z]{2,}+)++\])")
+# The innermost list of choices in a pattern, such as `{ts,tsx}`.
+_BRACES = re.compile(r"(?<!\\)\{([^{},]*+,[^{}]*+)\}")
 
 
 def join(*parts: str) -> str:
@@ -25,61 +27,82 @@ def join(*parts: str) -> str:
 
 
 def expand_home(path: str, home: str) -> str:
-    return home + path[1:] if home and (path == "~" or path.startswith("~/")) else path
+    """Replaces a leading `~` with the home folder, if that is known."""
+    if home and is_within(path, "~"):
+        return home + path[1:]
+    return path
 
 
 def is_within(path: str, folder: str) -> bool:
-    return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))
+    """True if the path is the folder or lies under it. Nothing lies within the folder "", which stands for unknown."""
+    if not folder:
+        return False
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def relative(path: str, folder: str) -> str | None:
-    """None when the path lies outside the folder. With no folder, only a relative path can be placed."""
+    """Returns the path relative to the folder, or None if it lies outside. With no folder, a relative path is kept."""
     if not folder:
         return None if path.startswith(("/", "../", "~")) else path
-    return (path[len(folder.rstrip("/")) + 1 :] or ".") if is_within(path, folder) else None
+    if not is_within(path, folder):
+        return None
+    return path[len(folder.rstrip("/")) + 1 :] or "."
 
 
 def folders_down_to(folder: str, root: str) -> Iterator[str]:
+    """Yields `root`, and then each folder on the way from it down to `folder`, if that lies under it."""
     yield root
     inside = relative(folder, root)
-    for name in inside.split("/") if inside and inside != "." else []:
-        root = posixpath.join(root, name)
-        yield root
+    if not inside or inside == ".":
+        return
+    current = root
+    for name in inside.split("/"):
+        current = posixpath.join(current, name)
+        yield current
 
 
 def expand_braces(patterns: tuple[str, ...]) -> list[str]:
-    """gitignore syntax has no `*.{ts,tsx}`, but people and models write it. Raises `ValueError` past the limit."""
+    """Expands `*.{ts,tsx}` into `*.ts` and `*.tsx`, since gitignore has no braces. Raises `ValueError` past a limit."""
     expanded: list[str] = []
     pending = list(reversed(patterns))
     while pending:
         pattern = pending.pop()
-        if braces := "{" in pattern and re.search(r"(?<!\\)\{([^{},]*+,[^{}]*+)\}", pattern):
-            choices = braces[1].split(",")
-            if len(expanded) + len(pending) + len(choices) > len(patterns) + limits.PATTERN_ALTERNATIVES:
-                raise ValueError(f"its braces add more than {limits.PATTERN_ALTERNATIVES} patterns")
-            pending += (pattern[: braces.start()] + one.strip() + pattern[braces.end() :] for one in reversed(choices))
-        else:
+        braces = _BRACES.search(pattern)
+        if braces is None:
             expanded.append(pattern)
+            continue
+        choices = braces[1].split(",")
+        if len(expanded) + len(pending) + len(choices) > len(patterns) + limits.PATTERN_ALTERNATIVES:
+            raise ValueError(f"its braces add more than {limits.PATTERN_ALTERNATIVES} patterns")
+        before, after = pattern[: braces.start()], pattern[braces.end() :]
+        pending += (before + choice.strip() + after for choice in reversed(choices))
     return expanded
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=256)  # The same patterns are matched against every changed file.
 def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
+    """Compiles path patterns as people write them: gitignore's syntax, plus braces, `./` and folders like `[id]`."""
+    from pathspec import GitIgnoreSpec  # Third-party, and not needed without patterns.
 
-    # git itself matches nothing for `./src`, but whoever writes it means `/src`.
-    tidied = (re.sub(r"^(!?)\./", r"\1/", one) for one in expand_braces(patterns))
-    return GitIgnoreSpec.from_lines(reading for one in tidied for reading in _readings_of_brackets(one))
+    lines = []
+    for pattern in expand_braces(patterns):
+        # git itself matches nothing for `./src`, but whoever writes it means `/src`.
+        lines += _readings_of_brackets(re.sub(r"^(!?)\./", r"\1/", pattern))
+    return GitIgnoreSpec.from_lines(lines)
 
 
 def compile_gitignore(text: str) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
+    """Compiles the text of a `.gitignore` file, exactly as git reads it."""
+    from pathspec import GitIgnoreSpec  # Third-party, and not needed without patterns.
 
     return GitIgnoreSpec.from_lines(text.splitlines())
 
 
 def _readings_of_brackets(pattern: str) -> list[str]:
-    """`[id]` is a set of letters to git, and the name of a folder in many web projects. Both readings hold."""
+    """Returns a pattern both as it is and with its brackets escaped, so that it matches either way.
+
+    `[id]` is a set of letters to git, but the name of a folder in many web projects.
+    """
     if "[" not in pattern:
         return [pattern]
     literal = re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", pattern)
@@ -87,37 +110,42 @@ def _readings_of_brackets(pattern: str) -> list[str]:
 
 
 def fixed_part(pattern: str) -> str:
-    """The names at the start of a pattern that hold no wildcard."""
+    """Returns the start of a pattern, up to the first name with a wildcard: `src/app` for `src/app/*.py`."""
     return "/".join(takewhile(lambda name: not any(mark in name for mark in "*?{"), pattern.split("/")))
 
 
 def matches(patterns: tuple[str, ...], path: str, *folders: str) -> bool:
-    """Whether gitignore patterns, read from any of the folders, match the path."""
+    """True if gitignore patterns, taken as relative to any of the folders, match the path."""
     if len(path) > _LONGEST_NAME:
+        # An absurdly long name or deep path would make matching slow.
         path = "/".join(name[:_LONGEST_NAME] for name in path.split("/")[:_DEEPEST])
     for folder in dict.fromkeys(folders):
         inside = relative(path, folder)
         if inside is not None and compile_patterns(_anchored(patterns, folder)).match_file(inside):
             return True
-    # A pattern may also be an absolute path outside the project.
+    if not path.startswith("/") or any(is_within(path, folder) for folder in folders):
+        return False
+    # A path outside the project can match only an absolute pattern of several names, such as `/etc/nginx/*`.
     absolute = tuple(pattern for pattern in patterns if pattern.startswith(("/", "!/")) and "/" in pattern.strip("!/*"))
-    outside = path.startswith("/") and not any(is_within(path, folder) for folder in folders)
-    return bool(absolute) and outside and compile_patterns(absolute).match_file(path[1:])
+    return bool(absolute) and compile_patterns(absolute).match_file(path[1:])
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=256)  # The same patterns are matched against every changed file.
 def _anchored(patterns: tuple[str, ...], folder: str) -> tuple[str, ...]:
-    """Models give absolute paths and `.`, which gitignore syntax would never match."""
+    """Rewrites `.` and absolute paths under the folder, which models write, into patterns that gitignore can match."""
     prefix = folder.rstrip("/")
-    whole = (".", "./", folder, f"{prefix}/")
-    return tuple(
-        sign + ("**" if body in whole else body.removeprefix(prefix) if is_within(body, folder) else body)
-        for sign, body in map(split_sign, patterns)
-    )
+    anchored = []
+    for sign, body in map(split_sign, patterns):
+        if body in (".", "./", folder, f"{prefix}/"):
+            body = "**"
+        elif is_within(body, folder):
+            body = body.removeprefix(prefix)
+        anchored.append(sign + body)
+    return tuple(anchored)
 
 
 def split_sign(pattern: str) -> tuple[str, str]:
-    """The `!` that makes a pattern an exception, if it has one, and the rest."""
+    """Splits a pattern into the `!` that makes it an exception, or "", and the rest."""
     return ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
 
 

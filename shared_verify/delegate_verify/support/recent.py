@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 
 
 class Recent(Generic[Value]):
-    """Forgets what was used longest ago."""
+    """A thread-safe mapping of at most `size` entries, which forgets the least recently used one first."""
 
     def __init__(self, size: int) -> None:
         self._size = size
@@ -18,12 +18,14 @@ class Recent(Generic[Value]):
         self._lock = Lock()
 
     def get(self, key: str) -> Value | None:
+        """Returns the value for the key, or None, and marks the entry as just used."""
         with self._lock:
             if key in self._items:
                 self._items.move_to_end(key)
             return self._items.get(key)
 
     def put(self, key: str, value: Value) -> None:
+        """Stores the value, and evicts the least recently used entry if the table is then too big."""
         with self._lock:
             self._items[key] = value
             self._items.move_to_end(key)

@@ -26,13 +26,13 @@ SUFFIXES: frozenset[str] = frozenset(_READERS)
 
 
 def suffix_of(path: str) -> str:
-    """The file's suffix in lower case, without the dot. Empty if it has none."""
+    """Returns the file's suffix in lower case and without the dot, or "" if it has none."""
     _, dot, suffix = path.rpartition("/")[2].rpartition(".")
     return suffix.lower() if dot else ""
 
 
 def read_document(data: bytes, suffix: str) -> Document:
-    """The content of a file whose suffix is one of `SUFFIXES`.
+    """Returns the content of a file whose suffix is one of `SUFFIXES`.
 
     Raises `InputError` if the file is damaged or is not what its name says, and `UndecidableError` if it may be sound
     but cannot be read here, as a scan cannot. Either message completes "report.docx cannot be opened: ...".
@@ -41,7 +41,7 @@ def read_document(data: bytes, suffix: str) -> Document:
 
 
 def text_of(data: bytes, path: str) -> str:
-    """The text of any file: a document's words, or else its decoded bytes."""
+    """Returns the text of any file: the words of an Office or PDF document, or else the decoded bytes."""
     suffix = suffix_of(path)
     if suffix in SUFFIXES:
         return read_document(data, suffix).text
@@ -49,7 +49,7 @@ def text_of(data: bytes, path: str) -> str:
 
 
 def read(data: bytes, suffix: str) -> Reading:
-    """Like `read_document`, and also tells what the text may lack."""
+    """Reads a document as `read_document` does, and also reports what the extracted text may lack."""
     if not data:
         raise InputError("it is empty")
     budget = Budget()

@@ -14,12 +14,13 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 from delegate_verify import limits
-from delegate_verify.errors import InputError, UndecidableError
-from delegate_verify.support.office.budget import Budget, TimedStream, require_within
+from delegate_verify.errors import InputError, UndecidableError, require_within
+from delegate_verify.support.office.budget import Budget, TimedStream
 from delegate_verify.support.text import shorten
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_FLAG = 1
+# The bytes that may come before an XML file's first `<`: byte order marks, zeros and white space.
 _BEFORE_XML = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
 _HEAD_BYTES = 1024
 _STRICT_NAMESPACE = "{http://purl.oclc.org/ooxml/"
@@ -27,14 +28,21 @@ _KINDS = {"document": "a Word document", "workbook": "an Excel workbook", "prese
 
 
 class Package(NamedTuple):
+    """An Office file that has been unpacked and found to be within the limits."""
+
     stream: TimedStream
     """A copy of the archive for a library to read: uncompressed, and with pictures and other binary parts emptied."""
     main_part: bytes
+    """The XML of the document, workbook or presentation itself."""
 
 
 @contextlib.contextmanager
 def open_package(data: bytes, root_tag: str, budget: Budget) -> Iterator[Package]:
-    """Opens a file whose main part must have this root. A failure in the block is blamed on broken XML, if any."""
+    """Opens an Office file whose main XML part must have the root `root_tag`, such as `workbook`.
+
+    If a library fails inside the block and one of the XML parts is broken, the failure becomes an `InputError` that
+    names that part.
+    """
     if data.startswith(_COMPOUND_FILE):
         raise UndecidableError("it is password-protected, or in the format of Office 2003")
     if b"PK\3\4" not in data[:_HEAD_BYTES]:
@@ -58,6 +66,7 @@ def open_package(data: bytes, root_tag: str, budget: Budget) -> Iterator[Package
 
 
 def _unpack(data: bytes, budget: Budget) -> dict[str, bytes]:
+    """Returns the archive's parts by name, with those that are not XML emptied. Raises on a zip or XML bomb."""
     # Counted before zipfile builds an object for each entry.
     require_within(data.count(b"PK\1\2"), limits.OFFICE_PARTS, "parts")
     parts = {}
@@ -81,7 +90,7 @@ def _unpack(data: bytes, budget: Budget) -> dict[str, bytes]:
 
 
 def _read_xml(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, most_bytes: int) -> bytes:
-    """The start of an entry, whatever size it declares. Empty for one that is not XML."""
+    """Returns about `most_bytes` of an entry at most, whatever size it declares, or nothing if it is not XML."""
     if entry.flag_bits & _ENCRYPTED_FLAG:
         raise UndecidableError("it is password-protected")
     # zipfile cannot bound what the other methods unpack to.
@@ -95,6 +104,7 @@ def _read_xml(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, most_bytes: int)
 
 
 def _repack(parts: dict[str, bytes]) -> bytes:
+    """Returns the parts as an uncompressed zip archive."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in parts.items():
@@ -103,6 +113,7 @@ def _repack(parts: dict[str, bytes]) -> bytes:
 
 
 def _main_part_name(parts: dict[str, bytes], root_tag: str) -> str:
+    """Returns the name of the part that `_rels/.rels` marks as the main document, or raises `InputError`."""
     names = {name.lower(): name for name in parts}
     if "_rels/.rels" not in names or "[content_types].xml" not in names:
         raise InputError(f"it is a zip archive, but not {_KINDS[root_tag]}")
@@ -116,6 +127,7 @@ def _main_part_name(parts: dict[str, bytes], root_tag: str) -> str:
 
 
 def _require_root(main_part: bytes, root_tag: str) -> None:
+    """Raises unless the main part is the expected kind of document, in the usual dialect of Open XML."""
     _, root = next(ElementTree.iterparse(io.BytesIO(main_part), events=("start",)))
     found = root.tag.rpartition("}")[2]
     if found != root_tag:
@@ -125,6 +137,7 @@ def _require_root(main_part: bytes, root_tag: str) -> None:
 
 
 def _require_well_formed(name: str, content: bytes) -> None:
+    """Raises `InputError` if the named part is not well-formed XML."""
     try:
         expat.ParserCreate(namespace_separator="}").Parse(content, True)
     except expat.ExpatError as error:

@@ -6,20 +6,18 @@ import io
 import time
 
 from delegate_verify import limits
-from delegate_verify.errors import UndecidableError
-
-
-def require_within(amount: int, limit: int, what: str) -> None:
-    if amount > limit:
-        raise UndecidableError(f"it is over the limit of {limit:,} {what}")
+from delegate_verify.errors import UndecidableError, require_within
 
 
 class Budget:
+    """The time and the amount of text that reading one document may take."""
+
     def __init__(self) -> None:
         self._deadline = time.monotonic() + limits.OFFICE_SECONDS
         self._characters = 0
 
     def check_time(self) -> None:
+        """Raises `UndecidableError` if the time for reading is up."""
         if time.monotonic() > self._deadline:
             raise UndecidableError(f"it is over the limit of {limits.OFFICE_SECONDS:g} seconds for reading")
 
@@ -32,7 +30,7 @@ class Budget:
 
 
 class TimedStream(io.BytesIO):
-    """Stops a library at its next read once the time is up."""
+    """A file in memory whose `read` raises once the budget's time is up, which stops a slow library."""
 
     def __init__(self, data: bytes, budget: Budget) -> None:
         super().__init__(data)

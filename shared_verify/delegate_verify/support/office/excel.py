@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from delegate_verify import limits
+from delegate_verify.errors import require_within
 from delegate_verify.support.office.archive import open_package
-from delegate_verify.support.office.budget import Budget, require_within
+from delegate_verify.support.office.budget import Budget
 from delegate_verify.support.office.model import Document, Reading, Sheet
 
 _PLAIN_FORMATS = ("General", "@", "0")
@@ -18,6 +19,8 @@ _FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >/]")
 
 
 class _Cell(NamedTuple):
+    """One cell of a sheet: its value as text, its formula if any, and whether a number format changes its look."""
+
     value: str | None
     """None for a formula that was saved without its value."""
     formula: str
@@ -25,10 +28,11 @@ class _Cell(NamedTuple):
 
 
 def read_workbook(data: bytes, budget: Budget) -> Reading:
+    """Reads an Excel file into one table for each sheet, and a text that shows formulas beside their values."""
     with open_package(data, "workbook", budget) as package:
         # Not `catch_warnings`, which would swap the filters of the host's other threads too.
         warnings.filterwarnings("ignore", module=r"openpyxl\b")
-        import openpyxl
+        import openpyxl  # Third-party, big and rarely needed.
 
         # openpyxl gives either values or formulas, so a workbook with formulas is read twice.
         values = openpyxl.load_workbook(package.stream, read_only=True, keep_links=False, data_only=True)
@@ -48,14 +52,20 @@ def read_workbook(data: bytes, budget: Budget) -> Reading:
             require_within(area, limits.FILE_CELLS, "cells")
             table = [[row[column].value if column in row else "" for column in columns] for row in rows]
             sheets.append(Sheet(worksheet.title, worksheet.sheet_state != "visible", table))
-            texts.append("\n".join([worksheet.title, *(_line(row, columns) for row in rows)]))
+            texts.append("\n".join([worksheet.title, *(_row_text(row, columns) for row in rows)]))
             has_unread_figures |= any(cell.is_formatted or cell.value is None for row in rows for cell in row.values())
-        document = Document("\n\n".join(texts), values.sheetnames, {sheet.name: _values(sheet) for sheet in sheets})
+        document = Document(
+            "\n\n".join(texts), values.sheetnames, {sheet.name: _filled_rows(sheet) for sheet in sheets}
+        )
         return Reading(document, has_unread_figures=has_unread_figures, sheets=sheets)
 
 
 def _rows(worksheet: Any, formulas: Any, has_dummy_zeros: bool, budget: Budget) -> Iterator[dict[int, _Cell]]:
-    """Each row that holds something, as its cells by column."""
+    """Yields each row of a sheet that holds something, as its cells by column index.
+
+    `worksheet` holds the stored values. `formulas` is the same workbook loaded with its formulas, or None if it has
+    none.
+    """
     # The size that a sheet declares may be far too large, or too small.
     worksheet.reset_dimensions()
     if formulas is None:
@@ -72,25 +82,27 @@ def _rows(worksheet: Any, formulas: Any, has_dummy_zeros: bool, budget: Budget) 
         for column, (stored, written) in enumerate(zip(stored_row, written_row, strict=True)):
             if written.value is None:
                 continue
-            cell = _cell(stored, written, has_dummy_zeros)
+            cell = _read_cell(stored, written, has_dummy_zeros)
             if budget.spend(cell.formula + (cell.value or "")):
                 row[column] = cell
         if row:
             yield row
 
 
-def _cell(stored: Any, written: Any, has_dummy_zeros: bool) -> _Cell:
+def _read_cell(stored: Any, written: Any, has_dummy_zeros: bool) -> _Cell:
+    """Combines openpyxl's two views of a cell, its `stored` value and what was `written` in it, into one."""
     is_formatted = stored.data_type in ("n", "d") and stored.number_format not in _PLAIN_FORMATS
     if written.data_type != "f":
-        return _Cell(_spell(stored.value), "", is_formatted)
+        return _Cell(_as_text(stored.value), "", is_formatted)
     # An array formula is an object that holds its text. A data table's has none.
     formula = written.value if isinstance(written.value, str) else getattr(written.value, "text", "=TABLE()")
     is_absent = stored.value is None and stored.data_type != "str"
     is_dummy = has_dummy_zeros and stored.value == 0
-    return _Cell(None if is_absent or is_dummy else _spell(stored.value), formula, is_formatted)
+    return _Cell(None if is_absent or is_dummy else _as_text(stored.value), formula, is_formatted)
 
 
-def _spell(value: object) -> str:
+def _as_text(value: object) -> str:
+    """Returns a cell's value as Excel would show it without a number format."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -104,11 +116,13 @@ def _spell(value: object) -> str:
     return str(value).replace("_x000D_", "").strip()
 
 
-def _line(row: dict[int, _Cell], columns: list[int]) -> str:
-    return "\t".join(_show(row[column]) if column in row else "" for column in columns).rstrip()
+def _row_text(row: dict[int, _Cell], columns: list[int]) -> str:
+    """Returns a row as one line, with tabs between the given columns."""
+    return "\t".join(_cell_text(row[column]) if column in row else "" for column in columns).rstrip()
 
 
-def _show(cell: _Cell) -> str:
+def _cell_text(cell: _Cell) -> str:
+    """Returns a cell on one line: its value, or `formula → value` if it has a formula."""
     if not cell.formula:
         shown = cell.value or ""
     elif cell.value is None:
@@ -118,5 +132,6 @@ def _show(cell: _Cell) -> str:
     return " ".join(shown.split())
 
 
-def _values(sheet: Sheet) -> list[list[str]]:
+def _filled_rows(sheet: Sheet) -> list[list[str]]:
+    """Returns the sheet's rows that are not empty, with "" for a formula that has no value."""
     return [[value or "" for value in row] for row in sheet.rows if any(row)]

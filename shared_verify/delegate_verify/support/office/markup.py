@@ -16,13 +16,13 @@ GRAPHICS = ("chart", "diagramData")
 
 
 def lines_in(element: Any) -> list[str]:
-    """One line for each paragraph, table row and chart label."""
+    """Returns the text under an XML element, as one line for each paragraph, table row and chart label."""
     lines = []
     for block in _outermost(element, ("p", "tr", "v")):
-        if _name(block) == "tr":
+        if _tag(block) == "tr":
             cells = [" ".join(lines_in(cell)).replace("\n", " ") for cell in _outermost(block, ("tc",))]
             lines.append("\t".join(cells).rstrip())
-        elif _name(block) == "v":
+        elif _tag(block) == "v":
             lines.append(block.text or "")
         else:
             lines.append(paragraph_text(block))
@@ -32,20 +32,20 @@ def lines_in(element: Any) -> list[str]:
 
 
 def paragraphs_in(element: Any) -> Iterator[Any]:
-    """Every paragraph, also those in tables and text boxes."""
+    """Yields every paragraph under an XML element, including those in tables and text boxes."""
     for paragraph in _outermost(element, ("p",)):
         yield paragraph
         yield from paragraphs_in(paragraph)
 
 
 def paragraph_text(paragraph: Any) -> str:
-    """The paragraph's runs joined, without the text boxes that are anchored in it."""
+    """Returns a paragraph's text, without that of the text boxes that are anchored in it."""
     pieces = []
     for element in _outermost(paragraph, ("t", "p", *_CHARACTERS)):
-        if _name(element) == "t":
+        if _tag(element) == "t":
             pieces.append(element.text or "")
         else:
-            pieces.append(_CHARACTERS.get(_name(element), ""))
+            pieces.append(_CHARACTERS.get(_tag(element), ""))
     return "".join(pieces).replace("\xad", "").strip()
 
 
@@ -54,7 +54,7 @@ def has_picture(element: Any) -> bool:
 
 
 def related_parts(part: Any, kinds: tuple[str, ...]) -> list[Any]:
-    """The parts to which this one has a relationship of one of these kinds, each once."""
+    """Returns the parts of the file that `part` refers to by these kinds of relationship, each once."""
     related = [
         relationship.target_part
         for relationship in part.rels.values()
@@ -64,14 +64,15 @@ def related_parts(part: Any, kinds: tuple[str, ...]) -> list[Any]:
 
 
 def _outermost(element: Any, names: tuple[str, ...]) -> Iterator[Any]:
+    """Yields the descendants with one of these tags, without looking inside them or inside deleted text."""
     for child in element:
-        name = _name(child)
+        name = _tag(child)
         if name in names:
             yield child
         elif name not in _UNSEEN:
             yield from _outermost(child, names)
 
 
-def _name(element: Any) -> str:
-    # The tag of an XML comment is a function.
+def _tag(element: Any) -> str:
+    """Returns an element's tag without its namespace. `str` is needed because a comment's tag is a function."""
     return str(element.tag).rpartition("}")[2]

@@ -1,4 +1,4 @@
-"""What the readers return."""
+"""The values that the readers of Office and PDF files return."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Document(NamedTuple):
+    """The content of a Word, Excel, PowerPoint or PDF file."""
+
     text: str
     """All that a reader would see, in order. A table has one row a line, with tabs between its cells."""
     headings: list[str] | None
@@ -16,10 +18,12 @@ class Document(NamedTuple):
 
 
 class Sheet(NamedTuple):
+    """One sheet of a workbook."""
+
     name: str
     is_hidden: bool
     rows: list[list[str | None]]
-    """All of one width. None stands for a formula that was saved without its value."""
+    """Every row has the same width. None stands for a formula that was saved without its value."""
 
 
 class Reading(NamedTuple):

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from delegate_verify import limits
-from delegate_verify.errors import InputError, UndecidableError
-from delegate_verify.support.office.budget import Budget, TimedStream, require_within
+from delegate_verify.errors import InputError, UndecidableError, require_within
+from delegate_verify.support.office.budget import Budget, TimedStream
 from delegate_verify.support.office.model import Document, Reading
 from delegate_verify.support.text import shorten, well_formed
 
@@ -33,17 +33,18 @@ _NO_OUTPUT = logging.NullHandler()
 
 
 def read_pdf(data: bytes, budget: Budget) -> Reading:
+    """Reads the text and outline of a PDF, with limits on how much pypdf may decompress."""
     _require_whole(data)
     # pypdf logs each flaw that it works around.
     logger = logging.getLogger("pypdf")
     logger.addHandler(_NO_OUTPUT)
     logger.propagate = False
-    import pypdf
+    import pypdf  # Third-party, big and rarely needed.
 
     stream_limits: dict[str, Any] = dict.fromkeys(_STREAM_LIMITS, limits.PDF_STREAM_BYTES)
     try:
         with pypdf.apply_configuration(jbig2dec_binary=None, **stream_limits):
-            return _read(pypdf.PdfReader(TimedStream(data, budget)), budget)
+            return _read_pages(pypdf.PdfReader(TimedStream(data, budget)), budget)
     except pypdf.errors.FileNotDecryptedError:
         raise UndecidableError("it is password-protected") from None
     except pypdf.errors.LimitReachedError as error:
@@ -51,6 +52,7 @@ def read_pdf(data: bytes, budget: Budget) -> Reading:
 
 
 def _require_whole(data: bytes) -> None:
+    """Raises `InputError` if the bytes lack the start, the body or the end of a PDF."""
     if b"%PDF-" not in data:
         raise InputError("it is not a PDF, which would start with %PDF-")
     _, last_object, ending = data.rpartition(b"endobj")
@@ -60,7 +62,8 @@ def _require_whole(data: bytes) -> None:
         raise InputError("it is cut short")
 
 
-def _read(reader: Any, budget: Budget) -> Reading:
+def _read_pages(reader: Any, budget: Budget) -> Reading:
+    """Collects the text of an open PDF, and notes a page whose words may be missing from it, such as a scan."""
     require_within(len(reader.pages), limits.PDF_PAGES, "pages")
     texts = []
     unread = ""
@@ -70,14 +73,14 @@ def _read(reader: Any, budget: Budget) -> Reading:
             unread = f"page {number} may be a scan"
         elif len(_UNMAPPED.findall(text)) > _MOST_UNMAPPED_SHARE * len(text):
             unread = f"page {number} has a font whose letters cannot be told"
-        texts.append(budget.spend("\n".join([text, *_typed_in(page)]).strip()))
-    headings = [budget.spend(well_formed(title)) for title in _titles(reader.outline)]
+        texts.append(budget.spend("\n".join([text, *_form_and_annotation_texts(page)]).strip()))
+    headings = [budget.spend(well_formed(title)) for title in _outline_titles(reader.outline)]
     text = well_formed("\n\n".join(filter(None, texts))).translate(_LIGATURES)
     return Reading(Document(text, headings or None, {}), unread, has_broken_words=True)
 
 
 def _page_text(page: Any, budget: Budget) -> tuple[str, bool]:
-    """The page's text, and whether it also draws something that could be words."""
+    """Returns a page's text, and whether the page also draws something that could be words."""
     has_drawing = False
 
     def visit(operator: bytes, *_: object) -> None:
@@ -89,8 +92,8 @@ def _page_text(page: Any, budget: Budget) -> tuple[str, bool]:
     return text.strip(), has_drawing
 
 
-def _typed_in(page: Any) -> Iterator[str]:
-    """The values of form fields and text annotations, which are no part of the page's content."""
+def _form_and_annotation_texts(page: Any) -> Iterator[str]:
+    """Yields the values of a page's form fields and text annotations, which `extract_text` leaves out."""
     for reference in page.annotations or ():
         annotation = reference.get_object()
         if not isinstance(annotation, dict):
@@ -103,9 +106,10 @@ def _typed_in(page: Any) -> Iterator[str]:
             yield field[key]
 
 
-def _titles(outline: list[Any]) -> Iterator[str]:
+def _outline_titles(outline: list[Any]) -> Iterator[str]:
+    """Yields the titles of a PDF's bookmarks, at every depth."""
     for entry in outline:
         if isinstance(entry, list):
-            yield from _titles(entry)
+            yield from _outline_titles(entry)
         elif entry.title:
             yield str(entry.title).strip()

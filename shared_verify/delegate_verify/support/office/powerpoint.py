@@ -11,8 +11,9 @@ from delegate_verify.support.office.model import Document, Reading
 
 
 def read_slides(data: bytes, budget: Budget) -> Reading:
+    """Reads the text of a presentation's slides, notes and templates. Slide titles are its headings."""
     with open_package(data, "presentation", budget) as package:
-        import pptx
+        import pptx  # Third-party, big and rarely needed.
 
         slides = list(pptx.Presentation(package.stream).slides)
         texts, titles = [], []
@@ -32,6 +33,7 @@ def read_slides(data: bytes, budget: Budget) -> Reading:
 
 
 def _slide_lines(slide: Any) -> list[str]:
+    """Returns the lines of text on a slide, including those in its charts and SmartArt."""
     from pptx.oxml import parse_xml
 
     lines = markup.lines_in(slide.element)
@@ -41,6 +43,7 @@ def _slide_lines(slide: Any) -> list[str]:
 
 
 def _placeholder_lines(root: Any, types: tuple[str, ...]) -> list[str]:
+    """Returns the lines of text in the placeholders of these types, such as `title`, under an element."""
     lines = []
     for shape in root.iter("{*}sp"):
         placeholder = shape.find(".//{*}ph")
@@ -50,15 +53,14 @@ def _placeholder_lines(root: Any, types: tuple[str, ...]) -> list[str]:
 
 
 def _templates(slides: list[Any]) -> list[Any]:
-    """The layouts and masters that the slides use, each once."""
+    """Returns the layouts and masters that the slides use, each once."""
     layouts = [layout for slide in slides for layout in markup.related_parts(slide.part, ("slideLayout",))]
     masters = [master for layout in layouts for master in markup.related_parts(layout, ("slideMaster",))]
-    return [part.slide_layout for part in dict.fromkeys(layouts)] + [
-        part.slide_master for part in dict.fromkeys(masters)
-    ]
+    templates = [part.slide_layout for part in dict.fromkeys(layouts)]
+    return templates + [part.slide_master for part in dict.fromkeys(masters)]
 
 
 def _fixed_lines(template: Any) -> list[str]:
-    """The text that a layout or master shows on its slides. Its placeholders hold only prompts."""
+    """Returns the text that a layout or master shows on its slides. Its placeholders hold only prompts."""
     shapes = [shape for shape in template.shapes if not shape.is_placeholder]
     return [line for shape in shapes for line in markup.lines_in(shape.element)]

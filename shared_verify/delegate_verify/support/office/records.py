@@ -16,10 +16,10 @@ _SOME_FIGURE = "0"
 
 
 def count_rows(reading: Reading, *, at: str | None = None, unique_by: str | None = None) -> int:
-    """The number of records in the sheet named `at`, or else in the first visible sheet with data."""
+    """Counts the records in the sheet named `at`, or else in the first visible sheet with data."""
     if not reading.sheets:
         raise UndecidableError("records are counted in a workbook's sheets, and this file has none")
-    sheet = _choose(reading.sheets, at)
+    sheet = _choose_sheet(reading.sheets, at)
     # A row of formulas that all give "" looks empty.
     rows = [row for row in sheet.rows if any(value != "" for value in row)]
     if not rows:
@@ -33,7 +33,8 @@ def count_rows(reading: Reading, *, at: str | None = None, unique_by: str | None
     return records_in(text.getvalue(), "csv", unique_by=unique_by)
 
 
-def _choose(sheets: Sequence[Sheet], name: str | None) -> Sheet:
+def _choose_sheet(sheets: Sequence[Sheet], name: str | None) -> Sheet:
+    """Returns the sheet of this name, in any case. With no name, it is the first visible sheet with data."""
     if not name:
         return next((sheet for sheet in sheets if sheet.rows and not sheet.is_hidden), sheets[0])
     for sheet in sheets:
@@ -43,6 +44,7 @@ def _choose(sheets: Sequence[Sheet], name: str | None) -> Sheet:
 
 
 def _require_values(rows: list[list[str | None]], unique_by: str | None) -> None:
+    """Raises `UndecidableError` if the count would depend on formulas that were saved without values."""
     if not all(any(row) for row in rows):
         raise UndecidableError("a row holds only formulas that were saved without their values")
     if not unique_by:
@@ -54,7 +56,10 @@ def _require_values(rows: list[list[str | None]], unique_by: str | None) -> None
 
 
 def _require_one_header_row(rows: list[list[str | None]]) -> None:
-    """Merged cells leave a header of two rows with gaps in each, which the other fills."""
+    """Raises `UndecidableError` if the header seems to span two rows, which would add a record.
+
+    Merged cells leave such a header with gaps in each row that the other row fills.
+    """
     if len(rows) < 2:
         return
     pairs = list(zip(rows[0], rows[1], strict=True))

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from delegate_verify import limits
 from delegate_verify.errors import UndecidableError
-from delegate_verify.support.literal import unmentioned
-from delegate_verify.support.office.budget import require_within
+from delegate_verify.support.literal import require_searchable, unmentioned
 from delegate_verify.support.office.model import Reading
 from delegate_verify.support.text import listed
 
 _FIGURE = re.compile(r"(?<![\w-])-?\d")
+# The number before a title: `Chapter 2: `, `3.1 `, `iv) ` or `一、`.
 _NUMBERING = re.compile(
     r"^(?:(?:chapter|section|part|appendix) \w{1,4}[.:]? |\d\d?(?:\.\d+)*[.)]? |\d\d?[.)](?!\d)"
     r"|(?:[ivx]+|[a-z])[.)] |[一二三四五六七八九十\d]+、)",
@@ -25,7 +24,10 @@ _SHORTEST_BROKEN_WORD = 5
 def missing_text(
     reading: Reading, wanted: Sequence[str], search: Callable[[Iterable[str], str], list[str]]
 ) -> list[str]:
-    """The pieces that the document surely lacks. `search` returns those that a text lacks."""
+    """Returns the wanted phrases that the document surely lacks, or raises `UndecidableError` if in doubt.
+
+    `search` takes phrases and a text, and returns the phrases that the text lacks.
+    """
     text = reading.document.text
     missing = search(wanted, text)
     if missing and reading.has_broken_words:
@@ -49,14 +51,14 @@ def missing_text(
 
 
 def missing_sections(reading: Reading, wanted: Sequence[str]) -> list[str]:
-    """The titles that are neither in a heading nor a line of their own, as a heading that is merely bold is."""
+    """Returns the titles that are in no heading, and are not a line of their own as a bold heading is."""
     document = reading.document
     headings = " | ".join(document.headings or ())
     # Word numbers headings as it shows them, so their numbers are not in the text.
-    missing = [title for title in wanted if unmentioned([_NUMBERING.sub("", title).strip() or title], headings)]
+    missing = [title for title in wanted if unmentioned([_without_number(title)], headings)]
     if not missing:
         return []
-    require_within(len(document.text), limits.SEARCHED_CHARS, "characters for a search by words")
+    require_searchable(document.text)
     lines = {_bare_title(line) for line in document.text.split("\n")}
     missing = [title for title in missing if _bare_title(title) not in lines]
     if not missing:
@@ -68,14 +70,22 @@ def missing_sections(reading: Reading, wanted: Sequence[str]) -> list[str]:
 
 
 def _require_all_read(reading: Reading, missing: list[str]) -> None:
+    """Raises `UndecidableError` if the missing words could be in a part that was not read, such as a scan."""
     if reading.unread:
         raise UndecidableError(f"{listed(missing)} was not found, but {reading.unread}")
 
 
+def _without_number(title: str) -> str:
+    """Returns `Costs` for `3.1 Costs`. A title that is nothing but a number stays as it is."""
+    return _NUMBERING.sub("", title).strip() or title
+
+
 def _bare_title(line: str) -> str:
+    """Returns a line in lower case, without its numbering or a closing colon, for comparing titles."""
     title = " ".join(line.split()).casefold().replace("’", "'")
     return _NUMBERING.sub("", title).strip(" :：")
 
 
 def _squeeze(text: str) -> str:
+    """Returns the text in lower case, without spaces and hyphens, which a PDF may put inside words."""
     return re.sub(r"[\s\xad-]", "", text).casefold()

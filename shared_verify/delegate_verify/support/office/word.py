@@ -18,8 +18,9 @@ _DEEPEST_INHERITANCE = 20
 
 
 def read_word(data: bytes, budget: Budget) -> Reading:
+    """Reads the text of a Word file, with its headers, charts, notes and footers, and finds its headings."""
     with open_package(data, "document", budget) as package:
-        import docx
+        import docx  # Third-party, big and rarely needed.
         from docx.oxml import parse_xml
 
         document = docx.Document(package.stream)
@@ -38,15 +39,15 @@ def read_word(data: bytes, budget: Budget) -> Reading:
 
 
 def _headings(body: Any, styles_root: Any) -> list[str] | None:
-    """The title and the headings. None if at most a title is marked, since headings may then be merely bold."""
+    """Returns the title and the headings, or None if no heading is marked, since they may then be merely bold."""
     styles = {style.get(f"{_W}styleId", ""): style for style in styles_root.iter(f"{_W}style")}
     heading_styles = {style_id for style_id in styles if _is_heading_style(style_id, styles)}
-    title_styles = {style_id for style_id, style in styles.items() if _value(style, "name").lower() == "title"}
+    title_styles = {style_id for style_id, style in styles.items() if _property(style, "name").lower() == "title"}
     found = []
     has_headings = False
     for paragraph in markup.paragraphs_in(body):
-        style_id = _value(paragraph, "pPr", "pStyle")
-        level = _value(paragraph, "pPr", "outlineLvl")
+        style_id = _property(paragraph, "pPr", "pStyle")
+        level = _property(paragraph, "pPr", "outlineLvl")
         is_heading = level != _BODY_TEXT_LEVEL if level else style_id in heading_styles
         if not is_heading and style_id not in title_styles:
             continue
@@ -57,18 +58,20 @@ def _headings(body: Any, styles_root: Any) -> list[str] | None:
 
 
 def _is_heading_style(style_id: str, styles: dict[str, Any]) -> bool:
+    """True if the style, or one that it is based on, is named as a heading or has an outline level."""
     for _ in range(_DEEPEST_INHERITANCE):
         style = styles.get(style_id)
         if style is None:
             return False
-        if _HEADING_NAME.fullmatch(_value(style, "name")):
+        if _HEADING_NAME.fullmatch(_property(style, "name")):
             return True
-        if level := _value(style, "pPr", "outlineLvl"):
+        if level := _property(style, "pPr", "outlineLvl"):
             return level != _BODY_TEXT_LEVEL
-        style_id = _value(style, "basedOn")
+        style_id = _property(style, "basedOn")
     return False
 
 
-def _value(element: Any, *path: str) -> str:
+def _property(element: Any, *path: str) -> str:
+    """Returns the `w:val` attribute of the descendant at this path of tags, or "" if there is none."""
     found = element.find("/".join(_W + name for name in path))
     return "" if found is None else str(found.get(f"{_W}val", ""))
