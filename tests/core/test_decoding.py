@@ -38,3 +38,9 @@ def test_valid_unicode_gets_no_remark(data):
 def test_utf_8_that_was_cut_within_a_character_is_still_utf_8():
     data = "café 订单".encode()[:-1]
     assert (decode(data), encoding_remark(data, "a.txt")) == ("café 订\ufffd", "")
+
+
+def test_a_bad_byte_among_latin_accents_is_never_misread_in_silence():
+    """Such a file is also valid Windows-1252, and chardet has no option to prefer UTF-8 that is nearly valid."""
+    data = "Le café est fermé.\n".encode() + b"\x92" + "À bientôt.\n".encode()
+    assert "a.txt is not" in encoding_remark(data, "a.txt")
