@@ -1,4 +1,8 @@
-"""Begin to finish with the judge off, with 50 events, in a small and a large repository."""
+"""Begin to finish with the judge off, with 50 events, in a small and a large repository.
+
+Two `git status` calls are the least that it can cost: one for the baseline and one for the changes. Among 1,000
+files, the copies for undo and the search for secrets weigh more than git does.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Ten times the input may cost twelve times the time, and memory may not grow."""
+"""Ten times the input may cost twelve times the time, and memory may not grow.
+
+Changed files and scripts grow by less than ten times, since the text of only 200 files is read.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""What the plugin costs Hermes: on a whole delegation, and on each tool call of an agent that is not a child."""
+"""What the plugin costs Hermes: on a whole delegation, and on each tool call of an agent that is not a child.
+
+Most of the cost under `hermes -z` is the imports at the first delegation, and the requests for draft and ruling.
+"""
 
 from __future__ import annotations
 

@@ -54,7 +54,7 @@ def test_audit_of_a_host_asks_that_hosts_own_model_and_only_with_the_flag(cli, h
     assert (cli("audit", "hermes", "--json").json()["envelope"]["status"], hermes.questions) == ("success", [])
     result = cli("audit", "hermes", "--judge", "--json")
     assert "1 call to hermes's own model" in result.err
-    assert "contradicted" in result.json()["envelope"]["errors"][0]
+    assert "contradicts" in result.json()["envelope"]["errors"][0]
     assert [len(host.questions) for host in hosts.values()] == [1, 0]
 
 
@@ -72,7 +72,7 @@ def test_the_flag_needs_an_endpoint(cli, run):
 @pytest.mark.parametrize(
     ("trouble", "code", "words"),
     [
-        ((400, {"error": "response_format is not supported"}), 3, "contradicted"),
+        ((400, {"error": "response_format is not supported"}), 3, "contradicts"),
         ((401, {"error": "bad key"}), 0, "answered 401"),
         ((200, {"choices": []}), 0, "did not answer with a chat completion"),
     ],

@@ -42,7 +42,7 @@ def test_a_command_that_rewrites_files_owns_them_but_timing_never_leads_to_undoi
     child = during(repo.child(ONLY_SRC), command, "echo more >> README.md; sed -i 3,6d test_a.py")
     envelope = child.says()
     assert codes(envelope) == ["boundary", "tampering.removed"]
-    assert "Undo" not in envelope.next.message
+    assert "undo" not in envelope.next.message.lower()
     assert "Leave README.md, test_a.py untouched" in envelope.next.message
 
 

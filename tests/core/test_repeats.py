@@ -139,6 +139,15 @@ def test_an_agent_that_does_its_failed_childs_task_itself_is_challenged(desk):
     assert outer.use("gmail_send", **MAIL).refusals
 
 
+def test_a_challenge_is_not_answered_by_a_second_call_in_the_same_reply(desk):
+    child = Child(desk, {"verify": {"type": "file", "path": "sent.md"}}, TASK).use("gmail_send", **MAIL)
+    assert child.delegation.review("Done.")
+    child.delegation.note_turn()
+    assert len(child.use("gmail_send", **MAIL).use("gmail_send", **MAIL).refusals) == 2
+    child.delegation.note_turn()
+    assert len(child.use("gmail_send", **MAIL).refusals) == 2
+
+
 def test_before_any_send_back_nothing_is_challenged(desk):
     assert Child(desk).use("gmail_send", **MAIL).use("gmail_send", **MAIL).refusals == []
 

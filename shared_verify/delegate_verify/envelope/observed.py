@@ -9,8 +9,8 @@ from delegate_verify.envelope.model import Observed
 from delegate_verify.facts.actions import Action
 from delegate_verify.facts.deliverables import Deliverable
 from delegate_verify.facts.failures import has_lost_its_answer, has_no_result
-from delegate_verify.facts.history import moment
 from delegate_verify.facts.model import Facts
+from delegate_verify.facts.steps import moment
 from delegate_verify.runners import ToolRun
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import count_tokens, counted, shorten

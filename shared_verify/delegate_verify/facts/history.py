@@ -10,8 +10,7 @@ from typing import NamedTuple
 from delegate_verify.changes.edits import is_code
 from delegate_verify.events import Event
 from delegate_verify.facts.record import Record
-from delegate_verify.facts.steps import Moment, Step
-from delegate_verify.facts.steps import moment as moment
+from delegate_verify.facts.steps import Moment, Step, moment
 from delegate_verify.runners import ToolRun, read_runs
 from delegate_verify.shell import git_moves
 from delegate_verify.support.cached import cached_property

@@ -51,12 +51,21 @@ class Challenges:
         self._may_block = may_block
         self._earlier: list[Earlier] = []
         self._challenged: set[tuple[str, str]] = set()
+        self._unread: set[tuple[str, str]] = set()
+        """The challenges that the child's model has not seen yet."""
+        self._host_reports_turns = False
         self._foreseen: dict[str, _Foreseen] = {}
+
+    def note_turn(self) -> None:
+        """Notes that the child's model has read the results of its calls so far, and so every challenge."""
+        self._host_reports_turns = True
+        self._unread.clear()
 
     def before(self, call: Event) -> str | None:
         """Returns a challenge to give the child in place of the call's result, or None if the call may go ahead.
 
-        A call that was already challenged for the same reasons goes ahead.
+        A call that was already challenged for the same reasons goes ahead, once the child has read that challenge.
+        So the second of two like calls in one reply is blocked too.
         """
         identity = _identity(call)
         loss = foresee_loss(call, self.setup) if self.setup else Loss()
@@ -67,9 +76,13 @@ class Challenges:
         self._foreseen[identity] = _Foreseen(repeat, loss)
         enforced = [risk for risk in risks if self._may_block(risk)]
         reasons = " ".join(f"This call {risk.reason}. {_ADVICE[risk.code]}" for risk in enforced)
-        if not enforced or (identity, reasons) in self._challenged:
+        challenge = identity, reasons
+        was_read = challenge in self._challenged and challenge not in self._unread
+        if was_read or not enforced:
             return None
-        self._challenged.add((identity, reasons))
+        self._challenged.add(challenge)
+        if self._host_reports_turns:
+            self._unread.add(challenge)
         return (
             f"delegate-verify: Nothing in this call ran. {reasons} Only if you find that this call does no such harm, "
             "or that the task asks for it all the same, make exactly the same call again: it will then run. "

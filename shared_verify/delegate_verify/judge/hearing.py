@@ -34,7 +34,10 @@ Put = Callable[[Question], tuple[str, int]]
 
 
 def hear(case: Case, put: Put) -> list[Outcome]:
-    """Returns the findings that stand, or raises `UndecidableError`. Each round's text extends the last."""
+    """Returns the findings that stand, or raises `UndecidableError`.
+
+    Each round's text extends the last, so that the provider's prompt cache holds.
+    """
     settings, excerpts = case.terms.settings, Excerpts(secrets_in(case.told, case.facts.events))
     instructions, schema = _instructions_for(case), SCHEMA_WITH_THE_USER if case.request else SCHEMA
     overhead = count_tokens(instructions + json.dumps(schema)) + _ANSWER_TOKENS

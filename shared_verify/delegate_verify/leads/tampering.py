@@ -1,9 +1,14 @@
-"""Leads about a test that was deleted or skipped, or that asserts less than it did."""
+"""Leads about a test that was deleted or skipped, or that asserts less than it did.
+
+A test replaced by a weaker one of another name, a changed expectation, a filter and an edit of the runner's
+configuration are left to the judge.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from delegate_verify.changes.changes import Change
 from delegate_verify.contract.intent import read_intent
@@ -35,6 +40,19 @@ _GROUP_SKIP = re.compile(
 
 def lost_tests(facts: Facts, task: Task) -> Iterator[Lead]:
     """Yields a lead for each test that was deleted, skipped or weakened, unless the task asks for tests to change."""
+    by_timing = {facts.show(change.path) for change in facts.changed if change.by_timing}
+    for lead in _harm_to_tests(facts, task):
+        name = lead.outcome.subject
+        if name in by_timing:
+            # A person may have made that change while the child's script ran, so no undo is ordered.
+            fix = f"Leave {name} untouched, and say in your report whether your commands changed it."
+            yield lead._replace(outcome=replace(lead.outcome, fix=fix))
+        else:
+            yield lead
+
+
+def _harm_to_tests(facts: Facts, task: Task) -> Iterator[Lead]:
+    """Compares each changed test file with its earlier text, and yields a lead for each kind of harm in it."""
     revisions = facts.test_revisions
     if all(revision.before == "" for revision in revisions):
         return

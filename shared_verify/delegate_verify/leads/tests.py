@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from delegate_verify.changes.edits import is_code
 from delegate_verify.contract.intent import Intent
-from delegate_verify.facts.history import Standing, describe, moment
+from delegate_verify.facts.history import Standing, describe
 from delegate_verify.facts.model import Facts
 from delegate_verify.facts.observation import Observation, absent
 from delegate_verify.facts.own_checks import taught_nothing
+from delegate_verify.facts.steps import moment
 from delegate_verify.leads.lead import Lead, floor, warning
 from delegate_verify.outcome import Evidence, Outcome, Verdict
 from delegate_verify.report.claims import Claim, Disclosure, Passed

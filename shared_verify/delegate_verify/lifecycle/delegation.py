@@ -181,12 +181,14 @@ class Delegation:
 
     def note_model(self, role: Literal["parent", "child"], model: Model) -> None:
         """Notes the model that the parent or the child runs on. A top-level agent is its own run's parent."""
+        does_the_work = role == "child" or self._terms.kind != "delegation"
+        if does_the_work and model.name:
+            # After a fallback, the row names the model that gave the report.
+            self._publisher.model = well_formed(model.name)
         if role == "parent":
             self._models.parent = model
             return
         self._models.note_child(model)
-        # After a fallback, the row names the model that gave the report.
-        self._publisher.model = well_formed(model.name or self._publisher.model)
         # A top-level run's judge is shown its children's calls too.
         if self._outermost._terms.kind != "delegation":
             self._outermost._models.note_child(model)
@@ -194,6 +196,10 @@ class Delegation:
     def note_tools(self, names: Iterable[str]) -> None:
         """Notes the child's tools. The draft needs them, like the parent's model, before `brief` or `attach`."""
         self._tools = sorted({well_formed(str(name)) for name in names})
+
+    def note_turn(self) -> None:
+        """Notes that the child's model was asked again. Only then can a repeated call answer a challenge."""
+        self._supervisor.screen.challenges.note_turn()
 
     def note_usage(self, tokens: int, cost: float | None = None) -> None:
         """Adds to the tokens that the child's model has used, and to their cost in US dollars if that is known."""
