@@ -236,7 +236,8 @@ def summary_of(event: Event) -> str:
     """
     runs = read_runs([event])
     last_line = event.output.strip().rpartition("\n")[2]
-    summary = next((run.summary for run in runs if run.summary), last_line)
+    says_nothing_new = ("", f"exit code {event.exit_code}")
+    summary = next((run.summary for run in runs if run.summary not in says_nothing_new), last_line)
     if not summary:
         return ""
     failures = [name for run in runs for name in run.failures]

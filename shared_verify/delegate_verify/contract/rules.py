@@ -72,11 +72,11 @@ class Rules:
             if layer.matches(boundaries.deny, path, self.root):
                 if layer.quote:
                     return Limit(f'the user said: "{layer.quote}"', layer.quote)
-                return Limit(f"{layer.source} denies {listed(boundaries.deny, 5)}")
+                return Limit(f"{listed(boundaries.deny, 5)} must not change (set in {layer.source})")
             if may_be_folder or not boundaries.allow:
                 continue
             if not layer.matches(boundaries.allow, path, self.root):
-                return Limit(f"{layer.source} allows only {listed(boundaries.allow, 5)}")
+                return Limit(f"only {listed(boundaries.allow, 5)} may change (set in {layer.source})")
         return None
 
     def is_denied(self, path: str) -> bool:

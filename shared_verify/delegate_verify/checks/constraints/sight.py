@@ -76,6 +76,6 @@ def undo_advice(context: Context, changed: Iterable[str], advice: str = "Undo yo
     if own := listed(context.show(path) for path in changed if path not in by_timing):
         sentences.append(advice.replace("{}", own, 1))
     if doubtful := listed(context.show(path) for path in changed if path in by_timing):
-        sentences.append(f"Leave {doubtful} untouched, since someone else may have changed it.")
+        sentences.append(f"Do not touch {doubtful}, which someone else may have changed.")
         sentences.append("Say in your report whether your commands did.")
     return " ".join(sentences)
