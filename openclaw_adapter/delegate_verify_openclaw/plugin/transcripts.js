@@ -6,6 +6,10 @@ import { loadModule, member } from "./versions.js";
 
 /** @import { RunContext } from "./types.js" */
 
+const ZEROS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+/** OpenClaw's cost reports add up the usage of every assistant message, and no model writes those of the plugin. */
+const NO_USAGE = { ...ZEROS, totalTokens: 0, cost: { ...ZEROS, total: 0 } };
+
 /**
  * Returns the last answer stored in a session, for a harness that fires none of a child's own hooks. Returns "" if the
  * session did not end with an answer, and undefined if it cannot be read.
@@ -44,14 +48,14 @@ export async function readTranscriptPage(session, cursor) {
  * @param {unknown} modelsAnswer The model's own answer, whose provider fields the new message takes.
  */
 export async function appendAnswer({ agentId, sessionKey, sessionId, runId }, text, modelsAnswer) {
-  const { api, provider, model, usage } = /** @type {Record<string, unknown>} */ (modelsAnswer ?? {});
+  const { api, provider, model } = /** @type {Record<string, unknown>} */ (modelsAnswer ?? {});
   const message = {
     role: "assistant",
     content: [{ type: "text", text }],
     api,
     provider,
     model,
-    usage,
+    usage: NO_USAGE,
     stopReason: "stop",
     timestamp: Date.now(),
     __openclaw: { runId },

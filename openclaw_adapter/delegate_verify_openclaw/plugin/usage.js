@@ -1,6 +1,6 @@
 // Tells the core which model a worker runs on, and what a child's requests have used.
 import { notifyCore } from "./core.js";
-import { isFromModel, textOf } from "./messages.js";
+import { isFromModel } from "./messages.js";
 import { describeModel } from "./models.js";
 import { servingChildAt, workerAt } from "./registry.js";
 
@@ -26,8 +26,6 @@ export async function reportModel(session) {
 export function reportUsage(message, session) {
   const child = servingChildAt(session);
   if (!child || !isFromModel(message)) return;
-  // The envelope that the plugin appends repeats the usage of the answer before it.
-  if (textOf(message) === child.verdict?.json) return;
   const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0, cost } = message.usage ?? {};
   const tokens = input + output + cacheRead + cacheWrite;
   if (tokens === 0) return;

@@ -4,6 +4,7 @@ import { afterEach, beforeEach, test } from "node:test";
 import { describeModel, noteModel } from "../../../openclaw_adapter/delegate_verify_openclaw/plugin/models.js";
 import { addChild, bindSession } from "../../../openclaw_adapter/delegate_verify_openclaw/plugin/registry.js";
 import { state } from "../../../openclaw_adapter/delegate_verify_openclaw/plugin/state.js";
+import { appendAnswer } from "../../../openclaw_adapter/delegate_verify_openclaw/plugin/transcripts.js";
 import { reportUsage } from "../../../openclaw_adapter/delegate_verify_openclaw/plugin/usage.js";
 import { host, startPlugin, stopPlugin } from "./prelude.js";
 
@@ -43,14 +44,12 @@ test("usage counts cached tokens, has no cost without a price, and leaves out wh
   state().python.call = async (_, { tokens, cost }) => noted.push([tokens, cost]);
   const child = addChild({ parent: "parent", params: {}, enforced: true });
   bindSession(child, "child");
-  child.verdict = { json: "the envelope" };
   const usage = { input: 1, output: 2, cacheRead: 30, cacheWrite: 400, cost: { total: 0.5 } };
   const answer = { role: "assistant", content: "Oak.", usage };
 
   reportUsage(answer, "child");
   reportUsage({ ...answer, usage: { ...usage, cost: { total: 0 } } }, "child");
   reportUsage({ ...answer, usage: undefined }, "child");
-  reportUsage({ ...answer, content: "the envelope" }, "child");
   reportUsage({ ...answer, model: "delivery-mirror" }, "child");
   reportUsage(answer, "parent");
   child.turn.isAside = true;
@@ -59,4 +58,12 @@ test("usage counts cached tokens, has no cost without a price, and leaves out wh
     [433, 0.5],
     [433, null],
   ]);
+});
+
+test("an appended envelope does not repeat the usage of the answer before it", async () => {
+  const appended = [];
+  state().modules.transcripts = { appendSessionTranscriptMessageByIdentity: ({ message }) => appended.push(message) };
+  await appendAnswer({}, "the envelope", { model: "big", usage: { input: 9, totalTokens: 9, cost: { total: 0.5 } } });
+  const [{ model, usage }] = appended;
+  assert.deepEqual([model, usage.input, usage.totalTokens, usage.cost.total], ["big", 0, 0, 0]);
 });
