@@ -21,7 +21,7 @@ _INTERRUPTED = (124, 130, 137, 141, 143)
 # The shell's exit codes for a program that is not executable, or not found.
 _NOT_STARTED = (126, 127)
 _EXIT_ZERO = Reading("passed", "exit code 0")
-_MASKED = Reading("unclear", "the exit code was masked, and the output shows no result")
+_MASKED = Reading("unclear", "its exit code is not known, and its output shows no result")
 
 
 def job_results(line: Line) -> list[JobResult]:
