@@ -213,8 +213,8 @@ def test_the_next_step_names_what_to_run():
 
 def test_an_incomplete_record_does_not_say_that_no_work_was_left():
     run = {"final_message": "", "ending": "error"}
-    assert verify(run).errors == ["the child ended with an error, and left no work"]
-    assert "may have left work" in verify(run | {"complete": False}).errors[0]
+    assert verify(run).errors == ["The subagent ended with an error, and left no work"]
+    assert "may have done work" in verify(run | {"complete": False}).errors[0]
 
 
 def test_a_review_that_never_reached_the_child_counts_as_no_attempt(repo):

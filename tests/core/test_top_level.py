@@ -106,7 +106,7 @@ def test_the_hosts_own_judge_is_not_told_that_no_check_fails_over_an_unverified_
 def test_a_goal_stays_open_until_its_check_passes(repo):
     agent = Agent(repo)
     held = agent.gate()
-    assert "`test -s done.txt` should exit 0" in held.refusal
+    assert "`test -s done.txt` had to succeed" in held.refusal
     assert "NOT DONE" in held.evidence
     passed = agent.write("done.txt").gate()
     assert (passed.refusal, passed.notice, passed.needs_the_user) == ("", "", False)

@@ -22,7 +22,7 @@ def without_quotes(outcome: Outcome) -> Outcome:
     if not outcome.reason:
         return outcome
     if outcome.code == "output_schema":
-        return replace(outcome, reason=f"the payload breaks output_schema at {outcome.subject or '$'}")
+        return replace(outcome, reason=f"The answer does not fit the required schema at {outcome.subject or '$'}")
     if outcome.code in _QUOTE_THE_REPORT:
         return replace(outcome, subject="", reason="The calls do not bear out what the full report says", fix="")
     return outcome
