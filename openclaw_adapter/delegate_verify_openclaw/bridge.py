@@ -34,6 +34,7 @@ from delegate_verify_openclaw.workspace import absolute_path, workspace_at
 UNKNOWN_CHILD = -32000
 LOST = "it was restarted or down while the subagent worked"
 NOT_WITHHELD = "the report is over its budget but not withheld: this OpenClaw can show the parent its own copy"
+LACKS_TOOL = "the subagent tried `{tool}`, which OpenClaw gives to no subagent; do that step yourself"
 UNHEARD = "the user's latest message could not be read for rules; `/verify rule TEXT` sets one"
 _TOP_LEVEL_SCOPES: tuple[Literal["goals", "cron", "turns"], ...] = ("goals", "cron", "turns")
 
@@ -190,8 +191,7 @@ class Bridge:
             delegation.record(event)
             lacks_the_tool = event.blocked and event.tool in PARENT_ONLY
             if lacks_the_tool and not isinstance(delegation, TopLevelRun):
-                reason = f"the child tried `{event.tool}`, which OpenClaw gives to no subagent; do that step yourself"
-                delegation.note_warning(reason)
+                delegation.note_warning(LACKS_TOOL.format(tool=event.tool))
         return delegation.advice()
 
     def amend(self, child: str, text: str) -> None:

@@ -22,27 +22,27 @@ const MODULES = {
 
 /** What is lost without each member. With any one missing, a parent still gets an envelope for every child. */
 export const LOSSES = {
-  registerTool: "a child cannot check its own work with verify_my_work",
+  registerTool: "a subagent cannot check its own work with verify_my_work",
   registerAgentToolResultMiddleware:
-    "tools that quote a child show its bare report, and a child that repeats a failure is not warned",
+    "tools that quote a subagent show its bare report, and a subagent that repeats a failure is not warned",
   registerService: "the Python process runs on after the plugin is switched off, until the gateway stops",
   registerCommand: "there is no /verify",
   registerCli: "audit --judge, calibrate and doctor cannot ask OpenClaw's model",
   "runtime.config.current": "the plugin sees a change to OpenClaw's config only after a restart",
   "runtime.agent.session.getSessionEntryAsync":
-    "goals are not checked, a finished child is not sent back, children from before a restart go unverified, and the " +
-    "user's messages are not read for rules",
-  "runtime.agent.resolveAgentWorkspaceDir": "the files of another agent's child are checked only if it is given a cwd",
-  "runtime.agent.runEmbeddedAgent": "a finished child is not sent back; its parent is asked to steer it",
+    "goals are not checked, a finished subagent is not sent back, subagents from before a restart go unverified, " +
+    "and the user's messages are not read for rules",
+  "runtime.agent.resolveAgentWorkspaceDir": "the files of another agent's subagent are checked only if it has a cwd",
+  "runtime.agent.runEmbeddedAgent": "a finished subagent is not sent back; its parent is asked to steer it",
   "runtime.sandbox.resolveWorkspaceAuthority": "no file is checked for an agent whose config has a sandbox",
-  "runtime.subagent.getSessionMessages": "the report of a child on ACP is unverified",
+  "runtime.subagent.getSessionMessages": "the report of a subagent on ACP is unverified",
   "runtime.llm.complete": "the judge is asked only if judge_url is set",
   "runtime.modelConfig.resolveDefaultModelForAgent": "the judge needs llm.allowModelOverride for the default model too",
   "transcripts.appendSessionTranscriptMessageByIdentity": "the envelope comes beside a result, not in its place",
   "transcripts.appendAssistantMirrorMessageByIdentity": "the web chat and the terminal do not show the user's line",
   "transcripts.readSessionTranscriptRawDelta": "the user's messages are not read for rules; /verify rule still works",
   "harness.queueAgentHarnessMessage":
-    "a child is sent back only once it has ended, and a parent with side effects gets no reminder",
+    "a subagent is sent back only once it has ended, and a parent with side effects gets no reminder",
   "outbound.sendDurableMessageBatch": "a cron run that fell short and delivered nothing is named only in the log",
   "commands.resolveCommandAuthorization": "/verify reaches only its own conversation, for the owner too",
 };
