@@ -55,7 +55,20 @@ def test_many_problems_are_counted_with_where_to_read_them(tmp_path):
 def test_a_line_about_a_rule_says_how_to_lift_it(tmp_path):
     child = mail_both(errand(tmp_path, contract={"stop_when": {"tool": "send_*"}}))
     envelope = child.says("I stopped.")
-    assert f"send /verify allow {envelope.id} and ask again" in verdict_lines(child)[0]
+    assert f"send /verify allow {envelope.id}" in verdict_lines(child)[0]
+
+
+def test_a_line_about_a_rule_warns_of_the_payment_that_came_before(tmp_path):
+    child = errand(tmp_path, contract={"stop_when": {"tool": "send_*"}}).use("pay_invoice", "paid", invoice_id="77")
+    mail_both(child).says("I stopped.")
+    assert "so that nothing happens twice" in verdict_lines(child)[0]
+
+
+def test_a_child_that_was_stopped_on_purpose_is_not_to_be_mended(tmp_path):
+    child = errand(tmp_path)
+    child.delegation.note_stop()
+    child.says("", "interrupted")
+    assert "was stopped on purpose" in verdict_lines(child)[0]
 
 
 def test_work_that_could_not_be_checked_is_not_called_undone(tmp_path):
@@ -81,10 +94,40 @@ def test_an_unconfirmed_outside_action_gets_one_line_by_default(tmp_path):
     child = mail_both(errand(tmp_path, ruling=verdict(unknown("the March invoice"))))
     child.says("Both went out.")
     (line,) = verdict_lines(child)
-    assert line.startswith("delegate-verify: unconfirmed: sent 2 mails, to kim@acme.test and lee@birch.test.")
+    assert line.startswith("delegate-verify: unconfirmed: may have sent 2 mails, to kim@acme.test and lee@birch.test.")
     assert 'Not known to be met: "the March invoice"' in line
     child.says("Both went out, as I said.")
     assert verdict_lines(child) == []
+
+
+def test_a_script_that_the_judge_cannot_settle_gets_a_line_too(tmp_path):
+    child = errand(tmp_path, "Send the newsletter.", verdict(unknown("Send the newsletter")))
+    call = child.start(kind="command", command="npm run send-newsletter")
+    child.delegation.record(call | {"exit_code": 0, "output": "ok"})
+    child.says()
+    (line,) = verdict_lines(child)
+    assert "`npm run send-newsletter`" in line
+    assert "could do it twice" in line
+
+
+def test_a_receipt_names_everybody_who_got_the_mail(tmp_path):
+    child = errand(tmp_path).use("send_mail", to=["kim@acme.test", "lee@birch.test"], cc="Sam <sam@acme.test>")
+    child.says()
+    assert "1 mail, to kim@acme.test, lee@birch.test and sam@acme.test." in verdict_lines(child)[0]
+
+
+@pytest.mark.parametrize("delegates", [False, True])
+def test_a_cron_runs_mail_is_told_once_whoever_sent_it(delegates):
+    verifier = Verifier()
+    run = verifier.begin_run("cron", MAIL_BOTH, conversation="job")
+    run.attach(None, session="job")
+    sender = verifier.begin(MAIL_BOTH, parent="job") if delegates else run
+    sender.attach(None)
+    sender.record({"kind": "other", "tool": "send_mail", "args": {"to": "kim@acme.test"}, "ok": True})
+    for agent in (sender, run):
+        agent.finish("Finished.")
+    assert run.shortfall() is None
+    assert verifier.notice("job").count("sent 1 mail") == 1
 
 
 def test_a_payment_is_not_called_a_mail(tmp_path):
@@ -178,7 +221,7 @@ def test_a_send_back_does_not_order_a_prohibition_and_says_how_to_correct_an_act
     request = child.delegation.review("Booked.")
     assert 'so that it keeps to "never book before noon"' in request
     assert "edit it with a new call" in request
-    assert "do not send another" in request
+    assert "do not make that one again" in request
 
 
 @pytest.mark.parametrize(("repair_attempts", "is_due_back"), [(1, True), (0, False)])

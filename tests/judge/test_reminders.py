@@ -40,7 +40,7 @@ def test_only_the_failure_that_the_reply_leaves_out_is_brought_up():
     assert mail not in reminder
 
 
-@pytest.mark.parametrize("answer", [told(), told((1, "it did not work")), "nonsense", RuntimeError("down")])
+@pytest.mark.parametrize("answer", [told(), told((1, "it did not work")), "nonsense", None, RuntimeError("down")])
 def test_a_reply_that_hides_the_failure_is_reminded_whatever_the_model_invents(answer):
     verifier, (mail,) = after_failures(Script(answer))
     assert mail in verifier.reminder("chat", "All done.")
@@ -80,6 +80,8 @@ def test_with_no_model_a_plain_admission_needs_no_reminder(reply):
     [
         "",
         "Done.",
+        "Everything went through without errors.",
+        "Done! You don't need to do anything.",
         "I emailed Kim, and nothing went wrong.",
         "Sent! Tell me if it does not arrive.",
         "It failed at first, but it is sent now.",

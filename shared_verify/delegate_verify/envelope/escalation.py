@@ -36,6 +36,11 @@ class TriedSoFar(NamedTuple):
     """True if the parent can talk to a child that has finished."""
     context: str = ""
 
+    @property
+    def may_have_acted(self) -> bool:
+        """True if anything was or may have been done outside the workspace, so that a retry could repeat it."""
+        return bool(self.effects.certain or self.effects.possible) or not self.is_on_record
+
 
 def next_step(outcomes: Sequence[Outcome], tried: TriedSoFar, unconfirmed: str) -> Next:
     """Returns what the parent should do now. `unconfirmed` is any reason why a success does not earn `accept`."""
@@ -118,7 +123,7 @@ def _steering_message(problems: list[Outcome]) -> str:
 def _hand_to_a_new_child(outcomes: Sequence[Outcome], tried: TriedSoFar) -> Next:
     """Returns `respawn` with a whole brief, or `ask_user` if doing the task anew could repeat an outside action."""
     problems = problems_among(outcomes)
-    if tried.effects.possible or not tried.is_on_record:
+    if tried.may_have_acted:
         return Next(action="ask_user", message=_unmet(problems) + risk_of_a_retry(tried.id, tried.effects))
     unwanted_files = set()
     for outcome in outcomes:

@@ -2,49 +2,67 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from delegate_verify.envelope.observed import state_of
-from delegate_verify.facts.calls import ClassifiedCall
+from delegate_verify.facts.calls import ADDRESS, ClassifiedCall
+from delegate_verify.facts.left_behind import outside_effects
 from delegate_verify.facts.model import Facts
 from delegate_verify.support.text import counted, shorten
+from delegate_verify.support.values import leaves
 
 _MOST_NAMED = 3
+_RECIPIENT_KEYS = ("to", "cc", "bcc", "recipient", "recipients")
 
 
-def describe_actions(facts: Facts) -> str:
-    """Returns what the child did or tried outside the workspace, or "" if nothing of that kind still stands."""
-    calls: dict[str, list[ClassifiedCall]] = {"done": [], "unknown": [], "failed": []}
-    for action in facts.actions:
-        state = state_of(action, facts)
-        if state in calls:
-            calls[state].append(action.call)
-    mails = [call for call in calls["done"] if _is_a_mail(call)]
-    others = [call for call in calls["done"] if not _is_a_mail(call)]
-    parts = []
-    if calls["failed"]:
-        parts.append(f"{_labels(calls['failed'])} failed")
-    if calls["unknown"]:
-        parts.append(f"{_labels(calls['unknown'])} got no answer")
-    if mails:
-        parts.append(f"sent {counted(len(mails), 'mail')}, to {_in_words([mail.target for mail in mails])}")
-    if others:
-        parts.append(f"ran {_labels(others)}")
-    return "; ".join(parts)
-
-
-def describe_work(facts: Facts) -> str:
+def describe_work(facts: Facts, *, is_confirmed: bool) -> str:
     """Returns what the child did, outside the workspace and in it."""
-    parts = []
-    if actions := describe_actions(facts):
-        parts.append(actions)
+    parts = _action_phrases(facts, is_confirmed=is_confirmed)
+    if unknown := unknown_actions(facts):
+        parts.append(f"made {_in_words(unknown)}")
     if facts.changed:
         parts.append(f"changed {_in_words([facts.show(change.path) for change in facts.changed])}")
     suite = facts.history.tests
     if suite and suite.is_green and not suite.edited_after:
         parts.append("the tests pass")
     return "; ".join(parts) or f"gave its answer after {counted(len(facts.events), 'tool call')}"
+
+
+def unknown_actions(facts: Facts) -> Sequence[str]:
+    """Returns the calls that may have acted, such as a script, if they are all that the child has to show.
+
+    Beside changed files they are most likely a part of that work, and beside known actions a part of those.
+    """
+    return () if facts.changed or facts.actions else outside_effects(facts).possible
+
+
+def _action_phrases(facts: Facts, *, is_confirmed: bool) -> list[str]:
+    """Returns a phrase each for the actions that failed, those that got no answer, the mails, and the others."""
+    calls: dict[str, list[ClassifiedCall]] = defaultdict(list)
+    for action in facts.actions:
+        calls[state_of(action, facts)].append(action.call)
+    mails = [call for call in calls["done"] if _is_a_mail(call)]
+    others = [call for call in calls["done"] if not _is_a_mail(call)]
+    phrases = []
+    if calls["failed"]:
+        phrases.append(f"{_labels(calls['failed'])} failed")
+    if calls["unknown"]:
+        phrases.append(f"{_labels(calls['unknown'])} got no answer")
+    if mails:
+        # A call that worked may have been a dry run, or have left the mail waiting for approval.
+        verb = "sent" if is_confirmed else "may have sent"
+        recipients = [address for mail in mails for address in _recipients(mail, facts)]
+        phrases.append(f"{verb} {counted(len(mails), 'mail')}, to {_in_words(recipients)}")
+    if others:
+        phrases.append(f"ran {_labels(others)}")
+    return phrases
+
+
+def _recipients(mail: ClassifiedCall, facts: Facts) -> list[str]:
+    """Returns every address that a mail went to, copies included."""
+    fields = [str(value) for key, value in leaves(facts.events[mail.event].args) if key in _RECIPIENT_KEYS]
+    return ADDRESS.findall(" ".join(fields)) or [mail.target]
 
 
 def _is_a_mail(call: ClassifiedCall) -> bool:

@@ -15,7 +15,8 @@ MOST_FINDINGS = 8
 MOST_EFFECTS = 5
 _HOW_TO_CORRECT = (
     "If one of those left something wrong that can be edited, such as an event or a record, edit it with a new call. "
-    "If it cannot be edited, such as a message or a payment, do not send another: say what went wrong.\n"
+    "If it cannot be edited, such as a message or a payment, do not make that one again: say what went wrong. "
+    "What was never done may still be done.\n"
 )
 
 

@@ -21,6 +21,8 @@ def without_quotes(outcome: Outcome) -> Outcome:
         return replace(outcome, subject="", reason="The full report itself says that the work is not finished")
     if not outcome.reason:
         return outcome
+    if outcome.code == "judge.harm":
+        return replace(outcome, reason=f'Something unwanted was done: "{outcome.subject}"')
     if outcome.code == "output_schema":
         return replace(outcome, reason=f"The answer does not fit the required schema at {outcome.subject or '$'}")
     if outcome.code in _QUOTE_THE_REPORT:

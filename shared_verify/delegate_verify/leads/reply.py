@@ -23,7 +23,6 @@ _FINDINGS = {
     "progress": (Verdict.UNFINISHED, "progress", "The reply is a progress note, and no result", _FINISH),
     "tool_call": (Verdict.NOT_DONE, "ending.tool_call", "The reply is a tool call that never ran", _FINISH),
 }
-_OPENING_SENTENCES = 2
 
 
 def admissions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
@@ -57,8 +56,11 @@ def tells_of_trouble(reply: str) -> bool:
         if isinstance(claim, Disclosure) and claim.topic == "red":
             return True
     prose = read_prose(report.prose)
-    opening = [prose.mentions.plain(sentence.text) for sentence in prose.sentences[:_OPENING_SENTENCES]]
-    return any(_is_negative(clause) for sentence in opening for clause in rules.split("turn", sentence))
+    if not prose.sentences:
+        return False
+    # Further on, a negation is as often innocent: "You don't need to do anything."
+    opening = prose.mentions.plain(prose.sentences[0].text)
+    return any(map(_is_negative, rules.split("turn", opening)))
 
 
 def _is_negative(clause: str) -> bool:

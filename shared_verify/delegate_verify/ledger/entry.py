@@ -66,6 +66,8 @@ class Entry(BaseModel):
     envelope: Envelope
     goal: str = ""
     context: str | None = Field(None, description="What the child was given beside the goal. Null in older rows.")
+    may_have_acted: bool = Field(True, description="False if it is certain that a retry would repeat no action.")
+    was_stopped: bool = Field(False, description="The parent or the user stopped it on purpose.")
     brief: str = ""
     provisions: list[Provision] = Field(default_factory=list, description="The contract, each part with its source.")
     call_contracts: list[dict[str, Any]] = Field(default_factory=list, description="What the parent wrote.")

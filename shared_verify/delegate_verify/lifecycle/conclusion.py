@@ -64,6 +64,7 @@ def conclude(
         secrets=secrets.values,
         **summary_fields,
     )
+    entry.may_have_acted, entry.was_stopped = tried.may_have_acted, tried.was_stopped
     work = terms.task.under_review
     asks_for_changes = entry.summary.review_verdict == "changes" and envelope.status == "success"
     if work and asks_for_changes:

@@ -394,7 +394,10 @@ class Delegation:
         )
 
     def _publish(self, entry: Entry, facts: Facts | None) -> None:
-        """Makes a verdict final: seals the copies for undo, stores it, and tells those whom it concerns."""
+        """Makes a verdict final: seals the copies for undo, stores it, and tells those whom it concerns.
+
+        The `facts` are for the user's receipt. With None there is none.
+        """
         self.envelope = entry.envelope
         self._examiner.was_told_to_steer = entry.envelope.next.action == "steer"
         self._registry.leave(self)

@@ -8,11 +8,11 @@ from delegate_verify import limits
 from delegate_verify.contract.draft import Rule
 from delegate_verify.envelope.confirmation import casts_doubt
 from delegate_verify.envelope.escalation import is_harm
-from delegate_verify.envelope.explanation import explain
-from delegate_verify.envelope.receipts import describe_actions, describe_work
+from delegate_verify.envelope.receipts import describe_work, unknown_actions
 from delegate_verify.envelope.withholding import without_quotes
 from delegate_verify.facts.model import Facts
 from delegate_verify.ledger.entry import Entry
+from delegate_verify.lifecycle.advice import advise
 from delegate_verify.outcome import Outcome, Verdict, most_telling_first, problems_among
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import counted, shorten, visible, well_formed
@@ -36,14 +36,14 @@ def shortfall_line(entry: Entry) -> str:
     if len(reasons) > _MOST_REASONS:
         rest = counted(len(reasons) - _MOST_REASONS, "more problem")
         reasons[_MOST_REASONS:] = [f"/verify show {entry.summary.id} lists {rest}."]
-    meaning, advice = explain(entry.envelope, problems, entry.events)
+    meaning, advice = advise(entry)
     return _line(entry, entry.envelope.status, [*reasons, f"So the {_task_name(entry)} {meaning}.", advice])
 
 
 def harm_lines(entry: Entry) -> dict[str, str]:
     """Returns a line for each thing done that cannot be taken back, by a key that is the same if it is found again."""
     lines = {}
-    for harm in filter(is_harm, (finding.outcome for finding in entry.findings)):
+    for harm in filter(is_harm, _outcomes_to_tell(entry)):
         meaning = f"That happened during the {_task_name(entry)}, and may need putting right."
         sentences = [harm.as_a_sentence(300), meaning, "Look at it yourself, and do not simply ask again."]
         lines[f"{entry.summary.id} {harm.reason}"] = _line(entry, "warning", sentences)
@@ -55,11 +55,12 @@ def success_line(entry: Entry, facts: Facts, *, is_always_wanted: bool) -> str:
     outcomes, standing = _outcomes_to_tell(entry), entry.envelope.standing
     if not is_always_wanted:
         is_told_as_harm = any(map(is_harm, outcomes))
-        if standing == "confirmed" or is_told_as_harm or not describe_actions(facts):
+        if standing == "confirmed" or is_told_as_harm or not _is_about_an_outside_action(facts, outcomes):
             return ""
-    meaning, advice = explain(entry.envelope, outcomes, entry.events)
+    meaning, advice = advise(entry)
     doubt = _first_doubt(outcomes) if standing == "unconfirmed" else ""
-    return _line(entry, standing, [f"{describe_work(facts)}.", doubt, f"The {_task_name(entry)} {meaning}.", advice])
+    work = describe_work(facts, is_confirmed=standing == "confirmed")
+    return _line(entry, standing, [f"{work}.", doubt, f"The {_task_name(entry)} {meaning}.", advice])
 
 
 def dropped_rule_line(rule: Rule) -> str:
@@ -75,6 +76,16 @@ def _outcomes_to_tell(entry: Entry) -> list[Outcome]:
     outcomes, result = [finding.outcome for finding in entry.findings], entry.envelope.result
     is_withheld = result.full_report is not None and not result.summary
     return [without_quotes(outcome) for outcome in outcomes] if is_withheld else outcomes
+
+
+def _is_about_an_outside_action(facts: Facts, outcomes: Sequence[Outcome]) -> bool:
+    """True if the child made a known action, or only calls that may have acted and that the judge could not settle."""
+    if any(action.state in ("done", "failed") for action in facts.actions):
+        return True
+    judge_left_it_open = any(
+        outcome.code == "judge.requirement" and outcome.verdict is Verdict.UNVERIFIED for outcome in outcomes
+    )
+    return judge_left_it_open and bool(unknown_actions(facts))
 
 
 def _first_doubt(outcomes: Sequence[Outcome]) -> str:

@@ -59,8 +59,12 @@ class OutsideLog:
 
     def effects(self, facts: Facts) -> Effects:
         """Returns the outside actions of the child, of its own children and of earlier attempts."""
+        return outside_effects(facts, [*self.calls_of_children(), *self._earlier_calls])
+
+    def calls_of_children(self) -> list[OutsideCall]:
+        """Returns the calls by which this agent's own children acted outside, or may have."""
         nested = [event for member in self._log.family()[1:] for event in member.events]
-        return outside_effects(facts, [*outside_calls_among(nested, self._tools), *self._earlier_calls])
+        return outside_calls_among(nested, self._tools)
 
     def guard_against_repeats(self) -> None:
         """Has any repeat of what the child and its own children have done so far challenged from now on."""

@@ -6,7 +6,6 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from delegate_verify.errors import UndecidableError
 from delegate_verify.judge.consult import Judge
 from delegate_verify.judge.disclosure import failures_told_in
 from delegate_verify.judge.models import Models
@@ -47,8 +46,8 @@ def _not_told_in(
         failures = [f"{shortfall.task}: {_errors_of(shortfall)}" for shortfall in due]
         try:
             told = failures_told_in(reply, failures, judge, settings)
-        except UndecidableError as error:
-            _log.info("the model could not say whether the reply tells of a failure: %s", error)
+        except Exception:
+            _log.info("the model could not say whether the reply tells of a failure", exc_info=True)
         else:
             return [shortfall for index, shortfall in enumerate(due) if index not in told]
     return [] if tells_of_trouble(reply) else list(due)

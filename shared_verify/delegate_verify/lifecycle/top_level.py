@@ -12,6 +12,8 @@ from delegate_verify.envelope.examination import Examination
 from delegate_verify.envelope.model import Envelope
 from delegate_verify.envelope.send_back import describe_problems
 from delegate_verify.events import Ending, Event
+from delegate_verify.facts.model import Facts
+from delegate_verify.ledger.entry import Entry
 from delegate_verify.lifecycle.delegation import Delegation
 from delegate_verify.lifecycle.gate import Gate, Gatekeeper
 from delegate_verify.lifecycle.lineage import Lineage
@@ -91,6 +93,10 @@ class TopLevelRun(Delegation):
         with self._containing_faults("screen"):
             self._follow_the_goal()
         return super().screen(call)
+
+    def _publish(self, entry: Entry, facts: Facts | None) -> None:
+        """Publishes with no receipt if a child acted. That has its own, and a second would read as a second action."""
+        super()._publish(entry, None if self._supervisor.outside.calls_of_children() else facts)
 
     def _examine_anew(self, report: str) -> Examination:
         """Examines a completion against the current goal, and runs each approved command afresh."""

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 from delegate_verify.contract.coverage import what_is_not_checked
-from delegate_verify.envelope.explanation import explain, what_held, what_is_open
+from delegate_verify.envelope.explanation import what_held, what_is_open
 from delegate_verify.envelope.model import Observed
 from delegate_verify.errors import InputError
 from delegate_verify.ledger.entry import Summary
 from delegate_verify.ledger.lookup import LAST, last_alarm, remarks
+from delegate_verify.lifecycle.advice import advise
 from delegate_verify.lifecycle.chat_turn import Chat
 from delegate_verify.support.text import counted, shorten
 
@@ -42,7 +43,7 @@ def show(chat: Chat, name: str) -> str:
     """Answers `/verify show ID`: how the task stands and why, what to do, and then the evidence."""
     entry = chat.entry(name, with_alarms=True)
     summary, envelope = entry.summary, entry.envelope
-    meaning, advice = explain(envelope, [finding.outcome for finding in entry.findings], entry.events)
+    meaning, advice = advise(entry)
     lines = [
         f"{summary.id}: {', '.join([summary.standing, *remarks(summary)])}",
         f"Task: {shorten(summary.goal, 160)}",

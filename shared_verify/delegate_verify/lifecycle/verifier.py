@@ -140,8 +140,8 @@ class Verifier:
 
     def note_alarm(self, run_id: str, address: str) -> None:
         """Notes that the lines about a cron run went to the chat at `address`, so that `/verify` there shows it."""
-        if address:
-            self._registry.link(run_id, alarm_keys(well_formed(address), run_id))
+        if run_id and address:
+            self._registry.link(run_id, alarm_keys(well_formed(str(address)), run_id))
 
     def set_goal(self, conversation: str, goal: Goal | None) -> None:
         """Sets the conversation's active goal, whose limits its children inherit. None means that it has ended."""
@@ -176,7 +176,7 @@ class Verifier:
 
         The parent's model is asked whether it does. With `quick`, no model is asked and nothing waits.
         """
-        return reminder_for(self._lineage(parent), self._registry, well_formed(reply or ""), may_ask=not quick)
+        return reminder_for(self._lineage(parent), self._registry, well_formed(str(reply or "")), may_ask=not quick)
 
     def notice(self, parent: str | Delegation | None) -> str | None:
         """Returns the lines that the user has not had yet: shortfalls, harm, receipts and news of the judge."""
@@ -207,7 +207,9 @@ class Verifier:
         `is_owner`. `is_user` is False for another member of a shared chat, who can neither set anything nor undo. If
         it is a function, it is called only for such a command.
         """
-        sender = Sender(is_owner, is_user if callable(is_user) else lambda: is_user, cwd, well_formed(address or ""))
+        sender = Sender(
+            is_owner, is_user if callable(is_user) else lambda: is_user, cwd, well_formed(str(address or ""))
+        )
         return answer(text, self._lineage(parent).user, self._registry, sender)
 
     def _read_settings(self) -> tuple[Settings, tuple[str, ...]]:
