@@ -110,6 +110,25 @@ def test_what_surrounds_a_csv_table_is_named_rather_than_counted(repo, content, 
 
 
 @pytest.mark.parametrize(
+    ("first_row", "fields", "status", "failed"),
+    [
+        (",kg,cm", {"min": 3}, "partial", []),
+        ("Unit,%,m2", {"equals": 3}, "partial", []),
+        (",kg,cm", {"max": 2}, "partial", []),
+        (",kg,cm", {"min": 2, "max": 3}, "success", []),
+        (",kg,cm", {"min": 4}, "partial", ["count.short"]),
+        (",kg,cm", {"equals": 2, "unique_by": "name"}, "success", []),
+        ("Cedar,unknown,5", {"equals": 3}, "success", []),
+        ("Cedar,,-", {"equals": 3}, "success", []),
+    ],
+)
+def test_a_possible_row_of_units_leaves_a_count_undecided_only_if_it_decides(repo, first_row, fields, status, failed):
+    content = f"name,weight,height\n{first_row}\nAlder,1.5,2\nBirch,3,4\n"
+    envelope = judge(repo, {"type": "count", "path": "a.csv"} | fields, content)
+    assert (envelope.status, codes(envelope)) == (status, failed)
+
+
+@pytest.mark.parametrize(
     ("fields", "payload", "failed"),
     [
         ({"at": "a.b", "equals": 2}, {"a": {"b": [1, 2]}}, []),

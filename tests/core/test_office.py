@@ -366,5 +366,11 @@ def test_count_of_a_workbook(repo, data, fields, expected):
     assert verdict(repo, {"type": "count", "path": "a.xlsx", "equals": 3} | fields, data) == expected
 
 
+def test_a_row_of_units_that_decides_the_count_of_a_workbook_leaves_it_undecided(repo):
+    data = workbook([TREES[0], [None, "m"], *TREES[1:]])
+    assert verdict(repo, {"type": "count", "path": "a.xlsx", "min": 4}, data) == UNDECIDED
+    assert verdict(repo, {"type": "count", "path": "a.xlsx", "min": 3}, data) == PASSED
+
+
 def test_a_count_in_a_word_document_is_undecided(repo):
     assert verdict(repo, {"type": "count", "path": "a.docx", "equals": 3}, SOUND["docx"]) == UNDECIDED

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -49,6 +50,11 @@ class CountCheck(Check):
         return "file" if is_glob(self.path or "") else "record"
 
     @property
+    def _bounds(self) -> tuple[int | None, int | None]:
+        """The least and the most that are allowed."""
+        return (self.min, self.max) if self.equals is None else (self.equals, self.equals)
+
+    @property
     def _wanted(self) -> str:
         """The bounds in words, such as "at least 3 and at most 5"."""
         if self.equals is not None:
@@ -81,7 +87,7 @@ class CountCheck(Check):
             return Outcome(
                 Verdict.FAILED, "count.missing", self._subject, reason, f"See that {self.describe()}.", evidence
             )
-        least, most = (self.min, self.max) if self.equals is None else (self.equals, self.equals)
+        least, most = self._bounds
         distinct = f" with a distinct {self.unique_by}" if self.unique_by else ""
         reason = f"{place} has {counted(number, self._noun)}{distinct}, and should have {self._wanted}"
         if least is not None and number < least:
@@ -114,16 +120,30 @@ class CountCheck(Check):
         return len(files.glob(path))
 
     def _count_in_file(self, context: Context, path: str) -> int:
-        """Returns the number of records in a spreadsheet or a data file. Raises `InputError` if it cannot be parsed."""
+        """Returns the number of records in a spreadsheet or a data file.
+
+        Raises `InputError` if it cannot be parsed, and `UndecidableError` if a possible row of units decides the check.
+        """
         files = context.require_site().files
         suffix = office.suffix_of(path)
         if suffix in office.SUFFIXES:
-            return count_rows(office.read(files.data(path), suffix), at=self.at, unique_by=self.unique_by)
-        text = files.text(path)
+            count = partial(count_rows, office.read(files.data(path), suffix))
+        else:
+            count = partial(records_in, self._read_text(context, path), path.rpartition(".")[2])
+        number = count(at=self.at, unique_by=self.unique_by)
+        least, most = self._bounds
+        one_record_decides = number == least or number - 1 == most
+        if one_record_decides and count(at=self.at, unique_by=self.unique_by, skip_units=True) != number:
+            raise UndecidableError("the row under its header may hold units and not a record, and it decides the count")
+        return number
+
+    def _read_text(self, context: Context, path: str) -> str:
+        """Returns the text of a data file. Raises `InputError` if it is empty and records are wanted."""
+        text = context.require_site().files.text(path)
         needs_records = self.equals or self.min
         if needs_records and not text.strip():
             raise InputError("it is empty")
-        return records_in(text, path.rpartition(".")[2], at=self.at, unique_by=self.unique_by)
+        return text
 
 
 @hookimpl

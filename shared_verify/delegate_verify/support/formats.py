@@ -7,7 +7,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from delegate_verify import limits
@@ -17,6 +17,7 @@ from delegate_verify.support.text import listed
 
 _DELIMITERS = ",\t;|"
 _SAMPLE_CHARS = 65_536
+_SAMPLE_ROWS = 40
 _HAS_NO_RECORDS = ("yaml", "yml", "toml", "md", "html", "xml", "xlsx", "parquet")
 # The lists that an API's answer holds beside its records.
 _SIDE_LISTS = ("errors", "warnings")
@@ -27,6 +28,8 @@ _LINE = re.compile(r".*\n|.+")
 # The label of a closing row, such as `Total:` or `Grand total`.
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|合计|总计):?", re.IGNORECASE)
 _FIGURE = re.compile(r"[-+$€£¥\d.,% ]*")
+# A cell such as `12`, `-1.5e3`, `$1,200`, `40%` or `2024-01-31`.
+_NUMBER = re.compile(r"[-+$€£¥. ]*+\d[-+$€£¥\d.,%eE ]*+")
 # The line under a reStructuredText heading, such as `=====`.
 _UNDERLINE = re.compile(r"([=~^\"'*+#-])\1{2,}\s*")
 
@@ -97,12 +100,15 @@ def format_problem(text: str, format_name: str) -> str | None:
     return None
 
 
-def records_in(text: str, suffix: str, *, at: str | None = None, unique_by: str | None = None) -> int:
+def records_in(
+    text: str, suffix: str, *, at: str | None = None, unique_by: str | None = None, skip_units: bool = False
+) -> int:
     """Counts the records of a CSV, TSV, JSON, JSON Lines or plain list file. `suffix` is like `csv` or `.csv`.
 
+    With `skip_units`, a table's first record is left out if it may be a row of units.
     Raises `InputError` if the file is not what its name says, and `UndecidableError` if its records cannot be told.
     """
-    return count_records(_records(text, suffix.lower().removeprefix("."), at, unique_by), unique_by)
+    return count_records(_records(text, suffix.lower().removeprefix("."), at, unique_by, skip_units), unique_by)
 
 
 def count_records(records: Iterable[Any], unique_by: str | None = None) -> int:
@@ -163,14 +169,14 @@ def _value_at(value: Any, dotted: str) -> Any:
     return value
 
 
-def _records(text: str, suffix: str, at: str | None, unique_by: str | None) -> Iterable[Any]:
+def _records(text: str, suffix: str, at: str | None, unique_by: str | None, skip_units: bool) -> Iterable[Any]:
     """Returns a file's records, read as JSON, a plain list or a table, by its suffix or else by how it starts."""
     is_unknown_binary = suffix not in ("csv", "tsv", "json", "jsonl", "ndjson") and is_binary(text)
     if suffix in _HAS_NO_RECORDS or is_unknown_binary:
         raise UndecidableError("records are counted only in CSV, TSV, JSON and JSON Lines")
     if suffix in ("csv", "tsv"):
         header, rows = table(text)
-        return _table_records(header, rows, unique_by)
+        return _table_records(header, rows, unique_by, skip_units)
     if suffix in ("jsonl", "ndjson"):
         return json_lines(text)
     if suffix == "json" or text.lstrip().startswith(("[", "{")):
@@ -181,7 +187,7 @@ def _records(text: str, suffix: str, at: str | None, unique_by: str | None) -> I
     header, rows = table(text)
     if len(header) == 1:
         raise UndecidableError("nothing shows whether its first line is a header; name it .csv or .txt")
-    return _table_records(header, rows, unique_by)
+    return _table_records(header, rows, unique_by, skip_units)
 
 
 def _records_in_json_text(text: str, at: str | None) -> list[Any]:
@@ -196,9 +202,13 @@ def _records_in_json_text(text: str, at: str | None) -> list[Any]:
     return json_records(document, at)
 
 
-def _table_records(header: list[str], rows: Iterator[list[str]], unique_by: str | None) -> Iterable[Any]:
+def _table_records(
+    header: list[str], rows: Iterator[list[str]], unique_by: str | None, skip_units: bool
+) -> Iterable[Any]:
     """Returns a table's data rows or, with `unique_by`, only that column's cells, with None for an empty one."""
     rows = _data_rows(header, rows)
+    if skip_units:
+        rows = _without_a_row_of_units(rows)
     if not unique_by:
         return rows
     columns = [name.casefold() for name in header]
@@ -243,6 +253,20 @@ def _data_rows(header: list[str], rows: Iterator[list[str]]) -> Iterator[list[st
     label, *figures = _filled_cells(row) or [""]
     if figures and _TOTAL.fullmatch(label) and all(map(_FIGURE.fullmatch, figures)):
         raise UndecidableError(f"its last row, {label!r}, looks like a total and not a record")
+
+
+def _without_a_row_of_units(rows: Iterator[list[str]]) -> Iterator[list[str]]:
+    """Returns the data rows without the first if it is like `,kg,cm`: above columns of numbers, it has only text."""
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    cells = [first.strip(" -") for first, *below in zip(*sample, strict=False) if _are_numbers(below)]
+    may_be_units = any(cells) and not any(map(_NUMBER.fullmatch, cells))
+    return chain(sample[1:] if may_be_units else sample, rows)
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    """True if some of the cells are filled, and all of those hold numbers."""
+    filled = _filled_cells(cells)
+    return bool(filled) and all(map(_NUMBER.fullmatch, filled))
 
 
 def _filled_cells(row: list[str]) -> list[str]:
@@ -296,7 +320,7 @@ def _refuse_a_title(text: str, first_row: list[str]) -> None:
     That row is then a title, and the real header would be counted as one record too many.
     """
     for delimiter in _DELIMITERS:
-        sample = list(islice(_rows(text[:_SAMPLE_CHARS], delimiter), 1, 40))[-3:]
+        sample = list(islice(_rows(text[:_SAMPLE_CHARS], delimiter), 1, _SAMPLE_ROWS))[-3:]
         is_regular = len(sample) > 1 and len({len(row) for row in sample}) == 1
         if is_regular and all(sum(map(bool, row)) > 1 for row in sample):
             title = first_row[0][:60]

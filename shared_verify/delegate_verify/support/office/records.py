@@ -15,7 +15,9 @@ from delegate_verify.support.text import listed
 _SOME_FIGURE = "0"
 
 
-def count_rows(reading: Reading, *, at: str | None = None, unique_by: str | None = None) -> int:
+def count_rows(
+    reading: Reading, *, at: str | None = None, unique_by: str | None = None, skip_units: bool = False
+) -> int:
     """Counts the records in the sheet named `at`, or else in the first visible sheet with data."""
     if not reading.sheets:
         raise UndecidableError("records are counted in a workbook's sheets, and this file has none")
@@ -30,7 +32,7 @@ def count_rows(reading: Reading, *, at: str | None = None, unique_by: str | None
     text.write("sep=,\n")
     writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
     writer.writerows([_SOME_FIGURE if value is None else value for value in row] for row in rows)
-    return records_in(text.getvalue(), "csv", unique_by=unique_by)
+    return records_in(text.getvalue(), "csv", unique_by=unique_by, skip_units=skip_units)
 
 
 def _choose_sheet(sheets: Sequence[Sheet], name: str | None) -> Sheet:
