@@ -172,6 +172,30 @@ def test_what_cannot_be_read_is_undecided_and_accuses_nobody(repo, check, conten
     assert (envelope.status, codes(envelope)) == ("partial", [])
 
 
+MOSCOW = "# Москва\n\nСтолица России. Это большой город на реке.\n"
+CAFE = "The café opens at nine, près de la gare.\n"
+
+
+@pytest.mark.parametrize(
+    ("check", "content", "status", "failed"),
+    [
+        ({"type": "file", "contains": "café"}, CAFE.encode() + b"It\x92s good.\n", "partial", []),
+        ({"type": "file", "contains": "Москва"}, MOSCOW.encode("cp1251"), "partial", []),
+        ({"type": "file", "sections": "Москва"}, MOSCOW.encode("cp1251"), "partial", []),
+        ({"type": "covers", "items": "Москва"}, MOSCOW.encode("cp1251"), "partial", []),
+        ({"type": "count", "min": 1, "unique_by": "город"}, "город,n\nМосква,1\n".encode("cp1251"), "partial", []),
+        ({"type": "count", "min": 1, "unique_by": "Café"}, "café,n\nFlore,1\n".encode("cp1252"), "success", []),
+        ({"type": "file", "contains": "café"}, CAFE.encode("cp1252"), "success", []),
+        ({"type": "file", "contains": ["thé", "tea"]}, CAFE.encode("cp1252"), "partial", ["file.contains"]),
+        ({"type": "file", "contains": "thé"}, CAFE.encode(), "partial", ["file.contains"]),
+        ({"type": "covers", "items": "thé"}, CAFE.encode("utf-16"), "partial", ["covers.items"]),
+    ],
+)
+def test_a_guessed_encoding_proves_only_ascii_to_be_missing(repo, check, content, status, failed):
+    envelope = judge(repo, check | {"path": "a.csv" if check["type"] == "count" else "a.md"}, content)
+    assert (envelope.status, codes(envelope)) == (status, failed)
+
+
 def test_a_commit_in_a_submodule_is_undecided(repo):
     repo.sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib && git commit -qm lib")
     child = repo.child({"verify": {"type": "git", "committed": True}}).write("lib/README.md")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from functools import partial
 from typing import Literal, Self
@@ -16,6 +17,7 @@ from delegate_verify.plugins import hookimpl
 from delegate_verify.support import office
 from delegate_verify.support.fields import Word
 from delegate_verify.support.formats import count_records, json_records, records_in
+from delegate_verify.support.literal import surely_missing
 from delegate_verify.support.office.records import count_rows
 from delegate_verify.support.paths import is_glob
 from delegate_verify.support.text import counted
@@ -138,11 +140,19 @@ class CountCheck(Check):
         return number
 
     def _read_text(self, context: Context, path: str) -> str:
-        """Returns the text of a data file. Raises `InputError` if it is empty and records are wanted."""
-        text = context.require_site().files.text(path)
+        """Returns the text of a data file.
+
+        Raises `InputError` if it is empty and records are wanted, and `UndecidableError` if a guessed encoding may
+        have garbled a name that `at` or `unique_by` gives.
+        """
+        files = context.require_site().files
+        text = files.text(path)
         needs_records = self.equals or self.min
         if needs_records and not text.strip():
             raise InputError("it is empty")
+        names = re.findall(r"\w+", f"{self.at or ''} {self.unique_by or ''}")
+        if beyond_ascii := [name for name in names if not name.isascii()]:
+            surely_missing([name for name in beyond_ascii if name.casefold() not in text.casefold()], files.data(path))
         return text
 
 

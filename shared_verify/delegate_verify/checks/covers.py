@@ -18,7 +18,7 @@ from delegate_verify.support import office
 from delegate_verify.support.documents import decode, encoding_remark
 from delegate_verify.support.fields import Word
 from delegate_verify.support.formats import require_text
-from delegate_verify.support.literal import Texts, unmentioned
+from delegate_verify.support.literal import Texts, surely_missing, unmentioned
 from delegate_verify.support.office.search import missing_text
 from delegate_verify.support.text import listed
 
@@ -47,7 +47,7 @@ class CoversCheck(Check):
             return self._check_document(data, suffix, self.path)
         text = decode(data)
         require_text(text, self.path)
-        return self._outcome(unmentioned(self.items, text), encoding_remark(data, "it"))
+        return self._outcome(surely_missing(unmentioned(self.items, text), data), encoding_remark(data, "it"))
 
     def _check_document(self, data: bytes, suffix: str, place: str) -> Outcome:
         """Returns whether each item is mentioned in an office document or a PDF. `place` is its name in messages."""

@@ -20,7 +20,7 @@ from delegate_verify.support import office
 from delegate_verify.support.documents import decode
 from delegate_verify.support.fields import Word, Words
 from delegate_verify.support.formats import format_problem, headings, require_text
-from delegate_verify.support.literal import Texts, absent, unmentioned
+from delegate_verify.support.literal import Texts, absent, surely_missing, unmentioned
 from delegate_verify.support.office.search import missing_sections, missing_text
 from delegate_verify.support.text import counted, listed
 
@@ -93,7 +93,7 @@ class FileCheck(Check):
         if office.suffix_of(path) in office.SUFFIXES and not self.format:
             yield from self._check_document(data, path)
         else:
-            yield from self._check_text(decode(data), path)
+            yield from self._check_text(data, path)
             yield from note_guessed_encoding(data, self.path)
 
     def _outcome(self, code: str, verdict: Verdict = Verdict.PASSED, seen: str = "", fix: str = "") -> Outcome:
@@ -145,8 +145,9 @@ class FileCheck(Check):
         fix = undo_advice(context, [path], "Restore {}.")
         return self._outcome("changed", Verdict.FAILED, "should be as it was, but changed", fix)
 
-    def _check_text(self, text: str, path: str) -> Iterator[Outcome]:
+    def _check_text(self, data: bytes, path: str) -> Iterator[Outcome]:
         """Yields whether a text file has the wanted format, headings and literal text."""
+        text = decode(data)
         if self.format:
             if problem := format_problem(text, self.format):
                 fix = f"Make {self.path} valid {self.format}."
@@ -155,12 +156,12 @@ class FileCheck(Check):
                 yield self._outcome("format")
         if self.sections:
             wanted = [section.lstrip("# ") for section in self.sections]
-            yield self._outcome_for_missing(
-                "sections", "the section", unmentioned(wanted, " | ".join(headings(text, path)))
-            )
+            missing = unmentioned(wanted, " | ".join(headings(text, path)))
+            yield self._outcome_for_missing("sections", "the section", surely_missing(missing, data))
         if self.contains:
             if missing := absent(self.contains, text):
                 require_text(text, self.path)
+                missing = surely_missing(missing, data)
             yield self._outcome_for_missing("contains", "the text", [repr(piece) for piece in missing])
 
     def _check_document(self, data: bytes, path: str) -> Iterator[Outcome]:

@@ -11,8 +11,10 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from delegate_verify import limits
-from delegate_verify.errors import require_within
+from delegate_verify.errors import UndecidableError, require_within
+from delegate_verify.support.documents import encoding_remark
 from delegate_verify.support.fields import as_list
+from delegate_verify.support.text import listed
 
 # A plural counts, and C++ or C# does not stand for C.
 _END_OF_A_WORD = r"(?:e?s)?(?![a-z]|\+\+|#(?!\w))"
@@ -33,6 +35,20 @@ def unmentioned(names: Iterable[str], text: str) -> list[str]:
     """Returns the names that the text lacks. Case is ignored, and only whole words count: "Google" is not "Go"."""
     folded = _fold(text)
     return [name for name in names if not _mentions(_fold(name), folded)]
+
+
+def surely_missing(missing: list[str], data: bytes) -> list[str]:
+    """Returns those phrases, of the ones not found in a file's decoded text, that the file's bytes surely lack.
+
+    A guessed encoding may have garbled all but ASCII. Raises `UndecidableError` if that leaves every phrase in doubt.
+    """
+    in_ascii = [phrase for phrase in missing if phrase.isascii()]
+    remark = "" if in_ascii == missing else encoding_remark(data, "the file")
+    if not remark:
+        return missing
+    if not in_ascii:
+        raise UndecidableError(f"{listed(missing)} was not found, but {remark}")
+    return in_ascii
 
 
 def require_searchable(text: str) -> None:
