@@ -366,6 +366,34 @@ def test_count_of_a_workbook(repo, data, fields, expected):
     assert verdict(repo, {"type": "count", "path": "a.xlsx", "equals": 3} | fields, data) == expected
 
 
+def test_a_workbooks_page_headers_comments_text_boxes_and_charts_are_searched(repo):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet("Trees")
+        sheet.write_column(0, 0, [12, 9])
+        sheet.set_header('&LR&&D&C&"Arial,Bold"&12Confidential')
+        sheet.set_footer("&R&KFF0000Draft")
+        sheet.write_comment(0, 0, "Reviewed")
+        sheet.insert_textbox(3, 3, "Measured in May")
+        chart = book.add_chart({"type": "pie"})
+        chart.add_series({"values": "=Trees!$A$1:$A$2"})
+        chart.set_title({"name": "Growth"})
+        sheet.insert_chart(9, 3, chart)
+    check = {"type": "covers", "path": "a.xlsx"}
+    shown = ["R&D", "Confidential", "Draft", "Reviewed", "Measured in May", "Growth"]
+    assert verdict(repo, check | {"items": shown}, buffer.getvalue()) == PASSED
+    assert verdict(repo, check | {"items": "Arial"}, buffer.getvalue()) == ("partial", ["covers.items"])
+
+
+def test_text_that_is_not_found_in_a_workbook_with_a_picture_is_undecided(repo):
+    buffer = io.BytesIO(workbook())
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.writestr("xl/media/image1.png", b"\x89PNG")
+    check = {"type": "file", "path": "a.xlsx"}
+    assert verdict(repo, check | {"contains": "Cedar"}, buffer.getvalue()) == UNDECIDED
+    assert verdict(repo, check | {"contains": "Alder"}, buffer.getvalue()) == PASSED
+
+
 def test_a_row_of_units_that_decides_the_count_of_a_workbook_leaves_it_undecided(repo):
     data = workbook([TREES[0], [None, "m"], *TREES[1:]])
     assert verdict(repo, {"type": "count", "path": "a.xlsx", "min": 4}, data) == UNDECIDED

@@ -34,6 +34,8 @@ class Package(NamedTuple):
     """A copy of the archive for a library to read: uncompressed, and with pictures and other binary parts emptied."""
     main_part: bytes
     """The XML of the document, workbook or presentation itself."""
+    parts: dict[str, bytes]
+    """Every part by its name, with the binary ones emptied."""
 
 
 @contextlib.contextmanager
@@ -54,7 +56,7 @@ def open_package(data: bytes, root_tag: str, budget: Budget) -> Iterator[Package
     main_name = _main_part_name(parts, root_tag)
     try:
         _require_root(parts[main_name], root_tag)
-        yield Package(TimedStream(_repack(parts), budget), parts[main_name])
+        yield Package(TimedStream(_repack(parts), budget), parts[main_name], parts)
     except (InputError, UndecidableError, ImportError):
         raise
     except Exception:

@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 import datetime
+import html
 import re
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
 from delegate_verify import limits
 from delegate_verify.errors import require_within
+from delegate_verify.support.office import markup
 from delegate_verify.support.office.archive import open_package
 from delegate_verify.support.office.budget import Budget
 from delegate_verify.support.office.model import Document, Reading, Sheet
 
 _PLAIN_FORMATS = ("General", "@", "0")
 _FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >/]")
+# A sheet's page header or footer, as in `<oddHeader>&amp;CDraft`. openpyxl does not give these in its read-only mode.
+_PAGE_HEADER = re.compile(rb"<(?:\w++:)?(?:odd|even|first)(?:Header|Footer)[^<>]*+>([^<]++)")
+# A code in a page header, for a font (`&"Arial,Bold"`), a size (`&12`), a colour (`&KFF0000`) or a position (`&C`).
+_HEADER_CODE = re.compile(r'&(?:"[^"]*+"|\d++|K.{6}|.)|_x000[aA]_')
+_SHOWN_FOR_CODE = {"&&": "&"} | dict.fromkeys(("&L", "&C", "&R", "_x000a_", "_x000A_"), "\n")
+# A part that holds comments, text boxes, a chart or SmartArt, such as `xl/charts/chart1.xml`.
+_PART_WITH_WORDS = re.compile(r"xl/(?:comments|drawings/|charts/chart|diagrams/data).*\.xml")
 
 
 class _Cell(NamedTuple):
@@ -54,10 +64,24 @@ def read_workbook(data: bytes, budget: Budget) -> Reading:
             sheets.append(Sheet(worksheet.title, worksheet.sheet_state != "visible", table))
             texts.append("\n".join([worksheet.title, *(_row_text(row, columns) for row in rows)]))
             has_unread_figures |= any(cell.is_formatted or cell.value is None for row in rows for cell in row.values())
+        texts += [budget.spend(line) for line in _lines_outside_cells(package.parts) if line]
+        unread = "it holds a picture" if any(name.startswith("xl/media/") for name in package.parts) else ""
         document = Document(
             "\n\n".join(texts), values.sheetnames, {sheet.name: _filled_rows(sheet) for sheet in sheets}
         )
-        return Reading(document, has_unread_figures=has_unread_figures, sheets=sheets)
+        return Reading(document, unread, has_unread_figures=has_unread_figures, sheets=sheets)
+
+
+def _lines_outside_cells(parts: dict[str, bytes]) -> Iterator[str]:
+    """Yields the text of a workbook's page headers and footers, comments, text boxes and charts."""
+    for name, content in parts.items():
+        for written in _PAGE_HEADER.findall(content):
+            header = html.unescape(written.decode(errors="replace"))
+            yield _HEADER_CODE.sub(lambda code: _SHOWN_FOR_CODE.get(code[0], ""), header).strip()
+        if _PART_WITH_WORDS.fullmatch(name):
+            root = ElementTree.fromstring(content)
+            yield "\n".join(markup.lines_in(root))
+            yield from map(markup.paragraph_text, root.iterfind(".//{*}comment"))
 
 
 def _rows(worksheet: Any, formulas: Any, has_dummy_zeros: bool, budget: Budget) -> Iterator[dict[int, _Cell]]:
