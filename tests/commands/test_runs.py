@@ -14,6 +14,7 @@ from delegate_verify.runners import Reading, Runner, read_runs, recognise
 from delegate_verify.runners.registry import known_runners
 
 GREEN, RED = "3 passed in 0.12s", "1 failed, 2 passed in 0.12s"
+JEST_END = "Tests:       3 passed, 3 total\nSnapshots:   0 total\nTime:        1 s\nRan all test suites."
 GO_OK = "ok  \tshop/cart\t0.1s"
 
 
@@ -86,6 +87,12 @@ def test_no_run(command):
         ("go test -run X ./...", 0, f"[...cut...]\n{GO_OK} [no tests to run]", "tests passed"),
         ("mise run test", 0, f"[test] {GO_OK}", "tests passed"),
         ("turbo run test | cat", 0, "web:test: Tests:       1 failed, 1 total", "tests failed"),
+        ("npx jest 2>&1 | tail -4", 0, JEST_END, "tests unclear"),
+        ("npm test 2>&1 | grep Tests:", 0, "Tests:       3 passed, 3 total", "tests unclear"),
+        ("npx vitest run | tail -4", 0, "      Tests  3 passed (3)\n   Duration  1s", "tests unclear"),
+        ("npx vitest run | tail -4", 0, " Test Files  1 passed (1)\n      Tests  3 passed (3)", "tests passed"),
+        ("npx jest 2>&1 | tail -5", 0, f"Test Suites: 1 passed, 1 total\n{JEST_END}", "tests passed"),
+        ("npx jest || true", 0, JEST_END, "tests passed"),
         ("just lint test", 0, "", "lint passed, tests passed"),
         ("just lint test", 1, "", "lint unclear, tests unclear"),
         ("make", 2, "", "build failed"),
@@ -230,3 +237,12 @@ def test_the_example_in_the_docs_works(register):
     register(*example["delegate_verify_runners"]())
     (run,) = read_runs([ran("tapir run --only a | cat", output="tapir: 2 good, 1 bad")])
     assert (run.result, run.passed, run.failed, run.filtered) == ("failed", 2, 1, True)
+
+
+def test_a_known_exit_code_makes_up_for_the_part_of_jests_summary_that_was_cut():
+    (run,) = read_runs([ran("set -o pipefail; npx jest 2>&1 | tail -4", 0, JEST_END)])
+    assert (run.result, run.passed) == ("passed", 3)
+
+
+def test_the_end_of_a_log_without_jests_count_of_files_settles_nothing():
+    assert results(ran("npx jest > log 2>&1 || true"), ran("tail -4 log", 0, JEST_END)) == "tests unclear"

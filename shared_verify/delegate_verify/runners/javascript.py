@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from delegate_verify.runners.model import Reading, Runner, counts
 from delegate_verify.runners.patterns import NUMBER, captured_names, matching_lines, sections, sign, tally
@@ -16,9 +17,8 @@ def read_jest(output: str) -> list[Reading]:
         # A file that does not load fails its suite and no test.
         failed_files = [] if numbers["failed"] else sign("failed", r"Test Suites: [1-9][0-9]*+ failed", before)
         failures = captured_names(r"● (?!Console$)([^\n]++)", before)
-        readings += failed_files or [
-            counts(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
-        ]
+        tests = counts(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
+        readings += failed_files or [replace(tests, lacks_a_line="Test Suites: " not in before)]
     return (
         readings
         or sign("failed", r"FAIL \S+\.[cm]?[jt]sx?\b|Test Suites: [1-9][0-9]*+ failed", output)
@@ -34,9 +34,8 @@ def read_vitest(output: str) -> list[Reading]:
         # A file that does not load fails as a file, and no test does.
         failed_files = [] if numbers["failed"] else sign("failed", r"Test Files ++[1-9][0-9]*+ failed", before)
         failures = captured_names(r"FAIL  ([^\n]++)", output)
-        readings += failed_files or [
-            counts(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
-        ]
+        tests = counts(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
+        readings += failed_files or [replace(tests, lacks_a_line="Test Files " not in before)]
     return readings or sign("empty", "No test files found, exiting", output)
 
 

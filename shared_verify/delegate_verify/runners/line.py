@@ -48,10 +48,13 @@ def read_with(runner: Runner, output: str) -> list[Reading]:
         return [Reading("unclear", f"the reader for {runner.name} failed")]
 
 
-def allow_for_view(runner: Runner, reading: Reading, view: View) -> Reading:
+def allow_for_view(runner: Runner, reading: Reading, view: View, *, has_exit_code: bool = False) -> Reading:
     """Weakens a reading that was taken from only part of the output, if the unseen part could hold a failure."""
     if view == "whole" or reading.result == "failed":
         return reading
+    is_doubtful_pass = reading.result == "passed" and reading.lacks_a_line
+    if is_doubtful_pass and not has_exit_code:
+        return Reading("unclear", "only part of its summary was shown")
     is_filtered_checker = runner.kind != "tests" and view == "filtered"
     if not runner.in_parts and not is_filtered_checker:
         return reading
@@ -126,7 +129,7 @@ class Line:
             readings = self._share_out(self._read(sources[0].runner), jobs)
             for (job, runner), reading in zip(sources, readings, strict=False):
                 if reading:
-                    reading = allow_for_view(runner, reading, self.view(job))
+                    reading = allow_for_view(runner, reading, self.view(job), has_exit_code=job.command in self.codes)
                     found[job].append(JobResult(job, runner.kind, reading, runner))
         return found
 
@@ -179,7 +182,7 @@ class Line:
             return [readings[-1] if last_is_its_own else whole]
         if len(readings) < len(jobs) and _later_jobs_were_skipped(jobs, whole):
             return readings
-        uncounted = Reading(whole.result, whole.summary, failures=whole.failures)
+        uncounted = Reading(whole.result, whole.summary, failures=whole.failures, lacks_a_line=whole.lacks_a_line)
         if whole.result != "failed":
             return [uncounted for _ in jobs]
         # Which job failed is unknown. If files changed in between, the failure may have been mended since.
