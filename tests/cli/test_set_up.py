@@ -66,6 +66,17 @@ def test_install_and_uninstall_take_one_host_or_all_that_are_found(cli, hosts):
     assert [host.installed for host in hosts.values()] == [True, False]
 
 
+def test_uninstall_says_what_stays_and_deletes_nothing(cli, hosts, home):
+    copy = home / "undo" / "contents" / "a"
+    copy.parent.mkdir(parents=True)
+    copy.write_text("mine")
+    result = cli("uninstall", "--yes")
+    assert f"The ledger and your settings stay in {home}. Delete" in result.err
+    assert "not redacted" in result.err
+    assert f"rm -r {home / 'undo'}\n" in result.err
+    assert copy.exists()
+
+
 def test_install_asks_first(cli, hosts, person):
     assert cli("install", "hermes").code == 2
     person("n\n")
