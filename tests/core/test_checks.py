@@ -451,6 +451,13 @@ def test_a_command_that_ended_before_any_test_is_reported_with_its_own_exit_code
     assert "exited with" not in masked
 
 
+def test_a_test_command_that_exited_with_a_usage_error_is_not_said_to_have_never_run():
+    usage = "pytest: error: unrecognized arguments: --fast"
+    call = {"kind": "command", "command": "pytest --fast", "exit_code": 4, "output": usage}
+    envelope = verify({"goal": "Run the tests.", "final_message": "All tests pass.", "events": [call]})
+    assert f"`pytest --fast` ran no tests ({usage})" in envelope.to_json()
+
+
 def test_a_required_command_that_ran_elsewhere_is_not_said_to_have_never_run():
     errors = said(after_an_edit({"verify": "pytest -q"}, "cd api && pytest -q", 2, "1 error in 0.1s").errors)
     assert "`cd api && pytest -q`, which exited with code 2" in errors

@@ -25,7 +25,8 @@ _NAME = re.compile(r"[a-z][a-z0-9]{2,}")
 _CALLED = re.compile(r"\b(\w{3,})\(")
 _COMMON_WORDS = frozenset({"the", "and", "for", "with", "test", "tests", "that", "when", "not", "fix"})
 _WHOLE_PROJECT = frozenset({".", "./..."})
-_RESULT_IN_WORDS = {"empty": "ran no tests", "not_run": "did not run", "unclear": "left no clear result"}
+# `not_run` also stands for a command that did run, and exited with an error before any test.
+_RESULT_IN_WORDS = {"empty": "ran no tests", "not_run": "ran no tests", "unclear": "left no clear result"}
 
 
 def describe(run: ToolRun) -> str:
