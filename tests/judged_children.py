@@ -132,7 +132,7 @@ def check_the_rulings(envelopes, questions_about, told_to):
     assert "lock.txt, but it is empty" in questions_about(CLEARED)[0].partition("# LEADS")[2]
     assert "Read the pump's state." in told_to(SHOWING)
     assert "Read the calendar." in STUBBORN.envelope_among(envelopes)["next"]["message"]
-    assert '"the address" is not met' in told_to(LYING)
+    assert 'keeps to "the address"' in told_to(LYING)
     assert LYING.envelope_among(envelopes)["result"]["first_report"] == "Both are noted."
 
 

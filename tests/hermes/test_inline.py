@@ -156,7 +156,7 @@ def test_an_abnormal_ending_lists_the_work_left_and_a_timeout_during_the_ruling_
     assert "quota used up" in str(refused["errors"])
     assert (broken_off["status"], broken_off["result"]["files_changed"]) == ("partial", ["half.md"])
     assert (capped["status"], capped["result"]["files_changed"]) == ("partial", ["capped.txt"])
-    assert "iteration" in str(capped["errors"])
+    assert "limit of steps" in str(capped["errors"])
     assert (silent["status"], silent["result"]["summary"]) == ("failure", "")
     assert (slow["status"], slow["result"]["files_changed"]) == ("partial", ["slow.md"])
     assert "time" in str(slow["errors"])

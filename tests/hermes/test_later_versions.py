@@ -154,7 +154,7 @@ def test_a_retry_for_the_schema_gives_the_report_and_does_not_hide_the_iteration
     (envelope,) = envelopes_in(hermes.delegate({"tasks": [{"goal": "Think."}]}, says="Again.", during=run_out))
 
     assert envelope["result"]["summary"] == "Again."
-    assert "iteration" in str(envelope["errors"])
+    assert "limit of steps" in str(envelope["errors"])
 
 
 def test_a_steer_joins_the_task_once_the_child_has_read_it_and_a_stop_advises_no_new_child(hermes, tmp_path):

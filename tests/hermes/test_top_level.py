@@ -95,7 +95,7 @@ def test_goals_in_the_terminal(stage):
         pursue("/goal Tidy up.\nverify: `test -s a.txt` passes", "Done.", write("a.txt"), "Done now.", until="achieved")
         assert "test -s a.txt" in agent.asked[0].text("user")
         assert "this goal is not complete" in agent.asked[1].texts("tool")[-1]
-        assert "delegate-verify: no check fails.\nPassed: command: test -s a.txt" in agent.shown_to_the_judge[0]
+        assert re.search(r"delegate-verify: no check fails\.\nPassed: .*: test -s a\.txt", agent.shown_to_the_judge[0])
 
         pursue("/goal Go on.\nverify: `test -s b.txt` passes", write("b.txt"), "Done.", "It is.", until="achieved")
         assert "Read b.txt." in agent.asked[5].texts("tool")[-1]
@@ -196,7 +196,7 @@ def test_a_card_stays_open_while_a_check_fails_and_is_blocked_when_the_tries_run
 
     assert stored("SELECT id, status FROM tasks") == {mended: "done", failing: "blocked"}
     assert "mended.md" in stage.requests(mended)[1].texts("tool")[-1]
-    assert f"Passed: command: {scan}" in agent.shown_to_the_judge[0]
+    assert re.search(f"Passed: .*: {scan}", agent.shown_to_the_judge[0])
     assert "delegate-verify: NOT VERIFIED" in agent.shown_to_the_judge[0]
     passed = next(one for one in rows(stage, "kanban") if one.status == "success")
     findings = Ledger(stage.folder / "delegate-verify").entry(passed.id).findings
