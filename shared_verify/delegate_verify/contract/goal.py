@@ -49,7 +49,7 @@ _SAYS_OTHERWISE = re.compile(r"(?i)\b(?:fails?|not|never|no longer|unless|except
 _PLAIN_WORD = re.compile(r"[A-Za-z]+")
 _LIST_SEPARATOR = re.compile(r",? (?:and|or) |, ?| ")
 # "src/", "docs/**" or "*.md"
-_FOLDER_OR_GLOB = re.compile(r"[\w.*-]+/(?:[\w./*-]*[/*])?|\*\.\w+")
+_FOLDER_OR_GLOB = re.compile(r"[\w.*-]+/(?:[\w./*-]*[*/])?|\*\.\w+")
 _OPTIONS_WITHOUT_A_VALUE = ("-q", "-v", "-x")
 
 
