@@ -1,4 +1,15 @@
-"""The limit on every input, each well above what users bring. docs/safety.md lists them."""
+"""The limit on every input, each well above what users bring. A name ends in its unit, or else is a count.
+
+What happens past a limit:
+
+- Settings, contracts, project files and a recorded run that is too large are refused with an error.
+- With too many calls or changed files, a delegation is no success.
+- Past the limits on prose, claims, a goal, deliverables and listings, the rest is not read, and a finding says so.
+- A call's output is cut in the middle.
+- A check is undecided if its file, page, command or query is past a limit of size or time.
+- `undo` names each file of which no copy was made.
+- Past its own limits, the judge gives no ruling.
+"""
 
 MIB = 1024 * 1024
 

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 from delegate_verify.events import Event
 from delegate_verify.shell import SimpleCommand, exit_codes, parse
-from delegate_verify.shell.words import locate, names
+from delegate_verify.shell.words import locate, word_set
 from delegate_verify.shell.writes import written_by
 
-_NOT_CODE_SUFFIXES = names(
+_NOT_CODE_SUFFIXES = word_set(
     ".md .markdown .mdx .rst .adoc .txt .text .pdf .doc .docx .odt .rtf .png .jpg .jpeg .gif .svg .ico .webp .bmp "
     ".mp3 .mp4 .mov .wav .log .out .err .bak .orig .rej .tmp .swp .pid .patch .diff .pyc .prof .lcov .eml .ics"
 )
-_NOT_CODE_NAMES = names(
+_NOT_CODE_NAMES = word_set(
     "license licence copying notice readme changelog changes authors contributors codeowners todo .gitignore "
     ".gitattributes .gitkeep .mailmap .editorconfig .dockerignore .coverage .ds_store coverage.xml junit.xml"
 )
-_NOT_CODE_FOLDERS = names(".git __pycache__ .pytest_cache .mypy_cache .ruff_cache htmlcov .idea .vscode")
-_SOURCE_SUFFIXES = names(
+_NOT_CODE_FOLDERS = word_set(".git __pycache__ .pytest_cache .mypy_cache .ruff_cache htmlcov .idea .vscode")
+_SOURCE_SUFFIXES = word_set(
     ".py .js .jsx .mjs .cjs .ts .tsx .vue .svelte .go .rs .java .kt .scala .cs .c .h .cc .cpp .rb .php .swift .dart "
     ".ex .exs .lua .sh .tf"
 )
@@ -90,7 +90,7 @@ def _was_skipped(command: SimpleCommand, codes: dict[SimpleCommand, int]) -> boo
     """True if the exit codes show that it never ran: it follows `&&` after a failure, or `||` after a success."""
     if any(codes.get(required) for required in command.requires):
         return True
-    return command.handles is not None and codes.get(command.handles) == 0
+    return command.runs_if_failed is not None and codes.get(command.runs_if_failed) == 0
 
 
 def _from_cwd(event: Event, path: str) -> str:

@@ -9,11 +9,11 @@ from delegate_verify.runners.recognise import recognise
 from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.shell.git import GitCall, git_call
 from delegate_verify.shell.read_only import only_reads
-from delegate_verify.shell.words import is_literal, locate, names
+from delegate_verify.shell.words import is_literal, locate, word_set
 from delegate_verify.shell.writes import write_targets
 
-_CHANGE_NO_FILE = names("mkdir kill")
-_GIT_BOOKKEEPING = names("add branch commit config fetch push remote tag")
+_CHANGE_NO_FILE = word_set("mkdir kill")
+_GIT_BOOKKEEPING = word_set("add branch commit config fetch push remote tag")
 # An argument that makes a checker or a test runner write files, such as `--fix`, `-u` or `lint:fix`.
 _ASKS_TO_REWRITE = re.compile(
     r"-[uwaA]$|--(?:fix|write|apply|auto-?correct|bless|in-place|update|snapshot-update)|\w+[:_-](?:fix|update)$"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from delegate_verify import plugins
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.base import Host
-from delegate_verify.support.fields import nearest
+from delegate_verify.support.fields import suggestion
 
 
 def known_hosts() -> dict[str, Host]:
@@ -19,7 +19,7 @@ def choose_hosts(name: str | None) -> list[Host]:
     if name is None:
         return [host for _, host in sorted(hosts.items()) if host.is_present()]
     if name.lower() not in hosts:
-        raise InputError(f"unknown host {name!r}; {nearest(name, sorted(hosts))}")
+        raise InputError(f"unknown host {name!r}; {suggestion(name, sorted(hosts))}")
     return [hosts[name.lower()]]
 
 

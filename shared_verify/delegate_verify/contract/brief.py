@@ -50,7 +50,7 @@ def write_brief(terms: Terms, lifted: Collection[str] = (), house_rules: str = "
 
 def _describe_the_answer(terms: Terms) -> Iterator[str]:
     """Yields the lines of the brief that say what shape and size the child's answer must have."""
-    contract = terms.contract
+    contract = terms.merged
     if contract.output_schema is not None:
         yield f"Answer with JSON that fits this schema:\n{_compact_json(contract.output_schema)}"
         example = _example_of(contract.output_schema)
@@ -78,7 +78,7 @@ def list_terms(terms: Terms, lifted: Collection[str]) -> list[str]:
 
 def _describe_merged_values(terms: Terms) -> Iterator[str]:
     """Yields a sentence of the brief for each field that has a single value across all the inherited contracts."""
-    contract, constraints = terms.contract, terms.contract.constraints
+    contract, constraints = terms.merged, terms.merged.constraints
     if contract.outcome:
         yield f"Outcome: {contract.outcome}"
     if job := REVIEWERS_JOBS.get(contract.profile or ""):

@@ -56,7 +56,7 @@ class Rule:
             return False
         return self.quote in other.quote or other.quote in self.quote
 
-    def blocking(self, blocks: Sequence[Block]) -> Rule:
+    def with_blocks(self, blocks: Sequence[Block]) -> Rule:
         """Returns a copy of the rule that also forbids these calls."""
         return replace(self, blocks=tuple(dict.fromkeys((*self.blocks, *blocks))))
 

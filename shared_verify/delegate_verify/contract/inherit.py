@@ -19,7 +19,7 @@ from delegate_verify.errors import ContractError, InputError
 from delegate_verify.outcome import Outcome, Verdict
 from delegate_verify.shell.approval import Approvals
 from delegate_verify.support import paths
-from delegate_verify.support.fields import nearest
+from delegate_verify.support.fields import suggestion
 from delegate_verify.workspace.base import Workspace
 
 
@@ -58,7 +58,7 @@ def resolve(
         settings,
         passed_on=passed_on,
         project=project,
-        contract=merged,
+        merged=merged,
         layers=tuple(layer for layer in layers if layer.contract.model_fields_set),
         checks=tuple(checks),
         root=project.root,
@@ -140,7 +140,7 @@ def _with_profile(layers: list[Layer], project: Project) -> tuple[list[Layer], l
         # Taken out once used, so that a project's own `code` can start from the built-in one.
         profile = own.pop(name, None) or built_in.get(name)
         if profile is None:
-            problem = "starts from itself" if name in names else f"is unknown; {nearest(name, [*own, *built_in])}"
+            problem = "starts from itself" if name in names else f"is unknown; {suggestion(name, [*own, *built_in])}"
             raise ContractError(f"{layer.source} is invalid: the profile {name!r} {problem}")
         names.append(name)
         chain.insert(0, profile)
@@ -182,7 +182,7 @@ def _validate_waiver(check_id: str, layer: Layer, inherited: list[tuple[WrittenC
     if layer.is_call and check_id not in known_ids:
         raise ContractError(
             f"{layer.source} is invalid: waive: no inherited check has the id {check_id!r} "
-            f"(boundaries and constraints cannot be waived); {nearest(check_id, known_ids)}"
+            f"(boundaries and constraints cannot be waived); {suggestion(check_id, known_ids)}"
         )
 
 

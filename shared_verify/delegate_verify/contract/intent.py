@@ -107,7 +107,7 @@ def read_intent(goal: str) -> Intent:
     )
 
 
-def amended(whole: Intent, latest: Intent) -> Intent:
+def after_a_steer(whole: Intent, latest: Intent) -> Intent:
     """Returns the intent of a task after the parent has steered the child.
 
     `whole` is read from the task with all its steers, and `latest` from the last steer alone. That steer may have

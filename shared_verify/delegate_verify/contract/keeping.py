@@ -81,7 +81,7 @@ def _with_paths_from_the_root(rule: Rule, project: Project) -> Rule:
     patterns = [block.pattern for block in rule.blocks if block.kind == "path"]
     # A pattern with no slash inside matches at any depth already.
     relative = [pattern for pattern in patterns if "/" in pattern.rstrip("/") and not pattern.startswith(("/", "~"))]
-    return rule.blocking([Block("path", posixpath.normpath(f"{folder}/{pattern}")) for pattern in relative])
+    return rule.with_blocks([Block("path", posixpath.normpath(f"{folder}/{pattern}")) for pattern in relative])
 
 
 def _add_rules(document: Any, rules: Sequence[Rule], existing: Contract) -> None:

@@ -11,7 +11,7 @@ from delegate_verify import limits
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.task import Task
 from delegate_verify.errors import ContractError, InputError
-from delegate_verify.support.documents import parse_yaml, plain
+from delegate_verify.support.documents import as_json_value, parse_yaml
 from delegate_verify.support.fields import explain
 from delegate_verify.support.text import well_formed
 
@@ -29,7 +29,7 @@ def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:
     try:
         if isinstance(written, str) and len(written) > limits.DOCUMENT_BYTES:
             raise InputError(f"is over the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB")
-        value = parse_yaml(written) if isinstance(written, str) else plain(written)
+        value = parse_yaml(written) if isinstance(written, str) else as_json_value(written)
         return kind.model_validate({} if value is None else value)
     except ValidationError as error:
         raise ContractError(f"{source} is invalid: {explain(error)}") from None

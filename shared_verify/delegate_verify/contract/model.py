@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, fi
 from delegate_verify import limits
 from delegate_verify.contract.check import WrittenCheck, check_types
 from delegate_verify.contract.output_schema import validate_schema
-from delegate_verify.support.fields import Levels, Patterns, Word, Words, Written, as_list, nearest
+from delegate_verify.support.fields import Levels, Patterns, Word, Words, Written, as_list, suggestion
 from delegate_verify.support.paths import is_glob
 from delegate_verify.support.text import shorten
 
@@ -110,10 +110,10 @@ def _parse_check(value: Any) -> WrittenCheck:
         raise ValueError(f"should be a check or a command, not {shorten(repr(value), 60)}")
     types = check_types()
     if not value.get("type") and "command" not in value:
-        raise ValueError(f"has no 'type'; {nearest('', types)}")
+        raise ValueError(f"has no 'type'; {suggestion('', types)}")
     name = value.get("type") or "command"
     if not isinstance(name, str) or name not in types:
-        raise ValueError(f"unknown check type {shorten(str(name), 60)!r}; {nearest(name, types)}")
+        raise ValueError(f"unknown check type {shorten(str(name), 60)!r}; {suggestion(name, types)}")
     return types[name].model_validate(value | {"type": name})
 
 

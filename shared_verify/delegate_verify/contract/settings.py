@@ -15,7 +15,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator
 from delegate_verify.contract.model import Contract
 from delegate_verify.errors import InputError
 from delegate_verify.home import home_folder
-from delegate_verify.support.documents import parse_yaml, plain, read_text
+from delegate_verify.support.documents import as_json_value, parse_yaml, read_text
 from delegate_verify.support.fields import Levels, Words, Written, as_list, explain
 
 # A line such as "mode: observe", even if it is misspelt or is not valid YAML.
@@ -116,7 +116,7 @@ def read_settings(overrides: Mapping[str, Any] | Settings | None = None) -> tupl
     except (InputError, OSError) as error:
         problems.append(str(error))
     try:
-        host_text = json.dumps(plain(dict(overrides) if isinstance(overrides, Mapping) else overrides))
+        host_text = json.dumps(as_json_value(dict(overrides) if isinstance(overrides, Mapping) else overrides))
     except InputError as error:
         problems.append(f"the host's settings: {error}")
     settings, invalid = _parse_and_merge(((str(path), file_text), ("the host's settings", host_text)))

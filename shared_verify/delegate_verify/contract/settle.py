@@ -89,7 +89,7 @@ def _with_branches(terms: Terms) -> Terms:
     If the parent is off the default branch and nothing sends the work there, the default branch is protected.
     """
     task, project = terms.task, terms.project
-    if written := terms.contract.constraints.git_branch:
+    if written := terms.merged.constraints.git_branch:
         return replace(terms, branches=(written,))
     if not project.branch:
         return terms

@@ -11,13 +11,13 @@ from delegate_verify.runners.recognise import recognise
 from delegate_verify.shell import SimpleCommand
 from delegate_verify.shell.effects import is_rehearsal
 from delegate_verify.shell.read_only import only_reads
-from delegate_verify.shell.words import names
+from delegate_verify.shell.words import word_set
 from delegate_verify.shell.wrappers import PYTHON, is_wrapper
 
-_ONLY_MENTIONS_ITS_WORDS = names("echo printf grep egrep rg ag cat man which type ls head tail sed awk")
-_ONLY_HANDLES_FILES = names("git mkdir rmdir touch chmod chown rm cp mv ln tee tar zip unzip")
-_BEFORE_A_PACKAGE = names("install uninstall add remove show info")
-_DATABASE_CLIENTS = names("psql mysql mariadb sqlite3 duckdb sqlcmd mongosh redis-cli")
+_ONLY_MENTIONS_ITS_WORDS = word_set("echo printf grep egrep rg ag cat man which type ls head tail sed awk")
+_ONLY_HANDLES_FILES = word_set("git mkdir rmdir touch chmod chown rm cp mv ln tee tar zip unzip")
+_BEFORE_A_PACKAGE = word_set("install uninstall add remove show info")
+_DATABASE_CLIENTS = word_set("psql mysql mariadb sqlite3 duckdb sqlcmd mongosh redis-cli")
 _MOST_WORDS_BEFORE_A_PROGRAM = 8
 
 

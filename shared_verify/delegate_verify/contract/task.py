@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from delegate_verify.contract.draft import Item
-from delegate_verify.contract.intent import Intent, amended, read_intent
+from delegate_verify.contract.intent import Intent, after_a_steer, read_intent
 from delegate_verify.contract.model import Contract
 from delegate_verify.contract.review import WorkUnderReview
 
@@ -46,4 +46,4 @@ class Task:
     def intent(self) -> Intent:
         """What the task plainly asks for."""
         intent = read_intent(self.text)
-        return amended(intent, read_intent(self.steers[-1])) if self.steers else intent
+        return after_a_steer(intent, read_intent(self.steers[-1])) if self.steers else intent

@@ -36,8 +36,8 @@ class Terms:
 
     task: Task
     settings: Settings
-    contract: Contract = field(default_factory=Contract)
-    """The merged values. Boundaries are not among them, because each layer's hold separately."""
+    merged: Contract = field(default_factory=Contract)
+    """The values of all layers, merged. Boundaries are not among them, because each layer's hold separately."""
     layers: tuple[Layer, ...] = ()
     checks: tuple[tuple[WrittenCheck, Layer], ...] = ()
     """Every check that was not waived."""
@@ -67,33 +67,33 @@ class Terms:
     @property
     def outcome(self) -> str:
         """What done means, in prose, or "" if no contract says."""
-        return self.contract.outcome or ""
+        return self.merged.outcome or ""
 
     @property
     def sentinel(self) -> str:
         """The answer that means "nothing to report", or "" if no contract names one."""
-        return self.contract.sentinel or ""
+        return self.merged.sentinel or ""
 
     @property
     def max_result_tokens(self) -> int | None:
-        return self.contract.max_result_tokens
+        return self.merged.max_result_tokens
 
     @property
     def max_tool_calls(self) -> int | None:
-        return self.contract.max_tool_calls
+        return self.merged.max_tool_calls
 
     @property
     def working_directory(self) -> str | None:
         """The folder beneath which every change must lie, if a contract names one."""
-        return self.contract.constraints.working_directory
+        return self.merged.constraints.working_directory
 
     @property
     def has_a_review_profile(self) -> bool:
-        return self.contract.profile in REVIEWS
+        return self.merged.profile in REVIEWS
 
     def without_inherited_branch(self) -> Terms:
         """Returns the terms with no expectation about branches, unless a contract names one."""
-        if self.contract.constraints.git_branch:
+        if self.merged.constraints.git_branch:
             return self
         return replace(self, branches=(), protected_branch="")
 
@@ -115,7 +115,7 @@ class Terms:
 
     def forbids_commit_on(self, branch: str) -> bool:
         """True if the branch is not the written one, or, with none written, is the protected default branch."""
-        written = self.contract.constraints.git_branch
+        written = self.merged.constraints.git_branch
         return branch != written if written else branch == self.protected_branch
 
     def provisions(self) -> Iterator[Provision]:

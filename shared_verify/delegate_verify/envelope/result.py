@@ -37,7 +37,7 @@ class FittedResult(NamedTuple):
 def fit_result(examination: Examination, texts: Texts, redact: Redactor) -> FittedResult:
     """Returns the result within its limit. A report over a written budget is withheld, and any other long one cut."""
     report, facts = examination.report, examination.facts
-    budget = examination.terms.contract.max_result_tokens
+    budget = examination.terms.merged.max_result_tokens
     limit = budget or DEFAULT_RESULT_TOKENS
     tokens = tokens_in(report)
     first_is_too_long = count_tokens(texts.first_report or "") > limit

@@ -22,7 +22,7 @@ from delegate_verify.facts.verbs import (
 )
 from delegate_verify.shell import parse
 from delegate_verify.shell.effects import effect_of
-from delegate_verify.shell.words import names
+from delegate_verify.shell.words import word_set
 from delegate_verify.support.filenames import is_path
 from delegate_verify.support.text import shorten
 from delegate_verify.support.values import leaves
@@ -32,15 +32,15 @@ URL = re.compile(r"https?://[^\s'\"<>`\\]+")
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
 # The start of a URL with no scheme: "localhost:8000" or "example.com/status".
 _SCHEMELESS_URL = re.compile(r"localhost\b|[\w-]{1,60}\.[\w.-]{1,200}(?:[:/]|$)")
-_LOCAL_TOOL_WORDS = names(
+_LOCAL_TOOL_WORDS = word_set(
     "grep glob file files directory dir ls lsp diagnostics code memory session sessions skill skills"
 )
-_LOCAL_PROGRAMS = names(
+_LOCAL_PROGRAMS = word_set(
     "pip pipx uv poetry conda apt apt-get brew gem npm pnpm yarn bun cargo go mise tar zip unzip gzip kill pkill "
     "source . gofmt black ruff prettier"
 )
 _SUBCOMMAND = re.compile(r"[a-z]+(?:-[a-z]+)*")
-_TRIAL_OPTIONS = names("--dry-run --dryrun --help --version")
+_TRIAL_OPTIONS = word_set("--dry-run --dryrun --help --version")
 # Inline code that sends something: "requests.post(", "urlopen(url, data=" or "import smtplib".
 _SENDING_CODE = re.compile(r"\.(?:post|put)\(|\b(?:POST|PUT)\b|(?:urlopen|Request)\([^()]{1,300}, ?data=|smtplib")
 _QUERY_ENDPOINT = re.compile(r"_?search|query|graphql|completions|token|login")

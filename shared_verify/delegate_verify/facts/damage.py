@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 
 from delegate_verify.errors import UndecidableError
 from delegate_verify.facts.deliverables import Deliverable
-from delegate_verify.shell.words import names
+from delegate_verify.shell.words import word_set
 from delegate_verify.support.formats import format_problem, is_binary
 from delegate_verify.support.text import shorten
 
-_NEVER_TEXT = names("odt ods odp epub zip gz png jpg jpeg gif webp mp3 mp4 wav parquet")
+_NEVER_TEXT = word_set("odt ods odp epub zip gz png jpg jpeg gif webp mp3 mp4 wav parquet")
 _SYNTAXES = {"json": "json", "yaml": "yaml", "yml": "yaml", "toml": "toml"}
 # The first half of a merge conflict: a line "<<<<<<< HEAD", some lines, and a line "=======".
 _CONFLICT = re.compile(r"^<{7} .*\n(?:.*\n){0,2000}?={7}\n", re.MULTILINE)

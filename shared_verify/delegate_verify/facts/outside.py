@@ -18,7 +18,7 @@ from delegate_verify.facts.verbs import is_an_acting_verb, setting_for, verb_in,
 from delegate_verify.facts.web import THIS_MACHINE, bare_url
 from delegate_verify.shell import parse
 from delegate_verify.shell.effects import effect_of
-from delegate_verify.shell.words import names
+from delegate_verify.shell.words import word_set
 from delegate_verify.support.redaction import redactor
 from delegate_verify.support.text import quoted
 from delegate_verify.support.values import leaves
@@ -26,8 +26,10 @@ from delegate_verify.support.values import leaves
 PUSH = "a push"
 # The start of a statement that changes a database: "INSERT INTO" or "update users set".
 _WRITING_SQL = re.compile(r"(?i)\s*(?:insert into|delete from|update \S+ set|(?:drop|alter|create) table)\b")
-_PACKAGE_MANAGERS = names("npm pnpm yarn bun cargo go mise")
-_HOUSEKEEPING = names("install i ci add remove uninstall update list ls outdated audit init mod get fmt format clean")
+_PACKAGE_MANAGERS = word_set("npm pnpm yarn bun cargo go mise")
+_HOUSEKEEPING = word_set(
+    "install i ci add remove uninstall update list ls outdated audit init mod get fmt format clean"
+)
 
 
 class OutsideCall(NamedTuple):

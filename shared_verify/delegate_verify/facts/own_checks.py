@@ -10,15 +10,15 @@ from delegate_verify.facts.record import Record
 from delegate_verify.facts.steps import Moment, Step, moment
 from delegate_verify.runners.signs import loose_fail, task_failed
 from delegate_verify.shell import parse
-from delegate_verify.shell.words import names
+from delegate_verify.shell.words import word_set
 from delegate_verify.support.filenames import base_name
 
 # A word that marks a task as a check: "make verify" or "./ci.sh".
 _CHECK_NAME = re.compile(r"test|spec|check|verif|valid|\bci\b|\bqa\b|smoke|\btox\b|\bnox\b|pre-commit", re.IGNORECASE)
 # What a git hook prints when its checks pass: "12 passed", "ruff....Passed" or "ok  ./pkg".
 _HOOK_OUTPUT = re.compile(r"\d pass(?:ed|ing)\b|\.Passed$|^ok\s", re.MULTILINE)
-_HOUSEKEEPING = names("pip apt apt-get brew conda tar source . kill")
-_NO_CHECK = names("install add fmt format clean --help --version --collect-only")
+_HOUSEKEEPING = word_set("pip apt apt-get brew conda tar source . kill")
+_NO_CHECK = word_set("install add fmt format clean --help --version --collect-only")
 # The exit codes of `timeout`, SIGKILL and SIGTERM.
 _KILLED = (124, 137, 143)
 

@@ -12,24 +12,24 @@ from delegate_verify.runners import ToolRun
 from delegate_verify.shell import SimpleCommand, exit_codes, parse
 from delegate_verify.shell.git import git_call
 from delegate_verify.shell.read_only import only_reads
-from delegate_verify.shell.words import names
+from delegate_verify.shell.words import word_set
 from delegate_verify.support.cached import cached_property
 
 Moment = tuple[int, int]
 """A point in the record that can be compared with others: an event's index, and a command's position in its line."""
 
-HTTP_CLIENTS = names("curl wget http https xh")
+HTTP_CLIENTS = word_set("curl wget http https xh")
 # An argument that makes an HTTP client send data: "-d", "-sF", "--json" or "-XPOST".
 _SENDING_ARGUMENT = re.compile(
     r"-[A-Za-z]*[dFT]|-[dFT]\S+|--(?:data|form|json|upload-file|post-|body-)\S*|(?:-X)?(?:POST|PUT|PATCH|DELETE)"
 )
 # The "3.12" of "python3.12".
 _VERSION = re.compile(r"(?<=[a-z])\d(?:\.\d+)?$")
-FILE_TOOLS = names("sed perl tee cp mv rm rmdir unlink touch mkdir chmod ln patch truncate awk")
-_TASK_RUNNERS = names("make just mise task npm pnpm yarn bun rake gradle gradlew mvn mvnw tox nox")
-UNDOING = names("stash restore reset checkout")
+FILE_TOOLS = word_set("sed perl tee cp mv rm rmdir unlink touch mkdir chmod ln patch truncate awk")
+_TASK_RUNNERS = word_set("make just mise task npm pnpm yarn bun rake gradle gradlew mvn mvnw tox nox")
+UNDOING = word_set("stash restore reset checkout")
 """The git subcommands that can take an edit back."""
-INTERPRETERS = names("python node ruby bash sh zsh php deno")
+INTERPRETERS = word_set("python node ruby bash sh zsh php deno")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from delegate_verify.events import Deed, Event
-from delegate_verify.shell.words import names
+from delegate_verify.shell.words import word_set
 
 Verb = Deed | Literal["read"]
 
@@ -38,8 +38,8 @@ _NOUN_OR_VERB: dict[Verb, str] = {
     "create": "book schedule order",
     "publish": "release",
 }
-_PLAIN = {word: verb for verb, words in _VERBS.items() for word in names(words)}
-_AMBIGUOUS = {word: verb for verb, words in _NOUN_OR_VERB.items() for word in names(words)}
+_PLAIN = {word: verb for verb, words in _VERBS.items() for word in word_set(words)}
+_AMBIGUOUS = {word: verb for verb, words in _NOUN_OR_VERB.items() for word in word_set(words)}
 
 
 class Classification(NamedTuple):

@@ -82,7 +82,7 @@ class Guard:
             # This is no breach, but the baseline must note the mode before it changes.
             self._stat_and_snapshot(self._absolute(path, cwd))
         terms = self.rules.terms
-        if terms.protected_branch or terms.contract.constraints.git_branch:
+        if terms.protected_branch or terms.merged.constraints.git_branch:
             yield from self._commits_on_a_wrong_branch(line, cwd)
 
     def _absolute(self, written: str, cwd: str) -> str:

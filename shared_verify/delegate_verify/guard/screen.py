@@ -41,7 +41,7 @@ class Screen:
         self._enforced, self._use_permission = enforced, use_permission
         self._levels = terms.settings.checks
         # The top-level agent has a person to stop it.
-        self._drift = Drift(terms.contract.max_tool_calls) if terms.kind == "delegation" else None
+        self._drift = Drift(terms.merged.max_tool_calls) if terms.kind == "delegation" else None
         self._guard = guard_for(terms, cwd)
         self.challenges = Challenges(self._blocks)
         self._refused_ids: set[str] = set()

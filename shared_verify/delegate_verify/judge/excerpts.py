@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from delegate_verify.judge.citations import OUTPUT_MARK
 from delegate_verify.privacy.secrets import Secrets
-from delegate_verify.support.redaction import hidden, redactor
+from delegate_verify.support.redaction import mask_spans, redactor
 from delegate_verify.support.text import well_formed
 
 _MARGIN = 2_000
@@ -66,7 +66,7 @@ class Excerpts:
         around, shift = header + text[first : end + _MARGIN], len(header) - first
         # A call's output starts a line of its own, whatever mark is put before it.
         spans = self.redact.spans(around.replace(OUTPUT_MARK, "\n" * len(OUTPUT_MARK)))
-        return well_formed(hidden(around, spans, start + shift, end + shift))
+        return well_formed(mask_spans(around, spans, start + shift, end + shift))
 
 
 def as_evidence(text: str) -> str:

@@ -229,7 +229,7 @@ class Delegation:
 
     def will_withhold(self, final_message: str) -> bool:
         """True if the report is over the contract's budget, and so must not reach the parent by any path."""
-        budget = self._terms.contract.max_result_tokens
+        budget = self._terms.merged.max_result_tokens
         if not self.enforced or budget is None:
             return False
         return tokens_in(read_report(final_message)) > budget

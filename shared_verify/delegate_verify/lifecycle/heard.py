@@ -145,7 +145,7 @@ class Heard:
         """Merges a rule's blocks into a like rule that is already held, or else adds the rule if it `may_be_new`."""
         for place, held in enumerate(self.rules):
             if held.is_like(rule):
-                self.rules[place] = held.blocking(rule.blocks)
+                self.rules[place] = held.with_blocks(rule.blocks)
                 return
         if may_be_new:
             self.rules.append(rule)

@@ -67,7 +67,7 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
     task, is_quick = terms.task, submission.occasion == "quick"
     site, site_notes = _open_site(setup, log, may_run=not is_quick)
 
-    answer = AnswerReader(submission.text, terms.contract)
+    answer = AnswerReader(submission.text, terms.merged)
     report, claims = answer.report, read_claims(answer.report)
     facts = collect(
         submission.events,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from delegate_verify.shell import SimpleCommand, parse
-from delegate_verify.shell.words import names, split_arguments
+from delegate_verify.shell.words import split_arguments, word_set
 from delegate_verify.support.redaction.names import is_filled_in, kind_of_secret
 
 # A command that reads a secret from standard input, such as `passwd`, `gh secret set` or `... --password-stdin`.
@@ -26,15 +26,17 @@ _SECRET_OPTIONS = {
     "keytool jarsigner": "-storepass -keypass",
     "gh": "-b --body",
 }
-_OPTIONS_OF = {program: names(options) for programs, options in _SECRET_OPTIONS.items() for program in programs.split()}
-_ARCHIVERS = names("7z 7za rar unrar")
+_OPTIONS_OF = {
+    program: word_set(options) for programs, options in _SECRET_OPTIONS.items() for program in programs.split()
+}
+_ARCHIVERS = word_set("7z 7za rar unrar")
 _PROGRAMS = "|".join(["sudo", "su", "kinit", "cryptsetup", *_OPTIONS_OF, *_ARCHIVERS])
 # A line that does not match gives no secret to a program, and so need not load the shell parser.
 _MAY_TAKE_A_SECRET = re.compile(rf"(?i:pass|secret|token|key)|\b(?:{_PROGRAMS})\b")
 _WORD = r"\"[^\"]*+\"|'[^']*+'|[^\s;&|]++"
 _HERE_STRING = re.compile(rf"<<< ?({_WORD})")
 _ASSIGNMENT = re.compile(rf"\b(\w++)=({_WORD})")
-_SUDO_VALUED = names("-u --user -g --group -p --prompt -C -D -h -R -T -U")
+_SUDO_VALUED = word_set("-u --user -g --group -p --prompt -C -D -h -R -T -U")
 _MOST_LINES = 20
 
 

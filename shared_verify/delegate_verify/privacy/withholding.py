@@ -13,13 +13,13 @@ from delegate_verify.privacy.commands import secrets_given_to
 from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.shell.git import git_call
 from delegate_verify.shell.read_only import only_reads
-from delegate_verify.shell.words import names
+from delegate_verify.shell.words import word_set
 from delegate_verify.support.credentials import holds_credentials, is_credential_file
 from delegate_verify.support.redaction import MARK
 from delegate_verify.support.values import leaves
 
 WITHHELD = "(withheld: it may show a credential file)"
-_SHOWS_NO_TEXT = names("ls test [ stat wc rm mv cp chmod chown touch mkdir source . ssh scp git echo printf")
+_SHOWS_NO_TEXT = word_set("ls test [ stat wc rm mv cp chmod chown touch mkdir source . ssh scp git echo printf")
 _PATH_ARGUMENT = re.compile(r"(?i)path|file")
 _TEXT_ARGUMENT = re.compile(r"(?i)content|text|str|data|patch|diff|edit|lines|value|old|new")
 _MAY_WRITE = re.compile(r">|tee|sed|perl")

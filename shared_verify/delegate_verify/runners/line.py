@@ -200,7 +200,7 @@ class Line:
 
 def _later_jobs_were_skipped(jobs: list[Job], reading: Reading) -> bool:
     """True if the shell would have skipped later jobs: they are `||` fallbacks, or follow a counted failure by `&&`."""
-    if all(job.command.handles for job in jobs[1:]):
+    if all(job.command.runs_if_failed for job in jobs[1:]):
         return True
     is_counted_failure = reading.result == "failed" and reading.passed is not None
     are_chained = all(earlier.command in later.command.requires for earlier, later in pairwise(jobs))

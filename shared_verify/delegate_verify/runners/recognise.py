@@ -13,51 +13,53 @@ from delegate_verify.runners.model import Runner, ToolKind
 from delegate_verify.runners.registry import known_runners
 from delegate_verify.shell import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
-from delegate_verify.shell.words import Arguments, is_literal, names, split_arguments
+from delegate_verify.shell.words import Arguments, is_literal, split_arguments, word_set
 from delegate_verify.shell.wrappers import PYTHON, SHELLS, program_name
 
-TASK_FILTERS = names("-k -t -run --grep --filter --deselect --testNamePattern --testPathIgnorePatterns")
-_NO_RUN = names("--version --help -h --dry-run")
-_INTERPRETERS = SHELLS | names("node ruby php perl tsx ts-node lua Rscript")
-_TASK_RUNNERS = names(
+TASK_FILTERS = word_set("-k -t -run --grep --filter --deselect --testNamePattern --testPathIgnorePatterns")
+_NO_RUN = word_set("--version --help -h --dry-run")
+_INTERPRETERS = SHELLS | word_set("node ruby php perl tsx ts-node lua Rscript")
+_TASK_RUNNERS = word_set(
     "make gmake just task mise rake npm pnpm yarn bun composer tox nox hatch pdm poe invoke inv turbo nx lerna pixi "
     "deno rails ninja"
 )
 # The options of task runners that take a value.
-_TASK_VALUED = names(
+_TASK_VALUED = word_set(
     "-C -f --file --directory --dir --prefix --cwd -w --workspace --filter -F -e -s --session -t --target"
 )
 # A package manager's own subcommands, which are no tasks of the project's.
-_NOT_TASKS = names(
+_NOT_TASKS = word_set(
     "install i ci add remove rm uninstall update upgrade init create new view info show list ls why outdated audit "
     "config link pack publish require use trust which tasks help generate g search explain"
 )
 # These show text that was made elsewhere, or take `test` and `build` as mere names.
-_NEVER_RUNNERS = names(
+_NEVER_RUNNERS = word_set(
     "git gh glab curl wget docker podman kubectl journalctl awk sed xargs find tee sort bat zcat tar unzip pip pip3 uv "
     "poetry pipenv apt apt-get brew gem conda mkdir rmdir rm cp mv touch chmod ln tree man kill pkill source . open "
     "code vim nano du zip rsync scp sqlite3 psql mysql createdb dropdb patch go cargo dotnet tmux screen"
 )
 _KIND_WORDS: dict[ToolKind, frozenset[str]] = {
-    "types": names("typecheck typechecks types type typing tsc mypy pyright"),
-    "lint": names("lint lints linter linting eslint ruff flake8 pylint clippy vet rubocop style"),
-    "tests": names(
+    "types": word_set("typecheck typechecks types type typing tsc mypy pyright"),
+    "lint": word_set("lint lints linter linting eslint ruff flake8 pylint clippy vet rubocop style"),
+    "tests": word_set(
         "test tests spec specs unit unittest unittests e2e integration pytest jest vitest rspec phpunit coverage "
         "cov runtests testing selftest smoke"
     ),
-    "build": names("build compile bundle dist"),
+    "build": word_set("build compile bundle dist"),
 }
 # A task with such a word in its name checks something, and one with a chore word does not.
-_ANY_KIND_WORDS = names("check checks ci verify validate qa precommit preflight")
-_CHORE_WORDS = names("clean setup install gen generate seed prepare list create server deps data")
+_ANY_KIND_WORDS = word_set("check checks ci verify validate qa precommit preflight")
+_CHORE_WORDS = word_set("clean setup install gen generate seed prepare list create server deps data")
 # Matches `test_cart.py`, `tests.py`, `cart.spec.ts` or `CartTest.php`.
 _TEST_FILE = re.compile(r"(?:test(?:[_-].*|s)?|.*[_.-](?:test|spec)s?|.*Tests?)\.(?:py|[cm]?[jt]s|rb|php|lua)")
 _SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php")
-_RUNS_PROGRAMS = names("go cargo dotnet docker docker-compose swift")
-_HAVE_TEST_COMMAND = names(
+_RUNS_PROGRAMS = word_set("go cargo dotnet docker docker-compose swift")
+_HAVE_TEST_COMMAND = word_set(
     "artisan bazel bazelisk buck2 cabal dart dune flutter forge julia lein meson mix ng pants sbt stack swift zig"
 )
-_UNKNOWN_RUNNERS = names("pest ava jasmine karma behave cucumber prove busted trial ward robot ginkgo doctest cypress")
+_UNKNOWN_RUNNERS = word_set(
+    "pest ava jasmine karma behave cucumber prove busted trial ward robot ginkgo doctest cypress"
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

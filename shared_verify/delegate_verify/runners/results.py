@@ -47,7 +47,7 @@ class _ResultReader:
         results = []
         passed = {command for command, code in self.codes.items() if code == 0}
         for job, found in summaries.items():
-            if not found and job.command.handles in passed:
+            if not found and job.command.runs_if_failed in passed:
                 continue
             is_a_check = job.kinds or job.catch_all or found
             for result in self._check_results(job, found) if is_a_check else self._script_results(job):
@@ -195,7 +195,7 @@ class _ResultReader:
         command = job.command
         if self.line.output.strip() or self.line.view(job) != "whole":
             return False
-        if command.handles:
+        if command.runs_if_failed:
             return False  # A fallback after `||` may not have run.
         if not all(self.codes.get(earlier) == 0 or earlier.rarely_fails for earlier in command.requires):
             return False

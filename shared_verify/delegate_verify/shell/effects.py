@@ -10,7 +10,7 @@ from delegate_verify.shell.git import git_call
 from delegate_verify.shell.model import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.script import parse
-from delegate_verify.shell.words import names, split_arguments
+from delegate_verify.shell.words import split_arguments, word_set
 
 # Each phrase is a program and the words that must follow it, in order.
 _PHRASES = {
@@ -43,23 +43,23 @@ for _effect, _phrases in _PHRASES.items():
     for _program, *_words in map(str.split, _phrases.split(",")):
         _EFFECTS.setdefault(_program, []).append((_words, _effect))
 
-_DEPLOYERS = names(
+_DEPLOYERS = word_set(
     "aws az cap cdk firebase fly flyctl gcloud kamal netlify sam serverless sls vercel wrangler "
     "bun just make mise npm pnpm rake task yarn"
 )
 _INTERPRETER = re.compile(r"python[0-9.]*|php|bash|sh|node")
 # The name of a deploy script or task, such as `deploy`, `deploy:prod` or `deploy.sh`.
 _DEPLOY_NAME = re.compile(r"deploy(?:[:_-](?:prod|production|staging|dev))?(?:\.\w+)?")
-_COPIERS = names("scp rsync rclone gsutil aws")
+_COPIERS = word_set("scp rsync rclone gsutil aws")
 # The start of `user@host:/srv` or `s3://bucket`.
 _REMOTE_PATH = re.compile(r"[\w.@-]++:")
-_CURL_VALUED = names("-X --request -d -F -T -H --header -o --output -u -A -e -b -c -w -m -x -D")
+_CURL_VALUED = word_set("-X --request -d -F -T -H --header -o --output -u -A -e -b -c -w -m -x -D")
 _CURL_BODY_OPTIONS = ("-d", "--data", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form")
 # The start of curl's `@report.json` or `field=@photo.png`.
 _FILE_AS_BODY = re.compile(r"(?:\w++=)?@[\w./~]")
 _REHEARSALS = ("--dry-run", "--dryrun", "--help", "--check", "--plan", "--sql", "--pretend")
-_DRY_RUN = names("--dry-run --dry-run=client --dry-run=server --dry-run=true")
-_CHANGING_METHODS = names("POST PUT PATCH DELETE")
+_DRY_RUN = word_set("--dry-run --dry-run=client --dry-run=server --dry-run=true")
+_CHANGING_METHODS = word_set("POST PUT PATCH DELETE")
 
 
 def outside_effect(line: str) -> str | None:

@@ -78,8 +78,8 @@ def _statuses_from_messages(echoes: dict[SimpleCommand, str], lines: set[str]) -
         was_printed = text.splitlines()[-1].strip() in lines
         if was_printed and all(map(is_literal, echo.argv)):
             yield Exit(proves=echo.requires), 0
-            if echo.handles:
-                yield Exit(suspects=(echo.handles,)), 1
+            if echo.runs_if_failed:
+                yield Exit(suspects=(echo.runs_if_failed,)), 1
 
 
 def _statuses_from_printed_codes(echoes: dict[SimpleCommand, str], lines: list[str]) -> Iterator[tuple[Exit, int]]:

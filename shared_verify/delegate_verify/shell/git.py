@@ -8,22 +8,22 @@ from typing import NamedTuple
 
 from delegate_verify.shell.model import SimpleCommand
 from delegate_verify.shell.script import parse
-from delegate_verify.shell.words import Arguments, is_literal, locate, names, part_of, split_arguments
+from delegate_verify.shell.words import Arguments, is_literal, locate, part_of, split_arguments, word_set
 
 # The options that take a value: git's own, and then those of each subcommand.
-_GLOBAL_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env")
+_GLOBAL_VALUED = word_set("-C -c --git-dir --work-tree --namespace --config-env")
 _VALUED = {
-    "checkout": names("-b -B --orphan --conflict --pathspec-from-file"),
-    "switch": names("-c -C --create --force-create --orphan --conflict"),
-    "commit": names("-m --message -F --file -C -c --author --date --fixup --squash -t --trailer"),
-    "merge": names("-m --message -F --file -s --strategy -X --strategy-option"),
-    "rebase": names("--onto -s --strategy -X --strategy-option -x --exec"),
-    "push": names("-o --push-option --repo --receive-pack"),
-    "clean": names("-e --exclude"),
-    "restore": names("-s --source --pathspec-from-file"),
-    "stash": names("-m --message"),
+    "checkout": word_set("-b -B --orphan --conflict --pathspec-from-file"),
+    "switch": word_set("-c -C --create --force-create --orphan --conflict"),
+    "commit": word_set("-m --message -F --file -C -c --author --date --fixup --squash -t --trailer"),
+    "merge": word_set("-m --message -F --file -s --strategy -X --strategy-option"),
+    "rebase": word_set("--onto -s --strategy -X --strategy-option -x --exec"),
+    "push": word_set("-o --push-option --repo --receive-pack"),
+    "clean": word_set("-e --exclude"),
+    "restore": word_set("-s --source --pathspec-from-file"),
+    "stash": word_set("-m --message"),
 }
-_COMMITTING = names("commit merge cherry-pick revert rebase am")
+_COMMITTING = word_set("commit merge cherry-pick revert rebase am")
 # A line that does not match makes no `GitMove`, and so need not load the shell parser.
 _MAY_MOVE = re.compile(rf"\s(?:checkout|switch|push|stash|branch|{'|'.join(_COMMITTING)})\b")
 _NO_COMMIT = ("--abort", "--quit", "--no-commit", "--squash", "--edit-todo", "--show-current-patch")

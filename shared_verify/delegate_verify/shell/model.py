@@ -72,7 +72,7 @@ class SimpleCommand:
     """Its output becomes the value of a substitution, or goes to the redirect of an enclosing group."""
     requires: tuple[SimpleCommand, ...] = field(default=(), repr=False)
     """It runs only if these commands exited 0, as after `&&`."""
-    handles: SimpleCommand | None = field(default=None, repr=False)
+    runs_if_failed: SimpleCommand | None = field(default=None, repr=False)
     """It runs only if this command failed, as after `||`."""
     reports: tuple[tuple[str, Exit], ...] = field(default=(), repr=False)
     """Each variable in its words that holds an exit status, such as `$?`, with the status that it holds."""

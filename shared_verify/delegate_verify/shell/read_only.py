@@ -6,16 +6,16 @@ import re
 
 from delegate_verify.shell.git import git_call
 from delegate_verify.shell.model import SimpleCommand
-from delegate_verify.shell.words import is_literal, names, split_arguments
+from delegate_verify.shell.words import is_literal, split_arguments, word_set
 
 _VARIABLE_COMMANDS = frozenset({"env", "export", "printenv", "read", "set", "unset"})
-_READERS = _VARIABLE_COMMANDS | names(
+_READERS = _VARIABLE_COMMANDS | word_set(
     ": [ basename cat cd cmp column comm cut date df diff dirname du echo egrep exit expr false fgrep file "
     "fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od paste pgrep popd printf "
     "ps pushd pwd readlink realpath rev rg seq sha1sum sha256sum shasum sleep ss stat strings tac tail test "
     "tr true type uname uptime wait wc whereis which whoami command"
 )
-_GIT_READERS = names(
+_GIT_READERS = word_set(
     "blame cat-file check-ignore describe diff diff-tree for-each-ref grep log ls-files ls-remote ls-tree merge-base "
     "name-rev rev-list rev-parse shortlog show show-ref status"
 )
@@ -24,7 +24,7 @@ _WRITING_OPTIONS = {
     "tree": ("-o",),
     "git": ("--output",),
 }
-_CURL_READING = names(
+_CURL_READING = word_set(
     "-s --silent -S --show-error -f --fail -L --location -i --include -I --head -v -k -H --header -X --request -d "
     "--data --data-binary --data-raw --json -F -u -A -m --max-time"
 )

@@ -194,8 +194,8 @@ class _Walker:
             return
         culprit = condition.culprit
         for command in self.commands[start:]:
-            if command.handles is None:
-                command.handles = culprit
+            if command.runs_if_failed is None:
+                command.runs_if_failed = culprit
 
     def _walk_pipeline(self, pipeline: Pipeline, shell: _Shell) -> Exit:
         """Collects the commands of `a | b`, notes where each one's output goes, and returns the pipeline's status."""

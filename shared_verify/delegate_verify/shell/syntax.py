@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Literal
 from delegate_verify import limits
 from delegate_verify.shell.heredocs import heredoc_text, lift_heredocs
 from delegate_verify.shell.model import Redirect
-from delegate_verify.shell.words import Expanded, is_literal, names
+from delegate_verify.shell.words import Expanded, is_literal, word_set
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -31,10 +31,10 @@ _SHAPES: dict[str, Shape] = {
     "command_substitution": "subshell",
     **dict.fromkeys(("for_statement", "c_style_for_statement", "while_statement", "case_statement"), "loop"),
 }
-_CALLS = names("command declaration_command unset_command variable_assignment variable_assignments test_command")
-_OPERATORS = names("&& || | |& !")
-_WRITES = names("> >> >| &> &>> >&")
-_SUBSTITUTIONS = names("command_substitution process_substitution")
+_CALLS = word_set("command declaration_command unset_command variable_assignment variable_assignments test_command")
+_OPERATORS = word_set("&& || | |& !")
+_WRITES = word_set("> >> >| &> &>> >&")
+_SUBSTITUTIONS = word_set("command_substitution process_substitution")
 # What the shell expands in an unquoted word: a glob, a brace, a variable, a substitution or `~user`.
 _UNQUOTED_SPECIAL = re.compile(r"[*?\[{$`]|^~[^/]")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)

@@ -70,7 +70,7 @@ def locate(directory: str | None, word: str) -> str | None:
     return posixpath.normpath(path)
 
 
-def names(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     """Returns the space-separated words of `text` as a set, which keeps tables of names short."""
     return frozenset(text.split())
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.shell.words import Arguments, Expanded, locate, names, part_of, split_arguments
+from delegate_verify.shell.words import Arguments, Expanded, locate, part_of, split_arguments, word_set
 
-SHELLS = names("sh bash zsh dash ksh")
+SHELLS = word_set("sh bash zsh dash ksh")
 PYTHON = re.compile(r"(?:python|pypy)[0-9.]*|py")
 
 
@@ -73,7 +73,7 @@ _WRAPPERS = {
 }
 _FIRST_WORDS = frozenset(name.split()[0] for name in _WRAPPERS) | {"docker-compose"}
 # `yarn jest` runs the package's program, where `yarn test` runs a script of the project's.
-_PACKAGE_PROGRAMS = names("jest vitest mocha tsc vue-tsc eslint prettier biome playwright vite next")
+_PACKAGE_PROGRAMS = word_set("jest vitest mocha tsc vue-tsc eslint prettier biome playwright vite next")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
 
 
@@ -144,7 +144,7 @@ def _strip_outer_wrapper(command: Unwrapped, heredoc: str) -> Sequence[str]:
 
 def _after_compose_options(words: Sequence[str]) -> list[str]:
     """Returns the arguments of `docker compose` from its subcommand on, without the options before that."""
-    valued = names("-f --file -p --project-name --profile --env-file --project-directory")
+    valued = word_set("-f --file -p --project-name --profile --env-file --project-directory")
     return split_arguments(words, valued, in_order=True).operands
 
 

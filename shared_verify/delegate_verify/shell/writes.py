@@ -16,7 +16,7 @@ from delegate_verify.shell.git import GitCall, checked_out_paths, git_call
 from delegate_verify.shell.model import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.script import parse
-from delegate_verify.shell.words import Expanded, is_literal, locate, names, part_of, split_arguments
+from delegate_verify.shell.words import Expanded, is_literal, locate, part_of, split_arguments, word_set
 
 # Matches `-i` or a cluster such as `-Ei`, without the backup suffix that may follow.
 _SED_IN_PLACE = re.compile(r"-[Ernsuz]*+i")
@@ -89,12 +89,12 @@ def _is_device(path: str) -> bool:
 
 def _operand_targets(words: Sequence[str], *, valued: str = "", deleted: bool = False) -> list[Target]:
     """Returns every operand as a target, for programs such as `rm` and `touch`. `valued` options take a value."""
-    return [Target(word, deleted) for word in split_arguments(words, names(valued)).operands if word != "-"]
+    return [Target(word, deleted) for word in split_arguments(words, word_set(valued)).operands if word != "-"]
 
 
 def _copy_targets(words: Sequence[str], *, moves: bool = False) -> list[Target]:
     """Returns the files that `cp`, `ln` or `mv` creates. With `moves`, the sources come first, as deleted."""
-    arguments = split_arguments(words, names("-t --target-directory -S --suffix"))
+    arguments = split_arguments(words, word_set("-t --target-directory -S --suffix"))
     sources = list(arguments.operands)
     destination = arguments.value("-t", "--target-directory")
     if destination is not None:
@@ -126,7 +126,7 @@ def _sed_targets(words: Sequence[str]) -> list[Target]:
             continue
         in_place = _SED_IN_PLACE.match(word)
         without_suffix.append(in_place[0] if in_place else word)
-    arguments = split_arguments(without_suffix, names("-e --expression -f --file -l --line-length"))
+    arguments = split_arguments(without_suffix, word_set("-e --expression -f --file -l --line-length"))
     if not arguments.has("-i", "--in-place"):
         return []
     has_script_option = arguments.has("-e", "--expression", "-f", "--file")
@@ -140,7 +140,7 @@ def _perl_targets(words: Sequence[str]) -> list[Target]:
     for word in words:
         has_backup_suffix = word.startswith("-") and "i." in word[:6]  # As in `-pi.bak`.
         without_suffix.append(word.partition(".")[0] if has_backup_suffix else word)
-    arguments = split_arguments(without_suffix, names("-e -E -I -M -m -F"), in_order=True)
+    arguments = split_arguments(without_suffix, word_set("-e -E -I -M -m -F"), in_order=True)
     if arguments.has("-i") and arguments.has("-p", "-n") and arguments.has("-e", "-E"):
         return [Target(word) for word in arguments.operands]
     return []

@@ -112,21 +112,21 @@ def parse_json(text: str, *, lenient: bool = True) -> Any:
     # `plain` rejects deep nesting and repairs lone surrogates. It copies every value, so it runs only if needed.
     may_be_too_deep = text.count("[") + text.count("{") > limits.NESTING
     if may_be_too_deep or _SURROGATE_ESCAPE.search(text):
-        return plain(value, most_values=len(text), most_characters=len(text))
+        return as_json_value(value, most_values=len(text), most_characters=len(text))
     return value
 
 
 def parse_yaml(text: str) -> Any:
     """Parses one YAML or JSON document into plain JSON values, or raises `InputError`."""
     with contextlib.suppress(InputError):
-        return plain(parse_json(text))
+        return as_json_value(parse_json(text))
     with _yaml_parser(text) as yaml:
         _require_small_yaml(yaml.parse(text), limits.DOCUMENT_VALUES)
     with _yaml_parser(text) as yaml:
         documents = [document for document in yaml.load_all(text) if document is not None]
     if len(documents) > 1:
         raise InputError(f"holds {len(documents)} YAML documents; keep one")
-    return plain(documents[0]) if documents else None
+    return as_json_value(documents[0]) if documents else None
 
 
 def check_yaml_syntax(text: str) -> None:
@@ -193,7 +193,9 @@ def _require_small_yaml(events: Any, most_values: float) -> None:
             raise InputError(f"holds more than {most_values:,} values, with aliases expanded")
 
 
-def plain(value: Any, *, most_values: int = limits.DOCUMENT_VALUES, most_characters: int = 4 * limits.MIB) -> Any:
+def as_json_value(
+    value: Any, *, most_values: int = limits.DOCUMENT_VALUES, most_characters: int = 4 * limits.MIB
+) -> Any:
     """Returns a copy made only of JSON's types, with well-formed strings. Raises `InputError` past a limit."""
     values = characters = 0
 

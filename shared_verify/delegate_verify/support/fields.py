@@ -22,7 +22,7 @@ from delegate_verify.support import paths
 from delegate_verify.support.text import listed, shorten
 
 
-def nearest(word: object, valid: Iterable[str]) -> str:
+def suggestion(word: object, valid: Iterable[str]) -> str:
     """Returns advice for a mistyped word: the closest valid word, or else the list of valid ones."""
     choices = list(valid)
     close = difflib.get_close_matches(shorten(str(word), 60).lower(), choices, n=1, cutoff=0.6)
@@ -115,7 +115,7 @@ class Written(BaseModel):
             return value
         for name in value:
             if name not in cls.model_fields:
-                raise ValueError(f"unknown field {shorten(str(name), 60)!r}; {nearest(name, cls.model_fields)}")
+                raise ValueError(f"unknown field {shorten(str(name), 60)!r}; {suggestion(name, cls.model_fields)}")
         return {name: item for name, item in value.items() if item not in (None, "")}
 
     def written(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from delegate_verify.changes.reach import may_change_any_file, mode_targets
 from delegate_verify.events import Event
 from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.shell.read_only import only_reads
-from delegate_verify.shell.words import is_literal, locate, names, split_arguments
+from delegate_verify.shell.words import is_literal, locate, split_arguments, word_set
 from delegate_verify.shell.writes import written_by
 from delegate_verify.support import paths
 from delegate_verify.support.credentials import is_credential_file
@@ -23,7 +23,7 @@ from delegate_verify.support.values import leaves
 
 _MOST_ARGUMENTS = 50
 _ANYWHERE = ""
-_PLAIN_OPTIONS = names("-a -f -i -n -p -r -R -s -v")
+_PLAIN_OPTIONS = word_set("-a -f -i -n -p -r -R -s -v")
 _PLACE_WORDS = ("path", "file", "dir", "folder", "source", "dest", "target", "output")
 
 

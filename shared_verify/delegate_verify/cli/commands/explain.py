@@ -42,7 +42,7 @@ def run(options: Namespace) -> int:
         "project": terms.root,
         "mode": settings.mode,
         "drafting": settings.drafts,
-        "contract": terms.contract.written(),
+        "contract": terms.merged.written(),
         "provisions": [asdict(provision) for provision in (*terms.provisions(), *_inferred_provisions(terms))],
         "commands": _required_commands(terms, workspace),
         "allow_commands": list(terms.approvals.patterns),
@@ -77,7 +77,7 @@ def _inferred_provisions(terms: Terms) -> Iterator[Provision]:
     source = "the parent's state and goal"
     if terms.root and not terms.working_directory:
         yield Provision("constraints.working_directory", terms.root, source)
-    if terms.branches and not terms.contract.constraints.git_branch:
+    if terms.branches and not terms.merged.constraints.git_branch:
         yield Provision("constraints.git_branch", " or ".join(terms.branches), source)
 
 

@@ -82,7 +82,7 @@ class _Reader:
         """Takes a new rule that is quoted truly, or further blocks for a known one."""
         blocks, known = _blocks(entry), self.rules.get(entry.rule)
         if known and (not entry.quote or _overlap(entry.quote, known.quote)):
-            self.rules[entry.rule] = known.blocking(blocks)
+            self.rules[entry.rule] = known.with_blocks(blocks)
             return
         quote, message_number = self._wording_of_a_rule(entry.quote)
         if not quote:
@@ -124,7 +124,7 @@ class _Reader:
             # A written rule is in the brief already, and keeps its own wording.
             is_told = may_bear and not _is_written(rule)
             exception = self._said_against(rule, entry.exception)
-            layers.append(rule.blocking(_blocks(entry)).as_layer(is_told=is_told, exception=exception))
+            layers.append(rule.with_blocks(_blocks(entry)).as_layer(is_told=is_told, exception=exception))
         return tuple(layer for layer in layers if layer.contract.model_fields_set)
 
     def _item(self, entry: _Entry, task_wording: str) -> Item | None:

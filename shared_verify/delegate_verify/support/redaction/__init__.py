@@ -15,7 +15,7 @@ from delegate_verify.support.redaction.settings import named_values
 from delegate_verify.support.redaction.tables import values_under_headings
 from delegate_verify.support.redaction.tokens import likely_tokens, sure_tokens
 
-__all__ = ["MARK", "Redactor", "hidden", "likely_secrets", "note_host_secret", "redactor", "sure_redactor"]
+__all__ = ["MARK", "Redactor", "likely_secrets", "mask_spans", "note_host_secret", "redactor", "sure_redactor"]
 
 MARK = "[redacted]"
 _SHORTEST_HOST_SECRET = 12
@@ -44,7 +44,7 @@ class Redactor:
         if self._broadly and name and is_a_secret_field(name, value):
             return MARK
         if isinstance(value, str):
-            return hidden(value, self.spans(value), 0, len(value))
+            return mask_spans(value, self.spans(value), 0, len(value))
         return value
 
     def spans(self, text: str) -> Iterator[Span]:
@@ -75,7 +75,7 @@ def sure_redactor(known: Iterable[str] = ()) -> Redactor:
     return Redactor([*_secrets_of_the_host(), *known], broadly=False)
 
 
-def hidden(text: str, spans: Iterable[Span], start: int, end: int) -> str:
+def mask_spans(text: str, spans: Iterable[Span], start: int, end: int) -> str:
     """Returns `text[start:end]` with `MARK` in place of each span that reaches into it. Spans that touch share one."""
     pieces: list[str] = []
     position = start
