@@ -15,7 +15,7 @@ from tests.openclaw.stage import NEEDS_NOTES, RAMBLE, TIGHT, YIELD, Gate, about_
 pytestmark = [pytest.mark.openclaw, pytest.mark.xdist_group("openclaw-other")]
 
 SLOW = {"verify": ["sh slow.sh"]}
-BARE_REPORTS_SHOW = "may be shown a child's bare report"
+BARE_REPORTS_SHOW = "may be shown a subagent's bare report"
 _LOSSES = shipped_files()["versions.js"].decode().partition("const LOSSES = {\n")[2].partition("\n};")[0]
 MEMBERS = re.findall(r'(?m)^  "?([\w.]+)"?:', _LOSSES)
 # Members that bear on the same step of a delivery are hidden apart, and all the others at once.

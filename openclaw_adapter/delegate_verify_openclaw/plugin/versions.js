@@ -51,8 +51,8 @@ export const LOSSES = {
 const EARLIER_NAMES = { "runtime.agent.session.getSessionEntryAsync": "runtime.agent.session.getSessionEntry" };
 
 export const BARE_REPORTS_SHOW =
-  "This OpenClaw does not let the plugin rewrite a request to the model, so a parent may be shown a child's bare " +
-  "report beside its envelope, even one that is over its budget.";
+  "This OpenClaw does not let the plugin rewrite a request to the model, so a parent may be shown a subagent's " +
+  "bare report beside its envelope, even one that is over its budget.";
 
 /**
  * Imports one of OpenClaw's modules, if this version has it. Its members count as missing until this is done.
