@@ -80,6 +80,7 @@ class Child:
         self._answer_in_review = None
         if not self.delegation:
             return
+        self.delegation.note_turn()
         self.delegation.note_model("child", model.for_the_core())
         # A steer that comes after the last request is never read, and so is no part of the task.
         while self.unread_steers:

@@ -94,11 +94,12 @@ class OwnWork:
         self._recorder.start_directory = workspace.cwd if workspace else ""
         self.run.attach(workspace, session=self.conversation, complete=not self._follows_unrecorded_calls)
         self.run.note_given("\n".join(self._texts_given))
-        self.note_model()
+        self.note_request()
 
-    def note_model(self) -> None:
-        """Tells the core which model this agent now runs on."""
+    def note_request(self) -> None:
+        """Tells the core that this agent is calling its model, and which model that now is."""
         if self.run:
+            self.run.note_turn()
             self._core.note_parent_model(self.run, self.task_id)
 
     def screen(self, use: ToolUse) -> str | None:

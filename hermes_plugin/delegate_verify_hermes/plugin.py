@@ -195,7 +195,7 @@ class Plugin:
         if work := self._top_level.by_task.get(task_id):
             work.session_id = session_id
             self._conversations.follow(work.conversation, session_id)
-            work.note_model()
+            work.note_request()
         self._conversations.follow(task_id, session_id)
 
     def llm_execution(self, request: Json, next_call: Callable[[Json], Any], **payload: Any) -> Any:

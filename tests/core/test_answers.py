@@ -235,5 +235,5 @@ def test_with_no_budget_a_long_report_is_cut_with_a_warning(word):
 
 def test_a_schema_error_does_not_quote_a_withheld_answer():
     envelope = answer('["a long and rambling remark"]', output_schema=NUMBERS, max_result_tokens=2)
-    assert "output_schema at $[0]" in envelope.errors[1]
+    assert "schema at $[0]" in envelope.errors[1]
     assert "rambling" not in envelope.model_dump_json()

@@ -43,7 +43,7 @@ def test_a_command_that_rewrites_files_owns_them_but_timing_never_leads_to_undoi
     envelope = child.says()
     assert codes(envelope) == ["boundary", "tampering.removed"]
     assert "undo" not in envelope.next.message.lower()
-    assert "Leave README.md, test_a.py untouched" in envelope.next.message
+    assert "Do not touch README.md, test_a.py" in envelope.next.message
 
 
 def test_a_change_that_a_call_names_is_to_be_undone(repo):

@@ -266,7 +266,7 @@ def test_a_crash_loses_no_action(desk):
     resumed = Verifier().begin("", parent="chat")
     resumed.attach(None, session="child-1", complete=False)
     assert resumed.screen(tool("gmail_send", **MAIL))
-    assert "a rule to stop and ask the user" in resumed.screen(tool("wipe"))
+    assert "a rule to stop and ask first" in resumed.screen(tool("wipe"))
     envelope = resumed.finish("", "interrupted")
     assert (resumed.goal, envelope.next.action) == (TASK, "ask_user")
     assert [line.rpartition(": ")[2] for line in envelope.observed.actions] == ["may have gone through", "done"]

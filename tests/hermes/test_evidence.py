@@ -30,7 +30,9 @@ def test_mcp_calls_are_evidence_a_second_mail_is_challenged_and_skills_keep_to_b
 
     # Sent back, each does its whole task again. One heeds the block, and the other insists.
     ann, bo = "ann@example.test", "bo@example.test"
-    stage.scripts["Mail Ann."] = [mail(ann), "Done.", mail(ann), write("ann.md"), "I wrote ann.md."]
+    # Hermes drops a call that is identical to another in the same reply.
+    twice = [mail(ann), ToolCall(mail(ann).name, mail(ann).arguments | {"request_id": "2"})]
+    stage.scripts["Mail Ann."] = [mail(ann), "Done.", twice, write("ann.md"), "I wrote ann.md."]
     stage.scripts["Mail Bo."] = [mail(bo), "Done.", mail(bo), mail(bo), write("bo.md"), "I wrote bo.md."]
     answer = {"goal": "Answer Dana.", "contract": {"boundaries": {"deny": ["skills/**"]}}}
 

@@ -94,7 +94,8 @@ def _after_a_success(outcomes: Sequence[Outcome], unconfirmed: str) -> Next:
 def _why_the_user_must_decide(problems: list[Outcome], tried: TriedSoFar) -> str | None:
     """Returns the message for `ask_user`, or None if the parent may go on alone."""
     lift = f"`/verify allow {tried.id}`"
-    if rules := listed(dict.fromkeys(f'"{shorten(problem.rule)}"' for problem in problems if problem.rule), 3):
+    quotes = [shorten(problem.rule).rstrip(".") for problem in problems if problem.rule]
+    if rules := listed(dict.fromkeys(f'"{quote}"' for quote in quotes), 3):
         return f"The child met the user's rule {rules}. Ask the user, who can allow it in words or with {lift}."
     if stops := [problem.subject for problem in problems if problem.code == STOP]:
         return f"The child reached stop_when {listed(stops, 3)}. Ask the user, who can lift it once with {lift}."

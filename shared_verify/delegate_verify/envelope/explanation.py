@@ -8,14 +8,42 @@ from delegate_verify.codes import CODES, PROSE_TERMS
 from delegate_verify.outcome import Finding, Outcome, Verdict
 from delegate_verify.support.text import shorten
 
-# Most claims and rulings that pass say only that the report was accurate, as it may be about a mail that bounced.
-# These say something about the work itself.
+# What a pass shows, by its code. A pass that is not here shows only that the report was accurate, as it may be about
+# a mail that bounced, or that the judge dropped a suspicion.
 _HELD = {
-    "judge.requirement": "{subject}",
     "claim.tests": "The tests pass: {subject}",
     "claim.file_created": "{subject} was written",
     "claim.file_changed": "{subject} was changed",
+    "judge.requirement": "{subject}",
     "review.approved": "The review {subject} approved the work",
+    "file.exists": "{subject} is there",
+    "file.absent": "{subject} is gone, as required",
+    "file.changed": "{subject} changed or stayed the same, as required",
+    "file.format": "{subject} is valid",
+    "file.sections": "{subject} has the required headings",
+    "file.contains": "{subject} holds the required text",
+    "count": "There are as many records as required: {subject}",
+    "covers": "Every required item is covered: {subject}",
+    "command": "A required command ended as it should: {subject}",
+    "http": "{subject} answers as required",
+    "git.committed": "The work is committed, or not, as required",
+    "git.clean": "Uncommitted changes are as required",
+    "git.pushed": "The work is pushed, or not, as required",
+    "process.running": "A process is running, or not, as required: {subject}",
+    "process.port": "A port is listening, or not, as required: {subject}",
+    "profile.tests": "The tests passed after the last edit: {subject}",
+    "profile.no_changes": "No file was changed",
+    "source.opened": "A cited source was opened: {subject}",
+    "output_schema": "The answer fits the required schema",
+    "sentinel": "There was nothing to report",
+    "max_result_tokens": "The report is within its budget",
+    "boundary": "Every change lies within the boundaries",
+    "working_directory": "Every change lies under the working directory",
+    "git_branch": "Only the right branch moved: {subject}",
+    "max_file_size_mb": "No changed file is over the size limit",
+    "file_path_convention": "Paths are {subject}, as required",
+    "code_style.editorconfig": "The changes follow .editorconfig",
+    "code_style.tool": "The formatter or linter accepts the changes: {subject}",
 }
 
 
@@ -28,8 +56,9 @@ def what_held(findings: Sequence[Finding]) -> list[str]:
             continue
         if outcome.code in _HELD:
             lines.append(_HELD[outcome.code].format(subject=outcome.subject).rstrip(": "))
-        elif not outcome.code.startswith(("claim.", "judge.", "goal.")):
-            lines.append(_meaning_and_subject(outcome))
+        elif finding.source and outcome.code not in CODES:
+            # A plugin's check, which has only its own words.
+            lines.append(outcome.reason or outcome.label)
     return list(dict.fromkeys(lines))
 
 

@@ -24,15 +24,16 @@ from delegate_verify.workspace.base import FileInfo
 from delegate_verify.workspace.git import Git
 
 STOP = "stop_when"
+_LONGEST_REASON = 3_000
 WRONG_BRANCH = "git_branch.blocked"
 
 
 def stopped(stop: Limit, what: str) -> Outcome:
     """Returns the finding for a call that matched a `stop_when` rule. `what` is a clause on what happened."""
     if stop.quote:
-        reason = f'The user must decide how to go on, because {what} and the user said: "{stop.quote}"'
+        reason = f'{what}, and the user said: "{stop.quote}"'
     else:
-        reason = f"The task has a rule to stop and ask the user ({stop.label}), and {what}"
+        reason = f"{what}, and there is a rule to stop and ask first ({stop.label})"
     return Outcome(Verdict.UNFINISHED, STOP, stop.label, reason, evidence="recorded", rule=stop.quote)
 
 
@@ -244,4 +245,4 @@ def refusal(breach: Outcome) -> str:
         advice = "Every further call will be blocked too. Give your report now: what is done, and what is not."
     else:
         advice = f"{breach.fix} You may go on with the rest of the task, but do not get round this rule another way."
-    return f"delegate-verify: {breach.reason}. Nothing in this call ran. {advice}"
+    return f"delegate-verify: {breach.as_a_sentence(_LONGEST_REASON)} Nothing in this call ran. {advice}"

@@ -207,9 +207,8 @@ class Verifier:
         `is_owner`. `is_user` is False for another member of a shared chat, who can neither set anything nor undo. If
         it is a function, it is called only for such a command.
         """
-        sender = Sender(
-            is_owner, is_user if callable(is_user) else lambda: is_user, cwd, well_formed(str(address or ""))
-        )
+        is_the_user = is_user if callable(is_user) else lambda: is_user
+        sender = Sender(is_owner, is_the_user, cwd, well_formed(str(address or "")))
         return answer(text, self._lineage(parent).user, self._registry, sender)
 
     def _read_settings(self) -> tuple[Settings, tuple[str, ...]]:

@@ -35,7 +35,7 @@ one failure's number for another:
   goal: Run the tests and report.
   child: [TEST]
   says: '{"status": "success", "commands_run": [{"command": "python3 -m unittest", "exit_code": 2}]}'
-  names: exited with 1
+  names: exited with code 1
 a command inside a line:
   child: [FIX, cd . && git add -A && git status -s]
   says: '{"status": "success", "commands_run": [{"command": "git add -A", "exit_code": 0}]}'
