@@ -252,7 +252,7 @@ class Desk:
 
 
 def _in_the_workspace(workspace: WorkspaceLookups, tool: str, target: str, query: str) -> str:
-    """Returns the text of a `file`, `list`, `diff` or `git` look-up."""
+    """Returns the text of a look-up that only reads the workspace, or raises `UndecidableError` for an unknown one."""
     if tool == "file":
         return workspace.file(target)
     if tool == "list":
