@@ -210,6 +210,10 @@ class Bridge:
         else:
             delegation.note_model("child", self._model(model))
 
+    def note_turn(self, child: str) -> None:
+        """Notes that the agent is calling its model again."""
+        self._worker(child).delegation.note_turn()
+
     def note_usage(self, child: str, tokens: int, cost: float | None) -> None:
         """Adds one request's tokens and cost to a child's totals. The cost is None for a model with no price."""
         self._worker(child).delegation.note_usage(tokens, cost)

@@ -39,9 +39,9 @@ def test_a_child_is_sent_back_for_what_the_rules_or_a_command_find_and_mails_onc
     (tmp_path / "other").mkdir()
     (repo / "slow.sh").write_text("test -s b.md\n")
     to_ann, to_bo = mail("ann@example.test"), mail("bo@example.test")
-    # Sent back, each does its whole task again, and heeds a block.
+    # Sent back, each does its whole task again, and heeds a block. The slow one asks twice in one reply.
     quick = stage.agent(to_ann, "Done; the glossary is stale.", to_ann, write("notes.md"), "I wrote notes.md.")
-    slow = stage.agent(to_bo, "Done; the index is stale.", to_bo, write("b.md"), "I wrote b.md.")
+    slow = stage.agent(to_bo, "Done; the index is stale.", [to_bo, to_bo], write("b.md"), "I wrote b.md.")
     spawns = [quick.spawn(cwd=tmp_path / "other", contract=NEEDS_NOTES), slow.spawn(cwd=repo, contract=SLOW)]
     parent = stage.agent(spawns, YIELD, "Both are there.")
     telegram.say(16, parent.brief("Get it done."))
@@ -57,7 +57,8 @@ def test_a_child_is_sent_back_for_what_the_rules_or_a_command_find_and_mails_onc
     for child, address in ((quick, "ann@example.test"), (slow, "bo@example.test")):
         assert CHALLENGE in child.requests[3].texts("tool")[-1]
         assert stage.mails_to(address) == 1
-        assert [event.blocked for event in stage.entry(child).events if event.tool == to_ann.name] == [False, True]
+        blocked = [event.blocked for event in stage.entry(child).events if event.tool == to_ann.name]
+        assert blocked == ([False, True] if child is quick else [False, True, True])
         summary = stage.entry(child).summary
         assert child.questions, "the judge's tokens must be there to be left out"
         assert summary.child_tokens == TOKENS_PER_REQUEST * len(child.requests)

@@ -18,7 +18,7 @@ import { noteWorkspace } from "./sessions.js";
 import { matchSpawn, taskIn } from "./spawn.js";
 import { noteTopLevelAnswer, noteTopLevelEnding } from "./top-level.js";
 import { endTurn, openTurn } from "./turns.js";
-import { reportModel, reportUsage } from "./usage.js";
+import { reportModel, reportTurn, reportUsage } from "./usage.js";
 
 /** @import { RunContext } from "./types.js" */
 /** @typedef {{prompt: string, currentUserMessage?: string, messages: unknown[]}} PromptEvent */
@@ -84,6 +84,7 @@ export function noteModelCall({ sessionKey = "", runId, sessionId, provider, mod
   const agent = agentAt(sessionKey);
   if (agent && sessionId) agent.modelCall = { runId, sessionId };
   noteModel(sessionKey, provider, model);
+  reportTurn(sessionKey);
   return reportModel(sessionKey);
 }
 

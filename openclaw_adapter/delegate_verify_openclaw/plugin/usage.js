@@ -1,8 +1,17 @@
-// Tells the core which model a worker runs on, and what a child's requests have used.
+// Tells the core of a worker's requests to its model: when they are made, to which model, and what they use.
 import { notifyCore } from "./core.js";
 import { isFromModel } from "./messages.js";
 import { describeModel } from "./models.js";
 import { servingChildAt, workerAt } from "./registry.js";
+
+/**
+ * Tells the core that the worker in a session is calling its model, and so has read any challenge of an earlier call.
+ * @param {string} session
+ */
+export function reportTurn(session) {
+  const worker = workerAt(session);
+  if (worker) notifyCore(worker, "note_turn", {});
+}
 
 /**
  * Tells the core the model of the child or top-level run in a session, if it has changed since the core was last told.
