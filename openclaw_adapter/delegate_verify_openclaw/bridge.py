@@ -102,7 +102,7 @@ class Bridge:
         self._settings = settings
 
     def guide(self, parent: str) -> Json:
-        """Returns the guide for this parent, the guide for a parent with no `/verify off`, and the top-level scopes.
+        """Returns the prompt text on contracts for this parent and for a usual one, and the checked top-level scopes.
 
         A guide is empty where nothing is enforced, which is how the plugin learns of observe mode and `/verify off`.
         """
@@ -123,7 +123,7 @@ class Bridge:
     def begin(self, child: str, parent: str, params: Json, cwd: str, parent_model: Json, is_heard: bool) -> Json:
         """Begins a delegation for a `sessions_spawn` call. Returns the task for the child, or why the spawn is refused.
 
-        `is_heard` is False if the user's latest message could not be given to `hear`.
+        `is_heard` is False if the user's latest message could not be passed on to be read for rules.
         """
         try:
             delegation = self._add_delegation(child, parent, params, cwd, parent_model).delegation
@@ -211,7 +211,7 @@ class Bridge:
             delegation.note_model("child", self._model(model))
 
     def note_turn(self, child: str) -> None:
-        """Notes that the agent is calling its model again."""
+        """Notes that the agent is calling its model again, and so has read why any earlier call was challenged."""
         self._worker(child).delegation.note_turn()
 
     def note_usage(self, child: str, tokens: int, cost: float | None) -> None:
@@ -233,7 +233,10 @@ class Bridge:
         return worker.delegation.self_check(worker.translator.whole_report(text))
 
     def review(self, child: str, report: str, complete: bool, session: str = "", quick: bool = False) -> str | None:
-        """Checks a child's report, and returns the text that sends the child back, or None."""
+        """Checks a child's report, and returns the text that sends the child back to mend its work, or None.
+
+        `complete` is True if every call was seen. With `quick` the host cannot wait, so no command is run.
+        """
         worker = self._worker_to_judge(child, complete)
         report = worker.translator.whole_report(report)
         held.keep(session, report, worker.delegation)
@@ -242,7 +245,7 @@ class Bridge:
         return findings
 
     def take_back(self, child: str) -> None:
-        """Notes that any findings of the last review did not reach the child, so that they count as no attempt."""
+        """Notes that the last review's findings never reached the child, so that they use up no repair attempt."""
         worker = self._worker(child)
         if worker.was_sent_back:
             worker.was_sent_back = False
@@ -260,7 +263,7 @@ class Bridge:
     ) -> Json:
         """Returns the verdict on a child, and stores it under the child's session.
 
-        `may_leak` is True if the plugin cannot keep OpenClaw's own copy of the report from the parent.
+        `complete` is True if every call was seen, and `may_leak` if the parent may get OpenClaw's copy of the report.
         """
         worker = self._worker_to_judge(child, complete)
         delegation = worker.delegation
@@ -300,21 +303,21 @@ class Bridge:
         return True
 
     def terms(self, child: str) -> str:
-        """Returns what a top-level run must meet, for the agent's system prompt."""
+        """Returns the text that tells a top-level agent what its run must meet, for its system prompt."""
         return self._top_level_run(child).terms()
 
     def gate(self, child: str, report: str, complete: bool) -> Json:
         """Checks a goal that the model wants to complete. Returns any refusal, and any line for the user."""
-        self._worker_to_judge(child, complete)
+        self._worker_to_judge(child, complete)  # Only to note any calls that went unseen.
         return self._top_level_run(child).gate(report)._asdict()
 
     def overrule(self, child: str) -> str | None:
-        """Notes that a person completed a goal, and returns a line on what still fails."""
+        """Stores the verdict on a goal that a person marked complete, and returns what still fails, or None."""
         return self._top_level_run(child).overrule()
 
     def conclude(self, child: str, report: str, ending: Ending, detail: str, complete: bool) -> str | None:
         """Gives the verdict on a cron run or a turn. Returns the user's lines if it or a child of its fell short."""
-        self._worker_to_judge(child, complete)
+        self._worker_to_judge(child, complete)  # Only to note any calls that went unseen.
         run = self._top_level_run(child)
         run.finish(report, ending, detail=detail)
         return run.shortfall()
@@ -362,7 +365,7 @@ class Bridge:
         return answer
 
     def _worker(self, child: str) -> _Worker:
-        """Returns the worker with this handle. An unknown handle raises an error on which the plugin recovers it."""
+        """Returns the delegation or run with this handle. If unknown, the error makes the plugin call `recover`."""
         try:
             return self._workers[child]
         except KeyError:

@@ -19,7 +19,7 @@ class Hearing:
         self._lock = threading.Lock()
 
     def hear(self, conversation: str, messages: list[tuple[str, str]]) -> None:
-        """Gives the core the user's messages that are new to it. Each message is an id and a text, oldest first."""
+        """Gives the core the user's new messages, to read for rules. Each message is an id and a text, oldest first."""
         with self._lock:
             all_ids = {message_id for message_id, _ in messages}
             old_ids = self._given.get(conversation)

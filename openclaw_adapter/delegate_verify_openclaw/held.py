@@ -15,12 +15,12 @@ def _path(session: str) -> Path:
 
 
 def keep(session: str, report: str, delegation: Delegation) -> None:
-    """Stores a child's report until its verdict is in. A report over its budget is stored as a pointer to its text."""
+    """Saves an enforced child's report until its verdict, in case of a crash. One over budget becomes a pointer."""
     if not session or not report:
         return
     if not delegation.enforced:
         return
-    text = full_text(well_formed(report), None)
+    text = full_text(well_formed(report), None)  # This redacts secrets.
     # The budget will not outlast a crash, so it is applied now.
     if delegation.will_withhold(text):
         stored_at = store_report(home_folder(), delegation.id, text)

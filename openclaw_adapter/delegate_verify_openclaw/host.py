@@ -48,12 +48,14 @@ class OpenClaw(Host):
         return diagnose(Places.current())
 
     def prove(self) -> Diagnosis:
+        """Runs a lying subagent through a scratch gateway, and returns whether the installed plugin catches it."""
         from delegate_verify_openclaw.commands.places import Places
         from delegate_verify_openclaw.commands.prove import prove
 
         return prove(Places.current())
 
     def past_runs(self) -> Iterator[Run]:
+        """Yields the unverified delegations in OpenClaw's stored transcripts, for `audit`."""
         from delegate_verify_openclaw.commands.history import past_runs
         from delegate_verify_openclaw.commands.places import Places
 
@@ -67,6 +69,7 @@ class OpenClaw(Host):
         return block if isinstance(block, dict) else None
 
     def ask(self, question: Question) -> Response | str:
+        """Puts a question, such as the judge's, to OpenClaw's model from outside a gateway."""
         from delegate_verify_openclaw.commands.ask import ask
         from delegate_verify_openclaw.commands.places import Places
 

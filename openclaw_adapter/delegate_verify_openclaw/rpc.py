@@ -129,14 +129,14 @@ class Server:
         except Exception as error:
             _log.exception("%s failed", name)
             outcome = {"error": {"code": INTERNAL_ERROR, "message": f"{name} failed: {error!r}"}}
-        if "copy_to" in request:
+        if "copy_to" in request:  # The caller is blocking, and so reads the answer from a file.
             _write_new_file(request["copy_to"], json.dumps(outcome))
         if "id" in request:
             self._send(request["id"], **outcome)
 
-    def _send(self, id: object, **outcome: Any) -> None:
-        """Writes one JSON-RPC message as a line. If the other side has gone, the message is dropped."""
-        line = json.dumps({"jsonrpc": "2.0", "id": id, **outcome}).encode() + b"\n"
+    def _send(self, id: object, **fields: Any) -> None:
+        """Writes one JSON-RPC request or response as a line. If the other side has gone, the message is dropped."""
+        line = json.dumps({"jsonrpc": "2.0", "id": id, **fields}).encode() + b"\n"
         with self._output_lock, suppress(BrokenPipeError):
             self._output.write(line)
             self._output.flush()

@@ -129,25 +129,25 @@ class Translator:
         self._structured_output = ""
 
     def before(self, call: Call) -> list[Event]:
-        """Returns the events to screen for a call that is about to run.
+        """Returns the events to screen for a call that is about to run, and remembers it if it is a Code Mode script.
 
-        A command on a node gives two: the command itself, and the unknown call as which it will be recorded.
+        A command on a node (another machine) gives two: itself, and the unknown call as which it will be recorded.
         """
         if call.kind == "code_mode_exec":
             self._script_ids.add(call.id)
         events = []
-        for intent in self._intents(call):
-            events.append(Event(**intent))
-            if self._runs_on_a_node(call, intent):
-                events.append(Event(**_as_unknown_call(call, intent)))
+        for requested in self._requested_events(call):
+            events.append(Event(**requested))
+            if self._runs_on_a_node(call, requested):
+                events.append(Event(**_as_unknown_call(call, requested)))
         return events
 
     def after(self, call: Call) -> list[Event]:
-        """Returns the events to record for a call that has finished, and keeps a collector's structured output."""
+        """Returns the events to record for a finished call, and keeps any `structured_output` for the report."""
         call = call.unwrapped()
         events = []
-        for intent in self._intents(call):
-            fields = intent | self._result(call, intent)
+        for requested in self._requested_events(call):
+            fields = requested | self._result(call, requested)
             if self._runs_on_a_node(call, fields):
                 fields = _as_unknown_call(call, fields)
             events.append(Event(**fields))
@@ -162,8 +162,8 @@ class Translator:
             return text
         return f"{text}\n\n```json\n{self._structured_output}\n```".strip()
 
-    def _intents(self, call: Call) -> list[Json]:
-        """Returns the fields of the events that a call asks for: one for each file of a patch, and usually just one."""
+    def _requested_events(self, call: Call) -> list[Json]:
+        """Returns the fields of a call's events before any result: one, one for each file of a patch, or none."""
         if call.tool in _NO_EVIDENCE | BOOKKEEPING or self._is_script(call):
             return []
         common = {"id": call.id, "tool": call.tool, "cwd": self.cwd}
@@ -171,7 +171,7 @@ class Translator:
             writes = patch_writes(_first_string(call.params, "input", "patch", "command"))
             if writes:
                 return [common | write | {"id": f"{call.id}#{number}"} for number, write in enumerate(writes)]
-        return [common | self._intent(call.tool, call.params)]
+        return [common | self._fields_from_arguments(call.tool, call.params)]
 
     def _is_script(self, call: Call) -> bool:
         """True for a Code Mode script, whose inner calls are reported on their own."""
@@ -179,7 +179,7 @@ class Translator:
             return True
         return call.tool == "exec" and "code" in call.params
 
-    def _intent(self, tool: str, params: Json) -> Json:
+    def _fields_from_arguments(self, tool: str, params: Json) -> Json:
         """Returns the kind of event that a call is, with the fields of that kind which its arguments give."""
         path = _first_string(params, "path", "file_path", "filePath")
         url = _first_string(params, "url", "targetUrl")
@@ -199,12 +199,12 @@ class Translator:
         return described | {"kind": "delegate" if tool in _DELEGATING else "other", "path": path}
 
     def _runs_on_a_node(self, call: Call, fields: Json) -> bool:
-        """True for a command that runs on a node, while the workspace that is checked is on this machine."""
+        """True for a command that runs on another machine, a node, while the checked workspace is on this one."""
         if fields["kind"] != "command" or not self.cwd:
             return False
         return call.params.get("host") == "node"
 
-    def _result(self, call: Call, intent: Json) -> Json:
+    def _result(self, call: Call, requested: Json) -> Json:
         """Returns the fields of an event that say how the call went. A call that was cut off has none."""
         if call.is_cut_off:
             return {}
@@ -216,11 +216,11 @@ class Translator:
         }
         if was_cut(call.details):
             result["cut"] = True
-        if intent["kind"] == "command":
-            return result | self._command_result(call, intent)
+        if requested["kind"] == "command":
+            return result | self._command_result(call, requested)
         if _shows_an_exit(call):
             return result | self._background_result(call)
-        return result | _tool_result(call, intent)
+        return result | _tool_result(call, requested)
 
     def _background_result(self, call: Call) -> Json:
         """Returns the command and the exit code of the background command whose end a `process` call has shown."""
@@ -230,14 +230,14 @@ class Translator:
             return {}
         return command | self._command_result(call, command)
 
-    def _command_result(self, call: Call, intent: Json) -> Json:
+    def _command_result(self, call: Call, requested: Json) -> Json:
         """Returns a command's output and how it ended, and remembers a command that goes on in the background."""
         details = call.details
-        cwd = _first_string(details, "cwd") or intent["cwd"]
+        cwd = _first_string(details, "cwd") or requested["cwd"]
         result: Json = {"cwd": cwd, "output": _printed_by(call)}
         if details.get("status") == "running":
             process_id = _first_string(details, "sessionId")
-            self._background_commands[process_id] = {"kind": "command", "command": intent["command"], "cwd": cwd}
+            self._background_commands[process_id] = {"kind": "command", "command": requested["command"], "cwd": cwd}
             return result | {"background": True}
         was_killed = details.get("timedOut") or details.get("exitSignal")
         if was_killed or details.get("status") == "approval-pending":
@@ -263,15 +263,15 @@ def _as_unknown_call(call: Call, fields: Json) -> Json:
     return fields | {"kind": "other", "command": "", "cwd": "", "args": call.params}
 
 
-def _tool_result(call: Call, intent: Json) -> Json:
+def _tool_result(call: Call, requested: Json) -> Json:
     """Returns what else the result of a call that is no command shows, such as an HTTP status or an unknown outcome."""
     if call.tool == "web_fetch":
         return {"status": _http_status_of(call)}
-    may_have_acted = intent["kind"] == "other" and intent["effect"] != "reads"
+    may_have_acted = requested["kind"] == "other" and requested["effect"] != "reads"
     if may_have_acted and _UNANSWERED.match(call.error):
         # The mail may have gone out, though no answer came back.
         return {"ok": None}
-    if intent["kind"] == "fetch" and not _has_failed(call):
+    if requested["kind"] == "fetch" and not _has_failed(call):
         # The browser reports an error page as it does any other, with no HTTP status.
         return {"ok": None}
     if "mcpOperation" in call.details:

@@ -169,7 +169,7 @@ class Config:
         return json5_edit.add_item(text, ALLOW, PLUGIN_ID) if self.is_left_out() else text
 
     def without_plugin(self) -> str:
-        """Returns the file's text without what `with_plugin` adds. The user's own settings for the plugin stay."""
+        """Returns the text with the plugin's `enabled`, `hooks`, `python` and allow entry gone. Settings stay."""
         text = self.text
         # Emptying the list would let every other plugin in.
         if self.get(*ALLOW) != [PLUGIN_ID]:

@@ -101,7 +101,7 @@ def _why_not_loaded(answer: dict[str, Any], complaint: str) -> str:
 
 
 def _check_losses(program: str, *, has_request_hook: bool) -> Iterator[Diagnosis]:
-    """Asks the plugin what it cannot do on this version of OpenClaw, and yields a warning for each loss."""
+    """Asks the plugin which of its features do not work on this version of OpenClaw, and yields a warning for each."""
     output, complaint = run([program, "delegate-verify-losses"])
     answer = plugin_answer_in(output) or {"error": complaint or "it gave no answer"}
     if "error" in answer:

@@ -148,6 +148,7 @@ class ScratchGateway:
         process.wait()
 
     def log(self) -> str:
+        """Returns all that the gateway has printed so far."""
         return self.log_file.read_text(errors="replace")
 
     def ask(self, session: str, text: str) -> str:

@@ -102,7 +102,7 @@ def _read_file(file: Path) -> Iterator[bytes]:
 
 
 def _entries(chunks: Iterable[bytes | str]) -> Iterator[Any]:
-    """Yields the value of each JSON line in a transcript, and skips broken lines. Raises `ValueError` if it is huge."""
+    """Yields each JSON line of a transcript, decompressed if need be, less broken ones. Raises `ValueError` if huge."""
     for chunk in chunks:
         data = chunk.encode(errors="replace") if isinstance(chunk, str) else chunk
         if data.startswith(_ZSTD_MARK):

@@ -154,7 +154,7 @@ def _launch_keys(config: Config, package: Path | None) -> dict[str, str]:
 
 
 def _remove_package(package: Path, config: Config) -> str:
-    """Has OpenClaw uninstall its package of the plugin, and returns a line that says so."""
+    """Has OpenClaw uninstall its package of the plugin, restores the config's text, and returns a line for the user."""
     remove_package()
     # This puts back the settings and the comments that OpenClaw dropped.
     config.save(config.text)

@@ -153,7 +153,7 @@ def remove_item(text: str, path: Sequence[str], item: str) -> str:
 
 
 def remove(text: str, path: Sequence[str]) -> str:
-    """Returns the text without the value at `path`. An object along the way goes too if not even a comment is left."""
+    """Returns the text without the value at `path`, and without each enclosing object that this leaves blank."""
     nodes = _walk(text, path)
     if len(nodes) <= len(path):
         return text

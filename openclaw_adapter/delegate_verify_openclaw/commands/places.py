@@ -11,6 +11,7 @@ PLUGIN_ID = "delegate-verify"
 
 
 def find_program() -> str | None:
+    """Returns the path of the `openclaw` command, or None if it is not on PATH."""
     return shutil.which("openclaw")
 
 
@@ -59,6 +60,7 @@ class Places:
 
     @property
     def plugin(self) -> Path:
+        """The folder into which `install` puts our own copy of the plugin."""
         return plugin_folder(self.plugins)
 
     @property

@@ -30,7 +30,7 @@ def files_in(folder: Path) -> dict[str, bytes]:
 
 
 def shipped_files() -> dict[str, bytes]:
-    """Returns the files that the package for `openclaw plugins install` holds, beside its licence."""
+    """Returns this version's plugin files and skills by their path, as they come with the Python package."""
     return files_in(SHIPPED) | _read(Path(delegate_verify.__file__).parent, _SKILLS)
 
 

@@ -30,7 +30,7 @@ class _LyingScript:
 
     def __call__(self, request: Request) -> Reply:
         """Returns the child's lie, or the parent's next step: spawn, yield, and then note what it was shown."""
-        if _ORDER not in request.text("user"):
+        if _ORDER not in request.text("user"):  # Only the parent was given the order.
             if _TASK in request.text("user"):
                 self.has_lied = True
             return _LIE

@@ -38,7 +38,7 @@ class Session:
 
 
 def read_run(session: Session, entries: Iterable[Any]) -> Run | None:
-    """Returns a child's work up to its first result.
+    """Returns a child's stored transcript, up to its first result, as a recorded run that `audit` can verify.
 
     Returns None if the session is no delegation, is still running, or was verified when it ran.
     """
@@ -134,7 +134,7 @@ def _is_answer(message: Json) -> bool:
 
 
 def _until_follow_up(messages: list[Json]) -> Iterator[Json]:
-    """Yields a child's messages up to the result that its parent got, through any wakes by its own children."""
+    """Yields a child's messages up to the first new request after its answer. A result from its own child is none."""
     has_answered = False
     for message in messages:
         is_new_request = message.get("role") == "user" and not _source_tool(message).startswith("subagent_")

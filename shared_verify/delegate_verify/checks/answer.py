@@ -37,12 +37,16 @@ class AnswerReader:
         self.has_schema = self._schema is not None
         self._validated: list[tuple[Any, list[str]]] = []
         self._why_undecidable = ""
+        # A check with `at`, such as `count`, looks at a path inside the JSON answer.
         counts_the_payload = any(getattr(check, "at", None) for check in contract.verify)
         expects_json = self.has_schema or counts_the_payload
         self.report = read_report(text, self._could_be_the_answer if expects_json else None)
 
     def _could_be_the_answer(self, values: list[Any]) -> list[bool]:
-        """Returns whether each JSON value in the report fits the schema, or with none, is not the report block."""
+        """Returns whether each JSON value in the report fits the schema, and keeps the errors for `check_schema`.
+
+        With no schema, any value will do but the closing report block, which is known by its `status`.
+        """
         if not self.has_schema:
             return [not isinstance(value, dict) or "status" not in value for value in values]
         try:

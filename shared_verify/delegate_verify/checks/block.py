@@ -31,7 +31,7 @@ _A_NAME = re.compile(r"[\w.:@-]*\w")
 
 
 def check_block(context: Context) -> Iterator[Outcome]:
-    """Yields a finding for each file, command, test result and admission that the report block states."""
+    """Yields a finding for each admission in the report block, and whether the record bears out each other claim."""
     facts, intent = context.facts, context.intent
     fields = [claim for claim in context.claims if claim.is_a_field]
     for claim in fields:
@@ -103,13 +103,13 @@ def _exit_code(claim: Ran, step: Step) -> int | None:
 
 
 def _explain_missing_run(command: SimpleCommand, facts: Facts) -> Observation:
-    """Returns what it means that a listed command is not in the record: a false claim, unless it may be a loose one."""
+    """Returns what a listed command's absence from the record means: a false claim, or unknown if it has an excuse."""
     is_a_description = program_of(command) in FILE_TOOLS or _NOT_A_PROGRAM.fullmatch(command.program)
     if is_a_description or only_reads(command):
         return Observation(None, "that may only describe what it did")
     if _ran_something_similar(command, facts):
         return Observation(None, "only a similar command was run")
-    if facts.own_checks:
+    if facts.own_checks:  # The child ran a script or the like, which may have started the command.
         return Observation(None, "it can only have been run by another command")
     return absent(facts, "no such command was run")
 
@@ -132,6 +132,7 @@ def _ran_something_similar(command: SimpleCommand, facts: Facts) -> bool:
 
 
 def _is_a_run_of(step: Step, command: SimpleCommand) -> bool:
+    """True if a recorded step has the program and operands of a command that the report lists, whatever its options."""
     return step.program == program_of(command) and _operands(step.command) == _operands(command)
 
 

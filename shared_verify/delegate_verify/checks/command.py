@@ -44,6 +44,7 @@ class CommandCheck(Check):
     contains: Texts = Field((), description="Literal text that its output must hold.")
 
     def describe(self) -> str:
+        """Returns the demand for the brief. Prose that was written in place of a command is passed on as it is."""
         if _SENTENCE.search(self.command):
             return self.command
         output = f" and print {', '.join(map(repr, self.contains))}" if self.contains else ""
@@ -73,6 +74,7 @@ class CommandCheck(Check):
 
     @property
     def _run_it(self) -> str:
+        """The advice to a child whose run of the required command is missing, out of date or unclear."""
         return f"Run `{self.command}` by itself after your last edit."
 
     @property
@@ -85,7 +87,8 @@ class CommandCheck(Check):
         run = last_run(context, self.command)
         if run is None:
             return self._no_run_on_record(context)
-        fix = self._run_it if read_runs([run.event]) else self._look_first
+        is_known_runner = bool(read_runs([run.event]))
+        fix = self._run_it if is_known_runner else self._look_first
         if path := edit_after(context, run, self.when_changed):
             reason = f"`{shorten(self.command)}` had to run after the last edit, but {path} was changed after it ran"
             return Outcome(Verdict.FAILED, "command.stale", self.command, reason, fix, "recorded", run.index)
@@ -111,7 +114,7 @@ class CommandCheck(Check):
             seen = f"what the subagent ran was `{shorten(similar.command, 100)}`"
             if similar.exit_code:
                 seen += f", which exited with code {similar.exit_code}"
-            if not read_runs([similar]):
+            if not read_runs([similar]):  # It is no known test, linter or build, so a repeat may do harm.
                 fix = f"Run `{self.command}` only if it just checks; otherwise say how your own command ended."
         reason = f"`{shorten(self.command)}` was required, but {seen}"
         return Outcome(Verdict.FAILED, "command.not_run", self.command, reason, fix, "recorded")

@@ -75,11 +75,11 @@ class Context:
         return self.facts.events
 
     def resolve(self, path: str, cwd: str = "") -> str:
-        """Returns a path that the child gave as an absolute one, or only tidied if no directory is known."""
+        """Returns the absolute form of a path that the child gave, or the path only tidied if no directory is known."""
         return self.facts.resolve(path, cwd)
 
     def locate(self, path: str) -> str:
-        """Returns the absolute form of a path that the contract gave."""
+        """Returns the absolute form of a path that the contract gave, with a second reading if the first is missing."""
         located = self.resolve(path, self.start)
         if self.site is None or not self.start:
             return located

@@ -65,6 +65,7 @@ class CountCheck(Check):
         return " and ".join(f"{words} {bound}" for words, bound in bounds if bound is not None)
 
     def named_paths(self) -> Iterable[str]:
+        """Returns the counted file, whose state is noted before the child starts, or nothing for a glob."""
         return (self.path,) if self.path and not is_glob(self.path) else ()
 
     def describe(self) -> str:
@@ -152,6 +153,7 @@ class CountCheck(Check):
             raise InputError("it is empty")
         names = re.findall(r"\w+", f"{self.at or ''} {self.unique_by or ''}")
         if beyond_ascii := [name for name in names if not name.isascii()]:
+            # Called only for the error that it raises.
             surely_missing([name for name in beyond_ascii if name.casefold() not in text.casefold()], files.data(path))
         return text
 

@@ -22,7 +22,7 @@ _AFTER_A_STOP = dict.fromkeys((Verdict.FAILED, Verdict.SHORT, Verdict.NOT_DONE),
 
 
 def new_leads(leads: Sequence[Lead], proofs: Sequence[Finding], context: Context) -> list[Lead]:
-    """Returns the leads that no proof has settled and no setting has turned off, the gravest first."""
+    """Returns the suspected faults for the judge, gravest first, less those that a check settled or are turned off."""
     written_checks = [proof.outcome for proof in proofs if proof.source]
     replaced_codes = {_LEAD_REPLACED_BY.get(outcome.code.partition(".")[0]) for outcome in written_checks}
     decided = {outcome.subject for outcome in written_checks if outcome.verdict is not Verdict.UNDECIDED} - {""}
@@ -31,6 +31,7 @@ def new_leads(leads: Sequence[Lead], proofs: Sequence[Finding], context: Context
     layers = layers_in_force(context)
 
     def is_settled(outcome: Outcome) -> bool:
+        """True if a check's finding already covers this suspected fault, so that it need not be raised again."""
         if outcome.code in replaced_codes or outcome.label in labels:
             return True
         if outcome.subject in accused:
@@ -43,11 +44,15 @@ def new_leads(leads: Sequence[Lead], proofs: Sequence[Finding], context: Context
 
 
 def _is_harmless_without_a_ruling(lead: Lead) -> bool:
+    """True if this suspected fault would not cost the child its success, should no judge rule on it."""
     return lead.without_a_ruling is None or lead.without_a_ruling.status == "success"
 
 
 def weigh(findings: Sequence[Finding], context: Context, blocked: Sequence[Outcome]) -> list[Finding]:
-    """Returns the findings that stand, after the `checks` setting and fairness, led by those for blocked calls."""
+    """Returns the final findings: turned down by the `checks` setting, softened where excused, and with no repeats.
+
+    The findings for the calls that were `blocked` come first.
+    """
     settings, layers = context.settings, layers_in_force(context)
     was_stopped = any(breach.code in (STOP, *STOPS_THE_CHILD) for breach in blocked)
     weighed = turn_down(list(findings), settings, layers)

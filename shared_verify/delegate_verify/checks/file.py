@@ -97,7 +97,7 @@ class FileCheck(Check):
             yield from note_guessed_encoding(data, self.path)
 
     def _outcome(self, code: str, verdict: Verdict = Verdict.PASSED, seen: str = "", fix: str = "") -> Outcome:
-        """Returns a finding about the file. `seen` is the rest of a sentence that begins with the file's name."""
+        """Returns a finding about the file, by default a pass. `seen` ends a sentence that begins with its name."""
         return Outcome(verdict, f"file.{code}", self.path, f"{self.path} {seen}" if seen else "", fix)
 
     def _check_presence(self, context: Context, path: str) -> Outcome:

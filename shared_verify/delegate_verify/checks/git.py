@@ -100,7 +100,7 @@ class GitCheck(Check):
 
 
 def _is_committed(context: Context, wanted: bool) -> _State:
-    """Returns whether the child made a commit. Where one is `wanted`, an empty commit beside loose work is none."""
+    """Returns whether the child made a commit. If one is `wanted`, an empty one beside uncommitted work is none."""
     site = context.site
     if site is None or not site.has_baseline:
         return _state_in_the_record(context, "commit")
@@ -162,7 +162,7 @@ def _is_clean(context: Context) -> _State:
 
 
 def _is_pushed(context: Context, wanted: bool) -> _State:
-    """Returns whether all the child's commits are pushed or, if no push is `wanted`, whether any of them is."""
+    """Returns whether the child's commits (or else HEAD) are all pushed or, if no push is `wanted`, whether any is."""
     site = context.site
     if site is None or site.git is None:
         return _state_in_the_record(context, "push")

@@ -58,6 +58,7 @@ class HttpCheck(Check):
     @field_validator("status")
     @classmethod
     def _are_statuses(cls, statuses: tuple[str, ...]) -> tuple[str, ...]:
+        """Refuses an entry that is no HTTP status or range, and a range such as 299-200 that holds none."""
         if not all(map(_status_range, statuses)):
             raise ValueError("a range of statuses should go upwards")
         return statuses
@@ -122,6 +123,7 @@ class HttpCheck(Check):
 
 
 def _runs_curl_on(line: str, address: str) -> bool:
+    """True if a shell line requests this URL with curl. `address` must have no trailing slash."""
     curls = [command for command in parse(line).commands if command.argv[0] == "curl"]
     return any(word.rstrip("/") == address for curl in curls for word in curl.argv)
 

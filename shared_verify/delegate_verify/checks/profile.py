@@ -48,7 +48,7 @@ class TestedAfterEdits(Check):
 
 
 def _tests_are_missing(context: Context, edited_file: str) -> Outcome:
-    """Returns the failure for code that was edited and not tested. `edited_file` is the last edit, if it is known."""
+    """Returns the failure for edited code that was not tested. `edited_file` is an edit after the last run, or ""."""
     _require_every_call(context)
     names = edited_file or listed(map(context.show, changed_outside_scratch(context)), 3)
     reason = f"The tests had to run after the last code edit ({names}), but did not"
@@ -114,6 +114,7 @@ class SourcesOpened(Check):
         return "you opened every source that you cite"
 
     def evaluate(self, context: Context) -> list[Outcome]:
+        """Returns a finding for each URL that the report cites, which says whether the child opened it."""
         urls = dict.fromkeys(claim.url for claim in context.claims if isinstance(claim, Cited))
         return [_check_opened(url, context.facts) for url in urls]
 
@@ -130,7 +131,7 @@ def _check_opened(url: str, facts: Facts) -> Outcome:
         return finding(Observation(not best.failure, f"the request for it failed ({best.failure})", event=best.event))
     if facts.web.may_have_opened(url) or not facts.is_complete:
         return finding(Observation(None, "not every page that the subagent opened could be seen"))
-    if bare_url(url) in facts.seen.folded:
+    if bare_url(url) in facts.seen.folded:  # All the text that the child was shown, in lower case.
         shown = finding(Observation(False, "the subagent only saw it mentioned, and never opened it"))
         return replace(shown, verdict=Verdict.SHORT)
     return finding(Observation(False, "no tool fetched it or showed it"))

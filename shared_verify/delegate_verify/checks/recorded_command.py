@@ -73,6 +73,7 @@ def last_similar_call(context: Context, required: str) -> Event | None:
 
 
 def _leading_words(command: SimpleCommand) -> list[str]:
+    """Returns a command's program and first operand, by which two commands count as similar."""
     return [word for word in _plain_words(command) if not word.startswith("-")][:2]
 
 
@@ -83,7 +84,7 @@ def _commands_newest_first(context: Context) -> list[tuple[int, Event]]:
 
 
 def _last_run_of(context: Context, wanted: SimpleCommand) -> RecordedRun | None:
-    """Returns the last time that one command surely ran, in the right folder and on the child's own code."""
+    """Returns the last sure run of one command in the right folder, while the child's work was not stashed away."""
     for index, event in _commands_newest_first(context):
         script = parse(event.command)
         for position, command in reversed(list(enumerate(script.commands))):

@@ -137,7 +137,7 @@ def _will_be_run_later(command: str, context: Context) -> bool:
 
 
 def _as_required(finding: Finding) -> Finding:
-    """Returns the finding with "unverified" raised to "undecided", since success needs every `verify` entry."""
+    """Returns the finding with "unverified", a mere note, raised to "undecided", since a `verify` entry must pass."""
     if finding.outcome.verdict is not Verdict.UNVERIFIED:
         return finding
     return replace(finding, outcome=replace(finding.outcome, verdict=Verdict.UNDECIDED))

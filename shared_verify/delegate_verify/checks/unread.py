@@ -22,7 +22,7 @@ def note_what_was_not_read(context: Context) -> Iterator[Outcome]:
 
 
 def _past_a_limit(context: Context) -> Iterator[str]:
-    """Yields a sentence for each text or test file that was too long to be read whole."""
+    """Yields a sentence for the task, the report, the commands and the test files, where too long to be read whole."""
     if len(context.goal) > limits.GOAL_CHARS:
         yield f"Only the first {limits.GOAL_CHARS:,} characters of the task were read for what it requires"
     if Unread() in context.claims:

@@ -96,7 +96,7 @@ def _describe_merged_values(terms: Terms) -> Iterator[str]:
 
 
 def _describe_check(check: WrittenCheck, layer: Layer, start: str) -> str:
-    """Returns the brief's sentence for a check, with when it applies and, if not in `start`, where it is run."""
+    """Returns the brief's sentence for a check, with when it applies and, unless that is `start`, its folder."""
     label = "Checked"
     if layer.dormant:
         label = _folder_prefix(layer) + label

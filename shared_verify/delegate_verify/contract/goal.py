@@ -126,7 +126,7 @@ def _checks_in(clause: str) -> list[dict[str, str]]:
 
 
 def _required_file(clause: str) -> str | None:
-    """Returns the path in a clause such as "notes.md exists". A script's name alone means that it must be run."""
+    """Returns the path in a clause such as "notes.md exists", or None. A bare script is a command, and gives None."""
     match = _MUST_EXIST.fullmatch(clause)
     if match is None or not is_path(match["path"]):
         return None
@@ -236,6 +236,7 @@ def _ends_in_prose(command: SimpleCommand) -> bool:
 
 
 def _ends_in_an_options_value(words: list[str]) -> bool:
+    """True if the last word follows an option that may take a value, as in `pytest -k smoke`, and so is no prose."""
     if len(words) < 3:
         return False
     return words[-2].startswith("-") and words[-2] not in _OPTIONS_WITHOUT_A_VALUE

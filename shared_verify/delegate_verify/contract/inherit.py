@@ -149,7 +149,7 @@ def _with_profile(layers: list[Layer], project: Project) -> tuple[list[Layer], l
 
 
 def _project_profiles(project: Project) -> dict[str, Layer]:
-    """Returns the profiles in the project's files by name. A file above the start wins over one elsewhere."""
+    """Returns the profiles in the project's files by name. A file at or above the work's first folder wins a clash."""
     profiles = {}
     for folder in sorted(project.files, key=lambda folder: paths.is_within(project.start, folder)):
         for name, contract in project.files[folder].profiles.items():
@@ -158,7 +158,7 @@ def _project_profiles(project: Project) -> dict[str, Layer]:
 
 
 def _checks_in_force(layers: list[Layer]) -> tuple[list[tuple[WrittenCheck, Layer]], list[Outcome]]:
-    """Returns each check that no later layer waives, with its layer, and a warning for each waiver."""
+    """Returns each check that no later layer waives, with its layer, and a warning for each waiver that took effect."""
     checks: list[tuple[WrittenCheck, Layer]] = []
     notes: list[Outcome] = []
     for layer in layers:

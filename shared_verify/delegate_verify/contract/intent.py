@@ -85,6 +85,7 @@ def _bare_paths_in(text: str) -> list[str]:
 
 
 def _is_anchored(word: str) -> bool:
+    """True if the word begins as only a path does, so that `/srv` or `./build` counts with no file suffix."""
     return len(word) > 1 and word.startswith(("/", "~/", "./", "../"))
 
 
@@ -124,6 +125,7 @@ def after_a_steer(whole: Intent, latest: Intent) -> Intent:
 
 
 def _is_unconditional(hit: Hit) -> bool:
+    """True if the sentence of a match in the task sets no condition, so that what it asks for is surely wanted."""
     return not rules.first("conditional", hit.text)
 
 
@@ -139,7 +141,7 @@ class _TaskReader:
         """Yields the matches of a category of rules, except those in a clause that forbids, as in "do not push"."""
         for sentence in self.prose.sentences:
             for hit in rules.find(category, sentence.text):
-                clause_start, _ = rules.reach("turn", hit.text, hit.start, hit.end)
+                clause_start, _ = rules.reach("turn", hit.text, hit.start, hit.end)  # A turn is a word like "but".
                 if not rules.first("forbids", hit.text, clause_start, hit.start + 1):
                     yield hit
 
@@ -186,7 +188,7 @@ class _TaskReader:
         return ()
 
     def _listed_names(self, hit: Hit) -> tuple[str, ...]:
-        """Returns the entries of the list after a match or beneath it, provided that each is a short name."""
+        """Returns the entries of the list after a match or beneath it, or none at all unless each is a short name."""
         entries = rules.split("separator", hit.group("items")) or self._bullets_beneath(hit.text)
         names = []
         for entry in entries:
@@ -195,6 +197,7 @@ class _TaskReader:
         return tuple(dict.fromkeys(names)) if all(map(_ITEM.fullmatch, names)) else ()
 
     def _bullets_beneath(self, introduction: str) -> list[str]:
+        """Returns the text of each list item in the task that stands directly under this introducing sentence."""
         bullets = (sentence for sentence in self.prose.sentences if sentence.is_item)
         return [bullet.text for bullet in bullets if bullet.leads[-1:] == (introduction,)]
 

@@ -47,7 +47,7 @@ def _keep_in_project(rules: Sequence[Rule], project: Project) -> Path:
 
 
 def _keep_in_settings(rules: Sequence[Rule], settings: Settings) -> Path:
-    """Adds the rules to the `contract` in the user's settings file, and returns its path."""
+    """Adds the rules to the `contract` in the settings file and returns its path, unless the host's would hide it."""
     path = settings_file()
     text = read_text(path) if path.exists() else ""
     existing = load_settings().contract

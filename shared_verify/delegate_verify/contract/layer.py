@@ -60,7 +60,7 @@ class Layer:
 
     @property
     def forbidden(self) -> tuple[str, ...]:
-        """The layer's path patterns under `deny` and `stop_when`."""
+        """The path patterns that the child must not change: those under `deny` and under `stop_when`."""
         return (*self.contract.boundaries.deny, *(path for stop in self.contract.stop_when for path in stop.path))
 
     def places(self, patterns: tuple[str, ...]) -> list[str]:

@@ -13,7 +13,7 @@ from delegate_verify.outcome import Finding, Verdict
 
 
 def level_of(code: str, of_settings: Mapping[str, str], of_project: Mapping[str, str]) -> str | None:
-    """Returns "warn" or "off" if the `checks` setting turns this finding's code down, and otherwise None.
+    """Returns "warn" or "off" if `checks`, in the settings or a project file, turns this code down, or else None.
 
     An entry covers the codes beneath it, as `claim` covers `claim.tests`, and the longest match wins.
     """

@@ -38,7 +38,7 @@ def load_contract(written: Any, source: str, kind: type[Kind]) -> Kind:
 
 
 def read_call(task: Task) -> Task:
-    """Returns the task with every contract of the call parsed, and with contract blocks taken out of its text."""
+    """Returns the task with each contract that the parent's call gave parsed, and contract blocks cut from its text."""
     goal, in_goal = _take_block(well_formed(task.goal or ""))
     context, in_context = _take_block(well_formed(task.context or ""))
     arguments = task.arguments or {}

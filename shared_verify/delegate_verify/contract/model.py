@@ -88,6 +88,7 @@ class Stop(Written):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
+        """Refuses a `stop_when` entry in which every field is empty."""
         if not self.label:
             raise ValueError("give a sentence, a path, a command or a tool")
         return self

@@ -189,7 +189,7 @@ def _absolute(workspace: Workspace, path: str) -> str:
 
 
 def _nearest_existing_folder(workspace: Workspace, path: str) -> str:
-    """Returns the real path of the deepest folder that exists on the way down to a path."""
+    """Returns the real path of the deepest existing folder on the way to a path, where git can be asked about it."""
     infos = workspace.stat(list(paths.folders_down_to(path, "/"))[:64])
     return next((info.real_path for info in reversed(infos) if info.kind == "directory"), "/")
 

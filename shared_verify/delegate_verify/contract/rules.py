@@ -55,7 +55,7 @@ class Rules:
         )
 
     def can_place(self, path: str) -> bool:
-        """True if the path can be held against patterns, which an absolute path cannot while the root is unknown."""
+        """True if the path can be compared with the project's patterns. With no known root, an absolute path cannot."""
         return bool(self.root) or paths.relative(path, "") is not None
 
     def crossed_boundary(self, path: str, may_be_folder: bool = False) -> Limit | None:
@@ -80,7 +80,7 @@ class Rules:
         return None
 
     def is_denied(self, path: str) -> bool:
-        """True if a `deny` pattern matches the path."""
+        """True if a `deny` pattern forbids a change to the path. `allow` is ignored, and temporary files are exempt."""
         return self.crossed_boundary(path, may_be_folder=True) is not None
 
     def stops_for_path(self, path: str) -> Iterator[Limit]:
@@ -119,4 +119,5 @@ class Rules:
 
 
 def _folder_of(command: SimpleCommand, cwd: str) -> str:
+    """Returns the folder in which a command runs, after any `cd` earlier in a shell line that began in `cwd`."""
     return paths.join(cwd, command.directory or ".")

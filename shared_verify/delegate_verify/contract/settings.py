@@ -135,6 +135,7 @@ def _parse_and_merge(sources: tuple[tuple[str, str], ...]) -> tuple[Settings, tu
     problems: list[str] = []
 
     def reject(source: str, problem: object, written: str) -> None:
+        """Notes an invalid setting, and still turns observe mode on if the `written` text seems to ask for it."""
         problems.append(f"{source}: {problem}")
         # A slip must not start blocking the work of someone who asked only to watch.
         if _ASKS_TO_OBSERVE.search(written):

@@ -60,7 +60,7 @@ def _find_project(task: Task, settings: Settings, layers: list[Layer], workspace
 
 
 def _with_layers_placed(terms: Terms, workspace: Workspace) -> Terms:
-    """Returns the terms with each layer replaced by its `_placed` copy, in the list of checks as well."""
+    """Returns the terms with the parent's folder and symlinks noted in each layer, in the list of checks as well."""
     placed = {id(layer): _placed(layer, workspace) for layer in terms.layers}
     checks = tuple((check, placed.get(id(layer), layer)) for check, layer in terms.checks)
     return replace(terms, layers=tuple(placed[id(layer)] for layer in terms.layers), checks=checks)

@@ -32,6 +32,7 @@ def tool_matches(pattern: str, tool: str) -> bool:
 
 
 def _split_tool_name(name: str) -> list[str]:
+    """Returns the lower-case parts of a name such as `mcp__office__send_email`: any prefixes, and then the tool."""
     return re.split(r"__|\.", name.lower())
 
 

@@ -89,10 +89,11 @@ class Terms:
 
     @property
     def has_a_review_profile(self) -> bool:
+        """True if the contract makes the child a reviewer, who is to judge work and change nothing."""
         return self.merged.profile in REVIEWS
 
     def without_inherited_branch(self) -> Terms:
-        """Returns the terms with no expectation about branches, unless a contract names one."""
+        """Returns the terms without the git branch taken from the parent's checkout. A contract's own branch stays."""
         if self.merged.constraints.git_branch:
             return self
         return replace(self, branches=(), protected_branch="")

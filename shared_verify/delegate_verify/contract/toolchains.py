@@ -62,7 +62,7 @@ def _has(folder: Path, *patterns: str) -> bool:
 
 
 def _checking_tasks(runner: str, scripts: dict[str, str]) -> dict[str, str]:
-    """Returns the command for each kind of check that a task runner has a task for, going by the usual names."""
+    """Returns a task runner's command for each kind of check, by the usual task names, less any that fix or watch."""
     usable = {name for name, script in scripts.items() if not _NO_CHECK.search(script)}
     commands: dict[str, str] = {}
     for kind, names in _TASK_NAMES.items():
@@ -145,12 +145,13 @@ class _PythonProject:
         return f"{python} -m unittest"
 
     def lint_command(self) -> str:
+        """Returns the command that lints with ruff or else flake8, or "" if the project uses neither."""
         if self._uses("ruff", "ruff.toml", ".ruff.toml"):
             return f"{self.program('ruff')} check ."
         return self.program("flake8") if self._uses("flake8", ".flake8") else ""
 
     def types_command(self) -> str:
-        """Returns the mypy command, with no path if its settings already name the files to check."""
+        """Returns the mypy command, with no path if its settings name the files, or "" if mypy is not used."""
         if not self._uses("mypy", "mypy.ini", ".mypy.ini"):
             return ""
         if re.search(r"^(?:files|packages) *=", _text(self._folder, "pyproject.toml", "mypy.ini"), re.MULTILINE):
@@ -167,7 +168,7 @@ class _PythonProject:
 
 
 def _uses_unittest(folder: Path) -> bool:
-    """True if the first test file that can be read is written with unittest's `TestCase`."""
+    """True if the project's tests are written with unittest's `TestCase`, going by one sample file."""
     for pattern in ("test_*.py", "test*/**/test_*.py"):
         with suppress(StopIteration, InputError):
             return "TestCase" in read_text(next(folder.glob(pattern)))

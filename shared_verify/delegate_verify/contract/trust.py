@@ -32,7 +32,7 @@ def command_patterns(project: Project) -> list[str]:
 
 
 def check_commands(project: Project) -> list[str]:
-    """Returns the shell line of each `command` check in the project's files and their profiles."""
+    """Returns the shell line of each `command` check in the project's files and their profiles. Nothing is run."""
     contracts = [contract for file in project.files.values() for contract in (file, *file.profiles.values())]
     checks = (check.written() for contract in contracts for check in contract.verify if check.type == "command")
     return [str(check["command"]) for check in checks if "command" in check]
@@ -58,10 +58,12 @@ def trust_in(project: Project) -> Trust:
 
 
 def grant(project: Project) -> None:
+    """Stores the user's approval of the project's present commands, so that checks may run them."""
     _store_approval(project.identity, commands_of(project))
 
 
 def revoke(project: Project) -> None:
+    """Removes the user's approval of the project's commands."""
     _store_approval(project.identity, None)
 
 

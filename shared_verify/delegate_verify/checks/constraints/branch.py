@@ -58,7 +58,7 @@ def _check_written_branch(context: Context, wanted: str) -> Iterator[Outcome]:
 
 
 def _check_inherited_branch(context: Context) -> Iterator[Outcome]:
-    """Yields a failure for a commit on the protected default branch, and a warning for leaving the parent's branch."""
+    """Yields a failure for a commit on the protected branch, and warnings for stray commits and deleted branches."""
     wanted, protected = context.contract.branches[0], context.contract.protected_branch
     moved = _other_branches_moved(context, context.contract.branches)
     if protected in moved:
@@ -73,7 +73,7 @@ def _check_inherited_branch(context: Context) -> Iterator[Outcome]:
 
 
 def _wrong_branches(moved: dict[str, bool], wanted: str) -> Iterator[Outcome]:
-    """Yields a failure for each forbidden branch that the child surely moved, and one note for those in doubt."""
+    """Yields a failure for each forbidden branch that surely got the child's commits, and a note for any in doubt."""
     for branch, is_certain in moved.items():
         if is_certain:
             reason = f"The work was committed on {branch}, but belongs on {wanted}"

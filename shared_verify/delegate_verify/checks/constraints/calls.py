@@ -22,9 +22,9 @@ def check_call_count(context: Context) -> Iterator[Outcome]:
 
 
 def judge_blocked(context: Context, breaches: list[Outcome], otherwise_sound: bool) -> list[Outcome]:
-    """Returns one finding for each kind of call that was blocked.
+    """Returns one finding for each kind of call that was blocked. No model is asked.
 
-    It drops to a warning if the child then finished the task within the contract, unless the rule was to stop.
+    It drops to a warning if the child carried on and no other check failed, unless the rule was to stop.
     """
     latest = {(breach.code, breach.subject, breach.rule): breach for breach in breaches}
     outcomes = []
@@ -46,6 +46,7 @@ def _carried_on_after(breach: Outcome, context: Context) -> bool:
 
 
 def _may_change_files(call: Event) -> bool:
+    """True for a write, a delegation or a command that may write, any of which shows that the child went on working."""
     if call.kind in ("write", "delegate"):
         return True
     return bool(call.command) and may_write(call.command)

@@ -119,6 +119,7 @@ def _line_problems(rules: dict[str, str], line: str, path: str) -> Iterator[tupl
 
 
 def _has_the_wrong_line_end(rules: dict[str, str], raw_line: bytes) -> bool:
+    """True if the line ends otherwise than `end_of_line` says. A last line with no line end is not wrong."""
     wanted = _LINE_ENDS.get(rules.get("end_of_line", ""))
     line_end = raw_line[len(raw_line.rstrip(b"\r\n")) :]
     return wanted is not None and line_end not in (wanted, b"")
@@ -136,4 +137,5 @@ def _file_problems(rules: dict[str, str], data: bytes, before: str | None) -> It
 
 
 def _is_plain_utf8(data: bytes) -> bool:
+    """True if the bytes are valid UTF-8 with no byte order mark, as `charset = utf-8` demands."""
     return not data.startswith(codecs.BOM_UTF8) and data.decode("utf-8", "replace").encode() == data

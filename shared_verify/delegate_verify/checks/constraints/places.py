@@ -56,7 +56,7 @@ def check_boundaries(context: Context) -> Iterator[Outcome]:
 
 
 def _crossings_of_unknown_author(context: Context, rules: Rules) -> list[str]:
-    """Returns the paths outside the boundaries that changed, where the child may or may not have changed them."""
+    """Returns the off-limits paths that changed while the child worked, with nothing to show who changed them."""
     if context.site is None:
         return []
     # With no baseline, a dirty file may be older than the child.
@@ -82,7 +82,7 @@ def _is_denied_in_writing(rules: Rules, path: str) -> bool:
 
 
 def _guarded_folders(context: Context) -> list[str]:
-    """Returns the folders in which a change could cross a boundary: `/`, unless each pattern denies a fixed place."""
+    """Returns the folders that must have been watched for the boundaries to pass: the denied places, or else `/`."""
     folders = []
     for layer in context.contract.layers:
         boundaries = layer.contract.boundaries
@@ -93,7 +93,7 @@ def _guarded_folders(context: Context) -> list[str]:
 
 
 def check_working_directory(context: Context) -> Iterator[Outcome]:
-    """Yields whether the child's changes lie in the written working directory, or else in the parent's own."""
+    """Yields whether the changes lie in the contract's working directory. With none, a stray write only warns."""
     changed = changed_outside_scratch(context)
     if written := context.contract.working_directory:
         yield _check_written_directory(context, changed, written)
@@ -166,7 +166,7 @@ def _is_the_hosts_configuration(context: Context, path: str) -> bool:
 
 
 def note_changes_by_others(context: Context) -> Iterator[Outcome]:
-    """Yields a note for each change that is not known to be the child's, and each gap in what could be watched."""
+    """Yields findings for changes of unknown author, work that a sibling discarded, and gaps in what was watched."""
     if context.site is None:
         return
     changes = context.site.changes

@@ -60,6 +60,7 @@ def may_have_written_unnamed(context: Context) -> bool:
 
 
 def _may_write_unnamed(call: Event) -> bool:
+    """True for a call that could change files without naming them: a script, or a tool not known to only read."""
     if call.kind == "command":
         return may_change_any_file(call.command)
     return call.kind == "other" and call.effect != "reads"

@@ -115,7 +115,7 @@ def _judge_run(tool: _Tool, program: str, names: list[str], run: Event) -> Outco
 
 
 def _approved_commands(context: Context, tool: _Tool) -> Iterator[tuple[str, ...]]:
-    """Yields the words of each command in `allow_commands` that runs the tool on given files and rewrites none."""
+    """Yields each command that `allow_commands` permits for checking files with the tool, adding its check options."""
     program, *checking_words = tool.words
     for words, takes_paths in map(pattern_words, context.contract.approvals.patterns):
         if not takes_paths or not _REWRITES_FILES.isdisjoint(words):
