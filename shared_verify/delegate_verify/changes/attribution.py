@@ -27,6 +27,8 @@ class _Party:
     """The calls of one party, and the paths that they name: the child with its own children, or all its siblings."""
 
     def __init__(self, logs: Sequence[CallLog], workspace: Workspace) -> None:
+        """Collects when the party's commands ran and which paths its calls write, to match changes against."""
+
         def absolute(cwd: str, path: str) -> str:
             return paths.join(workspace.cwd, cwd, paths.expand_home(path, workspace.home))
 
@@ -77,10 +79,11 @@ class _Suspects(NamedTuple):
     of_siblings: list[Span]
 
     def where(self, keeps: Callable[[Span], bool]) -> _Suspects:
+        """Returns the suspects that are left when each party's commands are narrowed to those that pass `keeps`."""
         return _Suspects(list(filter(keeps, self.of_child)), list(filter(keeps, self.of_siblings)))
 
     def owner(self, *clues: str) -> Owner:
-        """Returns the only party with a suspect command. If both have one, the only party that mentions a clue."""
+        """Returns the only party with a suspect command, or else the only one that mentions a clue, or `unknown`."""
         if not self.of_child or not self.of_siblings:
             return _sole_party(bool(self.of_child), bool(self.of_siblings))
         for clue in clues:
@@ -100,6 +103,7 @@ class Attribution:
     def __init__(
         self, child: CallLog, peers: Sequence[CallLog], root: str, workspace: Workspace, offset: float, slack: float
     ) -> None:
+        """Sorts the call logs into the child's family, its siblings in this tree, and peers in other worktrees."""
         self._family = child.family()
         siblings = child.siblings_among(peers, root)
         in_this_tree = [*self._family, *siblings]
@@ -116,11 +120,12 @@ class Attribution:
         """The paths that the child's calls write, remove or give to `chmod`."""
         return [*self._child.named, *self._child.chmodded]
 
-    def names(self, path: str) -> bool:
+    def child_writes(self, path: str) -> bool:
         """True if a call of the child's writes or removes exactly this path."""
         return path in self._child.named
 
     def is_named_by_a_sibling(self, path: str) -> bool:
+        """True if a call of another subagent's writes or removes exactly this path."""
         return path in self._siblings.named
 
     def was_undone_by_a_sibling(self, path: str, info: FileInfo) -> bool:
@@ -141,9 +146,9 @@ class Attribution:
     def is_from_a_rerun(self, path: str, changed_at: float) -> bool:
         """True if a file that the child did not name changed while delegate-verify itself was running a command."""
         moment = changed_at - self._offset
-        return not self.names(path) and any(span.start <= moment <= span.end for span in self._reruns)
+        return not self.child_writes(path) and any(span.start <= moment <= span.end for span in self._reruns)
 
-    def was_running(self, changed_at: float) -> bool:
+    def child_was_running(self, changed_at: float) -> bool:
         """True if any command of the child's that may write, even a test run, was under way at this time."""
         return bool(self._running_at(changed_at, self._slack).of_child)
 
@@ -208,7 +213,7 @@ class Attribution:
         # The child's own later write, or a cache that its tests made, may have moved the folder's time on.
         folder = posixpath.dirname(path)
         wrote_in_the_folder = any(posixpath.dirname(named) == folder for named in self._child.named)
-        return "child" if wrote_in_the_folder or self.was_running(folder_changed_at) else "unknown"
+        return "child" if wrote_in_the_folder or self.child_was_running(folder_changed_at) else "unknown"
 
     def of_git_move(self, moved_at: float, subject: str, branch: str, in_another_worktree: bool) -> Owner:
         """Returns who made a commit or moved a branch, by whose git command was running then.
@@ -228,12 +233,12 @@ class Attribution:
             return "unknown"
         return running.where(lambda span: may_change_any_file(span.command)).owner(branch)
 
-    def typed_subject(self, subject: str) -> bool:
+    def child_typed_subject(self, subject: str) -> bool:
         """True if one of the child's commands makes a commit with this subject."""
         return any(_mentions(span, subject) and _moves_a_branch(span, is_commit=True) for span in self._child.spans)
 
     def _owner_by_name(self, path: str) -> Owner | None:
-        """Returns the party whose call names the path, or None. The child comes first."""
+        """Returns the party whose call writes or removes the path, or None. If both do, that is the child."""
         if path in self._child.named:
             return "child"
         return "sibling" if path in self._siblings.named else None

@@ -40,6 +40,7 @@ class Baseline:
     """
 
     def __init__(self, workspace: Workspace, git: Git | None, named_paths: Sequence[str] = ()) -> None:
+        """Records the workspace as it is now, and how far its clock is from ours, so that changes can be found."""
         self._workspace = workspace
         self.started_at = time.time()
         self._hashed_files = self._hashed_bytes = self._text_bytes = self._remote_texts = 0
@@ -84,7 +85,7 @@ class Baseline:
         return Snapshot(info) if info else None
 
     def changed_in(self, now: Listing) -> list[str]:
-        """Returns the paths that seem to differ between the baseline's listing and a later one.
+        """Returns the paths that seem to differ between the baseline's listing and `now`, less caches and ignored ones.
 
         Raises `UndecidableError` if the workspace's own folder is gone.
         """

@@ -126,7 +126,7 @@ class CallLog:
         ]
 
     def may_touch(self, root: str) -> bool:
-        """True unless this child works elsewhere and none of its calls mentions the name of the folder `root`."""
+        """True if this child may be changing the project at `root`: it may work there, or a call mentions its name."""
         if not self.cwd:
             return True
         if paths.is_within(self.cwd, root) or paths.is_within(root, self.cwd):

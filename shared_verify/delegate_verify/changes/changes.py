@@ -36,6 +36,7 @@ class Changes:
     def __init__(
         self, workspace: Workspace, git: Git | None, baseline: Baseline | None, attribution: Attribution
     ) -> None:
+        """Compares the workspace with the baseline, and splits the changes into the child's `own` and `others`."""
         self._workspace, self._git, self._baseline, self._attribution = workspace, git, baseline, attribution
         self._comparison = comparison = Comparison(workspace, git, baseline, attribution)
         self._before, self.now, self._history = comparison.before, comparison.now, comparison.history
@@ -90,12 +91,12 @@ class Changes:
         return sorted(gap for gap in unseen if paths.is_within(gap, folder))
 
     def is_left_by_a_command(self, path: str) -> bool:
-        """True for a file, such as a log or a cache, that a command of the child's wrote and that is no change."""
+        """True for a by-product, such as a log, that is not among the changes and that the child's command wrote."""
         root = self._git.root if self._git else self._workspace.cwd
         if path in self._changes or not paths.is_within(path, root):
             return False
         info = self._workspace.stat([path])[0]
-        if info.kind != "file" or not self._attribution.was_running(info.changed_at):
+        if info.kind != "file" or not self._attribution.child_was_running(info.changed_at):
             return False
         return self.differs(path) is not False
 
@@ -205,10 +206,12 @@ class Changes:
     def _assign_owners(self) -> dict[str, Change]:
         """Returns each difference from the baseline with its owner, less those that our own reruns made."""
         attribution, kinds, infos = self._attribution, self._comparison.kinds, self._comparison.infos
-        undated = [path for path in kinds if not attribution.names(path) and self._has_no_time_of_its_own(path)]
+        undated = [path for path in kinds if not attribution.child_writes(path) and self._has_no_time_of_its_own(path)]
         folder_times = self._folder_times(undated)
         # A write to a symlink that is itself unchanged went to what it points at.
-        named = {path if path in kinds else info.real_path for path, info in infos.items() if attribution.names(path)}
+        named = {
+            path if path in kinds else info.real_path for path, info in infos.items() if attribution.child_writes(path)
+        }
         changes = {}
         for path, kind in kinds.items():
             info = infos[path]

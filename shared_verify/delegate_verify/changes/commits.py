@@ -119,14 +119,14 @@ class _Reflog:
             return attribution.of_git_move(self._made_at[commit.hash], commit.subject, branch, in_another_worktree)
         if commit.committed_at >= self._since:
             # No entry tells of a commit from a worktree that is gone, or where reflogs are off.
-            if self._has_fetched and not attribution.typed_subject(commit.subject):
+            if self._has_fetched and not attribution.child_typed_subject(commit.subject):
                 return None
             return attribution.of_git_move(commit.committed_at, commit.subject, branch, in_another_worktree)
         # A commit with a backdated time gets that time in the reflog too.
         last = self.last(branch)
         if last is None or last.hash != commit.hash or not last.makes_a_commit:
             return None
-        return "child" if attribution.typed_subject(commit.subject) else "unknown"
+        return "child" if attribution.child_typed_subject(commit.subject) else "unknown"
 
 
 def read_history(git: Git, before: GitState, now: GitState, since: float, attribution: Attribution) -> CommitHistory:

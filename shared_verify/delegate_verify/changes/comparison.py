@@ -35,6 +35,7 @@ class Comparison:
     def __init__(
         self, workspace: Workspace, git: Git | None, baseline: Baseline | None, attribution: Attribution
     ) -> None:
+        """Reads the workspace and git as they are now, and works out which paths differ from the baseline, and how."""
         self._workspace, self._git, self._baseline, self._attribution = workspace, git, baseline, attribution
         self.now = read_state(git) if git else GitState()
         self.before = GitState(self.now.head, self.now.branch)
@@ -63,6 +64,7 @@ class Comparison:
         """`added`, `modified` or `deleted`, for each path that differs."""
 
     def dirty_before(self, path: str) -> bool:
+        """True if `git status` listed the path at the baseline."""
         return path in self.before.dirty
 
     def snapshot_of(self, path: str) -> Snapshot | None:
@@ -115,7 +117,7 @@ class Comparison:
         status = self.now.dirty.get(path, self.before.dirty.get(path))
         if self._git is None or status != "untracked":
             return False
-        if self._attribution.names(path) or path in self.history.committed:
+        if self._attribution.child_writes(path) or path in self.history.committed:
             return False
         return is_by_product(path, self._git.root)
 
@@ -198,7 +200,7 @@ class Comparison:
 
 
 def needs_hashing(snapshot: Snapshot | None, info: FileInfo) -> bool:
-    """True if the snapshot has a digest to compare with, and the sizes alone show no change."""
+    """True if the file must be hashed to tell whether it changed: its size is the same, and there is an old digest."""
     if snapshot is None or snapshot.digest is None:
         return False
     return snapshot.info.size == info.size

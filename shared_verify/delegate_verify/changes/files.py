@@ -55,7 +55,7 @@ class Files:
         return decode(self.data(path))
 
     def find(self, suffix: str) -> list[str]:
-        """Returns the files, in the repository or in the baseline's listing, whose path ends with these names."""
+        """Returns the known files whose path ends with `suffix`, to locate a file named without its folders."""
         ending = "/" + suffix.removeprefix("./")
         listed = [path for path in self._listed if path.endswith(ending)]
         if self._git is None:

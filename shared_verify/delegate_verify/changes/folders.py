@@ -38,7 +38,7 @@ def is_by_product(path: str, root: str) -> bool:
 
 
 def is_too_broad(folder: str, workspace: Workspace) -> bool:
-    """True for `/`, a temp folder, the home folder or one above it.
+    """True for a folder not to be listed in depth: `/`, a temp folder, the home folder or one above it.
 
     Many programs write beneath those, and much there is private.
     """
@@ -75,6 +75,7 @@ class Folders:
     """
 
     def __init__(self, workspace: Workspace, tops: Sequence[str], named: Iterable[str] = ()) -> None:
+        """Lists the `tops`, a home or temp folder only one level deep, and then the `named` folders left out."""
         self._workspace, self.tops = workspace, list(dict.fromkeys(tops))
         self._broad = [top for top in self.tops if is_too_broad(top, workspace)]
         narrow = [top for top in self.tops if top not in self._broad]
@@ -145,6 +146,7 @@ class Folders:
         return any(paths.is_within(gap, folder) or paths.is_within(folder, gap) for gap in gaps)
 
     def _list(self, rounds: Sequence[_Round]) -> Listing:
+        """Returns one listing of each round's folders, to that round's depth, without entering caches."""
         listing = Listing()
         for tops, depth in rounds:
             listing.add(list_folders(self._workspace, tops[:_MOST_TOPS], depth, _NOT_ENTERED))

@@ -41,7 +41,7 @@ class Timing(NamedTuple):
     changed_at: dict[str, float]
 
     def modified_after(self, line: str) -> list[str]:
-        """Returns the existing files that the child modified after it last ran this command line."""
+        """Returns the files that the child modified after it last ran this line, and which that run did not test."""
         if line not in self.ended_at:
             return []
         return [path for path, changed_at in self.changed_at.items() if changed_at > self.ended_at[line]]
@@ -75,6 +75,7 @@ class SiteSetup:
         return Attribution(self.log, self.peers(), self.root, self.workspace, offset, slack)
 
     def is_approved(self, command: str, cwd: str = "") -> bool:
+        """True if the user has approved this command for delegate-verify itself to run in `cwd`."""
         return self.argv_for(command, paths.join(self.workspace.cwd, cwd)) is not None
 
     def argv_for(self, command: str, cwd: str) -> tuple[str, ...] | None:
@@ -91,6 +92,7 @@ class Site:
     """The workspace as it is when a child is judged. With `may_run` off, no command is run in it."""
 
     def __init__(self, setup: SiteSetup, *, may_run: bool = True) -> None:
+        """Collects the changes as they are now, stores them on `setup` too, and sets which files checks may read."""
         self._setup, self._may_run = setup, may_run
         self.workspace, self.root, self.git = setup.workspace, setup.root, setup.git
         self.is_running_a_command = False
@@ -116,7 +118,7 @@ class Site:
     def rerun(self, command: str, cwd: str = "") -> Rerun | None:
         """Runs an approved command and returns its result, which is cached until the files change.
 
-        Returns None if the command is not approved or cannot start.
+        Returns None if the command is not approved or cannot start, or if `may_run` is off and nothing is cached.
         """
         cwd = paths.join(self.workspace.cwd, cwd)
         key = (command, cwd, self._tree_state)
@@ -127,6 +129,7 @@ class Site:
         return self._setup.reruns.get(key)
 
     def is_approved(self, command: str, cwd: str = "") -> bool:
+        """True if the user has approved this command for delegate-verify itself to run in `cwd`."""
         return self._setup.is_approved(command, cwd)
 
     def _with_variables(self, argv: Sequence[str]) -> list[str]:
@@ -189,4 +192,5 @@ class Site:
 
 
 def _count_calls_that_may_write(log: CallLog) -> int:
+    """Returns a count that grows with each call that may change files, so that cached reruns go stale."""
     return len(log.spans()) + sum(event.kind == "write" for event in log.events)

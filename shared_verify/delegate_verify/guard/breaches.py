@@ -29,7 +29,7 @@ WRONG_BRANCH = "git_branch.blocked"
 
 
 def stopped(stop: Limit, what: str) -> Outcome:
-    """Returns the finding for a call that matched a `stop_when` rule. `what` is a clause on what happened."""
+    """Returns the finding for a `stop_when` rule that was triggered. `what` is a clause on what happened."""
     if stop.quote:
         reason = f'{what}, and the user said: "{stop.quote}"'
     else:
@@ -60,7 +60,7 @@ class Guard:
     setup: SiteSetup | None = None
 
     def breaches(self, call: Event) -> Iterator[Outcome]:
-        """Yields a finding for each rule that the call would break if it ran."""
+        """Yields a finding for each rule that the call would break, and snapshots the files that it would change."""
         cwd = paths.join(self.cwd, call.cwd) if self.cwd or call.cwd else ""
         for rule in self.rules.stops_for_tool(call.tool):
             yield stopped(rule, f"a call of {shorten(call.tool, 80)} was blocked")
@@ -70,7 +70,7 @@ class Guard:
             yield from self._breaches_by_command(call.command, cwd)
 
     def _breaches_by_command(self, line: str, cwd: str) -> Iterator[Outcome]:
-        """Yields a finding for each stop, boundary or branch rule that a command line would break."""
+        """Yields a finding for each stop, boundary or branch rule that the line would break, and if it runs undo."""
         for rule in self.rules.stops_for_command(line, cwd):
             yield stopped(rule, f"`{shorten(line, 80)}` was blocked")
         if _runs_undo(line):
@@ -221,7 +221,7 @@ def _runs_undo(line: str) -> bool:
 
 
 def _branch_after_switch(git: Git, move: GitMove, current: str | None) -> str | None:
-    """Returns the branch that a `git switch` or `checkout` leads to. None if that is unknown, or a detached HEAD."""
+    """Returns the branch after a `switch` or `checkout`, which may only restore a file. None if unknown or detached."""
     if move.branch is None or move.creates:
         return move.branch
     if git.run("for-each-ref", "--count=1", f"refs/heads/{move.branch}", f"refs/remotes/*/{move.branch}"):

@@ -88,7 +88,7 @@ def changed_by(commit: Commit, git: Git) -> list[str]:
 
 
 def held_by(stash: Commit, git: Git) -> list[str]:
-    """Returns the files of a stash whose content is not also in the work tree."""
+    """Returns the files whose content would be lost with a stash, since it is not also in the work tree."""
     queries = _Queries(git, git.root)
     stashed = changed_by(stash, git)
     differing = set(queries.changed(stash.hash, "--"))
@@ -105,6 +105,7 @@ class _Queries(NamedTuple):
     folder: str
 
     def run(self, *arguments: str) -> str:
+        """Runs git in this folder, and returns its output, or an empty string if it fails."""
         return self.git._replace(root=self.folder).output(*arguments)
 
     def files(self, *arguments: str) -> list[str]:
@@ -118,6 +119,7 @@ class _Queries(NamedTuple):
         return [paths.join(self.git.root, row.split("\t", 2)[2]) for row in rows if row]
 
     def uncommitted(self) -> list[str]:
+        """Returns the tracked files whose content differs from HEAD, whether staged or not."""
         return self.changed("HEAD", "--")
 
     def commits(self, *arguments: str) -> list[Commit]:

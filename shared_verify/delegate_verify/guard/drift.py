@@ -109,7 +109,7 @@ def _display_name(call: Event) -> str:
 
 
 def _may_change_things(event: Event) -> bool:
-    """True for a write, a command that may write, or a tool that acts."""
+    """True for a write, a command that may write, or a tool that acts. After one, a retry may go differently."""
     if event.kind == "command":
         return may_write(event.command)
     if event.kind == "other":

@@ -159,6 +159,7 @@ class _Owners:
     def _holds_others_work(self, stash: Commit, git: Git) -> bool:
         """True if a stash holds content that is not in the work tree, and is not known to be the child's alone."""
         files = held_by(stash, git)
-        if self._is_made_by_the_child(stash._replace(subject="")) and any(map(self._attribution.names, files)):
+        # The subject is blanked, or the stash would be matched against `git commit` commands.
+        if self._is_made_by_the_child(stash._replace(subject="")) and any(map(self._attribution.child_writes, files)):
             return any(self._was_begun_by_others(path, git) for path in files)
         return bool(files)

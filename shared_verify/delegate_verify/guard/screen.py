@@ -68,6 +68,7 @@ class Screen:
         return None
 
     def has_refused(self, event: Event) -> bool:
+        """True if `before` blocked the call with this id, so that the host's result for it is not to be recorded."""
         return bool(event.id) and event.id in self._refused_ids
 
     def after(self, event: Event, index: int) -> None:
@@ -87,7 +88,7 @@ class Screen:
         return None
 
     def is_lifted(self, outcome: Outcome) -> bool:
-        """True if the finding is the breach of a rule or a stop that the user has lifted."""
+        """True if the user has lifted the rule or stop that this finding is about. It may use up a `/verify allow`."""
         return self.take_permission(liftable_rule(outcome))
 
     def take_permission(self, rule: str) -> bool:
@@ -100,7 +101,7 @@ class Screen:
         return False
 
     def _enforced_breaches(self, call: Event) -> list[Outcome]:
-        """Returns the call's first breach, and any other that `/verify allow` must also lift to let it through."""
+        """Returns what blocks the call: a stop for drift, or its first breach and any other that must be lifted too."""
         if stop := self._stop_for_drift(call):
             return [stop]
         breaches: list[Outcome] = []
@@ -128,6 +129,7 @@ class Screen:
         return None
 
     def _blocks(self, breach: Outcome) -> bool:
+        """True if the finding should block its call: its code is enforced, and the user has not lifted its rule."""
         return self._enforces(breach.code) and not self.is_lifted(breach)
 
     def _enforces(self, code: str) -> bool:

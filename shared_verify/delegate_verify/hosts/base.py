@@ -60,5 +60,5 @@ class Host(ABC):
         return None
 
     def ask(self, question: Question) -> Response | str:
-        """Asks the model that the judge would use inside this host, with the user's own set-up."""
+        """Asks the model that the judge would use inside this host. Raises `InputError` unless a host overrides it."""
         raise InputError(f"{self.name}'s model cannot be asked from outside it")

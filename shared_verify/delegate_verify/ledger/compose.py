@@ -146,7 +146,7 @@ def _rests_on_credentials(finding: Finding, events: Sequence[Event]) -> bool:
 
 
 def without_likely_secrets(entry: Entry) -> Entry:
-    """Returns the entry with likely secrets redacted from its envelope too, and a warning there if any was found.
+    """Returns the entry, and if its envelope holds a likely secret, redacts that, the error and the report, and warns.
 
     The envelope was made for the parent, and so has lost only what is surely a secret. Storage is stricter.
     """

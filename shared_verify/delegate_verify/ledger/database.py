@@ -30,7 +30,7 @@ class LedgerError(InputError):
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """Opens the ledger's database, and creates it for its owner alone if there is none."""
+    """Opens the ledger's database, or creates it for its owner alone. Raises `LedgerError` if newer or foreign."""
     if not path.exists():
         make_private_folder(path.parent)
         # SQLite gives its side files the mode of this one.

@@ -74,6 +74,7 @@ def _was_alarmed_about(ledger: Ledger, summary: Summary, address: str) -> bool:
     if not address:
         return False
     run_ids = filter(None, (summary.id, summary.parent_id))
+    # The key finds an envelope only if it was linked to the run when the alarm was sent.
     return any(ledger.envelope(alarm_keys(address, run_id)[-1]) for run_id in run_ids)
 
 
@@ -87,6 +88,7 @@ def _typed(name: str) -> str:
 
 
 def _id_in(name: str) -> str:
+    """Returns what a person typed as an id or the start of one, with the `dv_` prefix added if it was left off."""
     return _PREFIX + _typed(name).removeprefix(_PREFIX)
 
 

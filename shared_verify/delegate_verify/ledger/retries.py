@@ -23,7 +23,7 @@ def attempts_up_to(ledger: Ledger, delegation_id: str) -> list[Entry]:
 
 
 def events_under(ledger: Ledger, entry: Entry) -> list[Event]:
-    """Returns the calls of a finished delegation and of those nested in it."""
+    """Returns the stored tool calls of a finished delegation and of all those nested in it."""
     family = [entry]
     # The list grows during the loop, which so reaches every depth.
     for member in family:

@@ -88,7 +88,7 @@ class Ledger:
         self._locked_until = 0.0
 
     def save(self, entry: Entry, keys: Sequence[str] = ()) -> None:
-        """Stores a delegation in place of any earlier row with its id, and links the host's `keys` to it."""
+        """Stores a delegation, less likely secrets, over any earlier row with its id, and links the host's `keys`."""
         entry = without_likely_secrets(entry)
         summary = self._with_earlier_shortfalls(entry.summary)
         row = summary.model_dump(include=set(_INDEXED)) | {
@@ -116,7 +116,7 @@ class Ledger:
         """Returns a delegation's stored summary, or None if there is none or the ledger cannot be read."""
         with contextlib.suppress(LedgerError):
             if row := self._row("delegations", delegation_id, "summary", "marked_wrong"):
-                with self._reading(delegation_id):
+                with self._raising_if_malformed(delegation_id):
                     return _parse_summary(row["summary"], row.get("marked_wrong"))
         return None
 
@@ -137,7 +137,7 @@ class Ledger:
         """Returns a stored envelope by its delegation's id or by a key that a host linked to it, or else None."""
         link = self._row("links", key, "delegation_id")
         row = self._row("delegations", link["delegation_id"] if link else key, "envelope")
-        with self._reading(key):
+        with self._raising_if_malformed(key):
             return Envelope.model_validate(json.loads(row["envelope"])) if row else None
 
     def entry(self, delegation_id: str) -> Entry | None:
@@ -145,7 +145,7 @@ class Ledger:
         row = self._row("delegations", delegation_id, "summary", "envelope", "evidence", "marked_wrong")
         if row is None:
             return None
-        with self._reading(delegation_id):
+        with self._raising_if_malformed(delegation_id):
             summary = _parse_summary(row["summary"], row.get("marked_wrong"))
             parts = {"summary": summary, "envelope": json.loads(row["envelope"])}
             return Entry.model_validate(json.loads(row["evidence"]) | parts)
@@ -158,7 +158,7 @@ class Ledger:
                     yield entry
 
     @contextlib.contextmanager
-    def _reading(self, row_id: str) -> Iterator[None]:
+    def _raising_if_malformed(self, row_id: str) -> Iterator[None]:
         """Turns a failure to parse a row into `MalformedRowError`, and adds the row's id to `malformed`."""
         try:
             yield
@@ -187,7 +187,7 @@ class Ledger:
             for text, marked_wrong, finished_at, row_id in page:
                 last_seen = (finished_at, row_id)
                 try:
-                    with self._reading(str(row_id)):
+                    with self._raising_if_malformed(str(row_id)):
                         summary = _parse_summary(text, marked_wrong)
                 except MalformedRowError:
                     continue
@@ -212,7 +212,7 @@ class Ledger:
         return next((message for (message,) in self._read("PRAGMA quick_check(1)", []) if message != "ok"), None)
 
     def prune(self, host: str, retention_days: int) -> None:
-        """Deletes a host's expired delegations and their reports. Each host has its own retention setting."""
+        """Deletes a host's expired delegations and reports, and the rules heard in its idle conversations."""
         oldest = time.time() - retention_days * _DAY
         old = "SELECT id FROM delegations WHERE host = ? AND finished_at < ?"
         with self._open() as connection, connection:
@@ -302,7 +302,7 @@ class Ledger:
 
 
 def _upsert(connection: sqlite3.Connection, table: str, row: Row) -> None:
-    """Inserts a row, or updates the one that has its id."""
+    """Inserts a row, or updates the one that has its id. A verdict that flips loses the user's "wrong" mark."""
     columns = _COLUMNS[table]
     placeholders = ", ".join("?" for _ in columns)
     updates = ", ".join(f"{name} = excluded.{name}" for name in columns if name != "id")

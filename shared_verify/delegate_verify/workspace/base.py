@@ -103,5 +103,5 @@ class Workspace(ABC):
         return self.run(argv, cwd=cwd, timeout=timeout)
 
     def store(self, name: str, text: str) -> str:
-        """Saves text in a private file that the parent's tools can open, and returns the file's path."""
+        """Saves text where the parent's tools can open it, and returns the path. Raises unless it is overridden."""
         raise UndecidableError("this workspace cannot store files")

@@ -106,7 +106,8 @@ class RemoteWorkspace(Workspace):
         return self._run(programs, cwd, timeout, output_limit)
 
     def run_approved(self, argv: Sequence[str], *, cwd: str, timeout: float) -> Completed:
-        # This line never runs. It shows the command as written, so that the backend's own approval rules apply to it.
+        """Runs a command that a person approved, in a way that lets the backend's own approval rules see it."""
+        # This line never runs. It only shows the backend the command as written.
         written = dropwhile(lambda word: word == "env" or word.startswith("DELEGATE_VERIFY_"), argv)
         shown = f"false && exec {shlex.join(written)}"
         return self._run([argv], cwd, timeout, limits.COMMAND_OUTPUT_BYTES, shown)[0]
@@ -159,6 +160,7 @@ class RemoteWorkspace(Workspace):
             raise UndecidableError(f"cannot read {path}: {error}") from None
 
     def digests(self, paths: Sequence[str]) -> list[str | None]:
+        """Returns each regular file's hash, by the best tool that the remote machine has, and None for other paths."""
         lines = self._for_each(_DIGEST, paths).decode("ascii", "replace").splitlines()
         return [line.strip(" *-") or None for line in lines]
 

@@ -35,7 +35,7 @@ class HttpAnswer:
 def fetch(
     workspace: Workspace, method: str, url: str, allowed_hosts: Sequence[str], accepts: Callable[[int], bool]
 ) -> HttpAnswer:
-    """Sends a request and returns the response, following redirects until `accepts` is true of the status.
+    """Sends a request, and follows redirects until a response is no redirect or has a status that `accepts` allows.
 
     The host of every request, redirects included, must be in `allowed_hosts`.
     """

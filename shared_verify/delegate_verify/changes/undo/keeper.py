@@ -46,22 +46,22 @@ class Keeper:
 
     def before(self, call: Event) -> None:
         """Copies what a call could overwrite, just before it runs, and opens the call's window."""
-        with self._guarded():
+        with self._locked_never_raising():
             window = self._window(call, time.time())
             try:
                 self._close(call_key(call), never_ran=True)
-                window.is_watched = self._begin()
-                if not window.is_watched and self._needs_a_full_scan(call, window):
-                    window.is_watched = self._scan_within_budget()
+                window.follows_a_full_scan = self._copy_on_first_call()
+                if not window.follows_a_full_scan and self._needs_a_full_scan(call, window):
+                    window.follows_a_full_scan = self._scan_within_budget()
                 self._scan_targets(window, is_about_to_write=True)
-                window.is_screened = True
+                window.targets_just_scanned = True
             finally:
                 window.start = time.time()
                 self._open_window(call, window)
 
     def after(self, call: Event) -> None:
         """Notes what a finished call changed, and closes its window."""
-        with self._guarded():
+        with self._locked_never_raising():
             # A write that failed changed nothing, so whatever happened to its file meanwhile is somebody else's.
             is_a_failed_write = call.kind == "write" and call.ok is False
             if call.blocked or is_a_failed_write:
@@ -74,20 +74,20 @@ class Keeper:
                 self._close(call_key(call))
             else:
                 # A file that was not scanned before its write may have held somebody else's edit, so it gets no window.
-                self._begin()
+                self._copy_on_first_call()
 
     def seal(self) -> None:
-        """Scans once more and writes the undo record, replacing that of an earlier verdict."""
+        """At the verdict, scans once more and writes the undo record, replacing that of an earlier verdict."""
         if not self._has_begun:
             return
-        with self._guarded():
+        with self._locked_never_raising():
             for key in list(self._open):
                 self._close(key)
             self._scan_a_last_time()
-        with self._guarded(), self._store.adding():
+        with self._locked_never_raising(), self._store.adding():
             records = Records(self._store)
             sealing = Sealing(self._scope, self._tracker, self._copier, self._store, self._setup)
-            records.note_copies(self._id, self._days, {})
+            records.note_copies(self._id, self._days, {})  # Restarts the time for which the copies are kept.
             records.save(sealing.record(self._id, self._faults))
 
     @cached_property
@@ -107,22 +107,23 @@ class Keeper:
         return window_of(call, workspace.cwd, workspace.home, start)
 
     def _open_window(self, call: Event, window: Window) -> None:
+        """Registers a call as under way, so that the changes which later scans find can be put down to it."""
         self._open[call_key(call)] = window
         self._tracker.open(window)
 
     def _needs_a_full_scan(self, call: Event, window: Window) -> bool:
-        """True before a script, before a command that names a path to write, and while a script is unsettled."""
+        """True if the call is a script or a command that names a path to write, or a script's changes are unscanned."""
         if window.is_script or self._has_unsettled_scripts():
             return True
         return call.kind == "command" and bool(window.targets)
 
-    def _begin(self) -> bool:
+    def _copy_on_first_call(self) -> bool:
         """On the first call, copies whatever git could not restore. True if that took a scan of everything."""
         if self._has_begun:
             return False
         self._has_begun = True
         with self._store.adding():
-            Records(self._store).note_copies(self._id, self._days, {})
+            Records(self._store).note_copies(self._id, self._days, {})  # Creates the journal.
         if self._scope.git:
             self._scan_paths(self._scope.dirty_at_first())
             return False
@@ -142,25 +143,26 @@ class Keeper:
         try:
             if not never_ran:
                 self._copier.credentials.update(window.copies_of_credentials())
-                self._begin()
+                self._copy_on_first_call()
                 if window.is_script:
                     is_settled = self._scan_within_budget(is_after_a_call=True)
                 self._scan_targets(window)
         finally:
-            window.is_screened = False
+            window.targets_just_scanned = False
             if is_settled and window in self._tracker.unsettled:
                 self._tracker.unsettled.remove(window)
 
     def _has_unsettled_scripts(self) -> bool:
+        """True if a command that could write anywhere is running, or has ended with no full scan since."""
         return any(window.is_script for window in self._tracker.unsettled)
 
     def _scan_targets(self, window: Window, *, is_about_to_write: bool = False) -> None:
-        """Shows the tracker the paths that a call names, and everything in the folders among them.
+        """Has the tracker look for changes to the paths that a call names, and inside the folders among them.
 
         With `is_about_to_write`, the tracker also copies those that have no copy yet.
         """
         scope, tracker = self._scope, self._tracker
-        targets = [path for path in window.targets if scope.holds(path)]
+        targets = [path for path in window.targets if scope.covers(path)]
         if not targets and scope.root not in window.targets:
             return
         stamps = read_stamps(scope.with_folders(targets))
@@ -182,7 +184,7 @@ class Keeper:
     def _scan_within_budget(self, *, is_after_a_call: bool = False) -> bool:
         """Scans for changes that no call names, unless scans have used up their share of the child's time.
 
-        Returns True if the whole workspace was scanned. In a large repository only the known paths are.
+        Returns True if the whole workspace was scanned. A large repository gets only a partial scan, before a call.
         """
         start = time.time()
         budget = _FREE_SCAN_SECONDS + _SHARE_FOR_SCANS * (start - self._baseline.started_at)
@@ -203,21 +205,21 @@ class Keeper:
             self._scan_everything()
         found = list(tracker.seen if self._has_unsettled_scripts() else tracker.changed)
         if changes:
-            listed = [change.path for change in (*changes.own, *changes.others) if scope.holds(change.path)]
+            listed = [change.path for change in (*changes.own, *changes.others) if scope.covers(change.path)]
             scope.learn_what_is_ignored([path for path in listed if path not in changes.now.dirty])
             found += [*listed, *scope.dirty_since(changes.now)]
-        tracker.mark_as_changed(found)
+        tracker.expect_changes(found)
         self._scan_paths(found)
 
     def _scan_everything(self) -> None:
-        """Shows the tracker the whole workspace and the known paths that are gone. That settles every finished call."""
+        """Has the tracker look for changes and deletions everywhere, after which no finished call awaits a scan."""
         tracker, survey = self._tracker, self._scope.survey()
         gone = read_stamps(path for path in tracker.seen if path not in survey.stamps)
         tracker.update(Survey(survey.stamps | gone, survey.whole))
         tracker.unsettled = list(self._open.values())
 
     def _scan_paths(self, wanted: list[str]) -> None:
-        """Shows the tracker how these paths, and the folders above them, are now."""
+        """Has the tracker note who changed these paths and the folders above them, and take any copies it needs."""
         self._tracker.update(Survey(read_stamps(self._scope.with_folders(wanted)), set()))
 
     def _scan_dirty_files_in_background(self) -> None:
@@ -226,19 +228,19 @@ class Keeper:
         In a large repository, `git status` takes too long for the child to wait.
         """
 
-        def read() -> None:
+        def scan_dirty_files() -> None:
             with contextlib.suppress(Exception):
                 dirty = self._scope.dirty_since()
-                with self._guarded():
-                    self._tracker.mark_as_changed(dirty)
+                with self._locked_never_raising():
+                    self._tracker.expect_changes(dirty)
                     self._scan_paths(dirty)
 
         if time.time() - self._last_status_at > _STATUS_IS_FRESH_SECONDS:
             self._last_status_at = time.time()
-            threading.Thread(target=read, name="delegate-verify-undo", daemon=True).start()
+            threading.Thread(target=scan_dirty_files, name="delegate-verify-undo", daemon=True).start()
 
     @contextlib.contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _locked_never_raising(self) -> Iterator[None]:
         """Holds the lock, and logs and remembers any exception in place of raising it: undo must never stop a child."""
         with self._lock:
             try:

@@ -37,6 +37,7 @@ class Step(NamedTuple):
     """No call names the path. It changed while a script of the child's ran."""
 
     def reversed(self) -> Step:
+        """Returns the step with its two states swapped, so that restoring it redoes the change."""
         return self._replace(before=self.after, after=self.before)
 
 
@@ -69,6 +70,7 @@ class Records:
         self._store = store
 
     def journal(self, delegation_id: str) -> Path:
+        """Returns the path of the file that lists a delegation's copies, and whose age decides when they expire."""
         return self._store.records / f"{delegation_id}.jsonl"
 
     def note_copies(self, delegation_id: str, days: int, copies: Mapping[str, str]) -> None:

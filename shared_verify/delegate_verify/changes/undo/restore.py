@@ -74,6 +74,7 @@ def restore(record: Record, store: Store, *, redo: bool = False) -> Plan:
 
     @contextlib.contextmanager
     def noting_failure(step: Step) -> Iterator[None]:
+        """Records an `OSError` as the step's failure in place of raising it, so that the other steps go on."""
         try:
             yield
         except OSError as error:
@@ -105,6 +106,7 @@ def _in_safe_order(steps: Sequence[Step]) -> list[Step]:
 
 
 def _removes_a_folder(step: Step) -> bool:
+    """True if undoing the step removes a folder, since the path is one now and was not before."""
     return step.after.kind == "folder" and step.before.kind != "folder"
 
 

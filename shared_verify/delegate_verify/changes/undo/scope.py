@@ -62,7 +62,7 @@ class Scope:
         """Any ignored file with an earlier change time is already in `_ignored`."""
         self._questions = 0
 
-    def holds(self, path: str) -> bool:
+    def covers(self, path: str) -> bool:
         """True if the path is beneath the root, and neither in a `.git` folder nor in delegate-verify's own home."""
         inside = paths.relative(path, self.root)
         if inside in (None, ".") or paths.is_within(path, self._our_home):
@@ -113,7 +113,7 @@ class Scope:
     def survey(self) -> Survey:
         """Scans the whole workspace, apart from the folders that are ignored or not watched."""
         self._learn_all_that_is_ignored()
-        named = [folder for folder in self._folders.named if self.holds(folder)]
+        named = [folder for folder in self._folders.named if self.covers(folder)]
         return self.survey_of([self.root, *named])
 
     def survey_of(self, folders: Sequence[str], *, are_named: bool = False) -> Survey:
@@ -128,7 +128,7 @@ class Scope:
                 stamps[path] = Stamp.of(status)
 
         def enters(path: str) -> bool:
-            if path in self._ignored or not self.holds(path) or self.is_a_cache(path):
+            if path in self._ignored or not self.covers(path) or self.is_a_cache(path):
                 return False
             if are_named:
                 return True
@@ -139,7 +139,7 @@ class Scope:
         return Survey(stamps, whole)
 
     def learn_whether_ignored(self, stamps: Mapping[str, Stamp]) -> None:
-        """Finds out which of these files git ignores. After a few such questions, asks about all files at once."""
+        """Remembers which of these files git ignores, so that they are not copied. The tenth query fetches them all."""
         files = [path for path, stamp in stamps.items() if stamp.kind == "file"]
         unknown = [path for path in files if stamps[path].changed_at >= self._ignored_known_until]
         if not unknown:
@@ -185,7 +185,7 @@ class Scope:
         return by_git | by_ignore_files
 
     def is_as_in_git(self, path: str, stamp: Stamp) -> bool:
-        """True for a file that was clean at the baseline, and has not changed since."""
+        """True for a file that needs no copy, since it was clean at the baseline and has not changed since."""
         return stamp.kind == "file" and stamp.changed_at < self.since and self._was_clean(path)
 
     def state_if_unseen(self, path: str) -> State:
@@ -218,7 +218,7 @@ class Scope:
     def _worth_scanning(self, dirty: dict[str, str]) -> list[str]:
         """Returns the dirty paths that undo covers, less untracked caches, up to a limit."""
         wanted = [path for path, kind in dirty.items() if kind != "untracked" or not self.is_noise(path)]
-        return [path for path in wanted if self.holds(path)][: limits.LISTED_FILES]
+        return [path for path in wanted if self.covers(path)][: limits.LISTED_FILES]
 
 
 def _index_bytes(git: Git) -> int:

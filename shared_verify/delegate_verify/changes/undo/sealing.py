@@ -74,6 +74,7 @@ class Sealing:
         return self._tracker.is_known_only_by_timing(path) and self._scope.is_noise(path)
 
     def _may_be_new(self, path: str) -> bool:
+        """True if the path did not exist before the child changed it, or no scan saw whether it did."""
         return self._tracker.before[path] in (MISSING, UNSEEN_IN_GIT)
 
     def _is_or_was_a_folder(self, path: str) -> bool:
@@ -144,7 +145,7 @@ class Sealing:
                 yield path
 
     def _made_from_what_is_lost(self, before: dict[str, State]) -> list[str]:
-        """Returns the files that a command made from something which is gone and has no copy, such as an archive."""
+        """Returns the files that undo must keep, since their source is gone and has no copy, as with an archive."""
         tracker = self._tracker
         gone = self._gone_from_outside()
         for path, state in before.items():
@@ -157,6 +158,7 @@ class Sealing:
             gone_or_above.update(paths.folders_down_to(path, self._scope.root))
 
         def is_lost(source: str) -> bool:
+            """True if the source is gone with no copy, or is a folder above or a path beneath something that is."""
             return source in gone_or_above or any(paths.is_within(source, path) for path in gone)
 
         files = [path for path in before if path not in self._left and tracker.has_seen_a_file(path)]
@@ -189,12 +191,12 @@ class Sealing:
             of_others.update(change.path for change in self._changes.others)
         reasons = {}
         for path in of_others - tracker.changed.keys():
-            if scope.holds(path) and not scope.is_noise(path):
+            if scope.covers(path) and not scope.is_noise(path):
                 reasons[path] = NOT_THE_CHILDS
         reasons |= dict.fromkeys(scope.lost_repositories(), _REPOSITORY)
         for path in self._own - tracker.changed.keys():
             real_path = os.path.realpath(path)
-            if not scope.holds(real_path):
+            if not scope.covers(real_path):
                 reasons[real_path] = _OUTSIDE
             elif real_path == path:
                 reasons[path] = _UNSEEN

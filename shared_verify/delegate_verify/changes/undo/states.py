@@ -44,6 +44,7 @@ Any other `in git` state has the mode and size that were seen on disk.
 
 
 def unsaved(reason: str) -> State:
+    """Returns the state of a path of which there is no copy, so that undo must leave it, with the reason."""
     return State("unsaved", reason)
 
 

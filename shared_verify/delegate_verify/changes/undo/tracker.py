@@ -59,6 +59,7 @@ class Tracker:
         self._timeline: Timeline | None = None
 
     def open(self, window: Window) -> None:
+        """Registers a call that has begun, as a possible cause of the changes that the next scans find."""
         self.windows.append(window)
         self.unsettled.append(window)
 
@@ -73,8 +74,8 @@ class Tracker:
         """Returns the paths from which a file may have been moved, since a move keeps its size and its time."""
         return self._originals.get((stamp.size, stamp.modified_at), set())
 
-    def mark_as_changed(self, changed: Iterable[str]) -> None:
-        """Makes the next scan count these paths as changed, even those that have no earlier stamp to compare with."""
+    def expect_changes(self, changed: Iterable[str]) -> None:
+        """Makes the next scan see a change in those of these paths that have no earlier stamp to compare with."""
         for path in changed:
             if path not in self.seen and not self._was_absent(path):
                 self.seen[path] = _NEVER_SCANNED
@@ -105,7 +106,7 @@ class Tracker:
                 to_copy[path] = stamp
         self.seen |= survey.stamps
         # A script that was not watched may have removed what a folder lacks now.
-        if all(window.is_watched for window in self.unsettled if window.is_script):
+        if all(window.follows_a_full_scan for window in self.unsettled if window.is_script):
             self.whole |= survey.whole
         self._take_fingerprints(differing)
         named = {path: self.seen[path] for path in about_to_change if path in to_copy or self._lacks_a_copy(path)}

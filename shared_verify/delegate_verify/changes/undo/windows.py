@@ -41,9 +41,9 @@ class Window:
     is_of_a_tool: bool = False
     """True if the call is not a shell command. A folder that it names then says little about the files in it."""
     end: float = math.inf
-    is_screened: bool = False
+    targets_just_scanned: bool = False
     """True while the call is under way, if its targets were scanned just before it began."""
-    is_watched: bool = False
+    follows_a_full_scan: bool = False
     """True if the whole workspace was scanned just before the call began."""
 
     @property
@@ -56,9 +56,9 @@ class Window:
 
     def was_scanned_just_before(self, path: str) -> bool:
         """True if the call is under way, and the scan just before it covered the path."""
-        if not self.is_screened:
+        if not self.targets_just_scanned:
             return False
-        return self.is_watched or self.names(path)
+        return self.follows_a_full_scan or self.names(path)
 
     def sources_of(self, path: str) -> set[str]:
         """Returns the paths whose content the call may have put into this path."""
@@ -66,7 +66,7 @@ class Window:
         return {source for output in outputs for source in self.inputs.get(output, ())}
 
     def copies_of_credentials(self) -> list[str]:
-        """Returns what a command writes while it is given a credential file, as in `cp .env backup`."""
+        """Returns the paths to keep out of the undo store, as written from a credential file: `cp .env backup`."""
         return [output for output, sources in self.inputs.items() if any(map(is_credential_file, sources))]
 
     def surely_changes(self, path: str) -> bool:
@@ -85,6 +85,7 @@ class Window:
         return self.names(path) or self._has_a_target_within(path)
 
     def _has_a_target_within(self, path: str) -> bool:
+        """True if the call names this path or something beneath it."""
         return any(paths.is_within(target, path) for target in self.targets)
 
 
@@ -131,6 +132,7 @@ def _operands(command: SimpleCommand) -> list[str]:
 
 
 def _is_a_path(text: str) -> bool:
+    """False for text that the system would refuse as a path, because it is too long or holds a NUL."""
     return "\0" not in text and len(text) <= limits.PATH_CHARS
 
 
