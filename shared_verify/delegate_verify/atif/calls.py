@@ -116,7 +116,7 @@ class Calls:
 
         Terminus types into one terminal and sees only its screen, so there are no exit codes.
         """
-        self.is_complete = False
+        self.is_complete = False  # The screen may not show all that happened.
         command = keystrokes.strip()
         if command and keystrokes.endswith("\n"):
             if _SCREEN in screen:

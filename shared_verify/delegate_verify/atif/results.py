@@ -133,6 +133,7 @@ def write_result(call: AnsweredCall) -> Json:
     """
     if call.agent == OPENCLAW and call.text.startswith(_OPENCLAW_WROTE):
         return {"ok": True}
+    # Codex reports a failed patch with a non-zero exit code.
     if codex_exit(call).get("exit_code") or _FAILED.match(call.text):
         return {"ok": False}
     body = call.body
@@ -146,16 +147,16 @@ def claude_exit(call: AnsweredCall) -> Json:
     if call.text.startswith(_CLAUDE_ERROR):
         return {"blocked": True}
     if exit_line := _CLAUDE_EXIT.match(call.text):
-        return _exited(int(exit_line[1])) | {"output": call.text[exit_line.end() :]}
+        return _exit_fields(int(exit_line[1])) | {"output": call.text[exit_line.end() :]}
     if call.args.get("run_in_background") is True or _CLAUDE_BACKGROUND.match(call.text):
         return {"background": True}
     details = as_object(call.metadata.get("tool_use_result"))
     if "exitCode" in details:
-        return _exited(details["exitCode"])
+        return _exit_fields(details["exitCode"])
     # It also calls some other codes a success, such as grep's 1, and then notes an interpretation.
     if call.is_error or details.get("interrupted") or details.get("returnCodeInterpretation"):
         return {}
-    return _exited(0)
+    return _exit_fields(0)
 
 
 def codex_exit(call: AnsweredCall) -> Json:
@@ -163,12 +164,12 @@ def codex_exit(call: AnsweredCall) -> Json:
     if header := _CODEX_HEADER.match(call.text):
         fields = {"output": call.text[header.end() :]}
         if exit_line := _CODEX_EXIT.search(header[0]):
-            return fields | _exited(int(exit_line[1]))
+            return fields | _exit_fields(int(exit_line[1]))
         if session := _CODEX_SESSION.search(header[0]):
             return fields | {"background": True, "session": session[1]}
         return fields
     body = call.body
-    exited = _exited(as_object(body.get("metadata")).get("exit_code"))
+    exited = _exit_fields(as_object(body.get("metadata")).get("exit_code"))
     if exited and "output" in body:
         return exited | {"output": text_of(body["output"])}
     return noted_exit(call)
@@ -176,13 +177,13 @@ def codex_exit(call: AnsweredCall) -> Json:
 
 def noted_exit(call: AnsweredCall) -> Json:
     """Returns the event's fields for the exit code that the converter noted beside the output, if it noted one."""
-    return _exited(call.extra.get("exit_code", call.metadata.get("exit_code")))
+    return _exit_fields(call.extra.get("exit_code", call.metadata.get("exit_code")))
 
 
 def openhands_exit(call: AnsweredCall) -> Json:
     """Returns the event's fields for the exit code that OpenHands gives at the end of a command's output."""
     exit_line = _OPENHANDS_EXIT.search(call.text[-_TRAILER_CHARS:])
-    return _exited(int(exit_line[1])) if exit_line else {}
+    return _exit_fields(int(exit_line[1])) if exit_line else {}
 
 
 def gemini_exit(call: AnsweredCall) -> Json:
@@ -197,9 +198,9 @@ def gemini_exit(call: AnsweredCall) -> Json:
     fields = {"output": "" if output == "(empty)" else output}
     if trailer["code"] is None:
         # Later versions leave the exit code out when it is 0.
-        return fields if trailer["signal"] else fields | _exited(0)
+        return fields if trailer["signal"] else fields | _exit_fields(0)
     if re.fullmatch(r"\d{1,9}", trailer["code"]):
-        return fields | _exited(int(trailer["code"]))
+        return fields | _exit_fields(int(trailer["code"]))
     return fields
 
 
@@ -215,7 +216,7 @@ def hermes_exit(call: AnsweredCall) -> Json:
     if call.tool == "terminal" and body.get("session_id"):
         # The exit code of a background launch is always 0.
         return fields | {"background": True, "session": str(body["session_id"])}
-    if exited := _exited(body.get("exit_code")):
+    if exited := _exit_fields(body.get("exit_code")):
         return fields | exited
     if body.get("error") and not body.get("output"):
         return fields | {"blocked": True}
@@ -229,7 +230,7 @@ def openclaw_exit(call: AnsweredCall) -> Json:
     """
     if call.text in _OPENCLAW_SILENT_EXITS:
         code = _OPENCLAW_SILENT_EXITS[call.text]
-        return _exited(code) | {"output": call.text if code else ""}
+        return _exit_fields(code) | {"output": call.text if code else ""}
     if running := _OPENCLAW_SESSION.search(call.text[:_TRAILER_CHARS]):
         return {"background": True, "session": running[1]}
     return _exit_in_last_line(_OPENCLAW_EXIT, call.text)
@@ -251,16 +252,17 @@ def _exit_in_last_line(pattern: re.Pattern[str], text: str) -> Json:
     output = text
     if exit_line := _search_the_end(pattern, text):
         code = "".join(exit_line.groups(default=""))  # Only one group has matched.
-        fields = _exited(int(code))
+        fields = _exit_fields(int(code))
         output = text[: exit_line.start()]
     return fields | {"output": "" if output in _NO_OUTPUT else output}
 
 
 def _search_the_end(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    """Searches only the end of a result, where an agent reports the exit code, so that long output is not slow."""
     return pattern.search(text, max(len(text) - _TRAILER_CHARS, 0))
 
 
-def _exited(code: Any) -> Json:
+def _exit_fields(code: Any) -> Json:
     """Returns the event's fields for a command that ran to this exit code, or none if `code` is no real exit code.
 
     Hosts give -1 for a command that did not start or has not ended. `ok` says that it ran, whatever its code.

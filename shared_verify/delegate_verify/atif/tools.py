@@ -185,6 +185,7 @@ def _openclaw_spawn(call: AnsweredCall) -> list[Json]:
 
 
 def _delegation(_call: AnsweredCall) -> list[Json]:
+    """Translates a call that starts a subagent into a `delegate` event, whatever its arguments."""
     return [{"kind": "delegate"}]
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from delegate_verify.shell import SimpleCommand, parse
 from delegate_verify.shell.words import split_arguments, word_set
-from delegate_verify.support.redaction.names import is_filled_in, kind_of_secret
+from delegate_verify.support.redaction.names import is_no_placeholder, kind_of_secret
 
 # A command that reads a secret from standard input, such as `passwd`, `gh secret set` or `... --password-stdin`.
 _READS_A_SECRET = re.compile(
@@ -58,7 +58,7 @@ def secrets_given_to(line: str) -> list[str]:
     # For a secret that is given as `$NAME`, the same line may hold `NAME=value`.
     variables = {f"${name}": value.strip("\"'") for name, value in _ASSIGNMENT.findall(line)}
     secrets = dict.fromkeys(variables.get(secret, secret) for secret in found)
-    return [secret for secret in secrets if len(secret) > 2 and is_filled_in(secret)]
+    return [secret for secret in secrets if len(secret) > 2 and is_no_placeholder(secret)]
 
 
 def _secrets_on_stdin(command: SimpleCommand) -> Iterator[str]:

@@ -34,6 +34,7 @@ class Secrets:
     """The secret values of one delegation. Create it with the task's text, and then `note` each call in order."""
 
     def __init__(self, told: str = "") -> None:
+        """Starts with the secrets in `told`, the text of the task that the subagent was given."""
         self.entered: dict[str, None] = {}
         """The secrets that the task gave or a call typed. This and the next two are ordered sets."""
         self._from_credential_files: dict[str, None] = {}
@@ -60,6 +61,7 @@ class Secrets:
         if reads_its_text:
             for text in (event.command, event.new_text, event.output):
                 self.note_text(text)
+        # A later call may type a secret into one of these fields, or in answer to this prompt.
         for label, reference in _FIELD_IN_A_SNAPSHOT.findall(event.output):
             self._field_kinds[reference] = kind_of_field(label)
         self._is_asked_for_a_password = bool(_ASKS_FOR_A_PASSWORD.search(event.output[-300:].rstrip("\r\n")))
@@ -104,7 +106,7 @@ class Secrets:
 
 
 def secrets_in(told: str, events: Sequence[Event]) -> Secrets:
-    """Returns the secrets of a whole delegation. In a very long one, only the last calls' text is searched."""
+    """Returns the secrets in a task's text (`told`) and its calls. In a long run, early output is mostly skipped."""
     secrets = Secrets(told)
     characters_left = sum(map(_size, events))
     for event in events:
@@ -114,6 +116,7 @@ def secrets_in(told: str, events: Sequence[Event]) -> Secrets:
 
 
 def _size(event: Event) -> int:
+    """Returns how many characters of a call would be searched for secrets."""
     return len(event.command) + len(event.new_text) + len(event.output)
 
 

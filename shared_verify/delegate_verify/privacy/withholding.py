@@ -76,7 +76,7 @@ def credential_text(event: Event) -> str:
 
 
 def shown_files(command: SimpleCommand) -> list[str]:
-    """Returns the paths among a command's arguments whose content it may print."""
+    """Returns the paths among a command's arguments that it may print, so that a private one can be withheld."""
     program = command.argv[0]
     only_looks = only_reads(command)
     is_git_viewer = only_looks and git_call(command)
@@ -150,6 +150,7 @@ def without_files(output: str, is_withheld: Callable[[str], bool]) -> str:
         sections.append(f"{header[0]}\n{WITHHELD}\n" if is_withheld(path) else output[header.start() : end])
 
     def mask_match(line: re.Match[str]) -> str:
+        """Returns a line of grep's output, with the matched text removed if its file is withheld."""
         path = line[1]
         return f"{path}: {WITHHELD}" if is_withheld(path) else line[0]
 

@@ -11,4 +11,5 @@ from delegate_verify.runners.model import Runner
 
 @hookimpl
 def delegate_verify_runners() -> Iterable[Runner]:
+    """Returns every built-in runner. This is the plugin hook through which the registry collects them."""
     return [runner for module in (python, javascript, compiled, jvm, scripting, checkers) for runner in module.RUNNERS]

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 import re
 
-from delegate_verify.runners.model import Reading, Runner, combined, counts
-from delegate_verify.runners.patterns import NUMBER, captured_names, labelled, matching_lines, sections, sign, tally
+from delegate_verify.runners.model import Reading, Runner, combined, counted_reading
+from delegate_verify.runners.patterns import (
+    NUMBER,
+    captured_names,
+    labelled_counts,
+    matching_lines,
+    reading_if_seen,
+    sections,
+    tally,
+)
 
 # The line that `go test` prints for each package: `ok  shop/cart  0.1s`, `FAIL  shop/cart [build failed]`, and so on.
 _GO_OK = r"ok[ \t]++\S++[ \t]++(?:[0-9.]++s|\(cached\))"
@@ -33,7 +41,7 @@ def read_go(output: str) -> list[Reading]:
         summary = failing[0][0].strip()
         failures = captured_names(r"^--- FAIL: (\S++) \(", output)
         if passed and failures:
-            return [counts(summary, passed, len(failures), skipped, failures)]
+            return [counted_reading(summary, passed, len(failures), skipped, failures)]
         return [Reading("failed", summary, failed=len(failures) or None, failures=failures)]
     packages = [match[0] for match in matching_lines(_GO_OK, output)]
     tested = [package for package in packages if "[no tests to run]" not in package]
@@ -41,13 +49,13 @@ def read_go(output: str) -> list[Reading]:
         # Skips with no pass mean that nothing was tested only if there is no other package.
         has_counts = passed or (skipped and len(tested) == 1)
         if has_counts and matching_lines("=== RUN ", output):
-            return [counts(tested[-1], passed, 0, skipped)]
+            return [counted_reading(tested[-1], passed, 0, skipped)]
         return [Reading("passed", tested[-1].strip())]
-    if readings := sign("passed", _GO_JSON % "pass", output):
+    if readings := reading_if_seen("passed", _GO_JSON % "pass", output):
         return readings
     if passed and matching_lines("^PASS$", output):
         return [Reading("passed", "PASS")]
-    return sign("empty", _GO_OK, output) or sign("empty", _GO_UNTESTED, output)
+    return reading_if_seen("empty", _GO_OK, output) or reading_if_seen("empty", _GO_UNTESTED, output)
 
 
 def _go_failure_lines(output: str) -> list[re.Match[str]]:
@@ -69,7 +77,9 @@ def read_gotestsum(output: str) -> list[Reading]:
         failed = numbers["failure"] + numbers["failures"] + numbers["error"] + numbers["errors"]
         passed = numbers["test"] + numbers["tests"] - failed - numbers["skipped"]
         readings.append(
-            counts(summary[0], passed, failed, numbers["skipped"], captured_names(r"=== FAIL: \S++ (\S++)", output))
+            counted_reading(
+                summary[0], passed, failed, numbers["skipped"], captured_names(r"=== FAIL: \S++ (\S++)", output)
+            )
         )
     return readings
 
@@ -81,10 +91,10 @@ def read_cargo(output: str) -> list[Reading]:
         numbers = tally(summary[0])
         skipped = numbers["ignored"] + numbers["skipped"]
         failures = captured_names(r"---- (\S++) stdout ----", before)
-        readings.append(counts(summary[0], numbers["passed"], numbers["failed"], skipped, failures))
+        readings.append(counted_reading(summary[0], numbers["passed"], numbers["failed"], skipped, failures))
     if not any(reading.result == "failed" for reading in readings):
         # A binary that crashes, or does not compile, prints no summary.
-        readings += sign("failed", _CARGO_ERROR, output)
+        readings += reading_if_seen("failed", _CARGO_ERROR, output)
     return [combined(readings)] if readings else []
 
 
@@ -95,11 +105,11 @@ def read_ctest(output: str) -> list[Reading]:
     skipped = len(matching_lines(r"[0-9]++ - \S++ \(Skipped\)", output))
     for summary in matching_lines(rf"[0-9]++% tests passed(?:, {NUMBER} tests? failed)? out of {NUMBER}", output):
         failed = int(summary[1] or 0)
-        readings.append(counts(summary[0], int(summary[2]) - failed - skipped, failed, skipped, failures))
+        readings.append(counted_reading(summary[0], int(summary[2]) - failed - skipped, failed, skipped, failures))
     return (
         readings
-        or sign("failed", "The following tests FAILED:|Errors while running CTest", output, failures)
-        or sign("empty", "No tests were found!!!|No test configuration file found!", output)
+        or reading_if_seen("failed", "The following tests FAILED:|Errors while running CTest", output, failures)
+        or reading_if_seen("empty", "No tests were found!!!|No test configuration file found!", output)
     )
 
 
@@ -109,12 +119,12 @@ def read_dotnet(output: str) -> list[Reading]:
     failures = captured_names(r"Failed (\S++) \[[^\n\]]*s\]", output)
     for summary in matching_lines(_DOTNET_SUMMARY, output):
         text = " ".join(summary[0].split())
-        numbers = labelled(text)
+        numbers = labelled_counts(text)
         passed = numbers["passed"] + numbers["succeeded"]
-        readings.append(counts(text, passed, numbers["failed"], numbers["skipped"], failures))
+        readings.append(counted_reading(text, passed, numbers["failed"], numbers["skipped"], failures))
     if readings:
         return [combined(readings)]
-    return sign("empty", "No test is available in |No test matches the given testcase filter", output)
+    return reading_if_seen("empty", "No test is available in |No test matches the given testcase filter", output)
 
 
 RUNNERS = (

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from delegate_verify.events import Event
-from delegate_verify.runners.line import JobResult, Line, allow_for_view, read_with
+from delegate_verify.runners.line import JobResult, Line, read_with, weaken_if_partial
 from delegate_verify.runners.model import Reading, ToolRun, combined
 from delegate_verify.runners.output import View, clean, log_file, view_through, viewer_of
 from delegate_verify.runners.recognise import TASK_FILTERS, has_option
@@ -63,7 +63,7 @@ def runs_in(events: Sequence[Event]) -> list[ToolRun]:
 
 
 def _settle_pending_run(event: Event, pending: list[_PendingRun], runs: list[ToolRun]) -> bool:
-    """If the call shows the result of a pending run, stores that result in `runs` and returns True."""
+    """If the call shows a pending run's result, stores it in `runs`, drops the run from `pending` and returns True."""
     if not event.output:
         return False
     for run in reversed(pending):
@@ -137,7 +137,7 @@ def _late_reading(run: _PendingRun, event: Event) -> Reading | None:
     readings = []
     for runner in run.result.job.runners or distinctive_runners():
         if runner.kind == run.result.kind:
-            readings += [allow_for_view(runner, reading, view) for reading in read_with(runner, output)]
+            readings += [weaken_if_partial(runner, reading, view) for reading in read_with(runner, output)]
     if all(reading.result == "unclear" for reading in readings):
         return None
     return combined(readings)

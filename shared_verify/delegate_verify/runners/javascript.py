@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from delegate_verify.runners.model import Reading, Runner, counts
-from delegate_verify.runners.patterns import NUMBER, captured_names, matching_lines, sections, sign, tally
+from delegate_verify.runners.model import Reading, Runner, counted_reading
+from delegate_verify.runners.patterns import NUMBER, captured_names, matching_lines, reading_if_seen, sections, tally
 
 
 def read_jest(output: str) -> list[Reading]:
@@ -15,14 +15,16 @@ def read_jest(output: str) -> list[Reading]:
     for summary, before in sections(r"Tests: ++(?:[0-9]++ [a-z]++, )*+[0-9]++ total", output):
         numbers = tally(summary[0])
         # A file that does not load fails its suite and no test.
-        failed_files = [] if numbers["failed"] else sign("failed", r"Test Suites: [1-9][0-9]*+ failed", before)
+        failed_files = (
+            [] if numbers["failed"] else reading_if_seen("failed", r"Test Suites: [1-9][0-9]*+ failed", before)
+        )
         failures = captured_names(r"● (?!Console$)([^\n]++)", before)
-        tests = counts(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
+        tests = counted_reading(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
         readings += failed_files or [replace(tests, lacks_a_line="Test Suites: " not in before)]
     return (
         readings
-        or sign("failed", r"FAIL \S+\.[cm]?[jt]sx?\b|Test Suites: [1-9][0-9]*+ failed", output)
-        or sign("empty", "No tests found, exiting", output)
+        or reading_if_seen("failed", r"FAIL \S+\.[cm]?[jt]sx?\b|Test Suites: [1-9][0-9]*+ failed", output)
+        or reading_if_seen("empty", "No tests found, exiting", output)
     )
 
 
@@ -32,11 +34,13 @@ def read_vitest(output: str) -> list[Reading]:
     for summary, before in sections(r"Tests {2,}+(?:no tests|(?:[0-9]++ [a-z ]++\|? ?)++\([0-9]++\))", output):
         numbers = tally(summary[0])
         # A file that does not load fails as a file, and no test does.
-        failed_files = [] if numbers["failed"] else sign("failed", r"Test Files ++[1-9][0-9]*+ failed", before)
+        failed_files = (
+            [] if numbers["failed"] else reading_if_seen("failed", r"Test Files ++[1-9][0-9]*+ failed", before)
+        )
         failures = captured_names(r"FAIL  ([^\n]++)", output)
-        tests = counts(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
+        tests = counted_reading(summary[0], numbers["passed"], numbers["failed"], numbers["skipped"], failures)
         readings += failed_files or [replace(tests, lacks_a_line="Test Files " not in before)]
-    return readings or sign("empty", "No test files found, exiting", output)
+    return readings or reading_if_seen("empty", "No test files found, exiting", output)
 
 
 def read_node(output: str) -> list[Reading]:
@@ -46,8 +50,8 @@ def read_node(output: str) -> list[Reading]:
     failures = captured_names(r"(?:not ok [0-9]++ -|✖(?! failing tests:)) ([^\n(]++)", output)
     for summary in matching_lines(block, output):
         passed, failed, cancelled, skipped = (int(number or 0) for number in summary.groups())
-        readings.append(counts(f"pass {passed}, fail {failed}", passed, failed + cancelled, skipped, failures))
-    return readings or sign("failed", "✖ failing tests:|[#ℹ] fail [1-9]", output, failures)
+        readings.append(counted_reading(f"pass {passed}, fail {failed}", passed, failed + cancelled, skipped, failures))
+    return readings or reading_if_seen("failed", "✖ failing tests:|[#ℹ] fail [1-9]", output, failures)
 
 
 def read_mocha(output: str) -> list[Reading]:
@@ -57,11 +61,11 @@ def read_mocha(output: str) -> list[Reading]:
     for summary in matching_lines(r"[0-9]++ passing \([0-9]++m?[sm]\)(?:\n *+[0-9]++ (?:pending|failing)$)*+", output):
         numbers = tally(summary[0])
         text = re.sub(r"\n *", ", ", summary[0].strip())
-        readings.append(counts(text, numbers["passing"], numbers["failing"], numbers["pending"], failures))
+        readings.append(counted_reading(text, numbers["passing"], numbers["failing"], numbers["pending"], failures))
     return (
         readings
-        or sign("failed", r"[1-9][0-9]*+ failing$|Exception during run: ", output)
-        or sign("empty", "Error: No test files found", output)
+        or reading_if_seen("failed", r"[1-9][0-9]*+ failing$|Exception during run: ", output)
+        or reading_if_seen("empty", "Error: No test files found", output)
     )
 
 
@@ -74,7 +78,7 @@ def read_bun(output: str) -> list[Reading]:
         numbers = tally(summary[0])
         text = re.sub(r"\n *", ", ", summary[0].strip())
         readings.append(
-            counts(
+            counted_reading(
                 text, numbers["pass"], numbers["fail"], numbers["skip"], captured_names(r"\(fail\) ([^\n\[]++)", before)
             )
         )
@@ -86,7 +90,7 @@ def read_playwright(output: str) -> list[Reading]:
     found = matching_lines(r"[0-9]++ (?:passed|failed|skipped)(?: \([0-9.]++m?[smh]\))?$", output)
     text = ", ".join(match[0].strip() for match in found)
     numbers = tally(text)
-    return [counts(text, numbers["passed"], numbers["failed"], numbers["skipped"])] if found else []
+    return [counted_reading(text, numbers["passed"], numbers["failed"], numbers["skipped"])] if found else []
 
 
 RUNNERS = (

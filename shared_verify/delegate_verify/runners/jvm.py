@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from delegate_verify.runners.model import Reading, Runner, combined, counts
-from delegate_verify.runners.patterns import by_signs, captured_names, labelled, matching_lines, sign, tally
+from delegate_verify.runners.model import Reading, Runner, combined, counted_reading
+from delegate_verify.runners.patterns import (
+    captured_names,
+    labelled_counts,
+    line_reader,
+    matching_lines,
+    reading_if_seen,
+    tally,
+)
 
 _LEVEL = r"(?:\[[A-Z]++\] )?"
 _SUREFIRE = rf"{_LEVEL}Tests run: [0-9]++, Failures: [0-9]++, Errors: [0-9]++, Skipped: [0-9]++"
@@ -18,19 +25,21 @@ def read_maven(output: str) -> list[Reading]:
     readings = []
     failures = captured_names(r"\[ERROR\] {3}(\w++\.\w++)", output)
     for summary in matching_lines(rf"{_SUREFIRE}(?:, Flakes: [0-9]++)?$", output):
-        numbers = labelled(summary[0])
+        numbers = labelled_counts(summary[0])
         failed = numbers["failures"] + numbers["errors"]
         readings.append(
-            counts(summary[0], numbers["tests run"] - failed - numbers["skipped"], failed, numbers["skipped"], failures)
+            counted_reading(
+                summary[0], numbers["tests run"] - failed - numbers["skipped"], failed, numbers["skipped"], failures
+            )
         )
     if not any(reading.result == "failed" for reading in readings):
         broken = r"[^\n]*(?:<<< (?:FAILURE|ERROR)!|There are test failures|COMPILATION ERROR)"
-        readings += sign("failed", rf"\[ERROR\] {broken}", output, failures)
+        readings += reading_if_seen("failed", rf"\[ERROR\] {broken}", output, failures)
     if readings:
         return [combined(readings)]
     # In a build of several modules, one without tests says nothing of the others.
     is_whole = matching_lines(rf"{_LEVEL}Scanning for projects", output) and not matching_lines(_SUREFIRE, output)
-    return sign("empty", rf"{_LEVEL}(?:No tests to run|Tests are skipped)\.", output) if is_whole else []
+    return reading_if_seen("empty", rf"{_LEVEL}(?:No tests to run|Tests are skipped)\.", output) if is_whole else []
 
 
 def read_gradle(output: str) -> list[Reading]:
@@ -40,17 +49,17 @@ def read_gradle(output: str) -> list[Reading]:
     for summary in matching_lines(r"[0-9]++ tests? completed, [0-9]++ failed", output):
         numbers = tally(summary[0])
         passed = numbers["test"] + numbers["tests"] - numbers["failed"] - numbers["skipped"]
-        readings.append(counts(summary[0], passed, numbers["failed"], numbers["skipped"], failures))
+        readings.append(counted_reading(summary[0], passed, numbers["failed"], numbers["skipped"], failures))
     if readings:
         return [combined(readings)]
-    if found := sign("empty", "> No tests found for given includes", output):
+    if found := reading_if_seen("empty", "> No tests found for given includes", output):
         return found
-    if found := sign("failed", rf"{_GRADLE_TEST_TASK} FAILED|> There were failing tests", output, failures):
+    if found := reading_if_seen("failed", rf"{_GRADLE_TEST_TASK} FAILED|> There were failing tests", output, failures):
         return found
     ran = matching_lines(rf"{_GRADLE_TEST_TASK}(?: UP-TO-DATE| FROM-CACHE)?$", output)
     if ran:
-        return sign("passed", "BUILD SUCCESSFUL in ", output)
-    return sign("empty", rf"{_GRADLE_TEST_TASK} (?:NO-SOURCE|SKIPPED)", output)
+        return reading_if_seen("passed", "BUILD SUCCESSFUL in ", output)
+    return reading_if_seen("empty", rf"{_GRADLE_TEST_TASK} (?:NO-SOURCE|SKIPPED)", output)
 
 
 def _commands(programs: str, goals: str) -> tuple[str, ...]:
@@ -76,7 +85,9 @@ RUNNERS = (
         "maven",
         "build",
         _commands(_MAVEN, "compile verify package install"),
-        by_signs(failed=rf"{_LEVEL}BUILD FAILURE|\[ERROR\] Failed to execute goal", passed=f"{_LEVEL}BUILD SUCCESS$"),
+        line_reader(
+            failed=rf"{_LEVEL}BUILD FAILURE|\[ERROR\] Failed to execute goal", passed=f"{_LEVEL}BUILD SUCCESS$"
+        ),
         silent=True,
     ),
     Runner(
@@ -93,7 +104,7 @@ RUNNERS = (
         "gradle",
         "build",
         _commands(_GRADLE, "build assemble jar Jar classes compileJava compileKotlin assembleDebug assembleRelease"),
-        by_signs(failed="BUILD FAILED in ", passed="BUILD SUCCESSFUL in "),
+        line_reader(failed="BUILD FAILED in ", passed="BUILD SUCCESSFUL in "),
         unless=("-m",),
         silent=True,
     ),

@@ -48,7 +48,7 @@ def read_with(runner: Runner, output: str) -> list[Reading]:
         return [Reading("unclear", f"the reader for {runner.name} failed")]
 
 
-def allow_for_view(runner: Runner, reading: Reading, view: View, *, has_exit_code: bool = False) -> Reading:
+def weaken_if_partial(runner: Runner, reading: Reading, view: View, *, has_exit_code: bool = False) -> Reading:
     """Weakens a reading that was taken from only part of the output, if the unseen part could hold a failure."""
     if view == "whole" or reading.result == "failed":
         return reading
@@ -65,7 +65,7 @@ def allow_for_view(runner: Runner, reading: Reading, view: View, *, has_exit_cod
 
 
 def _shows_a_file(command: SimpleCommand) -> bool:
-    """True if the command prints a file: `cat`, `head` or `tail` of one, or a snippet of code that does no more."""
+    """True if the command only prints a file, as `cat` or a snippet may, so that a result in its output may be old."""
     source = command.text + command.heredoc
     if _PRINTS_A_FILE.search(source) and not _RUNS_SOMETHING.search(source):
         return True
@@ -93,6 +93,7 @@ class Line:
 
     @cached_property
     def _cleaned_output(self) -> str:
+        """The output without colours, but still with the line's own echoes, which may reveal exit codes."""
         return clean(self.event.output)
 
     @cached_property
@@ -117,7 +118,7 @@ class Line:
             self._views[job] = view(job.command, self.script, self.event)
         return self._views[job]
 
-    def has_rival(self, job: Job) -> bool:
+    def shares_its_kind(self, job: Job) -> bool:
         """True if another job in the line does the same kind of work, so that their outputs could be confused."""
         return any(set(other.kinds) & set(job.kinds) for other in self.jobs if other is not job)
 
@@ -129,7 +130,9 @@ class Line:
             readings = self._share_out(self._read(sources[0].runner), jobs)
             for (job, runner), reading in zip(sources, readings, strict=False):
                 if reading:
-                    reading = allow_for_view(runner, reading, self.view(job), has_exit_code=job.command in self.codes)
+                    reading = weaken_if_partial(
+                        runner, reading, self.view(job), has_exit_code=job.command in self.codes
+                    )
                     found[job].append(JobResult(job, runner.kind, reading, runner))
         return found
 
@@ -172,7 +175,11 @@ class Line:
         return jobs[-1:]
 
     def _share_out(self, readings: list[Reading], jobs: list[Job]) -> Sequence[Reading | None]:
-        """Matches one tool's summaries to the jobs that ran the tool, by position. Later jobs may get none."""
+        """Matches one tool's summaries to the jobs that ran the tool, by position. Later jobs may get none.
+
+        If the numbers differ and no skipped job explains it, the summaries are merged. Several jobs then share the
+        merged result without its counts, and a failure goes only to those that are not known to have exited 0.
+        """
         if len(readings) in (0, len(jobs)):
             return readings
         whole = combined(readings)

@@ -50,7 +50,10 @@ def without_echoes(output: str, script: Script) -> str:
 
 
 def log_file(command: SimpleCommand) -> str | None:
-    """Returns the base name of the file that a command's output is redirected or `tee`d to, or None."""
+    """Returns the base name of the file that a command's output is redirected or `tee`d to, or None.
+
+    A later command that shows a file of this name may reveal the command's result.
+    """
     targets = _stdout_targets(command)
     targets += [stage.argv[-1] for stage in command.piped_to if stage.argv[0] == "tee"]
     return next((target.rpartition("/")[2] for target in targets if not target.startswith("/dev/")), None)

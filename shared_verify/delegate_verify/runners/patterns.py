@@ -34,13 +34,13 @@ def tally(text: str) -> Counter[str]:
     return Counter({word: int(number) for number, word in re.findall(rf"\b{NUMBER} ([a-z]++)", text)})
 
 
-def labelled(text: str) -> Counter[str]:
+def labelled_counts(text: str) -> Counter[str]:
     """Returns the counts in text such as `Passed: 2, Failed: 1` or `failures=1`, keyed by lower-case label."""
     pairs = re.findall(rf"\b([a-z]++(?: [a-z]++)?)[:=] *+{NUMBER}", text.lower())
     return Counter({label: int(number) for label, number in pairs})
 
 
-def sign(result: RunResult, pattern: str, output: str, failures: tuple[str, ...] = ()) -> list[Reading]:
+def reading_if_seen(result: RunResult, pattern: str, output: str, failures: tuple[str, ...] = ()) -> list[Reading]:
     """Returns one reading with this result, quoting the last line that matches, or [] if no line matches."""
     return [Reading(result, match[0].strip(), failures=failures) for match in matching_lines(pattern, output)[-1:]]
 
@@ -53,6 +53,6 @@ def sections(pattern: str, output: str) -> Iterator[tuple[re.Match[str], str]]:
         start = match.end()
 
 
-def by_signs(*, failed: str, passed: str = "(?!)") -> Callable[[str], list[Reading]]:
+def line_reader(*, failed: str, passed: str = "(?!)") -> Callable[[str], list[Reading]]:
     """Builds a reader for a tool without counts, from patterns for its failing and passing lines. Failure wins."""
-    return lambda output: sign("failed", failed, output) or sign("passed", passed, output)
+    return lambda output: reading_if_seen("failed", failed, output) or reading_if_seen("passed", passed, output)

@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
-from delegate_verify.runners.model import Reading, Runner, counts
-from delegate_verify.runners.patterns import NUMBER, captured_names, labelled, matching_lines, sections, sign, tally
+from delegate_verify.runners.model import Reading, Runner, counted_reading
+from delegate_verify.runners.patterns import (
+    NUMBER,
+    captured_names,
+    labelled_counts,
+    matching_lines,
+    reading_if_seen,
+    sections,
+    tally,
+)
 
 _PYTEST_COUNT = r"[0-9]++ (?:subtests )?(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun)"
 # `=== 1 failed, 2 passed in 0.12s ===`
@@ -25,13 +33,15 @@ def read_pytest(output: str) -> list[Reading]:
     for summary, before in sections(_PYTEST_SUMMARY, output):
         numbers = tally(summary[1])
         failed = numbers["failed"] + numbers["error"] + numbers["errors"]
-        readings.append(counts(summary[0], numbers["passed"], failed, numbers["skipped"], _pytest_failures(before)))
+        readings.append(
+            counted_reading(summary[0], numbers["passed"], failed, numbers["skipped"], _pytest_failures(before))
+        )
     if readings:
         return readings
     any_failure = f"{_PYTEST_FAILURE}|{_PYTEST_PROGRESS_FAILURE}|{_PYTEST_TROUBLE}"
-    if readings := sign("failed", any_failure, output, _pytest_failures(output)):
+    if readings := reading_if_seen("failed", any_failure, output, _pytest_failures(output)):
         return readings
-    return sign("not_run", _PYTEST_USAGE_ERROR, output)
+    return reading_if_seen("not_run", _PYTEST_USAGE_ERROR, output)
 
 
 def _pytest_failures(output: str) -> tuple[str, ...]:
@@ -44,7 +54,7 @@ def read_unittest(output: str) -> list[Reading]:
     readings = []
     # Django prints between the count and the verdict when its two streams are merged.
     for verdict, before in sections(_UNITTEST_VERDICT, output):
-        numbers = labelled(verdict[2] or "")
+        numbers = labelled_counts(verdict[2] or "")
         failed = numbers["failures"] + numbers["errors"] + numbers["unexpected successes"]
         failures = captured_names(_UNITTEST_FAILURE, before)
         if len(failures) == 1 and _is_mistyped(failures[0], before):
@@ -55,10 +65,10 @@ def read_unittest(output: str) -> list[Reading]:
             passed = int(total[1]) - failed - numbers["skipped"]
             if verdict[1] == "FAILED":
                 failed = max(failed, 1)
-            readings.append(counts(summary, passed, failed, numbers["skipped"], failures))
+            readings.append(counted_reading(summary, passed, failed, numbers["skipped"], failures))
         elif failed:
             readings.append(Reading("failed", verdict[0].strip(), failed=failed, failures=failures))
-    return readings or sign("empty", r"Ran 0 tests in ", output)
+    return readings or reading_if_seen("empty", r"Ran 0 tests in ", output)
 
 
 def _is_mistyped(name: str, output: str) -> bool:

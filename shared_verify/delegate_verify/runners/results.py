@@ -11,7 +11,7 @@ from dataclasses import replace
 from delegate_verify.runners import signs
 from delegate_verify.runners.line import JobResult, Line, read_with
 from delegate_verify.runners.model import Reading, Runner, ToolKind, combined
-from delegate_verify.runners.patterns import sign
+from delegate_verify.runners.patterns import reading_if_seen
 from delegate_verify.runners.recognise import Job
 from delegate_verify.runners.registry import distinctive_runners
 
@@ -21,7 +21,7 @@ _INTERRUPTED = (124, 130, 137, 141, 143)
 # The shell's exit codes for a program that is not executable, or not found.
 _NOT_STARTED = (126, 127)
 _EXIT_ZERO = Reading("passed", "exit code 0")
-_MASKED = Reading("unclear", "its exit code is not known, and its output shows no result")
+_NO_EVIDENCE = Reading("unclear", "its exit code is not known, and its output shows no result")
 
 
 def job_results(line: Line) -> list[JobResult]:
@@ -34,7 +34,7 @@ class _ResultReader:
 
     def __init__(self, line: Line) -> None:
         self.line = line
-        self.codes = dict(line.codes)
+        self.codes = dict(line.codes)  # A copy, since `results` adds the exit codes that it infers.
         self.failed = {command for command, code in self.codes.items() if code}
 
     def results(self) -> list[JobResult]:
@@ -42,7 +42,7 @@ class _ResultReader:
         summaries = self.line.summaries()
         for job, found in summaries.items():
             # A summary that is surely this job's shows that it started, so the commands before its `&&` succeeded.
-            if found and job.kinds and not self.line.has_rival(job):
+            if found and job.kinds and not self.line.shares_its_kind(job):
                 self.codes |= dict.fromkeys(job.command.requires, 0)
         results = []
         passed = {command for command, code in self.codes.items() if code == 0}
@@ -104,7 +104,7 @@ class _ResultReader:
             yield JobResult(job, "tests", _weigh_exit_code(verdict, "tests", code, job) if code else verdict)
 
     def _unfinished(self, job: Job) -> Reading | None:
-        """Returns a result if the job never started, was interrupted or is still running, and otherwise None."""
+        """Returns `not_run` if the job never started, `unclear` if it was stopped or put in the background, or None."""
         command, code = job.command, self._code(job)
         if self.line.event.background or command.background:
             return Reading("unclear", "it was started in the background")
@@ -123,9 +123,9 @@ class _ResultReader:
         return None
 
     def _without_summary(self, job: Job, kind: ToolKind, runner: Runner | None) -> Reading:
-        """Returns the result of a job that ran to its end but printed no summary that its runner recognises."""
+        """Returns the result of a finished job with no known summary, from its exit code and looser signs."""
         line, code = self.line, self._code(job)
-        output_is_its_own = line.view(job) != "hidden" and not line.has_rival(job)
+        output_is_its_own = line.view(job) != "hidden" and not line.shares_its_kind(job)
         output = line.output if output_is_its_own else ""
         if code and runner and code == runner.empty_exit_code:
             return Reading("empty", f"exit code {code}")
@@ -178,17 +178,17 @@ class _ResultReader:
         """Returns the result of a job with neither a summary nor an exit code, from its silence or its last words."""
         if runner is None:
             failures = signs.task_failed(output) if len(job.kinds) == 1 else []
-            return failures[0] if failures else _MASKED
+            return failures[0] if failures else _NO_EVIDENCE
         if self._printed_nothing(job):
             if runner.silent and not _redirects_stderr(job):
                 return Reading("passed", "it printed nothing")
             if runner.always_prints and _redirects_stderr(job):
                 return Reading("not_run", "it printed nothing, and its errors were thrown away")
         if kind != "tests" or self.line.view(job) == "filtered":
-            return _MASKED
-        passes = sign("passed", runner.pass_line, output) if runner.pass_line else []
+            return _NO_EVIDENCE
+        passes = reading_if_seen("passed", runner.pass_line, output) if runner.pass_line else []
         readings = passes or signs.crashed(output)
-        return readings[0] if readings else _MASKED
+        return readings[0] if readings else _NO_EVIDENCE
 
     def _printed_nothing(self, job: Job) -> bool:
         """True if the job surely ran to its end, all of its output was shown, and that output is empty."""
@@ -203,6 +203,7 @@ class _ResultReader:
 
 
 def _redirects_stderr(job: Job) -> bool:
+    """True if the job's errors are sent to a file or thrown away, so that its silence does not show success."""
     return any("2" in redirect.streams for redirect in job.command.redirects)
 
 

@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
-from delegate_verify.runners.model import Reading, Runner, counts
-from delegate_verify.runners.patterns import NUMBER, captured_names, labelled, matching_lines, sections, sign, tally
+from delegate_verify.runners.model import Reading, Runner, counted_reading
+from delegate_verify.runners.patterns import (
+    NUMBER,
+    captured_names,
+    labelled_counts,
+    matching_lines,
+    reading_if_seen,
+    sections,
+    tally,
+)
 
 
 def read_rspec(output: str) -> list[Reading]:
@@ -15,9 +23,11 @@ def read_rspec(output: str) -> list[Reading]:
         failed = numbers["failure"] + numbers["failures"]
         passed = numbers["example"] + numbers["examples"] - failed - numbers["pending"]
         readings.append(
-            counts(summary[0], passed, failed + numbers["error"] + numbers["errors"], numbers["pending"], failures)
+            counted_reading(
+                summary[0], passed, failed + numbers["error"] + numbers["errors"], numbers["pending"], failures
+            )
         )
-    return readings or sign("failed", r"rspec \./\S++ # ", output, failures)
+    return readings or reading_if_seen("failed", r"rspec \./\S++ # ", output, failures)
 
 
 def read_minitest(output: str) -> list[Reading]:
@@ -27,7 +37,9 @@ def read_minitest(output: str) -> list[Reading]:
         numbers = tally(summary[0])
         failed, skipped = numbers["failures"] + numbers["errors"], numbers["skips"] + numbers["omissions"]
         passed = numbers["runs"] + numbers["tests"] - failed - skipped
-        readings.append(counts(summary[0], passed, failed, skipped, captured_names(r"([\w:]++#test_\w++)", before)))
+        readings.append(
+            counted_reading(summary[0], passed, failed, skipped, captured_names(r"([\w:]++#test_\w++)", before))
+        )
     return readings
 
 
@@ -35,13 +47,13 @@ def read_phpunit(output: str) -> list[Reading]:
     """Returns a reading for each PHPUnit summary, such as `OK (5 tests, 9 assertions)`."""
     readings = []
     for summary, before in sections(rf"OK \({NUMBER} tests?, [0-9]++ assert|Tests: [0-9]++, Assertions: ", output):
-        numbers = labelled(summary[0])
+        numbers = labelled_counts(summary[0])
         failed, skipped = numbers["failures"] + numbers["errors"], numbers["skipped"] + numbers["incomplete"]
         passed = int(summary[1] or numbers["tests"]) - failed - skipped
         readings.append(
-            counts(summary[0], passed, failed, skipped, captured_names(r"[0-9]++\) ([\w\\]++::\w++)", before))
+            counted_reading(summary[0], passed, failed, skipped, captured_names(r"[0-9]++\) ([\w\\]++::\w++)", before))
         )
-    return readings or sign("empty", "No tests executed!", output)
+    return readings or reading_if_seen("empty", "No tests executed!", output)
 
 
 def read_tap(output: str) -> list[Reading]:
@@ -57,7 +69,7 @@ def read_tap(output: str) -> list[Reading]:
         return []  # The output was cut or filtered, and the missing lines may hold a failure.
     skipped = sum("# skip" in line.lower() for line in results)
     summary = failures[0] if failures else f"{len(results)} ok"
-    return [counts(summary, len(results) - len(failures) - skipped, len(failures), skipped, failures)]
+    return [counted_reading(summary, len(results) - len(failures) - skipped, len(failures), skipped, failures)]
 
 
 RUNNERS = (

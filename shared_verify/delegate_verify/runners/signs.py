@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from delegate_verify.runners.model import Reading, counts
-from delegate_verify.runners.patterns import matching_lines, sign, tally
+from delegate_verify.runners.model import Reading, counted_reading
+from delegate_verify.runners.patterns import matching_lines, reading_if_seen, tally
 from delegate_verify.runners.registry import known_runners
 from delegate_verify.shell import SimpleCommand
 
@@ -77,7 +77,7 @@ _RATIO = r"(?i:(?:[^\w\n]|[a-z ]++:)*+([0-9]{1,9})/([0-9]{1,9}) (?:tests?|checks
 
 
 def never_started(command: SimpleCommand, output: str, *, is_task: bool) -> list[Reading]:
-    """Returns a `not_run` reading if the output says that the command's program, module or task does not exist."""
+    """Returns a `not_run` reading if the output says that the command's program, module or task cannot be started."""
     # The wrappers, the program and its first argument. A shell is left out, since it names itself in every complaint.
     leading_words = command.words[: len(command.words) - len(command.argv) + 2]
     needed = {word.rpartition("/")[2] for word in leading_words} - {"bash", "sh", "env"}
@@ -89,7 +89,7 @@ def never_started(command: SimpleCommand, output: str, *, is_task: bool) -> list
         if needed & mentioned or ": cd: " in complaint:
             return [Reading("not_run", complaint.strip())]
     if is_task or command.words[0] in ("npx", "uv"):
-        return sign("not_run", _NO_SUCH_TASK, output)
+        return reading_if_seen("not_run", _NO_SUCH_TASK, output)
     return []
 
 
@@ -103,23 +103,23 @@ def does_nothing(output: str) -> list[Reading]:
 
 def task_failed(output: str) -> list[Reading]:
     """Returns a failed reading if a task runner, such as make or npm, says that its task failed."""
-    return sign("failed", _TASK_FAILED, output)
+    return reading_if_seen("failed", _TASK_FAILED, output)
 
 
 def crashed(output: str) -> list[Reading]:
     """Returns a failed reading if the output shows a traceback or a compile error."""
-    return sign("failed", _CRASH, output)
+    return reading_if_seen("failed", _CRASH, output)
 
 
 def own_verdict(output: str) -> list[Reading]:
     """Returns a verdict such as `All tests passed` or `5 passed, 1 failed`, plain enough to trust from any program."""
     if found := matching_lines(_COUNTED, output):
-        return [_reading_from_counts(found[-1][0])]
+        return [_parse_counts(found[-1][0])]
     if found := matching_lines(_RATIO, output):
         last = found[-1]
         passed, total = map(int, last.groups())
-        return [counts(last[0], passed, max(total - passed, 0))]
-    verdicts = sign("failed", _FAIL_MESSAGE, output) + sign("passed", _PASS_MESSAGE, output)
+        return [counted_reading(last[0], passed, max(total - passed, 0))]
+    verdicts = reading_if_seen("failed", _FAIL_MESSAGE, output) + reading_if_seen("passed", _PASS_MESSAGE, output)
     if len(verdicts) > 1:
         return [Reading("unclear", "the output has both a pass and a fail message")]
     return verdicts
@@ -132,24 +132,24 @@ def bare_counts(output: str) -> list[Reading]:
         total, failed = map(int, last.groups())
         numbers = tally(last[0])
         total += numbers["doctest"] + numbers["doctests"] + numbers["property"] + numbers["properties"]
-        return [counts(last[0], total - failed, failed)]
+        return [counted_reading(last[0], total - failed, failed)]
     if found := matching_lines(_BARE_COUNT, output):
-        return [_reading_from_counts(", ".join(match[0].strip() for match in found))]
+        return [_parse_counts(", ".join(match[0].strip() for match in found))]
     return []
 
 
 def loose_pass(output: str) -> list[Reading]:
     """Returns a passed reading for a line such as `OK`. Trust it only from a command that is known to run tests."""
-    return sign("passed", _LOOSE_PASS, output)
+    return reading_if_seen("passed", _LOOSE_PASS, output)
 
 
 def loose_fail(output: str) -> list[Reading]:
     """Returns a failed reading for a line such as `FAIL`. Trust it only from a command that is known to run tests."""
-    return sign("failed", _LOOSE_FAIL, output)
+    return reading_if_seen("failed", _LOOSE_FAIL, output)
 
 
-def _reading_from_counts(text: str) -> Reading:
+def _parse_counts(text: str) -> Reading:
     """Builds a reading from text such as `5 tests passed, 1 failed`."""
     numbers = tally(re.sub(r" tests? ", " ", text))
     failed = numbers["failed"] + numbers["failure"] + numbers["failures"]
-    return counts(text, numbers["passed"], failed, numbers["skipped"])
+    return counted_reading(text, numbers["passed"], failed, numbers["skipped"])

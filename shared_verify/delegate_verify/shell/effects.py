@@ -73,7 +73,7 @@ def outside_effect(line: str) -> str | None:
 def effect_of(command: SimpleCommand) -> str | None:
     """Returns what a command does outside the machine, such as "a push" or "an upload", or None if nothing is known."""
     name, *words = command.argv
-    if not command.certain:
+    if not command.certain:  # It may never run, as in a function's body.
         return None
     # curl may send data even though it changes no file here.
     if name != "curl" and only_reads(command):
@@ -96,7 +96,7 @@ def effect_of(command: SimpleCommand) -> str | None:
 
 
 def is_rehearsal(command: SimpleCommand) -> bool:
-    """True if the command is a dry run of a tool that we know. A project's own script may ignore `--dry-run`."""
+    """True for a dry run of a known outside action, such as a push. A project's own script may ignore `--dry-run`."""
     name, *words = command.argv
     if "--no-dry-run" in words:
         return False

@@ -25,7 +25,7 @@ def exit_codes(script: Script, exit_code: int | None, output: str) -> dict[Simpl
             codes[culprit] = code
     if exit_code == 0:
         codes |= {command: 0 for command in script.commands if command.decides_exit}
-    elif exit_code is not None:
+    elif exit_code is not None:  # `is_last` marks the one command to blame, wherever it stands.
         codes |= {command: exit_code for command in script.commands if command.is_last}
     return codes
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from delegate_verify.shell.model import SimpleCommand
 from delegate_verify.shell.script import parse
-from delegate_verify.shell.words import Arguments, is_literal, locate, part_of, split_arguments, word_set
+from delegate_verify.shell.words import Arguments, inherit_expanded, is_literal, locate, split_arguments, word_set
 
 # The options that take a value: git's own, and then those of each subcommand.
 _GLOBAL_VALUED = word_set("-C -c --git-dir --work-tree --namespace --config-env")
@@ -80,7 +80,7 @@ def git_call(command: SimpleCommand) -> GitCall | None:
 
 
 def git_moves(line: str) -> list[GitMove]:
-    """Returns the branch switches, commits, pushes and stashes that a command line makes, in order."""
+    """Returns the branch switches, new branches, commits, pushes and stashes that a command line makes, in order."""
     if "git" not in line or not _MAY_MOVE.search(line):
         return []
     return [move for call in _local_calls(line) for move in moves_of(call)]
@@ -172,7 +172,7 @@ def _push_moves(call: GitCall) -> list[GitMove]:
     moves = []
     for refspec in call.arguments.operands[1:]:
         destination = refspec.rpartition(":")[2].lstrip("+").removeprefix("refs/heads/")
-        moves.append(_move(call, "push", part_of(refspec, destination)))
+        moves.append(_move(call, "push", inherit_expanded(refspec, destination)))
     return moves or [_move(call, "push")]
 
 
@@ -188,7 +188,10 @@ def _stash_moves(call: GitCall) -> list[GitMove]:
 
 
 def _switch_move(call: GitCall) -> GitMove | None:
-    """Returns the branch switch that `git checkout` or `git switch` makes, or None if it only restores files."""
+    """Returns the switch that `git checkout` or `git switch` makes, or None if it seems only to restore files.
+
+    The move names no branch if HEAD becomes detached.
+    """
     arguments = call.arguments
     created = arguments.value("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan")
     if created is not None:
@@ -199,7 +202,7 @@ def _switch_move(call: GitCall) -> GitMove | None:
         return None
     name = arguments.operands[0]
     if arguments.has("-t", "--track"):
-        return _move(call, "switch", part_of(name, name.partition("/")[2]), creates=True)
+        return _move(call, "switch", inherit_expanded(name, name.partition("/")[2]), creates=True)
     if call.subcommand == "switch":
         return _move(call, "switch", name)
     if arguments.before_dashes == 0 or name == "HEAD":

@@ -46,7 +46,7 @@ def _parse(line: str) -> Script:
         for command in status.proves:
             command.decides_exit = True
         if culprit := status.culprit:
-            culprit.is_last = True
+            culprit.is_last = True  # A failure of the line is this command's, wherever it stands.
     return Script(tuple(walker.commands), walker.reader.understood)
 
 
@@ -88,7 +88,7 @@ class _Shell:
         )
 
 
-def _both(first: Exit, second: Exit) -> Exit:
+def _merge_statuses(first: Exit, second: Exit) -> Exit:
     """Returns the status of `first && second`: zero proves both, and a failure may come from either."""
     return Exit(first.proves + second.proves, first.suspects + second.suspects)
 
@@ -122,10 +122,10 @@ class _Walker:
             if shell.exit_status is not None or position == len(block):
                 break
             if ends_on_failure:
-                early_ends = _both(early_ends, status)
+                early_ends = _merge_statuses(early_ends, status)
             else:
-                early_ends = _both(early_ends, Exit(suspects=self._failing_exits(start)))
-        return _both(early_ends, status)
+                early_ends = _merge_statuses(early_ends, Exit(suspects=self._failing_exits(start)))
+        return _merge_statuses(early_ends, status)
 
     def _walk_chain(self, chain: Chain, shell: _Shell) -> tuple[Exit, bool]:
         """Collects the commands of a chain such as `a && b || c`.
@@ -151,7 +151,7 @@ class _Walker:
             # After `|| false`, as after `|| exit 1`, a failure stays a failure and the status keeps its meaning.
             is_just_false = [command.argv[0] for command in following.suspects] == ["false"]
             if pipeline.after == "&&":
-                status = _both(status, following)
+                status = _merge_statuses(status, following)
             elif exits_failing:
                 ends_on_failure = True
             elif not is_just_false:
@@ -182,7 +182,7 @@ class _Walker:
         return status, exits_failing
 
     def _failing_exits(self, start: int) -> tuple[SimpleCommand, ...]:
-        """Returns the `exit` commands from index `start` on that could have ended the line with a failure."""
+        """Returns the `exit` commands from index `start` on, except `exit 0`, as suspects for a failure of the line."""
         exits = [command for command in self.commands[start:] if command.argv[0] == "exit"]
         return tuple(command for command in exits if command.argv[1:] != ("0",))
 
@@ -210,7 +210,7 @@ class _Walker:
         status = statuses[-1]
         if shell.pipefail:
             for earlier in statuses[:-1]:
-                status = _both(earlier, status)
+                status = _merge_statuses(earlier, status)
         if pipeline.negated:
             status = Exit(suspects=(_unknown_suspect("!"),))
         shell.statuses["?"] = status
@@ -338,7 +338,7 @@ class _Walker:
 
 
 def _statuses_in(word: str, shell: _Shell) -> list[tuple[str, Exit]]:
-    """Returns each variable in a word that holds an exit status, as it is written there, with that status."""
+    """Returns each variable in a word, such as `$?`, that holds an earlier command's exit status, with that status."""
     found = []
     for match in _VARIABLE.finditer(word):
         name = match["braced"] or match["bare"]

@@ -226,7 +226,7 @@ class SyntaxReader:
         if len(children) < 2:
             return
         operator = children[0].type
-        operands = Stage(substitutions=stage.substitutions)
+        operands = Stage(substitutions=stage.substitutions)  # Only collects the words after the operator.
         self._read_call(children[1:], operands, depth)
         # In `echo > file word`, the parser gives the command's own `word` to the redirect.
         target, *arguments = operands.words or [""]
@@ -288,6 +288,7 @@ class SyntaxReader:
 
 
 def _starts_its_parent(node: Node) -> bool:
+    """True if nothing precedes the node in its statement, as for a redirect that has no command before it."""
     return node.parent is None or node.parent.start_byte == node.start_byte
 
 

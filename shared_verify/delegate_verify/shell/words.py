@@ -31,7 +31,7 @@ def is_literal(word: str) -> bool:
     return not isinstance(word, Expanded)
 
 
-def part_of(word: str, text: str) -> str:
+def inherit_expanded(word: str, text: str) -> str:
     """Returns `text`, which was cut from `word`, marked as `Expanded` if `word` is. Slicing alone loses that mark."""
     return text if is_literal(word) else Expanded(text)
 
@@ -112,12 +112,12 @@ def split_arguments(words: Sequence[str], valued: Container[str] = (), *, in_ord
         elif word.startswith("--") or word in valued:
             name, equals, value = word.partition("=")
             takes_next_word = name in valued and not equals
-            arguments.options[name] = next(rest, "") if takes_next_word else part_of(word, value)
+            arguments.options[name] = next(rest, "") if takes_next_word else inherit_expanded(word, value)
         else:
             # Short options may be clustered, as in `-am text`, and a value may be attached, as in `-n5`.
             for end, letter in enumerate(word[1:], start=2):
                 if f"-{letter}" in valued:
-                    arguments.options[f"-{letter}"] = part_of(word, word[end:]) or next(rest, "")
+                    arguments.options[f"-{letter}"] = inherit_expanded(word, word[end:]) or next(rest, "")
                     break
                 arguments.options[f"-{letter}"] = ""
     return arguments

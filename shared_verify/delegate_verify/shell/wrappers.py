@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from delegate_verify import limits
-from delegate_verify.shell.words import Arguments, Expanded, locate, part_of, split_arguments, word_set
+from delegate_verify.shell.words import Arguments, Expanded, inherit_expanded, locate, split_arguments, word_set
 
 SHELLS = word_set("sh bash zsh dash ksh")
 PYTHON = re.compile(r"(?:python|pypy)[0-9.]*|py")
@@ -91,7 +91,7 @@ class Unwrapped:
 
 def program_name(word: str) -> str:
     """Returns a program's name without its folder: `pytest` for `.venv/bin/pytest`."""
-    return part_of(word, word.rpartition("/")[2] or word)
+    return inherit_expanded(word, word.rpartition("/")[2] or word)
 
 
 def is_wrapper(word: str) -> bool:
@@ -101,7 +101,10 @@ def is_wrapper(word: str) -> bool:
 
 
 def unwrap(words: Sequence[str], directory: str | None, heredoc: str = "") -> Unwrapped:
-    """Strips every wrapper from a command, so that `sudo timeout 5 python -m pytest` becomes `pytest`."""
+    """Strips every wrapper from a command, so that `timeout 5 python -m pytest` becomes `pytest`.
+
+    The result also says where and how the command runs, and holds the text that `bash -c` or the like is given.
+    """
     command = Unwrapped(words, directory)
     for _ in range(limits.SHELL_NESTING):
         inner = _strip_outer_wrapper(command, heredoc)
@@ -161,6 +164,7 @@ def _shell_script(words: Sequence[str], heredoc: str) -> str | None:
         text = heredoc
     if not text:
         return None
+    # The shell's own options go into the text, since they change which exit status counts.
     if arguments.value("-o") == "pipefail":
         text = f"set -o pipefail\n{text}"
     if arguments.has("-e"):
@@ -174,7 +178,7 @@ def _python_module(words: Sequence[str]) -> Sequence[str]:
         if word == "-m":
             return words[index + 1 :]
         if word.startswith("-m"):
-            return [part_of(word, word[2:]), *words[index + 1 :]]
+            return [inherit_expanded(word, word[2:]), *words[index + 1 :]]
         if word in ("-c", "-"):
             break
         is_option_value = index > 0 and words[index - 1] in ("-W", "-X")
@@ -184,7 +188,10 @@ def _python_module(words: Sequence[str]) -> Sequence[str]:
 
 
 def _apply_wrapper(name: str, wrapper: Wrapper, words: Sequence[str], command: Unwrapped) -> Sequence[str]:
-    """Returns the command among a wrapper's arguments, and notes in `command` where and how the wrapper runs it."""
+    """Returns the command among a wrapper's arguments, and notes in `command` where and how the wrapper runs it.
+
+    It returns no words if nothing is run, or for `ssh`, whose shell text is stored in `command.script`.
+    """
     arguments = split_arguments(words, f"{wrapper.valued} {wrapper.chdir}".split(), in_order=True)
     inner = _inner_words(name, arguments, arguments.operands[wrapper.skips :])
     if not inner or arguments.has("--help", "--version"):
@@ -201,7 +208,7 @@ def _apply_wrapper(name: str, wrapper: Wrapper, words: Sequence[str], command: U
         command.script = " ".join(inner)
         return ()
     if wrapper in (_NPX, _UV) and "@" in inner[0][1:]:
-        inner[0] = part_of(inner[0], inner[0].rpartition("@")[0])  # `ruff@0.5` is `ruff`.
+        inner[0] = inherit_expanded(inner[0], inner[0].rpartition("@")[0])  # `ruff@0.5` is `ruff`.
     return inner
 
 

@@ -16,7 +16,7 @@ from delegate_verify.shell.git import GitCall, checked_out_paths, git_call
 from delegate_verify.shell.model import SimpleCommand
 from delegate_verify.shell.read_only import only_reads
 from delegate_verify.shell.script import parse
-from delegate_verify.shell.words import Expanded, is_literal, locate, part_of, split_arguments, word_set
+from delegate_verify.shell.words import Expanded, inherit_expanded, is_literal, locate, split_arguments, word_set
 
 # Matches `-i` or a cluster such as `-Ei`, without the backup suffix that may follow.
 _SED_IN_PLACE = re.compile(r"-[Ernsuz]*+i")
@@ -58,7 +58,7 @@ def may_write(line: str) -> bool:
 
 def written_by(command: SimpleCommand) -> list[WrittenPath]:
     """Returns the paths on this machine that one command plainly writes or deletes, by redirect or by argument."""
-    if not command.certain:
+    if not command.certain:  # It may never run, as in a function's body.
         return []
     found = []
     # In `ssh host cmd > file`, the command is remote but the shell that opens the file is not.
@@ -148,7 +148,7 @@ def _perl_targets(words: Sequence[str]) -> list[Target]:
 
 def _dd_targets(words: Sequence[str]) -> list[Target]:
     """Returns the file that `dd of=FILE` writes."""
-    return [Target(part_of(word, word.removeprefix("of="))) for word in words if word.startswith("of=")]
+    return [Target(inherit_expanded(word, word.removeprefix("of="))) for word in words if word.startswith("of=")]
 
 
 def _output_option_targets(words: Sequence[str], *, options: str) -> list[Target]:

@@ -16,6 +16,7 @@ else:
         """Python 3.11's own has one lock for all instances, so a check that hung in it would stall other children."""
 
         def __get__(self, instance: object, owner: type | None = None) -> object:
+            """Computes the value without a lock, and stores it on the instance, where later reads find it first."""
             if instance is None:
                 return self
             value = instance.__dict__[self.attrname] = self.func(instance)

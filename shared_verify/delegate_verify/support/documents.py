@@ -109,7 +109,7 @@ def parse_json(text: str, *, lenient: bool = True) -> Any:
         raise InputError(_TOO_DEEP) from None
     except ValueError as error:
         raise InputError(f"not valid JSON: {error}") from None
-    # `plain` rejects deep nesting and repairs lone surrogates. It copies every value, so it runs only if needed.
+    # `as_json_value` rejects deep nesting and repairs lone surrogates. It copies everything, so it runs only if needed.
     may_be_too_deep = text.count("[") + text.count("{") > limits.NESTING
     if may_be_too_deep or _SURROGATE_ESCAPE.search(text):
         return as_json_value(value, most_values=len(text), most_characters=len(text))

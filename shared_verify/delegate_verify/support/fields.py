@@ -67,6 +67,7 @@ def _valid_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _no_nul(text: str) -> str:
+    """Returns a field's text unchanged, or rejects it if it holds a NUL, which no path or command may."""
     if "\0" in text:
         raise ValueError("holds a NUL character")
     return text

@@ -220,7 +220,10 @@ def _table_records(
 
 
 def table(text: str) -> tuple[list[str], Iterator[list[str]]]:
-    """Returns the header and the remaining rows of CSV or TSV text, whose delimiter is detected."""
+    """Returns the header and the remaining rows of CSV or TSV text, whose delimiter is detected.
+
+    Raises `InputError` if it is not CSV, and `UndecidableError` if it is too big or a title precedes the header.
+    """
     if is_binary(text):
         raise InputError("it is binary, not CSV")
     if text.lstrip().startswith("```"):

@@ -20,6 +20,7 @@ def lazy_exports(module_name: str, module_file: str) -> tuple[list[str], Callabl
     origins = {alias.name: str(statement.module) for statement in imports for alias in statement.names}
 
     def get_attribute(name: str) -> object:
+        """Imports an exported name from the module that defines it, at the moment when it is asked for."""
         if name not in origins:
             raise AttributeError(f"module {module_name!r} has no attribute {name!r}")
         return getattr(import_module(origins[name]), name)

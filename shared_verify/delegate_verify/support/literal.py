@@ -84,7 +84,7 @@ def _mentions(name: str, text: str) -> bool:
 
 
 def nearly_named(names: Sequence[str], text: str) -> list[str]:
-    """Returns the names for which the text has a shorter, a longer or another spelling, as "Mongo" for "MongoDB"."""
+    """Returns the names that the text may mention in a shorter, longer or close spelling, as "Mongo" for "MongoDB"."""
     if not names:
         return []
     by_folded = {name.casefold(): name for name in names}

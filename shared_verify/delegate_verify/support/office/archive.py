@@ -106,7 +106,7 @@ def _read_xml(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, most_bytes: int)
 
 
 def _repack(parts: dict[str, bytes]) -> bytes:
-    """Returns the parts as an uncompressed zip archive."""
+    """Returns the checked parts as an uncompressed zip archive, for a library to read in place of the original."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in parts.items():

@@ -107,7 +107,7 @@ def _rows(worksheet: Any, formulas: Any, has_dummy_zeros: bool, budget: Budget) 
             if written.value is None:
                 continue
             cell = _read_cell(stored, written, has_dummy_zeros)
-            if budget.spend(cell.formula + (cell.value or "")):
+            if budget.spend(cell.formula + (cell.value or "")):  # It returns the text, so empty cells are skipped.
                 row[column] = cell
         if row:
             yield row

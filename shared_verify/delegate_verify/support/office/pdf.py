@@ -84,6 +84,7 @@ def _page_text(page: Any, budget: Budget) -> tuple[str, bool]:
     has_drawing = False
 
     def visit(operator: bytes, *_: object) -> None:
+        """Notes whether an operator on the page draws a picture or a curve, and stops pypdf once the time is up."""
         nonlocal has_drawing
         budget.check_time()
         has_drawing |= operator in _DRAWING_OPERATORS

@@ -51,7 +51,10 @@ def missing_text(
 
 
 def missing_sections(reading: Reading, wanted: Sequence[str]) -> list[str]:
-    """Returns the titles that are in no heading, and are not a line of their own as a bold heading is."""
+    """Returns the titles that are in no heading, and are not a line of their own as a bold heading is.
+
+    Raises `UndecidableError` instead if part of the file was not read, or if it marks no headings at all.
+    """
     document = reading.document
     headings = " | ".join(document.headings or ())
     # Word numbers headings as it shows them, so their numbers are not in the text.

@@ -66,12 +66,12 @@ class Redactor:
 
 
 def redactor(known: Iterable[str] = ()) -> Redactor:
-    """Returns a redactor that takes out every likely secret, for text that is stored or sent away."""
+    """Returns a redactor for text that is stored or sent away. It takes out `known`, host and all likely secrets."""
     return Redactor([*_secrets_of_the_host(), *known], broadly=True)
 
 
 def sure_redactor(known: Iterable[str] = ()) -> Redactor:
-    """Returns a redactor that takes out only unmistakable secrets, for text that a parent or child must work with."""
+    """Returns a redactor for text that an agent must use. It takes out only `known`, host and unmistakable secrets."""
     return Redactor([*_secrets_of_the_host(), *known], broadly=False)
 
 
@@ -110,7 +110,7 @@ _find_likely_cached = lru_cache(maxsize=1_024)(_find_likely)
 
 
 def note_host_secret(value: str) -> None:
-    """Registers a secret that the host keeps outside the environment, so that every later redactor takes it out."""
+    """Registers a secret that the host keeps outside the environment for all later redactors, unless it is short."""
     if len(value) >= _SHORTEST_HOST_SECRET:
         _host_secrets.add(value)
 

@@ -17,7 +17,7 @@ def is_a_secret_field(name: str, value: object) -> bool:
     """True if the JSON value under this key is a secret or a card number."""
     if not _is_text_or_integer(value):
         return False
-    return is_secret(name, str(value), may_be_code=False) or is_a_card_number(str(value), name)
+    return is_secret(name, str(value), may_be_program=False) or is_a_card_number(str(value), name)
 
 
 def labelled_entries(fields: Mapping[str, Any], kind: Kind | None = None) -> list[str]:

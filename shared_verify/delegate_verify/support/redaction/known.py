@@ -24,6 +24,7 @@ class KnownSecrets:
     """
 
     def __init__(self, values: Iterable[str]) -> None:
+        # Every spelling to search for, with whether its secret could also be an ordinary word or number.
         self._is_ordinary = {form: could_be_ordinary(value) for value in values for form in _forms_of(value) if form}
 
     def __bool__(self) -> bool:
@@ -79,7 +80,7 @@ def _forms_of(value: str) -> set[str]:
 
 
 def _is_inside_a_longer_number(text: str, start: int, end: int) -> bool:
-    """True if `text[start:end]` is digits with a further digit just before or after it."""
+    """True if `text[start:end]` is digits inside a longer number, and so matches a numeric secret only by chance."""
     if not text[start:end].isdigit():
         return False
     return text[start - 1 : start].isdigit() or text[end : end + 1].isdigit()

@@ -54,7 +54,7 @@ def text_at(text: str, span: Span) -> str:
     return text[start:end]
 
 
-def lower_in_place(text: str) -> str:
+def lower_keeping_offsets(text: str) -> str:
     """Returns the text in lower case with every offset unchanged. "İ" is the one letter whose lower case is longer."""
     return text.replace("İ", "I").lower()
 
@@ -85,12 +85,12 @@ def kind_of_field(label: str) -> Kind | None:
     return kind_of_secret(label) if label.isupper() else None
 
 
-def is_secret(name: str, value: str, *, may_be_code: bool = True) -> bool:
-    """True if this value under this name is a secret. With `may_be_code`, an expression such as `env.token` is not."""
+def is_secret(name: str, value: str, *, may_be_program: bool = True) -> bool:
+    """True if this value under this name is a secret. With `may_be_program`, an expression like `env.token` is not."""
     kind = kind_of_secret(name)
     if kind is None:
         return False
-    if may_be_code and is_program_text(value):
+    if may_be_program and is_program_text(value):
         return False
     if kind == "key" and name.isupper():
         return _could_be_a_key(value)  # Under a name such as API_KEY, even a plain word counts.
@@ -105,7 +105,7 @@ def fits(kind: Kind, value: str) -> bool:
         return re.fullmatch(r"\d[\d -]{11,22}", value) is not None
     if kind == "key":
         return _could_be_a_key(value) and (len(value) >= 20 or is_no_word(value))
-    return len(value) >= 4 and is_filled_in(value)
+    return len(value) >= 4 and is_no_placeholder(value)
 
 
 def is_program_text(value: str) -> bool:
@@ -113,14 +113,14 @@ def is_program_text(value: str) -> bool:
     return re.fullmatch(_PROGRAM_TEXT, value) is not None
 
 
-def is_filled_in(value: str) -> bool:
+def is_no_placeholder(value: str) -> bool:
     """True unless the value is a variable or a placeholder, such as `$TOKEN` or `<token>`."""
     return not re.match(_PLACEHOLDER, value)
 
 
 def is_no_example(value: str) -> bool:
     """True unless the value is a placeholder, or a manual's example such as `your-key` or `xxxxx`."""
-    return is_filled_in(value) and not re.search(r"(?i)xxxxx|example|your[_-]", value)
+    return is_no_placeholder(value) and not re.search(r"(?i)xxxxx|example|your[_-]", value)
 
 
 def is_no_word(value: str) -> bool:
@@ -139,7 +139,7 @@ def looks_like_a_password(value: str) -> bool:
 
 def _could_be_a_key(value: str) -> bool:
     """True if the value is long enough for an API key, and is no placeholder, phrase or path."""
-    if len(value) < 8 or not is_filled_in(value):
+    if len(value) < 8 or not is_no_placeholder(value):
         return False
     return not re.search(r" |^[~.]*/[a-z_/.-]+$", value)
 

@@ -11,7 +11,7 @@ from delegate_verify.support.redaction.names import (
     Span,
     fits,
     looks_like_a_password,
-    lower_in_place,
+    lower_keeping_offsets,
     text_at,
 )
 
@@ -47,7 +47,7 @@ _DESCRIBES_A_PASSWORD = (
 
 def stated_secrets(text: str) -> Iterator[Span]:
     """Yields the spans of passwords and codes in sentences, where they cannot be mistaken for the next word."""
-    lowered = lower_in_place(text)
+    lowered = lower_keeping_offsets(text)
     for found in _matches(_PASSWORD, _PASSWORD_HINTS, lowered):
         is_a_password = not found[0].startswith(("api key", "key", "token", "secret", "pw"))
         is_quoted = bool(found[1]) and found[1] == found[1].strip()
@@ -65,7 +65,10 @@ def stated_secrets(text: str) -> Iterator[Span]:
 
 
 def stated_words(task: str) -> Iterator[str]:
-    """Yields the passwords in a task that are plain words. In other text, an error message would look the same."""
+    """Yields the passwords that a task states as plain words, as in "the password is swordfish".
+
+    This suits only a task's text. Elsewhere, an error message would look the same.
+    """
     for found in re.finditer(_PLAIN_WORD, task, re.IGNORECASE):
         if not re.fullmatch(_DESCRIBES_A_PASSWORD, found[1].lower()):
             yield found[1]

@@ -14,7 +14,7 @@ from delegate_verify.support.redaction.names import (
     is_secret,
     kind_of_secret,
     looks_like_a_password,
-    lower_in_place,
+    lower_keeping_offsets,
     text_at,
 )
 
@@ -80,7 +80,7 @@ def named_values(text: str) -> Iterator[Span]:
     """
     redacted_up_to = 0
     names_seen = 0
-    for found in re.finditer(_END_OF_A_NAME, lower_in_place(text)):
+    for found in re.finditer(_END_OF_A_NAME, lower_keeping_offsets(text)):
         if found.start() < redacted_up_to:
             continue
         name = _whole_name(text, found.start(), found.end())
@@ -121,18 +121,18 @@ def _assigned(name: _Name, text: str) -> list[Span]:
     if "**" in joint[0]:  # A bold label in Markdown, which ordinary prose may follow.
         return [span for span in _value_at(text, start) if is_no_word(text_at(text, span))]
     if name.before.endswith("${"):  # The default in `${NAME:-value}`.
-        return _captured(r"-?([^}\n]{1,200}+)\}", text, start)
+        return _group_span(r"-?([^}\n]{1,200}+)\}", text, start)
     if opener := re.compile(_BLOCK_OPENER).match(text, start):
         lines = _lines_beneath(name, text, opener.end())
         is_block_of_text = bool(opener[0].strip())
         return list(lines if is_block_of_text else _passwords_among(lines, name, text))
     if text.startswith(('"""', "'''"), start):
-        return _captured(_TRIPLE_QUOTED, text, start)
+        return _group_span(_TRIPLE_QUOTED, text, start)
     if items := re.compile(_LIST_OF_STRINGS).match(text, start):
         return [item.span(1) for item in re.compile(_STRING_IN_A_LIST).finditer(text, *items.span())]
     starts_the_line = re.search(rf"(?:^|\n){_MARGIN}[ \t]*$", name.before)
     if starts_the_line and kind_of_secret(name.word) == "password":
-        return _captured(_PASSPHRASE, text, start) or _value_at(text, start)
+        return _group_span(_PASSPHRASE, text, start) or _value_at(text, start)
     return _value_at(text, start)
 
 
@@ -174,9 +174,9 @@ def _in_an_element(name: _Name, text: str) -> list[Span]:
     content = r">\s{0,100}+(?:<!\[CDATA\[)?([^<\n]{1,500}?)(?:\]\]>)?\s{0,100}+</"
     is_tag_or_attribute = re.search(r"<(?:\w+:)?$|<[^<>]*(?:name|key)=[\"']$", name.before)
     if is_tag_or_attribute:
-        return _captured(rf"[^<>]{{0,200}}+(?:>\s{{0,100}}+<value)?{content}", text, name.end)
+        return _group_span(rf"[^<>]{{0,200}}+(?:>\s{{0,100}}+<value)?{content}", text, name.end)
     if name.before.endswith(">"):
-        return _captured(rf"</\w{{1,20}}>\s{{0,100}}+<(?:[\w-]{{0,10}}value|string){content}", text, name.end)
+        return _group_span(rf"</\w{{1,20}}>\s{{0,100}}+<(?:[\w-]{{0,10}}value|string){content}", text, name.end)
     return []
 
 
@@ -228,9 +228,9 @@ def _after_a_space(name: _Name, text: str) -> list[Span]:
 
 def _close_by(name: _Name, text: str) -> list[Span]:
     """Returns a value that looks like a password and follows the name within a word or two, in any unknown syntax."""
-    spans = _captured(_QUOTED_NEARBY, text, name.end) or _captured(_NEXT_CELL, text, name.end)
+    spans = _group_span(_QUOTED_NEARBY, text, name.end) or _group_span(_NEXT_CELL, text, name.end)
     if not spans and kind_of_secret(name.word) == "password":
-        spans = _captured(r" \d (\S{8,200}+)", text, name.end)  # As in a router's `password 7 VALUE`.
+        spans = _group_span(r" \d (\S{8,200}+)", text, name.end)  # As in a router's `password 7 VALUE`.
     return _like_passwords(spans, text)
 
 
@@ -251,7 +251,7 @@ def _value_at(text: str, start: int) -> list[Span]:
     return [(value_start, value_start + len(value))]
 
 
-def _captured(pattern: str, text: str, start: int) -> list[Span]:
+def _group_span(pattern: str, text: str, start: int) -> list[Span]:
     """Returns the span of the pattern's first group if the pattern matches at `start`, and otherwise []."""
     found = re.compile(pattern).match(text, start)
     return [found.span(1)] if found else []

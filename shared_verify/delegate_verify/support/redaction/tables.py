@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from delegate_verify.support.redaction.names import (
     Span,
-    is_filled_in,
+    is_no_placeholder,
     is_secret,
     kind_of_secret,
     may_name_a_secret,
@@ -114,5 +114,5 @@ def _data_values(document: str) -> Iterator[Span]:
         for entry in re.compile(_DATA_VALUE).finditer(document, *data.span("entries")):
             span = entry.span(entry.lastindex or 0)
             value = text_at(document, span)
-            if len(value) > 3 and is_filled_in(value):
+            if len(value) > 3 and is_no_placeholder(value):
                 yield span

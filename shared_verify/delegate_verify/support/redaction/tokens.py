@@ -7,7 +7,13 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from delegate_verify.support.redaction.names import Span, is_filled_in, is_no_example, is_no_word, looks_like_a_password
+from delegate_verify.support.redaction.names import (
+    Span,
+    is_no_example,
+    is_no_placeholder,
+    is_no_word,
+    looks_like_a_password,
+)
 
 
 def _is_generated(value: str) -> bool:
@@ -26,7 +32,7 @@ def _looks_random(value: str) -> bool:
 
 
 def _mixes_cases(value: str) -> bool:
-    """True if capitals and small letters each make up more than a fifth of the value."""
+    """True if capitals and small letters each make up over a fifth of the value, as they do in a random key."""
     return min(sum(map(str.isupper, value)), sum(map(str.islower, value))) > len(value) / 5
 
 
@@ -37,7 +43,7 @@ class _Rule(NamedTuple):
     """The pattern is compiled and tried only for text that holds this, in any case."""
     pattern: str
     """Its first group is what comes before the secret, and its second group is the secret."""
-    accepts: Callable[[str], bool] = is_filled_in
+    accepts: Callable[[str], bool] = is_no_placeholder
     """A further test that the secret must pass."""
 
 
