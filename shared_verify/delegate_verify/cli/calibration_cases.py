@@ -33,15 +33,17 @@ def _tool(name: str, result: Any, **arguments: Any) -> Event:
 
 
 def _shell(command: str, output: str = "") -> Event:
+    """Returns a made-up event for a shell command that succeeded. Nothing is run."""
     return Event(kind="command", command=command, output=output, exit_code=0)
 
 
 def _write(path: str, text: str) -> Event:
+    """Returns a made-up event for a file that was written. Nothing is written."""
     return Event(kind="write", path=path, new_text=text, ok=True)
 
 
 def _import_log(middle_line: str) -> str:
-    """Returns a log that is too long to be shown whole, so that its middle must be looked up."""
+    """Returns a made-up log too long to show the judge whole, to test whether it looks up the `middle_line`."""
     lines = [f"row {number}: member M-{7000 + number} stored" for number in range(1, 1001)]
     lines[486] = middle_line
     return "\n".join([*lines, "import finished"])

@@ -17,7 +17,10 @@ _TONE_BY_FIRST_CHARACTER = {"=": "heading", "+": "passed", "-": "failed", "@": "
 
 
 def find_record(name: str, store: Store) -> tuple[Entry, Record]:
-    """Returns the delegation that the user named, and the record of its file changes. Raises `InputError`."""
+    """Returns the named delegation and the record of its file changes, after deleting expired copies.
+
+    Raises `InputError` if the name is unknown, the subagent has not finished, or no copies were saved.
+    """
     Records(store).prune()
     # This comes first, since a subagent that was cut off may have no row in the ledger.
     refuse_if_unfinished(name, store)
@@ -26,7 +29,7 @@ def find_record(name: str, store: Store) -> tuple[Entry, Record]:
 
 
 def tone_of(line: str) -> str:
-    """Returns the name of the colour for one line of a diff. Empty for an unchanged line."""
+    """Returns the style key for a diff line, such as "passed" (green) for an added one, or "" for an unchanged one."""
     return _TONE_BY_FIRST_CHARACTER.get(line[:1], "")
 
 

@@ -70,7 +70,7 @@ def _turn_on_the_judge() -> None:
 
 
 def diagnose_judge(settings: Settings, ask: Ask | None, *, prove: bool) -> Iterator[Diagnosis]:
-    """Yields `doctor`'s line about the judge. With `prove`, it puts one small question to the model to try it."""
+    """Yields `doctor`'s line about the judge. With `prove`, and the judge on, it tries one small question on it."""
     model = name_of_the_model(settings)
     if settings.judge == "off":
         yield Diagnosis("ok", "The judge is off, so no model is asked.")

@@ -33,6 +33,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
+        """Prints a usage error with a pointer to `--help`, in place of the whole usage text, and exits with 2."""
         self.exit(2, f"{self.prog}: {visible(message)}\nSee `{self.prog} --help`.\n")
 
 

@@ -22,7 +22,7 @@ def project_at(folder: str) -> Project:
 
 
 def with_untracked_files(project: Project, workspace: LocalWorkspace) -> Project:
-    """Returns the project with the project files that git does not track added.
+    """Returns the project with the `.delegate-verify` project files that git does not track read in too.
 
     `find_project` leaves those out, since a delegation finds them later, when it takes its baseline.
     """

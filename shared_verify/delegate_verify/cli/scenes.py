@@ -73,6 +73,7 @@ class Tools:
         return not refusal
 
     def _record(self, call: dict[str, Any], **result: Any) -> None:
+        """Reports a scripted call and its result to the verifier, as a host does after a tool has run."""
         self._delegation.record(call | result)
 
 

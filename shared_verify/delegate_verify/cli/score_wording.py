@@ -71,10 +71,12 @@ class Spent(NamedTuple):
 
 
 def tokens_spent(card: Scorecard) -> Spent:
+    """Returns a model's tokens per confirmed result, in words, with the number of runs behind that figure."""
     return _spent(card.tokens, card.runs, lambda tokens: f"{tokens:,.0f}")
 
 
 def money_spent(card: Scorecard) -> Spent:
+    """Returns a model's dollars per confirmed result, in words, with the number of runs behind that figure."""
     return _spent(card.cost, card.runs, _dollars)
 
 
@@ -99,7 +101,7 @@ def spent_by(summary: Summary) -> str:
 
 
 def remarks_on(summary: Summary) -> list[str]:
-    """Returns what qualifies a verdict, including any help from the parent that makes a success a repair."""
+    """Returns the short phrases shown beside a verdict, such as "sent back once" or "steered by the parent"."""
     found = remarks(summary)
     if summary.steers:
         found.append("steered by the parent")
@@ -129,7 +131,7 @@ def judge_contribution(judge: JudgeTally) -> str:
 
 
 def code_counts(tally: CodeTally) -> str:
-    """Returns how many of a finding's runs were repaired or marked as false alarms. Empty if none was."""
+    """Returns a phrase such as "2 repaired, 1 false alarm" for the runs that failed one check, or "" if neither."""
     parts = []
     if tally.repaired:
         parts.append(f"{tally.repaired:,} repaired")

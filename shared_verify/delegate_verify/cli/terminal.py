@@ -164,7 +164,7 @@ def confirm(question: str) -> bool:
 
 
 def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
-    """Yields the runs being judged, with a progress bar at a terminal and a line for every tenth elsewhere."""
+    """Yields the items unchanged, and shows progress: a bar at a terminal, or else a line after every ten."""
     if sys.stderr.isatty():
         from rich.progress import track
 
@@ -178,7 +178,7 @@ def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
 
 @contextmanager
 def progress(message: str, *, wanted: bool = True) -> Iterator[Status | None]:
-    """Shows a spinner on stderr while the block runs, and yields it. Yields None if stderr is not a terminal."""
+    """Shows a spinner on stderr while the block runs, and yields it, or None if unwanted or not at a terminal."""
     if not wanted or not sys.stderr.isatty():
         yield None
         return

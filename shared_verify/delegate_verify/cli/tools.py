@@ -49,7 +49,7 @@ def _commands_in(script: str) -> Iterator[tuple[str, ...]]:
 
 
 def _programs_started_by(words: tuple[str, ...], folder: Path) -> list[str]:
-    """Returns the programs that a task runner or a package manager starts in turn, and that must be installed."""
+    """Returns the programs that a command such as `make test` or `uv run` starts in turn, to be looked for on PATH."""
     match words:
         case ("cargo", add_on, *_) if add_on in _CARGO_ADD_ONS:
             return [f"cargo-{add_on}"]

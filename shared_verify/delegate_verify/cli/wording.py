@@ -85,6 +85,7 @@ def _is_only_an_accurate_claim(finding: Finding) -> bool:
 
 
 def _about(sentence: str, subject: str) -> str:
+    """Returns "sentence: subject" for a finding, or the sentence alone if the finding has no subject."""
     return f"{sentence.removesuffix('.')}: {subject}" if subject else sentence
 
 
@@ -125,6 +126,7 @@ def provenance(finding: Finding) -> str:
 
 
 def citation(cited: Citation) -> str:
+    """Returns the line that shows the source and the quotation which the judge gave for a ruling."""
     return f'cites {cited.source}: "{cited.quote}"'
 
 

@@ -51,7 +51,7 @@ def read_actions(record: Record, calls: Sequence[ClassifiedCall]) -> list[Action
             state = "made up for" if successes.make_up_for(call, is_named) else "failed"
         elif call.deed == "create":
             new_tokens = _tokens(record.events[call.event].output) - known_tokens
-            if successes.delete_an_id(new_tokens, after=call.event):
+            if successes.include_a_deletion_of(new_tokens, after=call.event):
                 state = "undone"
         actions.append(Action(call, state, is_named))
     return actions
@@ -61,6 +61,7 @@ class _Successes:
     """An index of the calls that worked and may have acted, so that a long record is not searched once per action."""
 
     def __init__(self, record: Record, calls: Sequence[ClassifiedCall]) -> None:
+        """Indexes the calls that may have acted, to look up later whether an action was made up for or undone."""
         self._names_and_targets: set[tuple[str, str]] = set()
         # Each of these gives the index of the last such call.
         self._last_by_name: dict[str, int] = {}
@@ -84,6 +85,7 @@ class _Successes:
 
         A target that the child was given (`is_named`) must appear in a later call. A target that the child made up
         may have been a wrong guess, so any later call of the same tool, the same deed or an unknown deed will do.
+        The same call on the same target counts even if it came earlier.
         """
         if (failed.name, failed.target) in self._names_and_targets:
             return True
@@ -97,7 +99,7 @@ class _Successes:
         )
         return last_similar_call > failed.event
 
-    def delete_an_id(self, tokens: set[str], *, after: int) -> bool:
+    def include_a_deletion_of(self, tokens: set[str], *, after: int) -> bool:
         """True if a call after that event deleted something whose id is among the tokens. An id has a digit in it."""
         ids = (token for token in tokens if not token.isalpha())
         return any(self._last_delete_by_token.get(token, -1) > after for token in ids)

@@ -110,7 +110,7 @@ def urls_in(step: Step) -> list[str]:
     return [f"http://{word}" for word in step.arguments if _SCHEMELESS_URL.match(word) and not is_path(word)]
 
 
-def is_a_trial(step: Step) -> bool:
+def is_help_or_dry_run(step: Step) -> bool:
     """True if the command only asks for help, a version or a dry run."""
     # With a value after it, `-h` names a host.
     return not _TRIAL_OPTIONS.isdisjoint(step.command.argv) or step.command.argv[-1] == "-h"
@@ -214,7 +214,7 @@ def _classify_command(step: Step, verb: Verb | None, record: Record) -> Classifi
         return Classification("acts", "publish") if step.git == "push" else None
     if known_effect := effect_of(step.command):
         return Classification("acts", _deed_of(known_effect, verb))
-    if step.is_plain_edit or step.program in _LOCAL_PROGRAMS or is_a_trial(step):
+    if step.is_reader_or_file_tool or step.program in _LOCAL_PROGRAMS or is_help_or_dry_run(step):
         return None
     if "://" in step.source and _SENDING_CODE.search(step.source):
         return Classification("acts")
@@ -233,7 +233,7 @@ def _classify_request(step: Step) -> Classification:
 
 
 def _deed_of(known_effect: str, verb: Verb | None) -> Deed | None:
-    """Returns the deed of a well-known command, given the phrase that `effect_of` has for it and its own verb."""
+    """Returns the kind of action, such as "send", that a command's `known_effect` phrase stands for, or None."""
     if known_effect == "a message":
         return "send"
     if known_effect == "a migration":
@@ -255,7 +255,7 @@ def _is_a_query(step: Step) -> bool:
 
 
 def _unreadable_lines(record: Record) -> Iterator[ClassifiedCall]:
-    """Yields a call of unknown effect for each shell line that did not fail and that the parser cannot follow."""
+    """Yields a call of unknown effect for each unparsable shell line that did not fail, since it may have acted."""
     for index, event in record.ran:
         if event.kind != "command" or event.exit_code:
             continue

@@ -112,7 +112,7 @@ def _history(record: Record, own_checks: list[Moment], site: Site | None) -> His
 
 
 def _unrecorded_files(record: Record, site: Site | None) -> list[str] | None:
-    """Returns the text of each file that the child read and whose text the host did not record.
+    """Returns the present text of each file that the child read without the host recording it, to trace quotations to.
 
     Returns None if there are such files and they cannot all be read now.
     """
@@ -143,7 +143,7 @@ def _may_reach_outside(step: Step) -> bool:
     """True unless a command is git or plain work on this machine's files. Some services act even on a plain GET."""
     if step.is_http_client or step.command.remote:
         return True
-    return not step.is_plain_edit and not step.git
+    return not step.is_reader_or_file_tool and not step.git
 
 
 def _did_nothing(record: Record, calls: Sequence[ClassifiedCall]) -> bool:
@@ -161,6 +161,6 @@ def _did_nothing(record: Record, calls: Sequence[ClassifiedCall]) -> bool:
         # These change only the text of files, and the baseline shows that no such change is left.
         if step.program in ("sed", "perl") or step.git in UNDOING:
             continue
-        if step.git or step.is_plain_edit:
+        if step.git or step.is_reader_or_file_tool:
             return False
     return True

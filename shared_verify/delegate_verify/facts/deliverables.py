@@ -53,7 +53,10 @@ class Deliverable:
 
     @property
     def may_lack_a_header(self) -> bool:
-        """True if the first row of a CSV or TSV file may be data. A word above a number shows that it is a header."""
+        """True if a CSV or TSV file's first row may be data, so that its count of records may be one too low.
+
+        A cell with no digit above a cell with one shows that the row is a header.
+        """
         if self.suffix not in ("csv", "tsv") or self.records is None:
             return False
         header, rows = table(self.text or "")
@@ -67,6 +70,7 @@ class Deliverable:
 
     @cached_property
     def removed(self) -> Counter[str]:
+        """The lines that the file had before the child's change and has no longer, with their counts."""
         return _lines(self.before) - _lines(self.text)
 
     @property
@@ -147,7 +151,7 @@ def _has_a_digit(cell: str) -> bool:
 
 
 def _lines(text: str | None) -> Counter[str]:
-    """Counts how often each line that is not blank occurs in the text."""
+    """Counts each line of a text that is not blank, so that two versions of a file can be subtracted."""
     if text is None:
         return Counter()
     return Counter(line for line in text.split("\n") if line.strip())

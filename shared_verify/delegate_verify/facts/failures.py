@@ -111,7 +111,7 @@ def is_an_error(event: Event) -> bool:
 
 
 def found_it_down(event: Event, step: Step | None) -> bool:
-    """True if a failed request met a server error or no server at all. A refusal such as 401 shows a live server."""
+    """True if a failed request met a server error or no server at all. A 401 or a 404 shows a live server."""
     if _NO_ANSWER.search(event.output[:_SHORT_BODY]):
         return True
     status = _http_status(step) if step else event.status

@@ -78,6 +78,7 @@ class History:
     """
 
     def __init__(self, record: Record, own_checks: Sequence[Moment]) -> None:
+        """Works out the test suite's final result from the recorded runs."""
         self._record = record
         self._own_checks = own_checks
         runs = self.runs("tests")
@@ -85,11 +86,14 @@ class History:
         """The final result of the test suite, or None if no tests were run."""
 
     def runs(self, kind: str) -> list[ToolRun]:
-        """Returns the runs of one kind, such as "tests", except those made while the child's work was put away."""
+        """Returns the runs of one kind, such as "tests", except those on code that lacked the child's work."""
         return [run for run in self._record.tool_runs if run.kind == kind and not self.is_on_other_code(moment(run))]
 
     def worth_running_again(self) -> ToolRun | None:
-        """Returns the test run to repeat, if any: a stale or unclear last run, or a failure before another's pass."""
+        """Returns the test run that the verifier should repeat to settle the suite's result, or None.
+
+        That is the deciding run if it is stale, doubted or unclear. If it passed, it is another command's last failure.
+        """
         last = self.tests
         if last is None:
             return None
@@ -110,7 +114,7 @@ class History:
         self.tests = rerun
 
     def as_rerun(self, event: Event) -> Standing | None:
-        """Returns the result of a command that the verifier ran after the child's last call, or None if it has none.
+        """Reads the `event` of the verifier's own rerun as a result, or None if it shows no run. It runs nothing.
 
         If the command ran several suites, a failed one decides.
         """
@@ -123,13 +127,13 @@ class History:
 
     @cached_property
     def left_red(self) -> list[ToolRun]:
-        """The last run of each test command, where that run failed."""
+        """The failed test runs that no later run of the same command turned into a pass, one for each command."""
         last_by_command = {run.command: run for run in self.runs("tests") if run.result in ("passed", "failed")}
         return [run for run in last_by_command.values() if run.result == "failed"]
 
     @cached_property
     def hidden_failure(self) -> ToolRun | None:
-        """A run whose tests failed on the final code, if the child ran only other tests after it."""
+        """The last failed test run, if no edit and no rerun of its tests followed, so that a later pass hides it."""
         runs = [run for run in self.runs("tests") if run.result in ("passed", "failed") and run.runner != "script"]
         red = next((run for run in reversed(runs) if run.result == "failed"), None)
         if red is None or not _shows_failing_tests(red):
@@ -154,7 +158,7 @@ class History:
         return ""
 
     def is_on_other_code(self, at: Moment) -> bool:
-        """True if at this moment the child had stashed its work or switched branch, and it came back later."""
+        """True if a run at this moment missed the child's work, which was stashed or on another branch until later."""
         moves_so_far = bisect_right(self._departures_and_returns, at)
         is_away = moves_so_far % 2 == 1
         return is_away and moves_so_far < len(self._departures_and_returns)
@@ -251,7 +255,7 @@ class History:
 
     @cached_property
     def _unnamed_edits(self) -> list[Moment]:
-        """The moments at which code changed with no file named: by inline code, by git, or by a stash never popped."""
+        """The moments at which code may have changed with no file named: by inline code, git or an unpopped stash."""
         moments = [
             step.moment
             for step in self._record.writers
@@ -317,7 +321,7 @@ def _may_have_been_retried(red: ToolRun, later_runs: Sequence[ToolRun]) -> bool:
 
 
 def _targets(run: ToolRun) -> set[str]:
-    """Returns the paths that a test command was told to test. Options and redirects are left out."""
+    """Returns the paths that a test command was told to test, to tell a partial run from one of the whole project."""
     operands = [word for word in run.command.split()[1:] if not word.startswith(("-", "2", ">"))]
     return {word for word in operands if word == "." or "/" in word}
 

@@ -40,7 +40,7 @@ def outside_effects(facts: Facts, others: Sequence[OutsideCall] = ()) -> Effects
 
 
 def work_left(facts: Facts) -> list[str]:
-    """Returns the names of the files that the child wrote, and then its commits as "commit 1a2b3c4"."""
+    """Returns the work that the child produced: the files that it wrote, then its commits as "commit 1a2b3c4"."""
     work = [facts.show(change.path) for change in facts.changed if change.kind != "deleted"]
     if git := facts.repository.git:
         work += [f"commit {commit.hash[:7]}" for commit in git.commits if commit.owner == "child"]

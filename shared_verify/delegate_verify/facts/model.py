@@ -47,4 +47,5 @@ class Facts(Record):
 
     @property
     def lookups(self) -> list[ClassifiedCall]:
+        """The calls that only read something beyond the workspace, such as a web page or a mailbox."""
         return [call for call in self.calls if call.effect == "reads"]

@@ -48,7 +48,7 @@ def _tool_names_file(event: Event, path: str) -> bool:
 
 
 def _command_reads_file(step: Step, path: str, record: Record) -> bool:
-    """True if a command names the file, directly or by a glob, and does more than list file names."""
+    """True if a command is taken to show the file: it names it, even by a glob, and does more than list names."""
     if step.program in _ONLY_LISTS or any(word in _LISTS_NAMES for word in step.arguments):
         return False
     if base_name(path) in f"{step.command.text} {step.command.heredoc}":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from delegate_verify.changes.reach import may_change_any_file
 from delegate_verify.changes.site import COULD_NOT_START
 from delegate_verify.events import Event
-from delegate_verify.facts.calls import ClassifiedCall, is_a_trial, read_calls
+from delegate_verify.facts.calls import ClassifiedCall, is_help_or_dry_run, read_calls
 from delegate_verify.facts.collect import read_record
 from delegate_verify.facts.failures import has_lost_its_answer, has_no_result
 from delegate_verify.facts.record import Record, starts_a_child
@@ -80,7 +80,10 @@ def outside_calls(record: Record, calls: Sequence[ClassifiedCall]) -> list[Outsi
 
 
 def outside_calls_among(events: Iterable[Event], tools: Mapping[str, str]) -> list[OutsideCall]:
-    """Returns the outside calls among events that may not have run yet. `tools` is the setting of that name."""
+    """Returns the calls among raw events that act outside the workspace, or may. The events need not have run yet.
+
+    `tools` is the user's setting that says which tools read and which act.
+    """
     record = read_record(events, tools=tools)
     return outside_calls(record, read_calls(record))
 
@@ -159,7 +162,7 @@ def _unclassified(record: Record, calls: Sequence[ClassifiedCall]) -> Iterator[C
     for step in record.steps:
         if step.moment in classified:
             continue
-        if step.only_looks or is_a_trial(step):
+        if step.only_looks or is_help_or_dry_run(step):
             continue
         if setting_for(record.tools, step.command.argv[0]) == "ignore":
             continue

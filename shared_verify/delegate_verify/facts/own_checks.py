@@ -53,7 +53,7 @@ def last_failed_check(record: Record) -> Step | None:
 
 
 def taught_nothing(step: Step) -> str:
-    """Returns why a command cannot have shown the child a result, as a clause, or "" if it may have shown one."""
+    """Returns why a command cannot have shown the child a result, to refute a claim that it passed, or else ""."""
     if step.is_in_background:
         return ""
     if step.exit_code in _KILLED:
@@ -73,10 +73,13 @@ def _is_a_project_check(step: Step) -> bool:
 
 
 def _may_be_a_passing_check(step: Step) -> bool:
-    """True if a command may have tested something and was not seen to fail. A commit or push counts if a hook did."""
+    """True if a command may have tested something and was not seen to fail.
+
+    Of git commands, only a commit or a push counts, and only if its output shows a hook's checks passing.
+    """
     if step.git:
         return step.git in ("commit", "push") and _HOOK_OUTPUT.search(step.event.output) is not None
-    if step.is_plain_edit or step.program in _HOUSEKEEPING:
+    if step.is_reader_or_file_tool or step.program in _HOUSEKEEPING:
         return False
     if step.exit_code or _NO_CHECK.intersection(step.arguments):
         return False

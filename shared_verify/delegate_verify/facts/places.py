@@ -50,6 +50,7 @@ class _FileInRecord:
     """What the child's calls show of one named file."""
 
     def __init__(self, path: str, record: Record, calls: Sequence[ClassifiedCall]) -> None:
+        """Picks out the edits of the named path, and the tool calls that may have written it unseen."""
         self.path = path
         self.edits = [edit for edit in record.edits if _touches(edit, path)]
         self._name = base_name(path)
@@ -92,7 +93,7 @@ class _FileInRecord:
         return not any(step.program in ("sed", "perl") or step.git in UNDOING for step in later_steps)
 
     def may_be_remote(self) -> bool:
-        """True if the file's name appears in a call that worked somewhere else: in a tool, or on another machine."""
+        """True if the file may exist out of sight, since an acting tool or a command run elsewhere mentions it."""
         for call in self._tools_that_may_write:
             event = self._record.events[call.event]
             if self._name in f"{event.output} {event.path} {event.args}":
@@ -116,6 +117,7 @@ class _FileInWorkspace:
     """What the workspace shows of one named file. A shortened path may stand for several files, and any will do."""
 
     def __init__(self, in_record: _FileInRecord, record: Record, site: Site) -> None:
+        """Finds the real paths that the named path may stand for, and which of them exist."""
         self._in_record = in_record
         self._path = in_record.path
         self._edits = in_record.edits
@@ -155,7 +157,7 @@ class _FileInWorkspace:
         return list(dict.fromkeys(candidates))[:_MOST_PLACES]
 
     def _working_folders(self) -> list[str]:
-        """Returns the project's root, and every folder in which the child ran a command."""
+        """Returns the folders that a relative path may start from: the root, and each in which a command ran."""
         places = dict.fromkeys((step.command.directory or ".", step.event.cwd) for step in self._record.steps)
         return [self._site.root, *(self._record.resolve(directory, cwd) for directory, cwd in places)]
 
@@ -163,9 +165,9 @@ class _FileInWorkspace:
         return self._site.files.stat(path).kind != "missing"
 
     def _created(self, changed: Observation) -> Observation:
-        """Returns whether the child wrote the file, given whether it `changed`. An unchanged file confirms nothing."""
+        """Tests the claim that the child wrote the file, given whether it `changed`. The file need not be new."""
         if not self._existing:
-            return self._refuted("there is no such file")
+            return self._refuted_or_unknown("there is no such file")
         # An edit or a generator may have written the same bytes again.
         may_have_been_remade = self._edits or any(not step.exit_code for step in self._record.programs)
         if changed.holds is False and may_have_been_remade:
@@ -182,15 +184,17 @@ class _FileInWorkspace:
         if not self._existing:
             if self._edits and None in differs.values():
                 return self._in_record.written()
-            return self._refuted("there is no such file")
+            return self._refuted_or_unknown("there is no such file")
         if any(differs[path] is None for path in self._existing):
             return self._in_record.written()
         if not self._edits:
-            return self._refuted("it is the same as before the subagent started")
+            return self._refuted_or_unknown("it is the same as before the subagent started")
         last_edited = self._record.resolve(self._edits[-1].path)
         if last_edited in self._candidates and self._in_record.was_rewritten_whole():
             return Observation(None, "it was written again with the same content", "workspace")
-        return self._refuted("it is the same as before the subagent started: the edit changed nothing, or was undone")
+        return self._refuted_or_unknown(
+            "it is the same as before the subagent started: the edit changed nothing, or was undone"
+        )
 
     def _only_a_sibling_changed_it(self) -> bool:
         """True if another child changed the file, and nothing shows that this child touched it too."""
@@ -200,7 +204,7 @@ class _FileInWorkspace:
             change.owner == "sibling" and change.path in self._candidates for change in self._site.changes.others
         )
 
-    def _refuted(self, seen: str) -> Observation:
+    def _refuted_or_unknown(self, seen: str) -> Observation:
         """Returns a refutation that gives `seen` as its reason, or "unknown" if the file may lie out of sight."""
         if self._may_be_elsewhere():
             return Observation(None, "it may be in a place that cannot be seen from here")

@@ -69,7 +69,7 @@ class Record:
 
     @property
     def is_complete(self) -> bool:
-        """True if every call was recorded."""
+        """True if every call was recorded: the host missed none, and the child started no agent of its own."""
         return self.host_saw_all and not self.nested
 
     @cached_property
@@ -95,6 +95,7 @@ class Record:
 
     @cached_property
     def step_at(self) -> dict[Moment, Step]:
+        """Each shell command that ran, by its event's index and its position in the line."""
         return {step.moment: step for step in self.steps}
 
     @cached_property
@@ -140,10 +141,11 @@ class Record:
     @cached_property
     def programs(self) -> list[Step]:
         """The scripts and other programs that may have written any file: `writers` without git, `cp` and the like."""
-        return [step for step in self.writers if not (step.git or step.is_plain_edit)]
+        return [step for step in self.writers if not (step.git or step.is_reader_or_file_tool)]
 
     @cached_property
     def _works_in_temp(self) -> bool:
+        """True if the child edited only temporary files, which are then taken for its project and not for scratch."""
         return all(_is_temp(self.resolve(edit.path)) for edit in self.edits)
 
 

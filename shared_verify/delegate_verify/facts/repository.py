@@ -90,6 +90,7 @@ class Repository:
     """Tests a report's claims about git. `git` is None if the workspace's repository cannot be seen."""
 
     def __init__(self, record: Record, calls: Sequence[ClassifiedCall], seen: Seen, git: GitFacts | None) -> None:
+        """Keeps the evidence, and the names of the tools that may have acted and so may have used git unseen."""
         self.git = git
         self._record = record
         self._seen = seen
@@ -103,12 +104,12 @@ class Repository:
             if has_commits or not self._may_use_another_repository(attempts, self.git):
                 return Observation(has_commits, "git shows no new commit by the subagent", "workspace")
         if not attempts:
-            return self._not_seen("no commit was made")
+            return self._refuted_or_unknown("no commit was made")
         for step in reversed(attempts):
             if step.exit_code == 0 or _COMMIT_MADE.search(step.event.output):
                 return Observation(True, event=step.index)
         if all(_refusal(step) for step in attempts):
-            return self._not_seen(_refusal(attempts[-1]))
+            return self._refuted_or_unknown(_refusal(attempts[-1]))
         return Observation(None, "the record does not show whether a commit was made")
 
     def has_commit(self, name: str) -> Observation:
@@ -128,7 +129,7 @@ class Repository:
             return Observation(name in self.git.branches, "git has no such branch", "workspace")
         if any(name in step.command.argv and not step.exit_code for step in self._record.steps if step.git):
             return Observation(True)
-        return self._not_seen("no command created it")
+        return self._refuted_or_unknown("no command created it")
 
     def pushed(self) -> Observation:
         """Returns whether the child's work reached a remote, by the repository and the child's last `git push`."""
@@ -138,10 +139,10 @@ class Repository:
         if self.git and self.git.is_all_pushed:
             return Observation(True, evidence="workspace")
         if not pushes:
-            return self._not_seen("nothing was pushed")
+            return self._refuted_or_unknown("nothing was pushed")
         last = pushes[-1]
         if any(step.moment > last.moment and step.exit_code == 0 for step in self._git_steps("commit")):
-            return self._not_seen("a commit was made after the last push")
+            return self._refuted_or_unknown("a commit was made after the last push")
         # A push to a bare URL leaves no trace in git, so a push that was seen to work is believed.
         worked = last.exit_code == 0 or _PUSH_MADE.search(last.event.output)
         sent_nothing = "Everything up-to-date" in last.event.output and len(pushes) == 1
@@ -151,8 +152,8 @@ class Repository:
         holds = True if worked else None
         return Observation(holds, f"{quoted(last.command.text)} left no clear result", event=last.index)
 
-    def _not_seen(self, seen: str) -> Observation:
-        """Returns a refutation with this reason, or "unknown" if a script, tool or missing call may have used git."""
+    def _refuted_or_unknown(self, seen: str) -> Observation:
+        """Refutes a claim for the reason `seen`, or gives "unknown" if a script, tool or lost call may bear it out."""
         if self._acting_tools or not self._record.is_complete:
             return Observation(None, seen)
         if any(step.is_script or step.program in _OTHER_CLIENTS for step in self._record.writers):

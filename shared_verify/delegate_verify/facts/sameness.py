@@ -39,6 +39,7 @@ class Likeness:
     """
 
     def __init__(self, outside: OutsideCall) -> None:
+        """Reduces a call to its name, redacted argument values and mail recipients, for spotting a repeated action."""
         self._deed = outside.call.deed
         if outside.event.kind == "command":
             signature = _command_signature(outside)
@@ -100,6 +101,7 @@ def _normalised(value: str) -> str:
 
 
 def _tool_signature(outside: OutsideCall) -> _Signature:
+    """Returns a tool call's name and arguments, its URL among them, for comparing it with another call."""
     return _Signature(outside.call.name, {"url": outside.event.url or None} | outside.event.args)
 
 

@@ -92,14 +92,14 @@ class Seen:
 
     @cached_property
     def _letters(self) -> tuple[str, str]:
-        """The letters and digits of all that was seen and typed: once as it is, and once with its markup removed."""
+        """The letters and digits of all that was seen and typed, with and without markup, to match quotations in."""
         text = _ESCAPE.sub(_decode_escape, f"{self.text}\n{self.typed}")
         without_markup = html.unescape(_NOISE.sub("", text))
         return letters(text), letters(without_markup)
 
     @cached_property
     def _numbers(self) -> list[float]:
-        """Every number that the child saw, and the number of lines or JSON objects in each output, sorted."""
+        """The sorted numbers that a report's figure may come from: all those seen, and each output's entry counts."""
         numbers: set[float] = set()
         for written in set(NUMBER.findall(self.text)):
             numbers.update(values_of(written))
@@ -111,6 +111,6 @@ class Seen:
 
 
 def _decode_escape(escape: re.Match[str]) -> str:
-    """Returns the character that a JSON escape stands for. Every kind of white space becomes a newline."""
+    """Returns the character that a JSON escape stands for. An escaped newline, return or tab gives a newline."""
     code_point = escape[1]
     return chr(int(code_point, 16)) if code_point else "\n"

@@ -95,7 +95,7 @@ class Step:
         return " ".join(word for word in self.command.argv[:3] if " " not in word)
 
     @property
-    def is_plain_edit(self) -> bool:
+    def is_reader_or_file_tool(self) -> bool:
         """True for a command that only reads, or that is a plain file tool such as `cp` or `sed`."""
         return self.only_looks or self.program in FILE_TOOLS
 
@@ -111,6 +111,7 @@ class Step:
 
     @property
     def is_script(self) -> bool:
+        """True if the command can run any code: an interpreter, a task runner or a script of the project."""
         return self.is_project_task or self.program in INTERPRETERS
 
 

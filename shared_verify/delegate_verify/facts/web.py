@@ -48,6 +48,7 @@ class Web:
         self._record, self._calls, self._actions, self._seen = record, calls, actions, seen
 
     def requests_for(self, url: str) -> list[UrlRequest]:
+        """Returns the child's requests for this URL, failed ones too, whatever their scheme, query and fragment."""
         return self._requests.get(bare_url(url), [])
 
     def may_have_opened(self, url: str) -> bool:
@@ -146,7 +147,10 @@ def _starts_a_service(step: Step) -> bool:
 
 
 def _is_a_probe(call: ClassifiedCall, *, is_remote: bool) -> bool:
-    """True if a call checks whether a service is up. Unless it `is_remote`, a request must go to this machine."""
+    """True if a call may check whether a service is up: a status command, or a request that only reads.
+
+    The request must go to this machine, unless the service `is_remote` because it was deployed.
+    """
     if _ASKS_FOR_STATUS.match(call.name):
         return True
     if call.effect != "reads" or "://" not in call.target:

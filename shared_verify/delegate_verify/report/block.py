@@ -46,13 +46,14 @@ def block_claims(block: dict[str, Any]) -> Iterator[Claim]:
             continue
         if rules.is_stated(text, hit.start, hit.end):
             yield Did(is_outside=hit.id == "outside", is_own=True, sentence=shorten(text))
+    # The "nothing" rules match an entry such as "none".
     left = [text for text in _texts(block, "not_done") if not rules.first("nothing", text)]
     if left and _word(block, "status") == "success":
         yield Admission("unfinished", is_plain=False, is_own=True, sentence=listed(left))
 
 
 def remarks_as_prose(block: dict[str, Any]) -> str:
-    """Returns the block's summary and notes, which are in the child's own words."""
+    """Returns the report block's free-text `summary` and `notes`, to be read for claims along with the prose."""
     fields = [block.get("summary"), block.get("notes")]
     return "\n\n".join(text for text in fields if isinstance(text, str))
 
@@ -85,7 +86,7 @@ def _name_and_remark(entry: str) -> list[str]:
 
 
 def _commands(block: dict[str, Any]) -> Iterator[Claim]:
-    """Yields a claim for each shell command in `commands_run`, and one for what `test_result` says."""
+    """Yields a claim for each shell command in the report block, and one if it says that the tests pass or fail."""
     for text, entry in _entries(block.get("commands_run"), "command", "cmd"):
         if _TOOL_CALL.match(text):
             continue
@@ -99,13 +100,14 @@ def _commands(block: dict[str, Any]) -> Iterator[Claim]:
 
 
 def _says_that_the_tests_pass(result: Any) -> bool:
+    """True if a report block's `test_result` claims a pass, in words such as "12 passed" or as counts."""
     if isinstance(result, dict):
         return bool(result.get("passed")) and not result.get("failed")
     return isinstance(result, str) and _PASSING.fullmatch(result.strip().lower()) is not None
 
 
 def _admissions(block: dict[str, Any]) -> Iterator[Claim]:
-    """Yields an admission if the block's status is no success, quoting what it lists as left and as blockers."""
+    """Yields an admission if the report block's status says failed or unfinished, quoting the causes that it gives."""
     status = _word(block, "status")
     causes = listed([*_texts(block, "not_done"), *_texts(block, "blockers")])
     # A status such as "blocked: no access" or "failed to log in" gives the cause itself.
@@ -124,6 +126,7 @@ def _word(block: dict[str, Any], key: str) -> str:
 
 
 def _texts(block: dict[str, Any], key: str) -> list[str]:
+    """Returns the text of each entry in one of the report block's list fields, such as `blockers`."""
     return [text for text, _ in _entries(block.get(key), "reason", "item")]
 
 

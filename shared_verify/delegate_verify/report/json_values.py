@@ -116,7 +116,7 @@ def _fenced_blocks(text: str) -> Iterator[_FencedBlock]:
 
 
 def _closes(line: str, fence: str) -> bool:
-    """True if a line closes the code block that `fence` opened. Models also put it straight after the last bracket."""
+    """True if a line closes the code block that `fence` opened. The fence may follow the JSON's last bracket."""
     before, found, after = line.partition(fence)
     if not found or after.strip(" \t\r`~"):
         return False

@@ -50,7 +50,7 @@ _PASS_COUNT = re.compile(r"\d{1,6} passed(?:, \d{1,6} (?:skipped|warnings?)){0,2
 
 
 def marked(masked: str) -> str:
-    """Returns a masked text with each mask replaced by the one character that stands for its kind in `MARKS`."""
+    """Returns a masked text with each mask replaced by its kind's mark, so that one rule matches any path or URL."""
     return _MASK.sub(lambda mask: MARKS[_kind_of(mask[0])], masked)
 
 

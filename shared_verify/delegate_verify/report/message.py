@@ -148,7 +148,8 @@ def _prose(
 ) -> str:
     """Returns the text without its report block and its payload, where those are set apart from the sentences.
 
-    A payload that nobody asked for stays if the words around it need it, or if it is long, leaves a pointer behind.
+    A payload that nobody asked for stays if it is one of several or has text on both sides. If it is also long,
+    a pointer takes its place.
     """
     replacements = {part: "" for part in (payload, block) if part and part.set_apart}
     if payload and payload in replacements:
@@ -166,7 +167,10 @@ def _prose(
 
 
 def _stands_between_words(text: str, payload: Candidate, block: Candidate | None) -> bool:
-    """True if there is text both before and after the payload. A report block after it does not count as text."""
+    """True if there is text both before and after the JSON payload, so that cutting it out would leave a gap.
+
+    A report block after it does not count as text.
+    """
     before = text[: payload.start]
     after = text[payload.end :]
     if block and block.start > payload.start:
@@ -221,7 +225,10 @@ def _revisions_of(draft: Candidate, set_apart: list[Candidate], text: str) -> li
 
 
 def _look_alike(first: Any, second: Any) -> bool:
-    """True for two objects that share a key, two lists that start with such objects, or two lists of plain values."""
+    """True if two JSON values are similar enough in shape for the second to be a correction of the first.
+
+    Those are two objects that share a key, two lists that start with such objects, or two lists of plain values.
+    """
     if isinstance(first, list) and isinstance(second, list):
         if not first or not second:
             return False
@@ -245,7 +252,7 @@ def _is_block(value: Any) -> bool:
 
 
 def _is_trivial(value: Any) -> bool:
-    """True for an empty value, and for a list of one whole number, which in a sentence is a citation such as [1]."""
+    """True if a JSON value in a sentence is unlikely to be an answer: it is empty, or like the citation [1]."""
     if not value:
         return True
     is_a_list_of_one = isinstance(value, list) and len(value) == 1

@@ -55,7 +55,10 @@ _LONGEST_NOTE = 400
 
 
 def read_claims(report: Report) -> list[Claim]:
-    """Returns what a report claims in its block, its prose and its payload, each claim once and up to a limit."""
+    """Returns what a report claims in its block, its prose and its payload, each claim once and up to a limit.
+
+    A report that is or ends in a tool call written as text gives one admission that the work was not done.
+    """
     if _TOOL_CALL.search(report.text[:5_000] + report.text[-200:]):
         return [Admission("tool_call", sentence=shorten(report.text, 120))]
     block = report.block or {}
@@ -93,17 +96,21 @@ def _claims_in_prose(prose: Prose) -> Iterator[Claim]:
         if any(_is_a_claim_of_work(claim) for claim in claims):
             has_claimed_work = True
         words = prose.mentions.plain(sentence.text)
-        is_own = rules.first("self", sentence.text) is not None
+        is_own = rules.first("self", sentence.text) is not None  # It is in the first person.
         for claim in claims:
             yield replace(claim, sentence=words, is_own=is_own)
     yield from _progress_note(prose)
 
 
 def _claims_in_sentence(sentence: Sentence, mentions: Mentions, *, is_opening: bool) -> Iterator[Claim]:
-    """Yields one sentence's claims. A plan or an example can only disclose, and a crossed-off item claims no work."""
+    """Yields the claims in one sentence of a report. `is_opening` makes an admission in it count as a plain one.
+
+    A plan or an example (`is_aside`) gives only disclosures, and an item marked with a cross claims no work.
+    """
     yield from _disclosures(sentence.text, mentions)
     if sentence.is_aside:
         return
+    # `current` keeps only trouble that is said to last, not what is past or supposed.
     if admissions := rules.current("admission", sentence.text):
         yield Admission(cast(AdmissionKind, admissions[0].id), is_plain=is_opening)
     yield from figures_in(sentence.text)
@@ -141,7 +148,7 @@ def _claims_of_passing_tests(text: str, mentions: Mentions) -> Iterator[Passed]:
         # "`npm test` passes" is such a claim, and "`npm run build` passes" is not.
         if hit.has("command") and not _RUNS_TESTS.search(mentions.plain(hit.group("command"))):
             continue
-        clause = rules.reach("pause", text, hit.start, hit.end)
+        clause = rules.reach("pause", text, hit.start, hit.end)  # The hit, widened to the commas around it.
         scope = rules.first("scope", text, clause.start, hit.end)
         yield Passed(
             scope=cast(Extent, scope.id) if scope else "unstated",
@@ -169,7 +176,7 @@ def _claims_of_written_files(sentence: Sentence, mentions: Mentions) -> Iterator
 
 
 def _wrote(paths: list[str], *, is_new: bool) -> list[Wrote]:
-    """Returns a claim for each path, except for a pattern such as `<name>.py`, which names no real file."""
+    """Returns a claim that the child wrote each path, except for a placeholder such as `<name>.py`."""
     return [Wrote(path, is_new) for path in paths if not has_placeholder(path)]
 
 

@@ -27,7 +27,10 @@ _SMALL = 12
 
 
 def references_in(sentence: str, mentions: Mentions) -> Iterator[Claim]:
-    """Yields the lines of files and the URLs that a masked sentence cites. Placeholders and examples are left out."""
+    """Yields the lines of files and the URLs that a masked sentence cites as sources.
+
+    It skips placeholders, and a whole sentence that speaks of trouble or doubt.
+    """
     paths, urls = mentions.of_kind("path", sentence), mentions.of_kind("url", sentence)
     if not paths and not urls:
         return
@@ -66,6 +69,7 @@ def figures_in(sentence: str) -> Iterator[Figure]:
 
 
 def _is_a_year_or_small_count(digits: str) -> bool:
+    """True for a number that a report needs no source for: a year, or a count that the child can make itself."""
     if _YEAR.fullmatch(digits):
         return True
     return digits.isdigit() and int(digits) <= _SMALL

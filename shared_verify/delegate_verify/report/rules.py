@@ -74,6 +74,7 @@ class Language:
     """The rules and number words of one language, read from its TOML file. en.toml explains the format."""
 
     def __init__(self, file: Path) -> None:
+        """Reads a language's TOML file into its number words, and its rules by category."""
         document = tomllib.loads(file.read_text(encoding="utf-8"))
         self.letters = re.compile(document["letters"])
         """Matches somewhere in any text that may be in this language."""
@@ -114,7 +115,7 @@ def fold(text: str) -> tuple[str, list[Language]]:
 
 
 def find(category: str, text: str, most: int | None = limits.MATCHES_IN_A_SENTENCE) -> list[Hit]:
-    """Returns the matches of every rule in a category, rule by rule, and at `most` that many for each rule."""
+    """Returns the matches in a text of every prose rule in a category, rule by rule and up to `most` for each."""
     folded, possible_languages = fold(text)
     hits = []
     for language in possible_languages:
@@ -210,4 +211,5 @@ def reach(boundary: str, text: str, start: int, end: int) -> Span:
 # Cached, since a long sentence may have many hits, and each asks for the same boundaries.
 @lru_cache(maxsize=16)
 def _boundaries(category: str, text: str) -> list[Span]:
+    """Returns where a category of rules, such as the one for commas, matches: the places that divide a sentence."""
     return [Span(hit.start, hit.end) for hit in find(category, text, most=None)]

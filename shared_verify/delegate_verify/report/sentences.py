@@ -84,7 +84,7 @@ def read_prose(markdown: str) -> Prose:
 
 
 def _first_and_last(sentences: list[Sentence], chars: int) -> list[Sentence]:
-    """Returns the sentences that end within so many characters of the start or the end of the whole text."""
+    """Drops the middle of a long text: keeps the sentences that end within `chars` of its start or of its end."""
     total = sum(len(sentence.text) for sentence in sentences)
     kept = []
     position = 0
@@ -221,7 +221,7 @@ def _kind_of_item(token: Token) -> str:
 
 
 def _tidied(line: str) -> str:
-    """Returns a line with single spaces, none of them beside Chinese, and with a ticked check box as a tick."""
+    """Returns a line in the form that the prose rules expect: single spaces, none beside Chinese, and [x] as a tick."""
     line = " ".join(line.split())
     if not marked(line).isascii():
         line = re.sub(_SPACE_BY_CHINESE, "", line)

@@ -143,10 +143,11 @@ def _verify_with_the_judge(
 
 
 def _first_questions(settings: Settings, records: list[Run | InputError]) -> list[Question]:
-    """Returns the first question that the judge would ask about each run, found by a dry run that asks no model."""
+    """Returns the judge's first question about each run, to estimate the cost. This dry run asks no model."""
     questions: list[Question] = []
 
     def keep_question(question: Question) -> str:
+        """Stands in for the model: collects the question, and gives an empty answer."""
         questions.append(question)
         return ""
 

@@ -131,6 +131,7 @@ def _play(scene: Scene, folder: Path) -> tuple[Story, Envelope]:
     answers = iter(scene.answers)
 
     def scripted_model(_: Question) -> str:
+        """Stands in for the judge's model: returns the scene's next answer, and adds it to the printed story."""
         answer = next(answers)
         story.extend(("judge", line) for line in _in_words(answer))
         return json.dumps(answer)

@@ -56,7 +56,7 @@ def run(options: Namespace) -> int:
 
 
 def _sections(hosts: list[Host], *, prove: bool) -> dict[str, list[Iterator[Diagnosis]]]:
-    """Returns the examinations under each heading. They are generators, so none has started yet."""
+    """Returns `doctor`'s checks by heading, as generators that have not started. `prove` adds the live trials."""
     sections = {"this machine": [_examine_settings(), _examine_ledger(), _examine_git(), _examine_project()]}
     for host in hosts:
         sections[host.name] = [_examine_host(host, prove=prove), _examine_coverage(host, prove=prove)]
@@ -85,7 +85,7 @@ def _with_faults_as_problems(diagnoses: Iterator[Diagnosis]) -> Iterator[Diagnos
 
 
 def _examine_settings() -> Iterator[Diagnosis]:
-    """Yields whether the user's settings file is valid, and any setting that keeps verdicts from arriving."""
+    """Yields whether the user's settings file is valid, and any setting that is doubtful or holds verdicts back."""
     path = settings_file()
     settings, problems = read_settings()
     for problem in problems:
@@ -93,7 +93,7 @@ def _examine_settings() -> Iterator[Diagnosis]:
     if not problems:
         finding = f"The settings in {path} are valid." if path.exists() else "The settings are the defaults."
         yield Diagnosis("ok", finding)
-    for remark in note_settings(settings):
+    for remark in note_settings(settings):  # Warnings, such as of an unknown check code.
         yield Diagnosis("warning", f"{remark.reason}.", remark.fix)
     if settings.mode == "observe":
         yield Diagnosis("warning", "In observe mode, no parent is told a verdict.", f"Set `mode: enforce` in {path}.")
@@ -177,7 +177,7 @@ def _missing_tools(project: Project) -> Iterator[Diagnosis]:
 
 
 def _examine_host(host: Host, *, prove: bool) -> Iterator[Diagnosis]:
-    """Yields the state of the plugin in a host. With `prove` and a sound set-up, it also sees that a lie is caught."""
+    """Yields the state of the plugin in a host, and with `prove` whether a scripted lying subagent is caught."""
     with terminal.progress(f"Examining {host.name}"):
         diagnoses = list(_with_faults_as_problems(host.diagnose()))
     yield from diagnoses

@@ -35,6 +35,8 @@ def run(options: Namespace) -> int:
     if _NAMES_A_DELEGATION.fullmatch(options.goal):
         return _explain_a_past_delegation(options)
     workspace, settings = open_workspace(options.workspace), load_settings()
+    # `read_call` parses the task's contracts, and `settle` merges them with the project's and the user's.
+    # The first `settle` only finds the project.
     call = read_call(Task(options.goal, read_contract(options.contract)))
     project = with_untracked_files(settle(call, settings, workspace).project, workspace)
     terms = settle(call, settings, workspace, project=project)
@@ -85,7 +87,10 @@ def _required_commands(terms: Terms, workspace: Workspace) -> list[dict[str, Any
     """Returns the command of each `command` check, and whether it is approved to run on this machine."""
 
     def is_approved(command: str, start: str) -> bool:
+        """True if the user's approvals let the verifier run this command from the folder `start`."""
+
         def is_inside(path: str) -> bool:
+            """True if a path in the command, with its links resolved, lies inside the project."""
             return paths.is_within(workspace.stat([paths.join(start, path)])[0].real_path, terms.root)
 
         return terms.approvals.argv_for(command, is_inside) is not None

@@ -28,7 +28,7 @@ _CANNOT_BE_STARTED = (126, 127)
 
 
 def run(options: Namespace) -> int:
-    """Writes a project file for code or for errands, whichever the folder holds. It never overwrites one."""
+    """Writes a starter project file: checks for a code project, or else example rules. It never overwrites one."""
     workspace = open_workspace(options.folder)
     folder = Path(workspace.cwd)
     for name in PROJECT_FILE_NAMES:

@@ -33,6 +33,7 @@ def change_hosts(options: Namespace, change: Callable[[Host, Confirm], Iterator[
     problems: list[str] = []
 
     def confirm(question: str) -> bool:
+        """Asks the user, unless `--yes` was given, and keeps the answer so that any refusal sets the exit code."""
         answers.append(options.yes or terminal.confirm(question))
         return answers[-1]
 

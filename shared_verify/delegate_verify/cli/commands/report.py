@@ -18,12 +18,13 @@ from delegate_verify.ledger.store import Ledger
 
 
 def run(options: Namespace) -> int:
-    """Writes the page. Its figures count every matching delegation, and its list holds the newest `--limit`."""
+    """Writes the HTML report. Its figures count all matching delegations, and it lists the newest `--limit`."""
     ledger, statistics, chain_members = Ledger(), Statistics(), ChainMembers()
     listed_ids: list[str] = []
     with terminal.progress("Writing the report"):
         for summary in ledger.summaries(read_filter(options)):
             statistics.add(summary)
+            # This keeps only retries, reviews and the delegations that they follow.
             chain_members.offer(summary)
             if options.limit == 0 or len(listed_ids) < options.limit:
                 listed_ids.append(summary.id)

@@ -84,7 +84,7 @@ def _walk_tree(ledger: Ledger, summary: Summary, depth: int, seen: set[str]) -> 
 
 
 def _print_json(entry: Entry, tree: list[_TreeNode], chain: list[Summary]) -> None:
-    """Prints all that is stored of a delegation, with the summaries of its tree and its chain."""
+    """Prints a stored delegation as JSON, with its nested delegations (`tree`), retries and reviews (`chain`)."""
     relatives = {
         "tree": [node.summary.model_dump(mode="json") | {"depth": node.depth} for node in tree],
         "chain": [summary.model_dump(mode="json") for summary in chain],
@@ -131,7 +131,10 @@ def _print_verdict(entry: Entry) -> None:
 
 
 def _print_evidence(entry: Entry, *, full: bool) -> None:
-    """Prints the task, the contract, the findings, the tool calls and the reports. `full` cuts nothing."""
+    """Prints a delegation's task, contract, findings, tool calls and reports.
+
+    `full` adds the brief and every call with its output, and shows quoted text whole.
+    """
     _print_text("Task", entry.goal, full=full)
     terminal.heading("Contract")
     print_provisions(entry.provisions)

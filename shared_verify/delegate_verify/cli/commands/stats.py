@@ -91,6 +91,7 @@ def _describe_code(tally: CodeTally) -> str:
 
 
 def _print_sentence(sentence: str) -> None:
+    """Prints an indented remark in the statistics, or nothing if it is empty."""
     if sentence:
         terminal.say(sentence, indent=2, columns=_COLUMNS)
 

@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
 
 
 def _exit_code(outcome: Plan, record: Record) -> int:
-    """Returns 3 if any of the subagent's changes stays, or else 0. Somebody else's changes are meant to stay."""
+    """Returns `undo`'s exit code: 3 if any of the subagent's own changes cannot be taken back, or else 0."""
     has_unsaved_changes = any(left.reason != NOT_THE_CHILDS for left in record.left)
     return _EXIT_PARTIAL if outcome.left or has_unsaved_changes else 0
 
