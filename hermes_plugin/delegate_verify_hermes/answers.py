@@ -54,6 +54,7 @@ class Answers:
             # A refusal in the last iteration would leave the agent no way to answer.
             self.gate.let_through(session_id)
         elif carrier := choose_carrier(request):
+            # Marked as reviewed first. `refuse` overrides that, and adds a call of the harmless `carrier` tool.
             self.gate.let_through(session_id)
             reason = self._objection(session_id, answer.text)
             if work and not reason:
@@ -65,7 +66,7 @@ class Answers:
             work.review_answer(answer, can_refuse=False)
 
     def review_past_the_gate(self, session_id: str, answer: str) -> str | None:
-        """Returns the reason to refuse an answer that the gate never reviewed, or whose refusal Hermes ignored."""
+        """Returns any reason for `pre_verify` to refuse an answer that `review` never saw, or refused in vain."""
         ruling = self.gate.ruling(session_id)
         return self._objection(session_id, answer) if ruling is None else ruling
 

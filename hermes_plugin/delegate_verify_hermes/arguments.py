@@ -33,6 +33,7 @@ def read_tasks(args: Json) -> list[Json]:
 
 
 def _without_nulls(fields: Json) -> Json:
+    """Drops the fields that are null, so that a task's null cannot override a top-level argument."""
     return {name: value for name, value in fields.items() if value is not None}
 
 

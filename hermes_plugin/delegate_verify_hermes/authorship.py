@@ -32,6 +32,7 @@ class Authorship:
     """One conversation's record. It holds no text: only a digest of each message, and where the user's words are."""
 
     def __init__(self, conversation: str) -> None:
+        """Loads this conversation's record from disk, or starts an empty one if that cannot be read."""
         self.began_by = ""
         """The first sender, in a conversation that several people share."""
         self._spans_by_digest: dict[str, list[_Span]] = {}

@@ -32,7 +32,7 @@ class _AwaitedUnit:
 
     @property
     def is_finished(self) -> bool:
-        """True as soon as one child has stopped, since the core knows of a failure before the last verdict is in."""
+        """True once any one child has stopped, since the core knows of a failure before the last verdict is in."""
         return any(child.has_stopped for child in self.children)
 
 
@@ -58,13 +58,13 @@ class Background:
         for unit in versions.background_units(dispatched):
             indexes = unit.get("task_indexes", in_background)
             members = [child for index, child in enumerate(batch.children) if index in indexes]
-            self._await(as_text(unit.get("delegation_id")), batch.parent, members)
+            self._remember_unit(as_text(unit.get("delegation_id")), batch.parent, members)
         for child in batch.children:
             if not child.task_id:
                 child.discard()
 
-    def _await(self, unit: str, parent: str, members: list[Child]) -> None:
-        """Remembers a unit's started children, also on disk and in the ledger, so that a restart can find them."""
+    def _remember_unit(self, unit: str, parent: str, members: list[Child]) -> None:
+        """Remembers the started children of one background result, also for a restart, unless any is only observed."""
         children = [child for child in members if child.task_id]
         if not children or not all(child.enforced for child in children):
             return
@@ -76,7 +76,7 @@ class Background:
                     child.delegation.link(_ledger_key(unit, position))
 
     def note_turn(self, parent: str) -> None:
-        """Marks the parent's finished but undelivered units as overdue, so that nothing waits for them any longer."""
+        """At a parent's new turn, marks its finished but undelivered results as overdue, so nothing waits for them."""
         for unit in self._awaited_by(parent):
             if unit.is_finished:
                 unit.is_overdue = True
@@ -97,8 +97,10 @@ class Background:
         """Returns the envelopes for a background result that has arrived, or none if its work was not verified."""
         with containing_faults("reading the verdicts on background work"):
             if awaited := self._awaited.get(unit):
+                # A child that has ended keeps its verdict. "error" is only for one whose end Hermes never told.
                 self._delivered.put(unit, [self._children.stop(child, "error") for child in awaited.children])
                 self._awaited.drop(unit)
+                # This only deletes the record that was kept in case of a crash.
                 lost_work.take(unit)
             envelopes = self._delivered.get(unit)
             if envelopes is None:

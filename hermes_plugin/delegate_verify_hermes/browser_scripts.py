@@ -43,6 +43,7 @@ class BrowserScript:
     """The Python source of one `browser_exec` call."""
 
     def __init__(self, code: str) -> None:
+        """Parses the script, and indexes its calls and variables so that its addresses can be read without a run."""
         self.code = code
         nodes = nodes_of(code) or []
         calls = (node for node in nodes if isinstance(node, ast.Call))
@@ -119,6 +120,7 @@ class BrowserScript:
 
 
 def _name_of(call: ast.Call) -> str:
+    """Returns the name of the function called, or nothing for a method or any other expression."""
     return call.func.id if isinstance(call.func, ast.Name) else ""
 
 

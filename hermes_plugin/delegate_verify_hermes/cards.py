@@ -28,6 +28,7 @@ class Card(OwnWork):
     kind = "kanban"
 
     def __init__(self, core: Core, background: Background, turn: Turn, dispatch_tool: Callable[..., Any]) -> None:
+        """Starts to watch the worker's kanban card. Its title and body are the task, and a missing card is a fault."""
         card = as_object(dispatch_tool("kanban_show", {})).get("task")
         task = joined_texts(card, "title", "body")
         super().__init__(core, background, turn, task or turn.text)
@@ -67,7 +68,7 @@ class Card(OwnWork):
         return None
 
     def _block(self, reason: str) -> None:
-        """Marks the card as needing a person's input, once."""
+        """Blocks the kanban card in Hermes, once, so that it waits for a person's decision."""
         if not self._is_blocked:
             self._is_blocked = True
             self._dispatch_tool("kanban_block", {"reason": reason, "kind": "needs_input"})

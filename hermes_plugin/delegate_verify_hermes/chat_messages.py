@@ -75,6 +75,7 @@ class ChatMessage:
 
     @property
     def has_media(self) -> bool:
+        """True if the message has an attachment, such as a picture or a file."""
         return bool(_field(self._event, "media_urls"))
 
     @property

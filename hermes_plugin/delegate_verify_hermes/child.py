@@ -67,7 +67,7 @@ class Child:
             self.delegation.attach(workspace, session=self.session_id)
 
     def _ensure_attached(self) -> None:
-        """Takes the baseline once, at the first sign that the child is at work."""
+        """Takes the workspace's baseline snapshot once, at the first sign that the child is at work."""
         with self._attaching, self.noting_faults():
             attach, self.attach_when_placed = self.attach_when_placed, None
             if attach:
@@ -134,7 +134,7 @@ class Child:
         return report
 
     def capture(self, text: str) -> str | None:
-        """Keeps the child's whole reply. Returns a stub to put in its place if it is over its budget, or else None.
+        """Keeps the child's whole reply. Returns a stub to replace it if it is enforced and over budget, or else None.
 
         Hermes stores a background result as it is, and compaction and memory providers read that past any middleware.
         """
@@ -193,6 +193,7 @@ class Child:
                 if timed_out_in_review:
                     ending = "completed"
                 if ending == "interrupted":
+                    # The stop was on purpose, so the envelope will not advise a fresh subagent.
                     self.delegation.note_stop()
                 return self.delegation.finish(self.report, ending, detail=detail)
         return api.fault_envelope(self.fault, self.report or summary)

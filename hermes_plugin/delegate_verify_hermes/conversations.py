@@ -31,10 +31,11 @@ class ConversationIds:
         return self._name_by_session.get(session_id) or session_id
 
     def latest_session(self, name: str) -> str:
+        """Returns the session id that this conversation has now, since compaction may have replaced its first."""
         return self._session_by_name.get(name) or name
 
     def follow(self, earlier_id: str, session_id: str) -> None:
-        """Gives a new session id the name of an earlier one, such as a turn's task id, after a compaction."""
+        """Keeps a conversation's name across a compaction: the new session id gets the earlier id's, if it has one."""
         if earlier_id == session_id:
             return
         if name := self._name_by_session.get(earlier_id):
@@ -48,7 +49,7 @@ class ConversationIds:
         return name
 
     def note_turn(self, session_id: str) -> None:
-        """Notes that a user's turn begins in this session, so that a later `/verify` can be matched to it."""
+        """Notes that a user's turn begins in this session, so that an earlier or later `/verify` is matched to it."""
         if self._name_before_first_turn:
             self._name_by_session.put(session_id, self._name_before_first_turn)
             self._name_before_first_turn = ""
@@ -57,9 +58,9 @@ class ConversationIds:
         if chat_key := runtime.session_key():
             self._session_by_chat.put(chat_key, session_id)
 
-    def note_helper(self) -> None:
-        """Notes that Hermes has built an agent in which no user types, such as a child or a skill review."""
-        self._active.note_helper()
+    def ignore_exported_session(self) -> None:
+        """Keeps the session of a child or a skill review, just built, from being taken for the user's by `/verify`."""
+        self._active.ignore_exported_session()
 
     def note_gateway_message(self, event: Any, gateway: Any, session_store: Any) -> None:
         """Keeps the message that this task of the gateway is handling, for the turn or command that comes of it."""

@@ -109,7 +109,7 @@ class DelegateCalls:
             return self._conversations.remember(delegating_child.session_id)
         parent = self._conversations.remember(key.session_id)
         with containing_faults("reading the conversation's goal"):
-            self._agents.top_level.goals.share(parent, key.session_id)
+            self._agents.top_level.goals.sync_to_core(parent, key.session_id)
         return parent
 
     def _open_batch(self, tasks: Sequence[Json], shared_contract: Any, parent: str, task_id: str) -> Batch:
@@ -138,7 +138,7 @@ class DelegateCalls:
         return batch
 
     def _unseen_batch(self, key: CallKey, result: Json) -> Batch | None:
-        """Returns a batch of faulty children for a call that ran some without beginning here. None if it ran none."""
+        """Returns a batch marked as unverified for a call whose children ran without `begin`. None if none ran."""
         entries = as_list(result.get("results"))
         if not entries and result.get("status") != "dispatched":
             return None
@@ -147,7 +147,7 @@ class DelegateCalls:
         return Batch(parent, [self._unwatched_child("", parent, fault) for _ in range(max(len(entries), 1))])
 
     def _unwatched_child(self, goal: str, parent: str, fault: str) -> Child:
-        """Returns a child of which the core knows nothing, and queues a line so that the user is told of the fault."""
+        """Returns a child of which the core knows nothing. When enforcing, the user will be told of the fault."""
         is_enforcing = self._core.is_enforcing(parent)
         if is_enforcing:
             self._core.untold_faults.put(parent, fault)

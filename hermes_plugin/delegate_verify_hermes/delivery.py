@@ -74,7 +74,7 @@ def dispatch_result(result: Json, children: Sequence[Child]) -> str | None:
 
 
 def _with_envelope(entry: Json, child: Child) -> Json:
-    """Returns the child's envelope, plus those fields of Hermes's entry for the task that it does not replace."""
+    """Returns a task's result for the parent: the envelope, if any, plus Hermes's other fields and its warnings."""
     if child.envelope is None:
         return entry
     fields = child.envelope.to_dict()
@@ -94,7 +94,7 @@ def _with_envelope(entry: Json, child: Child) -> Json:
 
 
 def unverified_result(result: object, children: Sequence[Child], reason: str) -> object:
-    """Returns Hermes's own result under a warning, as the last resort when envelopes cannot be put into it."""
+    """Returns Hermes's own result when envelopes cannot be put into it, under a warning unless only observing."""
     if not any(child.enforced for child in children):
         return result
     return f"delegate-verify failed ({reason}), so nothing below was verified. Check the work yourself.\n\n{result}"

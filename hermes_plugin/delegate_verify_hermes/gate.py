@@ -23,17 +23,18 @@ _AFTER_A_CUT = ("[System: Your previous response was truncated", "[System: The p
 
 
 def is_carrier(call_id: str) -> bool:
-    """True if the gate added this tool call, and the model did not make it."""
+    """True if this is the id of a dummy tool call that we added to refuse an answer, and not one of the model's."""
     return _CARRIER_ID.fullmatch(call_id) is not None
 
 
 def choose_carrier(request: Json) -> str | None:
-    """Returns the name of a tool in this request that does nothing when it is called with no arguments, or None."""
+    """Returns an offered tool that does nothing without arguments, whose call can carry a refusal, or None."""
     tools = {tool["name"]: tool for tool in model_requests.tools_of(request)}
     for harmless in _HARMLESS_TOOLS:
         for name in model_requests.wire_names(harmless):
             if name in tools:
                 return name
+    # Failing those, a tool with required arguments would only reject the empty call.
     for name, tool in tools.items():
         if dig(model_requests.schema_of(tool), "required"):
             return str(name)
@@ -61,7 +62,7 @@ class AnswerGate:
         self._ruling_by_session.put(session_id, "")
 
     def refuse(self, session_id: str, answer: Answer, carrier: str, reason: str) -> None:
-        """Adds a call of the `carrier` tool to the answer, and keeps the reason with which it will be blocked."""
+        """Refuses a final answer by adding a call of the harmless `carrier` tool, to be blocked with this reason."""
         call_id = f"dvg{os.urandom(3).hex()}"
         self._reason_by_call.put(call_id, reason)
         self._ruling_by_session.put(session_id, reason)

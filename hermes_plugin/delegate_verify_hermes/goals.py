@@ -38,7 +38,7 @@ class Goals:
         self._core = core
         self._created_at: Recent[float] = Recent(limits.HOST_MEMORY_ENTRIES)
 
-    def share(self, conversation: str, session_id: str) -> Any:
+    def sync_to_core(self, conversation: str, session_id: str) -> Any:
         """Copies the session's goal to the core, and returns Hermes's record of it, or None.
 
         A goal that has ended or was replaced is cleared there. A paused one keeps its limits and added criteria.
@@ -65,7 +65,8 @@ class GoalRun(OwnWork):
     kind = "goal"
 
     def __init__(self, core: Core, background: Background, turn: Turn, goals: Goals) -> None:
-        state = goals.share(turn.conversation, turn.session_id)
+        """Starts to watch the session's `/goal`, and keeps its contract to show the agent in this first turn."""
+        state = goals.sync_to_core(turn.conversation, turn.session_id)
         super().__init__(core, background, turn, state.goal)
         self._goals = goals
         self._created_at = state.created_at
@@ -79,7 +80,7 @@ class GoalRun(OwnWork):
 
     def _is_open(self) -> bool:
         """True if this is still the session's goal and awaits a verdict. It also refreshes the core's copy of it."""
-        state = self._goals.share(self.conversation, self.session_id)
+        state = self._goals.sync_to_core(self.conversation, self.session_id)
         if state is None or self._is_left_to_the_user:
             return False
         if state.created_at != self._created_at:
@@ -109,7 +110,7 @@ class GoalRun(OwnWork):
         return super().screen(use) if self._is_open() else None
 
     def review_answer(self, answer: Answer, *, can_refuse: bool) -> str | None:
-        """Returns the reason to refuse an answer that falls short of the goal. One that stands opens with evidence."""
+        """Returns the reason to refuse an answer short of the goal, or else puts the checks' evidence before it."""
         gate = self._judge(answer.text, can_refuse=can_refuse)
         if can_refuse and gate.refusal:
             return gate.refusal
@@ -120,7 +121,7 @@ class GoalRun(OwnWork):
         return None
 
     def deliver(self, reply: str) -> str:
-        """Judges a reply that the answer gate never saw, so that the user still hears what fails."""
+        """Returns the reply unchanged, judging it first if `review_answer` has not, so the user hears what fails."""
         if not self._is_turn_judged:
             self._judge(Reply.split(reply).report, can_refuse=False)
         return reply
@@ -128,7 +129,8 @@ class GoalRun(OwnWork):
     def _judge(self, report: str, *, can_refuse: bool) -> Gate:
         """Returns the core's ruling on an answer, which is empty if the goal is not open or not being verified.
 
-        It keeps the lines for the user, and pauses the goal if the ruling leaves the decision to them.
+        It keeps the lines for the user, and pauses the goal if the ruling leaves the decision to them. While
+        background children are at work, nothing is checked and the ruling only says so.
         """
         run = self.ensure_run() if self._is_open() else None
         if run is None:

@@ -36,11 +36,13 @@ class Hermes(Host):
         return uninstall(confirm)
 
     def diagnose(self) -> Iterator[Diagnosis]:
+        """Yields `doctor`'s findings on whatever in the set-up would keep delegations from being verified."""
         from .commands.diagnose import diagnose
 
         return diagnose()
 
     def prove(self) -> Diagnosis:
+        """Runs `doctor`'s trial, in which a scripted subagent lies, and returns whether the plugin caught it."""
         from .commands.prove import prove
 
         return prove()
@@ -64,6 +66,7 @@ class Hermes(Host):
         return block or None
 
     def ask(self, question: Question) -> Response:
+        """Puts a judge's question to Hermes's default model, for a command that runs outside Hermes."""
         from .commands.ask import ask
 
         return ask(question)

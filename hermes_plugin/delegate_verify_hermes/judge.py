@@ -76,7 +76,7 @@ class AgentModel:
 
 
 def ask_the_default_model(llm: Any, question: Question) -> Response:
-    """Asks the active profile's model. Its URL is looked up first, so that no other provider can stand in for it."""
+    """Puts a judge's question to the profile's model. Its URL is looked up so that no other provider stands in."""
     provider = import_module("hermes_cli.runtime_provider").resolve_runtime_provider()
     return AgentModel(llm, "", as_text(provider.get("base_url")), as_text(provider.get("api_mode"))).ask(question)
 

@@ -128,6 +128,7 @@ class Listener:
         conversation = self._by_name.get(name) or self._open(name, _stored_texts(session_id), is_a_chat=is_a_chat)
         message = chat_messages.dispatched.get()
         if message:
+            # So that a later turn is not taken to have come from this command.
             message.has_had_its_turn = True
         return partial(_admit_sender, conversation.authorship, message, is_a_chat=is_a_chat)
 
@@ -185,7 +186,7 @@ class Listener:
         return queued
 
     def _note(self, conversation: _Conversation, stored_text: str, messages: list[Words]) -> None:
-        """Passes the user's messages on to the core, and remembers where they are in the text that Hermes stores."""
+        """Passes the user's words to the core, or holds them until it loads. In a chat, their place is stored too."""
         messages = [words._replace(is_escaped=conversation.platform == "slack") for words in messages if words.typed]
         if not messages or _is_the_judge_off():
             return

@@ -30,7 +30,7 @@ def tools_of(request: Json) -> list[Json]:
 
 
 def usable_tools(offered: list[str]) -> list[str]:
-    """Returns Hermes's own names for the tools that a request offered, and for those behind its tool search."""
+    """Returns Hermes's own names for the tools offered or behind tool search, as those that a child may have."""
     registered = runtime.registered_tools()
     own_names = {wire_name: name for name in registered for wire_name in wire_names(name)}
     # A tool's real name wins over another tool's prefixed one.

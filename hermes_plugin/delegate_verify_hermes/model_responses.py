@@ -23,11 +23,11 @@ class Answer(ABC):
 
     @abstractmethod
     def is_final(self) -> bool:
-        """True if the response is complete and calls no tool, so that it would end the turn."""
+        """True if the response is whole and calls no tool, and so is a would-be final answer to review."""
 
     @abstractmethod
     def add_call(self, call_id: str, tool: str) -> None:
-        """Adds a call of this tool, with no arguments, so that the turn goes on."""
+        """Adds a dummy call of this tool, with no arguments, so that a refused answer does not end the turn."""
 
     @abstractmethod
     def _text_parts(self) -> list[Any]:
@@ -39,7 +39,7 @@ class Answer(ABC):
         return without_thinking("\n".join(as_text(getattr(part, self._text_field)) for part in self._text_parts()))
 
     def open_with(self, paragraph: str) -> None:
-        """Puts a paragraph before the answer's text."""
+        """Puts a paragraph, such as the evidence for Hermes's goal judge, before the answer's text, in place."""
         first = self._text_parts()[0]
         setattr(first, self._text_field, f"{paragraph}\n\n{getattr(first, self._text_field)}")
 
@@ -48,11 +48,12 @@ class _ChatCompletion(Answer):
     _text_field = "content"
 
     def is_final(self) -> bool:
+        """True if the completion is whole and calls no tool, and so is a would-be final answer to review."""
         choice = self._response.choices[0]
         return choice.finish_reason in ("stop", None) and not choice.message.tool_calls
 
     def add_call(self, call_id: str, tool: str) -> None:
-        """Turns the completion into one that calls this tool, with the stand-in signature that Gemini needs."""
+        """Adds a dummy tool call, so that a refused answer does not end the turn. Gemini's needs a signature."""
         call = SimpleNamespace(id=call_id, type="function", function=SimpleNamespace(name=tool, arguments="{}"))
         if "gemini" in as_text(getattr(self._response, "model", None)).lower():
             call.extra_content = _UNSIGNED
@@ -66,9 +67,11 @@ class _ChatCompletion(Answer):
 
 class _AnthropicMessage(Answer):
     def is_final(self) -> bool:
+        """True if the message is whole and calls no tool, and so is a would-be final answer to review."""
         return self._response.stop_reason == "end_turn" and not _of_type("tool_use", self._response.content)
 
     def add_call(self, call_id: str, tool: str) -> None:
+        """Adds a dummy tool call, so that a refused answer does not end the turn."""
         self._response.content.append(SimpleNamespace(type="tool_use", id=call_id, name=tool, input={}))
         self._response.stop_reason = "tool_use"
 
@@ -80,11 +83,13 @@ class _Response(Answer):
     """An answer from OpenAI's Responses API."""
 
     def is_final(self) -> bool:
+        """True if the response is whole and calls no tool, and so is a would-be final answer to review."""
         output = self._response.output
         calls = _of_type("function_call", output) + _of_type("custom_tool_call", output)
         return self._response.status == "completed" and not calls
 
     def add_call(self, call_id: str, tool: str) -> None:
+        """Adds a dummy tool call, so that a refused answer does not end the turn."""
         call = SimpleNamespace(type="function_call", call_id=call_id, name=tool, arguments="{}", status="completed")
         self._response.output.append(call)
 

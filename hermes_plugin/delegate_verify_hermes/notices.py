@@ -25,11 +25,12 @@ class Notices:
         """The lines printed in the terminal since each conversation's last reply."""
 
     def add_to_reply(self, conversation: str, reply: str, platform: str) -> str | None:
-        """Returns the top-level agent's reply with the user's lines at its end, or None if it can stay as it is."""
+        """Returns the top-level reply with our lines for the user added. None if none is due, or they were printed."""
         own_lines: list[str] = []
         work = self._top_level.by_conversation.get(conversation)
         if work:
             with work.noting_faults():
+                # This sends nothing: it may judge the work, and take a `[SILENT]` out of the reply.
                 reply = work.deliver(reply)
             own_lines, work.notices = work.notices, []
             if not own_lines and work.is_unseen(reply):
@@ -63,7 +64,7 @@ class Notices:
         return [line for line in dict.fromkeys(lines) if line not in printed]
 
     def _take_lines(self, conversation: str) -> list[str]:
-        """Returns the lines that the user has not yet seen, or none while a background result is on its way.
+        """Takes the lines that the user has not yet seen, each once, or none while a finished result is on its way.
 
         A line belongs with the reply to its result, and not with one that the parent wrote while waiting.
         """

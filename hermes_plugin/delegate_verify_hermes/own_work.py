@@ -43,6 +43,7 @@ class OwnWork:
     kind: ClassVar[Literal["goal", "cron", "kanban", "turn"]]
 
     def __init__(self, core: Core, background: Background, turn: Turn, task: str) -> None:
+        """Keeps the task, and what the agent has been shown so far, until `ensure_run` begins the run in the core."""
         self.conversation = turn.conversation
         self.session_id = turn.session_id
         self.task_id = turn.task_id
@@ -61,11 +62,11 @@ class OwnWork:
         self._beginning = Lock()
 
     def continues_in(self, turn: Turn) -> bool:
-        """True if this later turn of the conversation is part of the same work."""
+        """True if this later turn is part of the same work. By default work lasts one turn; subclasses differ."""
         return False
 
     def start_turn(self, turn: Turn) -> str | None:
-        """Notes that a turn of this work begins. Returns text to add to the user's message, or None."""
+        """Notes that a turn of this work begins. A subclass may return text to add to the user's message."""
         self.session_id, self.task_id = turn.session_id, turn.task_id
         self.signals = Signals()
         if self.run:
@@ -121,7 +122,7 @@ class OwnWork:
         return reply
 
     def is_unseen(self, reply: str) -> bool:
-        """True if nobody will be shown this reply, so that a notice in it would be lost."""
+        """True if nobody will be shown this reply, so that a notice in it would be lost. Only a cron run's can be."""
         return False
 
     def end_turn(self, *, interrupted: bool) -> None:

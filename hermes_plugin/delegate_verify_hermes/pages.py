@@ -45,7 +45,7 @@ class _Page(NamedTuple):
 
 
 def outcome_by_title(title: str) -> Json:
-    """Returns the fields of a failed fetch if the title is only an HTTP error, and otherwise none."""
+    """Returns a failed fetch's fields if a page's title is just an HTTP error, such as "404 Not Found", or else {}."""
     without_site_name = title.removeprefix(_TITLE_MARK).partition(" · ")[0].partition(" | ")[0]
     words = without_site_name.strip().lower()
     return {"ok": False, "status": _ERROR_TITLES[words]} if words in _ERROR_TITLES else {}

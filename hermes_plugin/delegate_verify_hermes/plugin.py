@@ -49,6 +49,7 @@ class Plugin:
     """
 
     def __init__(self, ctx: Any) -> None:
+        """Builds the adapter's parts and connects them. Nothing is hooked into Hermes until `register`."""
         self._ctx = ctx
         self._core = Core(ctx)
         self._conversations = ConversationIds(ctx)
@@ -105,7 +106,7 @@ class Plugin:
         if child := self._children.by_task.get(task_id):
             child.signals.note_turn_start()
         if platform == "subagent" or runtime.is_reviewing_skills():
-            self._conversations.note_helper()
+            self._conversations.ignore_exported_session()
             return None
         self._conversations.follow(task_id, session_id)
         self._conversations.note_turn(session_id)
@@ -120,7 +121,7 @@ class Plugin:
         return {"context": "\n\n".join(notes)} if notes else None
 
     def _receive_background_results(self, conversation: str, message: str) -> list[str]:
-        """Returns a note for each background result in the message: its verdicts, or that it was not verified."""
+        """Returns a note for the parent on each background result in the message: its verdicts, or that it has none."""
         verified, unverified = [], []
         for unit in delivery.completed_units(message):
             if envelopes := self._background.envelopes(unit):
@@ -315,7 +316,7 @@ class Plugin:
         **_: Any,
     ) -> None:
         """Starts to watch a subagent that Hermes has built. Its subagent id is its task id in the other hooks."""
-        self._conversations.note_helper()
+        self._conversations.ignore_exported_session()
         self._calls.start_child(parent_session_id, child_goal, child_subagent_id, child_session_id)
 
     def subagent_stop(

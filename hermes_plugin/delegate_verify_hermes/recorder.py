@@ -43,7 +43,7 @@ class _OpenCall(NamedTuple):
         return Live(self.skill_folders, runtime.declared_effect(self.tool))
 
     def events(self) -> list[Json]:
-        """Returns the events that describe the call while it has no result."""
+        """Returns the call's events without a result: to screen it before it runs, or to record it if it never ends."""
         return self.with_ids(to_events(self.tool, self.args, cwd=self.cwd, live=self.live))
 
     def with_ids(self, events: list[Json]) -> list[Json]:

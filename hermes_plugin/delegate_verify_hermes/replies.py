@@ -61,6 +61,7 @@ class CronRun(_JudgedByItsReply):
 
     def __init__(self, core: Core, background: Background, turn: Turn, job: Json) -> None:
         # The task is the job's prompt. The turn's message also holds skills and rules on delivery, which order nothing.
+        """Starts to watch one run of a scheduled job, with the job's own prompt as the task."""
         task = as_text(job.get("prompt")) or _CRON_PREAMBLE.split(turn.text)[-1]
         super().__init__(core, background, turn, task)
         self._job = job
@@ -101,7 +102,7 @@ class PlainTurn(_JudgedByItsReply):
         return super().start_turn(turn)
 
     def deliver(self, reply: str) -> str:
-        """Judges the turn if it called a tool or its reply claims work, once no child is left to wait for."""
+        """Judges a turn that called a tool or claims work, unless children remain. Returns the reply as it is."""
         has_work = self.run is not None or self._core.verifier.claims_work(reply)
         if has_work and not self.waits_for_children:
             self._judge_reply(reply)

@@ -192,4 +192,5 @@ def has_live_prompt() -> bool:
 
 
 def print_above_prompt(text: str) -> None:
+    """Shows text in the interactive terminal without garbling the line on which the user types."""
     versions.call("prompt_toolkit", "print_formatted_text", text)

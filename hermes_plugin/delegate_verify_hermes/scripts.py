@@ -21,7 +21,7 @@ def nodes_of(code: str) -> list[ast.AST] | None:
 
 
 def only_computes(code: str, *, sees_inner_calls: bool, given: Iterable[str] = ()) -> bool:
-    """True if a Python script uses only its own names, the `given` ones, and built-ins and modules that touch nothing.
+    """True if a script can have no unseen effect: it uses only its own names, `given` ones and harmless libraries.
 
     A name that it does not define may come from an earlier script. Calls through `hermes_tools` are allowed with
     `sees_inner_calls`: live, they reach the hooks one by one, but they are not in the stored history.

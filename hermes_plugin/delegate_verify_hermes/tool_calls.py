@@ -90,7 +90,7 @@ class Record:
 
 
 def _exit_code(call: _Call) -> int | None:
-    """Returns the exit code in a result, or None. Hermes gives -1 for a command that it could not start."""
+    """Returns the exit code in a result. None if it has none, or Hermes's -1 for a command that could not start."""
     code = call.result.get("exit_code")
     return code if isinstance(code, int) and code != -1 else None
 
@@ -157,6 +157,7 @@ def _write(call: _Call, **texts: str) -> Json:
 
 
 def _write_file(call: _Call) -> list[Json]:
+    """Translates a `write_file` call into a write event. It writes nothing itself."""
     return [_write(call, new_text=call.argument("content"))]
 
 

@@ -81,6 +81,7 @@ class TopLevel:
                 self._close(work)
 
     def _close(self, work: OwnWork) -> None:
+        """Stops watching this work, and forgets it as its conversation's current work."""
         self.by_conversation.drop(work.conversation)
         work.close()
 

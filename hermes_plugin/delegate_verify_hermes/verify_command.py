@@ -46,7 +46,7 @@ class VerifyCommand:
             if parent is None:
                 return "Hermes did not say which chat this is. Send any message, then try again."
             session_id = self._conversations.latest_session(parent)
-            self._goals.share(parent, session_id)
+            self._goals.sync_to_core(parent, session_id)
             is_user = self._listener.note_command(parent, session_id, is_a_chat=is_a_chat)
             message = chat_messages.dispatched.get()
             answer = self._core.verifier_for(parent).chat(

@@ -117,6 +117,7 @@ class ActiveSession:
     """Tracks the session that the user types in outside a gateway, since older versions do not tell a command."""
 
     def __init__(self, ctx: Any) -> None:
+        """Starts from the session id now in the environment, so that only a later change counts as a switch."""
         self._ctx = ctx
         self._latest = ""
         self._exported = _exported_session()
@@ -124,9 +125,9 @@ class ActiveSession:
     def note_turn(self, session_id: str) -> None:
         """Notes that the user's latest turn is in this session."""
         self._latest = session_id
-        self.note_helper()
+        self.ignore_exported_session()
 
-    def note_helper(self) -> None:
+    def ignore_exported_session(self) -> None:
         """Notes the session id now in the environment, so that it is not later taken for the user's switch.
 
         Hermes exports the id of every agent that it builds, also of a child or a skill review.
@@ -183,7 +184,7 @@ def split_interjections(text: str) -> list[tuple[str, str]]:
 
 
 def original_name(tool: str) -> str:
-    """Returns the name that a tool has on 0.19."""
+    """Returns the name that a tool has on Hermes 0.19, by which our tables know it, if a later version renamed it."""
     return next((old for old, new in _RENAMED_TOOLS.items() if new == tool), tool)
 
 

@@ -24,6 +24,7 @@ class ConfigFile:
     """The config.yaml of one profile. Raises `InputError` if Hermes could not load a plugin from it."""
 
     def __init__(self, home: Path) -> None:
+        """Reads and parses a profile's config.yaml, which may be missing. Raises `InputError` if it is malformed."""
         self.path = home / "config.yaml"
         self._text = read_text(self.path) if self.path.exists() else ""
         try:

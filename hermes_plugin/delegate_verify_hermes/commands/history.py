@@ -99,7 +99,7 @@ def _to_run(sessions: list[Json], messages: list[Json]) -> Run | None:
 
 
 def _earlier_answers(messages: list[Json]) -> list[str]:
-    """Returns the answers that Hermes's verify-on-stop made the child add to, since it was last sent back."""
+    """Returns the first parts of a report: answers that Hermes made the child add to, since it was last sent back."""
     answers: list[str] = []
     for message in messages:
         if message.get("finish_reason") == "verification_required":
@@ -118,6 +118,7 @@ def _events(messages: list[Json]) -> Iterator[Json]:
         for call in as_list(_json_or_none(message.get("tool_calls"))):
             call_id, identity = as_text(dig(call, "id")), json.dumps(call, sort_keys=True)
             # Compaction stores the latest messages a second time.
+            # A carrier is a dummy call that we added to refuse an answer, and no evidence.
             if identity not in seen and not is_carrier(call_id):
                 seen.add(identity)
                 waiting[call_id] = as_object(dig(call, "function"))

@@ -48,7 +48,7 @@ def install(confirm: Confirm) -> Iterator[str]:
     if not confirm(f"This will {'; '.join(steps)}. Go on?"):
         yield "Nothing was changed."
         return
-    with changing(home):
+    with changing(home):  # Reports an OSError as an InputError.
         source = install_arguments(folder, clone)
         if needs_package:
             install_package(hermes, source)
@@ -100,7 +100,7 @@ def uninstall(confirm: Confirm) -> Iterator[str]:
     if not confirm(f"This will take {DISTRIBUTION} out of the Hermes at {home}{deleting}. Go on?"):
         yield "Nothing was changed."
         return
-    with changing(home):
+    with changing(home):  # Reports an OSError as an InputError.
         for config, text in edits.items():
             config.write(text)
             yield f"Disabled it in {config.path}. Its settings and its ledger are kept."
@@ -127,7 +127,7 @@ def _removal_commands(hermes: Installation, clone: Path | None) -> dict[str, Cal
 
 
 def _is_standby(folder: Path) -> bool:
-    """True if this plugin folder holds only our notice that warns of a missing package."""
+    """True if this folder holds only our stand-in plugin, which warns when the real package has gone missing."""
     return (folder / standby.COMMAND_FILE).is_file() and not is_clone(folder)
 
 
@@ -137,7 +137,7 @@ def _is_users_own(folder: Path) -> bool:
 
 
 def _needs_standby(folder: Path) -> bool:
-    """True if the notice that warns of a missing package is absent, out of date, or there only for kanban workers."""
+    """True if our stand-in plugin, which warns of a missing package, is absent, stale, or only for kanban workers."""
     if _is_users_own(folder):
         return False
     for name, original in _STANDBY_FILES.items():

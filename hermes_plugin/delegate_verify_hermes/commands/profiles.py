@@ -39,7 +39,7 @@ def other_configs(home: Path) -> Iterator[ConfigFile]:
 
 
 def uncovered_workers(config: ConfigFile) -> list[ConfigFile]:
-    """Returns the other profiles that lack the plugin and have not disabled it. A kanban card can go to any of them."""
+    """Returns the other profiles that neither enable nor disable the plugin, if kanban cards are to be checked."""
     settings, _problems = read_settings(settings_in(config.values))
     if "kanban" not in settings.scope:
         return []

@@ -19,6 +19,7 @@ def _version(distribution: str) -> str:
 
 
 def _package_folder(name: str) -> Path | None:
+    """Returns the folder from which this Python would import a package, or None if it has no such package."""
     spec = find_spec(name)
     return Path(spec.origin).resolve().parent if spec and spec.origin else None
 

@@ -1,7 +1,7 @@
 // Screens and records the tool calls of a child, or of a top-level agent whose own work is watched.
 import { setTimeout as delay } from "node:timers/promises";
 import { callCore, noteFault, notifyCore } from "./core.js";
-import { textOf, withText } from "./messages.js";
+import { textOf, withAppendedText } from "./messages.js";
 
 /** @import { ToolCall, ToolResultEvent, Worker } from "./types.js" */
 
@@ -67,7 +67,7 @@ export async function withAdvice(worker, { toolName, toolCallId, result }) {
   const advice = await pendingAdvice;
   if (!advice) return undefined;
   worker.lastAdvice = advice;
-  return withText(result, advice);
+  return withAppendedText(result, advice);
 }
 
 /**

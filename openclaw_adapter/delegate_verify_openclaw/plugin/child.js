@@ -37,6 +37,7 @@ export function attachChild(child, session) {
 export async function startTurn(child, run, history) {
   const { sessionKey = "", runId } = run;
   const isForked = !child.turn.runId && history.length > 0;
+  // The child may cite what it was shown of that conversation.
   if (isForked) notifyCore(child, "note_given", { text: history.map(textOf).join("\n") });
   // On a busy machine a run can time out, and so have its verdict, before it has begun. That is no new turn.
   if (runId === child.firstRunId) child.turn.runId ??= runId;

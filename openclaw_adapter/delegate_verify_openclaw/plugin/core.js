@@ -32,6 +32,7 @@ export async function callCore(worker, method, params, timeoutMs) {
  */
 async function registerAgain(worker) {
   const { python } = state();
+  // Only a top-level run has a kind. Any other worker is a child.
   if ("kind" in worker) {
     const model = await describeModel(worker.session);
     await python.call("begin_run", { ...worker.beginParams, own_model: model, complete: false });

@@ -42,7 +42,8 @@ export async function noteJobChange({ action, jobId, job: details, deliveryStatu
 }
 
 /**
- * Begins watching a cron job's run at its first prompt, and notes the chat that it reports to.
+ * Begins watching a cron job's run at its first prompt, and notes the chat that it reports to. It does nothing if cron
+ * runs are out of scope, or the session's goal is being watched.
  * @param {string} prompt
  * @param {RunContext} context
  */
@@ -114,7 +115,8 @@ export function noteShortfallSent({ content, success }) {
 
 /**
  * Sends a finished job's shortfall as a message of its own, if the run stayed silent, sent its own message or ended
- * before its children. With no shortfall nothing is sent, so a receipt never breaks a job's silence.
+ * before its children. With no shortfall nothing is sent, so a receipt never breaks a job's silence. For a job
+ * that reports to no chat, the shortfall is only logged.
  * @param {Job} job
  * @param {boolean} wantsDelivery True if the job is set to deliver its result.
  */

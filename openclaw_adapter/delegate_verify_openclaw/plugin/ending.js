@@ -71,6 +71,7 @@ async function reviewForRevision(child, canRevise) {
   const findings = await callCore(child, "review", params, CHECK_TIMEOUT_MS).catch(warn);
   if (!findings) return undefined;
   if (canRevise && !(await canCountOnSecondRun(child))) return findings;
+  // The findings are not sent now, so they must not use up a repair attempt.
   await callCore(child, "take_back").catch(warn);
   return undefined;
 }
@@ -97,7 +98,7 @@ export async function noteAttemptEnd(event, { sessionKey }) {
 export async function noteRunEnd(session, { runId, outcome, error }) {
   const child = childAt(session);
   if (!child) return;
-  judgeAsideIfAnnounced(child, runId);
+  countAsideIfAnnounced(child, runId);
   // The news can come after the parent has had the result and asked for more, or after the child was sent back.
   const isInLaterTurn = child.turn.isFollowUp || isInSecondRun(child);
   if (isInLaterTurn && runId !== child.turn.runId) return;
@@ -121,16 +122,17 @@ export async function noteStop(session) {
 }
 
 /**
- * Makes a turn that a person began count as work for the parent, if OpenClaw announces it to the parent. It is then
- * judged, with none of its calls on record.
+ * Makes a turn that a person began count as work for the parent, if OpenClaw announces it to the parent. It is judged
+ * later, with none of its calls on record.
  * @param {Child} child
  * @param {string} [announcedRunIds] Text that holds the id of each run that is being announced.
  */
-export function judgeAsideIfAnnounced(child, announcedRunIds = "") {
+export function countAsideIfAnnounced(child, announcedRunIds = "") {
   const { isAside, runId } = child.turn;
   if (!isAside || !runId) return;
   if (!announcedRunIds.includes(runId)) return;
   child.turn = newTurn();
+  // This tells the core that the record of calls is incomplete.
   child.isEmbedded = false;
 }
 
@@ -169,7 +171,7 @@ function needsVerdict({ isAside, isPaused, judgedAs }, reportedEnding) {
 }
 
 /**
- * Reads the report from the transcript, for a child whose harness fired no hook.
+ * Takes the report from the transcript, for a child whose harness fired no hook, or marks it as unreadable.
  * @param {Child} child
  * @param {string} session
  * @param {Ending} ending
@@ -190,6 +192,7 @@ async function fetchReport(child, session, ending) {
 async function judge(child, ending, timeoutMs) {
   const { turn } = child;
   const { report, detail } = turn;
+  // Without both of these, OpenClaw's own copy of the report can reach the parent.
   const mayLeak = !state().rewritesRequests || !member("registerAgentToolResultMiddleware");
   const params = { report, ending, detail, session: child.session, complete: Boolean(child.isEmbedded) };
   let verdict;

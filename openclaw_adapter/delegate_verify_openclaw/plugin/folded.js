@@ -50,7 +50,10 @@ export function noteClientMessage(text) {
   setBounded(state().typedDigests, digestOf(currentTurnIn(text)), true, MOST_DIGESTS);
 }
 
-/** @param {string} text */
+/**
+ * Returns a hash by which a user's message is recognised later, without keeping its text.
+ * @param {string} text
+ */
 function digestOf(text) {
   return createHash("sha256").update(text.trim()).digest("base64");
 }

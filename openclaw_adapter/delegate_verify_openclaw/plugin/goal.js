@@ -34,7 +34,7 @@ export function syncGoal(session) {
 }
 
 /**
- * Reads a session's goal from OpenClaw. It ends the run of a goal that is over, and begins a run for a new goal.
+ * Gives the core a session's goal as OpenClaw stores it. It stops watching a goal that is over, and watches a new one.
  * @param {string} session
  */
 async function applyStoredGoal(session) {
@@ -86,7 +86,7 @@ async function endGoalRun(run, storedGoal) {
 }
 
 /**
- * Returns the terms that a session's top-level run must meet, for the agent's system prompt.
+ * Returns the terms that a session's watched, unpaused top-level run must meet, for the agent's system prompt.
  * @param {string} session
  * @returns {Promise<string | undefined>}
  */

@@ -26,7 +26,10 @@ const MOST_MESSAGES = 1_000;
 const VERIFY_COMMAND = /^\s*\/verify\b/i;
 const GROUP_SESSION = /:(group|channel):/;
 
-/** @returns {Conversation} */
+/**
+ * Returns the record of a transcript from which none of the user's messages has been read yet.
+ * @returns {Conversation}
+ */
 function newConversation() {
   return { messages: [], firstSenders: new Map(), hasOwnerSpoken: false };
 }

@@ -6,7 +6,7 @@ import { addLinesToDelivery, noteJobChange, noteShortfallSent } from "./cron.js"
 import { noteRunEnd, noteStop } from "./ending.js";
 import { syncGoal } from "./goal.js";
 import { syncUserMessages } from "./hearing.js";
-import { withText } from "./messages.js";
+import { withAppendedText } from "./messages.js";
 import { addLinesToMessage, addLinesToReply, noteLinesSent } from "./notice.js";
 import { CHECK_TIMEOUT_MS } from "./python.js";
 import { rewriteQuotes } from "./quotes.js";
@@ -138,7 +138,7 @@ function reportMissingPermission(api, permission) {
   registerVerifyCommand(api, async () => text);
   member("registerAgentToolResultMiddleware", api)?.((event) => {
     if (innerToolOf(event) !== "sessions_spawn" || api.pluginConfig?.mode === "observe") return undefined;
-    return { result: withText(event.result, `Tell the user: ${text}`) };
+    return { result: withAppendedText(event.result, `Tell the user: ${text}`) };
   });
 }
 

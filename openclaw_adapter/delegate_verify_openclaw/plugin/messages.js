@@ -42,7 +42,7 @@ export function isFromModel(message) {
 }
 
 /**
- * True if the message is a model's answer in words, and calls no tool.
+ * True if a model wrote the message and it calls no tool, so that it may be a final answer. Its text can be empty.
  * @param {any} message
  */
 export function isAnswer(message) {
@@ -68,7 +68,7 @@ export function isQuoteOf(original, text) {
 }
 
 /**
- * Returns the first 80 letters and digits of a text.
+ * Returns the first 80 letters and digits of a text, by which a trimmed or escaped quote of it is recognised.
  * @param {string} text
  */
 function firstLettersOf(text) {
@@ -82,6 +82,6 @@ function firstLettersOf(text) {
  * @param {string} text
  * @returns {Result}
  */
-export function withText(result, text) {
+export function withAppendedText(result, text) {
   return { ...result, content: [...result.content, { type: "text", text }] };
 }

@@ -19,8 +19,8 @@ function isGatewayClient(channel) {
 }
 
 /**
- * Adds the user's lines to the final reply to a message or a command. It cancels a reply that the agent has corrected
- * since, after a reminder.
+ * Adds our verdict lines for the user to the final reply to a message or a command. It cancels a reply that the agent
+ * has corrected since, after a reminder.
  * @template {{text?: string}} Payload
  * @param {{payload: Payload, kind: string, channel?: string, sessionKey?: string}} event
  */
@@ -42,8 +42,8 @@ export async function addLinesToReply({ payload, kind, channel, sessionKey = "" 
 }
 
 /**
- * Adds the user's lines to an outgoing message, if it is the parent's reply to a child's announcement or its reply by
- * the message tool. Anything else that a parent sends may be meant for somebody else.
+ * Adds our verdict lines to an outgoing message that is the parent's reply to its user, and puts a child's report in
+ * place of any envelope or stub in it. Anything else that a parent sends may be meant for somebody else.
  * @param {{content: string}} event
  * @param {{sessionKey?: string}} context
  */
@@ -88,7 +88,7 @@ export function noteMessageCall({ action, message, target, to = target }, { sess
 }
 
 /**
- * Appends the user's lines to the transcript at the end of a run, for the web chat and the terminal, which show that.
+ * Appends our verdict lines to the transcript at the end of a run, where a user of the web chat or terminal sees them.
  * @param {RunContext} run
  */
 export async function addLinesToTranscript(run) {

@@ -1,6 +1,6 @@
 // Gives a parent its children's envelopes at the start of a turn.
 import { setTimeout as delay } from "node:timers/promises";
-import { ensureVerdict, judgeAsideIfAnnounced } from "./ending.js";
+import { ensureVerdict, countAsideIfAnnounced } from "./ending.js";
 import { isEnvelopeOwed, presentEnvelopes } from "./envelopes.js";
 import { isQuoteOf, textOf } from "./messages.js";
 import { ABNORMAL_ENDINGS } from "./outcomes.js";
@@ -127,7 +127,7 @@ function spawnResultsIn(history) {
  * @param {string} parentsRunId
  */
 async function judgeReportingChild(child, parentsRunId) {
-  judgeAsideIfAnnounced(child, parentsRunId);
+  countAsideIfAnnounced(child, parentsRunId);
   const ending = await waitForAbnormalEnding(child);
   if (ending || isTurnOver(child)) await ensureVerdict(child, ending);
   else await child.judging;

@@ -74,13 +74,14 @@ export class Python {
   /**
    * Calls a method from a hook that cannot be asynchronous. The pipe cannot be read while the hook blocks, so the
    * answer comes through a file. Returns undefined if the answer is late, though the call still takes place.
+   * If the process is not running, no call is made.
    * @param {string} method
    * @param {object} params
    * @returns {any}
    */
   callSync(method, params) {
     const deadline = performance.now() + BLOCK_MS;
-    const connection = this.#openConnection();
+    const connection = this.#liveConnection();
     if (!connection) return undefined;
     const path = join(tmpdir(), `delegate-verify-${randomUUID()}`);
     connection
@@ -90,12 +91,14 @@ export class Python {
     return waitForAnswerFile(path, deadline);
   }
 
+  /** Ends the Python process. The next call starts a new one. */
   stop() {
     this.#connection?.close();
     this.#connection = undefined;
   }
 
-  #openConnection() {
+  /** Returns the connection if the process is still running. It never starts one. */
+  #liveConnection() {
     return this.#connection?.closed ? undefined : this.#connection;
   }
 
@@ -118,7 +121,8 @@ export class Python {
     return hasAnswered || Date.now() - closed.at >= RETRY_START_AFTER_MS;
   }
 
+  /** Gives the core's settings to the process, if it is running. A new process gets them when it starts. */
   #sendSettings() {
-    this.#openConnection()?.send({ method: "configure", params: { settings: this.#settings } });
+    this.#liveConnection()?.send({ method: "configure", params: { settings: this.#settings } });
   }
 }

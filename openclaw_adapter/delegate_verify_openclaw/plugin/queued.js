@@ -45,7 +45,8 @@ function queueMessage({ sessionId }, text) {
 }
 
 /**
- * Queues the envelopes of the children whose results a parent has seen only bare. Returns true if any were queued.
+ * Queues the envelopes of the children whose results a parent has seen only bare, so that it answers again. Its present
+ * answer is noted, to be dropped if it is corrected. Returns true if any were queued.
  * @param {string} session
  * @param {ModelCall} call
  * @param {string} answer
@@ -85,6 +86,7 @@ function queueFindings(child, call, answer) {
   keepReport(child, answer);
   const params = { child: child.handle, report: child.turn.report, complete: true, quick: true };
   const findings = state().python.callSync("review", params);
+  // Undefined is different: the answer was late.
   const hasPassed = findings === null;
   if (hasPassed) return;
   if (findings && queueMessage(call, findings)) return;

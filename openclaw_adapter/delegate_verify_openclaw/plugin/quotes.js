@@ -33,7 +33,7 @@ export function rewriteQuotes(original) {
 }
 
 /**
- * Removes the bare report that the plugin has put between two cut marks, if the text has one.
+ * Removes a child's bare report, which the plugin has put between two cut marks to keep it from the parent's model.
  * @param {string} text
  */
 function withoutMarkedPart(text) {
@@ -91,7 +91,7 @@ function rewriteCompletionEvent(event) {
 }
 
 /**
- * Rewrites the content of each "Child result" block in a text.
+ * Returns a text with the bare report in each "Child result" block replaced by the child's envelope or a stub.
  * @param {string} text
  */
 function rewriteResultBlocks(text) {
@@ -154,7 +154,7 @@ function childBehindStub(text) {
 }
 
 /**
- * True if the text quotes a report that the plugin is holding back for this child.
+ * True if the text quotes this child's own report, which its parent should see only inside an envelope.
  * @param {string} text
  * @param {Child} child
  */

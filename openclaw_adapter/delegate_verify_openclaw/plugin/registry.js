@@ -8,7 +8,7 @@ const MOST_FINISHED_CHILDREN = 200;
 const MOST_CHILDREN = 5_000;
 
 /**
- * Returns the record of a child's turn in which nothing has happened yet.
+ * Returns the record of a child's turn in which nothing has happened yet. Its ending is the default until one is seen.
  * @param {string} [runId]
  * @returns {Turn}
  */

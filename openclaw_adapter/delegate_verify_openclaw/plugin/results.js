@@ -1,7 +1,7 @@
 // Puts envelopes into a parent's tool results, in place of the bare reports that some tools quote.
 import { ensureVerdict } from "./ending.js";
 import { isEnvelopeOwed, presentEnvelopes } from "./envelopes.js";
-import { textOf, withText } from "./messages.js";
+import { textOf, withAppendedText } from "./messages.js";
 import { ABNORMAL_ENDINGS } from "./outcomes.js";
 import { recallChild } from "./recall.js";
 import { childAt, childrenOf, isTurnOver, parentAt } from "./registry.js";
@@ -41,7 +41,7 @@ export function innerToolOf({ toolName, args }) {
  * @param {string} tool
  * @returns {tool is QuotingTool}
  */
-function isQuoting(tool) {
+function isQuotingTool(tool) {
   return Object.hasOwn(QUOTE_FIELDS, tool);
 }
 
@@ -54,10 +54,10 @@ function isQuoting(tool) {
 export async function withEnvelopes(event, run) {
   const { sessionKey: parent = "" } = run;
   const tool = innerToolOf(event);
-  const canShowReport = isQuoting(tool) || tool === "sessions_history";
+  const canShowReport = isQuotingTool(tool) || tool === "sessions_history";
   if (!canShowReport && !parentAt(parent)) return undefined;
   if (tool !== "sessions_yield") await repairEndedChildren(parent);
-  const replaced = isQuoting(tool) ? await replaceQuotes(event, tool, run) : undefined;
+  const replaced = isQuotingTool(tool) ? await replaceQuotes(event, tool, run) : undefined;
 
   // A script's own calls pass no middleware, so the envelopes of its collectors come with its result.
   const includeCollectors = isScript(tool, event.args);
@@ -68,7 +68,7 @@ export async function withEnvelopes(event, run) {
     if (child) toAdd.add(child);
   }
   if (toAdd.size === 0) return replaced;
-  return withText(replaced ?? event.result, presentEnvelopes([...toAdd], run.runId));
+  return withAppendedText(replaced ?? event.result, presentEnvelopes([...toAdd], run.runId));
 }
 
 /**
@@ -200,7 +200,7 @@ function mayStillBeWorking(row, child, tool) {
 }
 
 /**
- * Returns the rows of a quoting tool's result, one for each child.
+ * Splits the result of a tool that can quote children's reports into rows, one for each child.
  * @param {QuotingTool} tool
  * @param {Record<string, any>} details
  * @returns {Row[]}
@@ -243,7 +243,7 @@ function stubQuotes(row, tool, parent) {
 export function withStubsInInnerResult(message, session) {
   if (message?.customType !== INNER_CALL) return undefined;
   const { toolName: tool, result } = message.details;
-  if (!isQuoting(tool) || !result?.details) return undefined;
+  if (!isQuotingTool(tool) || !result?.details) return undefined;
   const details = structuredClone(result.details);
   for (const row of rowsOf(tool, details)) stubQuotes(row, tool, session);
   return { ...message, details: { ...message.details, result: { ...result, ...asToolResult(details) } } };

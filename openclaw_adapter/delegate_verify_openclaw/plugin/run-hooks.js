@@ -115,7 +115,7 @@ export function replaceBareReport({ message }, { sessionKey = "" }) {
 
 /**
  * Checks an agent's final answer. Returns a request for a revision if a parent has to be reminded of a child's failure,
- * or a child has to be sent back in this way.
+ * or a child has to be sent back in this way. Otherwise a child, or a watched top-level turn, gets its verdict.
  * @param {{lastAssistantMessage?: string, messages?: unknown[]}} event
  * @param {RunContext} run
  */

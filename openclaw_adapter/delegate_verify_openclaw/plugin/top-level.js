@@ -22,7 +22,7 @@ export function isInScope(scope, session) {
 }
 
 /**
- * Opens a top-level run in a session, in place of any earlier one. The core hears of it only at `beginRun`.
+ * Records a top-level run in a session, in place of any earlier one. The core hears of it only at `beginRun`.
  * @param {string} session
  * @param {TopLevelRun["kind"]} kind
  * @param {string} task

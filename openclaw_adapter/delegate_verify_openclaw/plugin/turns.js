@@ -10,7 +10,7 @@ import { beginRun, closeRun, concludeRun, isInScope, openRun } from "./top-level
 /** @import { RunContext } from "./types.js" */
 
 /**
- * Opens a turn for a person's message, unless turns are not checked or the session has a goal or a cron run open.
+ * Starts to watch the turn that a person's message begins, unless turns are not checked or a goal or cron run is open.
  * @param {{prompt: string, currentUserMessage?: string, messages: unknown[]}} event
  * @param {RunContext} context
  */

@@ -26,7 +26,8 @@ const QUEUED_HEADING = /\n\n---\nQueued #\d+.*\n/;
  */
 
 /**
- * Keeps a message as it arrived, before OpenClaw adds a file's text, a picture's description or a skill's prompt.
+ * Keeps a message as it arrived, before OpenClaw adds a file's text, a picture's description or a skill's prompt, so
+ * that the typed words can be found later. A forward counts as having none.
  * @param {{ctx: Record<string, any>, sessionKey?: string}} event
  */
 export function noteInbound({ ctx, sessionKey }) {
@@ -110,7 +111,7 @@ function isAssembled({ __openclaw: { transport }, idempotencyKey = "" }) {
 }
 
 /**
- * Returns the mark for a stored message that was made from one chat message, if that was seen to arrive.
+ * Returns who typed a stored message and which span of it, if it came from one chat message that was seen to arrive.
  * @param {any} message
  * @param {string} session
  * @returns {Mark | undefined}
@@ -123,7 +124,7 @@ function markOfSingle(message, session) {
 }
 
 /**
- * Returns the mark for a stored message that `/queue collect` made from several messages of one sender.
+ * Returns who typed a stored message and which spans of it, if `/queue collect` joined it from one sender's messages.
  * @param {any} message
  * @param {string} session
  * @returns {Mark | undefined}

@@ -5,7 +5,8 @@ import { describeModel } from "./models.js";
 import { servingChildAt, workerAt } from "./registry.js";
 
 /**
- * Tells the core that the worker in a session is calling its model, and so has read any challenge of an earlier call.
+ * Tells the core that the worker in a session is calling its model, and so has read why any earlier call was blocked.
+ * Only then does repeating that call count as insisting on it.
  * @param {string} session
  */
 export function reportTurn(session) {
