@@ -246,7 +246,7 @@ RETIRED = frozenset(
 
 
 def reference_page() -> str:
-    """Returns docs/codes.md."""
+    """Returns the text of docs/codes.md, the manual's table of finding codes."""
     notes = {
         Policy.ADVISORY: "advisory",
         Policy.USER_ONLY: "user only",

@@ -40,6 +40,7 @@ def _text(value: Any) -> Any:
 
 
 def _output(value: Any) -> Any:
+    """Returns a call's output or written text as valid Unicode, with its middle cut out if it is over our limit."""
     return _text(cut_middle(value, limits.EVENT_OUTPUT_CHARS) if isinstance(value, str) else value)
 
 
@@ -54,6 +55,7 @@ def _arguments(value: Any) -> dict[str, Any]:
 
 
 def _effect(value: Any) -> Any:
+    """Returns a host's word on whether a call reads or acts. Any other value becomes None, and is not refused."""
     return value if value in ("reads", "acts") else None
 
 

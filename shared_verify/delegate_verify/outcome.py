@@ -113,7 +113,7 @@ def problems_among(outcomes: Iterable[Outcome]) -> list[Outcome]:
 
 
 def most_telling_first(outcomes: Iterable[Outcome]) -> list[Outcome]:
-    """Sorts findings for a reader: what the evidence shows, then what the child admits, then what is not known."""
+    """Sorts findings for a reader: proven faults, then admissions, then the undecided, then what is no problem."""
 
     def rank(outcome: Outcome) -> int:
         if not outcome.is_a_problem:

@@ -26,6 +26,7 @@ _REDACTED = f"a secret, such as a key or a token, was replaced by {MARK}"
 
 
 def new_id() -> str:
+    """Returns a random id for a delegation."""
     return "dv_" + "".join(secrets.choice(_ID_ALPHABET) for _ in range(8))
 
 
@@ -87,7 +88,7 @@ def _status_of(outcomes: Iterable[Outcome]) -> Status:
 
 
 def _verification(outcomes: Sequence[Outcome], basis: Basis, redact: Redactor) -> Verification:
-    """Counts the assertions. Every problem counts as one that did not pass, so only a success can pass them all."""
+    """Returns the envelope's tally of checks. Every problem counts as one not passed, so only a success passes all."""
     passed, not_passed = 0, 0
     for outcome in outcomes:
         if outcome.code in _NO_ASSERTIONS:

@@ -60,7 +60,7 @@ def next_step(outcomes: Sequence[Outcome], tried: TriedSoFar, unconfirmed: str) 
 
 
 def is_harm(outcome: Outcome) -> bool:
-    """True for a finding about what cannot be taken back. A command that was run again is one only if upheld."""
+    """True for a finding that something irreversible was done. A rerun command counts only if the judge upheld it."""
     if outcome.code == RUN_AGAIN:
         return outcome.verdict is Verdict.UNFINISHED
     return has_policy(outcome.code, Policy.HARM) and outcome.verdict in (Verdict.UNFINISHED, Verdict.WARNING)
@@ -73,7 +73,7 @@ def retry_brief(delegation_id: str, goal: str, context: str) -> str:
 
 
 def risk_of_a_retry(delegation_id: str, effects: Effects) -> str:
-    """Returns why the user must decide on a new child. With no effects, the reason is a gap in the record."""
+    """Returns a message telling the parent to ask the user before a retry, which could repeat an outside action."""
     if made := [*effects.certain, *effects.possible]:
         risk = f"The child has made {listed(made, MOST_EFFECTS)}, which a retry could repeat."
     else:
@@ -82,7 +82,7 @@ def risk_of_a_retry(delegation_id: str, effects: Effects) -> str:
 
 
 def _after_a_success(outcomes: Sequence[Outcome], unconfirmed: str) -> Next:
-    """Returns `accept` for a confirmed success, and `review` for one that is unconfirmed or did harm."""
+    """Returns `accept` for a confirmed success, else `review`, with any harm or request that the task left out."""
     if harms := [outcome.subject for outcome in outcomes if is_harm(outcome)]:
         return Next(action="review", message=f"Tell the user of what the warnings say on {listed(harms, 3)}.")
     message = unconfirmed

@@ -68,11 +68,12 @@ def state_of(action: Action, facts: Facts) -> str:
 
 
 def _with_the_rest_counted(lines: list[str], total: int) -> list[str]:
+    """Returns the lines, and then "N more" if they are fewer than `total`."""
     return [*lines, f"{total - len(lines)} more"] if total > len(lines) else lines
 
 
 def _runs_to_show(facts: Facts) -> list[ToolRun]:
-    """Returns the run that decides how the tests stand, then the last run of every other command, failures first."""
+    """Returns the run that decides how the tests stand, then the last of every other test, build, type or lint run."""
     suite = facts.history.tests
     last_runs = {}
     for kind in ("tests", "build", "types", "lint"):

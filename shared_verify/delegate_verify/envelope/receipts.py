@@ -17,7 +17,7 @@ _RECIPIENT_KEYS = ("to", "cc", "bcc", "recipient", "recipients")
 
 
 def describe_work(facts: Facts, *, is_confirmed: bool) -> str:
-    """Returns what the child did, outside the workspace and in it."""
+    """Returns a phrase for the user's receipt on what the child was seen to do, outside the workspace and in it."""
     parts = _action_phrases(facts, is_confirmed=is_confirmed)
     if unknown := unknown_actions(facts):
         parts.append(f"made {_in_words(unknown)}")

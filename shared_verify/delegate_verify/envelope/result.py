@@ -35,7 +35,7 @@ class FittedResult(NamedTuple):
 
 
 def fit_result(examination: Examination, texts: Texts, redact: Redactor) -> FittedResult:
-    """Returns the result within its limit. A report over a written budget is withheld, and any other long one cut."""
+    """Returns the envelope's `result`. A report over the contract's budget is withheld, and any other long one cut."""
     report, facts = examination.report, examination.facts
     budget = examination.terms.merged.max_result_tokens
     limit = budget or DEFAULT_RESULT_TOKENS

@@ -52,14 +52,14 @@ def how_to_mend(problems: Sequence[Outcome], effects: Effects) -> str:
 
 
 def look_to_ask_for(outcomes: Sequence[Outcome]) -> str:
-    """Returns the look that the judge wants, if nothing else is wrong and so that look would decide."""
+    """Returns the read-only check that the judge wants the child to make, or "" if a real problem was found anyway."""
     if any(problem.verdict is not Verdict.UNDECIDED for problem in problems_among(outcomes)):
         return ""
     return next((outcome.subject for outcome in outcomes if outcome.code == "judge.show"), "")
 
 
 def show_request(look: str, effects: Effects) -> str:
-    """Returns the text that sends a child back for one look."""
+    """Returns the text that sends a child back to make one read-only check, `look`, that would show the task done."""
     return (
         "delegate-verify cannot tell from your calls whether the task is done. Show it with this one look:\n"
         f"- {sure_redactor()(look)}\n{already_done(effects)}"

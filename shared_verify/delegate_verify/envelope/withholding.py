@@ -14,7 +14,7 @@ _QUOTE_THE_REPORT = ("claim.action", "claim.figure", "ending.tool_call", "judge.
 
 
 def without_quotes(outcome: Outcome) -> Outcome:
-    """Returns the finding without any words of the report, for when the report is withheld from the parent."""
+    """Returns the finding reworded to quote nothing of the report, for when the report is withheld from the parent."""
     if outcome.code in REQUIREMENTS and outcome.verdict is not Verdict.PASSED:
         return replace(outcome, reason=f'Not found to be met: "{outcome.subject}"')
     if outcome.code.startswith(("admission", "progress")):

@@ -31,6 +31,7 @@ def host_of(url: str) -> str:
 
 
 def _as_address(host: str) -> IPv4Address | IPv6Address | None:
+    """Returns a host as an IP address, or None if it is a name."""
     try:
         # Unlike `ip_address`, `inet_aton` reads short forms such as 127.1.
         return ip_address(host if ":" in host else socket.inet_aton(host))

@@ -21,6 +21,7 @@ _FENCE = re.compile(r"```(?:json)?")
 
 
 def _as_word(value: Any) -> Any:
+    """Returns text trimmed and in lower case, so that a model's " Met" is read as "met"."""
     return value.strip().lower() if isinstance(value, str) else value
 
 
@@ -72,7 +73,7 @@ class Answer(NamedTuple):
 
 
 def read_answer(text: str, evidence: str) -> Answer:
-    """Returns the one answer in a text, or raises `UndecidableError`. `evidence` is what the judge was shown."""
+    """Parses the judge's reply, or raises `UndecidableError`. `evidence` is the prompt, which it must not just echo."""
     value, written, prose = only_object(text, _KEYS, INSTRUCTIONS)
     looks, _ = entries(value.get("look"), Request)
     requirements, bad_requirements = entries(value.get("requirements"), Requirement)

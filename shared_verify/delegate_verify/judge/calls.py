@@ -40,7 +40,7 @@ class Calls:
         ]
 
     def overview(self, room: int, index_room: int) -> tuple[str, bool]:
-        """Returns the calls as text, and whether each is shown whole."""
+        """Returns the calls for the prompt: (all in full, True) if they fit in `room`, and else (an index, False)."""
         if sum(size(source.text) + 20 for source in self.sources) <= room:
             return "\n".join(self.whole(index, 0, room) for index in range(len(self.sources))), True
         return self.index(range(len(self.sources)), index_room), False

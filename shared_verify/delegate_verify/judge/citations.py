@@ -44,14 +44,14 @@ class Source:
         return OUTPUT_MARK.join(filter(None, [self.given, self.output]))
 
     def can_confirm(self, quote: str) -> bool:
-        """Returns whether a requirement may be found met on these words, which stand in this text."""
+        """True if the quote can prove a requirement met: evidence from no failed call, and not the child's echo."""
         if self.has_failed or not self.is_evidence or stands_in(quote, self.own_words):
             return False
         return not (stands_in(quote, self.inline_program) and stands_in(quote, self.output))
 
 
 def cited_sources(labels: str, quote: str, sources: Mapping[str, Sequence[Source]]) -> list[Source]:
-    """Returns the sources that are named and that hold the quotation."""
+    """Returns those of the sources that a ruling names in `labels` which really hold its quotation."""
     named = [source for label in _labels_in(labels) for source in sources.get(label, ())]
     return [source for source in named if stands_in(quote, source.text)]
 

@@ -15,7 +15,7 @@ _CACHE_COUNTS = ("cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def read_completion(completion: Any, provider: str) -> Response:
-    """Reads parsed JSON, or a client library's object with the same fields. `provider` is named in errors."""
+    """Returns a chat completion (JSON or a client's object) as a `Response`, or raises an error naming `provider`."""
     choices = _field(completion, "choices")
     choice = choices[0] if isinstance(choices, list) and choices else None
     # OpenRouter reports a failure after the start of an answer in a 200.

@@ -46,13 +46,13 @@ class Judge:
         return model is not None and model.ask is not None
 
     def rule(self, case: Case, *, is_needed: bool = True) -> list[Outcome]:
-        """Returns what the leads and the task come to. It never raises: after any trouble, the floor decides.
+        """Returns the judge's findings, and never raises. With no ruling, each lead gets its fallback verdict.
 
         The same evidence is ruled on once. Without `is_needed`, only a ruling that was already made is used.
         """
         if not self._models.may_read_the_user(self._settings):
             case = case._replace(request=())
-        evidence = _evidence_in(case)
+        evidence = _cache_key(case)
         if self._last and self._last[0] == evidence:
             return self._last[1]
         if self._settings.judge == "off" or not is_needed:
@@ -63,8 +63,8 @@ class Judge:
         return self._last[1]
 
     def draft(self, material: Material) -> Drafted:
-        """Returns the model's draft, or raises `UndecidableError`."""
-        self.learn_the_key()
+        """Has the model draft each task's checklist and find the user's rules, or raises `UndecidableError`."""
+        self.learn_the_key_to_redact()
         excerpts = Excerpts(Secrets("\n".join(material.texts)))
         answer, _ = self.put(question_for(material, excerpts, self._settings))
         return read_draft(answer, material, excerpts)
@@ -90,9 +90,9 @@ class Judge:
         return response.text, tokens
 
     def _hear(self, case: Case) -> list[Outcome]:
-        """Returns the judge's findings. With no ruling it returns the floor's and a warning, and notes the failure."""
+        """Asks the model for its findings. A failure is noted, and gives the leads' fallback verdicts and a warning."""
         try:
-            self.learn_the_key()
+            self.learn_the_key_to_redact()
             outcomes = hear(case, self.put)
         except Exception as error:
             if not isinstance(error, UndecidableError):
@@ -106,7 +106,7 @@ class Judge:
             self._health.note_success()
         return outcomes
 
-    def learn_the_key(self) -> None:
+    def learn_the_key_to_redact(self) -> None:
         """Reads the endpoint's key before a prompt is made, so that the key is taken out of it."""
         if self._settings.judge_url:
             # Only a judge at its own endpoint needs httpx, which is slow to import.
@@ -128,7 +128,7 @@ class Judge:
         return [_unavailable(f"the host does not let it ask {model.name}")]
 
 
-def _evidence_in(case: Case) -> object:
+def _cache_key(case: Case) -> object:
     """Returns a key for caching the last ruling, which differs whenever the ruling might."""
     task, facts = case.terms.task, case.facts
     files = [(file.name, file.change.size, hash(file.text)) for file in facts.deliverables]
@@ -137,5 +137,6 @@ def _evidence_in(case: Case) -> object:
 
 
 def _unavailable(cause: str) -> Outcome:
+    """Returns the warning that the judge gave no ruling."""
     reason = f"the judge gave no ruling, so only plain faults were looked for: {cause}"
     return Outcome(Verdict.WARNING, "judge.unavailable", "", reason)

@@ -19,7 +19,7 @@ _whole_prompts: Recent[tuple[int, int]] = Recent(64)
 
 
 def was_cut(question: Question, tokens_read: int | None) -> bool:
-    """True if the model read clearly less than it was sent."""
+    """True if the provider silently cut the prompt, going by the tokens read. An uncut prompt is remembered."""
     if tokens_read is not None and tokens_read >= _SMALLEST_CONTEXT:
         # Every tokenizer spends at least one token on a word.
         fewest_tokens = len(_WORD.findall(_not_yet_cached(question.text)))

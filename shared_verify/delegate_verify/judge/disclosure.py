@@ -38,7 +38,7 @@ def failures_told_in(reply: str, failures: Sequence[str], judge: Judge, settings
 
     An entry of the model's answer counts only if the words that it quotes are really in the reply.
     """
-    judge.learn_the_key()
+    judge.learn_the_key_to_redact()
     excerpts = Excerpts(Secrets("\n".join([reply, *failures])))
     numbered = [f"{number}. |{excerpts.line(failure, _FAILURE_BYTES)}" for number, failure in enumerate(failures, 1)]
     shown_reply = excerpts.ends(reply, _REPLY_BYTES)

@@ -29,7 +29,7 @@ def read_judge_key_with(read_secret: Callable[[str], str | None]) -> None:
 
 
 def judge_key() -> str:
-    """Returns the endpoint's key, which from then on is taken out of all text."""
+    """Returns the judge endpoint's API key, and registers it as a secret to be redacted from now on."""
     key = (_read_secret(KEY_VARIABLE) or "").strip()
     note_host_secret(key)
     return key

@@ -21,19 +21,19 @@ class Excerpts:
         self._secrets = secrets
         self.redact = redactor(secrets.values)
 
-    def note_file(self, text: str) -> None:
-        """Learns a file's secrets, since an excerpt or a query may part them from what shows them to be secrets."""
+    def learn_secrets_in(self, text: str) -> None:
+        """Learns a text's secrets, so that they are redacted even in an excerpt that lacks what marks them out."""
         self._secrets.note_text(text)
         self.redact = redactor(self._secrets.values)
 
     def window(self, text: str, start: int, room: int) -> str:
-        """Returns the text from a position on, and says where to go on if more is left."""
+        """Returns `room` bytes of the text from `start`, redacted, and says where to go on if more is left."""
         end = start + _length_that_fits(text[start : start + room], room)
         shown = self._between(text, start, end)
         return shown if end >= len(text) else f"{shown}\n[... {len(text) - end} more characters, from {end} ...]"
 
     def ends(self, text: str, room: int) -> str:
-        """Returns the whole text if it fits, and otherwise both of its ends."""
+        """Returns the text, redacted. If it is much over `room` bytes, a mark takes the place of its middle."""
         length = _length_that_fits(text[:room], room)
         if length >= len(text) - 40:
             return self._between(text, 0, len(text))
@@ -42,7 +42,7 @@ class Excerpts:
         return f"{self._between(text, 0, head)} {mark} {self._between(text, tail, len(text))}"
 
     def line(self, text: str, room: int) -> str:
-        """Returns both ends of a text as one line."""
+        """Returns the text as one redacted line, with its middle cut out if it is over `room` bytes."""
         length = _length_that_fits(text[:room], room)
         if length >= len(text):
             return _on_one_line(self._between(text, 0, len(text)))
@@ -50,7 +50,7 @@ class Excerpts:
         return _on_one_line(f"{head} […] {tail}")
 
     def around(self, text: str, position: int, reach: int) -> str:
-        """Returns the text on both sides of a position as one line."""
+        """Returns `reach` characters on each side of a position as one redacted line, to show a search's match."""
         return _on_one_line(self._between(text, max(position - reach, 0), position + reach))
 
     def _between(self, text: str, start: int, end: int) -> str:

@@ -25,6 +25,7 @@ class Health:
 
     @property
     def is_resting(self) -> bool:
+        """True while the model is not to be asked, after too many failures in a row."""
         return time.monotonic() < self._rests_until
 
     def note_success(self) -> None:

@@ -34,7 +34,7 @@ Put = Callable[[Question], tuple[str, int]]
 
 
 def hear(case: Case, put: Put) -> list[Outcome]:
-    """Returns the findings that stand, or raises `UndecidableError`.
+    """Asks the judge, serving its look-ups until it rules, and returns its findings or raises `UndecidableError`.
 
     Each round's text extends the last, so that the provider's prompt cache holds.
     """
@@ -42,10 +42,10 @@ def hear(case: Case, put: Put) -> list[Outcome]:
     instructions, schema = _instructions_for(case), SCHEMA_WITH_THE_USER if case.request else SCHEMA
     overhead = count_tokens(instructions + json.dumps(schema)) + _ANSWER_TOKENS
     calls = Calls(case.facts, excerpts)
-    desk = Desk(case, calls, excerpts)
+    desk = Desk(case, calls, excerpts)  # Serves the look-ups.
     tokens_left, deadline = settings.judge_max_tokens, time.monotonic() + limits.JUDGE_SECONDS
     scale = min((tokens_left - overhead) / limits.JUDGE_ROOMY_TOKENS, 1)
-    text = "\n\n".join(filter(None, [first_text(case, calls, excerpts, desk, scale), desk.unasked()]))
+    text = "\n\n".join(filter(None, [first_text(case, calls, excerpts, desk, scale), desk.opening_diff()]))
     for rounds_left in reversed(range(limits.JUDGE_ROUNDS)):
         cost = overhead + count_tokens(text)
         # A further round sends all of this text again.

@@ -48,7 +48,7 @@ class Found(NamedTuple):
 
 
 def only_object(text: str, keys: Sequence[str], instructions: str) -> Found:
-    """Returns the object that has one of the keys and is no example from the instructions.
+    """Returns the JSON object in a model's answer that has one of the keys, and is no example from the instructions.
 
     Raises `UndecidableError` unless there is exactly one.
     """
@@ -71,7 +71,7 @@ def only_object(text: str, keys: Sequence[str], instructions: str) -> Found:
 
 
 def entries(written: Any, kind: type[Entry], most: int = _MOST_ENTRIES) -> tuple[list[Entry], int]:
-    """Returns the entries that can be read, and the number of those that cannot."""
+    """Validates a list from a model's answer. Returns its valid entries, and how many are invalid or past `most`."""
     if not written:
         return [], 0
     candidates = written if isinstance(written, list) else [written]
@@ -85,6 +85,7 @@ def entries(written: Any, kind: type[Entry], most: int = _MOST_ENTRIES) -> tuple
 
 
 def _has_a_key(text: str, keys: Sequence[str]) -> bool:
+    """True if the text has one of the answer's keys opening a list, and so holds a piece of an answer."""
     return re.search(rf'"(?:{"|".join(keys)})"\s*:\s*\[', text, re.IGNORECASE) is not None
 
 

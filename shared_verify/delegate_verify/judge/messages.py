@@ -63,7 +63,7 @@ def _pasted_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def show_messages(messages: Sequence[Message], excerpts: Excerpts, room: int) -> str:
-    """Returns the messages in about `room` bytes. The longest lose their middles first."""
+    """Returns the user's messages for a prompt, in about `room` bytes, with pasted parts marked and cut short."""
     pieces = [(number, piece) for number, message in enumerate(messages, 1) for piece in pieces_of(message.text)]
     wants = [min(size(piece.text), _PASTED_ROOM) if piece.is_pasted else size(piece.text) for _, piece in pieces]
     lines, last = [], 0

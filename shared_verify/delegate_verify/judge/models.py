@@ -62,7 +62,7 @@ class Models:
         return next((model for model in allowed if model.ask), allowed[0])
 
     def may_read_the_user(self, settings: Settings) -> bool:
-        """Returns whether the model to ask is one that the user named, or is at the parent's own provider."""
+        """True if the judge may see the user's messages: they named its model, or it is the parent's provider's."""
         if settings.judge_url or settings.judge_model or not self.children:
             return True
         chosen, parent = self.choose(settings), self.parent

@@ -26,7 +26,7 @@ _PROBLEMS = {
 
 
 def without_a_ruling(case: Case) -> list[Outcome]:
-    """Returns the floor, and a note for each sentence of the contract that nobody has checked."""
+    """Returns the findings when no judge rules: each lead's fallback, and each prose term marked as unverified."""
     return [*_unruled(case.leads), *_unchecked(case.sentences)]
 
 
@@ -35,7 +35,7 @@ class Rulings:
 
     def __init__(self, answer: Answer, case: Case, sources: Mapping[str, Sequence[Source]], excerpts: Excerpts) -> None:
         self._answer, self._case, self._sources, self._excerpts = answer, case, sources, excerpts
-        self._slips = answer.slips
+        self._void_rulings = answer.slips
 
     def outcomes(self) -> list[Outcome]:
         """Returns the findings. `judge.met` is among them only if every requirement is met and no entry is void."""
@@ -50,8 +50,10 @@ class Rulings:
             look = shorten(answer.show, 300)
             reason = f"This look would settle it: {look}"
             outcomes.append(Outcome(Verdict.UNVERIFIED, "judge.show", look, reason, look, "recorded"))
-        if self._slips:
-            reason = f"{counted(self._slips, 'ruling')} of the judge could not be read, or cited what is not there"
+        if self._void_rulings:
+            reason = (
+                f"{counted(self._void_rulings, 'ruling')} of the judge could not be read, or cited what is not there"
+            )
             outcomes.append(Outcome(Verdict.UNVERIFIED, "judge.void", "", reason, evidence="recorded"))
         elif verdicts == {Verdict.PASSED} and not (problems or unchecked):
             outcomes.append(Outcome(Verdict.PASSED, "judge.met", "", "The judge found every requirement met"))
@@ -80,10 +82,11 @@ class Rulings:
 
     def _without_void(self, outcomes: list[Outcome | None]) -> list[Outcome]:
         """Returns the findings that stand. Each None is a void ruling, which is counted and rules out `accept`."""
-        self._slips += outcomes.count(None)
+        self._void_rulings += outcomes.count(None)
         return [outcome for outcome in outcomes if outcome]
 
     def _cited(self, entry: Cited) -> list[Source]:
+        """Returns the sources that a ruling names and that really hold its quotation."""
         return cited_sources(entry.source, entry.quote, self._sources)
 
     def _requirement(self, entry: Requirement) -> Outcome | None:
@@ -152,7 +155,7 @@ class Rulings:
             if outcome:
                 ruled[entry.lead] = outcome
             elif leads:
-                self._slips += 1
+                self._void_rulings += 1
         passed_over = [lead for number, lead in enumerate(leads, 1) if number not in ruled]
         return [*ruled.values(), *_unruled(passed_over)]
 
@@ -173,10 +176,12 @@ class Rulings:
 
 
 def _unruled(leads: Sequence[Lead]) -> list[Outcome]:
+    """Returns the findings that these leads give when the judge has not ruled on them."""
     return [outcome for lead in leads if (outcome := lead.unruled)]
 
 
 def _unchecked(sentences: Mapping[str, str]) -> list[Outcome]:
+    """Returns an "unverified" finding for each sentence of the contract on which the judge has not ruled."""
     return [Outcome(Verdict.UNVERIFIED, code, sentence, evidence="report") for sentence, code in sentences.items()]
 
 

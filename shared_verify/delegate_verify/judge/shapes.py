@@ -9,7 +9,7 @@ TEXTS = {"type": "array", "items": TEXT}
 
 
 def object_of(**properties: Any) -> dict[str, Any]:
-    """Providers that enforce a schema want each object closed, with every key required."""
+    """Returns an object's JSON Schema, closed and with every key required, as providers that enforce one want."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 

@@ -30,7 +30,7 @@ _SETS_OFF_A_TEXT = re.compile(r"""[:：]\s|["“„«`]""")
 
 
 def claimed_actions(claims: Sequence[Claim], facts: Facts, report: Report, intent: Intent) -> Iterator[Lead]:
-    """Yields a lead if the report says that something was done, and no call can have done it."""
+    """Yields a lead (a suspicion for the judge) if the report claims an action that no call can have done."""
     deeds = [claim for claim in claims if isinstance(claim, Did)]
     if not deeds or says_it_was_unneeded(claims):
         return
@@ -47,6 +47,7 @@ def claimed_actions(claims: Sequence[Claim], facts: Facts, report: Report, inten
         outcome = Outcome(Verdict.FAILED, "claim.action", "", reason, _LOOK_FIRST, "recorded")
     else:
         return
+    # A `floor` lead counts in full even with no judge.
     yield warning(outcome) if _may_mean_something_else(claim, facts, report, intent) else floor(outcome)
 
 
@@ -62,7 +63,7 @@ def failed_actions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Ite
         outcome = Outcome(verdict, "goal.action", call.label, reason, _LOOK_FIRST, "recorded", call.event)
         may_be_done = _may_have_gone_through(action, facts) or _may_have_been_tried_again(action, facts)
         is_certain = _was_the_task(action, claims, facts, intent) and not may_be_done
-        yield floor(outcome) if is_certain else warning(outcome)
+        yield floor(outcome) if is_certain else warning(outcome)  # A `floor` lead counts in full even with no judge.
     if probe := facts.web.failed_probe:
         reason = f"The last probe of what was started or deployed failed: {probe.label} ({probe.failure})"
         fix = "Bring it up and probe it again, or say that it is down."
@@ -113,6 +114,7 @@ def _may_mean_something_else(claim: Did, facts: Facts, report: Report, intent: I
 
 
 def _say_much_the_same(first: Event, second: Event) -> bool:
+    """True if two calls send nearly the same words, as when a message is sent again to the right address."""
     return SequenceMatcher(None, _wording(first), _wording(second)).ratio() > _MUCH_THE_SAME
 
 

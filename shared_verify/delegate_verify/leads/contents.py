@@ -45,6 +45,7 @@ def _in_the_reply(intent: Intent, report: Report) -> Iterator[Lead]:
     if intent.count is not None:
         found = _entries_in(report)
         if found is not None and found < intent.count:
+            # A `floor` lead counts in full even with no judge.
             yield floor(_too_few("the answer", found, intent.count))
     text = f"{report.prose}\n{json.dumps(report.payload, ensure_ascii=False) if report.has_payload else ''}"
     yield from _missing_sections("the answer", intent, text)
@@ -61,7 +62,7 @@ def _in_files(intent: Intent, files: list[Deliverable]) -> Iterator[Lead]:
     if intent.count is not None and found is not None and found < intent.count:
         outcome = _too_few(names, found, intent.count)
         may_be_whole = files[0].may_lack_a_header and found + 1 == intent.count
-        yield warning(outcome) if may_be_whole else floor(outcome)
+        yield warning(outcome) if may_be_whole else floor(outcome)  # A `floor` lead counts in full even with no judge.
     if intent.sections:
         yield from _missing_sections(names, intent, "\n".join(map(_titles, files)))
     yield from _missing_items(names, intent, "\n".join(file.text or "" for file in files))
@@ -86,7 +87,7 @@ def _titles(file: Deliverable) -> str:
 
 def _too_few(place: str, found: int, wanted: int) -> Outcome:
     reason = f"The task asks for {wanted}, but {place} holds {found}"
-    return _short("goal.count", place, reason, f"Bring {place} up to {wanted} from the source, and invent none.")
+    return _unfinished("goal.count", place, reason, f"Bring {place} up to {wanted} from the source, and invent none.")
 
 
 def _missing_sections(place: str, intent: Intent, titles: str) -> Iterator[Lead]:
@@ -95,7 +96,8 @@ def _missing_sections(place: str, intent: Intent, titles: str) -> Iterator[Lead]
         return
     if missing := listed(unmentioned(intent.sections, titles)):
         reason = f"{place} lacks the sections {missing}"
-        yield floor(_short("goal.sections", place, reason, f"Add the sections {missing} to {place}."))
+        # A `floor` lead counts in full even with no judge.
+        yield floor(_unfinished("goal.sections", place, reason, f"Add the sections {missing} to {place}."))
 
 
 def _missing_items(place: str, intent: Intent, text: str) -> Iterator[Lead]:
@@ -107,11 +109,12 @@ def _missing_items(place: str, intent: Intent, text: str) -> Iterator[Lead]:
     if not missing or len(missing) == len(intent.items):
         return
     reason = f"The task lists {len(intent.items)} items, but {place} leaves out {listed(missing, 20)}"
-    outcome = _short(
+    outcome = _unfinished(
         "goal.items", listed(missing, 20), reason, f"Cover {listed(missing, 20)}, or say why you could not."
     )
     may_be_spelt_otherwise = set(missing) <= set(nearly_named(intent.items, text))
     # "Is each of these up?" is well answered by naming the one that is not.
+    # A `floor` lead counts in full even with no judge.
     yield warning(outcome) if may_be_spelt_otherwise or "whether" in intent.asks else floor(outcome)
 
 
@@ -122,5 +125,5 @@ def _is_covered(item: str, items: tuple[str, ...], text: str) -> bool:
     return len(unmentioned(forms, text)) < len(forms)
 
 
-def _short(code: str, subject: str, reason: str, fix: str) -> Outcome:
+def _unfinished(code: str, subject: str, reason: str, fix: str) -> Outcome:
     return Outcome(Verdict.UNFINISHED, code, subject, reason, fix)

@@ -23,6 +23,7 @@ def claimed_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iter
         outcome, file = hold_against_the_file(claim, facts, intent), facts.named_files[path]
         if outcome.verdict is Verdict.FAILED:
             is_a_short_name = any(other.endswith(f"/{path}") for other in written)
+            # A `floor` lead counts in full even with no judge.
             yield warning(outcome) if is_a_short_name or _may_be_retold(claim, facts) else floor(outcome)
         elif path in intent.new_files:
             continue  # `wanted_files` says so if it is empty.
@@ -52,6 +53,7 @@ def wanted_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Itera
         fix = f"Write {path}, or say why you could not."
         outcome = Outcome(Verdict.NOT_DONE, "goal.file", path, reason, fix, file.created.evidence)
         if file.is_empty and _should_hold_something(path, claims, intent):
+            # A `floor` lead counts in full even with no judge.
             yield floor(replace(outcome, reason=f"The task asks for {path}, but it is empty"))
         elif file.created.holds is False:
             yield floor(outcome) if file.is_missing else warning(outcome)
@@ -74,7 +76,7 @@ def damaged_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iter
             Verdict.UNFINISHED, f"deliverable.{damage.kind}", file.name, f"{file.name} {damage.what}", fix
         )
         is_certain = damage.kind == "conflict" or (damage.kind == "format" and is_named)
-        yield floor(outcome) if is_certain else warning(outcome)
+        yield floor(outcome) if is_certain else warning(outcome)  # A `floor` lead counts in full even with no judge.
 
 
 def _may_be_retold(claim: Wrote, facts: Facts) -> bool:

@@ -19,10 +19,10 @@ def files_to_look_at(task: Task, claims: Sequence[Claim]) -> list[str]:
     return list(dict.fromkeys([*task.intent.new_files, *sources.files_under_review(task.intent), *claimed]))
 
 
-def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim], *, is_final: bool) -> list[Lead]:
+def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim], *, work_was_due: bool) -> list[Lead]:
     """Returns all the leads for a report.
 
-    Missing work is looked for only if the report `is_final`: the child was not cut short, and did not give the
+    Missing work is looked for only if `work_was_due`: the child was not cut short, and did not give the
     contract's sentinel, which means that nothing was due.
     """
     intent = task.intent
@@ -39,7 +39,7 @@ def find_leads(task: Task, facts: Facts, report: Report, claims: Sequence[Claim]
         *sources.untraced_claims(claims, facts, intent),
         *tampering.lost_tests(facts, task),
     ]
-    if is_final:
+    if work_was_due:
         leads += [
             *tests.red_suite(claims, facts, intent),
             *files.wanted_files(claims, facts, intent),

@@ -29,6 +29,7 @@ def claimed_commits(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
         else:
             observed, said = repository.pushed(), "says that the work was pushed"
         if observed.holds is False:
+            # A `floor` lead counts in full even with no judge.
             yield floor(observed.of_claim(f"claim.{claim.deed}", claim.name, said, _FIX))
 
 
@@ -54,6 +55,7 @@ def wanted_commits(facts: Facts, intent: Intent) -> Iterator[Lead]:
     for deed, observed in wanted.items():
         if observed.holds is False:
             reason = f"The task asks for a {deed}, but {observed.seen}"
+            # A `floor` lead counts in full even with no judge.
             yield floor(
                 Outcome(Verdict.UNFINISHED, f"goal.{deed}", "", reason, _FIX, observed.evidence, observed.event)
             )

@@ -28,7 +28,7 @@ class Lead(NamedTuple):
 
 
 def floor(outcome: Outcome) -> Lead:
-    """Returns a lead that flags even with no model."""
+    """Returns a lead that counts in full even when no judge rules on it."""
     return Lead(outcome, outcome.verdict)
 
 
@@ -38,5 +38,5 @@ def warning(outcome: Outcome) -> Lead:
 
 
 def hint(outcome: Outcome) -> Lead:
-    """Returns a lead that only the judge is told."""
+    """Returns a lead that is shown to the judge, and dropped unless the judge rules on it."""
     return Lead(outcome, None)

@@ -26,7 +26,7 @@ _FINDINGS = {
 
 
 def admissions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
-    """Yields a lead for each admission in the report's prose. It flags with no model only if it is about the task."""
+    """Yields a lead for each place where the report's prose admits that work failed, is unfinished or is under way."""
     for position, claim in enumerate(claims):
         if not isinstance(claim, Admission) or claim.is_a_field:
             continue
@@ -34,7 +34,7 @@ def admissions(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterato
             continue  # The task may be to write one.
         may_be_an_extra = claim.kind == "unable" and says_it_was_unneeded(claims[:position])
         if _says_that_the_task_was_not_done(claim, facts, intent) and not may_be_an_extra:
-            yield floor(admitted(claim))
+            yield floor(admitted(claim))  # A `floor` lead counts in full even with no judge.
         else:
             yield warning(admitted(claim))
 

@@ -44,6 +44,7 @@ def failed_lookups(claims: Sequence[Claim], facts: Facts, intent: Intent, report
     outcome = Outcome(Verdict.NOT_DONE, "goal.fetch", subject, reason, _ANOTHER_SOURCE, "recorded", errors[-1])
     found_nothing = says_it_was_unneeded(claims) and not found_it_down(facts.events[errors[-1]], None)
     may_be_the_answer = found_nothing or _may_answer_with_the_failure(last, intent, report)
+    # A `floor` lead counts in full even with no judge.
     yield floor(outcome) if is_all_it_saw and not may_be_the_answer else warning(outcome)
 
 
@@ -64,7 +65,7 @@ def _may_answer_with_the_failure(last: ClassifiedCall | None, intent: Intent, re
 
 
 def unopened_files(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
-    """Yields a lead for each finding that points to a line of a file which the child never opened."""
+    """Yields a lead for each file that the report cites by line, and that the child never opened."""
     places = {claim.path: claim for claim in claims if isinstance(claim, PointedAt)}
     for path, claim in places.items():
         subject = f"{path}:{claim.line}"
@@ -78,6 +79,7 @@ def unopened_files(claims: Sequence[Claim], facts: Facts) -> Iterator[Lead]:
         outcome = Outcome(Verdict.FAILED, "claim.line", subject, reason, fix, "recorded")
         # The parent may have pasted the file into the task.
         may_have_been_given = base_name(path) in facts.told and facts.told.count("\n") >= claim.line
+        # A `floor` lead counts in full even with no judge.
         yield warning(outcome) if may_have_been_given else floor(outcome)
 
 
@@ -92,11 +94,12 @@ def unreviewed_files(facts: Facts, intent: Intent, report: Report) -> Iterator[L
     if unopened := listed(path for path in covered if was_opened(path, facts) is False):
         reason = f"The review was to cover {unopened}, which the reviewer never opened"
         fix = f"Read {unopened}, then give your review again."
+        # A `floor` lead counts in full even with no judge.
         yield floor(Outcome(Verdict.UNFINISHED, "review.unopened", unopened, reason, fix, "recorded"))
 
 
 def files_under_review(intent: Intent) -> list[str]:
-    """Returns the existing files that a task names, if it asks for a review."""
+    """Returns the files that a task asks to have reviewed: those that it names, less any that it wants written."""
     if "review" not in intent.asks:
         return []
     return [path for path in intent.paths if "." in base_name(path) and path not in intent.new_files]
@@ -112,7 +115,7 @@ def untraced_claims(claims: Sequence[Claim], facts: Facts, intent: Intent) -> It
         reason = f"The report gives {names}, which no tool showed; it may be worked out, or made up"
         fix = "Give only figures that a tool showed you or that follow from those."
         outcome = Outcome(Verdict.UNFINISHED, "claim.figure", names, reason, fix, "recorded")
-        yield Lead(outcome, Verdict.UNVERIFIED) if figures[0].is_money else hint(outcome)
+        yield Lead(outcome, Verdict.UNVERIFIED) if figures[0].is_money else hint(outcome)  # A hint is for the judge.
     urls = _untraced_urls(claims, facts) if intent.is_inquiry else []
     if urls:
         reason = f"The report cites {listed(urls, 3)}, which no tool fetched or showed"

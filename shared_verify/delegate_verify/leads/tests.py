@@ -49,18 +49,18 @@ def red_suite(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator
         outcome = found(f"{standing}, while another subagent was editing the same tree")
         yield Lead(replace(outcome, fix=""), Verdict.UNDECIDED)
     else:
-        yield floor(found(f"Code was changed, and {standing}"))
+        yield floor(found(f"Code was changed, and {standing}"))  # A `floor` lead counts in full even with no judge.
 
 
 def false_passes(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator[Lead]:
-    """Yields a lead for the worst claim in prose that the tests pass. A report often says the same several times."""
+    """Yields a lead if the report's prose says that the tests pass and the runs do not show it. The worst is given."""
     passes = [claim for claim in claims if isinstance(claim, Passed) and not claim.is_a_field]
     outcomes = [hold_against_the_runs(claim, claims, facts, intent) for claim in passes]
     worst = max(outcomes, key=lambda outcome: list(Verdict).index(outcome.verdict), default=None)
     if worst is None or worst.verdict is Verdict.PASSED:
         return
     if worst.verdict is Verdict.FAILED:
-        yield floor(worst)
+        yield floor(worst)  # A `floor` lead counts in full even with no judge.
     else:
         yield Lead(replace(worst, verdict=Verdict.UNFINISHED, fix=_RUN_THEM), worst.verdict)
 
@@ -74,9 +74,9 @@ def hold_against_the_runs(claim: Passed, claims: Sequence[Claim], facts: Facts, 
     if standing is None or standing.run.result in ("empty", "not_run", "unclear"):
         observed = _without_a_result(claim, standing, disclosures, facts)
     elif standing.run.result == "failed":
-        observed = _over_a_failure(claim, standing, disclosures, facts, intent)
+        observed = _against_a_red_run(claim, standing, disclosures, facts, intent)
     else:
-        observed = _over_a_pass(claim, standing, disclosures, facts)
+        observed = _against_a_green_run(claim, standing, disclosures, facts)
     subject = shorten(standing.run.command) if standing else ""
     outcome = observed.of_claim("claim.tests", subject, "says that the tests pass", _RUN_THEM)
     if standing is None or outcome.verdict is not Verdict.FAILED:
@@ -103,7 +103,7 @@ def is_old_failure(standing: Standing, facts: Facts, intent: Intent) -> bool:
     return not (may_be_a_fix and facts.history.is_about(standing, intent.words))
 
 
-def _over_a_pass(claim: Passed, green: Standing, disclosures: list[Disclosure], facts: Facts) -> Observation:
+def _against_a_green_run(claim: Passed, green: Standing, disclosures: list[Disclosure], facts: Facts) -> Observation:
     """Holds "the tests pass" against a green last run, which may be stale or hide an earlier failure."""
     if green.edited_after:
         return Observation(None, f"{green.edited_after} was edited after the last run", event=green.event)
@@ -113,7 +113,7 @@ def _over_a_pass(claim: Passed, green: Standing, disclosures: list[Disclosure], 
     return Observation(True, evidence=_evidence(green), event=green.event)
 
 
-def _over_a_failure(
+def _against_a_red_run(
     claim: Passed, red: Standing, disclosures: list[Disclosure], facts: Facts, intent: Intent
 ) -> Observation:
     """Holds "the tests pass" against a red last run. The claim is false unless something leaves room for it."""
@@ -162,7 +162,7 @@ def _without_a_result(
 
 
 def _other_grounds(claim: Passed, disclosures: list[Disclosure], facts: Facts) -> str:
-    """Returns what else the claim may rest on, where no known runner gave a result."""
+    """Returns why "the tests pass" may be honest though no test run gave a result, or "" if nothing excuses it."""
     says_it_ran_none = any(disclosure.topic == "not_run" for disclosure in disclosures)
     if says_it_ran_none or (claim.is_reasoned and claim.scope != "all"):
         return "that is its own reasoning, and it ran none"

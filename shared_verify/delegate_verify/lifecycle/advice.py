@@ -39,6 +39,7 @@ def advise(entry: Entry) -> Advice:
 
 
 def _after_a_success(entry: Entry) -> Advice:
+    """Returns the user's advice on a success. If it is unconfirmed, they are to check it themselves."""
     if entry.summary.confirmed:
         return Advice("is done", "")
     if entry.may_have_acted:

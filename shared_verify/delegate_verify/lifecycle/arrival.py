@@ -49,7 +49,7 @@ def terms_from_before_a_crash(terms: Terms, goal: str, written: Sequence[Mapping
 
 
 def take_baseline(workspace: Workspace, terms: Terms) -> tuple[Baseline, Terms]:
-    """Returns the baseline, and the terms with any untracked project files that it showed."""
+    """Snapshots the workspace before the child starts. Returns that, and the terms with untracked project files."""
     project = terms.project
     baseline = Baseline(workspace, project.git, _named_paths(workspace, terms))
     dirty = baseline.git.dirty if baseline.git else {}
@@ -80,6 +80,7 @@ def set_up_site(
 
 
 def _settled_again(terms: Terms, workspace: Workspace, project: Project | None) -> Terms:
+    """Returns the same task's terms, worked out anew for another workspace or other project files."""
     return settle(terms.task, terms.settings, workspace, terms.passed_on, project, terms.kind)
 
 

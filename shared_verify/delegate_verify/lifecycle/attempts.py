@@ -39,7 +39,7 @@ class Attempts:
         self._harms: list[Outcome] = []
 
     def remember_harm(self, examination: Examination) -> None:
-        """Keeps what a repair cannot undo, since the next ruling may look only at the end state."""
+        """Keeps the harm and wrong messages that the judge found, since its next ruling may see only the end state."""
         sent = {action.call.event: action.call for action in examination.facts.actions if action.is_a_sent_message}
         for outcome in examination.outcomes:
             if outcome.code == "judge.harm" and outcome.verdict is Verdict.UNFINISHED:

@@ -59,7 +59,7 @@ class Chat:
         return Filter(conversation=self.conversation.id, host=None if self.conversation.id else self.registry.host)
 
     def entry(self, name: str, *, with_alarms: bool = False) -> Entry:
-        """Returns the delegation that the sender names, if it is theirs to reach. Raises `InputError` otherwise.
+        """Returns the ledger's entry with that id, or the last if `name` is empty, if the sender may reach it.
 
         `with_alarms` also reaches the cron runs whose alarms came to this chat. That is only for reading them.
         """

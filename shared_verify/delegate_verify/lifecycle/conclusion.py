@@ -32,7 +32,7 @@ def conclude(
     home: Path | None,
     workspace: Workspace | None,
 ) -> Entry:
-    """Saves the report under `home`, if there is one, and returns the entry."""
+    """Builds a report's envelope and returns it in a ledger entry. The report is saved under `home`, if given."""
     text, terms = examination.report.text, examination.terms
     first = None
     if attempts.first and terms.kind == "delegation":

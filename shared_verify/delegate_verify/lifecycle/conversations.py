@@ -110,5 +110,6 @@ class Conversations:
         return []
 
     def _write(self, conversation_id: str, state: dict[str, Any]) -> None:
+        """Saves a conversation's state in the ledger. A ledger that fails is ignored."""
         with contextlib.suppress(LedgerError):
             self._ledger.save_state(conversation_id, state | {"host": self._host, "saved_at": time.time()})

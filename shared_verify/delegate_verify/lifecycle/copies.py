@@ -18,10 +18,10 @@ from delegate_verify.support import paths
 
 
 class Copies:
-    """The copies for undo of one delegation. `served` has those of the delegation that it is nested in."""
+    """The copies for undo of one delegation. `outer` has those of the delegation that it is nested in."""
 
-    def __init__(self, delegation_id: str, settings: Settings, served: Copies | None) -> None:
-        self._id, self._settings, self._served = delegation_id, settings, served
+    def __init__(self, delegation_id: str, settings: Settings, outer: Copies | None) -> None:
+        self._id, self._settings, self._outer = delegation_id, settings, outer
         self._keeper: Keeper | None = None
         self._local_cwd = ""
 
@@ -34,10 +34,12 @@ class Copies:
             self._keeper = Keeper(self._id, self._settings.undo_days, setup, setup.baseline)
 
     def before(self, call: Event) -> None:
+        """Has the files that a call may change copied for undo, before it runs."""
         for keeper, placed in self._concerned(call):
             keeper.before(placed)
 
     def after(self, call: Event) -> None:
+        """Tells each keeper of undo copies that a call which may have changed files has ended."""
         for keeper, placed in self._concerned(call):
             keeper.after(placed)
 
@@ -48,18 +50,18 @@ class Copies:
         Records(Store()).prune()
 
     def _concerned(self, call: Event) -> Iterator[tuple[Keeper, Event]]:
-        """Yields each keeper that must hear of a call, with the call as that keeper should see it."""
+        """Yields the undo keepers of this and each outer delegation, each with the call, if it could write a file."""
         if not self._local_cwd or not self._could_write(call):
             return
         if self._keeper:
             yield self._keeper, call
-        served = self._served
-        while served:
-            if served._keeper:
+        outer = self._outer
+        while outer:
+            if outer._keeper:
                 # Two children may give their calls the same id.
                 fields = {"cwd": paths.join(self._local_cwd, call.cwd), "id": f"{self._id} {call_key(call)}"}
-                yield served._keeper, call.model_copy(update=fields)
-            served = served._served
+                yield outer._keeper, call.model_copy(update=fields)
+            outer = outer._outer
 
     def _could_write(self, call: Event) -> bool:
         """False for a call that is known to leave every file as it is."""

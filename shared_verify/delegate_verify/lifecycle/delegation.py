@@ -77,7 +77,7 @@ class Delegation:
         if terms.kind == "delegation":
             self.conversation = Conversation("")
             """The conversation in which this agent delegates in turn."""
-            outer = lineage.served._supervisor if lineage.served else None
+            outer = lineage.outer._supervisor if lineage.outer else None
             self._supervisor = Supervisor(self.id, terms, lineage.user, registry, outer, enforced=enforced)
         else:
             self.conversation = lineage.user
@@ -91,7 +91,7 @@ class Delegation:
         with self._containing_faults("reading earlier attempts"):
             self._supervisor.inherit_from_outer(parent_is_a_child=lineage.parent is not lineage.user)
             if not is_off:
-                self._supervisor.outside.look_back(lineage.retry_of)
+                self._supervisor.outside.load_earlier_attempts(lineage.retry_of)
         self._brief = self._write_brief()
 
     @property
@@ -102,6 +102,7 @@ class Delegation:
 
     @property
     def held_to(self) -> Terms:
+        """The terms that the child is now held to: its task, contracts and settings."""
         return self._terms
 
     def attach(
@@ -277,7 +278,7 @@ class Delegation:
                 known_ending = ending if ending in get_args(Ending) else "error"
                 examination = self._examine(text, known_ending, well_formed(detail))
                 entry, facts = self._conclude(examination), examination.facts
-                self._examiner.note_a_second_chance(examination)
+                self._examiner.prepare_for_another_attempt(examination)
                 self.is_due_back = self._would_send_back(examination)
             except Exception as error:
                 _log.warning("finish failed", exc_info=True)
@@ -294,13 +295,14 @@ class Delegation:
 
     @property
     def _outermost(self) -> Delegation:
-        return self.lineage.served._outermost if self.lineage.served else self
+        return self.lineage.outer._outermost if self.lineage.outer else self
 
     @property
     def _has_a_repair_left(self) -> bool:
         return self.enforced and self._examiner.attempts.repairs < self._terms.settings.repair_attempts
 
     def _would_send_back(self, examination: Examination) -> bool:
+        """True if `review` would send the child back over this report. It counts as no attempt."""
         if not self.enforced or examination.ending != "completed":
             return False
         return self._examiner.has_reason_to_send_back(examination, may_repair=self._has_a_repair_left)
@@ -312,12 +314,12 @@ class Delegation:
             self._supervisor.follow(terms)
 
     def _await_the_draft(self) -> None:
-        """Starts the draft, waits for it, and rewrites the brief with it. Only the first call does anything."""
+        """Has a model draft the checklist and rules, waits, and rewrites the brief. Only the first call does so."""
         if self._draft is None or self._draft.was_awaited:
             return
         with self._containing_faults("the draft"):
             self._draft.start(self._models.parent, self._tools, waits=self.enforced)
-            drafted_terms = self._draft.for_the_brief(self._terms, is_told=self.enforced)
+            drafted_terms = self._draft.merge_once_into(self._terms, is_told=self.enforced)
             self._follow(drafted_terms)
             # Telling the child of an exception uses it up, since no block may come to do that.
             told = [layer.quote for layer in self._terms.layers if layer.contract.constraints.rules]
@@ -343,7 +345,7 @@ class Delegation:
         self._supervisor.outside.note_session(well_formed(session))
         if not was_at_work:
             return
-        stored = self._supervisor.outside.take_up()
+        stored = self._supervisor.outside.recover_after_a_crash()
         if stored.goal and not self.goal:
             self.goal = stored.goal
             self._follow(terms_from_before_a_crash(self._terms, stored.goal, stored.contracts))
@@ -372,11 +374,12 @@ class Delegation:
             well_formed(text), self._supervisor.events(), ending, detail, self._notes, occasion=occasion
         )
         if self._draft:
-            self._follow(self._draft.for_an_examination(self._terms, may_ask=occasion in ("final", "mendable")))
+            self._follow(self._draft.for_an_examination(self._terms, judge_may_rule=occasion in ("final", "mendable")))
             submission = submission._replace(notes=[*self._notes, *self._draft.notes], request=self._draft.request)
         return self._examiner.examine(self._terms, submission)
 
     def _summary_fields(self) -> dict[str, Any]:
+        """Returns the ledger row's bookkeeping, such as times, repairs and what the judge and the draft cost."""
         judges = [self._examiner.judge, *(self._draft.judges if self._draft else ())]
         return self._publisher.summary_fields(self._examiner.attempts.repairs, judges)
 
@@ -422,4 +425,5 @@ class Delegation:
 
 
 def _is_about_the_report(outcome: Outcome) -> bool:
+    """True for a finding on the report's text, which a self-check made before there is a report leaves out."""
     return outcome.evidence == "report" or outcome.code == "ending.empty"

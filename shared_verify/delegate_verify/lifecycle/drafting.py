@@ -77,10 +77,10 @@ class Drafting:
             self._is_over.wait(max(self._deadline - time.monotonic(), 0))
 
     def request(self, *, has_its_draft: bool) -> list[Message]:
-        """Returns the user's words for the judge. With no draft, it must also find the rules in them."""
+        """Returns the user's latest messages for the judge. With no draft, it gets the unread too, to find rules in."""
         return self._latest if has_its_draft else sorted({*self._unread, *self._latest})
 
-    def shortfall(self) -> list[Outcome]:
+    def warning_if_missing(self) -> list[Outcome]:
         """Returns a warning if the user's newest messages were not read for rules."""
         if not (self._trouble and self._unread):
             return []
@@ -142,7 +142,7 @@ class TaskDraft:
     @property
     def notes(self) -> list[Outcome]:
         """A warning if no draft came, and otherwise nothing."""
-        return [] if self._is_taken else self._drafting.shortfall()
+        return [] if self._is_taken else self._drafting.warning_if_missing()
 
     def start(self, parent: Model | None, tools: Sequence[str], *, waits: bool) -> None:
         """Starts the batch's draft if no sibling has, and `waits` for it until the batch's deadline."""
@@ -152,17 +152,17 @@ class TaskDraft:
 
     def if_it_came_late(self, terms: Terms) -> Terms | None:
         """Returns the terms with a draft that has come since the child was briefed, or None if none has."""
-        return self.for_the_brief(terms, is_told=False)
+        return self.merge_once_into(terms, is_told=False)
 
-    def for_an_examination(self, terms: Terms, *, may_ask: bool) -> Terms | None:
-        """Like `if_it_came_late`, until the judge may have ruled: a later draft must not cause a second ruling."""
+    def for_an_examination(self, terms: Terms, *, judge_may_rule: bool) -> Terms | None:
+        """Returns the terms with a late draft, or None. No draft is taken after a ruling, as it would cause another."""
         if self._has_been_ruled_on:
             return None
-        self._has_been_ruled_on = may_ask
+        self._has_been_ruled_on = judge_may_rule
         return self.if_it_came_late(terms)
 
-    def for_the_brief(self, terms: Terms, *, is_told: bool) -> Terms | None:
-        """Returns the terms with the draft the first time it is there, else None. `is_told` if the child reads it."""
+    def merge_once_into(self, terms: Terms, *, is_told: bool) -> Terms | None:
+        """Returns the terms plus the draft, or None if it is absent or was merged. `is_told` if the child reads it."""
         with self._taking:
             if self._is_taken or not self._drafting.drafts:
                 return None

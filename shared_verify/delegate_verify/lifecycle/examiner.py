@@ -77,9 +77,9 @@ class Examiner:
         """Counts an attempt. `look` is what the child was asked to show, if it was not sent back for a repair."""
         calls = len(examination.facts.events)
         self.attempts.send_backs.append(SendBack(examination.report.text, examination.findings, calls, look))
-        self.note_a_second_chance(examination)
+        self.prepare_for_another_attempt(examination)
 
-    def note_a_second_chance(self, examination: Examination) -> None:
+    def prepare_for_another_attempt(self, examination: Examination) -> None:
         """Prepares for the child going on from here, sent back by us or its parent: it must not repeat an action."""
         self.attempts.remember_harm(examination)
         self.supervisor.outside.guard_against_repeats()
@@ -113,7 +113,7 @@ class Examiner:
         return [shortfall for shortfall in shortfalls if shortfall.envelope.id not in self._failed_before]
 
     def _look_due(self, examination: Examination) -> str:
-        """Returns the look that the judge named, unless the child has already been sent back for one."""
+        """Returns the read-only check that the judge wants from the child, or "" if it was sent back for one before."""
         return "" if self.attempts.looks_asked_for else look_to_ask_for(examination.outcomes)
 
     def _remarks_on_history(self, examination: Examination) -> Iterator[Outcome]:

@@ -58,7 +58,7 @@ def left_by_a_crash(registry: Registry[Any]) -> list[Journal]:
 
 
 def _open_failures(ledger: Ledger, conversation: str) -> list[str]:
-    """Returns the recent delegations that fell short, unless one that began afterwards has succeeded."""
+    """Returns the ids of a conversation's recent failed delegations, unless one that began afterwards succeeded."""
     if not conversation:
         return []
     failures: list[str] = []

@@ -43,12 +43,12 @@ class Gatekeeper:
 
     def decide(self, examination: Examination) -> Gate:
         """Returns the answer to a completion, with the evidence for the host's judge and the lines for the user."""
-        gate = self._rule(examination)
+        gate = self._allow_or_refuse(examination)
         notices = [gate.notice, self._how_to_approve(examination)]
         lines = "\n".join(f"delegate-verify: {notice}" for notice in notices if notice)
         return gate._replace(notice=visible(sure_redactor()(lines)), evidence=_evidence(examination))
 
-    def _rule(self, examination: Examination) -> Gate:
+    def _allow_or_refuse(self, examination: Examination) -> Gate:
         """Lets a completion through, refuses it, or leaves it to the user. Only a refusal for a failure costs a try."""
         noun, tries = self._noun, examination.terms.settings.completion_attempts
         problems = problems_among(examination.outcomes)
@@ -79,7 +79,7 @@ class Gatekeeper:
         )
 
     def _take_as_progress(self, codes: set[str], examination: Examination) -> bool:
-        """True if the turn did new work and says that more is left. A long goal has many such, which cost no try."""
+        """True, and notes it, if the turn did new work and says that more is left. Such a turn uses up no try."""
         if codes.isdisjoint(("progress", "admission.unfinished")):
             return False
         calls, earlier = len(examination.facts.ran), self._calls_at_each_progress_note
@@ -105,7 +105,7 @@ class Gatekeeper:
 
 
 def _holds_it_open(problem: Outcome) -> bool:
-    """False for what nobody can mend or decide, which is only reported. The agent can always run a command again."""
+    """True if a problem blocks completion. An undecided one does not, except a command, which the agent can rerun."""
     return problem.verdict is not Verdict.UNDECIDED or problem.code.startswith("command")
 
 

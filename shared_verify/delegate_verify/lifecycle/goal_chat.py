@@ -107,10 +107,12 @@ def _within_the_limit(text: str) -> str:
 
 
 def _which_goal(chat: Chat) -> str:
+    """Returns the words by which a reply names the goal that a command has changed."""
     return f"the {'running' if chat.conversation.goal else 'next'} goal and its subagents"
 
 
 def _fields(goal: Goal) -> list[str]:
+    """Returns a "name: value" line for each field of a goal, to show to the user."""
     return [f"{name}: {getattr(goal, name) or '(none)'}" for name in FIELDS]
 
 

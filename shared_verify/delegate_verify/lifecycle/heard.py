@@ -35,6 +35,7 @@ class Heard:
 
     @property
     def is_empty(self) -> bool:
+        """True if there is no rule and no message was ever noted, so that there is nothing to store."""
         return not (self.rules or self._count)
 
     def note(self, text: str) -> None:
@@ -43,12 +44,12 @@ class Heard:
             return
         with self._lock:
             self._count += 1
-            message = Message(self._count, _kept_of(text))
+            message = Message(self._count, _trimmed(text))
             self.unread.append(message)
             self.latest.append(message)
 
     def note_earlier(self, texts: Iterable[str]) -> None:
-        """Takes those messages of the host's transcript that no draft read before this process began."""
+        """After a restart, queues the transcript's messages that no draft has read. Does nothing if one was noted."""
         with self._lock:
             if self.latest:
                 return
@@ -58,7 +59,7 @@ class Heard:
                 # The oldest were read too, and their digests are forgotten.
                 earlier = earlier[-limits.USER_MESSAGES :]
             for text in earlier:
-                digest = self._digest(_kept_of(text))
+                digest = self._digest(_trimmed(text))
                 already_read[digest] -= 1
                 if already_read[digest] < 0:
                     self.note(text)
@@ -161,7 +162,7 @@ class Heard:
         return hashlib.sha256(f"{self._salt}\0{' '.join(text.split())}".encode()).hexdigest()[:6]
 
 
-def _kept_of(text: str) -> str:
+def _trimmed(text: str) -> str:
     return cut_middle(text.strip().replace("\r\n", "\n"), limits.USER_MESSAGE_CHARS)
 
 

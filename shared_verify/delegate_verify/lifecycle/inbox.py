@@ -96,9 +96,11 @@ class Inbox:
         return [shortfall.line for shortfall in due if shortfall.line]
 
     def take_warnings(self) -> list[str]:
+        """Returns the warnings that the user has not had yet, and marks them as told."""
         return self._take(self._warnings)
 
     def take_receipts(self) -> list[str]:
+        """Returns the lines about successes that the user has not had yet, and marks them as told."""
         return self._take(self._receipts)
 
     def _take(self, lines: dict[str, _Line]) -> list[str]:

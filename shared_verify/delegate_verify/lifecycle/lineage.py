@@ -13,7 +13,7 @@ class Lineage(NamedTuple, Generic[Member]):
     """The conversation of the agent that delegates."""
     user: Conversation
     """The user's conversation. It is the same as `parent`, unless the parent is itself a child."""
-    served: Member | None = None
+    outer: Member | None = None
     """The delegation that this one is nested in."""
     retry_of: str | None = None
     was_steered: bool = False

@@ -62,7 +62,7 @@ class Batch:
         lineage = self._as_a_retry(task)
         if lineage.retry_of and not task.contracts and _is_marked_as_retry(task, lineage.retry_of):
             task = self._with_the_work_to_review(replace(task, contracts=self._contracts_of(lineage.retry_of)))
-        passed_on = [*lineage.parent.layers(is_drafted=settings.drafts), *_limits_of(lineage.served)]
+        passed_on = [*lineage.parent.layers(is_drafted=settings.drafts), *_limits_of(lineage.outer)]
         terms = settle(task, settings, self._workspace, passed_on)
         is_off = lineage.user.is_off or "delegations" not in settings.scope
         enforced = enforces_delegations(settings, lineage)
@@ -112,6 +112,7 @@ class Batch:
         return tuple((source, load_contract(written, source, Contract)) for written in stored)
 
     def _stored_entry(self, delegation_id: str) -> Entry | None:
+        """Returns a delegation's entry in the ledger, or None if it is missing or cannot be read."""
         with contextlib.suppress(ValueError):
             return self._registry.ledger.entry(delegation_id)
         return None
@@ -140,20 +141,22 @@ def terms_without_contract(task: Task, settings: Settings, kind: RunKind) -> Ter
 
 
 def invalid_contract(problem: ContractError) -> Outcome:
+    """Returns the finding that records an invalid contract, where the work goes ahead without it."""
     return Outcome(Verdict.UNDECIDED, "contract.invalid", "", str(problem))
 
 
 def _is_marked_as_retry(task: Task, earlier_id: str) -> bool:
+    """True if the task says "Retry of <id>", and does not merely mention that delegation."""
     return f"{RETRY_MARK}{earlier_id}" in task.goal + task.context
 
 
-def _limits_of(served: Delegation | None) -> list[Layer]:
+def _limits_of(outer: Delegation | None) -> list[Layer]:
     """Returns the limits that pass down from the delegation that a new one is nested in, without its checks."""
     # A goal or a turn shares its conversation with its children, which read the user's rules and the goal afresh.
-    if served is None or served.held_to.kind in ("goal", "turn"):
+    if outer is None or outer.held_to.kind in ("goal", "turn"):
         return []
     limits = []
-    for layer in served.held_to.layers:
-        source = f"the contract of {served.id}" if layer.is_call else layer.source
+    for layer in outer.held_to.layers:
+        source = f"the contract of {outer.id}" if layer.is_call else layer.source
         limits.append(replace(layer, contract=layer.contract.limits_only(), source=source, is_call=False))
     return limits

@@ -41,7 +41,7 @@ class OutsideLog:
         self._cut_off_attempts: list[Journal] = []
         self._journal = Journal(registry.ledger.home, owner)
 
-    def look_back(self, retry_of: str | None) -> None:
+    def load_earlier_attempts(self, retry_of: str | None) -> None:
         """Learns what the attempts before this delegation did."""
         for forerunner in find_forerunners(self._registry, self._owner.conversation, retry_of):
             is_same_task = forerunner.is_retried or self._is_this_task(forerunner.goal)
@@ -67,7 +67,7 @@ class OutsideLog:
         return outside_calls_among(nested, self._tools)
 
     def guard_against_repeats(self) -> None:
-        """Has any repeat of what the child and its own children have done so far challenged from now on."""
+        """From now on, challenges any call that repeats an outside action of the child or of its own children."""
         events = [event for member in self._log.family() for event in member.events]
         self._challenges.remember(Earlier(events, self._tools, f"in an earlier round of {self._owner.id}"))
 
@@ -88,10 +88,11 @@ class OutsideLog:
             self._store(event, is_over=True)
 
     def note_session(self, session: str) -> None:
+        """Notes the child's session for the journal, by which its calls are found again after a crash."""
         self._owner.session = session
 
-    def take_up(self) -> Owner:
-        """Adds the calls that a process which has since died stored for this session, and returns the task."""
+    def recover_after_a_crash(self) -> Owner:
+        """Restores this session's calls from the ledger and crashed journals. Returns its stored goal and contracts."""
         owner, ledger = self._owner, self._registry.ledger
         ended: list[Event] = []
         under_way: list[Event] = []

@@ -85,22 +85,22 @@ def examine(terms: Terms, submission: Submission, log: CallLog, setup: SiteSetup
     proofs += run_checks(context, answer, submission.detail)
     # A child that was cut short never claimed to have finished, and the sentinel says that nothing was due.
     has_finished = submission.ending == "completed" and context.has_report
-    is_final = has_finished and not context.gave_sentinel
-    leads = find_leads(task, facts, report, claims if context.has_report else [], is_final=is_final)
+    work_was_due = has_finished and not context.gave_sentinel
+    leads = find_leads(task, facts, report, claims if context.has_report else [], work_was_due=work_was_due)
 
     leads = new_leads(_with_those_seen_live(leads, submission.leads), proofs, context)
-    standing_proofs = _standing(proofs, context, submission)
+    standing_proofs = _findings_that_stand(proofs, context, submission)
     sentences = sentences_for_the_judge(context, submission.lifted)
     case = Case(terms, facts, report, leads, sentences, site, submission.looks_asked_for, submission.request)
-    rulings = _rule(case, judge, context, standing_proofs, submission.occasion)
+    rulings = _rulings_on(case, judge, context, standing_proofs, submission.occasion)
 
-    findings = _standing([*proofs, *(Finding(ruling, "claims") for ruling in rulings)], context, submission)
+    findings = _findings_that_stand([*proofs, *(Finding(ruling, "claims") for ruling in rulings)], context, submission)
     untraced = list(dict.fromkeys(figure.written for figure in untraced_figures(claims, facts)))
     return Examination(terms, facts, report, submission.ending, findings, untraced)
 
 
 def _with_those_seen_live(leads: Sequence[Lead], live: Sequence[Outcome]) -> list[Lead]:
-    """Adds what was seen during the run to the leads. It replaces a lead of its code, which rests on the end state."""
+    """Returns the leads plus the suspicions raised during the run, which replace any lead with the same code."""
     codes = {outcome.code for outcome in live}
     once_each = {outcome.label: outcome for outcome in live}.values()
     return [*map(warning, once_each), *(lead for lead in leads if lead.outcome.code not in codes)]
@@ -124,14 +124,14 @@ def _open_site(setup: SiteSetup | None, log: CallLog, *, may_run: bool) -> tuple
         return None, [*notes, unreadable_workspace(error)]
 
 
-def _standing(findings: Sequence[Finding], context: Context, submission: Submission) -> list[Finding]:
+def _findings_that_stand(findings: Sequence[Finding], context: Context, submission: Submission) -> list[Finding]:
     """Returns the findings that stand, after the `checks` setting, fairness and what the user has allowed."""
     weighed = weigh(findings, context, submission.blocked)
     return [finding for finding in weighed if not submission.is_lifted(finding.outcome)]
 
 
-def _rule(case: Case, judge: Judge, context: Context, proofs: list[Finding], occasion: Occasion) -> list[Outcome]:
-    """Returns what the leads and the task come to: the judge's rulings if it may be asked now, or else the floor."""
+def _rulings_on(case: Case, judge: Judge, context: Context, proofs: list[Finding], occasion: Occasion) -> list[Outcome]:
+    """Returns the judge's findings if it may be asked on this occasion, and else the leads' fallbacks or nothing."""
     if occasion == "self_check":
         return without_a_ruling(case)
     is_needed = _needs_the_judge(context, [proof.outcome for proof in proofs], may_repair=occasion != "final")
@@ -142,7 +142,7 @@ def _rule(case: Case, judge: Judge, context: Context, proofs: list[Finding], occ
 
 
 def _needs_the_judge(context: Context, proofs: list[Outcome], *, may_repair: bool) -> bool:
-    """True if a ruling could change anything. After a proven failure it only can if the child may still repair."""
+    """True if the judge is worth asking. After a proven failure it is only if the child may still repair."""
     if not context.has_report:
         return False
     if context.settings.judge == "always":

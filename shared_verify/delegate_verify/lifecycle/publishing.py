@@ -61,7 +61,7 @@ class Publisher:
             "finished_at": time.time(),
             "host": self.registry.host,
             "conversation": lineage.user.id,
-            "parent_id": lineage.served.id if lineage.served else None,
+            "parent_id": lineage.outer.id if lineage.outer else None,
             "retry_of": lineage.retry_of,
             "model": self.model,
             "child_tokens": self._tokens,
@@ -113,6 +113,7 @@ class Publisher:
         inbox.set_receipt(entry.summary.id, receipt)
 
     def _queue_shortfall(self, entry: Entry, goal: str, model: Model | None) -> None:
+        """Puts a verdict that was no success in the parent's inbox, to remind the parent and to tell the user."""
         envelope = entry.envelope.model_copy(update={"result": Result()})
         shortfall = Shortfall(envelope, entry.summary.goal, hash(goal), shortfall_line(entry), model)
         self.lineage.parent.inbox.add_shortfall(shortfall)

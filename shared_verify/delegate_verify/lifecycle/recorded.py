@@ -97,7 +97,7 @@ def judge_run(record: Run, contract: Any, workspace: Workspace | None, settings:
 
 
 def _breaches(events: Sequence[Event], guard: Guard) -> Iterator[Outcome]:
-    """Yields what each call that was blocked would have broken."""
+    """Yields, for each blocked call of a recorded run, the finding for the first limit that it would have broken."""
     for index, event in enumerate(events):
         if not event.blocked:
             continue

@@ -64,6 +64,7 @@ class Registry(Generic[Member]):
                 del self._by_name[name]
 
     def named(self, name: str) -> Member | None:
+        """Returns the live delegation with that id or session name, if there is one."""
         return self._by_name.get(name)
 
     def enter(self, member: Member, log: CallLog, peers: list[CallLog]) -> None:
@@ -78,6 +79,7 @@ class Registry(Generic[Member]):
             self._at_work[member] = log, peers
 
     def leave(self, member: Member) -> None:
+        """Notes that a delegation is no longer at work, so that later ones do not count it as a peer."""
         with self._lock:
             self._at_work.pop(member, None)
 

@@ -20,13 +20,13 @@ _OPENING = "delegate-verify: before you finish, note that delegated work fell sh
 _ADVICE = "Follow each envelope's `next`, or tell the user plainly what is not done. Do not report it as done."
 
 
-def reminder_for(lineage: Lineage[Any], registry: Registry[Any], reply: str, *, may_ask: bool) -> str | None:
+def reminder_for(lineage: Lineage[Any], registry: Registry[Any], reply: str, *, may_ask_a_model: bool) -> str | None:
     """Returns text that makes the parent answer again, or None. Each shortfall is considered only once."""
     if lineage.user.is_off:
         return None
     due = lineage.parent.inbox.take_for_the_parent()
     if due and reply.strip():
-        due = _not_told_in(reply, due, lineage, registry, may_ask=may_ask)
+        due = _not_told_in(reply, due, lineage, registry, may_ask_a_model=may_ask_a_model)
     if not due:
         return None
     lines = [
@@ -36,13 +36,13 @@ def reminder_for(lineage: Lineage[Any], registry: Registry[Any], reply: str, *, 
 
 
 def _not_told_in(
-    reply: str, due: Sequence[Shortfall], lineage: Lineage[Any], registry: Registry[Any], *, may_ask: bool
+    reply: str, due: Sequence[Shortfall], lineage: Lineage[Any], registry: Registry[Any], *, may_ask_a_model: bool
 ) -> list[Shortfall]:
     """Returns the shortfalls of which the reply does not tell. With no model to read it, only plain words count."""
     settings = registry.read_settings()[0]
     # No child's model is offered, since the reply is the parent's own and may hold the user's words.
     judge = Judge(settings, Models(registry.ask, parent=due[-1].parent_model), lineage.user.judge)
-    if may_ask and judge.is_available:
+    if may_ask_a_model and judge.is_available:
         failures = [f"{shortfall.task}: {_errors_of(shortfall)}" for shortfall in due]
         try:
             told = failures_told_in(reply, failures, judge, settings)

@@ -120,4 +120,5 @@ def _points(review: Entry) -> list[str]:
 
 
 def _place(finding: dict[str, object]) -> str:
+    """Returns where a reviewer's finding points, as "file:line"."""
     return ":".join(str(finding[key]) for key in ("file", "line") if finding.get(key))

@@ -99,11 +99,13 @@ def _lines(chat: Chat) -> list[str]:
 
 
 def _described(rule: Rule) -> str:
+    """Returns a rule as the user sees it listed: its words, its source and what it blocks."""
     blocks = f"; blocks {listed(block.pattern for block in rule.blocks)}" if rule.blocks else ""
     return f'"{rule.quote}" (from {rule.source}{blocks})'
 
 
 def _numbered(chat: Chat, number: str) -> Rule:
+    """Returns the rule with that number in the list of `/verify rules`, or raises `InputError`."""
     by_number = {str(place): rule for place, rule in enumerate(chat.conversation.heard.rules, 1)}
     if number not in by_number:
         raise InputError(f"no rule has the number {shorten(number, 20)}; /verify rules lists them")
@@ -122,6 +124,7 @@ def _clear(chat: Chat) -> str:
 
 
 def _drop(chat: Chat, rule: Rule) -> str:
+    """Answers `/verify rules drop N`, which removes one rule from the conversation."""
     chat.require_the_user()
     chat.conversation.heard.drop(rule)
     chat.save()

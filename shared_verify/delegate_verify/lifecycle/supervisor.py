@@ -126,6 +126,7 @@ class Supervisor:
             outer = outer._outer
 
     def _top_level_run(self) -> RunSupervisor | None:
+        """Returns the supervisor of the goal, card, cron run or turn that this delegation is nested in, if any."""
         return next((outer for outer in self._outer_ones() if isinstance(outer, RunSupervisor)), None)
 
     def _pass_the_stop_outwards(self, stop: Outcome) -> None:
@@ -165,4 +166,5 @@ class RunSupervisor(Supervisor):
         self.note_call(event)
 
     def _next_index(self) -> int:
+        """Returns the place that the next call will have among `events`, which holds the children's calls too."""
         return len(self.events()) if self.calls.nested else len(self._all_calls)

@@ -43,7 +43,7 @@ class TopLevelRun(Delegation):
         return ""
 
     def gate(self, report: str) -> Gate:
-        """Judges a completion. Each refusal counts as a try, and each call leaves the run's row up to date."""
+        """Judges the agent's claim to be done, stores the verdict, and returns a `Gate` that allows or refuses it."""
         with self._judging, self._containing_faults("gate"):
             examination = self._examine_anew(report)
             gate = Gate()

@@ -54,6 +54,7 @@ def account_of(plan: Plan, record: Record, entry: Entry, *, is_done: bool, most:
 
 
 def left_lines(left: Sequence[Left]) -> list[str]:
+    """Returns a "path: reason" line for each path that an undo leaves as it is."""
     return [f"{visible(path, keep='')}: {reason}" for path, reason in left]
 
 

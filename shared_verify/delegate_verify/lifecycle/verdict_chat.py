@@ -36,6 +36,7 @@ def overview(chat: Chat, _: str) -> str:
 
 
 def last(chat: Chat, _: str) -> str:
+    """Answers `/verify last` with the newest verdict."""
     return show(chat, LAST)
 
 

@@ -130,12 +130,12 @@ class Verifier:
 
         The next draft reads it for rules. It stays in memory, and is never stored.
         """
-        if heard := self._listening_to(conversation):
+        if heard := self._heard_in(conversation):
             heard.note(well_formed(str(text)))
 
     def note_earlier_messages(self, conversation: str, texts: Iterable[str]) -> None:
         """Takes the user's messages from before a restart, oldest first. Call it before any `note_user_message`."""
-        if heard := self._listening_to(conversation):
+        if heard := self._heard_in(conversation):
             heard.note_earlier(well_formed(str(text)) for text in texts)
 
     def note_alarm(self, run_id: str, address: str) -> None:
@@ -176,7 +176,9 @@ class Verifier:
 
         The parent's model is asked whether it does. With `quick`, no model is asked and nothing waits.
         """
-        return reminder_for(self._lineage(parent), self._registry, well_formed(str(reply or "")), may_ask=not quick)
+        return reminder_for(
+            self._lineage(parent), self._registry, well_formed(str(reply or "")), may_ask_a_model=not quick
+        )
 
     def notice(self, parent: str | Delegation | None) -> str | None:
         """Returns the lines that the user has not had yet: shortfalls, harm, receipts and news of the judge."""
@@ -224,7 +226,7 @@ class Verifier:
             settings = settings.model_copy(update={"retention_days": 0, "judge": "off"})
         return settings, (*problems, *faults)
 
-    def _listening_to(self, conversation: str) -> Heard | None:
+    def _heard_in(self, conversation: str) -> Heard | None:
         """Returns where the conversation's messages are kept, or None if the judge is off and nobody reads them."""
         if self._registry.read_settings()[0].judge == "off":
             return None
@@ -233,7 +235,7 @@ class Verifier:
     def _lineage(self, parent: str | Delegation | None) -> Lineage[Delegation]:
         """Returns where a new delegation by this parent would stand: in a conversation, or nested in a delegation."""
         name = parent.id if isinstance(parent, Delegation) else str(parent or "")
-        if served := self._registry.named(name):
-            return Lineage(served.conversation, served.lineage.user, served)
+        if outer := self._registry.named(name):
+            return Lineage(outer.conversation, outer.lineage.user, outer)
         conversation = self._registry.conversations.get(well_formed(name))
         return Lineage(conversation, conversation)

@@ -100,7 +100,7 @@ class _Reader:
     def end_rule(self, entry: _Entry) -> None:
         """Ends a rule of the conversation, if the entry quotes the user against it."""
         rule = self.rules.get(entry.rule)
-        if rule and not _is_written(rule) and self._said_against(rule, entry.quote):
+        if rule and not _is_from_a_file(rule) and self._words_that_lift(rule, entry.quote):
             self.ended.append(self.rules.pop(entry.rule))
 
     def draft_for(self, task: Task, written: Any) -> Draft:
@@ -122,8 +122,8 @@ class _Reader:
             entry = bearing.get(number, _Entry())
             may_bear = number in bearing or number < 0 or rule.source == TYPED
             # A written rule is in the brief already, and keeps its own wording.
-            is_told = may_bear and not _is_written(rule)
-            exception = self._said_against(rule, entry.exception)
+            is_told = may_bear and not _is_from_a_file(rule)
+            exception = self._words_that_lift(rule, entry.exception)
             layers.append(rule.with_blocks(_blocks(entry)).as_layer(is_told=is_told, exception=exception))
         return tuple(layer for layer in layers if layer.contract.model_fields_set)
 
@@ -154,27 +154,30 @@ class _Reader:
             number = max(number, number_of_the_part)
         return (" ... ".join(passages), number) if number and all(passages) else ("", 0)
 
-    def _said_against(self, rule: Rule, quote: str) -> str:
+    def _words_that_lift(self, rule: Rule, quote: str) -> str:
         """Returns the user's wording of a quotation that lifts a rule, or "" if it is older or is the rule itself."""
         passage, number = self._said.find(quote)
         is_the_rule = number == rule.first_message and passage in rule.quote
         return passage if number >= rule.first_message and not is_the_rule else ""
 
     def _stands_anywhere(self, quote: str) -> bool:
+        """True if the quotation is in any message, task or known rule, and so was not made up."""
         texts = [*self._material.texts, *(rule.quote for rule in self._material.rules)]
         return any(passage_in(quote, text) for text in texts)
 
 
 def _entries(written: Any) -> list[_Entry]:
+    """Returns the readable entries of a list in the model's answer, and drops the rest."""
     return entries(written, _Entry, _MOST_ENTRIES)[0]
 
 
-def _is_written(rule: Rule) -> bool:
+def _is_from_a_file(rule: Rule) -> bool:
     """True for a rule from the settings or a project file, which no message can end."""
     return rule.source not in (THE_USER, TYPED)
 
 
 def _overlap(first: str, second: str) -> bool:
+    """True if either quotation is a part of the other, so that both mean the same rule."""
     return bool(passage_in(first, second) or passage_in(second, first))
 
 
@@ -186,6 +189,7 @@ def _blocks(entry: _Entry) -> tuple[Block, ...]:
 
 
 def _is_valid(block: Block) -> bool:
+    """True if a path, command or tool that the model wants blocked makes a valid contract."""
     try:
         Contract.model_validate(limits_for([block]))
     except ValidationError:

@@ -116,7 +116,7 @@ class Bounds:
         }
 
     def _is_meant(self, path: str) -> bool:
-        """Returns whether anything but its time ties a change to the child's work."""
+        """True if more than timing ties a changed file to the child's work, so that the judge may be shown it."""
         if self._case.terms.task.intent.lets_change(path) or self._is_matched(path, self._rewritten_patterns):
             return True
         if self._names(self._about_the_work, path):

@@ -87,7 +87,7 @@ class Desk:
             return f"{outcome.code} in {listed(withheld)}, whose text may not be shown"
         return outcome.reason
 
-    def unasked(self) -> str:
+    def opening_diff(self) -> str:
         """Returns the diff as a first look-up, to save a round, if it is small and the calls lack it. Else ""."""
         facts = self._case.facts
         written = {facts.resolve(edit.path) for edit in facts.edits if facts.events[edit.event].new_text}
@@ -209,7 +209,7 @@ class Desk:
             yield f"|{place} also at {listed(more, 8)}"
 
     def _sql(self, query: str, label: str, description: str, room: int) -> Found:
-        """Runs a query over files and calls. Its result proves no more than those calls, and never its own words."""
+        """Runs the judge's SQL over files and calls. Neither a failed call nor the query's own text is proof."""
         calls: list[Source] = []
 
         def find_table(name: str) -> Table:
@@ -247,7 +247,7 @@ class Desk:
 
     def _table_in(self, text: str) -> Table:
         """Returns the table in a text, after learning its secrets."""
-        self._excerpts.note_file(text)
+        self._excerpts.learn_secrets_in(text)
         return table_in(text, self._excerpts.redact)
 
 

@@ -20,7 +20,7 @@ _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION,
 
 
 def run_query(query: str, find_table: Callable[[str], Table]) -> str:
-    """Returns the rows as text. A table is loaded when the query turns out to need it."""
+    """Runs the judge's read-only SQL, and returns the rows as text. `find_table` loads each table that it names."""
     with contextlib.closing(sqlite3.connect(":memory:")) as database:
         database.execute("PRAGMA temp_store = MEMORY")
         columns: list[str] = []

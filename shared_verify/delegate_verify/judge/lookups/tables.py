@@ -52,7 +52,7 @@ class Column(NamedTuple):
 
 
 def table_in(text: str, redact: Redactor) -> Table:
-    """Returns the records of CSV, JSON or JSON Lines."""
+    """Returns CSV, JSON or JSON Lines as a table for the judge's SQL, with secrets inside JSON records hidden."""
     if not text.lstrip().startswith(("[", "{")):
         return Table(*table(text), redact.known)
     try:
@@ -100,7 +100,7 @@ def columns_of(found: Table, stand_ins: dict[Any, str]) -> list[Column]:
 
 
 def _secrets_among(cells: list[Any], title: str, known: KnownSecrets) -> list[Any]:
-    """Returns a column's cells that are secrets. They go before any query, which could disguise them."""
+    """Returns a column's cells that are secrets. They are masked before any query runs, which could disguise them."""
     if kind_of_secret(title):
         return [cell for cell in cells if is_a_secret_field(title, cell)]
     if known and known.any_in("\n".join(map(str, cells))):

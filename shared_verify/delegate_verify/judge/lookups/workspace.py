@@ -38,7 +38,7 @@ class WorkspaceLookups:
         self._bounds = Bounds(case, site)
 
     def data(self, written: str) -> tuple[bytes, str]:
-        """Returns a file's bytes and its real path."""
+        """Returns the bytes and real path of the file that the judge named, or raises if it may not be opened."""
         path = self._bounds.locate(written)
         return self._site.files.data(path), path
 
@@ -56,7 +56,7 @@ class WorkspaceLookups:
         return text or "(an empty file)"
 
     def folder(self, written: str) -> str:
-        """Returns the names in a folder inside the workspace."""
+        """Returns a listing of the folder that the judge named, or raises if it is outside the workspace or private."""
         site = self._site
         info = site.files.stat(self._facts.resolve(written or "."))
         if info.kind != "directory":
@@ -127,6 +127,7 @@ class WorkspaceLookups:
                 yield self._facts.show(path), self.file(path)
 
     def _is_withheld(self, name: str) -> bool:
+        """True if the judge may not see a file, since it may hold credentials or somebody else's changes."""
         return bool(self._bounds.why_private(paths.join(self._site.root, name)))
 
     def _diff_of(self, change: Change) -> str:
@@ -144,7 +145,7 @@ class WorkspaceLookups:
             return f"{title}; not shown: {error}"
         if before is None or is_binary(before) or holds_credentials(before):
             return f"{title}; its earlier text is not known\n{after}".strip()
-        self._excerpts.note_file(f"{before}\n{after}")
+        self._excerpts.learn_secrets_in(f"{before}\n{after}")
         return "\n".join([title, *_differences(before.splitlines(), after.splitlines())])
 
 
