@@ -57,6 +57,9 @@ def _run(options: argparse.Namespace) -> None:
     elif dependencies.warning():
         # The user was told why when the plugin loaded.
         sys.exit(1)
+    elif words[:1] == ["doctor"] and all(word.startswith("-") for word in words[1:]):
+        # Another host on this machine, which the user may not want it on, is no problem of Hermes's.
+        words = ["doctor", "hermes", *words[1:]]
     sys.exit(api.main(words))
 
 

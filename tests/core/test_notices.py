@@ -82,7 +82,7 @@ def test_work_that_could_not_be_checked_is_not_called_undone(tmp_path):
 
 @pytest.mark.parametrize(
     ("output", "advice"),
-    [("Error: request timed out", "Look whether it went through"), ("402 no funds", "Ask the agent to put that right")],
+    [("Error: request timed out", "Look whether it went through"), ("402 no funds", "Fix what made the call fail")],
 )
 def test_the_user_is_never_told_simply_to_retry_a_payment_that_may_have_gone_through(tmp_path, output, advice):
     child = errand(tmp_path, "Pay invoice 77.").use("pay_invoice", output, ok=False, invoice_id="77")
@@ -95,7 +95,7 @@ def test_an_unconfirmed_outside_action_gets_one_line_by_default(tmp_path):
     child.says("Both went out.")
     (line,) = verdict_lines(child)
     assert line.startswith("delegate-verify: unconfirmed: may have sent 2 mails, to kim@acme.test and lee@birch.test.")
-    assert 'Not known to be met: "the March invoice"' in line
+    assert 'Could not confirm: "the March invoice"' in line
     child.says("Both went out, as I said.")
     assert verdict_lines(child) == []
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from argparse import Namespace
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ import pytest
 from delegate_verify import verify
 from delegate_verify.errors import InputError
 from delegate_verify.hosts.scripted_model import HttpError, ToolCall
+from delegate_verify_hermes import subcommand
 from delegate_verify_hermes.commands import locate, processes, prove, source, survey
 from delegate_verify_hermes.host import Hermes
 from tests.hermes.stage import HERMES, delegate, needs_file, run, write
@@ -300,6 +302,15 @@ def test_each_problem_in_the_config_is_named(stage):
     found = problems()
     for word in ["plugins.disabled", "plugins.isolation", "alow_commands", "observe"]:
         assert word in found
+
+
+@pytest.mark.parametrize(
+    ("typed", "run"), [("doctor --quick", "doctor hermes --quick"), ("doctor openclaw", "doctor openclaw")]
+)
+def test_hermess_doctor_examines_only_hermes_unless_told_otherwise(monkeypatch, typed, run):
+    monkeypatch.setattr(subcommand.api, "main", " ".join)
+    with pytest.raises(SystemExit, match=f"^{run}$"):
+        subcommand._run(Namespace(words=typed.split()))
 
 
 def test_doctor_names_the_work_that_is_never_seen():

@@ -54,7 +54,8 @@ def diagnose(places: Places) -> Iterator[Diagnosis]:
             yield from _check_loading(program, folder)
     yield from _check_settings(config)
     yield from _check_codex(config)
-    yield Diagnosis("ok", f"Never checked on OpenClaw: {'; '.join(UNCHECKED)}.")
+    for work in UNCHECKED:
+        yield Diagnosis("note", f"Not checked: {work}.")
 
 
 def _check_program(program: str | None) -> Diagnosis:

@@ -226,7 +226,11 @@ def _add_ledger_commands(commands: Any) -> None:
         commands, "show", "show one verdict with its checks and evidence", examples=["last", "dv_7k2m --full"]
     )
     _add_id(show)
-    show.add_argument("--full", action="store_true", help="cut nothing, and add the brief and every call's output")
+    show.add_argument(
+        "--full",
+        action="store_true",
+        help="show long texts as they are stored, and add the brief and every call's output",
+    )
     _add_json(show)
 
     export = _add_command(

@@ -93,7 +93,7 @@ class Rulings:
         """Returns the finding for a ruling on one requirement, or None if it cites words that are not there."""
         cited = self._cited(entry)
         if entry.ruling == "unknown":
-            return _outcome(Verdict.UNVERIFIED, "judge.requirement", "Not known to be met", entry, cited)
+            return _outcome(Verdict.UNVERIFIED, "judge.requirement", "Could not confirm", entry, cited)
         if entry.ruling == "minor":
             return _outcome(Verdict.WARNING, "judge.minor", "Not quite as asked", entry, cited)
         if entry.ruling == "met":

@@ -10,12 +10,13 @@ from delegate_verify.guard.breaches import liftable_rule
 from delegate_verify.ledger.entry import Entry
 from delegate_verify.outcome import FAULT, Outcome, Verdict, problems_among
 
-_LOOK_FIRST = "Check what it already did before you ask again, so that nothing happens twice."
+_LOOK_FIRST = "Check what it already did, and ask only for what is missing or wrong, so that nothing happens twice."
+_FAILED_CALLS = ("claim.action", "goal.action", "goal.fetch")
 
 
 class Advice(NamedTuple):
     meaning: str
-    """How the task stands, as the rest of a sentence that begins with its name, such as "is not fully done"."""
+    """How the task stands, as the rest of a sentence that begins with its name, such as "is not confirmed"."""
     what_to_do: str
 
 
@@ -34,8 +35,8 @@ def advise(entry: Entry) -> Advice:
         return Advice("could not be checked, and may or may not be done", _how_to_check(problems))
     if any(_is_about_a_lost_answer(problem, entry) for problem in problems):
         return Advice("may or may not be done", "Look whether it went through before you ask again.")
-    meaning = "is not done as asked" if entry.summary.status == "failure" else "is not fully done"
-    return Advice(meaning, caution or "Ask the agent to put that right, and help it if the cause is yours to fix.")
+    meaning = "is not done as asked" if entry.summary.status == "failure" else "is incomplete, or not as asked"
+    return Advice(meaning, caution or _how_to_retry(problems))
 
 
 def _after_a_success(entry: Entry) -> Advice:
@@ -52,6 +53,16 @@ def _is_about_a_lost_answer(problem: Outcome, entry: Entry) -> bool:
     if problem.code != "goal.action" or problem.event is None:
         return False
     return problem.event < len(entry.events) and has_lost_its_answer(entry.events[problem.event])
+
+
+def _how_to_retry(problems: Sequence[Outcome]) -> str:
+    """Returns the advice for work that fell short, where it is certain that a retry would repeat nothing."""
+    codes = {problem.code for problem in problems}
+    if not codes.isdisjoint(("ending.timeout", "ending.max_iterations", "max_tool_calls")):
+        return "Ask again, perhaps in smaller pieces."
+    if any(problem.code in _FAILED_CALLS and problem.event is not None for problem in problems):
+        return "Fix what made the call fail, such as a login, then ask again."
+    return "Ask the agent to put that right."
 
 
 def _how_to_check(problems: Sequence[Outcome]) -> str:

@@ -17,7 +17,7 @@ def run(options: Namespace) -> int:
     if not change_hosts(options, lambda host, confirm: host.install(confirm)):
         return 1
     tell_of_the_judge(turn_on=options.judge)
-    terminal.note("`delegate-verify doctor` proves that it works.")
+    terminal.note("`delegate-verify doctor` proves that it works. If Hermes installed it, put `hermes` first.")
     return 0
 
 
