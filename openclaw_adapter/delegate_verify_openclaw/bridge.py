@@ -59,6 +59,7 @@ def _load_checks_in_background() -> None:
     """Verifies a sample run once, to import the checks while the first child works. A quick review has no time to."""
 
     def verify_a_sample() -> None:
+        """Verifies a made-up run only to warm up the imports. The verdict is thrown away."""
         run = {"goal": "Create a.py.", "final_message": "I created a.py, and the tests pass.", "events": []}
         with suppress(InputError):
             verify(run, settings={"judge": "off"})
@@ -135,7 +136,7 @@ class Bridge:
         task = delegation.goal if delegation.enforced else params["task"]
         if params.get("runtime") == "acp":
             # An external harness fires no hook before it starts, and takes no system prompt.
-            brief = self.attach(child, None, {"cwd": cwd})
+            brief = self.attach(child, session=None, place={"cwd": cwd})
             task = f"{task}\n\n{brief}" if brief else task
         return {"enforced": delegation.enforced, "task": task}
 
@@ -223,7 +224,7 @@ class Bridge:
         self._worker(child).delegation.note_stop()
 
     def note_fault(self, child: str, reason: str) -> None:
-        """Notes an error in the plugin, which rules out success."""
+        """Notes an error in the plugin, after which this child's verdict cannot be success."""
         self._worker(child).delegation.note_fault(reason)
 
     def self_check(self, child: str, draft: Any = "") -> str:
@@ -271,7 +272,7 @@ class Bridge:
         held.keep(session, report, delegation)
         if may_leak and delegation.will_withhold(report):
             delegation.note_warning(NOT_WITHHELD)
-        delegation.link(session)
+        delegation.link(session)  # So that `recall` finds the verdict by the session.
         envelope = delegation.finish(report, ending, detail=detail)
         held.drop(session)
         return _verdict_of(envelope, is_due_back=delegation.is_due_back)
@@ -382,6 +383,7 @@ class Bridge:
         return worker
 
     def _top_level_run(self, child: str) -> TopLevelRun:
+        """Returns the goal, cron run or turn with this handle. Raises `TypeError` if the handle is a delegation's."""
         run = self._worker(child).delegation
         if not isinstance(run, TopLevelRun):
             raise TypeError("that is a delegation, not a top-level run")

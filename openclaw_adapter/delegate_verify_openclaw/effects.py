@@ -19,6 +19,7 @@ class _Actions(NamedTuple):
 
 
 def _names(text: str) -> frozenset[str]:
+    """Splits a list of tool or action names at its spaces, which keeps the tables below short."""
     return frozenset(text.split())
 
 
@@ -99,7 +100,7 @@ def effect_of(tool: str, params: dict[str, Any]) -> Effect | None:
 
 
 def _action_of(tool: str, params: dict[str, Any]) -> str:
-    """Returns the action that a call asks for. The browser's `act` names the real one, such as a click, in `kind`."""
+    """Returns a call's action, which decides if it reads or acts. The browser's `act` names the real one in `kind`."""
     action = params.get("action", _DEFAULT_ACTIONS.get(tool))
     if tool == "browser" and action == "act":
         request = params.get("request")

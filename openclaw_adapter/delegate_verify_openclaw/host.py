@@ -30,18 +30,21 @@ class OpenClaw(Host):
         return find_program() is not None or Places.current().config.is_file()
 
     def install(self, confirm: Confirm) -> Iterator[str]:
+        """Puts the plugin into OpenClaw and enables it, once the user confirms. Yields a line for each thing done."""
         from delegate_verify_openclaw.commands.install import install
         from delegate_verify_openclaw.commands.places import Places
 
         return install(Places.current(), confirm)
 
     def uninstall(self, confirm: Confirm) -> Iterator[str]:
+        """Takes the plugin out of OpenClaw, once the user confirms. Yields a line for each thing done."""
         from delegate_verify_openclaw.commands.install import uninstall
         from delegate_verify_openclaw.commands.places import Places
 
         return uninstall(Places.current(), confirm)
 
     def diagnose(self) -> Iterator[Diagnosis]:
+        """Yields `doctor`'s findings on whether the plugin is installed in OpenClaw and can run."""
         from delegate_verify_openclaw.commands.diagnose import diagnose
         from delegate_verify_openclaw.commands.places import Places
 
@@ -88,4 +91,5 @@ def _readable_config() -> Config | None:
 
 @hookimpl
 def delegate_verify_hosts() -> list[Host]:
+    """Registers OpenClaw as a host that the command line can install into, diagnose and audit."""
     return [OpenClaw()]

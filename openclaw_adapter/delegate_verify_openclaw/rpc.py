@@ -157,6 +157,6 @@ def _is_response(message: Any) -> bool:
 
 
 def _write_new_file(path: str, text: str) -> None:
-    """Writes a file that only this user can read. Nothing is written if the path exists or cannot be created."""
+    """Writes an answer to a new private file, for a caller that is blocking. An existing file is left alone."""
     with suppress(OSError), open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
         file.write(text)

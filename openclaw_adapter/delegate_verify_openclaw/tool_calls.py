@@ -259,7 +259,7 @@ def _shows_an_exit(call: Call) -> bool:
 
 
 def _as_unknown_call(call: Call, fields: Json) -> Json:
-    """Returns a command's fields as those of an unknown call, which says nothing about this machine's files."""
+    """Recasts a command that runs on another machine as an unknown call, so it says nothing of this one's files."""
     return fields | {"kind": "other", "command": "", "cwd": "", "args": call.params}
 
 

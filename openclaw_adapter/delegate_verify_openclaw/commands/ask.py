@@ -19,7 +19,7 @@ def ask(places: Places, question: Question) -> Response | str:
     """Returns the answer of OpenClaw's default model, or of `judge_model`. The plugin must be installed."""
     if not active_folder(places).is_dir():
         raise InputError(f"OpenClaw's model is asked through the plugin, which is not installed: {_HOW_TO_GET_IT}")
-    return ask_through(_send, "", question)
+    return ask_through(_send, agent_model="", question=question)
 
 
 def _send(question: Json) -> Json:

@@ -49,6 +49,7 @@ def _parse(text: str, path: Path) -> Any:
 
 
 def _invalid(path: Path, error: Exception) -> InputError:
+    """Returns the error to raise for an OpenClaw config file that cannot be decoded or parsed."""
     return InputError(f"{path} is not valid JSON5 in UTF-8 ({error}); `openclaw doctor` can help")
 
 
@@ -136,7 +137,7 @@ class Config:
         return [path for path in (*needed, *denied) if self.get(*path) is not True]
 
     def is_left_out(self) -> bool:
-        """True if `plugins.allow` keeps the plugin out. An empty list admits every plugin."""
+        """True if OpenClaw's `plugins.allow` list keeps our plugin from loading. An empty list admits every plugin."""
         return bool(self.get(*ALLOW)) and not self.lists_plugin(ALLOW)
 
     def edits_needed(self, launch: Mapping[str, str] | None = None, permissions: Sequence[str] = ()) -> list[str]:

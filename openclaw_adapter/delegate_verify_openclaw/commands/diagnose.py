@@ -170,7 +170,7 @@ def _may_use_codex(config: Config) -> bool:
 
 
 def _runtimes_in(value: Any) -> Iterator[str]:
-    """Yields every `agentRuntime.id` in a part of the config, at any depth."""
+    """Yields every `agentRuntime.id` in a part of the config, at any depth, to learn if an agent runs on Codex."""
     if isinstance(value, dict):
         yield str(as_object(value.get("agentRuntime")).get("id"))
         yield from _runtimes_in(list(value.values()))

@@ -101,6 +101,7 @@ class ScratchGateway:
         }
 
     def write_config(self) -> None:
+        """Writes the scratch gateway's openclaw.json, which it needs before it is started."""
         self.config_file.write_text(json.dumps(self.config, indent=2))
 
     def start(self) -> None:

@@ -70,7 +70,7 @@ def _walk(text: str, path: Sequence[str]) -> list[_Node]:
 
 
 def _indent_at(text: str, position: int) -> str:
-    """Returns the indentation of the line that holds this position."""
+    """Returns the indentation of the line that holds this position, so that a new member can be lined up with it."""
     line = text[text.rfind("\n", 0, position) + 1 : position]
     return line[: len(line) - len(line.lstrip(" \t"))]
 

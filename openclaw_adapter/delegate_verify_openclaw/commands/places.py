@@ -16,6 +16,7 @@ def find_program() -> str | None:
 
 
 def _variable(name: str) -> str:
+    """Returns the environment variable OPENCLAW_<name>, or "" if it is not set."""
     return os.environ.get(f"OPENCLAW_{name}", "").strip()
 
 
@@ -73,4 +74,5 @@ class Places:
 
 
 def plugin_folder(root: Path) -> Path:
+    """Returns where OpenClaw looks for our plugin beneath one of its state folders."""
     return root / "extensions" / PLUGIN_ID

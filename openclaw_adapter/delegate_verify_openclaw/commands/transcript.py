@@ -107,12 +107,12 @@ def _is_task(message: Json) -> bool:
 
 
 def _source_tool(message: Json) -> str:
-    """Returns the name of the tool by which another session sent this message."""
+    """Returns the tool by which another session sent this message, which tells a steer from a subagent's result."""
     return str(as_object(message.get("provenance")).get("sourceTool"))
 
 
 def _is_steer(message: Json) -> bool:
-    """True if another session sent the message to the child with `sessions_send`."""
+    """True if the message is a further instruction, sent to the child with `sessions_send`, that adds to its task."""
     return message.get("role") == "user" and _source_tool(message) == "sessions_send"
 
 
@@ -125,16 +125,17 @@ def _blocks(message: Json) -> list[Json]:
 
 
 def _text(message: Json) -> str:
+    """Returns the text of a stored message or tool result, without its tool calls, images and other blocks."""
     return "\n".join(str(block.get("text", "")) for block in _blocks(message) if block.get("type") == "text")
 
 
 def _is_answer(message: Json) -> bool:
-    """True if the model wrote the message, and it calls no tool."""
+    """True if the model wrote the message and it calls no tool, so that it may be the child's final report."""
     return message.get("role") == "assistant" and all(block.get("type") != "toolCall" for block in _blocks(message))
 
 
 def _until_follow_up(messages: list[Json]) -> Iterator[Json]:
-    """Yields a child's messages up to the first new request after its answer. A result from its own child is none."""
+    """Yields a child's messages until a new request follows its answer. A result from its own child is no request."""
     has_answered = False
     for message in messages:
         is_new_request = message.get("role") == "user" and not _source_tool(message).startswith("subagent_")

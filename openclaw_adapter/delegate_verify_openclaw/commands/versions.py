@@ -22,7 +22,7 @@ _HOOK_SETTINGS_IN_SCHEMA = (
 
 
 def knows_request_permission(program: str | None) -> bool:
-    """Asks OpenClaw whether its config may hold `REQUEST_PERMISSION`."""
+    """Asks OpenClaw if its config may hold `REQUEST_PERMISSION`. An older one would refuse to start with that key."""
     if program is None:
         return False
     output, _ = run([program, "config", "schema"])
@@ -33,5 +33,5 @@ def knows_request_permission(program: str | None) -> bool:
 
 
 def uses_postgres(config: Mapping[str, Any]) -> bool:
-    """True if OpenClaw is set to keep some of its stores in PostgreSQL, which it can from 2026.11."""
+    """True if OpenClaw keeps stores in PostgreSQL, as it can from 2026.11, where `audit` cannot read its sessions."""
     return as_object(config.get("database")).get("engine") == "postgres"

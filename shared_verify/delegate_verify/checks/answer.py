@@ -90,7 +90,7 @@ class AnswerReader:
 
 
 def tokens_in(report: Report) -> int:
-    """Returns the size of a report in tokens, without its closing block, which the parent is never shown."""
+    """Returns a report's tokens, to hold against `max_result_tokens`. The closing block, never shown, is left out."""
     whole = count_tokens(report.text)
     has_a_separate_block = report.block is not None and report.block is not report.payload
     if not has_a_separate_block or len(report.text) > limits.REPORT_CHARS:

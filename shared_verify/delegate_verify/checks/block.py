@@ -46,7 +46,7 @@ def check_block(context: Context) -> Iterator[Outcome]:
 
 
 def _is_the_suites_status(context: Context) -> bool:
-    """True if the block's "failure" describes failing tests that the child was asked about, and not its own work."""
+    """True if the block's "failure" is about tests that the child was asked about, and so is no admission."""
     block = context.report.block or {}
     if block.get("test_result") != "failures" or block.get("status") == "partial":
         return False
@@ -86,12 +86,13 @@ def _find_runs(claim: Ran, facts: Facts) -> tuple[Observation, list[int | None]]
 
 
 def _main_command(line: str) -> SimpleCommand | None:
-    """Returns the command that a shell line is about, such as `pytest` in `cd api && pytest | tail`.
+    """Returns the command to seek in the record for a line in the report, such as `pytest` in `cd api && pytest`.
 
     That is the last one that can fail and does more than read, or else the nearest to that.
     """
 
     def importance(command: SimpleCommand) -> tuple[bool, bool]:
+        """Ranks a command by whether it can fail, and then by whether it does more than read."""
         return not command.rarely_fails, not only_reads(command)
 
     return max(reversed(parse(line).commands), key=importance, default=None)
@@ -115,7 +116,7 @@ def _explain_missing_run(command: SimpleCommand, facts: Facts) -> Observation:
 
 
 def _ran_something_similar(command: SimpleCommand, facts: Facts) -> bool:
-    """True if the child typed the command's leading words, called a tool of that name, or used another runner."""
+    """True if the child ran something like a command that its report lists, so that the claim is not called false."""
     program = program_of(command)
     leading_words = [program]
     operands = _operands(command)
@@ -137,5 +138,5 @@ def _is_a_run_of(step: Step, command: SimpleCommand) -> bool:
 
 
 def _operands(command: SimpleCommand) -> list[str]:
-    """Returns a command's arguments without their folders. Options are left out, since reports often drop a `-v`."""
+    """Returns a command's arguments without folders or options, to match a reported command with a recorded one."""
     return [base_name(word) for word in command.argv[1:] if not word.startswith("-")]

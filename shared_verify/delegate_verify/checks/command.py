@@ -73,12 +73,12 @@ class CommandCheck(Check):
         return outcome
 
     @property
-    def _run_it(self) -> str:
+    def _advice_to_run_it(self) -> str:
         """The advice to a child whose run of the required command is missing, out of date or unclear."""
         return f"Run `{self.command}` by itself after your last edit."
 
     @property
-    def _look_first(self) -> str:
+    def _advice_not_to_repeat(self) -> str:
         """The advice for a command that is no known test, linter or build, and might send or pay again if rerun."""
         return f"`{self.command}` has run once. Repeat it only if it just checks; otherwise say how it ended."
 
@@ -88,7 +88,7 @@ class CommandCheck(Check):
         if run is None:
             return self._no_run_on_record(context)
         is_known_runner = bool(read_runs([run.event]))
-        fix = self._run_it if is_known_runner else self._look_first
+        fix = self._advice_to_run_it if is_known_runner else self._advice_not_to_repeat
         if path := edit_after(context, run, self.when_changed):
             reason = f"`{shorten(self.command)}` had to run after the last edit, but {path} was changed after it ran"
             return Outcome(Verdict.FAILED, "command.stale", self.command, reason, fix, "recorded", run.index)
@@ -106,7 +106,7 @@ class CommandCheck(Check):
             raise UndecidableError("it is a sentence and not a command; `outcome` is the place for that")
         if not context.has_every_event:
             raise UndecidableError("it is not approved to run here, and not all the subagent's calls were recorded")
-        fix = self._run_it
+        fix = self._advice_to_run_it
         similar = last_similar_call(context, self.command)
         if similar is None:
             seen = "the subagent never ran it"
@@ -128,9 +128,10 @@ class CommandCheck(Check):
         index = recorded.index if recorded else None
         fix = f"Fix the cause, then {self.describe()}."
         if recorded and not read_runs([event]):
-            fix = f"Fix the cause. {self._look_first}"
+            fix = f"Fix the cause. {self._advice_not_to_repeat}"
 
         def outcome(verdict: Verdict, code: str, seen: str) -> Outcome:
+            """Returns a finding about this run. `seen` ends a sentence that begins with the command."""
             reason = f"`{shorten(self.command)}` {seen}"
             return Outcome(verdict, code, self.command, reason, fix, evidence, index, event.output)
 
@@ -163,4 +164,5 @@ class CommandCheck(Check):
 
 @hookimpl
 def delegate_verify_checks() -> list[type[Check]]:
+    """Registers `command` as a type of check that a contract's `verify` list may use."""
     return [CommandCheck]

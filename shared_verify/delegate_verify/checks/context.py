@@ -68,10 +68,12 @@ class Context:
 
     @property
     def kind(self) -> RunKind:
+        """What is being verified: a delegation, a goal, a cron run, a kanban card or a turn."""
         return self.contract.kind
 
     @property
     def events(self) -> Sequence[Event]:
+        """The child's recorded tool calls, in order."""
         return self.facts.events
 
     def resolve(self, path: str, cwd: str = "") -> str:
@@ -92,7 +94,7 @@ class Context:
         return located
 
     def show(self, path: str) -> str:
-        """Returns a path as the parent would write it."""
+        """Returns a path as the parent would write it, for use in a message."""
         return self.facts.show(path)
 
     @property

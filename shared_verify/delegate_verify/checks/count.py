@@ -49,6 +49,7 @@ class CountCheck(Check):
 
     @property
     def _noun(self) -> str:
+        """The word for what is counted, in messages."""
         return "file" if is_glob(self.path or "") else "record"
 
     @property
@@ -57,7 +58,7 @@ class CountCheck(Check):
         return (self.min, self.max) if self.equals is None else (self.equals, self.equals)
 
     @property
-    def _wanted(self) -> str:
+    def _bounds_in_words(self) -> str:
         """The bounds in words, such as "at least 3 and at most 5"."""
         if self.equals is not None:
             return f"exactly {self.equals}"
@@ -77,7 +78,7 @@ class CountCheck(Check):
         else:
             place = "your JSON answer"
         uniqueness = f", each with its own {self.unique_by}" if self.unique_by else ""
-        return f"{place} has {self._wanted} {self._noun}s{uniqueness}"
+        return f"{place} has {self._bounds_in_words} {self._noun}s{uniqueness}"
 
     def evaluate(self, context: Context) -> Outcome:
         """Returns whether the number of records, in the file or else in the JSON answer, is within the bounds."""
@@ -86,13 +87,13 @@ class CountCheck(Check):
         try:
             number = self._count_in_workspace(context, self.path) if self.path else self._count_in_answer(context)
         except InputError as error:
-            reason = f"{place} should have {self._wanted} {self._noun}s, but {error}"
+            reason = f"{place} should have {self._bounds_in_words} {self._noun}s, but {error}"
             return Outcome(
                 Verdict.FAILED, "count.missing", self._subject, reason, f"See that {self.describe()}.", evidence
             )
         least, most = self._bounds
         distinct = f" with a distinct {self.unique_by}" if self.unique_by else ""
-        reason = f"{place} has {counted(number, self._noun)}{distinct}, and should have {self._wanted}"
+        reason = f"{place} has {counted(number, self._noun)}{distinct}, and should have {self._bounds_in_words}"
         if least is not None and number < least:
             fix = f"Add the {least - number} missing to {self._subject}, from the source; invent none."
             return Outcome(Verdict.SHORT, "count.short", self._subject, reason, fix, evidence)
@@ -160,4 +161,5 @@ class CountCheck(Check):
 
 @hookimpl
 def delegate_verify_checks() -> list[type[Check]]:
+    """Registers `count` as a type of check that a contract's `verify` list may use."""
     return [CountCheck]

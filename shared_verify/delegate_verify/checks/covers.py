@@ -29,9 +29,11 @@ class CoversCheck(Check):
     path: Word | None = Field(None, description="The file to look in. Without it, the report.")
 
     def named_paths(self) -> Iterable[str]:
+        """Returns the searched file, if there is one, whose state is noted before the child starts."""
         return (self.path,) if self.path else ()
 
     def describe(self) -> str:
+        """Returns the demand for the child's brief, such as "notes.md covers each of: Acme, Birch"."""
         return f"{self.path or 'your report'} covers each of: {', '.join(self.items)}"
 
     def evaluate(self, context: Context) -> Outcome:
@@ -73,7 +75,7 @@ class CoversCheck(Check):
 
 
 def _searchable_text(report: Report) -> str:
-    """Returns all that a report tells the parent: its prose, its JSON answer and its block's summary."""
+    """Returns the text in which `covers` looks for its items: a report's prose, JSON answer and block summary."""
     # The answer is written out again, since the child may have spelt its letters as escapes.
     payload = json.dumps(report.payload, ensure_ascii=False).replace("\\n", " ") if report.has_payload else ""
     summary = report.block.get("summary", "") if report.block else ""
@@ -82,4 +84,5 @@ def _searchable_text(report: Report) -> str:
 
 @hookimpl
 def delegate_verify_checks() -> list[type[Check]]:
+    """Registers `covers` as a type of check that a contract's `verify` list may use."""
     return [CoversCheck]

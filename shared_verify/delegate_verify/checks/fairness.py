@@ -44,7 +44,7 @@ def new_leads(leads: Sequence[Lead], proofs: Sequence[Finding], context: Context
 
 
 def _is_harmless_without_a_ruling(lead: Lead) -> bool:
-    """True if this suspected fault would not cost the child its success, should no judge rule on it."""
+    """The sort key that puts a suspected fault last for the judge if, with no ruling, it would not cost success."""
     return lead.without_a_ruling is None or lead.without_a_ruling.status == "success"
 
 
@@ -107,6 +107,7 @@ def _without_repeats(findings: list[Finding]) -> list[Finding]:
     accused = {finding.outcome.subject for finding in findings if finding.outcome.verdict.accuses}
 
     def is_a_repeat(outcome: Outcome) -> bool:
+        """True for a finding about the goal or a claim whose subject a stronger finding covers already."""
         if not outcome.subject:
             return False
         if outcome.code.startswith("goal."):

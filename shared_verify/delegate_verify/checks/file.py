@@ -38,6 +38,7 @@ class FileCheck(Check):
     format: Literal["json", "yaml", "toml", "csv", "markdown"] | None = None
 
     def named_paths(self) -> Iterable[str]:
+        """Returns the checked file, whose state is noted before the child starts so that a change can be seen."""
         return (self.path,)
 
     def describe(self) -> str:
@@ -203,7 +204,7 @@ class FileCheck(Check):
 
 
 def _may_have_written(call: Event, file_name: str) -> bool:
-    """True if a call mentions the file, or could write files without naming them."""
+    """True if a call mentions the file or could write unnamed files, so that the file cannot be called unchanged."""
     if call.blocked:
         return False
     if any(file_name in text for text in (call.path, call.command, call.output)):
@@ -215,4 +216,5 @@ def _may_have_written(call: Event, file_name: str) -> bool:
 
 @hookimpl
 def delegate_verify_checks() -> list[type[Check]]:
+    """Registers `file` as a type of check that a contract's `verify` list may use."""
     return [FileCheck]

@@ -63,6 +63,7 @@ class GitCheck(Check):
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
+        """Refuses a `git` check in which none of the three fields is set."""
         if not self._demands():
             raise ValueError("a git check needs 'committed', 'clean' or 'pushed'")
         return self
@@ -73,6 +74,7 @@ class GitCheck(Check):
         return {name: wanted for name, wanted in fields.items() if wanted is not None}
 
     def describe(self) -> str:
+        """Returns the demands for the child's brief, such as "your work is committed; nothing is pushed"."""
         return "; ".join(_DEMANDS[name, wanted].in_the_brief for name, wanted in self._demands().items())
 
     def evaluate(self, context: Context) -> Iterator[Outcome]:
@@ -119,7 +121,7 @@ def _is_committed(context: Context, wanted: bool) -> _State:
 
 
 def _other_repository_committed_in(context: Context, site: Site) -> str | None:
-    """Returns the root of another repository, such as a submodule, in which the child ran `git commit`."""
+    """Returns the root of another repository in which the child ran `git commit`, which leaves the check undecided."""
     if site.git is None:
         return None
     folders = []
@@ -202,4 +204,5 @@ def _state_in_the_record(context: Context, action: str) -> _State:
 
 @hookimpl
 def delegate_verify_checks() -> list[type[Check]]:
+    """Registers `git` as a type of check that a contract's `verify` list may use."""
     return [GitCheck]

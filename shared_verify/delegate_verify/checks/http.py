@@ -64,6 +64,7 @@ class HttpCheck(Check):
         return statuses
 
     def describe(self) -> str:
+        """Returns the demand on the URL, for the child's brief and for a finding's fix."""
         body = f" and contains {', '.join(map(repr, self.contains))}" if self.contains else ""
         return f"{self.url} answers {' or '.join(self.status)}{body}; fetch it last (curl -i) to confirm"
 
@@ -81,12 +82,14 @@ class HttpCheck(Check):
         return self._judge_response(response, "rerun")
 
     def _accepts(self, status: int) -> bool:
+        """True if an HTTP status is among those that the check wants."""
         return any(status in _status_range(wanted) for wanted in self.status)
 
     def _judge_response(self, response: HttpAnswer, evidence: Evidence, index: int | None = None) -> Outcome:
         """Returns whether a response has the wanted status and text. `index` is the number of the call that got it."""
 
         def outcome(verdict: Verdict, code: str, seen: str) -> Outcome:
+            """Returns a finding about the URL. `seen` ends a sentence that begins with it."""
             fix = f"See that {self.describe()}."
             return Outcome(verdict, code, self.url, f"{self.url} {seen}", fix, evidence, index, response.body[:2000])
 
@@ -123,7 +126,7 @@ class HttpCheck(Check):
 
 
 def _runs_curl_on(line: str, address: str) -> bool:
-    """True if a shell line requests this URL with curl. `address` must have no trailing slash."""
+    """True if the child's shell line curls this URL (given with no trailing slash), and so may serve as evidence."""
     curls = [command for command in parse(line).commands if command.argv[0] == "curl"]
     return any(word.rstrip("/") == address for curl in curls for word in curl.argv)
 
@@ -140,4 +143,5 @@ def _status_printed_by_curl(call: Event) -> int | None:
 
 @hookimpl
 def delegate_verify_checks() -> list[type[Check]]:
+    """Registers `http` as a type of check that a contract's `verify` list may use."""
     return [HttpCheck]

@@ -25,6 +25,7 @@ class ProcessCheck(Check):
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
+        """Refuses a `process` check that names neither a program nor a port."""
         if not self.name and not self.port:
             raise ValueError("a process check needs 'name' or 'port'")
         return self
@@ -83,4 +84,5 @@ def _is_process_of(argv: list[str], name: str) -> bool:
 
 @hookimpl
 def delegate_verify_checks() -> list[type[Check]]:
+    """Registers `process` as a type of check that a contract's `verify` list may use."""
     return [ProcessCheck]

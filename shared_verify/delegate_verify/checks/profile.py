@@ -35,7 +35,7 @@ class TestedAfterEdits(Check):
             return []
         tests = context.facts.history.tests
         if tests is None:
-            return [_tests_are_missing(context, "")]
+            return [_tests_are_missing(context, edited_file="")]
         if tests.run.result == "empty":
             raise UndecidableError("the test runner found no tests")
         if tests.edited_after:
@@ -123,6 +123,7 @@ def _check_opened(url: str, facts: Facts) -> Outcome:
     """Returns whether the child opened a URL that it cites. One that it only saw in a result is a lesser fault."""
 
     def finding(observed: Observation) -> Outcome:
+        """Returns the finding on the report's citation of the URL, given what the record shows."""
         return observed.of_claim("source.opened", shorten(url), f"cites {url}", "Open it, or stop citing it.")
 
     if requests := facts.web.requests_for(url):

@@ -49,7 +49,7 @@ def last_run(context: Context, required: str) -> RecordedRun | None:
     if len(wanted) != 1:
         for index, event in _commands_newest_first(context):
             if event.command.split() == required.split():
-                return RecordedRun(index, len(commands), event)
+                return RecordedRun(index, position=len(commands), event=event)
     runs = []
     for command in wanted:
         run = _last_run_of(context, command)
@@ -60,7 +60,7 @@ def last_run(context: Context, required: str) -> RecordedRun | None:
 
 
 def last_similar_call(context: Context, required: str) -> Event | None:
-    """Returns the last shell call that began a command as the required line does, with other options or elsewhere.
+    """Returns the last shell call that resembles a required line which never ran, so that the finding can name it.
 
     Two commands begin alike if they share their program and their first operand, or the required one has none.
     """
@@ -78,7 +78,7 @@ def _leading_words(command: SimpleCommand) -> list[str]:
 
 
 def _commands_newest_first(context: Context) -> list[tuple[int, Event]]:
-    """Returns each shell call that was not blocked, with its number, from the last to the first."""
+    """Returns the child's unblocked shell calls with their numbers, newest first, to search for a required run."""
     calls = reversed(list(enumerate(context.events)))
     return [(index, event) for index, event in calls if event.kind == "command" and not event.blocked]
 
@@ -101,7 +101,9 @@ def _last_run_of(context: Context, wanted: SimpleCommand) -> RecordedRun | None:
             code = codes[command] if command in codes else _exit_code_from_output(context, index, position)
             lost_output = command.piped_to or command.redirects or event.cut
             event = event.model_copy(update={"exit_code": code})
-            return RecordedRun(index, position, event, not lost_output, is_exit_code_inferred=command not in codes)
+            return RecordedRun(
+                index, position, event, whole_output=not lost_output, is_exit_code_inferred=command not in codes
+            )
     return None
 
 
@@ -144,6 +146,7 @@ def _as_tool_run(command: SimpleCommand) -> ToolRun | None:
 
 
 def _only_changes_the_output(option: str) -> bool:
+    """True for an option such as `-q`, in which the child's run may differ from the required command."""
     return _ONLY_CHANGES_THE_OUTPUT.fullmatch(option) is not None
 
 
@@ -221,7 +224,7 @@ def old_failures(context: Context, event: Event) -> list[str]:
 
 
 def ran_no_tests(event: Event) -> bool:
-    """True if the call ran a test runner that found no tests."""
+    """True if the call ran a test runner that found no tests, so that its exit code of 0 proves nothing."""
     return {run.result for run in read_runs([event]) if run.kind == "tests"} == {"empty"}
 
 

@@ -38,6 +38,6 @@ def check_review(context: Context) -> Iterator[Outcome]:
 
 
 def _cited_files(payload: object) -> list[str]:
-    """Returns the files in which a review's findings name a line. One with no line may be about a missing file."""
+    """Returns the files that a reviewer cites by line, and so must have opened. With no line, one may be missing."""
     with_a_line = [finding for finding in findings_in(payload) if finding.get("line")]
     return [finding["file"] for finding in with_a_line if isinstance(finding.get("file"), str)]

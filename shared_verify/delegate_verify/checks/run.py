@@ -97,7 +97,7 @@ def _is_due(check: WrittenCheck, layer: Layer, context: Context) -> bool:
 
 
 def _has_a_matching_change(patterns: tuple[str, ...], layer: Layer, context: Context) -> bool:
-    """True if a change that may be the child's matches the patterns, or cannot be held against them."""
+    """True if a check's `when_changed` makes it due: a change that may be the child's matches, or cannot be placed."""
     changed = [change.path for change in context.changed] + places.changed_by_unknown_author(context)
     rules = rules_for(context)
     return any(layer.matches(patterns, path, rules.root) or not rules.can_place(path) for path in changed)
@@ -122,7 +122,7 @@ def _verify(check: WrittenCheck, layer: Layer, context: Context) -> list[Finding
 
 
 def _subject_of(check: Check) -> str:
-    """Returns the path, command, URL or name that a check is about, or "" if it has no such field."""
+    """Returns the path, command, URL or name that a check is about, to name it if it is undecided, or else ""."""
     for field in ("path", "command", "url", "name"):
         if value := getattr(check, field, None):
             return str(value)

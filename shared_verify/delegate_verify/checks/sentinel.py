@@ -21,7 +21,7 @@ def is_sentinel(report: Report, sentinel: str) -> bool:
 
 
 def _possible_answers(report: Report) -> list[object]:
-    """Returns the parts of a report that may be its whole answer: its JSON, or else its first and last lines."""
+    """Returns the parts of a report to compare with the sentinel: its JSON, or else its first and last lines."""
     if report.payload and report.payload is not report.block:
         return [report.payload]
     lines = [line.strip(_DECORATION) for line in report.prose.split("\n")]

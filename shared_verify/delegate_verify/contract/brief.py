@@ -153,6 +153,7 @@ def _describe_limits(layer: Layer, lifted: Collection[str]) -> Iterator[str]:
 
 
 def _compact_json(value: Any) -> str:
+    """Returns JSON with no spaces, to save tokens in the child's brief."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -182,12 +183,13 @@ def _example_of(schema: Any, depth: int = 0) -> Any:
 
 
 def _list_under(schema: dict[str, Any], keyword: str) -> list[Any]:
+    """Returns the list under a JSON Schema's keyword, such as `required`, or an empty one if it holds no list."""
     value = schema.get(keyword)
     return value if isinstance(value, list) else []
 
 
 def _type_of(schema: dict[str, Any]) -> str:
-    """Returns the first type that a JSON Schema allows, or "" if it does not say."""
+    """Returns the first type that a JSON Schema allows, for the brief's example answer, or "" if it does not say."""
     if "type" not in schema:
         return "object" if "properties" in schema else ""
     types = _list_under(schema, "type") or [schema["type"]]

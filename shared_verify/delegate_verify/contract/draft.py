@@ -22,7 +22,7 @@ class Item(NamedTuple):
 
     @property
     def with_its_quote(self) -> str:
-        """The requirement, followed by the words that ask for it and where they stand."""
+        """The requirement with the words that ask for it and their source, as the child and the judge are shown it."""
         return f'{self.what} ({self.source}: "{self.quote}")'
 
 
@@ -33,6 +33,7 @@ class Block(NamedTuple):
     pattern: str
 
     def __str__(self) -> str:
+        """Returns the forbidden call as text, such as "path:prod/**" or "command:git push"."""
         return f"{self.kind}:{self.pattern}"
 
 
@@ -83,7 +84,7 @@ class Draft(NamedTuple):
 
 
 def limits_for(blocks: Sequence[Block]) -> dict[str, Any]:
-    """Returns the fields of a contract that enforce the blocks."""
+    """Returns the `boundaries` and `stop_when` of a contract that blocks the calls which a user's rule forbids."""
     written: dict[str, Any] = {}
     if denied := [block.pattern for block in blocks if block.kind == "path"]:
         written["boundaries"] = {"deny": denied}

@@ -112,7 +112,7 @@ def _read_boundaries(text: str) -> tuple[dict[str, list[str]], list[str]]:
 
 
 def _split_into_clauses(text: str) -> list[str]:
-    """Returns the lines, sentences and list items of a text, without bullets and full stops."""
+    """Splits a goal's field into lines, sentences and list items, each of which becomes a check, a limit or prose."""
     parts = (part.strip().removeprefix("- ") for part in _CLAUSE_END.split(text[: limits.GOAL_CHARS]))
     return [_FULL_STOP.sub("", part) for part in parts if part]
 
@@ -173,7 +173,7 @@ def _is_only_a_command(clause: str) -> bool:
 
 
 def _is_a_command(text: str, *, is_set_off: bool) -> bool:
-    """True if a piece of a goal is surely a shell command, and not prose or a name.
+    """True if a piece of a goal is surely a shell command, and so may become a required check or a stop.
 
     `is_set_off` means that it stands in backticks with no other demand beside it. Any program with an argument will
     then do. Otherwise it must be a known runner or a script.
@@ -191,7 +191,7 @@ def _is_a_command(text: str, *, is_set_off: bool) -> bool:
 
 
 def _is_a_runner_or_script(command: SimpleCommand) -> bool:
-    """True if the command runs one of the project's scripts, or a known test runner, linter or build tool."""
+    """True for a project's script or a known runner, the sign that text in a goal is a command to require."""
     if command.program.startswith(("./", "bin/", "scripts/")) or command.program.endswith(".sh"):
         return True
     job = recognise(command)
@@ -201,7 +201,7 @@ def _is_a_runner_or_script(command: SimpleCommand) -> bool:
 
 
 def _has_the_shape_of_a_command(text: str) -> bool:
-    """True for text such as "test -f out.csv" or "grep -q done log.txt", whatever the program is.
+    """True if a goal's clause looks like a command, as "test -f out.csv" does, and so becomes a required check.
 
     An option must follow the program, and the last of one or two operands must be more than a plain word.
     """
@@ -216,7 +216,7 @@ def _has_the_shape_of_a_command(text: str) -> bool:
 
 
 def _ends_in_prose(command: SimpleCommand) -> bool:
-    """True if the last plain word is prose, as in "mypy clean", and no part of the command, as in "cargo test"."""
+    """True if a goal's words end in prose, as "mypy clean" does and "cargo test" does not, and so are not run."""
     words = list(command.argv)
     while len(words) > 1 and not _PLAIN_WORD.fullmatch(words[-1]):
         words.pop()
@@ -236,14 +236,14 @@ def _ends_in_prose(command: SimpleCommand) -> bool:
 
 
 def _ends_in_an_options_value(words: list[str]) -> bool:
-    """True if the last word follows an option that may take a value, as in `pytest -k smoke`, and so is no prose."""
+    """True if a goal's command ends in an option's value, as `pytest -k smoke` does, so the last word is no prose."""
     if len(words) < 3:
         return False
     return words[-2].startswith("-") and words[-2] not in _OPTIONS_WITHOUT_A_VALUE
 
 
 def _as_paths(text: str) -> list[str]:
-    """Returns the paths and globs in a text that is nothing but a list of them, and otherwise an empty list."""
+    """Returns the paths and globs for a goal's boundary or stop, or an empty list if the text holds anything else."""
     words = [word.strip("`") for word in _LIST_SEPARATOR.split(text) if word]
     are_paths = all(is_path(word) or _FOLDER_OR_GLOB.fullmatch(word) for word in words)
     return words if are_paths else []

@@ -80,6 +80,7 @@ def _standing_layers(settings: Settings, project: Project, later: list[Layer]) -
     working_directories = [project.start, *filter(None, written)]
 
     def applies(folder: str) -> bool:
+        """True if the work starts at or beneath this folder, so that its project file is in force from the outset."""
         return any(paths.is_within(directory, folder) for directory in working_directories)
 
     for folder, problem in project.unreadable.items():
@@ -102,7 +103,7 @@ def _limits_of_enclosing_folder(enclosing: Project) -> Layer:
     if folder in enclosing.unreadable:
         raise ContractError(f"in {folder}, {enclosing.unreadable[folder]}")
     source = f"{enclosing.file_name(folder)} in {folder}"
-    return Layer(source, enclosing.files[folder].limits_only(), folder, folder, is_standing=True)
+    return Layer(source, enclosing.files[folder].limits_only(), root=folder, folder=folder, is_standing=True)
 
 
 def _with_absolute_directory(layer: Layer, project: Project, workspace: Workspace | None) -> Layer:

@@ -70,7 +70,7 @@ class Intent:
 
 
 def _words_in(text: str) -> frozenset[str]:
-    """Returns the words of a text in lower case, without its paths.
+    """Returns a task's words in lower case, without its paths, so that leads can ask whether it mentions something.
 
     Chinese has no spaces, so there each pair of neighbouring characters counts as a word.
     """
@@ -79,7 +79,7 @@ def _words_in(text: str) -> frozenset[str]:
 
 
 def _bare_paths_in(text: str) -> list[str]:
-    """Returns the words of a text that look like paths, leaving out URLs."""
+    """Returns the paths that a task names in plain text, leaving out URLs."""
     words = (word.rstrip(".") for word in _BARE_PATH.findall(_URL.sub(" ", text)))
     return [word for word in words if is_path(word) or _is_anchored(word)]
 
@@ -160,7 +160,7 @@ class _TaskReader:
         return counts.pop() if self.is_short and len(counts) == 1 else None
 
     def files(self, hits: Iterable[Hit]) -> tuple[str, ...]:
-        """Returns the paths that these matches name, except templates such as `<name>.md`."""
+        """Returns the files that these matches in the task name, to create or to change, except templates."""
         paths = (path for hit in hits for path in self.prose.mentions.paths(hit.group("paths")))
         return tuple(dict.fromkeys(path for path in paths if not has_placeholder(path)))[: limits.CLAIMS]
 
@@ -188,7 +188,7 @@ class _TaskReader:
         return ()
 
     def _listed_names(self, hit: Hit) -> tuple[str, ...]:
-        """Returns the entries of the list after a match or beneath it, or none at all unless each is a short name."""
+        """Returns the wanted items or headings listed after a match or beneath it, or none unless each is short."""
         entries = rules.split("separator", hit.group("items")) or self._bullets_beneath(hit.text)
         names = []
         for entry in entries:
@@ -203,6 +203,6 @@ class _TaskReader:
 
 
 def _proper_names_in(text: str) -> tuple[str, ...]:
-    """Returns the proper names with which a text begins, as in "Alder, Birch and Cedar"."""
+    """Returns the capitalised names that begin a text, as in "Risks, Costs and Plan", to take as wanted headings."""
     names = _NAMES.match(text)
     return tuple(rules.split("separator", names[0])) if names else ()

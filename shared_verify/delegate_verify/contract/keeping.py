@@ -60,7 +60,7 @@ def _keep_in_settings(rules: Sequence[Rule], settings: Settings) -> Path:
 
 
 def _project_at(cwd: str) -> Project | None:
-    """Returns the project at a folder, or None if it is neither in a repository nor has a project file."""
+    """Returns the project whose file can keep the user's rules, or None with no repository and no project file."""
     project = find_project(LocalWorkspace(cwd))
     if problem := project.unreadable.get(project.root):
         raise InputError(problem)

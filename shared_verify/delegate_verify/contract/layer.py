@@ -64,7 +64,7 @@ class Layer:
         return (*self.contract.boundaries.deny, *(path for stop in self.contract.stop_when for path in stop.path))
 
     def places(self, patterns: tuple[str, ...]) -> list[str]:
-        """Returns the absolute paths that the patterns name before their first wildcard. A `!` pattern names none."""
+        """Returns the absolute paths that patterns name before any wildcard, to watch or resolve. `!` names none."""
         places = []
         for sign, body in map(paths.split_sign, paths.expand_braces(patterns)):
             if not sign:

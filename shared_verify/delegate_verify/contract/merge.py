@@ -81,6 +81,7 @@ def _narrowest_directory(layers: list[Layer]) -> str | None:
 
 
 def _conflict(constraint: str, first: _Given, second: _Given) -> ContractError:
+    """Returns the error to raise when two inherited contracts give a constraint values that cannot both hold."""
     return ContractError(
         f"constraints.{constraint} conflicts: {first.source} says {first.value!r} "
         f"and {second.source} says {second.value!r}"

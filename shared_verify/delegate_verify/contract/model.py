@@ -19,7 +19,7 @@ _SENTENCE = re.compile(r"\s*[^\s/]+ [^\s/]+ \S|[^/]*[。，]|(?i:only|just|never
 
 
 def _entries(value: Any) -> list[Any]:
-    """Returns the entries of a field that may be written as a list or a single value, or be left empty."""
+    """Returns the entries of a contract's field, which may be written as a list or a single value, or be left empty."""
     return list(as_list(value)) if value else []
 
 

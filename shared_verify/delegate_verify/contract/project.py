@@ -134,7 +134,7 @@ def _enclosing_folders(project: Project, workspace: Workspace) -> tuple[Project,
 
 
 def folders_of(listing: str | None, root: str) -> list[str]:
-    """Returns the absolute folder of each file in the output of `git ls-files -z`."""
+    """Returns the absolute folder of each project file that `git ls-files -z` listed, for `read_files` to read."""
     names = (listing or "").split("\0")
     return [posixpath.dirname(paths.join(root, name)) for name in names if name]
 
@@ -185,6 +185,7 @@ def _parse(data: bytes, name: str) -> tuple[ProjectFile, tuple[Outcome, ...]]:
 
 
 def _absolute(workspace: Workspace, path: str) -> str:
+    """Resolves a path from a task or a contract against the workspace's own directory and home folder."""
     return paths.join(workspace.cwd, paths.expand_home(path, workspace.home))
 
 
@@ -195,7 +196,7 @@ def _nearest_existing_folder(workspace: Workspace, path: str) -> str:
 
 
 def _repository_named_in(workspace: Workspace, texts: Iterable[str]) -> Git | None:
-    """Returns the git repository that holds one of the first few paths in the texts, trying absolute paths first."""
+    """Returns the git repository that one of a task's first few paths leads to, for a parent that is in none."""
     named = dict.fromkeys(name.rstrip(".") for text in texts for name in _NAMED_PATH.findall(text[:100_000]))
     absolute_first = sorted(named, key=lambda name: not name.startswith(("/", "~")))
     tried = {workspace.cwd, "/"}

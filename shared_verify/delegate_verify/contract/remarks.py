@@ -67,7 +67,7 @@ def note_void_patterns(contract: Contract, source: str) -> Iterator[Outcome]:
 
 
 def _looks_like_a_tool(pattern: str) -> bool:
-    """True if a command pattern is more like a tool's name, such as `office__send_email` or `gmail_send`.
+    """True if a `stop_when` command is more like a tool's name, such as `gmail_send`, and so earns a warning.
 
     `pg_dump` is not, since it has no verb, and neither is the file `send_mail.sh`.
     """

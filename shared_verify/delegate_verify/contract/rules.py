@@ -119,5 +119,5 @@ class Rules:
 
 
 def _folder_of(command: SimpleCommand, cwd: str) -> str:
-    """Returns the folder in which a command runs, after any `cd` earlier in a shell line that began in `cwd`."""
+    """Returns where a command runs, after any earlier `cd` in its line, to see if a subfolder's stops apply to it."""
     return paths.join(cwd, command.directory or ".")

@@ -69,6 +69,7 @@ class Settings(Written):
     @field_validator("judge_model", mode="before")
     @classmethod
     def _null_means_empty(cls, value: Any) -> Any:
+        """Reads a `judge_model` that was left blank in YAML as "", which means the host's own model."""
         return "" if value is None else value
 
     @field_validator("judge_url")
@@ -81,6 +82,7 @@ class Settings(Written):
     @field_validator("allow_hosts")
     @classmethod
     def _require_bare_hosts(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
+        """Refuses an entry of `allow_hosts`, the hosts that an `http` check may contact, that is not a bare host."""
         for host in hosts:
             if any(mark in host for mark in "/*@ "):
                 raise ValueError(f"{host!r} should be a host or host:port, with no scheme, path or wildcard")

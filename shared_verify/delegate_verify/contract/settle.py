@@ -100,7 +100,7 @@ def _with_branches(terms: Terms) -> Terms:
 
 
 def _sends_work_to(branch: str, text: str) -> bool:
-    """True if the text asks for work to be committed, merged or pushed to this git branch."""
+    """True if a task's text asks to commit, merge or push to this git branch, which is then not protected."""
     if not re.search(rf"(?<![A-Za-z]){re.escape(branch)}(?![A-Za-z])", text):
         return False
     intent = read_intent(text)

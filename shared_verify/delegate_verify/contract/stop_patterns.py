@@ -22,7 +22,7 @@ _MOST_WORDS_BEFORE_A_PROGRAM = 8
 
 
 def tool_matches(pattern: str, tool: str) -> bool:
-    """True if a glob matches a tool's name, with or without the prefixes that a host puts before an MCP tool's.
+    """True if a `stop_when` glob matches a tool's name, with or without the prefixes that a host gives an MCP tool.
 
     So `send_*` matches `mcp__office__send_email`.
     """
@@ -58,7 +58,7 @@ def command_matches(pattern: str, command: SimpleCommand) -> bool:
 
 
 def _matches_anywhere(pattern: str, command: SimpleCommand) -> bool:
-    """True if a pattern such as `*DROP TABLE*` matches the command's text, or the SQL that it feeds to a database."""
+    """True if a stop pattern such as `*DROP TABLE*` matches the command's text, or the SQL that it feeds a database."""
     program = command.argv[0]
     if program in _ONLY_MENTIONS_ITS_WORDS:
         return False
@@ -67,7 +67,7 @@ def _matches_anywhere(pattern: str, command: SimpleCommand) -> bool:
 
 
 def _words_from_each_program(command: SimpleCommand) -> list[Sequence[str]]:
-    """Returns the command's words from each program on: for `sudo nice rm x`, from `rm`, `sudo` and `nice`."""
+    """Returns the words from the program on, and from each wrapper on, so that a stop pattern can match either."""
     position_of_program = len(command.words) - len(command.argv)
     leading_words = command.words[: position_of_program + 1]
     starts = [index for index, word in enumerate(leading_words) if index == 0 or is_wrapper(word)]
@@ -75,7 +75,7 @@ def _words_from_each_program(command: SimpleCommand) -> list[Sequence[str]]:
 
 
 def _is_among_operands(wanted: list[str], argv: Sequence[str]) -> bool:
-    """True if the pattern's words begin among a command's first arguments, as they do behind an unknown wrapper.
+    """True if a stop pattern's words begin among a command's first arguments, as they do behind an unknown wrapper.
 
     A package's name, as in `pip install docker`, does not count.
     """
@@ -86,7 +86,7 @@ def _is_among_operands(wanted: list[str], argv: Sequence[str]) -> bool:
 
 
 def _may_run_its_operands(command: SimpleCommand) -> bool:
-    """True unless the program is known not to start its arguments, as `cd terraform` and `pytest alembic` do not."""
+    """True if the program may be a wrapper that starts a stopped command. `cd terraform` starts nothing."""
     program = command.argv[0]
     if program in _ONLY_MENTIONS_ITS_WORDS | _ONLY_HANDLES_FILES or only_reads(command):
         return False
@@ -98,7 +98,7 @@ def _may_run_its_operands(command: SimpleCommand) -> bool:
 
 
 def _starts_with(wanted: list[str], words: Sequence[str]) -> bool:
-    """True if `words` run the pattern's program with the pattern's arguments. All versions of Python count as one."""
+    """True if `words` run a stop pattern's program with its arguments. All versions of Python count as one."""
     program, wanted_program = words[0].rpartition("/")[2], wanted[0].rpartition("/")[2]
     are_both_python = PYTHON.fullmatch(program) and PYTHON.fullmatch(wanted_program)
     if not fnmatchcase(program, wanted_program) and not are_both_python:
@@ -107,7 +107,7 @@ def _starts_with(wanted: list[str], words: Sequence[str]) -> bool:
 
 
 def _has_arguments(wanted: list[str], arguments: Sequence[str]) -> bool:
-    """True if the arguments hold each wanted option anywhere, and begin with the wanted operands in order.
+    """True if the arguments hold each option of a stop pattern anywhere, and begin with its operands in order.
 
     Options and their values may stand between the operands. After a `*`, the rest may stand anywhere.
     """
@@ -127,7 +127,7 @@ def _has_arguments(wanted: list[str], arguments: Sequence[str]) -> bool:
 
 
 def _has_option(option: str, arguments: Sequence[str]) -> bool:
-    """True if the arguments hold the option, also as `--name=value`, or with its letters in any order or grouping."""
+    """True if the arguments hold a stop pattern's option, also as `--name=value` or with its letters regrouped."""
     if not option.startswith("--"):
         short_options = [word for word in arguments if word.startswith("-") and not word.startswith("--")]
         if set(option[1:]) <= {letter for word in short_options for letter in word[1:]}:

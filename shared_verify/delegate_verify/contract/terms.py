@@ -76,6 +76,7 @@ class Terms:
 
     @property
     def max_result_tokens(self) -> int | None:
+        """The size above which the child's report is withheld from the parent, if a contract sets one."""
         return self.merged.max_result_tokens
 
     @property
@@ -93,7 +94,7 @@ class Terms:
         return self.merged.profile in REVIEWS
 
     def without_inherited_branch(self) -> Terms:
-        """Returns the terms without the git branch taken from the parent's checkout. A contract's own branch stays."""
+        """Returns terms that no longer hold commits to the parent's git branch. A contract's own branch stays."""
         if self.merged.constraints.git_branch:
             return self
         return replace(self, branches=(), protected_branch="")

@@ -62,7 +62,7 @@ def _has(folder: Path, *patterns: str) -> bool:
 
 
 def _checking_tasks(runner: str, scripts: dict[str, str]) -> dict[str, str]:
-    """Returns a task runner's command for each kind of check, by the usual task names, less any that fix or watch."""
+    """Returns the command for tests, lint, types and format, by the usual task names, less any that fix or watch."""
     usable = {name for name, script in scripts.items() if not _NO_CHECK.search(script)}
     commands: dict[str, str] = {}
     for kind, names in _TASK_NAMES.items():
@@ -168,7 +168,7 @@ class _PythonProject:
 
 
 def _uses_unittest(folder: Path) -> bool:
-    """True if the project's tests are written with unittest's `TestCase`, going by one sample file."""
+    """True if a sample test file uses `TestCase`, in which case unittest is proposed as the runner, not pytest."""
     for pattern in ("test_*.py", "test*/**/test_*.py"):
         with suppress(StopIteration, InputError):
             return "TestCase" in read_text(next(folder.glob(pattern)))

@@ -23,16 +23,17 @@ class Trust(Enum):
 
 
 def trust_file() -> Path:
+    """Returns the path of the file that records which projects' commands the user has approved."""
     return home_folder() / "trust.json"
 
 
 def command_patterns(project: Project) -> list[str]:
-    """Returns the `allow_commands` patterns in all the project's files."""
+    """Returns the `allow_commands` patterns in all the project's files, which count once the user trusts it."""
     return [pattern for file in project.files.values() for pattern in file.allow_commands]
 
 
 def check_commands(project: Project) -> list[str]:
-    """Returns the shell line of each `command` check in the project's files and their profiles. Nothing is run."""
+    """Lists the shell line of each `command` check in the project's files and profiles, for the user to approve."""
     contracts = [contract for file in project.files.values() for contract in (file, *file.profiles.values())]
     checks = (check.written() for contract in contracts for check in contract.verify if check.type == "command")
     return [str(check["command"]) for check in checks if "command" in check]

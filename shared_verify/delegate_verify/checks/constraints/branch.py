@@ -69,7 +69,7 @@ def _check_inherited_branch(context: Context) -> Iterator[Outcome]:
     if protected and unasked:
         reason = f"The work was committed on {unasked}, and not on the current branch, {wanted}"
         yield Outcome(Verdict.WARNING, "git_branch.inherited", unasked, reason)
-    yield from _deleted_branches(context, None)
+    yield from _deleted_branches(context, written=None)
 
 
 def _wrong_branches(moved: dict[str, bool], wanted: str) -> Iterator[Outcome]:
@@ -104,7 +104,7 @@ def _deleted_branches(context: Context, written: str | None) -> Iterator[Outcome
 
 
 def _may_ask_to_delete(context: Context, branch: str) -> bool:
-    """True if the task or the contract names this git branch, or speaks of removing branches."""
+    """True if the task or contract names this branch or speaks of removing branches, so that deleting it only warns."""
     text = "\n".join([context.goal, context.background, context.contract.outcome, *context.contract.written_rules])
     return branch in text or bool(_MAY_ASK_FOR_A_DELETION.search(text))
 
@@ -169,7 +169,7 @@ def _branches_committed_on_in_the_record(context: Context, allowed: tuple[str, .
 
 
 def _is_commit_line(line: str) -> bool:
-    """True for the line in which git reports a new commit and its branch, such as `[main 4be91c7] Fix the sum`."""
+    """True for git's line about a new commit, such as `[main 4be91c7] Fix the sum`, from which the branch is read."""
     words = line.partition("]")[0].split()
     if not line.startswith("[") or len(words) not in (2, 3):
         return False

@@ -143,7 +143,7 @@ def check_rules_untouched(context: Context) -> Iterator[Outcome]:
 
 
 def _holds_rules(context: Context, path: str) -> bool:
-    """True if the path is a project file, our settings or trust file, or a host's file whose settings changed."""
+    """True if changing this file would change the child's own rules: a project file, or our or the host's settings."""
     folder, name = posixpath.split(path)
     if name in PROJECT_FILE_NAMES:
         return not rules_for(context).is_scratch(path)
