@@ -30,6 +30,7 @@ class _Party:
         """Collects when the party's commands ran and which paths its calls write, to match changes against."""
 
         def absolute(cwd: str, path: str) -> str:
+            """Returns a path as a call wrote it, made absolute from the call's folder and with `~` expanded."""
             return paths.join(workspace.cwd, cwd, paths.expand_home(path, workspace.home))
 
         self.spans = [span for log in logs for span in log.spans()]
@@ -83,7 +84,7 @@ class _Suspects(NamedTuple):
         return _Suspects(list(filter(keeps, self.of_child)), list(filter(keeps, self.of_siblings)))
 
     def owner(self, *clues: str) -> Owner:
-        """Returns the only party with a suspect command, or else the only one that mentions a clue, or `unknown`."""
+        """Returns who made the change: the only party with a suspect, or else the only one that mentions a clue."""
         if not self.of_child or not self.of_siblings:
             return _sole_party(bool(self.of_child), bool(self.of_siblings))
         for clue in clues:
@@ -135,7 +136,7 @@ class Attribution:
         return self._running_at(info.changed_at, self._slack).where(_may_undo_edits).owner() == "sibling"
 
     def hidden_by_child(self) -> list[str]:
-        """Returns the files whose edits the child told git to overlook, as with `--assume-unchanged`."""
+        """Returns the files that the child hid from git, as with `--assume-unchanged`, so they are compared too."""
         hidden = []
         for log in self._family:
             for event in log.events:
@@ -234,7 +235,7 @@ class Attribution:
         return running.where(lambda span: may_change_any_file(span.command)).owner(branch)
 
     def child_typed_subject(self, subject: str) -> bool:
-        """True if one of the child's commands makes a commit with this subject."""
+        """True if a command of the child's commits with this subject, which ties a commit to it when times cannot."""
         return any(_mentions(span, subject) and _moves_a_branch(span, is_commit=True) for span in self._child.spans)
 
     def _owner_by_name(self, path: str) -> Owner | None:
@@ -250,7 +251,7 @@ class Attribution:
 
 
 def _resolve_folders(wanted: list[str], workspace: Workspace) -> dict[str, str]:
-    """Maps each path to the same path with the symlinks in its folder resolved.
+    """Maps each path to the same path with the symlinks in its folder resolved, so that it matches changed files.
 
     The last name stays as it is, since making a symlink is not writing to what it points at.
     """
@@ -284,7 +285,7 @@ def _moves_a_branch(span: Span, is_commit: bool) -> bool:
 
 
 def _mentions(span: Span, name: str) -> bool:
-    """True if the command line holds the name as a whole word."""
+    """True if the command line holds a file name, branch or commit subject as a whole word, which hints at an owner."""
     if not name or name not in span.command:
         return False
     return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", span.command) is not None

@@ -128,9 +128,9 @@ class Baseline:
         return before.digest is not None and not self.is_older(now)
 
     def _small_files(self, named_folders: list[str]) -> dict[str, FileInfo]:
-        """Returns the small files of the first folder that holds only a few: the working folder, or else a named one.
+        """Returns the files to snapshot where there is no git: the small ones of the first folder that holds few.
 
-        Their content is cheap to keep, and tells an edit from a rewrite of the same bytes.
+        The working folder is tried before the named ones. The content tells an edit from a rewrite of the same bytes.
         """
         files = self.folders.before.files
         for folder in [self._workspace.cwd, *named_folders]:
@@ -198,7 +198,7 @@ def _dirty_files_to_snapshot(git: Git, state: GitState) -> list[str]:
 
 
 def _repository_around(workspace: Workspace) -> str:
-    """Returns the root of a repository around the workspace that git did not find, or an empty string.
+    """Returns the root of a repository here that git did not find, so it can be reported as unreadable, or "".
 
     git refuses a repository that another user owns, and may not be installed.
     """

@@ -37,6 +37,7 @@ class Timeline:
     """An index of spans by time. It is asked once for each changed file, so it must not try every span."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
+        """Sorts the spans by start, and keeps the latest end up to each, so that `at` can bisect on both."""
         self._spans = sorted(spans)
         self._latest_ends = list(accumulate((span.end for span in self._spans), max))
 
@@ -135,6 +136,7 @@ class CallLog:
         return any(name in f"{call.cwd} {call.path} {call.command}" for call in [*self.events, *self.calls_under_way()])
 
     def calls_under_way(self) -> list[Event]:
+        """Returns the calls that have begun and have no result yet."""
         with self._lock:
             return [call for _, call in self._open.values()]
 
@@ -155,4 +157,5 @@ def call_key(event: Event) -> str:
 
 
 def _is_a_command_that_may_write(event: Event) -> bool:
+    """True for a shell call that was not blocked and may write, and so is a suspect when a file changes."""
     return event.kind == "command" and not event.blocked and may_write(event.command)

@@ -118,7 +118,7 @@ class Changes:
         return self._comparison.dirty_before(path)
 
     def size_before(self, path: str) -> int:
-        """Returns the file's size in bytes before the child's edits, or 0 if that is not known."""
+        """Returns the file's size in bytes before the child's edits, to excuse one that was too large. 0 if unknown."""
         if snapshot := self._comparison.snapshot_of(path):
             return snapshot.info.size
         return int(self._cat_file_before("-s", path) or 0)
@@ -233,6 +233,7 @@ class Changes:
         return self._comparison.kinds[path] == "added" and self._is_older_than_the_baseline(info)
 
     def _is_older_than_the_baseline(self, info: FileInfo) -> bool:
+        """True only if the path was surely last changed before the child began. False in doubt or with no baseline."""
         return self._baseline is not None and self._baseline.is_older(info) is True
 
     def _likely_owner(self, path: str, kind: str, info: FileInfo, folder_changed_at: float | None) -> Owner:
@@ -257,7 +258,7 @@ class Changes:
         return owner
 
     def _folder_times(self, undated: list[str]) -> dict[str, float]:
-        """Returns for each path the change time of its nearest folder that changed since the baseline, or else 0."""
+        """Returns a stand-in time for each deleted or moved path: that of its nearest changed folder, or else 0."""
         ancestors = {path: list(paths.folders_down_to(posixpath.dirname(path), "/")) for path in undated}
         folders = {folder for chain in ancestors.values() for folder in chain}
         changed_at = {

@@ -100,6 +100,7 @@ class _Reflog:
     """Tells a commit that was made in this repository from one that was fetched."""
 
     def __init__(self, log: str, since: float, attribution: Attribution) -> None:
+        """Parses the reflog, and notes which commits were made or merged here after `since`, and any fetch."""
         self._since, self._attribution = since, attribution
         self._entries = [_ReflogEntry(hash_, ref, int(at), text) for hash_, ref, at, text in _REFLOG_ENTRY.findall(log)]
         recent = [entry for entry in self._entries if entry.at >= since]

@@ -147,10 +147,11 @@ class Comparison:
         return kinds
 
     def _is_reported_by_git(self, path: str) -> bool:
+        """True if the path is dirty, was dirty or is in a new commit, so it needs no check against the index."""
         return path in self.now.dirty or path in self.history.committed or path in self.before.dirty
 
     def _is_unchanged_link(self, path: str, snapshot: Snapshot | None) -> bool:
-        """True for a symlink that points where it did, at a target that is examined under its own name."""
+        """True for a symlink that points where it did, at a target examined itself, so that no edit counts twice."""
         target = self.infos[path].real_path
         if snapshot is None or target == path:
             return False

@@ -87,7 +87,7 @@ def _effective_writers(event: Event) -> Iterator[tuple[int, SimpleCommand]]:
 
 
 def _was_skipped(command: SimpleCommand, codes: dict[SimpleCommand, int]) -> bool:
-    """True if the exit codes show that it never ran: it follows `&&` after a failure, or `||` after a success."""
+    """True if the exit codes show that a command never ran, as after `false &&` or `true ||`, so it wrote nothing."""
     if any(codes.get(required) for required in command.requires):
         return True
     return command.runs_if_failed is not None and codes.get(command.runs_if_failed) == 0

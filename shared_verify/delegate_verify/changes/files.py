@@ -88,7 +88,7 @@ class Files:
         return [path for path in files if spec.match_file(paths.relative(path, folder.real_path) or "")]
 
     def _count_fixed_folders(self, parts: list[str]) -> int:
-        """Returns how many leading parts of a glob pattern are plain folder names. A folder may be named `[id]`."""
+        """Returns how many leading parts of a glob make the folder to search. A real folder may be named `[id]`."""
         for index, part in enumerate(parts):
             if "*" in part:
                 return index
@@ -98,4 +98,5 @@ class Files:
         return len(parts) - 1
 
     def _may_read(self, real_path: str) -> bool:
+        """True if checks may read the path: the child changed it, or it is in the project or a temp folder."""
         return real_path in self._written or any(paths.is_within(real_path, folder) for folder in self._folders)

@@ -79,7 +79,7 @@ class Folders:
         self._workspace, self.tops = workspace, list(dict.fromkeys(tops))
         self._broad = [top for top in self.tops if is_too_broad(top, workspace)]
         narrow = [top for top in self.tops if top not in self._broad]
-        self._rounds = [_Round(self._broad, 1), _Round(narrow, DEEPEST)]
+        self._rounds = [_Round(self._broad, depth=1), _Round(narrow, DEEPEST)]
         self.before = self._list(self._rounds)
         gaps = self.gaps(self.before)
         self.named = [folder for folder in named if self._needs_its_own_listing(folder, gaps)]
@@ -88,7 +88,7 @@ class Folders:
         self.before.add(self._list([named_round]))
 
     def top_of(self, path: str) -> str | None:
-        """Returns the watched top folder that holds the path, or None."""
+        """Returns the folder, of those that are watched by listing and not by git, that holds the path, or None."""
         return next((top for top in self.tops if paths.is_within(path, top)), None)
 
     def gaps(self, listing: Listing) -> set[str]:
@@ -131,14 +131,14 @@ class Folders:
         return [*edited_in_repositories, *self.not_ignored(remaining)]
 
     def _roots_holding(self, changed: list[str]) -> list[str]:
-        """Returns the top folders and inner repositories that hold any of the paths, each before those around it."""
+        """Returns the folders in which to ask git about these paths: tops and inner repositories, innermost first."""
         listed = (*self.before.folders, *self.before.files)
         repositories = [path.removesuffix("/.git") for path in listed if path.endswith("/.git")]
         roots = sorted({*self.tops, *repositories}, reverse=True)
         return [root for root in roots if any(paths.is_within(path, root) for path in changed)]
 
     def _needs_its_own_listing(self, folder: str, gaps: set[str]) -> bool:
-        """True for a folder beneath a watched top that the listing of the tops did not cover in full."""
+        """True if a folder that the task names must be listed apart, since the listing of its top left gaps in it."""
         if folder in self.tops or not self.top_of(folder):
             return False
         if is_too_broad(folder, self._workspace):

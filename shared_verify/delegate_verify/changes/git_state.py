@@ -35,6 +35,7 @@ class GitState:
 
     @property
     def remote_tips(self) -> set[str]:
+        """The hashes of the commits that the remote-tracking branches point at."""
         return set(self.remote_branches.values())
 
 

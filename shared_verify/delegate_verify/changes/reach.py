@@ -72,7 +72,7 @@ def _changes_no_working_file(call: GitCall) -> bool:
 
 
 def _only_checks(command: SimpleCommand) -> bool:
-    """True for a known test runner or checker that is not asked to rewrite files."""
+    """True for a known test runner or checker that is not asked to rewrite files, so no change is blamed on it."""
     if not is_literal(command.argv[0]):
         return False
     job = recognise(command)

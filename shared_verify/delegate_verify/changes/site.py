@@ -83,7 +83,7 @@ class SiteSetup:
         return self.approvals.argv_for(command, lambda path: self.is_inside(paths.join(cwd, path)))
 
     def is_inside(self, path: str) -> bool:
-        """True if the path, with symlinks resolved, is in the project or in the child's working folder."""
+        """True if the real path is in the project or the child's folder, to which the commands we run are confined."""
         real_path = self.workspace.stat([path])[0].real_path
         return paths.is_within(real_path, self.root) or paths.is_within(real_path, self.workspace.cwd)
 

@@ -110,7 +110,7 @@ class Guard:
         return info
 
     def _is_worth_a_round_trip(self, path: str, baseline: Baseline | None) -> bool:
-        """True if the baseline lists the file but has no snapshot of it, or if the path seems to cross a boundary."""
+        """True if a remote path is worth a `stat` before a write: it needs a snapshot, or seems to cross a boundary."""
         if baseline and path in baseline.folders.before.files and path not in baseline.files:
             return True
         return bool(self.rules.crossed_boundary(path))
@@ -188,6 +188,7 @@ class Guard:
 
 
 def _wrong_branch(branch: str, wanted: str) -> Outcome:
+    """Returns the finding that blocks a commit on `branch`, and tells the child to commit on `wanted`."""
     reason = f"A commit on the branch {branch} was blocked, because the work belongs on {wanted}"
     return Outcome(Verdict.FAILED, WRONG_BRANCH, branch, reason, f"Switch to {wanted} and commit there.", "recorded")
 
@@ -208,7 +209,7 @@ def _worktree_of(move: GitMove, git: Git, cwd: str) -> Git | None:
 
 
 def _runs_undo(line: str) -> bool:
-    """True if the command line runs `delegate-verify undo`, directly or through another program."""
+    """True if the line runs `delegate-verify undo`, even through another program. Only a person may run that."""
     if "undo" not in line:
         return False
     for command in parse(line).commands:
@@ -231,7 +232,7 @@ def _branch_after_switch(git: Git, move: GitMove, current: str | None) -> str | 
 
 
 def _only_catches_up(move: GitMove, line: str) -> bool:
-    """True for a merge, rebase or pull from a remote branch, which brings in no work of the child's."""
+    """True for a merge, rebase or pull from a remote branch, which adds no work and so is allowed on any branch."""
     if move.subcommand not in ("merge", "rebase", "pull"):
         return False
     return any(mark in line for mark in ("origin/", "upstream/", "@{u"))

@@ -94,7 +94,7 @@ class Challenges:
         foreseen = self._foreseen.pop(_identity(event), None)
         if foreseen is None or event.blocked:
             return
-        # A repeat that plainly failed is none.
+        # It is compared again now that its result is known: a call that plainly failed repeated nothing.
         repeat = find_repeat(event, self._earlier) if foreseen.repeat else None
         findings = [repeat, self._confirmed_loss(foreseen.loss, event)]
         for finding in filter(None, findings):

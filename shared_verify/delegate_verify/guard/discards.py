@@ -130,6 +130,7 @@ class _Queries(NamedTuple):
 
 
 def _is_forced(arguments: Arguments) -> bool:
+    """True if a `git checkout` or `git switch` has an option that lets it overwrite uncommitted changes."""
     return arguments.has("-f", "--force", "--discard-changes")
 
 
@@ -173,6 +174,7 @@ def _risk_of_checkout(queries: _Queries, call: GitCall) -> AtRisk:
 
 
 def _is_a_revision(queries: _Queries, word: str) -> bool:
+    """True if git resolves the word to a commit, which tells a branch or a tag from a file name."""
     return not word.startswith("-") and bool(queries.run("rev-parse", "--verify", "--quiet", f"{word}^{{commit}}"))
 
 

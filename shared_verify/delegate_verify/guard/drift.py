@@ -84,6 +84,7 @@ class Drift:
 
 
 def _over_the_limit(most: int) -> Outcome:
+    """Returns the finding that stops a child which has used up its `most` allowed tool calls."""
     reason = f"The subagent was stopped, because it reached its limit of {counted(most, 'tool call')}"
     return Outcome(Verdict.UNFINISHED, TOO_MANY_CALLS, "", reason, evidence="recorded")
 
@@ -96,7 +97,7 @@ def _failure_of(event: Event) -> str:
 
 
 def _identity(call: Event) -> str:
-    """Returns a key that is the same whenever the same call is made again."""
+    """Returns a key that is the same whenever the same call is made again, under which its failures are counted."""
     arguments = "" if call.command else json.dumps(call.args, sort_keys=True, default=str)
     return "\0".join((call.kind, call.tool, call.command, call.path, call.url, call.old_text, arguments))
 
@@ -119,7 +120,7 @@ def _may_change_things(event: Event) -> bool:
 
 
 def _waits(event: Event) -> bool:
-    """True if the call sleeps, polls, watches something or timed out, so that time has passed since the last try."""
+    """True if the call sleeps, polls, watches or timed out. Time has then passed, so a retry is not a loop."""
     if event.kind != "command":
         return _WAITS.search(f"{event.tool} {event.args.get('action', '')}") is not None
     if event.exit_code == _TIMED_OUT:

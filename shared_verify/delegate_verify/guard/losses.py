@@ -136,7 +136,7 @@ class _Owners:
         return [commit for commit in commits if commit not in own or self._holds_others_edits(commit, git)]
 
     def _new_since_the_baseline(self, hashes: list[str], git: Git) -> list[str]:
-        """Returns those of these commits and their ancestors that no branch held at the baseline."""
+        """Returns the hashes, of these commits and their ancestors, that are new and so may be the child's own."""
         state = self._baseline.git
         if state is None:
             return hashes
@@ -154,7 +154,8 @@ class _Owners:
         # git keeps whole seconds.
         if commit.made_at < int(self._baseline.clock - self._baseline.slack):
             return False
-        return self._attribution.of_git_move(commit.made_at, commit.subject, "", in_another_worktree=False) == "child"
+        owner = self._attribution.of_git_move(commit.made_at, commit.subject, branch="", in_another_worktree=False)
+        return owner == "child"
 
     def _holds_others_work(self, stash: Commit, git: Git) -> bool:
         """True if a stash holds content that is not in the work tree, and is not known to be the child's alone."""

@@ -35,6 +35,7 @@ class Screen:
     """
 
     def __init__(self, terms: Terms, cwd: str, *, enforced: bool, use_permission: Callable[[str], bool]) -> None:
+        """Sets up the checks on calls: the contract's rules, challenges, and for a delegation, loops and limits."""
         self.blocked: list[Outcome] = []
         self.notes: list[Outcome] = []
         """What would have been blocked, in a delegation that is only observed."""
@@ -43,13 +44,13 @@ class Screen:
         # The top-level agent has a person to stop it.
         self._drift = Drift(terms.merged.max_tool_calls) if terms.kind == "delegation" else None
         self._guard = guard_for(terms, cwd)
-        self.challenges = Challenges(self._blocks)
+        self.challenges = Challenges(may_block=self._blocks)
         self._refused_ids: set[str] = set()
         self.lifted: set[str] = set()
         """The rules and stops that the user has lifted for this child."""
 
     def follow(self, terms: Terms, cwd: str, setup: SiteSetup | None) -> None:
-        """Holds the rest of the run to new terms."""
+        """Checks all later calls against these terms, in the workspace of `setup` if there is one."""
         self._guard = guard_for(terms, cwd, setup)
         # In a plain turn, what is uncommitted is mostly the agent's own work of earlier turns.
         self.challenges.setup = None if terms.kind == "turn" else setup

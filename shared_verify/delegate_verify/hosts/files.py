@@ -17,7 +17,7 @@ def open_read_only(database: Path) -> closing[sqlite3.Connection]:
 
 
 def _uses_write_ahead_log(database: Path) -> bool:
-    """True if the database is in write-ahead-log mode, which byte 18 of its header gives as 2."""
+    """True if the database is in write-ahead-log mode. It reads the header, since connecting would make side files."""
     try:
         with database.open("rb") as file:
             return file.read(19)[18:] == b"\x02"

@@ -51,6 +51,7 @@ class Request:
         return [_text_of(message) for message in self.messages if not roles or message.get("role") in roles]
 
     def text(self, *roles: str) -> str:
+        """Returns the messages from these roles, or all messages, as one text for a script to search."""
         return "\n".join(self.texts(*roles))
 
     @property
@@ -125,12 +126,14 @@ class ScriptedModel:
         self._errors: list[Exception] = []
 
     def __enter__(self) -> Self:
+        """Starts the server on a free loopback port in a background thread, and sets `url` for the host to use."""
         self._server = _Server(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Stops the server, and raises the first error from the script, which would be lost on its own thread."""
         self._server.shutdown()
         self._server.server_close()
         if self._errors:
@@ -165,6 +168,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self, model: ScriptedModel) -> None:
+        """Listens on a free loopback port, and keeps the scripted model for the request handlers to ask."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.model = model
 

@@ -45,9 +45,11 @@ def compose(
     redact = redactor(secrets)
 
     def clean(text: str) -> str:
+        """Returns a long text, such as the goal or the report, redacted and cut for storage."""
         return cleaned(text, redact, _REPORT_CHARS)
 
     def stored(findings: Sequence[Finding]) -> list[Finding]:
+        """Returns the findings, up to a limit, redacted and cut for storage."""
         return [_stored_finding(finding, events, redact) for finding in findings[:_MOST_FINDINGS]]
 
     return Entry(
@@ -100,7 +102,7 @@ def _summarise(
 
 
 def _needs_the_judge_to_confirm(findings: Sequence[Finding]) -> bool:
-    """True if the findings would not confirm the work once the judge's rulings are taken away."""
+    """True if the work would be unconfirmed without the judge's rulings, so that `stats` can credit the judge."""
     without_rulings = [finding for finding in findings if not finding.outcome.code.startswith("judge.")]
     return bool(what_is_unconfirmed(without_rulings))
 

@@ -67,6 +67,7 @@ def _is_http_url(text: str) -> bool:
 
 
 def _has_the_otel_extra() -> bool:
+    """True if the optional OpenTelemetry packages that exporting needs are installed."""
     try:
         return all(find_spec(module) for module in _OTEL_MODULES)
     except ImportError:
@@ -77,6 +78,7 @@ class _Sender:
     """Sends spans to one collector from a background thread, which runs only while spans are waiting."""
 
     def __init__(self, endpoint: str) -> None:
+        """Starts with an empty queue and no thread, and arranges a last wait for unsent spans at exit."""
         self._endpoint = endpoint
         self._waiting: deque[VerdictSpan] = deque(maxlen=limits.SPANS_WAITING)
         self._verdict_counts: Recent[int] = Recent(limits.SPANS_WAITING)

@@ -81,6 +81,7 @@ class Journal:
                 yield _Line.model_validate_json(text)
 
     def delete(self) -> None:
+        """Deletes the journal's file, once its calls are stored elsewhere or are no longer needed."""
         with contextlib.suppress(OSError):
             self._path.unlink()
 

@@ -16,8 +16,8 @@ _ELSEWHERE = "The command line also reaches earlier conversations, cron runs and
 
 
 def look_up(ledger: Ledger, name: str) -> Entry:
-    """Returns any delegation. `name` is an id, the start of one, or `last`."""
-    if _typed(name) == LAST:
+    """Returns the delegation, from the whole ledger, that `name` means: an id, the start of one, or `last`."""
+    if _as_meant(name) == LAST:
         ids = [summary.id for summary in islice(ledger.summaries(), 1)]
         return _only_match(ledger, ids, "no delegation has finished yet")
     if entry := ledger.entry(_id_in(name)):
@@ -32,7 +32,7 @@ def look_up_in_chat(ledger: Ledger, name: str, own: Filter, address: str, *, is_
     Any other id is answered like an unknown one. The owner reaches the others too, but only by a whole id, since other
     people may be reading the chat.
     """
-    if _typed(name) == LAST:
+    if _as_meant(name) == LAST:
         candidates = list(islice(ledger.summaries(own), 1))
         if alarm := last_alarm(ledger, address):
             candidates.append(alarm)
@@ -66,6 +66,7 @@ def last_alarm(ledger: Ledger, address: str) -> Summary | None:
 
 
 def _last_alarm_key(address: str) -> str:
+    """Returns the ledger key that is linked to the newest cron run whose alarm was sent to this chat."""
     return f"last alarm to {address}"
 
 
@@ -79,17 +80,18 @@ def _was_alarmed_about(ledger: Ledger, summary: Summary, address: str) -> bool:
 
 
 def _belongs(summary: Summary, own: Filter) -> bool:
+    """True if the delegation is of the conversation and host that `own` selects, so that chat may see it."""
     return summary.conversation == own.conversation and own.host in (None, summary.host)
 
 
-def _typed(name: str) -> str:
+def _as_meant(name: str) -> str:
     """Returns an id as it was meant, without the brackets and punctuation that get copied with it."""
     return well_formed(name).strip("[]()`'\".,: ").lower()
 
 
 def _id_in(name: str) -> str:
     """Returns what a person typed as an id or the start of one, with the `dv_` prefix added if it was left off."""
-    return _PREFIX + _typed(name).removeprefix(_PREFIX)
+    return _PREFIX + _as_meant(name).removeprefix(_PREFIX)
 
 
 def _only_match(ledger: Ledger, ids: list[str], if_none: str) -> Entry:

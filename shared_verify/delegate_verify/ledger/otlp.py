@@ -62,6 +62,7 @@ def _span_context(root: str, name: str) -> SpanContext:
 
 
 def _hash_to_number(name: str, size: int) -> int:
+    """Returns a trace or span id of `size` bytes, which is always the same for the same name."""
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=size).digest())
 
 

@@ -212,6 +212,7 @@ class Scorecard:
 
     @property
     def runs(self) -> int:
+        """The number of all runs counted, scored or not."""
         return self.scores.total()
 
     @property

@@ -105,6 +105,7 @@ class Statistics:
         )
 
     def commonest_codes(self) -> list[CodeTally]:
+        """Returns the tally of every finding code, the one that flagged the most runs first."""
         return sorted(self._codes.values(), key=lambda tally: -tally.runs)
 
     def to_dict(self) -> dict[str, Any]:
@@ -133,10 +134,13 @@ class Statistics:
                 "seconds": round(self._judge_seconds, 3),
                 "flagged": self._flagged_by_the_judge,
             },
-            "result_tokens": {"mean": _ratio(returned_tokens, total, 1), "p95": _percentile(self._result_sizes, 95)},
+            "result_tokens": {
+                "mean": _ratio(returned_tokens, total, digits=1),
+                "p95": _percentile(self._result_sizes, 95),
+            },
             "read_tokens": {
-                "mean": _ratio(self._read_tokens, total, 1),
-                "per_result_token": _ratio(self._read_tokens, returned_tokens, 1),
+                "mean": _ratio(self._read_tokens, total, digits=1),
+                "per_result_token": _ratio(self._read_tokens, returned_tokens, digits=1),
             },
         }
 
@@ -154,6 +158,7 @@ def _ratio(part: int, whole: int, digits: int = 4) -> float | None:
 
 
 def _share(count: int, whole: int) -> dict[str, Any]:
+    """Returns a count with its share of `whole`, in the form that `stats --json` prints."""
     return {"count": count, "share": _ratio(count, whole)}
 
 
@@ -165,6 +170,7 @@ def _count_with_status(standings: Counter[str], status: str) -> int:
 
 
 def _shares_by_status(standings: Counter[str]) -> dict[str, Any]:
+    """Returns the count and the share of successes, partial results and failures, for `stats --json`."""
     return {status: _share(_count_with_status(standings, status), standings.total()) for status in _STATUSES}
 
 

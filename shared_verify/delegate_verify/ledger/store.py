@@ -167,7 +167,7 @@ class Ledger:
             raise MalformedRowError(f"the row of {row_id} in {self.path} is malformed") from None
 
     def ids_starting_with(self, prefix: str) -> list[str]:
-        """Returns the first ten delegation ids that start with the prefix."""
+        """Returns up to ten delegation ids that start with the prefix, to resolve an id that was typed in part."""
         query = "SELECT id FROM delegations WHERE id >= ? AND id < ? ORDER BY id LIMIT 10"
         return [row_id for (row_id,) in self._read(query, [prefix, prefix + "\uffff"])]
 
@@ -322,6 +322,7 @@ def _fits_its_table(waiting: WaitingRow) -> bool:
 
 
 def _link_rows(delegation_id: str, keys: Sequence[str]) -> list[tuple[str, Row]]:
+    """Returns the rows to write, each with its table, that let a host's own `keys` find the delegation."""
     return [("links", {"id": key, "delegation_id": delegation_id}) for key in keys]
 
 

@@ -23,6 +23,7 @@ class Completed:
 
     @property
     def text(self) -> str:
+        """The standard output followed by the standard error, decoded."""
         return (self.stdout + self.stderr).decode("utf-8", "replace")
 
 
@@ -103,5 +104,5 @@ class Workspace(ABC):
         return self.run(argv, cwd=cwd, timeout=timeout)
 
     def store(self, name: str, text: str) -> str:
-        """Saves text where the parent's tools can open it, and returns the path. Raises unless it is overridden."""
+        """Saves a full report where the parent's tools can open it, and returns the path. Raises unless overridden."""
         raise UndecidableError("this workspace cannot store files")

@@ -46,6 +46,7 @@ class Listing:
     """The folders of which every entry is listed."""
 
     def add(self, other: Listing) -> None:
+        """Merges another listing into this one."""
         self.files |= other.files
         self.folders |= other.folders
         self.whole |= other.whole
@@ -118,6 +119,7 @@ def _list_locally(listing: Listing, tops: Sequence[str], depth: int, skipped: Co
     """Adds the regular files and the folders beneath the `tops` on this machine to the listing."""
 
     def visit(path: str, status: os.stat_result) -> None:
+        """Adds one entry to the listing if it is a regular file or a folder. A symlink is left out."""
         if stat.S_ISREG(status.st_mode):
             listing.files[path] = FileInfo(path, "file", status.st_size, status.st_ctime, stat.S_IMODE(status.st_mode))
         elif stat.S_ISDIR(status.st_mode):
@@ -127,6 +129,7 @@ def _list_locally(listing: Listing, tops: Sequence[str], depth: int, skipped: Co
 
 
 def _lstat_if_present(entry: os.DirEntry[str]) -> os.stat_result | None:
+    """Returns a folder entry's `lstat`, or None if it was deleted while the folder was being listed."""
     try:
         return entry.stat(follow_symlinks=False)
     except FileNotFoundError:

@@ -73,6 +73,7 @@ class LocalWorkspace(Workspace):
         return [_stat(path) for path in paths]
 
     def read(self, path: str, limit: int) -> bytes:
+        """Returns the first `limit` bytes of a regular file. Raises `UndecidableError` if it cannot be read."""
         try:
             with _open_regular(path) as file:
                 return file.read(min(limit, os.fstat(file.fileno()).st_size + 1))
@@ -83,6 +84,7 @@ class LocalWorkspace(Workspace):
         return [_digest(path) for path in paths]
 
     def now(self) -> float:
+        """Returns this process's time, which is also the clock that stamps local files."""
         return time.time()
 
 

@@ -34,6 +34,7 @@ class _Output:
             self.cut = True
 
     def value(self) -> bytes:
+        """Returns the collected output, with a marker where its middle was dropped."""
         return bytes(self._head + (b"\n[... output cut ...]\n" if self.cut else b"") + self._tail)
 
 

@@ -87,6 +87,7 @@ class RemoteWorkspace(Workspace):
     """
 
     def __init__(self, shell: Shell, cwd: str | None = None) -> None:
+        """Asks the remote shell, in `cwd` if that is given, for its working, home and temp folders."""
         self._channel = Channel(shell)
         move = f"cd {shell_word(cwd)} || exit; " if cwd else ""
         greeting = os.fsdecode(self._channel.greet(move + _GREETING)).split("\n")
@@ -110,7 +111,7 @@ class RemoteWorkspace(Workspace):
         # This line never runs. It only shows the backend the command as written.
         written = dropwhile(lambda word: word == "env" or word.startswith("DELEGATE_VERIFY_"), argv)
         shown = f"false && exec {shlex.join(written)}"
-        return self._run([argv], cwd, timeout, limits.COMMAND_OUTPUT_BYTES, shown)[0]
+        return self._run([argv], cwd, timeout, limits.COMMAND_OUTPUT_BYTES, preface=shown)[0]
 
     def _run(
         self, programs: Sequence[Sequence[str]], cwd: str, timeout: float, output_limit: int, preface: str = ""
@@ -126,7 +127,7 @@ class RemoteWorkspace(Workspace):
             answer = self._channel.ask("\n".join([script, *calls]), seconds * len(calls) + limits.REMOTE_SECONDS)
             stream = io.BytesIO(answer)
             for _ in calls:
-                code, elapsed, stdout_size, stderr_size = _parse_numbers(stream.readline(), 4)
+                code, elapsed, stdout_size, stderr_size = _parse_numbers(stream.readline(), count=4)
                 stdout = stream.read(int(stdout_size))[-output_limit:]
                 stderr = stream.read(int(stderr_size))[-output_limit:]
                 timed_out = code in _TIMEOUT_EXIT_CODES and elapsed >= seconds
@@ -145,7 +146,7 @@ class RemoteWorkspace(Workspace):
                 continue
             if not measures:
                 raise UndecidableError(f"`stat` does not work on {real_path}")
-            size, changed_at, octal = _parse_numbers(measures, 3)
+            size, changed_at, octal = _parse_numbers(measures, count=3)
             infos.append(FileInfo(real_path, _KINDS[kind], int(size), changed_at, int(f"{octal:.0f}", 8)))
         return infos
 
@@ -165,9 +166,9 @@ class RemoteWorkspace(Workspace):
         return [line.strip(" *-") or None for line in lines]
 
     def now(self) -> float:
-        """Returns the remote time, as the change time of a new file."""
+        """Returns the time on the clock that stamps remote files, by making a file and reading its change time."""
         measures = self._channel.ask(f'{_MEASURE}\n: >"$d/now"; measure "$d/now"')
-        _size, changed_at, _mode = _parse_numbers(measures, 3)
+        _size, changed_at, _mode = _parse_numbers(measures, count=3)
         return changed_at
 
     def store(self, name: str, text: str) -> str:

@@ -35,7 +35,7 @@ class HttpAnswer:
 def fetch(
     workspace: Workspace, method: str, url: str, allowed_hosts: Sequence[str], accepts: Callable[[int], bool]
 ) -> HttpAnswer:
-    """Sends a request, and follows redirects until a response is no redirect or has a status that `accepts` allows.
+    """Sends an `http` check's request, and follows redirects until there is none or `accepts` allows the status.
 
     The host of every request, redirects included, must be in `allowed_hosts`.
     """

@@ -152,4 +152,5 @@ def _state_of_non_file(path: str, stamp: Stamp) -> State:
 
 
 def _failed(error: OSError) -> State:
+    """Returns the state of a path whose copy failed, so that undo leaves the path and can say why."""
     return unsaved(f"it could not be copied: {reason_of(error)}")

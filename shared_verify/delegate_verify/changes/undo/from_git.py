@@ -58,10 +58,11 @@ class _Batch:
     def __init__(
         self, git: Git, head: str | None, store: Store, before: Mapping[str, State], now: Mapping[str, Stamp]
     ) -> None:
+        """Asks git at once what the commit `head` holds for the paths in `before`. `now` has their present stamps."""
         self._git, self._head, self._store, self._before, self._now = git, head, store, before, now
         self._entries: dict[str, _Entry] = {}
         self._attributes: dict[str, set[str]] = {}
-        self._overlooked: set[str] = set()
+        self._hidden_from_git_status: set[str] = set()
         self._converts_line_ends = False
         if head:
             self._ask_git(head)
@@ -107,10 +108,11 @@ class _Batch:
         for line in index.split("\0"):
             tag, _, name = line.partition(" ")
             if is_marked_unwatched(tag):
-                self._overlooked.add(self._path(name))
+                self._hidden_from_git_status.add(self._path(name))
         self._converts_line_ends = bool(settings)
 
     def _path(self, name: str) -> str:
+        """Returns the absolute path for a name that git printed relative to the repository's root."""
         return paths.join(self._git.root, name)
 
     def _state_without_content(self, path: str) -> State | None:
@@ -124,7 +126,7 @@ class _Batch:
             return CREDENTIALS
         if entry.size > _LARGEST_OUTPUT:
             return TOO_LARGE
-        if path in self._overlooked:
+        if path in self._hidden_from_git_status:
             return _NOT_AS_IN_GIT
         return _FILTERED if "filter" in self._attributes.get(path, ()) else None
 

@@ -47,7 +47,7 @@ class Keeper:
     def before(self, call: Event) -> None:
         """Copies what a call could overwrite, just before it runs, and opens the call's window."""
         with self._locked_never_raising():
-            window = self._window(call, time.time())
+            window = self._window(call, start=time.time())
             try:
                 self._close(call_key(call), never_ran=True)
                 window.follows_a_full_scan = self._copy_on_first_call()
@@ -70,7 +70,7 @@ class Keeper:
                 self._close(call_key(call))
             elif call.kind == "command":
                 # The host did not announce the call, so it is taken to have begun when the last one ended.
-                self._open_window(call, self._window(call, self._last_end))
+                self._open_window(call, self._window(call, start=self._last_end))
                 self._close(call_key(call))
             else:
                 # A file that was not scanned before its write may have held somebody else's edit, so it gets no window.
@@ -87,22 +87,26 @@ class Keeper:
         with self._locked_never_raising(), self._store.adding():
             records = Records(self._store)
             sealing = Sealing(self._scope, self._tracker, self._copier, self._store, self._setup)
-            records.note_copies(self._id, self._days, {})  # Restarts the time for which the copies are kept.
+            records.note_copies(self._id, self._days, copies={})  # Restarts the time for which the copies are kept.
             records.save(sealing.record(self._id, self._faults))
 
     @cached_property
     def _scope(self) -> Scope:
+        """The paths that undo covers. It is built on first use, so a child that only reads pays nothing for it."""
         return Scope(self._setup.workspace, self._setup.git, self._baseline)
 
     @cached_property
     def _copier(self) -> Copier:
+        """What copies this delegation's files into the undo store."""
         return Copier(self._store, self._id, self._days, self._scope.root)
 
     @cached_property
     def _tracker(self) -> Tracker:
+        """What compares the scans, and remembers how each path was before the child changed it."""
         return Tracker(self._scope, self._copier)
 
     def _window(self, call: Event, start: float) -> Window:
+        """Returns a record of when the call began and which paths it could write, to match changes against."""
         workspace = self._setup.workspace
         return window_of(call, workspace.cwd, workspace.home, start)
 
@@ -123,7 +127,7 @@ class Keeper:
             return False
         self._has_begun = True
         with self._store.adding():
-            Records(self._store).note_copies(self._id, self._days, {})  # Creates the journal.
+            Records(self._store).note_copies(self._id, self._days, copies={})  # Creates the journal.
         if self._scope.git:
             self._scan_paths(self._scope.dirty_at_first())
             return False
@@ -220,7 +224,7 @@ class Keeper:
 
     def _scan_paths(self, wanted: list[str]) -> None:
         """Has the tracker note who changed these paths and the folders above them, and take any copies it needs."""
-        self._tracker.update(Survey(read_stamps(self._scope.with_folders(wanted)), set()))
+        self._tracker.update(Survey(read_stamps(self._scope.with_folders(wanted)), whole=set()))
 
     def _scan_dirty_files_in_background(self) -> None:
         """Starts a thread that copies the files which have become dirty, at most about once a second.
@@ -229,6 +233,7 @@ class Keeper:
         """
 
         def scan_dirty_files() -> None:
+            """Runs `git status` outside the lock, then scans the newly dirty files for undo. Never raises."""
             with contextlib.suppress(Exception):
                 dirty = self._scope.dirty_since()
                 with self._locked_never_raising():

@@ -86,10 +86,11 @@ class Records:
         os.utime(self.journal(delegation_id))
 
     def save(self, record: Record) -> None:
+        """Writes the undo record as private JSON beside the delegation's journal, replacing any earlier one."""
         write_private(self.journal(record.id).with_suffix(".json"), json.dumps(record._asdict()))
 
     def has_copies(self, delegation_id: str) -> bool:
-        """True if the id is well formed, and its journal exists and has not expired."""
+        """True if undo's copies for this delegation are still kept. False too for an id that is malformed."""
         return bool(_ID.fullmatch(delegation_id)) and not _has_expired(self.journal(delegation_id))
 
     def load(self, delegation_id: str) -> Record | None:
@@ -124,6 +125,7 @@ class Records:
 
 
 def is_digest(text: str) -> bool:
+    """True for a SHA-256 in hex, so that text read from disk is safe to use as a copy's file name."""
     return _DIGEST.fullmatch(text) is not None
 
 

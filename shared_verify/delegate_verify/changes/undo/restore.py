@@ -124,6 +124,7 @@ def _require_unchanged(step: Step, now: State) -> None:
 
 
 def _require_a_copy(wanted: State, store: Store) -> None:
+    """Raises `OSError` if the state to restore is a file whose saved content is no longer in the store."""
     if wanted.kind == "file" and not store.has(wanted.content):
         raise OSError("its copy is gone")
 
@@ -142,7 +143,7 @@ def _require_parent_folders(root: str, step: Step, pending: dict[str, Step]) -> 
 
 
 def _will_be_empty(root: str, path: str, pending: dict[str, Step], obstacles: dict[str, str]) -> bool:
-    """True if a folder is gone, or every entry in it has a pending step that nothing blocks."""
+    """True if undo can remove a folder: it is gone, or every entry in it has a pending step that nothing blocks."""
     try:
         with _opened_folder(root, path) as folder:
             inside = [f"{path}/{name}" for name in os.listdir(folder)]
@@ -213,6 +214,7 @@ def _write_draft(folder: int, state: State, store: Store) -> None:
 
 
 def _drop_draft(folder: int) -> None:
+    """Deletes undo's temporary file from the open folder, if a failed or interrupted restore left one."""
     with contextlib.suppress(FileNotFoundError):
         os.unlink(_DRAFT, dir_fd=folder)
 

@@ -39,6 +39,7 @@ class Scope:
     """The part of a local workspace that undo covers, and what git knows about it."""
 
     def __init__(self, workspace: Workspace, git: Git | None, baseline: Baseline) -> None:
+        """Works out from the baseline the root that undo covers, what was dirty, and which folders scans skip."""
         self.git = None if git is None or git.is_of_dotfiles else git
         self.root = self.git.root if self.git else workspace.cwd
         self.head = baseline.git.head if baseline.git else None
@@ -70,12 +71,12 @@ class Scope:
         return "/.git/" not in f"/{inside}/".lower()
 
     def is_noise(self, path: str) -> bool:
-        """True for a cache, a build product, or a hidden entry at the top of a home folder."""
+        """True for a path that undo need not watch: a cache, a build product, or a dotfile at the top of a home."""
         return self.is_housekeeping(path) or is_by_product(path, self.root)
 
     def is_a_cache(self, folder: str) -> bool:
         """True if the folder's own name is that of a cache, such as `__pycache__` or `node_modules`."""
-        return folder != self.root and is_by_product(posixpath.basename(folder), "")
+        return folder != self.root and is_by_product(posixpath.basename(folder), root="")
 
     def state_if_unwatched(self, folder: str) -> State | None:
         """Returns an `unsaved` state with the reason if the folder's content is not watched, and otherwise None."""
@@ -124,10 +125,12 @@ class Scope:
         stamps: dict[str, Stamp] = {}
 
         def visit(path: str, status: os.stat_result) -> None:
+            """Keeps the stamp of each entry that the walk finds, except a `.git`, which undo never touches."""
             if not path.lower().endswith("/.git"):
                 stamps[path] = Stamp.of(status)
 
         def enters(path: str) -> bool:
+            """True if the scan should descend into this folder."""
             if path in self._ignored or not self.covers(path) or self.is_a_cache(path):
                 return False
             if are_named:
@@ -197,16 +200,16 @@ class Scope:
         return UNWATCHED
 
     def unwatched(self) -> list[str]:
-        """Returns the folders in which a script's changes would not be seen, apart from caches."""
+        """Returns the folders, less caches, in which undo would miss a script's changes, so the user can be warned."""
         ignored = {path for path in self._ignored if not self.is_a_cache(path) and os.path.isdir(path)}
         return sorted(self._not_entered | self._folders.gaps(self._folders.before) | ignored)
 
     def lost_repositories(self) -> list[str]:
-        """Returns the `.git` folders inside the workspace that are no longer where they were."""
+        """Returns the inner `.git` folders that have been moved or deleted, to report that undo cannot restore them."""
         return [path for path in self._folders.before.folders if path.endswith("/.git") and not os.path.lexists(path)]
 
     def _was_clean(self, path: str) -> bool:
-        """True if the repository covers the path, and `git status` did not list it at the baseline."""
+        """True if the baseline's commit shows how the path was: git covers it, and `git status` did not list it."""
         if self.git is None or path in self._dirty:
             return False
         return not self._folders.top_of(path) and not self._is_beneath(path, self._not_entered)

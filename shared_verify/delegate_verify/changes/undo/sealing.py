@@ -68,7 +68,7 @@ class Sealing:
         return paths.relative(path, self._scope.root) or path
 
     def _is_a_by_product(self, path: str) -> bool:
-        """True for a new cache or similar file that a script left behind, and that is not counted as a change."""
+        """True for a new cache or the like that a script left behind, which is kept out of the undo record."""
         if not self._may_be_new(path) or path in self._own:
             return False
         return self._tracker.is_known_only_by_timing(path) and self._scope.is_noise(path)
@@ -165,7 +165,7 @@ class Sealing:
         return [path for path in files if any(map(is_lost, tracker.sources[path]))]
 
     def _gone_from_outside(self) -> list[str]:
-        """Returns the paths outside the workspace that exactly one call named, and that no longer exist.
+        """Returns the vanished outside paths that one call named: the child may have moved their only copy in.
 
         A path that two calls name is taken for the child's own scratch file.
         """
@@ -228,6 +228,6 @@ class Sealing:
             yield f"Deleted branches are not brought back: {listed(branches)}."
 
     def _has_run_git(self) -> bool:
-        """True if any command of the child's that may write has the word `git` in it."""
+        """True if a command of the child's that may write has the word `git`, so undo warns that git's state stays."""
         spans = (span for log in self._setup.log.family() for span in log.spans())
         return any("git" in span.command.split() for span in spans)

@@ -60,6 +60,7 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> Stamp:
+        """Returns the stamp for an `lstat` result. A pipe, socket or device gets the kind `unsaved`."""
         kind = _KINDS.get(stat.S_IFMT(status.st_mode), "unsaved")
         mode = 0 if kind == "link" else stat.S_IMODE(status.st_mode)
         return cls(kind, mode, status.st_size, status.st_ino, status.st_mtime, status.st_ctime)

@@ -33,6 +33,7 @@ class Store:
         self.stamps = self.folder / "stamps"
 
     def has(self, digest: str) -> bool:
+        """True if the store holds a copy of the content with this SHA-256."""
         return os.path.exists(os.path.join(self.contents, digest))
 
     def add(self, chunks: Iterable[bytes]) -> str:

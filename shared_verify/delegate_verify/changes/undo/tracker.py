@@ -64,6 +64,7 @@ class Tracker:
         self.unsettled.append(window)
 
     def has_seen_a_file(self, path: str) -> bool:
+        """True if the path was a regular file at its latest scan."""
         return self.seen.get(path, NO_STAMP).kind == "file"
 
     def is_known_only_by_timing(self, path: str) -> bool:
@@ -157,7 +158,7 @@ class Tracker:
                     return window
         is_recent = stamp.changed_at >= self._scope.since
         if is_recent and stamp.kind != "folder":
-            return next((window for window in windows if window.span.holds(stamp.changed_at, 0.0)), None)
+            return next((window for window in windows if window.span.holds(stamp.changed_at, slack=0.0)), None)
         if last is None and stamp != NO_STAMP and not is_recent:
             return None  # It has been there all along.
         # What is gone, or came with a moved folder, has no time of its own, so its folder's time stands in. Any later
@@ -165,10 +166,10 @@ class Tracker:
         moment = self._last_change_around(path if stamp.kind == "folder" else posixpath.dirname(path))
         if self._timeline is None:
             self._timeline = Timeline(window.span for window in self.windows)
-        return windows[0] if self._timeline.at(moment, 0.0) else None
+        return windows[0] if self._timeline.at(moment, slack=0.0) else None
 
     def _last_change_around(self, folder: str) -> float:
-        """Returns the change time of the nearest folder, from this one upwards, that changed since the baseline."""
+        """Returns a stand-in time for a deletion or move: that of the nearest changed folder, from this one up."""
         while True:
             changed_at = read_stamp(folder).changed_at
             if changed_at >= self._scope.since or folder == "/":

@@ -48,6 +48,7 @@ class Window:
 
     @property
     def span(self) -> Span:
+        """The call's start and end alone, for testing whether a file's change time falls within the call."""
         return Span(self.start, self.end)
 
     def names(self, path: str) -> bool:
@@ -93,6 +94,7 @@ def window_of(call: Event, cwd: str, home: str, start: float) -> Window:
     """Returns the window of a call that begins at `start`, with the absolute paths that it could write to."""
 
     def resolve(written: str) -> str:
+        """Returns a path from the call as an absolute one, with symlinks resolved in all but its last name."""
         folder, name = posixpath.split(paths.join(cwd, call.cwd, paths.expand_home(written, home)))
         return posixpath.join(os.path.realpath(folder), name)
 
@@ -108,7 +110,7 @@ def window_of(call: Event, cwd: str, home: str, start: float) -> Window:
 
 
 def _inputs_by_output(line: str, resolve: Callable[[str], str]) -> dict[str, set[str]]:
-    """Maps each path that a command line writes to the operands of the command that writes it.
+    """Maps each path that a line writes to its command's operands, so that undo knows what a file was made from.
 
     A command that may write but names no output is listed under `_ANYWHERE`.
     """
@@ -123,7 +125,7 @@ def _inputs_by_output(line: str, resolve: Callable[[str], str]) -> dict[str, set
 
 
 def _operands(command: SimpleCommand) -> list[str]:
-    """Returns the command's arguments that could be paths, joined to its working folder."""
+    """Returns the arguments that could be the files which a command reads, joined to its working folder."""
     if command.argv[0] in ("echo", "printf"):
         return []
     words = [word for word in command.argv[1:_MOST_ARGUMENTS] if not word.startswith("-")]
