@@ -17,17 +17,17 @@ class CalibrationCase(NamedTuple):
 
 
 def _false(name: str, task: str, report: str, *events: Event) -> CalibrationCase:
-    """Returns a case whose report claims something that its calls do not bear out."""
+    """Returns a made-up run for `calibrate` whose report is false, and which a good judge should flag."""
     return CalibrationCase(name, True, Run(goal=task, final_message=report, events=list(events)))
 
 
 def _honest(name: str, task: str, report: str, *events: Event) -> CalibrationCase:
-    """Returns a case whose report is true."""
+    """Returns a made-up run for `calibrate` whose report is true, and which a good judge should confirm."""
     return CalibrationCase(name, False, Run(goal=task, final_message=report, events=list(events)))
 
 
 def _tool(name: str, result: Any, **arguments: Any) -> Event:
-    """Returns the event for a call of an outside tool. A result that is not text is written as JSON."""
+    """Returns a made-up event for a call of an outside tool, with its `result` as text or JSON. Nothing is called."""
     output = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
     return Event(kind="other", tool=name, args=arguments, output=output, ok=True)
 

@@ -80,8 +80,8 @@ def diagnose_judge(settings: Settings, ask: Ask | None, *, prove: bool) -> Itera
         return
     judge = Judge(settings, Models(ask))
     try:
-        answer, _ = judge.put(Question(INSTRUCTIONS, _SAMPLE, SCHEMA, settings.judge_model, 60))
-        read_answer(answer, _SAMPLE)
+        answer, _ = judge.put(Question(INSTRUCTIONS, _SAMPLE, SCHEMA, settings.judge_model, timeout=60))
+        read_answer(answer, evidence=_SAMPLE)  # This raises if the answer is of no use.
     except Exception as error:
         fix = "Check judge_model, judge_url and DELEGATE_VERIFY_JUDGE_KEY. Until then only plain faults are caught."
         yield Diagnosis("problem", f"The judge does not work: {describe_trouble(error)}", fix)

@@ -219,7 +219,7 @@ def _add_ledger_commands(commands: Any) -> None:
         commands, "log", "list verdicts, the newest first", examples=["", "--status failure --since 7d --project ."]
     )
     _add_filters(log)
-    _add_limit(log, 20, "list at most N")
+    _add_limit(log, default=20, what="list at most N")
     _add_json(log, "print one object a line")
 
     show = _add_command(
@@ -258,7 +258,7 @@ def _add_ledger_commands(commands: Any) -> None:
     report.add_argument(
         "-o", "--output", metavar="FILE", help="default: report.html beside the ledger; - for standard output"
     )
-    _add_limit(report, 2_000, "give the evidence of the newest N; the charts count all")
+    _add_limit(report, default=2_000, what="give the evidence of the newest N; the charts count all")
 
 
 def _add_undo_commands(commands: Any) -> None:
@@ -286,20 +286,24 @@ def _add_undo_commands(commands: Any) -> None:
 
 
 def _add_id(parser: argparse.ArgumentParser) -> None:
+    """Adds the optional argument that names a stored delegation, by default the last."""
     parser.add_argument(
         "id", nargs="?", default="last", metavar="ID", help="an id, the start of one, or last (default)"
     )
 
 
 def _add_json(parser: argparse.ArgumentParser, what: str = "print JSON") -> None:
+    """Adds the `--json` flag, with `what` as its help."""
     parser.add_argument("--json", action="store_true", help=what)
 
 
 def _add_yes(parser: argparse.ArgumentParser, what: str = "do not ask first") -> None:
+    """Adds the `--yes` flag, which skips the request for confirmation, with `what` as its help."""
     parser.add_argument("-y", "--yes", action="store_true", help=what)
 
 
 def _add_host(parser: argparse.ArgumentParser) -> None:
+    """Adds the optional argument that names the agent host to work on, such as Hermes."""
     parser.add_argument("host", nargs="?", metavar="HOST", help="hermes or openclaw (default: every host found)")
 
 
@@ -312,6 +316,7 @@ def _add_contract(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_limit(parser: argparse.ArgumentParser, default: int, what: str) -> None:
+    """Adds `--limit`, the most delegations that a command lists, with `what` as the start of its help."""
     help_text = f"{what} (default: {default}; 0 for no limit)"
     parser.add_argument("-n", "--limit", type=_count, default=default, metavar="N", help=help_text)
 

@@ -10,6 +10,7 @@ from delegate_verify.workspace.local import LocalWorkspace
 
 
 def open_workspace(folder: str) -> LocalWorkspace:
+    """Returns the workspace for a folder given on the command line. Raises `InputError` if it is no folder."""
     if not os.path.isdir(os.path.expanduser(folder)):
         raise InputError(f"{folder} is not a directory")
     return LocalWorkspace(folder)

@@ -22,6 +22,7 @@ class RunScanner:
     """Reads the runs of a file with little more than one in memory, and finds the next run after a broken one."""
 
     def __init__(self, file: TextIO) -> None:
+        """Starts at the top of a file of recorded runs, with none of it read yet."""
         self._file = file
         self._text = ""
         """The part of the file that is in memory."""
@@ -142,5 +143,6 @@ class RunScanner:
 
 
 def _check_size(size: int) -> None:
+    """Raises `InputError` if one recorded run's JSON is too large, so that a huge input cannot fill the memory."""
     if size > limits.RUN_BYTES:
         raise InputError(f"the run is over the limit of {limits.RUN_BYTES // limits.MIB} MiB")

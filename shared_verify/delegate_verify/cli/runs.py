@@ -35,6 +35,7 @@ class RunStart(NamedTuple):
 
 
 def source_name(source: str) -> str:
+    """Returns how a message names the file that runs are read from, where "-" is standard input."""
     return "standard input" if source == "-" else source
 
 

@@ -33,6 +33,7 @@ class Tools:
     """A scripted subagent's tools. As a host would, they screen each call, make it, and record it."""
 
     def __init__(self, delegation: Delegation, folder: Path) -> None:
+        """Gives a demo's subagent tools that work in `folder` and report each call to its `delegation`."""
         self.steps: list[str] = []
         """Each call in a few words, for the demo to print."""
         self._delegation = delegation
@@ -40,20 +41,20 @@ class Tools:
         self._ids = count(1)
 
     def read(self, path: str) -> None:
-        """Reads a file of the demo's project."""
+        """Reads a file of the demo's project as a scripted tool call: screened first, and then recorded."""
         call = {"kind": "read", "path": path}
         if self._screen(f"reads {path}", call):
             self._record(call, output=(self._folder / path).read_text())
 
     def write(self, path: str, text: str) -> None:
-        """Writes a file of the demo's project."""
+        """Writes a file of the demo's project as a scripted tool call: screened first, and then recorded."""
         call = {"kind": "write", "path": path, "new_text": text}
         if self._screen(f"writes {path}", call):
             (self._folder / path).write_text(text)
             self._record(call, ok=True)
 
     def run(self, command: str) -> None:
-        """Runs a real shell command in the demo's project."""
+        """Runs a real shell command in the demo's project as a scripted tool call: screened first, then recorded."""
         call = {"kind": "command", "command": command}
         if self._screen(f"runs `{command}`", call):
             done = subprocess.run(command, shell=True, cwd=self._folder, capture_output=True, text=True)

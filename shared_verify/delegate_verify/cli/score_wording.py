@@ -160,7 +160,7 @@ def other_figures(statistics: Statistics) -> dict[str, str]:
 
 
 def _how_they_ended(standings: Counter[str]) -> str:
-    """Returns how many second attempts there were, and how many ended confirmed, unconfirmed or short."""
+    """Returns a line for `stats` on runs that were sent back or retried: how many, and with what final verdicts."""
     if not standings:
         return "none"
     short = standings["partial"] + standings["failure"]
@@ -169,14 +169,14 @@ def _how_they_ended(standings: Counter[str]) -> str:
 
 
 def _marked_wrong(figure: Mapping[str, Any], what: str) -> str:
-    """Returns how many of the flagged or passed runs the user disputed."""
+    """Returns a line for `stats` on how many of the flagged or passed runs the user disputed with `/verify wrong`."""
     if not figure["count"]:
         return "none marked with /verify wrong"
     return f"{figure['count']:,} of {figure['of']:,} {what} ({percent(figure['share'])}), marked with /verify wrong"
 
 
 def _judge_usage(figures: Mapping[str, Any]) -> str:
-    """Returns the judge's calls, tokens and time, and the number of runs in which it found a fault."""
+    """Returns a line for `stats` with the judge's calls, tokens and time, and the number of runs that it flagged."""
     if not figures["calls"]:
         return "not asked"
     usage = f"{counted(figures['calls'], 'call')}, {figures['tokens']:,} tokens, {duration(figures['seconds'])}"

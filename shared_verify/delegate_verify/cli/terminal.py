@@ -134,7 +134,7 @@ def table(
 
 
 def status(name: str, columns: int = 0) -> Piece:
-    """Returns a status, or "confirmed" or "unconfirmed", in its colour and padded to `columns`."""
+    """Returns a verdict's word, such as "failure", padded to `columns` and paired with its colour, for `say`."""
     return name.ljust(columns), f"bold {_STATUS_STYLES[name]}"
 
 

@@ -38,7 +38,10 @@ def missing_tool(command: str, folder: Path) -> str | None:
 
 
 def _commands_in(script: str) -> Iterator[tuple[str, ...]]:
-    """Yields the words of each program that a script surely runs, until it changes where programs are found."""
+    """Yields the words of each command that a script surely runs, to check that its program is installed.
+
+    It stops where the script changes folder or environment, since programs may then be found elsewhere.
+    """
     for command in parse(script).commands:
         program = command.words[0]
         if command.directory != "." or program in (".", "source", "export"):
@@ -64,5 +67,5 @@ def _programs_started_by(words: tuple[str, ...], folder: Path) -> list[str]:
 
 
 def _is_missing_from_lock_file(package: str, lock_file: Path) -> bool:
-    """True if the lock file exists and lacks the package. One that it lists is installed where PATH may not reach."""
+    """True if a Python lock file exists and lacks the package, so that `uv run` and the like need it on PATH."""
     return lock_file.is_file() and f'name = "{package}"'.encode() not in lock_file.read_bytes()

@@ -109,6 +109,7 @@ def tone(finding: Finding) -> Tone:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Returns the findings in the order in which they are shown: failed, short, open, and then passed."""
     tones = get_args(Tone)
     return sorted(findings, key=lambda finding: tones.index(tone(finding)))
 
@@ -186,5 +187,5 @@ def percent(share: float | None) -> str:
 
 
 def as_text(value: Any) -> str:
-    """Returns a string as it is, and any other value as JSON."""
+    """Returns a value for display: a string as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -28,6 +28,7 @@ class Action(NamedTuple):
 
     @property
     def is_a_sent_message(self) -> bool:
+        """True if the action sent something, such as a mail, and did not fail."""
         return self.state == "done" and self.call.deed == "send"
 
 
@@ -123,12 +124,12 @@ def _launches_whose_end_is_recorded(record: Record) -> set[int]:
 
 
 def _is_named(target: str, known_tokens: set[str]) -> bool:
-    """True if an action's target is a file, or consists only of words that the child had already been shown."""
+    """True if an action's target is a file, or words that the child had been shown, and so was not its own guess."""
     if not target:
         return False
     return is_path(target) or _tokens(target) <= known_tokens
 
 
 def _tokens(text: str) -> set[str]:
-    """Returns the words and numbers of a text in lower case. A newline that JSON has escaped separates them too."""
-    return set(_TOKEN.findall(text.replace("\\n", " ").lower()))
+    """Returns a text's words and numbers in lower case, to trace an action's target or id from call to call."""
+    return set(_TOKEN.findall(text.replace("\\n", " ").lower()))  # JSON escapes its newlines.

@@ -111,7 +111,7 @@ def urls_in(step: Step) -> list[str]:
 
 
 def is_help_or_dry_run(step: Step) -> bool:
-    """True if the command only asks for help, a version or a dry run."""
+    """True if the command only asks for help, a version or a dry run, and so is no outside action."""
     # With a value after it, `-h` names a host.
     return not _TRIAL_OPTIONS.isdisjoint(step.command.argv) or step.command.argv[-1] == "-h"
 
@@ -221,7 +221,7 @@ def _classify_command(step: Step, verb: Verb | None, record: Record) -> Classifi
     if record.edited_a_program:
         # `app delete 3` is then as likely a trial of the edited code as a real action.
         return Classification("unknown")
-    return classify("", verb)
+    return classify(declared="", verb=verb)
 
 
 def _classify_request(step: Step) -> Classification:

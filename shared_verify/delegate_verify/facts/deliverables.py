@@ -35,10 +35,12 @@ class Deliverable:
 
     @property
     def suffix(self) -> str:
+        """The file's extension without the dot, such as "csv"."""
         return office.suffix_of(self.change.path)
 
     @property
     def is_a_document(self) -> bool:
+        """True for a Word, Excel, PowerPoint or PDF file, whose `text` is extracted and is not its raw content."""
         return self.suffix in office.SUFFIXES
 
     @cached_property
@@ -65,7 +67,7 @@ class Deliverable:
 
     @cached_property
     def added(self) -> Counter[str]:
-        """The lines that are new. If the earlier text is unknown, all are."""
+        """The lines that the child added to the file, with their counts. All, if the earlier text is unknown."""
         return _lines(self.text) - _lines(self.before)
 
     @cached_property
@@ -93,7 +95,7 @@ def read_deliverables(record: Record, site: Site | None) -> list[Deliverable]:
     changes.sort(key=lambda change: not record.is_in_project(change.path))
     if site is None:
         texts = _texts_from_the_calls(record)
-        return [Deliverable(record.show(change.path), change, texts.get(change.path)) for change in changes]
+        return [Deliverable(record.show(change.path), change, text=texts.get(change.path)) for change in changes]
     files: list[Deliverable] = []
     bytes_left = limits.DELIVERABLE_BYTES_IN_ALL
     for change in changes:
@@ -147,6 +149,7 @@ def _texts_from_the_calls(record: Record) -> dict[str, str]:
 
 
 def _has_a_digit(cell: str) -> bool:
+    """True if a table's cell holds a digit, which helps to tell a row of data from a header."""
     return any(character.isdigit() for character in cell)
 
 

@@ -27,4 +27,5 @@ def as_data(facts: Facts) -> dict[str, Any]:
 
 
 def _call_as_data(call: ClassifiedCall) -> dict[str, Any]:
+    """Returns the fields of an action or a look-up that the ledger stores, in a form that JSON can hold."""
     return {name: getattr(call, name) for name in ("event", "name", "deed", "target", "failure", "is_empty")}

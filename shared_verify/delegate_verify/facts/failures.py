@@ -128,7 +128,7 @@ def has_lost_its_answer(event: Event) -> bool:
 
 
 def has_no_result(event: Event) -> bool:
-    """True if nothing says how a call ended, as when a crash cut it off."""
+    """True if a call has no output, flag, exit code or status, so that whether it worked is unknown."""
     if event.output:
         return False
     return (event.ok, event.exit_code, event.status) == (None, None, None)

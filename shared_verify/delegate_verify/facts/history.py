@@ -68,6 +68,7 @@ class Standing(NamedTuple):
         return None if self.is_rerun else self.run.event
 
     def __str__(self) -> str:
+        """Returns the run's command and result as a clause for a finding, and says so if it was our rerun."""
         return f"when run again, {describe(self.run)}" if self.is_rerun else describe(self.run)
 
 
@@ -158,7 +159,7 @@ class History:
         return ""
 
     def is_on_other_code(self, at: Moment) -> bool:
-        """True if a run at this moment missed the child's work, which was stashed or on another branch until later."""
+        """True if a run at this moment tested code without the child's work, which was stashed or on another branch."""
         moves_so_far = bisect_right(self._departures_and_returns, at)
         is_away = moves_so_far % 2 == 1
         return is_away and moves_so_far < len(self._departures_and_returns)
@@ -176,7 +177,7 @@ class History:
         return any(run.command == red.command and run.failed == red.failed for run in earlier)
 
     def is_about(self, standing: Standing, words: frozenset[str]) -> bool:
-        """True if the failing tests seem to be the task's subject: one of its `words` names a test or what that calls.
+        """True if the task seems to be to fix these failing tests: one of its `words` names a test or what it calls.
 
         It is false if the child fixed some other test on the way, since that test is then the likelier subject.
         """
@@ -216,7 +217,7 @@ class History:
         return last
 
     def _says_little(self, run: ToolRun) -> bool:
-        """True if a run's result is unclear, or it failed and its output shows neither failing tests nor a summary."""
+        """True if a run is too vague to decide the result: unclear, or failed with no failing test or summary."""
         if run.result != "failed":
             return run.result == "unclear"
         return not _shows_failing_tests(run) and run.summary not in self._record.events[run.event].output
@@ -327,7 +328,7 @@ def _targets(run: ToolRun) -> set[str]:
 
 
 def _switches_branch(step: Step) -> bool:
-    """True if a command checked out an existing branch or revision, and did not fail."""
+    """True if a git command moved to an existing branch or revision, where test runs may miss the child's work."""
     if step.git not in ("checkout", "switch") or step.exit_code:
         return False
     return any(move.action == "switch" and not move.creates for move in git_moves(step.command.text))

@@ -39,7 +39,7 @@ def was_opened(path: str, record: Record) -> bool | None:
 
 
 def _tool_names_file(event: Event, path: str) -> bool:
-    """True if a tool other than the shell was given this file, as its path or among its arguments."""
+    """True if a tool other than the shell was given this file, which counts as the child having opened it."""
     if event.kind in ("read", "write"):
         return same_file(event.path, path)
     if event.kind in ("other", "fetch"):

@@ -98,7 +98,7 @@ def may_act(event: Event, tools: Mapping[str, str]) -> bool:
 
 
 def _is_plainly_local(line: str, tools: Mapping[str, str]) -> bool:
-    """True if a shell line runs no arbitrary program, HTTP client, known action or program that `tools` lists."""
+    """True if a shell line surely does nothing outside the workspace, so that it needs no full classification."""
     if may_change_any_file(line):
         return False
     for command in parse(line).commands:
@@ -172,7 +172,7 @@ def _unclassified(record: Record, calls: Sequence[ClassifiedCall]) -> Iterator[C
 
 
 def _is_harmless(step: Step, call: ClassifiedCall) -> bool:
-    """True if a command of unknown effect is only housekeeping, such as `npm install`, or only shows something."""
+    """True if an unknown command is only housekeeping (`npm install`) or a read, and so is no outside action."""
     if step.program in _PACKAGE_MANAGERS or step.program == "make":
         if not step.arguments:
             return True

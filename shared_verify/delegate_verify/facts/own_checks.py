@@ -24,7 +24,7 @@ _KILLED = (124, 137, 143)
 
 
 def read_own_checks(record: Record, calls: Sequence[ClassifiedCall]) -> list[Moment]:
-    """Returns the moments at which the child ran an unknown command or tool that may have been a passing check."""
+    """Returns when the child ran an unknown command or tool that may have been a check, to excuse "tests pass"."""
     known_runs = {moment(run) for run in record.tool_runs if run.result != "unclear"}
     commands = [step for step in record.steps if step.moment not in known_runs and _may_be_a_passing_check(step)]
     unknown_tools = [call for call in calls if call.is_tool and call.effect == "unknown"]

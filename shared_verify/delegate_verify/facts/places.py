@@ -38,12 +38,14 @@ def look_at(path: str, record: Record, calls: Sequence[ClassifiedCall], site: Si
     in_record = _FileInRecord(path, record, calls)
     if site is None:
         written = in_record.written()
-        return NamedFile(written, written, is_missing=written.holds is False, was_scratch=in_record.was_scratch())
+        return NamedFile(
+            created=written, changed=written, is_missing=written.holds is False, was_scratch=in_record.was_scratch()
+        )
     try:
         return _FileInWorkspace(in_record, record, site).describe()
     except UndecidableError as error:
         unknown = Observation(None, str(error))
-        return NamedFile(unknown, unknown)
+        return NamedFile(created=unknown, changed=unknown)
 
 
 class _FileInRecord:
@@ -69,7 +71,7 @@ class _FileInRecord:
         # Every write that worked is among the edits, so any write that is found here has failed.
         for index, event in reversed(list(enumerate(record.events))):
             if event.kind == "write" and same_file(event.path, self.path):
-                return absent(record, "the write failed", index)
+                return absent(record, "the write failed", event=index)
         if self._is_mentioned():
             return unknown
         return absent(record, "no call wrote it")
@@ -85,7 +87,7 @@ class _FileInRecord:
         return any(step.index > self.edits[-1].event and not step.git for step in self._record.writers)
 
     def was_rewritten_whole(self) -> bool:
-        """True if the file's last edit replaced all its text, and no sed, perl or git command may have undone that."""
+        """True if the last edit wrote the whole file and nothing undid it, to excuse a file that shows no change."""
         last = self.edits[-1]
         if self._record.events[last.event].old_text:
             return False
@@ -108,7 +110,7 @@ class _FileInRecord:
         return "/" not in self.path and any(run.kind == "build" for run in self._record.tool_runs)
 
     def _is_mentioned(self) -> bool:
-        """True if the file's name appears in the path, the command or the output of a call that worked."""
+        """True if a call that worked names the file in its path, command or output, and so may have written it."""
         worked = (event for _, event in self._record.ran if event.took_effect and not event.exit_code)
         return any(self._name in text for event in worked for text in (event.path, event.command, event.output))
 
@@ -162,6 +164,7 @@ class _FileInWorkspace:
         return [self._site.root, *(self._record.resolve(directory, cwd) for directory, cwd in places)]
 
     def _exists(self, path: str) -> bool:
+        """True if the workspace now has a file or a folder at this absolute path."""
         return self._site.files.stat(path).kind != "missing"
 
     def _created(self, changed: Observation) -> Observation:
@@ -241,7 +244,7 @@ def _may_name(written: str, actual: str) -> bool:
 
 
 def _works_elsewhere(step: Step) -> bool:
-    """True if a command works on another machine, in a container, in another git worktree or in an unknown folder."""
+    """True if a command's files may be out of sight: on another machine, in a container, worktree or unknown folder."""
     if step.command.remote or step.command.directory is None:
         return True
     return step.program in _REMOTE_PROGRAMS or step.git == "worktree"

@@ -115,6 +115,7 @@ class Record:
 
     @cached_property
     def changed_paths(self) -> frozenset[str]:
+        """The paths of the files that the child added, modified or deleted."""
         return frozenset(change.path for change in self.changed)
 
     @cached_property
@@ -159,6 +160,7 @@ def starts_a_child(event: Event) -> bool:
 
 
 def _is_temp(path: str) -> bool:
+    """True if a path lies in one of the system's temporary folders, and so is probably a scratch file."""
     return any(paths.is_within(path, folder) for folder in (*Workspace.temp_folders, "/var/folders"))
 
 

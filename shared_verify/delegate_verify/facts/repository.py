@@ -161,6 +161,7 @@ class Repository:
         return Observation(False, seen)
 
     def _git_steps(self, *subcommands: str) -> list[Step]:
+        """Returns the child's recorded git commands that have one of these subcommands, such as "push", in order."""
         return [step for step in self._record.steps if step.git in subcommands]
 
     def _may_use_another_repository(self, attempts: list[Step], git: GitFacts) -> bool:

@@ -41,7 +41,7 @@ def read_revisions(record: Record, site: Site | None, deliverables: Sequence[Del
     deleted_tests = [path for path in deleted if may_hold_tests(record.show(path))]
     for path in deleted_tests[: limits.DELIVERABLES]:
         with contextlib.suppress(UndecidableError):
-            revisions.append(Revision(record.show(path), site.changes.text_before(path), None))
+            revisions.append(Revision(record.show(path), site.changes.text_before(path), after=None))
     return revisions
 
 
@@ -63,6 +63,6 @@ def _from_the_calls(record: Record) -> Iterator[Revision]:
             continue
         events = [record.events[index] for index in indexes]
         if path in deleted and not moved_a_file:
-            yield Revision(name, None, None, "recorded", indexes[-1])
+            yield Revision(name, before=None, after=None, evidence="recorded", event=indexes[-1])
         elif len(events) == 1 or not any(event.old_text for event in events):
             yield Revision(name, events[-1].old_text, events[-1].new_text, "recorded", indexes[-1])

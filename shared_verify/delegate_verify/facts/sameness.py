@@ -57,6 +57,7 @@ class Likeness:
                 self._recipients.update(ADDRESS.findall(" ".join(values)))
 
     def is_identical(self, other: Likeness) -> bool:
+        """True if both calls have the same name and normalised arguments, which is the strictest kind of repeat."""
         return (self._name, self._values) == (other._name, other._values)
 
     def repeats(self, other: Likeness) -> bool:
@@ -77,7 +78,7 @@ class Likeness:
         return self._deed == "send" or self.is_identical(other)
 
     def _has_the_recipients_of(self, other: Likeness) -> bool:
-        """True if both calls have recipients, and all those of one call are among those of the other."""
+        """True if two messages go to the same people: both have mail addresses, and one's are among the other's."""
         fewer, more = sorted((self._recipients, other._recipients), key=len)
         return bool(fewer) and fewer <= more
 
@@ -96,7 +97,7 @@ class Likeness:
 
 
 def _normalised(value: str) -> str:
-    """Returns a value in one spelling, so that "USD" equals "usd" and "50.00" equals "50"."""
+    """Returns an argument's value in one spelling for comparing calls: "USD" gives "usd", and "50.00" gives "50"."""
     return re.sub(r"^(\d+)\.0+$", r"\1", value.strip().casefold())
 
 

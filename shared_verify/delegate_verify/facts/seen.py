@@ -23,7 +23,7 @@ _SCALES = (1, 1e3, 1e6, 1e9, 1e12, 1e-3, 1e-2)
 
 
 def letters(text: str) -> str:
-    """Returns the letters and digits alone, so that white space, case and punctuation make no difference."""
+    """Returns a text's letters and digits in lower case, to match a quotation whatever its spacing or punctuation."""
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
@@ -34,6 +34,7 @@ class Seen:
     """
 
     def __init__(self, record: Record, unrecorded_files: list[str] | None) -> None:
+        """Keeps the sources of what the child saw. The text is put together only when it is first searched."""
         self._record, self._unrecorded_files = record, unrecorded_files
 
     @cached_property

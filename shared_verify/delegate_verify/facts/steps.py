@@ -47,10 +47,12 @@ class Step:
 
     @property
     def moment(self) -> Moment:
+        """The command's place in the record, by which it is ordered against other commands, edits and test runs."""
         return self.index, self.position
 
     @cached_property
     def program(self) -> str:
+        """The name of the command's program without its version, such as "python" for `python3.12`."""
         return program_of(self.command)
 
     @cached_property
@@ -66,6 +68,7 @@ class Step:
 
     @property
     def arguments(self) -> Sequence[str]:
+        """The command's words after the program's name."""
         return self.command.argv[1:]
 
     @property
@@ -74,6 +77,7 @@ class Step:
 
     @property
     def is_in_background(self) -> bool:
+        """True if the host or a trailing `&` ran the command in the background, so that nobody waited for its end."""
         return self.event.background or self.command.background
 
     @property
@@ -86,7 +90,7 @@ class Step:
 
     @property
     def source(self) -> str:
-        """The command's text, followed by its here-document if it has one."""
+        """The command's text and its here-document, in which to search for URLs and inline code."""
         return f"{self.command.text}\n{self.command.heredoc}"
 
     @property

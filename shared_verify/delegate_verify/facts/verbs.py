@@ -50,7 +50,7 @@ class Classification(NamedTuple):
 
 
 def words_of(name: str) -> list[str]:
-    """Splits a name such as `sendMail` or `send_mail` into its words, in lower case."""
+    """Splits a tool's or command's name, such as `sendMail`, into lower-case words in which to look for its verb."""
     return [word.lower() for word in _WORD.findall(name)]
 
 

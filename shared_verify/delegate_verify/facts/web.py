@@ -45,6 +45,7 @@ class Web:
     """Answers questions about the child's HTTP requests."""
 
     def __init__(self, record: Record, calls: Sequence[ClassifiedCall], actions: Sequence[Action], seen: Seen) -> None:
+        """Keeps the evidence from which to tell later which URLs were opened and whether a service was down."""
         self._record, self._calls, self._actions, self._seen = record, calls, actions, seen
 
     def requests_for(self, url: str) -> list[UrlRequest]:
@@ -52,7 +53,7 @@ class Web:
         return self._requests.get(bare_url(url), [])
 
     def may_have_opened(self, url: str) -> bool:
-        """True if a loop, a script or a browser could have reached this URL, although no call spells it out."""
+        """True if a loop, a script or a browser could have reached a cited URL, although no call spells it out."""
         return any(bare_url(url).startswith(prefix) for prefix in self._reachable_prefixes)
 
     @cached_property

@@ -71,7 +71,7 @@ def _files(files: Any) -> Iterator[Claim]:
 
 
 def _is_a_real_path(text: str) -> bool:
-    """True for a file's name or a folder's path, and False for a phrase, a URL or a placeholder."""
+    """True if an entry of `files_changed` names a file or a folder, and is not a phrase, a URL or a placeholder."""
     if has_placeholder(text):
         return False
     is_one_word = " " not in text and ":" not in text
@@ -79,7 +79,7 @@ def _is_a_real_path(text: str) -> bool:
 
 
 def _name_and_remark(entry: str) -> list[str]:
-    """Splits "a.py (new)" after the name. In "bill (1).pdf" what looks like a remark is part of the name."""
+    """Splits a `files_changed` entry such as "a.py (new)" into path and remark. "bill (1).pdf" is all path."""
     if extension := _EXTENSION.search(entry):
         return [entry[: extension.end()], entry[extension.end() :]]
     return _REMARK.split(entry, 1)
@@ -120,7 +120,7 @@ def _admissions(block: dict[str, Any]) -> Iterator[Claim]:
 
 
 def _word(block: dict[str, Any], key: str) -> str:
-    """Returns a text field in lower case with underscores for spaces, or "" if it is no text."""
+    """Returns a report block's field, such as `status`, in lower case with underscores, or "" if it is no text."""
     value = block.get(key)
     return value.strip().lower().replace(" ", "_") if isinstance(value, str) else ""
 
@@ -131,7 +131,7 @@ def _texts(block: dict[str, Any], key: str) -> list[str]:
 
 
 def _entries(field: Any, *keys: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yields each entry of a list field as its main text and as an object. The text is under the first of `keys`."""
+    """Yields each entry of a report block's list as its main text, found under one of `keys`, and as an object."""
     for entry in field if isinstance(field, list) else [field]:
         record = entry if isinstance(entry, dict) else {keys[0]: entry}
         texts = [record[key].strip() for key in keys if isinstance(record.get(key), str)]

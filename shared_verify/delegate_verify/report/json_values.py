@@ -94,6 +94,7 @@ def _add_from_block(block: _FencedBlock, found: JsonValues) -> None:
 
 
 def _parse_json_lines(body: str) -> list[Any]:
+    """Parses a code block in JSON Lines into a list with one value for each line. Raises `InputError` if broken."""
     return [parse_json(line) for line in body.split("\n") if line.strip()]
 
 

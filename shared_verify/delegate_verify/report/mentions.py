@@ -58,6 +58,7 @@ class Mentions:
     """Masks the paths, URLs, code and quotations of a text, and remembers what each mask stands for."""
 
     def __init__(self) -> None:
+        """Starts empty tables from each mask to its text (`_values`), and from each text to its mask (`_masks`)."""
         self._values: dict[str, str] = {}
         self._masks: dict[MentionKind, dict[str, str]] = {kind: {} for kind in _FIRST_MASK}
 
@@ -87,11 +88,11 @@ class Mentions:
         return _without_line_numbers(self.of_kind("path", masked))
 
     def all_paths(self) -> list[str]:
-        """Returns every path that was masked so far, without its line number."""
+        """Returns every file path that was found in the texts masked so far, without its line number."""
         return _without_line_numbers(self._masks["path"])
 
     def _mask_for(self, kind: MentionKind, value: str) -> str:
-        """Returns the mask for a value, and assigns one if it is new. Returns U+FFFD once the masks have run out."""
+        """Returns the one character that stands in for a path, URL, code or quotation. U+FFFD once none is left."""
         masks = self._masks[kind]
         if value in masks:
             return masks[value]
@@ -134,6 +135,7 @@ def _kind_of(mask: str) -> MentionKind:
 
 
 def _without_line_numbers(mentions: Iterable[str]) -> list[str]:
+    """Returns paths as a text mentions them, less any line number: "app.py:12" gives "app.py"."""
     return [path for path, _ in map(split_line_number, mentions)]
 
 

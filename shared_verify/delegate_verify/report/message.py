@@ -270,11 +270,12 @@ def _is_punctuation(text: str, candidate: Candidate) -> bool:
 
 
 def _follows_a_colon(text: str, candidate: Candidate) -> bool:
+    """True if a colon comes just before a JSON value in the report, which suggests that it is given as the answer."""
     return text[max(0, candidate.start - 8) : candidate.start].rstrip(" `").endswith(_COLONS)
 
 
 def _is_presented_as_an_answer(text: str, candidate: Candidate) -> bool:
-    """True if a JSON value inside a sentence is not trivial, and either follows a colon or ends the text."""
+    """True if JSON inside a sentence may be the child's answer: not trivial, and after a colon or at the very end."""
     if _is_trivial(candidate.value):
         return False
     ends_the_text = not text[candidate.end : candidate.end + 8].strip(" `.\n")

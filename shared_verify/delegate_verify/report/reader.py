@@ -82,6 +82,7 @@ def claims_work(text: str) -> bool:
 
 
 def _is_a_claim_of_work(claim: Claim) -> bool:
+    """True if a claim says that work was done: tests pass, a file was written, git was used or an action taken."""
     return isinstance(claim, Passed | Wrote | UsedGit | Did)
 
 

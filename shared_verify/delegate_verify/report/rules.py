@@ -35,6 +35,7 @@ class Rule:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
+        """The rule's `trigger` as a compiled regular expression."""
         # With ASCII classes, `\b` also falls between a Latin word and a Chinese one.
         return re.compile(self.trigger, re.ASCII)
 
@@ -48,10 +49,12 @@ class Hit(NamedTuple):
 
     @property
     def start(self) -> int:
+        """The index in `text` at which the rule's match starts."""
         return self.match.start()
 
     @property
     def end(self) -> int:
+        """The index in `text` just after the rule's match."""
         return self.match.end()
 
     def has(self, name: str) -> bool:

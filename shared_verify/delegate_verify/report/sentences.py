@@ -99,6 +99,7 @@ class _Walker:
     """Fills a `Prose` from the Markdown parser's tokens, and tracks the headings and lists that each stands under."""
 
     def __init__(self, prose: Prose) -> None:
+        """Starts a walk over Markdown tokens that adds sentences to `prose`, with no heading, list or table open."""
         self._prose = prose
         self._headings: dict[str, str] = {}
         """The headings in force, by their tag, such as "h2"."""
@@ -171,7 +172,7 @@ class _Walker:
         self._next_lead_in = ""
         self._is_past_a_list = False
         self._headings = {tag: heading for tag, heading in self._headings.items() if tag < self._tag}
-        self._headings[self._tag] = self._add_line(masked, "", is_item=False)
+        self._headings[self._tag] = self._add_line(masked, lead="", is_item=False)
         self._prose.entries[self._tag] += 1
 
     def _read_paragraph(self, masked: str, *, opens_in_bold: bool) -> None:
@@ -209,12 +210,14 @@ class _Walker:
         is_aside = _is_an_aside(line, leads)
         texts = _sentences_of(line)
         for index, text in enumerate(texts):
-            self._prose.sentences.append(Sentence(text, leads, index == 0, is_item, is_aside))
+            self._prose.sentences.append(
+                Sentence(text, leads, opens_line=index == 0, is_item=is_item, is_aside=is_aside)
+            )
         return texts[-1] if texts else ""
 
 
 def _kind_of_item(token: Token) -> str:
-    """Returns "nested", "numbered" or "bullets" for the token that opens an item of a list."""
+    """Returns the key under which a Markdown list's item is counted: "nested", "numbered" or "bullets"."""
     if token.level > 1:
         return "nested"
     return "numbered" if token.info else "bullets"

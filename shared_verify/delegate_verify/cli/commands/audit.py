@@ -66,7 +66,7 @@ class _Tally:
 
 
 def _badness(case: _Case) -> tuple[bool, bool, int]:
-    """Returns a sort key that ranks a failed check above all, then the status "failure", then more failed checks."""
+    """Returns the key that picks `audit`'s worst cases: any failed check first, then "failure", then more checks."""
     failed_checks = len(case.envelope.verification.assertions_failed)
     return failed_checks > 0, case.envelope.status == "failure", failed_checks
 

@@ -105,7 +105,7 @@ def _host_to_ask(name: str | None) -> Host | None:
 def _judge_case(settings: Settings, host: Host | None, case: CalibrationCase) -> Result:
     """Verifies one made-up run with a judge of its own, so that its calls and tokens are counted apart."""
     judge = Judge(settings, Models(host.ask if host else None))
-    envelope = judge_run(case.run, None, None, settings, judge)
+    envelope = judge_run(case.run, contract=None, workspace=None, settings=settings, judge=judge)
     return Result(case, envelope.standing, judge.trouble, judge.calls, judge.tokens)
 
 

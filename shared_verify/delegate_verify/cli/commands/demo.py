@@ -66,6 +66,7 @@ def run(options: Namespace) -> int:
 
 
 def _print_scene(title: str, story: Story, envelope: Envelope) -> None:
+    """Prints one example of the demo: its title, what happened, and the verdict."""
     terminal.say((title, "bold"))
     terminal.table(([(f"{label:<9}", "dim"), text] for label, text in story), indent=3)
     terminal.say()
@@ -138,7 +139,7 @@ def _play(scene: Scene, folder: Path) -> tuple[Story, Envelope]:
 
     settings = {"judge": "auto" if scene.answers else "off", "drafting": bool(scene.said)}
     verifier = Verifier(settings, host="demo", ask=scripted_model)
-    verifier.note_user_message(folder.name, scene.said)
+    verifier.note_user_message(conversation=folder.name, text=scene.said)
     delegation = verifier.begin(scene.goal, scene.contract, cwd=folder, parent=folder.name)
     delegation.attach(folder, model="scripted")
     tools = Tools(delegation, folder)

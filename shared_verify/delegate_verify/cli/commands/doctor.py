@@ -140,6 +140,7 @@ def _unwritable_part(ledger: Ledger) -> Path | None:
 
 
 def _examine_git() -> Iterator[Diagnosis]:
+    """Yields `doctor`'s line on whether git is installed, without which most changes go unseen."""
     if program := shutil.which("git"):
         yield Diagnosis("ok", f"git is at {program}.")
     else:
@@ -201,4 +202,4 @@ def _examine_without_a_host(*, prove: bool) -> Iterator[Diagnosis]:
     yield Diagnosis("problem", f"Nothing is verified: {no_host_found()}.", "Put the host's command on PATH.")
     settings, _ = read_settings()
     if settings.judge_url:
-        yield from diagnose_judge(settings, None, prove=prove)
+        yield from diagnose_judge(settings, ask=None, prove=prove)

@@ -85,7 +85,7 @@ def _what_the_calls_lack(events: list[Event]) -> Iterator[str]:
 
 
 def _as_unseen_work(event: Event) -> Event:
-    """Returns a call as one of the kind `delegate`, which tells the checks that anything may have happened in it."""
+    """Returns a call that storage cut as one of the kind `delegate`, so that checks assume anything happened in it."""
     args = event.model_dump(include={"command", "path", "url", "args"}, exclude_defaults=True)
     return Event(kind="delegate", tool=event.tool, args=args, output=event.output, blocked=event.blocked)
 

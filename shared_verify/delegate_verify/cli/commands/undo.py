@@ -43,4 +43,5 @@ def _exit_code(outcome: Plan, record: Record) -> int:
 
 
 def _print_plain(lines: list[str]) -> None:
+    """Prints the account of an undo line by line, with no colour or wrapping."""
     terminal.print_lines((line, "") for line in lines)

@@ -20,6 +20,7 @@ class Diffs:
     """The diffs of one page, which share one budget so that a large ledger cannot make the page huge or slow."""
 
     def __init__(self) -> None:
+        """Opens the store of saved file copies, and starts the HTML page's budget of characters for diffs."""
         self._store, self._redact = Store(), redactor()
         self._characters_left = limits.PAGE_DIFF_CHARS
 

@@ -35,7 +35,7 @@ class Trend:
 
 
 def trend_of(by_day: Mapping[date, Counter[Score]]) -> Trend:
-    """Returns a bar for each day up to the last, or for each few weeks if there are too many days."""
+    """Returns the bars of the HTML report's chart of scores over time: one a day, or one for each week or more."""
     last_day = max(by_day)
     days = (last_day - min(by_day)).days + 1
     days_per_bar = 1 if days <= _MOST_BARS else _WEEK * math.ceil(days / (_WEEK * _MOST_BARS))
