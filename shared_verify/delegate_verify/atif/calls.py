@@ -24,6 +24,7 @@ class Calls:
     """The events that a trajectory's steps amount to. `agent` is the name of the program that made the calls."""
 
     def __init__(self, steps: Sequence[AtifStep], agent: str) -> None:
+        """Converts all the steps at once, and so fills `events`, `unpaired` and `is_complete`."""
         self._agent = agent
         self.events: list[Json] = []
         self.is_complete = True

@@ -34,7 +34,7 @@ class Family:
     def __init__(self, opened: set[Path], warn: Callable[[str], None]) -> None:
         self._opened = opened
         self._warn = warn
-        self._names: set[str] = set()
+        self._run_ids: set[str] = set()
 
     def runs(self, value: Json, folder: Path | None, name: str) -> Iterator[Run]:
         """Yields the top run, and then each subagent's, depth first. `name` is used if the trajectory has no id."""
@@ -46,7 +46,7 @@ class Family:
             parts = self._with_continuations(member, name)
             steps, side_chains = _split_off_side_chains([step for part in parts for step in part.trajectory.steps])
             children = [
-                _Member(Trajectory(trajectory_id=agent_id, steps=chain), None)
+                _Member(Trajectory(trajectory_id=agent_id, steps=chain), folder=None)
                 for agent_id, chain in side_chains.items()
                 if agent_id
             ]
@@ -59,11 +59,11 @@ class Family:
             waiting += reversed([(child, f"{name}/{number}") for number, child in enumerate(children, 1)])
 
     def _unique_name(self, trajectory: Trajectory, fallback: str) -> str:
-        """Returns the trajectory's id, or `fallback` if it has none or, as a subagent may, shares its parent's."""
+        """Returns a unique id for the run: the trajectory's own, or `fallback` if it has none or that one is taken."""
         name = trajectory.trajectory_id or trajectory.session_id
-        if not name or name in self._names:
+        if not name or name in self._run_ids:
             name = fallback
-        self._names.add(name)
+        self._run_ids.add(name)
         return name
 
     def _with_continuations(self, member: _Member, name: str) -> list[_Member]:

@@ -88,7 +88,7 @@ class AnsweredCall(NamedTuple):
 
     @property
     def body(self) -> Json:
-        """The JSON object that the result starts with, or an empty one."""
+        """The result parsed as JSON, for tools that answer with an object. It is empty for any other result."""
         try:
             value, _ = json.JSONDecoder().raw_decode(self.text)
         except (ValueError, RecursionError):

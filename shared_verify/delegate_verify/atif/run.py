@@ -79,7 +79,7 @@ def _context(
 
 
 def _is_whole_brief(goal: str, context: str) -> bool:
-    """True if the run can hold all that the agent was told: there is a goal, no image or audio, and nothing to cut."""
+    """True if the run holds all that the agent was told, as `complete` needs: a goal, no media, and nothing cut."""
     if not goal or MEDIA in goal + context:
         return False
     return len(context) <= limits.GOAL_CHARS

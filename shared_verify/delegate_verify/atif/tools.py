@@ -190,7 +190,7 @@ def _delegation(_call: AnsweredCall) -> list[Json]:
 
 
 def _look_up(_call: AnsweredCall) -> list[Json]:
-    """Marks a tool as changing nothing, where its name would not show that."""
+    """Translates a call to a search, question or planning tool, by marking its event as changing nothing."""
     return [{"effect": "reads"}]
 
 

@@ -130,11 +130,12 @@ def _add(kept: dict[str, None], values: Iterable[str]) -> None:
 
 
 def _likely_secrets_in(text: str) -> list[str]:
+    """Returns the values in a text that look like secrets, as strings that can be redacted wherever they recur."""
     return [text[start:end] for start, end in likely_secrets(text)]
 
 
 def _is_distinctive(value: str) -> bool:
-    """True if the value looks like a password or is all digits, and so is unlikely to be an ordinary word."""
+    """True if a typed value is like a password or all digits, so that masking it everywhere hides no ordinary word."""
     return looks_like_a_password(value) or value.replace(" ", "").replace("-", "").isdigit()
 
 

@@ -109,7 +109,7 @@ def _shows_credentials(line: str) -> bool:
 
 
 def _is_given_a_credential_file(event: Event) -> bool:
-    """True if a tool is given a credential file's path to read or write, or such a file's text to write."""
+    """True if a tool is given a credential file's path, or such a file's text, so that the text must be withheld."""
     paths = [value for key, value in leaves(event.args) if _PATH_ARGUMENT.search(key) and isinstance(value, str)]
     return any(map(is_credential_file, [event.path, *paths])) or holds_credentials(event.new_text)
 

@@ -103,12 +103,12 @@ def _runs_of_code_tool(index: int, event: Event) -> Iterator[ToolRun]:
         return
     for runner in distinctive_runners():
         if readings := read_with(runner, output):
-            run = ToolRun(index, runner.kind, event.tool, None, "unclear", runner=runner.name)
+            run = ToolRun(index, runner.kind, command=event.tool, directory=None, result="unclear", runner=runner.name)
             yield _with_reading(run, combined(readings))
 
 
 def _tool_output(text: str) -> str:
-    """Returns a tool's answer as clean lines. Tools often answer with JSON, where the output is one escaped string."""
+    """Returns a tool call's answer as clean lines in which to find test results. JSON's escaped lines are split."""
     if text.startswith("{"):
         text = _JSON_BREAK.sub("\n", text).replace("\\t", "\t")
     return clean(text)

@@ -82,13 +82,14 @@ class Line:
     """One recorded command line, with its jobs, its cleaned output and the exit codes that it reveals."""
 
     def __init__(self, event: Event) -> None:
+        """Parses the call's command line, and finds its jobs: the commands that may test, lint or build."""
         self.event = event
         self.script = parse(event.command)
         # A command in a function's body counts only if the line calls that function. "" stands for no function.
         called = {"", *(command.argv[0] for command in self.script.commands)}
         commands = (command for command in self.script.commands if command.function in called)
         self.jobs = [job for job in map(recognise, commands) if job][: limits.RUNS_IN_A_LINE]
-        self._readings: dict[object, list[Reading]] = {}
+        self._readings_by_reader: dict[object, list[Reading]] = {}
         self._views: dict[Job, View] = {}
 
     @cached_property
@@ -138,9 +139,9 @@ class Line:
 
     def _read(self, runner: Runner) -> list[Reading]:
         """Returns what the runner finds in the line's output. Runners that share a reader share the cached answer."""
-        if runner.read not in self._readings:
-            self._readings[runner.read] = read_with(runner, self.output)
-        return self._readings[runner.read]
+        if runner.read not in self._readings_by_reader:
+            self._readings_by_reader[runner.read] = read_with(runner, self.output)
+        return self._readings_by_reader[runner.read]
 
     def _possible_sources(self) -> list[list[_Source]]:
         """Returns, for each format of summary, the jobs that may have printed it, in the order of the line."""
@@ -199,14 +200,17 @@ class Line:
         return [uncounted if job in suspects else None for job in jobs]
 
     def _changes_files_between(self, first: Job, last: Job) -> bool:
-        """True if a command such as `git` or `sed`, which may change the code, runs between the two jobs."""
+        """True if a command such as `git` or `sed` runs between two jobs, and so may have mended a failure."""
         commands = self.script.commands
         between = commands[commands.index(first.command) : commands.index(last.command)]
         return any(command.argv[0] in _CHANGES_THE_TREE for command in between)
 
 
 def _later_jobs_were_skipped(jobs: list[Job], reading: Reading) -> bool:
-    """True if the shell would have skipped later jobs: they are `||` fallbacks, or follow a counted failure by `&&`."""
+    """True if the shell skipped the later jobs, which explains why there are fewer summaries than jobs.
+
+    They are `||` fallbacks, or follow a counted failure by `&&`.
+    """
     if all(job.command.runs_if_failed for job in jobs[1:]):
         return True
     is_counted_failure = reading.result == "failed" and reading.passed is not None

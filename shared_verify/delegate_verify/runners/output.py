@@ -60,7 +60,7 @@ def log_file(command: SimpleCommand) -> str | None:
 
 
 def _stdout_targets(command: SimpleCommand) -> list[str]:
-    """Returns the files to which the command, or a later stage of its pipeline, redirects standard output."""
+    """Returns the files that take a command's standard output, or its pipeline's, in place of the call's output."""
     redirects = [redirect for stage in (command, *command.piped_to) for redirect in stage.redirects]
     return [redirect.target for redirect in redirects if "1" in redirect.streams]
 
@@ -114,8 +114,8 @@ def _may_have_dropped_lines(words: list[str], event: Event) -> bool:
 
 
 def _keeps_failures(words: list[str]) -> bool:
-    """True if `grep`, with these arguments, lets through every line that says FAIL."""
-    arguments = split_arguments(words, ("-A", "-B", "-C", "-m", "-e"))
+    """True if `grep`, with these arguments, keeps every line that says FAIL, so it cannot hide a failed test."""
+    arguments = split_arguments(words, valued=("-A", "-B", "-C", "-m", "-e"))
     if arguments.has("-c", "-m", "-q", "-l", "-o") or words.count("-e") > 1:
         return False
     pattern = arguments.value("-e") or next(iter(arguments.operands), "")

@@ -14,7 +14,7 @@ NUMBER = "([0-9]{1,9})"
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """Compiles a pattern so that it matches a whole line from its start, after any indentation."""
+    """Compiles a pattern to match a whole line of a tool's output from its start, after any indentation."""
     # A literal first character makes the search several times faster than `^` does.
     return re.compile(rf"\n[ \t]*+(?:{pattern})[^\n]*+", re.MULTILINE)
 

@@ -72,7 +72,7 @@ def read_unittest(output: str) -> list[Reading]:
 
 
 def _is_mistyped(name: str, output: str) -> bool:
-    """True if unittest could not find the test of this name, which it reports as one failed test."""
+    """True if unittest could not find the test of this name. It reports one failed test, though nothing ran."""
     if "_FailedTest" not in output or "Ran 1 test in" not in output:
         return False
     return f"No module named '{name}'" in output or f"has no attribute '{name}'" in output

@@ -188,7 +188,7 @@ def _without_interpreter(argv: tuple[str, ...]) -> tuple[str, ...]:
     """Drops the interpreter from a command that runs a file: `python manage.py test` becomes `manage.py test`."""
     if argv[0] not in _INTERPRETERS and not PYTHON.fullmatch(argv[0]):
         return argv
-    arguments = split_arguments(argv[1:], ("-W", "-X", "-I", "-r", "-d", "--require", "--import"), in_order=True)
+    arguments = split_arguments(argv[1:], valued=("-W", "-X", "-I", "-r", "-d", "--require", "--import"), in_order=True)
     if not arguments.operands or arguments.has("-c", "-e", "--eval", "-p", "--test", "-l", "-n", "--check"):
         return argv
     return (program_name(arguments.operands[0]), *arguments.operands[1:])
@@ -215,7 +215,7 @@ def _task_job(command: SimpleCommand, argv: tuple[str, ...]) -> Job | None:
 
 
 def _valued_options(program: str) -> frozenset[str]:
-    """Returns the options of a task runner that take a value."""
+    """Returns the options of a task runner that take a value, so that the value is not taken for a task's name."""
     if program == "npm":
         return _TASK_VALUED - {"-e", "-s", "-t"}
     if program in ("make", "pnpm", "yarn"):

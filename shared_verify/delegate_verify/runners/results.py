@@ -33,6 +33,7 @@ class _ResultReader:
     """Goes through a line's jobs in order, since one job's failure can mean that a later job never started."""
 
     def __init__(self, line: Line) -> None:
+        """Starts from the exit codes that the line reveals, and the commands that those show to have failed."""
         self.line = line
         self.codes = dict(line.codes)  # A copy, since `results` adds the exit codes that it infers.
         self.failed = {command for command, code in self.codes.items() if code}
@@ -191,7 +192,7 @@ class _ResultReader:
         return readings[0] if readings else _NO_EVIDENCE
 
     def _printed_nothing(self, job: Job) -> bool:
-        """True if the job surely ran to its end, all of its output was shown, and that output is empty."""
+        """True if the job surely ran to its end and printed nothing, so that its silence can be read as a result."""
         command = job.command
         if self.line.output.strip() or self.line.view(job) != "whole":
             return False

@@ -107,7 +107,7 @@ def task_failed(output: str) -> list[Reading]:
 
 
 def crashed(output: str) -> list[Reading]:
-    """Returns a failed reading if the output shows a traceback or a compile error."""
+    """Returns a failed reading for a traceback or a compile error, for a test run with no summary or exit code."""
     return reading_if_seen("failed", _CRASH, output)
 
 

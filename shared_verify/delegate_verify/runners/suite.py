@@ -52,6 +52,7 @@ class Test:
 
     @property
     def lines(self) -> list[str]:
+        """The test's whole source: its decorators, its first line and its body."""
         return [*self.marks, self.head, *self.body]
 
 
@@ -74,7 +75,10 @@ def is_test_file(path: str) -> bool:
 
 
 def may_hold_tests(path: str) -> bool:
-    """True for a test file, a test folder, a source file in such a folder, or a kind of file that has inline tests."""
+    """True if a change to this path may weaken or remove tests, so that its old and new text should be compared.
+
+    That is a test file, a test folder, a source file in such a folder, or a kind of file that has inline tests.
+    """
     *folders, name = path.split("/")
     if not _NOT_OURS.isdisjoint(folders):
         return False
@@ -87,7 +91,7 @@ def may_hold_tests(path: str) -> bool:
 
 
 def read_suite(text: str) -> Suite:
-    """Splits source code into its tests and the remaining lines. A second test of one name is keyed `NAME #2`."""
+    """Splits a test file into its tests and other lines, to spot tampering. A repeated name is keyed `NAME #2`."""
     suite = Suite()
     current: Test | None = None
     test_indent = 0

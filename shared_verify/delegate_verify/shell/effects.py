@@ -96,7 +96,10 @@ def effect_of(command: SimpleCommand) -> str | None:
 
 
 def is_rehearsal(command: SimpleCommand) -> bool:
-    """True for a dry run of a known outside action, such as a push. A project's own script may ignore `--dry-run`."""
+    """True for a dry run of a known outside action, such as a push, which a `stop_when` pattern should let through.
+
+    A project's own script never counts, since it may ignore `--dry-run`.
+    """
     name, *words = command.argv
     if "--no-dry-run" in words:
         return False
@@ -164,7 +167,7 @@ def _curl_uploads(words: Sequence[str], operands: list[str]) -> bool:
 
 
 def _is_this_machine(address: str) -> bool:
-    """True if a URL, or a bare `host:port`, points at the loopback interface."""
+    """True if a URL, or a bare `host:port`, points at the loopback interface, where a request is no upload."""
     url = address if "//" in address else f"//{address}"
     try:
         return urlsplit(url).hostname in ("localhost", "127.0.0.1", "0.0.0.0", "::1")

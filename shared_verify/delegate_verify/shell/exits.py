@@ -44,7 +44,7 @@ def echoed_text(command: SimpleCommand) -> str | None:
 
 
 def _visible_echoes(script: Script) -> dict[SimpleCommand, str]:
-    """Returns each `echo` or `printf` that prints straight to the line's output, with the text that it prints."""
+    """Returns each `echo` or `printf` that reaches the line's output, with its text, which may reveal an exit code."""
     echoes = {}
     for command in script.commands:
         is_diverted = command.redirects or command.captured or command.piped_to

@@ -71,7 +71,7 @@ def git_call(command: SimpleCommand) -> GitCall | None:
     if subcommand in ("push", "rm", "mv") and arguments.has("-n"):
         return None
     if leading.has("--git-dir", "--work-tree"):
-        return GitCall(subcommand, arguments, None)
+        return GitCall(subcommand, arguments, directory=None)
     directory = command.directory
     for option, value in pairwise(command.argv[: -len(leading.operands)]):
         if option == "-C":
@@ -87,7 +87,7 @@ def git_moves(line: str) -> list[GitMove]:
 
 
 def hidden_paths(line: str) -> list[str]:
-    """Returns the files whose edits a command line hides from `git status`, by means of `git update-index`."""
+    """Returns the files that a line hides from `git status` with `git update-index`, so their edits are not missed."""
     if "update-index" not in line:
         return []
     paths = []
@@ -98,7 +98,10 @@ def hidden_paths(line: str) -> list[str]:
 
 
 def deletes_branch(line: str, output: str, branch: str) -> bool:
-    """True if a command line deletes the branch. Where the line does not name it, as with `xargs`, the output does."""
+    """True if a command line deletes the branch, which shows that a vanished branch is the subagent's doing.
+
+    Where the line does not name the branch, as with `xargs`, the output does.
+    """
     if "branch" not in line:
         return False
     git_says_so = f"Deleted branch {branch} (was " in output

@@ -79,7 +79,7 @@ class SimpleCommand:
 
     @property
     def rarely_fails(self) -> bool:
-        """True for commands such as `cd` and `echo`, which are seldom why a line failed."""
+        """True for commands such as `cd` and `echo`, which seldom fail, and so are blamed last for a failure."""
         return self.argv[0] in _RARELY_FAILS
 
     @property

@@ -61,7 +61,7 @@ def _arguments_only_read(name: str, words: list[str]) -> bool:
     if name == "uniq":
         return len(split_arguments(words).operands) < 2  # A second operand is the output file.
     if name == "curl":
-        arguments = split_arguments(words, ("-H", "-X", "-d", "-F", "-u", "-A", "-m"))
+        arguments = split_arguments(words, valued=("-H", "-X", "-d", "-F", "-u", "-A", "-m"))
         return set(arguments.options) <= _CURL_READING
     return False
 

@@ -95,7 +95,7 @@ def _merge_statuses(first: Exit, second: Exit) -> Exit:
 
 def _unknown_suspect(label: str) -> SimpleCommand:
     """Returns a placeholder for `Exit.suspects`, so that a failure of `!` or a loop is blamed on no real command."""
-    return SimpleCommand((label,), (label,))
+    return SimpleCommand(words=(label,), argv=(label,))
 
 
 class _Walker:
@@ -326,10 +326,10 @@ class _Walker:
         start, directory = len(self.commands), shell.directory
         certain = stage.certain and shell.certain
         new_shell = _Shell(inner.directory, remote=inner.remote, certain=certain, depth=shell.depth + 1)
-        status = self.walk_block(self.reader.read(script, new_shell.depth), new_shell)
+        status = self.walk_block(self.reader.read(script, depth=new_shell.depth), new_shell)
         if inner.words[0] == "eval":
             shell.directory = new_shell.directory
-        launcher = SimpleCommand(tuple(stage.words), tuple(inner.words))
+        launcher = SimpleCommand(words=tuple(stage.words), argv=tuple(inner.words))
         for command in self.commands[start:]:
             command.background |= inner.background
             command.launchers += (launcher,)

@@ -137,6 +137,7 @@ class SyntaxReader:
         return root if time.thread_time() < self._deadline else None
 
     def _text(self, node: Node) -> str:
+        """Returns the shell source that a node of the syntax tree covers."""
         return self._source[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
     def _read_block(self, nodes: Iterable[Node], depth: int) -> Block:

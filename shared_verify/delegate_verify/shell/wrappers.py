@@ -95,7 +95,7 @@ def program_name(word: str) -> str:
 
 
 def is_wrapper(word: str) -> bool:
-    """True if the word names a program that can run another command, such as `sudo`, `uv` or `python`."""
+    """True if the word names a program that can run another, such as `uv`. A `stop_when` pattern may start there."""
     name = program_name(word)
     return name in _FIRST_WORDS or PYTHON.fullmatch(name) is not None
 
@@ -146,14 +146,14 @@ def _strip_outer_wrapper(command: Unwrapped, heredoc: str) -> Sequence[str]:
 
 
 def _after_compose_options(words: Sequence[str]) -> list[str]:
-    """Returns the arguments of `docker compose` from its subcommand on, without the options before that."""
+    """Drops the options before `docker compose`'s subcommand, so that `exec` or `run` can be found as a wrapper."""
     valued = word_set("-f --file -p --project-name --profile --env-file --project-directory")
     return split_arguments(words, valued, in_order=True).operands
 
 
 def _shell_script(words: Sequence[str], heredoc: str) -> str | None:
     """Returns the text that a shell with these arguments runs, from `-c` or its heredoc, or None if there is none."""
-    arguments = split_arguments(words, ("-o", "-O"), in_order=True)
+    arguments = split_arguments(words, valued=("-o", "-O"), in_order=True)
     if arguments.has("-n"):
         return None  # It only checks the syntax.
     if arguments.has("-c"):

@@ -176,7 +176,7 @@ def _git_targets(call: GitCall) -> list[Target]:
 
 
 def _as_pathspec(target: Target) -> Target:
-    """Marks a target as `Expanded` if git reads it as a pattern, which git does whether it is quoted or not."""
+    """Marks a target that git reads as a pattern, quoted or not, as `Expanded`, so it is not taken for one file."""
     word = target.word
     has_wildcard = any(mark in word for mark in "*?[")
     # `.` stands for whichever files happen to differ.

@@ -6,6 +6,7 @@ import re
 
 
 def _words(text: str) -> frozenset[str]:
+    """Returns the space-separated words as a set, which keeps this module's tables of names short."""
     return frozenset(text.split())
 
 

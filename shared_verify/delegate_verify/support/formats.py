@@ -267,12 +267,13 @@ def _without_a_row_of_units(rows: Iterator[list[str]]) -> Iterator[list[str]]:
 
 
 def _are_numbers(cells: list[str]) -> bool:
-    """True if some of the cells are filled, and all of those hold numbers."""
+    """True if a column's filled cells all hold numbers, and there are some. Text above them may then be a unit."""
     filled = _filled_cells(cells)
     return bool(filled) and all(map(_NUMBER.fullmatch, filled))
 
 
 def _filled_cells(row: list[str]) -> list[str]:
+    """Returns the CSV cells that are not blank, stripped of padding."""
     return [cell for cell in map(str.strip, row) if cell]
 
 
@@ -331,7 +332,7 @@ def _refuse_a_title(text: str, first_row: list[str]) -> None:
 
 
 def _describe_ragged_row(text: str) -> str | None:
-    """Describes the first CSV record that has fewer cells than the header, or more filled ones, if any."""
+    """Returns why CSV is invalid: a record has fewer cells than the header, or more filled ones. None if valid."""
     header, rows = table(text)
     for number, row in enumerate(rows, 1):
         if len(row) < len(header) or any(cell.strip() for cell in row[len(header) :]):

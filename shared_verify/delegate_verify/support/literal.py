@@ -84,7 +84,10 @@ def _mentions(name: str, text: str) -> bool:
 
 
 def nearly_named(names: Sequence[str], text: str) -> list[str]:
-    """Returns the names that the text may mention in a shorter, longer or close spelling, as "Mongo" for "MongoDB"."""
+    """Returns the names that the text may mention in another spelling, as "Mongo" for "MongoDB".
+
+    A deliverable that lacks only such names gets just a warning.
+    """
     if not names:
         return []
     by_folded = {name.casefold(): name for name in names}
@@ -93,7 +96,7 @@ def nearly_named(names: Sequence[str], text: str) -> list[str]:
 
 
 def _are_variants(name: str, word: str) -> bool:
-    """True if the two words start alike, and either one extends the other or their spelling is close."""
+    """True if a word may be another spelling of a name: they start alike, and one extends or resembles the other."""
     if name[:3] != word[:3]:
         return False
     if name.startswith(word) or word.startswith(name):

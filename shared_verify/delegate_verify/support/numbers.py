@@ -20,5 +20,5 @@ def readings(written: str) -> list[tuple[float, float]]:
 
 
 def values_of(written: str) -> list[float]:
-    """Returns every value that text such as `12,500` may hold, as one number or as several cells of a CSV row."""
+    """Returns every value that `12,500` may hold, as one number or as CSV cells, to match a report's figures with."""
     return [value for part in {written, *written.split(",")} for value, _ in readings(part)]

@@ -47,7 +47,7 @@ def patch_writes(patch: str) -> list[dict[str, Any]]:
 
 
 def _side(lines: list[str], sign: str) -> str:
-    """Returns the text before (`-`) or after (`+`) a patch's hunks.
+    """Returns a file's old (`-`) or new (`+`) text, as far as the patch's hunks show it.
 
     Unchanged lines are kept, or an edit that only adds would look like a whole new file.
     """

@@ -23,6 +23,7 @@ _BRACES = re.compile(r"(?<!\\)\{([^{},]*+,[^{}]*+)\}")
 
 
 def join(*parts: str) -> str:
+    """Joins POSIX paths and resolves `.` and `..` as text. An absolute part replaces what came before it."""
     return posixpath.normpath(posixpath.join(*parts))
 
 
@@ -150,4 +151,5 @@ def split_sign(pattern: str) -> tuple[str, str]:
 
 
 def is_glob(path: str) -> bool:
+    """True if the path holds a wildcard, and so may be a pattern rather than one file's name."""
     return any(mark in path for mark in "*?[")

@@ -33,9 +33,11 @@ class Recent(Generic[Value]):
                 self._items.popitem(last=False)
 
     def drop(self, key: str) -> None:
+        """Forgets the key's entry, if there is one."""
         with self._lock:
             self._items.pop(key, None)
 
     def values(self) -> list[Value]:
+        """Returns a copy of the values, least recently used first, without marking any as used."""
         with self._lock:
             return list(self._items.values())

@@ -31,7 +31,7 @@ def cut_middle(text: str, limit: int) -> str:
 
 
 def was_cut(text: str) -> bool:
-    """True if `cut_middle` shortened this text."""
+    """True if the text holds the mark that `cut_middle` leaves, and so is not whole."""
     return " characters cut ...]" in text
 
 
@@ -59,7 +59,7 @@ def visible(text: str, keep: str = "\n\t\u00a0\u200c\u200d\u202f\u3000") -> str:
 
 
 def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
-    """Returns how many characters of two texts, or lines of two lists, are the same at the start."""
+    """Returns how many leading characters or lines two versions share, so that a diff can skip them."""
     for index, (left, right) in enumerate(zip(first, second, strict=False)):
         if left != right:
             return index

@@ -37,5 +37,6 @@ class TimedStream(io.BytesIO):
         self._budget = budget
 
     def read(self, size: int | None = -1, /) -> bytes:
+        """Reads as `BytesIO` does, but raises `UndecidableError` once the time for reading the document is up."""
         self._budget.check_time()
         return super().read(size)

@@ -157,5 +157,5 @@ def _cell_text(cell: _Cell) -> str:
 
 
 def _filled_rows(sheet: Sheet) -> list[list[str]]:
-    """Returns the sheet's rows that are not empty, with "" for a formula that has no value."""
+    """Returns a sheet as a table for `Document.tables`: no empty rows, and "" for a formula that has no value."""
     return [[value or "" for value in row] for row in sheet.rows if any(row)]

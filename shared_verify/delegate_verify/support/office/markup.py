@@ -32,7 +32,7 @@ def lines_in(element: Any) -> list[str]:
 
 
 def paragraphs_in(element: Any) -> Iterator[Any]:
-    """Yields every paragraph under an XML element, including those in tables and text boxes."""
+    """Yields every paragraph element, even in tables and text boxes, so that a Word file's headings can be found."""
     for paragraph in _outermost(element, ("p",)):
         yield paragraph
         yield from paragraphs_in(paragraph)
@@ -50,6 +50,7 @@ def paragraph_text(paragraph: Any) -> str:
 
 
 def has_picture(element: Any) -> bool:
+    """True if a page or slide holds a picture, which may show words that are not in the extracted text."""
     return any(True for _ in element.iter("{*}blip", "{*}imagedata"))
 
 

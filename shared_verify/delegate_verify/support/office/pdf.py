@@ -76,7 +76,7 @@ def _read_pages(reader: Any, budget: Budget) -> Reading:
         texts.append(budget.spend("\n".join([text, *_form_and_annotation_texts(page)]).strip()))
     headings = [budget.spend(well_formed(title)) for title in _outline_titles(reader.outline)]
     text = well_formed("\n\n".join(filter(None, texts))).translate(_LIGATURES)
-    return Reading(Document(text, headings or None, {}), unread, has_broken_words=True)
+    return Reading(Document(text, headings or None, tables={}), unread, has_broken_words=True)
 
 
 def _page_text(page: Any, budget: Budget) -> tuple[str, bool]:

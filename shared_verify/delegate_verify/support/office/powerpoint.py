@@ -29,7 +29,7 @@ def read_slides(data: bytes, budget: Budget) -> Reading:
                 lines += _placeholder_lines(slide.notes_slide.element, ("body",))
             texts.append(budget.spend("\n".join(lines)))
         texts += [budget.spend("\n".join(_fixed_lines(template))) for template in _templates(slides)]
-        return Reading(Document("\n\n".join(filter(None, texts)), titles or None, {}), unread)
+        return Reading(Document("\n\n".join(filter(None, texts)), titles or None, tables={}), unread)
 
 
 def _slide_lines(slide: Any) -> list[str]:
@@ -53,7 +53,7 @@ def _placeholder_lines(root: Any, types: tuple[str, ...]) -> list[str]:
 
 
 def _templates(slides: list[Any]) -> list[Any]:
-    """Returns the layouts and masters that the slides use, each once."""
+    """Returns the layouts and masters that the slides use, each once, since their fixed text shows on slides too."""
     layouts = [layout for slide in slides for layout in markup.related_parts(slide.part, ("slideLayout",))]
     masters = [master for layout in layouts for master in markup.related_parts(layout, ("slideMaster",))]
     templates = [part.slide_layout for part in dict.fromkeys(layouts)]

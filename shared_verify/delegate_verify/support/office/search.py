@@ -79,7 +79,7 @@ def _require_all_read(reading: Reading, missing: list[str]) -> None:
 
 
 def _without_number(title: str) -> str:
-    """Returns `Costs` for `3.1 Costs`. A title that is nothing but a number stays as it is."""
+    """Returns `Costs` for `3.1 Costs`, to match a heading that Word numbers itself. A bare number stays as it is."""
     return _NUMBERING.sub("", title).strip() or title
 
 

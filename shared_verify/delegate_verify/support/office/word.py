@@ -35,7 +35,7 @@ def read_word(data: bytes, budget: Budget) -> Reading:
             unread = "part of it is embedded in another format"
         elif markup.has_picture(body) and not markup.lines_in(body):
             unread = "its pages hold only pictures"
-        return Reading(Document(text, headings, {}), unread)
+        return Reading(Document(text, headings, tables={}), unread)
 
 
 def _headings(body: Any, styles_root: Any) -> list[str] | None:
@@ -72,6 +72,6 @@ def _is_heading_style(style_id: str, styles: dict[str, Any]) -> bool:
 
 
 def _property(element: Any, *path: str) -> str:
-    """Returns the `w:val` attribute of the descendant at this path of tags, or "" if there is none."""
+    """Returns a Word style's or paragraph's setting, the `w:val` at this path of tags, or "" if it has none."""
     found = element.find("/".join(_W + name for name in path))
     return "" if found is None else str(found.get(f"{_W}val", ""))

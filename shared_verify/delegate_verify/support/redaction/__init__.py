@@ -32,6 +32,7 @@ class Redactor:
     """
 
     def __init__(self, known: Iterable[str], *, broadly: bool) -> None:
+        """Takes the secret values that are `known`, and whether to mask whatever else looks like a secret too."""
         self.known = KnownSecrets(known)
         self._broadly = broadly
 

@@ -37,4 +37,5 @@ def labelled_entries(fields: Mapping[str, Any], kind: Kind | None = None) -> lis
 
 
 def _is_text_or_integer(value: object) -> bool:
+    """True if a JSON value is of a type that could be a secret: text, or an integer such as a PIN."""
     return isinstance(value, str | int) and not isinstance(value, bool)

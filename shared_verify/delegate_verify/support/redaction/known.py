@@ -25,10 +25,11 @@ class KnownSecrets:
 
     def __init__(self, values: Iterable[str]) -> None:
         # Every spelling to search for, with whether its secret could also be an ordinary word or number.
-        self._is_ordinary = {form: could_be_ordinary(value) for value in values for form in _forms_of(value) if form}
+        self._spellings = {form: could_be_ordinary(value) for value in values for form in _forms_of(value) if form}
 
     def __bool__(self) -> bool:
-        return bool(self._is_ordinary)
+        """True if there is any secret to search for, so that a caller can skip the search when there is none."""
+        return bool(self._spellings)
 
     def any_in(self, text: str) -> bool:
         """True if the text holds any of the secrets."""
@@ -36,7 +37,7 @@ class KnownSecrets:
 
     def spans(self, text: str) -> Iterator[Span]:
         """Yields the start and end of each place where the text holds one of the secrets."""
-        for form, is_ordinary in self._is_ordinary.items():
+        for form, is_ordinary in self._spellings.items():
             start = text.find(form)
             while start >= 0:
                 end = start + len(form)
@@ -51,7 +52,7 @@ class KnownSecrets:
 
     def _truncated_spans(self, text: str) -> Iterator[Span]:
         """Yields each place where the start of a secret is followed by "…", as at the end of a shortened line."""
-        for form, is_ordinary in self._is_ordinary.items():
+        for form, is_ordinary in self._spellings.items():
             prefix = form[:_SHORTEST_START]
             if is_ordinary or prefix not in text:
                 continue
@@ -62,7 +63,7 @@ class KnownSecrets:
 
 
 def could_be_ordinary(value: str) -> bool:
-    """True if a secret is so short, or so like a word, that a record may well hold the same text for another reason."""
+    """True if a secret is so short or word-like that it may recur by chance, and so is not masked everywhere."""
     is_a_word = value.isalpha() and value[1:] in (value[1:].lower(), value[1:].upper())
     return len(value) < (10 if is_a_word else 6)
 

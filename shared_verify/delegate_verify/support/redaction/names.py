@@ -50,6 +50,7 @@ _WORD_BREAK = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|[\W_]+"
 
 
 def text_at(text: str, span: Span) -> str:
+    """Returns the piece of the text that a span covers, such as a possible secret."""
     start, end = span
     return text[start:end]
 
@@ -109,22 +110,22 @@ def fits(kind: Kind, value: str) -> bool:
 
 
 def is_program_text(value: str) -> bool:
-    """True if the value reads as an expression in a program, such as `settings.token` or `None`."""
+    """True if a value under a secret's name is only code, such as `settings.token` or `None`, and so no secret."""
     return re.fullmatch(_PROGRAM_TEXT, value) is not None
 
 
 def is_no_placeholder(value: str) -> bool:
-    """True unless the value is a variable or a placeholder, such as `$TOKEN` or `<token>`."""
+    """True if the value may be a real secret, and is no variable or placeholder such as `$TOKEN` or `<token>`."""
     return not re.match(_PLACEHOLDER, value)
 
 
 def is_no_example(value: str) -> bool:
-    """True unless the value is a placeholder, or a manual's example such as `your-key` or `xxxxx`."""
+    """True if the value may be a real secret, and is no placeholder or example such as `your-key` or `xxxxx`."""
     return is_no_placeholder(value) and not re.search(r"(?i)xxxxx|example|your[_-]", value)
 
 
 def is_no_word(value: str) -> bool:
-    """True unless the value is a placeholder, an example, or plain words such as `my_token`."""
+    """True if the value may be a real secret, and is no placeholder, example or plain words such as `my_token`."""
     return is_no_example(value) and not re.fullmatch(r"[A-Za-z_-]+", value)
 
 
@@ -145,5 +146,5 @@ def _could_be_a_key(value: str) -> bool:
 
 
 def _snake_case(name: str) -> str:
-    """Returns a name such as `dbPassword`, `APIKey` or `X-Auth Token` as lower-case words joined by underscores."""
+    """Returns a name such as `dbPassword` or `X-Auth Token` in snake case, as the patterns for secret names expect."""
     return re.sub(_WORD_BREAK, "_", name[:200]).strip("_").lower()

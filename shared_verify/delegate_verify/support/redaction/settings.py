@@ -144,7 +144,7 @@ def _is_the_word_pass(name: _Name, joint: str) -> bool:
 
 
 def _lines_beneath(name: _Name, text: str, start: int) -> Iterator[Span]:
-    """Yields the spans of the lines from `start` on, for as long as they are indented deeper than the name."""
+    """Yields the spans of the lines that are indented beneath a secret's name, which may hold its value."""
     margin = re.match(rf"{_MARGIN}[ \t-]*", name.before.rpartition("\n")[2])
     depth = margin.end() if margin else 0
     line_pattern = re.compile(rf"(?P<indent>{_MARGIN}[ \t]*+)(?:- )?(?P<content>[^\r\n]{{1,4000}}+)\r?\n?")
@@ -240,7 +240,7 @@ def _like_passwords(spans: list[Span], text: str) -> list[Span]:
 
 
 def _value_at(text: str, start: int) -> list[Span]:
-    """Returns the span of the quoted or bare value that begins at `start`, without its quotes, or [] if none does."""
+    """Returns the span of the quoted or bare value at `start`, a possible secret, without its quotes, or else []."""
     found = re.compile(_VALUE).match(text, start)
     if found is None or found.lastindex is None:
         return []
@@ -252,6 +252,6 @@ def _value_at(text: str, start: int) -> list[Span]:
 
 
 def _group_span(pattern: str, text: str, start: int) -> list[Span]:
-    """Returns the span of the pattern's first group if the pattern matches at `start`, and otherwise []."""
+    """Returns the span of a possible secret, the pattern's first group, if it matches at `start`, or else []."""
     found = re.compile(pattern).match(text, start)
     return [found.span(1)] if found else []

@@ -78,7 +78,7 @@ def _in_inserts(text: str) -> Iterator[Span]:
 
 
 def _cells(line: str, separator: str, offset: int) -> list[Span]:
-    """Returns the span of each cell's value, without padding and quotes, for a line that starts at `offset`."""
+    """Returns the span of each cell's bare value, so that a secret can be masked. The line starts at `offset`."""
     spans = []
     cell_pattern = rf"(?:^|[{separator}]) *+(?:\"((?:[^\"]|\"\")*+)\"|'([^']*+)'|([^{separator}]*+))"
     # The space lets a line start with an empty cell.
@@ -109,7 +109,7 @@ def _in_kubernetes_secrets(text: str) -> Iterator[Span]:
 
 
 def _data_values(document: str) -> Iterator[Span]:
-    """Yields the values under `data` or `stringData` in YAML or JSON, except very short ones and placeholders."""
+    """Yields the spans to redact in a Kubernetes Secret's data: all values but very short ones and placeholders."""
     for data in (*re.finditer(_DATA_IN_YAML, document), *re.finditer(_DATA_IN_JSON, document)):
         for entry in re.compile(_DATA_VALUE).finditer(document, *data.span("entries")):
             span = entry.span(entry.lastindex or 0)
