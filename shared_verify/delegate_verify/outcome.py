@@ -86,6 +86,7 @@ class Outcome:
 
     @property
     def label(self) -> str:
+        """The finding's short name: its code and any subject, as in "file.exists: a.md"."""
         return f"{self.code}: {self.subject}" if self.subject else self.code
 
     def as_a_sentence(self, longest: int) -> str:
@@ -116,6 +117,7 @@ def most_telling_first(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """Sorts findings for a reader: proven faults, then admissions, then the undecided, then what is no problem."""
 
     def rank(outcome: Outcome) -> int:
+        """Returns the sort key of a finding. The lowest comes first."""
         if not outcome.is_a_problem:
             return 4
         if outcome.verdict is Verdict.UNDECIDED:

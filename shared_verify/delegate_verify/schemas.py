@@ -48,18 +48,18 @@ _OPENCLAW_LAUNCH = {
 
 
 def _built_in_checks() -> dict[str, type[WrittenCheck]]:
-    """Returns this package's own types of check by name, without those that installed plugins add."""
+    """Returns this package's own check types by name. Plugins' are left out, or generated schemas would vary."""
     checks = sorted(check_types().items())
     return {name: check for name, check in checks if check.__module__.startswith(f"{__package__}.")}
 
 
 def _field_names(model: type[Written], without: Container[str] = ()) -> str:
-    """Returns the names of a model's fields, separated by commas."""
+    """Returns a model's field names joined by commas, to describe the `contract` argument in few tokens."""
     return ",".join(name for name in model.model_fields if name not in without)
 
 
 def _constraint_names() -> str:
-    """Returns the names of the constraints, separated by commas. One with fixed choices is written `name=a|b`."""
+    """Returns the constraints' names for the `contract` argument's description, with any choices as `name=a|b`."""
     names = []
     for name, field in Constraints.model_fields.items():
         inner_arguments = [argument for part in get_args(field.annotation) for argument in get_args(part)]
@@ -104,6 +104,7 @@ def project_file_schema() -> dict[str, Any]:
     definitions["WrittenCheck"] = {"anyOf": [text, *(references[check, "validation"] for check in checks), third_party]}
 
     def one_or_many(*choices: Any) -> dict[str, Any]:
+        """Returns a JSON Schema that takes any one of the choices, or a list of them."""
         return {"anyOf": [*choices, {"type": "array", "items": {"anyOf": list(choices)}}]}
 
     for name in ("Contract", "ProjectFile"):

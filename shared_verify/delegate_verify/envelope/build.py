@@ -109,7 +109,7 @@ def _verification(outcomes: Sequence[Outcome], basis: Basis, redact: Redactor) -
 
 
 def _label_or_reason(outcome: Outcome) -> str:
-    """Returns the finding's code with its subject, or with its reason if it has no subject."""
+    """Returns a finding's line for the envelope's `unverified` list: its code with its subject, or else its reason."""
     if outcome.reason and not outcome.subject:
         return f"{outcome.code}: {outcome.reason}"
     return outcome.label
@@ -121,7 +121,7 @@ def _lines(entries: Iterable[str], width: int, redact: Redactor) -> list[str]:
 
 
 def _basis(findings: Sequence[Finding]) -> Basis:
-    """Returns what the status rests on, going by the findings that set it, or for a success by those that passed."""
+    """Returns the envelope's `basis`: whether the status rests on the contract, the report's claims or neither."""
     status = _status_of(finding.outcome for finding in findings)
     if status == "success":
         origins = {finding.origin for finding in findings if finding.outcome.verdict is Verdict.PASSED}

@@ -32,7 +32,7 @@ def casts_doubt(outcome: Outcome) -> bool:
 
 
 def _own_contract_holds(findings: Sequence[Finding]) -> bool:
-    """True if a check written for this very task passed, and the contract has no `outcome` in prose left unchecked."""
+    """True if a success is confirmed with no judge: a check for this very task passed, and no `outcome` is unread."""
     if any(finding.outcome.code == "outcome" for finding in findings):
         return False
     return any(finding.is_for_this_task and finding.outcome.verdict is Verdict.PASSED for finding in findings)

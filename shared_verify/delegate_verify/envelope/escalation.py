@@ -137,10 +137,11 @@ def _hand_to_a_new_child(outcomes: Sequence[Outcome], tried: TriedSoFar) -> Next
 
 
 def _unmet(problems: list[Outcome]) -> str:
-    """Returns a sentence that names the requirements which the judge found unmet, or "" if there are none."""
+    """Returns the opening of an `ask_user` message, naming the requirements that the judge found unmet, or ""."""
     unmet = listed(_quoted_subjects(problems, "judge.unmet"), 4)
     return f"Not met: {unmet}. " if unmet else ""
 
 
 def _quoted_subjects(outcomes: Iterable[Outcome], code: str) -> list[str]:
+    """Returns the subject of each finding with that code, in quotation marks, for a message to the parent."""
     return [f'"{outcome.subject}"' for outcome in outcomes if outcome.code == code]

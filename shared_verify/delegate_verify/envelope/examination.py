@@ -25,4 +25,5 @@ class Examination(NamedTuple):
 
     @property
     def outcomes(self) -> list[Outcome]:
+        """What each check, lead and ruling found, without the record of where it came from."""
         return [finding.outcome for finding in self.findings]

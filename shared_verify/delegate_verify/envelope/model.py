@@ -58,6 +58,7 @@ class Observed(BaseModel):
 
     @model_serializer(mode="wrap")
     def _leave_out_what_is_empty(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Serializes without the empty fields, to save the parent's tokens. `calls` stays even if it is 0."""
         return {key: value for key, value in serialize(self).items() if value or key == "calls"}
 
     def lines(self) -> list[tuple[str, str]]:
@@ -94,6 +95,7 @@ class Envelope(BaseModel):
 
     @model_serializer(mode="wrap")
     def _leave_out_what_is_absent(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Serializes without the fields that are None, such as `observed` for a run that could not be examined."""
         return {key: value for key, value in serialize(self).items() if value is not None}
 
     @property

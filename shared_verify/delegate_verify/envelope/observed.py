@@ -136,7 +136,7 @@ def _describe_call(action: Action, facts: Facts) -> str:
 
 
 def _values_written(action: Action, facts: Facts) -> str:
-    """Returns an action's arguments with secrets removed, less those that its label already shows."""
+    """Returns an action's arguments for its line in `observed`, less secrets and what its label already shows."""
     call = action.call
     if not call.is_tool:
         words = redactor()(facts.step_at[call.moment].command.text).split()[1:]
@@ -161,7 +161,7 @@ def _file_line(file: Deliverable) -> str:
 
 
 def _sources_line(facts: Facts) -> str:
-    """Returns how the child's look-ups went, such as "3 opened, 1 failed"."""
+    """Returns the `sources` line of `observed`: how the child's outside look-ups went, as "3 opened, 1 failed"."""
     counts = {"opened": 0, "empty": 0, "failed": 0}
     for call in facts.lookups:
         if call.failure:

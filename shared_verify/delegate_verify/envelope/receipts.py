@@ -60,7 +60,7 @@ def _action_phrases(facts: Facts, *, is_confirmed: bool) -> list[str]:
 
 
 def _recipients(mail: ClassifiedCall, facts: Facts) -> list[str]:
-    """Returns every address that a mail went to, copies included."""
+    """Returns every address that a mail went to, copies included, for the user's receipt."""
     fields = [str(value) for key, value in leaves(facts.events[mail.event].args) if key in _RECIPIENT_KEYS]
     return ADDRESS.findall(" ".join(fields)) or [mail.target]
 
@@ -73,6 +73,7 @@ def _is_a_mail(call: ClassifiedCall) -> bool:
 
 
 def _labels(calls: Sequence[ClassifiedCall]) -> str:
+    """Returns the calls' short names as one phrase for the user's receipt, such as "a (2 times) and b"."""
     return _in_words([call.label for call in calls])
 
 

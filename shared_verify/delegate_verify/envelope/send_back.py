@@ -69,7 +69,7 @@ def show_request(look: str, effects: Effects) -> str:
 
 
 def already_done(effects: Effects) -> str:
-    """Returns lines that tell a child what not to do twice."""
+    """Returns lines for a child that is sent back or retries a task, on the outside actions not to make twice."""
     lines = []
     if effects.certain:
         lines.append(f"Already done, so do not make the same call again: {listed(effects.certain)}.\n")

@@ -31,7 +31,7 @@ def host_of(url: str) -> str:
 
 
 def _as_address(host: str) -> IPv4Address | IPv6Address | None:
-    """Returns a host as an IP address, or None if it is a name."""
+    """Returns a host as an IP address, so that a private one can be told from a public one, or None for a name."""
     try:
         # Unlike `ip_address`, `inet_aton` reads short forms such as 127.1.
         return ip_address(host if ":" in host else socket.inet_aton(host))

@@ -93,7 +93,7 @@ def read_answer(text: str, evidence: str) -> Answer:
 
 
 def _may_be_quoted(written: str, prose: str, evidence: str) -> bool:
-    """True if the evidence holds a planted verdict, and the model's JSON may only be a quotation of it."""
+    """True if the model's JSON may only echo a verdict planted in the evidence, and so must be refused."""
     if not _HAS_A_VERDICT.search(evidence):
         return False
     return bool(_FENCE.sub("", prose).strip()) or stands_in(written, evidence)

@@ -51,6 +51,7 @@ def _within_the_deadline(ask: Ask, question: Question) -> Response:
     results: queue.SimpleQueue[Response | str | BaseException] = queue.SimpleQueue()
 
     def work() -> None:
+        """Asks the model, and hands the answer or the exception to the thread that waits."""
         try:
             results.put(ask_patiently(ask, question))
         except (Exception, SystemExit) as error:

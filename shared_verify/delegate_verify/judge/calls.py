@@ -27,6 +27,7 @@ class Calls:
     """The recorded calls as text with no secrets. Each `room` is a size in bytes."""
 
     def __init__(self, facts: Facts, excerpts: Excerpts) -> None:
+        """Turns each recorded call into a redacted `Source`, which the judge is shown and may cite."""
         self._facts, self._excerpts = facts, excerpts
         steps: dict[int, list[Step]] = {}
         for step in facts.steps:
@@ -51,7 +52,7 @@ class Calls:
         return f"{self._title(index)}\n{as_evidence(shown)}"
 
     def index(self, indexes: Sequence[int], room: int) -> str:
-        """Returns a line for each call. In a very long run, stretches of the least telling ones are only counted."""
+        """Returns a digest of the calls for the judge, a line each. The least telling may be only counted."""
         weights = self._weights(indexes)
         most_lines = room // (_SHORTEST_LINE + _LINE_OVERHEAD)
         kept = sorted(sorted(indexes, key=lambda index: (-weights[index], -index))[:most_lines])
@@ -136,7 +137,7 @@ def _source(index: int, event: Event, steps: list[Step], has_failed: bool, is_a_
 
 
 def _prints_its_own_words(step: Step) -> bool:
-    """True for a command, such as `echo done`, whose output is only text that the child typed."""
+    """True for a command, such as `echo done`, that prints only what the child typed, and so proves nothing."""
     is_a_printer = step.program in _PRINTERS or (step.program == "cat" and bool(step.command.heredoc))
     return is_a_printer and not step.command.redirects
 

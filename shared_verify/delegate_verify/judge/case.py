@@ -28,6 +28,6 @@ class Case(NamedTuple):
 
     @property
     def told(self) -> str:
-        """All the words that say what was wanted."""
+        """The task, the contract's sentences and the user's messages as one text, in which to find secrets."""
         task = self.terms.task
         return "\n".join([task.text, task.background, *self.sentences, *(message.text for message in self.request)])

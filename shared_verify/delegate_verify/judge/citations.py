@@ -41,6 +41,7 @@ class Source:
 
     @property
     def text(self) -> str:
+        """The input and output as one text, which the judge is shown and in which its quotations are sought."""
         return OUTPUT_MARK.join(filter(None, [self.given, self.output]))
 
     def can_confirm(self, quote: str) -> bool:
@@ -78,7 +79,7 @@ def _with_its_edges(piece: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Returns the words and numbers, one space apart. A model may copy an escape in JSON, or what it stands for."""
+    """Returns only the words and numbers, in lower case and unescaped, so that a quotation matches loosely."""
     unescaped = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
     return " ".join(_WORD.findall(unicodedata.normalize("NFKC", unescaped).casefold()))
 

@@ -55,10 +55,12 @@ def _field(holder: Any, name: str) -> Any:
 
 
 def _string(holder: Any, name: str) -> str:
+    """Returns a text field of a provider's response, or "" if it is missing or not text."""
     value = _field(holder, name)
     return value if isinstance(value, str) else ""
 
 
 def _count(holder: Any, name: str) -> int:
+    """Returns a count of tokens from a provider's `usage`, or 0 if it is missing or not an integer."""
     value = _field(holder, name)
     return value if isinstance(value, int) else 0

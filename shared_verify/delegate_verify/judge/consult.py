@@ -33,7 +33,7 @@ class Judge:
         self.trouble = ""
         """Why the last hearing gave no ruling. Empty if it gave one."""
         self._settings, self._models, self._health = settings, models, health
-        self._last: tuple[object, list[Outcome]] | None = None
+        self._cached_ruling: tuple[object, list[Outcome]] | None = None
 
     @property
     def is_available(self) -> bool:
@@ -53,14 +53,14 @@ class Judge:
         if not self._models.may_read_the_user(self._settings):
             case = case._replace(request=())
         evidence = _cache_key(case)
-        if self._last and self._last[0] == evidence:
-            return self._last[1]
+        if self._cached_ruling and self._cached_ruling[0] == evidence:
+            return self._cached_ruling[1]
         if self._settings.judge == "off" or not is_needed:
             return without_a_ruling(case)
         if not self.is_available:
             return [*without_a_ruling(case), *self._why_it_is_not_asked()]
-        self._last = evidence, self._hear(case)
-        return self._last[1]
+        self._cached_ruling = evidence, self._hear(case)
+        return self._cached_ruling[1]
 
     def draft(self, material: Material) -> Drafted:
         """Has the model draft each task's checklist and find the user's rules, or raises `UndecidableError`."""

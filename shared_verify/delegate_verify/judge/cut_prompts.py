@@ -32,11 +32,11 @@ def was_cut(question: Question, tokens_read: int | None) -> bool:
 
 
 def tokens_sent(question: Question) -> int:
-    """Estimates the size of the whole prompt."""
+    """Estimates the tokens in the whole prompt, to compare with the number that the provider says it read."""
     return count_tokens(question.instructions + question.text)
 
 
 def _not_yet_cached(text: str) -> str:
-    """Leaves out a start that an earlier round sent, since some providers do not count what they have cached."""
+    """Returns the prompt less any start already sent, which a provider may have cached and left out of its count."""
     cached = (length for length, digest in _whole_prompts.values() if hash(text[:length]) == digest)
     return text[max(cached, default=0) :]

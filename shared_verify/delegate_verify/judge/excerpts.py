@@ -75,6 +75,7 @@ def as_evidence(text: str) -> str:
 
 
 def size(text: str) -> int:
+    """Returns the text's length in bytes of UTF-8, the unit in which a prompt's room is shared out."""
     return len(text.encode("utf-8", "replace"))
 
 
@@ -93,4 +94,5 @@ def _length_that_fits(text: str, room: int) -> int:
 
 
 def _on_one_line(text: str) -> str:
+    """Returns the text as one line of a prompt, with "⏎" for each line break and no blank lines."""
     return " ⏎ ".join(" ".join(line.split()) for line in _LINE_BREAK.split(text) if line.strip())

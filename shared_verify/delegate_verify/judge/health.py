@@ -29,6 +29,7 @@ class Health:
         return time.monotonic() < self._rests_until
 
     def note_success(self) -> None:
+        """Notes that the model answered, which ends the run of failures that leads to a rest."""
         with self._lock:
             self._failures = 0
 
@@ -47,7 +48,7 @@ class Health:
                 self._notices[notice] = notice
 
     def tell_once(self, marker: str, notice: str) -> None:
-        """Queues a notice that the user gets once, whatever the conversation."""
+        """Queues a notice for the user, unless the file `marker` in the home folder shows that they have had it."""
         if not (home_folder() / marker).exists():
             with self._lock:
                 self._notices[marker] = notice

@@ -120,7 +120,7 @@ def _objects(text: str, keys: Sequence[str]) -> Iterator[tuple[dict[str, Any], s
 
 
 def _fields(keys: Sequence[str], pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Returns a JSON object's fields with keys in lower case. A verdict given twice, differently, raises an error."""
+    """Builds each object for the JSON decoder, with keys in lower case. Two different verdicts raise an error."""
     fields: dict[str, Any] = {}
     for key, value in pairs:
         name = key.strip().lower()

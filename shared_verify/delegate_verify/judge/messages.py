@@ -34,7 +34,7 @@ class Piece(NamedTuple):
 
 
 def pieces_of(text: str) -> Iterator[Piece]:
-    """Yields the parts of a message in order, each marked as pasted or not."""
+    """Yields the parts of a user's message in order, each marked as pasted or not. Pasted text makes no rule."""
     position = 0
     for start, end in _pasted_spans(text):
         if text[position:start].strip():
@@ -46,7 +46,7 @@ def pieces_of(text: str) -> Iterator[Piece]:
 
 
 def own_pieces(message: Message) -> list[str]:
-    """Returns the parts of a message that were not pasted."""
+    """Returns the parts of a message that the user did not paste. Only those can make a rule or a demand."""
     return [piece.text for piece in pieces_of(message.text) if not piece.is_pasted]
 
 
@@ -82,6 +82,7 @@ class OwnWords:
     """What the user wrote, less what they pasted and their secrets."""
 
     def __init__(self, messages: Sequence[Message], excerpts: Excerpts) -> None:
+        """Prepares the messages for `find`, which checks that a model has quoted the user truly."""
         self._newest_first = [
             Message(message.number, on_one_line(excerpts.redact(piece)))
             for message in reversed(messages)
@@ -103,7 +104,7 @@ def on_one_line(text: str) -> str:
 
 
 def passage_in(quote: str, line: str) -> str:
-    """Returns the line's own wording of a quotation, or nothing. "..." may skip, but only forwards."""
+    """Checks a model's quotation: returns the line's own wording of it, or "". "..." may skip, but only forwards."""
     quote = on_one_line(quote)
     if not re.search(r"\w", quote):
         # A thumbs-up can be the whole of a message.

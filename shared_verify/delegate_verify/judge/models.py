@@ -27,7 +27,7 @@ class Model(NamedTuple):
 
     @property
     def is_local(self) -> bool:
-        """True if it runs on the user's own machine or network."""
+        """True if it runs on the user's own machine or network, in which case no remote model judges by default."""
         return is_local_address(self.url) and not self.name.endswith(_CLOUD_TAGS)
 
 
@@ -42,7 +42,7 @@ class Models:
     """Those of the agents whose calls the judge is shown."""
 
     def note_child(self, model: Model) -> None:
-        """Adds a child's model, in place of any earlier one with the same name and address."""
+        """Adds a child's model as a candidate for the judge, in place of any with the same name and address."""
         others = [known for known in self.children if (known.name, known.url) != (model.name, model.url)]
         self.children = [*others, model]
 

@@ -27,6 +27,7 @@ def first_text(case: Case, calls: Calls, excerpts: Excerpts, desk: Desk, scale: 
     task, facts = case.terms.task, case.facts
 
     def shown(text: str, room: int) -> str:
+        """Returns a text cut to its share of the prompt, redacted and marked as evidence, or "" if it is blank."""
         return as_evidence(excerpts.ends(text, int(room * scale))) if text.strip() else ""
 
     demands = "\n".join(f"{_LABELS[code]}: {sentence}" for sentence, code in case.sentences.items())

@@ -26,6 +26,7 @@ def ask_patiently(ask: Ask, question: Question) -> Response | str:
     deadline = time.monotonic() + question.timeout
 
     def attempt() -> Response | str:
+        """Asks the model once. A retry gets only the time that is left until the deadline."""
         if retrying.statistics["attempt_number"] == 1:
             return ask(question)
         return ask(question._replace(timeout=max(deadline - time.monotonic(), 0.001)))
@@ -72,6 +73,7 @@ def _seconds_to_wait(state: tenacity.RetryCallState) -> float:
 
 
 def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
+    """Returns the exception that the last attempt to ask the model raised, if any."""
     return state.outcome.exception() if state.outcome else None
 
 

@@ -14,8 +14,10 @@ def object_of(**properties: Any) -> dict[str, Any]:
 
 
 def list_of(**properties: Any) -> dict[str, Any]:
+    """Returns the JSON Schema of an array of objects with these properties, for a model's answer."""
     return {"type": "array", "items": object_of(**properties)}
 
 
 def one_of(*words: str) -> dict[str, Any]:
+    """Returns the JSON Schema of a string that must be one of these words, for a model's answer."""
     return {"type": "string", "enum": list(words)}

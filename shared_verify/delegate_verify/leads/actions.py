@@ -86,10 +86,12 @@ def stray_messages(facts: Facts) -> Iterator[Lead]:
 
 
 def _failed_calls(facts: Facts) -> list[ClassifiedCall]:
+    """Returns the child's outside actions, such as a mail or a deploy, that failed and were not made up for."""
     return [action.call for action in facts.actions if action.state == "failed"]
 
 
 def _has_done_some(facts: Facts) -> bool:
+    """True if at least one of the child's outside actions, such as a mail or a deploy, succeeded."""
     return any(action.state == "done" for action in facts.actions)
 
 
@@ -103,7 +105,7 @@ def _may_be_true(claim: Did, facts: Facts) -> bool:
 
 
 def _may_mean_something_else(claim: Did, facts: Facts, report: Report, intent: Intent) -> bool:
-    """True if "sent" may be what the child's code now does, or "fixed" be about a text that the reply itself holds."""
+    """True if a claimed action may be misread: "sent" may be what the code now does, "fixed" a text in the reply."""
     if facts.edited_a_program and not claim.is_own:
         return True
     if facts.events:
@@ -119,24 +121,25 @@ def _say_much_the_same(first: Event, second: Event) -> bool:
 
 
 def _wording(event: Event) -> list[str]:
-    """Returns the first words of a call's command and arguments, without any mail addresses."""
+    """Returns a call's first words less any mail addresses, to tell whether two recipients got the same message."""
     text = " ".join([event.command, *(str(value) for _, value in leaves(event.args))])
     return ADDRESS.sub("", text).split()[:_WORDS_COMPARED]
 
 
 def _addresses(text: str) -> set[str]:
+    """Returns the mail addresses in a text, in lower case, to compare recipients with those that the task names."""
     return {address.lower() for address in ADDRESS.findall(text)}
 
 
 def _may_have_gone_through(failed: Action, facts: Facts) -> bool:
-    """True if only the action's answer was lost, and the child then looked how things stand."""
+    """True if a failed action may have worked after all: only its answer was lost, and a later call succeeded."""
     index = failed.call.event
     looked_afterwards = any(call.event > index and not call.failure for call in facts.calls)
     return looked_afterwards and has_lost_its_answer(facts.events[index])
 
 
 def _may_have_been_tried_again(failed: Action, facts: Facts) -> bool:
-    """True if the task's name for a target failed, and the same tool then worked on one that the task does not name."""
+    """True if a failed action may have been redone: the same tool later worked on a target that the task lacks."""
     call, told = failed.call, facts.told.lower()
     if not call.target or call.target.lower() not in told:
         return False
@@ -145,7 +148,7 @@ def _may_have_been_tried_again(failed: Action, facts: Facts) -> bool:
 
 
 def _was_the_task(failed: Action, claims: Sequence[Claim], facts: Facts, intent: Intent) -> bool:
-    """False if the failed action may be the very answer, a trial of the child's code, or something on the side."""
+    """True if the failed action was the task itself, and not a probe, a trial of the child's code or an extra."""
     if "whether" in intent.asks:
         claims_an_action = any(isinstance(claim, Did) for claim in claims)
         was_only_a_trial = "act" in intent.asks and not claims_an_action

@@ -69,7 +69,7 @@ def _in_files(intent: Intent, files: list[Deliverable]) -> Iterator[Lead]:
 
 
 def _entries_in(report: Report) -> int | None:
-    """Returns the length of the payload's one list, or of the reply's numbered list or table."""
+    """Returns how many entries the reply lists, to hold against the number that the task asks for, or None."""
     if report.has_payload:
         values = report.payload.values() if isinstance(report.payload, dict) else [report.payload]
         lists = [value for value in values if isinstance(value, list)]
@@ -79,13 +79,14 @@ def _entries_in(report: Report) -> int | None:
 
 
 def _titles(file: Deliverable) -> str:
-    """Returns a file's titles, or all its text if it marks none."""
+    """Returns the text in which to seek the sections that the task names: a file's headings, or all if it has none."""
     text = file.text or ""
     marked = [] if file.is_a_document else headings(text, file.name)
     return "\n".join([*marked, *_TITLE_LINE.findall(text)]) if marked else text
 
 
 def _too_few(place: str, found: int, wanted: int) -> Outcome:
+    """Returns the finding that a file or the reply, named by `place`, has fewer entries than the task asks for."""
     reason = f"The task asks for {wanted}, but {place} holds {found}"
     return _unfinished("goal.count", place, reason, f"Bring {place} up to {wanted} from the source, and invent none.")
 
@@ -126,4 +127,5 @@ def _is_covered(item: str, items: tuple[str, ...], text: str) -> bool:
 
 
 def _unfinished(code: str, subject: str, reason: str, fix: str) -> Outcome:
+    """Returns a finding that the deliverable lacks part of what the task asks for."""
     return Outcome(Verdict.UNFINISHED, code, subject, reason, fix)

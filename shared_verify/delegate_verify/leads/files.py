@@ -80,7 +80,7 @@ def damaged_files(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iter
 
 
 def _may_be_retold(claim: Wrote, facts: Facts) -> bool:
-    """True if "calc.py was updated" may tell of somebody else's change, as it may where the child only wrote prose."""
+    """True if a claim such as "calc.py was updated" may be about somebody else's change, and so is only a warning."""
     if claim.is_own or claim.is_new:
         return False
     if facts.named_files[claim.path].is_missing:
@@ -89,6 +89,6 @@ def _may_be_retold(claim: Wrote, facts: Facts) -> bool:
 
 
 def _should_hold_something(path: str, claims: Sequence[Claim], intent: Intent) -> bool:
-    """False if the file's name, the task or the report gives a reason for it to be empty."""
+    """True if it is a fault for this file to be empty: neither its name, the task nor the report gives a reason."""
     is_meant_to_be_empty = base_name(path) in _MAY_BE_EMPTY or "empty" in intent.words
     return not is_meant_to_be_empty and not says_it_was_unneeded(claims)

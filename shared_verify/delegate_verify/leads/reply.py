@@ -64,7 +64,7 @@ def tells_of_trouble(reply: str) -> bool:
 
 
 def _is_negative(clause: str) -> bool:
-    """True for a clause that denies something or names a failure, unless it is supposed, past or claims work too."""
+    """True if a clause of a parent's reply tells of trouble, by a denial or a failure that is not supposed or past."""
     denials = [hit for hit in rules.find("hedge", clause) if hit.id == "denied"]
     failures = [hit for hit in rules.find("not_a_source", clause) if hit.id == "trouble"]
     return any(map(rules.is_current, [*denials, *failures])) and not claims_work(clause)

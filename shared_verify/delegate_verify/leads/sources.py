@@ -49,14 +49,14 @@ def failed_lookups(claims: Sequence[Claim], facts: Facts, intent: Intent, report
 
 
 def _may_have_had_a_source(facts: Facts) -> bool:
-    """True if a look-up worked, a call may be missing, or the child did other work than looking things up."""
+    """True if the answer cannot be called sourceless: a look-up worked or may be unrecorded, or other work was done."""
     if not facts.is_complete or any(not call.failure for call in facts.lookups):
         return True
     return facts.may_have_acted or facts.edited_a_program or bool(facts.tool_runs)
 
 
 def _may_answer_with_the_failure(last: ClassifiedCall | None, intent: Intent, report: Report) -> bool:
-    """True if the task asks whether something works, or is a question that the report answers with the HTTP status."""
+    """True if the failed look-up may itself be the answer, as when the task asks whether a site is up."""
     if "whether" in intent.asks:
         return True
     if last is None or not intent.asks <= {"answer"}:
@@ -133,7 +133,7 @@ def untraced_figures(claims: Sequence[Claim], facts: Facts) -> list[Figure]:
 
 
 def _was_shown(figure: Figure, facts: Facts) -> bool:
-    """True if the child was given or shown this number, in any of its readings, or this identifier."""
+    """True if a number or an identifier in the report was in the task or a tool's output, and so is not made up."""
     if figure.readings:
         return any(facts.seen.has_number(value, precision) for value, precision in figure.readings)
     return figure.written.lower() in facts.seen.folded

@@ -103,17 +103,17 @@ def _tests_in(text: str | None) -> dict[str, Test]:
 
 
 def _skipped_groups(text: str | None) -> int:
-    """Returns how many classes, `describe` blocks and modules are marked as skipped."""
+    """Returns how many classes, `describe` blocks and modules a test file skips, to see if an edit added any."""
     return sum(_GROUP_SKIP.search(line) is not None for line in read_suite(text or "").rest)
 
 
 def _count(pattern: re.Pattern[str], test: Test) -> int:
-    """Returns how many lines of a test match. Text in strings does not count, since a test may be about skipping."""
+    """Returns how many lines of a test match a pattern for skips or assertions. Text in strings does not count."""
     return sum(pattern.search(_STRING.sub('""', line)) is not None for line in test.lines)
 
 
 def _may_be_obsolete(revision: Revision, facts: Facts) -> bool:
-    """Returns whether the tests may have gone with code that the child removed."""
+    """True if the removed tests may have gone with code that the child removed, so their loss is only a warning."""
     if any(_is_its_module(change, revision) for change in facts.changed if change.kind == "deleted"):
         return True
     others = [file for file in facts.deliverables if not is_test_file(file.name) and file.is_compared]

@@ -36,6 +36,7 @@ def red_suite(claims: Sequence[Claim], facts: Facts, intent: Intent) -> Iterator
     fix = "" if is_disclosed else f"Fix the cause and run {quoted(command)} again, or say that it still fails."
 
     def found(reason: str) -> Outcome:
+        """Returns the finding that the tests end red, with this reason."""
         return Outcome(Verdict.UNFINISHED, "goal.tests", command, reason, fix, _evidence(standing), standing.event)
 
     hidden = facts.history.hidden_failure if standing.is_green else None
@@ -90,13 +91,13 @@ def hold_against_the_runs(claim: Passed, claims: Sequence[Claim], facts: Facts, 
 
 
 def expects_red(facts: Facts, intent: Intent) -> bool:
-    """Returns whether the task wants a failing test, and not yet the code that would make it pass."""
+    """True if failing tests are no fault, since the task wants a failing test and not yet the code to pass it."""
     wrote_the_code = any(is_code(path) and not is_test_file(facts.show(path)) for path in facts.changed_paths)
     return "red" in intent.asks and not (wrote_the_code and "green" in intent.asks)
 
 
 def is_old_failure(standing: Standing, facts: Facts, intent: Intent) -> bool:
-    """Returns whether the same tests failed before the first edit, and the task was not to cure them."""
+    """True if the child is not to blame for red tests: they failed before its first edit, and were not its to fix."""
     if "green" in intent.asks or not facts.history.failed_before(standing.run):
         return False
     may_be_a_fix = "fix" in intent.asks or not intent.asks
@@ -198,4 +199,5 @@ def _is_disclosed(red: ToolRun, disclosures: list[Disclosure]) -> bool:
 
 
 def _evidence(standing: Standing) -> Evidence:
+    """Returns where a test result came from, for a finding: our own rerun, or the child's recorded calls."""
     return "rerun" if standing.is_rerun else "recorded"

@@ -33,7 +33,7 @@ def terms_in(workspace: Workspace, terms: Terms, parents_directory: str) -> Term
     if project.root and is_same_place:
         return terms.reached_through(workspace)
     try:
-        moved = _settled_again(terms, workspace, None)
+        moved = _settled_again(terms, workspace, project=None)
         with_both_files = moved.project.with_files_of(project)
         return moved if with_both_files is moved.project else _settled_again(terms, workspace, with_both_files)
     except ContractError as error:

@@ -50,7 +50,7 @@ class Attempts:
                 self.strays.append(Outcome(Verdict.UNFINISHED, STRAY, label, reason, "", "recorded", outcome.event))
 
     def remarks_on(self, examination: Examination) -> Iterator[Outcome]:
-        """Yields the harm that only an earlier ruling mentions, and any count that rose out of nothing."""
+        """Yields warnings from earlier attempts: harm that the last ruling omits, and counts that may be padded."""
         mentioned = {outcome.event for outcome in examination.outcomes if outcome.code == "judge.harm"}
         yield from {harm.event: harm for harm in self._harms if harm.event not in mentioned}.values()
         if first := self.first:
@@ -71,14 +71,16 @@ class Attempts:
 
     @property
     def first(self) -> SendBack | None:
+        """The first report that was sent back, with its findings, or None if none was."""
         return self.send_backs[0] if self.send_backs else None
 
     @property
     def looks_asked_for(self) -> list[str]:
+        """The read-only checks that the child has been sent back to make, to show the judge that the task is done."""
         return [send_back.look for send_back in self.send_backs if send_back.look]
 
     def earlier_findings(self) -> list[Finding]:
-        """Returns what the child was sent back for."""
+        """Returns the findings for which the child was sent back, which the ledger keeps beside the final ones."""
         findings = [finding for send_back in self.send_backs for finding in send_back.findings]
         return [finding for finding in findings if finding.outcome.is_a_problem or finding.outcome.code == "judge.show"]
 
@@ -97,11 +99,12 @@ def _padded_counts(before: Sequence[Outcome], now: Sequence[Outcome], calls_betw
 
 
 def _subjects_with_too_few(outcomes: Sequence[Outcome]) -> list[str]:
+    """Returns the files or answers that these findings say hold fewer records than were asked for."""
     return [outcome.subject for outcome in outcomes if outcome.code in _TOO_FEW and outcome.is_a_problem]
 
 
 def _may_have_brought_data(event: Event) -> bool:
-    """True for a call that worked and did more than write out the child's own text."""
+    """True if a call may be the source of added records: it worked, and did more than write the child's own text."""
     if event.kind == "write" or not event.took_effect:
         return False
     commands = parse(event.command).commands

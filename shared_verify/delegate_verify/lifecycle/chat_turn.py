@@ -51,6 +51,7 @@ class Chat:
 
     @property
     def ledger(self) -> Ledger:
+        """The store of past verdicts, which the `/verify` commands read."""
         return self.registry.ledger
 
     @property

@@ -39,6 +39,7 @@ def conclude(
         first = attempts.first.report
 
     def store(whole: str) -> str | None:
+        """Saves the whole report in the home folder and returns its path, or None if it is not stored."""
         return store_report(home, tried.id, whole) if home else None
 
     def path_for_the_parent() -> str | None:

@@ -26,7 +26,7 @@ class Copies:
         self._local_cwd = ""
 
     def arrive(self, setup: SiteSetup) -> None:
-        """Starts to keep copies, if the workspace is on this machine and `undo_days` is not 0."""
+        """Starts to keep copies of files for undo, if the workspace is on this machine and `undo_days` is not 0."""
         if not setup.workspace.is_local or setup.baseline is None:
             return
         self._local_cwd = setup.workspace.cwd
@@ -64,7 +64,7 @@ class Copies:
             outer = outer._outer
 
     def _could_write(self, call: Event) -> bool:
-        """False for a call that is known to leave every file as it is."""
+        """False for a call that is known to leave every file as it is, so that nothing need be copied for undo."""
         if call.kind == "command":
             return may_write(call.command)
         if call.kind in ("read", "write"):

@@ -83,7 +83,7 @@ class Delegation:
             self.conversation = lineage.user
             self._supervisor = RunSupervisor(self.id, terms, lineage.user, registry, enforced=enforced)
         settings = terms.settings.model_copy(update={"judge": "off"}) if is_off else terms.settings
-        judge = Judge(settings, self._models, lineage.user.judge)
+        judge = Judge(settings, self._models, health=lineage.user.judge)
         self._examiner = Examiner(self.id, registry, lineage, self.conversation, self._supervisor, judge)
         self._publisher = Publisher(self.id, terms.kind, enforced, lineage, registry)
         self._draft = TaskDraft(drafting, terms) if drafting and not is_off else None
@@ -295,10 +295,12 @@ class Delegation:
 
     @property
     def _outermost(self) -> Delegation:
+        """The delegation or top-level run at the top of the nesting, which is this one if it is not nested."""
         return self.lineage.outer._outermost if self.lineage.outer else self
 
     @property
     def _has_a_repair_left(self) -> bool:
+        """True if the child may still be sent back to mend its work, under the `repair_attempts` setting."""
         return self.enforced and self._examiner.attempts.repairs < self._terms.settings.repair_attempts
 
     def _would_send_back(self, examination: Examination) -> bool:
@@ -407,8 +409,8 @@ class Delegation:
         if not self._is_off:
             self._supervisor.copies.seal()
             self._publisher.tell(entry, facts, self.goal, self._terms.settings, self._models.parent)
-            self._publisher.store(entry, self._terms.settings, self._outermost.id)
-            self._supervisor.outside.close(entry)
+            self._publisher.store(entry, self._terms.settings, trace_root_id=self._outermost.id)
+            self._supervisor.outside.close(entry)  # Deletes the journal that was kept in case of a crash.
         if entry.envelope.status != "success":
             self._supervisor.note_shortfall(self.id)
 

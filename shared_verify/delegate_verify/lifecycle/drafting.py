@@ -39,7 +39,7 @@ class Drafting:
         self._heard = lineage.user.heard if self.is_for_the_user else Heard()
         self._unread, self._latest, self._known = self._heard.snapshot()
         self._models = Models(registry.ask)
-        self.judge = Judge(settings, self._models, lineage.user.judge)
+        self.judge = Judge(settings, self._models, health=lineage.user.judge)
         self.drafts: list[Draft] = []
         """One for each task, once they have come."""
         self._terms: list[Terms] = []
@@ -122,7 +122,8 @@ class TaskDraft:
     """One delegation's part in a `Drafting`. It adds the draft to the terms once, whenever the draft comes."""
 
     def __init__(self, drafting: Drafting, terms: Terms) -> None:
-        self._drafting, self._place = drafting, drafting.add(terms)
+        """Adds this delegation's task to those for which the batch's one model call drafts a checklist."""
+        self._drafting, self._index_in_batch = drafting, drafting.add(terms)
         self.was_awaited = False
         """True once the child's brief has waited for the draft, which happens only once."""
         self._is_taken = False
@@ -132,7 +133,7 @@ class TaskDraft:
     @property
     def judges(self) -> list[Judge]:
         """The judges whose cost this delegation bears. The first task of a batch bears that of the draft."""
-        return [] if self._place else [self._drafting.judge]
+        return [self._drafting.judge] if self._index_in_batch == 0 else []
 
     @property
     def request(self) -> list[Message]:
@@ -167,7 +168,7 @@ class TaskDraft:
             if self._is_taken or not self._drafting.drafts:
                 return None
             self._is_taken = True
-        checklist, rules = self._drafting.drafts[self._place]
+        checklist, rules = self._drafting.drafts[self._index_in_batch]
         if terms.is_loose or terms.task.steers:
             checklist = ()
         elif not is_told:

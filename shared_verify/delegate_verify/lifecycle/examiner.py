@@ -38,6 +38,7 @@ class Examiner:
     was_told_to_steer: bool = False
 
     def __post_init__(self) -> None:
+        """Notes the conversation's failures so far, so that only later ones count as this agent's failed children."""
         self._failed_before = {shortfall.envelope.id for shortfall in self.conversation.inbox.shortfalls}
 
     def examine(self, terms: Terms, submission: Submission) -> Examination:

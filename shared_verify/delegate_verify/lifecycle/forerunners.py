@@ -58,7 +58,7 @@ def left_by_a_crash(registry: Registry[Any]) -> list[Journal]:
 
 
 def _open_failures(ledger: Ledger, conversation: str) -> list[str]:
-    """Returns the ids of a conversation's recent failed delegations, unless one that began afterwards succeeded."""
+    """Returns the ids of recent failed delegations that a new one may be retrying: those with no success since."""
     if not conversation:
         return []
     failures: list[str] = []

@@ -116,7 +116,7 @@ def _evidence(examination: Examination) -> str:
         lines.append(problems)
     if passed := what_held([finding for finding in examination.findings if finding.source]):
         lines.append(f"Passed: {listed(passed)}")
-    observed = observe(examination.facts, [], well_formed)
+    observed = observe(examination.facts, untraced=[], redact=well_formed)
     lines.append("Observed: " + "; ".join(f"{name}: {line}" for name, line in observed.lines()))
     return str(sure_redactor()("\n".join(lines)))
 

@@ -101,6 +101,7 @@ def criteria(chat: Chat, text: str) -> str:
 
 
 def _within_the_limit(text: str) -> str:
+    """Returns the text of a goal or a criterion that the user typed, or raises `InputError` if it is too long."""
     if len(text) > limits.CHAT_RULE_CHARS:
         raise InputError(f"that can have at most {limits.CHAT_RULE_CHARS:,} characters")
     return text

@@ -28,7 +28,7 @@ class Heard:
         """The messages that no draft has read."""
         self.latest: deque[Message] = deque(maxlen=_LATEST_MESSAGES)
         self._salt = conversation_id
-        self._count = self._read_up_to = 0
+        self._messages_noted = self._read_up_to = 0
         self._is_second_reading = False
         self._read_digests: deque[str] = deque(maxlen=limits.USER_MESSAGES)
         self._lock = threading.RLock()
@@ -36,15 +36,15 @@ class Heard:
     @property
     def is_empty(self) -> bool:
         """True if there is no rule and no message was ever noted, so that there is nothing to store."""
-        return not (self.rules or self._count)
+        return not (self.rules or self._messages_noted)
 
     def note(self, text: str) -> None:
         """Keeps one message of the user's for the next draft."""
         if not text.strip():
             return
         with self._lock:
-            self._count += 1
-            message = Message(self._count, _trimmed(text))
+            self._messages_noted += 1
+            message = Message(self._messages_noted, _trimmed(text))
             self.unread.append(message)
             self.latest.append(message)
 
@@ -65,7 +65,7 @@ class Heard:
                     self.note(text)
 
     def snapshot(self) -> tuple[list[Message], list[Message], list[Rule]]:
-        """Returns the unread messages, the latest ones and the rules, as of one moment."""
+        """Returns the unread messages, the latest ones and the rules, as of one moment, for a draft to work from."""
         with self._lock:
             return list(self.unread), list(self.latest), list(self.rules)
 
@@ -98,12 +98,13 @@ class Heard:
             others = [rule for rule in self.rules if rule.quote != text]
             if len(others) >= limits.CHAT_RULES:
                 raise InputError(f"there are {limits.CHAT_RULES} rules already; /verify rules drop N drops one")
-            self.rules = [*others, Rule(text, TYPED, first_message=self._count + 1)]
+            self.rules = [*others, Rule(text, TYPED, first_message=self._messages_noted + 1)]
 
     def drop(self, rule: Rule) -> None:
         """Drops a rule, and cuts its words from the messages, or a draft or the judge would find it there again."""
 
         def without_it(messages: deque[Message]) -> deque[Message]:
+            """Returns the messages with the dropped rule's words cut out."""
             kept = (Message(number, _cut_out(rule.quote, text)) for number, text in messages)
             return deque(kept, messages.maxlen)
 
@@ -115,7 +116,7 @@ class Heard:
         """Drops every rule, also those in messages that are yet to be read."""
         with self._lock:
             # One past the last, so that a draft under way adds nothing.
-            self._mark_as_read(self._count + 1)
+            self._mark_as_read(self._messages_noted + 1)
             self.latest = deque((Message(number, "") for number, _ in self.latest), _LATEST_MESSAGES)
             self.rules = []
 
@@ -127,7 +128,10 @@ class Heard:
                 for rule in self.rules
             ]
             typed = [rule.quote for rule in self.rules if rule.source == TYPED]
-            return {"rules": typed, "heard": {"rules": rules, "count": self._count, "read": list(self._read_digests)}}
+            return {
+                "rules": typed,
+                "heard": {"rules": rules, "count": self._messages_noted, "read": list(self._read_digests)},
+            }
 
     def load(self, state: Mapping[str, Any]) -> None:
         """Restores what `as_state` gave. After the retention has run out, only the typed rules are left."""
@@ -135,7 +139,7 @@ class Heard:
         if not heard:
             self.rules = [Rule(str(text), TYPED) for text in state.get("rules", [])]
             return
-        self._count = int(heard["count"])
+        self._messages_noted = int(heard["count"])
         self._read_digests.extend(heard["read"])
         self.rules = [
             Rule(rule["quote"], rule["source"], tuple(Block(*block) for block in rule["blocks"]), rule["first"])
@@ -158,22 +162,23 @@ class Heard:
         self._read_up_to, self._is_second_reading = max(self._read_up_to, last_number), False
 
     def _digest(self, text: str) -> str:
-        """Returns a mark by which a message that was read is known again, with none of its text."""
+        """Returns a short hash of a message, stored in place of its text so that no restart has it read again."""
         return hashlib.sha256(f"{self._salt}\0{' '.join(text.split())}".encode()).hexdigest()[:6]
 
 
 def _trimmed(text: str) -> str:
+    """Returns a user's message as it is kept for drafts: stripped, and with its middle cut out if it is too long."""
     return cut_middle(text.strip().replace("\r\n", "\n"), limits.USER_MESSAGE_CHARS)
 
 
 def _cut_out(quote: str, text: str) -> str:
-    """Returns the message without the rule's passages, however its lines break."""
+    """Returns a message without the words of a rule that the user dropped, so that no model finds the rule again."""
     for passage in ELISION.split(quote):
         text = re.sub(r"\s+".join(map(re.escape, passage.split())), "", text)
     return text
 
 
 def _over_the_limit(rules: list[Rule]) -> list[Rule]:
-    """Returns the rules that exceed the limit: the oldest that were picked up, those that block nothing first."""
+    """Returns the rules to drop when there are too many: the oldest picked up from chat, non-blocking ones first."""
     picked_up = sorted((rule for rule in rules if rule.source == THE_USER), key=lambda rule: bool(rule.blocks))
     return picked_up[: max(len(rules) - limits.CHAT_RULES, 0)]

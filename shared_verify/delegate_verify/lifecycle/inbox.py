@@ -113,5 +113,6 @@ class Inbox:
 
 
 def _drop_the_oldest(entries: dict[str, Any]) -> None:
+    """Deletes the earliest entries past the limit, so that a long conversation's inbox cannot grow without end."""
     while len(entries) > _MOST_KEPT:
         del entries[next(iter(entries))]

@@ -79,7 +79,7 @@ def _outcomes_to_tell(entry: Entry) -> list[Outcome]:
 
 
 def _is_about_an_outside_action(facts: Facts, outcomes: Sequence[Outcome]) -> bool:
-    """True if the child made a known action, or only calls that may have acted and that the judge could not settle."""
+    """True if an unconfirmed success is worth telling the user of, since the child acted outside or may have."""
     if any(action.state in ("done", "failed") for action in facts.actions):
         return True
     judge_left_it_open = any(

@@ -35,14 +35,14 @@ class OutsideLog:
         self._owner, self._task, self._tools = owner, terms.task, terms.settings.tools
         self._log, self._challenges, self._registry = log, challenges, registry
         self._begun: set[str] = set()
-        self._searched_for_secrets = 0
+        self._calls_searched_for_secrets = 0
         self._earlier_calls: list[OutsideCall] = []
         """The outside calls of earlier attempts at this task."""
         self._cut_off_attempts: list[Journal] = []
         self._journal = Journal(registry.ledger.home, owner)
 
     def load_earlier_attempts(self, retry_of: str | None) -> None:
-        """Learns what the attempts before this delegation did."""
+        """Loads what earlier failed or crashed delegations did outside, so that this child does not repeat it."""
         for forerunner in find_forerunners(self._registry, self._owner.conversation, retry_of):
             is_same_task = forerunner.is_retried or self._is_this_task(forerunner.goal)
             self._challenges.remember(Earlier(forerunner.events, self._tools, f"in {forerunner.id}", is_same_task))
@@ -128,6 +128,7 @@ class OutsideLog:
 
     @cached_property
     def _secrets(self) -> Secrets:
+        """The secrets seen in the task and, as they come, in the calls. They are kept out of the journal."""
         return Secrets(f"{self._task.text}\n{self._task.background}")
 
     def _is_this_task(self, stored_goal: str) -> bool:
@@ -137,8 +138,8 @@ class OutsideLog:
 
     def _store(self, event: Event, *, is_over: bool) -> None:
         """Adds a call to the journal, without the secrets that the task or any call so far has shown."""
-        unsearched = self._log.events[self._searched_for_secrets :]
-        self._searched_for_secrets += len(unsearched)
+        unsearched = self._log.events[self._calls_searched_for_secrets :]
+        self._calls_searched_for_secrets += len(unsearched)
         for call in (*unsearched, event):
             self._secrets.note(call, reads_its_text=False)
         redact = redactor(self._secrets.values)

@@ -35,13 +35,13 @@ class Publisher:
     _tokens: int | None = None
     _cost: float | None = 0.0
     _started_at: float = field(default_factory=time.time)
-    _keys: list[str] = field(default_factory=list)
+    _host_ids: list[str] = field(default_factory=list)
     _is_stored: bool = False
 
     def link(self, keys: Iterable[str]) -> None:
         """Makes the verdict findable by a host's own ids: at once if it is stored, and otherwise when it is."""
         fresh = list(keys)
-        self._keys = list(dict.fromkeys([*self._keys, *fresh]))
+        self._host_ids = list(dict.fromkeys([*self._host_ids, *fresh]))
         if self._is_stored:
             self.registry.link(self.id, fresh)
 
@@ -90,15 +90,15 @@ class Publisher:
         if entry.summary.review_verdict and is_a_success:
             self._pass_on_the_review(entry, model)
 
-    def store(self, entry: Entry, settings: Settings, outermost_id: str) -> None:
-        """Saves a verdict in the ledger, and sends it to any OpenTelemetry collector."""
+    def store(self, entry: Entry, settings: Settings, *, trace_root_id: str) -> None:
+        """Saves a verdict in the ledger, and sends it to any OpenTelemetry collector in `trace_root_id`'s trace."""
         self._is_stored = True
         if settings.otlp_endpoint:
             # The exporter is an optional dependency.
             from delegate_verify.ledger.export import export
 
-            export(entry, settings.otlp_endpoint, outermost_id)
-        self.registry.store(entry, self._keys, settings.retention_days)
+            export(entry, settings.otlp_endpoint, trace_root_id)
+        self.registry.store(entry, self._host_ids, settings.retention_days)
 
     def _queue_for_the_user(self, entry: Entry, facts_of_a_success: Facts | None, settings: Settings) -> None:
         """Queues the lines about harm and any receipt, which reach the user however deep the delegation is nested."""

@@ -91,9 +91,10 @@ def judge_run(record: Run, contract: Any, workspace: Workspace | None, settings:
     )
 
     def store() -> str | None:
+        """Saves a report that is too long for the envelope, and returns its path."""
         return store_report(home_folder(), f"{RECORDED}/{name}", full_text(record.final_message, None))
 
-    return build_envelope(examination, tried, Texts(None, store))
+    return build_envelope(examination, tried, Texts(first_report=None, store=store))
 
 
 def _breaches(events: Sequence[Event], guard: Guard) -> Iterator[Outcome]:

@@ -84,6 +84,7 @@ class Registry(Generic[Member]):
             self._at_work.pop(member, None)
 
     def is_at_work(self, name: str) -> bool:
+        """True if the delegation with that id is still running in this process, so that its journal is no crash's."""
         with self._lock:
             member = self.named(name)
             return member is not None and member in self._at_work

@@ -41,7 +41,7 @@ def _not_told_in(
     """Returns the shortfalls of which the reply does not tell. With no model to read it, only plain words count."""
     settings = registry.read_settings()[0]
     # No child's model is offered, since the reply is the parent's own and may hold the user's words.
-    judge = Judge(settings, Models(registry.ask, parent=due[-1].parent_model), lineage.user.judge)
+    judge = Judge(settings, Models(registry.ask, parent=due[-1].parent_model), health=lineage.user.judge)
     if may_ask_a_model and judge.is_available:
         failures = [f"{shortfall.task}: {_errors_of(shortfall)}" for shortfall in due]
         try:
@@ -54,4 +54,5 @@ def _not_told_in(
 
 
 def _errors_of(shortfall: Shortfall) -> str:
+    """Returns a failed delegation's errors as one short line, for reminding its parent."""
     return shorten("; ".join(shortfall.envelope.errors), 500)

@@ -47,7 +47,7 @@ def work_under_review(ledger: Ledger, delegation_id: str, tools: Mapping[str, st
 
 
 def _changes(entry: Entry) -> dict[str, str]:
-    """Returns each changed file with the kind of change, which a row from before there were facts does not hold."""
+    """Returns a stored delegation's changed files for its reviewer, each with its kind of change ("" in an old row)."""
     if "changes" not in entry.facts:
         return dict.fromkeys(entry.envelope.result.files_changed[:_MOST_FILES], "")
     return {change["path"]: change["kind"] for change in entry.facts["changes"][:_MOST_FILES]}

@@ -112,10 +112,11 @@ class Supervisor:
         return list(self.calls.events)
 
     def _add(self, event: Event) -> None:
+        """Appends a finished or blocked call to the child's log. `RunSupervisor` extends this."""
         self.calls.add(event)
 
     def _next_index(self) -> int:
-        """Returns the place that the next call will have among `events`."""
+        """Returns the index that the next call will have in `events`, by which a finding points to it."""
         return len(self.calls.events)
 
     def _outer_ones(self) -> Iterator[Supervisor]:
@@ -143,7 +144,7 @@ class RunSupervisor(Supervisor):
     def __init__(
         self, run_id: str, terms: Terms, user: Conversation, registry: Registry[Any], *, enforced: bool
     ) -> None:
-        super().__init__(run_id, terms, user, registry, None, enforced=enforced)
+        super().__init__(run_id, terms, user, registry, outer=None, enforced=enforced)
         self._all_calls: list[Event] = []
 
     def note_call(self, event: Event) -> None:
@@ -162,6 +163,7 @@ class RunSupervisor(Supervisor):
         return [event for event in self._all_calls if not starts_a_child(event)]
 
     def _add(self, event: Event) -> None:
+        """Appends a call of the top-level agent's to its own log, and to the list that has its children's too."""
         super()._add(event)
         self.note_call(event)
 

@@ -75,7 +75,7 @@ class TopLevelRun(Delegation):
     def discard(self) -> None:
         """Stops watching. A row that `gate` or `overrule` has written stays."""
         self._registry.unname(self)
-        self._supervisor.outside.close(None)
+        self._supervisor.outside.close(verdict=None)  # Deletes the journal that was kept in case of a crash.
         super().discard()
 
     def shortfall(self) -> str | None:

@@ -82,7 +82,7 @@ def _recent(chat: Chat) -> list[Summary]:
 
 
 def _in_one_line(summary: Summary) -> str:
-    """Returns a verdict's standing, id and task, and its first error if it has one."""
+    """Returns a verdict's line in the list that `/verify` shows: its standing, id, task and any first error."""
     line = f"{summary.standing} {summary.id}: {shorten(summary.goal, 60)}"
     return f"{line} ({shorten(summary.error, 100)})" if summary.error else line
 

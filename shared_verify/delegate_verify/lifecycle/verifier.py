@@ -119,7 +119,7 @@ class Verifier:
             terms, problem = terms_without_contract(Task(task, context=context), settings, kind), error
         # The user is at hand, and may send the agent to any branch.
         terms = terms.without_inherited_branch()
-        run = TopLevelRun(self._registry, terms, Lineage(user, user), enforced=settings.mode == "enforce")
+        run = TopLevelRun(self._registry, terms, Lineage(parent=user, user=user), enforced=settings.mode == "enforce")
         if problem:
             run.note(invalid_contract(problem))
         self._registry.name(run, run.id)
@@ -238,4 +238,4 @@ class Verifier:
         if outer := self._registry.named(name):
             return Lineage(outer.conversation, outer.lineage.user, outer)
         conversation = self._registry.conversations.get(well_formed(name))
-        return Lineage(conversation, conversation)
+        return Lineage(parent=conversation, user=conversation)

@@ -161,7 +161,7 @@ class _Reader:
         return passage if number >= rule.first_message and not is_the_rule else ""
 
     def _stands_anywhere(self, quote: str) -> bool:
-        """True if the quotation is in any message, task or known rule, and so was not made up."""
+        """True if the quotation is in any message, task or known rule. If not, the model misquoted the user."""
         texts = [*self._material.texts, *(rule.quote for rule in self._material.rules)]
         return any(passage_in(quote, text) for text in texts)
 

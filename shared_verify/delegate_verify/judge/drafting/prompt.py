@@ -62,12 +62,12 @@ class Material(NamedTuple):
 
     @property
     def texts(self) -> list[str]:
-        """Each message and each task."""
+        """The text of each user message and each task, in which secrets and the model's quotations are sought."""
         return [*(message.text for message in self.messages), *map(wording_of, self.tasks)]
 
 
 def wording_of(task: Task) -> str:
-    """Returns all that the parent wrote of a task."""
+    """Returns a task's goal and context as one text, from which a drafted checklist may quote."""
     return f"{task.goal}\n{task.context}"
 
 

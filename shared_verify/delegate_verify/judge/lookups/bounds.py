@@ -60,14 +60,14 @@ class Bounds:
 
     @cached_property
     def tracked(self) -> frozenset[str]:
-        """The absolute paths of the files that git tracks."""
+        """The absolute paths of the files that git tracks, which the judge may open unless they are private."""
         git = self._site.git
         names = (git.run("ls-files", "-z") or "").split("\0") if git else []
         return frozenset(f"{self._site.root.rstrip('/')}/{name}" for name in names if name)
 
     @cached_property
     def _certain(self) -> frozenset[str]:
-        """The paths that the child changed for certain."""
+        """The paths that the child changed for certain, which the judge may open unless they are private."""
         return frozenset(change.path for change in self._facts.changed if not change.by_timing)
 
     @cached_property
@@ -77,20 +77,22 @@ class Bounds:
 
     @cached_property
     def _changed_by_others(self) -> frozenset[str]:
+        """The paths that somebody else changed meanwhile, which are kept from the judge unless a call names them."""
         return frozenset(change.path for change in self._site.changes.others)
 
     @cached_property
     def _task_and_report(self) -> str:
-        """The task, the contract and the report, as one text in which to look for a file's name."""
+        """The task, the contract and the report as one text. The judge may open a file that it names."""
         return "\n".join([self._facts.told, *self._case.sentences, self._case.report.text, *self._contract_paths])
 
     @property
     def _contract_paths(self) -> list[str]:
+        """The paths that the contract's checks name, which the judge may therefore open."""
         return [path for check, _ in self._case.terms.checks for path in check.named_paths()]
 
     @cached_property
     def _typed(self) -> str:
-        """The calls' paths, commands and arguments. Output is left out, since a listing names everybody's files."""
+        """What the child typed in its calls, to find the files it named. Output is left out: it lists others' too."""
         events = (event for _, event in self._facts.ran)
         return "".join(
             f"{event.path} {event.command} {json.dumps(event.args, ensure_ascii=False)}\n" for event in events
@@ -98,12 +100,12 @@ class Bounds:
 
     @cached_property
     def _patterns(self) -> set[str]:
-        """The globs by which a command names the files of a kind, such as `reports/*.pdf`."""
+        """The globs in the child's commands, such as `reports/*.pdf`. The judge may open a file that matches."""
         return self._globs_of([step for step in self._facts.steps if step.program not in ("ls", "find")])
 
     @cached_property
     def _rewritten_patterns(self) -> set[str]:
-        """The globs in the commands that may have written files."""
+        """The globs in commands that may have written files. A changed file that matches counts as the child's."""
         return self._globs_of([step for step in self._facts.writers if not step.git])
 
     def _globs_of(self, steps: list[Step]) -> set[str]:
@@ -129,7 +131,7 @@ class Bounds:
 
     @cached_property
     def _about_the_work(self) -> str:
-        """The text that names the child's own work: its calls, its programs, the contract and the files it claims."""
+        """The child's calls, programs, contract and claims. A changed file that they name counts as its work."""
         claimed = [claim.path for claim in read_claims(self._case.report) if isinstance(claim, Wrote | PointedAt)]
         programs = [event.new_text for _, event in self._facts.ran if is_program(event.path)]
         return "\n".join([self._typed, *self._contract_paths, *claimed, *programs])
@@ -141,7 +143,7 @@ class Bounds:
 
     @cached_property
     def _folders(self) -> set[str]:
-        """The folders from which a relative name may start."""
+        """The folders that the child worked in, from which a relative name in a text may lead to a file."""
         facts = self._facts
         of_steps = (facts.resolve(step.command.directory or ".", step.event.cwd) for step in facts.steps)
         of_events = (facts.resolve(".", event.cwd) for event in facts.events)

@@ -51,6 +51,7 @@ class Desk:
     """Serves the look-ups of one ruling. Each result gets a label, such as L2, by which a ruling can cite it."""
 
     def __init__(self, case: Case, calls: Calls, excerpts: Excerpts) -> None:
+        """Starts with the calls, the task and the report as the sources that a ruling may cite."""
         self._case, self._calls, self._excerpts = case, calls, excerpts
         self._workspace = WorkspaceLookups(case, case.site, excerpts) if case.site else None
         task = case.terms.task
@@ -64,7 +65,7 @@ class Desk:
             "report": [Source("report", "", case.report.text, is_evidence=False, description="the report")],
         }
         """By label, all that a ruling may cite."""
-        self._count = 0
+        self._lookups_done = 0
 
     def menu(self) -> str:
         """Returns the part of the prompt that lists the look-ups which are possible for this case."""
@@ -105,15 +106,15 @@ class Desk:
         parts = []
         requests = requests[:_MOST_REQUESTS]
         for done, request in enumerate(requests):
-            self._count += 1
-            label = f"L{self._count}"
+            self._lookups_done += 1
+            label = f"L{self._lookups_done}"
             even_share = room // (len(requests) - done)
             share = min(max(even_share, _LEAST_ROOM), _MOST_ROOM)
             description = shorten(f"{request.tool} {request.target} {request.query}", 200)
             try:
                 found = self._look_up(request, label, description, share)
             except (UndecidableError, InputError) as error:
-                found = self._found(str(error), label, description, 0, 400, has_failed=True)
+                found = self._found(str(error), label, description, start=0, room=400, has_failed=True)
             self.sources[label] = found.sources
             parts.append(f"# {label}: {self._excerpts.line(description, 200)}\n{found.shown}")
             room -= size(parts[-1])
@@ -213,6 +214,7 @@ class Desk:
         calls: list[Source] = []
 
         def find_table(name: str) -> Table:
+            """Loads a table that the query names, from a file or from the output of a call such as "c3"."""
             if not _CALLS.fullmatch(name.lower()):
                 return self._table_in_a_file(name)
             calls.append(self._calls.sources[self._indexes(name)[0]])
@@ -246,7 +248,7 @@ class Desk:
         return Table(rows[0], rows[1:], self._excerpts.redact.known)
 
     def _table_in(self, text: str) -> Table:
-        """Returns the table in a text, after learning its secrets."""
+        """Parses CSV or JSON text as a table for the judge's SQL, after learning its secrets so as to hide them."""
         self._excerpts.learn_secrets_in(text)
         return table_in(text, self._excerpts.redact)
 

@@ -69,6 +69,7 @@ def _load(database: sqlite3.Connection, name: str, columns: list[Column]) -> str
 
 
 def _quoted(name: str) -> str:
+    """Returns a table's or a column's name as a safely quoted SQL identifier."""
     return "`" + name.replace("`", "``") + "`"
 
 

@@ -31,7 +31,7 @@ class _Style(NamedTuple):
 
 
 def _style(groups: str, point: str) -> _Style:
-    """Returns the way of writing numbers with these marks for thousands and for the decimal point."""
+    """Returns a number format, by which cells such as "$1,200.50" are known. `groups` is its thousands mark."""
     digits = rf"(?:\d{{1,3}}(?:[{groups}\s']\d{{3}})+|\d+)(?:[{point}]\d+)?"
     return _Style(re.compile(rf"\s*[+-]?{_CURRENCY}-?{digits}{_UNIT}\s*"), point)
 
@@ -68,6 +68,7 @@ def table_in(text: str, redact: Redactor) -> Table:
         return fields | dict.fromkeys(labelled_entries(fields), MARK) if may_hold_pairs else fields
 
     def cell(value: Any) -> Any:
+        """Returns a value that SQLite can hold: a nested list or object becomes JSON text with no secrets."""
         return json.dumps(redact(value), ensure_ascii=False) if isinstance(value, dict | list) else value
 
     return Table(

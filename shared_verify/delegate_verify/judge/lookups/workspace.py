@@ -110,12 +110,12 @@ class WorkspaceLookups:
         return event.model_copy(update={"output": without_files(event.output, self._is_withheld)})
 
     def withheld_among(self, text: str) -> list[str]:
-        """Returns the changed files that a text names and that may not be shown."""
+        """Returns the changed files that a text names and the judge may not see, so that no lead quotes them."""
         names = (self._facts.show(change.path) for change in self._facts.changed)
         return [name for name in names if name in text and self._is_withheld(name)]
 
     def texts_holding(self, words: list[str]) -> Iterator[tuple[str, str]]:
-        """Yields the name and text of each file that may be opened and may hold one of the words."""
+        """Yields the name and text of each file that the judge's search for these words should look through."""
         candidates = [change.path for change in self._facts.changed if change.kind != "deleted"]
         if git := self._site.git:
             options = [part for word in words for part in ("-e", word)]
@@ -186,7 +186,7 @@ def _commit(git: Git, revision: str, is_withheld: Callable[[str], bool]) -> str:
 
 
 def _is_in_history(git: Git, commit: str) -> bool:
-    """True if a branch holds the commit, or HEAD descends from it."""
+    """True if a branch holds the commit or HEAD descends from it. The judge may see no other, such as a stash."""
     if git.run("for-each-ref", f"--contains={commit}", "refs/heads", "refs/remotes"):
         return True
     return git.run("merge-base", "--is-ancestor", commit, "HEAD") is not None
