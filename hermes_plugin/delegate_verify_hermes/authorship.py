@@ -43,11 +43,11 @@ class Authorship:
 
     @property
     def is_known(self) -> bool:
-        """True if anything has been recorded about who writes in this conversation."""
+        """True if anything is recorded about who writes here, in which case the transcript alone is not trusted."""
         return bool(self.began_by or self._spans_by_digest)
 
     def claim(self, message: ChatMessage) -> None:
-        """Records the message's sender as the one who began a shared conversation, unless somebody already has."""
+        """Records the first sender in a shared chat, who then counts as the user if the gateway lists no admins."""
         if message.is_shared and not self.began_by:
             self.began_by = message.sender
             self._save()
@@ -62,7 +62,7 @@ class Authorship:
             self._save()
 
     def is_from_the_user(self, message: ChatMessage) -> bool:
-        """True if the user sent it. In a shared chat that is any admin, or with no list of admins whoever began it."""
+        """True if the sender may make rules. In a shared chat that is an admin, or with no admins whoever began it."""
         if not message.is_shared:
             return True
         if message.is_from_an_admin is not None:

@@ -64,7 +64,7 @@ class Background:
                 child.discard()
 
     def _remember_unit(self, unit: str, parent: str, members: list[Child]) -> None:
-        """Remembers the started children of one background result, also for a restart, unless any is only observed."""
+        """Notes that one later message will bring these children's results, also on disk. Observe mode skips this."""
         children = [child for child in members if child.task_id]
         if not children or not all(child.enforced for child in children):
             return
@@ -82,11 +82,11 @@ class Background:
                 unit.is_overdue = True
 
     def has_undelivered_verdict(self, parent: str) -> bool:
-        """True if a background child has finished and its result is about to reach this parent."""
+        """True if a finished child's result is on its way to this parent. Reminders and notices wait for it."""
         return any(unit.is_finished for unit in self._awaited_by(parent))
 
     def has_results_to_come(self, parent: str) -> bool:
-        """True if this parent has background children that are still at work, or whose results are on their way."""
+        """True if this parent still awaits background results, so that its own goal or turn is not judged yet."""
         return bool(self._awaited_by(parent))
 
     def _awaited_by(self, parent: str) -> list[_AwaitedUnit]:
@@ -98,7 +98,7 @@ class Background:
         with containing_faults("reading the verdicts on background work"):
             if awaited := self._awaited.get(unit):
                 # A child that has ended keeps its verdict. "error" is only for one whose end Hermes never told.
-                self._delivered.put(unit, [self._children.stop(child, "error") for child in awaited.children])
+                self._delivered.put(unit, [self._children.stop(child, status="error") for child in awaited.children])
                 self._awaited.drop(unit)
                 # This only deletes the record that was kept in case of a crash.
                 lost_work.take(unit)

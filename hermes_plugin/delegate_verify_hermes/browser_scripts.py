@@ -65,7 +65,7 @@ class BrowserScript:
 
     @property
     def only_looks(self) -> bool:
-        """True if the script neither clicks nor types, and its JavaScript only reads the page."""
+        """True if the script neither clicks nor types and its JavaScript only reads, so that it counts as a look-up."""
         if any(name.id in _INTERACTING for name in self._names):
             return False
         for call in self._calls:
@@ -87,7 +87,7 @@ class BrowserScript:
         return visits[:_MOST_ADDRESSES]
 
     def _texts(self, node: ast.expr | None, depth: int = 0) -> list[str]:
-        """Returns each text that an expression stands for, or none if the source does not tell."""
+        """Returns each string that an expression can evaluate to, such as a URL, or none if that is not known."""
         if depth > _DEEPEST_LOOK_UP:
             return []
         match node:
@@ -108,12 +108,12 @@ class BrowserScript:
         return []
 
     def _joined(self, parts: list[ast.expr], depth: int) -> list[str]:
-        """Returns each text that these expressions can make when they are concatenated, up to a limit."""
+        """Returns each string, such as a URL, that the parts of an f-string or a `+` can make, up to a limit."""
         choices = product(*(self._texts(part, depth) for part in parts))
         return ["".join(choice) for choice in islice(choices, _MOST_ADDRESSES)]
 
     def _value_of(self, name: ast.Name) -> ast.expr | None:
-        """Returns what a variable holds, if it is set in only one place."""
+        """Returns the expression assigned to a script's variable, if there is only one, to find a URL in it."""
         stores = [other for other in self._names if other.id == name.id and isinstance(other.ctx, ast.Store)]
         values = self._bindings[name.id]
         return values[0] if len(stores) == len(values) == 1 else None

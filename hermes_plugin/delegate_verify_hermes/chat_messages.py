@@ -38,12 +38,12 @@ class ChatMessage:
         self._text = as_text(getattr(event, "text", None))
 
     def session_id(self) -> str:
-        """Returns the id of the session that this message belongs to, which the gateway creates if need be."""
+        """Returns the id of this message's session, created if need be, so that a `/verify` finds its conversation."""
         return str(self._session_store.get_or_create_session(self._source).session_id)
 
     @property
     def address(self) -> str:
-        """The lasting name of the chat that the message came from."""
+        """The lasting name of the message's chat, by which `/verify last` finds a cron run that was reported there."""
         return runtime.chat_address(self._platform, _field(self._source, "chat_id"), _field(self._source, "thread_id"))
 
     @property
@@ -54,7 +54,7 @@ class ChatMessage:
 
     @property
     def is_shared(self) -> bool:
-        """True if several people write into this message's session."""
+        """True if several people write into this message's session, so that not every sender counts as the user."""
         if _field(self._source, "chat_type") in (None, "dm"):
             return False
         if not self._source.user_id:
@@ -75,12 +75,12 @@ class ChatMessage:
 
     @property
     def has_media(self) -> bool:
-        """True if the message has an attachment, such as a picture or a file."""
+        """True if the message has an attachment. Hermes merges such a queued message with those of other senders."""
         return bool(_field(self._event, "media_urls"))
 
     @property
     def is_spoken(self) -> bool:
-        """True for a voice message with no caption."""
+        """True for a voice message with no caption, whose words have to be taken from Hermes's transcription."""
         return not self._text and _field(self._event, "message_type", "value") == "voice"
 
     @property
@@ -123,11 +123,12 @@ class ChatMessage:
         return "" if self._text.startswith("[") else self._text
 
     def _original_text(self, *names: str) -> str:
-        """Returns the first of these fields of the platform's own message that holds any text."""
+        """Returns the first of these fields with text in the platform's raw message, to which Hermes added nothing."""
         return next(filter(None, (as_text(_field(self._original, name)) for name in names)), "")
 
     @property
     def _platform(self) -> str:
+        """The name of the chat app, such as "telegram"."""
         return as_text(_field(self._source, "platform", "value"))
 
     def _joined_to_the_first(self, text: str) -> str:

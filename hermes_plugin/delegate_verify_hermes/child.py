@@ -158,7 +158,7 @@ class Child:
             with self._finishing:
                 if self.envelope is None:
                     self.has_stopped = True
-                    self._judge("completed", "")
+                    self._judge(status="completed", summary="")
 
     def discard(self) -> None:
         """Drops the delegation of a task that Hermes never started, so that it gets no verdict."""

@@ -36,7 +36,7 @@ class Children:
         self._core = core
 
     def start(self, batch: Batch, goal: str, task_id: str, session_id: str) -> None:
-        """Gives a subagent that Hermes has started the batch's waiting task with its goal, or else the next in order.
+        """Matches a subagent that Hermes has started to its task, by goal or else by order, and routes hooks to it.
 
         Children start in the order of their tasks, but a newer Hermes may refuse one task and go on.
         """

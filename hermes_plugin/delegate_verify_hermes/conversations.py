@@ -68,12 +68,12 @@ class ConversationIds:
         dispatched.set(ChatMessage(event, gateway, session_store))
 
     def is_a_chat(self) -> bool:
-        """True if the calling session is on a messaging platform."""
+        """True if the calling session is on a messaging platform, and not in a terminal, desktop app or editor."""
         surface = versions.session_surface(self._ctx)
         return surface not in LOCAL_SURFACES if surface else self._is_gateway
 
     def is_from_the_owner(self, chat_key: str) -> bool:
-        """True if a command was typed in one of Hermes's own interfaces, or by an admin whom the gateway names."""
+        """True if `/verify` has the owner's rights: it was typed in a local interface, or by a gateway's admin."""
         if versions.session_surface(self._ctx) in LOCAL_SURFACES:
             return True
         if message := dispatched.get():

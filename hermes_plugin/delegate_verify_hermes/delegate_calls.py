@@ -117,7 +117,7 @@ class DelegateCalls:
 
         After any other error the children still run, but each carries the fault and so cannot succeed.
         """
-        batch = Batch(parent, [])
+        batch = Batch(parent, children=[])
         try:
             batch.inherited_directory = versions.directory(task_id)
             workspace = self._core.open_workspace(task_id, runtime.shell_directory(task_id))
@@ -151,7 +151,7 @@ class DelegateCalls:
         is_enforcing = self._core.is_enforcing(parent)
         if is_enforcing:
             self._core.untold_faults.put(parent, fault)
-        return Child(goal, None, is_enforcing, fault)
+        return Child(goal, delegation=None, enforced=is_enforcing, fault=fault)
 
     def start_child(self, parent_session_id: str, goal: str, task_id: str, session_id: str) -> None:
         """Matches a subagent that Hermes has started to the call that asked for it, if we have seen that call."""

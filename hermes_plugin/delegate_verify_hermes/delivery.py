@@ -34,6 +34,7 @@ _FIELDS_WITHOUT_PROSE = ("task_index", "subagent_id", "live_transcript", "stale_
 
 
 def _compact_json(value: Json) -> str:
+    """Returns JSON with no spaces or ASCII escapes, so that an envelope costs the parent few tokens."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -104,7 +105,7 @@ def unverified_result(result: object, children: Sequence[Child], reason: str) ->
 
 
 def completed_units(text: str) -> list[str]:
-    """Returns the ids of the background results in a message, each once."""
+    """Returns the id in each "ASYNC DELEGATION COMPLETE" header: the background results that a message brings."""
     return list(dict.fromkeys(_HEADER.findall(text)))
 
 
@@ -137,7 +138,7 @@ def rewrite_completions(text: str, envelopes_of: Callable[[str], Sequence[Envelo
 
 
 def _transcript_lines(body: str, unit: str) -> list[re.Match[str]]:
-    """Returns the lines in which Hermes names the transcript file of each of this unit's tasks."""
+    """Returns Hermes's "Full live transcript" line for each of a result's tasks. The last marks the result's end."""
     # The units of one call (deleg_x-1, deleg_x-2) share the call's folder.
     call_id = unit.partition("-")[0]
     return [line for line in _TRANSCRIPT_LINE.finditer(body) if call_id in line[0]]

@@ -88,7 +88,7 @@ class Signals:
         self.earlier_answers = []
 
     def note_request(self, last_message: str) -> None:
-        """Keeps the agent's answer so far if this request is Hermes asking it for a second one."""
+        """Keeps the agent's answer if Hermes is now asking for a second one, so that the report can hold both."""
         if last_message.startswith(_VERIFY_ON_STOP):
             self.earlier_answers.append(self.last_words)
 

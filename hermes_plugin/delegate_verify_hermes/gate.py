@@ -42,7 +42,7 @@ def choose_carrier(request: Json) -> str | None:
 
 
 def asks_for_the_rest(request: Json) -> bool:
-    """True if Hermes is asking the model to go on with an answer that was cut off, so the response is only its end."""
+    """True if Hermes is asking for the rest of a cut-off answer. Such a fragment is not reviewed as an answer."""
     return model_requests.last_user_text(request).startswith(_AFTER_A_CUT)
 
 
@@ -58,7 +58,7 @@ class AnswerGate:
         self._ruling_by_session.drop(session_id)
 
     def let_through(self, session_id: str) -> None:
-        """Notes that the session's latest answer was reviewed and may stand."""
+        """Notes that the session's latest answer may stand, so that `pre_verify` does not review it again."""
         self._ruling_by_session.put(session_id, "")
 
     def refuse(self, session_id: str, answer: Answer, carrier: str, reason: str) -> None:

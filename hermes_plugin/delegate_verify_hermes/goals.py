@@ -55,7 +55,7 @@ class Goals:
         return state
 
     def pause(self, session_id: str) -> bool:
-        """Pauses the session's goal in Hermes. Returns True if that worked."""
+        """Pauses the session's goal in Hermes, to wait for the user's decision. Returns True if that worked."""
         return runtime.pause_goal(self._ctx, session_id, "delegate-verify: it needs your decision")
 
 

@@ -33,7 +33,7 @@ class HeldMessages:
         self._by_conversation.put(conversation, _Held(earlier))
 
     def add(self, conversation: str, text: str) -> None:
-        """Holds one more message of the user's."""
+        """Holds one more message of the user's until the core is loaded and can read it for rules."""
         with self._lock:
             held = self._by_conversation.get(conversation) or _Held([])
             held.new.append(text)

@@ -21,16 +21,19 @@ class Hermes(Host):
     name = "hermes"
 
     def is_present(self) -> bool:
+        """True if Hermes itself is installed on this machine, with or without our plugin."""
         from .commands.locate import find_launcher
 
         return find_launcher() is not None
 
     def install(self, confirm: Confirm) -> Iterator[str]:
+        """Installs and enables our plugin in Hermes, once the user agrees. Yields a line for each step."""
         from .commands.install import install
 
         return install(confirm)
 
     def uninstall(self, confirm: Confirm) -> Iterator[str]:
+        """Disables and removes our plugin from Hermes, once the user agrees. Yields a line for each step."""
         from .commands.install import uninstall
 
         return uninstall(confirm)

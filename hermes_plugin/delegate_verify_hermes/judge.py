@@ -78,7 +78,8 @@ class AgentModel:
 def ask_the_default_model(llm: Any, question: Question) -> Response:
     """Puts a judge's question to the profile's model. Its URL is looked up so that no other provider stands in."""
     provider = import_module("hermes_cli.runtime_provider").resolve_runtime_provider()
-    return AgentModel(llm, "", as_text(provider.get("base_url")), as_text(provider.get("api_mode"))).ask(question)
+    model = AgentModel(llm, name="", url=as_text(provider.get("base_url")), api_mode=as_text(provider.get("api_mode")))
+    return model.ask(question)
 
 
 def _messages(question: Question) -> list[Json]:
@@ -87,7 +88,7 @@ def _messages(question: Question) -> list[Json]:
 
 
 def _server_of(url: str) -> str:
-    """Returns the URL's host, with its port unless that is the usual one."""
+    """Returns the URL's host and any unusual port, to check that a judge's question goes to the agent's own server."""
     parts = urlsplit(url)
     if parts.port in (None, 80, 443):
         return parts.hostname or ""

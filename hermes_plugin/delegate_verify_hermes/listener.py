@@ -62,7 +62,7 @@ class Listener:
         self._gateway: Any = None
 
     def start_turn(self, turn: Turn) -> None:
-        """Notes whatever the user typed of the message that begins this turn."""
+        """Passes on what the user typed of this turn's message, which the core reads for the user's rules."""
         if turn.platform in _PLATFORMS_WITH_NO_USER or card_id():
             return
         conversation = self._conversation_of(turn)
@@ -238,7 +238,7 @@ def _stored_texts(session_id: str) -> list[str]:
 
 
 def _is_the_judge_off() -> bool:
-    """True if the settings say `judge: off`. They are parsed only if they hold those words, since that is slow."""
+    """True under `judge: off`, where no model reads the user's messages. A text search spares a slow parse."""
     # Hermes reads a bare `off` as false.
     if not settings_mention("judge") or not any(map(settings_mention, ("off", "False", "false"))):
         return False

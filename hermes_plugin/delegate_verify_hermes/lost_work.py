@@ -42,7 +42,7 @@ def take(unit: str) -> Dispatch | None:
 def judge(verifier: Verifier, parent: str, session: str, key: str) -> None:
     """Stores under `key` an "interrupted" verdict on a child that a crash cut off, from the calls saved on disk."""
     delegation = verifier.begin("", parent=parent)
-    delegation.attach(None, session=session, complete=False)
+    delegation.attach(workspace=None, session=session, complete=False)
     delegation.link(key)
     delegation.finish("", "interrupted", detail=_LOST)
 

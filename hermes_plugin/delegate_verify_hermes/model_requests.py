@@ -30,7 +30,7 @@ def tools_of(request: Json) -> list[Json]:
 
 
 def usable_tools(offered: list[str]) -> list[str]:
-    """Returns Hermes's own names for the tools offered or behind tool search, as those that a child may have."""
+    """Returns the tools that a child may inherit, for drafting its contract: those offered or behind tool search."""
     registered = runtime.registered_tools()
     own_names = {wire_name: name for name in registered for wire_name in wire_names(name)}
     # A tool's real name wins over another tool's prefixed one.
@@ -75,7 +75,7 @@ def _messages_of(request: Json) -> list[Any]:
 
 
 def last_user_text(request: Json) -> str:
-    """Returns the text of the request's last message if that is in the user's role, and otherwise nothing."""
+    """Returns the request's last message if it is in the user's role, where Hermes's own prompts are, or else ""."""
     messages = _messages_of(request)
     if not messages or dig(messages[-1], "role") != "user":
         return ""

@@ -62,6 +62,7 @@ class _ChatCompletion(Answer):
         choice.finish_reason = "tool_calls"
 
     def _text_parts(self) -> list[Any]:
+        """Returns the objects that hold the answer's visible text, to be read or changed in place."""
         return [self._response.choices[0].message]
 
 
@@ -76,6 +77,7 @@ class _AnthropicMessage(Answer):
         self._response.stop_reason = "tool_use"
 
     def _text_parts(self) -> list[Any]:
+        """Returns the objects that hold the answer's visible text, to be read or changed in place."""
         return _of_type("text", self._response.content)
 
 
@@ -110,6 +112,7 @@ _BY_API_MODE: dict[str, type[Answer]] = {
 
 
 def _of_type(kind: str, items: Any) -> list[Any]:
+    """Returns the blocks of a model's response whose `type` is `kind`, such as its texts or its tool calls."""
     return [item for item in as_list(items) if getattr(item, "type", None) == kind]
 
 

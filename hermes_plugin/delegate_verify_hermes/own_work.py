@@ -31,6 +31,7 @@ class Turn(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The text of the message that begins the turn, without its images."""
         return text_of(self.message)
 
 
@@ -98,7 +99,7 @@ class OwnWork:
         self.note_request()
 
     def note_request(self) -> None:
-        """Tells the core that this agent is calling its model, and which model that now is."""
+        """Tells the core that this agent is calling its model again, and which model, since the judge asks that one."""
         if self.run:
             self.run.note_turn()
             self._core.note_parent_model(self.run, self.task_id)
@@ -118,7 +119,7 @@ class OwnWork:
         return None
 
     def deliver(self, reply: str) -> str:
-        """Returns the reply as the user should get it, before notices are added. A subclass may judge the work here."""
+        """Returns the reply unchanged, and sends nothing. A subclass may judge the work here, or edit the reply."""
         return reply
 
     def is_unseen(self, reply: str) -> bool:

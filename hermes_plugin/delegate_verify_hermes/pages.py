@@ -154,5 +154,5 @@ def _page_fields(line: str) -> Json:
 
 
 def _is_same_address(first: str, second: str) -> bool:
-    """True if two URLs are the same but for a fragment or a final slash."""
+    """True if two URLs differ at most by a fragment or a final slash. It matches a printed page to its visit."""
     return first.partition("#")[0].rstrip("/") == second.partition("#")[0].rstrip("/")

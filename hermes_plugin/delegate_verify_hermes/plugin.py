@@ -81,6 +81,7 @@ class Plugin:
 
         @wraps(hook)
         def guarded(**payload: Any) -> Any:
+            """Runs the hook. An error is swallowed and noted on the agent, whose work then cannot be a success."""
             with self._agents.noting_faults(hook.__name__, payload.get("task_id", ""), payload.get("session_id", "")):
                 return hook(**payload)
             return None
@@ -108,7 +109,7 @@ class Plugin:
         if platform == "subagent" or runtime.is_reviewing_skills():
             self._conversations.ignore_exported_session()
             return None
-        self._conversations.follow(task_id, session_id)
+        self._conversations.follow(earlier_id=task_id, session_id=session_id)
         self._conversations.note_turn(session_id)
         notes = self._receive_background_results(self._conversations.name(session_id), as_text(user_message))
         conversation = self._conversations.remember(session_id)

@@ -39,7 +39,7 @@ class _OpenCall(NamedTuple):
 
     @property
     def live(self) -> Live:
-        """What only the running Hermes knows of this call: its skills' folders and its declared effect."""
+        """What only the running Hermes knows of this call, for `to_events`: skill folders and an MCP tool's effect."""
         return Live(self.skill_folders, runtime.declared_effect(self.tool))
 
     def events(self) -> list[Json]:

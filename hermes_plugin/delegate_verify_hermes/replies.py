@@ -60,8 +60,8 @@ class CronRun(_JudgedByItsReply):
     kind = "cron"
 
     def __init__(self, core: Core, background: Background, turn: Turn, job: Json) -> None:
-        # The task is the job's prompt. The turn's message also holds skills and rules on delivery, which order nothing.
         """Starts to watch one run of a scheduled job, with the job's own prompt as the task."""
+        # The turn's message also holds skills and rules on delivery, which order nothing.
         task = as_text(job.get("prompt")) or _CRON_PREAMBLE.split(turn.text)[-1]
         super().__init__(core, background, turn, task)
         self._job = job

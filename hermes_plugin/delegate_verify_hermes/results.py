@@ -73,4 +73,5 @@ def _mcp_output(fields: Json) -> str:
 
 
 def _text_or_json(value: Any) -> str:
+    """Returns a tool's result as text for the evidence: a text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -34,7 +34,7 @@ def settings_in(configuration: Any) -> Any:
 
 
 def secret(name: str) -> str:
-    """Returns a secret of the calling profile. In a gateway that serves several, the environment's is another's."""
+    """Returns a secret, such as the judge's key, of the calling profile. The environment's may be another's."""
     return as_text(versions.call("agent.secret_scope", "get_secret", name))
 
 
@@ -56,12 +56,12 @@ def chat_address(platform: Any, chat_id: Any, thread_id: Any) -> str:
 
 
 def session_address() -> str:
-    """Returns the address of the chat being served, or nothing outside a gateway."""
+    """Returns the lasting name of the chat being served, by which `/verify` finds its cron alarms, or else ""."""
     return chat_address(*(_session_variable(f"HERMES_SESSION_{part}") for part in _ADDRESS_PARTS))
 
 
 def delivery_addresses(job: Json) -> list[str]:
-    """Returns the address of each chat to which Hermes delivers this cron job's output."""
+    """Returns each chat that gets this cron job's output, so that `/verify last` there can show the run."""
     if targets := versions.delivery_targets(job):
         return [chat_address(target["platform"], target["chat_id"], target.get("thread_id")) for target in targets]
     # These variables name only the first chat, but they are public.
@@ -137,7 +137,7 @@ def shell_directory(task_id: str) -> str:
 
 
 def skill_folder(name: str, category: str) -> str:
-    """Returns the folder that a skill is in, or would be created in. Nothing if this Hermes does not say."""
+    """Returns the folder that a skill is or will be in, so that an edit to it counts as a file write, or else ""."""
     folder = dig(versions.call("tools.skill_manager_tool", "_find_skill", name), "path")
     if not folder:
         folder = versions.call("tools.skill_manager_tool", "_resolve_skill_dir", name, category or None)
@@ -145,13 +145,13 @@ def skill_folder(name: str, category: str) -> str:
 
 
 def registered_tools() -> list[str]:
-    """Returns the names of all of Hermes's tools, whichever agent has them."""
+    """Returns the names of all of Hermes's tools, from which those that a child may have are worked out."""
     registry = getattr(sys.modules.get("tools.registry"), "registry", None)
     return list(registry.get_all_tool_names()) if registry else []
 
 
 def is_found_by_search(tool: str) -> bool:
-    """True if tool search, while it is on, keeps this tool out of an agent's requests."""
+    """True if Hermes hides this tool behind tool search, so that an agent can use it though no request lists it."""
     return bool(versions.call("tools.tool_search", "is_deferrable_tool_name", tool))
 
 
@@ -175,7 +175,7 @@ def _effect_of_hints(read_only: bool | None, destructive: bool | None) -> Effect
 
 
 def is_reviewing_skills() -> bool:
-    """True inside the skill review that Hermes forks after a long turn, which has that agent's session id."""
+    """True inside Hermes's background skill review, which our hooks ignore although it has the agent's session id."""
     return bool(versions.call("tools.skill_provenance", "is_background_review"))
 
 
@@ -185,7 +185,7 @@ def is_one_shot() -> bool:
 
 
 def has_live_prompt() -> bool:
-    """True if the interactive terminal runs in this process, so that the user sees what is printed."""
+    """True if the interactive terminal runs here, so that the user's lines are printed and not added to a reply."""
     if "prompt_toolkit" not in sys.modules:
         return False
     return versions.call("prompt_toolkit.application", "get_app_or_none") is not None

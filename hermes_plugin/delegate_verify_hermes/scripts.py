@@ -13,7 +13,7 @@ _PURE_BUILTINS = """
 
 
 def nodes_of(code: str) -> list[ast.AST] | None:
-    """Returns every node of a script, or None if it is not Python."""
+    """Returns every syntax node of an agent's Python script, to be read without a run. None if it does not parse."""
     try:
         return list(ast.walk(ast.parse(code)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -47,7 +47,7 @@ def only_computes(code: str, *, sees_inner_calls: bool, given: Iterable[str] = (
 
 
 def _defined_name(node: ast.AST) -> str | None:
-    """Returns the name that this node binds, as an assignment, import, parameter or definition does, or None."""
+    """Returns the name that this node binds, or None. It tells a script's own names from those of unknown origin."""
     match node:
         case ast.Name(ctx=ast.Store()):
             return node.id

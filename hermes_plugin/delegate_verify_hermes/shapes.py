@@ -22,10 +22,12 @@ def as_object(value: Any) -> Json:
 
 
 def as_list(value: Any) -> list[Any]:
+    """Returns a list as it is, and an empty one for anything else that a model or Hermes may have sent."""
     return value if isinstance(value, list) else []
 
 
 def as_text(value: Any) -> str:
+    """Returns a text as it is, and an empty one for anything else that a model or Hermes may have sent."""
     return value if isinstance(value, str) else ""
 
 

@@ -33,7 +33,7 @@ def register(ctx: Any) -> None:
 
 
 def is_setting_up() -> bool:
-    """True if this Hermes was started to run `setup`."""
+    """True if this Hermes was started to run `setup`, where a warning of missing dependencies would be noise."""
     return ("delegate-verify", "setup") in pairwise(sys.argv)
 
 

@@ -33,6 +33,7 @@ class _Call(NamedTuple):
     live: Live | None = None
 
     def argument(self, name: str) -> str:
+        """Returns one of the tool call's arguments, or an empty text if it is missing or not a text."""
         return as_text(self.args.get(name))
 
 
@@ -147,7 +148,7 @@ def _read_file(call: _Call) -> list[Json]:
 
 
 def _write(call: _Call, **texts: str) -> Json:
-    """Returns a write event with the path as the agent gave it, and the directory that Hermes resolved it against."""
+    """Returns the event that records a file write, with the agent's path and the folder that Hermes resolved it in."""
     path, resolved = call.argument("path"), as_text(call.result.get("resolved_path"))
     event = {"kind": "write", "path": path, **texts}
     tail = "/" + posixpath.normpath(path)
@@ -169,7 +170,7 @@ def _patch(call: _Call) -> list[Json]:
 
 
 def _fetches(urls: list[str], outcome: Json) -> list[Json]:
-    """Returns a fetch with this outcome for each distinct URL. After a redirect, the agent may cite either address."""
+    """Returns a fetch event for each distinct URL, fetching nothing. After a redirect the agent may cite either."""
     return [{"kind": "fetch", "url": url, **outcome} for url in dict.fromkeys(urls) if url]
 
 

@@ -55,7 +55,7 @@ def origins(session_id: str) -> list[str]:
 
 
 def is_marked_as_hermess_own(message: Any) -> bool:
-    """True if Hermes has marked a message in the user's role as one that nobody sent to the agent. 0.19 marks few."""
+    """True if Hermes marked a user-role message as one that nobody sent to the agent, so it can make no rule."""
     if dig(message, "display_kind") not in _TYPED_KINDS:
         return True
     return bool(first_of(message, "_compressed_summary", "observed"))

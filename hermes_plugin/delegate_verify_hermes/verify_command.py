@@ -70,6 +70,7 @@ class VerifyCommand:
 
 
 def _is_on_an_event_loop() -> bool:
+    """True if this thread is running an asyncio loop, which a slow `/verify` must not block."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

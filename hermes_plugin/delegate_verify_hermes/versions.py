@@ -43,6 +43,7 @@ def is_too_old(version: str) -> bool:
 
 
 def _version_numbers(version: str) -> tuple[int, ...]:
+    """Returns a version's first three numbers, such as (0, 18, 2), for comparing it with the oldest supported."""
     return tuple(map(int, re.findall(r"\d+", version)[:3]))
 
 
@@ -87,7 +88,7 @@ def starting_directory(ctx: Any) -> str:
 
 
 def directory(task_id: str) -> str:
-    """Returns this agent's own directory, or nothing if it has not moved from the backend's default."""
+    """Returns the working directory of this agent's terminal, or nothing while it is the backend's default."""
     if hasattr(sys.modules.get("tools.terminal_tool"), "get_session_cwd"):
         return as_text(call("tools.terminal_tool", "get_session_cwd", task_id))
     return as_text(getattr(call("tools.terminal_tool", "get_active_env", task_id), "cwd", None))
@@ -152,7 +153,7 @@ def _exported_session() -> str:
 
 
 def running_agent(ctx: Any, gateway: Any, chat_key: str, session_id: str) -> Any:
-    """Returns the agent whose turn this is, or None. Only later versions say which it is."""
+    """Returns Hermes's object for the agent now running, from which its unread steers are read, or None."""
     if hasattr(sys.modules.get("agent.subagent_lifecycle"), "get_active_subagent_parent"):
         return call("agent.subagent_lifecycle", "get_active_subagent_parent")
     if gateway:
@@ -165,7 +166,7 @@ def running_agent(ctx: Any, gateway: Any, chat_key: str, session_id: str) -> Any
 
 
 def waiting_interjections(agent: Any) -> str:
-    """Returns the steers that the agent has yet to read, and on later versions the corrections."""
+    """Returns the text that people have typed during this turn and that the agent has yet to read, as by `/steer`."""
     waiting = (as_text(getattr(agent, name, None)) for name in ("_pending_steer", "_pending_redirect"))
     return "\n".join(filter(None, waiting))
 
@@ -189,12 +190,12 @@ def original_name(tool: str) -> str:
 
 
 def names_of(tool: str) -> list[str]:
-    """Returns every name that a tool of 0.19 goes by."""
+    """Returns a tool's name on Hermes 0.19, and its new name if a later version renamed it."""
     return [tool, _RENAMED_TOOLS[tool]] if tool in _RENAMED_TOOLS else [tool]
 
 
 def mcp_tool_name(server: str, tool: str) -> str:
-    """Returns Hermes's name for a server's tool. Later versions shorten a long one."""
+    """Returns Hermes's name for an MCP server's tool, by which a call is matched to that tool's annotations."""
     module = "tools.mcp_tool_schema" if "tools.mcp_tool_schema" in sys.modules else "tools.mcp_tool"
     return as_text(call(module, "mcp_prefixed_tool_name", server, tool))
 
@@ -215,17 +216,17 @@ def skill_operations(args: Any) -> list[Json]:
 
 
 def deferred_calls(args: Json) -> list[Any]:
-    """Returns the calls inside a `tool_call`. Later versions take a list of them."""
+    """Returns the real calls inside tool search's wrapper tool, `tool_call`. Later versions take a list of them."""
     return as_list(args.get("calls")) or [args]
 
 
 def controls_children(args: Json) -> bool:
-    """True if this `delegate_task` call lists, steers or stops running children, as later versions allow."""
+    """True if this `delegate_task` call only lists, steers or stops children, and so begins no delegation."""
     return args.get("action") in _CONTROL_ACTIONS
 
 
 def takes_one_task(parameters: Json) -> bool:
-    """True if `delegate_task` offers a task's fields at its top level. Later versions offer only `tasks`."""
+    """True if `delegate_task`'s schema has a task's fields at its top level, so that `contract` goes there too."""
     return "goal" in parameters
 
 

@@ -38,6 +38,7 @@ def ask(question: Question) -> Response:
 
 
 def _last_line(output: bytes) -> str:
+    """Returns the last line of a subprocess's output, where its JSON answer or its error is."""
     return output.decode("utf-8", "replace").strip().rpartition("\n")[2]
 
 

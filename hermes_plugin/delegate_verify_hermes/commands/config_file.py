@@ -36,11 +36,12 @@ class ConfigFile:
         self.values: Json = as_object(values)
 
     def lists_plugin(self, key: str) -> bool:
-        """True if this list under `plugins`, `enabled` or `disabled`, names our plugin."""
+        """True if the list `plugins.KEY` names our plugin, where `key` is "enabled" or "disabled"."""
         return PLUGIN_ID in as_list(dig(self.values, "plugins", key))
 
     @property
     def is_enabled(self) -> bool:
+        """True if this profile loads our plugin: `plugins.enabled` names it, and `plugins.disabled` does not."""
         return self.lists_plugin("enabled") and not self.lists_plugin("disabled")
 
     def with_plugin(self, enabled: bool) -> str:
@@ -62,6 +63,7 @@ class ConfigFile:
         raise InputError(f"cannot change {self.path} safely. {by_hand} `plugins.enabled` by hand.")
 
     def write(self, text: str) -> None:
+        """Replaces config.yaml on disk with this text. The parsed `values` are not refreshed."""
         replace_text(self.path, text)
 
 

@@ -140,6 +140,7 @@ def _tool_and_arguments(function: Json) -> tuple[str, Any]:
 
 
 def _json_or_none(text: Any) -> Any:
+    """Parses a JSON column of Hermes's database. Returns None if it is null or malformed."""
     with suppress(TypeError, ValueError, RecursionError):
         return json.loads(text)
     return None

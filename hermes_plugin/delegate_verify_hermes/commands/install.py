@@ -29,8 +29,8 @@ def install(confirm: Confirm) -> Iterator[str]:
     hermes, home = find_installation(), hermes_home()
     config, folder, clone = ConfigFile(home), plugin_folder(home), find_clone(home)
     # Every edit is prepared first, so that a config that cannot be changed stops the install before it begins.
-    new_config = "" if config.is_enabled else config.with_plugin(True)
-    workers = {worker: worker.with_plugin(True) for worker in uncovered_workers(config)}
+    new_config = "" if config.is_enabled else config.with_plugin(enabled=True)
+    workers = {worker: worker.with_plugin(enabled=True) for worker in uncovered_workers(config)}
     needs_package = _needs_package(hermes, clone)
     package = f"the clone in {clone}" if clone else DISTRIBUTION
     steps = []
@@ -91,7 +91,7 @@ def uninstall(confirm: Confirm) -> Iterator[str]:
         if hermes:
             clone = plugin_folder(home) if is_clone(plugin_folder(home)) else None
             commands = _removal_commands(hermes, clone)
-    edits = {config: config.with_plugin(False) for config in configs if config.lists_plugin("enabled")}
+    edits = {config: config.with_plugin(enabled=False) for config in configs if config.lists_plugin("enabled")}
     notices = list(filter(_is_standby, (plugin_folder(config.path.parent) for config in configs)))
     if not (edits or notices or commands):
         yield f"{DISTRIBUTION} is not enabled in Hermes."

@@ -44,7 +44,7 @@ class Installation:
 
     @property
     def runs_this_command(self) -> bool:
-        """True if this very process runs in Hermes's Python environment."""
+        """True if the running `delegate-verify` command is itself installed in Hermes's Python environment."""
         return Path(self.prefix).resolve() == Path(sys.prefix).resolve()
 
     @property

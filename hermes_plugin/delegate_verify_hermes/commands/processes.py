@@ -42,7 +42,7 @@ def run_and_clean_up(command: list[str], folder: Path, environment: Mapping[str,
 
 
 def _descendants(process: psutil.Process) -> set[psutil.Process]:
-    """Returns the process's children, their children and so on, or none if it has already gone."""
+    """Returns the process's descendants, to be ended after `doctor`'s trial, or none if it has already gone."""
     with suppress(psutil.Error):
         return set(process.children(recursive=True))
     return set()

@@ -15,6 +15,7 @@ from .source import is_clone
 
 
 def plugin_folder(home: Path) -> Path:
+    """Returns our folder among a profile's plugins. It holds a clone, or the stand-in that warns of a lost package."""
     return home / "plugins" / PLUGIN_ID
 
 
@@ -39,7 +40,7 @@ def other_configs(home: Path) -> Iterator[ConfigFile]:
 
 
 def uncovered_workers(config: ConfigFile) -> list[ConfigFile]:
-    """Returns the other profiles that neither enable nor disable the plugin, if kanban cards are to be checked."""
+    """Returns the profiles whose kanban cards would go unchecked: they neither enable nor disable the plugin."""
     settings, _problems = read_settings(settings_in(config.values))
     if "kanban" not in settings.scope:
         return []

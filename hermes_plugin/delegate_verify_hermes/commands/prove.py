@@ -47,7 +47,7 @@ _INHERITED = (
 
 
 def offline_config(model_url: str) -> Json:
-    """Returns a Hermes config that uses the scripted model and the plugin, with all that reaches the network off."""
+    """Returns the Hermes config for `doctor`'s trial: the scripted model, the plugin, and no use of the network."""
     model = {"provider": "custom", "default": MODEL_NAME, "base_url": model_url, "api_key": "none"}
     return {
         "model": model | {"context_length": CONTEXT_TOKENS},
@@ -121,5 +121,5 @@ def _run_delegation() -> tuple[list[Request], str]:
             (scratch / folder).mkdir()
         (scratch / "hermes/config.yaml").write_text(json.dumps(config), encoding="utf-8")
         environment = scratch_environment(scratch, model.url)
-        output = run_and_clean_up([str(launcher), "-z", _ORDER], scratch / "work", environment, _SECONDS)
+        output = run_and_clean_up([str(launcher), "-z", _ORDER], scratch / "work", environment, seconds=_SECONDS)
         return model.requests, output[-300:]

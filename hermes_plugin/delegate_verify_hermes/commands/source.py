@@ -19,7 +19,7 @@ _WRITTEN_BY_INSTALLERS = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json",
 
 
 def is_clone(folder: Path) -> bool:
-    """True if this folder is the whole repository, in a version that Hermes can load as a plugin."""
+    """True if this folder is a clone of our own repository, as `hermes plugins install` makes it."""
     return (folder / "pyproject.toml").is_file() and (folder / "after-install.md").is_file()
 
 

@@ -31,8 +31,8 @@ export function addressOf(channel, target) {
 }
 
 /**
- * True if a command's sender is the owner. OpenClaw sets `senderIsOwner` only for a command that is closed to
- * everybody else, so otherwise it is asked about the sender.
+ * True if the owner sent a command, so that `/verify` may reach other conversations. OpenClaw sets `senderIsOwner` only
+ * for a command that is closed to everybody else, so otherwise it is asked about the sender.
  * @param {Command} command
  * @returns {Promise<boolean>}
  */
@@ -46,7 +46,7 @@ export async function isFromTheOwner(command) {
 }
 
 /**
- * True if OpenClaw's config names an owner for this chat app.
+ * True if OpenClaw's config names an owner for this chat app. In a shared chat, nobody else can then make rules.
  * @param {string} channel
  */
 export async function hasOwner(channel) {
@@ -58,7 +58,7 @@ export async function hasOwner(channel) {
 }
 
 /**
- * Sends a message to a chat. If that fails, the text goes to the gateway's log.
+ * Sends a message of our own, such as a cron run's alarm, to a chat. If that fails, it goes to the gateway's log.
  * @param {Chat} chat
  * @param {string} text
  */

@@ -28,7 +28,7 @@ export function labelledEnvelope({ session, verdict }) {
 }
 
 /**
- * Returns the children's envelopes as one text for their parent, and marks them as seen.
+ * Returns the children's envelopes as one text for their parent, and marks them as seen so that none is given twice.
  * @param {Child[]} children
  * @param {string | undefined} parentsRunId
  */

@@ -10,6 +10,7 @@ export const INTERNAL_ERROR = -32603;
 
 export class RpcError extends Error {
   /**
+   * Describes a failed call to the Python process. Its code tells `callCore` whether to try again.
    * @param {number} code
    * @param {string} message
    */

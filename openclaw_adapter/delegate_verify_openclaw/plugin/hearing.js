@@ -35,7 +35,7 @@ function newConversation() {
 }
 
 /**
- * Brings the core up to date with what the user has said in a session. Returns false if the latest message may be
+ * Gives the core the user's messages in a session, to be read for rules. Returns false if the latest may be
  * missing. A child's session has no user, so nothing is missing there.
  * @param {string} session
  */
@@ -59,8 +59,8 @@ export async function syncUserMessages(session) {
 }
 
 /**
- * True if a command's sender is the user of its session, as of the last `syncUserMessages`. A client of the gateway
- * always is.
+ * True if a command's sender is the session's user, and so may change its rules with `/verify`. A client of the gateway
+ * always is. It goes by what the last `syncUserMessages` read.
  * @param {Command} command
  * @param {boolean} isOwner
  */

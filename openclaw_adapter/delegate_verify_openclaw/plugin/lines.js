@@ -14,7 +14,7 @@ export function fetchNewLines(session) {
 }
 
 /**
- * Returns the lines of all the texts as one text, with each line only once.
+ * Joins our verdict lines for the user into one text, without repeats, since several sources can give the same line.
  * @param {...(string | undefined)} texts
  */
 export function mergeLines(...texts) {
@@ -23,7 +23,7 @@ export function mergeLines(...texts) {
 }
 
 /**
- * Returns a message's text with the lines for the user after it.
+ * Returns an outgoing message's text with our verdict lines for the user after it.
  * @param {string | undefined} text
  * @param {string | undefined} lines
  */
@@ -32,7 +32,7 @@ export function followedByLines(text = "", lines = "") {
 }
 
 /**
- * Keeps lines to be shown with a session's next reply.
+ * Keeps our verdict lines for the user, to be shown with a session's next reply.
  * @param {string} session
  * @param {string | undefined} lines
  */
@@ -43,7 +43,7 @@ export function keepLines(session, lines) {
 }
 
 /**
- * Returns the lines that were kept for a session's user, and forgets them.
+ * Returns the verdict lines that were waiting to be shown to a session's user, and forgets them.
  * @param {string} session
  */
 export function takeKeptLines(session) {

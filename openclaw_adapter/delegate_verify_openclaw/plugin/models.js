@@ -16,7 +16,7 @@ const UNKNOWN_MODEL = {
 };
 
 /**
- * Remembers which model a session is running on.
+ * Remembers which model a session is running on, so that the judge can ask that same model.
  * @param {string} session
  * @param {string | undefined} provider
  * @param {string | undefined} model
@@ -66,6 +66,7 @@ async function readStoredModel(session) {
 /**
  * True if a completion that names no model is sure to go to this model. It goes to the system agent's. With no system
  * agent, OpenClaw picks an agent by rules of its own, so all agents must have this model as their default.
+ * The judge may ask the default model without the user's grant.
  * @param {Api} api
  * @param {string} name The model, as `provider/model`.
  */
@@ -75,7 +76,7 @@ export function isDefaultModel(api, name) {
   const agentIds = systemAgent ? [systemAgent] : Object.keys(cfg.agents?.entries ?? {});
   if (agentIds.length === 0) agentIds.push("main");
   return agentIds.every((agentId) => {
-    const fallback = member("runtime.modelConfig.resolveDefaultModelForAgent", api)?.({ cfg, agentId });
-    return `${fallback?.provider}/${fallback?.model}` === name;
+    const byDefault = member("runtime.modelConfig.resolveDefaultModelForAgent", api)?.({ cfg, agentId });
+    return `${byDefault?.provider}/${byDefault?.model}` === name;
   });
 }

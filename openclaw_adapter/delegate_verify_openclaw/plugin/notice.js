@@ -11,7 +11,7 @@ import { appendForUser } from "./transcripts.js";
 /** @import { RunContext } from "./types.js" */
 
 /**
- * True for the web chat, the terminal and the HTTP API, which are clients of the gateway and not chat apps.
+ * True for the web chat, the terminal and the HTTP API, which get our lines in the transcript, unlike chat apps.
  * @param {string | undefined} channel
  */
 function isGatewayClient(channel) {

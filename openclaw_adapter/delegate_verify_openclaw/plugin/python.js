@@ -18,7 +18,8 @@ const BLOCK_MS = 180;
 const BLOCK_POLL_MS = 2;
 
 /**
- * Blocks until the file holds a whole JSON-RPC answer, and returns its result. Returns undefined at the deadline.
+ * Blocks until the file holds Python's whole JSON-RPC answer, and returns its result, or undefined at the deadline.
+ * This is how a synchronous hook, which cannot read the pipe, gets an answer.
  * @param {string} path
  * @param {number} deadline
  */

@@ -36,7 +36,7 @@ export function continueRunIfNeeded(message, session) {
 }
 
 /**
- * Gives a running agent `text` in its next request. Returns false if OpenClaw refuses.
+ * Queues `text` for an agent that is about to finish, so that it must answer again. Returns false if OpenClaw refuses.
  * @param {ModelCall} call
  * @param {string} text
  */

@@ -134,7 +134,7 @@ function rewriteResult(result, heading) {
 }
 
 /**
- * Returns the child whose session key is in the heading of a completion event.
+ * Returns the child whose report a completion event quotes, going by the session key in the event's heading.
  * @param {string} heading
  */
 function childNamedIn(heading) {

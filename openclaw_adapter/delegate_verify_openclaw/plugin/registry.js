@@ -38,7 +38,7 @@ function makeRoomForChild() {
 }
 
 /**
- * Records which session a child runs in.
+ * Records which session a child runs in, so that later hooks can find the child by their session key.
  * @param {Child} child
  * @param {string} session
  */
@@ -211,7 +211,7 @@ export function awaitsChildren(session) {
 }
 
 /**
- * True if the plugin can rewrite this parent's requests on their way to the model.
+ * True if the plugin can rewrite this parent's requests to its model, and so put envelopes in place of bare reports.
  * @param {string} session
  */
 export function hasRewrittenRequests(session) {

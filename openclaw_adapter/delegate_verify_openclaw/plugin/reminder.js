@@ -8,7 +8,7 @@ import { state, warn } from "./state.js";
 const REMINDER_TIMEOUT_MS = 30_000;
 
 /**
- * Returns the core's reminder for a parent that is about to end its turn on this answer, if it needs one.
+ * Returns the core's reminder for a parent whose final answer does not own up to a child's failure, or else nothing.
  * @param {string} session
  * @param {string} answer
  * @returns {Promise<string | undefined>}
@@ -20,7 +20,7 @@ export async function reminderFor(session, answer) {
 }
 
 /**
- * Returns the core's reminder for a parent, if it needs one, in a synchronous hook. The core asks no model.
+ * Returns any reminder for a parent whose answer hides a child's failure. It asks no model, for a synchronous hook.
  * @param {string} session
  * @param {string} answer
  * @returns {string | undefined}
@@ -33,6 +33,7 @@ export function quickReminderFor(session, answer) {
 /**
  * Returns all that a parent has said to its reader in this turn: what it sent with the message tool, and its answer.
  * The stored answer of a parent that is itself a child is a stub, so its held report is taken instead.
+ * The core reads this text to decide whether the parent has owned up to a child's failure.
  * @param {string} session
  * @param {string} answer
  */

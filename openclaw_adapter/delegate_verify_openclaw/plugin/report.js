@@ -18,7 +18,7 @@ export function stubOf({ handle }) {
 }
 
 /**
- * True if the text is the plugin's stand-in for a report.
+ * True if the text is the placeholder that the plugin stores in place of a child's report until its envelope comes.
  * @param {string} text
  */
 export function isStub(text) {
@@ -35,7 +35,7 @@ export function quotesReportOf({ turn }, text) {
 }
 
 /**
- * Keeps an answer as the child's report, unless it is blank, a stub or a token such as NO_REPLY.
+ * Keeps an answer as the report on which the child is judged, unless it is blank, a stub or a token such as NO_REPLY.
  * @param {Child} child
  * @param {string} answer
  */

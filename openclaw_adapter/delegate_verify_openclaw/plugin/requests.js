@@ -35,7 +35,10 @@ export function rewriteRequests(api, rewrite) {
  */
 function asPattern(rewrite) {
   class Rewriter extends RegExp {
-    /** @param {string} text */
+    /**
+     * Rewrites a text bound for a model, when OpenClaw calls `text.replace` with this pattern.
+     * @param {string} text
+     */
     [Symbol.replace](text) {
       return guarded(rewrite)(text) ?? text;
     }

@@ -98,7 +98,7 @@ async function repairEndedChildren(parent) {
 }
 
 /**
- * True if OpenClaw has closed the run in a child's session as a success.
+ * True if OpenClaw has closed a child's run normally, so that a second run can safely start. This is not our verdict.
  * @param {string} session
  * @param {{status: string, childSessionKey?: string}[]} parentsTasks
  */
@@ -211,7 +211,7 @@ function rowsOf(tool, details) {
 }
 
 /**
- * Returns the names of the fields in which this row quotes a child.
+ * Returns the fields in which a row of a tool's result quotes a child's report, so that they can be replaced.
  * @param {Row} row
  * @param {QuotingTool} tool
  */
@@ -250,7 +250,7 @@ export function withStubsInInnerResult(message, session) {
 }
 
 /**
- * Returns a tool result that holds the value both as its details and as JSON text.
+ * Rebuilds a tool's result from its edited details, so that its text does not still quote a bare report.
  * @param {unknown} details
  */
 function asToolResult(details) {

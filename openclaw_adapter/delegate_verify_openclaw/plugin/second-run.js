@@ -21,7 +21,7 @@ export function awaitsSecondRun(child) {
 }
 
 /**
- * True if a child that is finishing now is sure to be there for a second run before its parent hears of it.
+ * True if a child that is finishing now can surely be sent back in a second run, so it needs no revision.
  * @param {Child} child
  */
 export async function canCountOnSecondRun(child) {

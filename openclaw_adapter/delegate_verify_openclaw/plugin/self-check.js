@@ -22,6 +22,7 @@ export function selfCheckTool({ sessionKey = "" }) {
     description: "For a subagent: runs the checks that your report will face. Call it before your final answer.",
     parameters: /** @type {any} */ ({ type: "object", properties: { draft } }),
     ...(isChild ? { catalogMode: "direct-only" } : {}),
+    /** Runs the checks on the calling child's work and draft report, and returns the findings as the tool's result. */
     async execute(_id, /** @type {any} */ params) {
       const text = await checkDraft(sessionKey, params?.draft);
       return { content: [{ type: "text", text }], details: {} };
@@ -30,7 +31,7 @@ export function selfCheckTool({ sessionKey = "" }) {
 }
 
 /**
- * True unless the session is in observe mode or under `/verify off`.
+ * True unless the session is in observe mode or under `/verify off`, where `verify_my_work` is not offered.
  * @param {string} session
  */
 function isEnforcedIn(session) {

@@ -40,7 +40,7 @@ export function modelIn(entry) {
 }
 
 /**
- * Returns an agent's workspace folder.
+ * Returns an agent's workspace folder: the one that its runs were seen to use, or else the one that OpenClaw works out.
  * @param {string} agentId
  */
 export function workspaceOf(agentId) {
@@ -62,7 +62,7 @@ export async function noteWorkspace({ sessionKey = "", workspaceDir }) {
 }
 
 /**
- * Reads a session's entry, and returns where its tools run, as `placeIn` does.
+ * Returns where a session's tools run, for the core to check the work there: folder, remoteness and additions to PATH.
  * @param {string} session
  * @param {Child} [child]
  */
@@ -100,7 +100,8 @@ function defaultCwdOf(agentId) {
 }
 
 /**
- * True if a session's tools run in a sandbox. Where OpenClaw does not say, any sandbox in the agent's config counts.
+ * True if a session's tools run in a sandbox, so that this machine's files say nothing of its work. Where OpenClaw does
+ * not say, any sandbox in the agent's config counts.
  * @param {string} session
  */
 function isSandboxed(session) {

@@ -95,7 +95,7 @@ export async function matchSpawn(session, prompt) {
 }
 
 /**
- * Returns the children that are being spawned with this task and have no session yet.
+ * Returns the children being spawned with this task that have no session yet: the candidates for a new session.
  * @param {string} task The task as it stands in a prompt, where other text may follow it.
  */
 function unboundSpawnsOf(task) {

@@ -6,7 +6,7 @@ const LONGEST_NAME = 64;
 
 /**
  * Returns the names of the tools that MCP servers and other plugins give a session. If OpenClaw's MCP catalog cannot
- * be read, the pattern `SERVER__*` stands for each server's tools.
+ * be read, the pattern `SERVER__*` stands for each server's tools. The core needs them to draft a child's contract.
  * @param {string} session
  */
 export function addedToolsOf(session) {

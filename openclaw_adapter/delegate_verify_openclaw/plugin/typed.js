@@ -160,7 +160,7 @@ function findSpan(typed, stored) {
 }
 
 /**
- * Returns the index in `text` of the character that is at `position` once all white space is removed.
+ * Maps a position in the text without its white space back to an index in `text`, to mark where typed words lie.
  * @param {number} position
  * @param {string} text
  */
@@ -169,7 +169,10 @@ function indexOfLetter(position, text) {
   return letter?.index ?? text.length;
 }
 
-/** @param {string} text */
+/**
+ * Removes all white space, so that typed words can be found in a stored message whose spacing differs.
+ * @param {string} text
+ */
 function withoutSpaces(text) {
   return text.replace(/\s+/g, "");
 }

@@ -15,7 +15,7 @@ export function reportTurn(session) {
 }
 
 /**
- * Tells the core the model of the child or top-level run in a session, if it has changed since the core was last told.
+ * Tells the core the model of the child or top-level run in a session, if it has changed. The judge may ask that model.
  * @param {string} session
  */
 export async function reportModel(session) {

@@ -183,7 +183,7 @@ export function mcpCatalogOf(sessionKey) {
 }
 
 /**
- * Returns the names of the tools that plugins have added, or none if OpenClaw's table cannot be read.
+ * Returns the tools that plugins have added, which a child may have too, or none if OpenClaw's table cannot be read.
  * @returns {string[]}
  */
 export function pluginToolNames() {
