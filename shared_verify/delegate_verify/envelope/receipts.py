@@ -24,7 +24,7 @@ def describe_work(facts: Facts, *, is_confirmed: bool) -> str:
     if facts.changed:
         parts.append(f"changed {_in_words([facts.show(change.path) for change in facts.changed])}")
     suite = facts.history.tests
-    if suite and suite.is_green and not suite.edited_after:
+    if suite and suite.is_green:
         parts.append("the tests pass")
     return "; ".join(parts) or f"gave its answer after {counted(len(facts.events), 'tool call')}"
 
