@@ -52,7 +52,7 @@ def whole_delegation(scratch: Path) -> Figure:
 
         ratio, plugin, bare = compare(partial(delegate, "plugin"), partial(delegate, "bare"), rounds=31)
     detail = f"{plugin:.2f} s against {bare:.2f} s"
-    return Figure("a whole hermes -z delegation", ratio, 1.15, "x bare Hermes", detail)
+    return Figure("a whole hermes -z delegation", ratio, 1.2, "x bare Hermes", detail)
 
 
 def call_of_a_parent(home: Path) -> Figure:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 import delegate_verify
@@ -18,7 +19,19 @@ if TYPE_CHECKING:
     from delegate_verify import Model, Question, Response
 
 
-@dataclass(frozen=True)
+_CLIENT_SECONDS = 60.0
+"""How long one of Hermes's clients is used again. It holds a key, which may expire or be replaced."""
+
+
+class _Client(NamedTuple):
+    """One of Hermes's API clients, with the model that it was made for."""
+
+    connection: Any
+    model: str
+    made_at: float
+
+
+@dataclass
 class AgentModel:
     """An agent's model, as of its latest request."""
 
@@ -29,6 +42,7 @@ class AgentModel:
     api_mode: str
     context: Context = field(default_factory=copy_context)
     """The agent's context variables, from which Hermes takes the provider, the key and the profile."""
+    _client: _Client | None = None
 
     def for_the_core(self) -> Model:
         """Returns this model as the core's `Model`, through which the judge can ask it."""
@@ -44,16 +58,25 @@ class AgentModel:
             # Only one thread at a time can be in a context, and siblings share this one.
             return self.context.copy().run(send, question)
         except Exception as error:
+            self._client = None
             raise _translated(error) from None
+
+    def _current_client(self) -> _Client:
+        """Returns a client for the agent's model. The rounds of a ruling share one, since making one is slow."""
+        client = self._client
+        if client is None or time.monotonic() - client.made_at > _CLIENT_SECONDS:
+            made, model = import_module("agent.auxiliary_client").get_text_auxiliary_client()
+            if made is None:
+                raise UndecidableError("Hermes has no model set up")
+            client = self._client = _Client(made, model, time.monotonic())
+        return client
 
     def _ask_its_own_model(self, question: Question) -> Response:
         """Asks the agent's own model, and refuses if Hermes's client points at another server than the agent's.
 
         It uses the client behind `ctx.llm`, since `ctx.llm` would pass a failed request on to any provider with a key.
         """
-        client, model = import_module("agent.auxiliary_client").get_text_auxiliary_client()
-        if client is None:
-            raise UndecidableError("Hermes has no model set up")
+        client, model, _ = self._current_client()
         server = _server_of(str(client.base_url))
         if self.url.startswith("http") and server != _server_of(self.url):
             raise UndecidableError(f"Hermes would ask {server} in place of {_server_of(self.url)}, so nothing was sent")

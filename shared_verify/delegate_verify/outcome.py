@@ -90,7 +90,7 @@ class Outcome:
         return f"{self.code}: {self.subject}" if self.subject else self.code
 
     def as_a_sentence(self, longest: int) -> str:
-        """Returns the reason on one line of about `longest` characters at most, ending in a full stop."""
+        """Returns the reason on one line of about `longest` characters at most, with a full stop if it needs one."""
         reason = shorten(self.reason or self.label, longest)
         return reason if reason.rstrip("\"')").endswith((".", "!", "?", "…", "。")) else f"{reason}."
 

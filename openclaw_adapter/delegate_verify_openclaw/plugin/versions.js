@@ -141,6 +141,7 @@ export function onLaterHook(api, name, hook) {
 
 /**
  * Has `onStop` called with each session that a person stops, on versions that have the `run_stopped` hook.
+ * A stopped child is then judged at once, as interrupted, and no retry is advised.
  * @param {Api} api
  * @param {(session: string) => void} onStop
  */

@@ -33,7 +33,7 @@ class Block(NamedTuple):
     pattern: str
 
     def __str__(self) -> str:
-        """Returns the forbidden call as text, such as "path:prod/**" or "command:git push"."""
+        """Returns the block as the drafting model writes and is shown it, such as "path:prod/**"."""
         return f"{self.kind}:{self.pattern}"
 
 

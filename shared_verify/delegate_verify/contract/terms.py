@@ -94,7 +94,10 @@ class Terms:
         return self.merged.profile in REVIEWS
 
     def without_inherited_branch(self) -> Terms:
-        """Returns terms that no longer hold commits to the parent's git branch. A contract's own branch stays."""
+        """Returns terms that no longer hold commits to the parent's git branch. A contract's own branch stays.
+
+        It is for a top-level run, where the user may pick any branch, and a recorded one, whose branch is not known.
+        """
         if self.merged.constraints.git_branch:
             return self
         return replace(self, branches=(), protected_branch="")

@@ -71,7 +71,7 @@ class Scope:
         return "/.git/" not in f"/{inside}/".lower()
 
     def is_noise(self, path: str) -> bool:
-        """True for a path that undo need not watch: a cache, a build product, or a dotfile at the top of a home."""
+        """True for a path that undo need not watch: a cache, installed dependencies, or a dotfile in a home folder."""
         return self.is_housekeeping(path) or is_by_product(path, self.root)
 
     def is_a_cache(self, folder: str) -> bool:
