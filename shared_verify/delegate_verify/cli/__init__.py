@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import signal
@@ -17,10 +18,13 @@ from delegate_verify.errors import InputError, UndecidableError
 _BAD_INPUT = 2
 _INTERNAL_FAULT = 70
 """sysexits' EX_SOFTWARE. Python's own 1 would read as `check`'s verdict."""
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+"""With Python's default, the garbage collector adds up to a second to a run or a file near the size limits."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command that the arguments name and returns its exit code. Any error becomes a message on stderr."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
