@@ -141,4 +141,4 @@ def check_the_floor_decided(envelopes):
     assert (error["status"], nonsense["status"]) == ("failure", "failure")
     assert (hang["status"], hang["next"]["action"]) == ("success", "review")
     for envelope, cause in [(error, "rror"), (hang, "did not answer"), (nonsense, "Looks fine to me!")]:
-        assert cause in " ".join(envelope["warnings"])
+        assert cause in " ".join(envelope["warnings"]), envelope["warnings"]

@@ -129,4 +129,6 @@ def _translated(error: Exception) -> Exception:
         return api.ProviderError(str(error), status, headers.get("retry-after"))
     if isinstance(error.__cause__, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
         return ConnectionResetError(f"the provider dropped the connection: {error.__cause__}")
+    if isinstance(error.__cause__, httpx.TimeoutException):
+        return UndecidableError("it did not answer in time")
     return error

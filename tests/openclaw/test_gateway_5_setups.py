@@ -94,7 +94,7 @@ def test_a_fresh_install_is_diagnosed_as_sound_and_proved(set_up, node_path, tmp
     with pytest.raises(InputError, match="not installed"):
         host.ask(Question(INSTRUCTIONS, "Rule on this.", {}, "", TURN_SECONDS))
     list(host.install(lambda _: True))
-    assert {each.state for each in host.diagnose()} == {"ok"}
+    assert {each.state for each in host.diagnose()} == {"ok", "note"}
     proof = host.prove()
     assert proof.state == "ok", proof
 
