@@ -86,7 +86,7 @@ class Publisher:
             if is_a_success:
                 self.lineage.parent.inbox.drop_shortfall(self.id)
             else:
-                self._queue_shortfall(entry, goal, model)
+                self._queue_shortfall(entry, goal, self.line, model)
         if entry.summary.review_verdict and is_a_success:
             self._pass_on_the_review(entry, model)
 
@@ -112,10 +112,10 @@ class Publisher:
             receipt = success_line(entry, facts_of_a_success, is_always_wanted=is_always_wanted)
         inbox.set_receipt(entry.summary.id, receipt)
 
-    def _queue_shortfall(self, entry: Entry, goal: str, model: Model | None) -> None:
+    def _queue_shortfall(self, entry: Entry, goal: str, line: str, model: Model | None) -> None:
         """Puts a verdict that was no success in the parent's inbox, to remind the parent and to tell the user."""
         envelope = entry.envelope.model_copy(update={"result": Result()})
-        shortfall = Shortfall(envelope, entry.summary.goal, hash(goal), shortfall_line(entry), model)
+        shortfall = Shortfall(envelope, entry.summary.goal, hash(goal), line, model)
         self.lineage.parent.inbox.add_shortfall(shortfall)
 
     def _pass_on_the_review(self, review: Entry, model: Model | None) -> None:
@@ -127,4 +127,4 @@ class Publisher:
             author.note_rejection(reviewed.findings[-1].outcome)
         if self.enforced:
             self.lineage.user.inbox.set_receipt(reviewed.summary.id, "")
-            self._queue_shortfall(reviewed, reviewed.goal, model)
+            self._queue_shortfall(reviewed, reviewed.goal, shortfall_line(reviewed), model)
